@@ -1,0 +1,1 @@
+//! The runtime that every checkrein hook is built on.
