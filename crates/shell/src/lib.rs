@@ -1,0 +1,105 @@
+//! Works out which programs a bash command line would run: with which arguments, input, redirections and
+//! environment, and in which directory. It runs nothing and knows no policy.
+//!
+//! ```
+//! use checkrein_shell::{Context, read};
+//!
+//! let reading = read("dir=/srv; cd $dir && timeout 60 cargo test", &Context::new("/", "/home/ada"));
+//! let cargo = reading.invocations.last().unwrap();
+//! assert_eq!(cargo.words, ["cargo", "test"]);
+//! assert!(cargo.implied_by_success);
+//! ```
+//!
+//! What only a run could tell, such as a program's output, stands in the text as a [`hole`].
+
+pub mod hole;
+mod invocation;
+mod options;
+pub mod paths;
+mod programs;
+mod stream;
+mod syntax;
+mod walk;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::PathBuf;
+
+pub use invocation::{Access, Invocation, Place, Redirection, Script, Selection};
+pub use options::Options;
+pub use stream::Stream;
+
+/// The longest command line that is read.
+pub const MAX_COMMAND_BYTES: usize = 4 << 20;
+/// How deep substitutions, compound commands, functions and shells may nest.
+pub const MAX_NESTING: usize = 40;
+/// How many commands one line may come to, with its loops and functions unrolled.
+pub const MAX_COMMANDS: usize = 20_000;
+/// The largest script file that is read. A larger one is a program like any other.
+pub const MAX_SCRIPT_BYTES: u64 = 64 << 10;
+
+/// Where a command line starts.
+#[derive(Debug, Clone, Default)]
+pub struct Context {
+    pub directory: PathBuf,
+    pub home: PathBuf,
+    /// The variables that the shell inherits. Any other has an unknown value.
+    pub environment: HashMap<String, String>,
+}
+
+impl Context {
+    pub fn new(directory: impl Into<PathBuf>, home: impl Into<PathBuf>) -> Self {
+        Self {
+            directory: directory.into(),
+            home: home.into(),
+            environment: HashMap::new(),
+        }
+    }
+}
+
+/// What a command line would do.
+#[derive(Debug, Default)]
+pub struct Reading {
+    /// In the order in which they start. A wrapper such as `timeout` is followed by what it runs.
+    pub invocations: Vec<Invocation>,
+    /// What could not be read. With any gap, the line may run more than `invocations` shows.
+    pub gaps: Vec<Gap>,
+}
+
+/// A part of the line that could not be read.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Gap {
+    pub cause: Cause,
+    /// The script file that holds the part, if one does.
+    pub script: Option<Script>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Cause {
+    Syntax(String),
+    TooLong,
+    TooDeep,
+    TooMuchWork,
+    /// A function starts copies of itself in parallel.
+    ForkBomb,
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Syntax(message) => write!(f, "it does not parse as bash ({message})"),
+            Self::TooLong => write!(f, "it is longer than {} MB", MAX_COMMAND_BYTES >> 20),
+            Self::TooDeep => write!(f, "it nests too deeply"),
+            Self::TooMuchWork => write!(
+                f,
+                "it expands to too much text or over {MAX_COMMANDS} commands"
+            ),
+            Self::ForkBomb => write!(f, "a function starts copies of itself without end"),
+        }
+    }
+}
+
+/// Reads a command line. It may look at the file system, to expand patterns and to read small scripts.
+pub fn read(command: &str, context: &Context) -> Reading {
+    walk::Walker::read(command, context)
+}

@@ -1,0 +1,113 @@
+//! Programs that run a command on another machine or in a container.
+
+use super::{Launch, Work};
+use crate::options::listed;
+use crate::{Invocation, Options, Place, paths};
+
+const SSH_VALUED: &str = "-b -B -c -D -e -E -F -i -I -J -l -L -m -o -O -p -Q -R -S -w -W";
+const DOCKER_VALUED: &str = "-H -c -f -p -e -u -w -v -m -h -l --host --context --config --file --project-name --profile \
+    --project-directory --env-file --env --user --workdir --volume --mount --name --network --net --publish --entrypoint \
+    --platform --memory --cpus --label --hostname --add-host --restart --pull --gpus --cap-add --cap-drop --device --link \
+    --volumes-from --tmpfs --index --security-opt --shm-size --ulimit";
+const KUBECTL_VALUED: &str = "-n -c --namespace --container --context --kubeconfig";
+
+pub fn launch(program: &str, call: &Invocation) -> Option<Launch> {
+    let arguments = call.arguments();
+    let after = |separator: &str| {
+        arguments
+            .iter()
+            .position(|word| word == separator)
+            .map(|index| &arguments[index + 1..])
+    };
+    let work = match program {
+        "ssh" => match Options::leading(
+            Options::leading(arguments, SSH_VALUED).1.get(1..)?,
+            SSH_VALUED,
+        )
+        .1
+        {
+            [] => Work::Input {
+                parameters: Vec::new(),
+            },
+            words => Work::source(words.join(" ")),
+        },
+        "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => {
+            return container(program, call);
+        }
+        "kubectl" | "oc" => match Options::parse(arguments, KUBECTL_VALUED)
+            .operands
+            .as_slice()
+        {
+            ["exec" | "rsh", _, command @ ..] => {
+                Work::Program(command.iter().map(|&word| word.to_owned()).collect())
+            }
+            _ => return None,
+        },
+        "heroku" if arguments.first()? == "run" => Work::source(
+            Options::parse(&arguments[1..], "-a -r --app --remote")
+                .operands
+                .join(" "),
+        ),
+        "fly" | "flyctl" | "vagrant" | "gcloud" if arguments.iter().any(|word| word == "ssh") => {
+            Work::source(Options::parse(arguments, "-C -c --command").value("-C -c --command")?)
+        }
+        "adb" => Work::source(after("shell")?.join(" ")),
+        "lxc" | "incus" | "multipass" if arguments.first()? == "exec" => {
+            Work::Program(after("--")?.to_vec())
+        }
+        _ => return None,
+    };
+    Some(Launch {
+        place: Some(Place::Remote),
+        ..work.into()
+    })
+}
+
+fn container(program: &str, call: &Invocation) -> Option<Launch> {
+    let mut rest = Options::leading(call.arguments(), DOCKER_VALUED).1;
+    let mut is_service = program.ends_with("compose");
+    if listed("compose container", rest.first()?) {
+        is_service |= rest[0] == "compose";
+        rest = Options::leading(&rest[1..], DOCKER_VALUED).1;
+    }
+    let (verb, rest) = rest
+        .split_first()
+        .filter(|(verb, _)| listed("exec run", verb))?;
+    let (options, rest) = Options::leading(rest, DOCKER_VALUED);
+    let words: Vec<_> = options
+        .value("--entrypoint")
+        .map(str::to_owned)
+        .into_iter()
+        .chain(rest.iter().skip(1).cloned())
+        .collect();
+    let bind = |volume: &str| {
+        let mut fields = volume.split(':');
+        let (outside, inside) = (fields.next()?, fields.next()?);
+        let is_writable_path = outside.starts_with(['/', '.']) && fields.next() != Some("ro");
+        Some((
+            inside.to_owned(),
+            paths::join(
+                call.directory.as_ref().filter(|_| is_writable_path)?,
+                outside,
+            ),
+        ))
+    };
+    let place = match verb.as_str() {
+        "run" if !is_service => Place::Container(
+            options
+                .values("-v --volume")
+                .into_iter()
+                .filter_map(bind)
+                .collect(),
+        ),
+        _ => Place::Remote,
+    };
+    let directory = options.value("-w --workdir").map(str::to_owned);
+    let passes_status = !options.has("-d --detach");
+    (!words.is_empty()).then(|| Launch {
+        place: Some(place),
+        directory,
+        passes_status,
+        ..Work::Program(words).into()
+    })
+}

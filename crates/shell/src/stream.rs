@@ -1,0 +1,58 @@
+//! What flows through a pipe. It is worked out on demand, because most output feeds nothing that matters.
+
+use std::cell::LazyCell;
+use std::fmt;
+use std::rc::Rc;
+
+use crate::{MAX_COMMAND_BYTES, hole};
+
+type Deferred = LazyCell<String, Box<dyn FnOnce() -> String>>;
+
+/// A program's input or output, with holes where it is unknown.
+#[derive(Clone)]
+pub struct Stream(Rc<Deferred>);
+
+impl Stream {
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+
+    pub(crate) fn deferred(compute: impl FnOnce() -> String + 'static) -> Self {
+        Self(Rc::new(LazyCell::new(Box::new(compute))))
+    }
+
+    pub(crate) fn of(text: impl Into<String>) -> Self {
+        let text = text.into();
+        Self::deferred(move || text)
+    }
+
+    pub(crate) fn empty() -> Self {
+        Self::deferred(String::new)
+    }
+
+    pub(crate) fn unknown() -> Self {
+        Self::deferred(hole::unknown)
+    }
+
+    pub(crate) fn joined(mut streams: Vec<Self>) -> Self {
+        if streams.len() == 1 {
+            return streams.remove(0);
+        }
+        Self::deferred(move || {
+            let mut text = String::new();
+            for stream in &streams {
+                if text.len() + stream.text().len() > MAX_COMMAND_BYTES {
+                    return hole::ENCODED.to_string();
+                }
+                text.push_str(stream.text());
+            }
+            text
+        })
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        hole::show(self.text()).fmt(f)
+    }
+}

@@ -1,0 +1,215 @@
+//! The shape of a script, reduced to what decides which programs run. Only this module knows the parser.
+
+mod commands;
+mod words;
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use shuck_parser::parser::Parser;
+
+use crate::{Access, Cause, MAX_COMMAND_BYTES, MAX_NESTING};
+
+pub type Block = Vec<Statement>;
+pub type Word = Vec<Part>;
+
+#[derive(Debug)]
+pub struct Statement {
+    pub command: Command,
+    pub redirects: Vec<Redirect>,
+    pub negated: bool,
+    pub background: bool,
+}
+
+#[derive(Debug)]
+pub enum Command {
+    Simple {
+        assignments: Vec<Assignment>,
+        words: Vec<Word>,
+    },
+    /// `export`, `local` and their like.
+    Declare {
+        exported: bool,
+        local: bool,
+        assignments: Vec<Assignment>,
+        words: Vec<Word>,
+    },
+    Group(Block),
+    Subshell(Block),
+    Pipeline(Block),
+    /// `a && b || c`
+    Chain(Box<Statement>, Vec<(Link, Statement)>),
+    If {
+        branches: Vec<(Block, Block)>,
+        otherwise: Block,
+    },
+    For {
+        name: String,
+        words: Vec<Word>,
+        body: Block,
+    },
+    While {
+        condition: Block,
+        body: Block,
+    },
+    Case {
+        subject: Word,
+        arms: Vec<(Vec<Word>, Block)>,
+    },
+    Function {
+        name: String,
+        body: Rc<Statement>,
+    },
+    /// `[[ ]]` and `(( ))`, as the words that `test` would get.
+    Test(Vec<Word>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Link {
+    And,
+    Or,
+}
+
+#[derive(Debug)]
+pub struct Assignment {
+    pub name: String,
+    pub values: Vec<Word>,
+    pub array: bool,
+    pub append: bool,
+}
+
+#[derive(Debug)]
+pub enum Redirect {
+    File {
+        access: Access,
+        target: Word,
+        standard: bool,
+    },
+    /// A heredoc or a here-string.
+    Text(Word),
+}
+
+#[derive(Debug, Clone)]
+pub enum Part {
+    /// Unquoted text, in which braces, `~` and wildcards count.
+    Bare(String),
+    Quoted(String),
+    Parameter {
+        name: String,
+        index: Index,
+        operation: Operation,
+        quoted: bool,
+    },
+    Output {
+        body: Rc<Block>,
+        quoted: bool,
+    },
+    /// `<(...)`, or `>(...)` when not `readable`.
+    Process {
+        body: Rc<Block>,
+        readable: bool,
+    },
+    /// A value that is not worked out, with the substitutions that run on the way to it.
+    Opaque(Word),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Index {
+    At(usize),
+    From(usize),
+}
+
+#[derive(Debug, Clone)]
+pub enum Operation {
+    None,
+    Default {
+        value: Word,
+        assign: bool,
+    },
+    Alternative(Word),
+    Trim {
+        pattern: Word,
+        suffix: bool,
+        longest: bool,
+    },
+    Replace {
+        pattern: Word,
+        replacement: Word,
+        all: bool,
+    },
+    Case {
+        upper: bool,
+    },
+    Indirect,
+}
+
+pub fn parse(source: &str) -> Result<Block, Cause> {
+    parse_at(source, 0)
+}
+
+fn parse_at(source: &str, depth: usize) -> Result<Block, Cause> {
+    if source.len() > MAX_COMMAND_BYTES {
+        return Err(Cause::TooLong);
+    }
+    let source = &*mask_escaped_dollars(source);
+    let parsed = Parser::new(source).parse();
+    if parsed.is_err() {
+        return Err(Cause::Syntax(parsed.strict_error().to_string()));
+    }
+    Lowering {
+        source,
+        depth,
+        expansion_depth: 0,
+    }
+    .block(&parsed.file.body)
+}
+
+/// Stands for `\$` while the parser has the text. After a real one its positions drift, and it loses substitutions.
+const ESCAPED_DOLLAR: char = '\u{FDD4}';
+
+fn mask_escaped_dollars(source: &str) -> Cow<'_, str> {
+    if !source.contains("\\$") {
+        return source.into();
+    }
+    let pairs_apart = source
+        .split("\\\\")
+        .map(|stretch| stretch.replace("\\$", ESCAPED_DOLLAR.encode_utf8(&mut [0; 4])));
+    pairs_apart.collect::<Vec<_>>().join("\\\\").into()
+}
+
+/// Turns the parser's tree into ours.
+#[derive(Clone, Copy)]
+struct Lowering<'a> {
+    source: &'a str,
+    depth: usize,
+    expansion_depth: usize,
+}
+
+impl<'a> Lowering<'a> {
+    fn deeper(self) -> Result<Self, Cause> {
+        if self.depth >= MAX_NESTING {
+            Err(Cause::TooDeep)
+        } else {
+            Ok(Self {
+                depth: self.depth + 1,
+                ..self
+            })
+        }
+    }
+
+    fn text(self, span: shuck_ast::Span) -> Result<&'a str, Cause> {
+        let text = self.source.get(span.start.offset()..span.end.offset());
+        text.ok_or_else(|| Cause::Syntax("the parser lost its place".to_owned()))
+    }
+}
+
+impl From<Command> for Statement {
+    fn from(command: Command) -> Self {
+        Self {
+            command,
+            redirects: Vec::new(),
+            negated: false,
+            background: false,
+        }
+    }
+}

@@ -1,0 +1,427 @@
+//! Turns words into arguments: tilde, parameters, substitutions, splitting and patterns.
+
+use glob::Pattern;
+
+use super::scope::{Frame, Scope};
+use super::{Walker, braces};
+use crate::syntax::{Index, Operation, Part, Word};
+use crate::{Cause, Place, Selection, hole, paths};
+
+/// Trimming tries every length, so a longer value is not worked out.
+const MAX_TRIMMED_BYTES: usize = 1024;
+
+/// A stretch of an expanded word.
+enum Piece {
+    Quoted(String),
+    /// Wildcards count.
+    Bare(String),
+    /// White space splits it, and wildcards count.
+    Split(String),
+    /// Between the elements of `"$@"`.
+    Break,
+}
+
+#[derive(Default)]
+struct Expansion {
+    pieces: Vec<Piece>,
+    selection: Selection,
+}
+
+#[derive(Default)]
+struct Field {
+    text: String,
+    /// The byte ranges of `text` in which wildcards count.
+    unquoted: Vec<std::ops::Range<usize>>,
+    present: bool,
+}
+
+impl Field {
+    fn push(&mut self, text: &str, quoted: bool) {
+        if !quoted
+            && (text.contains(['*', '?', '[']) || text.contains("!(") || !self.unquoted.is_empty())
+        {
+            self.unquoted
+                .push(self.text.len()..self.text.len() + text.len());
+        }
+        self.text.push_str(text);
+        self.present |= quoted || !text.is_empty();
+    }
+
+    fn pattern(&self) -> String {
+        let (mut pattern, mut done) = (String::new(), 0);
+        for range in &self.unquoted {
+            pattern += &Pattern::escape(&self.text[done..range.start]);
+            pattern += &self.text[range.clone()];
+            done = range.end;
+        }
+        pattern + &Pattern::escape(&self.text[done..])
+    }
+}
+
+impl Walker<'_> {
+    pub(super) fn expand_words(
+        &mut self,
+        words: &[Word],
+        scope: &mut Scope,
+    ) -> (Vec<String>, Selection) {
+        let mut arguments = Vec::new();
+        let mut selection = Selection::Named;
+        for word in words {
+            let variants = braces::has_braces(word).then(|| braces::expand(word));
+            if let Some(None) = variants {
+                self.gap(Cause::TooMuchWork, scope);
+            }
+            for variant in variants
+                .flatten()
+                .as_deref()
+                .unwrap_or(std::slice::from_ref(word))
+            {
+                let expansion = self.expansion(variant, scope);
+                selection = selection.max(expansion.selection);
+                for field in self.split(expansion.pieces, scope) {
+                    if field.unquoted.is_empty() || field.text == "[" {
+                        arguments.push(field.text);
+                    } else {
+                        selection = selection.max(Selection::Pattern);
+                        arguments.extend(self.matches(field, scope));
+                    }
+                }
+            }
+        }
+        (arguments, selection)
+    }
+
+    /// Expands without splitting or matching, as for an assignment.
+    pub(super) fn expand_text(&mut self, word: &Word, scope: &mut Scope) -> String {
+        self.expand_value(word, scope).0
+    }
+
+    pub(super) fn expand_value(&mut self, word: &Word, scope: &mut Scope) -> (String, Selection) {
+        let expansion = self.expansion(word, scope);
+        (unsplit(expansion.pieces).text, expansion.selection)
+    }
+
+    pub(super) fn expand_pattern(&mut self, word: &Word, scope: &mut Scope) -> String {
+        unsplit(self.expansion(word, scope).pieces).pattern()
+    }
+
+    fn matches(&mut self, field: Field, scope: &Scope) -> Vec<String> {
+        let directory = scope
+            .directory
+            .as_ref()
+            .filter(|_| scope.place == Place::Here && hole::is_known(&field.text));
+        // Reading a directory costs about as much as expanding this much text.
+        let Some(directory) = directory.filter(|_| self.spend(4096, scope)) else {
+            return vec![field.text];
+        };
+        let found = paths::expand(&field.pattern(), directory, scope.dotglob);
+        self.spend(found.iter().map(|path| path.len() + 64).sum(), scope);
+        if found.is_empty() {
+            vec![field.text]
+        } else {
+            found
+        }
+    }
+
+    fn split(&self, pieces: Vec<Piece>, scope: &Scope) -> Vec<Field> {
+        let custom = scope
+            .variables
+            .get("IFS")
+            .and_then(|variable| variable.values.first());
+        let separators = custom.map_or(" \t\n", String::as_str);
+        let mut fields = Vec::new();
+        let mut field = Field::default();
+        for piece in pieces {
+            match piece {
+                Piece::Quoted(text) => field.push(&text, true),
+                Piece::Bare(text) => field.push(&text, false),
+                Piece::Break => fields.push(std::mem::take(&mut field)),
+                Piece::Split(text) => {
+                    for (index, stretch) in text
+                        .split(|character| separators.contains(character))
+                        .enumerate()
+                    {
+                        if index > 0 {
+                            fields.push(std::mem::take(&mut field));
+                        }
+                        field.push(stretch, false);
+                    }
+                }
+            }
+        }
+        fields.push(field);
+        fields.retain(|field| field.present);
+        fields
+    }
+
+    fn expansion(&mut self, word: &Word, scope: &mut Scope) -> Expansion {
+        let mut expansion = Expansion::default();
+        for (position, part) in word.iter().enumerate() {
+            let values = match part {
+                Part::Bare(text) => {
+                    let (expanded, rest) = self.tilde(text, position == 0, word.len() == 1, scope);
+                    expansion
+                        .pieces
+                        .extend(expanded.into_iter().map(Piece::Quoted));
+                    expansion.pieces.push(Piece::Bare(rest.to_owned()));
+                    continue;
+                }
+                Part::Quoted(text) => vec![text.clone()],
+                Part::Parameter {
+                    name,
+                    index,
+                    operation,
+                    ..
+                } => {
+                    let selection = scope.variables.get(name).map(|variable| variable.selection);
+                    expansion.selection = expansion.selection.max(selection.unwrap_or_default());
+                    self.parameter(name, *index, operation, scope)
+                }
+                Part::Output { body, quoted } => {
+                    if !quoted {
+                        expansion.selection = Selection::Search;
+                    }
+                    let output = self.subshell(body, scope, &Frame::default()).output;
+                    vec![output.text().trim_end_matches('\n').to_owned()]
+                }
+                Part::Process { body, readable } => {
+                    let input = (!readable).then(crate::Stream::unknown);
+                    let output = self
+                        .subshell(
+                            body,
+                            scope,
+                            &Frame {
+                                input,
+                                ..Frame::default()
+                            },
+                        )
+                        .output;
+                    let name = format!("/dev/fd/{}", 63 + self.commands);
+                    self.files.insert(name.clone().into(), output);
+                    vec![name]
+                }
+                Part::Opaque(substitutions) => {
+                    vec![hole::derived_from(&self.expand_text(substitutions, scope))]
+                }
+            };
+            let splits = matches!(
+                part,
+                Part::Parameter { quoted: false, .. } | Part::Output { quoted: false, .. }
+            );
+            for (index, value) in values.into_iter().enumerate() {
+                if index > 0 {
+                    expansion.pieces.push(Piece::Break);
+                }
+                let value = if self.spend(value.len() + 16, scope) {
+                    value
+                } else {
+                    hole::unknown()
+                };
+                expansion.pieces.push(if splits {
+                    Piece::Split(value)
+                } else {
+                    Piece::Quoted(value)
+                });
+            }
+        }
+        expansion
+    }
+
+    /// Splits off a leading `~`, `~user` or `name=~`, expanded.
+    fn tilde<'t>(
+        &self,
+        text: &'t str,
+        starts_word: bool,
+        ends_word: bool,
+        scope: &Scope,
+    ) -> (Option<String>, &'t str) {
+        let start = match text.split_once("=~") {
+            Some((name, _))
+                if !name.is_empty()
+                    && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') =>
+            {
+                name.len() + 1
+            }
+            _ => 0,
+        };
+        let Some(after) = text[start..].strip_prefix('~').filter(|_| starts_word) else {
+            return (None, text);
+        };
+        let Some(end) = after.find('/').or(ends_word.then_some(after.len())) else {
+            return (None, text);
+        };
+        let first = |name| {
+            self.lookup(name, scope)
+                .and_then(|values| values.into_iter().next())
+                .unwrap_or_else(hole::unknown)
+        };
+        let directory = match &after[..end] {
+            "" => first("HOME"),
+            "+" => first("PWD"),
+            "-" => first("OLDPWD"),
+            "root" => "/root".to_owned(),
+            user if user.starts_with(|c: char| c.is_ascii_alphabetic()) => {
+                paths::to_word(&self.context.home.with_file_name(user))
+            }
+            _ => return (None, text),
+        };
+        (
+            Some(format!("{}{directory}", &text[..start])),
+            &after[end..],
+        )
+    }
+
+    /// `None` for a variable that nothing is known about.
+    pub(super) fn lookup(&self, name: &str, scope: &Scope) -> Option<Vec<String>> {
+        if let Some(variable) = scope.variables.get(name) {
+            return Some(variable.values.to_vec());
+        }
+        let inherited = self
+            .context
+            .environment
+            .get(name)
+            .filter(|_| scope.place == Place::Here)
+            .cloned();
+        let value = match name {
+            "@" | "*" => return Some(scope.parameters.to_vec()),
+            "#" => scope.parameters.len().to_string(),
+            "0" | "BASH_SOURCE" => scope.name.clone(),
+            "?" | "$" | "!" | "_" | "RANDOM" | "OLDPWD" => hole::unknown(),
+            "IFS" => " \t\n".to_owned(),
+            "HOME" => paths::to_word(&self.context.home),
+            "PWD" => scope
+                .directory
+                .as_deref()
+                .map_or_else(hole::unknown, paths::to_word),
+            "TMPDIR" => inherited.unwrap_or_else(|| "/tmp".to_owned()),
+            _ => match name.parse::<usize>() {
+                Ok(position) => {
+                    return Some(
+                        scope
+                            .parameters
+                            .get(position.saturating_sub(1))
+                            .cloned()
+                            .into_iter()
+                            .collect(),
+                    );
+                }
+                Err(_) => inherited?,
+            },
+        };
+        Some(vec![value])
+    }
+
+    fn parameter(
+        &mut self,
+        name: &str,
+        index: Index,
+        operation: &Operation,
+        scope: &mut Scope,
+    ) -> Vec<String> {
+        let known = self.lookup(name, scope).map(|values| match index {
+            Index::At(_) if values.len() == 1 && hole::is_all_unknown(&values[0]) => values,
+            Index::At(position) => vec![values.into_iter().nth(position).unwrap_or_default()],
+            Index::From(position) => values.into_iter().skip(position).collect(),
+        });
+        let is_blank = known.iter().flatten().all(String::is_empty);
+        let values = known.unwrap_or_else(|| vec![hole::unknown()]);
+        match operation {
+            Operation::None => values,
+            Operation::Default { value, assign } => {
+                let default = self.expand_text(value, scope);
+                if is_blank && *assign {
+                    scope.set(name, vec![default.clone()], Selection::Named);
+                }
+                if is_blank { vec![default] } else { values }
+            }
+            Operation::Alternative(value) => vec![
+                Some(self.expand_text(value, scope))
+                    .filter(|_| !is_blank)
+                    .unwrap_or_default(),
+            ],
+            Operation::Trim {
+                pattern,
+                suffix,
+                longest,
+            } => {
+                let pattern = self.expand_pattern(pattern, scope);
+                values
+                    .iter()
+                    .map(|value| trim(value, &pattern, *suffix, *longest))
+                    .collect()
+            }
+            Operation::Replace {
+                pattern,
+                replacement,
+                all,
+            } => {
+                let (pattern, replacement) = (
+                    self.expand_text(pattern, scope),
+                    self.expand_text(replacement, scope),
+                );
+                let is_plain = !pattern.is_empty()
+                    && !pattern.contains(['*', '?', '[', '#', '%'])
+                    && hole::is_known(&pattern);
+                let replace = |value: &String| match is_plain
+                    && value.len().max(replacement.len()) <= MAX_TRIMMED_BYTES
+                {
+                    true => {
+                        value.replacen(&pattern, &replacement, if *all { usize::MAX } else { 1 })
+                    }
+                    false => hole::derived_from(value),
+                };
+                values.iter().map(replace).collect()
+            }
+            Operation::Case { upper } => values
+                .iter()
+                .map(|v| {
+                    if *upper {
+                        v.to_uppercase()
+                    } else {
+                        v.to_lowercase()
+                    }
+                })
+                .collect(),
+            Operation::Indirect => values
+                .first()
+                .and_then(|name| self.lookup(name, scope))
+                .unwrap_or_else(|| vec![hole::unknown()]),
+        }
+    }
+}
+
+fn unsplit(pieces: Vec<Piece>) -> Field {
+    let mut field = Field::default();
+    for piece in pieces {
+        match piece {
+            Piece::Quoted(text) => field.push(&text, true),
+            Piece::Bare(text) | Piece::Split(text) => field.push(&text, false),
+            Piece::Break => field.push(" ", true),
+        }
+    }
+    field
+}
+
+fn trim(value: &str, pattern: &str, suffix: bool, longest: bool) -> String {
+    if value.len() > MAX_TRIMMED_BYTES
+        || !hole::is_known(pattern)
+        || pattern.matches('*').count() > 2
+    {
+        return hole::derived_from(value);
+    }
+    let pattern = paths::compile(pattern);
+    let mut cuts: Vec<_> = value
+        .char_indices()
+        .map(|(index, _)| index)
+        .chain([value.len()])
+        .collect();
+    if suffix != longest {
+        cuts.reverse();
+    }
+    let halves = cuts.into_iter().map(|cut| value.split_at(cut));
+    let mut halves = halves.map(|(head, tail)| if suffix { (tail, head) } else { (head, tail) });
+    halves
+        .find(|(removed, _)| pattern.matches(removed))
+        .map_or(value, |(_, kept)| kept)
+        .to_owned()
+}

@@ -1,0 +1,322 @@
+//! Simple commands, assignments and redirections.
+
+use std::rc::Rc;
+
+use super::scope::{Frame, Scope};
+use super::{Leave, Outcome, Walker};
+use crate::syntax::{Assignment, Command, Redirect, Statement, Word};
+use crate::{Access, Cause, Invocation, Redirection, Selection, Stream, hole};
+
+impl Walker<'_> {
+    /// Runs a statement's command between its redirections.
+    pub(super) fn redirected(
+        &mut self,
+        statement: &Statement,
+        scope: &mut Scope,
+        frame: &Frame,
+    ) -> Outcome {
+        if statement.redirects.is_empty() {
+            return self.command(&statement.command, scope, frame);
+        }
+        let mut frame = frame.clone();
+        let mut redirections = Vec::new();
+        let mut standard_output = None;
+        for redirect in &statement.redirects {
+            match redirect {
+                Redirect::Text(word) => {
+                    frame.input = Some(Stream::of(self.expand_text(word, scope)))
+                }
+                Redirect::File {
+                    access,
+                    target,
+                    standard,
+                } => {
+                    for target in self.expand_words(std::slice::from_ref(target), scope).0 {
+                        if *standard && *access == Access::Read {
+                            frame.input = Some(self.content(&target, scope));
+                        } else if *standard {
+                            standard_output = Some(redirections.len());
+                        }
+                        redirections.push(Redirection {
+                            access: *access,
+                            target,
+                            content: None,
+                        });
+                    }
+                }
+            }
+        }
+        let bare = self.invocation(Vec::new(), Selection::Named, scope, &frame.indecisive());
+        let first = self.reading.invocations.len();
+        let output_path =
+            standard_output.and_then(|index| self.path(&redirections[index].target, scope));
+        let mut outcome = self.command(&statement.command, scope, &frame);
+        if let Some(index) = standard_output {
+            let written = std::mem::replace(&mut outcome.output, Stream::empty());
+            self.feed_process(&statement.redirects, &written, scope);
+            if let Some(path) = output_path.filter(|path| !path.starts_with("/dev")) {
+                self.write(
+                    path,
+                    written.clone(),
+                    redirections[index].access == Access::Append,
+                );
+            }
+            redirections[index].content = Some(written);
+        }
+        // A simple command's own invocation follows those of its substitutions, and precedes those that it starts.
+        let is_simple = matches!(statement.command, Command::Simple { .. });
+        let own = self.reading.invocations[first..].iter().rposition(|call| {
+            is_simple && call.via == bare.via && call.directory == bare.directory
+        });
+        match own
+            .map(|index| &mut self.reading.invocations[first + index])
+            .filter(|call| call.redirections.is_empty())
+        {
+            Some(call) => call.redirections = redirections,
+            None if redirections.is_empty() => {}
+            None => self.reading.invocations.insert(
+                first,
+                Invocation {
+                    redirections,
+                    ..bare
+                },
+            ),
+        }
+        outcome
+    }
+
+    /// `producer > >(consumer)` is a pipe. The consumer was read before its input was known, so it is read again.
+    fn feed_process(&mut self, redirects: &[Redirect], written: &Stream, scope: &Scope) {
+        for redirect in redirects {
+            if let Redirect::File {
+                target,
+                standard: true,
+                ..
+            } = redirect
+                && let [
+                    crate::syntax::Part::Process {
+                        body,
+                        readable: false,
+                    },
+                ] = target.as_slice()
+            {
+                self.subshell(
+                    body,
+                    scope,
+                    &Frame {
+                        input: Some(written.clone()),
+                        ..Frame::default()
+                    },
+                );
+            }
+        }
+    }
+
+    pub(super) fn write(&mut self, path: std::path::PathBuf, content: Stream, append: bool) {
+        let earlier = self.files.remove(&path).filter(|_| append);
+        let content = match earlier {
+            // Worked out now, or a long run of appends would recurse as deeply.
+            Some(earlier) => {
+                let joined = Stream::joined(vec![earlier, content]);
+                self.expanded_bytes += joined.text().len();
+                joined
+            }
+            None => content,
+        };
+        self.files.insert(path, content);
+    }
+
+    pub(super) fn simple(
+        &mut self,
+        assignments: &[Assignment],
+        words: &[Word],
+        scope: &mut Scope,
+        frame: &Frame,
+    ) -> Outcome {
+        let (mut words, selection) = self.expand_words(words, scope);
+        if words.is_empty() {
+            assignments
+                .iter()
+                .for_each(|assignment| self.assign(assignment, scope));
+            return Outcome::silent();
+        }
+        let before = scope.variables.clone();
+        for assignment in assignments {
+            let value = assignment
+                .values
+                .first()
+                .map(|word| self.expand_text(word, scope));
+            scope.export(&assignment.name, value.unwrap_or_default());
+        }
+        let outcome = if let Some(alias) = scope.aliases.get(&words[0]).cloned() {
+            let aliases = scope.aliases.clone();
+            Rc::make_mut(&mut scope.aliases).remove(&words.remove(0));
+            let outcome = self.source(
+                &format!("{alias} {}", super::launch::quote(&words)),
+                scope,
+                frame,
+            );
+            scope.aliases = aliases;
+            outcome
+        } else if let Some(body) = scope.functions.get(&words[0]).cloned() {
+            self.call(&body, words, scope, frame)
+        } else {
+            self.run(words, selection, scope, frame)
+        };
+        assignments
+            .iter()
+            .for_each(|assignment| restore(&assignment.name, &before, scope));
+        outcome
+    }
+
+    fn call(
+        &mut self,
+        body: &Statement,
+        mut words: Vec<String>,
+        scope: &mut Scope,
+        frame: &Frame,
+    ) -> Outcome {
+        let name = words.remove(0);
+        // The second level of a recursion may get other arguments. Deeper ones show nothing new.
+        if self
+            .running
+            .iter()
+            .filter(|running| **running == name)
+            .count()
+            >= 2
+        {
+            if frame.parallel && words.is_empty() {
+                self.gap(Cause::ForkBomb, scope);
+            }
+            return Stream::unknown().into();
+        }
+        let parameters = std::mem::replace(&mut scope.parameters, Rc::new(words));
+        let before = scope.variables.clone();
+        self.running.push(name);
+        self.locals.push(Vec::new());
+        let outcome = self.statement(body, scope, frame);
+        self.running.pop();
+        self.locals
+            .pop()
+            .into_iter()
+            .flatten()
+            .for_each(|local| restore(&local, &before, scope));
+        scope.parameters = parameters;
+        Outcome {
+            leaves: outcome.leaves.filter(|leave| *leave == Leave::Shell),
+            succeeds: None,
+            ..outcome
+        }
+    }
+
+    fn assign(&mut self, assignment: &Assignment, scope: &mut Scope) {
+        let mut values = if assignment.append {
+            self.lookup(&assignment.name, scope).unwrap_or_default()
+        } else {
+            Vec::new()
+        };
+        self.spend(values.iter().map(|value| value.len() + 16).sum(), scope);
+        let mut selection = Selection::Named;
+        if assignment.array {
+            let (added, chosen) = self.expand_words(&assignment.values, scope);
+            values.extend(added);
+            selection = chosen;
+        } else if let Some(word) = assignment.values.first() {
+            let (added, chosen) = self.expand_value(word, scope);
+            // `file=$(mktemp)` names one thing. Only a list is the result of a search.
+            selection = if chosen == Selection::Search && !added.contains('\n') {
+                Selection::Named
+            } else {
+                chosen
+            };
+            values = vec![values.into_iter().next().unwrap_or_default() + &added];
+        }
+        scope.set(&assignment.name, values, selection);
+    }
+
+    pub(super) fn declare(
+        &mut self,
+        exported: bool,
+        local: bool,
+        assignments: &[Assignment],
+        words: &[Word],
+        scope: &mut Scope,
+    ) -> Outcome {
+        assignments
+            .iter()
+            .for_each(|assignment| self.assign(assignment, scope));
+        let mut names: Vec<_> = assignments
+            .iter()
+            .map(|assignment| assignment.name.clone())
+            .collect();
+        for word in self
+            .expand_words(words, scope)
+            .0
+            .into_iter()
+            .filter(|word| !word.starts_with('-') && !hole::is_all_unknown(word))
+        {
+            if let Some((name, value)) = word.split_once('=') {
+                scope.set(name, vec![value.to_owned()], Selection::Named);
+            }
+            names.push(word.split('=').next().unwrap_or_default().to_owned());
+        }
+        for name in names.iter().filter(|_| exported) {
+            Rc::make_mut(&mut scope.variables)
+                .entry(name.clone())
+                .and_modify(|variable| variable.exported = true);
+        }
+        if let Some(locals) = self.locals.last_mut().filter(|_| local) {
+            locals.extend(names);
+        }
+        Outcome::silent()
+    }
+
+    pub(super) fn invocation(
+        &self,
+        words: Vec<String>,
+        selection: Selection,
+        scope: &Scope,
+        frame: &Frame,
+    ) -> Invocation {
+        let fresh = |word: &String| {
+            let name = word
+                .split_once('=')
+                .filter(|_| word.starts_with("--"))
+                .map_or(word.as_str(), |(_, value)| value);
+            Some((
+                name.to_owned(),
+                self.files.get(&self.path(name, scope)?)?.clone(),
+            ))
+        };
+        Invocation {
+            fresh_files: if self.files.is_empty() {
+                Vec::new()
+            } else {
+                words.iter().filter_map(fresh).collect()
+            },
+            words,
+            environment: scope.exported(),
+            input: frame.input.clone(),
+            redirections: Vec::new(),
+            directory: scope.directory.clone(),
+            directory_if_cd_fails: scope.directory_if_cd_fails.clone(),
+            selection,
+            place: scope.place.clone(),
+            via: scope.via.clone(),
+            script: scope.script.clone(),
+            implied_by_success: frame.decisive && !scope.may_have_ended,
+        }
+    }
+}
+
+fn restore(
+    name: &str,
+    before: &std::collections::BTreeMap<String, super::scope::Variable>,
+    scope: &mut Scope,
+) {
+    let variables = Rc::make_mut(&mut scope.variables);
+    match before.get(name) {
+        Some(variable) => variables.insert(name.to_owned(), variable.clone()),
+        None => variables.remove(name),
+    };
+}
