@@ -1,0 +1,103 @@
+//! Everything that a hook may ask about its surroundings.
+
+use std::cell::{OnceCell, RefCell};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use crate::halt::{self, Halt};
+use crate::hosts::HostEvent;
+use crate::project::Project;
+use crate::settings::{self, Loaded, Settings};
+use crate::state::Folder;
+use crate::{Effect, Event, Hook, order, trust};
+
+pub struct Context {
+    pub event: Event,
+    pub project: Project,
+    pub(crate) hook: &'static Hook,
+    pub(crate) at: &'static HostEvent,
+    pub(crate) loaded: Loaded,
+    pub(crate) notices: RefCell<Vec<String>>,
+    started: Instant,
+    halt: OnceCell<Option<Halt>>,
+}
+
+impl Context {
+    pub(crate) fn new(hook: &'static Hook, at: &'static HostEvent, event: Event) -> Self {
+        Self {
+            project: Project::locate(&event.places),
+            event,
+            hook,
+            at,
+            loaded: Loaded::default(),
+            notices: RefCell::default(),
+            started: Instant::now(),
+            halt: OnceCell::new(),
+        }
+    }
+
+    /// Whether the host would act on `effect` now. Ask before consuming anything.
+    pub fn can(&self, effect: Effect) -> bool {
+        self.at.honours(effect)
+            && match effect {
+                Effect::Ask => self.event.attended && self.halt().is_none(),
+                Effect::KeepGoing => self.halt().is_none(),
+                _ => true,
+            }
+    }
+
+    pub fn halt(&self) -> Option<&Halt> {
+        self.halt.get_or_init(|| halt::find(&self.project)).as_ref()
+    }
+
+    /// The settings of the type that the declaration names, less any mistakes, and less what the
+    /// project may not set.
+    pub fn settings<T: Settings>(&self) -> Result<T> {
+        self.loaded.parse()
+    }
+
+    /// Another hook's settings, or `None` when that hook is switched off.
+    pub fn settings_of<T: Settings>(&self, other: &Hook) -> Result<Option<T>> {
+        let loaded = settings::load(other, &self.project);
+        (loaded.enabled != Some(false))
+            .then(|| loaded.parse())
+            .transpose()
+    }
+
+    /// Whether the settings say `"enabled": true`.
+    pub fn opted_in(&self) -> bool {
+        self.loaded.enabled == Some(true)
+    }
+
+    /// Whether a project's `file` may run commands or loosen a hook. If not, the person is told why.
+    pub fn has_consent(&self, file: &Path) -> bool {
+        let consent = trust::has_consent(file);
+        if !consent {
+            self.notify_once(trust::remedy(file));
+        }
+        consent
+    }
+
+    /// Tells the person `text` once a session, at the first event where the host can show it.
+    pub fn notify_once(&self, text: impl Into<String>) {
+        self.notices.borrow_mut().push(text.into());
+    }
+
+    /// State that all hooks of this session share, subagents included.
+    pub fn session(&self) -> Result<Folder> {
+        Folder::session(&self.event.session)
+    }
+
+    /// Makes hooks that are declared [`after`](Hook::after) this one wait for it whenever a turn of
+    /// this session ends. Call it earlier in the turn, and only when there will be work to do.
+    pub fn expect_at_turn_end(&self) -> Result<()> {
+        order::enlist(&self.session()?, self.hook)
+    }
+
+    /// How long until the host gives up on this hook.
+    pub fn time_left(&self) -> Duration {
+        Duration::from_secs(self.hook.timeout_seconds).saturating_sub(self.started.elapsed())
+    }
+}

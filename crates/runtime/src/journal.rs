@@ -1,0 +1,163 @@
+//! One line of JSON for everything that a hook did, in numbered files of which the newest are kept.
+
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::project::Project;
+use crate::state::Folder;
+use crate::{secrets, text};
+
+const SEGMENT_BYTES: u64 = 4 << 20;
+const SEGMENTS_KEPT: usize = 16;
+const TEXT_LIMIT: usize = 2_000;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Entry {
+    pub time: DateTime<Utc>,
+    pub session: String,
+    pub hook: String,
+    /// The host's name for the event. Empty when the person ran a command.
+    pub event: String,
+    pub outcome: String,
+    pub reason: String,
+    pub project: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub details: Option<Value>,
+}
+
+impl Entry {
+    pub fn new(hook: &str, outcome: &str, reason: impl Into<String>, project: &Project) -> Self {
+        Self {
+            time: Utc::now(),
+            session: String::new(),
+            hook: hook.to_owned(),
+            event: String::new(),
+            outcome: outcome.to_owned(),
+            reason: reason.into(),
+            project: project_name(project),
+            details: None,
+        }
+    }
+}
+
+/// How the journal names a project: the same from all its worktrees.
+pub fn project_name(project: &Project) -> String {
+    let main = (project.checkout.as_ref()).and_then(|checkout| checkout.main_root());
+    main.unwrap_or(project.root()).display().to_string()
+}
+
+pub fn append(mut entry: Entry) -> Result<()> {
+    entry.reason = storable(&entry.reason);
+    entry.details.iter_mut().for_each(mask_details);
+    let mut line = serde_json::to_vec(&entry)?;
+    line.push(b'\n');
+
+    let folder = folder()?;
+    let _lock = folder.lock("append")?;
+    let numbers = segments(&folder);
+    let mut number = numbers.last().copied().unwrap_or(1);
+    if (segment(&folder, number).metadata()).is_ok_and(|file| file.len() >= SEGMENT_BYTES) {
+        number += 1;
+        for &old in numbers.iter().rev().skip(SEGMENTS_KEPT - 1) {
+            fs_err::remove_file(segment(&folder, old))?;
+        }
+    }
+    let mut options = fs_err::OpenOptions::new();
+    #[cfg(unix)]
+    fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut file = (options.create(true).read(true).append(true)).open(segment(&folder, number))?;
+    // A writer that was killed may have left half a line, which must not swallow this one.
+    let mut last = [b'\n'];
+    if file.seek(SeekFrom::End(-1)).is_ok() {
+        file.read_exact(&mut last)?;
+    }
+    if last != [b'\n'] {
+        line.insert(0, b'\n');
+    }
+    Ok(file.write_all(&line)?)
+}
+
+/// Reads the journal from its start, and can carry on later from where it stopped.
+#[derive(Debug, Default)]
+pub struct Reader {
+    segment: u64,
+    offset: u64,
+}
+
+impl Reader {
+    /// Calls `visit` on each entry that is new to this reader, oldest first.
+    pub fn read(&mut self, mut visit: impl FnMut(Entry)) -> Result<()> {
+        let folder = folder()?;
+        for number in segments(&folder) {
+            if number < self.segment {
+                continue;
+            }
+            if number > self.segment {
+                (self.segment, self.offset) = (number, 0);
+            }
+            let mut file = BufReader::new(fs_err::File::open(segment(&folder, number))?);
+            file.seek(SeekFrom::Start(self.offset))?;
+            let mut line = Vec::new();
+            while file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+                self.offset += line.len() as u64;
+                serde_json::from_slice(&line)
+                    .into_iter()
+                    .for_each(&mut visit);
+                line.clear();
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Masks before the last cut, which could otherwise part a secret from what marks it as one.
+fn storable(said: &str) -> String {
+    let head: String = said.chars().take(8 * TEXT_LIMIT).collect();
+    let masked = secrets::mask(&text::printable(&head));
+    masked.chars().take(TEXT_LIMIT).collect()
+}
+
+fn mask_details(value: &mut Value) {
+    match value {
+        Value::String(said) => *said = storable(said),
+        Value::Array(list) => list.iter_mut().for_each(mask_details),
+        Value::Object(map) => map.iter_mut().for_each(|(key, value)| {
+            if value.is_string() && secrets::is_secret_name(key) {
+                *value = secrets::MASK.into();
+            }
+            mask_details(value);
+        }),
+        _ => {}
+    }
+}
+
+fn folder() -> Result<Folder> {
+    Ok(Folder::user()?.child("journal"))
+}
+
+fn segment(folder: &Folder, number: u64) -> PathBuf {
+    folder.path().join(format!("{number:06}.jsonl"))
+}
+
+fn segments(folder: &Folder) -> Vec<u64> {
+    let files = fs_err::read_dir(folder.path())
+        .into_iter()
+        .flatten()
+        .flatten();
+    let mut numbers: Vec<_> = files
+        .filter_map(|file| {
+            file.file_name()
+                .to_str()?
+                .strip_suffix(".jsonl")?
+                .parse()
+                .ok()
+        })
+        .collect();
+    numbers.sort_unstable();
+    numbers
+}

@@ -1,0 +1,92 @@
+//! Order at the end of a turn, on a host that starts all hooks at once.
+//!
+//! Nothing numbers the ends of a turn, and two can have the same payload. So each hook counts the
+//! times that it has finished with this payload, and waits until the hooks before it are level.
+
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::hosts::Host;
+use crate::state::{Folder, Lock};
+use crate::{Context, Hook, Moment, text};
+
+/// How long an expected hook may take to start before it is taken to be gone.
+const GRACE: Duration = Duration::from_secs(2);
+
+#[derive(Default, Serialize, Deserialize)]
+struct Finished {
+    payload: String,
+    times: u64,
+}
+
+/// Held while a hook works. Dropping it lets the later hooks start.
+pub(crate) struct Place {
+    session: Folder,
+    record: String,
+    finished: Finished,
+    _working: Lock,
+}
+
+pub(crate) fn enlist(session: &Folder, hook: &Hook) -> Result<()> {
+    let record = record(hook.name);
+    if session.has(&record) {
+        return Ok(());
+    }
+    session.update(&record, |_: &mut Finished| {})
+}
+
+pub(crate) fn take_place(context: &Context, host: &dyn Host, payload: &[u8]) -> Option<Place> {
+    if context.event.moment() != Some(Moment::TurnEnd) || !host.runs_hooks_at_once() {
+        return None;
+    }
+    let (session, hook) = (context.session().ok()?, context.hook);
+    let is_enlisted = |name: &&str| session.has(&record(name));
+    let earlier: Vec<_> = hook.after.iter().copied().filter(is_enlisted).collect();
+    if earlier.is_empty() && !is_enlisted(&hook.name) {
+        return None;
+    }
+    let working = session.lock(&working_lock(hook.name)).ok()?;
+    let payload = text::digest(payload);
+    let times_finished = |name: &str| {
+        let finished: Finished = session.read(&record(name)).unwrap_or_default();
+        if finished.payload == payload {
+            finished.times
+        } else {
+            0
+        }
+    };
+    let times = times_finished(hook.name) + 1;
+    let (started, patience) = (Instant::now(), context.time_left() * 3 / 4);
+    for name in earlier {
+        while times_finished(name) < times
+            && started.elapsed() < patience
+            && (started.elapsed() < GRACE || session.is_locked(&working_lock(name)))
+        {
+            sleep(Duration::from_millis(5));
+        }
+    }
+    Some(Place {
+        record: record(hook.name),
+        finished: Finished { payload, times },
+        session,
+        _working: working,
+    })
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        // If this fails, the others stop waiting when the lock goes.
+        let _ = self.session.write(&self.record, &self.finished);
+    }
+}
+
+fn record(hook: &str) -> String {
+    format!("{hook}-turn-end")
+}
+
+fn working_lock(hook: &str) -> String {
+    format!("{hook}-working")
+}

@@ -1,0 +1,243 @@
+//! One hook process from start to end: read, decide, keep the runtime's promises, answer.
+
+use std::io::{self, Read, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::process::{Command, ExitCode, Stdio};
+
+use anyhow::{Context as _, Result, anyhow, ensure};
+
+use crate::hosts::{self, Host, HostEvent, Reply};
+use crate::journal::{self, Entry};
+use crate::{
+    Context, Effect, Hook, Mode, Moment, Outcome, Role, Verdict, order, os, settings, text, trust,
+};
+
+const PAYLOAD_LIMIT_MB: u64 = 128;
+const DETACHED: &str = "--detached";
+
+/// Runs `hook` as this process. Its arguments are the host and the host's event; without them it
+/// answers Claude Code, at the event that the payload names.
+pub fn run(hook: &'static Hook, decide: fn(&Context) -> Result<Outcome>) -> ExitCode {
+    // A panic is reported like any other failure, through the host.
+    panic::set_hook(Box::new(|_| {}));
+    let arguments = std::env::args_os().skip(1);
+    let arguments: Vec<_> = arguments.map(|word| word.display().to_string()).collect();
+    let reply = answer(hook, decide, &arguments);
+    // A host that has hung up cannot be told so.
+    let _ = io::stdout().write_all(reply.stdout.as_bytes());
+    let _ = io::stdout().flush();
+    let _ = io::stderr().write_all(reply.stderr.as_bytes());
+    ExitCode::from(reply.code)
+}
+
+fn answer(
+    hook: &'static Hook,
+    decide: fn(&Context) -> Result<Outcome>,
+    arguments: &[String],
+) -> Reply {
+    let host = (arguments.first().and_then(|id| hosts::by_id(id))).unwrap_or(hosts::ALL[0]);
+    let mut bytes = Vec::new();
+    let payload = read_input(&mut bytes).and_then(|()| hosts::parse_payload(&bytes));
+    let named = (payload.as_ref().ok()).and_then(|payload| payload[host.event_key()].as_str());
+    let at = match arguments.get(1).map(String::as_str).or(named) {
+        Some(name) => host.events().iter().find(|at| at.name == name),
+        None => hosts::registrations(host, hook).first().map(|(at, _)| *at),
+    };
+    let Some(at) = at else {
+        return Reply::default();
+    };
+    let decoded = payload.and_then(|payload| host.decode(at, payload, hook));
+    let (event, unreadable) = match decoded.context("the host's message is unreadable") {
+        Ok(event) => (event, None),
+        Err(error) => (host.bare_event(), Some(error)),
+    };
+    let subscription = hook.on.iter().find(|on| {
+        Some(on.moment) == event.moment() && event.tool().is_none_or(|tool| on.covers(tool.kind()))
+    });
+    if subscription.is_none() && unreadable.is_none() {
+        return host.encode(at, &Outcome::silent());
+    }
+    if subscription.is_some_and(|on| on.mode == Mode::Detached)
+        && !arguments.iter().any(|word| word == DETACHED)
+        && detach(host, at, &bytes).is_ok()
+    {
+        return host.encode(at, &Outcome::silent());
+    }
+
+    let mut context = Context::new(hook, at, event);
+    let attempt = panic::catch_unwind(AssertUnwindSafe(|| {
+        load_settings(&mut context);
+        let _place = order::take_place(&context, host, &bytes);
+        match unreadable {
+            _ if context.loaded.enabled == Some(false) => Ok(Outcome::silent()),
+            Some(error) => Err(error),
+            None => decide(&context),
+        }
+    }));
+    let outcome = (attempt.unwrap_or_else(|panic| Err(describe_panic(&*panic))))
+        .unwrap_or_else(|error| failure(&context, &error));
+    let outcome = within_the_rules(&context, outcome);
+    write_journal(&context, &outcome);
+    host.encode(at, &deliverable(&context, outcome))
+}
+
+fn read_input(bytes: &mut Vec<u8>) -> Result<()> {
+    let limit = PAYLOAD_LIMIT_MB << 20;
+    io::stdin().take(limit + 1).read_to_end(bytes)?;
+    ensure!(
+        bytes.len() as u64 <= limit,
+        "it is over {PAYLOAD_LIMIT_MB} MB"
+    );
+    Ok(())
+}
+
+fn detach(host: &dyn Host, at: &HostEvent, payload: &[u8]) -> io::Result<()> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args([host.id(), at.name, DETACHED]);
+    (command.stdin(Stdio::piped()).stdout(Stdio::null())).stderr(Stdio::null());
+    let mut child = os::detached(&mut command).spawn()?;
+    (child.stdin.take()).map_or(Ok(()), |mut input| input.write_all(payload))
+}
+
+fn load_settings(context: &mut Context) {
+    context.loaded = settings::load(context.hook, &context.project);
+    for file in &context.loaded.project_files {
+        // Consent is noted as soon as the file is seen, since it may be committed before it is needed.
+        let key = format!("saw {}", file.display());
+        if (context.session()).is_ok_and(|session| session.first_time(&key).unwrap_or(false)) {
+            trust::has_consent(file);
+        }
+    }
+    (context.notices.get_mut()).extend(context.loaded.problems.iter().cloned());
+}
+
+fn describe_panic(panic: &(dyn std::any::Any + Send)) -> anyhow::Error {
+    let message = (panic.downcast_ref::<String>().map(String::as_str))
+        .or_else(|| panic.downcast_ref::<&str>().copied());
+    anyhow!("internal error: {}", message.unwrap_or("a panic"))
+}
+
+fn failure(context: &Context, error: &anyhow::Error) -> Outcome {
+    let name = context.hook.name;
+    if context.hook.role != Role::Gate {
+        context.notify_once(format!("{name} did nothing: {error:#}"));
+        return Outcome::silent();
+    }
+    match context.halt() {
+        Some(halt) => Outcome::halt(halt.to_string()),
+        None if context.can(Effect::Refuse) => Outcome::refuse(format!(
+            "checkrein's {name} could not check this call, so it refuses it: {error:#}. \
+             If this happens again, ask the user to run `checkrein doctor`."
+        )),
+        None => Outcome::silent().record("failed", format!("{error:#}")),
+    }
+}
+
+/// Gives the result of the declared order, in which a halt comes first, although the host runs
+/// hooks at once and shows the model only one refusal.
+fn within_the_rules(context: &Context, mut outcome: Outcome) -> Outcome {
+    let Some((verdict, mut reason)) = outcome.verdict.take() else {
+        return outcome;
+    };
+    let verdict = match (verdict, context.halt()) {
+        (Verdict::KeepGoing, Some(_)) => return Outcome::silent(),
+        (Verdict::Refuse | Verdict::Ask, Some(halt)) => {
+            reason = format!("{halt}\n\nThis call is also refused: {reason}");
+            Verdict::Halt
+        }
+        (Verdict::Ask, None) if !context.can(Effect::Ask) => Verdict::Refuse,
+        (verdict, _) => verdict,
+    };
+    outcome.verdict = Some((verdict, reason));
+    outcome
+}
+
+/// Reduces `outcome` to what the host honours here, and puts by what it can honour later.
+fn deliverable(context: &Context, mut outcome: Outcome) -> Outcome {
+    if let Some((verdict, reason)) = outcome.verdict.take() {
+        let can = |effect| context.at.honours(effect);
+        match verdict {
+            Verdict::Halt if can(Effect::Halt) => outcome.verdict = Some((verdict, reason)),
+            Verdict::Halt | Verdict::Refuse if can(Effect::Refuse) => {
+                outcome.verdict = Some((Verdict::Refuse, reason));
+            }
+            Verdict::Object if !can(Effect::Object) => outcome = outcome.tell_model(reason),
+            Verdict::Error if !can(Effect::TellUser) => context.notify_once(reason),
+            Verdict::KeepGoing if !can(Effect::KeepGoing) => {}
+            Verdict::Halt | Verdict::Refuse => outcome = outcome.tell_model(reason),
+            _ => outcome.verdict = Some((verdict, reason)),
+        }
+    }
+    outcome.for_model = for_model(context, outcome.for_model.take());
+    for notice in context.notices.take() {
+        if is_due(context, &notice) {
+            outcome = outcome.tell_user(format!("checkrein: {notice}"));
+        }
+    }
+    outcome.for_user = (outcome.for_user.take()).filter(|_| context.can(Effect::TellUser));
+    let reason = outcome.verdict.as_mut().map(|(_, reason)| reason);
+    let messages = [outcome.for_model.as_mut(), outcome.for_user.as_mut()];
+    for said in messages.into_iter().flatten().chain(reason) {
+        *said = text::shorten(&text::printable(said), text::MODEL_LIMIT);
+    }
+    outcome
+}
+
+/// Text that the host cannot take at this event waits for the next model call.
+fn for_model(context: &Context, said: Option<String>) -> Option<String> {
+    let deliverable = context.can(Effect::TellModel);
+    if !context.hook.listens_to(Moment::BeforeModel) {
+        return said.filter(|_| deliverable);
+    }
+    let queue = format!("{}-queue", context.hook.name);
+    if !deliverable {
+        let (said, session) = (said?, context.session().ok()?);
+        let _ = session.update(&queue, |waiting: &mut Vec<String>| waiting.push(said));
+        return None;
+    }
+    let mut due = Vec::new();
+    if context.at.moments.contains(&Moment::BeforeModel)
+        && let Ok(session) = context.session()
+        && session.has(&queue)
+        && context.halt().is_none()
+    {
+        due = session.update(&queue, std::mem::take).unwrap_or_default();
+    }
+    due.extend(said);
+    (!due.is_empty()).then(|| due.join("\n\n"))
+}
+
+/// Journals a notice once a session, and says whether now is the one time to show it. With no state
+/// to remember by, it is shown rather than lost.
+fn is_due(context: &Context, notice: &str) -> bool {
+    let first_time = |deed: &str| {
+        let key = format!("{deed} {notice}");
+        (context.session().and_then(|state| state.first_time(&key))).unwrap_or(true)
+    };
+    if first_time("journal") {
+        write_journal(context, &Outcome::silent().record("notice", notice));
+    }
+    context.can(Effect::TellUser) && first_time("show")
+}
+
+fn write_journal(context: &Context, outcome: &Outcome) {
+    let Some(record) = outcome.summary() else {
+        return;
+    };
+    let entry = Entry {
+        session: context.event.session.clone(),
+        event: context.at.name.to_owned(),
+        details: record.details,
+        ..Entry::new(
+            context.hook.name,
+            record.label,
+            record.reason,
+            &context.project,
+        )
+    };
+    if let Err(error) = journal::append(entry)
+        && record.label != "notice"
+    {
+        context.notify_once(format!("the journal cannot be written: {error:#}"));
+    }
+}

@@ -1,0 +1,199 @@
+//! `.harness/config.json`, laid over the user's own `config.json`.
+//!
+//! A mistake costs only the value or list entry that holds it. Lists add up across files, so a
+//! project can extend the user's lists but never shorten them.
+
+use std::cell::LazyCell;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use crate::jsonc::{self, Document, Misfit, Step};
+use crate::project::{HARNESS, Project};
+use crate::{Hook, Role, dirs, trust};
+
+pub const FILE: &str = "config.json";
+
+/// A hook's settings. Derive with `#[serde(default, deny_unknown_fields, rename_all = "camelCase")]`,
+/// and leave out `enabled`, which the runtime reads.
+pub trait Settings: DeserializeOwned + JsonSchema {
+    /// Whether this would run a command or loosen a hook. A list is asked about entry by entry.
+    fn needs_consent(_key: &str, _value: &Value) -> bool {
+        false
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NoSettings {}
+
+impl Settings for NoSettings {}
+
+/// A [`Settings`] type, in a form that a declaration can hold.
+#[derive(Debug, Clone, Copy)]
+pub struct Shape {
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
+    check: fn(&Value) -> Result<(), Misfit>,
+    needs_consent: fn(&str, &Value) -> bool,
+}
+
+impl Shape {
+    pub const fn of<T: Settings>() -> Self {
+        Self {
+            schema: T::json_schema,
+            check: |value| jsonc::fit::<T>(value).map(drop),
+            needs_consent: T::needs_consent,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Loaded {
+    pub enabled: Option<bool>,
+    pub values: Map<String, Value>,
+    /// Mistakes, and files that lack the consent they need, in words for the person.
+    pub problems: Vec<String>,
+    pub(crate) project_files: Vec<PathBuf>,
+}
+
+pub fn user_file() -> Result<PathBuf> {
+    Ok(dirs::config()?.join(FILE))
+}
+
+/// The project's settings files, the weakest first.
+pub fn project_files(project: &Project) -> Vec<PathBuf> {
+    let mut files: Vec<_> = project.find_all(Path::new(HARNESS).join(FILE)).collect();
+    files.reverse();
+    files
+}
+
+pub fn load(hook: &Hook, project: &Project) -> Loaded {
+    let mut loaded = Loaded::default();
+    if let Some(file) = user_file().ok().filter(|file| file.exists()) {
+        loaded.lay_over(hook, &file, || true);
+    }
+    for file in project_files(project) {
+        loaded.lay_over(hook, &file, || trust::has_consent(&file));
+        loaded.project_files.push(file);
+    }
+    loaded
+}
+
+impl Loaded {
+    pub fn parse<T: Settings>(&self) -> Result<T> {
+        Ok(T::deserialize(&self.values)?)
+    }
+
+    fn lay_over(&mut self, hook: &Hook, file: &Path, consent: impl FnOnce() -> bool) {
+        let document = match Document::read(file) {
+            Ok(document) => document,
+            Err(error) => {
+                return self
+                    .problems
+                    .push(format!("{error:#}. The file is ignored."));
+            }
+        };
+        let Some(section) = self.section(hook, &document) else {
+            return;
+        };
+        let consent = LazyCell::new(consent);
+        for (key, value) in section {
+            let entries = match value {
+                Value::Array(list) if !list.is_empty() => (0..).map(Some).zip(list).collect(),
+                _ => vec![(None, value)],
+            };
+            for (index, entry) in entries {
+                let alone = index.map_or_else(|| entry.clone(), |_| json!([entry]));
+                if let Err(Misfit { mut at, cause }) = check(hook, key, &alone) {
+                    if let (Some(index), Some(step @ Step::Index(_))) = (index, at.get_mut(1)) {
+                        *step = Step::Index(index);
+                    }
+                    at.insert(0, hook.name.into());
+                    self.complain(&document, &at, &cause);
+                } else if needs_consent(hook, key, entry) && !*consent {
+                    self.report(trust::remedy(file));
+                } else if key == "enabled" {
+                    self.enabled = entry.as_bool();
+                } else {
+                    merge(self.values.entry(key).or_insert(Value::Null), alone);
+                }
+            }
+        }
+    }
+
+    fn section<'a>(&mut self, hook: &Hook, file: &'a Document) -> Option<&'a Map<String, Value>> {
+        let Some(hooks) = file.value.as_object() else {
+            self.complain(file, &[], "expected an object, with one key per hook");
+            return None;
+        };
+        // Other keys may belong to hooks that others wrote, so only a near miss is a mistake.
+        for key in hooks.keys().filter(|key| *key != hook.name) {
+            if strsim::damerau_levenshtein(&key.to_lowercase(), hook.name) <= 2 {
+                let cause = format!("no such hook; did you mean {:?}?", hook.name);
+                self.complain(file, &[key.as_str().into()], &cause);
+            }
+        }
+        let section = hooks.get(hook.name)?;
+        if !section.is_object() {
+            let cause = r#"expected an object, such as {"enabled": true}"#;
+            self.complain(file, &[hook.name.into()], cause);
+        }
+        section.as_object()
+    }
+
+    fn complain(&mut self, document: &Document, at: &[Step], cause: &str) {
+        self.report(format!("{} (ignored)", document.complaint(at, cause)));
+    }
+
+    fn report(&mut self, problem: String) {
+        if !self.problems.contains(&problem) {
+            self.problems.push(problem);
+        }
+    }
+}
+
+fn check(hook: &Hook, key: &str, value: &Value) -> Result<(), Misfit> {
+    let misfit = |cause: &str| Misfit {
+        at: vec![key.into()],
+        cause: cause.into(),
+    };
+    match key {
+        "enabled" if value.is_boolean() => Ok(()),
+        "enabled" => Err(misfit("expected true or false")),
+        _ if value.to_string().contains('\u{fffd}') => {
+            Err(misfit("not valid text; save the file as UTF-8"))
+        }
+        _ => (hook.settings.check)(&json!({key: value})),
+    }
+}
+
+fn needs_consent(hook: &Hook, key: &str, value: &Value) -> bool {
+    match (key, hook.role) {
+        ("enabled", Role::Gate | Role::Safety) => *value == false,
+        ("enabled", Role::OptIn) => true,
+        ("enabled", Role::Helper) => false,
+        _ => (hook.settings.needs_consent)(key, value),
+    }
+}
+
+fn merge(under: &mut Value, over: Value) {
+    match (under, over) {
+        (Value::Array(under), Value::Array(over)) => {
+            for entry in over {
+                if !under.contains(&entry) {
+                    under.push(entry);
+                }
+            }
+        }
+        (Value::Object(under), Value::Object(over)) => {
+            for (key, value) in over {
+                merge(under.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (under, over) => *under = over,
+    }
+}

@@ -1,0 +1,227 @@
+//! What hooks remember: private to the user, safe under parallel hooks and under a kill.
+//!
+//! A record is a JSON file that is replaced whole, under a lock that the system drops when its
+//! holder dies. The folder's name carries the format's version.
+
+use std::fs::{File, TryLockError};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{dirs, os, text};
+
+const FORMAT: &str = "v1";
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+const SESSION_DAYS: u32 = 30;
+const GONE_PROJECT_DAYS: u32 = 90;
+const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+const PROJECT_ROOT: &str = "project-root";
+
+/// A folder of records. It is made by the first write, so reading leaves no trace.
+#[derive(Debug, Clone)]
+pub struct Folder {
+    path: PathBuf,
+    project_root: Option<PathBuf>,
+}
+
+/// An exclusive lock, held until it is dropped.
+pub struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+
+impl Folder {
+    pub fn user() -> Result<Self> {
+        Ok(Self {
+            path: dirs::state()?.join(FORMAT),
+            project_root: None,
+        })
+    }
+
+    /// Removed 30 days after its last change.
+    pub fn session(id: &str) -> Result<Self> {
+        Ok(Self::user()?.child("sessions").child(&text::digest(id)))
+    }
+
+    /// Removed once `root` is gone and the folder has not changed for 90 days.
+    pub fn project(root: &Path) -> Result<Self> {
+        let key = text::digest(root.as_os_str().as_encoded_bytes());
+        Ok(Self {
+            project_root: Some(root.to_owned()),
+            ..Self::user()?.child("projects").child(&key)
+        })
+    }
+
+    pub fn child(&self, name: &str) -> Self {
+        Self {
+            path: self.path.join(name),
+            project_root: None,
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.file(name).exists()
+    }
+
+    /// The record called `name`, or its default if there is none, or a crash has left it damaged.
+    pub fn read<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
+        Ok(self.parse(name)?.unwrap_or_default())
+    }
+
+    pub fn write<T: Serialize>(&self, name: &str, value: &T) -> Result<()> {
+        self.create()?;
+        write_atomically(&self.file(name), &serde_json::to_vec(value)?)
+    }
+
+    /// Reads, edits and writes a record, with no other hook in between.
+    pub fn update<T, R>(&self, name: &str, edit: impl FnOnce(&mut T) -> R) -> Result<R>
+    where
+        T: Serialize + DeserializeOwned + Default,
+    {
+        let _lock = self.lock(name)?;
+        let mut value = self.parse(name)?.unwrap_or_else(|_| {
+            let file = self.file(name);
+            // Kept for the person to salvage.
+            let _ = fs_err::rename(&file, file.with_extension("damaged"));
+            T::default()
+        });
+        let result = edit(&mut value);
+        self.write(name, &value)?;
+        Ok(result)
+    }
+
+    pub fn remove(&self, name: &str) -> Result<()> {
+        match fs_err::remove_file(self.file(name)) {
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// True for exactly one caller with this `key`, however many ask at once.
+    pub fn first_time(&self, key: &str) -> Result<bool> {
+        let mark = self.path.join(format!("once-{}", text::digest(key)));
+        if mark.exists() {
+            return Ok(false);
+        }
+        self.create()?;
+        match fs_err::File::create_new(mark) {
+            Ok(_) => Ok(true),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    pub fn lock(&self, name: &str) -> Result<Lock> {
+        self.lock_within(name, LOCK_PATIENCE)
+    }
+
+    pub fn lock_within(&self, name: &str, patience: Duration) -> Result<Lock> {
+        self.create()?;
+        Lock::acquire(&self.lock_file(name), patience)
+    }
+
+    pub fn is_locked(&self, name: &str) -> bool {
+        File::open(self.lock_file(name)).is_ok_and(|file| file.try_lock_shared().is_err())
+    }
+
+    pub fn create(&self) -> Result<()> {
+        if self.path.is_dir() {
+            return Ok(());
+        }
+        os::create_private_dir(&self.path)
+            .with_context(|| format!("cannot create {}", text::path(&self.path)))?;
+        if let Some(root) = &self.project_root {
+            self.write(PROJECT_ROOT, &root.to_string_lossy())?;
+        }
+        // State grows by new folders, so this is the moment to drop old ones.
+        let _ = forget_old_folders();
+        Ok(())
+    }
+
+    fn parse<T: DeserializeOwned + Default>(&self, name: &str) -> Result<serde_json::Result<T>> {
+        match fs_err::read(self.file(name)) {
+            Ok(bytes) => Ok(serde_json::from_slice(&bytes)),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Ok(T::default())),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn file(&self, name: &str) -> PathBuf {
+        self.path.join(format!("{name}.json"))
+    }
+
+    fn lock_file(&self, name: &str) -> PathBuf {
+        self.path.join(format!("{name}.lock"))
+    }
+}
+
+impl Lock {
+    pub fn acquire(path: &Path, patience: Duration) -> Result<Self> {
+        let mut options = fs_err::OpenOptions::new();
+        let file = options.create(true).write(true).open(path)?.into_file();
+        let started = Instant::now();
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Self(file)),
+                Err(TryLockError::Error(error)) => return Err(error.into()),
+                Err(TryLockError::WouldBlock) if started.elapsed() > patience => {
+                    bail!("another process is holding {}", text::path(path))
+                }
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
+            }
+        }
+    }
+}
+
+/// Replaces `path` whole or not at all, with a file that only the user can read.
+pub fn write_atomically(path: &Path, content: &[u8]) -> Result<()> {
+    let write = || {
+        let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+        draft.as_file_mut().write_all(content)?;
+        draft.persist(path).map_err(|error| error.error)
+    };
+    // The draft's random name stays out of the message, which must repeat to be shown only once.
+    let write = write().map_err(|error| std::io::Error::from(error.kind()));
+    write.with_context(|| format!("cannot write {}", text::path(path)))?;
+    Ok(())
+}
+
+/// How long ago `path` last changed.
+pub fn age(path: &Path) -> Option<Duration> {
+    path.symlink_metadata()
+        .ok()?
+        .modified()
+        .ok()?
+        .elapsed()
+        .ok()
+}
+
+fn forget_old_folders() -> Result<()> {
+    let state = Folder::user()?;
+    let stamp = state.path.join("swept");
+    if age(&stamp).is_some_and(|age| age < DAY) {
+        return Ok(());
+    }
+    fs_err::write(&stamp, "")?;
+    for (kind, days) in [("sessions", SESSION_DAYS), ("projects", GONE_PROJECT_DAYS)] {
+        for entry in fs_err::read_dir(state.path.join(kind))
+            .into_iter()
+            .flatten()
+        {
+            let folder = state
+                .child(kind)
+                .child(&entry?.file_name().to_string_lossy());
+            if age(&folder.path).is_some_and(|age| age > DAY * days)
+                && !folder.read::<PathBuf>(PROJECT_ROOT)?.exists()
+            {
+                fs_err::remove_dir_all(&folder.path)?;
+            }
+        }
+    }
+    Ok(())
+}

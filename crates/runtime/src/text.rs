@@ -1,0 +1,134 @@
+//! Keeping text as text: decoded, free of terminal escapes, and within a host's limits.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+/// Past this many UTF-16 units, Claude Code gives the model a file's path instead of the text.
+pub const MODEL_LIMIT: usize = 10_000;
+
+/// UTF-8, or the UTF-16 that a byte-order mark announces.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// Reads a file that a person saved, if it is an ordinary one of at most `limit` bytes.
+pub fn read(file: &Path, limit: u64) -> Result<String> {
+    let metadata = fs_err::metadata(file)?;
+    ensure!(metadata.is_file(), "{} is not a file", path(file));
+    let kilobytes = limit >> 10;
+    ensure!(
+        metadata.len() <= limit,
+        "{} is over {kilobytes} KB",
+        path(file)
+    );
+    Ok(decode(&fs_err::read(file)?).into_owned())
+}
+
+/// `text` with plain line ends, and without colours or anything else that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    let mut clean = String::with_capacity(text.len());
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            '\x1b' if characters.next_if_eq(&'[').is_some() => {
+                while characters.next_if(|it| (' '..='?').contains(it)).is_some() {}
+                characters.next_if(|it| ('@'..='~').contains(it));
+            }
+            '\r' if characters.peek() != Some(&'\n') => clean.push('\n'),
+            '\n' | '\t' => clean.push(character),
+            _ if is_unprintable(character) => {}
+            _ => clean.push(character),
+        }
+    }
+    clean
+}
+
+/// `text` on one line, with anything unprintable spelled out.
+pub fn one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_unprintable(character) {
+            line.extend(character.escape_default());
+        } else {
+            line.push(character);
+        }
+    }
+    line
+}
+
+pub fn path(path: &Path) -> String {
+    one_line(&path.to_string_lossy())
+}
+
+/// The length of `text` as the hosts count it.
+pub fn length(text: &str) -> usize {
+    text.encode_utf16().count()
+}
+
+/// `text` within `limit`, cut in the middle, since both its start and its end tend to matter.
+pub fn shorten(text: &str, limit: usize) -> String {
+    const CUT: &str = "\n[…]\n";
+    if length(text) <= limit {
+        return text.to_owned();
+    }
+    let bytes_within = |characters: &mut dyn Iterator<Item = char>| {
+        let mut room = limit.saturating_sub(length(CUT)) / 2;
+        let fitting = characters.map_while(|character| {
+            room = room.checked_sub(character.len_utf16())?;
+            Some(character.len_utf8())
+        });
+        fitting.sum::<usize>()
+    };
+    let head = bytes_within(&mut text.chars());
+    let tail = text.len() - bytes_within(&mut text.chars().rev());
+    format!("{}{CUT}{}", &text[..head], &text[tail..])
+}
+
+/// "a, b, c and 4 more".
+pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items.by_ref().take(most).collect();
+    let shown = shown.iter().map(T::as_ref).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A name for `content` that is the same in every release.
+pub fn digest(content: impl AsRef<[u8]>) -> String {
+    sha1_smol::Sha1::from(content).digest().to_string()
+}
+
+/// Control characters, and those that reverse the direction of text.
+fn is_unprintable(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_never_reach_a_terminal() {
+        assert_eq!(
+            printable("\x1b[1;31mred\x1b[0m\r\n\x1b]0;x\x07"),
+            "red\n]0;x"
+        );
+        assert_eq!(one_line("a\nb\x1b[2J"), r"a\nb\u{1b}[2J");
+    }
+
+    #[test]
+    fn shortening_counts_as_the_host_does_and_keeps_both_ends() {
+        let short = shorten(&format!("start{}end", "😀".repeat(6_000)), MODEL_LIMIT);
+        assert!((MODEL_LIMIT - 4..=MODEL_LIMIT).contains(&length(&short)));
+        assert!(short.starts_with("start") && short.ends_with("end"));
+    }
+}

@@ -1,0 +1,181 @@
+//! Consent for a project's files to run commands or loosen a hook.
+//!
+//! A file that the person made is consent. One that may have come with a clone or a download needs
+//! `checkrein trust`.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::checkout::{Checkout, records};
+use crate::project::real;
+use crate::state::Folder;
+use crate::{os, text};
+
+const RECORD: &str = "trust";
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Trust {
+    /// Everything below these, and in their worktrees.
+    directories: BTreeSet<PathBuf>,
+    /// Files that were seen untracked.
+    made_here: BTreeSet<OwnFile>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct OwnFile {
+    repository: PathBuf,
+    /// Tells the repository from a later clone at the same path.
+    created: Option<SystemTime>,
+    path: PathBuf,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// In a repository, and untracked.
+    Person,
+    /// Tracked, or reached through something that is.
+    Repository,
+    OutsideGit,
+}
+
+/// `file` lies directly in a project's `.harness/` or `.claude/`.
+pub fn has_consent(file: &Path) -> bool {
+    let trust = read();
+    if trust.covering(home(file)).is_some() {
+        return true;
+    }
+    let Some(own) = OwnFile::new(file) else {
+        return false;
+    };
+    if trust.made_here.contains(&own) {
+        return true;
+    }
+    let made_here = origin(file).is_ok_and(|origin| origin == Origin::Person);
+    if made_here {
+        // If this cannot be stored, the file still has consent for as long as it is untracked.
+        let _ = change(|trust| {
+            trust.made_here.retain(|own| own.repository.exists());
+            trust.made_here.insert(own)
+        });
+    }
+    made_here
+}
+
+/// Where `file`, directly in a project's `.harness/` or `.claude/`, came from.
+pub fn origin(file: &Path) -> Result<Origin> {
+    // Below a home directory under git, a download is untracked too.
+    let checkout = Checkout::discover(home(file));
+    let Some(checkout) = checkout.filter(|it| !it.is_home() || it.root == home(file)) else {
+        return Ok(Origin::OutsideGit);
+    };
+    // The resolved path is where a link leads, and how a file system that folds names spells it.
+    for path in [file, &real(file)] {
+        if let Ok(inside) = path.strip_prefix(&checkout.root)
+            && is_in_index(&checkout, inside)?
+        {
+            return Ok(Origin::Repository);
+        }
+    }
+    Ok(Origin::Person)
+}
+
+/// Whether the index holds `path`, or a link or submodule on the way to it, in any letter case.
+fn is_in_index(checkout: &Checkout, path: &Path) -> Result<bool> {
+    let top = path.iter().next().context("the file has no name")?;
+    let mut pathspec = std::ffi::OsString::from(":(icase,literal)");
+    pathspec.push(top);
+    let listed = checkout.git(["ls-files", "-z", "--"]).args([pathspec]);
+    let listed = listed.env("GIT_LITERAL_PATHSPECS", "0").bytes()?;
+    let folded = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
+    let path = folded(path);
+    Ok(records(&listed).any(|entry| path.starts_with(folded(&os::path_from_bytes(entry)))))
+}
+
+/// What to tell the person about a file without consent.
+pub fn remedy(file: &Path) -> String {
+    format!(
+        "{} may have come with a clone or a download, so it cannot run commands or loosen a hook. \
+         Read it, and if you agree with it, run `checkrein trust` in {}",
+        text::path(file),
+        text::path(home(file)),
+    )
+}
+
+/// Trusts `directory`, or the whole repository if it lies in one. Returns what was trusted.
+pub fn grant(directory: &Path) -> Result<PathBuf> {
+    let scope = scope(directory);
+    change(|trust| trust.directories.insert(scope.clone()))?;
+    Ok(scope)
+}
+
+/// Withdraws all consent at or below `directory`, or its repository. Returns whether there was any.
+pub fn revoke(directory: &Path) -> Result<bool> {
+    let scope = scope(directory);
+    change(|trust| {
+        let before = trust.directories.len() + trust.made_here.len();
+        trust.directories.retain(|it| !it.starts_with(&scope));
+        (trust.made_here).retain(|own| !own.repository.starts_with(&scope));
+        before > trust.directories.len() + trust.made_here.len()
+    })
+}
+
+/// The trusted directory that covers `directory`.
+pub fn covering(directory: &Path) -> Option<PathBuf> {
+    read().covering(directory)
+}
+
+pub fn directories() -> BTreeSet<PathBuf> {
+    read().directories
+}
+
+impl Trust {
+    fn covering(&self, directory: &Path) -> Option<PathBuf> {
+        if self.directories.is_empty() {
+            return None;
+        }
+        let places = [real(directory), scope(directory)];
+        let covers = |trusted: &&PathBuf| places.iter().any(|place| place.starts_with(trusted));
+        self.directories.iter().find(covers).cloned()
+    }
+}
+
+impl OwnFile {
+    fn new(file: &Path) -> Option<Self> {
+        let checkout = Checkout::discover(home(file))?;
+        Some(Self {
+            path: file.strip_prefix(&checkout.root).ok()?.to_owned(),
+            created: checkout.common_dir.metadata().ok()?.created().ok(),
+            repository: checkout.common_dir,
+        })
+    }
+}
+
+fn scope(directory: &Path) -> PathBuf {
+    let directory = real(directory);
+    match Checkout::discover(&directory) {
+        // A home directory under git holds other people's projects too.
+        Some(checkout) if checkout.is_home() => directory,
+        Some(checkout) if checkout.is_linked_worktree() => {
+            (checkout.main_root().unwrap_or(&checkout.common_dir)).to_owned()
+        }
+        Some(checkout) => checkout.root,
+        None => directory,
+    }
+}
+
+fn home(file: &Path) -> &Path {
+    file.ancestors().nth(2).unwrap_or(file)
+}
+
+fn read() -> Trust {
+    (Folder::user().and_then(|state| state.read(RECORD))).unwrap_or_default()
+}
+
+fn change<T>(edit: impl FnOnce(&mut Trust) -> T) -> Result<T> {
+    Folder::user()?.update(RECORD, edit)
+}
