@@ -19,6 +19,7 @@ pub enum Verdict {
     Halt,
     Object,
     KeepGoing,
+    CarryOn,
     Error,
 }
 
@@ -55,9 +56,14 @@ impl Outcome {
         Self::with(Verdict::Object, reason)
     }
 
-    /// Keeps a turn from ending, unless the agent is halted.
+    /// Keeps a turn from ending because something is wrong, unless the agent is halted.
     pub fn keep_going(reason: impl Into<String>) -> Self {
         Self::with(Verdict::KeepGoing, reason)
+    }
+
+    /// Like [`Outcome::keep_going`], for news that is no complaint.
+    pub fn carry_on(news: impl Into<String>) -> Self {
+        Self::with(Verdict::CarryOn, news)
     }
 
     /// Shows the person, each time, a failure that they must mend. It holds nothing up.
@@ -124,7 +130,7 @@ impl Verdict {
             Self::Ask => "asked",
             Self::Halt => "halted",
             Self::Object => "objected",
-            Self::KeepGoing => "kept-going",
+            Self::KeepGoing | Self::CarryOn => "kept-going",
             Self::Error => "failed",
         }
     }

@@ -140,7 +140,7 @@ fn within_the_rules(context: &Context, mut outcome: Outcome) -> Outcome {
         return outcome;
     };
     let verdict = match (verdict, context.halt()) {
-        (Verdict::KeepGoing, Some(_)) => return Outcome::silent(),
+        (Verdict::KeepGoing | Verdict::CarryOn, Some(_)) => return Outcome::silent(),
         (Verdict::Refuse | Verdict::Ask, Some(halt)) => {
             reason = format!("{halt}\n\nThis call is also refused: {reason}");
             Verdict::Halt
@@ -163,7 +163,7 @@ fn deliverable(context: &Context, mut outcome: Outcome) -> Outcome {
             }
             Verdict::Object if !can(Effect::Object) => outcome = outcome.tell_model(reason),
             Verdict::Error if !can(Effect::TellUser) => context.notify_once(reason),
-            Verdict::KeepGoing if !can(Effect::KeepGoing) => {}
+            Verdict::KeepGoing | Verdict::CarryOn if !can(Effect::KeepGoing) => {}
             Verdict::Halt | Verdict::Refuse => outcome = outcome.tell_model(reason),
             _ => outcome.verdict = Some((verdict, reason)),
         }

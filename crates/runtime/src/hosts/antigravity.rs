@@ -113,7 +113,7 @@ impl Host for Antigravity {
         };
         match &outcome.verdict {
             Some((Verdict::Refuse, reason)) => decide("deny", reason),
-            Some((Verdict::KeepGoing, reason)) => decide("continue", reason),
+            Some((Verdict::KeepGoing | Verdict::CarryOn, reason)) => decide("continue", reason),
             Some((Verdict::Halt, reason)) => {
                 answer.insert("terminationBehavior".into(), "terminate".into());
                 steps.push(to_user(reason));

@@ -159,6 +159,8 @@ impl Host for ClaudeCode {
                     let said = [Some(reason.clone()), for_model.take()];
                     reply.stderr = said.into_iter().flatten().collect::<Vec<_>>().join("\n");
                 }
+                // A block would show the model the text twice, and the person "stop hook problem".
+                (Verdict::CarryOn, _) => for_model = Some(reason.clone()),
                 (Verdict::Error, _) => {
                     reply.code = 1;
                     reply.stderr.clone_from(reason);

@@ -1,0 +1,254 @@
+//! Putting the files back as a snapshot has them. Only a file that the present snapshot holds, as
+//! it now is, is ever overwritten or removed.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use checkrein_runtime::checkout::{Checkout, records};
+use checkrein_runtime::{os, text};
+use git2::{Oid, Repository};
+
+use crate::scratch_index::{ScratchIndex, parse_id, path_list};
+use crate::status::Blob;
+use crate::{GapKind, Options, Saved, Snapshot, save, screen};
+
+#[derive(Debug)]
+pub struct Restored {
+    /// How things stood just before.
+    pub before: Saved,
+    pub written: Vec<PathBuf>,
+    pub removed: Vec<PathBuf>,
+    /// They differ from the snapshot, but changing them would lose something.
+    pub left_alone: Vec<PathBuf>,
+}
+
+struct Difference {
+    path: PathBuf,
+    is_there: bool,
+    wanted: Option<Blob>,
+}
+
+/// Restores all files, or those at or below `paths`, which start from the root of the work tree.
+pub fn restore(
+    checkout: &Checkout,
+    target: &Snapshot,
+    paths: &[PathBuf],
+    why: &str,
+    options: &Options,
+) -> Result<Restored> {
+    let before = save(checkout, why, options)
+        .context("nothing was restored, as the present cannot be saved")?;
+    let repository = checkout.repository()?;
+    let present = before.snapshot.trees;
+    for path in paths.iter().filter(|path| !path.as_os_str().is_empty()) {
+        let is_in = |tree| entry(&repository, tree, path).is_some();
+        ensure!(
+            is_in(target.trees.files) || is_in(present.files),
+            "{} holds no {}",
+            target.name,
+            text::path(path)
+        );
+    }
+    let mut differences = differences(checkout, present.exact(), target.trees.exact())?;
+    differences.retain(|it| {
+        (paths.is_empty() || paths.iter().any(|path| it.path.starts_with(path)))
+            && !screen::is_control_file(&it.path)
+    });
+    let mut unheld = unheld(checkout, &repository, present.files, &differences)?;
+    let filtered = before
+        .gaps
+        .iter()
+        .filter(|gap| gap.kind == GapKind::Filtered);
+    // Naming such a file is consent to lose what its filter strips.
+    unheld.extend(
+        filtered
+            .map(|gap| gap.path.clone())
+            .filter(|path| !paths.contains(path)),
+    );
+    let (differences, spared): (Vec<_>, Vec<_>) = differences.into_iter().partition(|it| {
+        let was_skipped = target.skipped.iter().any(|path| it.path.starts_with(path));
+        !(unheld.contains(&it.path) || it.wanted.is_none() && was_skipped)
+    });
+    let mut restored = Restored {
+        before,
+        written: Vec::new(),
+        removed: Vec::new(),
+        left_alone: spared.into_iter().map(|it| it.path).collect(),
+    };
+    // With the old ignore rules back, a file that was only ignored then is not taken for a new one.
+    let (rules, rest): (Vec<_>, Vec<_>) = differences
+        .into_iter()
+        .partition(|it| it.path.ends_with(".gitignore"));
+    for step in [rules, rest] {
+        restored.remove(checkout, &step)?;
+        restored.write(checkout, &repository, target, &step)?;
+    }
+    Ok(restored)
+}
+
+impl Restored {
+    fn remove(&mut self, checkout: &Checkout, differences: &[Difference]) -> Result<()> {
+        let doomed = || {
+            differences
+                .iter()
+                .filter(|it| it.wanted.is_none())
+                .map(|it| &it.path)
+        };
+        // The prefix keeps a name that starts with a colon from being read as a pattern.
+        let asked = path_list(doomed().map(|path| Path::new(".").join(path)));
+        let ignored = checkout
+            .git(["check-ignore", "-z", "--stdin"])
+            .input(asked)
+            .output()?;
+        let ignored: HashSet<_> = records(&ignored.stdout).map(os::path_from_bytes).collect();
+        for path in doomed() {
+            if ignored.contains(&Path::new(".").join(path)) {
+                self.left_alone.push(path.clone());
+                continue;
+            }
+            fs_err::remove_file(checkout.root.join(path))?;
+            let folders = path
+                .ancestors()
+                .skip(1)
+                .filter(|it| !it.as_os_str().is_empty());
+            let _ = (folders.map(|it| checkout.root.join(it))).try_for_each(remove_emptied);
+            self.removed.push(path.clone());
+        }
+        Ok(())
+    }
+
+    fn write(
+        &mut self,
+        checkout: &Checkout,
+        repository: &Repository,
+        target: &Snapshot,
+        differences: &[Difference],
+    ) -> Result<()> {
+        let mut due = Vec::new();
+        for difference in differences {
+            match &difference.wanted {
+                None => {}
+                Some(blob) if difference.is_there || is_free(&checkout.root, &difference.path) => {
+                    due.push((difference.path.as_path(), blob));
+                }
+                Some(_) => self.left_alone.push(difference.path.clone()),
+            }
+        }
+        if due.is_empty() {
+            return Ok(());
+        }
+        let file = |path: &Path| checkout.root.join(path);
+        let earlier: Vec<_> = due
+            .iter()
+            .map(|(path, _)| file(path).symlink_metadata())
+            .collect();
+        let index = ScratchIndex::empty(checkout)?;
+        index.put(due.iter().copied())?;
+        index.git(["checkout-index", "--all", "--force"]).bytes()?;
+        for ((path, blob), earlier) in due.into_iter().zip(earlier) {
+            let converted = entry(repository, target.trees.files, path).as_ref() != Some(blob);
+            if converted && target.trees.verbatim.is_some() {
+                fs_err::write(
+                    file(path),
+                    repository.find_blob(parse_id(&blob.id)?)?.content(),
+                )?;
+            }
+            if let Ok(earlier) = earlier {
+                keep_private(&file(path), &earlier)?;
+            }
+            self.written.push(path.to_owned());
+        }
+        Ok(())
+    }
+}
+
+/// A shell that stands in a removed folder stops working, so this process's own stays.
+fn remove_emptied(folder: PathBuf) -> std::io::Result<()> {
+    match std::env::current_dir() {
+        Ok(here) if here == folder => Err(std::io::ErrorKind::ResourceBusy.into()),
+        _ => std::fs::remove_dir(folder),
+    }
+}
+
+/// git stores only the executable bit, and would open a private file to all.
+#[cfg(unix)]
+fn keep_private(file: &Path, earlier: &std::fs::Metadata) -> Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let now = fs_err::symlink_metadata(file)?;
+    if now.is_file() && earlier.is_file() {
+        let access = earlier.permissions().mode() & 0o666;
+        let execute = now.permissions().mode() & (access >> 2) & 0o111;
+        fs_err::set_permissions(file, PermissionsExt::from_mode(access | execute))?;
+    }
+    Ok(())
+}
+
+#[cfg(not(unix))]
+fn keep_private(_: &Path, _: &std::fs::Metadata) -> Result<()> {
+    Ok(())
+}
+
+/// Whether a file can be made at `path` without git clearing anything out of the way.
+fn is_free(root: &Path, path: &Path) -> bool {
+    let is_folder_or_absent = |it: &Path| {
+        root.join(it)
+            .symlink_metadata()
+            .map_or(true, |it| it.is_dir())
+    };
+    let file = root.join(path);
+    path.ancestors().skip(1).all(is_folder_or_absent)
+        && (file.symlink_metadata().is_err() || std::fs::remove_dir(file).is_ok())
+}
+
+fn differences(checkout: &Checkout, from: Oid, to: Oid) -> Result<Vec<Difference>> {
+    let diff = checkout.git(["diff-tree", "-r", "-z", "--no-renames", "--no-abbrev"]);
+    let output = diff.args([from.to_string(), to.to_string()]).bytes()?;
+    let mut records = records(&output);
+    let mut differences = Vec::new();
+    while let (Some(header), Some(path)) = (records.next(), records.next()) {
+        let header = String::from_utf8_lossy(header);
+        // A submodule's files are not in the snapshot, so there is nothing to put back.
+        if let [old_mode, mode, _, id, status] = header.split(' ').collect::<Vec<_>>()[..]
+            && old_mode != ":160000"
+            && mode != "160000"
+        {
+            differences.push(Difference {
+                path: os::path_from_bytes(path),
+                is_there: status != "A",
+                wanted: (status != "D").then(|| Blob {
+                    mode: mode.to_owned(),
+                    id: id.to_owned(),
+                }),
+            });
+        }
+    }
+    Ok(differences)
+}
+
+/// Paths where the disk is not what `present` says: outside the sparse cone, marked
+/// assume-unchanged, or edited in the last instant.
+fn unheld(
+    checkout: &Checkout,
+    repository: &Repository,
+    present: Oid,
+    differences: &[Difference],
+) -> Result<HashSet<PathBuf>> {
+    let held: Vec<_> = (differences.iter())
+        .filter_map(|it| Some((it.path.as_path(), entry(repository, present, &it.path)?)))
+        .filter(|(_, blob)| blob.mode != "40000")
+        .collect();
+    let index = ScratchIndex::empty(checkout)?;
+    index.put(held.iter().map(|(path, blob)| (*path, blob)))?;
+    index.git(["update-index", "-q", "--refresh"]).bytes()?;
+    let differing = index.git(["diff-files", "--name-only", "-z"]).bytes()?;
+    Ok(records(&differing).map(os::path_from_bytes).collect())
+}
+
+fn entry(repository: &Repository, tree: Oid, path: &Path) -> Option<Blob> {
+    let entry = repository.find_tree(tree).ok()?.get_path(path).ok()?;
+    Some(Blob {
+        mode: format!("{:o}", entry.filemode()),
+        id: entry.id().to_string(),
+    })
+}

@@ -1,0 +1,53 @@
+//! Which snapshots are dropped. A work tree only ever evicts its own.
+
+use anyhow::Result;
+use checkrein_runtime::checkout::Checkout;
+use checkrein_runtime::os;
+use chrono::{TimeDelta, Utc};
+use git2::Repository;
+
+use crate::store::{self, BRANCHES};
+use crate::{Options, Snapshot, turn_start};
+
+/// Beyond the newest few, a snapshot is kept for this long.
+const YOUNG: TimeDelta = TimeDelta::days(7);
+/// However young they are.
+const MOST: usize = 1_000;
+const OF_REMOVED_WORKTREE: TimeDelta = TimeDelta::days(90);
+
+pub(crate) fn prune(checkout: &Checkout, repository: &Repository, options: &Options) -> Result<()> {
+    let references = store::references(repository)?;
+    if references.len() <= options.keep {
+        return Ok(());
+    }
+    let own = store::worktree_name(checkout);
+    let undo_target = turn_start(checkout).ok().flatten().and_then(|it| it.commit);
+    let mut own_seen = 0;
+    for reference in references {
+        let Ok(snapshot) = Snapshot::read(repository, &reference) else {
+            continue;
+        };
+        let age = Utc::now() - snapshot.time;
+        let expired = match snapshot.worktree.as_deref() {
+            Some(worktree) if worktree == own => {
+                own_seen += 1;
+                own_seen > options.keep.max(1) && (age > YOUNG || own_seen > MOST.max(options.keep))
+            }
+            None | Some(".") => false,
+            Some(other) => {
+                age > OF_REMOVED_WORKTREE
+                    && !checkout.common_dir.join("worktrees").join(other).exists()
+            }
+        };
+        if expired && snapshot.commit != undo_target {
+            let mut delete = match reference.starts_with(BRANCHES) {
+                // This form refuses a branch that is checked out.
+                true => checkout.git(["branch", "-D", &snapshot.name]),
+                false => checkout.git(["update-ref", "-d", &reference]),
+            };
+            os::detached(&mut delete.command);
+            delete.output()?;
+        }
+    }
+    Ok(())
+}

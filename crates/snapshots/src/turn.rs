@@ -1,0 +1,59 @@
+//! Where the last turn started. A turn that starts on a clean or unchanged tree makes no snapshot,
+//! so this is noted apart, beside the repository that it points into.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use checkrein_runtime::checkout::Checkout;
+use checkrein_runtime::state;
+use serde::{Deserialize, Serialize};
+
+use crate::Snapshot;
+use crate::scratch_index::{parse_id, private_folder};
+
+const FILE: &str = "turn-start.v1.json";
+
+#[derive(Serialize, Deserialize)]
+struct Mark {
+    name: String,
+    commit: Option<String>,
+    head: Option<String>,
+    skipped: Vec<String>,
+}
+
+/// `None` forgets the mark, so that a turn whose snapshot failed is not undone to an earlier one.
+pub fn mark_turn_start(checkout: &Checkout, present: Option<&Snapshot>) -> Result<()> {
+    let mark = present.map(|present| Mark {
+        name: present.name.clone(),
+        commit: present.commit.map(|id| id.to_string()),
+        head: present.head.map(|id| id.to_string()),
+        skipped: (present
+            .skipped
+            .iter()
+            .map(|path| path.display().to_string()))
+        .collect(),
+    });
+    state::write_atomically(
+        &private_folder(checkout)?.join(FILE),
+        &serde_json::to_vec(&mark)?,
+    )
+}
+
+pub fn turn_start(checkout: &Checkout) -> Result<Option<Snapshot>> {
+    let file = private_folder(checkout)?.join(FILE);
+    if !file.exists() {
+        return Ok(None);
+    }
+    let Some(mark): Option<Mark> = serde_json::from_slice(&fs_err::read(file)?)? else {
+        return Ok(None);
+    };
+    let id = |hex: Option<String>| hex.as_deref().map(parse_id).transpose();
+    let snapshot = Snapshot::of_commit(&checkout.repository()?, id(mark.commit)?)
+        .with_context(|| format!("the last turn started at {}, which is gone", mark.name))?;
+    Ok(Some(Snapshot {
+        name: mark.name,
+        head: id(mark.head)?,
+        skipped: mark.skipped.into_iter().map(PathBuf::from).collect(),
+        ..snapshot
+    }))
+}
