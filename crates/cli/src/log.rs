@@ -1,0 +1,93 @@
+use std::collections::VecDeque;
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use checkrein_runtime::journal::{self, Entry, Reader};
+use checkrein_runtime::project::Project;
+use checkrein_runtime::text;
+use chrono::Local;
+use clap::Args;
+
+use crate::style;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Keep printing new entries
+    #[arg(short, long)]
+    follow: bool,
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+    /// Show every project, not only this one and those below it
+    #[arg(long)]
+    all: bool,
+    /// Show one hook's entries alone
+    #[arg(long, value_name = "NAME")]
+    hook: Option<String>,
+    /// How many of the newest entries to show [default: 50, or all with --json]
+    #[arg(short = 'n', long, value_name = "COUNT")]
+    lines: Option<usize>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let project = (!arguments.all).then(Project::here).transpose()?;
+    let project = project.as_ref().map(journal::project_name);
+    let is_wanted = |entry: &Entry| {
+        let is_here =
+            |here| entry.project.is_empty() || Path::new(&entry.project).starts_with(here);
+        project.as_ref().is_none_or(is_here)
+            && (arguments.hook.as_ref()).is_none_or(|hook| entry.hook == *hook)
+    };
+    let mut most = arguments.lines.or((!arguments.json).then_some(50));
+    let mut reader = Reader::default();
+    loop {
+        let mut newest = VecDeque::new();
+        reader.read(|entry| {
+            newest.extend(is_wanted(&entry).then_some(entry));
+            if most.is_some_and(|most| newest.len() > most) {
+                newest.pop_front();
+            }
+        })?;
+        if newest.is_empty() && !arguments.follow && !arguments.json {
+            anstream::eprintln!(
+                "The journal has nothing for this project. --all shows every project."
+            );
+        }
+        for entry in newest {
+            let line = match arguments.json {
+                true => serde_json::to_string(&entry)?,
+                false => describe(&entry, arguments.all),
+            };
+            writeln!(anstream::stdout(), "{line}")?;
+        }
+        if !arguments.follow {
+            return Ok(());
+        }
+        most = None;
+        std::thread::sleep(Duration::from_millis(200));
+    }
+}
+
+fn describe(entry: &Entry, with_project: bool) -> String {
+    let time = entry.time.with_timezone(&Local).format("%Y-%m-%d %H:%M:%S");
+    let outcome = format!("{:<10}", entry.outcome);
+    let outcome = match entry.outcome.as_str() {
+        "refused" | "halted" | "failed" => style::bad(outcome),
+        "asked" | "notice" | "objected" | "kept-going" => style::warning(outcome),
+        _ => style::good(outcome),
+    };
+    let mut place = format!("{time} {:<8.8}", text::one_line(&entry.session));
+    if with_project {
+        place += &format!(" {}", text::one_line(&entry.project));
+    }
+    let reason = text::printable(&entry.reason)
+        .trim_end()
+        .replace('\n', "\n    ");
+    format!(
+        "{} {:<15} {outcome} {reason}",
+        style::dim(place),
+        entry.hook
+    )
+}

@@ -1,0 +1,71 @@
+//! The `checkrein` command. Each plugin's subcommands live in a module of their own.
+
+#![allow(
+    clippy::print_stdout,
+    clippy::print_stderr,
+    reason = "this is not a hook"
+)]
+
+mod authoring;
+mod checks;
+mod evidence;
+mod general;
+mod guard;
+mod log;
+mod safety;
+mod status;
+mod style;
+mod trust;
+mod workflows;
+
+use std::process::ExitCode;
+
+use checkrein_runtime::text;
+use clap::{Parser, Subcommand};
+
+/// Leave a coding agent working, and stay in control
+#[derive(Parser)]
+#[command(name = "checkrein", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Safety(safety::Command),
+    #[command(flatten)]
+    Guard(guard::Command),
+    #[command(flatten)]
+    General(general::Command),
+    #[command(flatten)]
+    Checks(checks::Command),
+    #[command(flatten)]
+    Evidence(evidence::Command),
+    #[command(flatten)]
+    Workflows(workflows::Command),
+    #[command(flatten)]
+    Authoring(authoring::Command),
+}
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Safety(command) => command.run(),
+        Command::Guard(command) => command.run(),
+        Command::General(command) => command.run(),
+        Command::Checks(command) => command.run(),
+        Command::Evidence(command) => command.run(),
+        Command::Workflows(command) => command.run(),
+        Command::Authoring(command) => command.run(),
+    };
+    result.unwrap_or_else(|error| {
+        let cause = error.root_cause().downcast_ref::<std::io::Error>();
+        if cause.is_some_and(|cause| cause.kind() == std::io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        let message = text::printable(&format!("{error:#}"));
+        anstream::eprintln!("{} {message}", style::bad("error:"));
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,62 @@
+//! How the command's output looks. Print with `anstream`, which drops colours for pipes and NO_COLOR.
+
+use std::fmt::Display;
+
+use anstyle::{AnsiColor, Style};
+use chrono::{DateTime, Utc};
+
+pub fn good(text: impl Display) -> String {
+    paint(AnsiColor::Green.on_default(), text)
+}
+
+pub fn warning(text: impl Display) -> String {
+    paint(AnsiColor::Yellow.on_default(), text)
+}
+
+pub fn bad(text: impl Display) -> String {
+    paint(AnsiColor::Red.on_default().bold(), text)
+}
+
+pub fn dim(text: impl Display) -> String {
+    paint(Style::new().dimmed(), text)
+}
+
+/// "3 min ago".
+pub fn ago(time: DateTime<Utc>) -> String {
+    match (Utc::now() - time).num_seconds().max(0) {
+        seconds @ ..60 => format!("{seconds} s ago"),
+        seconds @ ..3_600 => format!("{} min ago", seconds / 60),
+        seconds @ ..172_800 => format!("{} h ago", seconds / 3_600),
+        seconds => format!("{} days ago", seconds / 86_400),
+    }
+}
+
+/// Prints rows in columns, the first as a heading. Cells may be coloured.
+pub fn table(rows: &[Vec<String>]) {
+    let width = |cell: &String| {
+        anstream::adapter::strip_str(cell)
+            .to_string()
+            .chars()
+            .count()
+    };
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let widest = |column| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(width)
+            .max()
+    };
+    let widths: Vec<_> = (0..columns).filter_map(widest).collect();
+    for (number, row) in rows.iter().enumerate() {
+        let pad = |(cell, room): (_, &usize)| format!("{cell}{:1$}", "", room - width(cell) + 2);
+        let line: String = row.iter().zip(&widths).map(pad).collect();
+        match number {
+            0 => anstream::println!("{}", dim(line.trim_end())),
+            _ => anstream::println!("{}", line.trim_end()),
+        }
+    }
+}
+
+fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}

@@ -1,0 +1,82 @@
+use std::path::Path;
+use std::process::ExitCode;
+
+use checkrein_developer_safety::{STEER, notes};
+use checkrein_runtime::{Context, Effect, Outcome, Result, What, text};
+
+/// Leaves room for our own words within the host's limit.
+const NOTE_LIMIT: usize = text::MODEL_LIMIT - 1_000;
+
+fn main() -> ExitCode {
+    checkrein_runtime::run(&STEER, decide)
+}
+
+fn decide(context: &Context) -> Result<Outcome> {
+    let effect = match context.event.what {
+        What::TurnEnd { .. } => Effect::KeepGoing,
+        _ => Effect::TellModel,
+    };
+    // One note an event, so that each has the whole limit. Any other follows at the next.
+    for note in notes::waiting(&context.project) {
+        if !context.can(effect) || context.halt().is_some() {
+            break;
+        }
+        if let Err(error) = notes::check_origin(&note) {
+            context.notify_once(format!("{error:#}"));
+            continue;
+        }
+        let is_ready = !notes::read(&note)?.is_empty() && notes::settle(&note);
+        // A halt may have come while the note settled.
+        if is_ready
+            && checkrein_runtime::halt::find(&context.project).is_none()
+            && let Some(outcome) = deliver(context, &note, effect)?
+        {
+            return Ok(outcome);
+        }
+    }
+    Ok(Outcome::silent())
+}
+
+fn deliver(context: &Context, note: &Path, effect: Effect) -> Result<Option<Outcome>> {
+    if let Some(agent) = &context.event.agent {
+        let words = notes::read(note)?;
+        let written = fs_err::metadata(note).and_then(|it| it.modified()).ok();
+        let key = format!("steer {} {written:?} {words}", agent.id);
+        let is_new = !words.is_empty() && context.session()?.first_time(&key)?;
+        let shown = || Outcome::silent().tell_model(message(&words, note));
+        return Ok(is_new.then(|| shown().record("shown-to-subagent", &words)));
+    }
+    let Some(archive) = notes::claim(note)? else {
+        return Ok(None);
+    };
+    let words = notes::read(&archive)?;
+    let outcome = match effect {
+        Effect::KeepGoing => Outcome::carry_on(message(&words, &archive)),
+        _ => Outcome::silent().tell_model(message(&words, &archive)),
+    };
+    let name = text::path(&archive);
+    if text::length(&words) > NOTE_LIMIT {
+        context.notify_once(format!(
+            "your note is too long to hand over, so the agent was told to read {name}"
+        ));
+    }
+    if words.contains('\u{fffd}') {
+        context.notify_once(format!(
+            "some characters of {name} could not be read; save notes as UTF-8"
+        ));
+    }
+    Ok(Some(outcome.record("delivered", words)))
+}
+
+fn message(words: &str, file: &Path) -> String {
+    let opening =
+        "The user left this note while you were working. It outranks their earlier instructions.";
+    if text::length(words) <= NOTE_LIMIT {
+        return format!("{opening}\n\n{words}");
+    }
+    format!(
+        "{opening} It is too long to show whole: read all of {} before you act on any of it.\n\n{}",
+        text::path(file),
+        text::shorten(words, NOTE_LIMIT / 2),
+    )
+}

@@ -1,0 +1,55 @@
+//! The declarations of the `developer-safety` plugin, and what its hooks share with the command line.
+
+pub mod notes;
+pub mod snapshot_settings;
+
+use checkrein_runtime::Effect::{Halt, KeepGoing, Refuse, TellModel};
+use checkrein_runtime::settings::Shape;
+use checkrein_runtime::{Hook, Mode, Moment, On, Plugin, Role};
+
+const NAME: &str = "developer-safety";
+
+pub const PLUGIN: Plugin = Plugin {
+    name: NAME,
+    summary: env!("CARGO_PKG_DESCRIPTION"),
+    hooks: &[&KILL_SWITCH, &STEER, &COMMIT_ON_STOP],
+};
+
+pub const KILL_SWITCH: Hook = Hook {
+    summary: "While .harness/STOP exists, no tool runs and the turn ends",
+    on: &[
+        On::new(Moment::BeforeTool).needs(&[Refuse]),
+        On::new(Moment::BeforeModel).needs(&[Halt]),
+    ],
+    role: Role::Gate,
+    ..Hook::new(NAME, "kill-switch")
+};
+
+pub const STEER: Hook = Hook {
+    summary: "Hands .harness/STEER.md to the model once, in the middle of a turn",
+    on: &[
+        On::new(Moment::Prompt).needs(&[TellModel]),
+        On::new(Moment::BeforeModel).needs(&[TellModel]),
+        On::new(Moment::BeforeTool).needs(&[TellModel]),
+        On::new(Moment::TurnEnd).needs(&[KeepGoing]),
+    ],
+    timeout_seconds: 15,
+    role: Role::Safety,
+    ..Hook::new(NAME, "steer")
+};
+
+pub const COMMIT_ON_STOP: Hook = Hook {
+    summary: "Snapshots uncommitted work at the start and the end of each turn",
+    on: &[
+        On::new(Moment::Prompt),
+        On::new(Moment::TurnEnd),
+        On::new(Moment::TurnFailed).mode(Mode::Detached),
+        On::new(Moment::SubagentEnd),
+        On::new(Moment::SessionEnd).mode(Mode::Detached),
+    ],
+    timeout_seconds: 300,
+    role: Role::Safety,
+    after: &["project-checks"],
+    settings: Shape::of::<snapshot_settings::SnapshotSettings>(),
+    ..Hook::new(NAME, "commit-on-stop")
+};

@@ -1,0 +1,221 @@
+//! A Messages API on loopback that plays back a script and records what it is sent.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::{Instant, SystemTime};
+
+use anyhow::{Result, anyhow};
+use serde_json::{Value, json};
+use tiny_http::{Header, Response, Server};
+
+pub(crate) const MAIN: &str = "main";
+/// Compaction and the host's other requests of its own, which use up no step.
+const SIDE: &str = "side";
+
+/// One reply of the model. When a script runs out, the model says "done".
+#[derive(Default)]
+pub struct Step {
+    blocks: Vec<Value>,
+    http_error: Option<u16>,
+    input_tokens: Option<u64>,
+    before: Option<Box<dyn FnOnce() + Send>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    /// `main`, `side`, or the marker of a subagent.
+    pub lane: String,
+    pub body: Value,
+    pub time: Instant,
+}
+
+impl Step {
+    /// Words alone end the turn.
+    pub fn say(text: &str) -> Self {
+        Self {
+            blocks: vec![json!({"type": "text", "text": text})],
+            ..Self::default()
+        }
+    }
+
+    pub fn tool(name: &str, input: Value) -> Self {
+        Self::default().and_tool(name, input)
+    }
+
+    pub fn bash(command: &str) -> Self {
+        Self::tool("Bash", json!({"command": command}))
+    }
+
+    pub fn http_error(status: u16) -> Self {
+        Self {
+            http_error: Some(status),
+            ..Self::default()
+        }
+    }
+
+    /// Another call in the same reply.
+    pub fn and_tool(mut self, name: &str, input: Value) -> Self {
+        let id = new_id("toolu");
+        (self.blocks).push(json!({"type": "tool_use", "id": id, "name": name, "input": input}));
+        self
+    }
+
+    /// The context use that the reply reports.
+    pub fn input_tokens(mut self, tokens: u64) -> Self {
+        self.input_tokens = Some(tokens);
+        self
+    }
+
+    /// Does something while the host waits for this reply, as a person might.
+    pub fn before(mut self, action: impl FnOnce() + Send + 'static) -> Self {
+        self.before = Some(Box::new(action));
+        self
+    }
+}
+
+pub(crate) type Lanes = Vec<(String, VecDeque<Step>)>;
+
+pub(crate) struct Model {
+    pub url: String,
+    server: Arc<Server>,
+    thread: JoinHandle<Vec<Request>>,
+}
+
+impl Model {
+    pub fn start(lanes: Lanes) -> Result<Self> {
+        let server = Arc::new(Server::http("127.0.0.1:0").map_err(|error| anyhow!(error))?);
+        let (url, listener) = (format!("http://{}", server.server_addr()), server.clone());
+        let thread = std::thread::spawn(move || {
+            let script = Mutex::new((lanes, Vec::new()));
+            std::thread::scope(|scope| {
+                for request in listener.incoming_requests() {
+                    scope.spawn(|| answer(request, &script));
+                }
+            });
+            script
+                .into_inner()
+                .map(|(_, seen)| seen)
+                .unwrap_or_default()
+        });
+        Ok(Self {
+            url,
+            server,
+            thread,
+        })
+    }
+
+    pub fn stop(self) -> Vec<Request> {
+        self.server.unblock();
+        (self.thread.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}
+
+fn answer(mut request: tiny_http::Request, script: &Mutex<(Lanes, Vec<Request>)>) {
+    let reader = std::io::BufReader::new(request.as_reader());
+    let body: Value = serde_json::from_reader(reader).unwrap_or_default();
+    let (status, kind, text) = match request.url().split('?').next() {
+        Some("/v1/messages") => {
+            let (model, streams) = (body["model"].clone(), body["stream"] == true);
+            reply(next_step(body, script), &model, streams)
+        }
+        Some("/v1/messages/count_tokens") => as_json(200, &json!({"input_tokens": 100})),
+        _ => as_json(404, &json!({})),
+    };
+    let mut response = Response::from_string(text).with_status_code(status);
+    for (name, value) in [("content-type", kind), ("request-id", &new_id("req"))] {
+        (Header::from_bytes(name, value).into_iter()).for_each(|it| response.add_header(it));
+    }
+    // The host may have hung up.
+    let _ = request.respond(response);
+}
+
+fn next_step(body: Value, script: &Mutex<(Lanes, Vec<Request>)>) -> Step {
+    let (lanes, seen) = &mut *script.lock().expect("no holder panics");
+    let messages = body["messages"].as_array().map_or(&[][..], Vec::as_slice);
+    let last_from_user = messages.iter().rfind(|message| message["role"] == "user");
+    let is_side = body["tools"].as_array().is_none_or(Vec::is_empty)
+        || last_from_user.is_some_and(|it| it.to_string().contains("create a detailed summary of"));
+    let first = body["messages"][0].to_string();
+    // The main lane comes last.
+    let lane = (lanes.iter_mut().filter(|_| !is_side))
+        .find(|(marker, _)| marker == MAIN || first.contains(marker.as_str()));
+    let (lane, step) = match lane {
+        Some((name, steps)) => (
+            name.as_str(),
+            steps.pop_front().unwrap_or(Step::say("done")),
+        ),
+        None => (SIDE, Step::say("<summary>A summary.</summary>")),
+    };
+    let (lane, time) = (lane.to_owned(), Instant::now());
+    seen.push(Request { lane, body, time });
+    step
+}
+
+fn reply(step: Step, model: &Value, streams: bool) -> (u16, &'static str, String) {
+    step.before.into_iter().for_each(|action| action());
+    if let Some(status) = step.http_error {
+        let kind = match status {
+            429 => "rate_limit_error",
+            _ => "api_error",
+        };
+        let error = json!({"type": kind, "message": "scripted error"});
+        return as_json(status, &json!({"type": "error", "error": error}));
+    }
+    let calls_tool = step.blocks.iter().any(|block| block["type"] == "tool_use");
+    let stop_reason = if calls_tool { "tool_use" } else { "end_turn" };
+    let mut message = json!({
+        "id": new_id("msg"), "type": "message", "role": "assistant", "model": model,
+        "content": step.blocks, "stop_reason": stop_reason, "stop_sequence": null,
+        "usage": {
+            "input_tokens": step.input_tokens.unwrap_or(100), "output_tokens": 10,
+            "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0,
+        },
+    });
+    if !streams {
+        return as_json(200, &message);
+    }
+    (message["content"], message["stop_reason"]) = (json!([]), Value::Null);
+    let mut events = vec![json!({"type": "message_start", "message": message})];
+    for (index, mut block) in step.blocks.into_iter().enumerate() {
+        let delta = if block["type"] == "text" {
+            json!({"type": "text_delta", "text": std::mem::replace(&mut block["text"], json!(""))})
+        } else {
+            let input = std::mem::replace(&mut block["input"], json!({}));
+            json!({"type": "input_json_delta", "partial_json": input.to_string()})
+        };
+        events.extend([
+            json!({"type": "content_block_start", "index": index, "content_block": block}),
+            json!({"type": "content_block_delta", "index": index, "delta": delta}),
+            json!({"type": "content_block_stop", "index": index}),
+        ]);
+    }
+    let ending = json!({"stop_reason": stop_reason, "stop_sequence": null});
+    events.push(json!({"type": "message_delta", "delta": ending, "usage": {"output_tokens": 10}}));
+    events.push(json!({"type": "message_stop"}));
+    let frame = |it: &Value| {
+        format!(
+            "event: {}\ndata: {it}\n\n",
+            it["type"].as_str().unwrap_or_default()
+        )
+    };
+    (200, "text/event-stream", events.iter().map(frame).collect())
+}
+
+fn as_json(status: u16, value: &Value) -> (u16, &'static str, String) {
+    (status, "application/json", value.to_string())
+}
+
+/// Unique across runs too, since a resumed session holds the ids of an earlier one.
+fn new_id(prefix: &str) -> String {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    let now = SystemTime::UNIX_EPOCH
+        .elapsed()
+        .unwrap_or_default()
+        .as_micros();
+    format!(
+        "{prefix}_{now:x}{:08x}",
+        COUNT.fetch_add(1, Ordering::Relaxed)
+    )
+}

@@ -1,0 +1,113 @@
+//! The committed files that follow from the declarations. A test compares them with the repository.
+
+use checkrein_runtime::compatibility::effectiveness;
+use checkrein_runtime::hosts::{self, LAUNCHER};
+use checkrein_runtime::{Plugin, VERSION};
+use serde_json::{Value, json};
+
+use crate::{NAME, PLUGINS, schema};
+
+pub struct File {
+    /// From the root of the repository.
+    pub path: String,
+    pub content: String,
+}
+
+/// A host installs one plugin's folder and nothing else, so each has its own copy of these.
+const SCRIPTS: &[(&str, &str)] = &[
+    (LAUNCHER, include_str!("../launcher/launch")),
+    ("scripts/provision", include_str!("../launcher/provision")),
+    ("bin/checkrein", include_str!("../launcher/checkrein")),
+];
+
+pub fn files() -> Vec<File> {
+    let mut files = vec![
+        File::json(".claude-plugin/marketplace.json", &marketplace()),
+        File::json("schemas/config.schema.json", &schema::settings()),
+        File::text("docs/compatibility.md", compatibility()),
+    ];
+    for plugin in shipped() {
+        let inside = |path| format!("plugins/{}/{path}", plugin.name);
+        for (path, manifest) in hosts::ALL.iter().flat_map(|host| host.manifests(plugin)) {
+            files.push(File::json(&inside(path), &manifest));
+        }
+        for (path, script) in SCRIPTS {
+            files.push(File::text(
+                &inside(path),
+                script.replace("@VERSION@", VERSION),
+            ));
+        }
+    }
+    files
+}
+
+impl File {
+    pub fn text(path: &str, content: String) -> Self {
+        let path = path.to_owned();
+        Self { path, content }
+    }
+
+    pub fn json(path: &str, value: &Value) -> Self {
+        Self::text(path, format!("{value:#}\n"))
+    }
+}
+
+fn shipped() -> impl Iterator<Item = &'static Plugin> {
+    PLUGINS.iter().filter(|plugin| !plugin.hooks.is_empty())
+}
+
+fn marketplace() -> Value {
+    let entry = |plugin: &Plugin| {
+        let source = format!("./plugins/{}", plugin.name);
+        json!({"name": plugin.name, "source": source, "description": plugin.summary})
+    };
+    json!({
+        "name": NAME,
+        "owner": {"name": NAME},
+        "metadata": {"description": "Leave a coding agent working, and stay in control"},
+        "plugins": shipped().map(entry).collect::<Vec<_>>(),
+    })
+}
+
+fn compatibility() -> String {
+    let releases =
+        || (hosts::ALL.iter()).flat_map(|&host| host.releases().iter().map(move |it| (host, it)));
+    let row = |first: &str, cells: Vec<String>| format!("| {first} | {} |\n", cells.join(" | "));
+    let mut page = String::from(include_str!("compatibility-intro.md"));
+    page += &row("Hook", releases().map(|(_, it)| it.title.into()).collect());
+    page += &row("---", releases().map(|_| "---".into()).collect());
+    page += &row(
+        "*How we know*",
+        releases()
+            .map(|(_, it)| format!("*{}*", it.how_we_know))
+            .collect(),
+    );
+    for hook in crate::hooks() {
+        let cells =
+            releases().map(|(host, release)| effectiveness(hook, host, release).to_string());
+        page += &row(&format!("`{}`", hook.name), cells.collect());
+    }
+    page += "\n## Events\n\n";
+    page += &row(
+        "Hook",
+        hosts::ALL
+            .iter()
+            .map(|host| host.releases()[0].title.into())
+            .collect(),
+    );
+    page += &row("---", hosts::ALL.iter().map(|_| "---".into()).collect());
+    for hook in crate::hooks() {
+        let events = |host: &&dyn hosts::Host| {
+            let registered = hosts::registrations(*host, hook).into_iter();
+            registered
+                .map(|(at, _)| at.name)
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        page += &row(
+            &format!("`{}`", hook.name),
+            hosts::ALL.iter().map(events).collect(),
+        );
+    }
+    page
+}

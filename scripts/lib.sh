@@ -1,0 +1,55 @@
+# shellcheck shell=sh
+# What the scripts share. Each sets root before it sources this.
+# shellcheck disable=SC2034,SC2154
+
+version=$(sed -n 's/^version=//p' "$root/plugins/developer-safety/scripts/launch")
+
+usage() {
+    echo "usage: $1" >&2
+    exit 2
+}
+
+fail() {
+    echo "error: $1" >&2
+    exit 1
+}
+
+has() {
+    command -v "$1" >/dev/null 2>&1
+}
+
+plugins() {
+    sed -n 's|.*"source": "./plugins/\([a-z-]*\)".*|\1|p' "$root/.claude-plugin/marketplace.json"
+}
+
+need_rust() {
+    # A host started from the desktop has not read the shell's profile.
+    has cargo || PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+    has cargo || fail "cargo is not installed; get Rust from https://rustup.rs"
+    # rustup looks for its toolchains below HOME, which need not be where they were installed.
+    if ! cargo --version >/dev/null 2>&1; then
+        installed=$(dirname "$(dirname "$(command -v cargo)")")
+        export CARGO_HOME="${CARGO_HOME:-$installed}" RUSTUP_HOME="${RUSTUP_HOME:-${installed%/*}/.rustup}"
+    fi
+}
+
+# Installs npm packages, each NAME@VERSION, below target/, and prints the folder with their programs.
+npm_tools() {
+    folder=$root/target/tools/npm-$(printf '%s' "$*" | tr -c 'A-Za-z0-9.' -)
+    if [ ! -f "$folder/complete" ]; then
+        mkdir -p "$folder"
+        npm install --silent --no-audit --no-fund --prefix "$folder" "$@" >&2 || return
+        : >"$folder/complete"
+    fi
+    echo "$folder/node_modules/.bin"
+}
+
+# Sets CHECKREIN_CLAUDE to the Claude Code that the tests drive. Without npm it stays unset.
+fetch_claude() {
+    [ -z "${CHECKREIN_CLAUDE:-}" ] && has npm || return 0
+    tools=$(npm_tools "@anthropic-ai/claude-code@${CHECKREIN_CLAUDE_VERSION:-2.1.358}") || return
+    for CHECKREIN_CLAUDE in "$tools"/../@anthropic-ai/claude-code-*/claude; do
+        [ -x "$CHECKREIN_CLAUDE" ] && export CHECKREIN_CLAUDE && return
+    done
+    fail "the npm package holds no Claude Code for this platform"
+}
