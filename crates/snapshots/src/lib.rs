@@ -4,15 +4,18 @@
 //! `refs/auto-save/`, and [`restore`] brings them back. Nothing here knows about hosts or events.
 
 mod capture;
+mod contents;
 mod restore;
 mod retention;
 mod scratch_index;
 pub mod screen;
+mod stamps;
 pub mod status;
 mod store;
 mod turn;
 
 pub use capture::{Capture, Trees, capture};
+pub use contents::Contents;
 pub use restore::{Restored, restore};
 pub use screen::{Gap, GapKind};
 pub use store::{Saved, Snapshot, find, latest, list, save};

@@ -51,7 +51,7 @@ const DATA_EXTENSIONS: &[&str] = &[
 const SECRET_FOLDERS: &[&str] = &[".ssh", ".aws", ".gnupg", ".kube", ".azure", ".secrets"];
 /// Names that mark a file as safe to share.
 const SHAREABLE: &[&str] = &["example", "sample", "template", "dist", "pub"];
-const DEPENDENCY_FOLDERS: &[&str] = &["node_modules", ".venv", "site-packages"];
+pub(crate) const DEPENDENCY_FOLDERS: &[&str] = &["node_modules", ".venv", "site-packages"];
 
 /// Something in the work tree that a snapshot does not hold as it is.
 #[derive(Debug, Clone, PartialEq, Eq)]

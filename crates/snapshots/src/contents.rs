@@ -1,0 +1,109 @@
+//! A fingerprint of what a work tree holds, for telling whether anything changed, and what.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use checkrein_runtime::checkout::Checkout;
+use checkrein_runtime::project::HARNESS;
+use checkrein_runtime::text;
+use git2::{FileMode, ObjectType, Oid, Repository};
+use serde::{Deserialize, Serialize};
+
+use crate::scratch_index::parse_id;
+use crate::stamps::Stamps;
+use crate::{Options, capture};
+
+/// Equal when the content is the same, whatever was staged or committed in between. Ignored files
+/// and `.harness/` never count.
+///
+/// What a snapshot skips counts by size and modification time, as does every file outside git.
+/// Adding such a file to git gives another fingerprint, but [`Self::changed_since`] omits it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Contents {
+    tree: Option<String>,
+    stamps: Stamps,
+}
+
+impl Contents {
+    /// Of the whole work tree that holds `directory` or, outside git, of `directory`.
+    pub fn of(directory: &Path) -> Result<Self> {
+        let Some(checkout) = work_tree(directory) else {
+            let stamps = Stamps::of_folder(directory);
+            return Ok(Self { tree: None, stamps });
+        };
+        let capture = capture(&checkout, &Options::default())?;
+        let tree = without_harness(&checkout.repository()?, capture.trees.files)?;
+        Ok(Self {
+            tree: Some(tree.to_string()),
+            stamps: Stamps::of_gaps(&checkout, &capture.gaps)?,
+        })
+    }
+
+    /// Twelve characters that are the same in every release.
+    pub fn digest(&self) -> String {
+        let tree = self.tree.as_deref().unwrap_or_default();
+        text::digest(format!("{tree}\0{}", self.stamps.digest()))[..12].to_owned()
+    }
+
+    /// Whether there were too many files to look at, so that a change may have gone unseen.
+    pub fn is_partial(&self) -> bool {
+        self.stamps.is_partial()
+    }
+
+    /// The absolute paths that were added, changed or removed, in order. Both fingerprints are of
+    /// `directory`, and this one is fresh.
+    pub fn changed_since(&self, earlier: &Self, directory: &Path) -> Result<Vec<PathBuf>> {
+        let checkout = work_tree(directory);
+        let root = checkout.as_ref().map_or(directory, |it| &it.root);
+        let mut paths: BTreeSet<_> = self.stamps.differences(&earlier.stamps).collect();
+        if let Some(checkout) = checkout.as_ref().filter(|_| self.tree != earlier.tree) {
+            let repository = checkout.repository()?;
+            let tree = |contents: &Self| {
+                let find = |id| Ok::<_, anyhow::Error>(repository.find_tree(parse_id(id)?)?);
+                (contents.tree.as_deref().map(find).transpose())
+                    .context("git no longer holds the earlier state of the files")
+            };
+            let (old, new) = (tree(earlier)?, tree(self)?);
+            let diff = repository.diff_tree_to_tree(old.as_ref(), new.as_ref(), None)?;
+            paths.extend((diff.deltas()).filter_map(|it| Some(it.new_file().path()?.to_owned())));
+        }
+        paths.retain(|path| !earlier.stamps.still_holds(root, path));
+        Ok(paths.iter().map(|path| root.join(path)).collect())
+    }
+}
+
+/// A home directory under git is no project's work tree: its untracked files are never listed.
+fn work_tree(directory: &Path) -> Option<Checkout> {
+    Checkout::discover(directory).filter(|checkout| !checkout.is_home())
+}
+
+fn without_harness(repository: &Repository, id: Oid) -> Result<Oid> {
+    let empty = Oid::hash_object_ext(ObjectType::Tree, b"", repository.object_format())?;
+    // A partial clone lacks the trees outside its sparse cone.
+    let Ok(tree) = repository.find_tree(id) else {
+        return Ok(id);
+    };
+    let mut replaced = Vec::new();
+    for entry in tree.iter().filter(|it| it.kind() == Some(ObjectType::Tree)) {
+        let pruned = match entry.name_bytes() == HARNESS.as_bytes() {
+            true => empty,
+            false => without_harness(repository, entry.id())?,
+        };
+        if pruned != entry.id() {
+            replaced.push((entry.name_bytes().to_owned(), pruned));
+        }
+    }
+    if replaced.is_empty() {
+        return Ok(id);
+    }
+    let mut builder = repository.treebuilder(Some(&tree))?;
+    for (name, pruned) in replaced {
+        if pruned == empty {
+            builder.remove(name)?;
+        } else {
+            builder.insert(name, pruned, FileMode::Tree.into())?;
+        }
+    }
+    Ok(builder.write()?)
+}
