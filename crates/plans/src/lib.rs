@@ -1,0 +1,83 @@
+//! A project's plans: where they are, and what their tasks say.
+//!
+//! ```
+//! let plan = checkrein_plans::Plan::parse("- [x] Parse\n- [ ] Print\n");
+//! assert_eq!((plan.done(), plan.total()), (1, 2));
+//! assert_eq!(plan.next_open().unwrap().title, "Print");
+//! ```
+
+mod files;
+mod markdown;
+
+pub use files::{PlanFile, find, progress_files};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Plan {
+    /// The first top-level heading.
+    pub title: Option<String>,
+    /// The plan's own Status line, in lower case: `planning`, `in-progress` or `done`.
+    pub status: Option<String>,
+    /// In the order of the file, steps included.
+    pub tasks: Vec<Task>,
+}
+
+/// A `### N. Title` section, or an item of a checklist.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Task {
+    /// A heading's number as written: `4`, `2.1`.
+    pub number: Option<String>,
+    pub title: String,
+    /// Counted from 1.
+    pub line: usize,
+    pub done: bool,
+    /// A checkbox inside a section that has its own Status line. Totals leave it out.
+    pub is_step: bool,
+    /// A task with neither this nor `evidence` has those of the task or section around it.
+    pub verification: Option<Field>,
+    pub evidence: Option<Field>,
+}
+
+/// What follows a label such as `**Verification:**`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Field {
+    /// As typed, since Markdown would take the stars of two globs for emphasis. Bullets are
+    /// dropped. The first is the rest of the label's own line, and may be empty.
+    pub lines: Vec<String>,
+    /// Each backticked span.
+    pub spans: Vec<String>,
+    /// Each code block.
+    pub blocks: Vec<String>,
+}
+
+impl Plan {
+    pub fn parse(text: &str) -> Self {
+        markdown::parse(text.trim_start_matches('\u{feff}'))
+    }
+
+    pub fn total(&self) -> usize {
+        self.counted().count()
+    }
+
+    pub fn done(&self) -> usize {
+        self.counted().filter(|task| task.done).count()
+    }
+
+    pub fn next_open(&self) -> Option<&Task> {
+        self.counted().find(|task| !task.done)
+    }
+
+    fn counted(&self) -> impl Iterator<Item = &Task> {
+        self.tasks.iter().filter(|task| !task.is_step)
+    }
+}
+
+impl Task {
+    /// "4. Retry failed uploads", on one line and safe to print.
+    pub fn name(&self) -> String {
+        let title = checkrein_runtime::text::one_line(&self.title);
+        match &self.number {
+            Some(number) => format!("{number}. {title}"),
+            None => title,
+        }
+    }
+}

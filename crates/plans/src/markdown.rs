@@ -1,0 +1,358 @@
+//! Reads a plan in one pass. The parser says what is a heading, an item or code; labels and their
+//! values are then taken from the source.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+
+use crate::{Field, Plan, Task};
+
+pub(crate) fn parse(text: &str) -> Plan {
+    let mut reader = Reader {
+        text,
+        ..Reader::default()
+    };
+    for (event, range) in Parser::new_ext(text, Options::ENABLE_TASKLISTS).into_offset_iter() {
+        reader.take(event, range);
+    }
+    reader.finish()
+}
+
+/// A section or a checkbox. Whether a section is a task is known only at its end.
+#[derive(Default)]
+struct Node {
+    task: Task,
+    parent: Option<usize>,
+    /// `None` for a checkbox.
+    level: Option<HeadingLevel>,
+    has_status: bool,
+    has_checklist: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Label {
+    Status,
+    Verification,
+    Evidence,
+    Other,
+}
+
+/// The field that is being read.
+struct Open {
+    label: Label,
+    owner: usize,
+    /// How many list items are around its label.
+    depth: usize,
+    field: Field,
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    text: &'a str,
+    plan: Plan,
+    nodes: Vec<Node>,
+    sections: Vec<usize>,
+    /// For each list item around this point, the innermost checkbox.
+    items: Vec<Option<usize>>,
+    open: Option<Open>,
+    /// The checkbox whose title is being read.
+    titled: Option<usize>,
+    at_line_start: bool,
+    in_code_block: bool,
+    /// An offset, and the number of line ends before it.
+    counted: (usize, usize),
+}
+
+impl<'a> Reader<'a> {
+    fn take(&mut self, event: Event, range: Range<usize>) {
+        match event {
+            // A rule typed right under a line makes a heading of it, which nobody meant.
+            Event::Start(Tag::Heading { level, .. })
+                if self.line_at(range.start).starts_with('#') =>
+            {
+                self.heading(level, range.start);
+                self.at_line_start = false;
+            }
+            Event::Start(Tag::Item) => {
+                let depth = self.items.len();
+                self.close_if(|open| open.depth > depth);
+                self.items.push(self.items.last().copied().flatten());
+                self.new_line();
+            }
+            Event::End(TagEnd::Item) => drop(self.items.pop()),
+            Event::Start(Tag::Paragraph | Tag::Heading { .. }) => {
+                let depth = self.items.len();
+                self.close_if(|open| (depth == 0 || open.depth > depth) && open.has_value());
+                self.at_line_start = true;
+            }
+            Event::End(TagEnd::Paragraph) | Event::SoftBreak | Event::HardBreak => self.new_line(),
+            Event::TaskListMarker(done) => self.checkbox(done, range),
+            Event::Start(Tag::CodeBlock(_)) => {
+                self.in_code_block = true;
+                (self.open.iter_mut()).for_each(|open| open.field.blocks.push(String::new()));
+            }
+            Event::End(TagEnd::CodeBlock) => {
+                self.in_code_block = false;
+                self.new_line();
+            }
+            Event::Text(code) if self.in_code_block => {
+                let block = self.open.as_mut().and_then(|it| it.field.blocks.last_mut());
+                block.into_iter().for_each(|block| block.push_str(&code));
+            }
+            Event::Code(code) => {
+                self.inline(range.start, false);
+                (self.open.iter_mut()).for_each(|open| open.field.spans.push(code.to_string()));
+            }
+            Event::Start(Tag::Strong) => self.inline(range.start, true),
+            Event::Text(_) | Event::Start(Tag::Emphasis | Tag::Link { .. }) => {
+                self.inline(range.start, false);
+            }
+            _ => {}
+        }
+    }
+
+    fn new_line(&mut self) {
+        (self.at_line_start, self.titled) = (true, None);
+    }
+
+    fn heading(&mut self, level: HeadingLevel, start: usize) {
+        self.close_if(|_| true);
+        self.titled = None;
+        let words = self.line_at(start).trim_start_matches('#').trim();
+        let (early, words) = tick(words);
+        let (number, words) = number(words);
+        let (late, title) = tick(words);
+        let ticked = early.or(late);
+        if level == HeadingLevel::H1 && self.plan.title.is_none() {
+            self.plan.title = Some(words.to_owned());
+        }
+        while (self
+            .sections
+            .pop_if(|it| self.nodes[*it].level >= Some(level)))
+        .is_some()
+        {}
+        let parent = self.sections.last().copied();
+        let in_task = parent.filter(|&it| self.nodes[it].is_numbered_task());
+        if let (Some(owner), None, None) = (in_task, number, ticked) {
+            // A subheading divides its task's section, and may itself be a label.
+            return self.begin(Label::named(title.trim_end_matches(':')), owner, "");
+        }
+        self.sections.push(self.nodes.len());
+        let node = self.add(title, ticked == Some(true), start, parent);
+        node.task.number = number.map(str::to_owned);
+        (node.level, node.has_status) = (Some(level), ticked.is_some());
+    }
+
+    fn checkbox(&mut self, done: bool, marker: Range<usize>) {
+        let depth = self.items.len();
+        // A list that makes up a field's value is part of that field.
+        let is_value = |open: &Open| open.depth < depth && open.field.lines[0].is_empty();
+        if self.open.as_ref().is_some_and(is_value) {
+            return;
+        }
+        self.close_if(|_| true);
+        if let Some(&section) = self.sections.last() {
+            self.nodes[section].has_checklist = true;
+        }
+        let (parent, index) = (self.owner(), self.nodes.len());
+        self.add(self.line_at(marker.end).trim(), done, marker.start, parent);
+        (self.items.last_mut().into_iter()).for_each(|item| *item = Some(index));
+        (self.titled, self.at_line_start) = (Some(index), false);
+    }
+
+    /// Text begins at `start`. A label opens a line, or is in bold.
+    fn inline(&mut self, start: usize, bold: bool) {
+        let at_line_start = std::mem::take(&mut self.at_line_start);
+        if !at_line_start && !bold {
+            return;
+        }
+        let line = self.line_at(start);
+        match label(line) {
+            Some((Label::Other, _)) | None if !at_line_start => {}
+            Some((Label::Other, _)) if bold => self.close_if(|_| true),
+            Some((Label::Other, _)) | None => {
+                (self.open.iter_mut()).for_each(|open| open.field.lines.push(line.to_owned()));
+            }
+            Some((label, value)) => {
+                if !at_line_start {
+                    self.cut_off(line);
+                }
+                self.close_if(|_| true);
+                match (label, self.owner()) {
+                    (Label::Status, owner) => self.status(owner, value),
+                    (_, Some(owner)) => self.begin(label, owner, value),
+                    (_, None) => {}
+                }
+            }
+        }
+    }
+
+    /// Takes a label and its value off the title or the value that shares their line.
+    fn cut_off(&mut self, rest: &str) {
+        let title = self.titled.take().map(|it| &mut self.nodes[it].task.title);
+        let value = self.open.as_mut().and_then(|it| it.field.lines.last_mut());
+        if let Some(text) = title.or(value)
+            && let Some(kept) = text.strip_suffix(rest)
+        {
+            *text = (kept.trim_end_matches([' ', '\t', '-', '–', '—', '(', '|', ','])).to_owned();
+        }
+    }
+
+    fn status(&mut self, owner: Option<usize>, value: &str) {
+        let value = value.trim_start_matches(['`', '*', '_', '\\']);
+        let mut words = value.split(|it: char| it.is_whitespace() || "`*_.,;".contains(it));
+        let word = words.next().unwrap_or_default().to_lowercase();
+        let ticked = tick(value).0;
+        let node = owner.map(|owner| &mut self.nodes[owner]);
+        match node.filter(|node| node.level != Some(HeadingLevel::H1)) {
+            Some(node) if ticked.is_some() || node.task.number.is_some() => {
+                let says_done = ["done", "complete", "completed"].contains(&word.as_str())
+                    || word.starts_with(['✅', '✓', '✔', '☑']);
+                node.has_status = true;
+                node.task.done |= ticked.unwrap_or(says_done);
+            }
+            Some(node) if node.level.is_none() => {}
+            _ => drop(self.plan.status.get_or_insert(word)),
+        }
+    }
+
+    fn begin(&mut self, label: Label, owner: usize, value: &str) {
+        self.open = matches!(label, Label::Verification | Label::Evidence).then(|| Open {
+            label,
+            owner,
+            depth: self.items.len(),
+            field: Field {
+                lines: vec![value.to_owned()],
+                ..Field::default()
+            },
+        });
+    }
+
+    fn close_if(&mut self, has_ended: impl FnOnce(&Open) -> bool) {
+        let Some(open) = self.open.take_if(|open| has_ended(open)) else {
+            return;
+        };
+        let task = &mut self.nodes[open.owner].task;
+        let field = match open.label {
+            Label::Verification => task.verification.get_or_insert_default(),
+            _ => task.evidence.get_or_insert_default(),
+        };
+        field.lines.extend(open.field.lines);
+        field.spans.extend(open.field.spans);
+        field.blocks.extend(open.field.blocks);
+    }
+
+    fn owner(&self) -> Option<usize> {
+        (self.items.last().copied().flatten()).or(self.sections.last().copied())
+    }
+
+    fn add(&mut self, title: &str, done: bool, start: usize, parent: Option<usize>) -> &mut Node {
+        let (offset, line_ends) = self.counted;
+        let passed = self.text.get(offset..start).unwrap_or_default();
+        self.counted = (start, line_ends + passed.matches('\n').count());
+        let task = Task {
+            title: title.to_owned(),
+            line: self.counted.1 + 1,
+            done,
+            ..Task::default()
+        };
+        self.nodes.push_mut(Node {
+            task,
+            parent,
+            ..Node::default()
+        })
+    }
+
+    fn line_at(&self, start: usize) -> &'a str {
+        let rest = &self.text[start..];
+        rest[..rest.find(['\n', '\r']).unwrap_or(rest.len())].trim_end()
+    }
+
+    fn finish(mut self) -> Plan {
+        self.close_if(|_| true);
+        for index in 0..self.nodes.len() {
+            let (earlier, later) = self.nodes.split_at_mut(index);
+            let node = &mut later[0];
+            let Some(parent) = node.parent.map(|parent| &earlier[parent]) else {
+                continue;
+            };
+            let in_section_task = parent.level.is_some() && parent.has_status;
+            node.task.is_step = node.level.is_none() && (in_section_task || parent.task.is_step);
+            let passes_on =
+                parent.level.is_none() || parent.has_status || parent.task.number.is_some();
+            if passes_on && node.task.verification.is_none() && node.task.evidence.is_none() {
+                node.task.verification.clone_from(&parent.task.verification);
+                node.task.evidence.clone_from(&parent.task.evidence);
+            }
+        }
+        let tasks = self.nodes.into_iter().filter(Node::is_task);
+        self.plan.tasks = tasks.map(|node| node.task).collect();
+        self.plan
+    }
+}
+
+impl Node {
+    fn is_numbered_task(&self) -> bool {
+        self.task.number.is_some() && self.level == Some(HeadingLevel::H3)
+    }
+
+    /// With no Status line, a numbered section is open, unless it only heads a checklist.
+    fn is_task(&self) -> bool {
+        self.level.is_none() || self.has_status || self.is_numbered_task() && !self.has_checklist
+    }
+}
+
+impl Open {
+    fn has_value(&self) -> bool {
+        !self.field.blocks.is_empty() || self.field.lines.iter().any(|line| !line.is_empty())
+    }
+}
+
+impl Label {
+    fn named(name: &str) -> Self {
+        let known = [
+            ("status", Self::Status),
+            ("verification", Self::Verification),
+            ("evidence", Self::Evidence),
+        ];
+        let found = known.iter().find(|it| name.eq_ignore_ascii_case(it.0));
+        found.map_or(Self::Other, |it| it.1)
+    }
+}
+
+/// `**Name:** value`, `**Name**: value` or `Name: value`.
+fn label(line: &str) -> Option<(Label, &str)> {
+    let inner = line.trim_start_matches(['*', '_']);
+    let emphasis = &line[..line.len() - inner.len()];
+    let (name, value) = inner.split_once(':')?;
+    let (name, value) = match name.trim_end().strip_suffix(emphasis) {
+        Some(name) => (name, value),
+        None => (name, value.strip_prefix(emphasis).unwrap_or(value)),
+    };
+    Some((Label::named(name.trim()), value.trim()))
+}
+
+/// A leading `[ ]` or `[x]`, and what follows it.
+fn tick(text: &str) -> (Option<bool>, &str) {
+    let boxed = text.strip_prefix('[').and_then(|it| it.split_once(']'));
+    match boxed.map(|(mark, rest)| (mark.trim_matches([' ', '\\']), rest.trim_start())) {
+        Some(("x" | "X" | "✓" | "✔", rest)) => (Some(true), rest),
+        Some(("" | "~" | "-" | "/", rest)) => (Some(false), rest),
+        _ => (None, text),
+    }
+}
+
+/// A leading `4.`, `4)` or `Task 4:`, and what follows it.
+fn number(text: &str) -> (Option<&str>, &str) {
+    let bare = text.strip_prefix("Task ").unwrap_or(text);
+    let rest = bare.trim_start_matches(|it: char| it.is_ascii_digit() || it == '.');
+    let digits = &bare[..bare.len() - rest.len()];
+    let title = rest.trim_start_matches([')', ':']);
+    let is_marked = digits.contains('.') || title != rest || bare != text;
+    if digits.starts_with(|it: char| it.is_ascii_digit()) && is_marked {
+        let title = title.trim_start_matches([' ', '\t', '-', '–', '—']);
+        (Some(digits.trim_end_matches('.')), title)
+    } else {
+        (None, text)
+    }
+}
