@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use checkrein_runtime::checkout::Checkout;
 use git2::{ObjectType, Oid, Repository};
 
@@ -94,11 +94,14 @@ pub fn capture(checkout: &Checkout, options: &Options) -> Result<Capture> {
     );
     if !(stored.is_empty() && deleted.is_empty() && only_staged.is_empty()) {
         let index = ScratchIndex::copy(checkout)?;
+        if !add(&index, &stored)? {
+            index.forget_stats(&stored)?;
+            add_what_can_be(&index, &stored, &mut gaps)?;
+        }
         if !deleted.is_empty() {
             let remove = index.git(["update-index", "--force-remove", "-z", "--stdin"]);
             remove.input(path_list(&deleted)).bytes()?;
         }
-        add(&index, &stored, &mut gaps)?;
         trees.files = index.write_tree()?;
 
         stored.extend(only_staged);
@@ -123,8 +126,11 @@ pub fn capture(checkout: &Checkout, options: &Options) -> Result<Capture> {
     })
 }
 
-/// git gives up at the first file that it cannot store, so a failure is halved until it has a name.
-fn add(index: &ScratchIndex, paths: &[PathBuf], gaps: &mut Vec<Gap>) -> Result<()> {
+/// Stores all of `paths`, or none: git gives up at the first file that it cannot read or filter.
+fn add(index: &ScratchIndex, paths: &[PathBuf]) -> Result<bool> {
+    if paths.is_empty() {
+        return Ok(true);
+    }
     let update = index.git([
         "update-index",
         "--add",
@@ -133,16 +139,23 @@ fn add(index: &ScratchIndex, paths: &[PathBuf], gaps: &mut Vec<Gap>) -> Result<(
         "-z",
         "--stdin",
     ]);
-    if paths.is_empty() || update.input(path_list(paths)).output()?.status.success() {
-        return Ok(());
+    let status = update.input(path_list(paths)).output()?.status;
+    ensure!(status.code().is_some(), "git was killed");
+    Ok(status.success())
+}
+
+/// Halves a failure until it has a name.
+fn add_what_can_be(index: &ScratchIndex, paths: &[PathBuf], gaps: &mut Vec<Gap>) -> Result<()> {
+    match paths {
+        _ if add(index, paths)? => {}
+        [path] => gaps.push(Gap::new(path, GapKind::Unreadable)),
+        _ => {
+            let (first, second) = paths.split_at(paths.len() / 2);
+            add_what_can_be(index, first, gaps)?;
+            add_what_can_be(index, second, gaps)?;
+        }
     }
-    if let [path] = paths {
-        gaps.push(Gap::new(path, GapKind::Unreadable));
-        return Ok(());
-    }
-    let (first, second) = paths.split_at(paths.len() / 2);
-    add(index, first, gaps)?;
-    add(index, second, gaps)
+    Ok(())
 }
 
 /// Stores the exact bytes of files that git converted. A filter is never bypassed, since it may be

@@ -1,5 +1,6 @@
 //! An index of our own, so that the user's is never locked or changed.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -77,6 +78,25 @@ impl<'a> ScratchIndex<'a> {
         }
         let update = self.git(["update-index", "-z", "--replace", "--index-info"]);
         update.input(input).bytes().map(drop)
+    }
+
+    /// Whenever it writes an index, git re-reads the files that may have changed within the instant of
+    /// their record, and dies if a required filter fails. Without a record it leaves them be.
+    pub fn forget_stats(&self, paths: &[PathBuf]) -> Result<()> {
+        let paths: HashSet<_> = paths
+            .iter()
+            .map(|it| it.as_os_str().as_encoded_bytes())
+            .collect();
+        let entries = self.git(["ls-files", "--stage", "-z"]).bytes()?;
+        let entries = entries.split_inclusive(|&byte| byte == 0).filter(|entry| {
+            let path = entry.splitn(2, |&byte| byte == b'\t').nth(1);
+            path.is_some_and(|path| paths.contains(&path[..path.len() - 1]))
+        });
+        let update = self.git(["update-index", "-z", "--index-info"]);
+        update
+            .input(entries.collect::<Vec<_>>().concat())
+            .bytes()
+            .map(drop)
     }
 
     pub fn write_tree(&self) -> Result<Oid> {

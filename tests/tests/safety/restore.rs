@@ -1,0 +1,160 @@
+use checkrein_tests::{Sandbox, assert_has, json};
+
+use crate::snapshot::stop;
+
+fn start_turn(sandbox: &Sandbox) {
+    sandbox
+        .fire("commit-on-stop", "UserPromptSubmit", json!({}))
+        .success();
+}
+
+fn undo(sandbox: &Sandbox) -> String {
+    sandbox.checkrein_in("src", &["undo"]).success().stdout
+}
+
+#[test]
+fn undo_replays_deletions_stages_nothing_and_can_be_undone() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("rm README.md");
+    start_turn(&sandbox);
+    sandbox
+        .sh("git checkout -q README.md; mkdir -p a/b; echo new > a/b/c; echo two > src/main.txt");
+    let index = sandbox.sh("cksum .git/index");
+    let said = undo(&sandbox);
+    assert_eq!(sandbox.sh("ls; cat src/main.txt"), "src\none");
+    assert_eq!(sandbox.sh("cksum .git/index"), index);
+    sandbox
+        .checkrein(&["restore", said.split_whitespace().last().unwrap()])
+        .success();
+    assert_eq!(
+        sandbox.sh("cat README.md a/b/c src/main.txt"),
+        "readme\nnew\ntwo"
+    );
+}
+
+#[test]
+fn a_turn_that_started_clean_and_committed_is_undone_in_the_files_alone() {
+    let sandbox = Sandbox::repository();
+    start_turn(&sandbox);
+    let head = sandbox.sh("echo two > src/main.txt; git commit -qam agent; git rev-parse HEAD");
+    let said = undo(&sandbox);
+    assert_has!(said, "Commits and branches are left");
+    assert_eq!(
+        sandbox.sh("cat src/main.txt; git rev-parse HEAD"),
+        format!("one\n{head}")
+    );
+    sandbox.checkrein(&["restore", &head[..12]]).success();
+    assert_eq!(sandbox.read("src/main.txt"), "two\n");
+}
+
+#[test]
+fn a_task_notification_is_no_new_turn() {
+    let sandbox = Sandbox::repository();
+    start_turn(&sandbox);
+    sandbox.write("README.md", "agent");
+    sandbox
+        .fire(
+            "commit-on-stop",
+            "UserPromptSubmit.task-notification",
+            json!({}),
+        )
+        .assert_silent();
+    undo(&sandbox);
+    assert_eq!(sandbox.read("README.md"), "readme\n");
+}
+
+#[test]
+fn what_no_snapshot_holds_is_never_removed_or_overwritten() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh(
+        "echo local.db > .gitignore; echo data > local.db; echo small > grows; echo file > swapped
+        head -c 11000000 /dev/zero > shrinks; echo two > README.md",
+    );
+    start_turn(&sandbox);
+    sandbox.sh("echo '*.o' > .gitignore; head -c 11000000 /dev/zero > grows; echo small > shrinks; echo KEY > .env
+        rm swapped; mkdir swapped; echo object > swapped/x.o
+        git update-index --assume-unchanged README.md; echo hidden > README.md");
+    let precious = || sandbox.sh("cksum local.db grows shrinks .env swapped/x.o README.md");
+    let before = precious();
+    assert_has!(undo(&sandbox), "left alone");
+    assert_eq!(precious(), before);
+    assert_eq!(sandbox.read(".gitignore"), "local.db\n");
+}
+
+#[test]
+fn undo_neither_lifts_a_halt_nor_repeats_a_note() {
+    let sandbox = Sandbox::repository();
+    sandbox.checkrein(&["steer", "once"]).success();
+    start_turn(&sandbox);
+    sandbox.fire("steer", "PreToolUse.Bash", json!({}));
+    sandbox.checkrein(&["stop"]).success();
+    undo(&sandbox);
+    assert!(sandbox.exists(".harness/STOP") && !sandbox.exists(".harness/STEER.md"));
+}
+
+#[test]
+fn line_endings_and_private_modes_survive() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh(
+        "echo '* text=auto' > .gitattributes; git config core.safecrlf true; chmod 600 README.md",
+    );
+    sandbox.write("data.csv", "a\r\nb\n");
+    start_turn(&sandbox);
+    sandbox
+        .write("data.csv", "a\nb\n")
+        .write("README.md", "changed");
+    undo(&sandbox);
+    assert_eq!(sandbox.read("data.csv"), "a\r\nb\n");
+    assert!(sandbox.sh("ls -l README.md").starts_with("-rw-------"));
+}
+
+#[test]
+fn paths_start_from_the_current_directory_and_are_only_ever_names() {
+    let sandbox = Sandbox::repository();
+    let odd = ["src/-rf $(x) *", "src/:(top)a\nb"];
+    let write_all = |text| {
+        sandbox
+            .write(odd[0], text)
+            .write(odd[1], text)
+            .write("README.md", text)
+    };
+    write_all("saved");
+    stop(&sandbox);
+    let name = sandbox.snapshots().remove(0);
+    write_all("later");
+    sandbox
+        .checkrein_in("src", &["restore", &name, "--", "-rf $(x) *"])
+        .success();
+    assert_eq!(
+        [odd[0], odd[1]].map(|name| sandbox.read(name)),
+        ["saved", "later"]
+    );
+    sandbox
+        .checkrein_in("src", &["restore", &name, "."])
+        .success();
+    assert_eq!(
+        [odd[1], "README.md"].map(|name| sandbox.read(name)),
+        ["saved", "later"]
+    );
+}
+
+#[test]
+fn mistakes_are_named() {
+    let sandbox = Sandbox::repository();
+    sandbox.write("new.txt", "x");
+    stop(&sandbox);
+    for (arguments, cause) in [
+        (&["undo"][..], "start of the last turn was not saved"),
+        (&["restore", "nonsense"], "no snapshot is called nonsense"),
+        (&["restore", "latest", "typo.txt"], "holds no typo.txt"),
+        (&["restore", "latest", "../x"], "outside this work tree"),
+    ] {
+        let ran = sandbox.checkrein(arguments);
+        assert_eq!(ran.code, 1);
+        assert_has!(ran.stderr, cause);
+    }
+    assert_has!(
+        Sandbox::plain().checkrein(&["snapshots"]).stderr,
+        "need a git repository"
+    );
+}
