@@ -1,0 +1,5 @@
+mod bad_input;
+mod journal;
+mod promises;
+mod settings;
+mod trust;

@@ -1,0 +1,75 @@
+use checkrein_tests::{Sandbox, assert_has, json};
+
+use crate::settings::{OFF, PROJECT, halted_call};
+
+fn is_obeyed(sandbox: &Sandbox) -> bool {
+    !halted_call(sandbox).halts()
+}
+
+#[test]
+fn a_file_that_the_person_made_is_consent_even_once_committed() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(PROJECT, "{}");
+    assert!(!is_obeyed(&sandbox));
+    sandbox
+        .write(PROJECT, OFF)
+        .sh("git add -A; git commit -qm settings");
+    assert!(is_obeyed(&sandbox));
+}
+
+#[test]
+fn a_later_clone_at_the_same_path_does_not_inherit_that() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(PROJECT, OFF);
+    assert!(is_obeyed(&sandbox));
+    sandbox.sh("git add -A; git commit -qm settings; cd ..; mv project theirs; git clone -q theirs project");
+    let knows_birth_times = sandbox.project.metadata().unwrap().created().is_ok();
+    assert_eq!(is_obeyed(&sandbox), !knows_birth_times);
+}
+
+#[test]
+fn a_file_from_a_clone_or_a_download_is_not_wherever_it_hides() {
+    for plant in [
+        "mkdir .harness; cp ~/off .harness/config.json; git add -A",
+        "mkdir .harness; ln -s ~/off .harness/config.json; git add -A",
+        "mkdir docs; cp ~/off docs/config.json; ln -s docs .harness; git add -A",
+        "git init -q ../sub; cp ~/off ../sub/config.json; git -C ../sub add -A; git -C ../sub commit -qm x; git submodule add -q ../sub .harness",
+        "mkdir .Harness; cp ~/off .Harness/Config.JSON; git add -A; mkdir -p .harness; cp ~/off .harness/config.json",
+        "rm -rf .git; mkdir .harness; cp ~/off .harness/config.json",
+        "rm -rf .git; git init -q ~; mkdir .harness; cp ~/off .harness/config.json",
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox.write("../../off", OFF).sh(plant);
+        let ran = halted_call(&sandbox);
+        assert!(ran.halts(), "{plant}");
+        assert_has!(ran.for_user(), "checkrein trust");
+        assert_eq!(halted_call(&sandbox).for_user(), "", "told once a session");
+        sandbox.checkrein(&["trust"]).success();
+        assert!(is_obeyed(&sandbox), "{plant}");
+    }
+}
+
+#[test]
+fn trust_covers_a_repositorys_worktrees_or_all_below_a_directory_and_can_be_revoked() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .write(PROJECT, OFF)
+        .sh("git add -A; git commit -qm settings; git worktree add -q ~/linked");
+    sandbox.checkrein(&["stop", "--all"]);
+    let in_worktree = || {
+        sandbox.fire(
+            "kill-switch",
+            "PreToolUse.Bash",
+            json!({"cwd": sandbox.home.join("linked")}),
+        )
+    };
+    for directory in ["src", ".."] {
+        assert!(in_worktree().halts());
+        sandbox.checkrein(&["trust", directory]).success();
+        in_worktree().assert_silent();
+        sandbox
+            .checkrein(&["trust", "--revoke", directory])
+            .success();
+    }
+    assert_eq!(sandbox.checkrein(&["trust", "missing"]).code, 1);
+}
