@@ -1,0 +1,126 @@
+//! `scripts/install`, in a scratch home, on a marketplace that comes built.
+
+use checkrein_host_driver::isolated;
+use checkrein_tests::{Ran, Sandbox, Step, assert_has, json, repository};
+
+/// The only programs besides the system's are those that a test puts in `~/.local/bin`.
+fn install(sandbox: &Sandbox, arguments: &[&str]) -> String {
+    let marketplace = sandbox.unbuilt_marketplace();
+    sandbox.sh(&format!(
+        "mkdir -p ~/.local/bin; cd '{}'; cp -R '{}/scripts' .
+         for plugin in plugins/*; do
+             libexec=$plugin/libexec/{}; mkdir -p $libexec
+             for name in checkrein $(ls $plugin/hooks | grep -v json); do
+                 printf '#!/bin/sh\\nexec \"%s\" \"$@\"\\n' '{}'/$name > $libexec/$name; chmod +x $libexec/$name
+             done
+         done",
+        marketplace.display(),
+        repository().display(),
+        checkrein_runtime::VERSION,
+        checkrein_tests::binaries().display(),
+    ));
+    let mut command = sandbox.command(marketplace.join("scripts/install"));
+    command.args(arguments).env(
+        "PATH",
+        format!("{}/.local/bin:/usr/bin:/bin", sandbox.home.display()),
+    );
+    command.env("CLAUDE_CONFIG_DIR", sandbox.home.join(".claude"));
+    command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+    isolated(|| Ran::of(&mut command, b"")).success().stdout
+}
+
+#[test]
+fn the_marketplace_passes_the_hosts_strict_validation() {
+    let sandbox = Sandbox::plain();
+    let Some(claude) = sandbox.bare_claude() else {
+        return;
+    };
+    let plugins = checkrein_marketplace::PLUGINS
+        .iter()
+        .filter(|it| !it.hooks.is_empty());
+    for folder in plugins
+        .map(|it| format!("plugins/{}", it.name))
+        .chain([".".into()])
+    {
+        let folder = sandbox.unbuilt_marketplace().join(folder);
+        let validated = claude
+            .subcommand(&["plugin", "validate", "--strict", folder.to_str().unwrap()])
+            .unwrap();
+        assert!(validated.succeeded(), "{}", validated.stdout);
+    }
+}
+
+#[test]
+fn with_no_host_it_shows_a_hook_firing_and_says_what_is_next() {
+    let sandbox = Sandbox::plain();
+    let said = install(&sandbox, &[]);
+    assert_has!(said, "Halted by the user");
+    assert_has!(said, "Found neither");
+    assert_eq!(install(&sandbox, &[]).lines().count(), said.lines().count());
+    assert_has!(sandbox.sh("~/.local/bin/checkrein status"), "not halted");
+    assert!(
+        sandbox.journal().is_empty(),
+        "the demonstration leaves no trace"
+    );
+    install(&sandbox, &["--uninstall"]);
+    assert!(!sandbox.exists("../../.local/bin/checkrein"));
+}
+
+#[test]
+fn another_program_of_the_same_name_is_left_alone() {
+    let sandbox = Sandbox::plain();
+    sandbox.write("../../.local/bin/checkrein", "theirs");
+    install(&sandbox, &[]);
+    install(&sandbox, &["--uninstall"]);
+    assert_eq!(sandbox.read("../../.local/bin/checkrein"), "theirs");
+}
+
+#[test]
+fn claude_code_is_halted_after_an_install_and_free_after_an_uninstall() {
+    let sandbox = Sandbox::repository();
+    let Some(claude) = sandbox.bare_claude() else {
+        return;
+    };
+    sandbox.sh(&format!(
+        "mkdir -p ~/.local/bin; ln -s '{}' ~/.local/bin/claude",
+        std::env::var("CHECKREIN_CLAUDE").unwrap()
+    ));
+    sandbox.write(".harness/STOP", "");
+    let can_work = || {
+        claude
+            .session(&sandbox.project, [Step::bash("touch worked")])
+            .run()
+            .unwrap();
+        sandbox.exists("worked")
+    };
+    install(&sandbox, &[]);
+    install(&sandbox, &[]);
+    assert!(!can_work());
+    install(&sandbox, &["--uninstall"]);
+    install(&sandbox, &["--uninstall"]);
+    assert!(can_work());
+}
+
+#[test]
+fn antigravity_gets_a_folder_that_stands_alone() {
+    let sandbox = Sandbox::plain();
+    sandbox.sh("mkdir -p ~/.gemini/config");
+    install(&sandbox, &[]);
+    install(&sandbox, &[]);
+    assert_eq!(
+        sandbox.sh("find ~/.gemini -type l -o -name .claude-plugin"),
+        ""
+    );
+    fs_err::remove_dir_all(sandbox.unbuilt_marketplace()).unwrap();
+    sandbox.write(".harness/STOP", "reason");
+    let plugin = sandbox.home.join(".gemini/config/plugins/developer-safety");
+    let call = json!({"toolCall": {"name": "run_command", "args": {"CommandLine": "ls"}}});
+    assert_has!(
+        sandbox
+            .fire_in_antigravity_plugin(&plugin, "kill-switch", "PreToolUse", call)
+            .reason(),
+        "Reason: reason"
+    );
+    install(&sandbox, &["--uninstall"]);
+    assert!(!plugin.exists());
+}

@@ -1,0 +1,4 @@
+mod from_source;
+mod install;
+mod launcher;
+mod servers;
