@@ -198,7 +198,15 @@ fn is_free(root: &Path, path: &Path) -> bool {
     };
     let file = root.join(path);
     path.ancestors().skip(1).all(is_folder_or_absent)
-        && (file.symlink_metadata().is_err() || std::fs::remove_dir(file).is_ok())
+        && (file.symlink_metadata().is_err() || remove_if_hollow(&file).is_ok())
+}
+
+/// Removes a folder that holds nothing but folders.
+fn remove_if_hollow(folder: &Path) -> std::io::Result<()> {
+    if folder.symlink_metadata()?.is_dir() {
+        std::fs::read_dir(folder)?.try_for_each(|entry| remove_if_hollow(&entry?.path()))?;
+    }
+    std::fs::remove_dir(folder)
 }
 
 fn differences(checkout: &Checkout, from: Oid, to: Oid) -> Result<Vec<Difference>> {
