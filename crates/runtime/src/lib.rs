@@ -5,7 +5,7 @@
 //! journals the result and answers in the host's own dialect.
 //!
 //! ```no_run
-#![doc = include_str!("../examples/no-friday-deploys.rs")]
+#![doc = include_str!("../examples/deploy-freeze.rs")]
 //! ```
 
 pub mod checkout;

@@ -1,4 +1,5 @@
 mod bad_input;
+mod example;
 mod journal;
 mod promises;
 mod settings;
