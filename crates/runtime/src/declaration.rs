@@ -135,6 +135,7 @@ pub enum ToolKind {
     Edit,
     Agent,
     Skill,
+    TaskList,
     Other,
 }
 

@@ -114,7 +114,22 @@ pub enum Tool {
         name: String,
         arguments: String,
     },
+    /// A change to the list of tasks that the host keeps for the agent.
+    TaskList {
+        items: Vec<ListedTask>,
+        /// Any item that is not here has left the list.
+        whole: bool,
+    },
     Other,
+}
+
+/// What a call leaves as it was is `None`.
+#[derive(Debug, Clone)]
+pub struct ListedTask {
+    /// A new item's is empty until the call has returned.
+    pub id: String,
+    pub title: Option<String>,
+    pub in_progress: Option<bool>,
 }
 
 #[derive(Debug, Clone)]
@@ -193,6 +208,7 @@ impl Tool {
             Self::Edit { .. } => ToolKind::Edit,
             Self::Agent { .. } => ToolKind::Agent,
             Self::Skill { .. } => ToolKind::Skill,
+            Self::TaskList { .. } => ToolKind::TaskList,
             Self::Other => ToolKind::Other,
         }
     }

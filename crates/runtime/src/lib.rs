@@ -34,7 +34,8 @@ pub use anyhow::{Error, Result};
 pub use context::Context;
 pub use declaration::{Effect, Fact, Hook, Mode, Moment, On, Plugin, Role, ToolKind};
 pub use event::{
-    Agent, Call, Event, LinesRead, Replacement, SessionSource, Status, Tool, ToolResult, What,
+    Agent, Call, Event, LinesRead, ListedTask, Replacement, SessionSource, Status, Tool,
+    ToolResult, What,
 };
 pub use outcome::{Outcome, Verdict};
 pub use run::run;

@@ -10,8 +10,8 @@ use serde_json::{Map, Value, json};
 use super::{Host, HostEvent, LAUNCHER, Release, Reply, nonempty, string};
 use crate::Effect::{Ask, Halt, KeepGoing, Object, Refuse, TellModel, TellUser};
 use crate::{
-    Agent, Call, Effect, Event, Fact, Hook, LinesRead, Mode, Moment, Outcome, Plugin, Replacement,
-    Role, SessionSource, Status, Tool, ToolKind, ToolResult, Verdict, What,
+    Agent, Call, Effect, Event, Fact, Hook, LinesRead, ListedTask, Mode, Moment, Outcome, Plugin,
+    Replacement, Role, SessionSource, Status, Tool, ToolKind, ToolResult, Verdict, What,
 };
 
 pub struct ClaudeCode;
@@ -58,6 +58,9 @@ pub const TOOLS: &[(&str, ToolKind)] = &[
     ("Agent", ToolKind::Agent),
     ("Task", ToolKind::Agent),
     ("Skill", ToolKind::Skill),
+    ("TaskCreate", ToolKind::TaskList),
+    ("TaskUpdate", ToolKind::TaskList),
+    ("TodoWrite", ToolKind::TaskList),
 ];
 
 const MODES_THAT_PROMPT: &[&str] = &["default", "acceptEdits", "plan", "auto"];
@@ -316,6 +319,7 @@ fn call(payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Call> {
             name: string(&input["skill"]),
             arguments: string(&input["args"]),
         },
+        ToolKind::TaskList => task_list(&input, &payload["tool_response"]),
         ToolKind::Other => Tool::Other,
     };
     let id = string(&payload["tool_use_id"]);
@@ -325,6 +329,23 @@ fn call(payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Call> {
         input,
         tool,
     })
+}
+
+fn task_list(input: &Value, response: &Value) -> Tool {
+    let item = |id: String, item: &Value| ListedTask {
+        id,
+        title: nonempty(&item["subject"]).or_else(|| nonempty(&item["content"])),
+        in_progress: item["status"].as_str().map(|it| it == "in_progress"),
+    };
+    let todos = input["todos"].as_array();
+    let id = nonempty(&input["taskId"]).unwrap_or_else(|| string(&response["task"]["id"]));
+    let items = match todos {
+        Some(todos) => (todos.iter().map(|it| item(string(&it["content"]), it))).collect(),
+        None if response["success"] == false => Vec::new(),
+        None => vec![item(id, input)],
+    };
+    let whole = todos.is_some();
+    Tool::TaskList { items, whole }
 }
 
 fn replacement(edit: &Value) -> Option<Replacement> {
