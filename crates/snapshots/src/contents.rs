@@ -10,9 +10,9 @@ use checkrein_runtime::text;
 use git2::{FileMode, ObjectType, Oid, Repository};
 use serde::{Deserialize, Serialize};
 
-use crate::scratch_index::parse_id;
+use crate::scratch_index::{ScratchIndex, parse_id};
 use crate::stamps::Stamps;
-use crate::{Options, capture};
+use crate::{Options, Trees, capture};
 
 /// Equal when the content is the same, whatever was staged or committed in between. Ignored files
 /// and `.harness/` never count.
@@ -38,6 +38,28 @@ impl Contents {
             tree: Some(tree.to_string()),
             stamps: Stamps::of_gaps(&checkout, &capture.gaps)?,
         })
+    }
+
+    /// What the work tree held when it was a clean checkout of `commit`.
+    pub fn of_commit(checkout: &Checkout, commit: Option<Oid>) -> Result<Self> {
+        let repository = checkout.repository()?;
+        let files = Trees::of_commit(&repository, commit)?.files;
+        Ok(Self {
+            tree: Some(without_harness(&repository, files)?.to_string()),
+            stamps: Stamps::default(),
+        })
+    }
+
+    /// Writes the files whose content is known into `folder`, which is outside the work tree.
+    pub fn copy_to(&self, checkout: &Checkout, folder: &Path) -> Result<()> {
+        let tree = self
+            .tree
+            .as_deref()
+            .context("no content is kept outside git")?;
+        let index = ScratchIndex::empty(checkout)?;
+        index.git(["read-tree", tree]).bytes()?;
+        let write = index.git(["checkout-index", "--all", "--prefix"]);
+        write.args([folder.join("")]).bytes().map(drop)
     }
 
     /// Twelve characters that are the same in every release.
