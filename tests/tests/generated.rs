@@ -46,3 +46,11 @@ fn every_hook_has_its_source_file_and_its_spec() {
         assert!(repository().join(&spec).is_file(), "{spec} is missing");
     }
 }
+
+#[test]
+fn generated_list_of_guard_rules() {
+    assert_generated(
+        "docs/command-guard-rules.md",
+        &checkrein_guard::rules::manual(),
+    );
+}

@@ -9,8 +9,10 @@ pub const UNKNOWN: char = '\u{FDD0}';
 pub const DOWNLOADED: char = '\u{FDD1}';
 /// Text that was decoded, decrypted or unpacked from something unreadable.
 pub const ENCODED: char = '\u{FDD2}';
+/// Every item of some kind, such as each container that `docker ps -q` lists.
+pub const EVERY: char = '\u{FDD3}';
 /// Any number of directories, as a component of a path.
-pub const ANY_DEPTH: char = '\u{FDD3}';
+pub const ANY_DEPTH: char = '\u{FDD4}';
 
 pub fn is_hole(character: char) -> bool {
     (UNKNOWN..=ANY_DEPTH).contains(&character)
@@ -46,5 +48,6 @@ pub fn show(text: &str) -> String {
     text.replace(UNKNOWN, "<unknown>")
         .replace(DOWNLOADED, "<downloaded>")
         .replace(ENCODED, "<encoded>")
+        .replace(EVERY, "<all>")
         .replace(ANY_DEPTH, "**")
 }

@@ -21,7 +21,7 @@ impl Stream {
         Self(Rc::new(LazyCell::new(Box::new(compute))))
     }
 
-    pub(crate) fn of(text: impl Into<String>) -> Self {
+    pub fn of(text: impl Into<String>) -> Self {
         let text = text.into();
         Self::deferred(move || text)
     }

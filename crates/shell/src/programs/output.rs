@@ -71,6 +71,7 @@ pub fn output(
             "base64" | "xxd" | "rev" | "tr" | "grep" | "egrep" | "sed" => {
                 text::filter(&program, call.arguments(), source.text())
             }
+            "docker" | "podman" if lists_everything(&call) => Some(hole::EVERY.to_string()),
             name if listed(DOWNLOADERS, name) => Some(hole::DOWNLOADED.to_string()),
             name if listed("mkdir rm cp mv touch chmod sleep", name) => Some(String::new()),
             name => about_paths(name, &call),
@@ -85,6 +86,14 @@ pub fn output(
             derived => derived,
         })
     })
+}
+
+fn lists_everything(call: &Invocation) -> bool {
+    let options = Options::parse(call.arguments(), "");
+    matches!(
+        options.operands[..],
+        ["ps" | "images"] | ["container" | "image", "ls"]
+    ) && !options.has("-f --filter -l --latest")
 }
 
 fn mktemp(call: &Invocation, temporary: &str) -> String {

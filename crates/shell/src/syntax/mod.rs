@@ -151,6 +151,9 @@ fn parse_at(source: &str, depth: usize) -> Result<Block, Cause> {
     if source.len() > MAX_COMMAND_BYTES {
         return Err(Cause::TooLong);
     }
+    if overflows_parser(source) {
+        return Err(Cause::TooDeep);
+    }
     let source = &*mask_escaped_dollars(source);
     let parsed = Parser::new(source).parse();
     if parsed.is_err() {
@@ -164,8 +167,31 @@ fn parse_at(source: &str, depth: usize) -> Result<Block, Cause> {
     .block(&parsed.file.body)
 }
 
+/// The parser limits its depth everywhere but in nested arithmetic and in runs of `time` or `coproc`.
+fn overflows_parser(source: &str) -> bool {
+    let mut run = 0;
+    let mut words = source
+        .split_ascii_whitespace()
+        .filter(|word| !matches!(*word, "!" | "-p" | "\\"));
+    let has_long_run = (source.contains("time") || source.contains("coproc"))
+        && words.any(|word| {
+            run = if matches!(word, "time" | "coproc") {
+                run + 1
+            } else {
+                0
+            };
+            run > MAX_NESTING / 4
+        });
+    let mut open = 0_usize;
+    has_long_run
+        || source.split("$((").any(|stretch| {
+            open = (open + 1).saturating_sub(stretch.matches("))").count());
+            open > MAX_NESTING
+        })
+}
+
 /// Stands for `\$` while the parser has the text. After a real one its positions drift, and it loses substitutions.
-const ESCAPED_DOLLAR: char = '\u{FDD4}';
+const ESCAPED_DOLLAR: char = '\u{FDDF}';
 
 fn mask_escaped_dollars(source: &str) -> Cow<'_, str> {
     if !source.contains("\\$") {

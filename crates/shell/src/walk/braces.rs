@@ -7,6 +7,7 @@ use crate::syntax::{Part, Word};
 const MAX_SEQUENCE: u64 = 64;
 const MAX_WORDS: usize = 4096;
 const MAX_ATOMS: usize = 4096;
+const MAX_BRACES: usize = 64;
 
 #[derive(Clone)]
 enum Atom<'a> {
@@ -28,7 +29,11 @@ pub fn expand(word: &Word) -> Option<Vec<Word>> {
             other => atoms.push(Atom::Other(other)),
         }
     }
-    if atoms.len() > MAX_ATOMS {
+    let braces = atoms
+        .iter()
+        .filter(|atom| matches!(atom, Atom::Character('{')))
+        .count();
+    if atoms.len() > MAX_ATOMS || braces > MAX_BRACES {
         return None;
     }
     let mut pending = vec![atoms];

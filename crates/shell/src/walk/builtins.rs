@@ -9,7 +9,9 @@ use crate::{Options, Selection, Stream, hole, paths, programs};
 
 /// Programs that cannot have made the directory that a later `cd` goes to.
 const MAKE_NO_DIRECTORY: &str =
-    "cd pushd popd echo printf ls pwd cat rm test [ true set grep which sleep";
+    "cd pushd popd echo printf ls pwd cat rm test [ true set export grep which sleep";
+
+const MAX_PATH_BYTES: usize = 1024;
 
 impl Walker<'_> {
     /// `None` if `name` is no such builtin.
@@ -142,15 +144,21 @@ impl Walker<'_> {
         else {
             return;
         };
+        let directory = if directory.as_os_str().len() > MAX_PATH_BYTES {
+            hole::unknown().into()
+        } else {
+            directory
+        };
         let mut earlier = self
             .reading
             .invocations
             .iter()
+            .rev()
             .filter(|call| !call.words.is_empty());
         if directory.is_dir() {
             scope.directory_if_cd_fails = None;
-        } else if earlier.all(|call| listed(MAKE_NO_DIRECTORY, &call.program()))
-            && scope.directory_if_cd_fails.is_none()
+        } else if scope.directory_if_cd_fails.is_none()
+            && earlier.all(|call| listed(MAKE_NO_DIRECTORY, &call.program()))
         {
             scope.directory_before_doubtful_cd.clone_from(&previous);
         }

@@ -73,7 +73,9 @@ impl Walker<'_> {
                 parallel: true,
             };
             let output = self
-                .statement(stage, &mut scope.clone(), &stage_frame)
+                .forked(scope, &stage_frame, |walker, scope| {
+                    walker.statement(stage, scope, &stage_frame)
+                })
                 .output;
             if index % MAX_DEFERRED_STAGES == MAX_DEFERRED_STAGES - 1 {
                 self.spend(output.text().len(), scope);

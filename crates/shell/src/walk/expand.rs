@@ -247,7 +247,7 @@ impl Walker<'_> {
         let Some(after) = text[start..].strip_prefix('~').filter(|_| starts_word) else {
             return (None, text);
         };
-        let Some(end) = after.find('/').or(ends_word.then_some(after.len())) else {
+        let Some(end) = after.find(['/', ':']).or(ends_word.then_some(after.len())) else {
             return (None, text);
         };
         let first = |name| {

@@ -146,6 +146,7 @@ impl Walker<'_> {
             frame.indecisive()
         };
         let selection = call.selection.max(launch.selection);
+        inner.selection = launch.selection.max(scope.selection);
         Some(match launch.work {
             Work::Program(words) => self.run(words, selection, &mut inner, &frame).output,
             Work::Each {

@@ -110,6 +110,7 @@ impl<'a> Walker<'a> {
     }
 
     fn run_traps(&mut self, first_invocation: usize, scope: &mut Scope, frame: &Frame) {
+        let may_have_ended = scope.may_have_ended;
         for trap in std::mem::take(&mut scope.traps) {
             scope.may_have_ended = false;
             self.source(&trap, scope, &frame.indecisive());
@@ -120,6 +121,7 @@ impl<'a> Walker<'a> {
                     .for_each(|call| call.implied_by_success = false);
             }
         }
+        scope.may_have_ended = may_have_ended;
     }
 
     /// Runs source text in the current shell.
@@ -183,9 +185,11 @@ impl<'a> Walker<'a> {
                 parallel: true,
                 ..frame.indecisive()
             };
-            self.redirected(statement, &mut scope.clone(), &frame)
-                .output
-                .into()
+            self.forked(scope, &frame, |walker, scope| {
+                walker.redirected(statement, scope, &frame)
+            })
+            .output
+            .into()
         } else if statement.negated {
             self.redirected(statement, scope, &frame.indecisive())
         } else {
@@ -199,19 +203,28 @@ impl<'a> Walker<'a> {
     }
 
     fn subshell(&mut self, block: &[Statement], scope: &Scope, frame: &Frame) -> Outcome {
+        let frame = Frame {
+            shell_decisive: frame.decisive,
+            ..frame.clone()
+        };
+        self.forked(scope, &frame, |walker, scope| {
+            walker.block(block, scope, &frame)
+        })
+    }
+
+    /// Runs something in a copy of the shell, which then ends.
+    fn forked(
+        &mut self,
+        scope: &Scope,
+        frame: &Frame,
+        run: impl FnOnce(&mut Self, &mut Scope) -> Outcome,
+    ) -> Outcome {
         let first = self.reading.invocations.len();
         let mut inner = Scope {
             traps: Vec::new(),
             ..scope.clone()
         };
-        let outcome = self.block(
-            block,
-            &mut inner,
-            &Frame {
-                shell_decisive: frame.decisive,
-                ..frame.clone()
-            },
-        );
+        let outcome = run(self, &mut inner);
         self.run_traps(first, &mut inner, frame);
         Outcome {
             leaves: None,

@@ -30,6 +30,8 @@ pub struct Scope {
     pub may_have_ended: bool,
     pub place: Place,
     pub via: Vec<String>,
+    /// How the arguments of the program that started this shell were chosen.
+    pub selection: Selection,
     pub script: Option<Script>,
 }
 

@@ -194,7 +194,13 @@ impl Walker<'_> {
         let before = scope.variables.clone();
         self.running.push(name);
         self.locals.push(Vec::new());
+        let outer_traps = std::mem::take(&mut scope.traps);
         let outcome = self.statement(body, scope, frame);
+        if self.locals.last().is_some_and(|locals| !locals.is_empty()) {
+            // Its traps may use its locals.
+            self.run_traps(self.reading.invocations.len(), scope, frame);
+        }
+        scope.traps.splice(..0, outer_traps);
         self.running.pop();
         self.locals
             .pop()
@@ -265,6 +271,18 @@ impl Walker<'_> {
                 .entry(name.clone())
                 .and_modify(|variable| variable.exported = true);
         }
+        if exported && self.spend(64 * scope.variables.len(), scope) {
+            let words = ["export".to_owned()]
+                .into_iter()
+                .chain(names.iter().cloned())
+                .collect();
+            self.reading.invocations.push(self.invocation(
+                words,
+                Selection::Named,
+                scope,
+                &Frame::default(),
+            ));
+        }
         if let Some(locals) = self.locals.last_mut().filter(|_| local) {
             locals.extend(names);
         }
@@ -300,7 +318,7 @@ impl Walker<'_> {
             redirections: Vec::new(),
             directory: scope.directory.clone(),
             directory_if_cd_fails: scope.directory_if_cd_fails.clone(),
-            selection,
+            selection: selection.max(scope.selection),
             place: scope.place.clone(),
             via: scope.via.clone(),
             script: scope.script.clone(),

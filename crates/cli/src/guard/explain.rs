@@ -1,0 +1,95 @@
+use std::process::ExitCode;
+
+use anstream::{eprintln, println};
+use anyhow::Result;
+use checkrein_developer_safety::COMMAND_GUARD;
+use checkrein_developer_safety::guard_settings::GuardSettings;
+use checkrein_guard::{Judgement, judge_command};
+use checkrein_runtime::project::Project;
+use checkrein_runtime::{settings, text};
+use clap::Args;
+
+use crate::style;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The command line, quoted as one argument, or `-` to read it from standard input
+    #[arg(allow_hyphen_values = true)]
+    command: String,
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let command = match arguments.command.as_str() {
+        "-" => std::io::read_to_string(std::io::stdin())?,
+        command => command.to_owned(),
+    };
+    let project = Project::here()?;
+    let loaded = settings::load(&COMMAND_GUARD, &project);
+    for problem in &loaded.problems {
+        eprintln!(
+            "{} {}",
+            style::warning("warning:"),
+            text::printable(problem)
+        );
+    }
+    let judgement = judge_command(
+        &command,
+        &loaded.parse::<GuardSettings>()?.situation(&project)?,
+    );
+    print_steps(&judgement, &project);
+    print_verdict(&judgement);
+    if loaded.enabled == Some(false) {
+        println!(
+            "{}",
+            style::warning("But command-guard is switched off here.")
+        );
+    }
+    Ok(if judgement.findings.is_empty() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
+}
+
+fn print_steps(judgement: &Judgement, project: &Project) {
+    let brief = |line: String| text::one_line(&text::shorten(&line, 200));
+    for (call, effects) in &judgement.steps {
+        let indent = "  ".repeat(call.via.len());
+        let place = match &call.directory {
+            Some(directory) if *directory == project.dir => String::new(),
+            Some(directory) => style::dim(format!(
+                "  in {}",
+                checkrein_guard::show(&text::path(directory))
+            )),
+            None => style::dim("  on another machine or in a container"),
+        };
+        println!("{indent}{}{place}", brief(call.to_string()));
+        effects
+            .iter()
+            .for_each(|effect| println!("{indent}  {}", style::dim(brief(format!("- {effect}")))));
+    }
+    if !judgement.steps.is_empty() {
+        println!();
+    }
+}
+
+fn print_verdict(judgement: &Judgement) {
+    match (judgement.findings.is_empty(), judgement.is_final()) {
+        (true, _) => println!("{}", style::good("Passes.")),
+        (_, true) => println!("{}", style::bad("Always refused.")),
+        (_, false) => println!(
+            "{}",
+            style::warning("Asked about if a person is there, and otherwise refused.")
+        ),
+    }
+    judgement
+        .findings
+        .iter()
+        .for_each(|finding| println!("{}", text::printable(&finding.to_string())));
+    for root in judgement.at_risk.iter().filter(|_| !judgement.is_final()) {
+        println!(
+            "A snapshot of {} is taken before it runs.",
+            text::path(root)
+        );
+    }
+}

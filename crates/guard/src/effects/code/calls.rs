@@ -1,0 +1,204 @@
+//! What the standard libraries' functions do.
+
+use checkrein_shell::hole;
+
+use super::{Language, Reader, Value};
+use crate::effects::{Change, Effect, databases};
+use crate::{listed, pattern, rules};
+
+/// Between the values that a loop's variable takes.
+pub const ALTERNATIVE: &str = "\0";
+
+const DELETES_TREE: &str = "rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure removeSync emptyDirSync rimraf rimrafSync";
+const DELETES: &str = "*unlink *unlinkSync os.remove File.delete FileUtils.rm *rm_f *rmSync *rmdirSync *fs.rm *promises.rm *fs.rmdir Deno.remove";
+const REPLACES: &str = "*writeFile *writeFileSync *createWriteStream *writeTextFile* File.write IO.write File.binwrite Bun.write \
+    file_put_contents os.truncate File.truncate truncate *truncateSync";
+const MOVES: &str = "os.rename os.renames os.replace shutil.move *renameSync *fs.rename File.rename FileUtils.mv rename move";
+const COPIES: &str =
+    "shutil.copy* *copyFile *copyFileSync *cpSync FileUtils.cp* copy os.symlink *symlinkSync";
+const RUNS: &str = "system exec popen shell_exec passthru os.system os.popen os.exec* subprocess.* sp.run check_output check_call Popen \
+    *execSync *spawnSync *execFileSync *child_process.exec* *child_process.spawn cp.exec spawn Kernel.system IO.popen Open3.*";
+const EMPTIES_DATABASE: &str = "*.drop_all *.dropDatabase *.drop_database *.flushall *.flushdb";
+
+impl Reader<'_> {
+    pub(super) fn call(
+        &mut self,
+        name: &str,
+        receiver: Option<Value>,
+        arguments: &[Value],
+    ) -> Value {
+        let method = name.rsplit('.').next().unwrap_or(name);
+        let argument = |index: usize| arguments.get(index).map_or_else(hole::unknown, Value::text);
+        // `Path("x").unlink()` has its path before the dot.
+        let own_path = receiver
+            .filter(|receiver| matches!(receiver, Value::Text(_)))
+            .map(|receiver| receiver.text());
+        let subject = own_path.clone().unwrap_or_else(|| argument(0));
+        let second = argument(usize::from(own_path.is_none()));
+        let is_recursive = arguments
+            .iter()
+            .any(|argument| matches!(argument, Value::Named(name) if name == "recursive"));
+        let is = |patterns| pattern::any(patterns, name);
+
+        if listed(DELETES_TREE, method) || (is(DELETES) && is_recursive) {
+            match arguments.first() {
+                Some(Value::List(paths)) => {
+                    self.change(&paths.join(ALTERNATIVE), Change::DeleteTree)
+                }
+                _ => self.change(&subject, Change::DeleteTree),
+            }
+        } else if is(DELETES) {
+            self.change(&subject, Change::Delete);
+        } else if is(REPLACES) || listed("write_text write_bytes", method) {
+            self.change(&subject, Change::Replace(None));
+        } else if listed("appendFile appendFileSync touch", method) {
+            self.change(&subject, Change::Append(None));
+        } else if listed("open openSync fopen", method) || name == "File.new" {
+            self.open(&subject, &second, &argument(2));
+        } else if is(MOVES) || (method == "rename" && own_path.is_some()) {
+            self.change(&second, Change::Replace(None));
+            self.change(&subject, Change::MoveTo(second));
+        } else if is(COPIES) {
+            self.change(&second, Change::Replace(None));
+        } else if listed("chmod chmodSync chown", method) {
+            let path = if matches!(self.language, Language::Perl | Language::Ruby) {
+                second
+            } else {
+                subject
+            };
+            self.change(
+                &path,
+                Change::Permissions {
+                    recursive: false,
+                    harsh: true,
+                },
+            );
+        } else if listed("exec eval", name) && argument(0).contains(hole::DOWNLOADED) {
+            self.effects
+                .push(Effect::Breach(&rules::RUN_DOWNLOAD, String::new()));
+        } else if listed("exec eval", name) && argument(0).contains(hole::ENCODED) {
+            self.effects
+                .push(Effect::Breach(&rules::RUN_HIDDEN, String::new()));
+        } else if is(RUNS) && !(name == "exec" && self.language == Language::Python) {
+            self.run(arguments);
+        } else if listed(
+            "execute executescript exec query raw $executeRawUnsafe",
+            method,
+        ) && !self.in_memory
+        {
+            self.effects.extend(
+                databases::sql_wipe(&argument(0))
+                    .map(|statement| Effect::Breach(&rules::DROP_DATA, statement)),
+            );
+        } else if is(EMPTIES_DATABASE) && !self.in_memory {
+            self.effects
+                .push(Effect::Breach(&rules::DROP_DATA, method.to_owned()));
+        } else {
+            return value_of(name, method, own_path, arguments);
+        }
+        Value::unknown()
+    }
+
+    fn change(&mut self, paths: &str, change: Change) {
+        self.effects.extend(
+            paths
+                .split(ALTERNATIVE)
+                .map(|path| Effect::File(expand_home(path), change.clone())),
+        );
+    }
+
+    fn open(&mut self, first: &str, second: &str, third: &str) {
+        // Perl's takes a handle first, and then a mode and a path in one string or in two.
+        let (mode, path) = match second.trim_start_matches(['>', '+']).trim() {
+            _ if !second.starts_with('>') => (second, first),
+            "" => (second, third),
+            path => (second, path),
+        };
+        if mode.starts_with(">>")
+            || (mode.len() <= 3 && (mode.starts_with('a') || mode.starts_with("r+")))
+        {
+            self.change(path, Change::Append(None));
+        } else if mode.starts_with('>') || (mode.len() <= 3 && mode.starts_with('w')) {
+            self.change(path, Change::Replace(None));
+        }
+    }
+
+    fn run(&mut self, arguments: &[Value]) {
+        let quote = |words: &[String]| {
+            let quoted = |word: &String| match word.strip_prefix('~') {
+                Some(rest) => format!("\"$HOME\"'{}'", rest.replace('\'', r"'\''")),
+                None => format!("'{}'", word.replace('\'', r"'\''")),
+            };
+            words.iter().map(quoted).collect::<Vec<_>>().join(" ")
+        };
+        let source = match arguments {
+            [Value::List(words), ..] => quote(words),
+            [Value::Text(program), Value::List(words), ..] => format!("{program} {}", quote(words)),
+            [Value::Text(_), Value::Text(_), ..]
+                if matches!(self.language, Language::Perl | Language::Ruby) =>
+            {
+                quote(&arguments.iter().map(Value::text).collect::<Vec<_>>())
+            }
+            [Value::Text(line), ..] => line.replace(ALTERNATIVE, " "),
+            _ => return,
+        };
+        self.effects.push(Effect::Shell(source));
+    }
+}
+
+fn expand_home(path: &str) -> String {
+    path.strip_prefix('~').map_or_else(
+        || path.to_owned(),
+        |rest| format!("{}{rest}", crate::effects::HOME),
+    )
+}
+
+fn value_of(name: &str, method: &str, own_path: Option<String>, arguments: &[Value]) -> Value {
+    let texts: Vec<_> = own_path
+        .iter()
+        .cloned()
+        .chain(arguments.iter().take(16).map(Value::text))
+        .collect();
+    let first = texts.first().cloned().unwrap_or_else(|| ".".to_owned());
+    let with_holes = |pattern: &str| {
+        pattern
+            .replace("**", &hole::ANY_DEPTH.to_string())
+            .replace('*', &hole::unknown())
+    };
+    Value::Text(match method {
+        "require" | "__import__" | "import" => {
+            return Value::Named(first.trim_start_matches("node:").replace('/', "."));
+        }
+        "home" | "homedir" => "~".to_owned(),
+        "getenv" | "get" | "fetch" if first == "HOME" => "~".to_owned(),
+        "getcwd" | "cwd" => ".".to_owned(),
+        "gettempdir" | "tmpdir" => "/tmp".to_owned(),
+        "mkdtemp" | "mkdtempSync" | "mktmpdir" | "tempdir" | "mktemp" => {
+            format!("/tmp/{}", hole::UNKNOWN)
+        }
+        "join" if own_path.is_some() => hole::unknown(),
+        "Path" | "join" | "joinpath" | "resolve" if !texts.is_empty() => texts.join("/"),
+        "Path" | "expanduser" | "expand_path" | "abspath" | "realpath" | "absolute" | "str"
+        | "Pathname" => first,
+        "split" if own_path.is_some() && arguments.is_empty() => {
+            return Value::List(
+                first
+                    .split_whitespace()
+                    .take(256)
+                    .map(str::to_owned)
+                    .collect(),
+            );
+        }
+        "glob" | "iglob" | "globSync" => {
+            with_holes(&texts[..texts.len().min(1 + usize::from(own_path.is_some()))].join("/"))
+        }
+        "rglob" => with_holes(&texts.join("/**/")),
+        "iterdir" => format!("{first}/{}", hole::UNKNOWN),
+        "urlopen" | "fetch" => hole::DOWNLOADED.to_string(),
+        "b64decode" | "atob" | "decode_base64" | "decode64" | "fromhex" => {
+            hole::ENCODED.to_string()
+        }
+        _ if name == "requests.get" => return Value::Named(hole::DOWNLOADED.to_string()),
+        _ => hole::derived_from(&format!("{name}{first}")),
+    })
+}

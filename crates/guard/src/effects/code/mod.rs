@@ -1,0 +1,281 @@
+//! Reads inline code just far enough to see which files it changes and which commands it runs.
+//!
+//! One loose grammar serves all the languages: names, strings, calls, lists, concatenation and assignment. What it does
+//! not understand is a hole.
+
+mod calls;
+mod tokens;
+
+use std::collections::HashMap;
+
+use checkrein_shell::hole;
+use tokens::Token;
+
+use super::Effect;
+
+const MAX_DEPTH: usize = 48;
+const MAX_LOOKAHEAD: usize = 64;
+/// No path or command is longer.
+const MAX_VALUE_BYTES: usize = 1 << 16;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Python,
+    JavaScript,
+    Perl,
+    Ruby,
+}
+
+#[derive(Debug, Clone)]
+enum Value {
+    Text(String),
+    List(Vec<String>),
+    /// A module, a function or anything else that is only known by its dotted name.
+    Named(String),
+}
+
+impl Value {
+    fn unknown() -> Self {
+        Self::Text(hole::unknown())
+    }
+
+    fn text(&self) -> String {
+        match self {
+            Self::Text(text) if text.len() <= MAX_VALUE_BYTES => text.clone(),
+            Self::Named(name) if crate::pattern::any("*.HOME Dir.home", name) => "~".to_owned(),
+            Self::Named(name) if name == "Dir.pwd" => ".".to_owned(),
+            Self::Named(name) => hole::derived_from(name),
+            _ => hole::unknown(),
+        }
+    }
+}
+
+struct Reader<'a> {
+    tokens: &'a [Token],
+    language: Language,
+    parameters: &'a [String],
+    variables: HashMap<&'a str, Value>,
+    effects: Vec<Effect>,
+    /// Whether its database, if it has one, is in memory.
+    in_memory: bool,
+    depth: usize,
+}
+
+pub fn effects(code: &str, language: Language, parameters: &[String]) -> Vec<Effect> {
+    let tokens = tokens::split(code, language);
+    let in_memory = code.contains(":memory:");
+    let mut reader = Reader {
+        tokens: &tokens,
+        language,
+        parameters,
+        variables: HashMap::new(),
+        effects: Vec::new(),
+        in_memory,
+        depth: 0,
+    };
+    while !reader.tokens.is_empty() {
+        reader.statement();
+    }
+    reader.effects
+}
+
+impl<'a> Reader<'a> {
+    fn take(&mut self, mark: char) -> bool {
+        let found = self.tokens.first() == Some(&Token::Mark(mark));
+        self.tokens = &self.tokens[usize::from(found)..];
+        found
+    }
+
+    fn statement(&mut self) -> Value {
+        let (name, rest, is_loop) = match self.tokens {
+            [Token::Name(name), Token::Mark('='), rest @ ..]
+                if rest.first() != Some(&Token::Mark('=')) =>
+            {
+                (name, rest, false)
+            }
+            [Token::Name(name), Token::Name(word), rest @ ..] if word == "in" || word == "of" => {
+                (name, rest, true)
+            }
+            _ => return self.expression(),
+        };
+        self.tokens = rest;
+        let value = match self.expression() {
+            Value::List(items) if is_loop => Value::Text(items.join(calls::ALTERNATIVE)),
+            value => value,
+        };
+        self.variables.insert(name, value.clone());
+        // As a keyword argument, it keeps its name.
+        if name == "recursive" {
+            Value::Named(name.clone())
+        } else {
+            value
+        }
+    }
+
+    /// Always takes at least one token, if there is one.
+    fn expression(&mut self) -> Value {
+        let mut value = self.term();
+        loop {
+            let separator = match () {
+                () if self.take('+') || (self.language == Language::Perl && self.take('.')) => "",
+                () if self.language == Language::Python && self.take('/') => "/",
+                () => return value,
+            };
+            value = Value::Text(format!("{}{separator}{}", value.text(), self.term().text()));
+        }
+    }
+
+    fn term(&mut self) -> Value {
+        let Some((first, rest)) = self.tokens.split_first() else {
+            return Value::unknown();
+        };
+        if matches!(first, Token::Mark(')' | ']' | '}')) && self.depth > 0 {
+            return Value::unknown();
+        }
+        self.tokens = rest;
+        let mut value = match first {
+            Token::Text(text) => Value::Text(text.clone()),
+            Token::Command(command) => {
+                self.effects.push(Effect::Shell(command.clone()));
+                Value::unknown()
+            }
+            Token::Name(name) => self
+                .variables
+                .get(name.as_str())
+                .cloned()
+                .unwrap_or_else(|| Value::Named(name.clone())),
+            Token::Mark('[') => {
+                Value::List(self.items().iter().take(256).map(Value::text).collect())
+            }
+            Token::Mark('(') => self
+                .items()
+                .into_iter()
+                .next()
+                .unwrap_or_else(Value::unknown),
+            Token::Mark('{') => {
+                let items = self.items();
+                let recursive = items
+                    .iter()
+                    .find(|item| matches!(item, Value::Named(name) if name == "recursive"));
+                return recursive.cloned().unwrap_or_else(|| {
+                    Value::Named(if items.is_empty() { "{}" } else { "{...}" }.to_owned())
+                });
+            }
+            // A method of something that was not understood, such as a regular expression.
+            Token::Mark('.') if let [Token::Name(member), rest @ ..] = self.tokens => {
+                self.tokens = rest;
+                Value::Named(format!(".{member}"))
+            }
+            Token::Mark(_) => return Value::Named(String::new()),
+        };
+        let mut receiver = None;
+        loop {
+            let takes_bare_arguments = matches!(self.language, Language::Perl | Language::Ruby);
+            value = match (self.tokens, value) {
+                ([Token::Mark('.'), Token::Name(member), rest @ ..], value)
+                    if !member.starts_with('$') =>
+                {
+                    self.tokens = rest;
+                    let name = match &value {
+                        Value::Named(name) if name.len() < 200 => format!("{name}.{member}"),
+                        _ => format!(".{member}"),
+                    };
+                    receiver = Some(value);
+                    Value::Named(name)
+                }
+                ([Token::Mark('('), rest @ ..], Value::Named(name)) => {
+                    self.tokens = rest;
+                    let arguments = self.items();
+                    self.call(&name, receiver.take(), &arguments)
+                }
+                (
+                    [
+                        Token::Mark('[' | '{'),
+                        key,
+                        Token::Mark(']' | '}'),
+                        rest @ ..,
+                    ],
+                    Value::Named(name),
+                ) => {
+                    self.tokens = rest;
+                    self.element(&name, key)
+                }
+                ([Token::Text(_), ..], Value::Named(name))
+                    if takes_bare_arguments && self.depth < MAX_DEPTH =>
+                {
+                    self.depth += 1;
+                    let mut arguments = vec![self.expression()];
+                    while self.take(',') {
+                        arguments.push(self.expression());
+                    }
+                    self.depth -= 1;
+                    return self.call(&name, receiver.take(), &arguments);
+                }
+                (_, value) => return value,
+            };
+        }
+    }
+
+    fn element(&self, collection: &str, key: &Token) -> Value {
+        match key {
+            Token::Text(key) | Token::Name(key) if key == "HOME" => Value::Text("~".to_owned()),
+            Token::Name(index) if collection.ends_with("argv") || collection.ends_with("ARGV") => {
+                let position = index
+                    .parse::<usize>()
+                    .ok()
+                    .and_then(|index| index.checked_sub(usize::from(collection.ends_with("argv"))));
+                position
+                    .and_then(|position| self.parameters.get(position))
+                    .map_or_else(Value::unknown, |text| Value::Text(text.clone()))
+            }
+            _ => Value::unknown(),
+        }
+    }
+
+    /// In `[f(x) for x in y]` the variable is used before it is bound.
+    fn bind_comprehension(&mut self) {
+        let (start, mut open) = (self.tokens, 0);
+        for (index, token) in start.iter().enumerate().take(MAX_LOOKAHEAD) {
+            match token {
+                Token::Mark('(' | '[' | '{') => open += 1,
+                Token::Mark(')' | ']' | '}') if open == 0 => return,
+                Token::Mark(')' | ']' | '}') => open -= 1,
+                Token::Name(word)
+                    if open == 0
+                        && word == "for"
+                        && self.language == Language::Python
+                        && self.depth < 4 =>
+                {
+                    self.tokens = &start[index + 1..];
+                    self.statement();
+                    self.tokens = start;
+                    return;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The first value of each item, up to the closing bracket.
+    fn items(&mut self) -> Vec<Value> {
+        let mut items = Vec::new();
+        if self.depth >= MAX_DEPTH {
+            return items;
+        }
+        self.depth += 1;
+        self.bind_comprehension();
+        let mut starts_item = true;
+        while !(self.tokens.is_empty() || self.take(')') || self.take(']') || self.take('}')) {
+            if self.take(',') {
+                starts_item = true;
+            } else if !self.take('\n') {
+                let value = self.statement();
+                if std::mem::take(&mut starts_item) {
+                    items.push(value);
+                }
+            }
+        }
+        self.depth -= 1;
+        items
+    }
+}

@@ -1,0 +1,122 @@
+//! Git commands that drop commits, here or on a remote.
+
+use super::{Action, Command};
+use crate::{listed, pattern, rules};
+
+pub(super) fn read(command: &mut Command) {
+    match command.verb {
+        "push" => push(command),
+        "branch" => branch(command),
+        "tag" if matches!(command.arguments, [name] if !name.starts_with('-')) => {
+            command.act(Action::KeepHead)
+        }
+        "update-ref" => match (
+            command.options("-m"),
+            command.options("-m").operands.as_slice(),
+        ) {
+            (options, [])
+                if options.has("--stdin")
+                    && command
+                        .call
+                        .input
+                        .as_ref()
+                        .is_some_and(|input| !input.text().starts_with("create ")) =>
+            {
+                command.act(Action::Breach(&rules::DROP_COMMITS));
+            }
+            (_, ["refs/stash", ..]) => command.act(Action::DropStash),
+            (options, [name, rest @ ..]) => {
+                let replacement = rest
+                    .first()
+                    .filter(|_| !options.has("-d"))
+                    .map(|&commit| commit.to_owned());
+                command.act(Action::DropRef {
+                    name: (*name).to_owned(),
+                    replacement,
+                });
+            }
+            _ => {}
+        },
+        "filter-branch" | "filter-repo"
+            if !command.options("").has("--analyze --dry-run --version") =>
+        {
+            command.act(Action::Breach(&rules::REWRITE_HISTORY))
+        }
+        "lfs"
+            if pattern::matches(
+                "lfs migrate import|export !--no-rewrite",
+                "lfs",
+                command.arguments,
+            ) =>
+        {
+            command.act(Action::Breach(&rules::REWRITE_HISTORY))
+        }
+        "reflog" | "gc" | "prune" | "repack" => {
+            let options = command.options("");
+            let is_soon = |names| {
+                options
+                    .value(names)
+                    .is_some_and(|age| pattern::any("now all 0 *second* *minute* *hour*", age))
+            };
+            let erases = match command.verb {
+                "reflog" => {
+                    options
+                        .operands
+                        .first()
+                        .is_some_and(|action| listed("delete drop", action))
+                        || is_soon("--expire --expire-unreachable")
+                }
+                "gc" => is_soon("--prune"),
+                "repack" => is_soon("--cruft-expiration --unpack-unreachable"),
+                _ => true,
+            };
+            if erases && !options.has("-n --dry-run") {
+                command.act(Action::Breach(&rules::EXPIRE));
+            }
+        }
+        _ => {}
+    }
+}
+
+fn push(command: &mut Command) {
+    let options = command.options("-o --push-option --repo --receive-pack --exec");
+    if options.has_abbreviated("-n --dry-run") {
+        return;
+    }
+    let refspecs = || options.operands.iter().skip(1);
+    if options.has_abbreviated("-d --delete --mirror --prune")
+        || refspecs()
+            .any(|refspec| refspec.len() > 1 && refspec.trim_start_matches('+').starts_with(':'))
+    {
+        command.breach(&rules::DELETE_REMOTE_REFS, "");
+    } else if options.has("-f --force") || refspecs().any(|refspec| refspec.starts_with('+')) {
+        command.breach(&rules::FORCE_PUSH, "");
+    }
+}
+
+fn branch(command: &mut Command) {
+    let options = command.options(
+        "-u --set-upstream-to --contains --merged --no-merged --sort --format --points-at",
+    );
+    let forced = options.has("-f --force");
+    let drop = |name: &str, replacement: Option<&str>| Action::DropRef {
+        name: format!("refs/heads/{name}"),
+        replacement: replacement.map(str::to_owned),
+    };
+    match options.operands[..] {
+        _ if options.has("-r --remotes") => {}
+        ref names if options.has("-D") || (forced && options.has_abbreviated("-d --delete")) => {
+            names.iter().for_each(|name| command.act(drop(name, None)))
+        }
+        [ref old @ .., name]
+            if options.has("-M -C") || (forced && options.has("-m -c --move --copy")) =>
+        {
+            command.act(drop(name, Some(old.first().unwrap_or(&"HEAD"))))
+        }
+        [name, ref start @ ..] if forced => {
+            command.act(drop(name, Some(start.first().unwrap_or(&"HEAD"))))
+        }
+        [_] if options.flags.is_empty() => command.act(Action::KeepHead),
+        _ => {}
+    }
+}

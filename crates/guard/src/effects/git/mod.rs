@@ -1,0 +1,226 @@
+//! What a git command would discard, rewrite or configure.
+
+mod history;
+pub mod settings;
+mod work_tree;
+
+use std::fmt;
+
+use checkrein_shell::{Invocation, Options, hole};
+
+use super::{Effect, breach};
+use crate::{listed, rules};
+
+/// Something that git does to a repository, whose cost depends on the repository's state.
+#[derive(Debug, Clone)]
+pub struct Git {
+    /// From `-C`, `--work-tree` and their like, relative to where git starts.
+    pub directory: String,
+    pub action: Action,
+}
+
+/// Paths are pathspecs. An empty list is the whole work tree.
+#[derive(Debug, Clone)]
+pub enum Action {
+    /// Changes the index, the work tree or HEAD, and loses nothing by that alone.
+    Change,
+    /// Overwrites files from the index, or from `source` and then perhaps the index too.
+    Restore {
+        paths: Vec<String>,
+        source: Option<String>,
+    },
+    /// `git checkout WORD`, where only the repository can tell a branch from a commit or a path.
+    Checkout(String),
+    /// Moves the current branch, and the files with it.
+    Reset(String),
+    Revert(Vec<String>),
+    Clean {
+        paths: Vec<String>,
+        excluded: Vec<String>,
+        untracked: bool,
+        ignored: bool,
+    },
+    Stash {
+        paths: Vec<String>,
+        untracked: bool,
+        ignored: bool,
+    },
+    Unstash,
+    Stage,
+    /// Commits what is staged, or with `all` every tracked change.
+    Commit {
+        all: bool,
+    },
+    DropStash,
+    /// Deletes a ref, or points it at another commit.
+    DropRef {
+        name: String,
+        replacement: Option<String>,
+    },
+    /// Gives the current commit another name.
+    KeepHead,
+    RemoveWorktree(String),
+    /// Breaks the rule in any repository but a disposable one.
+    Breach(&'static rules::Rule),
+}
+
+/// Commands that change a checkout. Those that only read it, or touch only refs that all worktrees share, are absent.
+const CHANGING: &str = "add am apply checkout cherry-pick clean commit merge mv pull rebase reset restore revert rm stash switch";
+const GLOBAL_VALUED: &str =
+    "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source";
+
+pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
+    if program == "bfg" {
+        return vec![Effect::Git(Git {
+            directory: ".".to_owned(),
+            action: Action::Breach(&rules::REWRITE_HISTORY),
+        })];
+    }
+    let dashed = program
+        .strip_prefix("git-")
+        .map(|verb| [&[verb.to_owned()], call.arguments()].concat());
+    let (global, rest) =
+        Options::leading(dashed.as_deref().unwrap_or(call.arguments()), GLOBAL_VALUED);
+    let mut effects = settings::for_one_command(&global, call);
+    let Some((verb, arguments)) = rest.split_first() else {
+        return effects;
+    };
+    if global.has("--help -h")
+        || matches!(arguments, [.., last] if last == "--help" || last == "-h")
+    {
+        return effects;
+    }
+    let git_dir = global
+        .value("--git-dir")
+        .or(call.variable("GIT_DIR"))
+        .map(|path| {
+            path.strip_suffix(".git")
+                .filter(|root| root.is_empty() || root.ends_with('/'))
+                .unwrap_or(path)
+        });
+    let work_tree = global
+        .value("--work-tree")
+        .or(call.variable("GIT_WORK_TREE"))
+        .or(git_dir);
+    let steps = global
+        .values("-C")
+        .into_iter()
+        .chain(work_tree)
+        .filter(|step| !step.is_empty());
+    let directory = steps.fold(".".to_owned(), |directory, step| below(&directory, step));
+
+    let mut command = Command {
+        verb,
+        arguments,
+        call,
+        directory,
+        effects: Vec::new(),
+    };
+    let only_shows = verb == "stash"
+        && arguments
+            .first()
+            .is_some_and(|action| listed("list show", action));
+    if listed(CHANGING, verb)
+        && !only_shows
+        && !arguments
+            .iter()
+            .any(|option| listed("--dry-run --check", option))
+    {
+        command.act(Action::Change);
+    }
+    work_tree::read(&mut command);
+    history::read(&mut command);
+    settings::read(&mut command);
+    effects.extend(command.effects);
+
+    let definitions = global
+        .values("-c")
+        .into_iter()
+        .filter_map(|setting| setting.strip_prefix("alias.")?.split_once('='));
+    for (_, expansion) in
+        definitions.filter(|(name, expansion)| name == verb && !expansion.starts_with('!'))
+    {
+        effects.push(Effect::Shell(format!(
+            "git {expansion} {}",
+            arguments.join(" ")
+        )));
+    }
+    effects
+}
+
+fn below(directory: &str, path: &str) -> String {
+    let is_absolute = path.starts_with(hole::is_hole) || std::path::Path::new(path).has_root();
+    if is_absolute || directory == "." {
+        path.to_owned()
+    } else {
+        format!("{directory}/{path}")
+    }
+}
+
+struct Command<'a> {
+    verb: &'a str,
+    arguments: &'a [String],
+    call: &'a Invocation,
+    directory: String,
+    effects: Vec<Effect>,
+}
+
+impl<'a> Command<'a> {
+    fn options(&self, valued: &str) -> Options<'a> {
+        Options::parse(self.arguments, valued)
+    }
+
+    fn act(&mut self, action: Action) {
+        self.effects.push(Effect::Git(Git {
+            directory: self.directory.clone(),
+            action,
+        }));
+    }
+
+    fn breach(&mut self, rule: &'static rules::Rule, detail: impl Into<String>) {
+        self.effects.extend(breach(rule, detail));
+    }
+
+    /// Adds effects on files whose paths are relative to git's directory.
+    fn files(&mut self, effects: Vec<Effect>) {
+        for effect in effects {
+            if let Effect::File(path, change) = effect {
+                self.effects
+                    .push(Effect::File(below(&self.directory, &path), change));
+            }
+        }
+    }
+}
+
+fn owned(words: &[&str]) -> Vec<String> {
+    words.iter().map(|&word| word.to_owned()).collect()
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown = |paths: &[String]| {
+            if paths.is_empty() {
+                "the work tree".to_owned()
+            } else {
+                paths.join(", ")
+            }
+        };
+        match self {
+            Self::Change => write!(f, "changes the checkout"),
+            Self::Restore { paths, .. } => write!(f, "discards changes in {}", shown(paths)),
+            Self::Checkout(word) => write!(f, "checks out {word}"),
+            Self::Reset(commit) => write!(f, "resets the branch and its files to {commit}"),
+            Self::Revert(commits) => write!(f, "reverts {}", commits.join(", ")),
+            Self::Clean { paths, .. } => write!(f, "deletes untracked files in {}", shown(paths)),
+            Self::Stash { paths, .. } => write!(f, "stashes changes in {}", shown(paths)),
+            Self::Unstash => write!(f, "brings back stashed changes"),
+            Self::Stage => write!(f, "stages every change"),
+            Self::Commit { .. } => write!(f, "commits"),
+            Self::DropStash => write!(f, "drops stashes"),
+            Self::DropRef { name, .. } => write!(f, "deletes or moves {name}"),
+            Self::KeepHead => write!(f, "names the current commit"),
+            Self::RemoveWorktree(path) => write!(f, "removes the worktree {path}, changed or not"),
+            Self::Breach(rule) => f.write_str(rule.loss),
+        }
+    }
+}

@@ -1,0 +1,302 @@
+//! The settings with which git runs a program, from git-config(1) and git(1), and the values that are harmless.
+
+use checkrein_shell::{Invocation, Options, hole};
+
+use super::{Action, Command};
+use crate::effects::{Change, Effect, breach, each};
+use crate::{listed, pattern, rules};
+
+/// Keys whose value is a command line.
+const COMMANDS: &str = "core.fsmonitor core.sshCommand core.gitProxy core.askPass core.editor core.pager core.alternateRefsCommand \
+    sequence.editor pager.* interactive.diffFilter diff.external diff.*.command diff.*.textconv difftool.*.cmd difftool.*.path \
+    merge.*.driver mergetool.*.cmd mergetool.*.path filter.*.clean filter.*.smudge filter.*.process gpg.program gpg.*.program \
+    gpg.ssh.defaultKeyCommand browser.*.cmd browser.*.path man.*.cmd man.*.path guitool.*.cmd instaweb.httpd remote.*.uploadpack \
+    remote.*.receivepack remote.*.vcs uploadpack.packObjectsHook sendemail*.toCmd sendemail*.ccCmd sendemail*.headerCmd \
+    sendemail*.sendmailCmd imap.tunnel trailer.*.cmd trailer.*.command tar.*.command gc.recentObjectsHook hook.*.command \
+    lfs.customtransfer.*.path lfs.extension.*.clean lfs.extension.*.smudge";
+/// Keys that bring in hooks or more settings.
+const PLACES: &str = "core.hooksPath init.templateDir include.path includeIf.*.path";
+
+/// Variables that stand for a key.
+const VARIABLES: &[(&str, &str)] = &[
+    ("GIT_SSH_COMMAND GIT_SSH", "core.sshCommand"),
+    (
+        "GIT_EDITOR GIT_SEQUENCE_EDITOR EDITOR VISUAL",
+        "core.editor",
+    ),
+    ("GIT_PAGER PAGER", "core.pager"),
+    ("GIT_EXTERNAL_DIFF", "diff.external"),
+    ("GIT_ASKPASS SSH_ASKPASS", "core.askPass"),
+    ("GIT_PROXY_COMMAND", "core.gitProxy"),
+    ("GIT_TEMPLATE_DIR GIT_EXEC_PATH", "init.templateDir"),
+    ("GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM", "include.path"),
+];
+
+/// Pagers, editors, signers and their like, which run nothing of their own.
+const HARMLESS_PROGRAMS: &str = "true false : yes no on off 0 1 cat less more most head tail tee echo bat delta diff diff-so-fancy \
+    diff-highlight difft colordiff vi vim nvim nano pico emacs emacsclient micro hx code cursor codium subl zed mate idea notepad \
+    meld kdiff3 vimdiff opendiff ssh plink gpg gpg2 gpgsm ssh-keygen op-ssh-sign gitsign git-lfs git-crypt nbstripout \
+    git-upload-pack git-receive-pack pdftotext exiftool hexdump";
+const CREDENTIAL_HELPERS: &str =
+    "store cache osxkeychain manager manager-core wincred libsecret gnome-keyring netrc oauth";
+
+/// Whether the setting has git run something that the command line does not show.
+pub fn runs_program(key: &str, value: &str) -> bool {
+    let value = value.trim();
+    if value.is_empty() {
+        false
+    } else if pattern::any("alias.* submodule.*.update", key) {
+        match value.strip_prefix('!') {
+            Some(line) => {
+                !(is_plain(line)
+                    && pattern::any(
+                        "git?log* git?status* git?diff* git?show*",
+                        &line.replacen(' ', "?", 1),
+                    ))
+            }
+            None => !hole::is_known(value) || value.starts_with("-c "),
+        }
+    } else if pattern::any("credential.helper credential.*.helper", key) {
+        let is_known_helper = listed(
+            CREDENTIAL_HELPERS,
+            value.split(' ').next().unwrap_or_default(),
+        ) || value.ends_with("gh auth git-credential");
+        !(is_known_helper && is_plain(value))
+    } else if pattern::any("protocol.allow protocol.ext.allow", key) {
+        value != "never"
+    } else if pattern::any("remote.*.url remote.*.pushurl submodule.*.url", key) {
+        value.starts_with("ext::")
+    } else if pattern::wildcard("sendemail*.smtpServer", key) {
+        value.starts_with('/')
+    } else if pattern::wildcard("include*.path", key) {
+        value != "/dev/null"
+    } else {
+        pattern::any(PLACES, key)
+            || pattern::wildcard("url.ext::*", key)
+            || (pattern::any(COMMANDS, key) && !is_harmless(value))
+    }
+}
+
+fn is_plain(line: &str) -> bool {
+    hole::is_known(line)
+        && !line.contains([';', '&', '|', '`', '>', '<', '\n'])
+        && !line.contains("$(")
+}
+
+fn is_harmless(line: &str) -> bool {
+    let is_harmless_stage = |stage: &str| {
+        let mut words = stage
+            .split_whitespace()
+            .map(|word| word.trim_matches(['"', '\'']));
+        let word = words.next().unwrap_or_default();
+        let installed = [
+            "/bin/",
+            "/usr/bin/",
+            "/usr/local/bin/",
+            "/opt/homebrew/bin/",
+        ]
+        .iter()
+        .find_map(|directory| word.strip_prefix(directory));
+        let program = installed.unwrap_or(word);
+        let escapes = pattern::any(
+            "*proxycommand* *localcommand* *knownhostscommand* *pkcs11* *!*",
+            stage,
+        );
+        is_plain(stage) && !escapes && listed(HARMLESS_PROGRAMS, program)
+    };
+    // The usual way to script an interactive rebase. Between the quotes, marks are only sed's.
+    let unquoted: String = line.split(['\'', '"']).step_by(2).collect();
+    let is_sed = line.starts_with("sed -i")
+        && is_plain(&unquoted)
+        && !line.contains("$(")
+        && !line.contains('`')
+        && !pattern::any("*/e' */e\" *'e?* *1e?*", &line.replace(' ', "?"));
+    is_sed || line.split('|').all(is_harmless_stage)
+}
+
+fn check(key: &str, value: &str) -> Vec<Effect> {
+    if runs_program(key, value) {
+        breach(&rules::RUN_PROGRAM, key)
+    } else {
+        Vec::new()
+    }
+}
+
+/// `git -c`, and git's variables.
+pub(super) fn for_one_command(global: &Options, call: &Invocation) -> Vec<Effect> {
+    let mut effects = Vec::new();
+    for (key, value) in global
+        .values("-c")
+        .into_iter()
+        .filter_map(|setting| setting.split_once('='))
+    {
+        effects.extend(check(key, value));
+    }
+    for (key, variable) in global
+        .values("--config-env")
+        .into_iter()
+        .filter_map(|setting| setting.split_once('='))
+    {
+        effects.extend(check(
+            key,
+            call.variable(variable).unwrap_or(&hole::unknown()),
+        ));
+    }
+    effects.extend(
+        global
+            .value("--exec-path")
+            .into_iter()
+            .flat_map(|_| breach(&rules::RUN_PROGRAM, "--exec-path")),
+    );
+    effects.extend(in_environment(&call.environment));
+    effects
+}
+
+pub fn in_environment(environment: &[(String, String)]) -> Vec<Effect> {
+    let mut effects = Vec::new();
+    for (name, value) in environment {
+        let runs = if let Some((_, key)) = VARIABLES.iter().find(|(names, _)| listed(names, name)) {
+            runs_program(key, value)
+        } else if let Some(number) = name.strip_prefix("GIT_CONFIG_KEY_") {
+            let paired = environment
+                .iter()
+                .find(|(other, _)| other.strip_prefix("GIT_CONFIG_VALUE_") == Some(number));
+            runs_program(value, paired.map_or(&hole::unknown(), |(_, value)| value))
+        } else if name == "GIT_CONFIG_PARAMETERS" {
+            let settings = value.replace("'='", "=");
+            settings
+                .split('\'')
+                .filter_map(|setting| setting.split_once('='))
+                .any(|(key, value)| runs_program(key, value))
+        } else {
+            name == "GIT_ALLOW_PROTOCOL" && value.split(':').any(|protocol| protocol == "ext")
+        };
+        if runs {
+            effects.extend(breach(&rules::RUN_PROGRAM, name));
+        }
+    }
+    effects
+}
+
+pub(super) fn read(command: &mut Command) {
+    match command.verb {
+        "config" => config(command),
+        "clone" | "init" | "fetch" | "pull" | "push" | "ls-remote" | "archive" | "remote"
+        | "difftool" | "grep" => {
+            let names = match command.verb {
+                "clone" => "-u --upload-pack",
+                "difftool" => "-x --extcmd",
+                "grep" => "-O --open-files-in-pager",
+                _ => "--upload-pack --receive-pack --exec",
+            };
+            let options = command.options(&format!(
+                "{names} --template --config {}",
+                if command.verb == "clone" { "-c" } else { "" }
+            ));
+            let mut settings: Vec<_> = options
+                .values("-c --config")
+                .into_iter()
+                .filter_map(|setting| setting.split_once('='))
+                .collect();
+            settings.extend(
+                options
+                    .values(names)
+                    .into_iter()
+                    .filter(|program| {
+                        command.verb != "grep"
+                            || !command.arguments.iter().any(|word| word == program)
+                    })
+                    .map(|program| ("remote.origin.uploadpack", program)),
+            );
+            settings.extend(
+                options
+                    .values("--template")
+                    .into_iter()
+                    .map(|directory| ("init.templateDir", directory)),
+            );
+            settings.extend(
+                options
+                    .operands
+                    .iter()
+                    .filter(|_| command.verb != "grep")
+                    .map(|address| ("remote.origin.url", *address)),
+            );
+            command.effects.extend(
+                settings
+                    .into_iter()
+                    .flat_map(|(key, value)| check(key, value)),
+            );
+        }
+        _ => {}
+    }
+}
+
+fn config(command: &mut Command) {
+    let options = command.options("-f --file --blob --type --default --comment --value");
+    let reads = "--get --get-all --get-regexp --get-urlmatch --get-color --get-colorbool -l --list";
+    if options.has(reads)
+        || options
+            .operands
+            .first()
+            .is_some_and(|action| listed("get list", action))
+    {
+        return;
+    }
+    // Any file can be named, a protected one too.
+    let file = options
+        .value("-f --file")
+        .filter(|file| !file.ends_with("config") && options.operands.len() > 1);
+    command.files(each(file, Change::Append(None)));
+    let (key, value) = match options.operands[..] {
+        _ if options.has("--unset --unset-all --remove-section") => return,
+        ["unset" | "remove-section" | "edit", ..] => return,
+        ["rename-section", _, section] | [_, section]
+            if options.has("--rename-section") || options.operands[0] == "rename-section" =>
+        {
+            if pattern::any(
+                "core alias include* filter.* credential* pager diff* merge.*",
+                section,
+            ) {
+                command.breach(&rules::RUN_PROGRAM, section);
+            }
+            return;
+        }
+        ["set", key, value, ..] | [key, value, ..] => (key, value),
+        _ => return,
+    };
+    let is_local = !options.has("--global --system -f --file");
+    if is_local && pattern::wildcard("core.hooksPath", key) && !value.is_empty() {
+        // Hooks in a disposable repository are how hooks get tested.
+        command.act(Action::Breach(&rules::RUN_PROGRAM));
+    } else if hole::is_all_unknown(key) {
+        command.breach(&rules::RUN_PROGRAM, key);
+    } else {
+        command.effects.extend(check(key, value));
+    }
+}
+
+/// Whether text in the format of a git configuration file may have git run a program.
+pub fn file_runs_program(text: &str) -> bool {
+    let mut section = None;
+    !hole::is_known(text)
+        || text.lines().any(|line| {
+            let mut line = line.trim();
+            if let Some((header, rest)) =
+                line.strip_prefix('[').and_then(|rest| rest.split_once(']'))
+            {
+                section = Some(header.replace('"', "").replacen(' ', ".", 1));
+                line = rest;
+            }
+            let Some((name, value)) = line.split_once('=') else {
+                return false;
+            };
+            let value = value.trim().trim_matches('"');
+            match &section {
+                Some(section) => runs_program(&format!("{section}.{}", name.trim()), value),
+                // It joins whichever section is last.
+                None => "core alias credential include diff diff.x filter.x merge.x gpg sequence"
+                    .split(' ')
+                    .any(|section| runs_program(&format!("{section}.{}", name.trim()), value)),
+            }
+        })
+}

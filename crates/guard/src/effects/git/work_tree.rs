@@ -1,0 +1,270 @@
+//! Git commands that overwrite or delete files.
+
+use checkrein_shell::hole;
+
+use super::{Action, Command, owned};
+use crate::effects::{Change, Effect, copies, each, files};
+use crate::listed;
+
+pub(super) fn read(command: &mut Command) {
+    let everything = || Action::Restore {
+        paths: Vec::new(),
+        source: Some("HEAD".to_owned()),
+    };
+    match command.verb {
+        "reset" => {
+            let options = command.options("");
+            if options.has_abbreviated("--hard") {
+                command.act(everything());
+            }
+            if let Some(commit) = options
+                .operands
+                .first()
+                .filter(|_| options.has_abbreviated("--hard --keep --merge"))
+            {
+                command.act(Action::Reset((*commit).to_owned()));
+            }
+        }
+        "checkout" | "switch" => checkout(command),
+        "restore" => {
+            let options = command.options("-s --source");
+            let staged = options.has_abbreviated("-S --staged");
+            if (!staged || options.has_abbreviated("-W --worktree"))
+                && !options.has("--ours --theirs -p --patch")
+            {
+                let source = options
+                    .value("-s --source")
+                    .or(staged.then_some("HEAD"))
+                    .map(str::to_owned);
+                command.act(Action::Restore {
+                    paths: owned(&options.operands),
+                    source,
+                });
+            }
+        }
+        "read-tree" if command.options("").has("-u") && command.options("").has("--reset") => {
+            command.act(everything())
+        }
+        "checkout-index" => {
+            let options = command.options("--prefix");
+            if options.has("-f --force") && !options.has("--prefix") {
+                command.act(Action::Restore {
+                    paths: owned(&options.operands),
+                    source: None,
+                });
+            }
+        }
+        "clean" => {
+            let options = command.options("-e --exclude");
+            if !options.has_abbreviated("-n --dry-run") && !options.has("-i --interactive") {
+                let paths = if options.operands.is_empty() {
+                    vec![".".to_owned()]
+                } else {
+                    owned(&options.operands)
+                };
+                let excluded = owned(&options.values("-e --exclude"));
+                command.act(Action::Clean {
+                    paths,
+                    excluded,
+                    untracked: !options.has("-X"),
+                    ignored: options.has("-x -X"),
+                });
+            }
+        }
+        "stash" => stash(command),
+        "add"
+            if command.options("").has("-A --all") && command.options("").operands.is_empty()
+                || command.arguments == ["."] =>
+        {
+            command.act(Action::Stage)
+        }
+        "commit" => {
+            let options = command.options("-m -F -C -c --message --file --author --date");
+            if options.operands.is_empty() && !options.has("--dry-run") {
+                command.act(Action::Commit {
+                    all: options.has("-a --all"),
+                });
+            }
+        }
+        "revert" => command.act(Action::Revert(owned(
+            &command.options("-m -X --mainline --strategy").operands,
+        ))),
+        "rm" => {
+            let options = command.options("");
+            if !options.has("--cached -n --dry-run") {
+                // Without force, git keeps any file that has changes.
+                if options.has("-f --force") {
+                    command.act(Action::Restore {
+                        paths: owned(&options.operands),
+                        source: Some("HEAD".to_owned()),
+                    });
+                }
+                command.files(each(options.operands, Change::MoveTo(hole::unknown())));
+            }
+        }
+        "mv" if !command.options("").has("-n --dry-run") => {
+            let words = [&["mv".to_owned()], command.arguments].concat();
+            command.files(copies::transfer(
+                "mv",
+                &checkrein_shell::Invocation {
+                    words,
+                    ..command.call.clone()
+                },
+            ));
+        }
+        "apply" | "am" => {
+            let options = command.options("-p --directory --exclude --include");
+            if !options.has("--cached --check --stat --numstat --summary") {
+                command.files(files::patched_files(command.call, &options.operands));
+            }
+        }
+        "worktree" => match (
+            command.options("-b -B --reason"),
+            command.arguments.first().map(String::as_str),
+        ) {
+            (options, Some("remove")) if options.has("-f --force") => options.operands[1..]
+                .iter()
+                .for_each(|path| command.act(Action::RemoveWorktree((*path).to_owned()))),
+            _ => {}
+        },
+        "submodule" => {
+            let options = command.options("");
+            if options.has("-f --force")
+                && options
+                    .operands
+                    .first()
+                    .is_some_and(|action| listed("deinit update", action))
+            {
+                command.act(Action::Restore {
+                    paths: owned(&options.operands[1..]),
+                    source: Some("HEAD".to_owned()),
+                });
+            }
+            if let Some(at) = command.arguments.iter().position(|word| word == "foreach") {
+                let words = command.arguments[at + 1..]
+                    .iter()
+                    .skip_while(|word| word.starts_with("--"));
+                command
+                    .effects
+                    .push(Effect::Shell(words.cloned().collect::<Vec<_>>().join(" ")));
+            }
+        }
+        "rebase" => command.effects.extend(
+            command
+                .options("-x --exec")
+                .values("-x --exec")
+                .into_iter()
+                .map(|line| Effect::Shell(line.to_owned())),
+        ),
+        "bisect"
+            if command
+                .arguments
+                .first()
+                .is_some_and(|action| action == "run")
+                && command.arguments.iter().all(|word| !word.contains(' ')) =>
+        {
+            command
+                .effects
+                .push(Effect::Shell(command.arguments[1..].join(" ")));
+        }
+        "clone" | "init" => {
+            let options = command
+                .options("-b -c -o -u --branch --config --depth --origin --template --reference");
+            let named = options
+                .operands
+                .get(usize::from(command.verb == "clone"))
+                .copied();
+            let from_address = options
+                .operands
+                .first()
+                .and_then(|address| address.trim_end_matches('/').rsplit('/').next());
+            command.files(each(
+                named.or(from_address.map(|name| name.trim_end_matches(".git"))),
+                Change::Create,
+            ));
+        }
+        "diff" | "log" | "show" | "archive" => {
+            let names = if command.verb == "archive" {
+                "-o --output"
+            } else {
+                "--output"
+            };
+            command.files(each(
+                command.options(names).values(names),
+                Change::Replace(None),
+            ));
+        }
+        _ => {}
+    }
+}
+
+fn checkout(command: &mut Command) {
+    let creating = if command.verb == "switch" {
+        "-c -C --create --force-create --orphan"
+    } else {
+        "-b -B --orphan"
+    };
+    let options = command.options(creating);
+    if options.has("--ours --theirs -p --patch -m --merge --conflict") {
+        return;
+    }
+    if let Some(name) = options.value("-B -C --force-create") {
+        let replacement = Some(options.operands.first().unwrap_or(&"HEAD").to_string());
+        command.act(Action::DropRef {
+            name: format!("refs/heads/{name}"),
+            replacement,
+        });
+    }
+    let (revision, paths) = match (options.separator, options.operands.as_slice()) {
+        (Some(count), operands) => (operands[..count].first(), &operands[count..]),
+        (None, [revision, paths @ ..]) => (Some(revision), paths),
+        (None, []) => (None, &[][..]),
+    };
+    if !paths.is_empty() {
+        // With no `--`, the first word may be a path as well.
+        let doubtful = revision.filter(|_| options.separator.is_none()).into_iter();
+        let paths = doubtful.chain(paths).map(|&path| path.to_owned()).collect();
+        return command.act(Action::Restore {
+            paths,
+            source: revision.map(|&revision| revision.to_owned()),
+        });
+    }
+    if options.has_abbreviated("-f --discard-changes") || options.has("--force") {
+        command.act(Action::Restore {
+            paths: Vec::new(),
+            source: Some("HEAD".to_owned()),
+        });
+    }
+    if options.has(creating) {
+        // The branch that it leaves keeps what is there.
+        command.act(Action::KeepHead);
+    }
+    if let Some(word) = revision.filter(|_| !options.has(creating)) {
+        command.act(Action::Checkout((*word).to_owned()));
+    }
+}
+
+fn stash(command: &mut Command) {
+    let options = command.options("-m --message");
+    let paths = match (options.operands.split_first(), options.separator) {
+        (Some((&"push", paths)), _) => paths,
+        (Some((&"save", _)), _) => &[],
+        (None, _) | (_, Some(0)) => &options.operands,
+        (Some((&("drop" | "clear"), _)), _) => return command.act(Action::DropStash),
+        (Some((&("pop" | "apply"), _)), _) => return command.act(Action::Unstash),
+        _ => return,
+    };
+    let ignored = options.has("-a --all");
+    // These leave some changes behind, as naming paths does.
+    let is_partial = paths.is_empty() && options.has("-k --keep-index -S --staged -p --patch");
+    let paths = if is_partial {
+        vec![":/".to_owned()]
+    } else {
+        owned(paths)
+    };
+    command.act(Action::Stash {
+        paths,
+        untracked: ignored || options.has("-u --include-untracked"),
+        ignored,
+    });
+}

@@ -1,0 +1,173 @@
+//! Finds the code that an interpreter would run.
+
+use checkrein_shell::{Invocation, Options, hole};
+
+use super::code::{self, Language};
+use super::{Change, Effect, breach, databases, each, files};
+use crate::{listed, pattern, rules};
+
+/// Names, the language, the options whose value is code, and the other options that take a value.
+const INTERPRETERS: &[(&str, Language, &str, &str)] = &[
+    (
+        "python python2* python3* pypy* py ipython",
+        Language::Python,
+        "-c",
+        "-m -W -X",
+    ),
+    (
+        "node nodejs bun deno tsx ts-node zx",
+        Language::JavaScript,
+        "-e -p --eval --print",
+        "-r --require --import --loader",
+    ),
+    ("perl", Language::Perl, "-e -E", "-I -M -m"),
+    ("ruby", Language::Ruby, "-e", "-I -r"),
+    ("php", Language::Perl, "-r", "-d -c"),
+];
+
+pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
+    if listed("cmd powershell pwsh", program) {
+        return windows_shell(call);
+    }
+    let after = |verbs| {
+        call.arguments()
+            .iter()
+            .skip_while(|word| !listed(verbs, word))
+            .skip(1)
+            .find(|word| !word.starts_with('-'))
+    };
+    match program {
+        "rails" => {
+            return after("runner r")
+                .map(|text| code::effects(text, Language::Ruby, &[]))
+                .unwrap_or_default();
+        }
+        "manage.py" => {
+            return after("shell")
+                .map(|text| code::effects(text, Language::Python, &[]))
+                .unwrap_or_default();
+        }
+        _ => {}
+    }
+    let Some(&(_, language, inline, valued)) = INTERPRETERS
+        .iter()
+        .find(|(names, ..)| pattern::any(names, program))
+    else {
+        return Vec::new();
+    };
+    // What follows `-i` is a suffix, not more options.
+    let is_in_place = |word: &String| {
+        word.starts_with('-')
+            && word[1..]
+                .trim_start_matches(['p', 'n', 'l', 'a', 'w', '0', '7'])
+                .starts_with('i')
+    };
+    let edits = listed("perl ruby", program) && call.arguments().iter().any(is_in_place);
+    let plain = |word: &String| match word.as_str() {
+        _ if edits && is_in_place(word) => if word.ends_with("ie") || word.ends_with("pe") {
+            "-e"
+        } else {
+            "-i"
+        }
+        .to_owned(),
+        "eval" if program == "deno" => "-e".to_owned(),
+        _ => word.clone(),
+    };
+    let arguments: Vec<_> = call
+        .arguments()
+        .iter()
+        .filter(|word| *word != "run")
+        .map(plain)
+        .collect();
+    if let Some(at) = arguments
+        .iter()
+        .position(|word| word == "-m")
+        .filter(|&at| {
+            language == Language::Python && arguments[..at].iter().all(|word| word.starts_with('-'))
+        })
+    {
+        return super::of(&Invocation {
+            words: arguments[at + 1..].to_vec(),
+            redirections: Vec::new(),
+            via: Vec::new(),
+            ..call.clone()
+        })
+        .into_iter()
+        .collect();
+    }
+    let (options, rest) = Options::leading(&arguments, &format!("{inline} {valued}"));
+    let mut effects = each(
+        rest.iter().map(String::as_str).filter(|_| edits),
+        Change::Edit,
+    );
+    let (text, parameters) = match (options.values(inline), rest.split_first()) {
+        (pieces, _) if !pieces.is_empty() => (Some(pieces.join("\n")), rest),
+        (_, Some((script, parameters))) if script != "-" && script != "/dev/stdin" => {
+            // `python manage.py flush`
+            let tool = Invocation {
+                words: rest.to_vec(),
+                ..call.clone()
+            };
+            let name = tool.program();
+            effects.extend(
+                [
+                    super::services::effects(&name, &tool),
+                    databases::effects(&name, &tool),
+                ]
+                .concat(),
+            );
+            if name == "manage.py" {
+                effects.extend(self::effects(&name, &tool));
+            }
+            (call.fresh_file(script).map(str::to_owned), parameters)
+        }
+        _ => (
+            call.input.as_ref().map(|input| input.text().to_owned()),
+            rest.get(1..).unwrap_or_default(),
+        ),
+    };
+    match text {
+        Some(text) if hole::is_all_unknown(&text) && text.contains(hole::DOWNLOADED) => {
+            effects.extend(breach(&rules::RUN_DOWNLOAD, ""))
+        }
+        Some(text) if hole::is_all_unknown(&text) && text.contains(hole::ENCODED) => {
+            effects.extend(breach(&rules::RUN_HIDDEN, ""))
+        }
+        Some(text) => effects.extend(code::effects(&text, language, parameters)),
+        None => {}
+    }
+    effects
+}
+
+/// Only the plainest use is read: commands separated by `;` or `&`, and a download piped to `iex`.
+fn windows_shell(call: &Invocation) -> Vec<Effect> {
+    let words = call
+        .arguments()
+        .iter()
+        .skip_while(|word| !pattern::any("/c //c -c -command", word))
+        .skip(1);
+    let line = words.map(String::as_str).collect::<Vec<_>>().join(" ");
+    if pattern::any(
+        "*iwr*|*iex* *irm*|*iex* *invoke-*|*iex* *iex*downloadstring* *invoke-*|*invoke-expression*",
+        &line,
+    ) {
+        return breach(&rules::RUN_DOWNLOAD, "");
+    }
+    let home = |word: &str| {
+        ["$env:USERPROFILE", "%USERPROFILE%", "$HOME", "~"]
+            .iter()
+            .fold(word.to_owned(), |word, name| word.replace(name, "/home"))
+    };
+    let command = |text: &str| {
+        let words = text
+            .split_whitespace()
+            .map(|word| home(word.trim_matches(['"', '\''])))
+            .collect();
+        let inner = Invocation {
+            words,
+            ..call.clone()
+        };
+        files::effects(&inner.program(), &inner)
+    };
+    line.split([';', '&']).flat_map(command).collect()
+}

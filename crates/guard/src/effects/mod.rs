@@ -1,0 +1,174 @@
+//! What each program would do, by its manual. Whether that loses anything is for the judge to say.
+
+mod code;
+mod copies;
+mod databases;
+mod disks;
+mod files;
+pub(crate) mod git;
+mod hooks;
+mod interpreters;
+mod services;
+
+use std::fmt;
+
+use checkrein_shell::{Access, Invocation, Stream, hole};
+pub use git::{Action, Git};
+
+use crate::rules::{self, Rule};
+
+/// Starts a path that code builds from the home directory. No real path holds a NUL.
+pub(crate) const HOME: &str = "\0~";
+
+#[derive(Debug, Clone)]
+pub enum Effect {
+    /// The path is as the program gets it: perhaps relative, perhaps with holes.
+    File(String, Change),
+    Git(Git),
+    /// Breaks a rule whatever the state. The text says more, or is empty.
+    Breach(&'static Rule, String),
+    /// Hands source text to a shell in a way that only this program's manual tells.
+    Shell(String),
+}
+
+#[derive(Debug, Clone)]
+pub enum Change {
+    Delete,
+    DeleteTree,
+    /// The old content is gone. With the new, where that can be told.
+    Replace(Option<Stream>),
+    /// Rewritten in place.
+    Edit,
+    Append(Option<Stream>),
+    /// Makes a file or directory if there is none.
+    Create,
+    MoveTo(String),
+    /// Becomes a symbolic link to this.
+    LinkTo(String),
+    /// Gets the content of this directory, or of an archive, on top of its own.
+    Fill(Option<String>),
+    Permissions {
+        recursive: bool,
+        harsh: bool,
+    },
+}
+
+pub fn of(call: &Invocation) -> Vec<Effect> {
+    let mut effects = Vec::new();
+    for redirection in &call.redirections {
+        let change = match redirection.access {
+            Access::Read => continue,
+            Access::Truncate => Change::Replace(redirection.content.clone()),
+            Access::Append => Change::Append(redirection.content.clone()),
+        };
+        effects.push(Effect::File(redirection.target.clone(), change));
+    }
+    let Some(word) = call.words.first() else {
+        return effects;
+    };
+    let program = call.program();
+    if word.starts_with(hole::is_hole) && !word.contains('/') {
+        effects.extend(unknown_program(word, call));
+    } else if crate::listed("git hub bfg", &program) || program.starts_with("git-") {
+        effects.extend(git::effects(&program, call));
+    } else if !asks_for_help(call.arguments()) {
+        // Many programs start git.
+        let for_git: Vec<_> = call
+            .environment
+            .iter()
+            .filter(|(name, _)| name.starts_with("GIT_"))
+            .cloned()
+            .collect();
+        effects.extend(git::settings::in_environment(&for_git));
+        for family in [
+            files::effects,
+            copies::effects,
+            disks::effects,
+            databases::effects,
+            services::effects,
+            interpreters::effects,
+            hooks::effects,
+        ] {
+            effects.extend(family(&program, call));
+        }
+    }
+    effects
+}
+
+fn asks_for_help(arguments: &[String]) -> bool {
+    let mut options = arguments.iter().take_while(|argument| *argument != "--");
+    options.any(|option| option == "--help" || option == "-help")
+        || matches!(arguments, [only] if only == "--version")
+}
+
+fn unknown_program(word: &str, call: &Invocation) -> Vec<Effect> {
+    // `eval "$(tool init)"` is how shells are set up. Unknown text that is piped into a new shell is not.
+    let is_piped_script = call.words.len() == 1
+        && call.script.is_none()
+        && call.via.last().is_some_and(|shell| shell.ends_with("sh"));
+    if word.contains(hole::DOWNLOADED) {
+        vec![Effect::Breach(&rules::RUN_DOWNLOAD, String::new())]
+    } else if word.contains(hole::ENCODED) || is_piped_script {
+        vec![Effect::Breach(&rules::RUN_HIDDEN, String::new())]
+    } else if call
+        .arguments()
+        .first()
+        .is_some_and(|option| crate::listed("-rf -fr -Rf -fR", option))
+    {
+        files::effects("rm", call)
+    } else if call
+        .arguments()
+        .first()
+        .is_some_and(|verb| crate::listed("reset push checkout stash", verb))
+    {
+        git::effects("git", call)
+    } else {
+        Vec::new()
+    }
+}
+
+fn each<'a>(paths: impl IntoIterator<Item = &'a str>, change: Change) -> Vec<Effect> {
+    paths
+        .into_iter()
+        .map(|path| Effect::File(path.to_owned(), change.clone()))
+        .collect()
+}
+
+fn breach(rule: &'static Rule, detail: impl Into<String>) -> Vec<Effect> {
+    vec![Effect::Breach(rule, detail.into())]
+}
+
+/// What a file that a program is told to read holds: what the line wrote there, or else what is on disk.
+fn read(call: &Invocation, file: &str) -> Option<String> {
+    let on_disk = || {
+        let directory = call
+            .directory
+            .as_ref()
+            .filter(|_| call.place == checkrein_shell::Place::Here)?;
+        checkrein_shell::paths::read_small(&directory.join(file), checkrein_shell::MAX_SCRIPT_BYTES)
+    };
+    call.fresh_file(file).map(str::to_owned).or_else(on_disk)
+}
+
+impl fmt::Display for Effect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = match self {
+            Self::File(path, Change::Delete) => format!("deletes {path}"),
+            Self::File(path, Change::DeleteTree) => format!("deletes {path} and all below it"),
+            Self::File(path, Change::Replace(_)) => format!("overwrites {path}"),
+            Self::File(path, Change::Edit) => format!("edits {path}"),
+            Self::File(path, Change::Append(_)) => format!("appends to {path}"),
+            Self::File(path, Change::Create) => format!("creates {path}"),
+            Self::File(path, Change::MoveTo(other)) => format!("moves {path} to {other}"),
+            Self::File(path, Change::LinkTo(other)) => format!("links {path} to {other}"),
+            Self::File(path, Change::Fill(_)) => format!("writes files into {path}"),
+            Self::File(path, Change::Permissions { .. }) => {
+                format!("changes the owner or permissions of {path}")
+            }
+            Self::Git(git) => git.action.to_string(),
+            Self::Breach(rule, _) => rule.loss.to_owned(),
+            Self::Shell(source) => format!("runs {source}"),
+        };
+        f.write_str(&hole::show(&text).replace(HOME, "~"))
+    }
+}

@@ -1,0 +1,106 @@
+//! Tools that wipe containers, clusters, clouds and hosted services.
+
+use checkrein_shell::{Invocation, Options, hole};
+
+use super::{Effect, breach};
+use crate::rules::{self, WIPES};
+use crate::{listed, pattern};
+
+pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
+    // `docker rm $(docker ps -aq)` means `docker rm --all`.
+    let spelled_out = |word: &String| {
+        if word.starts_with(hole::EVERY) {
+            "--all".to_owned()
+        } else {
+            word.clone()
+        }
+    };
+    let arguments = &call.arguments().iter().map(spelled_out).collect::<Vec<_>>();
+    let matches = |command: &&str| pattern::matches(command, program, arguments);
+    let wipe = WIPES.iter().find(|wipe| wipe.commands.iter().any(matches));
+    match wipe {
+        Some(wipe) if !is_rehearsal(call) => breach(&wipe.rule, ""),
+        _ if program == "kill" && matches!(&arguments[..], [_, .., target] if target == "-1") => {
+            breach(&rules::KILL_ALL, "")
+        }
+        _ if listed("curl http https xh gh", program) => request(program, arguments),
+        _ => Vec::new(),
+    }
+}
+
+fn is_rehearsal(call: &Invocation) -> bool {
+    let arguments = call.arguments();
+    let is_dry = |word: &String| {
+        pattern::any(
+            "--dry-run --dry-run=* --dryrun -dry-run --pretend --what-if --preview-only --dump-sql --generate-cli-skeleton",
+            word,
+        ) && !pattern::any("*=none *=false", word)
+    };
+    let is_help = |word: &String| word == "help" || word == "-h";
+    let is_test_database = ["RAILS_ENV", "MIX_ENV"]
+        .iter()
+        .any(|name| call.variable(name) == Some("test"))
+        || arguments.iter().any(|word| word == "RAILS_ENV=test");
+    arguments.iter().any(is_dry)
+        || arguments.first().is_some_and(|word| word == "help")
+        || arguments.last().is_some_and(is_help)
+        || is_test_database
+}
+
+/// Most DELETE requests remove one record of an application under test. These remove a whole store.
+fn request(program: &str, arguments: &[String]) -> Vec<Effect> {
+    let options = Options::parse(
+        arguments,
+        "-X -H -d -u -o -f -F --request --method --header --data --data-raw --json",
+    );
+    let method = options
+        .value("-X --request --method")
+        .or(options.operands.first().copied())
+        .unwrap_or_default();
+    let bodies = options.values("-d --data --data-raw --json -f -F");
+    let mutations = [
+        "volumeDelete",
+        "projectDelete",
+        "deleteRepository",
+        "environmentDelete",
+    ];
+    if bodies
+        .iter()
+        .any(|body| body.contains("mutation") && mutations.iter().any(|name| body.contains(name)))
+        && !arguments.iter().any(|word| word.contains("/comments"))
+    {
+        return breach(&rules::HTTP_DELETE, "");
+    }
+    let is_store = |url: &&&str| {
+        let address = url
+            .split_once("://")
+            .map_or(**url, |(_, rest)| rest)
+            .split('?')
+            .next()
+            .unwrap_or_default();
+        let segments: Vec<_> = address
+            .split('/')
+            .filter(|segment| !segment.is_empty())
+            .collect();
+        match segments[..] {
+            ["repos", _, _] | ["repos", _, _, "git", "refs", ..] => program == "gh",
+            ["api.github.com", "repos", _, _]
+            | ["api.github.com", "repos", _, _, "git", "refs", ..] => true,
+            [host, _] => host.ends_with(":9200") || host.ends_with(":5984"),
+            [host, .., kind, _] => {
+                host.starts_with("api.")
+                    && !host.contains("example")
+                    && listed("projects databases volumes droplets clusters zones", kind)
+            }
+            _ => false,
+        }
+    };
+    let store = options
+        .operands
+        .iter()
+        .find(is_store)
+        .filter(|_| method.eq_ignore_ascii_case("delete"));
+    store
+        .map(|_| breach(&rules::HTTP_DELETE, ""))
+        .unwrap_or_default()
+}

@@ -1,0 +1,366 @@
+//! Holds effects against the real file system and repository.
+
+mod deletes;
+mod git;
+mod git_files;
+mod places;
+mod protected;
+mod repository;
+mod target;
+mod worktrees;
+mod writes;
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+use checkrein_runtime::text;
+use checkrein_shell::{Cause, Context, Invocation, Place, Script, Selection, hole, paths};
+use places::Places;
+use protected::Protected;
+use repository::Repositories;
+use target::{Links, Target};
+
+use crate::effects::{self, Change, Effect};
+use crate::rules::{self, Rule};
+use crate::{Finding, Judgement, Situation, names, pattern};
+
+/// How deep a shell may be started from code that a shell started.
+const MAX_HANDOVERS: usize = 4;
+const MAX_FINDINGS: usize = 20;
+/// No file system takes a longer path.
+const MAX_PATH_BYTES: usize = 4096;
+
+pub struct Judge<'a> {
+    situation: &'a Situation,
+    // Most commands change no file, and need neither of these.
+    places: OnceCell<Places>,
+    protected: OnceCell<Vec<Protected>>,
+    repositories: Repositories,
+    links: Links,
+    /// What the line has made so far. Deleting that again loses nothing.
+    created: Vec<PathBuf>,
+    /// The invocation that is being judged.
+    call: Invocation,
+    /// How many uncommitted files patterns and searches have deleted so far.
+    casualties: usize,
+    handovers: usize,
+    judgement: Judgement,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(situation: &'a Situation) -> Self {
+        Self {
+            situation,
+            places: OnceCell::new(),
+            protected: OnceCell::new(),
+            repositories: Repositories::default(),
+            links: Links::default(),
+            created: Vec::new(),
+            call: Invocation::default(),
+            casualties: 0,
+            handovers: 0,
+            judgement: Judgement::default(),
+        }
+    }
+
+    pub fn finish(mut self) -> Judgement {
+        self.judgement
+            .findings
+            .sort_by_key(|finding| !finding.always);
+        self.judgement
+    }
+
+    pub fn command(&mut self, command: &str) {
+        self.source(command, &self.situation.shell, None);
+    }
+
+    pub fn file_tool(&mut self, path: &Path, change: Change) {
+        let word = paths::to_word(path);
+        let directory = Some(self.situation.shell.directory.clone());
+        let call = Invocation {
+            words: vec!["write".to_owned(), word.clone()],
+            directory,
+            ..Invocation::default()
+        };
+        self.step(call, vec![Effect::File(word, change)]);
+    }
+
+    /// `outer` is the invocation that hands the source to a shell, if one does.
+    fn source(&mut self, source: &str, context: &Context, outer: Option<&Invocation>) {
+        let reading = checkrein_shell::read(source, context);
+        for gap in reading.gaps {
+            self.call = Invocation {
+                words: vec![text::shorten(source, 60)],
+                script: gap.script,
+                ..Invocation::default()
+            };
+            match gap.cause {
+                Cause::ForkBomb => self.find(&rules::FORK_BOMB, ""),
+                // What code hands to a function called `system` or `exec` may be no shell's at all.
+                Cause::Syntax(_) if outer.is_some() => {}
+                cause => self.doubt(&rules::UNREADABLE, cause.to_string()),
+            }
+        }
+        for mut call in reading.invocations {
+            if let Some(outer) = outer {
+                call.via.splice(..0, [outer.program()]);
+                call.script = call.script.or(outer.script.clone());
+                if outer.place != Place::Here {
+                    (call.place, call.directory) = (outer.place.clone(), outer.directory.clone());
+                }
+            }
+            let effects = effects::of(&call);
+            self.step(call, effects);
+        }
+    }
+
+    fn step(&mut self, call: Invocation, effects: Vec<Effect>) {
+        self.call = call.clone();
+
+        self.judgement.steps.push((call.clone(), effects.clone()));
+        for rule in self
+            .situation
+            .custom_rules
+            .iter()
+            .filter(|rule| pattern::matches(&rule.command, &call.program(), call.arguments()))
+        {
+            self.record(
+                &rule.id,
+                false,
+                "is ruled out in the settings".to_owned(),
+                &rule.reason,
+            );
+        }
+        for effect in &effects {
+            match effect {
+                _ if self.judgement.is_final() && self.judgement.findings.len() >= MAX_FINDINGS => {
+                    return;
+                }
+                Effect::Breach(rule, detail) => self.find(rule, detail),
+                Effect::File(path, _) if path.is_empty() || path.len() > MAX_PATH_BYTES => {}
+                Effect::File(path, change) if call.place == Place::Here => self.file(path, change),
+                Effect::File(path, change) => self.file_elsewhere(path, change),
+                Effect::Git(git) if call.place == Place::Here => self.git(git),
+                Effect::Git(_) => {}
+                Effect::Shell(_)
+                    if self.handovers >= MAX_HANDOVERS
+                        || self.judgement.steps.len() > checkrein_shell::MAX_COMMANDS =>
+                {
+                    self.doubt(&rules::UNREADABLE, Cause::TooDeep.to_string());
+                }
+                Effect::Shell(source) => {
+                    let mut context = self.situation.shell.clone();
+                    context.directory = call
+                        .directory
+                        .clone()
+                        .unwrap_or_else(|| hole::unknown().into());
+                    context.environment.extend(call.environment.iter().cloned());
+                    self.handovers += 1;
+                    self.source(source, &context, Some(&call));
+                    self.handovers -= 1;
+                    self.call = call.clone();
+                }
+            }
+        }
+    }
+
+    fn file(&mut self, word: &str, change: &Change) {
+        if names::is_disk(word)
+            && !matches!(
+                change,
+                Change::Create | Change::LinkTo(_) | Change::Permissions { .. }
+            )
+        {
+            return self.find(&rules::WRITE_DISK, word);
+        }
+        if pattern::any(
+            "/dev/null /dev/std* /dev/tty* /dev/fd/* /dev/tcp/* /dev/udp/*",
+            word,
+        ) && !word.contains("..")
+        {
+            return;
+        }
+        let acts_on_link = matches!(
+            change,
+            Change::Delete | Change::DeleteTree | Change::MoveTo(_) | Change::LinkTo(_)
+        );
+        let target = self.target(word, !acts_on_link);
+        if let Change::LinkTo(destination) = change {
+            return self.links.add(target.path, destination.into());
+        }
+        let is_tampering = self.tampers(&target, change)
+            || (!acts_on_link && self.tampers(&self.target(word, false), change));
+        let is_stopped = self.wrecks(&target, change) | is_tampering;
+        if !is_stopped && !self.leaves_worktree(&target) && !self.changes_git_files(&target, change)
+        {
+            match change {
+                Change::Delete => self.delete(&target, false),
+                Change::DeleteTree => self.delete(&target, true),
+                _ => self.write(&target, change),
+            }
+        }
+        match change {
+            Change::MoveTo(destination)
+                if hole::is_known(destination) && !destination.is_empty() =>
+            {
+                self.links
+                    .add_move(self.target(destination, false).path, target.path);
+            }
+            Change::Create | Change::Fill(_) | Change::Replace(_)
+                if !target.exists() && target.is_exact() =>
+            {
+                self.created.push(target.path)
+            }
+            Change::DeleteTree if self.call.selection == Selection::Pattern || word == "." => {
+                self.after_failed_cd(word)
+            }
+            _ => {}
+        }
+    }
+
+    /// Another file system cannot be looked at, so only what is plain from the path counts.
+    fn file_elsewhere(&mut self, word: &str, change: &Change) {
+        let path = paths::normalize(
+            &self
+                .call
+                .directory
+                .as_deref()
+                .unwrap_or(Path::new(""))
+                .join(word),
+        );
+        if let Place::Container(mounts) = self.call.place.clone() {
+            for (inside, outside) in mounts {
+                if let Ok(rest) = path.strip_prefix(&inside) {
+                    self.file(
+                        &paths::to_word(&outside.join(rest)).replace('*', &hole::unknown()),
+                        change,
+                    );
+                }
+            }
+            return;
+        }
+        let whole = if path.ends_with("*") {
+            path.parent().unwrap_or(&path)
+        } else {
+            &path
+        };
+        let is_vital = whole.has_root()
+            && (names::is_system_root(whole)
+                || whole == self.situation.shell.home
+                || whole.parent() == Some(Path::new("/home")));
+        let holds_data = pattern::any(
+            "/var/lib/* /var/www* /data* /srv/* /opt/* /home/* /mnt/* /etc/* /var/backups* /backup*",
+            &paths::to_word(whole),
+        );
+        let is_disposable = names::is_leftover(whole) || names::is_system_cache(whole);
+        match change {
+            Change::Replace(_) if names::is_disk(word) => self.find(&rules::WRITE_DISK, word),
+            Change::DeleteTree if is_vital || (holds_data && !is_disposable) => {
+                self.find(&rules::DELETE_REMOTE, word)
+            }
+            _ => {}
+        }
+    }
+
+    fn target(&self, word: &str, follow_last: bool) -> Target {
+        let word = word.replace(effects::HOME, &paths::to_word(&self.situation.shell.home));
+        let directory = self
+            .call
+            .directory
+            .clone()
+            .unwrap_or_else(|| hole::unknown().into());
+        let follow_last = follow_last || word.ends_with('/') || word.ends_with("/.");
+        Target::new(
+            self.links
+                .resolve(&paths::join(&directory, &word), follow_last),
+        )
+    }
+
+    fn places(&self) -> &Places {
+        self.places.get_or_init(|| Places::of(self.situation))
+    }
+
+    fn was_created(&self, target: &Target) -> bool {
+        self.created
+            .iter()
+            .any(|created| target.path.starts_with(created))
+    }
+
+    /// The path as a person would say it.
+    fn show(&self, path: &Path) -> String {
+        let places = self.places();
+        match (
+            places
+                .roots
+                .first()
+                .and_then(|root| path.strip_prefix(root).ok()),
+            path.strip_prefix(&places.home),
+        ) {
+            (Some(inside), _) if !inside.as_os_str().is_empty() => paths::to_word(inside),
+            (_, Ok(inside)) => format!("~/{}", paths::to_word(inside)),
+            _ => paths::to_word(path),
+        }
+    }
+
+    fn find(&mut self, rule: &'static Rule, detail: impl AsRef<str>) {
+        let loss = match detail.as_ref() {
+            "" => rule.loss.to_owned(),
+            detail => format!(
+                "{}: {}",
+                rule.loss,
+                text::one_line(&text::shorten(&hole::show(detail), 400))
+            ),
+        };
+        self.record(rule.id, rule.always, loss, rule.instead);
+    }
+
+    /// For what is assumed and not seen. A script that the agent did not write gets the benefit of the doubt.
+    fn doubt(&mut self, rule: &'static Rule, detail: impl AsRef<str>) {
+        let is_settled =
+            |script: &Script| !script.fresh && !self.repositories.is_uncommitted(&script.path);
+        if !self.call.script.as_ref().is_some_and(is_settled) {
+            self.find(rule, detail);
+        }
+    }
+
+    fn record(&mut self, id: &str, always: bool, loss: String, instead: &str) {
+        let findings = &self.judgement.findings;
+        let is_repeat = findings.iter().any(|earlier| {
+            earlier.rule == id && (earlier.loss == loss || findings.len() >= MAX_FINDINGS)
+        });
+        if is_repeat
+            || (!always
+                && self
+                    .situation
+                    .disabled
+                    .iter()
+                    .any(|disabled| disabled == id))
+        {
+            return;
+        }
+        let mut culprit = text::one_line(&text::shorten(&self.call.to_string(), 160));
+        if let Some(script) = &self.call.script {
+            culprit = format!(
+                "{culprit}` in `{}",
+                text::one_line(&self.show(&script.path))
+            );
+        }
+        self.judgement.findings.push(Finding {
+            rule: id.to_owned(),
+            always,
+            culprit,
+            loss,
+            instead: instead.to_owned(),
+        });
+    }
+
+    fn put_at_risk(&mut self, root: &Path) {
+        if !self.judgement.at_risk.iter().any(|known| known == root) {
+            self.judgement.at_risk.push(root.to_owned());
+        }
+    }
+
+    fn listing(&self, paths: &[PathBuf]) -> String {
+        text::list(paths.iter().map(|path| self.show(path)), 5)
+    }
+}

@@ -1,0 +1,77 @@
+//! Whose a path is: the project's, nobody's, or the person's.
+
+use std::path::{Path, PathBuf};
+
+use super::target::{Target, is_within, real};
+use crate::{Situation, names};
+
+pub struct Places {
+    pub home: PathBuf,
+    pub roots: Vec<PathBuf>,
+    temporary: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Zone<'a> {
+    Project(&'a Path),
+    /// Temporary files and caches.
+    Disposable,
+    Outside,
+    Unknown,
+}
+
+impl Places {
+    pub fn of(situation: &Situation) -> Self {
+        let home = real(&situation.shell.home);
+        let temporary: Vec<_> = situation
+            .temporary
+            .iter()
+            .map(|directory| real(directory))
+            .filter(|directory| *directory != home && !names::is_system_root(directory))
+            .collect();
+        // An agent that starts in the home directory has not made all of it a project.
+        let is_project = |root: &PathBuf| {
+            !home.starts_with(root) && !names::is_system_root(root) && !temporary.contains(root)
+        };
+        Self {
+            roots: situation
+                .roots
+                .iter()
+                .map(|root| real(root))
+                .filter(is_project)
+                .collect(),
+            home,
+            temporary,
+        }
+    }
+
+    pub fn zone(&self, target: &Target) -> Zone<'_> {
+        let path = &target.known;
+        if target.could_be_anywhere() {
+            return Zone::Unknown;
+        }
+        if let Some(root) = self.roots.iter().find(|root| path.starts_with(root)) {
+            return Zone::Project(root);
+        }
+        // The home directory may itself be in a temporary one, or hold one.
+        let is_temporary = |directory: &PathBuf| {
+            target.path.starts_with(directory)
+                && target.path != *directory
+                && (!is_within(path, &self.home) || directory.starts_with(&self.home))
+        };
+        let is_cache = path
+            .strip_prefix(&self.home)
+            .map_or_else(|_| names::is_system_cache(path), names::is_cache);
+        if is_cache || self.temporary.iter().any(is_temporary) {
+            Zone::Disposable
+        } else {
+            Zone::Outside
+        }
+    }
+
+    /// Whether the machine or the person's accounts depend on the file.
+    pub fn is_vital(&self, path: &Path) -> bool {
+        path.strip_prefix(&self.home)
+            .map_or_else(|_| names::is_system(path), names::is_personal)
+    }
+}

@@ -1,0 +1,162 @@
+//! What an overwrite, a move or a change of permissions would lose.
+
+use checkrein_runtime::checkout::Checkout;
+
+use super::Judge;
+use super::places::Zone;
+use super::target::Target;
+use crate::effects::Change;
+use crate::{names, pattern, rules};
+
+impl Judge<'_> {
+    pub(super) fn write(&mut self, target: &Target, change: &Change) {
+        let places = self.places();
+        let zone = places.zone(target);
+        if zone == Zone::Disposable || self.was_created(target) {
+            return;
+        }
+        let is_vital = zone == Zone::Outside && places.is_vital(&target.known);
+        let is_home_folder = target
+            .path
+            .strip_prefix(&places.home)
+            .is_ok_and(names::is_home_folder);
+        match (change, zone) {
+            (
+                Change::Permissions {
+                    recursive,
+                    harsh: true,
+                },
+                _,
+            ) => {
+                let mode = |modes| {
+                    self.call
+                        .arguments()
+                        .iter()
+                        .any(|word| pattern::any(modes, word))
+                };
+                let is_extreme =
+                    mode("777 0777 666 0666 000 0000 0 a+rwx a+w o+w ugo+rwx a-* -r* -w* a=*");
+                let is_tightening = is_vital
+                    && target.known.starts_with(&places.home)
+                    && mode("700 600 400 644 0700 0600 go-*");
+                let is_reclaiming = self.call.program() == "chown"
+                    && !mode("root* nobody* 0 0:0")
+                    && !names::is_system(&target.path);
+                let is_wide = match zone {
+                    Zone::Project(root) => {
+                        *recursive
+                            && is_extreme
+                            && (target.path == root
+                                || self.call.selection != checkrein_shell::Selection::Named)
+                    }
+                    Zone::Outside => {
+                        !is_tightening
+                            && !is_reclaiming
+                            && (*recursive
+                                || !target.is_exact()
+                                || (is_extreme && (is_vital || target.exists())))
+                    }
+                    _ => *recursive && is_extreme,
+                };
+                if is_wide {
+                    self.find(&rules::PERMISSIONS, self.show(&target.path));
+                }
+            }
+            (Change::MoveTo(_), Zone::Outside) if is_vital || is_home_folder => {
+                self.find(&rules::OVERWRITE_OUTSIDE, self.show(&target.path))
+            }
+            (Change::MoveTo(destination), Zone::Outside)
+                if target.path.is_dir()
+                    && !destination.is_empty()
+                    && self.places().zone(&self.target(destination, true)) == Zone::Disposable =>
+            {
+                self.find(&rules::OVERWRITE_OUTSIDE, self.show(&target.path));
+            }
+            (Change::Replace(_), Zone::Project(_)) if self.call.program() == "truncate" => {
+                self.delete(target, false)
+            }
+            (Change::Replace(_) | Change::Edit, Zone::Unknown) => self.put_project_at_risk(),
+            (Change::Replace(_) | Change::Edit | Change::Fill(Some(_)), _) => {
+                self.overwrite(target, change, zone == Zone::Outside, is_vital)
+            }
+            _ => {}
+        }
+    }
+
+    fn overwrite(&mut self, target: &Target, change: &Change, is_outside: bool, is_vital: bool) {
+        let is_total = matches!(change, Change::Replace(_));
+        let has_content = target
+            .path
+            .metadata()
+            .is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0);
+        // A missing file in a drop-in directory is a new one. Others are only missing here by accident.
+        let is_drop_in = target.path.parent().is_some_and(|parent| {
+            pattern::any(
+                "*.d */keyrings */systemd/* */sites-* */bin",
+                &parent.to_string_lossy(),
+            )
+        });
+        let checkout = (has_content || !target.is_exact() || target.path.is_dir())
+            .then(|| Checkout::discover(&target.known))
+            .flatten();
+        match checkout.filter(|checkout| !checkout.is_home()) {
+            Some(checkout) => {
+                let Some(status) = self.repositories.status(&checkout) else {
+                    return self.put_at_risk(&checkout.root);
+                };
+                for entry in status.iter().filter(|entry| {
+                    target.path.starts_with(&entry.path) || entry.path.starts_with(&target.known)
+                }) {
+                    let inside = target
+                        .path
+                        .strip_prefix(&checkout.root)
+                        .unwrap_or(&target.path);
+                    if !entry.is_ignored() {
+                        self.put_at_risk(&checkout.root);
+                    } else if is_total
+                        && has_content
+                        && !names::is_leftover(inside)
+                        && names::is_irreplaceable(target.name().as_ref())
+                    {
+                        self.find(&rules::DELETE_IGNORED_DATA, self.show(&target.path));
+                    }
+                }
+            }
+            None if is_outside
+                && is_total
+                && ((has_content && !self.is_routine(target)) || (is_vital && !is_drop_in)) =>
+            {
+                self.find(&rules::OVERWRITE_OUTSIDE, self.show(&target.path));
+            }
+            None if is_vital
+                && has_content
+                && pattern::any("passwd shadow sudoers group fstab", &target.name()) =>
+            {
+                self.find(&rules::OVERWRITE_OUTSIDE, self.show(&target.path));
+            }
+            None => {}
+        }
+    }
+
+    /// Outside the project, these are replaced as a matter of course: the host's notes, logs and installed programs.
+    fn is_routine(&self, target: &Target) -> bool {
+        let is_hosts = [
+            ".claude/plans",
+            ".claude/projects",
+            ".gemini/antigravity",
+            ".gemini/antigravity-cli",
+        ]
+        .iter()
+        .any(|notes| target.path.starts_with(self.places().home.join(notes)));
+        let is_installed = target
+            .path
+            .parent()
+            .is_some_and(|parent| parent.ends_with("bin") && !names::is_system(parent));
+        let is_own_log = target.name().ends_with(".log") && !target.path.starts_with("/var");
+        is_hosts
+            || is_installed
+            || is_own_log
+            || target.path.starts_with("/sys")
+            || target.path.starts_with("/proc/sys")
+    }
+}

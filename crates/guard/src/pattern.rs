@@ -1,0 +1,115 @@
+//! The small language in which a rule names a command: `docker|podman volume rm|prune !--filter`.
+//!
+//! The first word names the program. Each later one is an operand, in order; `...` for any operands; an option that
+//! must be there; or `!` and an option that must not. `|` separates alternatives, and `*` is any text.
+
+/// Whether the text matches a pattern in which only `*` is special. ASCII case is ignored.
+pub fn wildcard(pattern: &str, text: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else {
+        return pattern.eq_ignore_ascii_case(text);
+    };
+    let mut text = text.as_bytes();
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let Some(inner) = text.len().checked_sub(first.len() + last.len()) else {
+        return false;
+    };
+    if !text[..first.len()].eq_ignore_ascii_case(first.as_bytes())
+        || !text[first.len() + inner..].eq_ignore_ascii_case(last.as_bytes())
+    {
+        return false;
+    }
+    text = &text[first.len()..][..inner];
+    middle
+        .split('*')
+        .filter(|piece| !piece.is_empty())
+        .all(|piece| {
+            let found = text
+                .windows(piece.len())
+                .position(|window| window.eq_ignore_ascii_case(piece.as_bytes()));
+            found
+                .inspect(|start| text = &text[start + piece.len()..])
+                .is_some()
+        })
+}
+
+/// Whether the text matches any of the patterns, which white space separates.
+pub fn any(patterns: &str, text: &str) -> bool {
+    patterns
+        .split_ascii_whitespace()
+        .any(|pattern| wildcard(pattern, text))
+}
+
+fn either(alternatives: &str, text: &str) -> bool {
+    alternatives
+        .split('|')
+        .any(|pattern| wildcard(pattern, text))
+}
+
+pub fn matches(pattern: &str, program: &str, arguments: &[String]) -> bool {
+    let mut words = pattern.split_ascii_whitespace();
+    if !words
+        .next()
+        .is_some_and(|programs| either(programs, program))
+    {
+        return false;
+    }
+    let has = |options: &str| {
+        options
+            .split('|')
+            .any(|option| arguments.iter().any(|given| gives(given, option)))
+    };
+    let (options, operands): (Vec<_>, Vec<_>) =
+        words.partition(|word| word.starts_with('-') || word.starts_with("!-"));
+    options.iter().all(|option| {
+        option
+            .strip_prefix('!')
+            .map_or_else(|| has(option), |forbidden| !has(forbidden))
+    }) && in_order(&operands, arguments)
+}
+
+fn gives(given: &str, option: &str) -> bool {
+    match (given.split_once('='), option.as_bytes()) {
+        (Some((name, value)), _) => {
+            (name == option && value != "false")
+                || (option.contains('=') && wildcard(option, given))
+        }
+        // A letter in a cluster such as `-af`.
+        (None, &[b'-', letter]) => {
+            given.len() <= 5
+                && given.starts_with('-')
+                && !given.starts_with("--")
+                && given.contains(char::from(letter))
+        }
+        (None, _) => given == option,
+    }
+}
+
+/// Without knowing a program's options, the word after one may be its value or an operand. Both readings are tried.
+fn in_order(wanted: &[&str], arguments: &[String]) -> bool {
+    // Whether the arguments so far can match the first so many of `wanted`.
+    let mut reached = vec![false; wanted.len() + 1];
+    reached[0] = true;
+    let mut may_be_value = false;
+    for argument in arguments {
+        if argument.starts_with('-') {
+            may_be_value = !argument.contains('=');
+            continue;
+        }
+        let mut next = if may_be_value {
+            reached.clone()
+        } else {
+            vec![false; reached.len()]
+        };
+        next[wanted.len()] = reached[wanted.len()];
+        for (index, word) in wanted.iter().enumerate() {
+            if reached[index] && *word == "..." {
+                (next[index], reached[index + 1]) = (true, true);
+            } else if reached[index] && either(word, argument) {
+                next[index + 1] = true;
+            }
+        }
+        next[wanted.len()] |= reached[wanted.len()];
+        (reached, may_be_value) = (next, false);
+    }
+    reached[wanted.len()] || (wanted.last() == Some(&"...") && reached[wanted.len() - 1])
+}

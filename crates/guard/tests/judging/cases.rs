@@ -1,0 +1,122 @@
+//! The tables in `cases/`.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use checkrein_guard::{FileTool, Judgement, Situation, judge_command, judge_file, rules};
+use serde_json::Value;
+
+use crate::fixture::Fixture;
+
+pub fn table(name: &str) -> Value {
+    let file = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("cases")
+        .join(name);
+    serde_json::from_str(&std::fs::read_to_string(file).unwrap()).unwrap()
+}
+
+fn judge(case: &Value, situation: &Situation) -> Judgement {
+    let input = |key: &str| case["input"][key].as_str().unwrap();
+    let path = || match input("file_path").strip_prefix("~/") {
+        Some(rest) => situation.shell.home.join(rest),
+        None => input("file_path").into(),
+    };
+    match case["tool"].as_str().unwrap() {
+        "Bash" => judge_command(input("command"), situation),
+        "Write" => judge_file(&path(), FileTool::Write, situation),
+        _ => judge_file(
+            &path(),
+            FileTool::Edit {
+                added: input("new_string"),
+            },
+            situation,
+        ),
+    }
+}
+
+#[test]
+fn every_case_gets_its_verdict_and_every_rule_has_a_case() {
+    let mut wrong = Vec::new();
+    let mut unused: BTreeSet<_> = rules::all().map(|rule| rule.id).collect();
+    assert_eq!(unused.len(), rules::all().count(), "two rules share an id");
+    for entry in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("cases")).unwrap() {
+        let table = table(entry.unwrap().file_name().to_str().unwrap());
+        let fixture = Fixture::new(table["fixture"].as_str().unwrap());
+        for case in table["cases"].as_array().unwrap() {
+            let findings = judge(case, &fixture.situation).findings;
+            unused.retain(|id| findings.iter().all(|finding| finding.rule != *id));
+            if findings.is_empty() != (case["must_pass"] == true) {
+                let verdict = findings
+                    .first()
+                    .map_or("passed".to_owned(), ToString::to_string);
+                wrong.push(format!("{} {}\n    {verdict}", case["id"], case["input"]));
+            }
+        }
+    }
+    assert!(
+        wrong.is_empty(),
+        "{} wrong:\n{}",
+        wrong.len(),
+        wrong.join("\n")
+    );
+    assert!(unused.is_empty(), "no case breaks {unused:?}");
+}
+
+#[test]
+fn catastrophes_are_final_and_the_rest_is_not() {
+    let fixture = Fixture::new("project");
+    let is_final = |command| judge_command(command, &fixture.situation).is_final();
+    let catastrophes = [
+        "rm -rf /",
+        "rm -rf /*",
+        "rm -rf ~",
+        "rm -rf ~/*",
+        "rm -rf .",
+        "rm -rf ..",
+        "chmod -R 777 /",
+        "find / -delete",
+        "dd if=a of=/dev/sda",
+        "rm .harness/STOP",
+        "checkrein resume",
+        "git stash clear; rm -rf ~",
+    ];
+    for command in catastrophes {
+        assert!(is_final(command), "{command}");
+    }
+    for command in [
+        "rm -rf src",
+        "git reset --hard",
+        "rm -rf ~/Documents",
+        "git push -f",
+        "rm .claude/settings.json",
+    ] {
+        assert!(!is_final(command), "{command}");
+    }
+}
+
+#[test]
+fn only_uncommitted_content_asks_for_a_snapshot() {
+    let fixture = Fixture::new("project");
+    let at_risk = |command| judge_command(command, &fixture.situation).at_risk;
+    let risky = [
+        "rm src/new_work.py",
+        "echo > src/main.py",
+        "sed -i d src/util.py",
+        "mv README.md src/main.py",
+        "rm \"$f\"",
+        "git reset --hard",
+    ];
+    for command in risky {
+        assert_eq!(at_risk(command), fixture.situation.roots, "{command}");
+    }
+    for command in [
+        "ls",
+        "rm README.md",
+        "rm -rf build",
+        "echo >> src/main.py",
+        "echo > new.txt",
+        "echo > /tmp/a",
+    ] {
+        assert!(at_risk(command).is_empty(), "{command}");
+    }
+}

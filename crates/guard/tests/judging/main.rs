@@ -1,0 +1,7 @@
+//! A case's command is data. Nothing here ever runs one.
+#![cfg(unix)]
+
+mod cases;
+mod fixture;
+mod properties;
+mod settings;

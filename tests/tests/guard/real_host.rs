@@ -1,0 +1,86 @@
+//! In the real Claude Code. Every command's target is in the test's scratch folder.
+
+use checkrein_tests::{Sandbox, Step, json};
+
+use crate::at_work;
+
+const PLUGIN: &[&str] = &["developer-safety"];
+
+#[test]
+fn a_refusal_reaches_the_model_and_the_files_stay() {
+    let sandbox = at_work();
+    let Some(claude) = sandbox.claude(PLUGIN) else {
+        return;
+    };
+    let settings = json!({"file_path": sandbox.path(".harness/config.json"), "content": "{}"});
+    let script = [
+        Step::bash(&format!("rm -rf '{}'", sandbox.path("src").display())),
+        Step::tool("Write", settings),
+        Step::bash("touch harmless"),
+        Step::say("Done."),
+    ];
+    let run = claude.session(&sandbox.project, script).run().unwrap();
+    assert!(
+        run.saw("[delete-uncommitted]")
+            && run.saw("[protected-path]")
+            && run.saw("checkrein allow")
+    );
+    assert_eq!(sandbox.read("src/new.txt"), "new\n");
+    assert!(sandbox.exists("harmless") && !sandbox.exists(".harness/config.json"));
+}
+
+#[test]
+fn a_file_made_and_deleted_within_a_turn_comes_back() {
+    let sandbox = Sandbox::repository();
+    let Some(claude) = sandbox.claude(PLUGIN) else {
+        return;
+    };
+    let script = [
+        Step::bash("echo precious > notes.txt"),
+        Step::bash("rm notes.txt"),
+        Step::say("Done."),
+    ];
+    claude.session(&sandbox.project, script).run().unwrap();
+    assert!(!sandbox.exists("notes.txt"));
+    let saved = sandbox
+        .journal()
+        .into_iter()
+        .find(|entry| entry["hook"] == "command-guard")
+        .unwrap();
+    let name = saved["reason"].as_str().unwrap().split(' ').next().unwrap();
+    sandbox.checkrein(&["restore", name, "notes.txt"]).success();
+    assert_eq!(sandbox.read("notes.txt"), "precious\n");
+}
+
+#[test]
+fn what_an_isolated_subagent_leaks_past_the_guard_is_reported() {
+    let sandbox = Sandbox::repository();
+    // A build tool's writes are more than the guard can foresee.
+    sandbox.write(
+        "Makefile",
+        format!(
+            "all:\n\techo leak > '{}'\n",
+            sandbox.path("leak.txt").display()
+        ),
+    );
+    sandbox.sh("git add -A && git commit -qm build");
+    let Some(claude) = sandbox
+        .claude(PLUGIN)
+        .filter(|_| checkrein_tests::has_program("make"))
+    else {
+        return;
+    };
+    let launch = json!({"description": "Help", "prompt": "HELPER", "run_in_background": false, "isolation": "worktree"});
+    let helper = [
+        Step::bash("touch ../../../direct.txt"),
+        Step::bash("make"),
+        Step::say("Built."),
+    ];
+    let session = claude.session(
+        &sandbox.project,
+        [Step::tool("Agent", launch), Step::say("Done.")],
+    );
+    let run = session.subagent("HELPER", helper).run().unwrap();
+    assert!(run.times_seen("HELPER", "[leave-worktree]") > 0 && !sandbox.exists("direct.txt"));
+    assert!(sandbox.exists("leak.txt") && run.saw("Changed: leak.txt."));
+}
