@@ -12,6 +12,43 @@ pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     return String::from_utf8_lossy(bytes).into_owned().into();
 }
 
+/// How long ago `path` was written or moved into place, whatever its modification time was set to.
+pub fn since_changed(path: &Path) -> Option<std::time::Duration> {
+    let metadata = path.metadata().ok()?;
+    #[cfg(unix)]
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        let since = std::time::Duration::new(metadata.ctime() as u64, metadata.ctime_nsec() as u32);
+        std::time::UNIX_EPOCH + since
+    };
+    #[cfg(not(unix))]
+    let changed = metadata.modified().ok()?;
+    Some(changed.elapsed().unwrap_or_default())
+}
+
+pub fn link(target: &Path, link: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, link);
+    #[cfg(windows)]
+    return match target.is_dir() {
+        true => std::os::windows::fs::symlink_dir(target, link),
+        false => std::os::windows::fs::symlink_file(target, link),
+    };
+}
+
+/// Whether a process was ended from outside, as for want of memory. A crash is its own doing.
+pub fn was_killed(status: std::process::ExitStatus) -> bool {
+    #[cfg(unix)]
+    {
+        let signal = std::os::unix::process::ExitStatusExt::signal(&status);
+        // A shell reports its child's signal as 128 and the number.
+        let signal = signal.or(status.code().map(|code| code - 128));
+        matches!(signal, Some(libc::SIGKILL | libc::SIGTERM))
+    }
+    #[cfg(not(unix))]
+    status.code().is_none()
+}
+
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]
