@@ -59,16 +59,24 @@ pub fn progress_files(project: &Project) -> Vec<PathBuf> {
     nearest(project, "progress")
 }
 
+/// The plans of every directory that speaks for the project, nearest first.
+pub fn find_all(project: &Project) -> Vec<PlanFile> {
+    let files = project.homes().iter().flat_map(|it| in_home(it, "plan"));
+    files.filter_map(|it| PlanFile::at(&it)).collect()
+}
+
 fn nearest(project: &Project, stem: &str) -> Vec<PathBuf> {
-    let in_home = |home: &PathBuf| {
-        let all = FOLDERS.iter().flat_map(|name| files_in(&home.join(name)));
-        let mut files: Vec<_> = all
-            .filter(|file| slug(file, stem).is_some() && file.is_file())
-            .collect();
-        files.sort_by(|a, b| slug(a, stem).cmp(&slug(b, stem)));
-        (!files.is_empty()).then_some(files)
-    };
-    project.homes().iter().find_map(in_home).unwrap_or_default()
+    let mut each = project.homes().iter().map(|home| in_home(home, stem));
+    each.find(|files| !files.is_empty()).unwrap_or_default()
+}
+
+fn in_home(home: &Path, stem: &str) -> Vec<PathBuf> {
+    let all = FOLDERS.iter().flat_map(|name| files_in(&home.join(name)));
+    let mut files: Vec<_> = all
+        .filter(|file| slug(file, stem).is_some() && file.is_file())
+        .collect();
+    files.sort_by(|a, b| slug(a, stem).cmp(&slug(b, stem)));
+    files
 }
 
 fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -9,7 +9,7 @@
 mod files;
 mod markdown;
 
-pub use files::{PlanFile, find, progress_files};
+pub use files::{PlanFile, find, find_all, progress_files};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Plan {
