@@ -44,6 +44,18 @@ npm_tools() {
     echo "$folder/node_modules/.bin"
 }
 
+# Sets CHECKREIN_PYTEST to a folder with a Python that has pytest. Without Python it stays unset.
+fetch_pytest() {
+    has python3 || return 0
+    folder=$root/target/tools/pytest-9.2.0
+    if [ ! -f "$folder/complete" ]; then
+        python3 -m venv --clear "$folder" >&2 || return 0
+        "$folder/bin/pip" install --quiet --disable-pip-version-check "pytest==${folder##*-}" >&2 || return
+        : >"$folder/complete"
+    fi
+    export CHECKREIN_PYTEST="$folder/bin"
+}
+
 # Sets CHECKREIN_CLAUDE to the Claude Code that the tests drive. Without npm it stays unset.
 fetch_claude() {
     [ -z "${CHECKREIN_CLAUDE:-}" ] && has npm || return 0

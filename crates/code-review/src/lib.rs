@@ -1,9 +1,82 @@
-//! The declarations of the `code-review` plugin.
+//! The declarations of the `code-review` plugin, and what its hooks share with the command line.
 
-use checkrein_runtime::Plugin;
+pub mod changes;
+pub mod gate_settings;
+pub mod ledger;
+pub mod proof;
+pub mod requirement;
+pub mod shell_line;
+pub mod suites;
+pub mod tree;
+pub mod turn;
+
+use checkrein_runtime::Effect::{KeepGoing, Refuse};
+use checkrein_runtime::ToolKind::{Edit, TaskList, Write};
+use checkrein_runtime::settings::Shape;
+use checkrein_runtime::{Fact, Hook, Moment, On, Plugin, Role};
+
+const NAME: &str = "code-review";
 
 pub const PLUGIN: Plugin = Plugin {
-    name: "code-review",
+    name: NAME,
     summary: env!("CARGO_PKG_DESCRIPTION"),
-    hooks: &[],
+    hooks: &[&EVIDENCE_TRACKER, &TEST_GATE],
 };
+
+pub const EVIDENCE_TRACKER: Hook = Hook {
+    summary: "A task in the plan cannot be ticked until evidence for it is recorded",
+    on: &[
+        On::new(Moment::Prompt),
+        On::new(Moment::BeforeTool)
+            .tools(&[Write, Edit])
+            .needs(&[Refuse]),
+        On::new(Moment::AfterTool),
+        On::new(Moment::ToolFailed),
+        On::new(Moment::TurnEnd).needs(&[KeepGoing]),
+    ],
+    // At the end of a turn it outwaits the tests.
+    timeout_seconds: TEST_GATE.timeout_seconds * 3 / 2,
+    facts: &[Fact::ToolResults],
+    after: &["project-checks", "test-gate"],
+    ..Hook::new(NAME, "evidence-tracker")
+};
+
+pub const TEST_GATE: Hook = Hook {
+    summary: "When a turn changed the tree, the tests must pass before it ends",
+    on: &[
+        On::new(Moment::Prompt),
+        On::new(Moment::BeforeTool).tools(&[Write, Edit]),
+        On::new(Moment::AfterTool).tools(&[TaskList]),
+        On::new(Moment::TurnEnd).needs(&[KeepGoing]),
+        On::new(Moment::SubagentEnd).needs(&[KeepGoing]),
+    ],
+    timeout_seconds: 2 * gate_settings::MOST_SECONDS,
+    role: Role::OptIn,
+    after: &["project-checks"],
+    settings: Shape::of::<gate_settings::GateSettings>(),
+    ..Hook::new(NAME, "test-gate")
+};
+
+/// Whether `word` is in a list that is written as one string.
+fn listed(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|entry| entry == word)
+}
+
+/// A command line for bash, which is what an agent's own commands get.
+pub fn shell(line: &str) -> std::process::Command {
+    let fallback = if cfg!(windows) {
+        ("cmd".into(), "/C")
+    } else {
+        ("sh".into(), "-c")
+    };
+    let (program, option) = which::which("bash").map_or(fallback, |bash| (bash, "-c"));
+    let mut command = std::process::Command::new(program);
+    command.args([option, line]);
+    command
+}
+
+/// `word` as a shell would need it typed.
+pub fn quote(word: &str) -> String {
+    let quoted = shlex::Quoter::new().allow_nul(true).quote(word);
+    quoted.map_or_else(|_| word.to_owned(), String::from)
+}

@@ -1,0 +1,126 @@
+//! Runs a suite, and tells failing tests from a runner that cannot run.
+
+use std::path::Path;
+use std::time::Duration;
+
+use checkrein_code_review::suites::Suite;
+use checkrein_code_review::tree::Tree;
+use checkrein_runtime::{Result, process, text};
+use checkrein_snapshots::Contents;
+
+/// What the tests need and git does not hold. A copy of the tree borrows these.
+const DEPENDENCIES: &[&str] = &["node_modules", ".venv", "venv", "vendor", ".env"];
+const PYTEST_FOUND_NOTHING: i32 = 5;
+/// Said near the end of the output when the runner itself is missing.
+const NO_RUNNER: &[&str] = &[
+    "No module named pytest",
+    "Failed to spawn: `pytest`",
+    "rustup could not choose a version",
+    "] Error 127",
+    "NO TESTS RAN",
+];
+
+pub enum Ran {
+    Passed,
+    /// With the output.
+    Failed(String),
+    /// With the cause, which is nothing that the agent did.
+    Trouble(String),
+}
+
+pub fn run(suite: &Suite, limit: Duration) -> Ran {
+    run_in(suite, &suite.directory, &[], limit)
+}
+
+/// Runs `suite` on a copy of what `tree` held earlier. Its output speaks of the real paths.
+pub fn run_on_copy(suite: &Suite, tree: &Tree, earlier: &Contents, limit: Duration) -> Result<Ran> {
+    let root = tree.root.to_string_lossy();
+    let checkout = tree
+        .checkout
+        .as_ref()
+        .ok_or_else(|| anyhow::anyhow!("no copy is kept outside git"))?;
+    let is_borrowed_python = |word: &str| word.contains("venv/");
+    let mut words = shlex::split(&suite.command).unwrap_or_default().into_iter();
+    anyhow::ensure!(
+        !words.any(|it| it.contains(&*root) && !is_borrowed_python(&it)),
+        "the command names the real tree"
+    );
+
+    let scratch = tempfile::Builder::new()
+        .prefix("checkrein-before-")
+        .tempdir()?;
+    let copy = checkrein_runtime::project::real(scratch.path())
+        .join(tree.root.file_name().unwrap_or_default());
+    earlier.copy_to(checkout, &copy)?;
+    let directory = copy.join(tree.relative(&suite.directory));
+    for (from, to) in [(&tree.root, &copy), (&suite.directory, &directory)] {
+        for name in DEPENDENCIES
+            .iter()
+            .filter(|it| from.join(it).exists() && !to.join(it).exists())
+        {
+            checkrein_runtime::os::link(&from.join(name), &to.join(name))?;
+        }
+    }
+    // An editable install would have the real tree's code tested, and a shared build folder be spoilt.
+    let inherited = std::env::var_os("PYTHONPATH").unwrap_or_default();
+    let paths = [directory.join("src"), directory.clone()]
+        .into_iter()
+        .chain(std::env::split_paths(&inherited));
+    let environment = [
+        ("PYTHONPATH", std::env::join_paths(paths)?),
+        ("CARGO_TARGET_DIR", copy.join("target").into()),
+    ];
+    Ok(match run_in(suite, &directory, &environment, limit) {
+        Ran::Failed(output) => Ran::Failed(output.replace(&*copy.to_string_lossy(), &root)),
+        other => other,
+    })
+}
+
+fn run_in(
+    suite: &Suite,
+    directory: &Path,
+    environment: &[(&str, std::ffi::OsString)],
+    limit: Duration,
+) -> Ran {
+    let mut command = checkrein_code_review::shell(&suite.command);
+    // No watch mode, no colours, and no caches left in the tree.
+    command.envs([
+        ("CI", "true"),
+        ("NO_COLOR", "1"),
+        ("PYTHONDONTWRITEBYTECODE", "1"),
+    ]);
+    command
+        .envs(environment.iter().cloned())
+        .current_dir(directory);
+    let finished = match process::run(command, limit) {
+        Ok(finished) => finished,
+        Err(error) => return Ran::Trouble(format!("could not start ({error})")),
+    };
+    let Some(status) = finished.status else {
+        return Ran::Trouble(format!(
+            "was stopped after {} s, which is test-gate's \"timeout\"",
+            limit.as_secs()
+        ));
+    };
+    let output = text::printable(&finished.stdout);
+    let mut last_lines = output
+        .lines()
+        .rev()
+        .filter(|it| !it.trim().is_empty())
+        .take(3)
+        .peekable();
+    let last = last_lines.peek().copied().unwrap_or_default();
+    let cannot_run = |line: &str| Ran::Trouble(format!("could not run ({:.300})", line.trim()));
+    match status.code() {
+        Some(0) => Ran::Passed,
+        Some(126 | 127) => cannot_run(last),
+        Some(PYTEST_FOUND_NOTHING) if suite.plain.contains("pytest") => {
+            Ran::Trouble("found no tests".into())
+        }
+        _ if checkrein_runtime::os::was_killed(status) => Ran::Trouble("was killed".into()),
+        _ => match last_lines.find(|line| NO_RUNNER.iter().any(|it| line.contains(it))) {
+            Some(line) => cannot_run(line),
+            None => Ran::Failed(output.clone()),
+        },
+    }
+}

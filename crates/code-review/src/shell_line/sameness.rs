@@ -1,0 +1,104 @@
+//! Whether one way of typing a command tests all that another does.
+
+use checkrein_runtime::project::real;
+use checkrein_shell::{Invocation, Place};
+
+use crate::listed;
+
+/// Runners, and options that change only how they report, or make them check more.
+const HARMLESS_OPTIONS: &[(&str, &str)] = &[
+    (
+        "pytest",
+        "-q -qq -v -vv -vvv -s -x -xq -xv -xvs -vs -sv -ra -rA -rf -l . --quiet --verbose --exitfirst --tb --color \
+         --no-header --maxfail --durations --disable-warnings --cov --cov-report --strict-markers --showlocals",
+    ),
+    (
+        "cargo",
+        "-q -v -- --quiet --verbose --no-fail-fast --color --locked --offline --frozen --nocapture --no-capture \
+         --show-output --test-threads",
+    ),
+    ("go", "-v -race -cover -count -failfast -timeout"),
+    ("npm", "-s --silent"),
+    ("make", "-s -k --silent --no-print-directory"),
+    (
+        "unittest",
+        "-v -q -b -f --verbose --quiet --buffer --failfast",
+    ),
+];
+/// Options that take a value as the next word, and may as well be joined to it.
+const VALUED: &str =
+    "--tb --color --maxfail --durations --cov-report --test-threads -count -timeout";
+const WIDENING_OPTIONS: &str = "--workspace --all";
+const HARMLESS_VARIABLES: &str = "CI NO_COLOR FORCE_COLOR TERM LANG LC_ALL PATH PS1 PYTHONPATH PYTHONUNBUFFERED \
+    PYTHONDONTWRITEBYTECODE VIRTUAL_ENV VIRTUAL_ENV_PROMPT RUST_BACKTRACE RUST_LOG CARGO_TERM_COLOR";
+
+pub(super) fn is_run_of(seen: &Invocation, wanted: &Invocation) -> bool {
+    let directory = |call: &Invocation| call.directory.as_deref().map(real);
+    let has_all_of = |a: &Invocation, b: &Invocation| {
+        (b.environment.iter()).all(|(name, _)| {
+            a.variable(name) == b.variable(name) || listed(HARMLESS_VARIABLES, name)
+        })
+    };
+    let (seen_words, wanted_words) = (essence(seen), essence(wanted));
+    let is_widening = |word: &&String| {
+        seen_words[0] == "cargo" && listed(WIDENING_OPTIONS, word) && !wanted_words.contains(word)
+    };
+    seen_words
+        .iter()
+        .filter(|word| !is_widening(word))
+        .eq(&wanted_words)
+        && seen.place == Place::Here
+        && directory(seen) == directory(wanted)
+        && has_all_of(seen, wanted)
+        && has_all_of(wanted, seen)
+}
+
+/// The words that decide what is tested, with one spelling for each runner.
+fn essence(call: &Invocation) -> Vec<String> {
+    let (program, arguments) = (call.program(), call.arguments());
+    let is_python =
+        program.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.') == "python";
+    let words: Vec<_> = arguments.iter().map(String::as_str).collect();
+    let (program, words) = match (program.as_str(), words.as_slice()) {
+        (_, ["-m", "unittest", "discover", rest @ ..]) if is_python => ("unittest", rest.to_vec()),
+        (_, ["-m", module @ ("pytest" | "unittest"), rest @ ..]) if is_python => {
+            (*module, rest.to_vec())
+        }
+        _ if is_python => ("python", words),
+        ("npm" | "pnpm" | "yarn" | "bun", ["run" | "run-script", rest @ ..]) => {
+            ("npm", rest.to_vec())
+        }
+        ("pnpm" | "yarn", ["test", ..]) => ("npm", words),
+        (runner @ ("pytest" | "cargo" | "go" | "npm" | "make"), _) => (runner, words),
+        _ => (call.words.first().map_or("", String::as_str), words),
+    };
+    let harmless = HARMLESS_OPTIONS
+        .iter()
+        .find(|(runner, _)| *runner == program);
+    let harmless = harmless.map_or("", |(_, options)| options);
+    let tidy = |word: &str| {
+        word.trim_start_matches("./")
+            .trim_end_matches('/')
+            .to_owned()
+    };
+    let mut essence = vec![match (&call.directory, program.contains('/')) {
+        (Some(directory), true) => real(&directory.join(program))
+            .to_string_lossy()
+            .into_owned(),
+        _ => program.to_owned(),
+    }];
+    let mut words = words.into_iter();
+    while let Some(word) = words.next() {
+        // `-count=0` runs nothing.
+        if !listed(harmless, word.split('=').next().unwrap_or_default()) || word == "-count=0" {
+            essence.push(if harmless.is_empty() {
+                word.to_owned()
+            } else {
+                tidy(word)
+            });
+        } else if listed(VALUED, word) {
+            words.next();
+        }
+    }
+    essence
+}

@@ -1,0 +1,9 @@
+mod agent;
+mod command_line;
+mod commands;
+mod gate;
+mod reading;
+mod real_host;
+mod runners;
+mod shell_ticks;
+mod ticks;
