@@ -58,6 +58,8 @@ struct Reader<'a> {
     /// The checkbox whose title is being read.
     titled: Option<usize>,
     at_line_start: bool,
+    /// Nothing has followed the bullet yet.
+    at_item_start: bool,
     in_code_block: bool,
     /// An offset, and the number of line ends before it.
     counted: (usize, usize),
@@ -77,6 +79,7 @@ impl<'a> Reader<'a> {
                 let depth = self.items.len();
                 self.close_if(|open| open.depth > depth);
                 self.items.push(self.items.last().copied().flatten());
+                self.at_item_start = true;
                 self.new_line();
             }
             Event::End(TagEnd::Item) => drop(self.items.pop()),
@@ -144,6 +147,7 @@ impl<'a> Reader<'a> {
     }
 
     fn checkbox(&mut self, done: bool, marker: Range<usize>) {
+        self.at_item_start = false;
         let depth = self.items.len();
         // A list that makes up a field's value is part of that field.
         let is_value = |open: &Open| open.depth < depth && open.field.lines[0].is_empty();
@@ -163,12 +167,23 @@ impl<'a> Reader<'a> {
     /// Text begins at `start`. A label opens a line, or is in bold.
     fn inline(&mut self, start: usize, bold: bool) {
         let at_line_start = std::mem::take(&mut self.at_line_start);
-        if !at_line_start && !bold {
+        // Only the first few words are looked at, or a long line would be read once for each bold word.
+        let is_label = || {
+            let opening: String = self.text[start..].chars().take(20).collect();
+            label(&opening).is_some_and(|(label, _)| label != Label::Other)
+        };
+        if !(at_line_start || bold && is_label()) {
             return;
         }
         let line = self.line_at(start);
+        // Markdown knows no `[~]` or `[✓]`, but people write them.
+        if std::mem::take(&mut self.at_item_start)
+            && let (Some(done), title) = tick(line)
+            && !title.starts_with(['(', '[', ':'])
+        {
+            return self.checkbox(done, start..start + line.len() - title.len());
+        }
         match label(line) {
-            Some((Label::Other, _)) | None if !at_line_start => {}
             Some((Label::Other, _)) if bold => self.close_if(|_| true),
             Some((Label::Other, _)) | None => {
                 (self.open.iter_mut()).for_each(|open| open.field.lines.push(line.to_owned()));
@@ -278,8 +293,7 @@ impl<'a> Reader<'a> {
             };
             let in_section_task = parent.level.is_some() && parent.has_status;
             node.task.is_step = node.level.is_none() && (in_section_task || parent.task.is_step);
-            let passes_on =
-                parent.level.is_none() || parent.has_status || parent.task.number.is_some();
+            let passes_on = parent.level != Some(HeadingLevel::H1);
             if passes_on && node.task.verification.is_none() && node.task.evidence.is_none() {
                 node.task.verification.clone_from(&parent.task.verification);
                 node.task.evidence.clone_from(&parent.task.evidence);

@@ -83,6 +83,12 @@ fn checklists_count_at_any_depth_but_not_in_code() {
 }
 
 #[test]
+fn boxes_that_markdown_does_not_know_are_boxes_too() {
+    let text = "- [~] Begun\n- [] Tight\n- [✓] Ticked\n- [x](link.md)\n- Not [x] this\n";
+    assert_eq!(boxes(text), ["[ ] Begun", "[ ] Tight", "[x] Ticked"]);
+}
+
+#[test]
 fn a_checklist_is_a_sections_steps_or_its_tasks() {
     let steps = Plan::parse("### 1. A\n- [x] a\n- [ ] b\n- **Status:** [ ]\n");
     assert_eq!((steps.done(), steps.total(), steps.tasks.len()), (0, 1, 3));
@@ -95,6 +101,10 @@ fn a_field_belongs_to_the_nearest_task_and_passes_inward() {
     assert_eq!(
         spans(text),
         [vec!["a"], vec!["a"], vec![], vec!["d"], vec![]]
+    );
+    assert_eq!(
+        spans("## Phase\n- [ ] A\n\n**Verification:** `a`\n"),
+        [["a"]]
     );
     assert_eq!(boxes(text)[3], "[ ] D");
     assert_eq!(spans(&text.replace('\n', "\n\n")), spans(text));
