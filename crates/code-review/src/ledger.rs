@@ -35,7 +35,7 @@ struct Stored {
 pub struct Run {
     /// What it is evidence for: see [`command_subject`] and [`task_subject`].
     pub subject: String,
-    /// As it was run, with secrets masked.
+    /// With secrets masked.
     pub command: String,
     pub passed: bool,
     pub time: DateTime<Utc>,

@@ -4,6 +4,7 @@ use checkrein_plans::{Field, Task};
 use serde::{Deserialize, Serialize};
 
 use crate::listed;
+use crate::shell_line::can_fail;
 
 /// Programs that are commands wherever a plan names them.
 const PROGRAMS: &str = "pytest tox nox mypy pyright ruff flake8 pylint python python3 uv poetry cargo go npm npx pnpm \
@@ -70,8 +71,8 @@ impl Requirement {
         if let Some(file) = old.files.iter().find(|it| !self.files.contains(it)) {
             return Some(format!("would no longer need {file} to be read"));
         }
-        let can_fail = |command: &String| crate::shell_line::can_fail(command);
-        (old.is_unstated() && !self.is_unstated() && !self.commands.iter().any(can_fail))
+
+        (old.is_unstated() && !self.is_unstated() && !self.commands.iter().any(|it| can_fail(it)))
             .then(|| "would no longer need the tests, or any check, to pass".into())
     }
 }
@@ -124,11 +125,26 @@ fn commands(field: &Field) -> Vec<String> {
         rest = after;
         let command = span.trim().trim_start_matches("$ ");
         if is_command(command, before, after) {
-            commands.push(command.to_owned());
+            commands.push(with_its_status(command));
         }
     }
-    commands.extend(field.blocks.iter().filter_map(|block| script(block)));
+    commands.extend(
+        field
+            .blocks
+            .iter()
+            .filter_map(|block| script(block))
+            .map(|it| with_its_status(&it)),
+    );
     commands
+}
+
+/// As a plan words it, `pytest | tail` would succeed whatever the tests did.
+fn with_its_status(command: &str) -> String {
+    let strict = format!("set -o pipefail; {command}");
+    match command.contains('|') && !can_fail(command) && can_fail(&strict) {
+        true => strict,
+        false => command.to_owned(),
+    }
 }
 
 /// Plans also put files, functions and expected output in backticks.

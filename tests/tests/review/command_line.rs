@@ -79,11 +79,11 @@ fn the_report_shows_each_proof_its_time_and_whether_it_holds() {
     let plan = task(
         1,
         "Parse <a|b>\x1b[2J",
-        "**Verification:** `API_TOKEN=hunter2 ./check | cat`",
+        "**Verification:** `API_TOKEN=hunter2 ./check || ./check b`",
     ) + &task(2, "Look", "**Evidence:** README.md, src/*")
         + &task(3, "Docs", "**Evidence:** none — only prose");
     let agent = Agent::new().with_plan(&plan.replacen("[ ]", "[x]", 1));
-    agent.bash("API_TOKEN=hunter2 ./check | cat");
+    agent.bash("API_TOKEN=hunter2 ./check || ./check b");
     agent.read_whole("README.md");
     let shown = agent.checkrein_in("src", &["evidence"]).success().stdout;
     assert_has!(shown, "1 of 3 tasks done, 1 with evidence that holds now");
@@ -100,7 +100,7 @@ fn the_report_shows_each_proof_its_time_and_whether_it_holds() {
         .stdout;
     assert_has!(
         markdown,
-        r"| yes | 1. Parse \<a\|b\>\\u{1b}\[2J | `API_TOKEN=[masked] ./check \| cat` | 20"
+        r"| yes | 1. Parse \<a\|b\>\\u{1b}\[2J | `API_TOKEN=[masked] ./check \|\| ./check b` | 20"
     );
     assert_has!(markdown, " UTC | stale: `src/main.txt` changed |");
     assert_has!(markdown, "| | | read `src/main.txt` |  | missing |");

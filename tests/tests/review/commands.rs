@@ -77,6 +77,17 @@ fn a_compound_verification_counts_whole() {
 }
 
 #[test]
+fn a_plan_cannot_hide_a_status_in_a_pipe_either() {
+    let agent = verifying("./check | tail -1");
+    expect(&agent, &["./check | tail -1"], false);
+    let reason = refusal(agent.tick());
+    let asked = [reason.split('`').nth(1).unwrap()];
+    expect(&agent, &asked, true);
+    agent.write("src/main.txt", "bad");
+    expect(&agent, &asked, false);
+}
+
+#[test]
 fn only_what_the_host_reports_as_a_success_counts() {
     let agent = verifying("./check");
     for payload in [

@@ -58,6 +58,7 @@ fn a_shell_tick_with_evidence_stands() {
 fn it_is_caught_from_a_script_a_failed_call_or_an_old_copy() {
     for line in [
         "sh ~/script",
+        "checkrein evidence run 1 -- perl -e 'exec q(sh ~/script)'",
         &format!("{}; false", tick()),
         "touch -t 200001010000 ~/copy && cp -p ~/copy .harness/PLAN.md",
     ] {
@@ -73,6 +74,7 @@ fn it_is_caught_from_a_script_a_failed_call_or_an_old_copy() {
     let agent = Agent::new();
     agent.bash("mkdir .harness && echo '- [x] Born done' > .harness/PLAN.md");
     assert_has!(refusal(agent.stop(TRACKER)), "Born done");
+    agent.bash(&sed("/Born/d")).assert_silent();
 }
 
 #[test]

@@ -8,7 +8,8 @@ use checkrein_shell::{Access, Invocation, Options};
 use crate::listed;
 
 const LOOKERS: &str = "true false : echo printf cat head tail less wc grep rg ls pwd cd pushd popd date sleep test [ [[ \
-    set export exit diff cmp stat file which tr cut nl jq tree du df ps checkrein";
+    set export exit diff cmp stat file which tr cut nl jq tree du df ps";
+const OUR_LOOKERS: &str = "evidence status log --json --markdown";
 const GIT_LOOKERS: &str =
     "status diff log show branch rev-parse ls-files blame grep add commit push fetch tag";
 const GIT_MOVERS: &str =
@@ -80,6 +81,8 @@ fn is_a_looker(call: &Invocation) -> bool {
     let options = || Options::parse(call.arguments(), "");
     call.words.is_empty()
         || listed(LOOKERS, &call.program())
+        || call.program() == "checkrein"
+            && call.arguments().iter().all(|it| listed(OUR_LOOKERS, it))
         || call.program() == "sed" && !options().has("-i -I --in-place")
         || git_verb(call).is_some_and(|verb| listed(GIT_LOOKERS, verb))
 }

@@ -14,7 +14,7 @@ use crate::listed;
 const IDLE: &str = "true : echo printf exit cd pwd ls cat head tail sleep date set export sh bash env timeout time";
 
 pub struct Line<'a> {
-    pub text: &'a str,
+    text: &'a str,
     reading: Reading,
     start: PathBuf,
 }

@@ -26,14 +26,14 @@ pub fn run(context: &Context, line: &Line, result: &ToolResult, items: &[Item]) 
         for wanted in site.wanted(items.iter().copied()) {
             found.extend(
                 line.find(&wanted.command, &wanted.directory)
-                    .map(|it| (site, wanted.subject, it)),
+                    .map(|it| (site, wanted, it)),
             );
         }
     }
     let all: Vec<_> = found.iter().map(|(.., found)| found).collect();
     let passed = result.status == Status::Succeeded;
     let mut runs = BTreeMap::<_, (_, Vec<_>)>::new();
-    for (site, subject, found) in &found {
+    for (site, wanted, found) in &found {
         let counts = match result.status {
             Status::Succeeded => line.leaves_the_tree(found, &all),
             Status::Failed | Status::Excused => line.is_only(found),
@@ -43,7 +43,7 @@ pub fn run(context: &Context, line: &Line, result: &ToolResult, items: &[Item]) 
             let (_, runs) = runs
                 .entry(&site.tree.root)
                 .or_insert((&site.tree, Vec::new()));
-            runs.push(Run::new(subject.clone(), line.text, passed));
+            runs.push(Run::new(wanted.subject.clone(), &wanted.command, passed));
         }
     }
     for (tree, runs) in runs.into_values() {

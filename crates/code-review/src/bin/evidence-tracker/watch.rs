@@ -42,6 +42,8 @@ struct Known {
     plans: BTreeMap<PathBuf, Seen>,
     /// How tasks stood before the agent changed them unasked, under their present titles.
     owed: Vec<Item>,
+    /// Those of them that the agent added, and so may take out again.
+    added: HashSet<(PathBuf, String)>,
     /// The inputs of edits that were judged, as digests.
     judged: Vec<String>,
     late_change_expected: bool,
@@ -157,6 +159,10 @@ impl Watch {
                 Some(same.swap_remove((0..same.len()).max_by_key(|&it| same[it])?))
             }) {
                 Some((_, place)) => items[place] = owed.clone(),
+                None if self
+                    .known
+                    .added
+                    .contains(&(owed.plan.clone(), owed.title.clone())) => {}
                 None => items.push(owed.clone()),
             }
         }
@@ -205,6 +211,9 @@ impl Watch {
         if by_agent.is_empty() {
             return false;
         }
+        if !self.is_owed() {
+            self.known.added.clear();
+        }
         let accepted = self.accepted();
         self.take_in(by_agent);
         let now = self.items();
@@ -228,6 +237,8 @@ impl Watch {
                     text::path(&item.plan)
                 ));
             } else if change.old.is_some() || !is_a_copy(item) {
+                let key = (item.plan.clone(), item.title.clone());
+                self.known.added.extend(change.old.is_none().then_some(key));
                 self.known.owed.push(Item {
                     done: false,
                     requirement: change.old.unwrap_or(item).requirement.clone(),
