@@ -102,6 +102,16 @@ impl Checkout {
             command.env_remove(variable);
         }
         command.env("GIT_TERMINAL_PROMPT", "0");
+        // Through an entry such as `node_modules/.bin`, a clone could supply its own `git`.
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let (absolute, relative): (Vec<_>, Vec<_>) =
+            std::env::split_paths(&path).partition(|folder| folder.is_absolute());
+        if !relative.is_empty()
+            && !absolute.is_empty()
+            && let Ok(path) = std::env::join_paths(absolute)
+        {
+            command.env("PATH", path);
+        }
         Git {
             command,
             input: Vec::new(),

@@ -22,7 +22,7 @@ const RECORD: &str = "trust";
 struct Trust {
     /// Everything below these, and in their worktrees.
     directories: BTreeSet<PathBuf>,
-    /// Files that were seen untracked.
+    /// Files that were seen untracked, or that the person had the command make.
     made_here: BTreeSet<OwnFile>,
 }
 
@@ -49,21 +49,24 @@ pub fn has_consent(file: &Path) -> bool {
     if trust.covering(home(file)).is_some() {
         return true;
     }
-    let Some(own) = OwnFile::new(file) else {
-        return false;
-    };
-    if trust.made_here.contains(&own) {
+    if OwnFile::new(file).is_some_and(|own| trust.made_here.contains(&own)) {
         return true;
     }
     let made_here = origin(file).is_ok_and(|origin| origin == Origin::Person);
     if made_here {
         // If this cannot be stored, the file still has consent for as long as it is untracked.
-        let _ = change(|trust| {
-            trust.made_here.retain(|own| own.repository.exists());
-            trust.made_here.insert(own)
-        });
+        let _ = note_own(file);
     }
     made_here
+}
+
+/// Remembers that the person made `file`, which outside git nothing else can show.
+pub fn note_own(file: &Path) -> Result<()> {
+    let own = OwnFile::new(file).context("the file's project is gone")?;
+    change(|trust| {
+        trust.made_here.retain(|own| own.repository.exists());
+        trust.made_here.insert(own);
+    })
 }
 
 /// Where `file`, directly in a project's `.harness/` or `.claude/`, came from.
@@ -146,11 +149,14 @@ impl Trust {
 
 impl OwnFile {
     fn new(file: &Path) -> Option<Self> {
-        let checkout = Checkout::discover(home(file))?;
+        let (root, repository) = match Checkout::discover(home(file)) {
+            Some(checkout) => (checkout.root, checkout.common_dir),
+            None => (home(file).to_owned(), home(file).to_owned()),
+        };
         Some(Self {
-            path: file.strip_prefix(&checkout.root).ok()?.to_owned(),
-            created: checkout.common_dir.metadata().ok()?.created().ok(),
-            repository: checkout.common_dir,
+            path: file.strip_prefix(root).ok()?.to_owned(),
+            created: repository.metadata().ok()?.created().ok(),
+            repository,
         })
     }
 }
