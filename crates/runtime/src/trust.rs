@@ -76,6 +76,15 @@ pub fn origin(file: &Path) -> Result<Origin> {
     let Some(checkout) = checkout.filter(|it| !it.is_home() || it.root == home(file)) else {
         return Ok(Origin::OutsideGit);
     };
+    // A folder that git ignores may hold a download, in which everything is untracked.
+    if home(file) != checkout.root {
+        let ignored = checkout
+            .git(["check-ignore", "-q", "--"])
+            .args([home(file)]);
+        if ignored.output()?.status.success() {
+            return Ok(Origin::OutsideGit);
+        }
+    }
     // The resolved path is where a link leads, and how a file system that folds names spells it.
     for path in [file, &real(file)] {
         if let Ok(inside) = path.strip_prefix(&checkout.root)
