@@ -73,6 +73,21 @@ impl Contents {
         self.stamps.is_partial()
     }
 
+    /// Whether there were files in `folder`, an absolute path. This fingerprint is of `directory`.
+    pub fn had_folder(&self, folder: &Path, directory: &Path) -> bool {
+        let checkout = work_tree(directory);
+        let root = checkout.as_ref().map_or(directory, |it| &it.root);
+        let Ok(folder) = folder.strip_prefix(root) else {
+            return false;
+        };
+        let in_tree = || {
+            let repository = checkout.as_ref()?.repository().ok()?;
+            let tree = repository.find_tree(parse_id(self.tree.as_ref()?).ok()?);
+            tree.ok()?.get_path(folder).ok().map(drop)
+        };
+        in_tree().is_some() || self.stamps.has_any_in(folder)
+    }
+
     /// The absolute paths that were added, changed or removed, in order. Both fingerprints are of
     /// `directory`, and this one is fresh.
     pub fn changed_since(&self, earlier: &Self, directory: &Path) -> Result<Vec<PathBuf>> {

@@ -87,6 +87,10 @@ impl Stamps {
             .map(PathBuf::from)
     }
 
+    pub fn has_any_in(&self, folder: &Path) -> bool {
+        (self.files.keys()).any(|path| Path::new(path).starts_with(folder))
+    }
+
     /// Whether `path` was stamped, and is still as it was then.
     pub fn still_holds(&self, root: &Path, path: &Path) -> bool {
         self.files.get(&key(path)) == Some(&stamp(&root.join(path)))
