@@ -65,3 +65,20 @@ fetch_claude() {
     done
     fail "the npm package holds no Claude Code for this platform"
 }
+
+# Installs Python packages, each NAME==VERSION, below target/, and prints the folder with their programs.
+pip_tools() {
+    folder=$root/target/tools/pip-$(printf '%s' "$*" | tr -c 'A-Za-z0-9.' -)
+    if [ ! -f "$folder/complete" ]; then
+        pip3 install --quiet --disable-pip-version-check --upgrade --target "$folder" "$@" >&2 || return
+        : >"$folder/complete"
+    fi
+    echo "$folder/bin"
+}
+
+# Sets CHECKREIN_LINTERS to a search path with the real tools that project-checks is tested on.
+fetch_linters() {
+    export CHECKREIN_LINTERS=
+    if has npm; then CHECKREIN_LINTERS=$(npm_tools prettier@3.10.3) || true; fi
+    if has pip3; then CHECKREIN_LINTERS=$CHECKREIN_LINTERS:$(pip_tools ruff==0.17.8) || true; fi
+}

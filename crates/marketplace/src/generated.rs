@@ -24,6 +24,10 @@ pub fn files() -> Vec<File> {
     let mut files = vec![
         File::json(".claude-plugin/marketplace.json", &marketplace()),
         File::json("schemas/config.schema.json", &schema::settings()),
+        File::json(
+            "schemas/project-checks.schema.json",
+            &schema::project_checks(),
+        ),
         File::text("docs/compatibility.md", compatibility()),
     ];
     for plugin in shipped() {

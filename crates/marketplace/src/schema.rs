@@ -1,4 +1,4 @@
-//! The JSON Schema of `.harness/config.json`.
+//! The JSON Schema of each settings file.
 
 use checkrein_runtime::{Hook, Role};
 use schemars::generate::SchemaSettings;
@@ -13,6 +13,11 @@ pub fn settings() -> Value {
         "type": "object",
         "properties": properties,
     })
+}
+
+pub fn project_checks() -> Value {
+    let generator = SchemaSettings::draft07().into_generator();
+    (generator.into_root_schema_for::<checkrein_project_checks::config::Config>()).to_value()
 }
 
 pub fn section(hook: &Hook) -> Value {

@@ -1,0 +1,93 @@
+use std::path::Path;
+use std::process::ExitCode;
+
+use anstream::println;
+use anyhow::{Result, ensure};
+use checkrein_project_checks::{Found, Occasion, OptIn, PROJECT_CHECKS, Plan, config};
+use checkrein_runtime::project::{Project, real};
+use checkrein_runtime::{settings, text, trust};
+
+use crate::style;
+
+pub fn run(file: &Path) -> Result<ExitCode> {
+    let file = real(file);
+    ensure!(!file.is_dir(), "{} is a directory", text::path(&file));
+    let directory = file.parent().unwrap_or(&file);
+    let (opt_in, obstacle) = settings_for(directory)?;
+    if let Some(obstacle) = &obstacle {
+        println!("{} {obstacle}", style::warning("Nothing runs:"));
+    }
+    let Some(opt_in) = opt_in else {
+        return Ok(ExitCode::SUCCESS);
+    };
+    let plan = Plan::new(&opt_in, &file, Occasion::Edit);
+    if plan.steps.is_empty() {
+        println!(
+            "Nothing runs on this file: {}.",
+            text::one_line(&plan.reason)
+        );
+    } else {
+        let when = if obstacle.is_some() {
+            "Otherwise, after"
+        } else {
+            "After"
+        };
+        println!("{when} an edit, from {}:", text::one_line(&plan.reason));
+        let after_edit = lines(&plan);
+        println!("{after_edit}");
+        let at_end = lines(&Plan::new(&opt_in, &file, Occasion::TurnEnd));
+        if at_end != after_edit {
+            println!("When the turn ends:\n{at_end}");
+        }
+        if !plan.missing.is_empty() {
+            println!(
+                "Not installed: {}",
+                text::one_line(&plan.missing.join(", "))
+            );
+        }
+    }
+    print_notes(&plan.notes);
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The settings to show, and what keeps them from running.
+pub fn settings_for(directory: &Path) -> Result<(Option<OptIn>, Option<String>)> {
+    let project = Project::locate(&[directory.to_owned()]);
+    if settings::load(&PROJECT_CHECKS, &project).enabled == Some(false) {
+        let why = "checkrein's config.json switches project-checks off.";
+        return Ok((None, Some(why.into())));
+    }
+    if let Some(opt_in) = OptIn::find(directory, trust::has_consent)? {
+        return Ok((Some(opt_in), None));
+    }
+    let opt_in = OptIn::find(directory, |_| true)?;
+    let obstacle = match &opt_in {
+        Some(untrusted) => trust::remedy(&untrusted.found.file),
+        None if Found::all(directory).is_empty() => format!(
+            "this project has no {}. To opt in, run `checkrein checks init`.",
+            config::FILE
+        ),
+        None => format!("{} says \"enabled\": false.", config::FILE),
+    };
+    Ok((opt_in, Some(obstacle)))
+}
+
+pub fn print_notes<'a>(notes: impl IntoIterator<Item = &'a String>) {
+    for note in notes {
+        println!("{} {}", style::warning("note:"), text::one_line(note));
+    }
+}
+
+fn lines(plan: &Plan) -> String {
+    let lines = plan.steps.iter().map(|step| {
+        let mut remarks = format!("# in {}", text::path(&step.directory));
+        if step.is_filter {
+            remarks += ", on the file's text";
+        }
+        if step.program().is_none() {
+            remarks += ", but it is not installed";
+        }
+        format!("  {step}  {}", style::dim(remarks))
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}

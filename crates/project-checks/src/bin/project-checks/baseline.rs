@@ -1,0 +1,110 @@
+//! Which files a turn wrote, found from the tree and not from the names of tools.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use checkrein_runtime::Result;
+use checkrein_runtime::checkout::{Checkout, records};
+use checkrein_runtime::os;
+use checkrein_snapshots::Contents;
+use checkrein_snapshots::status::{self, FileState};
+use serde::{Deserialize, Serialize};
+
+/// How the names start of what makes a check run a folder's own code.
+const CODE_FOR_CHECKS: &str = "package.json composer.json .pre-commit-config. .claude node_modules \
+    vendor .venv venv eslint.config. .eslintrc prettier.config. .prettierrc stylelint.config. \
+    .stylelintrc rust-toolchain";
+
+/// A work tree, or a folder outside git, as the turn found it.
+#[derive(Serialize, Deserialize)]
+pub struct Baseline {
+    root: PathBuf,
+    contents: Contents,
+    /// How many entries HEAD's reflog had.
+    moves: usize,
+}
+
+impl Baseline {
+    pub fn take(root: &Path) -> Result<Self> {
+        let moves =
+            |checkout: Checkout| Some(checkout.repository().ok()?.reflog("HEAD").ok()?.len());
+        Ok(Self {
+            root: root.to_owned(),
+            contents: Contents::of(root)?,
+            moves: Checkout::discover(root).and_then(moves).unwrap_or(0),
+        })
+    }
+
+    /// What a checkout, a pull or a restore brought is not the turn's work.
+    pub fn written_since(&self) -> Result<Vec<PathBuf>> {
+        let changed = Contents::of(&self.root)?.changed_since(&self.contents, &self.root)?;
+        let (mut written, mut by_checkout) = (Vec::new(), BTreeMap::new());
+        for file in changed {
+            if let Some(checkout) = Checkout::discover(&file).filter(|it| !it.is_home()) {
+                if !by_checkout.contains_key(&checkout.root) {
+                    by_checkout.insert(checkout.root.clone(), self.own_work(&checkout)?);
+                }
+                if !by_checkout[&checkout.root].contains(&file) {
+                    continue;
+                }
+            }
+            // A new link is no change to the file that it leads to.
+            written.extend((!file.is_symlink()).then_some(file));
+        }
+        Ok(written)
+    }
+
+    /// Takes out the files of new folders that bring scripts or tools of their own, as an unpacked
+    /// download does, and returns those folders.
+    pub fn set_newcomers_aside(&self, files: &mut Vec<PathBuf>) -> Vec<PathBuf> {
+        let above = files.iter().flat_map(|file| file.ancestors().skip(1));
+        let folders: BTreeSet<_> = above
+            .filter(|it| it.starts_with(&self.root) && **it != self.root)
+            .collect();
+        let mut newcomers = Vec::<PathBuf>::new();
+        for folder in folders {
+            if !newcomers.iter().any(|outer| folder.starts_with(outer))
+                && brings_code(folder)
+                && !self.contents.had_folder(folder, &self.root)
+            {
+                newcomers.push(folder.to_owned());
+            }
+        }
+        files.retain(|file| !newcomers.iter().any(|folder| file.starts_with(folder)));
+        newcomers
+    }
+
+    /// Uncommitted files, and those of the commits that were made here since.
+    fn own_work(&self, checkout: &Checkout) -> Result<BTreeSet<PathBuf>> {
+        let mut changes = status::changes(checkout)?;
+        if checkout.git_dir.join("MERGE_HEAD").exists() {
+            changes.retain(|change| change.file != FileState::Same);
+        }
+        let mut paths: Vec<_> = changes.into_iter().map(|change| change.path).collect();
+        if checkout.root == self.root {
+            let repository = checkout.repository()?;
+            let reflog = repository.reflog("HEAD")?;
+            let moves = reflog.iter().take(reflog.len().saturating_sub(self.moves));
+            let commits = moves.filter(|it| {
+                it.message_bytes()
+                    .is_some_and(|it| it.starts_with(b"commit"))
+            });
+            let commits: String = commits.map(|it| format!("{}\n", it.id_new())).collect();
+            if !commits.is_empty() {
+                let options = ["-r", "-z", "--root", "--no-commit-id", "--name-only"];
+                let list = checkout.git(["diff-tree", "--stdin"]).args(options);
+                paths.extend(records(&list.input(commits).bytes()?).map(os::path_from_bytes));
+            }
+        }
+        Ok(paths.iter().map(|path| checkout.root.join(path)).collect())
+    }
+}
+
+fn brings_code(folder: &Path) -> bool {
+    let entries = fs_err::read_dir(folder).into_iter().flatten().flatten();
+    let mut names = entries.map(|entry| entry.file_name().to_string_lossy().to_lowercase());
+    names.any(|name| {
+        let is_named = |it: &str| name == it || it.contains(['.', '-']) && name.starts_with(it);
+        CODE_FOR_CHECKS.split_whitespace().any(is_named)
+    })
+}

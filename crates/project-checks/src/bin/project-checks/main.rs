@@ -1,0 +1,30 @@
+mod baseline;
+mod edit;
+mod file;
+mod turn;
+
+use std::process::ExitCode;
+
+use checkrein_project_checks::PROJECT_CHECKS;
+use checkrein_runtime::{Context, Outcome, Result, What};
+
+fn main() -> ExitCode {
+    checkrein_runtime::run(&PROJECT_CHECKS, decide)
+}
+
+fn decide(context: &Context) -> Result<Outcome> {
+    match &context.event.what {
+        What::Prompt { from_person, .. } => turn::start(context, *from_person),
+        What::AfterTool(call, _) => match call.tool.changed_path() {
+            Some(path) => edit::check(context, path),
+            None => Ok(Outcome::silent()),
+        },
+        What::TurnEnd {
+            continued,
+            background_work,
+            ..
+        } => turn::end(context, *continued, *background_work),
+        // The runtime delivers what is queued.
+        _ => Ok(Outcome::silent()),
+    }
+}

@@ -1,0 +1,110 @@
+//! `.claude/project-checks.json`.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use checkrein_runtime::jsonc::Document;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::globs::Glob;
+use crate::template::Template;
+
+pub const FILE: &str = ".claude/project-checks.json";
+pub(crate) const LONGEST_TIMEOUT: u64 = 600;
+
+const SKIPPED_EXTENSIONS: &str = "md mdx json lock txt csv svg png jpg jpeg gif webp ico pdf zip";
+
+/// Opts a project in to running its formatter or linter on each file that the agent changes.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(title = "checkrein project-checks")]
+pub struct Config {
+    #[serde(rename = "$schema")]
+    _schema: String,
+    /// Whether anything runs.
+    pub enabled: bool,
+    /// Replaces detection. `{file}` is the file's path from the project's root. No shell reads it,
+    /// but `&&` joins commands.
+    #[schemars(with = "Option<String>")]
+    pub(crate) command: Option<Template>,
+    /// The first entry that matches a file gives its command. Other files get `command`, or detection.
+    pub(crate) checks: Vec<Check>,
+    /// Extensions to leave alone, besides those of documents, data and images.
+    skip_extensions: Vec<String>,
+    /// Seconds that one file's commands may take.
+    #[schemars(with = "f64", range(min = 0.1, max = LONGEST_TIMEOUT), extend("default" = 60))]
+    timeout: Seconds,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Check {
+    /// Such as `*.{ts,tsx}` or `api/**/*.py`. Without a slash, it matches a name in any folder.
+    #[schemars(with = "String")]
+    pub glob: Glob,
+    /// Written like the top-level `command`.
+    #[schemars(with = "String")]
+    pub command: Template,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "f64")]
+struct Seconds(Duration);
+
+impl Config {
+    pub fn read(file: &Path) -> Result<Self> {
+        let document = Document::read(file)?;
+        // serde would take a list as the fields in their order.
+        anyhow::ensure!(
+            document.value.is_object(),
+            document.complaint(&[], "expected an object, such as {}")
+        );
+        anyhow::ensure!(
+            !document.value.to_string().contains('\u{fffd}'),
+            document.complaint(&[], "not valid text; save the file as UTF-8")
+        );
+        document.deserialize()
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.timeout.0
+    }
+
+    /// The extension for which `file` is left alone. A glob that spells it out lifts a default.
+    pub(crate) fn skipped_extension(&self, file: &Path, glob: Option<&Glob>) -> Option<String> {
+        let name = file.file_name()?.to_string_lossy().to_lowercase();
+        let defaults = SKIPPED_EXTENSIONS.split(' ');
+        let defaults = defaults.filter(|it| !glob.is_some_and(|glob| glob.names_extension(it)));
+        let own = self.skip_extensions.iter();
+        let own = own.map(|it| it.trim().trim_start_matches(['*', '.']));
+        (defaults.chain(own))
+            .map(|extension| format!(".{}", extension.to_lowercase()))
+            .find(|extension| name.ends_with(extension))
+    }
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            _schema: String::new(),
+            enabled: true,
+            command: None,
+            checks: Vec::new(),
+            skip_extensions: Vec::new(),
+            timeout: Seconds(Duration::from_secs(60)),
+        }
+    }
+}
+
+impl TryFrom<f64> for Seconds {
+    type Error = String;
+
+    fn try_from(seconds: f64) -> Result<Self, String> {
+        (0.1..=LONGEST_TIMEOUT as f64)
+            .contains(&seconds)
+            .then(|| Self(Duration::from_secs_f64(seconds)))
+            .ok_or_else(|| format!("expected seconds, from 0.1 to {LONGEST_TIMEOUT}"))
+    }
+}

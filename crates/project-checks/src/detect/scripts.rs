@@ -1,0 +1,148 @@
+//! The scripts of `composer.json` and `package.json`.
+
+use checkrein_runtime::jsonc::Document;
+use checkrein_runtime::text;
+use serde_json::Value;
+
+use super::narrow::{self, Narrowed};
+use super::tools::WEB;
+use crate::Plan;
+use crate::step::{Place, Step};
+
+struct Kind {
+    manifest: &'static str,
+    /// In order of preference.
+    names: &'static str,
+    /// What a script is taken to suit when its tool is not known.
+    extensions: &'static str,
+    runner: fn(Place) -> &'static str,
+}
+
+const KINDS: &[Kind] = &[
+    Kind {
+        manifest: "composer.json",
+        names: "cs-fix csfix ecs php-cs-fixer format lint:fix fix",
+        extensions: "php",
+        runner: |_| "composer",
+    },
+    Kind {
+        manifest: "package.json",
+        names: "format fmt lint:fix lint-fix prettier lint",
+        extensions: WEB,
+        runner: package_manager,
+    },
+];
+
+const LOCK_FILES: &[(&str, &str)] = &[
+    ("pnpm", "pnpm-lock.yaml"),
+    ("yarn", "yarn.lock"),
+    ("bun", "bun.lock"),
+    ("bun", "bun.lockb"),
+    ("npm", "package-lock.json"),
+    ("pnpm", "pnpm-workspace.yaml"),
+];
+
+pub(super) struct Package<'a> {
+    pub place: Place<'a>,
+    /// Whether the file is in the package's own language.
+    pub is_native: bool,
+    scripts: &'a Value,
+}
+
+impl Package<'_> {
+    /// Composer also takes a list of commands.
+    pub fn script(&self, name: &str) -> Option<String> {
+        match self.scripts.get(name)? {
+            Value::Array(lines) => {
+                let lines: Vec<_> = lines.iter().filter_map(Value::as_str).collect();
+                Some(lines.join(" && "))
+            }
+            line => line.as_str().map(str::to_owned),
+        }
+    }
+}
+
+pub(super) fn detect(place: Place, plan: &mut Plan) -> bool {
+    let mut kinds = KINDS.iter().filter(|kind| place.has(kind.manifest));
+    kinds.any(|kind| kind.detect(place, plan))
+}
+
+impl Kind {
+    fn detect(&self, place: Place, plan: &mut Plan) -> bool {
+        let path = place.directory.join(self.manifest);
+        let is_native = place.has_extension(self.extensions);
+        let manifest = match Document::read(&path) {
+            Ok(manifest) => manifest,
+            Err(error) => {
+                let note = is_native.then(|| format!("scripts are not used from {error:#}"));
+                plan.notes.extend(note);
+                return false;
+            }
+        };
+        let package = Package {
+            place,
+            is_native,
+            scripts: &manifest.value["scripts"],
+        };
+        let shown = text::path(path.strip_prefix(place.top).unwrap_or(&path));
+        let mut names = self.names.split(' ');
+        names.any(|name| {
+            let script = format!("the {name} script of {shown}");
+            match narrow::narrow(&package, name) {
+                Narrowed::TakesTheFile(tool) => {
+                    let step = Step {
+                        declines: tool.and_then(|tool| tool.declines),
+                        ..self.through_runner(place, name)
+                    };
+                    plan.adopt(vec![step], script)
+                }
+                Narrowed::Steps {
+                    steps,
+                    left_out,
+                    kept_away,
+                } => {
+                    plan.kept_away.extend(kept_away);
+                    plan.notes.extend(left_out.iter().map(|why| {
+                        let part = if steps.is_empty() { "" } else { "part of " };
+                        format!(
+                            "{part}{script} is skipped, as it may not keep to one file: {why}. \
+                             Set \"command\" in {} to choose what runs",
+                            crate::config::FILE
+                        )
+                    }));
+                    plan.adopt(steps, format!("{script}, narrowed to the file"))
+                }
+            }
+        })
+    }
+
+    fn through_runner(&self, place: Place, script: &str) -> Step {
+        let runner = (self.runner)(place);
+        let mut words = vec![runner.into(), "run".into(), script.into()];
+        // The others would hand `--` on to the tool.
+        words.extend(matches!(runner, "npm" | "composer").then(|| "--".into()));
+        words.push(place.argument());
+        let mut step = place.step(words);
+        if runner == "pnpm" {
+            // pnpm would otherwise fetch another release of itself, or the missing packages.
+            for setting in ["manage_package_manager_versions", "verify_deps_before_run"] {
+                let names = ["npm", "pnpm"].map(|prefix| format!("{prefix}_config_{setting}"));
+                step.environment
+                    .extend(names.map(|it| (it, "false".into())));
+            }
+        }
+        step
+    }
+}
+
+fn package_manager(place: Place) -> &'static str {
+    let in_use = |place: Place| {
+        let package = Document::read(&place.directory.join("package.json")).ok();
+        let declared = package.as_ref().map(|it| &it.value["packageManager"]);
+        let declared = declared.and_then(|it| it.as_str()?.split('@').next());
+        (LOCK_FILES.iter().find(|(name, _)| Some(*name) == declared))
+            .or_else(|| LOCK_FILES.iter().find(|(_, file)| place.has(file)))
+    };
+    let found = place.upward().find_map(in_use);
+    found.map_or("npm", |(name, _)| name)
+}

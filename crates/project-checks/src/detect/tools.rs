@@ -1,0 +1,245 @@
+//! The tools that are known by name. A new one is a row of [`TOOLS`].
+
+use checkrein_runtime::jsonc::Document;
+
+use crate::step::{Place, Step};
+use crate::{Occasion, Plan};
+
+const SCRIPTS: &str = "js jsx mjs cjs ts tsx mts cts vue svelte astro";
+pub(super) const WEB: &str = "js jsx mjs cjs ts tsx mts cts vue svelte astro css scss less html graphql gql yaml yml jsonc json5";
+
+/// Lists are separated by spaces.
+pub(super) struct Tool {
+    pub program: &'static str,
+    pub extensions: &'static str,
+    /// What shows that a project uses it. With none, it runs only where a script names it.
+    signs: &'static [Sign],
+    /// Those before the file, when it is detected.
+    arguments: &'static str,
+    /// More of them, while further edits may follow.
+    between_edits: &'static str,
+    /// Arguments that depend on the project.
+    project_arguments: fn(Place) -> Vec<String>,
+    /// Another tool that does the same job, and wins where both are in use.
+    yields_to: &'static str,
+    /// It would follow a path into other files, so it gets the text instead.
+    pub is_filter: bool,
+    pub subcommands: &'static str,
+    /// Options whose value is a path or a glob, and so looks like something to check.
+    pub path_options: &'static str,
+    /// What it prints when a file is not for it.
+    pub declines: Option<&'static str>,
+}
+
+enum Sign {
+    /// A file's name. A `*` at its end stands for any ending.
+    File(&'static str),
+    /// A table of `pyproject.toml`, below `tool`.
+    Table(&'static str),
+    /// A key of `package.json`.
+    Key(&'static str),
+}
+
+use Sign::{File, Key, Table};
+
+const RUFF: Tool = Tool {
+    signs: &[File("ruff.toml"), File(".ruff.toml"), Table("ruff")],
+    subcommands: "check format",
+    path_options: "--config --exclude --extend-exclude --cache-dir --output-file -o",
+    ..Tool::new("ruff", "py pyi ipynb")
+};
+
+/// In the order in which they run: a linter's fixes come before the formatter.
+const TOOLS: &[Tool] = &[
+    Tool {
+        arguments: "check --fix --force-exclude --no-cache",
+        between_edits: "--unfixable F401,F841",
+        ..RUFF
+    },
+    Tool {
+        arguments: "format --force-exclude --no-cache",
+        yields_to: "black",
+        ..RUFF
+    },
+    Tool {
+        signs: &[Table("black")],
+        arguments: "--quiet",
+        path_options: "--config --include --exclude --extend-exclude --force-exclude",
+        ..Tool::new("black", "py pyi")
+    },
+    Tool {
+        signs: &[
+            File("Cargo.toml"),
+            File("rustfmt.toml"),
+            File(".rustfmt.toml"),
+        ],
+        project_arguments: rust_edition,
+        is_filter: true,
+        ..Tool::new("rustfmt", "rs")
+    },
+    Tool {
+        signs: &[File("go.mod")],
+        arguments: "-w",
+        ..Tool::new("gofmt", "go")
+    },
+    Tool {
+        signs: &[
+            File("eslint.config.*"),
+            File(".eslintrc*"),
+            Key("eslintConfig"),
+        ],
+        arguments: "--fix",
+        path_options: "-c --config --ext --ignore-path --ignore-pattern --cache-location --rulesdir \
+                       --resolve-plugins-relative-to --parser -f --format -o --output-file \
+                       --suppressions-location",
+        declines: Some("0:0  warning  File ignored"),
+        ..Tool::new("eslint", SCRIPTS)
+    },
+    Tool {
+        signs: &[File("biome.json"), File("biome.jsonc")],
+        arguments: "check --write",
+        subcommands: "check format lint ci",
+        path_options: "--config-path --only --skip",
+        declines: Some("No files were processed"),
+        ..Tool::new(
+            "biome",
+            "js jsx mjs cjs ts tsx mts cts css jsonc graphql gql",
+        )
+    },
+    Tool {
+        signs: &[
+            File(".prettierrc*"),
+            File("prettier.config.*"),
+            Key("prettier"),
+        ],
+        arguments: "--write",
+        yields_to: "biome",
+        path_options: "--config --ignore-path --plugin --plugin-search-dir --cache-location",
+        declines: Some("No parser could be inferred"),
+        ..Tool::new("prettier", WEB)
+    },
+    Tool {
+        path_options: "-c --config --ignore-path --ignore-pattern --tsconfig",
+        ..Tool::new("oxlint", SCRIPTS)
+    },
+    Tool {
+        path_options: "-c --config --config-basedir -i --ignore-path --ignore-pattern --cache-location",
+        declines: Some("AllFilesIgnoredError"),
+        ..Tool::new("stylelint", "css scss less")
+    },
+    Tool {
+        subcommands: "fix check",
+        path_options: "--config --cache-file",
+        ..Tool::new("php-cs-fixer", "php")
+    },
+    Tool {
+        subcommands: "check",
+        path_options: "-c --config",
+        ..Tool::new("ecs", "php")
+    },
+    Tool {
+        path_options: "--config --cache-file",
+        ..Tool::new("pint", "php")
+    },
+    Tool::new("phpcbf", "php"),
+    Tool::new("phpcs", "php"),
+];
+
+impl Tool {
+    const fn new(program: &'static str, extensions: &'static str) -> Self {
+        Self {
+            program,
+            extensions,
+            signs: &[],
+            arguments: "",
+            between_edits: "",
+            project_arguments: |_| Vec::new(),
+            yields_to: "",
+            is_filter: false,
+            subcommands: "",
+            path_options: "",
+            declines: None,
+        }
+    }
+
+    pub fn named(program: &str) -> Option<&'static Self> {
+        TOOLS.iter().find(|tool| tool.program == program)
+    }
+
+    /// `None` unless it suits the file and the project uses it.
+    fn step(&self, place: Place, occasion: Occasion) -> Option<Step> {
+        if !place.has_extension(self.extensions) {
+            return None;
+        }
+        let is_home = |place: &Place| self.signs.iter().any(|sign| sign.shows_in(place));
+        let home = place.upward().find(is_home)?;
+        let mut words = vec![self.program];
+        words.extend(self.arguments.split_whitespace());
+        if occasion == Occasion::Edit {
+            words.extend(self.between_edits.split_whitespace());
+        }
+        let mut words: Vec<_> = words.into_iter().map(String::from).collect();
+        words.extend((self.project_arguments)(place));
+        words.extend((!self.is_filter).then(|| home.argument()));
+        // The nearest package's copy of the tool is used, even when its settings lie further up.
+        Some(Step {
+            directory: home.directory.to_owned(),
+            is_filter: self.is_filter,
+            declines: self.declines,
+            ..place.step(words)
+        })
+    }
+}
+
+impl Sign {
+    fn shows_in(&self, place: &Place) -> bool {
+        match *self {
+            File(name) => match name.strip_suffix('*') {
+                None => place.has(name),
+                Some(start) => (fs_err::read_dir(place.directory).into_iter().flatten())
+                    .flatten()
+                    .any(|entry| entry.file_name().to_string_lossy().starts_with(start)),
+            },
+            Table(name) => place.read("pyproject.toml").is_some_and(|toml| {
+                let mut headings = toml.lines().filter_map(|it| it.trim().strip_prefix('['));
+                headings.any(|it| {
+                    it.split(['.', ']'])
+                        .map(str::trim)
+                        .take(2)
+                        .eq(["tool", name])
+                })
+            }),
+            Key(key) => Document::read(&place.directory.join("package.json"))
+                .is_ok_and(|package| package.value.get(key).is_some()),
+        }
+    }
+}
+
+pub(super) fn detect(place: Place, occasion: Occasion, plan: &mut Plan) -> bool {
+    let yields = |tool: &Tool| {
+        Tool::named(tool.yields_to).is_some_and(|other| other.step(place, occasion).is_some())
+    };
+    let tools = TOOLS
+        .iter()
+        .filter(|tool| !yields(tool) && !plan.kept_away.contains(&tool.program));
+    let steps = tools.filter_map(|tool| tool.step(place, occasion));
+    plan.adopt(steps.collect(), "the project's tool settings".into())
+}
+
+/// Cargo tells rustfmt the edition. Alone, it assumes 2015 and rejects `async`.
+fn rust_edition(place: Place) -> Vec<String> {
+    for manifest in place.upward().filter_map(|it| it.read("Cargo.toml")) {
+        let lines = manifest.lines().map(str::trim_start);
+        let settings: Vec<_> = lines.filter(|it| it.starts_with("edition")).collect();
+        let mut values = settings
+            .iter()
+            .filter_map(|it| it.split(['"', '\'']).nth(1));
+        match values.find(|value| value.parse::<u16>().is_ok()) {
+            Some(year) => return vec!["--edition".into(), year.into()],
+            None if settings.is_empty() => break,
+            // It is inherited from the workspace.
+            None => {}
+        }
+    }
+    Vec::new()
+}

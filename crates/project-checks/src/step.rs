@@ -1,0 +1,113 @@
+//! One program to start, and where a project keeps its programs.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{env, fmt};
+
+use checkrein_runtime::text;
+
+const LOCAL_PROGRAMS: &[&str] = &[
+    "node_modules/.bin",
+    "vendor/bin",
+    ".venv/bin",
+    "venv/bin",
+    ".venv/Scripts",
+    "venv/Scripts",
+];
+
+#[derive(Debug, Clone)]
+pub struct Step {
+    pub directory: PathBuf,
+    pub environment: Vec<(String, String)>,
+    pub(crate) words: Vec<String>,
+    pub(crate) search_path: OsString,
+    /// It reads the file from its input, and prints the new text.
+    pub is_filter: bool,
+    /// It comes from the settings, not from detection.
+    pub(crate) is_configured: bool,
+    /// What its tool prints when a file is none of its business, which is no failure.
+    pub(crate) declines: Option<&'static str>,
+}
+
+/// A file, as seen from one of the directories above it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Place<'a> {
+    pub file: &'a Path,
+    pub directory: &'a Path,
+    /// Nothing above this belongs to the project.
+    pub top: &'a Path,
+}
+
+impl<'a> Place<'a> {
+    /// This directory, and each one above it in the project.
+    pub fn upward(self) -> impl Iterator<Item = Self> + 'a {
+        (self.directory.ancestors())
+            .take_while(move |directory| directory.starts_with(self.top))
+            .map(move |directory| Self { directory, ..self })
+    }
+
+    pub fn relative(&self) -> &'a Path {
+        self.file.strip_prefix(self.directory).unwrap_or(self.file)
+    }
+
+    /// The file's path, spelled so that no tool takes it for an option, `@file` or `!pattern`.
+    pub fn argument(&self) -> String {
+        let path = self.relative().to_string_lossy();
+        match path.starts_with(|it: char| it.is_alphanumeric() || "._".contains(it)) {
+            true => path.into_owned(),
+            false => format!("./{path}"),
+        }
+    }
+
+    pub fn has_extension(&self, extensions: &str) -> bool {
+        let own = self.file.extension().unwrap_or_default();
+        extensions.split(' ').any(|it| own.eq_ignore_ascii_case(it))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.directory.join(name).exists()
+    }
+
+    pub fn read(&self, name: &str) -> Option<String> {
+        text::read(&self.directory.join(name), 1 << 20).ok()
+    }
+
+    pub fn step(&self, words: Vec<String>) -> Step {
+        let folders = |place: Self| LOCAL_PROGRAMS.iter().map(|it| place.directory.join(it));
+        let local = self.upward().flat_map(folders).filter(|it| it.is_dir());
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        let search_path = env::join_paths(local.chain(env::split_paths(&inherited)));
+        Step {
+            directory: self.directory.to_owned(),
+            environment: Vec::new(),
+            words,
+            search_path: search_path.unwrap_or(inherited),
+            is_filter: false,
+            is_configured: false,
+            declines: None,
+        }
+    }
+}
+
+impl Step {
+    pub fn name(&self) -> &str {
+        &self.words[0]
+    }
+
+    /// `None` when it is not installed.
+    pub fn program(&self) -> Option<PathBuf> {
+        which::which_in(self.name(), Some(&self.search_path), &self.directory).ok()
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let is_plain = |it: char| it.is_alphanumeric() || "-_./=:,@+".contains(it);
+        let quoted = |word: &String| match shlex::try_quote(word) {
+            Ok(quoted) if word.is_empty() || !word.chars().all(is_plain) => quoted.into_owned(),
+            _ => word.clone(),
+        };
+        let words: Vec<_> = self.words.iter().map(quoted).collect();
+        formatter.write_str(&text::one_line(&words.join(" ")))
+    }
+}
