@@ -124,3 +124,14 @@ fn a_tools_settings_do_not_widen_its_script() {
     project.write(".prettierrc", "");
     assert_eq!(project.calls_for("fixtures/a.ts"), NOTHING);
 }
+
+#[test]
+fn a_script_cannot_have_npx_fetch_its_tool() {
+    let project = project(json!({"format": "npx -y prettier --write"}));
+    assert_eq!(project.calls_for("a.ts"), ["prettier --write a.ts"]);
+    project.scripts(json!({"format": "bunx standard --fix"}));
+    assert_eq!(project.calls_for("a.ts"), NOTHING);
+    assert_has!(project.last_entry(), "not installed: standard");
+    project.stub("standard", "");
+    assert_eq!(project.calls_for("a.ts"), ["standard --fix a.ts"]);
+}

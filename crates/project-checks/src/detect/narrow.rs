@@ -15,7 +15,7 @@ const MOST_SCRIPTS: usize = 16;
 const OPEN_ENDED: &str = "turbo nx lerna rush moon wireit concurrently run-s run-p npm-run-all \
     make just task gulp grunt next nuxt ng expo vue-cli-service tsc vue-tsc svelte-check astro \
     lint-staged pretty-quick lefthook pre-commit trunk cargo go git find xargs cd docker \
-    docker-compose dotenv npm pnpm yarn bun composer npx";
+    docker-compose dotenv npm pnpm yarn bun composer npx pnpx bunx uv uvx pipx";
 const INTERPRETERS: &str = "node tsx ts-node sh bash zsh php python python3";
 const LAUNCHERS: &[&str] = &[
     "npx",
@@ -53,11 +53,19 @@ pub(super) fn narrow(package: &Package, name: &str) -> Narrowed {
     }
     let has_companions = ["pre", "post"].map(|it| package.script(&format!("{it}{name}")).is_some());
     let is_alone = commands.len() == 1 && scripts_read == 1 && has_companions == [false; 2];
+    // These fetch a tool that is missing, so it is started without them.
+    let line = package.script(name).unwrap_or_default();
+    let goes_through_runner = is_alone && !is_among("npx", &line) && !is_among("bunx", &line);
     let (place, mut steps, mut kept_away) = (package.place, Vec::new(), Vec::new());
     for command in commands {
         let Some(tool) = Tool::named(command.program()) else {
             match objection(&command, place) {
-                None if is_alone && package.is_native => return Narrowed::TakesTheFile(None),
+                None if !package.is_native => {}
+                None if goes_through_runner => return Narrowed::TakesTheFile(None),
+                None if is_alone => steps.push(Step {
+                    environment: command.environment,
+                    ..place.step([command.words, vec![place.argument()]].concat())
+                }),
                 None => left_out.push(format!("{} runs with other commands", command.program())),
                 Some(why) => left_out.push(why),
             }
@@ -67,7 +75,7 @@ pub(super) fn narrow(package: &Package, name: &str) -> Narrowed {
             continue;
         }
         let (words, targets) = split_targets(tool, &command.words, place);
-        if targets.is_empty() && is_alone {
+        if targets.is_empty() && goes_through_runner {
             return Narrowed::TakesTheFile(Some(tool));
         }
         if covers(&targets, place.relative()) {
