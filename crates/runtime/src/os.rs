@@ -75,6 +75,28 @@ pub fn detached(command: &mut Command) -> &mut Command {
     }
 }
 
+/// Whether the process `id` is known to have ended. Windows is not asked, so there it is false.
+pub fn has_ended(id: u32) -> bool {
+    #[cfg(unix)]
+    return libc::pid_t::try_from(id).is_ok_and(|id| {
+        // SAFETY: signal 0 is never delivered.
+        let is_there = unsafe { libc::kill(id, 0) } == 0;
+        !is_there && io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH)
+    });
+    #[cfg(not(unix))]
+    {
+        let _ = id;
+        false
+    }
+}
+
+/// Whether some process works in `directory` or below it. Without `/proc` it is false.
+pub fn is_worked_in(directory: &Path) -> bool {
+    let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    let mut places = processes.filter_map(|it| it.path().join("cwd").read_link().ok());
+    places.any(|place| place.starts_with(directory))
+}
+
 /// Whether some process has `path` open for writing. Only Linux can tell; elsewhere it is false.
 #[cfg(target_os = "linux")]
 pub fn is_being_written(path: &Path) -> bool {

@@ -3,6 +3,7 @@
 
 pub mod antigravity;
 pub mod claude_code;
+pub mod transcript;
 
 use std::path::PathBuf;
 
