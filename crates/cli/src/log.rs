@@ -4,10 +4,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
+use checkrein_developer_workflows::{SESSION_JOURNAL, SUMMARY};
 use checkrein_runtime::journal::{self, Entry, Reader};
 use checkrein_runtime::project::Project;
 use checkrein_runtime::text;
-use chrono::Local;
+use chrono::{Local, NaiveDate};
 use clap::Args;
 
 use crate::style;
@@ -26,6 +27,9 @@ pub struct Arguments {
     /// Show one hook's entries alone
     #[arg(long, value_name = "NAME")]
     hook: Option<String>,
+    /// Show a summary of each session, by day
+    #[arg(long, conflicts_with = "hook")]
+    sessions: bool,
     /// How many of the newest entries to show [default: 50, or all with --json]
     #[arg(short = 'n', long, value_name = "COUNT")]
     lines: Option<usize>,
@@ -39,9 +43,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             |here| entry.project.is_empty() || Path::new(&entry.project).starts_with(here);
         project.as_ref().is_none_or(is_here)
             && (arguments.hook.as_ref()).is_none_or(|hook| entry.hook == *hook)
+            && (!arguments.sessions
+                || (entry.hook == SESSION_JOURNAL.name && entry.outcome == SUMMARY))
     };
     let mut most = arguments.lines.or((!arguments.json).then_some(50));
     let mut reader = Reader::default();
+    let mut day = None;
     loop {
         let mut newest = VecDeque::new();
         reader.read(|entry| {
@@ -58,6 +65,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         for entry in newest {
             let line = match arguments.json {
                 true => serde_json::to_string(&entry)?,
+                false if arguments.sessions => describe_session(&entry, arguments.all, &mut day),
                 false => describe(&entry, arguments.all),
             };
             writeln!(anstream::stdout(), "{line}")?;
@@ -90,4 +98,23 @@ fn describe(entry: &Entry, with_project: bool) -> String {
         style::dim(place),
         entry.hook
     )
+}
+
+/// A session's summary, under a heading if it is the first of its day.
+fn describe_session(entry: &Entry, with_project: bool, day: &mut Option<NaiveDate>) -> String {
+    let ended = entry.time.with_timezone(&Local);
+    let heading = match day.replace(ended.date_naive()) == *day {
+        true => String::new(),
+        false => ended.format("%Y-%m-%d, %A\n").to_string(),
+    };
+    let mut place = format!(
+        "{} {:<8.8}",
+        ended.format("%H:%M"),
+        text::one_line(&entry.session)
+    );
+    if with_project {
+        place += &format!(" {}", text::one_line(&entry.project));
+    }
+    let summary = text::printable(&entry.reason).replace('\n', "\n        ");
+    format!("{heading}  {} {summary}", style::dim(place))
 }

@@ -1,0 +1,229 @@
+//! Claude Code's status line.
+
+use std::io::{IsTerminal, Read, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use checkrein_developer_safety::notes;
+use checkrein_developer_workflows::settings::NudgeSettings;
+use checkrein_developer_workflows::{COMPACT_NUDGE_RESUME, standing, window};
+use checkrein_runtime::hosts::transcript::Usage;
+use checkrein_runtime::project::Project;
+use checkrein_runtime::state::Folder;
+use checkrein_runtime::{halt, process, settings, text};
+use chrono::{DateTime, Utc};
+use serde_json::Value;
+
+use crate::style;
+
+const INPUT_LIMIT: u64 = 1 << 20;
+const GIT_PATIENCE: Duration = Duration::from_secs(2);
+const BAR_CELLS: usize = 10;
+const NAME_LIMIT: usize = 32;
+const ALARM_PERCENT: f64 = 80.0;
+
+/// `None` when it has nothing to show.
+type Segment = fn(&Value, &Project) -> Result<Option<String>>;
+
+/// What must not be missed comes first, since a narrow terminal cuts the end off.
+const SEGMENTS: &[(&str, Segment)] = &[
+    ("halt", halted),
+    ("note", waiting_note),
+    ("model", model),
+    ("context", context),
+    ("git", git),
+    ("plan", plan),
+    ("cost", cost),
+    ("5h", |input, _| {
+        rate_limit("5h", &input["rate_limits"]["five_hour"])
+    }),
+    ("7d", |input, _| {
+        rate_limit("7d", &input["rate_limits"]["seven_day"])
+    }),
+    ("cache", cache),
+];
+
+pub fn print() -> Result<()> {
+    let mut bytes = Vec::new();
+    if !std::io::stdin().is_terminal() {
+        std::io::stdin().take(INPUT_LIMIT).read_to_end(&mut bytes)?;
+    }
+    let input = serde_json::from_str::<Value>(&text::decode(&bytes));
+    let unreadable = (input.is_err() && !bytes.is_empty()).then(|| style::warning("input?"));
+    let input = input.unwrap_or_default();
+    let workspace = &input["workspace"];
+    let places = [
+        &workspace["current_dir"],
+        &input["cwd"],
+        &workspace["project_dir"],
+    ];
+    let places: Vec<_> = places
+        .iter()
+        .filter_map(|it| it.as_str().map(PathBuf::from))
+        .collect();
+    let project = match places.is_empty() {
+        true => Project::here().unwrap_or_default(),
+        false => Project::locate(&places),
+    };
+    let shown = SEGMENTS.iter().filter_map(|(name, segment)| {
+        match panic::catch_unwind(AssertUnwindSafe(|| segment(&input, &project))) {
+            Ok(Ok(shown)) => shown,
+            _ => Some(style::warning(format!("{name}?"))),
+        }
+    });
+    let mut line = (shown.chain(unreadable).collect::<Vec<_>>()).join(&style::dim(" | "));
+    // The host reads from a pipe, and shows colours all the same.
+    if std::env::var_os("NO_COLOR").is_some_and(|it| !it.is_empty()) {
+        line = anstream::adapter::strip_str(&line).to_string();
+    }
+    Ok(writeln!(std::io::stdout(), "{line}")?)
+}
+
+fn halted(_: &Value, project: &Project) -> Result<Option<String>> {
+    Ok(halt::find(project).map(|_| style::bad("HALTED")))
+}
+
+fn waiting_note(_: &Value, project: &Project) -> Result<Option<String>> {
+    let is_due = |note: &PathBuf| {
+        notes::check_origin(note).is_ok() && notes::read(note).is_ok_and(|it| !it.is_empty())
+    };
+    Ok((notes::waiting(project).find(is_due)).map(|_| style::warning("note waiting")))
+}
+
+fn model(input: &Value, _: &Project) -> Result<Option<String>> {
+    let model = &input["model"];
+    let name = [&model["display_name"], &model["id"], model]
+        .into_iter()
+        .find_map(Value::as_str);
+    Ok(name.map(|name| standing::excerpt(name, NAME_LIMIT)))
+}
+
+fn context(input: &Value, project: &Project) -> Result<Option<String>> {
+    let reported = &input["context_window"];
+    let size = reported["context_window_size"].as_u64();
+    if let (Some(size), Some(session)) = (size, input["session_id"].as_str()) {
+        // This is for the nudge, which has another source, so a failure is not shown.
+        let _ = Folder::session(session).and_then(|session| window::remember(&session, size));
+    }
+    let settings: NudgeSettings = settings::load(&COMPACT_NUDGE_RESUME, project).parse()?;
+    let size = settings.window_tokens.map(u64::from).or(size);
+    let usage: Option<Usage> = serde_json::from_value(reported["current_usage"].clone())?;
+    let percent = match usage.and_then(|usage| usage.tokens()) {
+        Some(tokens) => match window::percent_used(tokens, size) {
+            None => return Ok(Some(format!("{} tokens", window::thousands(tokens)))),
+            percent => percent,
+        },
+        None => {
+            let remaining = number(&reported["remaining_percentage"])?;
+            number(&reported["used_percentage"])?.or(remaining.map(|left| 100.0 - left))
+        }
+    };
+    Ok(percent.map(|percent| {
+        let percent = percent.clamp(0.0, 100.0);
+        let full = (percent / 100.0 * BAR_CELLS as f64).round() as usize;
+        let bar = "█".repeat(full) + &"░".repeat(BAR_CELLS - full);
+        by_level(
+            percent,
+            settings.percent.0 as f64,
+            format!("{bar} {:.0}%", percent.round()),
+        )
+    }))
+}
+
+fn git(_: &Value, project: &Project) -> Result<Option<String>> {
+    let Some(checkout) = &project.checkout else {
+        return Ok(None);
+    };
+    let head = checkout
+        .branch()
+        .or_else(|| Some(format!("@{:.7}", checkout.head()?.to_string())));
+    let mut shown = standing::excerpt(&head.context("no HEAD")?, NAME_LIMIT);
+    let untracked = if checkout.is_home() { "-uno" } else { "-uall" };
+    let status = checkout.git(["status", "--porcelain=v2", "--branch", untracked]);
+    let status = process::run_on(status.command, b"", GIT_PATIENCE)?;
+    if status.status.is_none() {
+        return Ok(Some(shown + " …"));
+    }
+    ensure!(status.succeeded(), "git failed");
+    // An entry that ends in a slash is a worktree or a repository inside this one.
+    let is_change = |line: &&str| !line.starts_with('#') && !line.ends_with('/');
+    let changes = status.stdout.lines().filter(is_change).count();
+    if changes > 0 {
+        let was_cut = status.stdout.lines().any(|line| line == "[…]");
+        shown += &style::warning(format!(" *{changes}{}", if was_cut { "+" } else { "" }));
+    }
+    let distance = (status.stdout.lines()).find_map(|it| it.strip_prefix("# branch.ab +"));
+    if let Some((ahead, behind)) = distance.and_then(|it| it.split_once(" -")) {
+        let ways = [('↑', ahead), ('↓', behind)]
+            .into_iter()
+            .filter(|it| it.1 != "0");
+        shown.extend(ways.map(|(arrow, commits)| format!(" {arrow}{commits}")));
+    }
+    Ok(Some(shown))
+}
+
+fn plan(_: &Value, project: &Project) -> Result<Option<String>> {
+    let plan = standing::current_plan(project)?.filter(|plan| plan.total() > 0);
+    Ok(plan.map(|plan| format!("plan {}/{}", plan.done(), plan.total())))
+}
+
+fn cost(input: &Value, _: &Project) -> Result<Option<String>> {
+    Ok(number(&input["cost"]["total_cost_usd"])?.map(|dollars| format!("${dollars:.2}")))
+}
+
+fn rate_limit(label: &str, limit: &Value) -> Result<Option<String>> {
+    let (used, left) = (
+        number(&limit["used_percentage"])?,
+        seconds_until(&limit["resets_at"])?,
+    );
+    // The figure of a window that has ended is stale.
+    Ok(used
+        .filter(|_| left.is_none_or(|left| left > 0))
+        .map(|used| {
+            let reset = left.map(|left| style::dim(format!(" ({})", brief(left))));
+            by_level(used, 60.0, format!("{label} {:.0}%", used.round()))
+                + &reset.unwrap_or_default()
+        }))
+}
+
+fn cache(input: &Value, _: &Project) -> Result<Option<String>> {
+    let cache = &input["prompt_cache"];
+    Ok(match seconds_until(&cache["expires_at"])? {
+        Some(left @ 1..) if cache["warm"] != false => Some(format!("cache {}", brief(left))),
+        None if cache["caching_observed"] != true => None,
+        _ => Some(style::warning("cache cold")),
+    })
+}
+
+/// A field that is absent is no failure, but one of another type is.
+fn number(field: &Value) -> Result<Option<f64>> {
+    Ok(serde_json::from_value(field.clone())?)
+}
+
+/// `time` is in seconds since 1970, or in RFC 3339.
+fn seconds_until(time: &Value) -> Result<Option<i64>> {
+    let time = match time.as_str() {
+        Some(time) => Some(DateTime::parse_from_rfc3339(time)?.timestamp()),
+        None => number(time)?.map(|seconds| seconds as i64),
+    };
+    Ok(time.map(|time| time.saturating_sub(Utc::now().timestamp())))
+}
+
+fn brief(seconds: i64) -> String {
+    match seconds {
+        ..60 => format!("{seconds}s"),
+        60..3_600 => format!("{}m", seconds / 60),
+        3_600..86_400 => format!("{}h{:02}m", seconds / 3_600, seconds % 3_600 / 60),
+        _ => format!("{}d{}h", seconds / 86_400, seconds % 86_400 / 3_600),
+    }
+}
+
+fn by_level(percent: f64, warning_percent: f64, text: String) -> String {
+    match percent {
+        _ if percent >= ALARM_PERCENT => style::bad(text),
+        _ if percent >= warning_percent => style::warning(text),
+        _ => style::good(text),
+    }
+}
