@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use checkrein_runtime::{Result, secrets};
 
 use super::values::Pattern;
 
@@ -31,25 +31,26 @@ impl Captures {
 
     /// Whether `pattern` matches `text`. If so, its groups are kept, by name and by number.
     pub fn take(&mut self, pattern: &Pattern, text: &str) -> Result<bool> {
-        self.take_as(pattern, text, str::to_owned)
-    }
-
-    pub fn take_as(
-        &mut self,
-        pattern: &Pattern,
-        text: &str,
-        kept: fn(&str) -> String,
-    ) -> Result<bool> {
         let regex = pattern.regex()?;
         let Some(found) = regex.captures(text) else {
             return Ok(false);
         };
         for (number, name) in regex.capture_names().enumerate().skip(1) {
-            let group = kept(found.get(number).map_or("", |group| group.as_str()));
-            self.set(&number.to_string(), &group);
-            name.into_iter().for_each(|name| self.set(name, &group));
+            let group = found.get(number).map_or("", |group| group.as_str());
+            self.set(&number.to_string(), group);
+            name.into_iter().for_each(|name| self.set(name, group));
         }
         Ok(true)
+    }
+
+    /// The same for a file's text. It is masked whole, since a group could part a secret from its label.
+    pub fn take_masked(&mut self, pattern: &Pattern, text: &str) -> Result<bool> {
+        let regex = pattern.regex()?;
+        let is_match = regex.is_match(text);
+        if is_match && regex.captures_len() > 1 {
+            self.take(pattern, &secrets::mask(text))?;
+        }
+        Ok(is_match)
     }
 
     /// `template` with each capture put in through `escape`. What is put in is not searched again.

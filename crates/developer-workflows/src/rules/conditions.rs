@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use anyhow::ensure;
 use checkrein_runtime::project::real;
-use checkrein_runtime::{Result, Tool, secrets, text};
+use checkrein_runtime::{Result, Tool, text};
 
 use super::captures::{Captures, OF_FILES};
 use super::firings;
@@ -34,9 +34,7 @@ fn is_met(condition: &Condition, scene: &Scene, captures: &mut Captures) -> Resu
         return adds(pattern, scene, captures);
     } else if let Some(pattern) = &condition.result {
         let content = scene.resulting_file()?;
-        return content.map_or(Ok(false), |it| {
-            captures.take_as(pattern, &it, secrets::mask)
-        });
+        return content.map_or(Ok(false), |it| captures.take_masked(pattern, &it));
     } else if let (Some(text), Some(pattern)) = (&condition.text, &condition.matches) {
         (pattern, Some(captures.fill(text, str::to_owned)))
     } else if condition.file.is_empty() {
@@ -68,12 +66,11 @@ fn adds(pattern: &Pattern, scene: &Scene, captures: &mut Captures) -> Result<boo
         *left < 0
     });
     if let Some(added) = added {
-        captures.take_as(pattern, added.as_str(), secrets::mask)?;
+        captures.take_masked(pattern, added.as_str())?;
     }
     Ok(added.is_some())
 }
 
-/// What comes out of a file is masked, since a clone's rule could otherwise read `.env` aloud.
 fn count_files(condition: &Condition, scene: &Scene, captures: &mut Captures) -> Result<bool> {
     let reads =
         condition.section.is_some() || condition.matches.is_some() || condition.lines.is_some();
@@ -92,7 +89,7 @@ fn count_files(condition: &Condition, scene: &Scene, captures: &mut Captures) ->
         };
         let Some(part) = part else { continue };
         if let Some(pattern) = &condition.matches
-            && !captures.take_as(pattern, part, secrets::mask)?
+            && !captures.take_masked(pattern, part)?
         {
             continue;
         }

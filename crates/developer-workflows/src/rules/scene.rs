@@ -203,7 +203,7 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// Each program with its arguments on one line, then the text as it was sent.
+    /// Each program with its arguments, then the whole text.
     fn commands(&self) -> &[String] {
         self.commands.get_or_init(|| {
             let text = self.command().unwrap_or_default();
@@ -213,9 +213,11 @@ impl<'a> Scene<'a> {
             let spelled = reading.invocations.iter().map(|run| {
                 let words = run.arguments().iter().map(|word| hole::show(word));
                 let words: Vec<_> = [run.program()].into_iter().chain(words).collect();
-                words.join(" ").replace('\n', " ")
+                words.join(" ")
             });
-            spelled.chain([text.to_owned()]).collect()
+            // A line of a commit message or a heredoc must not look like the start of a command.
+            let all = spelled.chain([text.to_owned()]);
+            all.map(|line| line.replace('\n', " ")).collect()
         })
     }
 
@@ -225,6 +227,8 @@ impl<'a> Scene<'a> {
             return false;
         };
         let resolved = real(given);
+        let climbs = given.iter().any(|part| part == "..");
+        let given = if climbs { &resolved } else { given };
         let checkout = Checkout::discover(&resolved);
         let roots = [
             Some(self.root()),
