@@ -51,7 +51,9 @@ pub struct Field {
 
 impl Plan {
     pub fn parse(text: &str) -> Self {
-        markdown::parse(text.trim_start_matches('\u{feff}'))
+        // Text pasted from a page or a terminal looks the same as typed text, so it reads the same.
+        let text = checkrein_runtime::text::printable(text.trim_start_matches('\u{feff}'));
+        markdown::parse(&text.replace('\u{a0}', " "))
     }
 
     pub fn total(&self) -> usize {

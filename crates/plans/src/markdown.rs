@@ -107,9 +107,14 @@ impl<'a> Reader<'a> {
                 (self.open.iter_mut()).for_each(|open| open.field.spans.push(code.to_string()));
             }
             Event::Start(Tag::Strong) => self.inline(range.start, true),
-            Event::Text(_) | Event::Start(Tag::Emphasis | Tag::Link { .. }) => {
+            Event::Text(_) => {
                 self.inline(range.start, false);
+                let in_title = self
+                    .titled
+                    .and_then(|_| self.text[range.clone()].find("Verification:"));
+                (in_title.into_iter()).for_each(|at| self.inline(range.start + at, true));
             }
+            Event::Start(Tag::Emphasis | Tag::Link { .. }) => self.inline(range.start, false),
             _ => {}
         }
     }

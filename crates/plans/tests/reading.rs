@@ -63,6 +63,8 @@ fn a_plan_reads_the_same_however_it_was_typed() {
         PLAN.replace("[x]", "[X]").replace("\n- ", "\n* "),
         PLAN.replace("\n- ", "\n"),
         PLAN.replace(":**", "**:"),
+        PLAN.replace(' ', "\u{a0}"),
+        PLAN.replace("### 4.", "\x1b[1m### 4.\x1b[0m"),
         PLAN.replace("**Status:**", "status:"),
         PLAN.replace("[x]", "Done").replace("### ", "### Task "),
         PLAN.replace('\n', "  \n"),
@@ -106,6 +108,7 @@ fn a_field_belongs_to_the_nearest_task_and_passes_inward() {
         spans("## Phase\n- [ ] A\n\n**Verification:** `a`\n"),
         [["a"]]
     );
+    assert_eq!(spans(&text.replace("**", "")), spans(text));
     assert_eq!(boxes(text)[3], "[ ] D");
     assert_eq!(spans(&text.replace('\n', "\n\n")), spans(text));
 }
