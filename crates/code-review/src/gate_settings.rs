@@ -4,15 +4,17 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use checkrein_runtime::jsonc::Document;
+use anyhow::{Context, anyhow, ensure};
+use checkrein_runtime::jsonc::{self, Document};
 use checkrein_runtime::project::Project;
 use checkrein_runtime::settings::{self, Settings};
 use checkrein_runtime::{Result, text, trust};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::TEST_GATE;
+use crate::tree::Tree;
 
 pub const MOST_SECONDS: u64 = 1_200;
 const DEFAULT_SECONDS: u64 = 300;
@@ -57,8 +59,8 @@ struct OwnFile {
     enabled: Option<bool>,
     command: Option<String>,
     target: Option<String>,
-    #[serde(alias = "runtime_max_sec")]
     timeout: Option<Seconds>,
+    runtime_max_sec: Option<Seconds>,
     tasks: Option<bool>,
     memory_max: Option<Value>,
 }
@@ -86,7 +88,7 @@ impl Gate {
     pub fn over(project: &Project, enabled: Option<bool>, settings: GateSettings) -> Self {
         let (mut gate, mut own) = (Self::default(), OwnFile::default());
         if let Some(file) = project.find(OWN_FILE) {
-            match read(&file) {
+            match read(&file, &mut gate.problems) {
                 Ok(read) => own = read,
                 Err(error) => gate.problems.push(format!("{error:#}")),
             }
@@ -112,7 +114,7 @@ impl Gate {
             env::var_os("DHX_SKIP_TEST_GATE").is_some_and(|it| it == "1")
                 || (project.find(SKIP_FILE)).is_some_and(|file| trust::has_consent(&file))
         };
-        let seconds = settings.timeout.or(own.timeout);
+        let seconds = settings.timeout.or(own.timeout).or(own.runtime_max_sec);
         Self {
             enabled: enabled.or(own.enabled) == Some(true) && !is_skipped(),
             command: (settings.command.or(own.command)).filter(|it| !it.trim().is_empty()),
@@ -124,15 +126,58 @@ impl Gate {
     }
 }
 
-/// The file is itself the opt-in.
-fn read(file: &Path) -> Result<OwnFile> {
-    anyhow::ensure!(trust::has_consent(file), trust::remedy(file));
-    let own = Document::read(file).and_then(|it| it.deserialize::<OwnFile>());
-    let own = own.map_err(|error| anyhow::anyhow!("{error:#}. The file is ignored."))?;
-    Ok(OwnFile {
-        enabled: own.enabled.or(Some(true)),
-        ..own
-    })
+/// Whether the opt-in reaches the code in `directory`. One repository's does not reach a clone
+/// inside it, and the user's own settings reach only a repository that was never cloned.
+pub fn may_run_in(project: &Project, directory: &Path) -> bool {
+    let tree = Tree::around(directory);
+    let repository = |tree: &Tree| tree.checkout.as_ref().map(|it| it.common_dir.clone());
+    let enables = |file: &PathBuf| {
+        Document::read(file).is_ok_and(|it| it.value[TEST_GATE.name]["enabled"] == true)
+    };
+    let speaks_for_it = |file: PathBuf| {
+        let is_here = |home: PathBuf| {
+            repository(&Tree::around(&home)) == repository(&tree)
+                && (tree.checkout.is_some() || directory.starts_with(home))
+        };
+        home(&file).is_some_and(is_here) && trust::has_consent(&file)
+    };
+    let has_no_remote = || {
+        Some(
+            tree.checkout
+                .as_ref()?
+                .repository()
+                .ok()?
+                .remotes()
+                .ok()?
+                .is_empty(),
+        )
+    };
+    let shared = settings::project_files(project).into_iter().filter(enables);
+    trust::covering(directory).is_some()
+        || shared.chain(project.find_all(OWN_FILE)).any(speaks_for_it)
+        || settings::user_file().is_ok_and(|file| enables(&file)) && has_no_remote() == Some(true)
+}
+
+/// The file is itself the opt-in. A mistake costs only the key that holds it.
+fn read(file: &Path, problems: &mut Vec<String>) -> Result<OwnFile> {
+    ensure!(trust::has_consent(file), trust::remedy(file));
+    let document =
+        Document::read(file).map_err(|error| anyhow!("{error:#}. The file is ignored."))?;
+    let keys = document
+        .value
+        .as_object()
+        .with_context(|| document.complaint(&[], "expected an object"))?;
+    let mut sound = json!({"enabled": true});
+    for (key, value) in keys.iter().filter(|(key, _)| *key != "$schema") {
+        match jsonc::fit::<OwnFile>(&json!({key: value})) {
+            Ok(_) => sound[key] = value.clone(),
+            Err(misfit) => problems.push(format!(
+                "{} (ignored)",
+                document.complaint(&misfit.at, &misfit.cause)
+            )),
+        }
+    }
+    Ok(OwnFile::deserialize(sound)?)
 }
 
 fn home(file: &Path) -> Option<PathBuf> {

@@ -14,6 +14,12 @@ const PROGRAMS: &str = "pytest tox nox mypy pyright ruff flake8 pylint python py
 const BEFORE_A_RESULT: &str = "prints print printing outputs output returns return returning shows show says say \
     contains contain containing includes reports gives equals raises logs reads displays expect expects expected \
     expecting is be message error line text string header the a an → -> =>";
+/// A span that starts with one of these is code, and one that ends with one of those never exits.
+const KEYWORDS: &str =
+    "def fn func function class struct enum import from const let var pub use async return raise";
+const SERVERS: &str = "dev start serve server runserver watch --watch --reload";
+/// Written where no evidence has been chosen yet.
+const PLACEHOLDERS: &str = "n/a tbd todo";
 const BEFORE_A_COMMAND: &str = "run runs running execute rerun";
 const AFTER_A_COMMAND: &str = "passes pass succeeds succeed exits";
 
@@ -100,21 +106,34 @@ fn entries(line: &str) -> Vec<String> {
             entries.extend(names.filter(|it| !it.is_empty()).map(str::to_owned));
             continue;
         }
-        for word in piece.split([' ', '\t', '\u{a0}', ',', ';']) {
-            if listed("— – - --", word) || word.starts_with(['(', '—']) {
+        for group in piece.split([',', ';']) {
+            let is_remark = |word: &&str| listed("— – - --", word) || word.starts_with(['(', '—']);
+            let words: Vec<_> = group
+                .split_whitespace()
+                .take_while(|it| !is_remark(it))
+                .collect();
+            // A bare word is a file's name only on its own. Among others it is prose.
+            let is_alone = words.len() == 1 && (piece.contains(',') || !line.contains('`'));
+            entries.extend(words.iter().filter_map(|word| path(word, is_alone)));
+            if group.split_whitespace().any(|it| is_remark(&it)) {
                 return entries;
-            }
-            // A Markdown link names its target.
-            let target = word
-                .split_once("](")
-                .map(|it| it.1.trim_end_matches([')', '.']));
-            let name = target.unwrap_or(word).trim_end_matches('.');
-            if !name.is_empty() && !listed("and &", name) {
-                entries.push(name.replace("\\_", "_").replace("\\*", "*"));
             }
         }
     }
     entries
+}
+
+fn path(word: &str, is_alone: bool) -> Option<String> {
+    // A Markdown link names its target.
+    let target = word
+        .split_once("](")
+        .map(|it| it.1.trim_end_matches([')', '.']));
+    let name = target.unwrap_or(word).trim_end_matches('.');
+    let is_path = is_alone
+        || name.contains(['.', '/', '*'])
+        || listed("Makefile Dockerfile LICENSE README", name);
+    (is_path && !name.is_empty() && !listed(PLACEHOLDERS, &name.to_lowercase()))
+        .then(|| name.replace("\\_", "_").replace("\\*", "*"))
 }
 
 fn commands(field: &Field) -> Vec<String> {
@@ -163,6 +182,13 @@ fn is_command(span: &str, before: &str, after: &str) -> bool {
     let is_program = first.chars().all(is_name)
         && first.starts_with(|it: char| it.is_ascii_lowercase() || "./~$".contains(it));
     if let Some(second) = second {
+        let last = words.last().unwrap_or(second);
+        let is_a_test = span
+            .split_whitespace()
+            .any(|it| it.contains("test") || listed("grep rg", it));
+        if listed(KEYWORDS, first) || listed(SERVERS, last) && !is_a_test {
+            return false;
+        }
         let sets_variable = first.split_once('=').is_some_and(|(name, _)| {
             !name.is_empty() && name.chars().all(|it| it.is_ascii_uppercase() || it == '_')
         });
@@ -228,6 +254,10 @@ mod tests {
             ),
             ("`tests/test_a.py` passes, as does `test_b`", &[]),
             ("`test_retry` passes", &[]),
+            (
+                "`def take` exists; with `npm run dev` up, `cargo test server`",
+                &["cargo test server"],
+            ),
             ("the `id` field, `x == 1`, `--force` and `GET /health`", &[]),
             (
                 "`CI=1 npm test`, `! grep -r TODO src`",
@@ -255,7 +285,7 @@ mod tests {
     fn evidence_is_a_list_of_files_or_a_waiver() {
         for (text, files) in [
             (
-                "a_test.go, logs/*.txt b — why, and c",
+                "a_test.go, logs/*.txt,b — why, and c",
                 &["a_test.go", "logs/*.txt", "b"][..],
             ),
             (
@@ -264,6 +294,9 @@ mod tests {
             ),
             ("\n- a.txt - first\n- b.txt (second)", &["a.txt", "b.txt"]),
             ("none.txt\nnot this", &["none.txt"]),
+            ("see a.log b.log for the run", &["a.log", "b.log"]),
+            ("a screenshot of the page", &[]),
+            ("N/A", &[]),
         ] {
             assert_eq!(of(&format!("**Evidence:** {text}")).files, files, "{text}");
         }

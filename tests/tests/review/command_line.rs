@@ -100,7 +100,7 @@ fn the_report_shows_each_proof_its_time_and_whether_it_holds() {
         .stdout;
     assert_has!(
         markdown,
-        r"| yes | 1. Parse \<a\|b\>\\u{1b}\[2J | `API_TOKEN=[masked] ./check \|\| ./check b` | 20"
+        r"| yes | 1. Parse \<a\|b\> | `API_TOKEN=[masked] ./check \|\| ./check b` | 20"
     );
     assert_has!(markdown, " UTC | stale: `src/main.txt` changed |");
     assert_has!(markdown, "| | | read `src/main.txt` |  | missing |");

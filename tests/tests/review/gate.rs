@@ -41,6 +41,34 @@ fn it_is_off_until_the_person_opts_in() {
 }
 
 #[test]
+fn an_opt_in_does_not_reach_a_clone() {
+    for settings in [
+        ".harness/config.json",
+        "../../.config/checkrein/config.json",
+    ] {
+        let agent = Agent::new();
+        agent
+            .write("Makefile", "test:\n\t./check\n")
+            .write("package.json", r#"{"scripts": {"test": "./check"}}"#);
+        agent.sh(
+            "git add -A && git commit -qm tests && git rm -q package.json && git clone -q . inner",
+        );
+        agent
+            .write(settings, r#"{"test-gate": {"enabled": true}}"#)
+            .write("src/main.txt", "two");
+        agent.prompt();
+        agent.bash("cd inner && echo bad > src/main.txt");
+        let ended = agent.stop(GATE);
+        assert_has!(ended.for_user(), "inner may have come with a clone");
+        assert_eq!(
+            (&*ended.decision(), agent.runs()),
+            ("", 1),
+            "only the outer tests ran"
+        );
+    }
+}
+
+#[test]
 fn its_own_file_can_switch_it_off_and_a_mistake_there_is_named() {
     let agent = Agent::new();
     agent
@@ -48,17 +76,18 @@ fn its_own_file_can_switch_it_off_and_a_mistake_there_is_named() {
         .write("src/main.txt", "bad");
     agent.write(".claude/test-gate.json", r#"{"enabled": false}"#);
     agent.stop(GATE).assert_silent();
-    agent.write(".claude/test-gate.json", "{\n\"runtime_max_sec\": 0}");
-    assert_has!(
-        agent.stop(GATE).for_user(),
-        "test-gate.json:2: runtime_max_sec: expected 1 to 1200"
-    );
     agent
         .write(".claude/test-gate.json", "{}")
         .write(".claude/skip-test-gate", "");
     agent.stop(GATE).assert_silent();
     agent.sh("rm .claude/skip-test-gate");
-    assert_has!(refusal(agent.stop(GATE)), "make test");
+    agent.write(".claude/test-gate.json", "{\n\"runtime_max_sec\": 0}");
+    let held = agent.stop(GATE);
+    assert_has!(
+        held.for_user(),
+        "test-gate.json:2: runtime_max_sec: expected 1 to 1200"
+    );
+    assert_has!(refusal(held), "make test");
 }
 
 #[test]
@@ -224,7 +253,7 @@ fn its_own_trouble_never_blocks() {
     let agent = gated();
     agent
         .write("src/main.txt", "bad")
-        .sh("rm -rf ~/.local ~/Library; touch ~/.local ~/Library");
+        .sh("rm -rf ~/.local; touch ~/.local");
     let ended = agent.stop(GATE);
     assert_eq!(ended.decision(), "");
     assert_has!(ended.for_user(), "test-gate did nothing");

@@ -155,6 +155,27 @@ fn a_red_test_holds_the_turn_until_it_is_fixed() {
 }
 
 #[test]
+fn a_formatters_rewrite_comes_before_the_tests() {
+    let agent = Agent::new();
+    agent
+        .write("tidy", "#!/bin/sh\nsleep 3; echo tidy > src/main.txt\n")
+        .sh("chmod +x tidy");
+    agent.write(
+        ".claude/project-checks.json",
+        r#"{"command": "./tidy {file}"}"#,
+    );
+    agent.write(".claude/test-gate.json", r#"{"command": "./check"}"#);
+    agent.write("src/a.py", "");
+    let Some(claude) = agent.claude(&["code-review", "project-checks"]) else {
+        return;
+    };
+    let script = [Step::bash("echo bad > src/main.txt; echo a > src/a.py")];
+    let run = claude.session(&agent.project, script).run().unwrap();
+    assert_eq!((&*agent.read("src/main.txt"), agent.runs()), ("tidy\n", 1));
+    assert!(!run.saw("the tests fail"));
+}
+
+#[test]
 fn an_agent_that_does_not_fix_it_is_let_go_and_the_person_is_told() {
     let agent = Agent::rust();
     agent.write(

@@ -240,7 +240,7 @@ fn without_a_plan_or_an_opt_in_nothing_is_written_or_started() {
                 .assert_silent();
         }
     }
-    assert!(!sandbox.home.join(".local").exists() && !sandbox.home.join("Library").exists());
+    assert!(!sandbox.home.join(".local").exists());
 }
 
 #[test]
@@ -248,8 +248,7 @@ fn unusable_state_holds_nothing_up() {
     let agent = Agent::new();
     agent
         .write(PLAN, two_tasks())
-        .write(agent.home.join(".local"), "")
-        .write(agent.home.join("Library"), "");
+        .write(agent.home.join(".local"), "");
     let answer = agent.tick();
     assert_eq!(answer.decision(), "");
     assert_has!(answer.for_user(), "evidence-tracker did nothing");

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use checkrein_code_review::gate_settings::Gate;
+use checkrein_code_review::gate_settings::{self, Gate};
 use checkrein_code_review::ledger::{self, Ledger, Run, Standing};
 use checkrein_code_review::suites::{self, Suite};
 use checkrein_code_review::tree::Tree;
@@ -66,6 +66,14 @@ pub fn examine(
     }
     let root = tree.root.clone();
     for suite in suites {
+        if !gate_settings::may_run_in(&context.project, &suite.directory) {
+            context.notify_once(format!(
+                "{} may have come with a clone or a download, so test-gate runs nothing there. \
+                 If you trust its code, run `checkrein trust` in it",
+                text::path(&suite.directory)
+            ));
+            continue;
+        }
         let (subject, ledger) = (suite.subject(&tree), Ledger::open(tree)?);
         let name = format!("`{}` in {}", suite.command, text::path(&suite.directory));
         let known = match ledger.standing(&subject)? {
