@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use crate::TEST_GATE;
 use crate::tree::Tree;
 
-pub const MOST_SECONDS: u64 = 1_200;
+pub const MOST_SECONDS: u64 = 540;
 const DEFAULT_SECONDS: u64 = 300;
 const OWN_FILE: &str = ".claude/test-gate.json";
 const SKIP_FILE: &str = ".claude/skip-test-gate";
@@ -28,7 +28,7 @@ pub struct GateSettings {
     command: Option<String>,
     /// A directory to run the tests from, or else an argument for the runner.
     target: Option<String>,
-    /// Seconds that the tests may take: 300 unless set, and 1,200 at most.
+    /// Seconds that the tests may take: 300 unless set, and 540 at most.
     timeout: Option<Seconds>,
     /// Also hold the turn, once, while the host's task list has items in progress.
     tasks: Option<bool>,

@@ -34,8 +34,8 @@ pub const EVIDENCE_TRACKER: Hook = Hook {
         On::new(Moment::ToolFailed),
         On::new(Moment::TurnEnd).needs(&[KeepGoing]),
     ],
-    // At the end of a turn it outwaits the tests.
-    timeout_seconds: TEST_GATE.timeout_seconds * 3 / 2,
+    // At the end of a turn it waits for the tests.
+    timeout_seconds: TEST_GATE.timeout_seconds,
     facts: &[Fact::ToolResults],
     after: &["project-checks", "test-gate"],
     ..Hook::new(NAME, "evidence-tracker")
@@ -50,7 +50,7 @@ pub const TEST_GATE: Hook = Hook {
         On::new(Moment::TurnEnd).needs(&[KeepGoing]),
         On::new(Moment::SubagentEnd).needs(&[KeepGoing]),
     ],
-    timeout_seconds: 2 * gate_settings::MOST_SECONDS,
+    timeout_seconds: gate_settings::MOST_SECONDS + 60,
     role: Role::OptIn,
     after: &["project-checks"],
     settings: Shape::of::<gate_settings::GateSettings>(),

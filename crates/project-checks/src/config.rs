@@ -12,7 +12,7 @@ use crate::globs::Glob;
 use crate::template::Template;
 
 pub const FILE: &str = ".claude/project-checks.json";
-pub(crate) const LONGEST_TIMEOUT: u64 = 600;
+pub(crate) const LONGEST_TIMEOUT: u64 = 540;
 
 const SKIPPED_EXTENSIONS: &str = "md mdx json lock txt csv svg png jpg jpeg gif webp ico pdf zip";
 

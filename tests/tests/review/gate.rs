@@ -85,7 +85,7 @@ fn its_own_file_can_switch_it_off_and_a_mistake_there_is_named() {
     let held = agent.stop(GATE);
     assert_has!(
         held.for_user(),
-        "test-gate.json:2: runtime_max_sec: expected 1 to 1200"
+        "test-gate.json:2: runtime_max_sec: expected 1 to 540"
     );
     assert_has!(refusal(held), "make test");
 }
