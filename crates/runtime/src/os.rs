@@ -75,6 +75,15 @@ pub fn detached(command: &mut Command) -> &mut Command {
     }
 }
 
+/// Lets this process finish its work when the host, on its way out, asks it to end.
+pub fn ignore_termination() {
+    #[cfg(unix)]
+    // SAFETY: no handler is installed.
+    unsafe {
+        libc::signal(libc::SIGTERM, libc::SIG_IGN);
+    }
+}
+
 /// Whether the process `id` is known to have ended. Windows is not asked, so there it is false.
 pub fn has_ended(id: u32) -> bool {
     #[cfg(unix)]

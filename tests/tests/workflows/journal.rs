@@ -146,3 +146,27 @@ fn tool_calls_are_journalled_only_on_request_and_without_contents() {
     assert_eq!(of("status"), ["failed", "succeeded", "succeeded"]);
     assert!(!calls[1].to_string().contains("four"));
 }
+
+#[test]
+#[cfg(unix)]
+fn the_audit_finishes_when_the_host_asks_it_to_end() {
+    use std::io::Write;
+    let sandbox = Sandbox::repository();
+    configure(&sandbox, HOOK, json!({"audit": true}));
+    let mut hook = sandbox.hook_command(HOOK, "PostToolUse");
+    let mut hook = hook.stdin(std::process::Stdio::piped()).spawn().unwrap();
+    // More than a pipe holds, so the hook is reading by the time that this is written.
+    let payload = format!(
+        "{}{}",
+        sandbox.payload("PostToolUse.Bash", json!({})),
+        " ".repeat(2 << 20)
+    );
+    hook.stdin
+        .as_mut()
+        .unwrap()
+        .write_all(payload.as_bytes())
+        .unwrap();
+    sandbox.sh(&format!("kill -TERM {}", hook.id()));
+    assert!(hook.wait().unwrap().success());
+    assert_eq!(entries(&sandbox, "tool-call").len(), 1);
+}
