@@ -8,6 +8,11 @@ const CASES: &[(&str, &str)] = &[
     ("kill-switch", "PreToolUse.Bash"),
     ("steer", "PreToolUse.Bash"),
     ("commit-on-stop", "UserPromptSubmit.task-notification"),
+    ("compact-nudge-resume", "UserPromptSubmit"),
+    ("session-journal", "PostToolUse.Bash"),
+    ("read-advisor", "PreToolUse.Read"),
+    ("worktree-sweep", "SessionStart.startup"),
+    ("workflow-rules", "PreToolUse.Bash"),
 ];
 
 pub fn measure(report: &mut Report) {

@@ -2,7 +2,9 @@
 
 #![allow(clippy::print_stdout, reason = "this is a report")]
 
+mod context;
 mod idle;
+mod rules;
 mod snapshot;
 mod timing;
 
@@ -14,7 +16,12 @@ use checkrein_tests::repository;
 
 type Section = (&'static str, fn(&mut Report));
 
-const SECTIONS: &[Section] = &[("idle", idle::measure), ("snapshot", snapshot::measure)];
+const SECTIONS: &[Section] = &[
+    ("idle", idle::measure),
+    ("snapshot", snapshot::measure),
+    ("context", context::measure),
+    ("rules", rules::measure),
+];
 
 #[derive(Default)]
 struct Report {
