@@ -119,12 +119,12 @@ fn installing_keeps_all_else_byte_for_byte_and_can_be_undone() {
     sandbox.checkrein(&["statusline", "--install"]).success();
     let after = sandbox.read("dotfiles.json");
     assert!(
-        after.starts_with(before.trim_end_matches(['\r', '\n', '}'])),
+        after.starts_with("\u{feff}{\r\n\t\"statusLine\": {\"type\": \"command\""),
         "{after}"
     );
-    assert_has!(
-        after,
-        ",\r\n\t\"statusLine\": {\r\n\t\t\"type\": \"command\""
+    assert!(
+        after.ends_with(before.trim_start_matches(['\u{feff}', '{'])),
+        "{after}"
     );
     assert!(
         sandbox.path(SETTINGS).is_symlink()
@@ -186,4 +186,25 @@ fn another_status_line_or_a_damaged_file_is_left_alone() {
         "| mine"
     );
     assert!(!sandbox.read(SETTINGS).contains("mine"));
+}
+
+#[test]
+fn any_layout_survives_installing_and_removal() {
+    let sandbox = Sandbox::plain();
+    for before in ["{}", r#"{"a":1,"b":[2]}"#, "{ // why\n  \n  \"a\": 1,\n}"] {
+        sandbox
+            .write(SETTINGS, before)
+            .checkrein(&["statusline", "--install"])
+            .success();
+        assert_has!(sandbox.read(SETTINGS), "statusLine");
+        sandbox.checkrein(&["statusline", "--uninstall"]).success();
+        assert_eq!(sandbox.read(SETTINGS), before);
+    }
+    let last =
+        "{\n  \"a\": 1, // why\n  \"statusLine\": {\"command\": \"checkrein statusline\"}\n}";
+    sandbox
+        .write(SETTINGS, last)
+        .checkrein(&["statusline", "--uninstall"])
+        .success();
+    assert_eq!(sandbox.read(SETTINGS), "{\n  \"a\": 1 // why\n}");
 }

@@ -1,6 +1,7 @@
 //! Registers the status line in the user's Claude Code settings, which a plugin cannot do.
 
 use std::io::{ErrorKind, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anstream::println;
@@ -8,8 +9,9 @@ use anyhow::{Context, Result, bail, ensure};
 use checkrein_runtime::jsonc::Document;
 use checkrein_runtime::project::real;
 use checkrein_runtime::text;
-use jsonc_parser::cst::{CstObject, CstRootNode};
-use jsonc_parser::{ParseOptions, json};
+use jsonc_parser::common::Ranged;
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{CollectOptions, ParseOptions, ParseResult, ast, parse_to_ast};
 use serde_json::Value;
 
 const KEY: &str = "statusLine";
@@ -25,16 +27,21 @@ pub fn install(force: bool) -> Result<()> {
     if is_foreign && !force {
         bail!("{name} already has a status line: {present}\n--force replaces it");
     }
-    let command = command()?;
-    settings.edit(|root| {
-        let own_command = root.object_value(KEY).and_then(|line| line.get("command"));
-        let line = json!({"type": "command", "command": (command.as_str())});
-        match (own_command.filter(|_| !is_foreign), root.get(KEY)) {
-            (Some(own), _) => own.set_value(command.as_str().into()),
-            (None, Some(other)) => other.set_value(line),
-            (None, None) => drop(root.append(KEY, line)),
+    let command = Value::from(command()?);
+    // Without an interval, the countdowns and the halt would go stale while the session is idle.
+    let line = format!(r#"{{"type": "command", "command": {command}, "refreshInterval": 15}}"#);
+    let root = settings.root()?;
+    let own = root.get_object(KEY).filter(|_| !is_foreign);
+    match (own.and_then(|line| line.get("command")), root.get(KEY)) {
+        (Some(own), _) => settings.splice(span(&own.value), &command.to_string())?,
+        (None, Some(other)) => settings.splice(span(&other.value), &line)?,
+        (None, None) => {
+            let (inside, first) = (root.start() + 1, root.properties.first());
+            let lead = first.map_or("", |first| settings.lead(first.start()));
+            let comma = if first.is_some() { "," } else { "" };
+            settings.splice(inside..inside, &format!("{lead}\"{KEY}\": {line}{comma}"))?;
         }
-    })?;
+    }
     if is_foreign {
         println!("Replaced {}", text::one_line(&present.to_string()));
     }
@@ -49,9 +56,40 @@ pub fn uninstall() -> Result<()> {
         println!("{name} does not use checkrein's status line.");
         return Ok(());
     }
-    settings.edit(|root| root.get(KEY).into_iter().for_each(|line| line.remove()))?;
+    let root = settings.root()?;
+    let line = root.get(KEY).context("the status line has gone")?;
+    let mut cut = line.start() - settings.lead(line.start()).len()..line.end();
+    // One comma goes with it: its own, or else the one before it.
+    let tokens = settings.parse()?.tokens.unwrap_or_default();
+    let after = tokens.iter().find(|token| token.start() >= line.end());
+    let before = tokens.iter().rfind(|token| token.end() <= line.start());
+    let mut comments = "";
+    match [after, before]
+        .into_iter()
+        .flatten()
+        .find(|it| it.token == Token::Comma)
+    {
+        Some(comma) if comma.start() >= cut.end => cut.end = comma.end(),
+        Some(comma) => {
+            comments = &settings.document.text[comma.end()..cut.start];
+            cut.start = comma.start();
+        }
+        None => {}
+    }
+    // A line comment must not swallow the closing brace.
+    let ends_line = settings.document.text[cut.end..].starts_with(['\r', '\n']);
+    let line_end = if comments.contains("//") && !ends_line {
+        "\n"
+    } else {
+        ""
+    };
+    settings.splice(cut, &format!("{comments}{line_end}"))?;
     println!("The status line is removed from {name}.");
     Ok(())
+}
+
+fn span(node: &impl Ranged) -> Range<usize> {
+    node.start()..node.end()
 }
 
 /// A line that only wraps ours, in a pipe for one, is the person's own.
@@ -98,22 +136,51 @@ impl SettingsFile {
         // The rest of the file must go back byte for byte, so it is not decoded loosely.
         let content = String::from_utf8(bytes).ok();
         let content = content.with_context(|| format!("{name} is not UTF-8; save it as that"))?;
-        let document = Document::parse(&path, content.trim_start_matches(BYTE_ORDER_MARK).into())?;
-        ensure!(document.value.is_object(), "{name} is not a JSON object");
+        let json = content.trim_start_matches(BYTE_ORDER_MARK);
+        let json = if json.trim().is_empty() { "{}\n" } else { json };
+        let document = Document::parse(&path, json.into())?;
         let has_mark = content.starts_with(BYTE_ORDER_MARK);
         Ok(Self { document, has_mark })
     }
 
+    fn parse(&self) -> Result<ParseResult<'_>> {
+        let collect = CollectOptions {
+            tokens: true,
+            ..CollectOptions::default()
+        };
+        Ok(parse_to_ast(
+            &self.document.text,
+            &collect,
+            &ParseOptions::default(),
+        )?)
+    }
+
+    fn root(&self) -> Result<ast::Object<'_>> {
+        match self.parse()?.value {
+            Some(ast::Value::Object(root)) => Ok(root),
+            _ => bail!("{} is not a JSON object", text::path(&self.document.path)),
+        }
+    }
+
+    /// The line end and the indentation before `offset`. Empty in the middle of a line.
+    fn lead(&self, offset: usize) -> &str {
+        let before = &self.document.text[..offset];
+        let earlier = before.trim_end_matches([' ', '\t']).strip_suffix('\n');
+        earlier.map_or("", |it| &before[it.trim_end_matches('\r').len()..])
+    }
+
     /// Replaces the file in one step. A link stays a link, and the permissions stay as they were.
-    fn edit(&self, change: impl FnOnce(&CstObject)) -> Result<()> {
-        let root = CstRootNode::parse(&self.document.text, &ParseOptions::default())?;
-        change(&root.object_value_or_set());
+    fn splice(&self, range: Range<usize>, with: &str) -> Result<()> {
+        let mut content = self.document.text.clone();
+        content.replace_range(range, with);
+        // Whatever the file's layout, it is never left unreadable.
+        Document::parse(&self.document.path, content.clone())?;
         let file = real(&self.document.path);
         let folder = file.parent().context("the settings have no folder")?;
         fs_err::create_dir_all(folder)?;
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;
         let mark = if self.has_mark { BYTE_ORDER_MARK } else { "" };
-        write!(draft, "{mark}{root}")?;
+        write!(draft, "{mark}{content}")?;
         if let Ok(metadata) = file.metadata() {
             let permissions = metadata.permissions();
             ensure!(
