@@ -124,6 +124,11 @@ fn deferred_check() {
             "## Deferred\n- None of it works offline\n## Next\n- After\n",
             true,
         ),
+        (
+            "Phase:\u{a0}3",
+            &open.replace('\n', "\r").replace(' ', "\u{a0}"),
+            true,
+        ),
         ("Phase: 5 of 5", &open, false),
         ("Phase: 3 of 5", &tagged(settled), false),
     ] {

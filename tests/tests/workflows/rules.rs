@@ -92,8 +92,7 @@ fn a_command_is_matched_by_what_it_would_run() {
 
 #[test]
 fn paths_match_from_the_root_however_they_are_spelled() {
-    let trigger =
-        json!({"event": "before-tool", "tool": "write", "path": ["src/*.rs", "*.lock", "vendor/"]});
+    let trigger = json!({"event": "before-tool", "tool": "write", "path": ["src/*.rs", "*.lock", "/vendor/"]});
     let sandbox = with_rule(trigger, json!({"action": "refuse"}));
     sandbox.sh("ln -s src link; git worktree add -q ../other");
     for path in [
@@ -384,6 +383,8 @@ fn a_clone_may_tighten_but_not_run_or_loosen() {
         "workflow-rules",
         json!({"enabled": false, "off": ["mine"], "packs": ["post-push-verify"], "rules": [
             rule(json!({"event": "after-tool"}), json!({"action": "run", "run": "touch ran"})),
+            rule(json!({"event": "after-tool"}), json!({"action": {"run": null}, "run": "touch ran"})),
+            ["listed", {"event": "after-tool"}, [], "run", "", {}, "touch ran", null, "always"],
             rule(json!({"event": "before-tool", "command": "^theirs"}), json!({"action": "refuse"})),
         ]}),
     );

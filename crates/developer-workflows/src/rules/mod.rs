@@ -15,7 +15,7 @@ use checkrein_runtime::Result;
 use checkrein_runtime::settings::Settings;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub use act::apply;
 pub use format::{Action, Frequency, Rule};
@@ -35,10 +35,11 @@ pub struct RuleSettings {
 impl Settings for RuleSettings {
     fn needs_consent(key: &str, entry: &Value) -> bool {
         match key {
-            "rules" => entry["action"] == "run",
+            // Asked of the rule as it is read, since JSON can spell one in several ways.
+            "rules" => Rule::deserialize(entry).is_ok_and(|rule| rule.run.is_some()),
             "packs" => Pack::deserialize(entry).is_ok_and(Pack::runs_commands),
             // A value can be a command, or leave a rule dormant.
-            _ => entry.as_array().is_none_or(|list| !list.is_empty()),
+            _ => *entry != json!([]) && *entry != json!({}),
         }
     }
 }

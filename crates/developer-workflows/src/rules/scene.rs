@@ -13,7 +13,7 @@ use super::captures::Captures;
 use super::format::{RuleEvent, Trigger};
 
 /// The largest file that a rule looks into.
-pub const FILE_LIMIT: u64 = 4 << 20;
+const FILE_LIMIT: u64 = 4 << 20;
 
 pub struct Scene<'a> {
     pub context: &'a Context,
@@ -130,7 +130,7 @@ impl<'a> Scene<'a> {
         Ok(match (self.event, self.tool()) {
             (RuleEvent::BeforeTool, Some(tool)) => {
                 let after = present.and_then(|before| tool.applied_to(&before));
-                after.map(|text| text.replace("\r\n", "\n"))
+                after.as_deref().map(plain)
             }
             _ => present,
         })
@@ -235,7 +235,10 @@ impl<'a> Scene<'a> {
             checkout.as_ref().map(|it| it.root.as_path()),
         ];
         let home = std::env::home_dir();
-        globs.iter().any(|glob| {
+        // A leading slash means the file system's root to some, and the project's to others.
+        let from_root = globs.iter().filter(|glob| glob.starts_with('/'));
+        let from_root: Vec<_> = from_root.map(|glob| format!(".{glob}")).collect();
+        globs.iter().chain(&from_root).any(|glob| {
             let (glob, starts) = match glob.strip_prefix("~/") {
                 Some(rest) => (rest.to_owned(), vec![home.as_deref()]),
                 None if Path::new(glob).is_absolute() => (glob.clone(), vec![Some(Path::new(""))]),
@@ -256,9 +259,13 @@ impl<'a> Scene<'a> {
     }
 }
 
-/// A file's text, with plain line ends.
 pub fn read(file: &Path) -> Result<String> {
-    Ok(text::read(file, FILE_LIMIT)?.replace("\r\n", "\n"))
+    Ok(plain(&text::read(file, FILE_LIMIT)?))
+}
+
+/// With the line ends and spaces that a rule's author expects, whatever an editor or a paste left.
+fn plain(text: &str) -> String {
+    text::printable(text).replace('\u{a0}', " ")
 }
 
 fn any_name<'a>(globs: &[String], names: impl IntoIterator<Item = &'a str>) -> bool {
