@@ -1,6 +1,12 @@
 //! Seeded tests of what goes wrong. CHECKREIN_SEED picks another seed, and CHECKREIN_FAULT_FACTOR
 //! multiplies the number of rounds.
 
+#![cfg(unix)]
+
+mod busy;
+mod kills;
+mod mutations;
+mod parallel;
 mod random_trees;
 
 use fastrand::Rng;
