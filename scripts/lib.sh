@@ -44,16 +44,22 @@ npm_tools() {
     echo "$folder/node_modules/.bin"
 }
 
-# Sets CHECKREIN_PYTEST to a folder with a Python that has pytest. Without Python it stays unset.
-fetch_pytest() {
-    has python3 || return 0
-    folder=$root/target/tools/pytest-9.2.0
+# The same for Python packages, each NAME==VERSION.
+python_tools() {
+    folder=$root/target/tools/python-$(printf '%s' "$*" | tr -c 'A-Za-z0-9.' -)
     if [ ! -f "$folder/complete" ]; then
-        python3 -m venv --clear "$folder" >&2 || return 0
-        "$folder/bin/pip" install --quiet --disable-pip-version-check "pytest==${folder##*-}" >&2 || return
+        python3 -m venv --clear "$folder" >&2 || return
+        "$folder/bin/pip" install --quiet --disable-pip-version-check "$@" >&2 || return
         : >"$folder/complete"
     fi
-    export CHECKREIN_PYTEST="$folder/bin"
+    echo "$folder/bin"
+}
+
+# Sets CHECKREIN_TOOLS to a search path with the real tools that the hooks are tested on. A test whose
+# tool is missing says so, and is skipped.
+fetch_tools() {
+    CHECKREIN_TOOLS=$(python_tools pytest==9.2.0 ruff==0.17.8 || true):$(npm_tools prettier@3.10.3 || true)
+    export CHECKREIN_TOOLS
 }
 
 # Sets CHECKREIN_CLAUDE to the Claude Code that the tests drive. Without npm it stays unset.
@@ -64,21 +70,4 @@ fetch_claude() {
         [ -x "$CHECKREIN_CLAUDE" ] && export CHECKREIN_CLAUDE && return
     done
     fail "the npm package holds no Claude Code for this platform"
-}
-
-# Installs Python packages, each NAME==VERSION, below target/, and prints the folder with their programs.
-pip_tools() {
-    folder=$root/target/tools/pip-$(printf '%s' "$*" | tr -c 'A-Za-z0-9.' -)
-    if [ ! -f "$folder/complete" ]; then
-        pip3 install --quiet --disable-pip-version-check --upgrade --target "$folder" "$@" >&2 || return
-        : >"$folder/complete"
-    fi
-    echo "$folder/bin"
-}
-
-# Sets CHECKREIN_LINTERS to a search path with the real tools that project-checks is tested on.
-fetch_linters() {
-    export CHECKREIN_LINTERS=
-    if has npm; then CHECKREIN_LINTERS=$(npm_tools prettier@3.10.3) || true; fi
-    if has pip3; then CHECKREIN_LINTERS=$CHECKREIN_LINTERS:$(pip_tools ruff==0.17.8) || true; fi
 }

@@ -4,6 +4,7 @@ mod antigravity;
 mod host;
 mod ran;
 mod sandbox;
+pub mod tools;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use checkrein_tests::{Ran, Sandbox, Value, json, skip};
+use checkrein_tests::{Ran, Sandbox, Value, has_program, json, tools};
 
 pub const HOOK: &str = "project-checks";
 pub const SETTINGS: &str = ".claude/project-checks.json";
@@ -87,19 +87,13 @@ printf '%s\n' "$line" >>'{home}/calls'
 
     /// Puts real programs on the PATH. False when the test must be skipped.
     pub fn install(&self, names: &str) -> bool {
-        let fetched = std::env::var_os("CHECKREIN_LINTERS").unwrap_or_default();
         names.split(' ').all(|name| {
             let found = match name {
-                // rustup's own launcher needs the real home directory.
-                "rustfmt" => which::which(Path::new(env!("CARGO")).with_file_name(name)),
-                "node" | "npm" | "make" => which::which(name),
-                _ => which::which_in(name, Some(&fetched), "/"),
+                "rustfmt" | "node" | "npm" | "make" => has_program(name)
+                    .then(|| which::which_in(name, Some(tools::path()), "/").unwrap()),
+                _ => tools::fetched(name),
             };
-            match &found {
-                Ok(program) => symlink(program, self.bin().join(name)).unwrap(),
-                Err(_) => skip(&format!("{name} is missing; scripts/test fetches linters")),
-            }
-            found.is_ok()
+            found.is_some_and(|program| symlink(program, self.bin().join(name)).is_ok())
         })
     }
 

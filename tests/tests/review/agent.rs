@@ -1,12 +1,11 @@
 //! Plays the host: makes an agent's calls for real, and fires the plugin's hooks around them.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::OsString;
 use std::ops::Deref;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
-use checkrein_tests::{Ran, Sandbox, Value, json, skip};
+use checkrein_tests::{Ran, Sandbox, Value, json, tools};
 
 pub const PLAN: &str = ".harness/PLAN.md";
 pub const TRACKER: &str = "evidence-tracker";
@@ -31,18 +30,6 @@ impl Deref for Agent {
     fn deref(&self) -> &Sandbox {
         &self.sandbox
     }
-}
-
-/// A search path with pytest, and with a cargo that needs no home directory.
-pub fn tools() -> OsString {
-    let pytest = std::env::var_os("CHECKREIN_PYTEST").map(PathBuf::from);
-    let cargo = Path::new(env!("CARGO")).parent().map(Path::to_owned);
-    let inherited = std::env::var_os("PATH").unwrap();
-    let own = pytest
-        .into_iter()
-        .chain(cargo)
-        .chain([checkrein_tests::binaries().to_owned()]);
-    std::env::join_paths(own.chain(std::env::split_paths(&inherited))).unwrap()
 }
 
 pub fn task(number: usize, title: &str, requirement: &str) -> String {
@@ -75,10 +62,7 @@ impl Agent {
 
     /// A repository with one passing test and no ignore file.
     pub fn python() -> Option<Self> {
-        if std::env::var_os("CHECKREIN_PYTEST").is_none() {
-            skip("pytest is not fetched; scripts/test does that, with python3");
-            return None;
-        }
+        tools::fetched("pytest")?;
         let agent = Self::in_(Sandbox::repository());
         agent.write("pytest.ini", "[pytest]\npythonpath = .\n");
         agent
@@ -129,7 +113,7 @@ impl Agent {
         payload["session_id"] = self.session.get().into();
         payload["prompt_id"] = self.prompts.get().to_string().into();
         let mut command = self.hook_command(hook, payload["hook_event_name"].as_str().unwrap());
-        command.env("PATH", tools());
+        command.env("PATH", tools::path());
         command.env(
             "CLAUDE_CODE_SESSION_ATTENDED",
             if self.attended.get() { "1" } else { "0" },
@@ -158,7 +142,7 @@ impl Agent {
         shell
             .args(["-c", &script])
             .current_dir(&*self.cwd.borrow())
-            .env("PATH", tools());
+            .env("PATH", tools::path());
         let ran = Ran::of(&mut shell, b"");
         let cwd = PathBuf::from(self.read(self.home.join("cwd")).trim_end());
         self.cwd.replace(if cwd.starts_with(&self.project) {

@@ -185,7 +185,11 @@ fn with_no_requirement_the_whole_of_pytest_must_pass() {
     let activated = "source \"$(dirname \"$(command -v pytest)\")/activate\" && pytest";
     let literal = format!(
         ". {}/activate && pytest",
-        std::env::var("CHECKREIN_PYTEST").unwrap()
+        checkrein_tests::tools::fetched("pytest")
+            .unwrap()
+            .parent()
+            .unwrap()
+            .display()
     );
     expect(
         &agent,

@@ -2,10 +2,14 @@
 
 use checkrein_tests::{Claude, Run, Step, assert_has, json};
 
-use crate::agent::{ADD, Agent, BROKEN_ADD, PLAN, task, tools};
+use crate::agent::{ADD, Agent, BROKEN_ADD, PLAN, task};
 
 fn claude(agent: &Agent) -> Option<Claude> {
-    Some(agent.claude(&["code-review"])?.env("PATH", tools()))
+    Some(
+        agent
+            .claude(&["code-review"])?
+            .env("PATH", checkrein_tests::tools::path()),
+    )
 }
 
 fn run(agent: &Agent, script: impl IntoIterator<Item = Step>) -> Option<Run> {
