@@ -2,6 +2,7 @@
 
 mod antigravity;
 mod host;
+mod large;
 mod ran;
 mod sandbox;
 pub mod tools;
@@ -12,6 +13,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 pub use checkrein_host_driver::{Claude, Run, Step};
+pub use large::numbered_file;
 pub use ran::Ran;
 pub use sandbox::Sandbox;
 pub use serde_json::{Value, json};

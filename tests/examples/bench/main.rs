@@ -2,9 +2,12 @@
 
 #![allow(clippy::print_stdout, reason = "this is a report")]
 
+mod build;
 mod context;
+mod host;
 mod idle;
 mod rules;
+mod scale;
 mod snapshot;
 mod timing;
 
@@ -21,6 +24,10 @@ const SECTIONS: &[Section] = &[
     ("snapshot", snapshot::measure),
     ("context", context::measure),
     ("rules", rules::measure),
+    ("processes", host::count_processes),
+    ("host", host::measure),
+    ("scale", scale::measure),
+    ("build", build::measure),
 ];
 
 #[derive(Default)]

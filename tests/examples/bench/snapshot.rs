@@ -1,4 +1,4 @@
-use checkrein_tests::{Sandbox, Value, json};
+use checkrein_tests::{Sandbox, Value, json, numbered_file};
 
 use crate::Report;
 use crate::timing::{Subject, medians};
@@ -15,12 +15,8 @@ pub fn measure(report: &mut Report) {
 
 pub fn repository_of(files: usize) -> Sandbox {
     let sandbox = Sandbox::repository();
-    for number in 0..files {
-        sandbox.write(file(number), format!("{number}\n").repeat(100));
-    }
-    // The pause lets git trust its record of the files' times.
-    sandbox
-        .sh("git add -A && git commit -qm files && git gc -q && sleep 2 && git status -s && sync");
+    sandbox.commit_files(files);
+    sandbox.sh("sync");
     sandbox
 }
 
@@ -36,7 +32,7 @@ pub fn seconds(sandbox: &Sandbox) -> (f64, f64) {
     ];
     let [snapshot, status] = medians(subjects, ROUNDS, |round| {
         for number in [1, 1_000, 2_000] {
-            sandbox.write(file(number), format!("round {round}\n"));
+            sandbox.write(numbered_file(number), format!("round {round}\n"));
         }
     });
     let made = sandbox
@@ -45,8 +41,4 @@ pub fn seconds(sandbox: &Sandbox) -> (f64, f64) {
         .count();
     assert!(made >= ROUNDS, "only {made} snapshots were made");
     (snapshot, status)
-}
-
-fn file(number: usize) -> String {
-    format!("tree/{}/{}/{number}.txt", number / 1_000, number / 100)
 }

@@ -8,6 +8,7 @@ mod kills;
 mod mutations;
 mod parallel;
 mod random_trees;
+mod scale;
 
 use fastrand::Rng;
 

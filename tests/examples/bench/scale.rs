@@ -1,0 +1,93 @@
+//! Ten times the usual size: how time and memory grow.
+
+use checkrein_tests::{Sandbox, Value, json};
+
+use crate::timing::{Subject, medians, peak_megabytes};
+use crate::{Report, snapshot};
+
+/// Ten times the work, and room for the caches that it no longer fits.
+const LINEAR: f64 = 12.0;
+const CONSTANT: f64 = 1.5;
+
+pub fn measure(report: &mut Report) {
+    let (snapshot, status) = snapshot::seconds(&snapshot::repository_of(200_000));
+    report.budget(
+        "A snapshot, 200,000 files with 3 changed",
+        snapshot / status,
+        2.0,
+        "× `git status`",
+    );
+
+    let what = "Context use, 1 GB of transcript against 100 MB";
+    growth(
+        report,
+        what,
+        [CONSTANT; 2],
+        "compact-nudge-resume",
+        |sandbox, times| sandbox.transcript_of(102 * times as u64),
+    );
+    let what = "Judging a tick, 5,000 tasks against 500";
+    growth(
+        report,
+        what,
+        [LINEAR; 2],
+        "evidence-tracker",
+        |sandbox, times| sandbox.plan_with(500 * times),
+    );
+    let what = "Journalling a halt, a year of journal against a tenth";
+    growth(
+        report,
+        what,
+        [CONSTANT; 2],
+        "kill-switch",
+        |sandbox, times| {
+            sandbox.write(".harness/STOP", "").journal_of(36 * times);
+            sandbox.payload("PreToolUse.Bash", json!({}))
+        },
+    );
+
+    let sandboxes = [36, 365].map(|days| {
+        let sandbox = Sandbox::repository();
+        sandbox.journal_of(days);
+        sandbox
+    });
+    let [small, large] = medians(
+        sandboxes.each_ref().map(|sandbox| {
+            let mut log = sandbox.command(crate::built("kill-switch").with_file_name("checkrein"));
+            log.arg("log");
+            Subject::new(log, &Value::Null)
+        }),
+        10,
+        |_| {},
+    );
+    report.budget(
+        "`checkrein log`, the same",
+        large / small,
+        LINEAR,
+        "× the time",
+    );
+}
+
+fn growth(
+    report: &mut Report,
+    what: &str,
+    budgets: [f64; 2],
+    hook: &str,
+    prepare: fn(&Sandbox, usize) -> Value,
+) {
+    let cases = [1, 10].map(|times| {
+        let sandbox = Sandbox::repository();
+        (prepare(&sandbox, times), sandbox)
+    });
+    let subjects = cases
+        .each_ref()
+        .map(|(payload, sandbox)| Subject::hook(sandbox, hook, payload));
+    let [small, large] = medians(subjects, 50, |_| {});
+    report.budget(what, large / small, budgets[0], "× the time");
+    match cases.map(|(payload, sandbox)| peak_megabytes(&sandbox, hook, &payload)) {
+        [Some(small), Some(large)] => {
+            report.budget("The same", large / small, budgets[1], "× the memory")
+        }
+        _ => report.figure("The same, in memory", "not measured: needs GNU time"),
+    }
+}
