@@ -20,7 +20,7 @@ const RECORD: &str = "trust";
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Trust {
-    /// Everything below these, and in their worktrees.
+    /// Repositories with their worktrees, and other directories with everything below them.
     directories: BTreeSet<PathBuf>,
     /// Files that were seen untracked, or that the person had the command make.
     made_here: BTreeSet<OwnFile>,
@@ -150,8 +150,14 @@ impl Trust {
         if self.directories.is_empty() {
             return None;
         }
-        let places = [real(directory), scope(directory)];
-        let covers = |trusted: &&PathBuf| places.iter().any(|place| place.starts_with(trusted));
+        let own = scope(directory);
+        // Trust in a repository does not pass to a stranger's clone inside it.
+        let covers = |trusted: &&PathBuf| {
+            let is_repository = || {
+                Checkout::discover(trusted).is_some_and(|it| it.root == **trusted && !it.is_home())
+            };
+            own == **trusted || own.starts_with(trusted) && !is_repository()
+        };
         self.directories.iter().find(covers).cloned()
     }
 }

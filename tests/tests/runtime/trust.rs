@@ -73,3 +73,23 @@ fn trust_covers_a_repositorys_worktrees_or_all_below_a_directory_and_can_be_revo
     }
     assert_eq!(sandbox.checkrein(&["trust", "missing"]).code, 1);
 }
+
+#[test]
+fn trust_in_a_repository_does_not_pass_to_a_clone_inside_it() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .write(format!("vendor/{PROJECT}"), OFF)
+        .sh("cd vendor; git init -q; git add -A; git commit -qm theirs");
+    sandbox.checkrein(&["stop", "--all"]);
+    let inside = || {
+        sandbox.fire(
+            "kill-switch",
+            "PreToolUse.Bash",
+            json!({"cwd": sandbox.path("vendor")}),
+        )
+    };
+    sandbox.checkrein(&["trust"]).success();
+    assert!(inside().halts());
+    sandbox.checkrein(&["trust", "vendor"]).success();
+    inside().assert_silent();
+}
