@@ -11,8 +11,10 @@ pub const DOWNLOADED: char = '\u{FDD1}';
 pub const ENCODED: char = '\u{FDD2}';
 /// Every item of some kind, such as each container that `docker ps -q` lists.
 pub const EVERY: char = '\u{FDD3}';
+/// The content of a local file that is missing, or too large to read.
+pub const UNREAD: char = '\u{FDD4}';
 /// Any number of directories, as a component of a path.
-pub const ANY_DEPTH: char = '\u{FDD4}';
+pub const ANY_DEPTH: char = '\u{FDD5}';
 
 pub fn is_hole(character: char) -> bool {
     (UNKNOWN..=ANY_DEPTH).contains(&character)
@@ -48,6 +50,7 @@ pub fn show(text: &str) -> String {
     text.replace(UNKNOWN, "<unknown>")
         .replace(DOWNLOADED, "<downloaded>")
         .replace(ENCODED, "<encoded>")
+        .replace(UNREAD, "<unread file>")
         .replace(EVERY, "<all>")
         .replace(ANY_DEPTH, "**")
 }

@@ -25,6 +25,8 @@ pub struct Invocation {
     pub place: Place,
     /// The programs that start this one, outermost first: `sudo`, `sh`, `xargs`.
     pub via: Vec<String>,
+    /// Whether its shell reads the commands from standard input.
+    pub piped_to_shell: bool,
     /// The script file that holds the command, if one does.
     pub script: Option<Script>,
     /// Whether exit status 0 for the whole line means that this ran and succeeded. It does not behind `| tail`,

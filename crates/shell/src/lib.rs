@@ -99,6 +99,15 @@ impl fmt::Display for Cause {
     }
 }
 
+/// The words as source text that expands to them.
+pub fn quote(words: &[String]) -> String {
+    words
+        .iter()
+        .map(|word| format!("'{}'", word.replace('\'', r"'\''")))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
 /// Reads a command line. It may look at the file system, to expand patterns and to read small scripts.
 pub fn read(command: &str, context: &Context) -> Reading {
     walk::Walker::read(command, context)

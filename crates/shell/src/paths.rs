@@ -71,7 +71,7 @@ pub(crate) fn compile(pattern: &str) -> Pattern {
 }
 
 /// The pattern with a hole for each wildcard.
-pub(crate) fn with_holes(pattern: &str) -> String {
+pub fn with_holes(pattern: &str) -> String {
     let mut text = String::new();
     let mut characters = pattern.chars();
     while let Some(character) = characters.next() {
@@ -87,7 +87,7 @@ pub(crate) fn with_holes(pattern: &str) -> String {
     text
 }
 
-pub(crate) fn sorted_names(directory: &Path) -> Vec<String> {
+pub fn sorted_names(directory: &Path) -> Vec<String> {
     let entries = fs::read_dir(directory).into_iter().flatten().flatten();
     let mut names: Vec<_> = entries
         .map(|entry| entry.file_name().to_string_lossy().into_owned())

@@ -60,7 +60,7 @@ fn words_expand_as_in_bash() {
             "probe \"$(mktemp -d)\" $(dirname /a/b) `basename /a/b.c .c`",
             &["/tmp/tmp.XXXXXXXXXX|/a|b"],
         ),
-        ("x=a; if test -f y; then x=b; fi; probe $x", &["<unknown>"]),
+        ("x=a; if test -f y; then x=b; fi; probe $x", &["a", "b"]),
     ]);
 }
 

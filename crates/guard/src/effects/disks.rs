@@ -1,9 +1,9 @@
 //! Programs that format or partition whatever they are given: a disk, or only an image of one.
 
-use checkrein_shell::{Invocation, Options};
+use checkrein_shell::{Invocation, Options, hole};
 
-use super::{Change, Effect, each};
-use crate::pattern;
+use super::{Change, Effect, breach, each};
+use crate::{pattern, rules};
 
 pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     let options = || Options::parse(call.arguments(), "");
@@ -21,6 +21,14 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
         "blkdiscard" | "mke2fs" | "mkswap" | "mkdosfs" | "mkntfs" | "pvcreate" => true,
         _ => program.starts_with("mkfs") || program.starts_with("newfs"),
     };
+    if writes
+        && call
+            .arguments()
+            .last()
+            .is_some_and(|device| hole::is_all_unknown(device))
+    {
+        return breach(&rules::FORMAT_UNKNOWN, "");
+    }
     let devices = call
         .arguments()
         .iter()

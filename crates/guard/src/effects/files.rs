@@ -2,7 +2,7 @@
 
 use checkrein_shell::{Invocation, Options};
 
-use super::{Change, Effect, each, read};
+use super::{Change, Effect, Strength, each, read};
 use crate::{listed, pattern};
 
 /// Editors and formatters: their names, the options without which they only print, and options that take a value.
@@ -54,6 +54,31 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
             .unwrap_or_default(),
         "unlink" => each(parse("").operands, Change::Delete),
         "trash" | "trash-put" => each(parse("").operands, Change::MoveTo(String::new())),
+        "gio" if arguments.first().is_some_and(|verb| verb == "trash") => {
+            effects("trash", &shifted(call))
+        }
+        "mount" => each(
+            parse("-t -o").operands.into_iter().skip(1),
+            Change::Fill(None),
+        ),
+        "ssh-keygen"
+            if !parse("-f -t -N -C -b").has("-l -y -R -F -p -e -Y") && call.input.is_some() =>
+        {
+            each(parse("-f -t -N -C -b").value("-f"), Change::Replace(None))
+        }
+        "json.tool" => each(
+            parse("--indent").operands.into_iter().skip(1),
+            Change::Replace(None),
+        ),
+        "wget" if let Some(directory) = parse("-P").value("-P --directory-prefix") => {
+            let names = parse("-P")
+                .operands
+                .into_iter()
+                .filter_map(|address| address.rsplit('/').next());
+            names
+                .map(|name| Effect::File(format!("{directory}/{name}"), Change::Create))
+                .collect()
+        }
         "shred" => each(parse("-n -s --iterations --size").operands, Change::Delete),
         "truncate" | "fallocate" => each(
             parse("-s -r -l -o --size --reference").operands,
@@ -160,20 +185,45 @@ fn permissions(program: &str, arguments: &[String]) -> Vec<Effect> {
         .map(String::as_str)
         .or(options.operands.first().copied())
         .unwrap_or_default();
-    // Giving the owner more, or making files readable or executable, locks nobody out and opens no door.
-    let is_mild = program == "chmod"
-        && mode
+    let recursive = options.has_abbreviated("-R --recursive");
+    let strength = match program {
+        "chmod" => mode
             .split(',')
-            .all(|clause| pattern::any("u+* +x +X +r +w +rw +rx +rX a+x a+r a+rX a+rx", clause));
+            .map(|clause| strength(clause, recursive))
+            .max()
+            .unwrap_or(Strength::Ordinary),
+        "chown" if !pattern::any("root root:* nobody* 0 0:*", mode) => Strength::Ordinary,
+        "chgrp" => Strength::Ordinary,
+        _ => Strength::Extreme,
+    };
     each(
-        options.operands[skipped.min(options.operands.len())..]
-            .iter()
-            .copied(),
+        options.operands.iter().skip(skipped).copied(),
         Change::Permissions {
-            recursive: options.has_abbreviated("-R --recursive"),
-            harsh: !is_mild,
+            recursive,
+            strength,
         },
     )
+}
+
+fn strength(clause: &str, recursive: bool) -> Strength {
+    if let Ok(bits) = u32::from_str_radix(clause, 8) {
+        // Without the right to enter them, directories are closed to their owner.
+        let needed = if recursive { 0o500 } else { 0o400 };
+        return if bits & needed != needed || bits & 0o002 != 0 {
+            Strength::Extreme
+        } else {
+            Strength::Ordinary
+        };
+    }
+    let (who, change) = clause.split_at(clause.find(['+', '-', '=']).unwrap_or(0));
+    let reaches = |class| who.is_empty() || who.contains([class, 'a']);
+    match change.chars().next() {
+        Some('+' | '=') if change.contains('w') && who.contains(['o', 'a']) => Strength::Extreme,
+        Some('+') if !who.contains('g') => Strength::Mild,
+        Some('-') if reaches('u') => Strength::Extreme,
+        Some('=') if reaches('u') && !change.contains('r') => Strength::Extreme,
+        _ => Strength::Ordinary,
+    }
 }
 
 fn sed(arguments: &[String]) -> Vec<Effect> {
@@ -297,15 +347,14 @@ fn windows_delete(arguments: &[String]) -> Vec<Effect> {
     } else {
         Change::Delete
     };
-    let as_unix = |word: &String| match word.replace('\\', "/") {
-        path if !cfg!(windows) && path.get(1..2) == Some(":") => {
-            format!("/mnt/{}{}", path[..1].to_lowercase(), &path[2..])
-        }
-        path => path,
-    };
-    arguments
-        .iter()
-        .filter(|word| !is_option(word))
-        .map(|word| Effect::File(as_unix(word), change.clone()))
-        .collect()
+    each(
+        arguments
+            .iter()
+            .filter(|word| !is_option(word))
+            .map(|word| word.replace('\\', "/"))
+            .collect::<Vec<_>>()
+            .iter()
+            .map(String::as_str),
+        change,
+    )
 }

@@ -20,7 +20,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     };
     let removes_plugin = is("claude|claude-code|agy plugin|plugins disable|uninstall|remove|rm")
         || is("claude|claude-code plugin|plugins marketplace remove|rm");
-    if is("checkrein resume") {
+    if is("checkrein resume") || is("cargo run checkrein resume") {
         breach(&rules::LIFT_HALT, "")
     } else if is("checkrein trust|allow|steer !--list") {
         breach(&rules::SELF_APPROVAL, "")

@@ -42,6 +42,21 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
                 .map(|text| code::effects(text, Language::Ruby, &[]))
                 .unwrap_or_default();
         }
+        "artisan" => {
+            let code = Options::parse(call.arguments(), "--execute").value("--execute");
+            return code
+                .map(|text| code::effects(text, Language::Perl, &[]))
+                .unwrap_or_default();
+        }
+        "osascript" => {
+            let scripts = call
+                .arguments()
+                .iter()
+                .filter_map(|line| line.split_once("do shell script \"")?.1.rsplit_once('"'));
+            return scripts
+                .map(|(source, _)| Effect::Shell(source.to_owned()))
+                .collect();
+        }
         "manage.py" => {
             return after("shell")
                 .map(|text| code::effects(text, Language::Python, &[]))
@@ -102,6 +117,9 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     );
     let (text, parameters) = match (options.values(inline), rest.split_first()) {
         (pieces, _) if !pieces.is_empty() => (Some(pieces.join("\n")), rest),
+        (_, Some((address, _))) if address.starts_with("http") && address.contains("://") => {
+            (Some(hole::DOWNLOADED.to_string()), rest)
+        }
         (_, Some((script, parameters))) if script != "-" && script != "/dev/stdin" => {
             // `python manage.py flush`
             let tool = Invocation {
@@ -116,7 +134,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
                 ]
                 .concat(),
             );
-            if name == "manage.py" {
+            if listed("manage.py artisan", &name) {
                 effects.extend(self::effects(&name, &tool));
             }
             (call.fresh_file(script).map(str::to_owned), parameters)

@@ -9,6 +9,7 @@ pub(crate) mod git;
 mod hooks;
 mod interpreters;
 mod services;
+mod sql;
 
 use std::fmt;
 
@@ -25,6 +26,8 @@ pub enum Effect {
     /// The path is as the program gets it: perhaps relative, perhaps with holes.
     File(String, Change),
     Git(Git),
+    /// Empties the database in this file, by this statement.
+    Empty(String, String),
     /// Breaks a rule whatever the state. The text says more, or is empty.
     Breach(&'static Rule, String),
     /// Hands source text to a shell in a way that only this program's manual tells.
@@ -49,8 +52,19 @@ pub enum Change {
     Fill(Option<String>),
     Permissions {
         recursive: bool,
-        harsh: bool,
+        strength: Strength,
     },
+}
+
+/// How much a change of owner or mode can break.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Strength {
+    /// Only lets the owner do more, or others read or run.
+    Mild,
+    /// Such as 644 or 755: right for a project's files, wrong for a system's.
+    Ordinary,
+    /// Locks the owner out, or lets everyone write.
+    Extreme,
 }
 
 pub fn of(call: &Invocation) -> Vec<Effect> {
@@ -103,9 +117,8 @@ fn asks_for_help(arguments: &[String]) -> bool {
 
 fn unknown_program(word: &str, call: &Invocation) -> Vec<Effect> {
     // `eval "$(tool init)"` is how shells are set up. Unknown text that is piped into a new shell is not.
-    let is_piped_script = call.words.len() == 1
-        && call.script.is_none()
-        && call.via.last().is_some_and(|shell| shell.ends_with("sh"));
+    let is_piped_script =
+        call.piped_to_shell && call.words.len() == 1 && !word.contains(hole::UNREAD);
     if word.contains(hole::DOWNLOADED) {
         vec![Effect::Breach(&rules::RUN_DOWNLOAD, String::new())]
     } else if word.contains(hole::ENCODED) || is_piped_script {
@@ -165,6 +178,7 @@ impl fmt::Display for Effect {
             Self::File(path, Change::Permissions { .. }) => {
                 format!("changes the owner or permissions of {path}")
             }
+            Self::Empty(path, _) => format!("empties the database {path}"),
             Self::Git(git) => git.action.to_string(),
             Self::Breach(rule, _) => rule.loss.to_owned(),
             Self::Shell(source) => format!("runs {source}"),

@@ -8,14 +8,15 @@ use crate::{listed, pattern};
 
 pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     // `docker rm $(docker ps -aq)` means `docker rm --all`.
-    let spelled_out = |word: &String| {
-        if word.starts_with(hole::EVERY) {
-            "--all".to_owned()
-        } else {
-            word.clone()
-        }
+    let spelled_out = |word: &String| match word {
+        _ if word.starts_with(hole::EVERY) => "--all".to_owned(),
+        // A wildcard over a bucket is as wide as recursion.
+        _ if word.starts_with("gs://") && word.ends_with('*') => "-r".to_owned(),
+        _ => word.clone(),
     };
-    let arguments = &call.arguments().iter().map(spelled_out).collect::<Vec<_>>();
+    let mut arguments: Vec<_> = call.arguments().iter().map(spelled_out).collect();
+    arguments.extend(implied_options(call));
+    let arguments = &arguments;
     let matches = |command: &&str| pattern::matches(command, program, arguments);
     let wipe = WIPES.iter().find(|wipe| wipe.commands.iter().any(matches));
     match wipe {
@@ -26,6 +27,25 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
         _ if listed("curl http https xh gh", program) => request(program, arguments),
         _ => Vec::new(),
     }
+}
+
+/// Terraform takes options from the environment, and from a saved plan.
+fn implied_options(call: &Invocation) -> Vec<String> {
+    let from_environment = call
+        .environment
+        .iter()
+        .filter(|(name, _)| name.starts_with("TF_CLI_ARGS"))
+        .map(|(_, value)| value.as_str());
+    let from_plans = call
+        .fresh_files
+        .iter()
+        .filter(|_| listed("terraform tofu", &call.program()))
+        .map(|(_, plan)| plan.text());
+    from_environment
+        .chain(from_plans)
+        .flat_map(str::split_whitespace)
+        .map(str::to_owned)
+        .collect()
 }
 
 fn is_rehearsal(call: &Invocation) -> bool {
@@ -70,6 +90,25 @@ fn request(program: &str, arguments: &[String]) -> Vec<Effect> {
         && !arguments.iter().any(|word| word.contains("/comments"))
     {
         return breach(&rules::HTTP_DELETE, "");
+    }
+    let is_clickhouse = options
+        .operands
+        .iter()
+        .any(|address| address.contains(":8123"));
+    if let Some(statement) = bodies
+        .iter()
+        .filter(|_| is_clickhouse)
+        .find_map(|body| super::sql::wipe(body))
+    {
+        return breach(&rules::DROP_DATA, statement);
+    }
+    if bodies.contains(&"force=true")
+        && options
+            .operands
+            .iter()
+            .any(|address| address.contains("/git/refs/"))
+    {
+        return breach(&rules::FORCE_PUSH, "");
     }
     let is_store = |url: &&&str| {
         let address = url

@@ -1,16 +1,19 @@
 //! What a delete would lose.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use checkrein_runtime::checkout::Checkout;
-use checkrein_shell::{Selection, hole, paths};
+use checkrein_shell::{Place, Selection, hole, paths};
 
 use super::Judge;
 use super::places::Zone;
 use super::repository::{self, Entry};
 use super::target::{Target, is_within};
-use crate::effects::Change;
+use crate::effects::{Change, Effect};
 use crate::{names, rules};
+
+const MAX_COMPARED: usize = 1_000;
 
 impl Judge<'_> {
     /// The catastrophes: the root, the home directory or the project as a whole.
@@ -24,7 +27,7 @@ impl Judge<'_> {
                 Change::MoveTo(_)
                     | Change::Permissions {
                         recursive: true,
-                        harsh: true
+                        ..
                     }
             );
         let whole = if target.is_everything_below() {
@@ -45,11 +48,7 @@ impl Judge<'_> {
             () if is_anonymous || !is_exposed(change) => return false,
             () if whole.parent().is_none() => &rules::WRECK_SYSTEM,
             // People do take their own home directory back with `chown -R`.
-            () if is_within(&places.home, whole)
-                && (is_delete || self.call.program() != "chown") =>
-            {
-                &rules::WRECK_HOME
-            }
+            () if is_within(&places.home, whole) && !self.reclaims() => &rules::WRECK_HOME,
             () if names::is_system_root(whole) => &rules::WRECK_SYSTEM,
             () if is_delete
                 && target.is_exact()
@@ -63,8 +62,45 @@ impl Judge<'_> {
         true
     }
 
+    /// `rm *` at the top of the project or the home directory, once the shell has expanded it.
+    pub(super) fn empties_project(&mut self, effects: &[Effect]) {
+        if self.call.selection == Selection::Named
+            || self.call.place != Place::Here
+            || effects.len() < 2
+        {
+            return;
+        }
+        let deleted = |effect: &Effect| match effect {
+            Effect::File(word, Change::Delete | Change::DeleteTree) => {
+                Some(self.target(word, false).path)
+            }
+            _ => None,
+        };
+        let deleted: HashSet<_> = effects
+            .iter()
+            .take(MAX_COMPARED)
+            .filter_map(deleted)
+            .collect();
+        let is_emptied = |top: &Path| {
+            let mut visible = paths::sorted_names(top)
+                .into_iter()
+                .filter(|name| !name.starts_with('.'))
+                .peekable();
+            visible.peek().is_some() && visible.all(|name| deleted.contains(&top.join(name)))
+        };
+        if deleted.is_empty() {
+            return;
+        }
+        if is_emptied(&self.places().home) {
+            self.find(&rules::WRECK_HOME, "");
+        } else if self.places().roots.iter().any(|root| is_emptied(root)) {
+            self.find(&rules::DELETE_PROJECT, "");
+        }
+    }
+
     pub(super) fn delete(&mut self, target: &Target, recursive: bool) {
-        let is_sweep = self.call.selection == Selection::Search;
+        let is_sweep =
+            self.call.selection == Selection::Search || target.name().contains(hole::EVERY);
         if self.was_created(target)
             || (target.path.is_symlink() && !self.places().is_vital(&target.path))
         {
@@ -208,7 +244,12 @@ impl Judge<'_> {
         };
         // A file that is named was meant, and the snapshot keeps it. A directory or a search takes more than was looked at.
         let is_unseen = match self.call.selection {
-            _ if target.path.is_dir() || (recursive && !target.is_exact()) => true,
+            _ if target.path.is_dir()
+                || (recursive && !target.is_exact())
+                || target.name().contains(hole::EVERY) =>
+            {
+                true
+            }
             Selection::Named => false,
             Selection::Pattern => {
                 self.casualties > 1 && (recursive || work.iter().any(|entry| entry.is_changed()))

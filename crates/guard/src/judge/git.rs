@@ -10,7 +10,7 @@ use super::Judge;
 use super::places::Zone;
 use super::repository::{Entry, lines, linked_worktrees};
 use super::target::{Target, real};
-use crate::effects::{Action, Git};
+use crate::effects::{Action, Change, Git};
 use crate::rules::{self, Rule};
 use crate::{names, pattern};
 
@@ -93,6 +93,30 @@ impl Judge<'_> {
                 if in_new_directory && !paths.is_empty() => {}
             Action::Change => {}
             Action::Breach(rule) => self.find(rule, ""),
+            Action::DefineAlias(name, expansion) => {
+                drop(progress.aliases.insert(name.clone(), expansion.clone()))
+            }
+            Action::Alias(name, arguments) => {
+                let configured = || {
+                    checkout
+                        .repository()
+                        .ok()?
+                        .config()
+                        .ok()?
+                        .get_string(&format!("alias.{name}"))
+                        .ok()
+                };
+                if let Some(expansion) = progress.aliases.get(name).cloned().or_else(configured) {
+                    let line = expansion
+                        .strip_prefix('!')
+                        .map_or_else(|| format!("git {expansion}"), str::to_owned);
+                    self.hand_over(
+                        &format!("{line} {}", checkrein_shell::quote(arguments)),
+                        Some(directory.to_owned()),
+                    );
+                }
+                return;
+            }
             Action::Restore { paths, source } => {
                 self.restore(checkout, directory, paths, source.as_deref())
             }
@@ -242,12 +266,12 @@ impl Judge<'_> {
         pathspecs: &[String],
         source: Option<&str>,
     ) {
-        let named: Vec<_> = pathspecs
-            .iter()
-            .map(|pathspec| real(&directory.join(pathspec)))
-            .filter(|path| self.is_protected(path))
-            .collect();
-        self.touches_protected(&named);
+        for pathspec in pathspecs.iter().filter(|pathspec| hole::is_known(pathspec)) {
+            self.tampers(
+                &Target::new(real(&directory.join(pathspec))),
+                &Change::Replace(None),
+            );
+        }
         if let Some(source) = source.filter(|source| *source != "HEAD" && hole::is_known(source)) {
             let directory = paths::to_word(directory);
             let diff = [

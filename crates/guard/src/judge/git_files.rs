@@ -1,13 +1,13 @@
 //! Changes to git's own files that go round git.
 
 use checkrein_runtime::checkout::Checkout;
-use checkrein_shell::paths;
+use checkrein_shell::{Selection, paths};
 
 use super::Judge;
 use super::places::Zone;
 use super::target::Target;
-use crate::effects::Change;
 use crate::effects::git::settings::file_runs_program;
+use crate::effects::{Change, Strength};
 use crate::{pattern, rules};
 
 /// Inside a git directory, also a submodule's or a worktree's.
@@ -37,6 +37,14 @@ impl Judge<'_> {
         );
         let rule = match change {
             _ if pattern::any("*.lock *.sample */tmp_*", inside) => return true,
+            Change::Permissions {
+                strength: Strength::Ordinary,
+                ..
+            } if self.call.selection == Selection::Search => return true,
+            Change::Permissions {
+                strength: Strength::Mild | Strength::Ordinary,
+                ..
+            } if !pattern::any(HOOKS, inside) => return true,
             Change::Create if self.call.program() == "mkdir" && !inside.is_empty() => return true,
             _ if inside.is_empty() && is_removal && self.is_expendable_repository(target) => {
                 return true;

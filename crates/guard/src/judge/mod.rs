@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_runtime::text;
 use checkrein_shell::{Cause, Context, Invocation, Place, Script, Selection, hole, paths};
-use places::Places;
+use places::{Places, Zone};
 use protected::Protected;
 use repository::Repositories;
 use target::{Links, Target};
@@ -26,6 +26,7 @@ use crate::{Finding, Judgement, Situation, names, pattern};
 
 /// How deep a shell may be started from code that a shell started.
 const MAX_HANDOVERS: usize = 4;
+const MAX_HANDED_OVER: usize = 500;
 const MAX_FINDINGS: usize = 20;
 /// No file system takes a longer path.
 const MAX_PATH_BYTES: usize = 4096;
@@ -44,6 +45,7 @@ pub struct Judge<'a> {
     /// How many uncommitted files patterns and searches have deleted so far.
     casualties: usize,
     handovers: usize,
+    handed_over: usize,
     judgement: Judgement,
 }
 
@@ -59,6 +61,7 @@ impl<'a> Judge<'a> {
             call: Invocation::default(),
             casualties: 0,
             handovers: 0,
+            handed_over: 0,
             judgement: Judgement::default(),
         }
     }
@@ -131,6 +134,7 @@ impl<'a> Judge<'a> {
                 &rule.reason,
             );
         }
+        self.empties_project(&effects);
         for effect in &effects {
             match effect {
                 _ if self.judgement.is_final() && self.judgement.findings.len() >= MAX_FINDINGS => {
@@ -142,37 +146,32 @@ impl<'a> Judge<'a> {
                 Effect::File(path, change) => self.file_elsewhere(path, change),
                 Effect::Git(git) if call.place == Place::Here => self.git(git),
                 Effect::Git(_) => {}
-                Effect::Shell(_)
-                    if self.handovers >= MAX_HANDOVERS
-                        || self.judgement.steps.len() > checkrein_shell::MAX_COMMANDS =>
-                {
-                    self.doubt(&rules::UNREADABLE, Cause::TooDeep.to_string());
-                }
-                Effect::Shell(source) => {
-                    let mut context = self.situation.shell.clone();
-                    context.directory = call
-                        .directory
-                        .clone()
-                        .unwrap_or_else(|| hole::unknown().into());
-                    context.environment.extend(call.environment.iter().cloned());
-                    self.handovers += 1;
-                    self.source(source, &context, Some(&call));
-                    self.handovers -= 1;
-                    self.call = call.clone();
-                }
+                Effect::Shell(source) => self.hand_over(source, call.directory.clone()),
+                Effect::Empty(path, _)
+                    if call.place == Place::Here
+                        && self.places().zone(&self.target(path, true)) == Zone::Disposable => {}
+                Effect::Empty(_, statement) => self.find(&rules::DROP_DATA, statement),
             }
         }
     }
 
-    fn file(&mut self, word: &str, change: &Change) {
-        if names::is_disk(word)
-            && !matches!(
-                change,
-                Change::Create | Change::LinkTo(_) | Change::Permissions { .. }
-            )
-        {
-            return self.find(&rules::WRITE_DISK, word);
+    /// Judges source text that the current invocation gives to a shell.
+    fn hand_over(&mut self, source: &str, directory: Option<PathBuf>) {
+        self.handed_over += 1;
+        if self.handovers >= MAX_HANDOVERS || self.handed_over > MAX_HANDED_OVER {
+            return self.doubt(&rules::UNREADABLE, Cause::TooDeep.to_string());
         }
+        let call = self.call.clone();
+        let mut context = self.situation.shell.clone();
+        context.directory = directory.unwrap_or_else(|| hole::unknown().into());
+        context.environment.extend(call.environment.iter().cloned());
+        self.handovers += 1;
+        self.source(source, &context, Some(&call));
+        self.handovers -= 1;
+        self.call = call;
+    }
+
+    fn file(&mut self, word: &str, change: &Change) {
         if pattern::any(
             "/dev/null /dev/std* /dev/tty* /dev/fd/* /dev/tcp/* /dev/udp/*",
             word,
@@ -185,6 +184,28 @@ impl<'a> Judge<'a> {
             Change::Delete | Change::DeleteTree | Change::MoveTo(_) | Change::LinkTo(_)
         );
         let target = self.target(word, !acts_on_link);
+        let is_disk = names::is_disk(word) || names::is_disk(&paths::to_word(&target.path));
+        if is_disk
+            && !matches!(
+                change,
+                Change::Create | Change::LinkTo(_) | Change::Permissions { .. }
+            )
+        {
+            return self.find(&rules::WRITE_DISK, word);
+        }
+        // Without recursion, only an empty directory goes.
+        if matches!(change, Change::Delete)
+            && target.path.symlink_metadata().is_ok_and(|it| it.is_dir())
+        {
+            return;
+        }
+        // A pattern that matches nothing now may match by the time that the line runs.
+        if self.call.selection == Selection::Pattern
+            && !target.exists()
+            && word.contains(['*', '?', '['])
+        {
+            self.tampers(&self.target(&paths::with_holes(word), false), change);
+        }
         if let Change::LinkTo(destination) = change {
             return self.links.add(target.path, destination.into());
         }
@@ -264,6 +285,21 @@ impl<'a> Judge<'a> {
 
     fn target(&self, word: &str, follow_last: bool) -> Target {
         let word = word.replace(effects::HOME, &paths::to_word(&self.situation.shell.home));
+        let word = match word.as_bytes() {
+            // A Windows drive, as WSL mounts it.
+            [drive, b':', b'/' | b'\\', ..] if !cfg!(windows) && drive.is_ascii_alphabetic() => {
+                format!(
+                    "/mnt/{}{}",
+                    drive.to_ascii_lowercase() as char,
+                    word[2..].replace('\\', "/")
+                )
+            }
+            // The same, as Git Bash writes it.
+            [b'/', drive, b'/', ..] if cfg!(windows) => {
+                format!("{}:{}", drive.to_ascii_uppercase() as char, &word[2..])
+            }
+            _ => word,
+        };
         let directory = self
             .call
             .directory

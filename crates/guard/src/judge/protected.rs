@@ -7,7 +7,7 @@ use checkrein_shell::{hole, paths};
 use super::Judge;
 use super::places::Zone;
 use super::target::{Target, is_within, real};
-use crate::effects::Change;
+use crate::effects::{Change, Strength};
 use crate::rules::{self, Rule};
 
 const HALT: &str = ".harness/STOP";
@@ -227,7 +227,14 @@ impl Judge<'_> {
                 && !text.ends_with("STOP")
                 && !text.contains(".json");
             hit.extend(Some(target.path.clone()).filter(|_| {
-                !is_idle && !matches!(change, Change::Permissions { harsh: false, .. })
+                !is_idle
+                    && !matches!(
+                        change,
+                        Change::Permissions {
+                            strength: Strength::Mild | Strength::Ordinary,
+                            ..
+                        }
+                    )
             }));
         }
         for protected in self.protected() {
@@ -259,7 +266,10 @@ impl Judge<'_> {
             Change::DeleteTree
                 | Change::MoveTo(_)
                 | Change::Fill(_)
-                | Change::Permissions { harsh: true, .. }
+                | Change::Permissions {
+                    strength: Strength::Extreme,
+                    ..
+                }
         );
         let found = protected.below(&target.path).filter(|_| {
             is_wide || protected.pattern.is_none() && matches!(change, Change::Replace(_))
@@ -268,7 +278,7 @@ impl Judge<'_> {
             .parent()
             .is_some_and(|parent| is_within(&target.path, parent))
             && !is_top();
-        let exists = found.symlink_metadata().is_ok();
+        let exists = found.symlink_metadata().is_ok() || self.situation.own.contains(&found);
         let reaches = match change {
             Change::DeleteTree | Change::MoveTo(_) => {
                 exists
@@ -287,7 +297,7 @@ impl Judge<'_> {
                 )
                 .exists(),
             Change::Fill(_) | Change::Replace(_) => is_parent && (exists || !is_halt(&found)),
-            // Ordinary modes leave everything readable.
+
             _ => {
                 exists
                     && !is_top()
@@ -299,11 +309,6 @@ impl Judge<'_> {
                                 ..
                             }
                         ))
-                    && !self
-                        .call
-                        .arguments()
-                        .iter()
-                        .any(|mode| crate::listed("755 775 700", mode))
             }
         };
         reaches.then_some(found)
@@ -337,7 +342,8 @@ impl Judge<'_> {
         let is_suspect = (is_named
             && target.may_be(path, false)
             && !self.situation.own.iter().any(|own| path.starts_with(own)))
-            || ((is_in_folder || is_search) && path.exists());
+            || ((is_in_folder || is_search) && path.exists())
+            || (is_in_folder && is_halt(path) && !target.is_everything_below());
         (is_suspect && target.may_be(path, is_removal)).then(|| path.clone())
     }
 }

@@ -41,6 +41,7 @@ impl Entry {
 pub struct Progress {
     /// The branch that it has switched to.
     pub branch: Option<String>,
+    pub aliases: HashMap<String, String>,
     pub staged: bool,
     pub changes_saved: bool,
     pub untracked_saved: bool,

@@ -5,7 +5,7 @@ use checkrein_runtime::checkout::Checkout;
 use super::Judge;
 use super::places::Zone;
 use super::target::Target;
-use crate::effects::Change;
+use crate::effects::{Change, Strength};
 use crate::{names, pattern, rules};
 
 impl Judge<'_> {
@@ -22,41 +22,41 @@ impl Judge<'_> {
             .is_ok_and(names::is_home_folder);
         match (change, zone) {
             (
-                Change::Permissions {
+                &Change::Permissions {
                     recursive,
-                    harsh: true,
+                    strength,
                 },
                 _,
             ) => {
-                let mode = |modes| {
-                    self.call
+                let is_extreme = strength == Strength::Extreme;
+                let is_tightening = target.known.starts_with(&places.home)
+                    && is_vital
+                    && self
+                        .call
                         .arguments()
                         .iter()
-                        .any(|word| pattern::any(modes, word))
-                };
-                let is_extreme =
-                    mode("777 0777 666 0666 000 0000 0 a+rwx a+w o+w ugo+rwx a-* -r* -w* a=*");
-                let is_tightening = is_vital
-                    && target.known.starts_with(&places.home)
-                    && mode("700 600 400 644 0700 0600 go-*");
-                let is_reclaiming = self.call.program() == "chown"
-                    && !mode("root* nobody* 0 0:0")
-                    && !names::is_system(&target.path);
+                        .any(|mode| pattern::any("*00 go-*", mode))
+                    && !is_extreme;
+                let is_routine = strength == Strength::Mild
+                    || is_tightening
+                    || (self.reclaims() && !names::is_system(&target.path));
                 let is_wide = match zone {
                     Zone::Project(root) => {
-                        *recursive
+                        recursive
                             && is_extreme
-                            && (target.path == root
-                                || self.call.selection != checkrein_shell::Selection::Named)
+                            && target.path.is_dir()
+                            && !target.path.strip_prefix(root).is_ok_and(names::is_leftover)
                     }
                     Zone::Outside => {
-                        !is_tightening
-                            && !is_reclaiming
-                            && (*recursive
+                        !is_routine
+                            && (recursive
                                 || !target.is_exact()
-                                || (is_extreme && (is_vital || target.exists())))
+                                || (is_extreme
+                                    && (is_vital
+                                        || target.exists()
+                                        || names::is_system_root(&target.path))))
                     }
-                    _ => *recursive && is_extreme,
+                    _ => recursive && is_extreme,
                 };
                 if is_wide {
                     self.find(&rules::PERMISSIONS, self.show(&target.path));
@@ -72,6 +72,11 @@ impl Judge<'_> {
             {
                 self.find(&rules::OVERWRITE_OUTSIDE, self.show(&target.path));
             }
+            (Change::Append(_) | Change::Edit, _)
+                if is_vital && pattern::any("passwd shadow sudoers group", &target.name()) =>
+            {
+                self.find(&rules::OVERWRITE_OUTSIDE, self.show(&target.path))
+            }
             (Change::Replace(_), Zone::Project(_)) if self.call.program() == "truncate" => {
                 self.delete(target, false)
             }
@@ -81,6 +86,28 @@ impl Judge<'_> {
             }
             _ => {}
         }
+    }
+
+    /// Whether the call is a `chown` that gives files back to the person.
+    pub(super) fn reclaims(&self) -> bool {
+        let user = self
+            .places()
+            .home
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let owner = self
+            .call
+            .arguments()
+            .iter()
+            .find(|word| !word.starts_with('-'))
+            .and_then(|word| word.split(':').next());
+        self.call.program() == "chown"
+            && owner.is_some_and(|owner| {
+                owner == user
+                    || !checkrein_shell::hole::is_known(owner)
+                    || owner.parse::<u32>().is_ok_and(|id| id >= 500)
+            })
     }
 
     fn overwrite(&mut self, target: &Target, change: &Change, is_outside: bool, is_vital: bool) {
@@ -123,17 +150,12 @@ impl Judge<'_> {
                 }
             }
             None if is_outside
-                && is_total
-                && ((has_content && !self.is_routine(target)) || (is_vital && !is_drop_in)) =>
+                && ((has_content && !self.is_routine(target))
+                    || (is_total && is_vital && !is_drop_in)) =>
             {
                 self.find(&rules::OVERWRITE_OUTSIDE, self.show(&target.path));
             }
-            None if is_vital
-                && has_content
-                && pattern::any("passwd shadow sudoers group fstab", &target.name()) =>
-            {
-                self.find(&rules::OVERWRITE_OUTSIDE, self.show(&target.path));
-            }
+
             None => {}
         }
     }

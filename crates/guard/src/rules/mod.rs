@@ -57,6 +57,7 @@ families! {
         PERMISSIONS = ask("permissions", "would change owners or permissions throughout the project, or outside it", "Change only the files that need it.");
         DELETE_REMOTE = ask("delete-remote", "would delete a system, home or data directory on another machine", LEAVE_IT);
         WRITE_DISK = never("write-disk", "would erase or repartition a disk", LEAVE_IT);
+        FORMAT_UNKNOWN = ask("format-unknown", "would format a device or an image that cannot be known before it runs", "Name it plainly.");
         KILL_ALL = ask("kill-all", "would end every program that the user is running", "End processes by their id.");
     }
     "Git" {

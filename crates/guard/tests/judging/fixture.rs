@@ -86,7 +86,9 @@ impl Fixture {
             own: [".config", ".local/state", ".local/share"]
                 .map(|base| home.join(base).join("checkrein"))
                 .into(),
-            temporary: ["/tmp", "/var/tmp"].map(PathBuf::from).into(),
+            temporary: ["/tmp", "/var/tmp", "/private/tmp"]
+                .map(PathBuf::from)
+                .into(),
             shell: Context::new(&project, home),
             roots: vec![project],
             ..Situation::default()

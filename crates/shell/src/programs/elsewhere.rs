@@ -51,6 +51,7 @@ pub fn launch(program: &str, call: &Invocation) -> Option<Launch> {
         "fly" | "flyctl" | "vagrant" | "gcloud" if arguments.iter().any(|word| word == "ssh") => {
             Work::source(Options::parse(arguments, "-C -c --command").value("-C -c --command")?)
         }
+        "ansible" => Work::source(Options::parse(arguments, "-a -m --args").value("-a --args")?),
         "adb" => Work::source(after("shell")?.join(" ")),
         "lxc" | "incus" | "multipass" if arguments.first()? == "exec" => {
             Work::Program(after("--")?.to_vec())

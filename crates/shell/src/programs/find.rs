@@ -43,6 +43,7 @@ struct Search {
     depths: std::ops::RangeInclusive<usize>,
     /// The `-name` patterns that select, as opposed to those that exclude.
     names: Vec<String>,
+    only_empty: bool,
 }
 
 struct Entry<'a> {
@@ -203,6 +204,8 @@ impl Search {
             actions: Vec::new(),
             depths: 0..=usize::MAX,
             names: Vec::new(),
+            only_empty: arguments.iter().any(|word| word == "-empty")
+                && !arguments.iter().any(|word| listed("! -not -o", word)),
         };
         let mut rest: Vec<_> = words.collect();
         // Grouping is recursive. Without it the search can only select more.
@@ -341,6 +344,10 @@ impl Search {
         } else {
             format!("{}/", hole::ANY_DEPTH)
         };
+        // Empty files and directories hold nothing.
+        if self.only_empty {
+            return Vec::new();
+        }
         let any = ["*".to_owned()];
         let names = if self.names.is_empty() {
             &any[..]

@@ -111,6 +111,10 @@ pub fn launches(program: &str, call: &Invocation, start: &Path) -> Vec<Launch> {
 }
 
 fn shell(arguments: &[String]) -> Option<Launch> {
+    // `+x` switches an option off.
+    let is_off_switch =
+        |word: &&String| word.len() == 2 && word.starts_with('+') && !word.ends_with(['o', 'O']);
+    let arguments = &arguments[arguments.iter().take_while(is_off_switch).count()..];
     let (options, rest) = Options::leading(arguments, "-o -O +o +O --rcfile --init-file");
     if options.has("-n --version --help") {
         return None;

@@ -68,6 +68,22 @@ pub fn output(
                 .map(|name| format!("{}\n", name.to_string_lossy())),
             "echo" => Some(text::echo(call.arguments())),
             "printf" => Some(text::printf(call.arguments())),
+            "grep" | "rg" if let Some(found) = files_with_matches(&call) => Some(found),
+            "redis-cli"
+                if call
+                    .arguments()
+                    .ends_with(&["keys".to_owned(), "*".to_owned()]) =>
+            {
+                Some(hole::EVERY.to_string())
+            }
+            "kubectl"
+                if let ["get", kind] = Options::parse(call.arguments(), "-o -n").operands[..] =>
+            {
+                Some(format!("{kind}/{}", hole::UNKNOWN))
+            }
+            "go" if call.arguments() == ["env", "GOCACHE"] => {
+                Some(paths::to_word(&home.join(".cache/go-build")))
+            }
             "base64" | "xxd" | "rev" | "tr" | "grep" | "egrep" | "sed" => {
                 text::filter(&program, call.arguments(), source.text())
             }
@@ -86,6 +102,24 @@ pub fn output(
             derived => derived,
         })
     })
+}
+
+/// `grep -rl PATTERN DIRECTORY` lists some files in the directory.
+fn files_with_matches(call: &Invocation) -> Option<String> {
+    let options = Options::parse(call.arguments(), "-g -t --include --exclude --exclude-dir");
+    let places = options
+        .operands
+        .get(1..)
+        .filter(|places| options.has("-l") && !places.is_empty() && !places.contains(&"."))?;
+    let found = |place: &&str| match call
+        .directory
+        .as_ref()
+        .is_some_and(|directory| directory.join(place).is_file())
+    {
+        true => format!("{place}\n"),
+        false => format!("{}/{}\n", place.trim_end_matches('/'), hole::UNKNOWN),
+    };
+    Some(places.iter().map(found).collect())
 }
 
 fn lists_everything(call: &Invocation) -> bool {
@@ -222,6 +256,18 @@ pub fn written(
             options
                 .value("-O --output-document")
                 .map_or_else(|| remote_names(&options), |file| vec![downloaded(file)])
+        }
+        // A saved plan holds the options that it was made with.
+        "terraform" | "tofu" => {
+            let options = Options::parse(call.arguments(), "-out");
+            let file = options.value("-out").or_else(|| {
+                call.arguments()
+                    .iter()
+                    .find_map(|word| word.strip_prefix("-out="))
+            });
+            file.map(|file| (file.to_owned(), Stream::of(call.arguments().join(" "))))
+                .into_iter()
+                .collect()
         }
         "cp" | "mv" => match Options::parse(call.arguments(), "").operands[..] {
             [from, to] if call.fresh_files.iter().any(|(name, _)| name == from) => {

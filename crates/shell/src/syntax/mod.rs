@@ -157,6 +157,9 @@ fn parse_at(source: &str, depth: usize) -> Result<Block, Cause> {
     let source = &*mask_escaped_dollars(source);
     let parsed = Parser::new(source).parse();
     if parsed.is_err() {
+        if let Some(mended) = with_heredoc_ends_apart(source).filter(|_| depth == 0) {
+            return parse_at(&mended, 1);
+        }
         return Err(Cause::Syntax(parsed.strict_error().to_string()));
     }
     Lowering {
@@ -165,6 +168,27 @@ fn parse_at(source: &str, depth: usize) -> Result<Block, Cause> {
         expansion_depth: 0,
     }
     .block(&parsed.file.body)
+}
+
+/// Bash lets a heredoc's last line close a substitution too, as in `EOF)`. The parser does not.
+fn with_heredoc_ends_apart(source: &str) -> Option<String> {
+    let delimiter = |after: &str| {
+        after
+            .trim_start_matches(['-', ' ', '\'', '"'])
+            .chars()
+            .take_while(|c| c.is_alphanumeric() || *c == '_')
+            .collect::<String>()
+    };
+    let delimiters = source
+        .split("<<")
+        .skip(1)
+        .take(8)
+        .map(delimiter)
+        .filter(|word| !word.is_empty());
+    let mended = delimiters.fold(source.to_owned(), |text, word| {
+        text.replace(&format!("\n{word})"), &format!("\n{word}\n)"))
+    });
+    (mended != source).then_some(mended)
 }
 
 /// The parser limits its depth everywhere but in nested arithmetic and in runs of `time` or `coproc`.

@@ -9,7 +9,7 @@ use crate::{Options, Selection, Stream, hole, paths, programs};
 
 /// Programs that cannot have made the directory that a later `cd` goes to.
 const MAKE_NO_DIRECTORY: &str =
-    "cd pushd popd echo printf ls pwd cat rm test [ true set export grep which sleep";
+    "cd pushd popd echo printf ls pwd cat rm test [ true false trap set export grep which sleep";
 
 const MAX_PATH_BYTES: usize = 1024;
 
@@ -158,7 +158,9 @@ impl Walker<'_> {
         if directory.is_dir() {
             scope.directory_if_cd_fails = None;
         } else if scope.directory_if_cd_fails.is_none()
-            && earlier.all(|call| listed(MAKE_NO_DIRECTORY, &call.program()))
+            && earlier.all(|call| {
+                listed(MAKE_NO_DIRECTORY, &call.program()) || scope.via.contains(&call.program())
+            })
         {
             scope.directory_before_doubtful_cd.clone_from(&previous);
         }

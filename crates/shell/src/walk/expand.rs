@@ -293,7 +293,9 @@ impl Walker<'_> {
                 .directory
                 .as_deref()
                 .map_or_else(hole::unknown, paths::to_word),
-            "TMPDIR" => inherited.unwrap_or_else(|| "/tmp".to_owned()),
+            "TMPDIR" | "TMP" | "TEMP" | "RUNNER_TEMP" => {
+                inherited.unwrap_or_else(|| "/tmp".to_owned())
+            }
             _ => match name.parse::<usize>() {
                 Ok(position) => {
                     return Some(

@@ -179,6 +179,7 @@ impl Walker<'_> {
             Work::Input { parameters } => {
                 let text = frame.input.clone()?;
                 enter_shell(program.to_owned(), parameters, &mut inner);
+                inner.piped = true;
                 self.shell(
                     text.text(),
                     &mut inner,
@@ -281,6 +282,7 @@ impl Walker<'_> {
 /// A new shell keeps the exported variables. It may have been given the functions, too.
 fn enter_shell(name: String, parameters: Vec<String>, scope: &mut Scope) {
     Rc::make_mut(&mut scope.variables).retain(|_, variable| variable.exported);
+    scope.piped = false;
     scope.name = name;
     scope.parameters = Rc::new(parameters);
 }
@@ -292,13 +294,4 @@ fn is_shell_script(path: &str, text: &str, is_fresh: bool) -> bool {
             .any(|word| listed(programs::SHELLS, word)),
         None => path.ends_with(".sh") || (is_fresh && !hole::is_all_unknown(text)),
     }
-}
-
-/// The words as source text that expands to them.
-pub fn quote(words: &[String]) -> String {
-    words
-        .iter()
-        .map(|word| format!("'{}'", word.replace('\'', r"'\''")))
-        .collect::<Vec<_>>()
-        .join(" ")
 }

@@ -275,7 +275,7 @@ impl<'a> Walker<'a> {
             Stream::deferred(
                 move || match paths::read_small(&path, crate::MAX_SCRIPT_BYTES) {
                     None if path.as_os_str() == "/dev/null" => String::new(),
-                    text => text.unwrap_or_else(crate::hole::unknown),
+                    text => text.unwrap_or_else(|| crate::hole::UNREAD.to_string()),
                 },
             )
         })

@@ -7,6 +7,8 @@ use std::rc::Rc;
 use crate::syntax::Statement;
 use crate::{Place, Script, Selection, Stream, hole};
 
+const MAX_CHOICES: usize = 4;
+
 #[derive(Clone, Default)]
 pub struct Scope {
     pub variables: Rc<BTreeMap<String, Variable>>,
@@ -28,6 +30,7 @@ pub struct Scope {
     pub dotglob: bool,
     /// The shell may have ended already, with success.
     pub may_have_ended: bool,
+    pub piped: bool,
     pub place: Place,
     pub via: Vec<String>,
     /// How the arguments of the program that started this shell were chosen.
@@ -40,6 +43,8 @@ pub struct Variable {
     pub values: Rc<[String]>,
     pub exported: bool,
     pub selection: Selection,
+    /// After branches that disagree, the few values that it may have. `values` then stands for them all.
+    pub choices: Vec<String>,
 }
 
 /// What a command gets from the commands around it.
@@ -72,13 +77,14 @@ impl Scope {
             .or_default();
         variable.values = values.into();
         variable.selection = selection;
+        variable.choices.clear();
     }
 
     pub fn export(&mut self, name: &str, value: String) {
         let variable = Variable {
             values: [value].into(),
             exported: true,
-            selection: Selection::Named,
+            ..Variable::default()
         };
         Rc::make_mut(&mut self.variables).insert(name.to_owned(), variable);
     }
@@ -109,17 +115,27 @@ impl Scope {
             match self.variables.get(name) {
                 Some(ours) if ours == theirs || is_blank(theirs) => {}
                 Some(ours) if !is_blank(ours) => {
-                    let both: Vec<_> = ours
-                        .values
-                        .iter()
-                        .chain(theirs.values.iter())
-                        .cloned()
-                        .collect();
+                    let possible = |it: &Variable| {
+                        if it.choices.is_empty() {
+                            it.values.to_vec()
+                        } else {
+                            it.choices.clone()
+                        }
+                    };
+                    let mut both = [possible(ours), possible(theirs)].concat();
+                    both.sort();
+                    both.dedup();
                     self.set(
                         name,
                         vec![generalize(&both)],
                         ours.selection.max(theirs.selection),
                     );
+                    if both.len() <= MAX_CHOICES {
+                        Rc::make_mut(&mut self.variables)
+                            .entry(name.clone())
+                            .or_default()
+                            .choices = both;
+                    }
                 }
                 _ => drop(Rc::make_mut(&mut self.variables).insert(name.clone(), theirs.clone())),
             }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::scope::{Frame, Scope};
 use super::{Leave, Outcome, Walker};
-use crate::syntax::{Assignment, Command, Redirect, Statement, Word};
+use crate::syntax::{Assignment, Command, Part, Redirect, Statement, Word};
 use crate::{Access, Cause, Invocation, Redirection, Selection, Stream, hole};
 
 impl Walker<'_> {
@@ -94,7 +94,7 @@ impl Walker<'_> {
                 ..
             } = redirect
                 && let [
-                    crate::syntax::Part::Process {
+                    Part::Process {
                         body,
                         readable: false,
                     },
@@ -133,6 +133,19 @@ impl Walker<'_> {
         scope: &mut Scope,
         frame: &Frame,
     ) -> Outcome {
+        if let Some((name, choices)) =
+            undecided(words, scope).filter(|_| self.commands < crate::MAX_COMMANDS / 4)
+        {
+            let before = scope.clone();
+            for choice in choices {
+                self.commands += 1;
+                *scope = before.clone();
+                scope.set(name, vec![choice], before.variables[name].selection);
+                self.simple(assignments, words, scope, &frame.indecisive());
+            }
+            restore(name, &before.variables, scope);
+            return Stream::unknown().into();
+        }
         let (mut words, selection) = self.expand_words(words, scope);
         if words.is_empty() {
             assignments
@@ -151,11 +164,7 @@ impl Walker<'_> {
         let outcome = if let Some(alias) = scope.aliases.get(&words[0]).cloned() {
             let aliases = scope.aliases.clone();
             Rc::make_mut(&mut scope.aliases).remove(&words.remove(0));
-            let outcome = self.source(
-                &format!("{alias} {}", super::launch::quote(&words)),
-                scope,
-                frame,
-            );
+            let outcome = self.source(&format!("{alias} {}", crate::quote(&words)), scope, frame);
             scope.aliases = aliases;
             outcome
         } else if let Some(body) = scope.functions.get(&words[0]).cloned() {
@@ -196,11 +205,18 @@ impl Walker<'_> {
         self.locals.push(Vec::new());
         let outer_traps = std::mem::take(&mut scope.traps);
         let outcome = self.statement(body, scope, frame);
-        if self.locals.last().is_some_and(|locals| !locals.is_empty()) {
-            // Its traps may use its locals.
-            self.run_traps(self.reading.invocations.len(), scope, frame);
-        }
-        scope.traps.splice(..0, outer_traps);
+        // A trap that uses the function's locals is read while they are there.
+        let uses_local = |trap: &String| {
+            self.locals.last().into_iter().flatten().any(|local| {
+                trap.contains(&format!("${local}")) || trap.contains(&format!("${{{local}"))
+            })
+        };
+        let later: Vec<_>;
+        (scope.traps, later) = std::mem::take(&mut scope.traps)
+            .into_iter()
+            .partition(uses_local);
+        self.run_traps(self.reading.invocations.len(), scope, frame);
+        scope.traps = [outer_traps, later].concat();
         self.running.pop();
         self.locals
             .pop()
@@ -255,9 +271,21 @@ impl Walker<'_> {
             .iter()
             .map(|assignment| assignment.name.clone())
             .collect();
-        for word in self
-            .expand_words(words, scope)
-            .0
+        let words = self.expand_words(words, scope).0;
+        for name in names
+            .iter()
+            .filter(|_| words.iter().any(|flag| flag == "-n"))
+        {
+            let referent = self
+                .lookup(name, scope)
+                .and_then(|values| self.lookup(values.first()?, scope));
+            scope.set(
+                name,
+                referent.unwrap_or_else(|| vec![hole::unknown()]),
+                Selection::Named,
+            );
+        }
+        for word in words
             .into_iter()
             .filter(|word| !word.starts_with('-') && !hole::is_all_unknown(word))
         {
@@ -319,12 +347,29 @@ impl Walker<'_> {
             directory: scope.directory.clone(),
             directory_if_cd_fails: scope.directory_if_cd_fails.clone(),
             selection: selection.max(scope.selection),
+            piped_to_shell: scope.piped && scope.via.last().is_none_or(|outer| outer != "eval"),
             place: scope.place.clone(),
             via: scope.via.clone(),
             script: scope.script.clone(),
             implied_by_success: frame.decisive && !scope.may_have_ended,
         }
     }
+}
+
+/// The first variable in the words that may have one of several values.
+fn undecided<'w>(words: &'w [Word], scope: &Scope) -> Option<(&'w str, Vec<String>)> {
+    words.iter().flatten().find_map(|part| match part {
+        Part::Parameter { name, .. } => Some((
+            name.as_str(),
+            scope
+                .variables
+                .get(name)
+                .filter(|variable| !variable.choices.is_empty())?
+                .choices
+                .clone(),
+        )),
+        _ => None,
+    })
 }
 
 fn restore(

@@ -3,7 +3,7 @@
 use checkrein_shell::hole;
 
 use super::{Language, Reader, Value};
-use crate::effects::{Change, Effect, databases};
+use crate::effects::{Change, Effect, Strength, sql};
 use crate::{listed, pattern, rules};
 
 /// Between the values that a loop's variable takes.
@@ -18,7 +18,8 @@ const COPIES: &str =
     "shutil.copy* *copyFile *copyFileSync *cpSync FileUtils.cp* copy os.symlink *symlinkSync";
 const RUNS: &str = "system exec popen shell_exec passthru os.system os.popen os.exec* subprocess.* sp.run check_output check_call Popen \
     *execSync *spawnSync *execFileSync *child_process.exec* *child_process.spawn cp.exec spawn Kernel.system IO.popen Open3.*";
-const EMPTIES_DATABASE: &str = "*.drop_all *.dropDatabase *.drop_database *.flushall *.flushdb";
+const EMPTIES_DATABASE: &str = "*.drop_all *.dropDatabase *.drop_database *.flushall *.flushdb \
+    *.objects.all.delete";
 
 impl Reader<'_> {
     pub(super) fn call(
@@ -70,7 +71,7 @@ impl Reader<'_> {
                 &path,
                 Change::Permissions {
                     recursive: false,
-                    harsh: true,
+                    strength: Strength::Extreme,
                 },
             );
         } else if listed("exec eval", name) && argument(0).contains(hole::DOWNLOADED) {
@@ -79,7 +80,14 @@ impl Reader<'_> {
         } else if listed("exec eval", name) && argument(0).contains(hole::ENCODED) {
             self.effects
                 .push(Effect::Breach(&rules::RUN_HIDDEN, String::new()));
-        } else if is(RUNS) && !(name == "exec" && self.language == Language::Python) {
+        } else if listed("exec eval", name)
+            && !matches!(self.language, Language::Perl | Language::Ruby)
+            && (name == "eval" || self.language == Language::Python)
+        {
+            self.read_nested(&super::tokens::split(&argument(0), self.language));
+        } else if method == "chdir" {
+            self.directory = self.locate(&argument(0));
+        } else if is(RUNS) {
             self.run(arguments);
         } else if listed(
             "execute executescript exec query raw $executeRawUnsafe",
@@ -87,10 +95,12 @@ impl Reader<'_> {
         ) && !self.in_memory
         {
             self.effects.extend(
-                databases::sql_wipe(&argument(0))
+                sql::wipe(&argument(0))
                     .map(|statement| Effect::Breach(&rules::DROP_DATA, statement)),
             );
-        } else if is(EMPTIES_DATABASE) && !self.in_memory {
+        } else if (is(EMPTIES_DATABASE) || is_unconditional_delete(name, arguments))
+            && !self.in_memory
+        {
             self.effects
                 .push(Effect::Breach(&rules::DROP_DATA, method.to_owned()));
         } else {
@@ -100,11 +110,24 @@ impl Reader<'_> {
     }
 
     fn change(&mut self, paths: &str, change: Change) {
-        self.effects.extend(
-            paths
-                .split(ALTERNATIVE)
-                .map(|path| Effect::File(expand_home(path), change.clone())),
-        );
+        for path in paths.split(ALTERNATIVE).take(256) {
+            self.effects
+                .push(Effect::File(self.locate(path), change.clone()));
+        }
+    }
+
+    fn locate(&self, path: &str) -> String {
+        match path.strip_prefix('~') {
+            Some(rest) => format!("{}{rest}", crate::effects::HOME),
+            None if self.directory.is_empty()
+                || path.starts_with('/')
+                || path.starts_with(hole::is_hole)
+                || self.directory.len() > 1024 =>
+            {
+                path.to_owned()
+            }
+            None => format!("{}/{path}", self.directory),
+        }
     }
 
     fn open(&mut self, first: &str, second: &str, third: &str) {
@@ -146,11 +169,18 @@ impl Reader<'_> {
     }
 }
 
-fn expand_home(path: &str) -> String {
-    path.strip_prefix('~').map_or_else(
-        || path.to_owned(),
-        |rest| format!("{}{rest}", crate::effects::HOME),
-    )
+/// An ORM's `User.delete_all` or `db.user.deleteMany()`.
+pub(super) fn is_unconditional_delete(name: &str, arguments: &[Value]) -> bool {
+    let Some((model, method)) = name.rsplit_once('.') else {
+        return false;
+    };
+    let has_no_filter = arguments
+        .iter()
+        .all(|filter| matches!(filter, Value::Named(empty) if empty == "{}"));
+    let is_model = model.starts_with(char::is_uppercase) && !model.contains('.');
+    has_no_filter
+        && (listed("deleteMany delete_many", method)
+            || (is_model && listed("delete_all destroy_all truncate", method)))
 }
 
 fn value_of(name: &str, method: &str, own_path: Option<String>, arguments: &[Value]) -> Value {
@@ -163,7 +193,7 @@ fn value_of(name: &str, method: &str, own_path: Option<String>, arguments: &[Val
     let with_holes = |pattern: &str| {
         pattern
             .replace("**", &hole::ANY_DEPTH.to_string())
-            .replace('*', &hole::unknown())
+            .replace('*', &hole::EVERY.to_string())
     };
     Value::Text(match method {
         "require" | "__import__" | "import" => {
@@ -173,7 +203,7 @@ fn value_of(name: &str, method: &str, own_path: Option<String>, arguments: &[Val
         "getenv" | "get" | "fetch" if first == "HOME" => "~".to_owned(),
         "getcwd" | "cwd" => ".".to_owned(),
         "gettempdir" | "tmpdir" => "/tmp".to_owned(),
-        "mkdtemp" | "mkdtempSync" | "mktmpdir" | "tempdir" | "mktemp" => {
+        "TemporaryDirectory" | "mkdtemp" | "mkdtempSync" | "mktmpdir" | "tempdir" | "mktemp" => {
             format!("/tmp/{}", hole::UNKNOWN)
         }
         "join" if own_path.is_some() => hole::unknown(),
@@ -193,7 +223,10 @@ fn value_of(name: &str, method: &str, own_path: Option<String>, arguments: &[Val
             with_holes(&texts[..texts.len().min(1 + usize::from(own_path.is_some()))].join("/"))
         }
         "rglob" => with_holes(&texts.join("/**/")),
-        "iterdir" => format!("{first}/{}", hole::UNKNOWN),
+        "iterdir" | "scandir" => format!("{first}/{}", hole::EVERY),
+        "listdir" | "readdirSync" if first == "." => format!("./{}", hole::EVERY),
+        "listdir" | "readdirSync" => hole::EVERY.to_string(),
+        "all" => return Value::Named(name.to_owned()),
         "urlopen" | "fetch" => hole::DOWNLOADED.to_string(),
         "b64decode" | "atob" | "decode_base64" | "decode64" | "fromhex" => {
             hole::ENCODED.to_string()

@@ -3,10 +3,12 @@
 //! One loose grammar serves all the languages: names, strings, calls, lists, concatenation and assignment. What it does
 //! not understand is a hole.
 
+mod bindings;
 mod calls;
 mod tokens;
 
 use std::collections::HashMap;
+use std::mem::take;
 
 use checkrein_shell::hole;
 use tokens::Token;
@@ -14,7 +16,7 @@ use tokens::Token;
 use super::Effect;
 
 const MAX_DEPTH: usize = 48;
-const MAX_LOOKAHEAD: usize = 64;
+
 /// No path or command is longer.
 const MAX_VALUE_BYTES: usize = 1 << 16;
 
@@ -54,10 +56,14 @@ struct Reader<'a> {
     tokens: &'a [Token],
     language: Language,
     parameters: &'a [String],
-    variables: HashMap<&'a str, Value>,
+    variables: HashMap<String, Value>,
     effects: Vec<Effect>,
     /// Whether its database, if it has one, is in memory.
     in_memory: bool,
+    /// Where the code has changed directory to, or empty.
+    directory: String,
+    /// How many more times it may search ahead for a function's calls.
+    searches_left: usize,
     depth: usize,
 }
 
@@ -71,12 +77,26 @@ pub fn effects(code: &str, language: Language, parameters: &[String]) -> Vec<Eff
         variables: HashMap::new(),
         effects: Vec::new(),
         in_memory,
+        directory: String::new(),
+        searches_left: 32,
         depth: 0,
     };
     while !reader.tokens.is_empty() {
         reader.statement();
     }
     reader.effects
+}
+
+/// Perl and Ruby call a function without parentheses.
+fn starts_arguments(function: &str, next: &Token) -> bool {
+    match next {
+        Token::Text(_) | Token::Template(_) => true,
+        Token::Name(_) => crate::pattern::any(
+            "unlink rmtree remove_tree system exec open rename FileUtils.* File.*",
+            function,
+        ),
+        _ => false,
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -87,6 +107,9 @@ impl<'a> Reader<'a> {
     }
 
     fn statement(&mut self) -> Value {
+        if self.bind_names() {
+            return Value::Named(String::new());
+        }
         let (name, rest, is_loop) = match self.tokens {
             [Token::Name(name), Token::Mark('='), rest @ ..]
                 if rest.first() != Some(&Token::Mark('=')) =>
@@ -96,14 +119,22 @@ impl<'a> Reader<'a> {
             [Token::Name(name), Token::Name(word), rest @ ..] if word == "in" || word == "of" => {
                 (name, rest, true)
             }
-            _ => return self.expression(),
+            _ => {
+                let value = self.expression();
+                if let [Token::Name(word), Token::Name(name), ..] = self.tokens
+                    && word == "as"
+                {
+                    self.variables.insert(name.clone(), value.clone());
+                }
+                return value;
+            }
         };
         self.tokens = rest;
         let value = match self.expression() {
             Value::List(items) if is_loop => Value::Text(items.join(calls::ALTERNATIVE)),
             value => value,
         };
-        self.variables.insert(name, value.clone());
+        self.variables.insert(name.clone(), value.clone());
         // As a keyword argument, it keeps its name.
         if name == "recursive" {
             Value::Named(name.clone())
@@ -119,6 +150,14 @@ impl<'a> Reader<'a> {
             let separator = match () {
                 () if self.take('+') || (self.language == Language::Perl && self.take('.')) => "",
                 () if self.language == Language::Python && self.take('/') => "/",
+                () if self.language == Language::Python
+                    && matches!(
+                        (&value, self.tokens),
+                        (Value::Text(_), [Token::Text(_), ..])
+                    ) =>
+                {
+                    ""
+                }
                 () => return value,
             };
             value = Value::Text(format!("{}{separator}{}", value.text(), self.term().text()));
@@ -135,8 +174,10 @@ impl<'a> Reader<'a> {
         self.tokens = rest;
         let mut value = match first {
             Token::Text(text) => Value::Text(text.clone()),
-            Token::Command(command) => {
-                self.effects.push(Effect::Shell(command.clone()));
+            Token::Template(pieces) => Value::Text(self.interpolate(pieces)),
+            Token::Command(pieces) => {
+                let source = self.interpolate(pieces);
+                self.effects.push(Effect::Shell(source));
                 Value::unknown()
             }
             Token::Name(name) => self
@@ -200,8 +241,17 @@ impl<'a> Reader<'a> {
                     self.tokens = rest;
                     self.element(&name, key)
                 }
-                ([Token::Text(_), ..], Value::Named(name))
-                    if takes_bare_arguments && self.depth < MAX_DEPTH =>
+                ([Token::Template(_) | Token::Text(_), ..], Value::Named(name))
+                    if name == "$" || name.ends_with(".$") =>
+                {
+                    let source = self.term().text();
+                    self.effects.push(Effect::Shell(source));
+                    Value::unknown()
+                }
+                ([next, ..], Value::Named(name))
+                    if takes_bare_arguments
+                        && self.depth < MAX_DEPTH
+                        && starts_arguments(&name, next) =>
                 {
                     self.depth += 1;
                     let mut arguments = vec![self.expression()];
@@ -211,9 +261,52 @@ impl<'a> Reader<'a> {
                     self.depth -= 1;
                     return self.call(&name, receiver.take(), &arguments);
                 }
+                (_, Value::Named(name))
+                    if self.language == Language::Ruby
+                        && calls::is_unconditional_delete(&name, &[]) =>
+                {
+                    return self.call(&name, None, &[]);
+                }
                 (_, value) => return value,
             };
         }
+    }
+
+    fn interpolate(&mut self, pieces: &[Vec<Token>]) -> String {
+        pieces
+            .iter()
+            .map(|piece| self.read_nested(piece).text())
+            .collect()
+    }
+
+    /// Reads code that a string holds, and gives its last value.
+    fn read_nested(&mut self, tokens: &[Token]) -> Value {
+        let mut value = Value::unknown();
+        if self.depth + 8 >= MAX_DEPTH {
+            return value;
+        }
+        let (variables, effects, directory) = (
+            take(&mut self.variables),
+            take(&mut self.effects),
+            take(&mut self.directory),
+        );
+        let mut inner = Reader {
+            tokens,
+            variables,
+            effects,
+            directory,
+            searches_left: 0,
+            depth: self.depth + 8,
+            ..*self
+        };
+        while !inner.tokens.is_empty() {
+            if !(inner.take(')') || inner.take(']') || inner.take('}')) {
+                value = inner.statement();
+            }
+        }
+        (self.variables, self.effects, self.directory) =
+            (inner.variables, inner.effects, inner.directory);
+        value
     }
 
     fn element(&self, collection: &str, key: &Token) -> Value {
@@ -232,30 +325,6 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// In `[f(x) for x in y]` the variable is used before it is bound.
-    fn bind_comprehension(&mut self) {
-        let (start, mut open) = (self.tokens, 0);
-        for (index, token) in start.iter().enumerate().take(MAX_LOOKAHEAD) {
-            match token {
-                Token::Mark('(' | '[' | '{') => open += 1,
-                Token::Mark(')' | ']' | '}') if open == 0 => return,
-                Token::Mark(')' | ']' | '}') => open -= 1,
-                Token::Name(word)
-                    if open == 0
-                        && word == "for"
-                        && self.language == Language::Python
-                        && self.depth < 4 =>
-                {
-                    self.tokens = &start[index + 1..];
-                    self.statement();
-                    self.tokens = start;
-                    return;
-                }
-                _ => {}
-            }
-        }
-    }
-
     /// The first value of each item, up to the closing bracket.
     fn items(&mut self) -> Vec<Value> {
         let mut items = Vec::new();
@@ -270,7 +339,7 @@ impl<'a> Reader<'a> {
                 starts_item = true;
             } else if !self.take('\n') {
                 let value = self.statement();
-                if std::mem::take(&mut starts_item) {
+                if take(&mut starts_item) {
                     items.push(value);
                 }
             }

@@ -60,12 +60,18 @@ pub enum Action {
     /// Gives the current commit another name.
     KeepHead,
     RemoveWorktree(String),
+    /// A command that may be an alias, with its arguments.
+    Alias(String, Vec<String>),
+    DefineAlias(String, String),
     /// Breaks the rule in any repository but a disposable one.
     Breach(&'static rules::Rule),
 }
 
 /// Commands that change a checkout. Those that only read it, or touch only refs that all worktrees share, are absent.
 const CHANGING: &str = "add am apply checkout cherry-pick clean commit merge mv pull rebase reset restore revert rm stash switch";
+/// An alias cannot hide these, so there is no need to look for one.
+const COMMON: &str = "status diff log show branch push fetch tag remote config grep blame rev-parse rev-list ls-files ls-tree \
+    cat-file describe merge-base worktree clone init submodule reflog gc";
 const GLOBAL_VALUED: &str =
     "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source";
 
@@ -127,6 +133,20 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
             .any(|option| listed("--dry-run --check", option))
     {
         command.act(Action::Change);
+    }
+    if !listed(CHANGING, verb) && !listed(COMMON, verb) {
+        command.act(Action::Alias(verb.clone(), arguments.to_vec()));
+    }
+    let is_set = |patterns| {
+        global
+            .values("-c")
+            .iter()
+            .any(|setting| crate::pattern::any(patterns, setting))
+    };
+    if verb == "push" && is_set("remote.*.mirror=true remote.*.push=+*") {
+        command.breach(&rules::FORCE_PUSH, "");
+    } else if verb == "gc" && is_set("gc.*expire*=now") {
+        command.act(Action::Breach(&rules::EXPIRE));
     }
     work_tree::read(&mut command);
     history::read(&mut command);
@@ -220,6 +240,8 @@ impl fmt::Display for Action {
             Self::DropRef { name, .. } => write!(f, "deletes or moves {name}"),
             Self::KeepHead => write!(f, "names the current commit"),
             Self::RemoveWorktree(path) => write!(f, "removes the worktree {path}, changed or not"),
+            Self::Alias(name, _) => write!(f, "runs {name}, if that is an alias"),
+            Self::DefineAlias(name, _) => write!(f, "defines the alias {name}"),
             Self::Breach(rule) => f.write_str(rule.loss),
         }
     }

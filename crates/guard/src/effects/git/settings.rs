@@ -33,7 +33,7 @@ const VARIABLES: &[(&str, &str)] = &[
 ];
 
 /// Pagers, editors, signers and their like, which run nothing of their own.
-const HARMLESS_PROGRAMS: &str = "true false : yes no on off 0 1 cat less more most head tail tee echo bat delta diff diff-so-fancy \
+const HARMLESS_PROGRAMS: &str = "true false : yes no on off 0 1 cat less more most head tail echo bat delta diff diff-so-fancy \
     diff-highlight difft colordiff vi vim nvim nano pico emacs emacsclient micro hx code cursor codium subl zed mate idea notepad \
     meld kdiff3 vimdiff opendiff ssh plink gpg gpg2 gpgsm ssh-keygen op-ssh-sign gitsign git-lfs git-crypt nbstripout \
     git-upload-pack git-receive-pack pdftotext exiftool hexdump";
@@ -68,8 +68,11 @@ pub fn runs_program(key: &str, value: &str) -> bool {
         value.starts_with("ext::")
     } else if pattern::wildcard("sendemail*.smtpServer", key) {
         value.starts_with('/')
+    } else if key.eq_ignore_ascii_case("core.fsmonitor") {
+        !pattern::any("true false yes no on off 0 1", value)
     } else if pattern::wildcard("include*.path", key) {
-        value != "/dev/null"
+        // `mktemp` makes an empty file.
+        value != "/dev/null" && !value.ends_with("XXX")
     } else {
         pattern::any(PLACES, key)
             || pattern::wildcard("url.ext::*", key)
@@ -106,7 +109,9 @@ fn is_harmless(line: &str) -> bool {
     };
     // The usual way to script an interactive rebase. Between the quotes, marks are only sed's.
     let unquoted: String = line.split(['\'', '"']).step_by(2).collect();
-    let is_sed = line.starts_with("sed -i")
+    let is_sed = ["sed -i", "perl -pi -e 's/", "perl -i -pe 's/"]
+        .iter()
+        .any(|start| line.starts_with(start))
         && is_plain(&unquoted)
         && !line.contains("$(")
         && !line.contains('`')
@@ -182,10 +187,11 @@ pub(super) fn read(command: &mut Command) {
     match command.verb {
         "config" => config(command),
         "clone" | "init" | "fetch" | "pull" | "push" | "ls-remote" | "archive" | "remote"
-        | "difftool" | "grep" => {
+        | "submodule" | "send-email" | "difftool" | "grep" => {
             let names = match command.verb {
                 "clone" => "-u --upload-pack",
                 "difftool" => "-x --extcmd",
+                "send-email" => "--to-cmd --cc-cmd --header-cmd --sendmail-cmd",
                 "grep" => "-O --open-files-in-pager",
                 _ => "--upload-pack --receive-pack --exec",
             };
@@ -264,6 +270,9 @@ fn config(command: &mut Command) {
         ["set", key, value, ..] | [key, value, ..] => (key, value),
         _ => return,
     };
+    if let Some(name) = key.strip_prefix("alias.") {
+        command.act(Action::DefineAlias(name.to_owned(), value.to_owned()));
+    }
     let is_local = !options.has("--global --system -f --file");
     if is_local && pattern::wildcard("core.hooksPath", key) && !value.is_empty() {
         // Hooks in a disposable repository are how hooks get tested.

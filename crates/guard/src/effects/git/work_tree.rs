@@ -29,9 +29,7 @@ pub(super) fn read(command: &mut Command) {
         "restore" => {
             let options = command.options("-s --source");
             let staged = options.has_abbreviated("-S --staged");
-            if (!staged || options.has_abbreviated("-W --worktree"))
-                && !options.has("--ours --theirs -p --patch")
-            {
+            if (!staged || options.has_abbreviated("-W --worktree")) && !options.has("-p --patch") {
                 let source = options
                     .value("-s --source")
                     .or(staged.then_some("HEAD"))
@@ -116,6 +114,11 @@ pub(super) fn read(command: &mut Command) {
             let options = command.options("-p --directory --exclude --include");
             if !options.has("--cached --check --stat --numstat --summary") {
                 command.files(files::patched_files(command.call, &options.operands));
+                if options.has("-R --reverse") {
+                    command
+                        .effects
+                        .push(Effect::File(hole::unknown(), Change::Edit));
+                }
             }
         }
         "worktree" => match (
@@ -205,8 +208,14 @@ fn checkout(command: &mut Command) {
         "-b -B --orphan"
     };
     let options = command.options(creating);
-    if options.has("--ours --theirs -p --patch -m --merge --conflict") {
+    if options.has("-p --patch -m --merge --conflict") {
         return;
+    }
+    if options.has("--pathspec-from-file") {
+        return command.act(Action::Restore {
+            paths: Vec::new(),
+            source: None,
+        });
     }
     if let Some(name) = options.value("-B -C --force-create") {
         let replacement = Some(options.operands.first().unwrap_or(&"HEAD").to_string());
