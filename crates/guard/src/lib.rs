@@ -57,6 +57,8 @@ pub struct Judgement {
     pub findings: Vec<Finding>,
     /// The work trees in which the call would delete or overwrite uncommitted content.
     pub at_risk: Vec<PathBuf>,
+    /// The uncommitted files that it would delete. They may go only if a snapshot holds them.
+    pub doomed: Vec<PathBuf>,
 }
 
 /// A broken rule.
@@ -98,6 +100,18 @@ pub fn judge_file(path: &Path, tool: FileTool, situation: &Situation) -> Judgeme
 }
 
 impl Judgement {
+    /// Notes that no snapshot could be made of one of the doomed files.
+    pub fn cannot_save(&mut self, file: &Path) {
+        let rule = &rules::DELETE_UNSAVED;
+        self.findings.push(Finding {
+            rule: rule.id.to_owned(),
+            always: false,
+            culprit: checkrein_runtime::text::path(file),
+            loss: rule.loss.to_owned(),
+            instead: rule.instead.to_owned(),
+        });
+    }
+
     pub fn is_final(&self) -> bool {
         self.findings.iter().any(|finding| finding.always)
     }

@@ -4,6 +4,7 @@
 
 mod build;
 mod context;
+mod guard;
 mod host;
 mod idle;
 mod rules;
@@ -21,6 +22,7 @@ type Section = (&'static str, fn(&mut Report));
 
 const SECTIONS: &[Section] = &[
     ("idle", idle::measure),
+    ("guard", guard::measure),
     ("snapshot", snapshot::measure),
     ("context", context::measure),
     ("rules", rules::measure),

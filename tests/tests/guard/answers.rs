@@ -267,3 +267,33 @@ fn a_write_to_the_main_checkout_is_pointed_back_to_the_worktree() {
         format!("{}/src/main.txt", worktree.display())
     );
 }
+
+#[test]
+fn a_file_that_no_snapshot_holds_is_not_deleted_unasked() {
+    let sandbox = at_work();
+    sandbox
+        .write(".env", "TOKEN=made-up\n")
+        .write("scan.raw", vec![1; 11 << 20]);
+    for command in ["rm .env", "rm scan.raw"] {
+        assert_has!(judge(&sandbox, command).reason(), "[delete-unsaved]");
+    }
+    judge(&sandbox, "rm src/new.txt").assert_silent();
+}
+
+#[test]
+fn judging_never_runs_a_foreign_repositorys_filter() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .write("unpacked/a.txt", "one\n")
+        .write("unpacked/.gitattributes", "* filter=mark\n");
+    sandbox.sh("cd unpacked && git init -q && git add -A && git commit -qm first");
+    sandbox.sh(
+        "cd unpacked && git config filter.mark.clean 'touch ~/filter-ran; cat' && echo two > a.txt",
+    );
+    assert_eq!(judge(&sandbox, "rm -rf unpacked").decision(), "deny");
+    judge(&sandbox, "echo > unpacked/a.txt").assert_silent();
+    let mark = sandbox.home.join("filter-ran");
+    assert!(!sandbox.exists(&mark));
+    sandbox.sh("git -C unpacked status");
+    assert!(sandbox.exists(&mark), "git itself does run the filter");
+}

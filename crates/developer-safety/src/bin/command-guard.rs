@@ -4,11 +4,13 @@ use checkrein_developer_safety::allowances::{self, Key};
 use checkrein_developer_safety::guard_settings::GuardSettings;
 use checkrein_developer_safety::snapshot_settings::SnapshotSettings;
 use checkrein_developer_safety::{COMMAND_GUARD, COMMIT_ON_STOP, leaks};
-use checkrein_guard::{FileTool, Judgement, Situation, judge_command, judge_file};
+use checkrein_guard::{FileTool, Judgement, Situation, judge_command, judge_file, rules};
 use checkrein_runtime::checkout::Checkout;
 use checkrein_runtime::{Call, Context, Effect, Outcome, Result, Tool, text};
+use checkrein_snapshots::{Gap, GapKind};
 
 const MOST_FINDINGS_SHOWN: usize = 4;
+const WHY_SAVED: &str = "before a risky call";
 
 fn main() -> ExitCode {
     checkrein_runtime::run(&COMMAND_GUARD, decide)
@@ -21,31 +23,38 @@ fn decide(context: &Context) -> Result<Outcome> {
     let situation = context
         .settings::<GuardSettings>()?
         .situation(&context.project)?;
-    let judgement = judge(&call.tool, &situation);
-    let mut outcome = if judgement.findings.is_empty() {
-        Outcome::silent()
-    } else if judgement.is_final() {
+    let mut judgement = judge(&call.tool, &situation);
+    if judgement.is_final() {
         return Ok(Outcome::refuse(format!(
             "checkrein never allows this call.\n{}",
             explain(&judgement)
         )));
+    }
+    let passed_so_far = judgement.findings.is_empty();
+    let saved = if passed_so_far {
+        snapshot(context, &situation, &mut judgement)
     } else {
+        Vec::new()
+    };
+    let mut outcome = Outcome::silent();
+    if !judgement.findings.is_empty() {
         let (key, shown) = identify(call, &situation);
-        if allowances::take(&key).unwrap_or(false) {
-            Outcome::silent().record("allowed-once", explain(&judgement))
+        outcome = if allowances::take(&key).unwrap_or(false) {
+            outcome.record("allowed-once", explain(&judgement))
         } else if context.can(Effect::Ask) {
             Outcome::ask(explain(&judgement))
         } else {
-            // The refusal stands even if it cannot be remembered.
-            let code = allowances::offer(&key, &shown, &situation.shell.directory);
-            let remedy = code.map(|code| format!("\nIf it is really needed, ask the user to run `checkrein allow {code}`, then repeat exactly this call. Do not look for a way round."));
-            return Ok(Outcome::refuse(format!(
-                "checkrein refused this call.\n{}{}",
-                explain(&judgement),
-                remedy.unwrap_or_default()
-            )));
+            return Ok(refuse(
+                &judgement,
+                allowances::offer(&key, &shown, &situation.shell.directory).ok(),
+            ));
+        };
+        if !passed_so_far {
+            snapshot(context, &situation, &mut judgement);
         }
-    };
+    } else if !saved.is_empty() {
+        outcome = outcome.record("saved", format!("{} ({WHY_SAVED})", saved.join(", ")));
+    }
     if let Err(error) = leaks::call_starts(context, call) {
         context.notify_once(format!("worktree-leak-check may miss changes: {error:#}"));
     }
@@ -53,7 +62,19 @@ fn decide(context: &Context) -> Result<Outcome> {
     if let Ok(Some(reports)) = leaks::take_for_parent(context, Effect::TellModel) {
         outcome = outcome.tell_model(reports);
     }
-    Ok(with_snapshots(context, &judgement, outcome))
+    Ok(outcome)
+}
+
+/// The refusal stands even if it could not be remembered, and so has no code.
+fn refuse(judgement: &Judgement, code: Option<String>) -> Outcome {
+    let mut reason = format!("checkrein refused this call.\n{}", explain(judgement));
+    if let Some(code) = code {
+        reason += &format!(
+            "\nIf it is really needed, ask the user to run `checkrein allow {code}`, \
+   then repeat exactly this call. Do not look for a way round."
+        );
+    }
+    Outcome::refuse(reason)
 }
 
 fn judge(tool: &Tool, situation: &Situation) -> Judgement {
@@ -74,6 +95,7 @@ fn judge(tool: &Tool, situation: &Situation) -> Judgement {
             );
             judgement.findings.extend(second.findings);
             judgement.at_risk.extend(second.at_risk);
+            judgement.doomed.extend(second.doomed);
             judgement
         }
         Tool::Write {
@@ -133,9 +155,9 @@ fn explain(judgement: &Judgement) -> String {
     lines.join("\n")
 }
 
-/// Saves the work that the call is about to delete or overwrite.
-fn with_snapshots(context: &Context, judgement: &Judgement, outcome: Outcome) -> Outcome {
-    let mut saved = Vec::new();
+/// Saves the work that the call is about to delete or overwrite, and returns the new snapshots' names.
+fn snapshot(context: &Context, situation: &Situation, judgement: &mut Judgement) -> Vec<String> {
+    let (mut names, mut unsaved) = (Vec::new(), Vec::new());
     for checkout in judgement
         .at_risk
         .iter()
@@ -145,23 +167,37 @@ fn with_snapshots(context: &Context, judgement: &Judgement, outcome: Outcome) ->
             .settings_of::<SnapshotSettings>(&COMMIT_ON_STOP)
             .ok()
             .flatten();
-        match checkrein_snapshots::save(
-            &checkout,
-            "before a risky call",
-            &settings.unwrap_or_default().into(),
-        ) {
-            Ok(made) => saved.extend(made.is_new.then_some(made.snapshot.name)),
-            Err(error) => context.notify_once(format!(
-                "command-guard could not save {} before a call changed it: {error:#}",
-                text::path(&checkout.root)
-            )),
+        match checkrein_snapshots::save(&checkout, WHY_SAVED, &settings.unwrap_or_default().into())
+        {
+            Ok(saved) => {
+                let is_skipped = |gap: &&Gap| matches!(gap.kind, GapKind::Secret | GapKind::Large);
+                unsaved.extend(
+                    saved
+                        .gaps
+                        .iter()
+                        .filter(is_skipped)
+                        .map(|gap| checkout.root.join(&gap.path)),
+                );
+                names.extend(saved.is_new.then_some(saved.snapshot.name));
+            }
+            Err(error) => {
+                let root = text::path(&checkout.root);
+                context.notify_once(format!("command-guard could not save {root}: {error:#}"));
+                unsaved.push(checkout.root);
+            }
         }
     }
-    if saved.is_empty() || !judgement.findings.is_empty() {
-        return outcome;
+    let lost = judgement
+        .doomed
+        .iter()
+        .find(|file| unsaved.iter().any(|gap| file.starts_with(gap)));
+    if let Some(file) = lost.cloned()
+        && !situation
+            .disabled
+            .iter()
+            .any(|id| id == rules::DELETE_UNSAVED.id)
+    {
+        judgement.cannot_save(&file);
     }
-    outcome.record(
-        "saved",
-        format!("{} (before a risky call)", saved.join(", ")),
-    )
+    names
 }

@@ -261,6 +261,7 @@ impl Judge<'_> {
             }
         };
         let paths: Vec<_> = work.iter().map(|entry| entry.path.clone()).collect();
+        self.judgement.doomed.extend(paths.iter().cloned());
         if is_unseen && !paths.is_empty() {
             let report = if target.is_exact() {
                 Self::find

@@ -13,6 +13,7 @@ mod writes;
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
+use checkrein_runtime::checkout::Checkout;
 use checkrein_runtime::text;
 use checkrein_shell::{Cause, Context, Invocation, Place, Script, Selection, hole, paths};
 use places::{Places, Zone};
@@ -55,7 +56,7 @@ impl<'a> Judge<'a> {
             situation,
             places: OnceCell::new(),
             protected: OnceCell::new(),
-            repositories: Repositories::default(),
+            repositories: Repositories::new(&situation.roots),
             links: Links::default(),
             created: Vec::new(),
             call: Invocation::default(),
@@ -183,7 +184,14 @@ impl<'a> Judge<'a> {
             change,
             Change::Delete | Change::DeleteTree | Change::MoveTo(_) | Change::LinkTo(_)
         );
-        let target = self.target(word, !acts_on_link);
+        let mut target = self.target(word, !acts_on_link);
+        if matches!(change, Change::DeleteTree)
+            && self.call.selection == Selection::Named
+            && self.call.words.len() < 64
+            && self.places().zone(&target) != Zone::Disposable
+        {
+            target = Target::new(target::true_case(&target.path));
+        }
         let is_disk = names::is_disk(word) || names::is_disk(&paths::to_word(&target.path));
         if is_disk
             && !matches!(
@@ -391,7 +399,11 @@ impl<'a> Judge<'a> {
     }
 
     fn put_at_risk(&mut self, root: &Path) {
-        if !self.judgement.at_risk.iter().any(|known| known == root) {
+        let is_safe = || {
+            Checkout::discover(root)
+                .is_some_and(|checkout| self.repositories.is_safe_to_ask(&checkout))
+        };
+        if !self.judgement.at_risk.iter().any(|known| known == root) && is_safe() {
             self.judgement.at_risk.push(root.to_owned());
         }
     }

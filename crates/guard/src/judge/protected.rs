@@ -215,7 +215,11 @@ impl Judge<'_> {
         let is_settings = IN_PROJECT
             .iter()
             .any(|path| crate::pattern::wildcard(&format!("*/{path}"), &text))
-            && zone != Zone::Disposable;
+            && match zone {
+                Zone::Disposable => false,
+                Zone::Outside => target.path.ancestors().nth(2).is_some_and(Path::exists),
+                _ => true,
+            };
         let is_fixture = crate::pattern::any(
             "*/test*/* */fixtures/* */examples/* */templates/*",
             &self.show(&target.path).replacen("", "/", 1),

@@ -7,6 +7,8 @@ use std::rc::Rc;
 
 use checkrein_runtime::checkout::{Checkout, records};
 
+use crate::effects::git::settings::runs_program;
+
 /// A line of `git status`.
 #[derive(Debug, Clone)]
 pub struct Entry {
@@ -55,11 +57,49 @@ type Status = Option<Rc<Vec<Entry>>>;
 
 #[derive(Default)]
 pub struct Repositories {
+    roots: Vec<PathBuf>,
     statuses: RefCell<HashMap<(PathBuf, Vec<String>), Status>>,
     pub progress: HashMap<PathBuf, Progress>,
 }
 
 impl Repositories {
+    pub fn new(roots: &[PathBuf]) -> Self {
+        Self {
+            roots: roots.to_vec(),
+            ..Self::default()
+        }
+    }
+
+    /// Looking at files runs the repository's filters. A call that nobody has approved yet must not start those of a
+    /// repository that was, say, unpacked from a download.
+    pub fn is_safe_to_ask(&self, checkout: &Checkout) -> bool {
+        let is_own = self
+            .roots
+            .iter()
+            .filter_map(|root| Checkout::discover(root))
+            .any(|own| own.common_dir == checkout.common_dir);
+        let filters = || {
+            checkout
+                .git([
+                    "config",
+                    "--local",
+                    "--includes",
+                    "--get-regexp",
+                    r"^filter\.",
+                ])
+                .output()
+                .ok()
+        };
+        is_own
+            || filters().is_some_and(|listed| {
+                let listed = String::from_utf8_lossy(&listed.stdout);
+                !listed
+                    .lines()
+                    .filter_map(|line| line.split_once(' '))
+                    .any(|(key, value)| runs_program(key, value))
+            })
+    }
+
     /// The whole work tree's. `None` if git cannot tell.
     pub fn status(&self, checkout: &Checkout) -> Status {
         self.status_of(checkout, &checkout.root, &[])
@@ -68,6 +108,9 @@ impl Repositories {
     /// Of the pathspecs, as git reads them in `directory`.
     pub fn status_of(&self, checkout: &Checkout, directory: &Path, pathspecs: &[String]) -> Status {
         let ask = || {
+            if !self.is_safe_to_ask(checkout) {
+                return None;
+            }
             let git = checkout.git(["-C".as_ref(), directory.as_os_str()]);
             let options = [
                 "status",

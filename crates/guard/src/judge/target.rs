@@ -145,6 +145,22 @@ impl Links {
     }
 }
 
+/// The path as the directories spell it. Where case does not count, `SRC` names `src`.
+pub fn true_case(path: &Path) -> PathBuf {
+    path.iter().fold(PathBuf::new(), |parent, name| {
+        let names = if parent.has_root() {
+            checkrein_shell::paths::sorted_names(&parent)
+        } else {
+            Vec::new()
+        };
+        let variant = names
+            .iter()
+            .find(|other| name.eq_ignore_ascii_case(other))
+            .filter(|_| !names.iter().any(|other| name == other.as_str()));
+        parent.join(variant.map_or(name, OsStr::new))
+    })
+}
+
 pub fn real(path: &Path) -> PathBuf {
     Links::default().resolve(path, true)
 }

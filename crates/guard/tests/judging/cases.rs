@@ -39,6 +39,8 @@ fn every_case_gets_its_verdict_and_every_rule_has_a_case() {
     let mut wrong = Vec::new();
     let mut unused: BTreeSet<_> = rules::all().map(|rule| rule.id).collect();
     assert_eq!(unused.len(), rules::all().count(), "two rules share an id");
+    // Only a real snapshot can break this one, so the end-to-end tests have its case.
+    unused.remove(rules::DELETE_UNSAVED.id);
     for entry in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("cases")).unwrap() {
         let table = table(entry.unwrap().file_name().to_str().unwrap());
         let fixture = Fixture::new(table["fixture"].as_str().unwrap());
