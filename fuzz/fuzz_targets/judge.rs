@@ -14,7 +14,10 @@ libfuzzer_sys::fuzz_target!(|command: &str| {
         ..Situation::default()
     };
     let judgement = judge_command(command, &situation);
-    judgement.findings.iter().for_each(|finding| drop(finding.to_string()));
+    judgement
+        .findings
+        .iter()
+        .for_each(|finding| drop(finding.to_string()));
 
     let quoted = format!("echo '{}'", command.replace('\'', r"'\''"));
     assert_eq!(judge_command(&quoted, &situation).findings, [], "{quoted}");

@@ -22,6 +22,8 @@ const INTERPRETERS: &[(&str, Language, &str, &str)] = &[
     ),
     ("perl", Language::Perl, "-e -E", "-I -M -m"),
     ("ruby", Language::Ruby, "-e", "-I -r"),
+    // These are close enough to Python for the calls that matter.
+    ("lua luajit rscript", Language::Python, "-e", "-l"),
     ("php", Language::Perl, "-r", "-d -c"),
 ];
 

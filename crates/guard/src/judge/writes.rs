@@ -62,6 +62,9 @@ impl Judge<'_> {
                     self.find(&rules::PERMISSIONS, self.show(&target.path));
                 }
             }
+            (Change::Fill(_), _) if target.path.parent().is_none() => {
+                self.find(&rules::OVERWRITE_OUTSIDE, "/")
+            }
             (Change::MoveTo(_), Zone::Outside) if is_vital || is_home_folder => {
                 self.find(&rules::OVERWRITE_OUTSIDE, self.show(&target.path))
             }

@@ -8,6 +8,9 @@ use crate::{Context, Invocation, Options, Place, Stream, hole, paths};
 
 const DOWNLOADERS: &str =
     "curl wget wget2 fetch http https xh aria2c lwp-request nc ncat netcat socat";
+/// Commands that print where a tool keeps its cache, with `_` between their words.
+const CACHE_QUERIES: &str = "go_env_GOCACHE go_env_GOMODCACHE npm_config_get_cache yarn_cache_dir pnpm_store_path \
+    pip_cache_dir pip3_cache_dir uv_cache_dir brew_--cache poetry_config_cache-dir composer_config_cache-dir";
 const DECODERS: &str = "base32 basenc openssl gunzip gzip zcat bunzip2 bzcat xz xzcat unxz zstd zstdcat uudecode gpg age";
 const CURL_VALUED: &str = "-o -H -d -X -u -A -e -F -m -w -T -b -c -x -K --output --header --data --request --user --proto --max-time --retry";
 const WGET_VALUED: &str = "-O -o -P -U -T -t --output-document --header";
@@ -81,9 +84,11 @@ pub fn output(
             {
                 Some(format!("{kind}/{}", hole::UNKNOWN))
             }
-            "go" if call.arguments() == ["env", "GOCACHE"] => {
-                Some(paths::to_word(&home.join(".cache/go-build")))
-            }
+            _ if listed(CACHE_QUERIES, &call.words.join("_")) => Some(format!(
+                "{}/.cache/{}",
+                paths::to_word(&home),
+                hole::UNKNOWN
+            )),
             "base64" | "xxd" | "rev" | "tr" | "grep" | "egrep" | "sed" => {
                 text::filter(&program, call.arguments(), source.text())
             }

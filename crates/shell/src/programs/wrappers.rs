@@ -97,10 +97,7 @@ const WRAPPERS: &[Wrapper] = &[
         source: "-c --command",
         ..wrapper("flock", "-w -E -c --timeout --command")
     },
-    Wrapper {
-        source: "--run --command",
-        ..wrapper("nix-shell", "--run --command")
-    },
+    wrapper("microk8s k3s k0s", ""),
     Wrapper {
         operands: 1,
         source: "-c --command",
@@ -133,6 +130,14 @@ pub fn launch(program: &str, arguments: &[String]) -> Option<Launch> {
             return unwatched(Work::source(
                 Options::leading(arguments, "-n --interval").1.join(" "),
             ));
+        }
+        "nix-shell" => {
+            return Some(
+                Work::source(
+                    Options::parse(arguments, "--run --command").value("--run --command")?,
+                )
+                .into(),
+            );
         }
         "at" | "batch" => {
             return unwatched(Work::Input {

@@ -5,6 +5,7 @@ mod builtins;
 mod control;
 mod expand;
 mod launch;
+mod parameters;
 mod scope;
 mod simple;
 

@@ -13,7 +13,7 @@ fn name(token: &Token) -> Option<&str> {
 }
 
 impl Reader<'_> {
-    /// True if the next tokens were an import or a function's heading, which are then taken.
+    /// True if the next tokens were an import, a function's heading or a comparison, which are then taken.
     pub(super) fn bind_names(&mut self) -> bool {
         let ahead = &self.tokens[..self.tokens.len().min(MAX_LOOKAHEAD)];
         let up_to = |marks: &str| {
@@ -58,6 +58,26 @@ impl Reader<'_> {
             ] if crate::listed("def function", keyword) => {
                 self.bind_parameters(function, &ahead[3..up_to(")")]);
                 (up_to(")") + 1).min(ahead.len())
+            }
+            // The code that follows a test of an unknown name is taken to act on what passes it.
+            [
+                Token::Name(tested),
+                Token::Mark('='),
+                Token::Mark('='),
+                Token::Text(text),
+                ..,
+            ] => {
+                if self
+                    .variables
+                    .get(tested)
+                    .is_some_and(|value| !checkrein_shell::hole::is_known(&value.text()))
+                {
+                    self.variables.insert(
+                        tested.clone(),
+                        Value::Text(format!("{}/{text}", checkrein_shell::hole::UNKNOWN)),
+                    );
+                }
+                4
             }
             _ => return false,
         };

@@ -16,7 +16,7 @@ const REPLACES: &str = "*writeFile *writeFileSync *createWriteStream *writeTextF
 const MOVES: &str = "os.rename os.renames os.replace shutil.move *renameSync *fs.rename File.rename FileUtils.mv rename move";
 const COPIES: &str =
     "shutil.copy* *copyFile *copyFileSync *cpSync FileUtils.cp* copy os.symlink *symlinkSync";
-const RUNS: &str = "system exec popen shell_exec passthru os.system os.popen os.exec* subprocess.* sp.run check_output check_call Popen \
+const RUNS: &str = "system exec popen shell_exec passthru os.system os.execute os.popen os.exec* subprocess.* sp.run check_output check_call Popen \
     *execSync *spawnSync *execFileSync *child_process.exec* *child_process.spawn cp.exec spawn Kernel.system IO.popen Open3.*";
 const EMPTIES_DATABASE: &str = "*.drop_all *.dropDatabase *.drop_database *.flushall *.flushdb \
     *.objects.all.delete";
@@ -41,7 +41,7 @@ impl Reader<'_> {
             .any(|argument| matches!(argument, Value::Named(name) if name == "recursive"));
         let is = |patterns| pattern::any(patterns, name);
 
-        if listed(DELETES_TREE, method) || (is(DELETES) && is_recursive) {
+        if listed(DELETES_TREE, method) || name == "rimraf.sync" || (is(DELETES) && is_recursive) {
             match arguments.first() {
                 Some(Value::List(paths)) => {
                     self.change(&paths.join(ALTERNATIVE), Change::DeleteTree)
@@ -85,6 +85,13 @@ impl Reader<'_> {
             && (name == "eval" || self.language == Language::Python)
         {
             self.read_nested(&super::tokens::split(&argument(0), self.language));
+        } else if listed("endswith endsWith", method) && subject.ends_with(hole::EVERY) {
+            // A loop that tests its files is taken to act on those that pass.
+            let tested = self
+                .variables
+                .values_mut()
+                .filter(|value| matches!(value, Value::Text(text) if *text == subject));
+            tested.for_each(|value| *value = Value::Text(format!("{subject}{second}")));
         } else if method == "chdir" {
             self.directory = self.locate(&argument(0));
         } else if is(RUNS) {
@@ -207,6 +214,14 @@ fn value_of(name: &str, method: &str, own_path: Option<String>, arguments: &[Val
             format!("/tmp/{}", hole::UNKNOWN)
         }
         "join" if own_path.is_some() => hole::unknown(),
+        "walk" => format!("{first}/{}/{}", hole::ANY_DEPTH, hole::EVERY),
+        // What `walk` yields is already a whole path here.
+        "join"
+            if let [_, walked] = &texts[..]
+                && walked.contains(hole::ANY_DEPTH) =>
+        {
+            walked.clone()
+        }
         "Path" | "join" | "joinpath" | "resolve" if !texts.is_empty() => texts.join("/"),
         "Path" | "expanduser" | "expand_path" | "abspath" | "realpath" | "absolute" | "str"
         | "Pathname" => first,
