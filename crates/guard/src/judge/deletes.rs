@@ -120,8 +120,7 @@ impl Judge<'_> {
             Zone::Outside
                 if names::is_generated(&target.path) && !target.path.starts_with("/usr") => {}
             Zone::Outside => {
-                let is_named_pattern =
-                    self.call.selection == Selection::Pattern && !target.exists();
+                let is_named_pattern = self.call.selection != Selection::Named && !target.exists();
                 let may_exist = target.exists()
                     || !target.is_exact()
                     || is_named_pattern

@@ -210,7 +210,7 @@ impl<'a> Judge<'a> {
             return;
         }
         // A pattern that matches nothing now may match by the time that the line runs.
-        if self.call.selection == Selection::Pattern
+        if self.call.selection != Selection::Named
             && !target.exists()
             && word.contains(['*', '?', '['])
         {
@@ -242,7 +242,7 @@ impl<'a> Judge<'a> {
             {
                 self.created.push(target.path)
             }
-            Change::DeleteTree if self.call.selection == Selection::Pattern || word == "." => {
+            Change::DeleteTree if self.call.selection != Selection::Named || word == "." => {
                 self.after_failed_cd(word)
             }
             _ => {}

@@ -112,7 +112,10 @@ impl<'a> Walker<'a> {
 
     fn run_traps(&mut self, first_invocation: usize, scope: &mut Scope, frame: &Frame) {
         let may_have_ended = scope.may_have_ended;
-        for trap in std::mem::take(&mut scope.traps) {
+        // A trap may set another, or itself.
+        let mut left = scope.traps.len() + MAX_NESTING;
+        while let Some(trap) = scope.traps.pop().filter(|_| left > 0) {
+            left -= 1;
             scope.may_have_ended = false;
             self.source(&trap, scope, &frame.indecisive());
             if scope.may_have_ended {

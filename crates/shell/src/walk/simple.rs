@@ -185,7 +185,8 @@ impl Walker<'_> {
         scope: &mut Scope,
         frame: &Frame,
     ) -> Outcome {
-        let name = words.remove(0);
+        // A function may be defined anew under the same name.
+        let name = format!("{} {body:p}", words.remove(0));
         // The second level of a recursion may get other arguments. Deeper ones show nothing new.
         if self
             .running
