@@ -29,6 +29,7 @@ pub fn files() -> Vec<File> {
             &schema::project_checks(),
         ),
         File::text("docs/compatibility.md", compatibility()),
+        File::text("docs/plugins.md", catalogue()),
     ];
     for plugin in shipped() {
         let inside = |path| format!("plugins/{}/{path}", plugin.name);
@@ -71,6 +72,27 @@ fn marketplace() -> Value {
         "metadata": {"description": "Leave a coding agent working, and stay in control"},
         "plugins": shipped().map(entry).collect::<Vec<_>>(),
     })
+}
+
+fn catalogue() -> String {
+    let mut page = String::from(
+        "# The plugins\n\n<!-- Generated from the hooks' declarations by scripts/generate. -->\n\n\
+         Each works when installed alone. Hooks stand in their declared order, and each links to its spec.\n",
+    );
+    for Plugin {
+        name,
+        summary,
+        hooks,
+    } in shipped()
+    {
+        page += &format!("\n## {name}\n\n{summary}.\n\n`/plugin install {name}@{NAME}`\n\n");
+        page += "| Hook | Does |\n| --- | --- |\n";
+        for hook in *hooks {
+            let spec = format!("../plugins/{name}/hooks/{}/hook.md", hook.name);
+            page += &format!("| [{}]({spec}) | {} |\n", hook.name, hook.summary);
+        }
+    }
+    page
 }
 
 fn compatibility() -> String {

@@ -1,5 +1,6 @@
 mod bad_input;
 mod example;
+mod formats;
 mod journal;
 mod promises;
 mod settings;
