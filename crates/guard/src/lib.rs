@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 
 pub use checkrein_shell::Context;
 pub use checkrein_shell::hole::show;
-use checkrein_shell::{Invocation, Stream};
+use checkrein_shell::{Invocation, Stream, listed};
 use effects::{Change, Effect};
 use judge::Judge;
 
@@ -125,9 +125,4 @@ impl fmt::Display for Finding {
             self.rule, self.culprit, self.loss, self.instead
         )
     }
-}
-
-/// Whether `name` is one of the words of `list`.
-fn listed(list: &str, name: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == name)
 }

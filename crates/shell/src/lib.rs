@@ -26,7 +26,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 pub use invocation::{Access, Invocation, Place, Redirection, Script, Selection};
-pub use options::Options;
+pub use options::{Options, listed};
 pub use stream::Stream;
 
 /// The longest command line that is read.

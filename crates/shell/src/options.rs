@@ -91,6 +91,7 @@ impl<'a> Options<'a> {
     }
 }
 
-pub(crate) fn listed(list: &str, name: &str) -> bool {
+/// Whether `name` is one of the words of `list`.
+pub fn listed(list: &str, name: &str) -> bool {
     list.split_ascii_whitespace().any(|entry| entry == name)
 }

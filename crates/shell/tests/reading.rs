@@ -1,3 +1,5 @@
+#![cfg(unix)]
+
 use std::process::{Command, Stdio};
 
 use assert_fs::TempDir;
@@ -191,7 +193,6 @@ fn success_of_the_line_implies_success_only_when_nothing_hides_it() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn an_invocation_knows_its_surroundings() {
     let reading = reading("export A=1; (cd /x); cd sub && echo hi | B=2 sudo probe > out");
@@ -300,6 +301,14 @@ fn what_cannot_be_read_is_a_gap() {
         cause(&format!("x=aaaaaaaa; {}", "x=$x$x; ".repeat(60))),
         Some(Cause::TooMuchWork)
     );
+    for (unit, expected) in [
+        ("time ", Cause::TooDeep),
+        ("{", Cause::TooDeep),
+        ("$(a) ", Cause::TooMuchWork),
+        ("a ", Cause::TooMuchWork),
+    ] {
+        assert_eq!(cause(&unit.repeat(60_000)), Some(expected), "{unit}");
+    }
     assert_eq!(cause(":(){ :|:& };:"), Some(Cause::ForkBomb));
     assert_eq!(
         cause(&format!(
@@ -314,7 +323,6 @@ fn what_cannot_be_read_is_a_gap() {
     );
 }
 
-#[cfg(unix)]
 #[test]
 fn bash_agrees_on_what_is_valid() {
     let samples = [

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use shuck_parser::parser::Parser;
 
-use crate::{Access, Cause, MAX_COMMAND_BYTES, MAX_NESTING};
+use crate::{Access, Cause, MAX_COMMAND_BYTES, MAX_COMMANDS, MAX_NESTING};
 
 pub type Block = Vec<Statement>;
 pub type Word = Vec<Part>;
@@ -151,7 +151,10 @@ fn parse_at(source: &str, depth: usize) -> Result<Block, Cause> {
     if source.len() > MAX_COMMAND_BYTES {
         return Err(Cause::TooLong);
     }
-    if overflows_parser(source) {
+    if source.matches("$(").count() > MAX_COMMANDS {
+        return Err(Cause::TooMuchWork);
+    }
+    if overflows_parser(source) || stalls_parser(source) {
         return Err(Cause::TooDeep);
     }
     let source = &*mask_escaped_dollars(source);
@@ -189,6 +192,20 @@ fn with_heredoc_ends_apart(source: &str) -> Option<String> {
         text.replace(&format!("\n{word})"), &format!("\n{word}\n)"))
     });
     (mended != source).then_some(mended)
+}
+
+/// The parser looks far ahead at each bracket that is open. Not even quoted text has this many.
+fn stalls_parser(source: &str) -> bool {
+    const MAX_OPEN_BRACKETS: usize = 5_000;
+    let mut open = 0_usize;
+    source.bytes().any(|byte| {
+        match byte {
+            b'(' | b'{' => open += 1,
+            b')' | b'}' => open = open.saturating_sub(1),
+            _ => {}
+        }
+        open > MAX_OPEN_BRACKETS
+    })
 }
 
 /// The parser limits its depth everywhere but in nested arithmetic and in runs of `time` or `coproc`.

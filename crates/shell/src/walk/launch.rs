@@ -11,6 +11,8 @@ use crate::{
     hole, paths,
 };
 
+const MAX_ARGUMENTS: usize = 50_000;
+
 impl Walker<'_> {
     pub(super) fn run(
         &mut self,
@@ -30,7 +32,14 @@ impl Walker<'_> {
             .chain(call.environment.iter().map(|(_, value)| value))
             .map(|text| text.len() + 16)
             .sum();
-        if !self.spend(size, scope) {
+        if !self.spend(
+            if call.words.len() > MAX_ARGUMENTS {
+                usize::MAX
+            } else {
+                size
+            },
+            scope,
+        ) {
             return Stream::unknown().into();
         }
         if self.depth >= MAX_NESTING {
