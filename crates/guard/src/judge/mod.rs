@@ -330,13 +330,20 @@ impl<'a> Judge<'a> {
         let is_repeat = findings.iter().any(|earlier| {
             earlier.rule == id && (earlier.loss == loss || findings.len() >= MAX_FINDINGS)
         });
+        // A script that came with the system is a program like any other, and changes the system as its job.
+        let is_installed = self
+            .call
+            .script
+            .as_ref()
+            .is_some_and(|script| !script.fresh && names::is_system(&script.path));
         if is_repeat
             || (!always
-                && self
-                    .situation
-                    .disabled
-                    .iter()
-                    .any(|disabled| disabled == id))
+                && (is_installed
+                    || self
+                        .situation
+                        .disabled
+                        .iter()
+                        .any(|disabled| disabled == id)))
         {
             return;
         }
