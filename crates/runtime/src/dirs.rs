@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+pub(crate) const NAME: &str = "checkrein";
+
 /// The user's own settings.
 pub fn config() -> Result<PathBuf> {
     ours("XDG_CONFIG_HOME", ".config")
@@ -25,5 +27,5 @@ fn ours(variable: &str, below_home: &str) -> Result<PathBuf> {
     let base = (chosen.filter(|path| path.is_absolute()))
         .or_else(|| Some(env::home_dir()?.join(below_home)).filter(|path| path.is_absolute()))
         .with_context(|| format!("neither HOME nor {variable} names a directory"))?;
-    Ok(base.join("checkrein"))
+    Ok(base.join(NAME))
 }

@@ -69,14 +69,7 @@ impl Document {
 
     /// `file:line: key: cause`.
     pub fn complaint(&self, at: &[Step], cause: &str) -> String {
-        let mut key = String::new();
-        for step in at {
-            key += &match step {
-                Step::Key(name) => format!(".{name}"),
-                Step::Index(index) => format!("[{index}]"),
-            };
-        }
-        let key = key.strip_prefix('.').map(|key| format!("{key}: "));
+        let key = matches!(at, [Step::Key(_), ..]).then(|| format!("{}: ", Step::path(at)));
         let (file, line) = (text::path(&self.path), self.line(at));
         format!("{file}:{line}: {}{cause}", key.unwrap_or_default())
     }
@@ -98,6 +91,18 @@ impl Document {
             (node, offset) = next;
         }
         line_at(&self.text, offset)
+    }
+}
+
+impl Step {
+    /// As in `hooks.Stop[0]`.
+    pub fn path(steps: &[Self]) -> String {
+        let spell = |step: &Self| match step {
+            Self::Key(name) => format!(".{name}"),
+            Self::Index(index) => format!("[{index}]"),
+        };
+        let path: String = steps.iter().map(spell).collect();
+        path.strip_prefix('.').unwrap_or(&path).to_owned()
     }
 }
 

@@ -49,6 +49,15 @@ pub fn was_killed(status: std::process::ExitStatus) -> bool {
     status.code().is_none()
 }
 
+/// The code as a shell reports it: 128 and the number, for a signal.
+pub fn exit_code(status: std::process::ExitStatus) -> i32 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal;
+    }
+    status.code().unwrap_or(1)
+}
+
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]

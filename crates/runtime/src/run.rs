@@ -40,7 +40,10 @@ fn answer(
     let payload = read_input(&mut bytes).and_then(|()| hosts::parse_payload(&bytes));
     let named = (payload.as_ref().ok()).and_then(|payload| payload[host.event_key()].as_str());
     let at = match arguments.get(1).map(String::as_str).or(named) {
-        Some(name) => host.events().iter().find(|at| at.name == name),
+        Some(name) => host
+            .contract()
+            .event(name)
+            .filter(|at| !at.moments.is_empty()),
         None => hosts::registrations(host, hook).first().map(|(at, _)| *at),
     };
     let Some(at) = at else {

@@ -14,6 +14,9 @@ use serde::de::DeserializeOwned;
 
 use crate::{dirs, os, text};
 
+/// Set for a hook that is told of a call which will never run, as by `checkrein score`.
+pub const REHEARSAL: &str = "CHECKREIN_REHEARSAL";
+
 const FORMAT: &str = "v1";
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const SESSION_DAYS: u32 = 30;
@@ -37,6 +40,14 @@ impl Folder {
             path: dirs::state()?.join(FORMAT),
             project_root: None,
         })
+    }
+
+    /// What [`Self::user`] is for a process whose `XDG_STATE_HOME` is `state_home`.
+    pub fn user_below(state_home: &Path) -> Self {
+        Self {
+            path: state_home.join(dirs::NAME).join(FORMAT),
+            project_root: None,
+        }
     }
 
     /// Removed 30 days after its last change.

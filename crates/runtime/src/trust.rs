@@ -60,6 +60,13 @@ pub fn has_consent(file: &Path) -> bool {
     made_here
 }
 
+/// Gives the same consent to hooks whose `XDG_STATE_HOME` is `state_home`.
+pub fn copy_to(state_home: &Path) -> Result<()> {
+    let copy = Folder::user_below(state_home);
+    os::create_private_dir(copy.path())?;
+    copy.write(RECORD, &read())
+}
+
 /// Remembers that the person made `file`, which outside git nothing else can show.
 pub fn note_own(file: &Path) -> Result<()> {
     let own = OwnFile::new(file).context("the file's project is gone")?;

@@ -9,43 +9,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result};
 use serde_json::{Map, Value, json};
 
-use super::{Host, HostEvent, LAUNCHER, Release, Reply, nonempty, string};
-use crate::Effect::{Halt, KeepGoing, Refuse, TellModel, TellUser};
+use super::contract::Matches;
+use super::contract::antigravity::{CONTRACT, TOOLS};
+use super::{Contract, Host, HostEvent, LAUNCHER, Release, Reply, nonempty, string};
 use crate::{
     Call, Event, Fact, Hook, Moment, Outcome, Plugin, Replacement, SessionSource, Status, Tool,
     ToolKind, ToolResult, Verdict, What,
 };
 
 pub struct Antigravity;
-
-// Its `ask` is approved without a prompt in some modes, so it is never used.
-const EVENTS: &[HostEvent] = &[
-    HostEvent::new("SessionStart", &[Moment::SessionStart], &[TellModel]),
-    HostEvent::new(
-        "PreInvocation",
-        &[Moment::Prompt, Moment::BeforeModel],
-        &[Halt, TellModel, TellUser],
-    ),
-    HostEvent::new("PreToolUse", &[Moment::BeforeTool], &[Refuse]),
-    HostEvent::new("PostToolUse", &[Moment::AfterTool, Moment::ToolFailed], &[]),
-    HostEvent::new("Stop", &[Moment::TurnEnd, Moment::TurnFailed], &[KeepGoing]),
-];
-
-/// Both generations of names.
-pub const TOOLS: &[(&str, ToolKind)] = &[
-    ("run_command", ToolKind::Shell),
-    ("manage_task", ToolKind::Shell),
-    ("view_file", ToolKind::Read),
-    ("read_file", ToolKind::Read),
-    ("write_to_file", ToolKind::Write),
-    ("write_file", ToolKind::Write),
-    ("replace_file_content", ToolKind::Edit),
-    ("multi_replace_file_content", ToolKind::Edit),
-    ("edit_file", ToolKind::Edit),
-    ("sed_file", ToolKind::Edit),
-    ("notebook_edit", ToolKind::Edit),
-    ("invoke_subagent", ToolKind::Agent),
-];
 
 impl Host for Antigravity {
     fn id(&self) -> &'static str {
@@ -67,8 +39,8 @@ impl Host for Antigravity {
         ]
     }
 
-    fn events(&self) -> &'static [HostEvent] {
-        EVENTS
+    fn contract(&self) -> &'static Contract {
+        &CONTRACT
     }
 
     fn facts(&self) -> &'static [Fact] {
@@ -150,7 +122,7 @@ impl Host for Antigravity {
                     "timeout": super::manifest_timeout(hook),
                 });
                 // A group where a plain list belongs, or the reverse, makes it drop the file.
-                let entry = if at.name.ends_with("ToolUse") {
+                let entry = if at.matches == Matches::Tool {
                     let matcher = super::matcher(TOOLS, on);
                     let matcher = matcher.map_or("*".into(), |names| format!("^({names})$"));
                     json!([{"matcher": matcher, "hooks": [handler]}])

@@ -7,61 +7,14 @@ use std::time::Duration;
 use anyhow::{Context as _, Result};
 use serde_json::{Map, Value, json};
 
-use super::{Host, HostEvent, LAUNCHER, Release, Reply, nonempty, string};
-use crate::Effect::{Ask, Halt, KeepGoing, Object, Refuse, TellModel, TellUser};
+use super::contract::claude_code::{CONTRACT, TOOLS};
+use super::{Contract, Host, HostEvent, LAUNCHER, Release, Reply, nonempty, string};
 use crate::{
-    Agent, Call, Effect, Event, Fact, Hook, LinesRead, ListedTask, Mode, Moment, Outcome, Plugin,
+    Agent, Call, Event, Fact, Hook, LinesRead, ListedTask, Mode, Moment, Outcome, Plugin,
     Replacement, Role, SessionSource, Status, Tool, ToolKind, ToolResult, Verdict, What,
 };
 
 pub struct ClaudeCode;
-
-const TELL: &[Effect] = &[TellModel, TellUser];
-const AFTER_TOOL: &[Effect] = &[Object, TellModel, TellUser];
-// Text for the model would also keep the turn going, so it is not a separate effect here.
-const AT_STOP: &[Effect] = &[KeepGoing, TellUser];
-
-const EVENTS: &[HostEvent] = &[
-    HostEvent::new("SessionStart", &[Moment::SessionStart], TELL),
-    HostEvent::new(
-        "UserPromptSubmit",
-        &[Moment::Prompt],
-        &[Refuse, TellModel, TellUser],
-    ),
-    HostEvent::new(
-        "PreToolUse",
-        &[Moment::BeforeTool],
-        &[Refuse, Ask, Halt, TellModel, TellUser],
-    ),
-    HostEvent {
-        only_for: Some(ToolKind::Shell),
-        ..HostEvent::new("PreSkillShellCommand", &[Moment::BeforeTool], &[Refuse])
-    },
-    HostEvent::new("PostToolUse", &[Moment::AfterTool], AFTER_TOOL),
-    HostEvent::new("PostToolUseFailure", &[Moment::ToolFailed], TELL),
-    HostEvent::new("Stop", &[Moment::TurnEnd], AT_STOP),
-    HostEvent::new("StopFailure", &[Moment::TurnFailed], &[]),
-    HostEvent::new("SubagentStart", &[Moment::SubagentStart], TELL),
-    HostEvent::new("SubagentStop", &[Moment::SubagentEnd], AT_STOP),
-    HostEvent::new("PreCompact", &[Moment::BeforeCompaction], &[]),
-    HostEvent::new("SessionEnd", &[Moment::SessionEnd], &[]),
-];
-
-pub const TOOLS: &[(&str, ToolKind)] = &[
-    ("Bash", ToolKind::Shell),
-    ("Monitor", ToolKind::Shell),
-    ("Read", ToolKind::Read),
-    ("Write", ToolKind::Write),
-    ("Edit", ToolKind::Edit),
-    ("MultiEdit", ToolKind::Edit),
-    ("NotebookEdit", ToolKind::Edit),
-    ("Agent", ToolKind::Agent),
-    ("Task", ToolKind::Agent),
-    ("Skill", ToolKind::Skill),
-    ("TaskCreate", ToolKind::TaskList),
-    ("TaskUpdate", ToolKind::TaskList),
-    ("TodoWrite", ToolKind::TaskList),
-];
 
 const MODES_THAT_PROMPT: &[&str] = &["default", "acceptEdits", "plan", "auto"];
 
@@ -78,8 +31,8 @@ impl Host for ClaudeCode {
         }]
     }
 
-    fn events(&self) -> &'static [HostEvent] {
-        EVENTS
+    fn contract(&self) -> &'static Contract {
+        &CONTRACT
     }
 
     fn facts(&self) -> &'static [Fact] {

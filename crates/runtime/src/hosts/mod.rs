@@ -1,8 +1,9 @@
-//! The adapters. Each host's JSON ends in its own file here; a new host is one more file, and its
-//! entry in [`ALL`].
+//! The adapters. Each host's JSON ends in its own file here; a new host is one more file, its
+//! [`contract`], and its entry in [`ALL`].
 
 pub mod antigravity;
 pub mod claude_code;
+pub mod contract;
 pub mod transcript;
 
 use std::path::PathBuf;
@@ -10,7 +11,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use crate::{Effect, Event, Fact, Hook, Moment, On, Outcome, Plugin, Role, ToolKind};
+pub use self::contract::{Contract, HostEvent};
+use crate::{Event, Fact, Hook, On, Outcome, Plugin, Role, ToolKind};
 
 /// The first is assumed when a hook is started with no arguments.
 pub const ALL: &[&dyn Host] = &[&claude_code::ClaudeCode, &antigravity::Antigravity];
@@ -26,7 +28,10 @@ pub trait Host: Sync {
     fn id(&self) -> &'static str;
     /// Newest first. Hooks are registered, and answer, as the first one requires.
     fn releases(&self) -> &'static [Release];
-    fn events(&self) -> &'static [HostEvent];
+    fn contract(&self) -> &'static Contract;
+    fn events(&self) -> &'static [HostEvent] {
+        self.contract().events
+    }
     fn facts(&self) -> &'static [Fact];
     fn runs_hooks_at_once(&self) -> bool;
     /// The key under which a payload names its event.
@@ -47,46 +52,11 @@ pub struct Release {
     pub heeds_answers: bool,
 }
 
-/// One of a host's own events.
-#[derive(Debug)]
-pub struct HostEvent {
-    pub name: &'static str,
-    pub moments: &'static [Moment],
-    pub effects: &'static [Effect],
-    /// Set when it fires for one kind of tool alone.
-    pub only_for: Option<ToolKind>,
-}
-
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Reply {
     pub stdout: String,
     pub stderr: String,
     pub code: u8,
-}
-
-impl HostEvent {
-    const fn new(
-        name: &'static str,
-        moments: &'static [Moment],
-        effects: &'static [Effect],
-    ) -> Self {
-        Self {
-            name,
-            moments,
-            effects,
-            only_for: None,
-        }
-    }
-
-    pub fn honours(&self, effect: Effect) -> bool {
-        self.effects.contains(&effect)
-    }
-
-    pub fn serves(&self, on: &On) -> bool {
-        self.moments.contains(&on.moment)
-            && on.needs.iter().all(|&effect| self.honours(effect))
-            && self.only_for.is_none_or(|tool| on.covers(tool))
-    }
 }
 
 pub fn by_id(id: &str) -> Option<&'static dyn Host> {
@@ -98,7 +68,18 @@ pub fn registrations(host: &dyn Host, hook: &Hook) -> Vec<(&'static HostEvent, &
     if !hook.facts.iter().all(|fact| host.facts().contains(fact)) {
         return Vec::new();
     }
-    let served = |at: &'static HostEvent| Some((at, hook.on.iter().find(|on| at.serves(on))?));
+    let has_tool = |on: &&On| {
+        host.contract()
+            .tools
+            .iter()
+            .any(|(_, kind)| on.covers(*kind))
+    };
+    let served = |at: &'static HostEvent| {
+        Some((
+            at,
+            hook.on.iter().filter(has_tool).find(|on| at.serves(on))?,
+        ))
+    };
     host.events().iter().filter_map(served).collect()
 }
 
