@@ -54,3 +54,11 @@ fn generated_list_of_guard_rules() {
         &checkrein_guard::rules::manual(),
     );
 }
+
+#[test]
+fn generated_list_of_findings() {
+    assert_generated(
+        "docs/findings.md",
+        &checkrein_hook_authoring::manual::findings_page(),
+    );
+}

@@ -33,6 +33,13 @@ pub fn ago(time: DateTime<Utc>) -> String {
 
 /// Prints rows in columns, the first as a heading. Cells may be coloured.
 pub fn table(rows: &[Vec<String>]) {
+    for line in columns(rows) {
+        anstream::println!("{line}");
+    }
+}
+
+/// The lines of a [`table`].
+pub fn columns(rows: &[Vec<String>]) -> Vec<String> {
     let width = |cell: &String| {
         anstream::adapter::strip_str(cell)
             .to_string()
@@ -47,14 +54,15 @@ pub fn table(rows: &[Vec<String>]) {
             .max()
     };
     let widths: Vec<_> = (0..columns).filter_map(widest).collect();
-    for (number, row) in rows.iter().enumerate() {
+    let line = |(number, row): (usize, &Vec<String>)| {
         let pad = |(cell, room): (_, &usize)| format!("{cell}{:1$}", "", room - width(cell) + 2);
         let line: String = row.iter().zip(&widths).map(pad).collect();
         match number {
-            0 => anstream::println!("{}", dim(line.trim_end())),
-            _ => anstream::println!("{}", line.trim_end()),
+            0 => dim(line.trim_end()),
+            _ => line.trim_end().to_owned(),
         }
-    }
+    };
+    rows.iter().enumerate().map(line).collect()
 }
 
 fn paint(style: Style, text: impl Display) -> String {

@@ -6,6 +6,7 @@
 //!
 //! Nothing here runs the command, or knows a host.
 
+pub mod cases;
 pub mod effects;
 mod judge;
 mod names;

@@ -31,6 +31,10 @@ pub fn files() -> Vec<File> {
         File::text("docs/compatibility.md", compatibility()),
         File::text("docs/plugins.md", catalogue()),
     ];
+    files.push(File::json(
+        "plugins/hook-authoring/.mcp.json",
+        &mcp_servers(),
+    ));
     for plugin in shipped() {
         let inside = |path| format!("plugins/{}/{path}", plugin.name);
         for (path, manifest) in hosts::ALL.iter().flat_map(|host| host.manifests(plugin)) {
@@ -59,6 +63,11 @@ impl File {
 
 fn shipped() -> impl Iterator<Item = &'static Plugin> {
     PLUGINS.iter().filter(|plugin| !plugin.hooks.is_empty())
+}
+
+fn mcp_servers() -> Value {
+    let command = format!("${{CLAUDE_PLUGIN_ROOT}}/{LAUNCHER}");
+    json!({"mcpServers": {NAME: {"command": command, "args": ["checkrein-mcp"]}}})
 }
 
 fn marketplace() -> Value {

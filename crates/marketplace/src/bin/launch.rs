@@ -7,9 +7,10 @@ use std::process::{Command, ExitCode};
 fn main() -> io::Result<ExitCode> {
     let mut arguments = env::args_os().skip(1);
     let name = arguments.next().ok_or(ErrorKind::InvalidInput)?;
-    if name == "prepare" {
-        return Ok(ExitCode::SUCCESS);
-    }
+    let (name, arguments) = match name == "prepare" {
+        true => ("checkrein".into(), vec![name]),
+        false => (name, arguments.collect()),
+    };
     let own = env::current_exe()?;
     let plugin = own.ancestors().nth(2).ok_or(ErrorKind::NotFound)?;
     let folder = plugin.join("libexec").join(env!("CARGO_PKG_VERSION"));

@@ -1,0 +1,140 @@
+//! Each hook alone in the real Claude Code, with a scratch home and a scripted model.
+
+mod scenarios;
+mod scene;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use checkrein_runtime::{Hook, text};
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use serde::Serialize;
+use serde_json::json;
+
+use self::scenarios::SCENARIOS;
+use self::scene::Scene;
+use super::Report;
+use crate::style;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The hooks to verify [default: all]
+    #[arg(hide_possible_values = true, value_parser = PossibleValuesParser::new(checkrein_marketplace::hooks().map(|it| it.name)))]
+    hooks: Vec<String>,
+    /// The Claude Code to run [default: claude, on the PATH]
+    #[arg(long, value_name = "FILE")]
+    claude: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Proof {
+    hook: &'static str,
+    plugin: &'static str,
+    fired: bool,
+    took_effect: bool,
+    effect: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    problem: Option<String>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Report> {
+    let claude = match &arguments.claude {
+        Some(file) => {
+            which::which(file).with_context(|| format!("cannot run {}", text::path(file)))?
+        }
+        None => match which::which("claude") {
+            Ok(file) => file,
+            Err(_) => {
+                let line = "Skipped: claude is not on the PATH, so nothing was verified. Name it with --claude.";
+                return Ok(Report::new(
+                    true,
+                    json!({"skipped": true, "hooks": []}),
+                    vec![line.into()],
+                ));
+            }
+        },
+    };
+    let is_chosen = |hook: &&Hook| {
+        arguments.hooks.is_empty() || arguments.hooks.iter().any(|it| it == hook.name)
+    };
+    let claude = std::path::absolute(claude)?;
+    let proofs: Vec<_> = (checkrein_marketplace::hooks().filter(is_chosen))
+        .map(|hook| prove(hook, &claude))
+        .collect();
+
+    let yes = |it: bool| {
+        if it {
+            style::good("yes")
+        } else {
+            style::bad("NO")
+        }
+    };
+    let mut rows = vec![
+        ["Hook", "Fired", "Took effect", "Effect"]
+            .map(String::from)
+            .to_vec(),
+    ];
+    rows.extend(proofs.iter().map(|it| {
+        vec![
+            it.hook.into(),
+            yes(it.fired),
+            yes(it.took_effect),
+            it.effect.into(),
+        ]
+    }));
+    let mut lines = style::columns(&rows);
+    lines.extend(proofs.iter().filter_map(|it| {
+        Some(format!(
+            "{}: {}",
+            it.hook,
+            text::one_line(it.problem.as_ref()?)
+        ))
+    }));
+    let is_well = proofs.iter().all(|it| it.fired && it.took_effect);
+    Ok(Report::new(
+        is_well,
+        json!({"skipped": false, "hooks": proofs}),
+        lines,
+    ))
+}
+
+fn prove(hook: &'static Hook, claude: &Path) -> Proof {
+    let mut proof = Proof {
+        hook: hook.name,
+        plugin: hook.plugin,
+        fired: false,
+        took_effect: false,
+        effect: "",
+        problem: None,
+    };
+    let mut attempt = || {
+        let scenario = SCENARIOS
+            .iter()
+            .find(|it| it.hook == hook.name)
+            .context("it has no scenario")?;
+        proof.effect = scenario.effect;
+        let scene = Scene::new(hook, claude)?;
+        let took_effect = (scenario.play)(&scene);
+        (proof.fired, proof.took_effect) = (scene.has_fired(), matches!(took_effect, Ok(true)));
+        ensure!(
+            took_effect?,
+            "its effect did not show. {}",
+            scene.complaints()
+        );
+        Ok(())
+    };
+    proof.problem = attempt().err().map(|error| format!("{error:#}"));
+    proof
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_hook_is_left_out() {
+        let covered: Vec<_> = super::SCENARIOS.iter().map(|it| it.hook).collect();
+        let declared: Vec<_> = checkrein_marketplace::hooks().map(|it| it.name).collect();
+        assert_eq!(covered, declared);
+    }
+}

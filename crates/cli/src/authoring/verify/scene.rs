@@ -1,0 +1,153 @@
+//! A scratch home with a repository, and a plugin that holds one hook and nothing else.
+
+use std::cell::RefCell;
+use std::env::consts::EXE_SUFFIX;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use checkrein_host_driver::{Claude, Run, Session, Step};
+use checkrein_marketplace::{PLUGINS, generated};
+use checkrein_runtime::hosts::claude_code::ClaudeCode;
+use checkrein_runtime::hosts::{Host, LAUNCHER};
+use checkrein_runtime::project::real;
+use checkrein_runtime::{Hook, Plugin, VERSION, os, process, text};
+use serde_json::Value;
+use tempfile::TempDir;
+
+const GIT_SETTINGS: &str =
+    "[user]\nname = checkrein\nemail = checkrein@example.com\n[init]\ndefaultBranch = main\n";
+
+pub struct Scene {
+    pub project: PathBuf,
+    home: PathBuf,
+    claude: Claude,
+    /// The host's own reports of the hook's runs.
+    responses: RefCell<Vec<Value>>,
+    _folder: TempDir,
+}
+
+impl Scene {
+    pub fn new(hook: &Hook, claude: &Path) -> Result<Self> {
+        let folder = tempfile::Builder::new().prefix("checkrein-").tempdir()?;
+        let home = real(folder.path()).join("home");
+        let search_path = std::env::var_os("PATH").unwrap_or_default();
+        let scene = Self {
+            project: home.join("code/project"),
+            claude: Claude::new(claude, &home)?.env("PATH", search_path),
+            home,
+            responses: RefCell::default(),
+            _folder: folder,
+        };
+        scene.write("../../.gitconfig", GIT_SETTINGS)?;
+        scene.write("README.md", "one\ntwo\nthree\nfour\n")?;
+        scene.sh("git init -q && git add -A && git commit -qm first")?;
+        scene.install(hook)?;
+        Ok(scene)
+    }
+
+    pub fn write(&self, path: impl AsRef<Path>, content: &str) -> Result<()> {
+        fs_err::create_dir_all(&self.project)?;
+        let file = self.project.join(path);
+        fs_err::create_dir_all(file.parent().context("no folder")?)?;
+        Ok(fs_err::write(file, content)?)
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.project.join(path).exists()
+    }
+
+    pub fn sh(&self, script: &str) -> Result<String> {
+        let mut command = Command::new("sh");
+        command
+            .args(["-ec", script])
+            .current_dir(&self.project)
+            .env_clear();
+        command
+            .env("HOME", &self.home)
+            .envs(std::env::var_os("PATH").map(|it| ("PATH", it)));
+        let ran = process::run(command, Duration::from_secs(60))?;
+        ensure!(ran.succeeded(), "{script}: {}", ran.stdout);
+        Ok(ran.stdout)
+    }
+
+    pub fn run(&self, script: impl IntoIterator<Item = Step>) -> Result<Run> {
+        self.run_with(script, |session| session)
+    }
+
+    pub fn run_with(
+        &self,
+        script: impl IntoIterator<Item = Step>,
+        adjust: impl FnOnce(Session) -> Session,
+    ) -> Result<Run> {
+        let session = self.claude.session(&self.project, script);
+        let run = adjust(session.arguments([Path::new("--plugin-dir"), &self.plugin()])).run()?;
+        let responses = run
+            .events
+            .iter()
+            .filter(|it| it["subtype"] == "hook_response");
+        self.responses.borrow_mut().extend(responses.cloned());
+        Ok(run)
+    }
+
+    pub fn has_fired(&self) -> bool {
+        !self.responses.borrow().is_empty()
+    }
+
+    pub fn journal(&self) -> Result<String> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command
+            .args(["log", "--all", "--json"])
+            .current_dir(&self.project);
+        command.env_clear().env("HOME", &self.home);
+        Ok(process::run(command, Duration::from_secs(60))?.stdout)
+    }
+
+    /// What the hook printed, as the host heard it.
+    pub fn complaints(&self) -> String {
+        let responses = self.responses.borrow();
+        let said = responses.iter().filter_map(|it| it["output"].as_str());
+        text::shorten(&said.collect::<String>(), 400)
+    }
+
+    /// With a space, as on a Mac.
+    fn plugin(&self) -> PathBuf {
+        self.home.join("Application Support/plugin")
+    }
+
+    fn install(&self, hook: &Hook) -> Result<()> {
+        let alone = |plugin: &Plugin| {
+            let index = plugin.hooks.iter().position(|it| it.name == hook.name)?;
+            Some(Plugin {
+                hooks: &plugin.hooks[index..=index],
+                ..*plugin
+            })
+        };
+        let plugin = PLUGINS
+            .iter()
+            .find_map(alone)
+            .context("it is in no plugin")?;
+        for (path, mut manifest) in ClaudeCode.manifests(&plugin) {
+            // Without the plugin's own entry, whatever fires is this hook.
+            if let Some(Value::Array(groups)) = manifest.pointer_mut("/hooks/SessionStart") {
+                groups.retain(|group| group["hooks"][0]["args"][0] == hook.name);
+            }
+            self.write(self.plugin().join(path), &manifest.to_string())?;
+        }
+        let launcher = generated::files()
+            .into_iter()
+            .find(|it| it.path.ends_with(LAUNCHER));
+        self.write(
+            self.plugin().join(LAUNCHER),
+            &launcher.context("there is no launcher")?.content,
+        )?;
+        self.sh(&format!(
+            "chmod +x ~/Application\\ Support/plugin/{LAUNCHER}"
+        ))?;
+        let binaries = self.plugin().join("libexec").join(VERSION);
+        fs_err::create_dir_all(&binaries)?;
+        let link = binaries.join(format!("{}{EXE_SUFFIX}", hook.name));
+        Ok(os::link(&checkrein_marketplace::binary(hook.name)?, &link)?)
+    }
+}

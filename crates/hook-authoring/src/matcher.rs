@@ -1,0 +1,61 @@
+//! A matcher, read as its host reads it.
+
+use crate::Dialect;
+
+pub(crate) enum Matcher {
+    Everything,
+    Names(Vec<String>),
+    JavaScript(regress::Regex),
+    Go(regex_lite::Regex),
+}
+
+impl Matcher {
+    /// The error is why it is no regular expression.
+    pub fn new(dialect: Dialect, text: &str) -> Result<Self, String> {
+        let in_list = |it: char| it.is_ascii_alphanumeric() || "_-|, ".contains(it);
+        match dialect {
+            _ if matches!(text, "" | "*") => Ok(Self::Everything),
+            Dialect::ClaudeCode if text.chars().all(in_list) => {
+                let names = text.split(['|', ',']).map(str::trim);
+                Ok(Self::Names(
+                    names.filter(|it| !it.is_empty()).map(Into::into).collect(),
+                ))
+            }
+            Dialect::ClaudeCode => {
+                (regress::Regex::new(text).map(Self::JavaScript)).map_err(|error| error.to_string())
+            }
+            Dialect::Antigravity => {
+                (regex_lite::Regex::new(text).map(Self::Go)).map_err(|error| error.to_string())
+            }
+        }
+    }
+
+    pub fn matches(&self, value: &str) -> bool {
+        match self {
+            Self::Everything => true,
+            Self::Names(names) => names.iter().any(|name| name == value),
+            Self::JavaScript(regex) => regex.find(value).is_some(),
+            Self::Go(regex) => regex.is_match(value),
+        }
+    }
+}
+
+/// A value that `text` matches: its first alternative, or else one of `known`.
+pub(crate) fn example<'a>(
+    dialect: Dialect,
+    text: &str,
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> Option<String> {
+    let matcher = Matcher::new(dialect, text).ok()?;
+    let first = text
+        .split(['|', ','])
+        .next()?
+        .replace(".*", "x")
+        .replace(".+", "x");
+    let first = first.trim_matches(['^', '$', '(', ')', '?', ':', ' ']);
+    let exact = known.clone().filter(|name| *name == first);
+    let made_up = Some(first).filter(|it| !matches!(*it, "" | "*"));
+    let fits = |value: &&str| matcher.matches(value);
+    let found = exact.chain(known).find(fits).or(made_up.filter(fits));
+    found.map(str::to_owned)
+}

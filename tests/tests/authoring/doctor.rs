@@ -1,0 +1,230 @@
+use checkrein_host_driver::isolated;
+use checkrein_runtime::VERSION;
+use checkrein_tests::{Claude, Ran, Sandbox, Value, assert_has, binaries, json};
+
+use crate::{SETTINGS, checked, codes, script};
+
+const REGISTRY: &str = "../../.claude/plugins/installed_plugins.json";
+
+/// Runs `doctor` where the only host on the PATH is the one under test, with a scratch home.
+fn doctor(sandbox: &Sandbox, more: &[&str]) -> Value {
+    let folder = sandbox.home.join("only");
+    if fs_err::create_dir(&folder).is_ok() {
+        sandbox.sh("for program in sh git cat; do ln -s \"$(command -v $program)\" ~/only; done");
+        if let Ok(claude) = std::env::var("CHECKREIN_CLAUDE") {
+            checkrein_runtime::os::link(claude.as_ref(), &folder.join("claude")).unwrap();
+        }
+    }
+    let mut command = sandbox.binary("checkrein");
+    command
+        .env("PATH", folder)
+        .env("CLAUDE_CONFIG_DIR", sandbox.home.join(".claude"));
+    command
+        .env("ANTHROPIC_API_KEY", "made-up")
+        .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+    checked(&isolated(|| {
+        Ran::of(command.args(["doctor", "--json"]).args(more), b"")
+    }))
+}
+
+/// Gives a plugin its own links to the binaries, so that one can be taken away.
+fn own_binaries(sandbox: &Sandbox, plugin: &str) -> String {
+    let folder = sandbox
+        .marketplace()
+        .join(format!("plugins/{plugin}/libexec/{VERSION}"));
+    sandbox.sh(&format!(
+        "rm '{0}'; mkdir '{0}'; ln -s '{1}'/* '{0}'",
+        folder.display(),
+        binaries().display()
+    ));
+    folder.display().to_string()
+}
+
+fn lines_at_session_start(sandbox: &Sandbox, claude: &Claude) -> Vec<String> {
+    let run = claude.session(&sandbox.project, []).run().unwrap();
+    let responses = run
+        .events
+        .iter()
+        .filter(|it| it["subtype"] == "hook_response");
+    responses
+        .map(|it| it["stdout"].to_string())
+        .filter(|it| it.contains("checkrein doctor"))
+        .collect()
+}
+
+#[test]
+fn a_full_install_is_well_and_every_hook_fires() {
+    let sandbox = Sandbox::repository();
+    let plugins: Vec<_> = checkrein_marketplace::PLUGINS
+        .iter()
+        .map(|it| it.name)
+        .collect();
+    let Some(claude) = sandbox.claude(&plugins) else {
+        return;
+    };
+    let before = sandbox.sh("cat ~/.claude/settings.json ~/.claude/plugins/*.json");
+    let found = doctor(&sandbox, &["--fix"]);
+    assert_eq!(
+        (&found["findings"], &found["fixed"]),
+        (&json!([]), &json!([]))
+    );
+    assert_has!(
+        claude.subcommand(&["--version"]).unwrap().stdout,
+        found["hosts"][0]["version"].as_str().unwrap()
+    );
+    let fired = found["plugins"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(|it| it["fired"].as_array().unwrap());
+    assert!(
+        fired
+            .map(|it| it.as_str().unwrap())
+            .eq(checkrein_marketplace::hooks().map(|it| it.name))
+    );
+    assert_eq!(
+        sandbox.sh("cat ~/.claude/settings.json ~/.claude/plugins/*.json"),
+        before
+    );
+    assert!(sandbox.journal().is_empty());
+    assert_eq!(lines_at_session_start(&sandbox, &claude), [""; 0]);
+}
+
+#[test]
+fn with_nothing_installed_the_person_is_not_protected() {
+    assert_eq!(codes(&doctor(&Sandbox::plain(), &[])), ["NOT_INSTALLED"]);
+}
+
+#[test]
+fn settings_that_switch_hooks_off_or_double_them_are_found_and_left_alone() {
+    let sandbox = Sandbox::repository();
+    let Some(claude) = sandbox.claude(&["developer-safety", "code-review"]) else {
+        return;
+    };
+    assert_eq!(doctor(&sandbox, &[])["ok"], true);
+    sandbox.write(SETTINGS, r#"{"permissions": {}}"#);
+    assert_eq!(doctor(&sandbox, &[])["ok"], true, "that is not about hooks");
+    let twice = sandbox
+        .checkrein(&["generate", "--recipes", "pre-tool-block"])
+        .stdout;
+    for (content, code) in [
+        (r#"{"disableAllHooks": true}"#, "HOOKS_DISABLED"),
+        (
+            r#"{"enabledPlugins": {"code-review@checkrein": false}}"#,
+            "PLUGIN_DISABLED",
+        ),
+        (r#"{"hooks": {"Stopp": []}}"#, "UNKNOWN_EVENT"),
+        (&twice, "REGISTERED_TWICE"),
+    ] {
+        assert_eq!(
+            codes(&doctor(sandbox.write(SETTINGS, content), &["--fix"])),
+            [code, "SETTINGS_CHANGED"]
+        );
+        assert_eq!(codes(&doctor(&sandbox, &[])), [code]);
+        assert_eq!(sandbox.read(SETTINGS), content);
+    }
+    let lines = lines_at_session_start(&sandbox, &claude);
+    assert_eq!(lines.len(), 1, "once for both plugins");
+    assert_has!(lines[0], "fires twice");
+}
+
+#[test]
+fn bad_untrusted_and_loosened_settings_are_found() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(
+        ".harness/config.json",
+        r#"{"command-guard": {"enabled": false}, "steer": {"enabled": "yes"}}"#,
+    );
+    sandbox.sh("git add -A && git commit -qm theirs");
+    let found = doctor(&sandbox, &[]);
+    let mut untrusted = codes(&found);
+    untrusted.sort_unstable();
+    assert_eq!(
+        untrusted,
+        ["BAD_SETTINGS", "NOT_INSTALLED", "UNTRUSTED_SETTINGS"]
+    );
+    sandbox.checkrein(&["trust"]).success();
+    assert_eq!(
+        codes(&doctor(&sandbox, &[])),
+        ["NOT_INSTALLED", "HOOK_SWITCHED_OFF", "BAD_SETTINGS"]
+    );
+}
+
+#[test]
+fn a_binary_that_is_inert_or_missing_is_found() {
+    let sandbox = Sandbox::repository();
+    let Some(claude) = sandbox.claude(&["developer-safety"]) else {
+        return;
+    };
+    let folder = own_binaries(&sandbox, "developer-safety");
+    sandbox.sh(&format!(
+        "cd '{folder}'; rm kill-switch command-guard steer"
+    ));
+    for (name, body) in [
+        ("kill-switch", "true"),
+        ("command-guard", "true"),
+        ("steer", "exit 101"),
+    ] {
+        script(&sandbox, &format!("{folder}/{name}"), body);
+    }
+    assert_eq!(codes(&doctor(&sandbox, &[])), ["HOOK_FAILED"; 3]);
+    sandbox.sh(&format!("rm '{folder}/command-guard'"));
+    assert_eq!(codes(&doctor(&sandbox, &[])), ["MISSING_BINARY"]);
+    assert_has!(
+        lines_at_session_start(&sandbox, &claude).concat(),
+        "lacks command-guard"
+    );
+}
+
+#[test]
+fn a_damaged_registry_is_mended_through_the_hosts_own_commands() {
+    let sandbox = Sandbox::repository();
+    let Some(_) = sandbox.claude(&["developer-safety"]) else {
+        return;
+    };
+    assert_eq!(
+        codes(&doctor(sandbox.write(REGISTRY, "{\"plug"), &["--fix"]))[0],
+        "DAMAGED_REGISTRY"
+    );
+    assert_eq!(sandbox.read(REGISTRY), "{\"plug");
+    sandbox.sh("rm ~/.claude/plugins/*.json");
+    assert_eq!(codes(&doctor(&sandbox, &[]))[0], "DAMAGED_REGISTRY");
+    let mended = doctor(&sandbox, &["--fix"]);
+    assert_eq!(mended["findings"], json!([]));
+    assert_has!(mended["fixed"].to_string(), "claude plugin marketplace add");
+    assert_has!(sandbox.read(REGISTRY), "developer-safety@checkrein");
+}
+
+#[test]
+fn antigravitys_plugins_are_fired_and_compared_too() {
+    let sandbox = Sandbox::repository();
+    let source = sandbox.marketplace().join("plugins/developer-safety");
+    let install = |folder: &str| {
+        sandbox.sh(&format!(
+            "mkdir -p {folder}; cp -R '{}' {folder}",
+            source.display()
+        ))
+    };
+    install("~/.gemini/config/plugins");
+    let found = doctor(&sandbox, &[]);
+    assert_eq!(found["findings"], json!([]));
+    assert_eq!(
+        found["plugins"][0]["fired"],
+        json!(["kill-switch", "steer", "command-guard", "commit-on-stop"])
+    );
+    install(".agents/plugins");
+    sandbox.write(
+        ".agents/plugins/developer-safety/.antigravity-plugin/plugin.json",
+        r#"{"version": "0.0.1"}"#,
+    );
+    script(&sandbox, "../../only/agy", "echo 1.0.2");
+    assert_eq!(
+        codes(&doctor(&sandbox, &[])),
+        [
+            "REGISTERED_TWICE",
+            "OUT_OF_DATE",
+            "MISSING_BINARY",
+            "OLD_HOST"
+        ]
+    );
+}
