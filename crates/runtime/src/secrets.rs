@@ -8,6 +8,9 @@ pub const MASK: &str = "[masked]";
 
 const SECRET_NAME: &str = r"(?:secret|token|passw(?:or)?d|passphrase|pass\b|pwd|credential|(?:api|access|private|auth)[_-]?key|_key\b)";
 const VALUE: &str = r#"(?:"[^"]*"?|'[^']*'?|[^\s"'&;,]+)"#;
+/// How the tokens of well-known providers begin.
+const TOKEN_PREFIXES: &str = "sk-|sk_live_|sk_test_|rk_live_|rk_test_|ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|\
+                              glpat-|xoxa-|xoxb-|xoxp-|xoxr-|xoxs-|npm_|hf_|pypi-|AIza";
 
 /// In each, the first group is context that stays.
 static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
@@ -22,7 +25,7 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         &format!(r#"(\s(?:-u|--user)[ =]?["']?[^\s:]+:){VALUE}"#),
         &format!(r"(\b(?:mysql\w*|mariadb\S*)\s(?:[^\n|;&]*\s)?-p){VALUE}"),
         &format!(r"(\b(?:sshpass|docker login|redis-cli)\s(?:[^\n|;&]*\s)?-[pa]\s*){VALUE}"),
-        r"()\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|pypi-|AIza)[\w-]{16,}",
+        &format!(r"()\b(?:{TOKEN_PREFIXES}|xox[a-z]-)[\w-]{{16,}}"),
         r"()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
         r"()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
     ]
@@ -35,6 +38,19 @@ pub fn mask(text: &str) -> String {
     let replacement = format!("${{1}}{MASK}${{2}}");
     PATTERNS.iter().fold(text.to_owned(), |text, pattern| {
         pattern.replace_all(&text, &replacement).into_owned()
+    })
+}
+
+/// Whether `text` has a provider's token. Unlike [`mask`], it passes a name such as
+/// `npm_config_user_agent` and a placeholder, which have no long run of mixed letters and digits.
+pub fn has_token(text: &str) -> bool {
+    let is_random = |run: &str| {
+        run.len() >= 16 && run.contains(char::is_numeric) && run.contains(char::is_alphabetic)
+    };
+    let words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_' && it != '-');
+    words.filter(|word| word.len() >= 20).any(|word| {
+        let mut prefixes = TOKEN_PREFIXES.split('|').chain(["AKIA", "ASIA"]);
+        prefixes.any(|prefix| word.starts_with(prefix)) && word.split(['_', '-']).any(is_random)
     })
 }
 

@@ -5,10 +5,12 @@
 
 mod capture;
 mod contents;
+mod flood;
 mod restore;
 mod retention;
 mod scratch_index;
 pub mod screen;
+mod secret_files;
 mod stamps;
 pub mod status;
 mod store;

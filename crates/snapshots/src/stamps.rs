@@ -10,7 +10,8 @@ use checkrein_runtime::project::HARNESS;
 use checkrein_runtime::{os, text};
 use serde::{Deserialize, Serialize};
 
-use crate::screen::{DEPENDENCY_FOLDERS, Gap, GapKind};
+use crate::flood::DEPENDENCY_FOLDERS;
+use crate::screen::{Gap, GapKind};
 use crate::status;
 
 const MOST_ENTRIES: usize = 20_000;

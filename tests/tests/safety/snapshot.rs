@@ -241,3 +241,14 @@ fn a_failure_is_reported_once_and_holds_nothing_up() {
     assert_eq!(ran.decision(), "");
     stop(&sandbox).assert_silent();
 }
+
+#[test]
+fn a_copy_of_a_secret_and_settings_with_a_token_are_skipped_but_source_code_is_not() {
+    let sandbox = Sandbox::repository();
+    let token = format!(r#"{{"GITHUB": "ghp_{}"}}"#, "a1".repeat(18));
+    let harmless = r#"["npm_config_user_agent", "sk-xxxxxxxxxxxxxxxxxxxxxxxx"]"#;
+    sandbox.write(".env~", "KEY=1").write(".mcp.json", &token);
+    sandbox.write("mask.py", &token).write("a.json", harmless);
+    assert_has!(stop(&sandbox).for_user(), "secrets: .env~, .mcp.json");
+    assert_eq!(held(&sandbox), "README.md a.json mask.py src/main.txt");
+}
