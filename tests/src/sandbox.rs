@@ -16,6 +16,7 @@ const GIT_SETTINGS: &str = "[user]\nname = Test\nemail = test@example.com\n[init
 pub struct Sandbox {
     pub home: PathBuf,
     pub project: PathBuf,
+    obeys_permissions: bool,
     _folder: TempDir,
 }
 
@@ -27,6 +28,7 @@ impl Sandbox {
         let sandbox = Self {
             project: home.join("code/project"),
             home,
+            obeys_permissions: false,
             _folder: folder,
         };
         fs_err::create_dir_all(&sandbox.project).unwrap();
@@ -43,6 +45,13 @@ impl Sandbox {
             .write("src/main.txt", "one\n");
         sandbox.sh("git init -q && git add -A && git commit -qm first");
         sandbox
+    }
+
+    /// Holds its commands to files' permissions, as any user is, even when root runs the tests.
+    #[must_use]
+    pub fn unprivileged(mut self) -> Self {
+        self.obeys_permissions = true;
+        self
     }
 
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
@@ -83,6 +92,9 @@ impl Sandbox {
         command
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("LANG", "C.UTF-8");
+        if self.obeys_permissions {
+            drop_roots_access(&mut command);
+        }
         command
     }
 
@@ -162,3 +174,20 @@ impl Sandbox {
         listed.as_array().unwrap().iter().map(name).collect()
     }
 }
+
+#[cfg(target_os = "linux")]
+fn drop_roots_access(command: &mut Command) {
+    const CAP_DAC_OVERRIDE: libc::c_ulong = 1;
+    const CAP_DAC_READ_SEARCH: libc::c_ulong = 2;
+    // SAFETY: prctl is safe between fork and exec. It fails for other users, who have nothing to drop.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            libc::prctl(libc::PR_CAPBSET_DROP, CAP_DAC_OVERRIDE);
+            libc::prctl(libc::PR_CAPBSET_DROP, CAP_DAC_READ_SEARCH);
+            Ok(())
+        });
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn drop_roots_access(_: &mut Command) {}

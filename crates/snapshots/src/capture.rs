@@ -1,18 +1,15 @@
 //! Turning the files of a work tree into git trees.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use checkrein_runtime::checkout::Checkout;
 use git2::{ObjectType, Oid, Repository};
 
-use crate::Options;
 use crate::scratch_index::{ScratchIndex, path_list};
 use crate::screen::{self, Gap, GapKind};
-use crate::status::{self, Blob, FileState};
-
-/// Filters that give the file back whole on checkout.
-const LOSSLESS_FILTERS: &[&str] = &["lfs", "git-crypt", "crypt"];
+use crate::status::{self, Blob, Change, FileState, Status};
+use crate::{Options, verbatim};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Trees {
@@ -31,6 +28,14 @@ pub struct Capture {
     /// Nothing differs from HEAD, apart from the gaps.
     pub is_clean: bool,
     pub gaps: Vec<Gap>,
+}
+
+impl Capture {
+    /// What is there, but is not held at all.
+    pub(crate) fn skipped(&self) -> Vec<PathBuf> {
+        let skipped = self.gaps.iter().filter(|gap| gap.kind != GapKind::Filtered);
+        skipped.map(|gap| gap.path.clone()).collect()
+    }
 }
 
 impl Trees {
@@ -57,67 +62,14 @@ impl Trees {
 
 /// Writes objects, but no ref. Only the files that `git status` lists are read.
 pub fn capture(checkout: &Checkout, options: &Options) -> Result<Capture> {
-    let mut changes = status::changes(checkout)?;
-    changes.retain(|change| !screen::is_control_file(&change.path));
+    let (work, mut gaps) = Work::sort_out(checkout, status::read(checkout)?, options);
     let repository = checkout.repository()?;
     let head = repository.refname_to_id("HEAD").ok();
     let committed = Trees::of_commit(&repository, head)?;
-
-    let paths = |wanted: fn(FileState) -> bool| -> Vec<PathBuf> {
-        let matching = changes.iter().filter(|change| wanted(change.file));
-        matching.map(|change| change.path.clone()).collect()
+    let trees = match work.is_empty() {
+        true => committed,
+        false => work.write_trees(checkout, &repository, &mut gaps)?,
     };
-    let untracked = paths(|file| file == FileState::Untracked);
-    let (mut stored, mut gaps) = screen::screen(&checkout.root, untracked, options);
-    stored.extend(paths(|file| {
-        matches!(file, FileState::Modified | FileState::Submodule { .. })
-    }));
-    let nested = paths(|file| {
-        matches!(
-            file,
-            FileState::Nested | FileState::Submodule { has_edits: true }
-        )
-    });
-    gaps.extend(
-        nested
-            .into_iter()
-            .map(|path| Gap::new(path, GapKind::NestedRepository)),
-    );
-    if checkout.is_home() {
-        gaps.push(Gap::new("", GapKind::Flood));
-    }
-
-    let mut trees = committed;
-    let (deleted, only_staged) = (
-        paths(|file| file == FileState::Deleted),
-        paths(|file| file == FileState::Same),
-    );
-    if !(stored.is_empty() && deleted.is_empty() && only_staged.is_empty()) {
-        let index = ScratchIndex::copy(checkout)?;
-        if !add(&index, &stored)? {
-            index.forget_stats(&stored)?;
-            add_what_can_be(&index, &stored, &mut gaps)?;
-        }
-        if !deleted.is_empty() {
-            let remove = index.git(["update-index", "--force-remove", "-z", "--stdin"]);
-            remove.input(path_list(&deleted)).bytes()?;
-        }
-        trees.files = index.write_tree()?;
-
-        stored.extend(only_staged);
-        let exact = converted(checkout, &repository, trees.files, &stored, &mut gaps)?;
-        if !exact.is_empty() {
-            index.put(exact.iter().map(|(path, blob)| (*path, blob)))?;
-            trees.verbatim = Some(index.write_tree()?);
-        }
-        let staged: Vec<_> = (changes.iter().filter(|it| it.file != FileState::Same))
-            .filter_map(|change| Some((change.path.as_path(), change.staged.as_ref()?)))
-            .collect();
-        if !staged.is_empty() {
-            index.put(staged)?;
-            trees.staged = Some(index.write_tree()?).filter(|&tree| tree != trees.exact());
-        }
-    }
     Ok(Capture {
         is_clean: trees == committed,
         trees,
@@ -126,19 +78,95 @@ pub fn capture(checkout: &Checkout, options: &Options) -> Result<Capture> {
     })
 }
 
+/// What takes a copy of the user's index to the state of their files.
+#[derive(Default)]
+struct Work {
+    to_add: Vec<PathBuf>,
+    to_remove: Vec<PathBuf>,
+    /// Changed, but the index has them as they are.
+    already_staged: Vec<PathBuf>,
+    /// The staged versions that differ from the file.
+    staged_apart: Vec<(PathBuf, Blob)>,
+}
+
+impl Work {
+    fn sort_out(checkout: &Checkout, status: Status, options: &Options) -> (Self, Vec<Gap>) {
+        let (mut work, mut untracked, mut gaps) = (Self::default(), Vec::new(), Vec::new());
+        for Change { path, file, staged } in status.changes {
+            if screen::is_control_file(&path) {
+                continue;
+            }
+            if let Some(blob) = staged.filter(|_| file != FileState::Same) {
+                work.staged_apart.push((path.clone(), blob));
+            }
+            if matches!(
+                file,
+                FileState::Nested | FileState::Submodule { has_edits: true }
+            ) {
+                gaps.push(Gap::new(&path, GapKind::NestedRepository));
+            }
+            match file {
+                FileState::Untracked => untracked.push(path),
+                FileState::Modified | FileState::Submodule { .. } => work.to_add.push(path),
+                FileState::Deleted => work.to_remove.push(path),
+                FileState::Same => work.already_staged.push(path),
+                FileState::Nested => {}
+            }
+        }
+        let (new, skipped) = screen::screen(&checkout.root, untracked, options);
+        work.to_add.splice(0..0, new);
+        gaps.extend(skipped);
+        let closed = status.closed_folders.into_iter();
+        gaps.extend(closed.map(|folder| Gap::new(folder, GapKind::Unreadable)));
+        if checkout.is_home() {
+            gaps.push(Gap::new("", GapKind::Flood));
+        }
+        (work, gaps)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.to_add.is_empty() && self.to_remove.is_empty() && self.already_staged.is_empty()
+    }
+
+    fn write_trees(
+        self,
+        checkout: &Checkout,
+        repository: &Repository,
+        gaps: &mut Vec<Gap>,
+    ) -> Result<Trees> {
+        let index = ScratchIndex::copy(checkout)?;
+        if !add(&index, &self.to_add)? {
+            index.forget_stats(&self.to_add)?;
+            add_what_can_be(&index, &self.to_add, gaps)?;
+        }
+        if !self.to_remove.is_empty() {
+            let remove = index.git(["update-index", "--force-remove", "-z", "--stdin"]);
+            remove.input(path_list(&self.to_remove)).bytes()?;
+        }
+        let mut trees = Trees::plain(index.write_tree()?);
+
+        let stored = [self.to_add, self.already_staged].concat();
+        let converted = verbatim::converted(checkout, repository, trees.files, &stored)?;
+        let exact = verbatim::store(checkout, converted, gaps)?;
+        if !exact.is_empty() {
+            index.put(exact.iter().map(|(path, blob)| (*path, blob)))?;
+            trees.verbatim = Some(index.write_tree()?);
+        }
+        if !self.staged_apart.is_empty() {
+            index.put(self.staged_apart.iter().map(|(path, blob)| (&**path, blob)))?;
+            trees.staged = Some(index.write_tree()?).filter(|&tree| tree != trees.exact());
+        }
+        Ok(trees)
+    }
+}
+
 /// Stores all of `paths`, or none: git gives up at the first file that it cannot read or filter.
 fn add(index: &ScratchIndex, paths: &[PathBuf]) -> Result<bool> {
     if paths.is_empty() {
         return Ok(true);
     }
-    let update = index.git([
-        "update-index",
-        "--add",
-        "--remove",
-        "--replace",
-        "-z",
-        "--stdin",
-    ]);
+    let update = index.git(["update-index", "--add", "--remove", "--replace"]);
+    let update = update.args(["-z", "--stdin"]);
     let status = update.input(path_list(paths)).output()?.status;
     ensure!(status.code().is_some(), "git was killed");
     Ok(status.success())
@@ -156,52 +184,4 @@ fn add_what_can_be(index: &ScratchIndex, paths: &[PathBuf], gaps: &mut Vec<Gap>)
         }
     }
     Ok(())
-}
-
-/// Stores the exact bytes of files that git converted. A filter is never bypassed, since it may be
-/// there to encrypt; a filter that may lose content is reported instead.
-fn converted<'a>(
-    checkout: &Checkout,
-    repository: &Repository,
-    tree: Oid,
-    paths: &'a [PathBuf],
-    gaps: &mut Vec<Gap>,
-) -> Result<Vec<(&'a Path, Blob)>> {
-    let tree = repository.find_tree(tree)?;
-    let differing = |path: &'a PathBuf| {
-        let (entry, file) = (tree.get_path(path).ok()?, checkout.root.join(path));
-        file.symlink_metadata().ok().filter(|it| it.is_file())?;
-        let exact = Oid::hash_file_ext(ObjectType::Blob, file, repository.object_format()).ok()?;
-        let was_stored = gaps.iter().all(|gap| gap.path != *path);
-        (exact != entry.id() && was_stored).then(|| (path.as_path(), entry.filemode()))
-    };
-    let differing: Vec<_> = paths.iter().filter_map(differing).collect();
-    if differing.is_empty() {
-        return Ok(Vec::new());
-    }
-    let attributes = (checkout.git(["check-attr", "-z", "--stdin", "filter"]))
-        .input(path_list(differing.iter().map(|(path, _)| path)))
-        .bytes()?;
-    let filters = attributes.split(|&byte| byte == 0).skip(2).step_by(3);
-    let mut unfiltered = Vec::new();
-    for ((path, mode), filter) in differing.into_iter().zip(filters) {
-        match filter {
-            b"unspecified" | b"unset" => unfiltered.push((path, mode)),
-            _ if LOSSLESS_FILTERS
-                .iter()
-                .any(|it| filter.starts_with(it.as_bytes())) => {}
-            _ => gaps.push(Gap::new(path, GapKind::Filtered)),
-        }
-    }
-    let mut exact = Vec::new();
-    // In batches that fit a command line on any system.
-    for batch in unfiltered.chunks(100) {
-        let store = checkout.git(["hash-object", "-w", "--no-filters", "--"]);
-        let ids = store.args(batch.iter().map(|(path, _)| path)).text()?;
-        exact.extend(batch.iter().zip(ids.lines()).map(|((path, mode), id)| {
-            let (mode, id) = (format!("{mode:o}"), id.to_owned());
-            (*path, Blob { mode, id })
-        }));
-    }
-    Ok(exact)
 }

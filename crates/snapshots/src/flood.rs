@@ -19,10 +19,11 @@ pub(crate) fn drain(
     for path in files {
         if let Some(folder) = dependency_folder(&path) {
             floods.push(folder.to_owned());
-        } else if let Ok(metadata) = root.join(&path).symlink_metadata() {
+        } else {
+            let size = root.join(&path).symlink_metadata().map_or(0, |it| it.len());
             // A file that is skipped for its own size adds nothing to its folder's.
-            let size = Some(metadata.len()).filter(|&size| size <= options.max_file_bytes);
-            sized.push((path, size.unwrap_or(0)));
+            let is_skipped = size > options.max_file_bytes;
+            sized.push((path, if is_skipped { 0 } else { size }));
         }
     }
     floods.dedup();

@@ -11,16 +11,19 @@ mod retention;
 mod scratch_index;
 pub mod screen;
 mod secret_files;
+mod snapshot;
 mod stamps;
 pub mod status;
 mod store;
 mod turn;
+mod verbatim;
 
 pub use capture::{Capture, Trees, capture};
 pub use contents::Contents;
 pub use restore::{Restored, restore};
 pub use screen::{Gap, GapKind};
-pub use store::{Saved, Snapshot, find, latest, list, save};
+pub use snapshot::Snapshot;
+pub use store::{Saved, find, latest, list, save};
 pub use turn::{mark_turn_start, turn_start};
 
 #[derive(Debug, Clone)]

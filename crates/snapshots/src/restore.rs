@@ -21,6 +21,10 @@ pub struct Restored {
     pub removed: Vec<PathBuf>,
     /// They differ from the snapshot, but changing them would lose something.
     pub left_alone: Vec<PathBuf>,
+    /// The snapshot skipped them, and they have gone since.
+    pub missing: Vec<PathBuf>,
+    /// Why some files could not be changed. The others were.
+    pub failures: Vec<String>,
 }
 
 struct Difference {
@@ -50,70 +54,68 @@ pub fn restore(
             text::path(path)
         );
     }
+    let is_asked =
+        |file: &Path| paths.is_empty() || paths.iter().any(|path| file.starts_with(path));
     let mut differences = differences(checkout, present.exact(), target.trees.exact())?;
-    differences.retain(|it| {
-        (paths.is_empty() || paths.iter().any(|path| it.path.starts_with(path)))
-            && !screen::is_control_file(&it.path)
-    });
+    differences.retain(|it| is_asked(&it.path) && !screen::is_control_file(&it.path));
     let mut unheld = unheld(checkout, &repository, present.files, &differences)?;
-    let filtered = before
-        .gaps
-        .iter()
-        .filter(|gap| gap.kind == GapKind::Filtered);
-    // Naming such a file is consent to lose what its filter strips.
-    unheld.extend(
-        filtered
-            .map(|gap| gap.path.clone())
-            .filter(|path| !paths.contains(path)),
-    );
-    let (differences, spared): (Vec<_>, Vec<_>) = differences.into_iter().partition(|it| {
+    for gap in &before.gaps {
+        // Naming such a file is consent to lose what its filter strips.
+        if gap.kind == GapKind::Filtered && !paths.contains(&gap.path) {
+            unheld.insert(gap.path.clone());
+        }
+    }
+    let (spared, differences): (Vec<_>, Vec<_>) = differences.into_iter().partition(|it| {
         let was_skipped = target.skipped.iter().any(|path| it.path.starts_with(path));
-        !(unheld.contains(&it.path) || it.wanted.is_none() && was_skipped)
+        unheld.contains(&it.path) || (it.wanted.is_none() && was_skipped)
     });
     let mut restored = Restored {
         before,
         written: Vec::new(),
         removed: Vec::new(),
         left_alone: spared.into_iter().map(|it| it.path).collect(),
+        missing: Vec::new(),
+        failures: Vec::new(),
     };
     // With the old ignore rules back, a file that was only ignored then is not taken for a new one.
     let (rules, rest): (Vec<_>, Vec<_>) = differences
         .into_iter()
         .partition(|it| it.path.ends_with(".gitignore"));
     for step in [rules, rest] {
-        restored.remove(checkout, &step)?;
-        restored.write(checkout, &repository, target, &step)?;
+        // From here on files change, so the caller must learn what did, and how to go back.
+        let removed = restored.remove(checkout, &step);
+        let done = removed.and_then(|()| restored.write(checkout, &repository, target, &step));
+        restored
+            .failures
+            .extend(done.err().map(|error| format!("{error:#}")));
+        if !restored.failures.is_empty() {
+            break;
+        }
     }
+    let is_gone =
+        |path: &&PathBuf| is_asked(path) && checkout.root.join(path).symlink_metadata().is_err();
+    restored.missing = target.skipped.iter().filter(is_gone).cloned().collect();
     Ok(restored)
 }
 
 impl Restored {
     fn remove(&mut self, checkout: &Checkout, differences: &[Difference]) -> Result<()> {
-        let doomed = || {
-            differences
-                .iter()
-                .filter(|it| it.wanted.is_none())
-                .map(|it| &it.path)
-        };
+        let doomed = differences.iter().filter(|it| it.wanted.is_none());
+        let doomed: Vec<_> = doomed.map(|it| &it.path).collect();
         // The prefix keeps a name that starts with a colon from being read as a pattern.
-        let asked = path_list(doomed().map(|path| Path::new(".").join(path)));
-        let ignored = checkout
-            .git(["check-ignore", "-z", "--stdin"])
-            .input(asked)
-            .output()?;
-        let ignored: HashSet<_> = records(&ignored.stdout).map(os::path_from_bytes).collect();
-        for path in doomed() {
+        let asked = path_list(doomed.iter().map(|path| Path::new(".").join(path)));
+        let check = checkout.git(["check-ignore", "-z", "--stdin"]);
+        let ignored = check.input(asked).output()?.stdout;
+        let ignored: HashSet<_> = records(&ignored).map(os::path_from_bytes).collect();
+        for path in doomed {
             if ignored.contains(&Path::new(".").join(path)) {
                 self.left_alone.push(path.clone());
-                continue;
+            } else if let Err(error) = fs_err::remove_file(checkout.root.join(path)) {
+                self.failures.push(error.to_string());
+            } else {
+                let _ = remove_emptied_folders(&checkout.root, path);
+                self.removed.push(path.clone());
             }
-            fs_err::remove_file(checkout.root.join(path))?;
-            let folders = path
-                .ancestors()
-                .skip(1)
-                .filter(|it| !it.as_os_str().is_empty());
-            let _ = (folders.map(|it| checkout.root.join(it))).try_for_each(remove_emptied);
-            self.removed.push(path.clone());
         }
         Ok(())
     }
@@ -126,49 +128,55 @@ impl Restored {
         differences: &[Difference],
     ) -> Result<()> {
         let mut due = Vec::new();
-        for difference in differences {
-            match &difference.wanted {
-                None => {}
-                Some(blob) if difference.is_there || is_free(&checkout.root, &difference.path) => {
-                    due.push((difference.path.as_path(), blob));
-                }
-                Some(_) => self.left_alone.push(difference.path.clone()),
+        for Difference {
+            path,
+            is_there,
+            wanted,
+        } in differences
+        {
+            let Some(blob) = wanted else { continue };
+            if *is_there || is_free(&checkout.root, path) {
+                due.push((path, blob, checkout.root.join(path).symlink_metadata()));
+            } else {
+                self.left_alone.push(path.clone());
             }
         }
         if due.is_empty() {
             return Ok(());
         }
-        let file = |path: &Path| checkout.root.join(path);
-        let earlier: Vec<_> = due
-            .iter()
-            .map(|(path, _)| file(path).symlink_metadata())
-            .collect();
         let index = ScratchIndex::empty(checkout)?;
-        index.put(due.iter().copied())?;
-        index.git(["checkout-index", "--all", "--force"]).bytes()?;
-        for ((path, blob), earlier) in due.into_iter().zip(earlier) {
+        index.put(due.iter().map(|(path, blob, _)| (path.as_path(), *blob)))?;
+        if let Err(error) = index.git(["checkout-index", "--all", "--force"]).bytes() {
+            self.failures.push(error.to_string());
+            let unwritten = index.differing_files()?;
+            due.retain(|(path, ..)| !unwritten.contains(*path));
+        }
+        self.written
+            .extend(due.iter().map(|(path, ..)| (*path).clone()));
+        for (path, blob, earlier) in due {
+            let file = checkout.root.join(path);
             let converted = entry(repository, target.trees.files, path).as_ref() != Some(blob);
             if converted && target.trees.verbatim.is_some() {
-                fs_err::write(
-                    file(path),
-                    repository.find_blob(parse_id(&blob.id)?)?.content(),
-                )?;
+                let exact = repository.find_blob(parse_id(&blob.id)?)?;
+                fs_err::write(&file, exact.content())?;
             }
             if let Ok(earlier) = earlier {
-                keep_private(&file(path), &earlier)?;
+                keep_private(&file, &earlier)?;
             }
-            self.written.push(path.to_owned());
         }
         Ok(())
     }
 }
 
-/// A shell that stands in a removed folder stops working, so this process's own stays.
-fn remove_emptied(folder: PathBuf) -> std::io::Result<()> {
-    match std::env::current_dir() {
-        Ok(here) if here == folder => Err(std::io::ErrorKind::ResourceBusy.into()),
-        _ => std::fs::remove_dir(folder),
-    }
+/// Stops at the first folder above `file` that holds anything. A shell that stands in a removed
+/// folder stops working, so this process's own stays too.
+fn remove_emptied_folders(root: &Path, file: &Path) -> std::io::Result<()> {
+    let here = std::env::current_dir().unwrap_or_default();
+    file.ancestors()
+        .skip(1)
+        .map(|folder| root.join(folder))
+        .take_while(|folder| *folder != root && *folder != here)
+        .try_for_each(std::fs::remove_dir)
 }
 
 /// git stores only the executable bit, and would open a private file to all.
@@ -248,9 +256,7 @@ fn unheld(
         .collect();
     let index = ScratchIndex::empty(checkout)?;
     index.put(held.iter().map(|(path, blob)| (*path, blob)))?;
-    index.git(["update-index", "-q", "--refresh"]).bytes()?;
-    let differing = index.git(["diff-files", "--name-only", "-z"]).bytes()?;
-    Ok(records(&differing).map(os::path_from_bytes).collect())
+    index.differing_files()
 }
 
 fn entry(repository: &Repository, tree: Oid, path: &Path) -> Option<Blob> {

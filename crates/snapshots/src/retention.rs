@@ -7,7 +7,7 @@ use chrono::{TimeDelta, Utc};
 use git2::Repository;
 
 use crate::store::{self, BRANCHES};
-use crate::{Options, Snapshot, turn_start};
+use crate::{Options, Snapshot, snapshot, turn_start};
 
 /// Beyond the newest few, a snapshot is kept for this long.
 const YOUNG: TimeDelta = TimeDelta::days(7);
@@ -20,7 +20,7 @@ pub(crate) fn prune(checkout: &Checkout, repository: &Repository, options: &Opti
     if references.len() <= options.keep {
         return Ok(());
     }
-    let own = store::worktree_name(checkout);
+    let own = snapshot::worktree_name(checkout);
     let undo_target = turn_start(checkout).ok().flatten().and_then(|it| it.commit);
     let mut own_seen = 0;
     for reference in references {

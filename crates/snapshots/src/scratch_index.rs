@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use checkrein_runtime::checkout::{Checkout, Git};
-use checkrein_runtime::state;
+use checkrein_runtime::checkout::{Checkout, Git, records};
+use checkrein_runtime::{os, state};
 use git2::Oid;
 use tempfile::TempDir;
 
@@ -97,6 +97,13 @@ impl<'a> ScratchIndex<'a> {
             .input(entries.collect::<Vec<_>>().concat())
             .bytes()
             .map(drop)
+    }
+
+    /// The entries whose file is missing, or holds something else.
+    pub fn differing_files(&self) -> Result<HashSet<PathBuf>> {
+        self.git(["update-index", "-q", "--refresh"]).bytes()?;
+        let differing = self.git(["diff-files", "--name-only", "-z"]).bytes()?;
+        Ok(records(&differing).map(os::path_from_bytes).collect())
     }
 
     pub fn write_tree(&self) -> Result<Oid> {

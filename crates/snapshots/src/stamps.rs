@@ -57,6 +57,7 @@ impl Stamps {
         for gap in gaps.iter().filter(|gap| counts(&gap.path)) {
             let paths = match gap.kind {
                 GapKind::Filtered => continue,
+                GapKind::Unreadable if checkout.root.join(&gap.path).is_dir() => continue,
                 GapKind::Secret | GapKind::Large | GapKind::Unreadable => vec![gap.path.clone()],
                 GapKind::Flood => listed(checkout, &[], &Path::new(".").join(&gap.path))?,
                 GapKind::NestedRepository => nested(checkout, &gap.path).unwrap_or_default(),

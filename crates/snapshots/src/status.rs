@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use checkrein_runtime::checkout::{Checkout, records};
 use checkrein_runtime::os;
 
@@ -36,41 +36,53 @@ pub struct Blob {
     pub id: String,
 }
 
+pub(crate) struct Status {
+    pub changes: Vec<Change>,
+    /// Folders that git could not look into, so that nothing is known of their files.
+    pub closed_folders: Vec<PathBuf>,
+}
+
 /// One entry per file. In a home directory under git, untracked files are not looked for.
 pub fn changes(checkout: &Checkout) -> Result<Vec<Change>> {
+    Ok(read(checkout)?.changes)
+}
+
+pub(crate) fn read(checkout: &Checkout) -> Result<Status> {
+    run(checkout, &[]).or_else(|_| run(checkout, &filters_made_optional(checkout)))
+}
+
+fn run(checkout: &Checkout, settings: &[String]) -> Result<Status> {
     let untracked = if checkout.is_home() { "-uno" } else { "-uall" };
-    let status = |settings: &[String]| {
-        let options = [
-            "--porcelain=v2",
-            "-z",
-            "--no-renames",
-            "--ignore-submodules=none",
-        ];
-        (checkout
-            .git(settings)
-            .args(["status", untracked])
-            .args(options))
-        .bytes()
-    };
-    let output = status(&[]).or_else(|_| status(&filters_made_optional(checkout)))?;
-    (records(&output).filter(|record| !record.starts_with(b"#")))
-        .map(|record| parse(record).context("git status printed an unknown record"))
-        .collect()
+    let output = checkout
+        .git(settings)
+        .args(["status", "--porcelain=v2", "-z", untracked])
+        .args(["--no-renames", "--ignore-submodules=none"])
+        // Only a warning tells of a closed folder, so it must not be translated.
+        .env("LANGUAGE", "C")
+        .output()?;
+    let warnings = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "git: {}", warnings.trim());
+    let changes: Option<_> = records(&output.stdout)
+        .filter(|record| !record.starts_with(b"#"))
+        .map(parse)
+        .collect();
+    Ok(Status {
+        changes: changes.context("git status printed an unknown record")?,
+        closed_folders: warnings.lines().filter_map(closed_folder).collect(),
+    })
+}
+
+fn closed_folder(warning: &str) -> Option<PathBuf> {
+    let quoted = warning.strip_prefix("warning: could not open directory '")?;
+    Some(quoted.rsplit_once("/': ")?.0.into())
 }
 
 /// A required filter that fails ends `git status`. This is safe here because nothing is stored.
 fn filters_made_optional(checkout: &Checkout) -> Vec<String> {
-    let keys = [
-        "config",
-        "--name-only",
-        "--get-regexp",
-        r"^filter\..*\.required$",
-    ];
-    let keys = checkout.git(keys).text().unwrap_or_default();
-    (keys
-        .lines()
-        .flat_map(|key| ["-c".into(), format!("{key}=false")]))
-    .collect()
+    let list = checkout.git(["config", "--name-only", "--get-regexp"]);
+    let keys = list.args([r"^filter\..*\.required$"]).text();
+    let setting = |key| ["-c".into(), format!("{key}=false")];
+    keys.unwrap_or_default().lines().flat_map(setting).collect()
 }
 
 fn parse(record: &[u8]) -> Option<Change> {

@@ -23,15 +23,12 @@ struct Mark {
 
 /// `None` forgets the mark, so that a turn whose snapshot failed is not undone to an earlier one.
 pub fn mark_turn_start(checkout: &Checkout, present: Option<&Snapshot>) -> Result<()> {
+    let lossy = |path: &PathBuf| path.display().to_string();
     let mark = present.map(|present| Mark {
         name: present.name.clone(),
         commit: present.commit.map(|id| id.to_string()),
         head: present.head.map(|id| id.to_string()),
-        skipped: (present
-            .skipped
-            .iter()
-            .map(|path| path.display().to_string()))
-        .collect(),
+        skipped: present.skipped.iter().map(lossy).collect(),
     });
     state::write_atomically(
         &private_folder(checkout)?.join(FILE),

@@ -158,3 +158,43 @@ fn mistakes_are_named() {
         "need a git repository"
     );
 }
+
+#[test]
+fn a_folder_that_could_not_be_read_is_named_and_its_files_are_not_taken_for_new() {
+    let sandbox = Sandbox::repository().unprivileged();
+    sandbox
+        .write("closed/db", "data")
+        .write("listed/db", "data");
+    sandbox.sh("chmod 000 closed; chmod 400 listed");
+    let started = sandbox.fire("commit-on-stop", "UserPromptSubmit", json!({}));
+    sandbox.sh("chmod 700 closed listed");
+    assert_has!(started.for_user(), "read or filter them: closed, listed/db");
+    undo(&sandbox);
+    assert!(sandbox.exists("closed/db") && sandbox.exists("listed/db"));
+}
+
+#[test]
+fn a_read_only_folder_fails_its_own_files_alone_and_the_way_back_is_given() {
+    let sandbox = Sandbox::repository().unprivileged();
+    start_turn(&sandbox);
+    sandbox.sh("echo agent | tee README.md src/main.txt src/new top; chmod 555 src");
+    let ran = sandbox.checkrein(&["undo"]);
+    sandbox.sh("chmod 755 src");
+    assert_eq!(ran.code, 1);
+    assert_has!(ran.stderr, "src/new");
+    assert_has!(ran.stderr, "src/main.txt");
+    assert_has!(ran.stdout, "restored   README.md\nremoved    top\n2 files");
+    assert_eq!(sandbox.read("README.md"), "readme\n");
+    let back = ran.stdout.split_whitespace().last().unwrap();
+    sandbox.checkrein(&["restore", back]).success();
+    assert_eq!(sandbox.sh("cat README.md top"), "agent\nagent");
+}
+
+#[test]
+fn a_skipped_file_that_has_gone_is_named() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(".env", "KEY=1").write("kept.env", "KEY=1");
+    start_turn(&sandbox);
+    sandbox.sh("rm .env");
+    assert_has!(undo(&sandbox), "missing    .env\nWhat is missing");
+}

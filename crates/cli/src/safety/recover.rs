@@ -2,19 +2,20 @@ use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anstream::println;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use checkrein_developer_safety::COMMIT_ON_STOP;
 use checkrein_developer_safety::snapshot_settings::SnapshotSettings;
 use checkrein_runtime::checkout::Checkout;
 use checkrein_runtime::journal::{self, Entry};
 use checkrein_runtime::project::{Project, real};
 use checkrein_runtime::{settings, text};
-use checkrein_snapshots::{self as snapshots, Gap, Options, Snapshot};
+use checkrein_snapshots::{self as snapshots, Gap, Options, Restored, Snapshot};
 use serde_json::{Value, json};
 
 use crate::style;
 
 const FILES_SHOWN: usize = 20;
+const FAILURES_LIMIT: usize = 2_000;
 
 struct Here {
     project: Project,
@@ -25,79 +26,79 @@ struct Here {
 pub fn list(all: bool, as_json: bool) -> Result<()> {
     let Here { checkout, .. } = Here::find()?;
     let repository = checkout.repository()?;
-    let mut found = snapshots::list(&checkout)?;
-    let total = found.len();
-    found.retain(|snapshot| all || snapshot.belongs_to(&checkout));
-    let heading = [
-        "Snapshot",
-        "Age",
-        "Branch",
-        "Why",
-        "Changed",
-        if all { "Worktree" } else { "" },
-    ];
-    let (mut rows, mut objects) = (vec![heading.map(String::from).to_vec()], Vec::new());
-    for it in &found {
-        let changed = it.files_changed(&repository)?;
-        let worktree = it.worktree.clone().filter(|_| all).unwrap_or_default();
-        let cells = [
-            &it.name,
-            &style::ago(it.time),
-            &it.branch,
-            &it.why,
-            &text::count(changed, "file"),
-            &worktree,
-        ];
-        rows.push(cells.map(|cell| text::one_line(cell)).to_vec());
-        objects.push(json!({
-            "name": it.name, "commit": it.commit.map(|id| id.to_string()), "time": it.time,
-            "branch": it.branch, "why": it.why, "worktree": it.worktree,
-            "filesChanged": changed, "skipped": it.skipped,
-        }));
+    let (mut found, mut elsewhere) = (Vec::new(), 0);
+    for snapshot in snapshots::list(&checkout)? {
+        if all || snapshot.belongs_to(&checkout) {
+            found.push((snapshot.files_changed(&repository)?, snapshot));
+        } else {
+            elsewhere += 1;
+        }
     }
     if as_json {
-        println!("{:#}", Value::from(objects));
+        let objects = found.iter().map(|(changed, it)| to_json(it, *changed));
+        println!("{:#}", objects.collect::<Value>());
         return Ok(());
     }
-    match found.len() {
-        0 => println!("This work tree has no snapshots yet."),
-        _ => style::table(&rows),
+    if found.is_empty() {
+        println!("This work tree has no snapshots yet.");
+    } else {
+        let last = if all { "Worktree" } else { "" };
+        let heading = ["Snapshot", "Age", "Branch", "Why", "Changed", last];
+        let mut rows = vec![heading.map(String::from).to_vec()];
+        rows.extend(found.iter().map(|(changed, it)| to_row(it, *changed, all)));
+        style::table(&rows);
     }
-    if total > found.len() {
-        println!(
-            "{}",
-            style::dim(format!(
-                "--all shows {} more, from other worktrees.",
-                total - found.len()
-            ))
-        );
+    if elsewhere > 0 {
+        let hint = format!("--all shows {elsewhere} more, from other worktrees.");
+        println!("{}", style::dim(hint));
     }
     Ok(())
+}
+
+fn to_json(snapshot: &Snapshot, changed: usize) -> Value {
+    json!({
+        "name": snapshot.name,
+        "commit": snapshot.commit.map(|id| id.to_string()),
+        "time": snapshot.time,
+        "branch": snapshot.branch,
+        "why": snapshot.why,
+        "worktree": snapshot.worktree,
+        "filesChanged": changed,
+        "skipped": snapshot.skipped,
+    })
+}
+
+fn to_row(snapshot: &Snapshot, changed: usize, with_worktree: bool) -> Vec<String> {
+    let worktree = snapshot.worktree.clone().filter(|_| with_worktree);
+    let cells = [
+        &snapshot.name,
+        &style::ago(snapshot.time),
+        &snapshot.branch,
+        &snapshot.why,
+        &text::count(changed, "file"),
+        &worktree.unwrap_or_default(),
+    ];
+    cells.map(|cell| text::one_line(cell)).to_vec()
 }
 
 pub fn diff(name: Option<&str>, stat: bool) -> Result<()> {
     let Here {
         checkout, options, ..
     } = Here::find()?;
-    let turn_start = if name.is_none() {
-        snapshots::turn_start(&checkout)?
-    } else {
-        None
+    let then = match name {
+        Some(name) => snapshots::find(&checkout, name)?,
+        None => match snapshots::turn_start(&checkout)? {
+            Some(turn_start) => turn_start,
+            None => snapshots::find(&checkout, "latest")?,
+        },
     };
-    let then =
-        turn_start.map_or_else(|| snapshots::find(&checkout, name.unwrap_or("latest")), Ok)?;
     let now = snapshots::capture(&checkout, &options)?;
-    let patch = (checkout.git([
-        "-c",
-        "core.quotePath=false",
-        "diff-tree",
-        "-r",
-        "-M",
-        "--textconv",
-    ]))
-    .args([if stat { "--stat" } else { "--patch" }])
-    .args([then.trees.files, now.trees.files].map(|tree| tree.to_string()))
-    .bytes()?;
+    let patch = checkout
+        .git(["-c", "core.quotePath=false"])
+        .args(["diff-tree", "-r", "-M", "--textconv"])
+        .args([if stat { "--stat" } else { "--patch" }])
+        .args([then.trees.files, now.trees.files].map(|tree| tree.to_string()))
+        .bytes()?;
     if patch.is_empty() {
         anstream::eprintln!("Nothing has changed since {}", then.name);
     }
@@ -173,46 +174,57 @@ impl Here {
     fn put_back(&self, target: &Snapshot, paths: &[PathBuf], deed: &str) -> Result<()> {
         let why = format!("before {deed}");
         let restored = snapshots::restore(&self.checkout, target, paths, &why, &self.options)?;
-        for (label, files) in [
-            (style::good("restored  "), &restored.written),
-            (style::warning("removed   "), &restored.removed),
-            (style::bad("left alone"), &restored.left_alone),
-        ] {
-            (files.iter().take(FILES_SHOWN))
-                .for_each(|file| println!("{label} {}", text::path(file)));
-            if files.len() > FILES_SHOWN {
-                println!("{label} … and {} more", files.len() - FILES_SHOWN);
-            }
-        }
-        if !restored.left_alone.is_empty() {
-            println!(
-                "A file is left alone when changing it could lose something that no snapshot holds."
-            );
-        }
-        for gap in Gap::describe(&restored.before.gaps) {
-            println!("{}", style::dim(format!("Untouched, and {gap}")));
-        }
+        print_files(&restored);
         let changed = restored.written.len() + restored.removed.len();
-        if changed == 0 {
-            println!("Nothing to put back from {}", target.name);
-            return Ok(());
+        if changed > 0 {
+            let summary = format!(
+                "{} put back from {}",
+                text::count(changed, "file"),
+                target.name
+            );
+            println!("{summary}");
+            // The files are restored whether or not it can be journalled.
+            let entry = Entry::new(COMMIT_ON_STOP.name, "restored", summary, &self.project);
+            let _ = journal::append(entry);
         }
-        let summary = format!(
-            "{} put back from {}",
-            text::count(changed, "file"),
-            target.name
+        if changed == 0 && restored.failures.is_empty() {
+            println!("Nothing to put back from {}", target.name);
+        } else {
+            let before = &restored.before.snapshot.name;
+            println!("To take that back: checkrein restore {before}");
+        }
+        let failures = text::shorten(&restored.failures.join("\n"), FAILURES_LIMIT);
+        ensure!(
+            failures.is_empty(),
+            "not everything was put back:\n{failures}"
         );
-        println!(
-            "{summary}\nTo take that back: checkrein restore {}",
-            restored.before.snapshot.name
-        );
-        // The files are restored whether or not it can be journalled.
-        let _ = journal::append(Entry::new(
-            COMMIT_ON_STOP.name,
-            "restored",
-            summary,
-            &self.project,
-        ));
         Ok(())
+    }
+}
+
+fn print_files(restored: &Restored) {
+    for (label, files) in [
+        (style::good("restored  "), &restored.written),
+        (style::warning("removed   "), &restored.removed),
+        (style::bad("left alone"), &restored.left_alone),
+        (style::bad("missing   "), &restored.missing),
+    ] {
+        for file in files.iter().take(FILES_SHOWN) {
+            println!("{label} {}", text::path(file));
+        }
+        if files.len() > FILES_SHOWN {
+            println!("{label} … and {} more", files.len() - FILES_SHOWN);
+        }
+    }
+    if !restored.left_alone.is_empty() {
+        println!(
+            "A file is left alone when changing it could lose something that no snapshot holds."
+        );
+    }
+    if !restored.missing.is_empty() {
+        println!("What is missing was there at the time, but the snapshot skipped it.");
+    }
+    for gap in Gap::describe(&restored.before.gaps) {
+        println!("{}", style::dim(format!("Untouched, and {gap}")));
     }
 }
