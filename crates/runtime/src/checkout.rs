@@ -22,6 +22,11 @@ impl Checkout {
         directory.ancestors().find_map(Self::at)
     }
 
+    /// The same, less a home directory under git, which is no project's work tree.
+    pub fn of_project(directory: &Path) -> Option<Self> {
+        Self::discover(directory).filter(|checkout| !checkout.is_home())
+    }
+
     fn at(root: &Path) -> Option<Self> {
         let entry = root.join(".git");
         // Starting libgit2 is a large share of an idle hook's time, so the plain case skips it.

@@ -2,12 +2,12 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 
 use crate::halt::{self, Halt};
-use crate::hosts::HostEvent;
+use crate::hosts::{HostEvent, transcript};
 use crate::project::Project;
 use crate::settings::{self, Loaded, Settings};
 use crate::state::Folder;
@@ -94,6 +94,12 @@ impl Context {
     /// this session ends. Call it earlier in the turn, and only when there will be work to do.
     pub fn expect_at_turn_end(&self) -> Result<()> {
         order::enlist(&self.session()?, self.hook)
+    }
+
+    /// When this turn began, by the host's own record. It is for a hook that missed the prompt.
+    pub fn turn_started(&self) -> Option<SystemTime> {
+        let event = &self.event;
+        transcript::prompt_time(event.transcript.as_ref()?, event.prompt_id.as_ref()?)
     }
 
     /// How long until the host gives up on this hook.

@@ -26,6 +26,11 @@ pub fn since_changed(path: &Path) -> Option<std::time::Duration> {
     Some(changed.elapsed().unwrap_or_default())
 }
 
+/// When `path` was last written or, if it is gone, the folder that held it.
+pub fn last_written(path: &Path) -> Option<std::time::SystemTime> {
+    (path.ancestors()).find_map(|it| it.symlink_metadata().ok()?.modified().ok())
+}
+
 pub fn link(target: &Path, link: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::symlink(target, link);

@@ -73,6 +73,14 @@ impl Project {
         (marked(HARNESS).or_else(|| marked(".claude")).or_else(named)).unwrap_or(&self.dir)
     }
 
+    /// [`Self::root`], unless that is a home directory under git. Then it is the agent's own.
+    pub fn own_root(&self) -> &Path {
+        match &self.checkout {
+            Some(checkout) if checkout.is_home() => &self.dir,
+            _ => self.root(),
+        }
+    }
+
     /// The directories whose `.harness/` or `.claude/` speak for this project, nearest first: the
     /// agent's own and those above it, then the same in the main work tree and in other roots.
     pub fn homes(&self) -> &[PathBuf] {

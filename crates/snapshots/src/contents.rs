@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 use checkrein_runtime::checkout::Checkout;
@@ -19,7 +20,7 @@ use crate::{Options, Trees, capture};
 ///
 /// What a snapshot skips counts by size and modification time, as does every file outside git.
 /// Adding such a file to git gives another fingerprint, but [`Self::changed_since`] omits it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Contents {
     tree: Option<String>,
     stamps: Stamps,
@@ -28,7 +29,7 @@ pub struct Contents {
 impl Contents {
     /// Of the whole work tree that holds `directory` or, outside git, of `directory`.
     pub fn of(directory: &Path) -> Result<Self> {
-        let Some(checkout) = work_tree(directory) else {
+        let Some(checkout) = Checkout::of_project(directory) else {
             let stamps = Stamps::of_folder(directory);
             return Ok(Self { tree: None, stamps });
         };
@@ -48,6 +49,12 @@ impl Contents {
             tree: Some(without_harness(&repository, files)?.to_string()),
             stamps: Stamps::default(),
         })
+    }
+
+    /// What was committed at `time`, or now if that is not known.
+    pub fn committed_at(checkout: &Checkout, time: Option<SystemTime>) -> Result<Self> {
+        let commit = time.and_then(|time| head_at(checkout, time));
+        Self::of_commit(checkout, commit.or_else(|| checkout.head()))
     }
 
     /// Writes the files whose content is known into `folder`, which is outside the work tree.
@@ -75,7 +82,7 @@ impl Contents {
 
     /// Whether there were files in `folder`, an absolute path. This fingerprint is of `directory`.
     pub fn had_folder(&self, folder: &Path, directory: &Path) -> bool {
-        let checkout = work_tree(directory);
+        let checkout = Checkout::of_project(directory);
         let root = checkout.as_ref().map_or(directory, |it| &it.root);
         let Ok(folder) = folder.strip_prefix(root) else {
             return false;
@@ -91,7 +98,7 @@ impl Contents {
     /// The absolute paths that were added, changed or removed, in order. Both fingerprints are of
     /// `directory`, and this one is fresh.
     pub fn changed_since(&self, earlier: &Self, directory: &Path) -> Result<Vec<PathBuf>> {
-        let checkout = work_tree(directory);
+        let checkout = Checkout::of_project(directory);
         let root = checkout.as_ref().map_or(directory, |it| &it.root);
         let mut paths: BTreeSet<_> = self.stamps.differences(&earlier.stamps).collect();
         if let Some(checkout) = checkout.as_ref().filter(|_| self.tree != earlier.tree) {
@@ -110,9 +117,15 @@ impl Contents {
     }
 }
 
-/// A home directory under git is no project's work tree: its untracked files are never listed.
-fn work_tree(directory: &Path) -> Option<Checkout> {
-    Checkout::discover(directory).filter(|checkout| !checkout.is_home())
+/// What HEAD was at `time`. A work tree that was made later starts from its first commit.
+fn head_at(checkout: &Checkout, time: SystemTime) -> Option<Oid> {
+    let seconds = time.duration_since(UNIX_EPOCH).ok()?.as_secs() as i64;
+    let repository = checkout.repository().ok()?;
+    let reflog = repository.reflog("HEAD").ok()?;
+    let mut moves = reflog.iter();
+    let earlier = moves.find(|entry| entry.committer().when().seconds() < seconds);
+    let entry = earlier.or_else(|| reflog.iter().next_back())?;
+    Some(entry.id_new())
 }
 
 fn without_harness(repository: &Repository, id: Oid) -> Result<Oid> {

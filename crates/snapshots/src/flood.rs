@@ -7,7 +7,8 @@ use crate::Options;
 
 const MOST_FILES: u64 = 2_000;
 const MOST_BYTES: u64 = 200 << 20;
-pub(crate) const DEPENDENCY_FOLDERS: &[&str] = &["node_modules", ".venv", "site-packages"];
+/// These hold other people's code.
+pub const DEPENDENCY_FOLDERS: &[&str] = &["node_modules", ".venv", "site-packages"];
 
 /// The files that are no part of a flood, and the folders that hold one.
 pub(crate) fn drain(

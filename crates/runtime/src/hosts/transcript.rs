@@ -2,7 +2,9 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
+use std::time::SystemTime;
 
+use chrono::{DateTime, Utc};
 use serde::Deserialize;
 
 const FIRST_READ: u64 = 8 << 10;
@@ -25,6 +27,22 @@ pub fn marks(transcript: &Path) -> io::Result<impl Iterator<Item = io::Result<Ma
     };
     let lines = lines.into_iter().flatten();
     Ok(lines.filter_map(|line| line.map(|line| mark(&line)).transpose()))
+}
+
+/// When `prompt`, the newest one, was sent. Its own line and its calls' results all carry its id.
+pub(crate) fn prompt_time(transcript: &Path, prompt: &str) -> Option<SystemTime> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Stamp {
+        prompt_id: String,
+        timestamp: DateTime<Utc>,
+    }
+    let lines = Backwards::new(fs_err::File::open(transcript).ok()?).ok()?;
+    let stamps = lines
+        .map_while(Result::ok)
+        .filter_map(|line| serde_json::from_slice::<Stamp>(&line).ok());
+    let own = stamps.take_while(|stamp| stamp.prompt_id == prompt);
+    own.map(|stamp| stamp.timestamp.into()).min()
 }
 
 #[derive(Default, Deserialize)]
