@@ -142,15 +142,8 @@ pub fn may_run_in(project: &Project, directory: &Path) -> bool {
         home(&file).is_some_and(is_here) && trust::has_consent(&file)
     };
     let has_no_remote = || {
-        Some(
-            tree.checkout
-                .as_ref()?
-                .repository()
-                .ok()?
-                .remotes()
-                .ok()?
-                .is_empty(),
-        )
+        let repository = tree.checkout.as_ref()?.repository().ok()?;
+        Some(repository.remotes().ok()?.is_empty())
     };
     let shared = settings::project_files(project).into_iter().filter(enables);
     trust::covering(directory).is_some()

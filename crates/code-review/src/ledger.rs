@@ -100,6 +100,45 @@ impl Run {
     }
 }
 
+impl Stored {
+    fn add_runs(&mut self, mut runs: Vec<Run>) {
+        // Only test-gate reads the names, and a later run by the agent must not wipe them.
+        for run in &mut runs {
+            let is_same = |it: &&Run| it.subject == run.subject && it.tree == run.tree;
+            if !run.passed
+                && run.failures.is_empty()
+                && let Some(same) = self.runs.iter().find(is_same)
+            {
+                run.failures.clone_from(&same.failures);
+            }
+        }
+        self.runs.splice(..0, runs);
+        let mut trees = HashMap::<_, HashSet<_>>::new();
+        self.runs.retain(|run| {
+            let seen = trees.entry(run.subject.clone()).or_default();
+            seen.insert(run.tree.clone()) && seen.len() <= MOST_PER_SUBJECT
+        });
+        self.runs.truncate(MOST_ENTRIES);
+    }
+}
+
+impl Read {
+    /// The file has `total` lines.
+    fn add_lines(&mut self, lines: RangeInclusive<u64>, total: u64) {
+        self.lines.push(lines.into_inner());
+        self.lines.sort_unstable();
+        self.lines.dedup_by(|later, earlier| {
+            let joins = later.0 <= earlier.1.saturating_add(1);
+            if joins {
+                earlier.1 = earlier.1.max(later.1);
+            }
+            joins
+        });
+        let (first, last) = self.lines[0];
+        self.whole |= first <= 1 && last >= total;
+    }
+}
+
 impl Ledger {
     pub fn open(tree: Tree) -> Result<Self> {
         let folder = Folder::project(tree.main_root())?;
@@ -176,41 +215,26 @@ pub fn record_runs(tree: &Tree, contents: &Contents, mut runs: Vec<Run>) -> Resu
     let (folder, digest) = (Folder::project(tree.main_root())?, contents.digest());
     runs.iter_mut().for_each(|run| run.tree.clone_from(&digest));
     folder.update(RECORD, |stored: &mut Stored| {
-        // Only test-gate reads the names, and a later run by the agent must not wipe them.
-        for run in runs
-            .iter_mut()
-            .filter(|it| !it.passed && it.failures.is_empty())
-        {
-            let same = stored
-                .runs
-                .iter()
-                .find(|it| it.subject == run.subject && it.tree == digest);
-            run.failures = same.map(|it| it.failures.clone()).unwrap_or_default();
-        }
-        stored.runs.splice(..0, runs);
-        let (mut seen, mut counts) = (HashSet::new(), HashMap::<_, usize>::new());
-        stored.runs.retain(|run| {
-            let count = counts.entry(run.subject.clone()).or_default();
-            let is_news = seen.insert((run.subject.clone(), run.tree.clone()));
-            *count += usize::from(is_news);
-            is_news && *count <= MOST_PER_SUBJECT
-        });
-        stored.runs.truncate(MOST_ENTRIES);
-
-        let (trees, mut recent) = (folder.child(TREES), HashSet::new());
+        stored.add_runs(runs);
+        let trees = folder.child(TREES);
         trees.write(&digest, contents)?;
-        for run in &stored.runs {
-            if recent.len() < MOST_TREES {
-                recent.insert(format!("{}.json", run.tree));
-            }
-        }
-        for entry in fs_err::read_dir(trees.path())?.flatten() {
-            if !recent.contains(&*entry.file_name().to_string_lossy()) {
-                fs_err::remove_file(entry.path())?;
-            }
-        }
-        Ok(())
+        forget_old_trees(&trees, &stored.runs)
     })?
+}
+
+fn forget_old_trees(trees: &Folder, runs: &[Run]) -> Result<()> {
+    let mut recent = HashSet::new();
+    for run in runs {
+        if recent.len() < MOST_TREES {
+            recent.insert(format!("{}.json", run.tree));
+        }
+    }
+    for entry in fs_err::read_dir(trees.path())?.flatten() {
+        if !recent.contains(&*entry.file_name().to_string_lossy()) {
+            fs_err::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
 }
 
 /// Adds `lines` to what `session` has read of `file`. `None` is a read that did not go by lines.
@@ -221,10 +245,8 @@ pub fn record_read(
     lines: Option<RangeInclusive<u64>>,
 ) -> Result<()> {
     let bytes = fs_err::read(file)?;
-    let (content, total) = (
-        text::digest(&bytes),
-        text::decode(&bytes).lines().count() as u64,
-    );
+    let content = text::digest(&bytes);
+    let total = text::decode(&bytes).lines().count() as u64;
     Folder::project(tree.main_root())?.update(RECORD, |stored: &mut Stored| {
         let same = |read: &mut Read| read.path == file && read.session == session;
         let earlier = stored.reads.extract_if(.., same).last();
@@ -240,20 +262,7 @@ pub fn record_read(
         match lines {
             // A host that answers "unchanged since you read it" has shown nothing more.
             None => read.whole |= read.lines.is_empty(),
-            Some(lines) => {
-                read.lines.push(lines.into_inner());
-                read.lines.sort_unstable();
-                read.lines.dedup_by(|later, earlier| {
-                    let joins = later.0 <= earlier.1.saturating_add(1);
-                    earlier.1 = if joins {
-                        earlier.1.max(later.1)
-                    } else {
-                        earlier.1
-                    };
-                    joins
-                });
-                read.whole |= read.lines[0].0 <= 1 && read.lines[0].1 >= total;
-            }
+            Some(lines) => read.add_lines(lines, total),
         }
         stored.reads.insert(0, read);
         stored.reads.truncate(MOST_ENTRIES);

@@ -56,27 +56,3 @@ pub const TEST_GATE: Hook = Hook {
     settings: Shape::of::<gate_settings::GateSettings>(),
     ..Hook::new(NAME, "test-gate")
 };
-
-/// Whether `word` is in a list that is written as one string.
-fn listed(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
-}
-
-/// A command line for bash, which is what an agent's own commands get.
-pub fn shell(line: &str) -> std::process::Command {
-    let fallback = if cfg!(windows) {
-        ("cmd".into(), "/C")
-    } else {
-        ("sh".into(), "-c")
-    };
-    let (program, option) = which::which("bash").map_or(fallback, |bash| (bash, "-c"));
-    let mut command = std::process::Command::new(program);
-    command.args([option, line]);
-    command
-}
-
-/// `word` as a shell would need it typed.
-pub fn quote(word: &str) -> String {
-    let quoted = shlex::Quoter::new().allow_nul(true).quote(word);
-    quoted.map_or_else(|_| word.to_owned(), String::from)
-}

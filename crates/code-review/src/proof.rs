@@ -82,16 +82,12 @@ impl Site {
     pub fn of(plan: &Path, project: &Project) -> Self {
         let home = real(plan.ancestors().nth(2).unwrap_or(plan));
         let own = project.checkout.as_ref().and_then(|checkout| {
-            let main = checkout
-                .main_root()
-                .filter(|main| Tree::around(&home).root == *main)?;
-            Some(
-                checkout
-                    .root
-                    .join(home.strip_prefix(main).ok()?)
-                    .components()
-                    .collect(),
-            )
+            let is_mains = checkout.main_root()? == Tree::around(&home).root;
+            let inside = home
+                .strip_prefix(checkout.main_root()?)
+                .ok()
+                .filter(|_| is_mains)?;
+            Some(checkout.root.join(inside).components().collect())
         });
         Self::at(own.unwrap_or(home))
     }
@@ -166,23 +162,13 @@ impl Site {
         if requirement.is_unstated() {
             for suite in self.suites() {
                 let subject = suite.subject(&self.tree);
-                proofs.push(of_run(
-                    ledger,
-                    &subject,
-                    Kind::Tests,
-                    &suite.command,
-                    &suite.directory,
-                )?);
+                let (command, directory) = (&suite.command, &suite.directory);
+                proofs.push(of_run(ledger, &subject, Kind::Tests, command, directory)?);
             }
         }
         if proofs.is_empty() {
-            proofs.push(of_run(
-                ledger,
-                &self.task_subject(item),
-                Kind::Check,
-                "",
-                here,
-            )?);
+            let subject = self.task_subject(item);
+            proofs.push(of_run(ledger, &subject, Kind::Check, "", here)?);
         }
         Ok(proofs)
     }
@@ -244,14 +230,11 @@ impl Site {
             false => (State::Stale, read.time),
         });
         let best = judged.min_by_key(|(state, _)| *state != State::Holds);
+        let (state, time) = best.unzip();
+        let state = state.unwrap_or(State::Missing);
         Proof {
-            time: best.map(|it| it.1),
-            ..Proof::new(
-                Kind::File,
-                &name,
-                &self.directory,
-                best.map_or(State::Missing, |it| it.0),
-            )
+            time,
+            ..Proof::new(Kind::File, &name, &self.directory, state)
         }
     }
 }

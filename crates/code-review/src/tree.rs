@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use checkrein_runtime::Result;
 use checkrein_runtime::checkout::Checkout;
+use checkrein_runtime::text::listed;
 use checkrein_snapshots::Contents;
-
-use crate::listed;
 
 /// Files and folders that are nobody's work, whether or not an ignore file says so.
 const BY_PRODUCTS: &str = "_harness __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .coverage \
@@ -25,7 +24,7 @@ pub struct Tree {
 
 impl Tree {
     pub fn around(directory: &Path) -> Self {
-        let checkout = Checkout::discover(directory).filter(|it| !it.is_home());
+        let checkout = Checkout::of_project(directory);
         Self {
             root: checkout
                 .as_ref()
@@ -59,6 +58,14 @@ impl Tree {
     /// `path` from the root, with forward slashes. Empty for the root itself.
     pub fn relative(&self, path: &Path) -> String {
         checkrein_shell::paths::to_word(path.strip_prefix(&self.root).unwrap_or(path))
+    }
+
+    /// The place in this work tree that `path` is, in this one or in the main one.
+    pub fn same_place(&self, path: &Path) -> Option<PathBuf> {
+        let inside = path
+            .strip_prefix(&self.root)
+            .or(path.strip_prefix(self.main_root()));
+        Some(self.root.join(inside.ok()?).components().collect())
     }
 
     fn is_by_product(&self, path: &Path) -> bool {

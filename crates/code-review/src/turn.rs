@@ -34,7 +34,7 @@ pub struct Turn {
 /// The root of the work tree that holds `path`, if that is of a repository that the host named.
 /// Consent to run tests reaches no other.
 pub fn own_work_tree(context: &Context, path: &Path) -> Option<PathBuf> {
-    let checkout = Checkout::discover(&real(path)).filter(|it| !it.is_home())?;
+    let checkout = Checkout::of_project(&real(path))?;
     let mut named = context.project.checkouts.iter();
     (named.any(|it| it.common_dir == checkout.common_dir)).then_some(checkout.root)
 }

@@ -8,6 +8,7 @@
 
 mod files;
 mod markdown;
+mod marks;
 
 pub use files::{PlanFile, find, find_all, progress_files};
 

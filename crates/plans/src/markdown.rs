@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
+use crate::marks::{Label, label, number, tick};
 use crate::{Field, Plan, Task};
 
 pub(crate) fn parse(text: &str) -> Plan {
@@ -27,14 +28,6 @@ struct Node {
     level: Option<HeadingLevel>,
     has_status: bool,
     has_checklist: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Label {
-    Status,
-    Verification,
-    Evidence,
-    Other,
 }
 
 /// The field that is being read.
@@ -92,7 +85,9 @@ impl<'a> Reader<'a> {
             Event::TaskListMarker(done) => self.checkbox(done, range),
             Event::Start(Tag::CodeBlock(_)) => {
                 self.in_code_block = true;
-                (self.open.iter_mut()).for_each(|open| open.field.blocks.push(String::new()));
+                if let Some(open) = &mut self.open {
+                    open.field.blocks.push(String::new());
+                }
             }
             Event::End(TagEnd::CodeBlock) => {
                 self.in_code_block = false;
@@ -100,11 +95,15 @@ impl<'a> Reader<'a> {
             }
             Event::Text(code) if self.in_code_block => {
                 let block = self.open.as_mut().and_then(|it| it.field.blocks.last_mut());
-                block.into_iter().for_each(|block| block.push_str(&code));
+                if let Some(block) = block {
+                    block.push_str(&code);
+                }
             }
             Event::Code(code) => {
                 self.inline(range.start, false);
-                (self.open.iter_mut()).for_each(|open| open.field.spans.push(code.to_string()));
+                if let Some(open) = &mut self.open {
+                    open.field.spans.push(code.to_string());
+                }
             }
             Event::Start(Tag::Strong) => self.inline(range.start, true),
             Event::Text(_) => {
@@ -112,7 +111,9 @@ impl<'a> Reader<'a> {
                 let in_title = self
                     .titled
                     .and_then(|_| self.text[range.clone()].find("Verification:"));
-                (in_title.into_iter()).for_each(|at| self.inline(range.start + at, true));
+                if let Some(at) = in_title {
+                    self.inline(range.start + at, true);
+                }
             }
             Event::Start(Tag::Emphasis | Tag::Link { .. }) => self.inline(range.start, false),
             _ => {}
@@ -134,11 +135,8 @@ impl<'a> Reader<'a> {
         if level == HeadingLevel::H1 && self.plan.title.is_none() {
             self.plan.title = Some(words.to_owned());
         }
-        while (self
-            .sections
-            .pop_if(|it| self.nodes[*it].level >= Some(level)))
-        .is_some()
-        {}
+        self.sections
+            .retain(|&it| self.nodes[it].level < Some(level));
         let parent = self.sections.last().copied();
         let in_task = parent.filter(|&it| self.nodes[it].is_numbered_task());
         if let (Some(owner), None, None) = (in_task, number, ticked) {
@@ -165,7 +163,9 @@ impl<'a> Reader<'a> {
         }
         let (parent, index) = (self.owner(), self.nodes.len());
         self.add(self.line_at(marker.end).trim(), done, marker.start, parent);
-        (self.items.last_mut().into_iter()).for_each(|item| *item = Some(index));
+        if let Some(item) = self.items.last_mut() {
+            *item = Some(index);
+        }
         (self.titled, self.at_line_start) = (Some(index), false);
     }
 
@@ -191,7 +191,9 @@ impl<'a> Reader<'a> {
         match label(line) {
             Some((Label::Other, _)) if bold => self.close_if(|_| true),
             Some((Label::Other, _)) | None => {
-                (self.open.iter_mut()).for_each(|open| open.field.lines.push(line.to_owned()));
+                if let Some(open) = &mut self.open {
+                    open.field.lines.push(line.to_owned());
+                }
             }
             Some((label, value)) => {
                 if !at_line_start {
@@ -324,54 +326,5 @@ impl Node {
 impl Open {
     fn has_value(&self) -> bool {
         !self.field.blocks.is_empty() || self.field.lines.iter().any(|line| !line.is_empty())
-    }
-}
-
-impl Label {
-    fn named(name: &str) -> Self {
-        let known = [
-            ("status", Self::Status),
-            ("verification", Self::Verification),
-            ("evidence", Self::Evidence),
-        ];
-        let found = known.iter().find(|it| name.eq_ignore_ascii_case(it.0));
-        found.map_or(Self::Other, |it| it.1)
-    }
-}
-
-/// `**Name:** value`, `**Name**: value` or `Name: value`.
-fn label(line: &str) -> Option<(Label, &str)> {
-    let inner = line.trim_start_matches(['*', '_']);
-    let emphasis = &line[..line.len() - inner.len()];
-    let (name, value) = inner.split_once(':')?;
-    let (name, value) = match name.trim_end().strip_suffix(emphasis) {
-        Some(name) => (name, value),
-        None => (name, value.strip_prefix(emphasis).unwrap_or(value)),
-    };
-    Some((Label::named(name.trim()), value.trim()))
-}
-
-/// A leading `[ ]` or `[x]`, and what follows it.
-fn tick(text: &str) -> (Option<bool>, &str) {
-    let boxed = text.strip_prefix('[').and_then(|it| it.split_once(']'));
-    match boxed.map(|(mark, rest)| (mark.trim_matches([' ', '\\']), rest.trim_start())) {
-        Some(("x" | "X" | "✓" | "✔", rest)) => (Some(true), rest),
-        Some(("" | "~" | "-" | "/", rest)) => (Some(false), rest),
-        _ => (None, text),
-    }
-}
-
-/// A leading `4.`, `4)` or `Task 4:`, and what follows it.
-fn number(text: &str) -> (Option<&str>, &str) {
-    let bare = text.strip_prefix("Task ").unwrap_or(text);
-    let rest = bare.trim_start_matches(|it: char| it.is_ascii_digit() || it == '.');
-    let digits = &bare[..bare.len() - rest.len()];
-    let title = rest.trim_start_matches([')', ':']);
-    let is_marked = digits.contains('.') || title != rest || bare != text;
-    if digits.starts_with(|it: char| it.is_ascii_digit()) && is_marked {
-        let title = title.trim_start_matches([' ', '\t', '-', '–', '—']);
-        (Some(digits.trim_end_matches('.')), title)
-    } else {
-        (None, text)
     }
 }

@@ -72,7 +72,7 @@ fn root(home: &Path, checkout: Option<&Checkout>) -> Option<PathBuf> {
     let Some(checkout) = checkout else {
         return Some(home.to_owned());
     };
-    match Checkout::discover(home).filter(|it| !it.is_home()) {
+    match Checkout::of_project(home) {
         Some(owner) if owner.common_dir == checkout.common_dir => {
             let inside = home.strip_prefix(&owner.root).ok()?;
             Some(checkout.root.join(inside).components().collect())

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use checkrein_runtime::project::HARNESS;
 use checkrein_runtime::text;
+use checkrein_snapshots::DEPENDENCY_FOLDERS;
 
 use crate::step::{Place, Step};
 use crate::{OptIn, detect};
 
-const NOT_SOURCE: &[&str] = &[".git", HARNESS, "node_modules", ".venv", "site-packages"];
 const LARGEST_FILE_MB: u64 = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,16 +47,8 @@ impl Plan {
         if let Some(extension) = config.skipped_extension(file, check.map(|(_, it)| &it.glob)) {
             return Self::nothing(format!("{extension} files are skipped"));
         }
-        if let Some(folder) =
-            (NOT_SOURCE.iter()).find(|it| relative.iter().any(|part| part == **it))
-        {
-            return Self::nothing(format!("files in {folder} are skipped"));
-        }
-        if (file.metadata()).is_ok_and(|it| it.len() > LARGEST_FILE_MB << 20) {
-            return Self::nothing(format!("files over {LARGEST_FILE_MB} MB are skipped"));
-        }
-        if is_binary(file) {
-            return Self::nothing("it is not text");
+        if let Some(why) = why_not_source(&place) {
+            return Self::nothing(why);
         }
         let configured = check.map(|(number, it)| (format!("checks[{number}]"), &it.command));
         let configured = configured.or_else(|| Some(("command".into(), config.command.as_ref()?)));
@@ -96,6 +88,18 @@ impl Plan {
             }
         }
         !self.steps.is_empty()
+    }
+}
+
+fn why_not_source(place: &Place) -> Option<String> {
+    let mut folders = [".git", HARNESS].iter().chain(DEPENDENCY_FOLDERS);
+    let size = place.file.metadata().map_or(0, |it| it.len());
+    if let Some(folder) = folders.find(|it| place.relative().iter().any(|part| part == **it)) {
+        Some(format!("files in {folder} are skipped"))
+    } else if size > LARGEST_FILE_MB << 20 {
+        Some(format!("files over {LARGEST_FILE_MB} MB are skipped"))
+    } else {
+        is_binary(place.file).then(|| "it is not text".into())
     }
 }
 

@@ -123,16 +123,7 @@ impl Run<'_> {
             }
         };
         let Some(status) = finished.status else {
-            // It may have been killed between emptying the file and writing it.
-            if self.content().is_empty() {
-                fs_err::write(self.file, &before)?;
-            }
-            self.report.timed_out = true;
-            self.report.trouble = Some(format!(
-                "`{step}` timed out after {} s and was killed. \"timeout\" in {} sets the limit",
-                self.timeout.as_secs_f64(),
-                crate::config::FILE
-            ));
+            self.note_timeout(step, &before)?;
             return Ok(None);
         };
         let output = if step.is_filter {
@@ -148,11 +139,7 @@ impl Run<'_> {
                 self.report.missing.push(step.to_string());
                 return Ok(None);
             }
-            let after = self.content();
-            if self.occasion == Occasion::Edit
-                && after != before
-                && imports::any_lost(&text::decode(&before), &text::decode(&after))
-            {
+            if self.occasion == Occasion::Edit && self.lost_an_import(&before) {
                 fs_err::write(self.file, &before)?;
                 self.report.deferred = true;
                 return Ok(None);
@@ -170,6 +157,25 @@ impl Run<'_> {
                 _ => output,
             },
         }))
+    }
+
+    fn note_timeout(&mut self, step: &Step, before: &[u8]) -> Result<()> {
+        // It may have been killed between emptying the file and writing it.
+        if self.content().is_empty() {
+            fs_err::write(self.file, before)?;
+        }
+        self.report.timed_out = true;
+        self.report.trouble = Some(format!(
+            "`{step}` timed out after {} s and was killed. \"timeout\" in {} sets the limit",
+            self.timeout.as_secs_f64(),
+            crate::config::FILE
+        ));
+        Ok(())
+    }
+
+    fn lost_an_import(&self, before: &[u8]) -> bool {
+        let after = self.content();
+        after != before && imports::any_lost(&text::decode(before), &text::decode(&after))
     }
 
     fn start(&self, step: &Step, content: &[u8]) -> io::Result<Finished> {

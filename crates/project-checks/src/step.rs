@@ -5,15 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fmt};
 
 use checkrein_runtime::text;
-
-const LOCAL_PROGRAMS: &[&str] = &[
-    "node_modules/.bin",
-    "vendor/bin",
-    ".venv/bin",
-    "venv/bin",
-    ".venv/Scripts",
-    "venv/Scripts",
-];
+use checkrein_tooling::{manifest, program_folders, quote, upward};
 
 #[derive(Debug, Clone)]
 pub struct Step {
@@ -41,9 +33,7 @@ pub(crate) struct Place<'a> {
 impl<'a> Place<'a> {
     /// This directory, and each one above it in the project.
     pub fn upward(self) -> impl Iterator<Item = Self> + 'a {
-        (self.directory.ancestors())
-            .take_while(move |directory| directory.starts_with(self.top))
-            .map(move |directory| Self { directory, ..self })
+        upward(self.directory, self.top).map(move |directory| Self { directory, ..self })
     }
 
     pub fn relative(&self) -> &'a Path {
@@ -69,12 +59,11 @@ impl<'a> Place<'a> {
     }
 
     pub fn read(&self, name: &str) -> Option<String> {
-        text::read(&self.directory.join(name), 1 << 20).ok()
+        manifest::read(&self.directory.join(name))
     }
 
     pub fn step(&self, words: Vec<String>) -> Step {
-        let folders = |place: Self| LOCAL_PROGRAMS.iter().map(|it| place.directory.join(it));
-        let local = self.upward().flat_map(folders).filter(|it| it.is_dir());
+        let local = upward(self.directory, self.top).flat_map(program_folders);
         let inherited = env::var_os("PATH").unwrap_or_default();
         let search_path = env::join_paths(local.chain(env::split_paths(&inherited)));
         Step {
@@ -102,12 +91,7 @@ impl Step {
 
 impl fmt::Display for Step {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let is_plain = |it: char| it.is_alphanumeric() || "-_./=:,@+".contains(it);
-        let quoted = |word: &String| match shlex::try_quote(word) {
-            Ok(quoted) if word.is_empty() || !word.chars().all(is_plain) => quoted.into_owned(),
-            _ => word.clone(),
-        };
-        let words: Vec<_> = self.words.iter().map(quoted).collect();
+        let words: Vec<_> = self.words.iter().map(|word| quote(word)).collect();
         formatter.write_str(&text::one_line(&words.join(" ")))
     }
 }

@@ -20,6 +20,7 @@ mod verbatim;
 
 pub use capture::{Capture, Trees, capture};
 pub use contents::Contents;
+pub use flood::DEPENDENCY_FOLDERS;
 pub use restore::{Restored, restore};
 pub use screen::{Gap, GapKind};
 pub use snapshot::Snapshot;

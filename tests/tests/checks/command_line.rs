@@ -67,3 +67,10 @@ fn explain_shows_what_would_run_and_runs_nothing() {
         "project-checks.json:1: expected an object"
     );
 }
+
+#[test]
+fn init_shows_the_tools_of_a_project_that_has_no_code_yet() {
+    let project = Project::not_opted_in();
+    project.stub("ruff", "").write("ruff.toml", "");
+    assert_has!(project.checks(&["init"]).success().stdout, "ruff format");
+}

@@ -204,3 +204,33 @@ fn a_broken_manifest_is_named_once() {
     assert_has!(project.edit("a.ts", "").for_user(), "package.json:2");
     assert_eq!(project.calls_for("a.ts"), NOTHING);
 }
+
+#[test]
+fn a_pre_commit_hook_that_roams_is_known_in_any_style_of_yaml() {
+    let project = Project::detecting("");
+    project.stub("pre-commit", r#"printf %s "$SKIP" >skipped"#);
+    let settings = "repos:
+- repo: local
+  hooks: [{id: inline, pass_filenames: no}, {id: fine, entry: black}]
+- repo: local
+  hooks:
+  - &whole
+    id: folded
+    entry: >-
+      prettier --write
+      .
+  - <<: *whole
+    id: merged
+";
+    project.write(".pre-commit-config.yaml", settings);
+    project.edit("a.py", "").success();
+    assert_eq!(project.read("skipped"), "inline,folded,merged");
+}
+
+#[test]
+fn a_crates_own_edition_wins_over_its_workspaces() {
+    let project = Project::detecting("rustfmt");
+    let manifest = "[workspace.package]\nedition = '2024'\n[package]\nedition = '2018'";
+    project.write("Cargo.toml", manifest);
+    assert_eq!(project.calls_for("a.rs"), ["rustfmt --edition 2018"]);
+}

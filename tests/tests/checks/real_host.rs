@@ -74,3 +74,24 @@ fn a_cloned_repository_runs_nothing() {
     session("c.py");
     assert_eq!(project.calls(), ["lint c.py (in clone)"]);
 }
+
+#[test]
+fn an_opt_in_during_a_turn_covers_all_of_that_turn_and_no_more() {
+    let project = Project::not_opted_in();
+    let Some(claude) = project.claude(&[HOOK]) else {
+        return;
+    };
+    project.stub_at("lint", "").write("dirty.py", "x");
+    project.write("draft.json", r#"{"command": "./lint {file}"}"#);
+    project.stub_at(
+        "opt-in",
+        &format!("mkdir -p .claude && cat draft.json >{SETTINGS}"),
+    );
+    let script = [
+        Step::bash("echo x > a.py && git add a.py && git commit -qm a && echo x > b.py"),
+        Step::bash("./opt-in"),
+        Step::say("Done."),
+    ];
+    claude.session(&project.project, script).run().unwrap();
+    assert_eq!(project.calls(), ["opt-in", "lint a.py", "lint b.py"]);
+}

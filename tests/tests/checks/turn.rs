@@ -1,5 +1,7 @@
 //! The end of a turn.
 
+use std::time::Duration;
+
 use checkrein_tests::{Sandbox, assert_has, json};
 
 use crate::project::{NOTHING, Project, SETTINGS};
@@ -156,4 +158,28 @@ fn the_snapshot_waits_for_the_last_rewrite() {
     });
     let snapshot = &project.snapshots()[0];
     assert_eq!(project.sh(&format!("git show {snapshot}:a.py")), "tidy");
+}
+
+#[test]
+fn a_turn_whose_start_was_missed_is_checked_from_the_opt_in_on() {
+    for sandbox in [Sandbox::repository(), Sandbox::plain()] {
+        let project = Project::of(sandbox);
+        project.stub("tool", FAIL_ON_BAD).write("dirty.py", "bad");
+        project.backdate("dirty.py", Duration::from_secs(60));
+        project.write(SETTINGS, r#"{"command": "tool {file}"}"#);
+        project.checkrein(&["trust"]).success();
+        project.write("a.py", "bad");
+        assert_has!(project.stop().reason(), "a.py:bad");
+        assert_eq!(project.calls(), ["tool a.py"]);
+        assert_has!(project.stop_again().for_user(), "still failing: a.py");
+    }
+}
+
+#[test]
+fn a_worktree_that_was_entered_during_the_turn_is_checked() {
+    let project = started("");
+    project.sh("git worktree add -q ../side && echo two >../side/a.py");
+    let changes = json!({"cwd": project.home.join("code/side")});
+    project.event("Stop", changes).assert_silent();
+    assert_eq!(project.calls(), ["tool a.py (in side)"]);
 }

@@ -364,3 +364,22 @@ fn antigravity_gets_the_gate_but_not_the_tracker() {
             .contains("evidence-tracker")
     );
 }
+
+#[test]
+fn a_turn_whose_prompt_was_missed_is_compared_with_the_commit_of_its_time() {
+    let agent = Agent::new();
+    agent.write(".claude/test-gate.json", r#"{"command": "./check"}"#);
+    agent.sh("echo .claude >>.git/info/exclude; echo bad >src/main.txt");
+    let stamp = json!({"promptId": "0", "timestamp": "2020-01-01T00:00:00Z"});
+    let transcript = agent.home.join("transcript.jsonl");
+    agent.write(&transcript, format!("{stamp}\n"));
+    agent.sh("git commit -qam bad");
+    refusal(agent.hook(GATE, "Stop", json!({"transcript_path": transcript})));
+
+    agent.session.set("with no transcript");
+    agent.write("notes.txt", "unrelated");
+    assert_has!(
+        refusal(agent.stop(GATE)),
+        "already failing before this turn"
+    );
+}

@@ -27,6 +27,20 @@ fn the_runner_is_detected() {
             "cargo test --workspace",
         ),
         (&[("go.mod", "")], "go test ./..."),
+        (
+            &[
+                ("go.mod", ""),
+                ("pyproject.toml", "# [tool.pytest.ini_options]"),
+            ],
+            "go test ./...",
+        ),
+        (
+            &[
+                ("services/api/pytest.ini", ""),
+                ("services/.venv/bin/python", ""),
+            ],
+            "services/.venv/bin/python -m pytest",
+        ),
         (&[("package.json", npm)], "npm test"),
         (
             &[

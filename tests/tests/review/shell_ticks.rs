@@ -202,3 +202,20 @@ fn the_gates_run_at_the_end_of_the_turn_is_evidence() {
     agent.stop(GATE).assert_silent();
     agent.stop(TRACKER).assert_silent();
 }
+
+#[test]
+fn a_plan_first_seen_after_a_shell_tick_is_compared_with_its_commit() {
+    let agent = Agent::new();
+    agent.write(PLAN, "- [x] Old\n- [ ] New\n");
+    agent.sh("git add -Af .harness && git commit -qm plan");
+    agent.bash(&tick());
+    let reason = refusal(agent.stop(TRACKER));
+    assert!(
+        reason.contains("New") && !reason.contains("Old"),
+        "{reason}"
+    );
+
+    let agent = Agent::new();
+    agent.bash("mkdir -p .harness; echo '- [x] A' >.harness/PLAN.md; git add -Af .harness; git commit -qm plan");
+    refusal(agent.stop(TRACKER));
+}

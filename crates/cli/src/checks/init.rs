@@ -14,14 +14,13 @@ use super::explain;
 use crate::style;
 
 const MOST_EXAMPLES: usize = 200;
+/// Stand-ins, for a project that has its settings but no code yet.
+const MADE_UP: [&str; 5] = ["app.ts", "app.py", "app.rs", "app.go", "app.php"];
 const MOST_WALKED: usize = 20_000;
 
 pub fn run() -> Result<ExitCode> {
     let project = Project::here()?;
-    let root = match &project.checkout {
-        Some(checkout) if checkout.is_home() => &project.dir,
-        _ => project.root(),
-    };
+    let root = project.own_root();
     ensure!(
         std::env::home_dir().is_none_or(|home| real(&home) != root),
         "this is your home directory; run it inside a project"
@@ -54,42 +53,38 @@ pub fn run() -> Result<ExitCode> {
 }
 
 fn show_detected(opt_in: &OptIn) {
-    let root = &opt_in.found.root;
-    let (mut rows, mut notes) = (BTreeMap::new(), BTreeSet::new());
-    for example in examples(opt_in) {
-        let plan = Plan::new(opt_in, &root.join(&example), Occasion::Edit);
-        let commands: Vec<_> = plan.steps.iter().map(ToString::to_string).collect();
-        if !(commands.is_empty() && plan.missing.is_empty()) {
-            let key = (
-                example.extension().map(ToOwned::to_owned),
-                plan.reason.clone(),
-            );
-            let from = text::one_line(&plan.reason);
-            let commands = Some(commands.join("; ")).filter(|it| !it.is_empty());
-            let row = vec![
-                text::path(&example),
-                commands.unwrap_or("nothing".into()),
-                from,
-            ];
-            rows.entry(key).or_insert(row);
-        }
-        notes.extend(plan.notes);
+    let (mut rows, notes) = detected(opt_in, examples(opt_in));
+    if rows.is_empty() {
+        (rows, _) = detected(opt_in, MADE_UP.map(PathBuf::from).into());
     }
     println!();
     if rows.is_empty() {
-        println!(
-            "Nothing was detected. Name a tool in that file, as in {{\"command\": \"shfmt -w {{file}}\"}}."
-        );
+        let example = r#"{"command": "shfmt -w {file}"}"#;
+        println!("Nothing was detected. Name a tool in that file, as in {example}.");
     } else {
-        let heading = ["For example", "Runs", "From"].map(String::from).to_vec();
-        style::table(
-            &[heading]
-                .into_iter()
-                .chain(rows.into_values())
-                .collect::<Vec<_>>(),
-        );
+        rows.insert(0, ["For example", "Runs", "From"].map(String::from).into());
+        style::table(&rows);
     }
     explain::print_notes(&notes);
+}
+
+/// A row for each kind of file and source of commands, and the notes on what cannot be used.
+fn detected(opt_in: &OptIn, examples: Vec<PathBuf>) -> (Vec<Vec<String>>, BTreeSet<String>) {
+    let (mut rows, mut notes) = (BTreeMap::new(), BTreeSet::new());
+    for example in examples {
+        let plan = Plan::new(opt_in, &opt_in.found.root.join(&example), Occasion::Edit);
+        notes.extend(plan.notes);
+        let commands: Vec<_> = plan.steps.iter().map(ToString::to_string).collect();
+        let runs = match (commands.is_empty(), plan.missing.is_empty()) {
+            (true, true) => continue,
+            (true, false) => "nothing".into(),
+            (false, _) => commands.join("; "),
+        };
+        let row = vec![text::path(&example), runs, text::one_line(&plan.reason)];
+        let extension = example.extension().map(ToOwned::to_owned);
+        rows.entry((extension, plan.reason)).or_insert(row);
+    }
+    (rows.into_values().collect(), notes)
 }
 
 /// One file of each kind in each of the upper folders, where a monorepo's packages are.

@@ -8,10 +8,10 @@ use checkrein_code_review::changes::Item;
 use checkrein_code_review::ledger::{self, Run};
 use checkrein_code_review::proof::Site;
 use checkrein_code_review::shell_line::{self, Line};
-use checkrein_code_review::{quote, shell};
 use checkrein_plans::PlanFile;
 use checkrein_runtime::project::Project;
 use checkrein_runtime::text;
+use checkrein_tooling::{quote, shell};
 
 use super::report;
 use crate::style;
@@ -23,25 +23,11 @@ pub fn run(
     words: &[String],
 ) -> Result<ExitCode> {
     let item = find(plans, task)?;
-    let (typed, mut command) = match words {
-        [line] if !project.dir.join(line).is_file() => (line.clone(), shell(line)),
-        _ => {
-            let mut command = Command::new(&words[0]);
-            command.args(&words[1..]);
-            (
-                Vec::from_iter(words.iter().map(|it| quote(it))).join(" "),
-                command,
-            )
-        }
-    };
+    let (typed, mut command) = command_of(project, words);
     let site = Site::of(&item.plan, project);
-    let (line, wanted) = (
-        Line::started_in(&typed, &project.dir),
-        site.wanted([&item].into_iter()),
-    );
-    let found = wanted
-        .into_iter()
-        .filter_map(|it| Some((line.find(&it.command, &it.directory)?, it.subject)));
+    let line = Line::started_in(&typed, &project.dir);
+    let wanted = site.wanted([&item].into_iter()).into_iter();
+    let found = wanted.filter_map(|it| Some((line.find(&it.command, &it.directory)?, it.subject)));
     let found: Vec<_> = found.collect();
     ensure!(
         !found.is_empty() || shell_line::can_fail(&typed),
@@ -52,41 +38,45 @@ pub fn run(
         .status()
         .with_context(|| format!("cannot run {}", words[0]))?;
     let all: Vec<_> = found.iter().map(|it| &it.0).collect();
-    let counted = found.iter().filter(|(it, _)| match status.success() {
-        true => line.leaves_the_tree(it, &all),
-        false => line.is_only(it),
-    });
+    let counted = found
+        .iter()
+        .filter(|(it, _)| line.speaks_for(it, &all, status.success()));
     let subjects = counted
         .map(|it| it.1.clone())
         .chain([site.task_subject(&item)]);
     let runs = subjects.map(|subject| Run::new(subject, &typed, status.success()));
     ledger::record_runs(&site.tree, site.tree.contents()?, runs.collect())?;
 
+    let name = item.name();
     if !status.success() {
-        eprintln!(
-            "{} the check for {} ended with {status}",
-            style::bad("failed:"),
-            item.name()
-        );
-        return Ok(ExitCode::from(
-            status.code().and_then(|it| it.try_into().ok()).unwrap_or(1),
-        ));
+        let label = style::bad("failed:");
+        eprintln!("{label} the check for {name} ended with {status}");
+        let code = status.code().and_then(|it| u8::try_from(it).ok());
+        return Ok(code.unwrap_or(1).into());
     }
     let proofs = site.proofs(&site.ledger()?, &item, None)?;
-    let lacking: Vec<_> = proofs.iter().filter(|it| !it.holds()).collect();
-    let needs = text::list(
-        lacking
-            .iter()
-            .map(|it| report::describe(it, &site.directory, text::one_line)),
-        10,
-    );
+    let lacking = proofs.iter().filter(|it| !it.holds());
+    let needs = lacking.map(|it| report::describe(it, &site.directory, text::one_line));
+    let needs = text::list(needs, 10);
     ensure!(
-        lacking.is_empty(),
-        "the check passed, but {} asks for: {needs}",
-        item.name()
+        needs.is_empty(),
+        "the check passed, but {name} asks for: {needs}"
     );
-    eprintln!("{} {}", style::good("proven:"), item.name());
+    eprintln!("{} {name}", style::good("proven:"));
     Ok(ExitCode::SUCCESS)
+}
+
+/// With how it would be typed. One word that names no file is a line for the shell.
+fn command_of(project: &Project, words: &[String]) -> (String, Command) {
+    if let [line] = words
+        && !project.dir.join(line).is_file()
+    {
+        return (line.clone(), shell(line));
+    }
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    let quoted: Vec<_> = words.iter().map(|it| quote(it)).collect();
+    (quoted.join(" "), command)
 }
 
 fn find(plans: &[PlanFile], task: &str) -> Result<Item> {

@@ -31,10 +31,8 @@ impl Report {
     pub fn of(project: &Project, plans: &[PlanFile]) -> Result<Self> {
         let mut sections = Vec::new();
         for plan in plans {
-            let (site, items) = (
-                Site::of(&plan.path, project),
-                Item::all(&plan.path, &plan.read()?),
-            );
+            let site = Site::of(&plan.path, project);
+            let items = Item::all(&plan.path, &plan.read()?);
             let (ledger, mut rows) = (site.ledger()?, Vec::new());
             for (number, item) in numbers(&items).into_iter().zip(items) {
                 let mut proofs = site.proofs(&ledger, &item, None)?;
@@ -90,13 +88,8 @@ impl Report {
 
     pub fn print_markdown(&self) {
         for (position, section) in self.0.iter().enumerate() {
-            let name = escape(
-                &section
-                    .plan
-                    .file_name()
-                    .unwrap_or_default()
-                    .to_string_lossy(),
-            );
+            let file = section.plan.file_name().unwrap_or_default();
+            let name = escape(&file.to_string_lossy());
             let gap = if position == 0 { "" } else { "\n" };
             println!("{gap}### Evidence for {name}\n\n{}.\n", section.summary());
             println!("| Done | Task | Proof | Taken | Now |\n| --- | --- | --- | --- | --- |");

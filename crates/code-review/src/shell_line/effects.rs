@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use checkrein_runtime::project::HARNESS;
+use checkrein_runtime::text::listed;
 use checkrein_shell::{Access, Invocation, Options};
-
-use crate::listed;
 
 const LOOKERS: &str = "true false : echo printf cat head tail less wc grep rg ls pwd cd pushd popd date sleep test [ [[ \
     set export exit diff cmp stat file which tr cut nl jq tree du df ps";
@@ -63,6 +62,10 @@ pub(super) fn spares_the_tree(call: &Invocation) -> bool {
 /// Such a command brings in a plan as someone else left it.
 pub(super) fn moves_history(call: &Invocation) -> bool {
     git_verb(call).is_some_and(|verb| listed(GIT_MOVERS, verb))
+}
+
+pub(super) fn commits(call: &Invocation) -> bool {
+    git_verb(call) == Some("commit")
 }
 
 pub(super) fn writes_a_file(call: &Invocation) -> bool {

@@ -6,9 +6,8 @@ mod sameness;
 use std::path::{Path, PathBuf};
 
 use checkrein_runtime::project::real;
+use checkrein_runtime::text::listed;
 use checkrein_shell::{Context, Invocation, Reading, hole};
-
-use crate::listed;
 
 /// Programs whose success shows nothing about the work, or only passes on another's.
 const IDLE: &str = "true : echo printf exit cd pwd ls cat head tail sleep date set export sh bash env timeout time";
@@ -109,22 +108,18 @@ impl<'a> Line<'a> {
         })
     }
 
-    /// Whether the files are still those that `found` met. `all` is everything that was found.
-    pub fn leaves_the_tree(&self, found: &Found, all: &[&Found]) -> bool {
-        let mut later = found.positions.last().map_or(0, |last| last + 1)..self.calls().len();
-        later.all(|at| self.is_part_of(all, at) || effects::spares_the_tree(&self.calls()[at]))
-    }
-
-    /// Whether the line's failure can only be that of `found`.
-    pub fn is_only(&self, found: &Found) -> bool {
-        let is_sure = |at| {
-            listed(
-                "cd echo set export",
-                &Invocation::program(&self.calls()[at]),
-            )
-        };
-        found.is_whole
-            || (0..self.calls().len()).all(|at| self.is_part_of(&[found], at) || is_sure(at))
+    /// Whether the line's result is that of `found`, on the files as they now are. `all` is
+    /// everything that was found.
+    pub fn speaks_for(&self, found: &Found, all: &[&Found], succeeded: bool) -> bool {
+        let mut calls = self.calls().iter().enumerate();
+        if succeeded {
+            let after = found.positions.last().map_or(0, |last| last + 1);
+            let mut later = calls.skip(after);
+            return later
+                .all(|(at, call)| self.is_part_of(all, at) || effects::spares_the_tree(call));
+        }
+        let never_fails = |call: &Invocation| listed("cd echo set export", &call.program());
+        found.is_whole || calls.all(|(at, call)| self.is_part_of(&[found], at) || never_fails(call))
     }
 
     /// Whether anything in it, apart from the checks that were found, could write to a plan.
@@ -143,6 +138,10 @@ impl<'a> Line<'a> {
     pub fn leaves_work_behind(&self) -> bool {
         let mut words = self.text.split_whitespace();
         words.any(|word| listed("& nohup setsid", word) || word.ends_with(")&"))
+    }
+
+    pub fn commits(&self) -> bool {
+        self.calls().iter().any(effects::commits)
     }
 
     pub fn names_a_plan(&self) -> bool {
@@ -183,16 +182,16 @@ impl<'a> Line<'a> {
         if before.is_empty() {
             return real(&self.start) == directory;
         }
-        match read(&format!("{before} pwd"), &self.start)
-            .invocations
-            .as_slice()
-        {
-            [cd, next] if cd.program() == "cd" && before.trim_end().ends_with("&&") => next
+        let probe = read(&format!("{before} pwd"), &self.start);
+        let [cd, next] = &probe.invocations[..] else {
+            return false;
+        };
+        cd.program() == "cd"
+            && before.trim_end().ends_with("&&")
+            && next
                 .directory
                 .as_ref()
-                .is_some_and(|it| real(it) == directory),
-            _ => false,
-        }
+                .is_some_and(|it| real(it) == directory)
     }
 
     /// Whether the invocation at `at` is one of those found, is started by one, or starts one.

@@ -1,9 +1,8 @@
 //! Whether one way of typing a command tests all that another does.
 
 use checkrein_runtime::project::real;
+use checkrein_runtime::text::listed;
 use checkrein_shell::{Invocation, Place};
-
-use crate::listed;
 
 /// Runners, and options that change only how they report, or make them check more.
 const HARMLESS_OPTIONS: &[(&str, &str)] = &[

@@ -1,6 +1,7 @@
 //! Finding what a project already defines: its scripts, then pre-commit, then the tools that it has
 //! settings for. The first of these that is installed wins.
 
+mod flatten;
 mod narrow;
 mod pre_commit;
 mod scripts;

@@ -1,5 +1,8 @@
 //! pre-commit, less those of its hooks that take no notice of the file that they are given.
 
+use checkrein_runtime::text::listed;
+use yaml_rust2::{Yaml, YamlLoader};
+
 use crate::Plan;
 use crate::step::Place;
 
@@ -15,12 +18,6 @@ const KNOWN_TO_ROAM: &[&str] = &[
     "golangci-lint-fmt",
     "go-mod-tidy",
 ];
-
-#[derive(Default)]
-struct Entry<'a> {
-    id: &'a str,
-    roams: bool,
-}
 
 pub(super) fn detect(place: Place, plan: &mut Plan) -> bool {
     let names = [".pre-commit-config.yaml", ".pre-commit-config.yml"];
@@ -41,40 +38,42 @@ pub(super) fn detect(place: Place, plan: &mut Plan) -> bool {
             roaming.join(", ")
         ));
         let inherited = std::env::var("SKIP").ok();
-        let skipped: Vec<_> = inherited.as_deref().into_iter().chain(roaming).collect();
+        let skipped: Vec<_> = inherited.into_iter().chain(roaming).collect();
         step.environment.push(("SKIP".into(), skipped.join(",")));
     }
     plan.adopt(vec![step], name.into())
 }
 
-fn roaming_hooks(settings: &str) -> Vec<&str> {
-    let mut entries = Vec::<Entry>::new();
-    for line in settings.split(['\n', '\r']) {
-        let line = line.split('#').next().unwrap_or_default().trim();
-        let item = line.strip_prefix("- ");
-        if item.is_some_and(|item| item.contains(": ")) {
-            entries.push(Entry::default());
-        }
-        let Some(entry) = entries.last_mut() else {
-            continue;
-        };
-        let pairs = item.unwrap_or(line).split([',', '{', '}']);
-        for (key, value) in pairs.filter_map(|pair| pair.split_once(": ")) {
-            let value = value.trim().trim_matches(['"', '\'']);
-            match key.trim() {
-                "id" => entry.id = value,
-                "pass_filenames" => {
-                    entry.roams |= matches!(&*value.to_lowercase(), "false" | "no" | "off")
-                }
-                "entry" => {
-                    entry.roams |= value.starts_with("cargo ")
-                        || value.starts_with("rustfmt")
-                        || value.split(' ').any(|word| word == ".");
-                }
-                _ => {}
-            }
-        }
+/// Settings that do not parse have none, and pre-commit reports the mistake.
+fn roaming_hooks(settings: &str) -> Vec<String> {
+    let documents = YamlLoader::load_from_str(settings).unwrap_or_default();
+    let repositories = documents.iter().flat_map(|it| items(&it["repos"]));
+    let hooks = repositories.flat_map(|it| items(&it["hooks"]));
+    let ids = hooks
+        .filter(|hook| roams(hook))
+        .filter_map(|hook| field(hook, "id").as_str());
+    ids.map(str::to_owned).collect()
+}
+
+fn roams(hook: &Yaml) -> bool {
+    let text = |key| field(hook, key).as_str().unwrap_or_default();
+    let entry: Vec<_> = text("entry").split_whitespace().collect();
+    // pre-commit reads YAML 1.1, which has more words for it.
+    field(hook, "pass_filenames").as_bool() == Some(false)
+        || listed("false no off", &text("pass_filenames").to_lowercase())
+        || matches!(entry[..], ["cargo" | "rustfmt", ..])
+        || entry.contains(&".")
+        || KNOWN_TO_ROAM.contains(&text("id"))
+}
+
+/// The hook's own, or else one that `<<` merges in.
+fn field<'a>(hook: &'a Yaml, key: &'a str) -> &'a Yaml {
+    match &hook[key] {
+        Yaml::BadValue => &hook["<<"][key],
+        own => own,
     }
-    entries.retain(|it| !it.id.is_empty() && (it.roams || KNOWN_TO_ROAM.contains(&it.id)));
-    entries.iter().map(|entry| entry.id).collect()
+}
+
+fn items(list: &Yaml) -> &[Yaml] {
+    list.as_vec().map_or(&[], Vec::as_slice)
 }

@@ -2,6 +2,7 @@
 
 use checkrein_runtime::jsonc::Document;
 use checkrein_runtime::text;
+use checkrein_tooling::package_manager;
 use serde_json::Value;
 
 use super::narrow::{self, Narrowed};
@@ -29,17 +30,8 @@ const KINDS: &[Kind] = &[
         manifest: "package.json",
         names: "format fmt lint:fix lint-fix prettier lint",
         extensions: WEB,
-        runner: package_manager,
+        runner: |place| package_manager(place.directory, place.top),
     },
-];
-
-const LOCK_FILES: &[(&str, &str)] = &[
-    ("pnpm", "pnpm-lock.yaml"),
-    ("yarn", "yarn.lock"),
-    ("bun", "bun.lock"),
-    ("bun", "bun.lockb"),
-    ("npm", "package-lock.json"),
-    ("pnpm", "pnpm-workspace.yaml"),
 ];
 
 pub(super) struct Package<'a> {
@@ -87,33 +79,41 @@ impl Kind {
         let shown = text::path(path.strip_prefix(place.top).unwrap_or(&path));
         let mut names = self.names.split(' ');
         names.any(|name| {
-            let script = format!("the {name} script of {shown}");
-            match narrow::narrow(&package, name) {
-                Narrowed::TakesTheFile(tool) => {
-                    let step = Step {
-                        declines: tool.and_then(|tool| tool.declines),
-                        ..self.through_runner(place, name)
-                    };
-                    plan.adopt(vec![step], script)
-                }
-                Narrowed::Steps {
-                    steps,
-                    left_out,
-                    kept_away,
-                } => {
-                    plan.kept_away.extend(kept_away);
-                    plan.notes.extend(left_out.iter().map(|why| {
-                        let part = if steps.is_empty() { "" } else { "part of " };
-                        format!(
-                            "{part}{script} is skipped, as it may not keep to one file: {why}. \
-                             Set \"command\" in {} to choose what runs",
-                            crate::config::FILE
-                        )
-                    }));
-                    plan.adopt(steps, format!("{script}, narrowed to the file"))
-                }
-            }
+            self.adopt(
+                &package,
+                name,
+                format!("the {name} script of {shown}"),
+                plan,
+            )
         })
+    }
+
+    /// Adds what the script called `name` does to the file, and says whether that is anything.
+    fn adopt(&self, package: &Package, name: &str, label: String, plan: &mut Plan) -> bool {
+        let parts = match narrow::narrow(package, name) {
+            Narrowed::Parts(parts) => parts,
+            Narrowed::TakesTheFile(tool) => {
+                let step = Step {
+                    declines: tool.and_then(|tool| tool.declines),
+                    ..self.through_runner(package.place, name)
+                };
+                return plan.adopt(vec![step], label);
+            }
+        };
+        let share = if parts.steps.is_empty() {
+            ""
+        } else {
+            "part of "
+        };
+        for why in parts.left_out {
+            plan.notes.push(format!(
+                "{share}{label} is skipped, as it may not keep to one file: {why}. \
+                 Set \"command\" in {} to choose what runs",
+                crate::config::FILE
+            ));
+        }
+        plan.kept_away.extend(parts.kept_away);
+        plan.adopt(parts.steps, format!("{label}, narrowed to the file"))
     }
 
     fn through_runner(&self, place: Place, script: &str) -> Step {
@@ -133,16 +133,4 @@ impl Kind {
         }
         step
     }
-}
-
-fn package_manager(place: Place) -> &'static str {
-    let in_use = |place: Place| {
-        let package = Document::read(&place.directory.join("package.json")).ok();
-        let declared = package.as_ref().map(|it| &it.value["packageManager"]);
-        let declared = declared.and_then(|it| it.as_str()?.split('@').next());
-        (LOCK_FILES.iter().find(|(name, _)| Some(*name) == declared))
-            .or_else(|| LOCK_FILES.iter().find(|(_, file)| place.has(file)))
-    };
-    let found = place.upward().find_map(in_use);
-    found.map_or("npm", |(name, _)| name)
 }

@@ -1,6 +1,8 @@
 //! The tools that are known by name. A new one is a row of [`TOOLS`].
 
-use checkrein_runtime::jsonc::Document;
+use std::path::PathBuf;
+
+use checkrein_tooling::manifest::{self, toml_has, toml_string};
 
 use crate::step::{Place, Step};
 use crate::{Occasion, Plan};
@@ -196,21 +198,15 @@ impl Sign {
         match *self {
             File(name) => match name.strip_suffix('*') {
                 None => place.has(name),
-                Some(start) => (fs_err::read_dir(place.directory).into_iter().flatten())
-                    .flatten()
-                    .any(|entry| entry.file_name().to_string_lossy().starts_with(start)),
+                Some(start) => manifest::names(place.directory)
+                    .iter()
+                    .any(|it| it.starts_with(start)),
             },
-            Table(name) => place.read("pyproject.toml").is_some_and(|toml| {
-                let mut headings = toml.lines().filter_map(|it| it.trim().strip_prefix('['));
-                headings.any(|it| {
-                    it.split(['.', ']'])
-                        .map(str::trim)
-                        .take(2)
-                        .eq(["tool", name])
-                })
-            }),
-            Key(key) => Document::read(&place.directory.join("package.json"))
-                .is_ok_and(|package| package.value.get(key).is_some()),
+            Table(name) => toml_has(
+                &place.directory.join("pyproject.toml"),
+                &format!("tool.{name}"),
+            ),
+            Key(key) => manifest::package(place.directory).get(key).is_some(),
         }
     }
 }
@@ -228,18 +224,15 @@ pub(super) fn detect(place: Place, occasion: Occasion, plan: &mut Plan) -> bool 
 
 /// Cargo tells rustfmt the edition. Alone, it assumes 2015 and rejects `async`.
 fn rust_edition(place: Place) -> Vec<String> {
-    for manifest in place.upward().filter_map(|it| it.read("Cargo.toml")) {
-        let lines = manifest.lines().map(str::trim_start);
-        let settings: Vec<_> = lines.filter(|it| it.starts_with("edition")).collect();
-        let mut values = settings
-            .iter()
-            .filter_map(|it| it.split(['"', '\'']).nth(1));
-        match values.find(|value| value.parse::<u16>().is_ok()) {
-            Some(year) => return vec!["--edition".into(), year.into()],
-            None if settings.is_empty() => break,
-            // It is inherited from the workspace.
-            None => {}
+    let manifests = place.upward().map(|it| it.directory.join("Cargo.toml"));
+    let manifests: Vec<_> = manifests.filter(|it| it.is_file()).collect();
+    let of_workspace = |file: &PathBuf| toml_string(file, "workspace.package.edition");
+    let edition = match manifests.first() {
+        Some(own) if toml_has(own, "package") && !toml_has(own, "package.edition.workspace") => {
+            toml_string(own, "package.edition")
         }
-    }
-    Vec::new()
+        _ => manifests.iter().find_map(of_workspace),
+    };
+    let year = edition.filter(|it| it.parse::<u16>().is_ok());
+    year.map_or(Vec::new(), |year| vec!["--edition".into(), year])
 }

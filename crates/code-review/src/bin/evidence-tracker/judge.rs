@@ -7,10 +7,15 @@ use std::path::{Path, PathBuf};
 use checkrein_code_review::changes::{Change, Item};
 use checkrein_code_review::ledger::Ledger;
 use checkrein_code_review::proof::{Kind, Proof, Site, State};
-use checkrein_code_review::quote;
 use checkrein_runtime::{Context, Effect, Outcome, Result, text};
+use checkrein_tooling::quote;
 
 const MOST_SHOWN: usize = 10;
+const UNPROVEN: &str =
+    "The plan was not changed: a task is ticked only once there is evidence for it.";
+const ASKS_LESS: &str = "This edit asks less of the agent than the plan did.";
+const NOBODY_TO_ASK: &str = "The plan was not changed: only the user can ask less of an open task, and they are \
+    not here to approve it. Meet the requirement as it stands, or tell them why you cannot.";
 const HOW_RUNS_COUNT: &str = "Run a command by itself and in the foreground, after your last change to the files. \
     One whose exit status is hidden (`| tail`, `|| true`) proves nothing.";
 
@@ -36,43 +41,29 @@ impl<'a> Judge<'a> {
         for change in changes {
             let item = change.item();
             if change.ticked {
-                match self.lacks(item)? {
-                    // What is asked for is the requirement that the person knows.
-                    Some(lack) => {
-                        unproven.push(match change.old.filter(|_| change.weakened.is_some()) {
-                            Some(old) => self.lacks(old)?.unwrap_or(lack),
-                            None => lack,
-                        })
-                    }
+                match self.tick_lacks(change)? {
+                    Some(lack) => unproven.push(lack),
                     None => proven.push(item.name()),
                 }
             }
-            let and_ticked = if change.ticked {
-                ", and would be ticked"
-            } else {
-                ""
-            };
-            weakened.extend(
-                (change.weakened.iter()).map(|how| format!("{} {how}{and_ticked}.", label(item))),
-            );
+            if let Some(how) = &change.weakened {
+                let and_ticked = if change.ticked {
+                    ", and would be ticked"
+                } else {
+                    ""
+                };
+                weakened.push(format!("{} {how}{and_ticked}.", label(item)));
+            }
         }
         if !unproven.is_empty() {
-            let lead =
-                "The plan was not changed: a task is ticked only once there is evidence for it.";
-            return Ok(Outcome::refuse(self.message(lead, unproven)));
+            return Ok(Outcome::refuse(self.message(UNPROVEN, unproven)));
         }
         if !weakened.is_empty() {
-            return Ok(Outcome::ask(match self.context.can(Effect::Ask) {
-                true => self.message(
-                    "This edit asks less of the agent than the plan did.",
-                    weakened,
-                ),
-                false => {
-                    let lead = "The plan was not changed: only the user can ask less of an open task, and they are \
-                                not here to approve it. Meet the requirement as it stands, or tell them why you cannot.";
-                    self.message(lead, weakened)
-                }
-            }));
+            let lead = match self.context.can(Effect::Ask) {
+                true => ASKS_LESS,
+                false => NOBODY_TO_ASK,
+            };
+            return Ok(Outcome::ask(self.message(lead, weakened)));
         }
         Ok(match proven.is_empty() {
             true => Outcome::silent(),
@@ -99,6 +90,17 @@ impl<'a> Judge<'a> {
         );
         parts.extend(self.asked_for_a_run.then(|| HOW_RUNS_COUNT.to_owned()));
         format!("{lead}\n\n{}", parts.join("\n\n"))
+    }
+
+    /// Where the edit also weakens the task, what is asked for is the requirement that the person knows.
+    fn tick_lacks(&mut self, change: &Change) -> Result<Option<String>> {
+        let lack = self.lacks(change.item())?;
+        match change.old {
+            Some(old) if lack.is_some() && change.weakened.is_some() => {
+                Ok(self.lacks(old)?.or(lack))
+            }
+            _ => Ok(lack),
+        }
     }
 
     /// The task, and each thing to do for it, unless its evidence holds.

@@ -38,12 +38,8 @@ fn decide(context: &Context) -> Result<Outcome> {
             && let Tool::Shell { command, .. } = &call.tool
             && is_in_use(turn::RECORD)
         {
-            observe::run(
-                context,
-                &Line::ended_in(command, &context.project.dir),
-                result,
-                &[],
-            )?;
+            let line = Line::ended_in(command, &context.project.dir);
+            observe::run(context, &line, result, &[])?;
         }
         return Ok(Outcome::silent());
     }
@@ -134,6 +130,9 @@ fn after_call(
             let named = could_edit && line.names_a_plan();
             if named && (result.status == Status::Running || line.leaves_work_behind()) {
                 watch.expect_late_change();
+            }
+            if named && !line.commits() {
+                watch.start_new_plans_as_committed();
             }
             watch.look(context, |change| change.during(took, could_edit, named))
         }

@@ -35,8 +35,9 @@ pub fn run(context: &Context, line: &Line, result: &ToolResult, items: &[Item]) 
     let mut runs = BTreeMap::<_, (_, Vec<_>)>::new();
     for (site, wanted, found) in &found {
         let counts = match result.status {
-            Status::Succeeded => line.leaves_the_tree(found, &all),
-            Status::Failed | Status::Excused => line.is_only(found),
+            Status::Succeeded | Status::Failed | Status::Excused => {
+                line.speaks_for(found, &all, passed)
+            }
             Status::Running | Status::Unreported => false,
         };
         if counts {

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use checkrein_code_review::changes::{self, Item};
 use checkrein_plans::{Plan, PlanFile};
+use checkrein_runtime::checkout::Checkout;
 use checkrein_runtime::state::{Folder, Lock};
 use checkrein_runtime::{Call, Context, Result, os, text};
 use serde::{Deserialize, Serialize};
@@ -81,6 +82,15 @@ impl Touched<'_> {
     }
 }
 
+impl Seen {
+    fn of(plan: &Path, text: &str) -> Self {
+        Self {
+            digest: text::digest(text),
+            items: Item::all(plan, &Plan::parse(text)),
+        }
+    }
+}
+
 impl Watch {
     pub fn open(context: &Context, mut plans: Vec<PlanFile>) -> Result<Self> {
         let session = context.session()?;
@@ -92,10 +102,7 @@ impl Watch {
             let seen = known.plans.get(path);
             match plan.text().map(|text| (text::digest(&text), text)) {
                 Ok((digest, _)) if seen.is_some_and(|seen| seen.digest == digest) => {}
-                Ok((digest, text)) => {
-                    let items = Item::all(path, &Plan::parse(&text));
-                    unseen.insert(path.clone(), Some(Seen { digest, items }));
-                }
+                Ok((_, text)) => unseen.extend([(path.clone(), Some(Seen::of(path, &text)))]),
                 Err(error) if path.exists() => {
                     context.notify_once(format!("evidence-tracker skips a plan: {error:#}"))
                 }
@@ -147,22 +154,16 @@ impl Watch {
         }
         let mut places = HashMap::<_, Vec<_>>::new();
         for (place, item) in items.iter().enumerate() {
-            places
-                .entry((item.plan.clone(), item.title.clone()))
-                .or_default()
-                .push((item.done, place));
+            places.entry(key(item)).or_default().push(place);
+        }
+        // Of tasks with one title, a ticked one is the likeliest to be meant.
+        for same in places.values_mut() {
+            same.sort_by_key(|&place| items[place].done);
         }
         for owed in &self.known.owed {
-            let same = places.get_mut(&(owed.plan.clone(), owed.title.clone()));
-            // Of tasks with one title, a ticked one is the likeliest to be meant.
-            match same.and_then(|same| {
-                Some(same.swap_remove((0..same.len()).max_by_key(|&it| same[it])?))
-            }) {
-                Some((_, place)) => items[place] = owed.clone(),
-                None if self
-                    .known
-                    .added
-                    .contains(&(owed.plan.clone(), owed.title.clone())) => {}
+            match places.get_mut(&key(owed)).and_then(Vec::pop) {
+                Some(place) => items[place] = owed.clone(),
+                None if self.known.added.contains(&key(owed)) => {}
                 None => items.push(owed.clone()),
             }
         }
@@ -188,34 +189,45 @@ impl Watch {
             }
         }
         if !by_others.is_empty() {
-            let before = if self.is_owed() {
-                self.items()
-            } else {
-                Vec::new()
-            };
-            self.take_in(by_others);
-            if self.is_owed() {
-                // What someone has changed with every right is no longer the agent's to undo.
-                let now = self.items();
-                let (before, now) = (HashSet::<_>::from_iter(&before), HashSet::from_iter(&now));
-                let changed: HashSet<_> = before
-                    .symmetric_difference(&now)
-                    .map(|it| (&it.plan, &it.title))
-                    .collect();
-                let plans = &self.known.plans;
-                (self.known.owed).retain(|it| {
-                    plans.contains_key(&it.plan) && !changed.contains(&(&it.plan, &it.title))
-                });
+            self.take_in_rightful(by_others);
+        }
+        let agent_changed = !by_agent.is_empty();
+        if agent_changed {
+            self.take_in_unasked(context, by_agent);
+        }
+        agent_changed
+    }
+
+    /// A plan that is first seen after the agent wrote to it may have had ticks already.
+    pub fn start_new_plans_as_committed(&mut self) {
+        for path in self.unseen.keys() {
+            if !self.known.plans.contains_key(path)
+                && let Some(text) = committed_text(path)
+            {
+                self.known.plans.insert(path.clone(), Seen::of(path, &text));
             }
         }
-        if by_agent.is_empty() {
-            return false;
+    }
+
+    /// What someone has changed with every right is no longer the agent's to undo.
+    fn take_in_rightful(&mut self, plans: Vec<(PathBuf, Option<Seen>)>) {
+        if !self.is_owed() {
+            return self.take_in(plans);
         }
+        let before = HashSet::<_>::from_iter(self.items());
+        self.take_in(plans);
+        let now = HashSet::from_iter(self.items());
+        let changed: HashSet<_> = before.symmetric_difference(&now).map(key).collect();
+        let Known { plans, owed, .. } = &mut self.known;
+        owed.retain(|it| plans.contains_key(&it.plan) && !changed.contains(&key(it)));
+    }
+
+    fn take_in_unasked(&mut self, context: &Context, plans: Vec<(PathBuf, Option<Seen>)>) {
         if !self.is_owed() {
             self.known.added.clear();
         }
         let accepted = self.accepted();
-        self.take_in(by_agent);
+        self.take_in(plans);
         let now = self.items();
         // A worktree's copy of a plan brings along the ticks that the plan already had.
         let done = accepted.iter().filter(|it| it.done);
@@ -237,8 +249,9 @@ impl Watch {
                     text::path(&item.plan)
                 ));
             } else if change.old.is_some() || !is_a_copy(item) {
-                let key = (item.plan.clone(), item.title.clone());
-                self.known.added.extend(change.old.is_none().then_some(key));
+                self.known
+                    .added
+                    .extend(change.old.is_none().then(|| key(item)));
                 self.known.owed.push(Item {
                     done: false,
                     requirement: change.old.unwrap_or(item).requirement.clone(),
@@ -246,7 +259,6 @@ impl Watch {
                 });
             }
         }
-        true
     }
 
     /// Lets go of what the agent has since proven or undone, and words what is left.
@@ -318,4 +330,20 @@ impl Watch {
             };
         }
     }
+}
+
+/// What a task is known by while it is owed.
+fn key(item: &Item) -> (PathBuf, String) {
+    (item.plan.clone(), item.title.clone())
+}
+
+fn committed_text(plan: &Path) -> Option<String> {
+    let checkout = Checkout::of_project(plan)?;
+    let repository = checkout.repository().ok()?;
+    let tree = repository.head().ok()?.peel_to_tree().ok()?;
+    let entry = tree
+        .get_path(plan.strip_prefix(&checkout.root).ok()?)
+        .ok()?;
+    let blob = repository.find_blob(entry.id()).ok()?;
+    Some(text::decode(blob.content()).into_owned())
 }

@@ -19,65 +19,68 @@ const FIRST_SIGN: &[&str] = &[
     "●",
     "Traceback",
 ];
+/// Lines without one of these are not worth the pattern's time.
+const NAME_SIGNS: &[&str] = &["FAIL", "ERROR", "not ok", "✖", "●", "rspec"];
+const NOISE_STARTS: &[&str] = &[
+    "Compiling ",
+    "Downloaded ",
+    "ok ",
+    "✔ ",
+    "✓ ",
+    "=== RUN",
+    "--- PASS",
+    "PASS ",
+];
 
 pub fn names(output: &str) -> Vec<String> {
     let pattern = Regex::new(NAME).expect("the pattern is valid");
-    let may_name = |line: &&str| {
-        line.len() < 1_000
-            && ["FAIL", "ERROR", "not ok", "✖", "●", "rspec"]
-                .iter()
-                .any(|it| line.contains(it))
+    let may_name =
+        |line: &&str| line.len() < 1_000 && NAME_SIGNS.iter().any(|it| line.contains(it));
+    let name_in = |line| {
+        let name = pattern.captures(line)?.iter().skip(1).flatten().next()?;
+        Some(name.as_str().to_owned())
     };
     let mut names = Vec::new();
-    for found in output
-        .lines()
-        .filter(may_name)
-        .filter_map(|line| pattern.captures(line))
-    {
-        let name = found
-            .iter()
-            .skip(1)
-            .flatten()
-            .next()
-            .map(|it| it.as_str().to_owned());
-        if let Some(name) = name.filter(|it| names.len() < MOST_NAMES && !names.contains(it)) {
+    for name in output.lines().filter(may_name).filter_map(name_in) {
+        if names.len() < MOST_NAMES && !names.contains(&name) {
             names.push(name);
         }
     }
     names
 }
 
-/// From the first sign of failure to the end, less the tests that passed.
+/// From the first sign of failure to the end, less the tests that passed. The first failure is
+/// kept as it is, and of what follows, the errors.
 pub fn excerpt(output: &str, limit: usize) -> String {
-    let is_noise = |line: &&str| {
-        let line = line.trim();
-        [
-            "Compiling ",
-            "Downloaded ",
-            "ok ",
-            "✔ ",
-            "✓ ",
-            "=== RUN",
-            "--- PASS",
-            "PASS ",
-        ]
-        .iter()
-        .any(|it| line.starts_with(it))
-            || line.ends_with("... ok")
-            || line.contains(" PASSED ")
-    };
-    let lines: Vec<_> = output.lines().filter(|line| !is_noise(line)).collect();
+    let lines: Vec<_> = output
+        .lines()
+        .filter(|line| !is_noise(line.trim()))
+        .collect();
     let whole = lines.join("\n");
     if text::length(&whole) <= limit / 3 {
         return whole.trim().to_owned();
     }
-    let first = lines
-        .iter()
-        .position(|line| FIRST_SIGN.iter().any(|it| line.contains(it)));
-    let start = first.map_or(lines.len().saturating_sub(60), |first| {
-        first.saturating_sub(5)
-    });
-    text::shorten(lines[start..].join("\n").trim(), limit)
+    let is_sign = |line: &&str| FIRST_SIGN.iter().any(|it| line.contains(it));
+    let start = match lines.iter().position(is_sign) {
+        Some(first) => first.saturating_sub(5),
+        None => lines.len().saturating_sub(60),
+    };
+    let (mut head, mut rest, mut used) = (String::new(), &lines[start..], 0);
+    while let [line, later @ ..] = rest
+        && used + text::length(line) < limit / 2
+    {
+        used += text::length(line) + 1;
+        head.extend([line, "\n"]);
+        rest = later;
+    }
+    let tail = checkrein_tooling::excerpt(&rest.join("\n"), limit - used);
+    (head + &tail).trim().to_owned()
+}
+
+fn is_noise(line: &str) -> bool {
+    NOISE_STARTS.iter().any(|it| line.starts_with(it))
+        || line.ends_with("... ok")
+        || line.contains(" PASSED ")
 }
 
 /// Whether two failures that name no test are the same one. Times and counts differ between runs.
@@ -114,6 +117,14 @@ mod tests {
                 [name]
             );
         }
+    }
+
+    #[test]
+    fn a_later_failure_is_not_crowded_out_by_logging() {
+        let log = "working\n".repeat(5_000);
+        let output = format!("FAIL: one\nleft: 1\nright: 2\n{log}KeyError: two\n{log}2 failed");
+        let part = excerpt(&output, 3_000);
+        assert!(part.contains("left: 1\nright: 2") && part.contains("KeyError: two"));
     }
 
     #[test]

@@ -1,4 +1,5 @@
 mod failures;
+mod findings;
 mod runner;
 mod verdict;
 
@@ -9,12 +10,12 @@ use std::time::SystemTime;
 
 use checkrein_code_review::TEST_GATE;
 use checkrein_code_review::gate_settings::Gate;
-use checkrein_code_review::tree::Tree;
 use checkrein_code_review::turn::{self, RECORD, Turn};
 use checkrein_runtime::{Context, Effect, ListedTask, Outcome, Result, Tool, What, text};
 use checkrein_snapshots::Contents;
 
-use crate::verdict::Findings;
+use crate::findings::Findings;
+use crate::verdict::Examination;
 
 const MOST_REFUSALS: usize = 3;
 
@@ -29,37 +30,22 @@ fn decide(context: &Context) -> Result<Outcome> {
     if !gate.enabled {
         return Ok(Outcome::silent());
     }
-    let event = &context.event;
-    match (&event.what, event.tool()) {
-        (
-            What::Prompt {
-                from_person: true, ..
-            },
-            _,
-        ) => return begin(context),
-        (What::BeforeTool(_), Some(tool)) => before_edit(context, tool)?,
-        (_, Some(Tool::TaskList { items, whole })) if gate.tasks => {
-            follow_list(context, items, *whole)?
+    match &context.event.what {
+        What::Prompt { from_person, .. } if *from_person => return begin(context),
+        What::BeforeTool(call) => before_edit(context, &call.tool)?,
+        What::AfterTool(call, _) if gate.tasks => {
+            if let Tool::TaskList { items, whole } = &call.tool {
+                follow_list(context, items, *whole)?;
+            }
         }
-        (
-            What::TurnEnd {
-                background_work: false,
-                ..
-            },
-            _,
-        ) if context.halt().is_none() => {
+        What::TurnEnd {
+            background_work, ..
+        } if !background_work && context.halt().is_none() => {
             return end(context, &gate, None);
         }
-        (What::SubagentEnd { .. }, _) if context.halt().is_none() => {
-            // A subagent that shares its parent's files is tested with the parent's turn.
-            let folder = context
-                .project
-                .root()
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy();
-            if let Some(agent) = event.agent.as_ref().filter(|it| folder.contains(&it.id)) {
-                return end(context, &gate, Some(&agent.id));
+        What::SubagentEnd { .. } if context.halt().is_none() => {
+            if let Some(id) = isolated_subagent(context) {
+                return end(context, &gate, Some(id));
             }
         }
         _ => {}
@@ -67,15 +53,20 @@ fn decide(context: &Context) -> Result<Outcome> {
     Ok(Outcome::silent())
 }
 
+/// Its id, if it has a worktree of its own. Any other is tested with its parent's turn.
+fn isolated_subagent(context: &Context) -> Option<&str> {
+    let id = context.event.agent.as_ref()?.id.as_str();
+    let folder = context.project.root().file_name()?.to_string_lossy();
+    folder.contains(id).then_some(id)
+}
+
 /// The agent's own work tree, and the other roots that the host named.
 fn named_roots(context: &Context) -> BTreeSet<PathBuf> {
     let project = &context.project;
     let others = project.checkouts.iter().filter(|it| !it.is_home());
-    let own = match &project.checkout {
-        Some(checkout) if checkout.is_home() => &project.dir,
-        _ => project.root(),
-    };
-    let roots = others.map(|it| it.root.as_path()).chain([own]);
+    let roots = others
+        .map(|it| it.root.as_path())
+        .chain([project.own_root()]);
     roots.filter(|it| it.is_dir()).map(Path::to_owned).collect()
 }
 
@@ -141,79 +132,89 @@ fn follow_list(context: &Context, items: &[ListedTask], whole: bool) -> Result<(
 }
 
 fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome> {
-    let (session, agent) = (context.session()?, subagent.unwrap_or_default());
+    let session = context.session()?;
+    let is_first_end = matches!(context.event.what, What::TurnEnd { continued, .. } if !continued);
     // With nowhere to count refusals, this fails before it can make one.
-    let (mut trees, started, refused) = session.update(RECORD, |turn: &mut Turn| {
-        let is_continued = !matches!(
-            context.event.what,
-            What::TurnEnd {
-                continued: false,
-                ..
-            }
-        );
-        if turn.prompt != context.event.prompt_id && !is_continued {
+    let (mut trees, mut examination) = session.update(RECORD, |turn: &mut Turn| {
+        if turn.prompt != context.event.prompt_id && is_first_end {
             start_counting(turn, context);
         }
-        let refused = turn
-            .refusals
-            .get(agent)
-            .map(|it| it.concat())
-            .unwrap_or_default();
-        (turn.trees.clone(), turn.started, refused)
+        let examination = Examination {
+            context,
+            gate,
+            started: turn.started,
+            refused: refusals(turn, subagent).concat(),
+            findings: Findings::default(),
+        };
+        (turn.trees.clone(), examination)
     })?;
     for root in named_roots(context) {
         trees.entry(root).or_default();
     }
     trees.retain(|root, _| root.is_dir() && (subagent.is_none() || root == context.project.root()));
-
-    let (mut findings, mut ends) = (Findings::default(), BTreeMap::new());
-    for (root, start) in trees {
-        let end = verdict::examine(
-            context,
-            gate,
-            Tree::around(&root),
-            start,
-            started,
-            &refused,
-            &mut findings,
-        )?;
-        ends.insert(root, Some(end));
+    for (root, contents) in &mut trees {
+        *contents = Some(examination.examine(root, contents.take())?);
     }
-    let state: Vec<_> = ends.values().flatten().map(Contents::digest).collect();
 
+    let findings = examination.findings;
     session.update(RECORD, |turn: &mut Turn| {
-        let refusals = turn.refusals.entry(agent.to_owned()).or_default();
-        let may_hold = refusals.len() < MOST_REFUSALS;
         let mut reasons = Vec::new();
-        if findings.has_news() && may_hold {
-            reasons.push(findings.for_model());
-        }
-        if gate.tasks && subagent.is_none() && may_hold && !turn.held_for_tasks && !turn.in_progress.is_empty() {
-            turn.held_for_tasks = true;
-            let titles = turn.in_progress.iter().map(|id| text::one_line(turn.tasks.get(id).unwrap_or(id)));
-            reasons.push(format!(
-                "Your task list still has items in progress: {}. Finish them, or update the list and say what is left.",
-                text::list(titles, 10)
-            ));
+        if refusals(turn, subagent).len() < MOST_REFUSALS {
+            reasons.extend(findings.has_news().then(|| findings.for_model()));
+            if gate.tasks && subagent.is_none() {
+                reasons.extend(hold_for_tasks(turn));
+            }
         }
         let mut notices = findings.trouble.clone();
-        let outcome = if reasons.is_empty() {
-            turn.trees.extend(ends);
-            turn.is_open &= subagent.is_some();
-            notices.extend(findings.for_user());
-            match (findings.passed.is_empty(), notices.is_empty()) {
-                (false, true) => Outcome::silent().record("passed", findings.passed.join(", ")),
-                _ => Outcome::silent(),
-            }
-        } else {
-            refusals.push(state);
+        if !reasons.is_empty() {
+            let state = trees.values().flatten().map(Contents::digest).collect();
+            refusals(turn, subagent).push(state);
             turn.is_open = true;
-            Outcome::keep_going(reasons.join("\n\n"))
-        };
-        let notices: Vec<_> = notices.iter().map(|it| format!("checkrein: {it}")).collect();
-        if !context.can(Effect::TellUser) {
-            turn.untold.clone_from(&notices);
+            return tell(
+                context,
+                turn,
+                &notices,
+                Outcome::keep_going(reasons.join("\n\n")),
+            );
         }
-        notices.iter().fold(outcome, Outcome::tell_user)
+        turn.trees.extend(trees);
+        turn.is_open &= subagent.is_some();
+        notices.extend(findings.for_user());
+        let outcome = match notices.is_empty() && !findings.passed.is_empty() {
+            true => Outcome::silent().record("passed", findings.passed.join(", ")),
+            false => Outcome::silent(),
+        };
+        tell(context, turn, &notices, outcome)
     })
+}
+
+fn refusals<'a>(turn: &'a mut Turn, subagent: Option<&str>) -> &'a mut Vec<Vec<String>> {
+    let agent = subagent.unwrap_or_default().to_owned();
+    turn.refusals.entry(agent).or_default()
+}
+
+/// The reason to hold the turn over the host's task list, once a prompt.
+fn hold_for_tasks(turn: &mut Turn) -> Option<String> {
+    if turn.held_for_tasks || turn.in_progress.is_empty() {
+        return None;
+    }
+    turn.held_for_tasks = true;
+    let title = |id| text::one_line(turn.tasks.get(id).unwrap_or(id));
+    let titles = text::list(turn.in_progress.iter().map(title), 10);
+    Some(format!(
+        "Your task list still has items in progress: {titles}. \
+         Finish them, or update the list and say what is left."
+    ))
+}
+
+/// Where the host cannot show `notices` now, they wait for the next prompt.
+fn tell(context: &Context, turn: &mut Turn, notices: &[String], outcome: Outcome) -> Outcome {
+    let notices: Vec<_> = notices
+        .iter()
+        .map(|it| format!("checkrein: {it}"))
+        .collect();
+    if !context.can(Effect::TellUser) {
+        turn.untold.clone_from(&notices);
+    }
+    notices.iter().fold(outcome, Outcome::tell_user)
 }

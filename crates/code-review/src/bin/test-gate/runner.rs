@@ -1,11 +1,12 @@
 //! Runs a suite, and tells failing tests from a runner that cannot run.
 
 use std::path::Path;
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use checkrein_code_review::suites::Suite;
 use checkrein_code_review::tree::Tree;
-use checkrein_runtime::{Result, process, text};
+use checkrein_runtime::{Result, os, process, text};
 use checkrein_snapshots::Contents;
 
 /// What the tests need and git does not hold. A copy of the tree borrows these.
@@ -58,7 +59,7 @@ pub fn run_on_copy(suite: &Suite, tree: &Tree, earlier: &Contents, limit: Durati
             .iter()
             .filter(|it| from.join(it).exists() && !to.join(it).exists())
         {
-            checkrein_runtime::os::link(&from.join(name), &to.join(name))?;
+            os::link(&from.join(name), &to.join(name))?;
         }
     }
     // An editable install would have the real tree's code tested, and a shared build folder be spoilt.
@@ -82,7 +83,7 @@ fn run_in(
     environment: &[(&str, std::ffi::OsString)],
     limit: Duration,
 ) -> Ran {
-    let mut command = checkrein_code_review::shell(&suite.command);
+    let mut command = checkrein_tooling::shell(&suite.command);
     // No watch mode, no colours, and no caches left in the tree.
     command.envs([
         ("CI", "true"),
@@ -102,25 +103,24 @@ fn run_in(
             limit.as_secs()
         ));
     };
-    let output = text::printable(&finished.stdout);
-    let mut last_lines = output
-        .lines()
-        .rev()
-        .filter(|it| !it.trim().is_empty())
-        .take(3)
-        .peekable();
-    let last = last_lines.peek().copied().unwrap_or_default();
-    let cannot_run = |line: &str| Ran::Trouble(format!("could not run ({:.300})", line.trim()));
+    judge(suite, status, text::printable(&finished.stdout))
+}
+
+fn judge(suite: &Suite, status: ExitStatus, output: String) -> Ran {
+    let lines = output.lines().map(str::trim).filter(|it| !it.is_empty());
+    let last_lines: Vec<_> = lines.rev().take(3).collect();
+    let lacks_runner = |line: &&&str| NO_RUNNER.iter().any(|it| line.contains(it));
+    let cannot_run = |line: &str| Ran::Trouble(format!("could not run ({line:.300})"));
     match status.code() {
         Some(0) => Ran::Passed,
-        Some(126 | 127) => cannot_run(last),
+        Some(126 | 127) => cannot_run(last_lines.first().unwrap_or(&"")),
         Some(PYTEST_FOUND_NOTHING) if suite.plain.contains("pytest") => {
             Ran::Trouble("found no tests".into())
         }
-        _ if checkrein_runtime::os::was_killed(status) => Ran::Trouble("was killed".into()),
-        _ => match last_lines.find(|line| NO_RUNNER.iter().any(|it| line.contains(it))) {
+        _ if os::was_killed(status) => Ran::Trouble("was killed".into()),
+        _ => match last_lines.iter().find(lacks_runner) {
             Some(line) => cannot_run(line),
-            None => Ran::Failed(output.clone()),
+            None => Ran::Failed(output),
         },
     }
 }

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use checkrein_project_checks::excerpt::excerpt;
 use checkrein_project_checks::run::{self, Report};
 use checkrein_project_checks::{Occasion, OptIn, Plan};
 use checkrein_runtime::{Context, Result, text};
+use checkrein_tooling::excerpt;
 
 /// `None` when nothing applies to `file`, whose links are resolved.
 pub fn check(context: &Context, file: &Path, occasion: Occasion) -> Result<Option<Report>> {

@@ -1,6 +1,7 @@
 mod baseline;
 mod edit;
 mod file;
+mod sweep;
 mod turn;
 
 use std::process::ExitCode;

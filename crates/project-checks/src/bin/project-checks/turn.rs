@@ -2,28 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, SystemTime};
 
 use checkrein_project_checks::run::Report;
 use checkrein_project_checks::{Occasion, OptIn, config};
-use checkrein_runtime::{Context, Outcome, Result, text};
+use checkrein_runtime::{Context, Outcome, Result, os, text};
 use serde::{Deserialize, Serialize};
 
 use crate::baseline::Baseline;
 use crate::file;
+use crate::sweep::Sweep;
 
 /// A list of [`Baseline`]. It is apart from [`TURN`], which every edit rewrites.
 const START: &str = "project-checks-start";
 const TURN: &str = "project-checks-turn";
-/// No further file is started after this, so that the hooks which wait for this one still do.
-const TIME_FOR_ALL: Duration = Duration::from_secs(120);
+/// How far back a turn is taken to reach when nothing says when it began.
+const USUAL_TURN: Duration = Duration::from_secs(10 * 60);
 const MOST_ROUNDS: u32 = 3;
-const MOST_SHOWN: usize = 8;
-const OUTPUT_LIMIT: usize = 7_000;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Turn {
+pub struct Turn {
     checked: BTreeMap<PathBuf, Checked>,
     /// Files that have kept this turn going, and how often it was.
     sent_back: BTreeSet<PathBuf>,
@@ -41,7 +40,7 @@ struct Checked {
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum State {
+pub enum State {
     /// Nothing more is to be gained from this text.
     Settled,
     /// Its failure is known. A later run may still mend it.
@@ -67,16 +66,9 @@ pub fn start(context: &Context, from_person: bool) -> Result<Outcome> {
             std::mem::take(&mut turn.untold)
         })?;
     }
-    let mut roots = BTreeSet::new();
-    let others = project.checkouts.iter().skip(1).map(|it| &it.root);
-    for directory in [&project.dir].into_iter().chain(others) {
-        match OptIn::find(directory, |settings| context.has_consent(settings)) {
-            Ok(opt_in) => roots.extend(opt_in.map(|it| it.found.top().to_owned())),
-            Err(invalid) => context.notify_once(format!("project-checks: {invalid:#}")),
-        }
-    }
+    let roots = opted_in(context);
     if !roots.is_empty() {
-        let baselines = roots.iter().map(|root| Baseline::take(root));
+        let baselines = roots.keys().map(|root| Baseline::take(root));
         session.write(START, &baselines.collect::<Result<Vec<_>>>()?)?;
         context.expect_at_turn_end()?;
     }
@@ -100,60 +92,101 @@ pub fn remember_edit(context: &Context, path: &Path, report: &Report) -> Result<
 
 pub fn end(context: &Context, continued: bool, background_work: bool) -> Result<Outcome> {
     let session = context.session()?;
-    if !(session.has(START) || session.has(TURN)) || context.halt().is_some() {
+    let has_begun = session.has(START) || session.has(TURN);
+    if !has_begun && context.project.find(config::FILE).is_none() || context.halt().is_some() {
         return Ok(Outcome::silent());
     }
+    let (turn, baselines) = (session.read::<Turn>(TURN)?, baselines(context)?);
+    if !has_begun && baselines.is_empty() {
+        return Ok(Outcome::silent());
+    }
+    let mut files: BTreeSet<_> = turn.checked.keys().cloned().collect();
+    files.extend(baselines.iter().flat_map(|it| written(context, it)));
     // An agent in the background may be between adding an import and using it.
     let occasion = match background_work {
         true => Occasion::Edit,
         false => Occasion::TurnEnd,
     };
-    let mut sweep = Sweep::default();
-    let (started, turn) = (Instant::now(), session.read::<Turn>(TURN)?);
-    let mut files: BTreeSet<_> = turn.checked.keys().cloned().collect();
-    for baseline in session.read::<Vec<Baseline>>(START)? {
-        match baseline.written_since() {
-            Ok(mut written) => {
-                for folder in baseline.set_newcomers_aside(&mut written) {
-                    context.notify_once(format!(
-"project-checks left {} alone, as it is new and has scripts or tools of its own", file::name(context, &folder)));
-                }
-                files.extend(written);
-            }
-            Err(error) => context.notify_once(format!(
-                "project-checks cannot tell what the turn changed: {error:#}"
-            )),
-        }
-    }
-    for path in files {
-        let is_current =
-            |it: &&Checked| fs_err::read(&path).is_ok_and(|now| text::digest(now) == it.digest);
-        let state = turn
-            .checked
-            .get(&path)
-            .filter(is_current)
-            .map(|it| it.state);
-        if state == Some(State::Settled) {
-            continue;
-        }
-        let has_hung = sweep.reports.last().is_some_and(|(_, it, _)| it.timed_out);
-        if has_hung || started.elapsed() > TIME_FOR_ALL {
-            sweep.unreached.push(file::name(context, &path));
-        } else if let Some(report) = file::check(context, &path, occasion)? {
-            let is_known = state == Some(State::Reported);
-            sweep.reports.push((path, report, is_known));
-        }
-    }
+    let sweep = Sweep::run(context, &turn, files, occasion)?;
     session.update(TURN, |turn: &mut Turn| {
         if !continued {
             (turn.sent_back, turn.rounds) = Default::default();
         }
-        for (path, report, _) in sweep.reports.iter().filter(|it| !it.1.digest.is_empty()) {
-            (turn.checked).insert(path.clone(), Checked::after(report));
-            turn.untold.extend(report.rewrote.then(|| path.clone()));
+        for (path, report) in sweep.reports().filter(|(_, it)| !it.digest.is_empty()) {
+            turn.checked.insert(path.to_owned(), Checked::after(report));
+            turn.untold.extend(report.rewrote.then(|| path.to_owned()));
         }
-        sweep.outcome(context, turn)
+        let may_hold = turn.rounds < MOST_ROUNDS;
+        let (outcome, holds) =
+            sweep.outcome(|path| may_hold && turn.sent_back.insert(path.to_owned()));
+        turn.ended = !holds;
+        if holds {
+            turn.rounds += 1;
+            turn.untold.clear();
+        }
+        outcome
     })
+}
+
+/// The trees that the host named and that have opted in, each with its settings file.
+fn opted_in(context: &Context) -> BTreeMap<PathBuf, PathBuf> {
+    let (project, mut roots) = (&context.project, BTreeMap::new());
+    let others = project.checkouts.iter().skip(1).map(|it| &it.root);
+    for directory in [&project.dir].into_iter().chain(others) {
+        match OptIn::find(directory, |settings| context.has_consent(settings)) {
+            Ok(opt_in) => roots.extend(opt_in.map(|it| (it.found.top().to_owned(), it.found.file))),
+            Err(invalid) => context.notify_once(format!("project-checks: {invalid:#}")),
+        }
+    }
+    roots
+}
+
+/// A tree has none yet if the plugin, the opt-in or the agent came to it during the turn.
+fn baselines(context: &Context) -> Result<Vec<Baseline>> {
+    let session = context.session()?;
+    let mut baselines: Vec<Baseline> = session.read(START)?;
+    let mut unseen = opted_in(context);
+    unseen.retain(|root, _| baselines.iter().all(|it| it.root() != root));
+    if unseen.is_empty() {
+        return Ok(baselines);
+    }
+    let began = context.turn_started();
+    for (root, settings) in unseen {
+        let lately = SystemTime::now() - USUAL_TURN;
+        let guess = os::last_written(&settings).map_or(lately, |opted_in| opted_in.max(lately));
+        baselines.push(Baseline::reconstruct(
+            &root,
+            began.unwrap_or(guess),
+            began.is_some(),
+        )?);
+    }
+    session.write(START, &baselines)?;
+    Ok(baselines)
+}
+
+fn written(context: &Context, baseline: &Baseline) -> Vec<PathBuf> {
+    let mut files = baseline.written_since().unwrap_or_else(|error| {
+        context.notify_once(format!(
+            "project-checks cannot tell what the turn changed: {error:#}"
+        ));
+        Vec::new()
+    });
+    for folder in baseline.set_newcomers_aside(&mut files) {
+        let name = file::name(context, &folder);
+        context.notify_once(format!(
+            "project-checks left {name} alone, as it is new and has scripts or tools of its own"
+        ));
+    }
+    files
+}
+
+impl Turn {
+    /// `None` unless the file has been checked as it now is.
+    pub fn state_of(&self, path: &Path) -> Option<State> {
+        let checked = self.checked.get(path)?;
+        let now = text::digest(fs_err::read(path).ok()?);
+        (now == checked.digest).then_some(checked.state)
+    }
 }
 
 impl Checked {
@@ -168,82 +201,4 @@ impl Checked {
         let digest = report.digest.clone();
         Self { digest, state }
     }
-}
-
-#[derive(Default)]
-struct Sweep {
-    /// With whether the model has already seen this text fail.
-    reports: Vec<(PathBuf, Report, bool)>,
-    unreached: Vec<String>,
-}
-
-impl Sweep {
-    /// A file keeps a turn going once. If it still fails after that, the person is told.
-    fn outcome(&self, context: &Context, turn: &mut Turn) -> Outcome {
-        let (mut to_mend, mut still_failing, mut rewritten) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut for_user, mut missing) = (BTreeSet::new(), BTreeSet::new());
-        for (path, report, is_known) in &self.reports {
-            let name = file::name(context, path);
-            for_user.extend(report.trouble.clone());
-            missing.extend(&report.missing);
-            rewritten.extend(report.rewrote.then(|| name.clone()));
-            if report.failures.is_empty() {
-                continue;
-            }
-            if !is_known && turn.rounds < MOST_ROUNDS && turn.sent_back.insert(path.clone()) {
-                to_mend.push((name, report));
-            } else {
-                still_failing.push(name);
-            }
-        }
-        let has_trouble = !for_user.is_empty();
-        for (what, names) in [
-            ("rewrote", &rewritten),
-            ("still failing:", &still_failing),
-            ("no time was left for", &self.unreached),
-        ] {
-            for_user
-                .extend((!names.is_empty()).then(|| format!("{what} {}", text::list(names, 10))));
-        }
-        let lines = for_user
-            .iter()
-            .map(|line| format!("project-checks: {line}"));
-        let for_user = lines.collect::<Vec<_>>().join("\n");
-        turn.ended = to_mend.is_empty();
-        let outcome = if !to_mend.is_empty() {
-            turn.rounds += 1;
-            turn.untold.clear();
-            Outcome::keep_going(complaint(&to_mend, &rewritten))
-        } else if has_trouble {
-            Outcome::error(&for_user)
-        } else if for_user.is_empty() && !missing.is_empty() {
-            Outcome::silent().record(
-                "skipped",
-                format!("not installed: {}", text::list(missing, 10)),
-            )
-        } else if for_user.is_empty() && !self.reports.is_empty() {
-            Outcome::silent().record("passed", text::count(self.reports.len(), "file"))
-        } else {
-            Outcome::silent()
-        };
-        match for_user.is_empty() {
-            true => outcome,
-            false => outcome.tell_user(for_user),
-        }
-    }
-}
-
-fn complaint(to_mend: &[(String, &Report)], rewritten: &[String]) -> String {
-    let (shown, rest) = to_mend.split_at(to_mend.len().min(MOST_SHOWN));
-    let mut parts = vec![
-        "project-checks: files that changed in this turn fail the project's checks. \
-         Mend them, or say why they should stay as they are."
-            .to_owned(),
-    ];
-    let room = OUTPUT_LIMIT / shown.len();
-    parts.extend((shown.iter()).map(|(name, report)| file::failures(name, report, room)));
-    let rest = text::list(rest.iter().map(|(name, _)| name), 20);
-    parts.extend((!rest.is_empty()).then(|| format!("These fail too: {rest}")));
-    parts.extend((!rewritten.is_empty()).then(|| file::rewrote(rewritten)));
-    parts.join("\n\n")
 }

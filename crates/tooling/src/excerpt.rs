@@ -5,6 +5,8 @@ use checkrein_runtime::text;
 const LONGEST_LINE: usize = 400;
 const GAP: &str = "[…]";
 
+/// `output` within `limit`. Its ends are kept first, then errors, the lines around those, and lines
+/// that name a position.
 pub fn excerpt(output: &str, limit: usize) -> String {
     let output = text::printable(output);
     let output = output.trim_start_matches('\n').trim_end();
