@@ -211,14 +211,9 @@ fn a_subagent_is_held_in_its_own_worktree() {
     let session = claude.session(&agent.project, [Step::tool("Agent", launch)]);
     let run = session.subagent("HELPER", helper).run().unwrap();
     assert!(run.times_seen("HELPER", "the tests fail") > 0 && !run.saw("the tests fail"));
-    assert_eq!(
-        (
-            run.requests_on("HELPER").count(),
-            run.model_calls(),
-            agent.runs()
-        ),
-        (4, 2, 2)
-    );
+    assert_eq!(run.requests_on("HELPER").count(), 4);
+    assert_eq!(run.model_calls(), 2);
+    assert_eq!(agent.runs(), 3, "red, as the turn found it, and mended");
 }
 
 #[test]
