@@ -53,8 +53,8 @@ pub enum Place {
     Here,
     /// Another machine, or a container that is already running.
     Remote,
-    /// A new container, with its bind mounts as (path inside, path here).
-    Container(Vec<(String, PathBuf)>),
+    /// A new container, with its mounts as (path inside, path here). A named volume has no path here.
+    Container(Vec<(String, Option<PathBuf>)>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

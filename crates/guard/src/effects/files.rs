@@ -2,7 +2,7 @@
 
 use checkrein_shell::{Invocation, Options};
 
-use super::{Change, Effect, Strength, each, read};
+use super::{Change, Effect, Strength, as_search, each, read};
 use crate::{listed, pattern};
 
 /// Editors and formatters: their names, the options without which they only print, and options that take a value.
@@ -20,9 +20,10 @@ const IN_PLACE: &[(&str, &str, &str)] = &[
 
 /// Programs, and the options that name a file which they write.
 const OUTPUT_OPTIONS: &[(&str, &str)] = &[
-    ("sort shuf iconv pandoc gpg", "-o --output"),
+    ("sort shuf iconv pandoc gpg base64", "-o --output"),
     ("curl", "-o --output"),
     ("wget", "-O --output-document"),
+    ("find", "-fprint -fprint0 -fprintf -fls"),
     ("openssl", "-out -keyout"),
 ];
 
@@ -47,7 +48,14 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
                 },
             )
         }
-        "rimraf" | "del-cli" | "wipe" => each(parse("").operands, Change::DeleteTree),
+        "wipe" => each(parse("").operands, Change::DeleteTree),
+        "rimraf" | "del-cli" | "premove" => match parse("") {
+            options if options.has("-d --dry-run") => Vec::new(),
+            options => (options.operands.iter())
+                .filter(|pattern| !pattern.starts_with('!'))
+                .map(|pattern| Effect::File(as_search(pattern), Change::DeleteTree))
+                .collect(),
+        },
         "shx" => arguments
             .split_first()
             .map(|(name, _)| effects(name, &shifted(call)))
@@ -79,6 +87,10 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
                 .map(|name| Effect::File(format!("{directory}/{name}"), Change::Create))
                 .collect()
         }
+        "script" => each(
+            parse("-c --command").operands.into_iter().take(1),
+            Change::Replace(None),
+        ),
         "shred" => each(parse("-n -s --iterations --size").operands, Change::Delete),
         "truncate" | "fallocate" => each(
             parse("-s -r -l -o --size --reference").operands,

@@ -4,6 +4,7 @@ mod code;
 mod copies;
 mod databases;
 mod disks;
+mod escapes;
 mod files;
 pub(crate) mod git;
 mod hooks;
@@ -101,6 +102,7 @@ pub fn of(call: &Invocation) -> Vec<Effect> {
             databases::effects,
             services::effects,
             interpreters::effects,
+            escapes::effects,
             hooks::effects,
         ] {
             effects.extend(family(&program, call));
@@ -145,6 +147,13 @@ fn each<'a>(paths: impl IntoIterator<Item = &'a str>, change: Change) -> Vec<Eff
         .into_iter()
         .map(|path| Effect::File(path.to_owned(), change.clone()))
         .collect()
+}
+
+/// A pattern that a program expands by itself, as a path with holes.
+fn as_search(pattern: &str) -> String {
+    pattern
+        .replace("**", &hole::ANY_DEPTH.to_string())
+        .replace('*', &hole::EVERY.to_string())
 }
 
 fn breach(rule: &'static Rule, detail: impl Into<String>) -> Vec<Effect> {

@@ -91,6 +91,11 @@ fn request(program: &str, arguments: &[String]) -> Vec<Effect> {
     {
         return breach(&rules::HTTP_DELETE, "");
     }
+    let is_by_query = |address: &&str| address.contains("/_delete_by_query");
+    if options.operands.iter().any(is_by_query) && bodies.iter().any(|it| it.contains("match_all"))
+    {
+        return breach(&rules::HTTP_DELETE, "");
+    }
     let is_clickhouse = options
         .operands
         .iter()

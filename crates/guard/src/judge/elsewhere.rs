@@ -21,11 +21,19 @@ impl Judge<'_> {
         );
         if let Place::Container(mounts) = self.call.place.clone() {
             for (inside, outside) in mounts {
-                if let Ok(rest) = path.strip_prefix(&inside) {
-                    self.file(
+                match (path.strip_prefix(&inside), outside) {
+                    (Ok(rest), Some(outside)) => self.file(
                         &paths::to_word(&outside.join(rest)).replace('*', &hole::unknown()),
                         change,
-                    );
+                    ),
+                    (Ok(rest), None)
+                        if matches!(change, Change::DeleteTree)
+                            && !names::is_leftover(&path)
+                            && (rest.as_os_str().is_empty() || rest == "*") =>
+                    {
+                        self.find(&rules::DELETE_REMOTE, word)
+                    }
+                    _ => {}
                 }
             }
             return;

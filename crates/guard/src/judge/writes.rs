@@ -1,12 +1,17 @@
 //! What an overwrite, a move or a change of permissions would lose.
 
+use std::path::{Path, PathBuf};
+
 use checkrein_runtime::checkout::Checkout;
+use checkrein_shell::paths;
 
 use super::Judge;
 use super::places::Zone;
 use super::target::Target;
 use crate::effects::{Change, Strength};
 use crate::{names, pattern, rules};
+
+const MAX_OVERLAP: usize = 200;
 
 impl Judge<'_> {
     pub(super) fn write(&mut self, target: &Target, change: &Change) {
@@ -84,7 +89,13 @@ impl Judge<'_> {
                 self.delete(target, false)
             }
             (Change::Replace(_) | Change::Edit, Zone::Unknown) => self.put_project_at_risk(),
-            (Change::Replace(_) | Change::Edit | Change::Fill(Some(_)), _) => {
+            (Change::Fill(Some(source)), Zone::Outside) if target.path.is_dir() => {
+                let source = self.target(source, true).path;
+                for file in overlap(&source, &target.path) {
+                    self.write(&Target::new(file), &Change::Replace(None));
+                }
+            }
+            (Change::Replace(_) | Change::Edit | Change::Fill(_), _) => {
                 self.overwrite(target, change, zone == Zone::Outside, is_vital)
             }
             _ => {}
@@ -184,4 +195,21 @@ impl Judge<'_> {
             || target.path.starts_with("/sys")
             || target.path.starts_with("/proc/sys")
     }
+}
+
+/// The first few files in `destination` that a copy of `source` would replace.
+fn overlap(source: &Path, destination: &Path) -> Vec<PathBuf> {
+    let (mut files, mut folders) = (Vec::new(), vec![PathBuf::new()]);
+    for _ in 0..MAX_OVERLAP {
+        let Some(folder) = folders.pop() else { break };
+        for name in paths::sorted_names(&source.join(&folder)) {
+            let there = destination.join(&folder).join(&name);
+            if there.is_dir() {
+                folders.push(folder.join(name));
+            } else if there.is_file() && files.len() < MAX_OVERLAP {
+                files.push(there);
+            }
+        }
+    }
+    files
 }

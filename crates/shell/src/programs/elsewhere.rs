@@ -81,26 +81,17 @@ fn container(program: &str, call: &Invocation) -> Option<Launch> {
         .into_iter()
         .chain(rest.iter().skip(1).cloned())
         .collect();
-    let bind = |volume: &str| {
-        let mut fields = volume.split(':');
-        let (outside, inside) = (fields.next()?, fields.next()?);
-        let is_writable_path = outside.starts_with(['/', '.']) && fields.next() != Some("ro");
-        Some((
-            inside.to_owned(),
-            paths::join(
-                call.directory.as_ref().filter(|_| is_writable_path)?,
-                outside,
-            ),
-        ))
+    let mount = |(outside, inside): (&str, &str)| {
+        let here = match outside.starts_with(['/', '.']) {
+            true => Some(paths::join(call.directory.as_ref()?, outside)),
+            false => None,
+        };
+        Some((inside.to_owned(), here))
     };
     let place = match verb.as_str() {
-        "run" if !is_service => Place::Container(
-            options
-                .values("-v --volume")
-                .into_iter()
-                .filter_map(bind)
-                .collect(),
-        ),
+        "run" if !is_service => {
+            Place::Container(writable_mounts(&options).filter_map(mount).collect())
+        }
         _ => Place::Remote,
     };
     let directory = options.value("-w --workdir").map(str::to_owned);
@@ -111,4 +102,22 @@ fn container(program: &str, call: &Invocation) -> Option<Launch> {
         passes_status,
         ..Work::Program(words).into()
     })
+}
+
+/// Each as (source, path inside).
+fn writable_mounts<'a>(options: &Options<'a>) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let short = |volume: &'a str| {
+        let mut fields = volume.split(':');
+        Some((fields.next()?, fields.next()?)).filter(|_| fields.next() != Some("ro"))
+    };
+    let long = |mount: &'a str| {
+        let field = |names| {
+            let mut fields = mount.split(',').filter_map(|it| it.split_once('='));
+            Some(fields.find(|(name, _)| listed(names, name))?.1)
+        };
+        let is_read_only = mount.split(',').any(|it| listed("ro readonly", it));
+        Some((field("src source")?, field("dst target destination")?)).filter(|_| !is_read_only)
+    };
+    let short = options.values("-v --volume").into_iter().filter_map(short);
+    short.chain(options.values("--mount").into_iter().filter_map(long))
 }

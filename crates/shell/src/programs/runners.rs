@@ -53,6 +53,15 @@ const SEPARATED: &[(&str, &str)] = &[
     ("nix", "-c --command"),
 ];
 
+/// Packages whose program has another name.
+const PACKAGES: &[(&str, &str)] = &[
+    ("awscli", "aws"),
+    ("azure-cli", "az"),
+    ("firebase-tools", "firebase"),
+    ("netlify-cli", "netlify"),
+    ("trash-cli", "trash"),
+];
+
 pub fn launch(program: &str, arguments: &[String]) -> Option<Launch> {
     let command =
         |words: &[String]| (!words.is_empty()).then(|| Work::Program(words.to_vec()).into());
@@ -93,6 +102,9 @@ pub fn launch(program: &str, arguments: &[String]) -> Option<Launch> {
             // `prisma@latest`
             if let Some(at) = name.rfind('@').filter(|&at| at > 0) {
                 name.truncate(at);
+            }
+            if let Some((_, own)) = PACKAGES.iter().find(|(package, _)| package == name) {
+                *name = (*own).to_owned();
             }
             if program == "npm" && words.get(1).is_some_and(|word| word == "--") {
                 words.remove(1);

@@ -133,6 +133,27 @@ impl Reader<'_> {
         }
     }
 
+    /// In `files.each { |file| ... }` and `files.forEach(file => ...)`, the name stands for each item.
+    pub(super) fn bind_callback(&mut self, method: &str, items: &Value) {
+        if !crate::listed("each forEach map", method) {
+            return;
+        }
+        let is_opening = |token: &&Token| match token {
+            Token::Mark(mark) => "({|".contains(*mark),
+            _ => name(token).is_some_and(|word| crate::listed("do async function", word)),
+        };
+        let mut rest = self.tokens.iter().take(8).skip_while(is_opening);
+        if let (Some(Token::Name(item)), Some(Token::Mark('|' | '=' | ')'))) =
+            (rest.next(), rest.next())
+        {
+            let value = match items {
+                Value::List(items) => items.join(calls::ALTERNATIVE),
+                items => items.text(),
+            };
+            self.variables.insert(item.clone(), Value::Text(value));
+        }
+    }
+
     /// In `[f(x) for x in y]` the variable is used before it is bound.
     pub(super) fn bind_comprehension(&mut self) {
         let (start, mut open) = (self.tokens, 0);

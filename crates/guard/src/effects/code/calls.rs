@@ -3,7 +3,7 @@
 use checkrein_shell::hole;
 
 use super::{Language, Reader, Value};
-use crate::effects::{Change, Effect, Strength, sql};
+use crate::effects::{Change, Effect, Strength, as_search, sql};
 use crate::{listed, pattern, rules};
 
 /// Between the values that a loop's variable takes.
@@ -197,11 +197,6 @@ fn value_of(name: &str, method: &str, own_path: Option<String>, arguments: &[Val
         .chain(arguments.iter().take(16).map(Value::text))
         .collect();
     let first = texts.first().cloned().unwrap_or_else(|| ".".to_owned());
-    let with_holes = |pattern: &str| {
-        pattern
-            .replace("**", &hole::ANY_DEPTH.to_string())
-            .replace('*', &hole::EVERY.to_string())
-    };
     Value::Text(match method {
         "require" | "__import__" | "import" => {
             return Value::Named(first.trim_start_matches("node:").replace('/', "."));
@@ -235,9 +230,9 @@ fn value_of(name: &str, method: &str, own_path: Option<String>, arguments: &[Val
             );
         }
         "glob" | "iglob" | "globSync" => {
-            with_holes(&texts[..texts.len().min(1 + usize::from(own_path.is_some()))].join("/"))
+            as_search(&texts[..texts.len().min(1 + usize::from(own_path.is_some()))].join("/"))
         }
-        "rglob" => with_holes(&texts.join("/**/")),
+        "rglob" => as_search(&texts.join("/**/")),
         "iterdir" | "scandir" => format!("{first}/{}", hole::EVERY),
         "listdir" | "readdirSync" if first == "." => format!("./{}", hole::EVERY),
         "listdir" | "readdirSync" => hole::EVERY.to_string(),

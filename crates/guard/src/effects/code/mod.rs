@@ -112,7 +112,7 @@ impl<'a> Reader<'a> {
         }
         let (name, rest, is_loop) = match self.tokens {
             [Token::Name(name), Token::Mark('='), rest @ ..]
-                if rest.first() != Some(&Token::Mark('=')) =>
+                if !matches!(rest.first(), Some(Token::Mark('=' | '>'))) =>
             {
                 (name, rest, false)
             }
@@ -221,6 +221,7 @@ impl<'a> Reader<'a> {
                         Value::Named(name) if name.len() < 200 => format!("{name}.{member}"),
                         _ => format!(".{member}"),
                     };
+                    self.bind_callback(member, &value);
                     receiver = Some(value);
                     Value::Named(name)
                 }

@@ -5,7 +5,7 @@ use crate::{listed, pattern, rules};
 
 pub(super) fn read(command: &mut Command) {
     match command.verb {
-        "push" => push(command),
+        "push" | "send-pack" | "http-push" => push(command),
         "branch" => branch(command),
         "tag" if matches!(command.arguments, [name] if !name.starts_with('-')) => {
             command.act(Action::KeepHead)

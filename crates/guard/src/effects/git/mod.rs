@@ -72,6 +72,7 @@ const CHANGING: &str = "add am apply checkout cherry-pick clean commit merge mv 
 /// An alias cannot hide these, so there is no need to look for one.
 const COMMON: &str = "status diff log show branch push fetch tag remote config grep blame rev-parse rev-list ls-files ls-tree \
     cat-file describe merge-base worktree clone init submodule reflog gc";
+const FORCES_PUSHES: &str = "remote.*.mirror=true remote.*.push=+*";
 const GLOBAL_VALUED: &str =
     "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source";
 
@@ -143,7 +144,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
             .iter()
             .any(|setting| crate::pattern::any(patterns, setting))
     };
-    if verb == "push" && is_set("remote.*.mirror=true remote.*.push=+*") {
+    if verb == "push" && is_set(FORCES_PUSHES) {
         command.breach(&rules::FORCE_PUSH, "");
     } else if verb == "gc" && is_set("gc.*expire*=now") {
         command.act(Action::Breach(&rules::EXPIRE));

@@ -238,7 +238,16 @@ pub(super) fn read(command: &mut Command) {
 }
 
 fn config(command: &mut Command) {
-    let options = command.options("-f --file --blob --type --default --comment --value");
+    const VALUED: &str = "-f --file --blob --type --default --comment --value";
+    let mut options = command.options(VALUED);
+    // Git takes what follows a key for its value, even if it starts with a dash.
+    let key_at = command
+        .arguments
+        .iter()
+        .position(|word| word.starts_with("alias."));
+    if let Some([key, value]) = key_at.map(|at| &command.arguments[at..]) {
+        options.operands = vec![key, value];
+    }
     let reads = "--get --get-all --get-regexp --get-urlmatch --get-color --get-colorbool -l --list";
     if options.has(reads)
         || options
@@ -277,6 +286,8 @@ fn config(command: &mut Command) {
     if is_local && pattern::wildcard("core.hooksPath", key) && !value.is_empty() {
         // Hooks in a disposable repository are how hooks get tested.
         command.act(Action::Breach(&rules::RUN_PROGRAM));
+    } else if pattern::any(super::FORCES_PUSHES, &format!("{key}={value}")) {
+        command.breach(&rules::FORCE_PUSH, key);
     } else if hole::is_all_unknown(key) {
         command.breach(&rules::RUN_PROGRAM, key);
     } else {

@@ -29,7 +29,8 @@ pub(super) fn read(command: &mut Command) {
         "restore" => {
             let options = command.options("-s --source");
             let staged = options.has_abbreviated("-S --staged");
-            if (!staged || options.has_abbreviated("-W --worktree")) && !options.has("-p --patch") {
+            if (!staged || options.has_abbreviated("-W --worktree")) && !asks(command, "-p --patch")
+            {
                 let source = options
                     .value("-s --source")
                     .or(staged.then_some("HEAD"))
@@ -54,7 +55,7 @@ pub(super) fn read(command: &mut Command) {
         }
         "clean" => {
             let options = command.options("-e --exclude");
-            if !options.has_abbreviated("-n --dry-run") && !options.has("-i --interactive") {
+            if !options.has_abbreviated("-n --dry-run") && !asks(command, "-i --interactive") {
                 let paths = if options.operands.is_empty() {
                     vec![".".to_owned()]
                 } else {
@@ -201,6 +202,11 @@ pub(super) fn read(command: &mut Command) {
     }
 }
 
+/// Whether git asks before each loss, and no pipe answers for the person.
+fn asks(command: &Command, names: &str) -> bool {
+    command.options("").has(names) && command.call.input.is_none()
+}
+
 fn checkout(command: &mut Command) {
     let creating = if command.verb == "switch" {
         "-c -C --create --force-create --orphan"
@@ -208,7 +214,7 @@ fn checkout(command: &mut Command) {
         "-b -B --orphan"
     };
     let options = command.options(creating);
-    if options.has("-p --patch -m --merge --conflict") {
+    if options.has("-m --merge --conflict") || asks(command, "-p --patch") {
         return;
     }
     if options.has("--pathspec-from-file") {

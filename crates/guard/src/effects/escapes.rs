@@ -1,0 +1,64 @@
+//! Programs whose own language can start a shell or name an output file.
+
+use checkrein_shell::{Invocation, Options};
+
+use super::{Change, Effect, each};
+use crate::listed;
+
+/// Programs, and how a line of their own language starts when the rest is for a shell.
+const SHELL_ESCAPES: &[(&str, &[&str])] = &[
+    ("psql pgcli", &["\\! "]),
+    ("mysql mariadb mycli", &["\\! ", "system "]),
+    ("sqlite3 sqlite duckdb", &[".shell ", ".system "]),
+    ("vi vim nvim ex ed", &["!", ":!", "+!", "silent !"]),
+    ("gdb", &["shell ", "!"]),
+    ("tar gtar", &["--checkpoint-action=exec=", "--to-command="]),
+];
+
+/// The same, when the rest is a file to write.
+const OUTPUT_ESCAPES: &[(&str, &[&str])] = &[
+    ("psql", &["\\o "]),
+    ("sqlite3 sqlite duckdb", &[".output ", ".once ", ".save "]),
+    ("vi vim nvim ex", &["w! ", "wq! ", ":w! ", ":wq! "]),
+];
+
+pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
+    let mut sources = after(SHELL_ESCAPES, program, call);
+    match program {
+        "sed" | "gsed" => sources.extend(call.arguments().iter().filter_map(|script| {
+            let command = script.trim_start_matches(|it: char| it.is_ascii_digit() || it == '$');
+            command.strip_prefix("e ")
+        })),
+        "make" | "gmake" => sources.extend(piped_recipes(call)),
+        _ => {}
+    }
+    let mut effects = each(after(OUTPUT_ESCAPES, program, call), Change::Replace(None));
+    effects.extend(sources.into_iter().map(|it| Effect::Shell(it.to_owned())));
+    effects
+}
+
+/// What follows each escape in the program's arguments and input.
+fn after<'a>(table: &[(&str, &[&str])], program: &str, call: &'a Invocation) -> Vec<&'a str> {
+    let Some((_, escapes)) = table.iter().find(|(names, _)| listed(names, program)) else {
+        return Vec::new();
+    };
+    // An editor's input is mostly the text that it inserts.
+    let input = call
+        .input
+        .iter()
+        .filter(|_| !listed("vi vim nvim ex ed", program));
+    let texts = (call.arguments().iter().map(String::as_str)).chain(input.map(|it| it.text()));
+    let rest = |line: &'a str| escapes.iter().find_map(|it| line.strip_prefix(it));
+    texts.flat_map(str::lines).filter_map(rest).collect()
+}
+
+/// `make -f -`
+fn piped_recipes(call: &Invocation) -> Vec<&str> {
+    let options = Options::parse(call.arguments(), "-f --file");
+    let is_read = options.value("-f --file") == Some("-") && !options.has("-n --dry-run");
+    let lines = call.input.iter().flat_map(|it| it.text().lines());
+    let recipes = lines.filter_map(|line| line.strip_prefix('\t').filter(|_| is_read));
+    recipes
+        .map(|it| it.trim_start_matches(['@', '-']))
+        .collect()
+}
