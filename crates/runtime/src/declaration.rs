@@ -105,7 +105,7 @@ impl On {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     Awaited,
-    /// The host goes on at once where it can, and may kill the hook when it exits.
+    /// The host goes on at once where it can. The hook finishes even if the host asks it to end.
     Background,
     /// The hook carries on in a process of its own, which outlives the host.
     Detached,

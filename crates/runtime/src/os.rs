@@ -90,7 +90,7 @@ pub fn detached(command: &mut Command) -> &mut Command {
 }
 
 /// Lets this process finish its work when the host, on its way out, asks it to end.
-pub fn ignore_termination() {
+pub(crate) fn ignore_termination() {
     #[cfg(unix)]
     // SAFETY: no handler is installed.
     unsafe {

@@ -36,6 +36,10 @@ fn answer(
     arguments: &[String],
 ) -> Reply {
     let host = (arguments.first().and_then(|id| hosts::by_id(id))).unwrap_or(hosts::ALL[0]);
+    // At the end of a headless run, the host ends the hooks that it did not wait for.
+    if hook.on.iter().any(|on| on.mode == Mode::Background) {
+        os::ignore_termination();
+    }
     let mut bytes = Vec::new();
     let payload = read_input(&mut bytes).and_then(|()| hosts::parse_payload(&bytes));
     let named = (payload.as_ref().ok()).and_then(|payload| payload[host.event_key()].as_str());

@@ -35,8 +35,6 @@ struct Sitting {
 }
 
 fn main() -> ExitCode {
-    // The host does not wait for the audit, and at the end of a headless run it ends what is left.
-    checkrein_runtime::os::ignore_termination();
     checkrein_runtime::run(&SESSION_JOURNAL, decide)
 }
 
