@@ -8,39 +8,50 @@ const CASES: &[(&str, &str)] = &[
     ("kill-switch", "PreToolUse.Bash"),
     ("steer", "PreToolUse.Bash"),
     ("commit-on-stop", "UserPromptSubmit.task-notification"),
+    ("worktree-leak-check", "PostToolUse.Bash"),
+    ("project-checks", "PostToolUse.Write"),
+    ("evidence-tracker", "PostToolUse.Bash"),
+    ("test-gate", "Stop"),
     ("compact-nudge-resume", "UserPromptSubmit"),
     ("session-journal", "PostToolUse.Bash"),
     ("read-advisor", "PreToolUse.Read"),
     ("worktree-sweep", "SessionStart.startup"),
     ("workflow-rules", "PreToolUse.Bash"),
+    ("settings-lint", "PostToolUse.Write"),
 ];
 
 pub fn measure(report: &mut Report) {
     let sandbox = Sandbox::repository();
     for (hook, payload) in CASES {
-        let payload = sandbox.payload(payload, json!({}));
-        let subjects = [
-            Subject::baseline(&sandbox),
-            Subject::hook(&sandbox, hook, &payload),
-            Subject::launched(&sandbox, hook, &payload),
-        ];
-        let [baseline, direct, launched] = medians(subjects, 500, |_| {});
-        report.budget(
-            &format!("`{hook}`, idle"),
-            direct / baseline,
-            1.5,
-            "× `true`",
-        );
-        report.budget(
-            &format!("`{hook}`, as registered"),
-            launched / baseline,
-            3.5,
-            "× `true`",
-        );
-        let memory = format!("`{hook}`, resident");
-        match peak_megabytes(&sandbox, hook, &payload) {
-            Some(peak) => report.budget(&memory, peak, 8.0, "MB"),
-            None => report.figure(&memory, "not measured: needs GNU time"),
-        }
+        row(report, &sandbox, hook, payload);
     }
+    // In a repository it always has work: it counts the uncommitted changes.
+    row(
+        report,
+        &Sandbox::plain(),
+        "harness-context",
+        "SessionStart.startup",
+    );
+}
+
+fn row(report: &mut Report, sandbox: &Sandbox, hook: &str, payload: &str) {
+    let payload = sandbox.payload(payload, json!({}));
+    let subjects = [
+        Subject::baseline(sandbox),
+        Subject::hook(sandbox, hook, &payload),
+        Subject::launched(sandbox, hook, &payload),
+    ];
+    let [baseline, direct, launched] = medians(subjects, 500, |_| {});
+    let mut figures = vec![
+        (direct / baseline, 1.5, "× `true`"),
+        (launched / baseline, 3.5, "× as registered"),
+    ];
+    match peak_megabytes(sandbox, hook, &payload) {
+        Some(peak) => figures.push((peak, 8.0, "MB")),
+        None => report.figure(
+            &format!("`{hook}`, resident"),
+            "not measured: needs GNU time",
+        ),
+    }
+    report.budgets(&format!("`{hook}`, idle"), &figures);
 }

@@ -39,10 +39,22 @@ struct Report {
 
 impl Report {
     fn budget(&mut self, what: &str, measured: f64, budget: f64, unit: &str) {
-        let is_met = measured <= budget;
+        self.budgets(what, &[(measured, budget, unit)]);
+    }
+
+    /// One row for several figures, each with its budget and its unit.
+    fn budgets(&mut self, what: &str, figures: &[(f64, f64, &str)]) {
+        let is_met = figures
+            .iter()
+            .all(|(measured, budget, _)| measured <= budget);
         self.misses += usize::from(!is_met);
         let verdict = if is_met { "met" } else { "MISSED" };
-        println!("| {what} | {measured:.2} {unit} | {budget} | {verdict} |");
+        let (measured, budgets): (Vec<_>, Vec<_>) = figures
+            .iter()
+            .map(|(measured, budget, unit)| (format!("{measured:.2} {unit}"), budget.to_string()))
+            .unzip();
+        let (measured, budgets) = (measured.join(", "), budgets.join(", "));
+        println!("| {what} | {measured} | {budgets} | {verdict} |");
     }
 
     fn figure(&self, what: &str, measured: &str) {
