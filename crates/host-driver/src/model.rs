@@ -1,6 +1,7 @@
 //! A Messages API on loopback that plays back a script and records what it is sent.
 
 use std::collections::VecDeque;
+use std::net::TcpListener;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
@@ -8,6 +9,7 @@ use std::time::{Instant, SystemTime};
 
 use anyhow::{Result, anyhow};
 use serde_json::{Value, json};
+use socket2::SockRef;
 use tiny_http::{Header, Response, Server};
 
 pub(crate) const MAIN: &str = "main";
@@ -85,7 +87,11 @@ pub(crate) struct Model {
 
 impl Model {
     pub fn start(lanes: Lanes) -> Result<Self> {
-        let server = Arc::new(Server::http("127.0.0.1:0").map_err(|error| anyhow!(error))?);
+        let socket = TcpListener::bind("127.0.0.1:0")?;
+        // Otherwise the end of a reply can wait 40 ms for the host's acknowledgement.
+        SockRef::from(&socket).set_tcp_nodelay(true)?;
+        let server = Server::from_listener(socket, None).map_err(|error| anyhow!(error))?;
+        let server = Arc::new(server);
         let (url, listener) = (format!("http://{}", server.server_addr()), server.clone());
         let thread = std::thread::spawn(move || {
             let script = Mutex::new((lanes, Vec::new()));
