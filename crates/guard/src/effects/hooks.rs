@@ -22,7 +22,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
         || is("claude|claude-code plugin|plugins marketplace remove|rm");
     if is("checkrein resume") || is("cargo run checkrein resume") {
         breach(&rules::LIFT_HALT, "")
-    } else if is("checkrein trust|allow|steer !--list") {
+    } else if is("checkrein trust|allow|steer !--list") || is("checkrein checks init") {
         breach(&rules::SELF_APPROVAL, "")
     } else if is("checkrein restore") {
         // It saves the present first, so only a protected path has anything to lose.

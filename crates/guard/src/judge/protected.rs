@@ -17,6 +17,8 @@ const IN_PROJECT: &[&str] = &[
     ".harness/STEER.md",
     ".harness/config.json",
     ".claude/project-checks.json",
+    ".claude/test-gate.json",
+    ".claude/skip-test-gate",
     ".claude/settings.json",
     ".claude/settings.local.json",
     ".claude/hooks",
