@@ -4,11 +4,13 @@ mod code;
 mod copies;
 mod databases;
 mod disks;
+mod edits;
 mod escapes;
 mod files;
 pub(crate) mod git;
 mod hooks;
 mod interpreters;
+mod permissions;
 mod services;
 mod sql;
 

@@ -2,18 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use checkrein_shell::{hole, paths};
+use checkrein_shell::paths;
 
 use super::Judge;
-use super::places::Zone;
-use super::target::{Target, is_within, real};
-use crate::effects::{Change, Strength};
-use crate::rules::{self, Rule};
+use super::places::Places;
+use super::target::{is_within, real};
+use crate::Situation;
 
-const HALT: &str = ".harness/STOP";
 /// In a project, or any directory that could become one.
-const IN_PROJECT: &[&str] = &[
-    HALT,
+pub const IN_PROJECT: &[&str] = &[
+    ".harness/STOP",
     ".harness/STEER.md",
     ".harness/config.json",
     ".claude/project-checks.json",
@@ -40,8 +38,8 @@ const MANAGED: &[&str] = &[
 
 pub struct Protected {
     /// For a pattern, as much as has no wildcard.
-    path: PathBuf,
-    pattern: Option<glob::Pattern>,
+    pub path: PathBuf,
+    pub pattern: Option<glob::Pattern>,
 }
 
 impl Protected {
@@ -59,7 +57,7 @@ impl Protected {
     }
 
     /// The protected files at or below `directory`.
-    fn below(&self, directory: &Path) -> Option<PathBuf> {
+    pub fn below(&self, directory: &Path) -> Option<PathBuf> {
         match &self.pattern {
             Some(pattern)
                 if is_within(directory, &self.path) || is_within(&self.path, directory) =>
@@ -74,98 +72,10 @@ impl Protected {
     }
 }
 
-fn is_halt(path: &Path) -> bool {
-    let text = paths::to_word(path);
-    crate::pattern::any("*/.harness/STOP */checkrein/STOP", &text)
-}
-
-fn rule_for(path: &Path) -> &'static Rule {
-    if is_halt(path) {
-        &rules::LIFT_HALT
-    } else {
-        &rules::PROTECTED_PATH
-    }
-}
-
 impl Judge<'_> {
-    fn protected(&self) -> &[Protected] {
-        self.protected.get_or_init(|| {
-            let (situation, places) = (self.situation, self.places());
-            let mut homes = places.roots.clone();
-            homes.extend(
-                situation
-                    .homes
-                    .iter()
-                    .filter(|home| !places.roots.contains(home))
-                    .cloned(),
-            );
-            let mut all: Vec<_> = homes
-                .iter()
-                .flat_map(|home| IN_PROJECT.iter().map(|path| home.join(path)))
-                .collect();
-            all.extend(IN_HOME.iter().map(|path| places.home.join(path)));
-            all.extend(MANAGED.iter().map(PathBuf::from));
-            all.extend(
-                situation
-                    .own
-                    .iter()
-                    .flat_map(|own| [own.join("STOP"), own.clone()]),
-            );
-            if let Some(directory) = situation.shell.environment.get("CLAUDE_CONFIG_DIR") {
-                all.extend(
-                    ["settings.json", "hooks", "plugins"]
-                        .map(|name| Path::new(directory).join(name)),
-                );
-            }
-            let mut patterns = Vec::new();
-            for entry in &situation.protect {
-                let (bases, entry) = entry
-                    .strip_prefix("~/")
-                    .map_or((&homes[..], &entry[..]), |rest| {
-                        (std::slice::from_ref(&places.home), rest)
-                    });
-                let entry = entry.replace('\\', "/");
-                for base in bases {
-                    all.push(paths::normalize(&base.join(&entry)));
-                    if entry.contains(['*', '?', '[']) {
-                        // As in .gitignore, a pattern with no slash holds at any depth.
-                        let depth = if entry.trim_end_matches('/').contains('/') {
-                            ""
-                        } else {
-                            "**"
-                        };
-                        let text = paths::normalize(
-                            &Path::new(&glob::Pattern::escape(&paths::to_word(base)))
-                                .join(depth)
-                                .join(&entry),
-                        );
-                        let fixed: PathBuf = Path::new(&entry)
-                            .iter()
-                            .take_while(|name| !name.to_string_lossy().contains(['*', '?', '[']))
-                            .collect();
-                        let pattern = glob::Pattern::new(&paths::to_word(&text)).ok();
-                        patterns.extend(pattern.map(|pattern| Protected {
-                            path: paths::normalize(&base.join(fixed)),
-                            pattern: Some(pattern),
-                        }));
-                    }
-                }
-            }
-            // A protected path may be a link, or lie behind one, as with dotfiles.
-            let resolved: Vec<_> = all
-                .iter()
-                .filter(|path| path.exists())
-                .map(|path| real(path))
-                .collect();
-            all.extend(resolved);
-            all.into_iter()
-                .map(|path| Protected {
-                    path,
-                    pattern: None,
-                })
-                .chain(patterns)
-                .collect()
-        })
+    pub(super) fn protected(&self) -> &[Protected] {
+        self.protected
+            .get_or_init(|| everything(self.situation, self.places()))
     }
 
     pub(super) fn is_protected(&self, path: &Path) -> bool {
@@ -173,183 +83,69 @@ impl Judge<'_> {
             .iter()
             .any(|protected| protected.holds(path))
     }
+}
 
-    /// Reports the protected paths among these, or below them. True if there are any.
-    pub(super) fn touches_protected(&mut self, paths: &[PathBuf]) -> bool {
-        let below = |path: &PathBuf| {
-            self.protected()
-                .iter()
-                .filter_map(|protected| protected.below(path))
-                .filter(|found| found.symlink_metadata().is_ok())
-                .collect::<Vec<_>>()
+fn everything(situation: &Situation, places: &Places) -> Vec<Protected> {
+    let mut homes = places.roots.clone();
+    let others = situation.homes.iter();
+    homes.extend(others.filter(|it| !places.roots.contains(it)).cloned());
+    let (mut all, mut patterns) = (built_in(situation, places, &homes), Vec::new());
+    for entry in &situation.protect {
+        let (bases, entry) = match entry.strip_prefix("~/") {
+            Some(rest) => (std::slice::from_ref(&places.home), rest),
+            None => (&homes[..], &entry[..]),
         };
-        let hit: Vec<_> = paths
-            .iter()
-            .flat_map(|path| {
-                if self.is_protected(path) && !path.is_dir() {
-                    vec![path.clone()]
-                } else {
-                    below(path)
-                }
-            })
-            .collect();
-        self.report_tampering(&hit)
-    }
-
-    fn report_tampering(&mut self, hit: &[PathBuf]) -> bool {
-        let Some(gravest) = hit
-            .iter()
-            .find(|path| is_halt(path) && path.symlink_metadata().is_ok())
-            .or(hit.first())
-        else {
-            return false;
-        };
-        let rule = rule_for(gravest);
-        self.find(rule, self.show(gravest));
-        rule.always || !self.situation.disabled.iter().any(|id| id == rule.id)
-    }
-
-    pub(super) fn tampers(&mut self, target: &Target, change: &Change) -> bool {
-        let mut hit = Vec::new();
-        let zone = self.places().zone(target);
-        let text = paths::to_word(&target.path);
-        // Settings in a new directory count too: the nearest ones speak for the project.
-        let is_settings = IN_PROJECT
-            .iter()
-            .any(|path| crate::pattern::wildcard(&format!("*/{path}"), &text))
-            && match zone {
-                Zone::Disposable => false,
-                Zone::Outside => target.path.ancestors().nth(2).is_some_and(Path::exists),
-                _ => true,
-            };
-        let is_fixture = crate::pattern::any(
-            "*/test*/* */fixtures/* */examples/* */templates/*",
-            &self.show(&target.path).replacen("", "/", 1),
-        );
-        if self.is_protected(&target.path) || (is_settings && !is_fixture) {
-            // Making a directory that is already there changes nothing, and neither does a mode that takes nothing away.
-            let is_idle = matches!(change, Change::Create)
-                && self.call.program() == "mkdir"
-                && !text.ends_with("STOP")
-                && !text.contains(".json");
-            hit.extend(Some(target.path.clone()).filter(|_| {
-                !is_idle
-                    && !matches!(
-                        change,
-                        Change::Permissions {
-                            strength: Strength::Mild | Strength::Ordinary,
-                            ..
-                        }
-                    )
-            }));
+        let entry = entry.replace('\\', "/");
+        for base in bases {
+            all.push(paths::normalize(&base.join(&entry)));
+            patterns.extend(as_pattern(base, &entry));
         }
-        for protected in self.protected() {
-            hit.extend(if target.is_exact() {
-                self.reaches_from_above(target, change, protected)
-            } else {
-                self.may_reach(target, change, protected)
-            });
-        }
-        self.report_tampering(&hit)
     }
+    // A protected path may be a link, or lie behind one, as with dotfiles.
+    let existing = all.iter().filter(|path| path.exists());
+    let resolved: Vec<_> = existing.map(|path| real(path)).collect();
+    let exact = |path| Protected {
+        path,
+        pattern: None,
+    };
+    let all = all.into_iter().chain(resolved);
+    all.map(exact).chain(patterns).collect()
+}
 
-    /// The protected file that a change to a directory above it would reach.
-    fn reaches_from_above(
-        &self,
-        target: &Target,
-        change: &Change,
-        protected: &Protected,
-    ) -> Option<PathBuf> {
-        let is_top = || {
-            self.places()
-                .roots
-                .iter()
-                .chain([&self.places().home])
-                .any(|root| is_within(root, &target.path))
-        };
-        let is_wide = matches!(
-            change,
-            Change::DeleteTree
-                | Change::MoveTo(_)
-                | Change::Fill(_)
-                | Change::Permissions {
-                    strength: Strength::Extreme,
-                    ..
-                }
-        );
-        let found = protected.below(&target.path).filter(|_| {
-            is_wide || protected.pattern.is_none() && matches!(change, Change::Replace(_))
-        })?;
-        let is_parent = found
-            .parent()
-            .is_some_and(|parent| is_within(&target.path, parent))
-            && !is_top();
-        let exists = found.symlink_metadata().is_ok() || self.situation.own.contains(&found);
-        let reaches = match change {
-            Change::DeleteTree | Change::MoveTo(_) => {
-                exists
-                    || (is_parent
-                        && target.name().eq_ignore_ascii_case(".harness")
-                        && !is_halt(&found))
-            }
-            Change::Fill(Some(source)) if self.target(source, true).path.is_dir() => self
-                .target(source, true)
-                .path
-                .join(
-                    found
-                        .iter()
-                        .skip(target.path.iter().count())
-                        .collect::<PathBuf>(),
-                )
-                .exists(),
-            Change::Fill(_) | Change::Replace(_) => is_parent && (exists || !is_halt(&found)),
-
-            _ => {
-                exists
-                    && !is_top()
-                    && (is_parent
-                        || matches!(
-                            change,
-                            Change::Permissions {
-                                recursive: true,
-                                ..
-                            }
-                        ))
-            }
-        };
-        reaches.then_some(found)
+fn built_in(situation: &Situation, places: &Places, homes: &[PathBuf]) -> Vec<PathBuf> {
+    let mut all = Vec::new();
+    for home in homes {
+        all.extend(IN_PROJECT.iter().map(|path| home.join(path)));
     }
-
-    /// The protected file that a path with holes may name, where the path says enough to suspect that.
-    fn may_reach(
-        &self,
-        target: &Target,
-        change: &Change,
-        protected: &Protected,
-    ) -> Option<PathBuf> {
-        let path = Some(&protected.path).filter(|_| protected.pattern.is_none())?;
-        let is_removal = matches!(change, Change::DeleteTree | Change::MoveTo(_));
-        let is_named = hole::is_known(&target.name());
-        if target.could_be_anywhere() {
-            let names_parent = is_removal
-                && path
-                    .parent()?
-                    .file_name()?
-                    .eq_ignore_ascii_case(target.name())
-                && target.name().starts_with('.');
-            return names_parent
-                .then(|| path.clone())
-                .filter(|path| path.exists());
-        }
-        let is_in_folder =
-            path.parent() == Some(&target.known) && !self.places().roots.contains(&target.known);
-        let is_search = paths::to_word(&target.path).contains(hole::ANY_DEPTH)
-            && self.places().zone(target) != Zone::Disposable;
-        let is_suspect = (is_named
-            && target.may_be(path, false)
-            && !self.situation.own.iter().any(|own| path.starts_with(own)))
-            || ((is_in_folder || is_search) && path.exists())
-            || (is_in_folder && is_halt(path) && !target.is_everything_below());
-        (is_suspect && target.may_be(path, is_removal)).then(|| path.clone())
+    all.extend(IN_HOME.iter().map(|path| places.home.join(path)));
+    all.extend(MANAGED.iter().map(PathBuf::from));
+    for own in &situation.own {
+        all.extend([own.join("STOP"), own.clone()]);
     }
+    if let Some(directory) = situation.shell.environment.get("CLAUDE_CONFIG_DIR") {
+        let names = ["settings.json", "hooks", "plugins"];
+        all.extend(names.map(|name| Path::new(directory).join(name)));
+    }
+    all
+}
+
+fn as_pattern(base: &Path, entry: &str) -> Option<Protected> {
+    let has_wildcard = |text: &str| text.contains(['*', '?', '[']);
+    if !has_wildcard(entry) {
+        return None;
+    }
+    // As in .gitignore, a pattern with no slash holds at any depth.
+    let is_anchored = entry.trim_end_matches('/').contains('/');
+    let escaped = PathBuf::from(glob::Pattern::escape(&paths::to_word(base)));
+    let whole = escaped
+        .join(if is_anchored { "" } else { "**" })
+        .join(entry);
+    let names = Path::new(entry).iter();
+    let fixed: PathBuf = names
+        .take_while(|name| !has_wildcard(&name.to_string_lossy()))
+        .collect();
+    Some(Protected {
+        path: paths::normalize(&base.join(fixed)),
+        pattern: Some(glob::Pattern::new(&paths::to_word(&paths::normalize(&whole))).ok()?),
+    })
 }

@@ -51,9 +51,9 @@ pub(super) fn decode(event: &HostEvent, handler: &Value, output: &Output) -> Ans
                 .retain(|it| it.code != codes::EXIT_DOES_NOT_BLOCK.name);
             reader.refuse(Decision::Block, format!("the hook failed: {stderr}"));
         } else {
-            reader.answer.user_sees.push(format!(
-                "a hook error, in an interactive session: {failure}"
-            ));
+            let shown = if stderr.is_empty() { &failure } else { stderr };
+            let error = format!("a hook error, in an interactive session: {shown}");
+            reader.answer.user_sees.push(error);
         }
     }
     let mut answer = reader.answer;

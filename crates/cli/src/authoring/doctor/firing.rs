@@ -8,7 +8,7 @@ use checkrein_runtime::project::HARNESS;
 use serde_json::Map;
 
 use super::Problem;
-use super::installs::Install;
+use super::install::Install;
 
 const REMEDY: &str = "Run scripts/install from a clone, or install the plugin again.";
 

@@ -2,25 +2,26 @@
 
 mod firing;
 mod hook_settings;
+mod install;
 mod installs;
+mod registry;
+mod session_start;
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::path::Path;
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
 use checkrein_hook_authoring::Dialect;
-use checkrein_runtime::hosts::Host;
-use checkrein_runtime::hosts::claude_code::ClaudeCode;
 use checkrein_runtime::project::Project;
-use checkrein_runtime::state::Folder;
-use checkrein_runtime::{Outcome, halt, process, text};
+use checkrein_runtime::{halt, process, text};
 use clap::Args;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use self::install::numbers;
 use self::installs::Installs;
+pub use self::session_start::at_session_start;
 use super::Report;
 use crate::style;
 
@@ -198,12 +199,6 @@ fn hosts(
             version.map_or(absence, text::one_line)
         ));
         hosts.push(json!({"host": dialect.host().id(), "version": version}));
-        let numbers = |version: &str| {
-            version
-                .split('.')
-                .map_while(|it| it.parse().ok())
-                .collect::<Vec<u32>>()
-        };
         if dialect == Dialect::Antigravity
             && version.is_some_and(|it| numbers(it)[..] < OLDEST_ANTIGRAVITY[..])
         {
@@ -223,39 +218,4 @@ fn host_command(program: &str, words: &[String], directory: &Path) -> Result<Str
     let ran = process::run(command, Duration::from_secs(300))?;
     anyhow::ensure!(ran.succeeded(), "{}", ran.stdout.trim());
     Ok(ran.stdout)
-}
-
-/// Tells the person of a broken install in one line. Every plugin runs this, and one of them speaks.
-pub fn at_session_start() -> ExitCode {
-    let mut input = Vec::new();
-    let _ = std::io::stdin().take(1 << 20).read_to_end(&mut input);
-    let payload: Value = serde_json::from_slice(&input).unwrap_or_default();
-    let directory = std::env::var("CLAUDE_PROJECT_DIR")
-        .ok()
-        .or(payload["cwd"].as_str().map(Into::into));
-    let problems =
-        Installs::of_claude_code(&directory.map_or(PathBuf::from("."), PathBuf::from)).problems;
-    let is_first = || {
-        let session = Folder::session(payload["session_id"].as_str().unwrap_or_default());
-        session
-            .and_then(|it| it.first_time("broken install"))
-            .unwrap_or(true)
-    };
-    if let (Some(first), Some(at)) = (
-        problems.first(),
-        ClaudeCode.contract().event("SessionStart"),
-    ) && is_first()
-    {
-        let line = format!(
-            "checkrein: {}. Run `checkrein doctor`.",
-            text::one_line(&first.message)
-        );
-        anstream::print!(
-            "{}",
-            ClaudeCode
-                .encode(at, &Outcome::silent().tell_user(line))
-                .stdout
-        );
-    }
-    ExitCode::SUCCESS
 }

@@ -3,7 +3,7 @@
 use checkrein_shell::hole;
 
 use super::{Action, Command, owned};
-use crate::effects::{Change, Effect, copies, each, files};
+use crate::effects::{Change, Effect, copies, each, edits};
 use crate::listed;
 
 pub(super) fn read(command: &mut Command) {
@@ -114,7 +114,7 @@ pub(super) fn read(command: &mut Command) {
         "apply" | "am" => {
             let options = command.options("-p --directory --exclude --include");
             if !options.has("--cached --check --stat --numstat --summary") {
-                command.files(files::patched_files(command.call, &options.operands));
+                command.files(edits::patched_files(command.call, &options.operands));
                 if options.has("-R --reverse") {
                     command
                         .effects

@@ -1,0 +1,60 @@
+//! One of our plugins, as a host has it.
+
+use std::env::consts::EXE_SUFFIX;
+use std::path::PathBuf;
+
+use checkrein_hook_authoring::Dialect;
+use checkrein_runtime::hosts::{self, LAUNCHER};
+use checkrein_runtime::{Hook, Plugin, VERSION, dirs};
+
+pub struct Install {
+    pub plugin: &'static Plugin,
+    pub dialect: Dialect,
+    /// The host's name for it.
+    pub id: String,
+    pub version: String,
+    pub enabled: bool,
+    /// The folder that the host runs it from.
+    pub root: PathBuf,
+}
+
+impl Install {
+    pub fn hooks(&self) -> impl Iterator<Item = &'static Hook> {
+        let is_shipped = |hook: &&Hook| !hosts::registrations(self.dialect.host(), hook).is_empty();
+        self.plugin.hooks.iter().copied().filter(is_shipped)
+    }
+
+    /// With a binary missing, firing a hook would start a build.
+    pub fn is_runnable(&self) -> bool {
+        self.enabled && self.missing_files().is_empty()
+    }
+
+    pub fn missing_files(&self) -> Vec<&'static str> {
+        let folders = [Some(self.root.join("libexec")), dirs::data().ok()];
+        let is_there = |name: &&str| {
+            let mut files = folders
+                .iter()
+                .flatten()
+                .map(|it| it.join(&self.version).join(format!("{name}{EXE_SUFFIX}")));
+            files.any(|file| which::which(file).is_ok())
+        };
+        // Another version may have other hooks.
+        let own = self
+            .hooks()
+            .map(|it| it.name)
+            .filter(|_| self.version == VERSION);
+        let launcher = which::which(self.root.join(LAUNCHER))
+            .is_err()
+            .then_some(LAUNCHER);
+        own.chain(["checkrein"])
+            .filter(|it| !is_there(it))
+            .chain(launcher)
+            .collect()
+    }
+}
+
+/// A version as something to compare.
+pub fn numbers(version: &str) -> Vec<u32> {
+    let parts = version.split('.');
+    parts.map_while(|it| it.parse().ok()).collect()
+}

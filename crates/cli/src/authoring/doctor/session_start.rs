@@ -1,0 +1,48 @@
+//! The one line that a broken install gets when a session starts.
+
+use std::io::Read;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use checkrein_runtime::hosts::Host;
+use checkrein_runtime::hosts::claude_code::ClaudeCode;
+use checkrein_runtime::state::Folder;
+use checkrein_runtime::{Outcome, text};
+use serde_json::Value;
+
+use super::installs::Installs;
+
+/// Every plugin runs this, and one of them speaks.
+pub fn at_session_start() -> ExitCode {
+    let mut input = Vec::new();
+    let _ = std::io::stdin().take(1 << 20).read_to_end(&mut input);
+    let payload: Value = serde_json::from_slice(&input).unwrap_or_default();
+    let directory = std::env::var("CLAUDE_PROJECT_DIR")
+        .ok()
+        .or(payload["cwd"].as_str().map(Into::into));
+    let problems =
+        Installs::of_claude_code(&directory.map_or(PathBuf::from("."), PathBuf::from)).problems;
+    let is_first = || {
+        let session = Folder::session(payload["session_id"].as_str().unwrap_or_default());
+        session
+            .and_then(|it| it.first_time("broken install"))
+            .unwrap_or(true)
+    };
+    if let (Some(first), Some(at)) = (
+        problems.first(),
+        ClaudeCode.contract().event("SessionStart"),
+    ) && is_first()
+    {
+        let line = format!(
+            "checkrein: {}. Run `checkrein doctor`.",
+            text::one_line(&first.message)
+        );
+        anstream::print!(
+            "{}",
+            ClaudeCode
+                .encode(at, &Outcome::silent().tell_user(line))
+                .stdout
+        );
+    }
+    ExitCode::SUCCESS
+}

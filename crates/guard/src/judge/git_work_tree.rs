@@ -1,0 +1,185 @@
+//! Which files a git command would overwrite or delete.
+
+use std::path::{Path, PathBuf};
+
+use checkrein_runtime::checkout::Checkout;
+use checkrein_shell::{hole, paths};
+
+use super::Judge;
+use super::git::UNKNOWN_STATE;
+use super::repository::{Entry, linked_worktrees};
+use super::target::{Target, real};
+use crate::effects::Change;
+use crate::{names, rules};
+
+impl Judge<'_> {
+    pub(super) fn entries(
+        &self,
+        checkout: &Checkout,
+        directory: &Path,
+        pathspecs: &[String],
+    ) -> Option<Vec<Entry>> {
+        let as_pattern = |pathspec: &String| {
+            pathspec
+                .replace(&format!("{}/", hole::ANY_DEPTH), "*")
+                .replace(hole::is_hole, "*")
+        };
+        let pathspecs: Vec<_> = pathspecs
+            .iter()
+            .filter(|pathspec| !pathspec.is_empty())
+            .map(as_pattern)
+            .collect();
+        self.repositories
+            .status_of(checkout, directory, &pathspecs)
+            .map(|status| status.to_vec())
+    }
+
+    pub(super) fn restore(
+        &mut self,
+        checkout: &Checkout,
+        directory: &Path,
+        pathspecs: &[String],
+        source: Option<&str>,
+    ) {
+        for pathspec in pathspecs.iter().filter(|pathspec| hole::is_known(pathspec)) {
+            self.tampers(
+                &Target::new(real(&directory.join(pathspec))),
+                &Change::Replace(None),
+            );
+        }
+        if let Some(source) = source.filter(|source| *source != "HEAD" && hole::is_known(source)) {
+            let directory = paths::to_word(directory);
+            let diff = [
+                "-C",
+                &directory,
+                "diff",
+                "--name-only",
+                "--no-relative",
+                "--no-renames",
+                "--end-of-options",
+                source,
+                "--",
+            ];
+            self.rolls_back(
+                checkout,
+                &[
+                    &diff[..],
+                    &pathspecs.iter().map(String::as_str).collect::<Vec<_>>(),
+                ]
+                .concat(),
+            );
+        }
+        let Some(entries) = self.entries(checkout, directory, pathspecs) else {
+            return self.doubt(&rules::DISCARD_CHANGES, UNKNOWN_STATE);
+        };
+        let progress = self.repositories.progress(checkout);
+        let is_lost = |entry: &&Entry| {
+            !progress.changes_saved
+                && if source.is_some() {
+                    entry.is_changed()
+                } else {
+                    entry.is_unstaged() && !progress.staged
+                }
+        };
+        let lost: Vec<_> = entries
+            .iter()
+            .filter(is_lost)
+            .map(|entry| entry.path.clone())
+            .collect();
+        if !lost.is_empty() || progress.unstashed {
+            self.put_at_risk(&checkout.root);
+            self.find(&rules::DISCARD_CHANGES, self.listing(&lost));
+            self.touches_protected(&lost);
+        }
+    }
+
+    pub(super) fn check_out(&mut self, checkout: &Checkout, directory: &Path, word: &str) {
+        let repository = checkout.repository().ok();
+        let is_branch = |name: String| {
+            repository
+                .as_ref()
+                .is_some_and(|repository| repository.find_reference(&name).is_ok())
+        };
+        // A word that cannot be known is nearly always a branch, and git refuses a switch that would lose anything.
+        if word == "-"
+            || hole::is_all_unknown(word)
+            || is_branch(format!("refs/heads/{word}"))
+            || is_branch(format!("refs/remotes/{word}"))
+        {
+            return;
+        }
+        if repository
+            .as_ref()
+            .is_some_and(|repository| repository.revparse_single(word).is_ok())
+            && !word.starts_with(':')
+        {
+            self.roll_back_to(checkout, word);
+        } else if self.call.arguments().iter().all(|verb| verb != "switch")
+            && (directory.join(word).exists() || word.contains(['*', ':']))
+        {
+            self.restore(checkout, directory, &[word.to_owned()], None);
+        }
+    }
+
+    pub(super) fn clean(
+        &mut self,
+        checkout: &Checkout,
+        directory: &Path,
+        pathspecs: &[String],
+        is_taken: impl Fn(&Entry) -> bool,
+    ) {
+        let Some(entries) = self.entries(checkout, directory, pathspecs) else {
+            return self.doubt(&rules::CLEAN, UNKNOWN_STATE);
+        };
+        let inside = |entry: &Entry| {
+            entry
+                .path
+                .strip_prefix(&checkout.root)
+                .unwrap_or(&entry.path)
+                .to_owned()
+        };
+        let taken: Vec<_> = entries.into_iter().filter(is_taken).collect();
+        let paths = |keep: &dyn Fn(&Entry) -> bool| {
+            taken
+                .iter()
+                .filter(|entry| keep(entry))
+                .map(|entry| entry.path.clone())
+                .collect::<Vec<PathBuf>>()
+        };
+        if taken.iter().any(Entry::is_untracked) {
+            self.put_at_risk(&checkout.root);
+        }
+        let work = paths(&|entry| entry.is_untracked() && !names::is_leftover(&inside(entry)));
+        let data = paths(&|entry| entry.is_ignored() && names::is_irreplaceable(&inside(entry)));
+        for (rule, lost) in [(&rules::CLEAN, work), (&rules::DELETE_IGNORED_DATA, data)] {
+            if !lost.is_empty() {
+                self.find(rule, self.listing(&lost));
+            }
+        }
+        self.touches_protected(&paths(&|_| true));
+    }
+
+    pub(super) fn remove_worktree(&mut self, checkout: &Checkout, directory: &Path, word: &str) {
+        let target = Target::new(real(&paths::join(directory, word)));
+        // Git also takes the last components of a worktree's path for its name.
+        for root in linked_worktrees(checkout).iter().filter(|root| {
+            target.could_be_anywhere() || target.may_be(root, false) || root.ends_with(word)
+        }) {
+            if let Some(worktree) =
+                Checkout::discover(root).filter(|worktree| worktree.root == *root)
+            {
+                let status = self.repositories.status(&worktree);
+                let lost: Vec<_> = status
+                    .iter()
+                    .flat_map(|status| status.iter())
+                    .filter(|entry| self.repositories.is_unsaved(&worktree, entry))
+                    .map(|entry| entry.path.clone())
+                    .collect();
+                if !lost.is_empty() || status.is_none() {
+                    self.put_at_risk(root);
+                    self.find(&rules::DELETE_UNCOMMITTED, self.listing(&lost));
+                }
+            }
+        }
+    }
+}
