@@ -35,7 +35,7 @@ pub fn check_origin(note: &Path) -> Result<()> {
     ensure!(
         trust::origin(note)? != Origin::Repository,
         "{name} is tracked by git, or lies behind something that is, so it may have come with a \
-         clone and is not delivered; untrack it with `git rm --cached`"
+         clone and is not delivered; untrack it with `git rm --cached`, and commit that"
     );
     Ok(())
 }

@@ -95,7 +95,7 @@ pub fn origin(file: &Path) -> Result<Origin> {
     // The resolved path is where a link leads, and how a file system that folds names spells it.
     for path in [file, &real(file)] {
         if let Ok(inside) = path.strip_prefix(&checkout.root)
-            && is_in_index(&checkout, inside)?
+            && is_tracked(&checkout, inside)?
         {
             return Ok(Origin::Repository);
         }
@@ -103,12 +103,16 @@ pub fn origin(file: &Path) -> Result<Origin> {
     Ok(Origin::Person)
 }
 
-/// Whether the index holds `path`, or a link or submodule on the way to it, in any letter case.
-fn is_in_index(checkout: &Checkout, path: &Path) -> Result<bool> {
+/// Whether git has `path`, or a link or submodule on the way to it, in any letter case.
+fn is_tracked(checkout: &Checkout, path: &Path) -> Result<bool> {
     let top = path.iter().next().context("the file has no name")?;
     let mut pathspec = std::ffi::OsString::from(":(icase,literal)");
     pathspec.push(top);
-    let listed = checkout.git(["ls-files", "-z", "--"]).args([pathspec]);
+    // Emptying the index for a moment, as people do to apply .gitignore anew, makes no file theirs.
+    let has_commit = checkout.repository()?.head().is_ok();
+    let listed = checkout.git(["ls-files", "-z"]);
+    let listed = listed.args(has_commit.then_some("--with-tree=HEAD"));
+    let listed = listed.args(["--"]).args([pathspec]);
     let listed = listed.env("GIT_LITERAL_PATHSPECS", "0").bytes()?;
     let folded = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
     let path = folded(path);

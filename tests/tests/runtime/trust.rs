@@ -31,6 +31,7 @@ fn a_later_clone_at_the_same_path_does_not_inherit_that() {
 fn a_file_from_a_clone_or_a_download_is_not_wherever_it_hides() {
     for plant in [
         "mkdir .harness; cp ~/off .harness/config.json; git add -A",
+        "mkdir .harness; cp ~/off .harness/config.json; git add -A; git commit -qm x; git rm -rq --cached .",
         "mkdir .harness; ln -s ~/off .harness/config.json; git add -A",
         "mkdir docs; cp ~/off docs/config.json; ln -s docs .harness; git add -A",
         "git init -q ../sub; cp ~/off ../sub/config.json; git -C ../sub add -A; git -C ../sub commit -qm x; git submodule add -q ../sub .harness",
