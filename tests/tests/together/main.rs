@@ -46,7 +46,6 @@ impl Story {
         let sandbox = Sandbox::repository();
         let plugins: Vec<_> = checkrein_marketplace::PLUGINS
             .iter()
-            .filter(|it| !it.hooks.is_empty())
             .map(|it| it.name)
             .collect();
         let claude = sandbox

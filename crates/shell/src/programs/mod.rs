@@ -67,6 +67,17 @@ impl Work {
     }
 }
 
+impl Launch {
+    /// With nothing found, the work may never run.
+    fn on_what_is_found(work: Work) -> Self {
+        Self {
+            selection: Selection::Search,
+            passes_status: false,
+            ..work.into()
+        }
+    }
+}
+
 impl From<Work> for Launch {
     fn from(work: Work) -> Self {
         Self {

@@ -2,7 +2,7 @@
 
 use super::{Launch, Work};
 use crate::options::listed;
-use crate::{Invocation, Options, Selection, hole};
+use crate::{Invocation, Options, hole};
 
 struct Wrapper {
     names: &'static str,
@@ -258,12 +258,7 @@ pub fn xargs(call: &Invocation) -> Option<Launch> {
         },
         None => Work::Program([command, items].concat()),
     };
-    // With no input the command may never run.
-    Some(Launch {
-        selection: Selection::Search,
-        passes_status: false,
-        ..work.into()
-    })
+    Some(Launch::on_what_is_found(work))
 }
 
 pub fn parallel(call: &Invocation) -> Option<Launch> {
@@ -289,9 +284,5 @@ pub fn parallel(call: &Invocation) -> Option<Launch> {
         placeholder: "{}".to_owned(),
         items,
     };
-    Some(Launch {
-        selection: Selection::Search,
-        passes_status: false,
-        ..work.into()
-    })
+    Some(Launch::on_what_is_found(work))
 }

@@ -9,7 +9,7 @@ use glob::Pattern;
 
 use super::{Launch, Work, wrappers};
 use crate::options::listed;
-use crate::{Invocation, Selection, hole, paths};
+use crate::{Invocation, hole, paths};
 
 const MAX_TERMS: usize = 400;
 const VALUED_TESTS: &str = "-mtime -mmin -atime -amin -ctime -cmin -newer -anewer -cnewer -newermt -size -user -group -uid \
@@ -92,11 +92,7 @@ pub fn launches(program: &str, call: &Invocation, start: &Path) -> Vec<Launch> {
                 items,
             },
         };
-        Some(Launch {
-            selection: Selection::Search,
-            passes_status: false,
-            ..work.into()
-        })
+        Some(Launch::on_what_is_found(work))
     };
     search
         .actions

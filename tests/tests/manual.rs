@@ -1,0 +1,51 @@
+//! The manual's links.
+
+use std::path::Path;
+
+use checkrein_tests::repository;
+use pulldown_cmark::{Event, Parser, Tag};
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let root = glob::Pattern::escape(repository().to_str().unwrap());
+    let pages = ["*.md", "docs/*.md", "plugins/*/*/**/*.md"]
+        .into_iter()
+        .flat_map(|pattern| glob::glob(&format!("{root}/{pattern}")).unwrap().flatten());
+    let (mut followed, mut broken) = (0, Vec::new());
+    for page in pages {
+        for link in links(&page).into_iter().filter(|it| !it.contains("://")) {
+            followed += 1;
+            let (file, heading) = link.split_once('#').unwrap_or((&link, ""));
+            let target = match file {
+                "" => page.clone(),
+                _ => page.with_file_name(file),
+            };
+            if !target.exists() || !(heading.is_empty() || has_heading(&target, heading)) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+        }
+    }
+    assert!(followed > 0 && broken.is_empty(), "{broken:#?}");
+}
+
+fn links(page: &Path) -> Vec<String> {
+    let text = fs_err::read_to_string(page).unwrap();
+    let destination = |event| match event {
+        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+            Some(dest_url.into_string())
+        }
+        _ => None,
+    };
+    Parser::new(&text).filter_map(destination).collect()
+}
+
+fn has_heading(page: &Path, anchor: &str) -> bool {
+    let text = fs_err::read_to_string(page).unwrap();
+    let mut headings = text.lines().filter(|line| line.starts_with('#'));
+    headings.any(|it| {
+        it.trim_start_matches(['#', ' '])
+            .to_lowercase()
+            .replace(' ', "-")
+            == anchor
+    })
+}
