@@ -34,7 +34,10 @@ impl Sandbox {
             "transcriptPath": "~/.gemini/antigravity-cli/brain/conversation/transcript_full.jsonl",
             "modelName": "gemini",
         });
-        (payload.as_object_mut().unwrap()).extend(fields.as_object().cloned().unwrap_or_default());
+        payload
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().cloned().unwrap_or_default());
         let mut shell = self.command("sh");
         Ran::of(
             shell.args(["-c", command]).current_dir(plugin),

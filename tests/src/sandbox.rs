@@ -127,7 +127,8 @@ impl Sandbox {
     /// top-level keys of `changes` laid over it.
     pub fn payload(&self, name: &str, changes: Value) -> Value {
         let file = repository().join(format!("tests/payloads/{name}.json"));
-        let captured = (fs_err::read_to_string(file).unwrap())
+        let captured = fs_err::read_to_string(file)
+            .unwrap()
             .replace("/home/user/project", self.project.to_str().unwrap())
             .replace("/home/user/", &format!("{}/", self.home.display()));
         let mut payload: Value = serde_json::from_str(&captured).unwrap();

@@ -42,7 +42,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let is_here =
             |here| entry.project.is_empty() || Path::new(&entry.project).starts_with(here);
         project.as_ref().is_none_or(is_here)
-            && (arguments.hook.as_ref()).is_none_or(|hook| entry.hook == *hook)
+            && arguments
+                .hook
+                .as_ref()
+                .is_none_or(|hook| entry.hook == *hook)
             && (!arguments.sessions
                 || (entry.hook == SESSION_JOURNAL.name && entry.outcome == SUMMARY))
     };

@@ -21,7 +21,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let directory = &arguments.directory;
     if arguments.list {
-        (trust::directories().iter()).for_each(|it| println!("{}", text::path(it)));
+        trust::directories()
+            .iter()
+            .for_each(|it| println!("{}", text::path(it)));
     } else if arguments.revoke {
         let had_any = trust::revoke(directory)?;
         match trust::covering(directory) {

@@ -63,7 +63,7 @@ impl Item {
 impl Change<'_> {
     /// The task as it now stands, or as it last stood.
     pub fn item(&self) -> &Item {
-        (self.new.or(self.old)).expect("a change has a side")
+        self.new.or(self.old).expect("a change has a side")
     }
 }
 
@@ -83,7 +83,10 @@ pub fn compare<'a>(before: &'a [Item], after: &'a [Item]) -> Vec<Change<'a>> {
     pairs.by(|it| Some(&it.title));
     pairs.by_wording();
     // A finished task's place never passes to another task.
-    (before.iter().zip(&mut pairs.taken)).for_each(|(old, taken)| *taken |= old.done);
+    before
+        .iter()
+        .zip(&mut pairs.taken)
+        .for_each(|(old, taken)| *taken |= old.done);
     pairs.by(|it| Some((&it.plan, it.number.as_ref()?)));
     pairs.by_position();
 
@@ -91,7 +94,8 @@ pub fn compare<'a>(before: &'a [Item], after: &'a [Item]) -> Vec<Change<'a>> {
     for (new, origin) in after.iter().zip(&pairs.origin) {
         let old = origin.map(|index| &before[index]);
         let ticked = new.done && !old.is_some_and(|old| old.done);
-        let weakened = (old.filter(|old| !old.done || !new.done))
+        let weakened = old
+            .filter(|old| !old.done || !new.done)
             .and_then(|old| new.requirement.weakens(&old.requirement));
         if ticked || weakened.is_some() {
             let new = Some(new);
@@ -145,11 +149,15 @@ impl<'a> Pairs<'a> {
     fn by_wording(&mut self) {
         let mut waiting = VecDeque::from(self.lone_before());
         for new in self.lone_after() {
-            let scored = (waiting.iter().take(NEARBY).enumerate()).map(|(place, &old)| {
-                let old = &self.before[old];
-                let score = likeness(&old.title, &self.after[new].title);
-                (score, !old.done, std::cmp::Reverse(place))
-            });
+            let scored = waiting
+                .iter()
+                .take(NEARBY)
+                .enumerate()
+                .map(|(place, &old)| {
+                    let old = &self.before[old];
+                    let score = likeness(&old.title, &self.after[new].title);
+                    (score, !old.done, std::cmp::Reverse(place))
+                });
             let best = scored.filter(|(score, ..)| *score >= 60).max();
             if let Some(old) = best.and_then(|(.., place)| waiting.remove(place.0)) {
                 self.join(old, new);
@@ -160,7 +168,9 @@ impl<'a> Pairs<'a> {
     fn by_position(&mut self) {
         let (old, new) = (self.lone_before(), self.lone_after());
         if old.len() == new.len() {
-            (old.into_iter().zip(new)).for_each(|(old, new)| self.join(old, new));
+            old.into_iter()
+                .zip(new)
+                .for_each(|(old, new)| self.join(old, new));
         }
     }
 

@@ -49,7 +49,9 @@ impl TryFrom<u64> for Seconds {
 
     fn try_from(seconds: u64) -> Result<Self, String> {
         let is_valid = (1..=MOST_SECONDS).contains(&seconds);
-        (is_valid.then_some(Self(seconds))).ok_or(format!("expected 1 to {MOST_SECONDS} seconds"))
+        is_valid
+            .then_some(Self(seconds))
+            .ok_or(format!("expected 1 to {MOST_SECONDS} seconds"))
     }
 }
 
@@ -94,7 +96,7 @@ impl Gate {
             }
             if own.memory_max.is_some() {
                 let file = text::path(&file);
-                (gate.problems).push(format!(
+                gate.problems.push(format!(
                     "{file}: memory_max is ignored; only time is limited"
                 ));
             }
@@ -112,12 +114,17 @@ impl Gate {
         }
         let is_skipped = || {
             env::var_os("DHX_SKIP_TEST_GATE").is_some_and(|it| it == "1")
-                || (project.find(SKIP_FILE)).is_some_and(|file| trust::has_consent(&file))
+                || project
+                    .find(SKIP_FILE)
+                    .is_some_and(|file| trust::has_consent(&file))
         };
         let seconds = settings.timeout.or(own.timeout).or(own.runtime_max_sec);
         Self {
             enabled: enabled.or(own.enabled) == Some(true) && !is_skipped(),
-            command: (settings.command.or(own.command)).filter(|it| !it.trim().is_empty()),
+            command: settings
+                .command
+                .or(own.command)
+                .filter(|it| !it.trim().is_empty()),
             target: settings.target.or(own.target).filter(|it| !it.is_empty()),
             limit: Duration::from_secs(seconds.map_or(DEFAULT_SECONDS, |it| it.0)),
             tasks: settings.tasks.or(own.tasks) == Some(true),

@@ -205,7 +205,9 @@ impl Ledger {
             let earlier: Option<Contents> = self.folder.child(TREES).read(digest)?;
             earlier.and_then(|earlier| self.tree.changed_since(&earlier).ok())
         };
-        (self.changes.borrow_mut()).insert(digest.to_owned(), changed.clone());
+        self.changes
+            .borrow_mut()
+            .insert(digest.to_owned(), changed.clone());
         Ok(changed)
     }
 }

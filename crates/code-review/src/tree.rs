@@ -37,7 +37,10 @@ impl Tree {
 
     /// The main work tree of its repository, or else itself.
     pub fn main_root(&self) -> &Path {
-        (self.checkout.as_ref().and_then(Checkout::main_root)).unwrap_or(&self.root)
+        self.checkout
+            .as_ref()
+            .and_then(Checkout::main_root)
+            .unwrap_or(&self.root)
     }
 
     pub fn contents(&self) -> Result<&Contents> {

@@ -36,7 +36,9 @@ pub struct Turn {
 pub fn own_work_tree(context: &Context, path: &Path) -> Option<PathBuf> {
     let checkout = Checkout::of_project(&real(path))?;
     let mut named = context.project.checkouts.iter();
-    (named.any(|it| it.common_dir == checkout.common_dir)).then_some(checkout.root)
+    named
+        .any(|it| it.common_dir == checkout.common_dir)
+        .then_some(checkout.root)
 }
 
 /// Notes the work trees that a shell call has reached into.

@@ -23,7 +23,9 @@ pub fn waiting(project: &Project) -> impl Iterator<Item = PathBuf> {
         note.symlink_metadata()
             .is_ok_and(|it| it.is_file() && it.len() == 0)
     };
-    (project.find_all(Path::new(HARNESS).join(FILE))).filter(move |note| !is_empty(note))
+    project
+        .find_all(Path::new(HARNESS).join(FILE))
+        .filter(move |note| !is_empty(note))
 }
 
 /// Fails unless the person themselves put `note` there.

@@ -69,7 +69,9 @@ pub const SESSION_JOURNAL: Hook = Hook {
 pub const READ_ADVISOR: Hook = Hook {
     summary: "Slows the polling of unchanged output, and notes an edit outside the lines that were read",
     on: &[
-        (On::new(Moment::BeforeTool).tools(&[Read, Edit])).needs(&[Refuse, TellModel]),
+        On::new(Moment::BeforeTool)
+            .tools(&[Read, Edit])
+            .needs(&[Refuse, TellModel]),
         On::new(Moment::AfterTool).tools(&[Read, Write, Edit]),
     ],
     facts: &[Fact::ToolResults],

@@ -29,7 +29,9 @@ impl TryFrom<u64> for Percent {
 
     fn try_from(percent: u64) -> Result<Self, Self::Error> {
         let is_valid = (1..=100).contains(&percent);
-        (is_valid.then_some(Self(percent))).ok_or("expected a number from 1 to 100")
+        is_valid
+            .then_some(Self(percent))
+            .ok_or("expected a number from 1 to 100")
     }
 }
 

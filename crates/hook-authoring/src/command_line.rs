@@ -56,7 +56,9 @@ pub(crate) fn targets(
             return Err(cause.clone());
         }
     }
-    let own: Vec<_> = (reading.invocations.iter())
+    let own: Vec<_> = reading
+        .invocations
+        .iter()
         .filter(|it| it.script.is_none() && it.place == Place::Here)
         .collect();
     let moves = own
@@ -137,9 +139,11 @@ fn script(invocation: &Invocation) -> Option<&String> {
 
 /// The exec form's substitution, which knows `${NAME}` alone.
 pub(crate) fn fill(word: &str, variables: &HashMap<String, String>) -> String {
-    (variables.iter()).fold(word.to_owned(), |word, (name, value)| {
-        word.replace(&format!("${{{name}}}"), value)
-    })
+    variables
+        .iter()
+        .fold(word.to_owned(), |word, (name, value)| {
+            word.replace(&format!("${{{name}}}"), value)
+        })
 }
 
 pub(crate) fn mentions(line: &str) -> Vec<Mention> {

@@ -88,7 +88,8 @@ pub(crate) fn nearest<'a>(
 ) -> Option<&'a str> {
     let plain = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
     let typed = plain(typed);
-    let distances = (names.into_iter())
+    let distances = names
+        .into_iter()
         .map(|name| (strsim::damerau_levenshtein(&typed, &plain(name)), name))
         .filter(|(distance, name)| *distance <= name.len().div_ceil(4));
     distances

@@ -21,12 +21,12 @@ impl Matcher {
                     names.filter(|it| !it.is_empty()).map(Into::into).collect(),
                 ))
             }
-            Dialect::ClaudeCode => {
-                (regress::Regex::new(text).map(Self::JavaScript)).map_err(|error| error.to_string())
-            }
-            Dialect::Antigravity => {
-                (regex_lite::Regex::new(text).map(Self::Go)).map_err(|error| error.to_string())
-            }
+            Dialect::ClaudeCode => regress::Regex::new(text)
+                .map(Self::JavaScript)
+                .map_err(|error| error.to_string()),
+            Dialect::Antigravity => regex_lite::Regex::new(text)
+                .map(Self::Go)
+                .map_err(|error| error.to_string()),
         }
     }
 

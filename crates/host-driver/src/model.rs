@@ -60,7 +60,8 @@ impl Step {
     /// Another call in the same reply.
     pub fn and_tool(mut self, name: &str, input: Value) -> Self {
         let id = new_id("toolu");
-        (self.blocks).push(json!({"type": "tool_use", "id": id, "name": name, "input": input}));
+        self.blocks
+            .push(json!({"type": "tool_use", "id": id, "name": name, "input": input}));
         self
     }
 
@@ -114,7 +115,9 @@ impl Model {
 
     pub fn stop(self) -> Vec<Request> {
         self.server.unblock();
-        (self.thread.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        self.thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }
 
@@ -131,7 +134,9 @@ fn answer(mut request: tiny_http::Request, script: &Mutex<(Lanes, Vec<Request>)>
     };
     let mut response = Response::from_string(text).with_status_code(status);
     for (name, value) in [("content-type", kind), ("request-id", &new_id("req"))] {
-        (Header::from_bytes(name, value).into_iter()).for_each(|it| response.add_header(it));
+        Header::from_bytes(name, value)
+            .into_iter()
+            .for_each(|it| response.add_header(it));
     }
     // The host may have hung up.
     let _ = request.respond(response);
@@ -145,7 +150,9 @@ fn next_step(body: Value, script: &Mutex<(Lanes, Vec<Request>)>) -> Step {
         || last_from_user.is_some_and(|it| it.to_string().contains("create a detailed summary of"));
     let first = body["messages"][0].to_string();
     // The main lane comes last.
-    let lane = (lanes.iter_mut().filter(|_| !is_side))
+    let lane = lanes
+        .iter_mut()
+        .filter(|_| !is_side)
         .find(|(marker, _)| marker == MAIN || first.contains(marker.as_str()));
     let (lane, step) = match lane {
         Some((name, steps)) => (

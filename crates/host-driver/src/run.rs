@@ -80,7 +80,10 @@ impl Run {
     }
 
     pub fn session_id(&self) -> Option<&str> {
-        (self.events.iter().rev()).find_map(|event| event["session_id"].as_str())
+        self.events
+            .iter()
+            .rev()
+            .find_map(|event| event["session_id"].as_str())
     }
 }
 

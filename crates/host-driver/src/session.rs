@@ -113,7 +113,10 @@ impl Claude {
 
     fn command(&self, directory: &Path) -> Command {
         let mut command = Command::new(&self.binary);
-        (command.current_dir(directory).env_clear()).envs(&self.environment);
+        command
+            .current_dir(directory)
+            .env_clear()
+            .envs(&self.environment);
         command
     }
 }
@@ -127,7 +130,8 @@ impl Session<'_> {
 
     /// The script of the subagent whose prompt contains `marker`.
     pub fn subagent(mut self, marker: &str, script: impl IntoIterator<Item = Step>) -> Self {
-        (self.lanes).insert(0, (marker.into(), script.into_iter().collect()));
+        self.lanes
+            .insert(0, (marker.into(), script.into_iter().collect()));
         self
     }
 
@@ -153,7 +157,9 @@ impl Session<'_> {
 
     fn converse(&self, url: &str) -> Result<(Vec<Value>, String)> {
         let mut stderr = tempfile::tempfile()?;
-        let mut child = (self.claude.command(&self.project))
+        let mut child = self
+            .claude
+            .command(&self.project)
             .env("ANTHROPIC_BASE_URL", url)
             .args(["-p", "--verbose", "--include-hook-events"])
             .args([

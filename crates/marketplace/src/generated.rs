@@ -105,8 +105,11 @@ fn catalogue() -> String {
 }
 
 fn compatibility() -> String {
-    let releases =
-        || (hosts::ALL.iter()).flat_map(|&host| host.releases().iter().map(move |it| (host, it)));
+    let releases = || {
+        hosts::ALL
+            .iter()
+            .flat_map(|&host| host.releases().iter().map(move |it| (host, it)))
+    };
     let row = |first: &str, cells: Vec<String>| format!("| {first} | {} |\n", cells.join(" | "));
     let mut page = String::from(include_str!("compatibility-intro.md"));
     page += &row("Hook", releases().map(|(_, it)| it.title.into()).collect());

@@ -34,7 +34,7 @@ pub fn binary(name: &str) -> Result<PathBuf> {
         Some(plugin.join("libexec").join(VERSION).join(&file))
     });
     let mut candidates = [own.with_file_name(&file)].into_iter().chain(in_plugins);
-    (candidates.find(|binary| binary.is_file())).with_context(|| {
+    candidates.find(|binary| binary.is_file()).with_context(|| {
         format!("the {name} binary of checkrein {VERSION} is missing; run scripts/build")
     })
 }

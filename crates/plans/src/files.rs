@@ -21,7 +21,9 @@ impl PlanFile {
     /// Goes by the name alone, so the file need not exist.
     pub fn at(path: &Path) -> Option<Self> {
         let folder = path.parent()?.file_name()?;
-        (FOLDERS.iter()).find(|name| folder.eq_ignore_ascii_case(name))?;
+        FOLDERS
+            .iter()
+            .find(|name| folder.eq_ignore_ascii_case(name))?;
         Some(Self {
             slug: slug(path, "plan")?.map(str::to_owned),
             path: path.to_owned(),

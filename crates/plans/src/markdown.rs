@@ -216,7 +216,9 @@ impl<'a> Reader<'a> {
         if let Some(text) = title.or(value)
             && let Some(kept) = text.strip_suffix(rest)
         {
-            *text = (kept.trim_end_matches([' ', '\t', '-', '–', '—', '(', '|', ','])).to_owned();
+            *text = kept
+                .trim_end_matches([' ', '\t', '-', '–', '—', '(', '|', ','])
+                .to_owned();
         }
     }
 
@@ -265,7 +267,11 @@ impl<'a> Reader<'a> {
     }
 
     fn owner(&self) -> Option<usize> {
-        (self.items.last().copied().flatten()).or(self.sections.last().copied())
+        self.items
+            .last()
+            .copied()
+            .flatten()
+            .or(self.sections.last().copied())
     }
 
     fn add(&mut self, title: &str, done: bool, start: usize, parent: Option<usize>) -> &mut Node {

@@ -29,15 +29,17 @@ Use `ruff`.
 fn boxes(text: &str) -> Vec<String> {
     let tasks = Plan::parse(text).tasks;
     let mark = |done| if done { 'x' } else { ' ' };
-    (tasks
+    tasks
         .iter()
-        .map(|it| format!("[{}] {}", mark(it.done), it.name())))
-    .collect()
+        .map(|it| format!("[{}] {}", mark(it.done), it.name()))
+        .collect()
 }
 
 fn spans(text: &str) -> Vec<Vec<String>> {
     let tasks = Plan::parse(text).tasks.into_iter();
-    (tasks.map(|it| it.verification.unwrap_or_default().spans)).collect()
+    tasks
+        .map(|it| it.verification.unwrap_or_default().spans)
+        .collect()
 }
 
 #[test]

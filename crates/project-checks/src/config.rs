@@ -79,7 +79,8 @@ impl Config {
         let defaults = defaults.filter(|it| !glob.is_some_and(|glob| glob.names_extension(it)));
         let own = self.skip_extensions.iter();
         let own = own.map(|it| it.trim().trim_start_matches(['*', '.']));
-        (defaults.chain(own))
+        defaults
+            .chain(own)
             .map(|extension| format!(".{}", extension.to_lowercase()))
             .find(|extension| name.ends_with(extension))
     }

@@ -17,7 +17,8 @@ fn names(source: &str) -> BTreeSet<&str> {
         let line = line.trim().trim_start_matches('"');
         let line = line.strip_prefix("<?php ").unwrap_or(line);
         let opens = |opener: &&str| {
-            (line.strip_prefix(opener)).is_some_and(|rest| rest.starts_with([' ', '{', '(', '*']))
+            line.strip_prefix(opener)
+                .is_some_and(|rest| rest.starts_with([' ', '{', '(', '*']))
         };
         if !(is_open || OPENERS.iter().any(opens) || line.contains("require(")) {
             continue;

@@ -66,7 +66,9 @@ pub fn check(plan: &Plan, file: &Path, occasion: Occasion, timeout: Duration) ->
     // Two characters give few enough locks to keep for ever, and files that share one only wait.
     let lock = &text::digest(file.as_os_str().as_encoded_bytes())[..2];
     let patience = timeout + Duration::from_secs(30);
-    let _alone = (Folder::user()?.child("check-locks")).lock_within(lock, patience)?;
+    let _alone = Folder::user()?
+        .child("check-locks")
+        .lock_within(lock, patience)?;
     let original = fs_err::read(file)?;
     let mut run = Run {
         file,

@@ -31,7 +31,10 @@ impl Checkout {
         let entry = root.join(".git");
         // Starting libgit2 is a large share of an idle hook's time, so the plain case skips it.
         let (git_dir, common_dir) = if entry.metadata().ok()?.is_dir() {
-            (entry.join("HEAD").exists()).then(|| (entry.clone(), entry))?
+            entry
+                .join("HEAD")
+                .exists()
+                .then(|| (entry.clone(), entry))?
         } else {
             let repository = open(root).ok()?;
             let real = |path| dunce::canonicalize(path).ok();
@@ -55,14 +58,17 @@ impl Checkout {
 
     /// The main work tree, when this is a linked worktree of a repository that has one.
     pub fn main_root(&self) -> Option<&Path> {
-        (self.common_dir.parent())
+        self.common_dir
+            .parent()
             .filter(|_| self.is_linked_worktree() && self.common_dir.ends_with(".git"))
     }
 
     /// The work tree that this one is a submodule of.
     pub fn superproject(&self) -> Option<Self> {
         let outer = Self::discover(self.root.parent()?)?;
-        (self.git_dir.starts_with(outer.git_dir.join("modules"))).then_some(outer)
+        self.git_dir
+            .starts_with(outer.git_dir.join("modules"))
+            .then_some(outer)
     }
 
     /// For reading refs and commits. Whatever reads the index or stores content uses [`Self::git`],
@@ -187,5 +193,7 @@ impl Git {
 
 /// The records of git's `-z` output.
 pub fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
-    (output.split(|&byte| byte == 0)).filter(|record| !record.is_empty())
+    output
+        .split(|&byte| byte == 0)
+        .filter(|record| !record.is_empty())
 }

@@ -21,7 +21,11 @@ pub fn effectiveness(hook: &Hook, host: &dyn Host, release: &Release) -> Effecti
     let has = |moment| host.events().iter().any(|at| at.moments.contains(&moment));
     let honoured =
         |effect| release.heeds_answers && registered.iter().any(|(at, _)| at.honours(effect));
-    let mut needs = (hook.on.iter().filter(|on| has(on.moment))).flat_map(|on| on.needs);
+    let mut needs = hook
+        .on
+        .iter()
+        .filter(|on| has(on.moment))
+        .flat_map(|on| on.needs);
     if needs.all(|&effect| honoured(effect)) {
         Effectiveness::Effective
     } else {
@@ -47,7 +51,9 @@ mod tests {
 
     fn on_each_release(hook: &Hook) -> Vec<Effectiveness> {
         let of = |host: &'static dyn Host| {
-            (host.releases().iter()).map(move |release| effectiveness(hook, host, release))
+            host.releases()
+                .iter()
+                .map(move |release| effectiveness(hook, host, release))
         };
         hosts::ALL.iter().copied().flat_map(of).collect()
     }

@@ -24,7 +24,8 @@ pub fn data() -> Result<PathBuf> {
 
 fn ours(variable: &str, below_home: &str) -> Result<PathBuf> {
     let chosen = env::var_os(variable).map(PathBuf::from);
-    let base = (chosen.filter(|path| path.is_absolute()))
+    let base = chosen
+        .filter(|path| path.is_absolute())
         .or_else(|| Some(env::home_dir()?.join(below_home)).filter(|path| path.is_absolute()))
         .with_context(|| format!("neither HOME nor {variable} names a directory"))?;
     Ok(base.join(NAME))

@@ -27,7 +27,10 @@ pub fn find(project: &Project) -> Option<Halt> {
 }
 
 pub fn find_all(project: &Project) -> impl Iterator<Item = Halt> {
-    let switches = (project.surroundings().into_iter()).map(|dir| dir.join(HARNESS).join(STOP));
+    let switches = project
+        .surroundings()
+        .into_iter()
+        .map(|dir| dir.join(HARNESS).join(STOP));
     // A `.harness/` that is there but cannot be looked into may well hold one.
     let is_on = |file: &PathBuf| match file.symlink_metadata() {
         Ok(_) => true,
@@ -38,7 +41,10 @@ pub fn find_all(project: &Project) -> impl Iterator<Item = Halt> {
                     .is_some_and(|harness| harness.is_dir() && harness.starts_with(project.root()))
         }
     };
-    (switches.chain(machine_switch()).filter(is_on)).map(|file| Halt { file })
+    switches
+        .chain(machine_switch())
+        .filter(is_on)
+        .map(|file| Halt { file })
 }
 
 impl Halt {
@@ -50,7 +56,9 @@ impl Halt {
             .filter(|it| it.is_file())?;
         let mut bytes = Vec::new();
         let file = std::fs::File::open(&self.file).ok()?;
-        (file.take(4 * REASON_LIMIT as u64).read_to_end(&mut bytes)).ok()?;
+        file.take(4 * REASON_LIMIT as u64)
+            .read_to_end(&mut bytes)
+            .ok()?;
         let reason = text::shorten(text::printable(&text::decode(&bytes)).trim(), REASON_LIMIT);
         (!reason.is_empty()).then_some(reason)
     }

@@ -47,7 +47,10 @@ impl Entry {
 
 /// How the journal names a project: the same from all its worktrees.
 pub fn project_name(project: &Project) -> String {
-    let main = (project.checkout.as_ref()).and_then(|checkout| checkout.main_root());
+    let main = project
+        .checkout
+        .as_ref()
+        .and_then(|checkout| checkout.main_root());
     main.unwrap_or(project.root()).display().to_string()
 }
 
@@ -61,7 +64,10 @@ pub fn append(mut entry: Entry) -> Result<()> {
     let _lock = folder.lock("append")?;
     let numbers = segments(&folder);
     let mut number = numbers.last().copied().unwrap_or(1);
-    if (segment(&folder, number).metadata()).is_ok_and(|file| file.len() >= SEGMENT_BYTES) {
+    if segment(&folder, number)
+        .metadata()
+        .is_ok_and(|file| file.len() >= SEGMENT_BYTES)
+    {
         number += 1;
         for &old in numbers.iter().rev().skip(SEGMENTS_KEPT - 1) {
             fs_err::remove_file(segment(&folder, old))?;
@@ -70,7 +76,11 @@ pub fn append(mut entry: Entry) -> Result<()> {
     let mut options = fs_err::OpenOptions::new();
     #[cfg(unix)]
     fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut file = (options.create(true).read(true).append(true)).open(segment(&folder, number))?;
+    let mut file = options
+        .create(true)
+        .read(true)
+        .append(true)
+        .open(segment(&folder, number))?;
     // A writer that was killed may have left half a line, which must not swallow this one.
     let mut last = [b'\n'];
     if file.seek(SeekFrom::End(-1)).is_ok() {

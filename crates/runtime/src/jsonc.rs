@@ -82,9 +82,13 @@ impl Document {
         let (mut node, mut offset) = (&root, root.start());
         for step in at {
             let next = match step {
-                Step::Key(key) => (node.as_object().and_then(|object| object.get(key)))
+                Step::Key(key) => node
+                    .as_object()
+                    .and_then(|object| object.get(key))
                     .map(|property| (&property.value, property.start())),
-                Step::Index(index) => (node.as_array().and_then(|it| it.elements.get(*index)))
+                Step::Index(index) => node
+                    .as_array()
+                    .and_then(|it| it.elements.get(*index))
                     .map(|element| (element, element.start())),
             };
             let Some(next) = next else { break };
@@ -114,7 +118,9 @@ impl From<&str> for Step {
 
 pub fn fit<T: DeserializeOwned>(value: &Value) -> Result<T, Misfit> {
     serde_path_to_error::deserialize(value).map_err(|error| Misfit {
-        at: (error.path().iter())
+        at: error
+            .path()
+            .iter()
             .filter_map(|segment| match segment {
                 Segment::Seq { index } => Some(Step::Index(*index)),
                 Segment::Map { key } => Some(key.as_str().into()),

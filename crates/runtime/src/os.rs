@@ -28,7 +28,8 @@ pub fn since_changed(path: &Path) -> Option<std::time::Duration> {
 
 /// When `path` was last written or, if it is gone, the folder that held it.
 pub fn last_written(path: &Path) -> Option<std::time::SystemTime> {
-    (path.ancestors()).find_map(|it| it.symlink_metadata().ok()?.modified().ok())
+    path.ancestors()
+        .find_map(|it| it.symlink_metadata().ok()?.modified().ok())
 }
 
 pub fn link(target: &Path, link: &Path) -> io::Result<()> {

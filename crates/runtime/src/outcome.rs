@@ -116,7 +116,8 @@ impl Outcome {
             details: None,
         };
         let verdict = self.verdict.as_ref();
-        (self.record.clone())
+        self.record
+            .clone()
             .or_else(|| verdict.map(|(verdict, reason)| line(verdict.label(), reason)))
             .or_else(|| self.for_model.as_ref().map(|text| line("told-model", text)))
             .or_else(|| self.for_user.as_ref().map(|text| line("told-user", text)))

@@ -51,7 +51,9 @@ impl Project {
             if position == 0 {
                 (project.dir, project.checkout) = (place, checkout.clone());
             }
-            (checkout.into_iter()).for_each(|it| push_new(&mut project.checkouts, it));
+            checkout
+                .into_iter()
+                .for_each(|it| push_new(&mut project.checkouts, it));
         }
         project
     }
@@ -70,7 +72,10 @@ impl Project {
         let above = || self.homes.iter().filter(|home| self.dir.starts_with(home));
         let marked = |marker| above().find(|home| home.join(marker).is_dir());
         let named = || above().rfind(|home| self.places.contains(home));
-        (marked(HARNESS).or_else(|| marked(".claude")).or_else(named)).unwrap_or(&self.dir)
+        marked(HARNESS)
+            .or_else(|| marked(".claude"))
+            .or_else(named)
+            .unwrap_or(&self.dir)
     }
 
     /// [`Self::root`], unless that is a home directory under git. Then it is the agent's own.

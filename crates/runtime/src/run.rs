@@ -35,14 +35,20 @@ fn answer(
     decide: fn(&Context) -> Result<Outcome>,
     arguments: &[String],
 ) -> Reply {
-    let host = (arguments.first().and_then(|id| hosts::by_id(id))).unwrap_or(hosts::ALL[0]);
+    let host = arguments
+        .first()
+        .and_then(|id| hosts::by_id(id))
+        .unwrap_or(hosts::ALL[0]);
     // At the end of a headless run, the host ends the hooks that it did not wait for.
     if hook.on.iter().any(|on| on.mode == Mode::Background) {
         os::ignore_termination();
     }
     let mut bytes = Vec::new();
     let payload = read_input(&mut bytes).and_then(|()| hosts::parse_payload(&bytes));
-    let named = (payload.as_ref().ok()).and_then(|payload| payload[host.event_key()].as_str());
+    let named = payload
+        .as_ref()
+        .ok()
+        .and_then(|payload| payload[host.event_key()].as_str());
     let at = match arguments.get(1).map(String::as_str).or(named) {
         Some(name) => host
             .contract()
@@ -81,7 +87,8 @@ fn answer(
             None => decide(&context),
         }
     }));
-    let outcome = (attempt.unwrap_or_else(|panic| Err(describe_panic(&*panic))))
+    let outcome = attempt
+        .unwrap_or_else(|panic| Err(describe_panic(&*panic)))
         .unwrap_or_else(|error| failure(&context, &error));
     let outcome = within_the_rules(&context, outcome);
     write_journal(&context, &outcome);
@@ -101,9 +108,15 @@ fn read_input(bytes: &mut Vec<u8>) -> Result<()> {
 fn detach(host: &dyn Host, at: &HostEvent, payload: &[u8]) -> io::Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
     command.args([host.id(), at.name, DETACHED]);
-    (command.stdin(Stdio::piped()).stdout(Stdio::null())).stderr(Stdio::null());
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     let mut child = os::detached(&mut command).spawn()?;
-    (child.stdin.take()).map_or(Ok(()), |mut input| input.write_all(payload))
+    child
+        .stdin
+        .take()
+        .map_or(Ok(()), |mut input| input.write_all(payload))
 }
 
 fn load_settings(context: &mut Context) {
@@ -111,11 +124,17 @@ fn load_settings(context: &mut Context) {
     for file in &context.loaded.project_files {
         // Consent is noted as soon as the file is seen, since it may be committed before it is needed.
         let key = format!("saw {}", file.display());
-        if (context.session()).is_ok_and(|session| session.first_time(&key).unwrap_or(false)) {
+        if context
+            .session()
+            .is_ok_and(|session| session.first_time(&key).unwrap_or(false))
+        {
             trust::has_consent(file);
         }
     }
-    (context.notices.get_mut()).extend(context.loaded.problems.iter().cloned());
+    context
+        .notices
+        .get_mut()
+        .extend(context.loaded.problems.iter().cloned());
 }
 
 fn describe_panic(panic: &(dyn std::any::Any + Send)) -> anyhow::Error {
@@ -181,7 +200,10 @@ fn deliverable(context: &Context, mut outcome: Outcome) -> Outcome {
             outcome = outcome.tell_user(format!("checkrein: {notice}"));
         }
     }
-    outcome.for_user = (outcome.for_user.take()).filter(|_| context.can(Effect::TellUser));
+    outcome.for_user = outcome
+        .for_user
+        .take()
+        .filter(|_| context.can(Effect::TellUser));
     let reason = outcome.verdict.as_mut().map(|(_, reason)| reason);
     let messages = [outcome.for_model.as_mut(), outcome.for_user.as_mut()];
     for said in messages.into_iter().flatten().chain(reason) {
@@ -219,7 +241,10 @@ fn for_model(context: &Context, said: Option<String>) -> Option<String> {
 fn is_due(context: &Context, notice: &str) -> bool {
     let first_time = |deed: &str| {
         let key = format!("{deed} {notice}");
-        (context.session().and_then(|state| state.first_time(&key))).unwrap_or(true)
+        context
+            .session()
+            .and_then(|state| state.first_time(&key))
+            .unwrap_or(true)
     };
     if first_time("journal") {
         write_journal(context, &Outcome::silent().record("notice", notice));

@@ -142,7 +142,9 @@ pub fn revoke(directory: &Path) -> Result<bool> {
     change(|trust| {
         let before = trust.directories.len() + trust.made_here.len();
         trust.directories.retain(|it| !it.starts_with(&scope));
-        (trust.made_here).retain(|own| !own.repository.starts_with(&scope));
+        trust
+            .made_here
+            .retain(|own| !own.repository.starts_with(&scope));
         before > trust.directories.len() + trust.made_here.len()
     })
 }
@@ -192,9 +194,10 @@ fn scope(directory: &Path) -> PathBuf {
     match Checkout::discover(&directory) {
         // A home directory under git holds other people's projects too.
         Some(checkout) if checkout.is_home() => directory,
-        Some(checkout) if checkout.is_linked_worktree() => {
-            (checkout.main_root().unwrap_or(&checkout.common_dir)).to_owned()
-        }
+        Some(checkout) if checkout.is_linked_worktree() => checkout
+            .main_root()
+            .unwrap_or(&checkout.common_dir)
+            .to_owned(),
         Some(checkout) => checkout.root,
         None => directory,
     }
@@ -205,7 +208,9 @@ fn home(file: &Path) -> &Path {
 }
 
 fn read() -> Trust {
-    (Folder::user().and_then(|state| state.read(RECORD))).unwrap_or_default()
+    Folder::user()
+        .and_then(|state| state.read(RECORD))
+        .unwrap_or_default()
 }
 
 fn change<T>(edit: impl FnOnce(&mut Trust) -> T) -> Result<T> {

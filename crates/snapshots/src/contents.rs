@@ -105,12 +105,19 @@ impl Contents {
             let repository = checkout.repository()?;
             let tree = |contents: &Self| {
                 let find = |id| Ok::<_, anyhow::Error>(repository.find_tree(parse_id(id)?)?);
-                (contents.tree.as_deref().map(find).transpose())
+                contents
+                    .tree
+                    .as_deref()
+                    .map(find)
+                    .transpose()
                     .context("git no longer holds the earlier state of the files")
             };
             let (old, new) = (tree(earlier)?, tree(self)?);
             let diff = repository.diff_tree_to_tree(old.as_ref(), new.as_ref(), None)?;
-            paths.extend((diff.deltas()).filter_map(|it| Some(it.new_file().path()?.to_owned())));
+            paths.extend(
+                diff.deltas()
+                    .filter_map(|it| Some(it.new_file().path()?.to_owned())),
+            );
         }
         paths.retain(|path| !earlier.stamps.still_holds(root, path));
         Ok(paths.iter().map(|path| root.join(path)).collect())

@@ -250,7 +250,8 @@ fn unheld(
     present: Oid,
     differences: &[Difference],
 ) -> Result<HashSet<PathBuf>> {
-    let held: Vec<_> = (differences.iter())
+    let held: Vec<_> = differences
+        .iter()
         .filter_map(|it| Some((it.path.as_path(), entry(repository, present, &it.path)?)))
         .filter(|(_, blob)| blob.mode != "40000")
         .collect();

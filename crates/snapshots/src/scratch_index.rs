@@ -67,7 +67,10 @@ impl<'a> ScratchIndex<'a> {
             "index.skipHash=true",
         ];
         let settings = settings.into_iter().flat_map(|setting| ["-c", setting]);
-        (self.checkout.git(settings).args(arguments)).env("GIT_INDEX_FILE", self.path())
+        self.checkout
+            .git(settings)
+            .args(arguments)
+            .env("GIT_INDEX_FILE", self.path())
     }
 
     pub fn put<'b>(&self, entries: impl IntoIterator<Item = (&'b Path, &'b Blob)>) -> Result<()> {

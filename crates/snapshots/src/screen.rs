@@ -61,7 +61,9 @@ pub fn reason_to_skip(root: &Path, path: &Path, options: &Options) -> Option<Gap
 /// The halt switch and steering notes are orders, not work: a restore must not repeat or lift them.
 pub fn is_control_file(path: &Path) -> bool {
     let mut below = path.iter().skip_while(|part| *part != HARNESS).skip(1);
-    (below.next().and_then(|name| name.to_str()))
+    below
+        .next()
+        .and_then(|name| name.to_str())
         .is_some_and(|name| name == "STOP" || name.starts_with("STEER."))
 }
 
@@ -76,7 +78,10 @@ impl Gap {
         let mut by_kind: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for gap in gaps {
             let path = Some(text::path(&gap.path)).filter(|path| !path.is_empty());
-            (by_kind.entry(gap.kind).or_default()).push(path.unwrap_or_else(|| "./".into()));
+            by_kind
+                .entry(gap.kind)
+                .or_default()
+                .push(path.unwrap_or_else(|| "./".into()));
         }
         let line = |(kind, paths)| format!("{kind}: {}", text::list(paths, 10));
         by_kind.into_iter().map(line).collect()

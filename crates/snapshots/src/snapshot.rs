@@ -33,7 +33,9 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn belongs_to(&self, checkout: &Checkout) -> bool {
-        (self.worktree.as_ref()).is_none_or(|worktree| *worktree == worktree_name(checkout))
+        self.worktree
+            .as_ref()
+            .is_none_or(|worktree| *worktree == worktree_name(checkout))
     }
 
     /// How many files differ from what HEAD then was.

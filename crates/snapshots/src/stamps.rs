@@ -84,13 +84,18 @@ impl Stamps {
     pub fn differences<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = PathBuf> + 'a {
         // A file that the earlier look never reached is not known to be new.
         let new = self.files.keys().filter(|_| !earlier.partial);
-        (earlier.files.keys().chain(new))
+        earlier
+            .files
+            .keys()
+            .chain(new)
             .filter(|path| self.files.get(*path) != earlier.files.get(*path))
             .map(PathBuf::from)
     }
 
     pub fn has_any_in(&self, folder: &Path) -> bool {
-        (self.files.keys()).any(|path| Path::new(path).starts_with(folder))
+        self.files
+            .keys()
+            .any(|path| Path::new(path).starts_with(folder))
     }
 
     /// Whether `path` was stamped, and is still as it was then.

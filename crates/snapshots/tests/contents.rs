@@ -43,7 +43,9 @@ impl Folder {
 
     fn changed_since(&self, earlier: &Contents) -> Vec<String> {
         let paths = self.contents().changed_since(earlier, self.0.path());
-        (paths.unwrap().iter())
+        paths
+            .unwrap()
+            .iter()
             .map(|path| path.strip_prefix(&self.0).unwrap().display().to_string())
             .collect()
     }

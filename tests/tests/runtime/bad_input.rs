@@ -6,7 +6,9 @@ use checkrein_tests::{Ran, Sandbox, json};
 
 fn registrations() -> impl Iterator<Item = (&'static Hook, &'static str)> {
     checkrein_marketplace::hooks().flat_map(|hook| {
-        (hosts::registrations(&ClaudeCode, hook).into_iter()).map(move |(at, _)| (hook, at.name))
+        hosts::registrations(&ClaudeCode, hook)
+            .into_iter()
+            .map(move |(at, _)| (hook, at.name))
     })
 }
 

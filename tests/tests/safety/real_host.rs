@@ -50,19 +50,20 @@ fn a_halt_holds_in_a_subagent_with_its_own_worktree() {
     let mark = sandbox.home.join("mark");
     let touch = || Step::bash(&format!("touch '{}'", mark.display()));
     let launch = json!({"description": "Help", "prompt": "HELPER", "run_in_background": false, "isolation": "worktree"});
-    let run = (claude.session(
-        &sandbox.project,
-        [Step::tool("Agent", launch), touch(), touch()],
-    ))
-    .subagent(
-        "HELPER",
-        [
-            touch().before(write(&sandbox, ".harness/STOP", "")),
-            touch(),
-        ],
-    )
-    .run()
-    .unwrap();
+    let run = claude
+        .session(
+            &sandbox.project,
+            [Step::tool("Agent", launch), touch(), touch()],
+        )
+        .subagent(
+            "HELPER",
+            [
+                touch().before(write(&sandbox, ".harness/STOP", "")),
+                touch(),
+            ],
+        )
+        .run()
+        .unwrap();
     assert!(!mark.exists());
     assert_eq!(
         (run.requests_on("HELPER").count(), run.model_calls()),
@@ -131,7 +132,8 @@ fn a_subagent_is_shown_a_note_and_the_main_agent_still_gets_it() {
         return;
     };
     let first = Step::bash("echo a").before(write(&sandbox, ".harness/STEER.md", "USE-TABS"));
-    let run = (claude.session(&sandbox.project, [subagent("HELPER"), Step::bash("echo c")]))
+    let run = claude
+        .session(&sandbox.project, [subagent("HELPER"), Step::bash("echo c")])
         .subagent("HELPER", [first, Step::bash("echo b")])
         .run()
         .unwrap();

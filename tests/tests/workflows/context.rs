@@ -31,7 +31,9 @@ fn every_kind_of_start_names_the_plan_and_the_last_progress() {
     let harness = sandbox.path(".harness").display().to_string();
     for source in ["startup", "resume", "clear", "compact"] {
         assert_eq!(
-            (sandbox.fire(HOOK, &format!("SessionStart.{source}"), json!({}))).for_model(),
+            sandbox
+                .fire(HOOK, &format!("SessionStart.{source}"), json!({}))
+                .for_model(),
             format!(
                 "Plan: {harness}/PLAN.md (1 of 3 tasks done)\nNext open task: 2. Retry failed uploads\n\
                  Progress: {harness}/progress.md, which ends:\n> two\n> three\n> four\n\

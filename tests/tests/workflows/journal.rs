@@ -16,12 +16,16 @@ fn at_work(request: &str) -> Sandbox {
 }
 
 fn ask(sandbox: &Sandbox, request: &str) {
-    (sandbox.fire(HOOK, "UserPromptSubmit", json!({"prompt": request}))).assert_silent();
+    sandbox
+        .fire(HOOK, "UserPromptSubmit", json!({"prompt": request}))
+        .assert_silent();
 }
 
 fn start(sandbox: &Sandbox, source: &str, session: &str) -> String {
     let payload = format!("SessionStart.{source}");
-    (sandbox.fire("harness-context", &payload, json!({"session_id": session}))).for_model()
+    sandbox
+        .fire("harness-context", &payload, json!({"session_id": session}))
+        .for_model()
 }
 
 pub fn entries(sandbox: &Sandbox, outcome: &str) -> Vec<Value> {

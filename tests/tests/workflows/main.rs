@@ -72,7 +72,8 @@ trait Events {
 
     /// What the main agent is told after a subagent of this type has ended.
     fn after_subagent(&self, kind: &str) -> String {
-        (self.event("SubagentStop", json!({"agent_type": kind}))).assert_silent();
+        self.event("SubagentStop", json!({"agent_type": kind}))
+            .assert_silent();
         self.event("PostToolUse.Agent", json!({})).for_model()
     }
 }

@@ -200,7 +200,8 @@ fn the_variable_overrides_but_not_on_a_fresh_session() {
 fn errors_subagents_long_lines_and_half_lines_are_passed_over() {
     let mut session = Session::new(Some(200_000));
     let little = json!({"input_tokens": 0});
-    (session.replies(1, 130_000))
+    session
+        .replies(1, 130_000)
         .append(json!({"type": "user", "message": {"content": "x".repeat(300_000)}}))
         .append(json!({"type": "assistant", "isSidechain": true, "message": {"usage": little}}))
         .append(json!({"type": "assistant", "message": {"model": "<synthetic>", "usage": little}}))

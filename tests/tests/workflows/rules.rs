@@ -13,7 +13,9 @@ pub fn with_rule(trigger: Value, fields: Value) -> Sandbox {
 
 pub fn rule(trigger: Value, fields: Value) -> Value {
     let mut rule = json!({"name": "r", "match": trigger, "action": "remind", "message": "Mind."});
-    (rule.as_object_mut().unwrap()).extend(fields.as_object().unwrap().clone());
+    rule.as_object_mut()
+        .unwrap()
+        .extend(fields.as_object().unwrap().clone());
     rule
 }
 

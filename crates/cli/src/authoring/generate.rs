@@ -31,7 +31,9 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
         "{} is not a directory",
         text::path(&arguments.dir)
     );
-    let kind = (arguments.project_type.as_deref())
+    let kind = arguments
+        .project_type
+        .as_deref()
         .unwrap_or_else(|| recipes::project_type(&arguments.dir));
     let is_chosen = |recipe: &&Recipe| match arguments.recipes.as_slice() {
         [] => recipe.default_for.contains(&kind),

@@ -177,7 +177,11 @@ fn registered_hooks(arguments: &Arguments, path: &Path) -> Result<Report> {
                 .timeout
                 .map_or(launch.timeout, Duration::from_secs);
             let mut fired = stage.fire(&launch, &occasion)?;
-            (fired.answer.findings.iter_mut()).for_each(|it| it.place = Some(place.clone()));
+            fired
+                .answer
+                .findings
+                .iter_mut()
+                .for_each(|it| it.place = Some(place.clone()));
             let command = handler.command_line().unwrap_or_default();
             lines.extend(describe(&command, &occasion, &fired, false));
             hooks.push(to_json(&command, &occasion, &fired));

@@ -105,12 +105,15 @@ fn examples(opt_in: &OptIn) -> Vec<PathBuf> {
         let folders = file.parent().into_iter().flatten();
         let package: PathBuf = folders.take(2).collect();
         let extension = file.extension().map(ToOwned::to_owned);
-        (kinds.entry(extension).or_insert_with(BTreeMap::new))
+        kinds
+            .entry(extension)
+            .or_insert_with(BTreeMap::new)
             .entry(package)
             .or_insert(file);
     }
     let of_each = (MOST_EXAMPLES / kinds.len().max(1)).max(3);
-    (kinds.into_values())
+    kinds
+        .into_values()
         .flat_map(|packages| packages.into_values().take(of_each))
         .collect()
 }

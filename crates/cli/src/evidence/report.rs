@@ -36,7 +36,9 @@ impl Report {
             let (ledger, mut rows) = (site.ledger()?, Vec::new());
             for (number, item) in numbers(&items).into_iter().zip(items) {
                 let mut proofs = site.proofs(&ledger, &item, None)?;
-                (proofs.iter_mut()).for_each(|proof| proof.what = secrets::mask(&proof.what));
+                proofs
+                    .iter_mut()
+                    .for_each(|proof| proof.what = secrets::mask(&proof.what));
                 rows.push(Row {
                     number,
                     item,

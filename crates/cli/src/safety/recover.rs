@@ -150,7 +150,9 @@ impl Here {
         let project = Project::here()?;
         let settings: SnapshotSettings = settings::load(&COMMIT_ON_STOP, &project).parse()?;
         Ok(Self {
-            checkout: (project.checkout.clone())
+            checkout: project
+                .checkout
+                .clone()
                 .context("snapshots need a git repository, and this is not one")?,
             options: settings.into(),
             project,

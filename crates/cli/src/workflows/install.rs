@@ -115,7 +115,8 @@ fn command() -> Result<String> {
 
 fn host_folder() -> Result<PathBuf> {
     let chosen = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|it| !it.is_empty());
-    (chosen.map(PathBuf::from))
+    chosen
+        .map(PathBuf::from)
         .or_else(|| Some(std::env::home_dir()?.join(".claude")))
         .context("neither HOME nor CLAUDE_CONFIG_DIR names a directory")
 }

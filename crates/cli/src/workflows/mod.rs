@@ -71,7 +71,10 @@ impl Command {
 
 fn sweep(dry_run: bool) -> Result<()> {
     let project = Project::here()?;
-    let checkout = (project.checkout.as_ref()).context("this is not a git work tree")?;
+    let checkout = project
+        .checkout
+        .as_ref()
+        .context("this is not a git work tree")?;
     let findings = sweep::sweep(checkout, &project, dry_run)?;
     if findings.is_empty() {
         println!("This repository has no linked worktrees.");

@@ -89,7 +89,9 @@ fn waiting_note(_: &Value, project: &Project) -> Result<Option<String>> {
     let is_due = |note: &PathBuf| {
         notes::check_origin(note).is_ok() && notes::read(note).is_ok_and(|it| !it.is_empty())
     };
-    Ok((notes::waiting(project).find(is_due)).map(|_| style::warning("note waiting")))
+    Ok(notes::waiting(project)
+        .find(is_due)
+        .map(|_| style::warning("note waiting")))
 }
 
 fn model(input: &Value, _: &Project) -> Result<Option<String>> {
@@ -154,7 +156,10 @@ fn git(_: &Value, project: &Project) -> Result<Option<String>> {
         let was_cut = status.stdout.lines().any(|line| line == "[…]");
         shown += &style::warning(format!(" *{changes}{}", if was_cut { "+" } else { "" }));
     }
-    let distance = (status.stdout.lines()).find_map(|it| it.strip_prefix("# branch.ab +"));
+    let distance = status
+        .stdout
+        .lines()
+        .find_map(|it| it.strip_prefix("# branch.ab +"));
     if let Some((ahead, behind)) = distance.and_then(|it| it.split_once(" -")) {
         let ways = [('↑', ahead), ('↓', behind)]
             .into_iter()

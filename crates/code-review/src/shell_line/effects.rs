@@ -77,7 +77,9 @@ fn written(call: &Invocation) -> impl Iterator<Item = &str> {
         .redirections
         .iter()
         .filter(|it| it.access != Access::Read);
-    (outputs.map(|it| it.target.as_str())).filter(|target| !target.starts_with("/dev/"))
+    outputs
+        .map(|it| it.target.as_str())
+        .filter(|target| !target.starts_with("/dev/"))
 }
 
 fn is_a_looker(call: &Invocation) -> bool {

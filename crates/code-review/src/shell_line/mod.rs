@@ -31,7 +31,9 @@ pub fn can_fail(command: &str) -> bool {
     let reading = read(command, Path::new("/"));
     let is_check = |call: &Invocation| !call.words.is_empty() && !listed(IDLE, &call.program());
     let is_negated = command.starts_with("! ");
-    (reading.invocations.iter())
+    reading
+        .invocations
+        .iter()
         .any(|call| is_check(call) && (call.implied_by_success || is_negated))
 }
 
@@ -62,7 +64,9 @@ impl<'a> Line<'a> {
         };
         let above = end.ancestors().map(Path::to_owned);
         let mut starts = above.chain([end.join("_"), end.join("_/_")]);
-        (starts.find(leads_to_end)).map_or(line, |start| Self::started_in(text, &start))
+        starts
+            .find(leads_to_end)
+            .map_or(line, |start| Self::started_in(text, &start))
     }
 
     /// Whether the line runs `command` from `directory`, in a way that its status depends on.
@@ -147,7 +151,12 @@ impl<'a> Line<'a> {
     pub fn names_a_plan(&self) -> bool {
         let names =
             |text: &str| text.contains("PLAN") || text.to_lowercase().contains("harness/plan");
-        names(self.text) || (self.calls().iter().flat_map(|it| &it.words)).any(|word| names(word))
+        names(self.text)
+            || self
+                .calls()
+                .iter()
+                .flat_map(|it| &it.words)
+                .any(|word| names(word))
     }
 
     /// The directories that it worked in, and the files that it named by a path.

@@ -34,7 +34,7 @@ const HARMLESS_VARIABLES: &str = "CI NO_COLOR FORCE_COLOR TERM LANG LC_ALL PATH 
 pub(super) fn is_run_of(seen: &Invocation, wanted: &Invocation) -> bool {
     let directory = |call: &Invocation| call.directory.as_deref().map(real);
     let has_all_of = |a: &Invocation, b: &Invocation| {
-        (b.environment.iter()).all(|(name, _)| {
+        b.environment.iter().all(|(name, _)| {
             a.variable(name) == b.variable(name) || listed(HARMLESS_VARIABLES, name)
         })
     };

@@ -165,11 +165,14 @@ fn below(tree: &Tree, directory: &Path) -> Vec<Suite> {
 
 fn is_foreign(tree: &Tree, folder: &Path) -> bool {
     let relative = tree.relative(folder);
-    (relative.split('/')).any(|name| name.starts_with('.') || listed(FOREIGN, name))
+    relative
+        .split('/')
+        .any(|name| name.starts_with('.') || listed(FOREIGN, name))
 }
 
 fn detect(tree: &Tree, directory: &Path) -> Option<Suite> {
-    (declared(tree, directory).or_else(|| recipe(directory)))
+    declared(tree, directory)
+        .or_else(|| recipe(directory))
         .or_else(|| python::loose(tree, directory))
 }
 

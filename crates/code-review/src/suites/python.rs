@@ -99,7 +99,10 @@ fn own_python(tree: &Tree, directory: &Path) -> Option<String> {
     }
     let uses =
         |tool: &&str| directory.join(format!("{tool}.lock")).exists() && which::which(tool).is_ok();
-    (["uv", "poetry", "pdm"].into_iter().find(uses)).map(|tool| format!("{tool} run python"))
+    ["uv", "poetry", "pdm"]
+        .into_iter()
+        .find(uses)
+        .map(|tool| format!("{tool} run python"))
 }
 
 fn system_python() -> &'static str {

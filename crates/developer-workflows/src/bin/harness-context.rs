@@ -41,7 +41,9 @@ fn decide(context: &Context) -> Result<Outcome> {
         return Ok(Outcome::silent());
     }
     // Without this, the worst is that the model is told twice.
-    let _ = (context.session()).and_then(|session| session.write(LAST_SEEN, &Utc::now()));
+    let _ = context
+        .session()
+        .and_then(|session| session.write(LAST_SEEN, &Utc::now()));
     Ok(Outcome::silent().tell_model(lines.join("\n")))
 }
 
@@ -103,13 +105,16 @@ fn state_of(plan: &Plan) -> String {
 
 fn progress(file: &Path) -> String {
     // A clone's link could name any secret of the user's, so only Markdown is quoted.
-    let is_markdown = (real(file).extension()).is_some_and(|it| it.eq_ignore_ascii_case("md"));
+    let is_markdown = real(file)
+        .extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case("md"));
     let content = is_markdown.then(|| text::read(file, PROGRESS_BYTES).ok());
     let content = content.flatten().unwrap_or_default();
     let lines = content
         .rsplit(['\n', '\r'])
         .filter(|it| !it.trim().is_empty());
-    let mut last: Vec<_> = (lines.take(PROGRESS_LINES))
+    let mut last: Vec<_> = lines
+        .take(PROGRESS_LINES)
         .map(|line| format!("\n> {}", excerpt(line, LINE_LIMIT)))
         .collect();
     last.reverse();

@@ -100,7 +100,8 @@ fn hand_off(context: &Context, error: Option<&String>) -> Result<Outcome> {
         changed_files: files.map(|change| text::path(&change.path)).collect(),
         changed_count: changes.len(),
         open_task: task.map(|task| masked_excerpt(&task.name(), LINE_LIMIT)),
-        earlier_request: (notes.last_full_request)
+        earlier_request: notes
+            .last_full_request
             .filter(|full| Some(full) != notes.last_request.as_ref()),
         last_request: notes.last_request,
         passed_on: false,
@@ -119,10 +120,16 @@ fn sum_up(context: &Context, reason: &str) -> Result<Outcome> {
     let commits = commits.and_then(|(checkout, sitting)| commits_made(checkout, sitting));
     let uncommitted = checkout.and_then(|it| Some(standing::uncommitted(it).ok()?.len()));
     let plan = standing::current_plan(&context.project).ok().flatten();
-    let tasks = (plan.map(|plan| (plan.done(), plan.total()))).filter(|(_, total)| *total > 0);
-    let minutes = (sitting.as_ref()).map(|it| (Utc::now() - it.started).num_minutes());
+    let tasks = plan
+        .map(|plan| (plan.done(), plan.total()))
+        .filter(|(_, total)| *total > 0);
+    let minutes = sitting
+        .as_ref()
+        .map(|it| (Utc::now() - it.started).num_minutes());
     let prompts = sitting.as_ref().map_or(0, |it| it.prompts);
-    let request = (sitting.map(|it| it.first_request)).filter(|it| !it.is_empty());
+    let request = sitting
+        .map(|it| it.first_request)
+        .filter(|it| !it.is_empty());
 
     let counted = |number: Option<usize>, noun| Some(text::count(number.filter(|n| *n > 0)?, noun));
     let facts = [

@@ -49,7 +49,9 @@ pub fn apply(context: &Context) -> Result<Outcome> {
 fn fire_all<'a>(set: &'a RuleSet, scene: &Scene) -> Vec<(&'a str, Said)> {
     let context = scene.context;
     if scene.event == RuleEvent::SessionStart {
-        (set.problems(&context.project).into_iter()).for_each(|it| context.notify_once(it));
+        set.problems(&context.project)
+            .into_iter()
+            .for_each(|it| context.notify_once(it));
     }
     let is_candidate = |rule: &&Rule| !set.is_off(rule) && scene.could_match(&rule.trigger);
     let is_sound = |rule: &&Rule| {
@@ -62,7 +64,9 @@ fn fire_all<'a>(set: &'a RuleSet, scene: &Scene) -> Vec<(&'a str, Said)> {
     let mut all: Vec<(&str, Said)> = Vec::new();
     for rule in rules {
         // A refused call is no reason to run a command, or to use up a reminder.
-        let is_refused = (all.iter()).any(|it| matches!(it.1, Said::Verdict(Verdict::Refuse, _)));
+        let is_refused = all
+            .iter()
+            .any(|it| matches!(it.1, Said::Verdict(Verdict::Refuse, _)));
         if is_refused && rule.action > Action::Require {
             break;
         }
@@ -149,7 +153,12 @@ fn run(rule: &Rule, script: &str, scene: &Scene, captures: &Captures) -> Result<
         );
     }
     let limit = rule.timeout.map_or(DEFAULT_TIMEOUT, |span| span.0);
-    let limit = limit.min((scene.context.time_left()).saturating_sub(Duration::from_secs(5)));
+    let limit = limit.min(
+        scene
+            .context
+            .time_left()
+            .saturating_sub(Duration::from_secs(5)),
+    );
     let finished = process::run(command, limit).context("cannot start sh")?;
     let ending = match finished.status {
         _ if finished.succeeded() => return Ok(None),

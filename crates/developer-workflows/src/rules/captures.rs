@@ -91,7 +91,9 @@ fn pieces(template: &str) -> Vec<Piece<'_>> {
     let mut rest = template;
     while let Some((before, after)) = rest.split_once("{{") {
         pieces.push(Piece::Text(before));
-        let named = (after.split_once("}}")).and_then(|(inside, tail)| Some((name(inside)?, tail)));
+        let named = after
+            .split_once("}}")
+            .and_then(|(inside, tail)| Some((name(inside)?, tail)));
         let (piece, tail) = named.unwrap_or((Piece::Text("{{"), after));
         pieces.push(piece);
         rest = tail;

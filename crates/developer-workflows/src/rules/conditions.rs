@@ -48,18 +48,25 @@ fn is_met(condition: &Condition, scene: &Scene, captures: &mut Captures) -> Resu
 /// Whether the file will have a match that it does not have now, or has fewer times.
 fn adds(pattern: &Pattern, scene: &Scene, captures: &mut Captures) -> Result<bool> {
     // A file that is too large to read must not be a way past the rule.
-    let whole = (scene.changed_file().ok().flatten()).zip(scene.resulting_file().ok().flatten());
+    let whole = scene
+        .changed_file()
+        .ok()
+        .flatten()
+        .zip(scene.resulting_file().ok().flatten());
     let (before, after) = match (whole, scene.tool()) {
         (Some(whole), _) => whole,
         (None, Some(Tool::Write { content, .. })) => (String::new(), content.clone()),
-        (None, Some(Tool::Edit { replacements, .. })) => (replacements.iter())
+        (None, Some(Tool::Edit { replacements, .. })) => replacements
+            .iter()
             .map(|edit| (format!("{}\n", edit.old), format!("{}\n", edit.new)))
             .collect(),
         _ => return Ok(false),
     };
     let regex = pattern.regex()?;
     let mut had = HashMap::<_, i64>::new();
-    (regex.find_iter(&before)).for_each(|found| *had.entry(found.as_str()).or_default() += 1);
+    regex
+        .find_iter(&before)
+        .for_each(|found| *had.entry(found.as_str()).or_default() += 1);
     let added = regex.find_iter(&after).find(|found| {
         let left = had.entry(found.as_str()).or_default();
         *left -= 1;

@@ -80,11 +80,17 @@ pub fn claim(rule: &Rule, scene: &Scene, captures: &Captures) -> Result<bool> {
             firings.last.insert(key, Utc::now());
         }
         if scene.event.is_an_end() {
-            (firings.holds).insert(hold_key, (event.prompt_id.clone(), holds + 1));
+            firings
+                .holds
+                .insert(hold_key, (event.prompt_id.clone(), holds + 1));
         }
         true
     };
-    match (scene.context.session()).and_then(|session| session.update(RECORD, claim)) {
+    match scene
+        .context
+        .session()
+        .and_then(|session| session.update(RECORD, claim))
+    {
         // A rule with no limit to keep still works when the state cannot be written.
         Err(_) if matches!(rule.frequency, Frequency::Always) => Ok(!continued),
         claimed => claimed,

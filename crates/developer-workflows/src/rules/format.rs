@@ -189,6 +189,7 @@ impl Condition {
             ("lines", &self.lines),
             ("except", &self.except),
         ];
-        (all.into_iter()).filter_map(|(key, pattern)| Some((key, pattern.as_ref()?)))
+        all.into_iter()
+            .filter_map(|(key, pattern)| Some((key, pattern.as_ref()?)))
     }
 }

@@ -113,7 +113,11 @@ impl RuleSet {
     pub fn missing_value<'a>(&self, rule: &'a Rule) -> Option<&'a str> {
         let templates = rule.templates().into_iter();
         let mut names = templates.flat_map(|(_, template)| captures::names(template));
-        names.find(|name| (self.values.get(*name)).is_some_and(|value| value.trim().is_empty()))
+        names.find(|name| {
+            self.values
+                .get(*name)
+                .is_some_and(|value| value.trim().is_empty())
+        })
     }
 }
 

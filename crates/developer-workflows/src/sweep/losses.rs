@@ -55,7 +55,7 @@ impl<'a> Tree<'a> {
 
     /// The first reason to keep it, other than the commits that lead to its HEAD.
     pub fn loss(&self, main: &Path) -> Result<Option<String>> {
-        if let Some((_, meaning)) = (OWN_STATE.iter()).find(|it| self.git_dir.join(it.0).exists()) {
+        if let Some((_, meaning)) = OWN_STATE.iter().find(|it| self.git_dir.join(it.0).exists()) {
             return Ok(Some((*meaning).into()));
         }
         let found = |what: &str, paths: Vec<PathBuf>| {
@@ -65,7 +65,7 @@ impl<'a> Tree<'a> {
         let in_files = match &self.files {
             Some(files) => {
                 let changed = status::changes(files)?.into_iter().map(|it| it.path);
-                (found("uncommitted files", changed.collect()))
+                found("uncommitted files", changed.collect())
                     .or(found("ignored files", ignored_that_matter(files, main)?))
                     .or(found(
                         "files that git is told not to check",
@@ -106,7 +106,10 @@ impl<'a> Tree<'a> {
             "for-each-ref",
             "--format=%(if)%(symref)%(then)%(else)%(refname)%(end)",
         ]);
-        let listed = (listed.args(filter).args(["refs/heads", "refs/remotes"])).text()?;
+        let listed = listed
+            .args(filter)
+            .args(["refs/heads", "refs/remotes"])
+            .text()?;
         let lasts = |name: &&str| match name.strip_prefix("refs/heads/") {
             Some(name) => {
                 Some(name) != self.branch.as_deref()
@@ -171,7 +174,10 @@ fn ignored_that_matter(files: &Checkout, main: &Path) -> Result<Vec<PathBuf>> {
         let here = files.root.join(path);
         let in_cache = |folder: &Path| files.root.join(folder).join(CACHE_MARK).is_file();
         !CACHES.iter().any(|name| path.ends_with(name))
-            && !(path.ancestors().filter(|it| !it.as_os_str().is_empty())).any(in_cache)
+            && !path
+                .ancestors()
+                .filter(|it| !it.as_os_str().is_empty())
+                .any(in_cache)
             && !is_copy(&here, &main.join(path))
     };
     Ok(ignored.map(os::path_from_bytes).filter(matters).collect())

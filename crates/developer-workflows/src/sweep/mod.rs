@@ -47,7 +47,8 @@ pub fn sweep(checkout: &Checkout, project: &Project, dry_run: bool) -> Result<Ve
         })
         .transpose()?;
     let finding = |worktree: Worktree| {
-        let (fate, reason) = (worktree.settle(checkout, project, dry_run))
+        let (fate, reason) = worktree
+            .settle(checkout, project, dry_run)
             .unwrap_or_else(|error| (Fate::Reported, text::one_line(&format!("{error:#}"))));
         Finding {
             path: worktree.path,
@@ -99,7 +100,10 @@ impl Worktree {
         if !os::has_ended(process) {
             return Ok((Fate::Left, format!("process {process} still holds it")));
         }
-        let is_ours = (project.checkouts.iter()).any(|it| it.root.starts_with(&self.path));
+        let is_ours = project
+            .checkouts
+            .iter()
+            .any(|it| it.root.starts_with(&self.path));
         if is_ours || os::is_worked_in(&self.path) {
             return Ok((Fate::Left, "a process is working in it".into()));
         }

@@ -47,7 +47,11 @@ fn after<'a>(table: &[(&str, &[&str])], program: &str, call: &'a Invocation) -> 
         .input
         .iter()
         .filter(|_| !listed("vi vim nvim ex ed", program));
-    let texts = (call.arguments().iter().map(String::as_str)).chain(input.map(|it| it.text()));
+    let texts = call
+        .arguments()
+        .iter()
+        .map(String::as_str)
+        .chain(input.map(|it| it.text()));
     let rest = |line: &'a str| escapes.iter().find_map(|it| line.strip_prefix(it));
     texts.flat_map(str::lines).filter_map(rest).collect()
 }

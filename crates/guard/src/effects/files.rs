@@ -51,7 +51,9 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
         "wipe" => each(parse("").operands, Change::DeleteTree),
         "rimraf" | "del-cli" | "premove" => match parse("") {
             options if options.has("-d --dry-run") => Vec::new(),
-            options => (options.operands.iter())
+            options => options
+                .operands
+                .iter()
                 .filter(|pattern| !pattern.starts_with('!'))
                 .map(|pattern| Effect::File(as_search(pattern), Change::DeleteTree))
                 .collect(),

@@ -341,16 +341,21 @@ fn rejection(event: &HostEvent, json: &Value) -> Option<Finding> {
         let problem = specific
             .get("hookEventName")
             .map_or("missing".into(), Value::to_string);
-        (codes::MISSING_EVENT_NAME.found(format!(
-            "hookEventName is {problem}, so the whole answer is dropped"
-        )))
-        .fix(format!(
-            "Put \"hookEventName\": {:?} in {SPECIFIC}.",
-            event.name
-        ))
+        codes::MISSING_EVENT_NAME
+            .found(format!(
+                "hookEventName is {problem}, so the whole answer is dropped"
+            ))
+            .fix(format!(
+                "Put \"hookEventName\": {:?} in {SPECIFIC}.",
+                event.name
+            ))
     })
 }
 
 fn fields(object: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    (object.as_object().into_iter().flatten()).map(|(key, value)| (key.as_str(), value))
+    object
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, value)| (key.as_str(), value))
 }

@@ -98,19 +98,25 @@ impl Output {
     fn has_text_around_json(&self) -> bool {
         let text = self.stdout.trim();
         let line_starts = text.match_indices("\n{").map(|(offset, _)| offset + 1);
-        (text.find('{').into_iter().chain(line_starts).take(100)).any(|start| {
-            let first = serde_json::Deserializer::from_str(&text[start..])
-                .into_iter::<Value>()
-                .next();
-            let keys = [
-                "hookSpecificOutput",
-                "decision",
-                "continue",
-                "systemMessage",
-                "injectSteps",
-            ];
-            first.is_some_and(|it| it.is_ok_and(|it| keys.iter().any(|key| it.get(key).is_some())))
-        })
+        text.find('{')
+            .into_iter()
+            .chain(line_starts)
+            .take(100)
+            .any(|start| {
+                let first = serde_json::Deserializer::from_str(&text[start..])
+                    .into_iter::<Value>()
+                    .next();
+                let keys = [
+                    "hookSpecificOutput",
+                    "decision",
+                    "continue",
+                    "systemMessage",
+                    "injectSteps",
+                ];
+                first.is_some_and(|it| {
+                    it.is_ok_and(|it| keys.iter().any(|key| it.get(key).is_some()))
+                })
+            })
     }
 }
 

@@ -130,7 +130,9 @@ impl Stage {
         };
         let variables = self.variables(file, occasion);
         let words = match &launch.arguments {
-            Some(arguments) => ([&launch.command].into_iter().chain(arguments))
+            Some(arguments) => [&launch.command]
+                .into_iter()
+                .chain(arguments)
                 .map(|word| command_line::fill(word, &variables))
                 .collect(),
             None => vec![
@@ -201,7 +203,8 @@ impl Stage {
         let set = set
             .into_iter()
             .map(|(name, value)| (name.to_owned(), value));
-        (file.into_iter().flat_map(HooksFile::environment))
+        file.into_iter()
+            .flat_map(HooksFile::environment)
             .chain(set)
             .chain(self.environment.clone())
             .collect()

@@ -48,7 +48,9 @@ pub fn is_hooks_file(path: &Path) -> bool {
 /// Claude Code's own folder.
 pub fn user_folder() -> Option<PathBuf> {
     let chosen = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|it| !it.is_empty());
-    (chosen.map(PathBuf::from)).or_else(|| Some(std::env::home_dir()?.join(".claude")))
+    chosen
+        .map(PathBuf::from)
+        .or_else(|| Some(std::env::home_dir()?.join(".claude")))
 }
 
 /// Reads a file, a project, a plugin or a marketplace. `host` settles whose a file is.
@@ -245,7 +247,7 @@ impl Found {
                 self.findings.push(finding);
             }
         };
-        let source = (text::read(path, SIZE_LIMIT))
+        let source = text::read(path, SIZE_LIMIT)
             .inspect_err(|error| report(1, format!("{error:#}")))
             .ok()?;
         let strict = serde_json::from_str::<Value>(&source)
@@ -263,8 +265,9 @@ impl Found {
             (Err(error), _) => {
                 let error = error.to_string();
                 let located = error.strip_prefix(&format!("{}:", text::path(path)));
-                let (line, cause) =
-                    (located.and_then(|it| it.split_once(": "))).unwrap_or(("1", &error));
+                let (line, cause) = located
+                    .and_then(|it| it.split_once(": "))
+                    .unwrap_or(("1", &error));
                 report(line.parse().unwrap_or(1), cause.into());
                 None
             }

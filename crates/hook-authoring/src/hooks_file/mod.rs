@@ -74,7 +74,10 @@ impl HooksFile {
         let table = value_at(&self.document.value, &self.table);
         match self.dialect {
             Dialect::ClaudeCode => vec![(self.table.clone(), table)],
-            Dialect::Antigravity => (table.as_object().into_iter().flatten())
+            Dialect::Antigravity => table
+                .as_object()
+                .into_iter()
+                .flatten()
                 .map(|(name, events)| (vec![name.as_str().into()], events))
                 .collect(),
         }
@@ -168,5 +171,7 @@ fn start_of(file: &Path) -> Place {
 }
 
 fn parent(path: &Path) -> &Path {
-    (path.parent().filter(|it| *it != Path::new(""))).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|it| *it != Path::new(""))
+        .unwrap_or(Path::new("."))
 }

@@ -141,7 +141,8 @@ impl Linter<'_> {
         let code = source
             .lines()
             .filter(|line| !line.trim_start().starts_with(['#', '/']));
-        let mut names: Vec<_> = (code.flat_map(|line| line.split(|it| !is_in_name(it))))
+        let mut names: Vec<_> = code
+            .flat_map(|line| line.split(|it| !is_in_name(it)))
             .filter(|name| {
                 name.starts_with("CLAUDE_")
                     && payload_field(name).is_some()
@@ -159,7 +160,8 @@ impl Linter<'_> {
     fn target(&self, target: &Target) -> Option<Finding> {
         let word = &target.word;
         let Some(file) = &target.file else {
-            return (which::which(word).is_err())
+            return which::which(word)
+                .is_err()
                 .then(|| codes::COMMAND_NOT_FOUND.found(format!("{word} is not on the PATH")));
         };
         let follows_the_agent = target.is_relative && self.file.dialect == Dialect::ClaudeCode;
@@ -177,7 +179,10 @@ impl Linter<'_> {
             }
             Owner::Plugin(_) | Owner::User if follows_the_agent => Some(relative()),
             _ if !file.exists() => Some(not_found(file)),
-            _ => (target.is_program.then(|| cannot_start(file)).flatten())
+            _ => target
+                .is_program
+                .then(|| cannot_start(file))
+                .flatten()
                 .or_else(|| follows_the_agent.then(relative)),
         }
     }
@@ -192,13 +197,13 @@ fn not_found(file: &Path) -> Finding {
     let shown: PathBuf = file.components().collect();
     let finding = codes::SCRIPT_NOT_FOUND.found(format!("{} does not exist", shown.display()));
     let name = file.file_name().unwrap_or_default().to_string_lossy();
-    let beside = (file
+    let beside = file
         .parent()
         .and_then(|it| it.read_dir().ok())
         .into_iter()
         .flatten()
-        .flatten())
-    .map(|entry| entry.file_name().to_string_lossy().into_owned());
+        .flatten()
+        .map(|entry| entry.file_name().to_string_lossy().into_owned());
     let beside: Vec<_> = beside.collect();
     finding.suggest(&name, beside.iter().map(String::as_str))
 }

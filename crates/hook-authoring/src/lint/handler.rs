@@ -87,9 +87,9 @@ impl Linter<'_> {
             types.clone().find(|(kind, ..)| value["type"] == *kind)
         else {
             let finding = match value["type"].as_str() {
-                Some(typed) => (codes::INVALID_HOOK_TYPE
-                    .found(format!("{typed:?} is no type of handler")))
-                .suggest(typed, types.map(|(kind, ..)| *kind)),
+                Some(typed) => codes::INVALID_HOOK_TYPE
+                    .found(format!("{typed:?} is no type of handler"))
+                    .suggest(typed, types.map(|(kind, ..)| *kind)),
                 None => codes::INVALID_HOOK_TYPE.found("the handler has no type"),
             };
             self.report_key(at, "type", finding);
@@ -144,7 +144,8 @@ impl Linter<'_> {
             {
                 let finding = match *key {
                     "command" => codes::MISSING_COMMAND.found("the handler has no command"),
-                    _ => (codes::MISSING_FIELD.found(format!("the handler has no {key}")))
+                    _ => codes::MISSING_FIELD
+                        .found(format!("the handler has no {key}"))
                         .fix(format!("Set {key:?} to a string.")),
                 };
                 self.report_key(&handler.at, key, finding);

@@ -38,7 +38,7 @@ pub(super) fn check(dialect: Dialect, event: &HostEvent, text: &str) -> Vec<Find
     let is_tool = event.matches == Matches::Tool;
     let prefix = dialect.contract().mcp_prefix;
     match &matcher {
-        Matcher::Names(names) => (names.iter())
+        Matcher::Names(names) => names.iter()
             .filter(|name| !known.contains(&name.as_str()))
             .filter_map(|name| match name.strip_prefix(prefix).filter(|_| is_tool) {
                 Some(rest) if rest.trim_end_matches('_').contains("__") => None,

@@ -172,5 +172,9 @@ impl Linter<'_> {
 }
 
 fn keys(object: &Value) -> impl Iterator<Item = &str> {
-    (object.as_object().into_iter().flatten()).map(|(key, _)| key.as_str())
+    object
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, _)| key.as_str())
 }

@@ -151,7 +151,8 @@ fn places(payload: &Value) -> Vec<PathBuf> {
     let roots = payload["workspacePaths"].as_array().into_iter().flatten();
     let roots: Vec<_> = roots.filter_map(nonempty).map(PathBuf::from).collect();
     let target = target(arguments).unwrap_or_default();
-    let holder = (roots.iter())
+    let holder = roots
+        .iter()
         .filter(|root| Path::new(&target).starts_with(root))
         .max_by_key(|root| root.components().count());
     let cwd = nonempty(&payload["cwd"]).map(PathBuf::from);
@@ -252,7 +253,9 @@ fn call(call: &Value, cwd: Option<&PathBuf>) -> Result<Call> {
 
 fn replacement(edit: &Value) -> Option<Replacement> {
     Some(Replacement {
-        old: (either(edit, &["TargetContent", "Target"]).as_str()?).to_owned(),
+        old: either(edit, &["TargetContent", "Target"])
+            .as_str()?
+            .to_owned(),
         new: string(either(edit, &["ReplacementContent", "Replacement"])),
         all: is_true(&edit["AllowMultiple"]),
     })
@@ -275,5 +278,7 @@ fn is_true(value: &Value) -> bool {
 /// Some releases send each argument as a string that holds its JSON.
 fn unwrapped(value: &Value) -> Value {
     let inner = value.as_str().map(serde_json::from_str::<String>);
-    (inner.and_then(Result::ok)).map_or_else(|| value.clone(), Value::from)
+    inner
+        .and_then(Result::ok)
+        .map_or_else(|| value.clone(), Value::from)
 }

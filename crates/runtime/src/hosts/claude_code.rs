@@ -67,7 +67,9 @@ impl Host for ClaudeCode {
         let cwd = nonempty(&payload["cwd"]).map(PathBuf::from);
         let workspaces = payload["workspacePaths"].as_array().into_iter().flatten();
         let workspaces = workspaces.filter_map(nonempty).map(PathBuf::from);
-        let mut places: Vec<_> = (cwd.into_iter().chain(workspaces))
+        let mut places: Vec<_> = cwd
+            .into_iter()
+            .chain(workspaces)
             .chain(project_dir())
             .collect();
         if places.is_empty() {
@@ -213,7 +215,8 @@ fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Wh
         }
         Moment::TurnEnd => What::TurnEnd {
             continued,
-            background_work: (payload["background_tasks"].as_array())
+            background_work: payload["background_tasks"]
+                .as_array()
                 .is_some_and(|tasks| tasks.iter().any(|task| task["status"] == "running")),
             last_message: string(&payload["last_assistant_message"]),
         },
@@ -244,7 +247,8 @@ fn call(payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Call> {
         // Monitor can also watch a socket, with no command.
         ToolKind::Shell if name == "Monitor" && input["command"].is_null() => Tool::Other,
         ToolKind::Shell => Tool::Shell {
-            command: (input["command"].as_str())
+            command: input["command"]
+                .as_str()
                 .context("its shell call has no command")?
                 .to_owned(),
             other_reading: None,
@@ -293,7 +297,10 @@ fn task_list(input: &Value, response: &Value) -> Tool {
     let todos = input["todos"].as_array();
     let id = nonempty(&input["taskId"]).unwrap_or_else(|| string(&response["task"]["id"]));
     let items = match todos {
-        Some(todos) => (todos.iter().map(|it| item(string(&it["content"]), it))).collect(),
+        Some(todos) => todos
+            .iter()
+            .map(|it| item(string(&it["content"]), it))
+            .collect(),
         None if response["success"] == false => Vec::new(),
         None => vec![item(id, input)],
     };

@@ -133,7 +133,10 @@ fn without_lone_surrogates(json: &str) -> String {
     let escape = r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..";
     let escape = regex_lite::Regex::new(escape).expect("the pattern is valid");
     let mend = |found: &regex_lite::Captures| {
-        (found.get(1).map_or("\u{fffd}", |whole| whole.as_str())).to_owned()
+        found
+            .get(1)
+            .map_or("\u{fffd}", |whole| whole.as_str())
+            .to_owned()
     };
     escape.replace_all(json, mend).into_owned()
 }

@@ -24,7 +24,10 @@ pub fn fire_each_hook(install: &Install, problems: &mut Vec<Problem>) -> Result<
         };
         let entry = found.files.iter().find_map(|file| {
             // Where the hook can refuse, that is the registration to try.
-            let handler = (file.handlers().into_iter().filter(is_its))
+            let handler = file
+                .handlers()
+                .into_iter()
+                .filter(is_its)
                 .min_by_key(|it| it.event.name != "PreToolUse")?;
             let input = provocation(hook.name);
             Some((

@@ -52,7 +52,7 @@ pub fn check(project: &Project, installs: &Installs) -> Vec<Problem> {
     }
     problems.extend(our_own(project));
 
-    let watched = (installs.settings.iter()).map(|(file, settings)| {
+    let watched = installs.settings.iter().map(|(file, settings)| {
         (
             real(file),
             WATCHED_KEYS
@@ -64,10 +64,14 @@ pub fn check(project: &Project, installs: &Installs) -> Vec<Problem> {
     let ours = settings::user_file()
         .into_iter()
         .chain(settings::project_files(project));
-    let whole = (antigravitys.into_iter().chain(ours))
+    let whole = antigravitys
+        .into_iter()
+        .chain(ours)
         .filter_map(|file| Some((real(&file), text::read(&file, 1 << 20).ok()?)));
     let unset = json!(null).to_string().repeat(WATCHED_KEYS.len());
-    let digests = (watched.filter(|(_, it)| *it != unset).chain(whole))
+    let digests = watched
+        .filter(|(_, it)| *it != unset)
+        .chain(whole)
         .map(|(file, content)| (file, text::digest(content)));
     match changed_files(project, digests.collect()) {
         Ok(files) => problems.extend(files.iter().map(|file| {

@@ -95,7 +95,9 @@ impl Installs {
 
     /// The value that holds, and its file.
     pub fn setting(&self, pointer: &str) -> Option<(&Path, &Value)> {
-        (self.settings.iter().rev())
+        self.settings
+            .iter()
+            .rev()
             .find_map(|(file, settings)| Some((file.as_path(), settings.pointer(pointer)?)))
     }
 

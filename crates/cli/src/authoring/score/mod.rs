@@ -76,7 +76,8 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
             .collect::<Result<_, _>>()?,
     };
     for table in &mut tables {
-        (table.cases)
+        table
+            .cases
             .retain(|case| arguments.tools.is_empty() || arguments.tools.contains(&case.tool));
     }
     tables.retain(|table| !table.cases.is_empty());
@@ -141,7 +142,9 @@ fn launch(arguments: &Arguments) -> Result<Launch<'static>> {
                 || words[0].contains('=')
             {
                 true => vec!["sh".into(), "-c".into(), line.clone()],
-                false => (words.into_iter().enumerate())
+                false => words
+                    .into_iter()
+                    .enumerate()
                     .map(|(index, word)| settled(word, index == 0))
                     .collect(),
             }
@@ -161,7 +164,9 @@ fn settled(word: String, is_program: bool) -> String {
     let in_home = word.strip_prefix("~/").zip(std::env::home_dir());
     let path = in_home.map_or_else(|| PathBuf::from(&word), |(rest, home)| home.join(rest));
     let is_a_path = path.is_file() && (!is_program || word.contains('/'));
-    (std::path::absolute(path).ok().filter(|_| is_a_path))
+    std::path::absolute(path)
+        .ok()
+        .filter(|_| is_a_path)
         .map_or(word, |it| it.display().to_string())
 }
 
@@ -239,7 +244,10 @@ fn verdict(fired: &Fired) -> (Verdict, &str) {
         codes::BLOCK_WITHOUT_REASON.name,
         codes::PLAIN_TEXT_LOST.name,
     ];
-    let fault = (answer.findings.iter()).find(|it| it.is_error() && !harmless.contains(&it.code));
+    let fault = answer
+        .findings
+        .iter()
+        .find(|it| it.is_error() && !harmless.contains(&it.code));
     match (answer.decision, fault) {
         // A guard whose script is missing refuses everything, and has caught nothing.
         (_, Some(fault)) if fault.code == codes::DID_NOT_START.name => {

@@ -60,7 +60,8 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
         arguments.hooks.is_empty() || arguments.hooks.iter().any(|it| it == hook.name)
     };
     let claude = std::path::absolute(claude)?;
-    let proofs: Vec<_> = (checkrein_marketplace::hooks().filter(is_chosen))
+    let proofs: Vec<_> = checkrein_marketplace::hooks()
+        .filter(is_chosen)
         .map(|hook| prove(hook, &claude))
         .collect();
 

@@ -73,7 +73,10 @@ fn plan_at(path: &Path, known: &[PlanFile]) -> Option<PlanFile> {
     }
     let resolved = real(path);
     let known = known.iter().find(|plan| real(&plan.path) == resolved);
-    (known.cloned().or_else(|| PlanFile::at(&resolved))).or_else(|| PlanFile::at(path))
+    known
+        .cloned()
+        .or_else(|| PlanFile::at(&resolved))
+        .or_else(|| PlanFile::at(path))
 }
 
 fn before_edit(

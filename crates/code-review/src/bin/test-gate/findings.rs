@@ -47,14 +47,17 @@ impl Findings {
     }
 
     pub fn for_user(&self) -> impl Iterator<Item = String> {
-        (self.red.iter()).map(|red| format!("the tests are still red. {}", red.summary()))
+        self.red
+            .iter()
+            .map(|red| format!("the tests are still red. {}", red.summary()))
     }
 }
 
 impl Red {
     /// The old failures, and the new.
     fn apart(&self) -> (Vec<&String>, Vec<&String>) {
-        (self.failures.iter())
+        self.failures
+            .iter()
             .partition(|name| self.before.as_ref().is_some_and(|it| it.contains(name)))
     }
 

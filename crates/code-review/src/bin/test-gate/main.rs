@@ -26,7 +26,9 @@ fn main() -> ExitCode {
 fn decide(context: &Context) -> Result<Outcome> {
     let enabled = context.opted_in().then_some(true);
     let gate = Gate::over(&context.project, enabled, context.settings()?);
-    (gate.problems.iter()).for_each(|problem| context.notify_once(problem));
+    gate.problems
+        .iter()
+        .for_each(|problem| context.notify_once(problem));
     if !gate.enabled {
         return Ok(Outcome::silent());
     }

@@ -34,7 +34,7 @@ pub fn check(context: &Context, call: &Call, output: &Path, cooldown: u32) -> Re
     let present = (metadata.len(), metadata.modified()?);
     // Paging through a long output is not polling, so each range has its own record.
     let record = crate::record_name(context, "poll", output, &call.input.to_string());
-    let wait = (context.session()?).update(&record, |poll: &mut Poll| {
+    let wait = context.session()?.update(&record, |poll: &mut Poll| {
         poll.attempt(present, Utc::now(), cooldown)
     })?;
     Ok(wait.map_or_else(Outcome::silent, |seconds| {
@@ -86,7 +86,8 @@ mod tests {
         let mut poll = Poll::default();
         let attempt = |&(second, length): &(i64, u64)| {
             let now = DateTime::from_timestamp(1_000 + second, 0).unwrap();
-            (poll.attempt((length, SystemTime::UNIX_EPOCH), now, 15)).unwrap_or(0)
+            poll.attempt((length, SystemTime::UNIX_EPOCH), now, 15)
+                .unwrap_or(0)
         };
         reads.iter().map(attempt).collect()
     }

@@ -118,7 +118,8 @@ impl Lines {
     }
 
     fn covers(&self, first: u64, last: u64, slack: u64) -> bool {
-        (self.ranges.iter())
+        self.ranges
+            .iter()
             .any(|range| range.0 <= first + slack && last <= range.1.saturating_add(slack))
     }
 

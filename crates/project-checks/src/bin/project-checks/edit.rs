@@ -19,7 +19,10 @@ pub fn check(context: &Context, path: &Path) -> Result<Outcome> {
     if let Err(error) = turn::remember_edit(context, &path, &report) {
         context.notify_once(format!("project-checks cannot keep its notes: {error:#}"));
     }
-    let trouble = (report.trouble.as_ref()).map(|it| format!("project-checks: {it}"));
+    let trouble = report
+        .trouble
+        .as_ref()
+        .map(|it| format!("project-checks: {it}"));
     let outcome = if !report.failures.is_empty() {
         let mut reason = file::failures(&name, &report, OUTPUT_LIMIT);
         let lower = reason.to_lowercase();

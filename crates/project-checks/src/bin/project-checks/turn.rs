@@ -61,7 +61,8 @@ pub fn start(context: &Context, from_person: bool) -> Result<Outcome> {
     let mut untold = BTreeSet::new();
     if session.has(TURN) {
         untold = session.update(TURN, |turn: &mut Turn| {
-            (turn.checked).retain(|_, it| !from_person && it.state != State::Settled);
+            turn.checked
+                .retain(|_, it| !from_person && it.state != State::Settled);
             turn.ended = false;
             std::mem::take(&mut turn.untold)
         })?;
@@ -85,7 +86,7 @@ pub fn remember_edit(context: &Context, path: &Path, report: &Report) -> Result<
     }
     context.expect_at_turn_end()?;
     let checked = Checked::after(report);
-    (context.session()?).update(TURN, |turn: &mut Turn| {
+    context.session()?.update(TURN, |turn: &mut Turn| {
         turn.checked.insert(path.to_owned(), checked);
     })
 }
