@@ -25,6 +25,9 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         &format!(r#"(\s(?:-u|--user)[ =]?["']?[^\s:]+:){VALUE}"#),
         &format!(r"(\b(?:mysql\w*|mariadb\S*)\s(?:[^\n|;&]*\s)?-p){VALUE}"),
         &format!(r"(\b(?:sshpass|docker login|redis-cli)\s(?:[^\n|;&]*\s)?-[pa]\s*){VALUE}"),
+        &format!(r"(?i)(\bset\s+[\w.-]*{SECRET_NAME}\s+){VALUE}"),
+        &format!(r"(\bsecret set\s[^\n|;&]*(?:-b|--body)[ =]){VALUE}"),
+        r"(\b(?:echo|printf)\s+)[^\n|;&]+?(\s*\|[^\n|;&]*(?:--password-stdin|--with-token|sudo -S|secret set))",
         &format!(r"()\b(?:{TOKEN_PREFIXES}|xox[a-z]-)[\w-]{{16,}}"),
         r"()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
         r"()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
@@ -85,6 +88,18 @@ mod tests {
             (
                 "login --password hunter2 -v",
                 "login --password [masked] -v",
+            ),
+            (
+                "aws configure set aws_secret_access_key abc",
+                "aws configure set aws_secret_access_key [masked]",
+            ),
+            (
+                "gh secret set X --body abc",
+                "gh secret set X --body [masked]",
+            ),
+            (
+                "echo abc | docker login --password-stdin",
+                "echo [masked] | docker login --password-stdin",
             ),
             ("mysql -u root -phunter2 db", "mysql -u root -p[masked] db"),
             (&format!("use {key} now"), "use [masked] now"),

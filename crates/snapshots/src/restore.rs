@@ -29,7 +29,8 @@ pub struct Restored {
 
 struct Difference {
     path: PathBuf,
-    is_there: bool,
+    /// The id of what the path holds now.
+    present: Option<String>,
     wanted: Option<Blob>,
 }
 
@@ -57,6 +58,7 @@ pub fn restore(
     let is_asked =
         |file: &Path| paths.is_empty() || paths.iter().any(|path| file.starts_with(path));
     let mut differences = differences(checkout, present.exact(), target.trees.exact())?;
+    let forerunners = forerunners(checkout, target, &differences);
     differences.retain(|it| is_asked(&it.path) && !screen::is_control_file(&it.path));
     let mut unheld = unheld(checkout, &repository, present.files, &differences)?;
     for gap in &before.gaps {
@@ -67,7 +69,9 @@ pub fn restore(
     }
     let (spared, differences): (Vec<_>, Vec<_>) = differences.into_iter().partition(|it| {
         let was_skipped = target.skipped.iter().any(|path| it.path.starts_with(path));
-        unheld.contains(&it.path) || (it.wanted.is_none() && was_skipped)
+        unheld.contains(&it.path)
+            || forerunners.contains(&it.path)
+            || (it.wanted.is_none() && was_skipped)
     });
     let mut restored = Restored {
         before,
@@ -104,7 +108,7 @@ impl Restored {
         let doomed: Vec<_> = doomed.map(|it| &it.path).collect();
         // The prefix keeps a name that starts with a colon from being read as a pattern.
         let asked = path_list(doomed.iter().map(|path| Path::new(".").join(path)));
-        let check = checkout.git(["check-ignore", "-z", "--stdin"]);
+        let check = checkout.git(["check-ignore", "--no-index", "-z", "--stdin"]);
         let ignored = check.input(asked).output()?.stdout;
         let ignored: HashSet<_> = records(&ignored).map(os::path_from_bytes).collect();
         for path in doomed {
@@ -130,12 +134,12 @@ impl Restored {
         let mut due = Vec::new();
         for Difference {
             path,
-            is_there,
+            present,
             wanted,
         } in differences
         {
             let Some(blob) = wanted else { continue };
-            if *is_there || is_free(&checkout.root, path) {
+            if present.is_some() || is_free(&checkout.root, path) {
                 due.push((path, blob, checkout.root.join(path).symlink_metadata()));
             } else {
                 self.left_alone.push(path.clone());
@@ -225,13 +229,13 @@ fn differences(checkout: &Checkout, from: Oid, to: Oid) -> Result<Vec<Difference
     while let (Some(header), Some(path)) = (records.next(), records.next()) {
         let header = String::from_utf8_lossy(header);
         // A submodule's files are not in the snapshot, so there is nothing to put back.
-        if let [old_mode, mode, _, id, status] = header.split(' ').collect::<Vec<_>>()[..]
+        if let [old_mode, mode, old_id, id, status] = header.split(' ').collect::<Vec<_>>()[..]
             && old_mode != ":160000"
             && mode != "160000"
         {
             differences.push(Difference {
                 path: os::path_from_bytes(path),
-                is_there: status != "A",
+                present: (status != "A").then(|| old_id.to_owned()),
                 wanted: (status != "D").then(|| Blob {
                     mode: mode.to_owned(),
                     id: id.to_owned(),
@@ -240,6 +244,28 @@ fn differences(checkout: &Checkout, from: Oid, to: Oid) -> Result<Vec<Difference
         }
     }
     Ok(differences)
+}
+
+/// Files that are older than `target`, which lacks their content. They were ignored or skipped then,
+/// or were moved in from elsewhere, so they are not new work.
+fn forerunners(checkout: &Checkout, target: &Snapshot, all: &[Difference]) -> HashSet<PathBuf> {
+    let wanted = all.iter().filter_map(|it| it.wanted.as_ref());
+    let coming_back: HashSet<_> = wanted.map(|blob| &blob.id).collect();
+    let is_older = |path: &Path| {
+        let file = checkout.root.join(path).symlink_metadata().ok()?;
+        let newest = file.created().ok()?.max(file.modified().ok()?);
+        Some(newest < target.time.into())
+    };
+    all.iter()
+        .filter(|it| it.wanted.is_none())
+        .filter(|it| {
+            it.present
+                .as_ref()
+                .is_some_and(|id| !coming_back.contains(id))
+        })
+        .filter(|it| is_older(&it.path) == Some(true))
+        .map(|it| it.path.clone())
+        .collect()
 }
 
 /// Paths where the disk is not what `present` says: outside the sparse cone, marked

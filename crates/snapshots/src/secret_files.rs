@@ -20,6 +20,8 @@ const WORDS: &str = "secret credential password service-account service_account 
                      apikey api_key api-key";
 const STEMS: &str = "token .token";
 const DATA_EXTENSIONS: &str = "json yml yaml toml ini cfg conf txt csv xml properties";
+/// A script that exports a token is settings by another name.
+const SHELL_EXTENSIONS: &str = "sh bash zsh fish ps1 bat cmd";
 /// Parts of a name that mark a file as safe to share.
 const SHAREABLE: &str = "example sample template dist pub";
 /// What editors, merges and people add to the name of a copy.
@@ -58,7 +60,9 @@ fn has_secret_name(path: &Path) -> bool {
 /// A key file, a cloud account's JSON, or settings with a provider's token. Source code that only
 /// mentions one does not count, since leaving it out would lose work.
 fn has_secret_content(file: &Path) -> bool {
-    let is_data = data_stem(&original_name(file)).is_some();
+    let name = original_name(file);
+    let extension = name.rsplit('.').next().unwrap_or_default();
+    let is_data = data_stem(&name).is_some() || lists(SHELL_EXTENSIONS, extension);
     let length = if is_data { DATA_HEAD } else { KEY_HEAD };
     let mut head = Vec::new();
     let _ = std::fs::File::open(file).and_then(|file| file.take(length).read_to_end(&mut head));
@@ -103,6 +107,16 @@ fn lists(words: &str, word: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_token_makes_a_secret_of_a_script_but_not_of_source_code() {
+        let folder = tempfile::tempdir().unwrap();
+        let line = format!("export KEY=sk-{}", "a1".repeat(12));
+        for (name, expected) in [("env.sh", true), ("mask_test.py", false)] {
+            fs_err::write(folder.path().join(name), &line).unwrap();
+            assert_eq!(is_one(folder.path(), Path::new(name)), expected);
+        }
+    }
 
     #[test]
     fn secrets_are_told_from_source_code_and_examples() {

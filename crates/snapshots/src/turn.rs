@@ -41,7 +41,7 @@ pub fn turn_start(checkout: &Checkout) -> Result<Option<Snapshot>> {
     if !file.exists() {
         return Ok(None);
     }
-    let Some(mark): Option<Mark> = serde_json::from_slice(&fs_err::read(file)?)? else {
+    let Some(mark): Option<Mark> = serde_json::from_slice(&fs_err::read(&file)?)? else {
         return Ok(None);
     };
     let id = |hex: Option<String>| hex.as_deref().map(parse_id).transpose();
@@ -49,6 +49,7 @@ pub fn turn_start(checkout: &Checkout) -> Result<Option<Snapshot>> {
         .with_context(|| format!("the last turn started at {}, which is gone", mark.name))?;
     Ok(Some(Snapshot {
         name: mark.name,
+        time: fs_err::metadata(file)?.modified()?.into(),
         head: id(mark.head)?,
         skipped: mark.skipped.into_iter().map(PathBuf::from).collect(),
         ..snapshot

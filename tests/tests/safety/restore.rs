@@ -198,3 +198,30 @@ fn a_skipped_file_that_has_gone_is_named() {
     sandbox.sh("rm .env");
     assert_has!(undo(&sandbox), "missing    .env\nWhat is missing");
 }
+
+#[test]
+fn what_was_ignored_or_skipped_when_the_turn_began_is_not_taken_for_new() {
+    for (deed, kept) in [
+        (
+            "echo more >> data/db; : > .gitignore; git add -A",
+            "data/db",
+        ),
+        ("git add -f data/db", "data/db"),
+        (": > .git/info/exclude", "local.cfg"),
+        ("mv .env settings.off", "settings.off"),
+        ("mv ~/download.bin .", "download.bin"),
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox.sh("mkdir data; echo data/ > .gitignore; echo local.cfg > .git/info/exclude
+            echo 1 > data/db; echo 2 > local.cfg; echo 3 > .env; echo 4 > ~/download.bin; sleep 0.05");
+        start_turn(&sandbox);
+        sandbox.sh(&format!(
+            "{deed}; mv src moved; mkdir src; cp -p README.md copy; echo x >> copy"
+        ));
+        undo(&sandbox);
+        assert!(sandbox.exists(kept), "{deed}");
+        assert!(
+            sandbox.exists("src/main.txt") && !sandbox.exists("moved") && !sandbox.exists("copy")
+        );
+    }
+}

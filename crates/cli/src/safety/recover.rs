@@ -220,7 +220,7 @@ fn print_files(restored: &Restored) {
     }
     if !restored.left_alone.is_empty() {
         println!(
-            "A file is left alone when changing it could lose something that no snapshot holds."
+            "A file is left alone when it was ignored at the time, or no snapshot holds what it would lose."
         );
     }
     if !restored.missing.is_empty() {
