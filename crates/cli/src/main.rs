@@ -13,6 +13,7 @@ mod general;
 mod guard;
 mod log;
 mod safety;
+mod sessions;
 mod status;
 mod style;
 mod trust;

@@ -1,6 +1,6 @@
 use anstream::println;
 use anyhow::Result;
-use checkrein_developer_safety::notes;
+use checkrein_developer_safety::{KILL_SWITCH, notes};
 use checkrein_runtime::compatibility::{Effectiveness, effectiveness};
 use checkrein_runtime::jsonc::Document;
 use checkrein_runtime::project::Project;
@@ -61,9 +61,13 @@ fn agent(project: &Project) -> String {
     let reason = halt
         .reason()
         .map(|reason| format!(": {}", text::one_line(&reason)));
+    let state = match settings::load(&KILL_SWITCH, project).enabled {
+        Some(false) => "not halted, as kill-switch is off, though asked to be",
+        _ => "HALTED",
+    };
     format!(
         "{} by {}{}",
-        style::bad("HALTED"),
+        style::bad(state),
         text::path(&halt.file),
         reason.unwrap_or_default()
     )

@@ -66,6 +66,12 @@ impl Context {
             .transpose()
     }
 
+    /// Whether no agent is there, and the hook is only being tried. It then consumes, saves and
+    /// removes nothing.
+    pub fn is_rehearsal(&self) -> bool {
+        std::env::var_os(crate::state::REHEARSAL).is_some()
+    }
+
     /// Whether the settings say `"enabled": true`.
     pub fn opted_in(&self) -> bool {
         self.loaded.enabled == Some(true)

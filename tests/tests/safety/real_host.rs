@@ -197,3 +197,27 @@ fn a_slow_snapshot_at_session_end_outlives_the_host() {
     assert_has!(shown, "session end");
     assert_has!(shown, "+work");
 }
+
+#[test]
+fn the_command_reaches_a_session_that_started_further_up() {
+    for below in ["mkdir api", "git init -q api"] {
+        let sandbox = Sandbox::plain();
+        let Some(claude) = sandbox.claude(PLUGIN) else {
+            return;
+        };
+        sandbox.sh(below);
+        let person = |arguments: &[&str]| {
+            let mut command = sandbox.binary("checkrein");
+            command.args(arguments).current_dir(sandbox.path("api"));
+            move || assert!(command.output().unwrap().status.success())
+        };
+        let script = [
+            Step::bash("true").before(person(&["steer", "PELICAN"])),
+            Step::bash("touch after").before(person(&["stop", "no", "rm", "-rf"])),
+        ];
+        let run = claude.session(&sandbox.project, script).run().unwrap();
+        assert!(run.saw("PELICAN") && !sandbox.exists("after"), "{below}");
+        assert_eq!(sandbox.read(".harness/STOP"), "no rm -rf\n");
+        sandbox.checkrein_in("api", &["resume"]).success();
+    }
+}

@@ -174,6 +174,13 @@ fn each_subagent_is_shown_a_note_once() {
         assert_has!(fire().for_model(), "for all");
         fire().assert_silent();
     }
+    sandbox.checkrein(&["steer", "and more"]).success();
+    let second = sandbox.fire(
+        "steer",
+        "PreToolUse.Bash.subagent",
+        json!({"agent_id": "a"}),
+    );
+    assert!(second.for_model().ends_with("instructions.\n\nand more"));
     assert_has!(call(&sandbox).for_model(), "for all");
 }
 

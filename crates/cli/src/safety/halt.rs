@@ -11,7 +11,7 @@ use checkrein_runtime::state::{self, Folder};
 use checkrein_runtime::{settings, text};
 use serde_json::json;
 
-use crate::style;
+use crate::{sessions, style};
 
 pub fn stop(reason: &str, all: bool) -> Result<()> {
     let (project, switch) = if all {
@@ -21,10 +21,8 @@ pub fn stop(reason: &str, all: bool) -> Result<()> {
         let project = Project::here()?;
         // From a linked worktree the halt goes in the main one, where it reaches them all.
         let main = project.checkout.as_ref().and_then(|it| it.main_root());
-        let harness = main.map_or_else(
-            || project.harness(),
-            |main| Project::locate(&[main.into()]).harness(),
-        );
+        let main = main.map(|main| Project::locate(&[main.into()]));
+        let harness = sessions::harness(main.as_ref().unwrap_or(&project));
         fs_err::create_dir_all(&harness)?;
         (project, harness.join(STOP))
     };
@@ -72,10 +70,7 @@ pub fn resume(all: bool) -> Result<()> {
         switches.extend(journalled_switches()?);
     }
     for switch in &switches {
-        match fs_err::symlink_metadata(switch)?.is_dir() {
-            true => fs_err::remove_dir(switch)?,
-            false => fs_err::remove_file(switch)?,
-        }
+        lift(switch)?;
         record("resumed", "", switch, &project);
         println!("Removed {}", text::path(switch));
     }
@@ -91,6 +86,15 @@ pub fn resume(all: bool) -> Result<()> {
         ),
     }
     Ok(())
+}
+
+/// A folder with files in it is set aside, since they are not ours to delete.
+fn lift(switch: &Path) -> std::io::Result<()> {
+    if !fs_err::symlink_metadata(switch)?.is_dir() {
+        return fs_err::remove_file(switch);
+    }
+    let aside = format!("lifted-{}", chrono::Utc::now().format("%Y%m%dT%H%M%SZ"));
+    fs_err::remove_dir(switch).or_else(|_| fs_err::rename(switch, switch.with_extension(aside)))
 }
 
 /// The halts that were set with this command or that have stopped an agent, and still stand.

@@ -18,6 +18,7 @@ pub enum Command {
     /// Halt the agent at its next tool call
     Stop {
         /// What the agent is told
+        #[arg(allow_hyphen_values = true)]
         reason: Vec<String>,
         /// Halt every project on this machine
         #[arg(long)]
@@ -69,7 +70,11 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
-            Self::Stop { reason, all } => halt::stop(&reason.join(" "), all)?,
+            Self::Stop { mut reason, all } => {
+                // A reason may have dashes, so a flag that follows it arrives as its last word.
+                let all = reason.pop_if(|word| word == "--all").is_some() || all;
+                halt::stop(&reason.join(" "), all)?;
+            }
             Self::Resume { all } => halt::resume(all)?,
             Self::Steer { text } => steer(&text.join(" "))?,
             Self::Snapshots { all, json } => recover::list(all, json)?,
@@ -87,7 +92,7 @@ impl Command {
 
 fn steer(words: &str) -> Result<()> {
     let project = Project::here()?;
-    let note = notes::add(&project.harness(), words)?;
+    let note = notes::add(&crate::sessions::harness(&project), words)?;
     let when = match checkrein_runtime::halt::find(&project) {
         Some(_) => "once the halt is lifted",
         None => "at its next tool call or prompt",

@@ -157,7 +157,7 @@ fn explain(judgement: &Judgement) -> String {
 
 /// Saves the work that the call is about to delete or overwrite, and returns the new snapshots' names.
 fn snapshot(context: &Context, situation: &Situation, judgement: &mut Judgement) -> Vec<String> {
-    if std::env::var_os(checkrein_runtime::state::REHEARSAL).is_some() {
+    if context.is_rehearsal() {
         return Vec::new();
     }
     let (mut names, mut unsaved) = (Vec::new(), Vec::new());

@@ -18,6 +18,7 @@ fn decide(context: &Context) -> Result<Outcome> {
     let own_worktree = project.checkout.iter().filter(|it| it.is_linked_worktree());
     let all = || project.checkouts.iter().collect();
     let (why, checkouts): (_, Vec<_>) = match context.event.what {
+        _ if context.is_rehearsal() => return Ok(Outcome::silent()),
         What::Prompt { from_person, .. } if from_person => (TURN_START, all()),
         What::TurnEnd { .. } => ("stop", all()),
         What::TurnFailed { .. } => ("failed turn", all()),

@@ -39,14 +39,13 @@ fn decide(context: &Context) -> Result<Outcome> {
 
 fn deliver(context: &Context, note: &Path, effect: Effect) -> Result<Option<Outcome>> {
     if let Some(agent) = &context.event.agent {
-        let words = notes::read(note)?;
-        let written = fs_err::metadata(note).and_then(|it| it.modified()).ok();
-        let key = format!("steer {} {written:?} {words}", agent.id);
-        let is_new = !words.is_empty() && context.session()?.first_time(&key)?;
-        let shown = || Outcome::silent().tell_model(message(&words, note));
-        return Ok(is_new.then(|| shown().record("shown-to-subagent", &words)));
+        return show_to_subagent(context, note, &agent.id);
     }
-    let Some(archive) = notes::claim(note)? else {
+    let claimed = match context.is_rehearsal() {
+        true => Some(note.to_owned()),
+        false => notes::claim(note)?,
+    };
+    let Some(archive) = claimed else {
         return Ok(None);
     };
     let words = notes::read(&archive)?;
@@ -66,6 +65,21 @@ fn deliver(context: &Context, note: &Path, effect: Effect) -> Result<Option<Outc
         ));
     }
     Ok(Some(outcome.record("delivered", words)))
+}
+
+/// The note stays for the main agent, and may grow meanwhile. Only what is new is shown.
+fn show_to_subagent(context: &Context, note: &Path, agent: &str) -> Result<Option<Outcome>> {
+    let words = notes::read(note)?;
+    let written = fs_err::metadata(note).and_then(|it| it.modified()).ok();
+    let now = (written, words.clone());
+    let record = format!("steer-{}", text::digest(format!("{agent} {note:?}")));
+    let shown = context
+        .session()?
+        .update(&record, |shown| std::mem::replace(shown, now.clone()))?;
+    let added = words.strip_prefix(&format!("{}\n\n", shown.1));
+    let news = added.unwrap_or(&words);
+    let outcome = Outcome::silent().tell_model(message(news, note));
+    Ok((shown != now && !news.is_empty()).then(|| outcome.record("shown-to-subagent", news)))
 }
 
 fn message(words: &str, file: &Path) -> String {

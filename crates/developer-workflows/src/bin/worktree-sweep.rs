@@ -18,7 +18,8 @@ fn decide(context: &Context) -> Result<Outcome> {
         context.event.what,
         What::SessionStart(SessionSource::Compaction)
     );
-    let Some(checkout) = context.project.checkout.as_ref().filter(|_| !is_compaction) else {
+    let is_due = !is_compaction && !context.is_rehearsal();
+    let Some(checkout) = context.project.checkout.as_ref().filter(|_| is_due) else {
         return Ok(Outcome::silent());
     };
     let (mut removed, mut kept) = (Vec::new(), Vec::new());

@@ -1,4 +1,4 @@
-//! The one line that a broken install gets when a session starts.
+//! The start of a session: noting where it is, and one line if the install is broken.
 
 use std::io::Read;
 use std::path::PathBuf;
@@ -20,8 +20,15 @@ pub fn at_session_start() -> ExitCode {
     let directory = std::env::var("CLAUDE_PROJECT_DIR")
         .ok()
         .or(payload["cwd"].as_str().map(Into::into));
-    let problems =
-        Installs::of_claude_code(&directory.map_or(PathBuf::from("."), PathBuf::from)).problems;
+    let directory = directory.map_or(PathBuf::from("."), PathBuf::from);
+    if let Some(host) = std::env::var("CLAUDE_PID")
+        .ok()
+        .and_then(|it| it.parse().ok())
+    {
+        // Unnoted, the session is still reached from its own directory and within its repository.
+        let _ = crate::sessions::note(host, &directory);
+    }
+    let problems = Installs::of_claude_code(&directory).problems;
     let is_first = || {
         let session = Folder::session(payload["session_id"].as_str().unwrap_or_default());
         session
