@@ -49,6 +49,12 @@ codes! { OF_FILES:
     Error INVALID_SHAPE
         "A value has the wrong type, or `hooks` is not where the host looks for it."
         "Use the form {\"hooks\": {EVENT: [{\"hooks\": [HANDLER]}]}}."
+    Error INVALID_SETTING
+        "Another setting has a value that the host rejects, so it skips the whole file, hooks and plugins included."
+        "Correct the value. `claude doctor` checks every setting."
+    Error HOOKS_DISABLED
+        "The file switches all hooks off."
+        "Remove disableAllHooks."
     Error UNKNOWN_EVENT
         "The host has no such event, so these hooks never run."
         "Use a name that `checkrein recall events` lists."
@@ -89,7 +95,7 @@ codes! { OF_FILES:
         "This event ignores matchers, so the hook runs every time."
         "Remove the matcher, and filter in the hook."
     Error IF_NEVER_MATCHES
-        "`if` is compared with a tool call, so on any other event the hook never runs."
+        "`if` is one permission rule, compared with a tool call. No call that reaches this hook can match it."
         "Remove `if`."
     Warning GUARD_BEHIND_IF
         "`if` misses other spellings of a command: Bash(git push*) does not see `git -C . push` or `sh -c`."
@@ -106,11 +112,14 @@ codes! { OF_FILES:
     Error INVALID_COMMAND
         "The shell cannot parse the command. It then exits 2, which blocks."
         "Mend its quotes, or move it into a script."
+    Warning BASH_ONLY
+        "The host runs a command with /bin/sh, which on Debian and Ubuntu knows no bash syntax."
+        "Move it into a script that starts with #!/usr/bin/env bash."
     Error SCRIPT_NOT_FOUND
         "The command names a file that does not exist."
         "Correct the path."
     Error SCRIPT_NOT_EXECUTABLE
-        "The script cannot be started: it lacks the executable bit, or its #! line ends in a carriage return."
+        "The script cannot be started: it lacks the executable bit or its interpreter, or was saved with a byte-order mark or Windows line ends."
         "Run chmod +x on it."
     Warning COMMAND_NOT_FOUND
         "The program is not on the PATH."

@@ -168,6 +168,8 @@ pub(crate) fn mentions(line: &str) -> Vec<Mention> {
                 mentions.push(Mention {
                     name: name.to_owned(),
                     is_split: quote.is_none()
+                        && !line[..offset].ends_with("case ")
+                        && !is_in_heredoc(&line[..offset])
                         && !assigned.is_some_and(|(left, _)| left.chars().all(is_in_name)),
                     has_default: rest.starts_with('{')
                         && after.starts_with([':', '-'])
@@ -178,6 +180,27 @@ pub(crate) fn mentions(line: &str) -> Vec<Mention> {
         }
     }
     mentions
+}
+
+fn is_in_heredoc(before: &str) -> bool {
+    before
+        .split_once("<<")
+        .is_some_and(|(_, rest)| rest.contains('\n'))
+}
+
+/// `line` without what is quoted or escaped, and up to any heredoc's text.
+pub(crate) fn outside_quotes(line: &str) -> String {
+    let (mut bare, mut quote, mut characters) = (String::new(), None, line.chars());
+    while let Some(character) = characters.next() {
+        match (character, quote) {
+            ('\\', None | Some('"')) => drop(characters.next()),
+            ('"' | '\'', None) => quote = Some(character),
+            ('\n', None) if bare.contains("<<") => break,
+            (_, None) => bare.push(character),
+            _ => quote = quote.filter(|open| *open != character),
+        }
+    }
+    bare
 }
 
 pub(crate) fn is_in_name(character: char) -> bool {

@@ -1,6 +1,7 @@
 //! What we say of Claude Code, held against the real one.
 
 use checkrein_hook_authoring::Dialect;
+use checkrein_runtime::hosts::contract::claude_code::SETTINGS_TYPES;
 use checkrein_tests::{Run, Sandbox, Step, Value, json};
 
 use crate::{SETTINGS, codes, command, hooks, report};
@@ -219,12 +220,21 @@ fn a_file_loads_exactly_when_lint_has_no_finding() {
         "}]}]",
         r#"}, {"type": "command", "command": "true", "timeout": "5"}]}]"#,
     );
-    for text in [
+    let with = |setting: &str| good.replacen('{', &format!("{{{setting},"), 1);
+    let keys = SETTINGS_TYPES.iter().flat_map(|(_, keys)| *keys);
+    let mistyped = keys.map(|key| match key.split_once('.') {
+        Some((outer, inner)) => with(&format!(r#""{outer}": {{"{inner}": 1}}"#)),
+        None => with(&format!(r#""{key}": [1]"#)),
+    });
+    for text in mistyped.chain([
+        with(r#""permissions": {"defaultMode": "acceptedits"}"#),
+        with(r#""permissions": {"allow": []}, "cleanupPeriodDays": 30"#),
+        with(r#""disableAllHooks": true"#),
         format!("\u{feff}{good}"),
         format!("// mine\n{good}"),
         good.replace("60", "60,"),
         bad_sibling,
-    ] {
+    ]) {
         let sandbox = Sandbox::plain();
         let Some(claude) = sandbox.bare_claude() else {
             return;
@@ -236,6 +246,21 @@ fn a_file_loads_exactly_when_lint_has_no_finding() {
             .unwrap();
         assert_eq!(linted["ok"], sandbox.exists("fired"), "{text}");
     }
+}
+
+#[test]
+fn a_hook_that_says_it_is_async_refuses_nothing() {
+    let sandbox = Sandbox::plain();
+    let Some(claude) = sandbox.bare_claude() else {
+        return;
+    };
+    let line = r#"echo '{"async": true}'; sleep 2; echo no >&2; exit 2"#;
+    let ours = report(&sandbox, &["test", line]);
+    sandbox.write(SETTINGS, hooks("PreToolUse", "", command(line)).to_string());
+    let script = [Step::bash("touch ran")];
+    claude.session(&sandbox.project, script).run().unwrap();
+    assert!(sandbox.exists("ran") && ours["decision"] == "pass");
+    assert_eq!(codes(&ours), ["ASYNC_CANNOT_BLOCK"]);
 }
 
 #[test]

@@ -228,3 +228,18 @@ fn antigravitys_plugins_are_fired_and_compared_too() {
         ]
     );
 }
+
+#[test]
+fn a_settings_file_that_the_host_skips_is_found() {
+    let sandbox = Sandbox::repository();
+    let Some(claude) = sandbox.claude(&["developer-safety"]) else {
+        return;
+    };
+    let file = "../../.claude/settings.json";
+    let spoilt = sandbox.read(file).replacen('{', r#"{"attribution": 1,"#, 1);
+    sandbox.write(file, spoilt).write(".harness/STOP", "");
+    let script = [checkrein_tests::Step::bash("touch ran")];
+    claude.session(&sandbox.project, script).run().unwrap();
+    assert!(sandbox.exists("ran"));
+    assert_eq!(codes(&doctor(&sandbox, &[])), ["NOT_LOADED"]);
+}

@@ -322,3 +322,40 @@ fn an_agent_cannot_pass_a_refused_command_off_as_a_hook() {
     .success();
     assert_eq!(sandbox.read("README.md"), "uncommitted");
 }
+
+#[test]
+fn trying_our_hooks_in_a_real_project_takes_no_note_and_keeps_the_undo_point() {
+    let sandbox = Sandbox::repository();
+    sandbox.fire("commit-on-stop", "UserPromptSubmit", json!({}));
+    sandbox.write("README.md", "the agent's");
+    sandbox.checkrein(&["steer", "hello"]).success();
+    let plugin = sandbox.marketplace().join("plugins/developer-safety");
+    let fired = report(
+        &sandbox,
+        &["test", "--plugin", plugin.to_str().unwrap(), "--cwd", "."],
+    );
+    assert_has!(fired["hooks"].to_string(), "hello");
+    assert_eq!(sandbox.sh("ls .harness"), "STEER.md");
+    sandbox.checkrein(&["undo"]).success();
+    assert_eq!(sandbox.read("README.md"), "readme\n");
+}
+
+#[test]
+fn a_shell_that_trips_is_no_refusal_and_no_pass() {
+    let sandbox = Sandbox::plain();
+    script(&sandbox, "broken.sh", "if then");
+    for (line, code) in [
+        ("./broken.sh", "DID_NOT_START"),
+        (
+            "no-such-jq .a | grep -q rm && exit 2; exit 0",
+            "COMMAND_NOT_FOUND",
+        ),
+    ] {
+        assert_eq!(codes(&report(&sandbox, &["test", line])), [code]);
+    }
+    let linter = report(
+        &sandbox,
+        &["test", "sh -n broken.sh", "--event", "PostToolUse"],
+    );
+    assert_eq!(linter["ok"], true, "its complaint is meant for the model");
+}

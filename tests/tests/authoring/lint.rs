@@ -30,6 +30,26 @@ fn table() -> Vec<(&'static str, Value, &'static str)> {
     let flat = |line| json!({"mine": {"Stop": [command(line)]}});
     vec![
         (SETTINGS, json!({"permissions": {}}), ""),
+        (SETTINGS, json!({"permissions": {"allow": "Bash"}}), "INVALID_SETTING"),
+        (SETTINGS, json!({"permissions": {"defaultMode": "acceptedits"}}), "INVALID_SETTING"),
+        (SETTINGS, json!({"disableAllHooks": true, "hooks": running("true")["hooks"]}), "HOOKS_DISABLED"),
+        (SETTINGS, before(with("if", json!("bash(touch *)"))), "IF_NEVER_MATCHES"),
+        (SETTINGS, before(with("if", json!("touch *"))), "IF_NEVER_MATCHES"),
+        (SETTINGS, before(with("if", json!("Bash(rm *)|Bash(touch *)"))), "IF_NEVER_MATCHES"),
+        (SETTINGS, before(with("if", json!("Edit(*.ts)"))), "IF_NEVER_MATCHES"),
+        (SETTINGS, hooks("PostToolUse", "Write", with("if", json!("Edit(*.ts)"))), ""),
+        (SETTINGS, matching("Write|Bash(touch.*)"), "MATCHER_MATCHES_NOTHING"),
+        (SETTINGS, matching("^(Write|Edti)$"), "MATCHER_MATCHES_NOTHING"),
+        (SETTINGS, matching("^(?:Write|Edit)$|(Web|Notebook).*"), ""),
+        (SETTINGS, matching(".*memory.*"), ""),
+        (SETTINGS, running("[[ -f a ]] && exit 2"), "BASH_ONLY"),
+        (SETTINGS, running(r#"grep -q rm <<< "$(cat)""#), "BASH_ONLY"),
+        (SETTINGS, running("bash -c '[[ -f a ]]'; echo open source '<<<'"), ""),
+        (SETTINGS, running("case $CLAUDE_PROJECT_DIR in *) cat <<E\n$CLAUDE_PROJECT_DIR\nE\nesac"), ""),
+        (SETTINGS, running(r#""$CLAUDE_PROJECT_DIR"/careful.sh"#), ""),
+        (SETTINGS, running(r#""$CLAUDE_PROJECT_DIR"/lost.py"#), "SCRIPT_NOT_EXECUTABLE"),
+        (SETTINGS, running(r#""$CLAUDE_PROJECT_DIR"/marked.py"#), "SCRIPT_NOT_EXECUTABLE"),
+        (SETTINGS, running(r#"sh "$CLAUDE_PROJECT_DIR"/crlf.sh"#), "SCRIPT_NOT_EXECUTABLE"),
         (SETTINGS, json!([]), "INVALID_SHAPE"),
         (SETTINGS, json!({"hooks": []}), "INVALID_SHAPE"),
         (SETTINGS, json!({"Stop": []}), "INVALID_SHAPE"),
@@ -110,8 +130,17 @@ fn each_mistake_gets_its_code_and_every_code_has_a_case() {
         "myth.sh",
         "prettier --write \"$CLAUDE_FILE_PATHS\"",
     );
-    script(&sandbox, "crlf.sh", "");
+    script(
+        &sandbox,
+        "careful.sh",
+        "echo ${CLAUDE_SESSION_ID:-none} CLAUDE_COMMAND",
+    );
+    for name in ["crlf.sh", "lost.py", "marked.py"] {
+        script(&sandbox, name, "");
+    }
     sandbox
+        .write("lost.py", "#!/usr/bin/env python9\n")
+        .write("marked.py", "\u{feff}#!/bin/sh\n")
         .write("plain.sh", "true")
         .write("crlf.sh", "#!/bin/sh\r\ntrue\r\n");
     let (mut wrong, mut seen) = (Vec::new(), BTreeSet::from(["", "INVALID_JSON"]));

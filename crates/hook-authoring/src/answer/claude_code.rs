@@ -6,16 +6,25 @@ use checkrein_runtime::hosts::contract::claude_code::GENERAL_OUTPUTS;
 use checkrein_runtime::text;
 use serde_json::Value;
 
+use super::schema::{SPECIFIC, fields, rejection};
 use super::{Answer, Decision, Output, string};
 use crate::{Finding, codes};
-
-const SPECIFIC: &str = "hookSpecificOutput";
 
 pub(super) fn decode(event: &HostEvent, handler: &Value, output: &Output) -> Answer {
     let mut reader = Reader {
         event,
         answer: Answer::default(),
         failure: None,
+    };
+    // A hook can also go to the background by saying so in its first line.
+    let (first, rest) = output
+        .stdout
+        .split_once('\n')
+        .unwrap_or((&output.stdout, ""));
+    let says_async = serde_json::from_str::<Value>(first).is_ok_and(|it| it["async"] == true);
+    let output = &Output {
+        stdout: if says_async { rest } else { &output.stdout }.to_owned(),
+        ..output.clone()
     };
     let breakdown = output.breakdown();
     let json = output.exit_code.and_then(|_| reader.parse(output));
@@ -57,7 +66,7 @@ pub(super) fn decode(event: &HostEvent, handler: &Value, output: &Output) -> Ans
         }
     }
     let mut answer = reader.answer;
-    if handler["async"] == true
+    if (says_async || handler["async"] == true)
         && handler["asyncRewake"] != true
         && answer.decision != Decision::Pass
     {
@@ -299,63 +308,4 @@ impl Reader<'_> {
         }
         self.answer.model_sees.push(said);
     }
-}
-
-/// Why the host's schema turns the whole answer down, if it does.
-fn rejection(event: &HostEvent, json: &Value) -> Option<Finding> {
-    let specific = &json[SPECIFIC];
-    let general = fields(json).filter(|(key, _)| GENERAL_OUTPUTS.contains(key));
-    let own = fields(specific).filter(|(key, _)| event.outputs.contains(key));
-    let placed = general
-        .map(|it| (true, it))
-        .chain(own.map(|it| (false, it)));
-    for (is_general, (key, value)) in placed {
-        let one_of = |words: &[&str]| words.iter().any(|word| value == word);
-        let (fits, wanted) = match key {
-            _ if value.is_null() => {
-                return Some(
-                    codes::NULL_FIELD
-                        .found(format!("{key} is null, so the whole answer is dropped")),
-                );
-            }
-            "decision" if is_general => (one_of(&["approve", "block"]), "\"block\" or \"approve\""),
-            "permissionDecision" => (
-                one_of(&["allow", "deny", "ask", "defer"]),
-                "allow, deny, ask or defer",
-            ),
-            "continue" | "suppressOutput" | "retry" | "reloadSkills" => {
-                (value.is_boolean(), "true or false")
-            }
-            SPECIFIC | "updatedInput" | "decision" | "content" => (value.is_object(), "an object"),
-            "watchPaths" => (value.is_array(), "a list"),
-            "updatedToolOutput" | "updatedMCPToolOutput" => continue,
-            _ => (value.is_string(), "a string"),
-        };
-        if !fits {
-            let finding = codes::INVALID_OUTPUT
-                .found(format!("{key} is {value}, so the whole answer is dropped"));
-            return Some(finding.fix(format!("Make it {wanted}.")));
-        }
-    }
-    (specific.is_object() && specific["hookEventName"] != event.name).then(|| {
-        let problem = specific
-            .get("hookEventName")
-            .map_or("missing".into(), Value::to_string);
-        codes::MISSING_EVENT_NAME
-            .found(format!(
-                "hookEventName is {problem}, so the whole answer is dropped"
-            ))
-            .fix(format!(
-                "Put \"hookEventName\": {:?} in {SPECIFIC}.",
-                event.name
-            ))
-    })
-}
-
-fn fields(object: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    object
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(key, value)| (key.as_str(), value))
 }

@@ -2,10 +2,12 @@
 
 mod antigravity;
 mod claude_code;
+mod schema;
 
 use std::fmt;
 
 use checkrein_runtime::hosts::HostEvent;
+use checkrein_runtime::hosts::contract::Block;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -69,6 +71,7 @@ pub fn decode(dialect: Dialect, event: &HostEvent, handler: &Value, output: &Out
         Dialect::ClaudeCode => claude_code::decode(event, handler, output),
         Dialect::Antigravity => antigravity::decode(event, output),
     };
+    answer.findings.extend(output.stumble(event));
     answer.model_sees.retain(|text| !text.trim().is_empty());
     answer.user_sees.retain(|text| !text.trim().is_empty());
     answer
@@ -90,6 +93,38 @@ impl Output {
             Some(2) if lacks_script => Some(codes::DID_NOT_START.found(format!(
                 "the script did not start, and that exits 2, which blocks: {said}"
             ))),
+            _ => None,
+        }
+    }
+
+    /// A shell's own complaint, behind an exit status that looks like an answer.
+    fn stumble(&self, event: &HostEvent) -> Option<Finding> {
+        let said = |ends: &[&str]| {
+            let mut lines = self.stderr.lines();
+            lines.find(|line| ends.iter().any(|it| line.contains(it)))
+        };
+        match self.exit_code? {
+            0 => said(&[": not found", ": command not found"]).map(|line| {
+                codes::COMMAND_NOT_FOUND
+                    .found(format!("the hook went on without a program: {line}"))
+            }),
+            // After a tool, such a line may be a linter's about the agent's file.
+            2 => said(&[
+                ": Syntax error: ",
+                ": syntax error near ",
+                ": syntax error: ",
+            ])
+            .filter(|line| {
+                line.starts_with("/bin/sh:")
+                    || matches!(event.block, Block::Refuses | Block::Cancels)
+            })
+            .map(|line| {
+                codes::DID_NOT_START
+                    .found(format!(
+                        "a syntax error exits 2, which blocks everything: {line}"
+                    ))
+                    .fix("Mend it. A command runs in /bin/sh, which may not be bash.")
+            }),
             _ => None,
         }
     }

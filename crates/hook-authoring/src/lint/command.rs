@@ -1,17 +1,29 @@
 //! Whether a handler's command can start, and finds what it expects.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use checkrein_runtime::text;
 
 use super::Linter;
+use super::script::{SIZE_LIMIT, cannot_start, not_found};
 use crate::command_line::{self, Target, is_in_name};
 use crate::hooks_file::{Handler, Owner};
 use crate::{Dialect, Finding, codes};
 
 const PROJECT_DIR: &str = "CLAUDE_PROJECT_DIR";
-const SCRIPT_LIMIT: u64 = 256 << 10;
+/// Outside quotes, each of these is bash's alone.
+const BASH_SYNTAX: &[&str] = &[
+    "[[ ",
+    "<<<",
+    "<(",
+    ">(",
+    "=(",
+    "&>",
+    "\nsource ",
+    "; source ",
+    "&& source ",
+];
 
 /// Variables that circulate in examples, by how their names end, and the payload's field to read.
 const IMAGINED: &[(&str, &str)] = &[
@@ -38,6 +50,15 @@ impl Linter<'_> {
         }
         let arguments = handler.arguments();
         let mut findings = self.variables(&line, arguments.is_some());
+        let bare = format!("\n{}", command_line::outside_quotes(command));
+        let in_bash = BASH_SYNTAX.iter().find(|it| bare.contains(*it));
+        if let Some(syntax) = in_bash.filter(|_| arguments.is_none()) {
+            let message = format!(
+                "`{}` is bash syntax, and the host uses /bin/sh",
+                syntax.trim()
+            );
+            findings.push(codes::BASH_ONLY.found(message));
+        }
         match command_line::targets(
             command,
             arguments.as_deref(),
@@ -135,19 +156,15 @@ impl Linter<'_> {
 
     /// A script may have variables of its own, so only the well-known mistakes count.
     fn variables_in_script(&self, target: &Target) -> Vec<Finding> {
-        let Some(Ok(source)) = target.file.as_ref().map(|it| text::read(it, SCRIPT_LIMIT)) else {
+        let Some(Ok(source)) = target.file.as_ref().map(|it| text::read(it, SIZE_LIMIT)) else {
             return Vec::new();
         };
         let code = source
             .lines()
             .filter(|line| !line.trim_start().starts_with(['#', '/']));
         let mut names: Vec<_> = code
-            .flat_map(|line| line.split(|it| !is_in_name(it)))
-            .filter(|name| {
-                name.starts_with("CLAUDE_")
-                    && payload_field(name).is_some()
-                    && self.is_unset(name, &source)
-            })
+            .flat_map(imagined_variables)
+            .filter(|name| self.is_unset(name, &source))
             .collect();
         names.sort_unstable();
         names.dedup();
@@ -179,11 +196,7 @@ impl Linter<'_> {
             }
             Owner::Plugin(_) | Owner::User if follows_the_agent => Some(relative()),
             _ if !file.exists() => Some(not_found(file)),
-            _ => target
-                .is_program
-                .then(|| cannot_start(file))
-                .flatten()
-                .or_else(|| follows_the_agent.then(relative)),
+            _ => cannot_start(file, target.is_program).or_else(|| follows_the_agent.then(relative)),
         }
     }
 }
@@ -193,33 +206,15 @@ fn payload_field(variable: &str) -> Option<&'static str> {
     found.map(|(_, field)| *field)
 }
 
-fn not_found(file: &Path) -> Finding {
-    let shown: PathBuf = file.components().collect();
-    let finding = codes::SCRIPT_NOT_FOUND.found(format!("{} does not exist", shown.display()));
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    let beside = file
-        .parent()
-        .and_then(|it| it.read_dir().ok())
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.file_name().to_string_lossy().into_owned());
-    let beside: Vec<_> = beside.collect();
-    finding.suggest(&name, beside.iter().map(String::as_str))
-}
-
-fn cannot_start(file: &Path) -> Option<Finding> {
-    let shown: PathBuf = file.components().collect();
-    let because =
-        |cause| codes::SCRIPT_NOT_EXECUTABLE.found(format!("{} {cause}", shown.display()));
-    if cfg!(windows) {
-        return None;
-    }
-    if which::which(file).is_err() {
-        return Some(because("is not executable"));
-    }
-    let source = text::read(file, SCRIPT_LIMIT).ok()?;
-    (source.starts_with("#!") && source.split('\n').next()?.ends_with('\r')).then(|| {
-        because("has Windows line ends, which spoil its #! line").fix("Save it with LF line ends.")
+/// Those that a script's line reads from the environment, with nothing to fall back on.
+fn imagined_variables(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|it| !is_in_name(it)).filter(move |name| {
+        let Some(field) = payload_field(name).filter(|_| name.starts_with("CLAUDE_")) else {
+            return false;
+        };
+        let (before, after) = line.split_once(name).unwrap_or_default();
+        let is_read = before.ends_with(['$', '{']) || before.to_lowercase().contains("env");
+        let has_default = after.starts_with(":-") && !after.starts_with(":-}");
+        is_read && !has_default && !line.contains(field)
     })
 }

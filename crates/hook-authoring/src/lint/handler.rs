@@ -3,7 +3,7 @@
 use checkrein_runtime::hosts::contract::{Block, Matches, antigravity, claude_code};
 use serde_json::Value;
 
-use super::Linter;
+use super::{Linter, matching};
 use crate::hooks_file::{Handler, below};
 use crate::matcher::Matcher;
 use crate::{Dialect, codes};
@@ -111,6 +111,9 @@ impl Linter<'_> {
             Some(_) if event.matches != Matches::Tool => {
                 let message = format!("{} has no tool call to compare `if` with", event.name);
                 self.report_key(at, "if", codes::IF_NEVER_MATCHES.found(message));
+            }
+            Some(rule) if let Some(finding) = matching::check_if(rule, handler.matcher) => {
+                self.report_key(at, "if", finding);
             }
             Some(rule) if guards && rule.starts_with("Bash(") && rule != "Bash(*)" => {
                 let message = format!(

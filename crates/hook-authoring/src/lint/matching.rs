@@ -3,7 +3,7 @@
 use checkrein_runtime::hosts::HostEvent;
 use checkrein_runtime::hosts::contract::Matches;
 
-use crate::codes::{INVALID_REGEX, MATCHER_IGNORED, MATCHER_MATCHES_NOTHING};
+use crate::codes::{IF_NEVER_MATCHES, INVALID_REGEX, MATCHER_IGNORED, MATCHER_MATCHES_NOTHING};
 use crate::matcher::Matcher;
 use crate::{Dialect, Finding};
 
@@ -38,16 +38,84 @@ pub(super) fn check(dialect: Dialect, event: &HostEvent, text: &str) -> Vec<Find
     let is_tool = event.matches == Matches::Tool;
     let prefix = dialect.contract().mcp_prefix;
     match &matcher {
-        Matcher::Names(names) => names.iter()
+        Matcher::Names(names) => names
+            .iter()
             .filter(|name| !known.contains(&name.as_str()))
             .filter_map(|name| match name.strip_prefix(prefix).filter(|_| is_tool) {
                 Some(rest) if rest.trim_end_matches('_').contains("__") => None,
-                Some(_) => Some(nothing(name).fix(format!("A plain name must be the whole name. For all of a server's tools, write \"{}__.*\".", name.trim_end_matches('_')))),
+                Some(_) => Some(nothing(name).fix(for_a_whole_server(name))),
                 None => Some(nothing(name)),
             })
             .collect(),
-        _ if known.iter().any(|name| matcher.matches(name)) => Vec::new(),
-        _ if is_tool && (text.contains("mcp") || text.contains("__")) => Vec::new(),
-        _ => vec![nothing(text)],
+        _ => alternatives(text)
+            .into_iter()
+            .filter(|part| {
+                let may_be_mcp =
+                    part.contains("mcp") || part.contains("__") || part.starts_with(".*");
+                let is_dead = |it: Matcher| !known.iter().any(|name| it.matches(name));
+                !(is_tool && may_be_mcp)
+                    && Matcher::new(dialect, &format!("(?:{part})")).is_ok_and(is_dead)
+            })
+            .map(nothing)
+            .collect(),
     }
+}
+
+/// Whether no call that `matcher` lets through can match the permission rule of an `if`.
+pub(super) fn check_if(rule: &str, matcher: &str) -> Option<Finding> {
+    let dialect = Dialect::ClaudeCode;
+    let tool = rule.split('(').next().unwrap_or_default();
+    // A rule for one of these covers its relatives.
+    let covered: &[&str] = match tool {
+        "Edit" => &["Edit", "Write", "NotebookEdit"],
+        "Read" => &["Read", "Glob", "Grep"],
+        _ => &[tool],
+    };
+    let is_excluded = |it: Matcher| !covered.iter().any(|name| it.matches(name));
+    let (cause, fix) = if tool.contains('*') && !tool.contains(' ') || tool.starts_with("mcp__") {
+        return None;
+    } else if dialect.tools().all(|name| name != tool) {
+        ("names no tool", "Write a rule such as Bash(git *).")
+    } else if dialect
+        .tools()
+        .any(|name| rule.contains(&format!(")|{name}(")))
+    {
+        (
+            "is more than one rule",
+            "Give each rule a handler of its own.",
+        )
+    } else if Matcher::new(dialect, matcher).is_ok_and(is_excluded) {
+        (
+            "is for a tool that the matcher leaves out",
+            "Make the two agree.",
+        )
+    } else {
+        return None;
+    };
+    let finding = IF_NEVER_MATCHES.found(format!("{rule:?} {cause}"));
+    Some(finding.fix(fix))
+}
+
+/// The branches of `A|B` or `^(A|B)$`. An expression of any other shape stays whole.
+fn alternatives(text: &str) -> Vec<&str> {
+    let group = text.strip_prefix("^(").and_then(|it| it.strip_suffix(")$"));
+    let inner = group
+        .filter(|it| !it.contains(['(', ')']))
+        .map_or(text, |it| it.trim_start_matches("?:"));
+    let parts: Vec<_> = inner.split('|').collect();
+    let is_whole = |part: &&str| {
+        let count = |marks: [char; 2]| part.matches(marks).count();
+        count(['(', '[']) == count([')', ']'])
+    };
+    match parts.iter().all(is_whole) {
+        true => parts,
+        false => vec![text],
+    }
+}
+
+fn for_a_whole_server(name: &str) -> String {
+    let server = name.trim_end_matches('_');
+    format!(
+        "A plain name must be the whole name. For all of a server's tools, write \"{server}__.*\"."
+    )
 }

@@ -3,6 +3,8 @@
 mod command;
 mod handler;
 mod matching;
+mod script;
+mod settings;
 
 use checkrein_runtime::hosts::HostEvent;
 use checkrein_runtime::jsonc::Step;
@@ -87,8 +89,9 @@ impl Linter<'_> {
             let message = format!("{key:?} is ignored, as events belong under \"hooks\"");
             self.report_key(&[], key, codes::INVALID_SHAPE.found(message));
         }
-        // A settings file has many keys that are not about hooks.
-        if matches!(file.owner, Owner::Plugin(_)) && strays.is_empty() {
+        if !matches!(file.owner, Owner::Plugin(_)) {
+            self.settings();
+        } else if strays.is_empty() {
             self.unknown_keys(&[], root, &["hooks", "modules", "description", "$schema"]);
             if root["hooks"].is_null() && root["modules"].is_null() {
                 self.report(&[], codes::INVALID_SHAPE.found("there is no \"hooks\""));

@@ -7,7 +7,7 @@ use anyhow::Result;
 use checkrein_code_review::gate_settings::Gate;
 use checkrein_developer_workflows::WORKFLOW_RULES;
 use checkrein_developer_workflows::rules::RuleSet;
-use checkrein_hook_authoring::{Finding, hooks_file, lint};
+use checkrein_hook_authoring::{Finding, codes, hooks_file, lint};
 use checkrein_project_checks::config::Config;
 use checkrein_runtime::project::{Project, real};
 use checkrein_runtime::state::Folder;
@@ -41,7 +41,9 @@ pub fn check(project: &Project, installs: &Installs) -> Vec<Problem> {
         .chain(&antigravitys)
     {
         let findings = lint::lint(&hooks_file::find(file, None).unwrap_or_default());
-        for finding in findings.into_iter().filter(Finding::is_error) {
+        // That one is reported with the other switches, for the file whose value holds.
+        let is_due = |it: &Finding| it.is_error() && it.code != codes::HOOKS_DISABLED.name;
+        for finding in findings.into_iter().filter(is_due) {
             let place = finding.place.map(|it| format!("{}:{}: ", it.file, it.line));
             problems.push(Problem::new(
                 finding.code,

@@ -149,6 +149,7 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
                 .then(|| style::dim(format!("Not installed: {}", absent.join(", ")))),
         );
     }
+    problems.extend(unloaded(&project, &installs));
     problems.extend(installs.choices());
     problems.extend(hook_settings::check(&project, &installs));
     problems.splice(0..0, installs.problems);
@@ -210,6 +211,33 @@ fn hosts(
         }
     }
     hosts
+}
+
+/// Only the host knows every value that makes it skip a settings file, so it is asked.
+fn unloaded(project: &Project, installs: &Installs) -> Option<Problem> {
+    let mut expected = installs
+        .all
+        .iter()
+        .filter(|it| it.enabled && it.dialect == Dialect::ClaudeCode)
+        .peekable();
+    expected.peek()?;
+    let words = ["plugin", "list", "--json"].map(String::from);
+    let said = host_command("claude", &words, project.root()).ok()?;
+    let listed: Vec<Value> = serde_json::from_str(&said).ok()?;
+    let is_off = |id: &&String| {
+        let entries: Vec<_> = listed.iter().filter(|it| it["id"] == **id).collect();
+        !entries.is_empty() && entries.iter().all(|it| it["enabled"] == false)
+    };
+    let off = text::list(expected.map(|it| &it.id).filter(is_off), 5);
+    (!off.is_empty()).then(|| {
+        Problem::new(
+            "NOT_LOADED",
+            format!(
+                "the settings enable {off}, but Claude Code does not, so those hooks never run"
+            ),
+            "It skips a settings file for one invalid value. `claude doctor` names that value.",
+        )
+    })
 }
 
 fn host_command(program: &str, words: &[String], directory: &Path) -> Result<String> {

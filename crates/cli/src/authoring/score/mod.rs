@@ -138,14 +138,15 @@ fn launch(arguments: &Arguments) -> Result<Launch<'static>> {
             let words = shlex::split(line)
                 .filter(|it| !it.is_empty())
                 .context("--hook is no command")?;
-            match line.contains(['$', '`', '|', '&', ';', '<', '>', '(', '*', '\n'])
-                || words[0].contains('=')
-            {
+            let program = words.iter().take_while(|it| it.contains('=')).count();
+            let plain = words.into_iter().enumerate();
+            let plain = plain.map(|(index, word)| settled(word, index == program));
+            match line.contains(['$', '`', '|', '&', ';', '<', '>', '(', '*', '\n']) {
                 true => vec!["sh".into(), "-c".into(), line.clone()],
-                false => words
+                false => (program > 0)
+                    .then(|| "env".into())
                     .into_iter()
-                    .enumerate()
-                    .map(|(index, word)| settled(word, index == 0))
+                    .chain(plain)
                     .collect(),
             }
         }

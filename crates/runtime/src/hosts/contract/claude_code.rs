@@ -286,3 +286,39 @@ pub const TOOLS: &[(&str, ToolKind)] = &[
     ("ListMcpResourcesTool", ToolKind::Other),
     ("ReadMcpResourceTool", ToolKind::Other),
 ];
+
+/// Common settings, by their JSON type. One of another type makes the host skip its whole file.
+pub const SETTINGS_TYPES: &[(&str, Names)] = &[
+    (
+        "an object",
+        &["permissions", "statusLine", "enabledPlugins", "sandbox"],
+    ),
+    (
+        "a list",
+        &[
+            "permissions.allow",
+            "permissions.deny",
+            "permissions.ask",
+            "permissions.additionalDirectories",
+        ],
+    ),
+    ("a string", &["model", "outputStyle", "apiKeyHelper"]),
+    ("a number", &["cleanupPeriodDays"]),
+    (
+        "true or false",
+        &[
+            "includeCoAuthoredBy",
+            "enableAllProjectMcpServers",
+            "alwaysThinkingEnabled",
+        ],
+    ),
+];
+
+pub const PERMISSION_MODES: Names = &[
+    "acceptEdits",
+    "auto",
+    "bypassPermissions",
+    "default",
+    "dontAsk",
+    "plan",
+];
