@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use checkrein_runtime::project::{Project, real};
 use checkrein_runtime::{Result, text};
 use checkrein_shell::paths;
+use checkrein_snapshots::Contents;
 use chrono::{DateTime, Utc};
 use glob::{MatchOptions, Pattern};
 use serde::Serialize;
@@ -13,6 +14,7 @@ use serde::Serialize;
 use crate::changes::Item;
 use crate::gate_settings::Gate;
 use crate::ledger::{self, Ledger, Standing};
+use crate::shell_line::Line;
 use crate::suites::{self, Suite};
 use crate::tree::Tree;
 
@@ -67,7 +69,8 @@ pub struct Site {
     pub directory: PathBuf,
     pub tree: Tree,
     project: Project,
-    suites: OnceCell<Vec<Suite>>,
+    gate: OnceCell<Gate>,
+    due: OnceCell<Vec<Suite>>,
 }
 
 /// A command that some task is waiting for.
@@ -97,7 +100,8 @@ impl Site {
             tree: Tree::around(&directory),
             project: Project::locate(std::slice::from_ref(&directory)),
             directory,
-            suites: OnceCell::new(),
+            gate: OnceCell::new(),
+            due: OnceCell::new(),
         }
     }
 
@@ -105,15 +109,39 @@ impl Site {
         Ledger::open(Tree::around(&self.directory))
     }
 
-    pub fn suites(&self) -> &[Suite] {
-        self.suites.get_or_init(|| {
-            let gate = Gate::load(&self.project).unwrap_or_default();
-            suites::of_project(&self.tree, &self.directory, &gate)
+    fn gate(&self) -> &Gate {
+        self.gate
+            .get_or_init(|| Gate::load(&self.project).unwrap_or_default())
+    }
+
+    /// The project's own tests, and those of any other language or package with uncommitted changes.
+    fn due(&self) -> &[Suite] {
+        self.due.get_or_init(|| {
+            let mut due = suites::of_project(&self.tree, &self.directory, self.gate());
+            let uncommitted = self.tree.checkout.as_ref().and_then(|checkout| {
+                let committed = Contents::committed_at(checkout, None).ok()?;
+                self.tree.changed_since(&committed).ok()
+            });
+            let changed = uncommitted.unwrap_or_default();
+            for suite in suites::for_changes(&self.tree, &changed, self.gate()) {
+                if suite.directory.starts_with(&self.directory) && !due.contains(&suite) {
+                    due.push(suite);
+                }
+            }
+            due
         })
     }
 
-    /// The project's tests, and the commands of these tasks.
-    pub fn wanted<'a>(&self, items: impl Iterator<Item = &'a Item>) -> Vec<Wanted> {
+    /// The commands of these tasks, and the tests that `line` may have run.
+    pub fn wanted<'a>(&self, items: impl Iterator<Item = &'a Item>, line: &Line) -> Vec<Wanted> {
+        let mut suites = suites::of_project(&self.tree, &self.directory, self.gate());
+        for directory in line
+            .directories()
+            .iter()
+            .filter(|it| it.starts_with(&self.tree.root))
+        {
+            suites.extend(suites::starting_in(&self.tree, directory));
+        }
         let commands = items.flat_map(|it| &it.requirement.commands);
         let commands = std::collections::BTreeSet::from_iter(commands).into_iter();
         let of_tasks = commands.map(|command| Wanted {
@@ -121,10 +149,10 @@ impl Site {
             command: command.clone(),
             directory: self.directory.clone(),
         });
-        let of_suites = self.suites().iter().flat_map(|suite| {
-            suite.forms().into_iter().map(|command| Wanted {
+        let of_suites = suites.iter().flat_map(|suite| {
+            suite.forms(line.text()).into_iter().map(|command| Wanted {
                 subject: suite.subject(&self.tree),
-                command: command.to_owned(),
+                command,
                 directory: suite.directory.clone(),
             })
         });
@@ -151,7 +179,11 @@ impl Site {
             let subject = ledger::command_subject(&self.tree, here, command);
             proofs.push(of_run(ledger, &subject, Kind::Verification, command, here)?);
         }
-        for entry in &requirement.files {
+        // A plain word that names nothing, such as "screenshot", is prose.
+        let is_prose = |entry: &&String| {
+            entry.chars().all(char::is_alphabetic) && !self.literal(entry).exists()
+        };
+        for entry in requirement.files.iter().filter(|it| !is_prose(it)) {
             let unreadable = |state| Proof::new(Kind::File, entry, here, state);
             match self.files(entry) {
                 files if files.is_empty() => proofs.push(unreadable(State::NoSuchFile)),
@@ -159,8 +191,8 @@ impl Site {
                 files => proofs.extend(files.iter().map(|it| self.of_file(ledger, it, session))),
             }
         }
-        if requirement.is_unstated() {
-            for suite in self.suites() {
+        if proofs.is_empty() {
+            for suite in self.due() {
                 let subject = suite.subject(&self.tree);
                 let (command, directory) = (&suite.command, &suite.directory);
                 proofs.push(of_run(ledger, &subject, Kind::Tests, command, directory)?);

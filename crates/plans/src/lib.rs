@@ -12,6 +12,8 @@ mod marks;
 
 pub use files::{PlanFile, find, find_all, progress_files};
 
+const FOLDS: &[&str] = &["<details", "<summary", "</details"];
+
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Plan {
     /// The first top-level heading.
@@ -46,7 +48,7 @@ pub struct Field {
     pub lines: Vec<String>,
     /// Each backticked span.
     pub spans: Vec<String>,
-    /// Each code block.
+    /// Each code block. One in another language than a shell's is empty.
     pub blocks: Vec<String>,
 }
 
@@ -54,7 +56,14 @@ impl Plan {
     pub fn parse(text: &str) -> Self {
         // Text pasted from a page or a terminal looks the same as typed text, so it reads the same.
         let text = checkrein_runtime::text::printable(text.trim_start_matches('\u{feff}'));
-        markdown::parse(&text.replace('\u{a0}', " "))
+        let text = text.replace('\u{a0}', " ");
+        // With no blank line after these tags, Markdown takes the list that follows for HTML.
+        let is_fold = |line: &str| FOLDS.iter().any(|it| line.trim_start().starts_with(it));
+        let lines: Vec<_> = text
+            .split('\n')
+            .map(|it| if is_fold(it) { "" } else { it })
+            .collect();
+        markdown::parse(&lines.join("\n"))
     }
 
     pub fn total(&self) -> usize {

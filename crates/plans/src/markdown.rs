@@ -3,10 +3,21 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-use crate::marks::{Label, label, number, tick};
+use crate::marks::{Label, label, number, row, tick, trailing_tick};
 use crate::{Field, Plan, Task};
+
+const SHELLS: &[&str] = &[
+    "",
+    "sh",
+    "bash",
+    "zsh",
+    "shell",
+    "console",
+    "shell-session",
+    "text",
+];
 
 pub(crate) fn parse(text: &str) -> Plan {
     let mut reader = Reader {
@@ -53,7 +64,8 @@ struct Reader<'a> {
     at_line_start: bool,
     /// Nothing has followed the bullet yet.
     at_item_start: bool,
-    in_code_block: bool,
+    /// Within one, whether it may be a shell's.
+    code_block: Option<bool>,
     /// An offset, and the number of line ends before it.
     counted: (usize, usize),
 }
@@ -83,19 +95,23 @@ impl<'a> Reader<'a> {
             }
             Event::End(TagEnd::Paragraph) | Event::SoftBreak | Event::HardBreak => self.new_line(),
             Event::TaskListMarker(done) => self.checkbox(done, range),
-            Event::Start(Tag::CodeBlock(_)) => {
-                self.in_code_block = true;
+            Event::Start(Tag::CodeBlock(kind)) => {
+                let is_shell = match kind {
+                    CodeBlockKind::Fenced(language) => SHELLS.contains(&&*language),
+                    CodeBlockKind::Indented => true,
+                };
+                self.code_block = Some(is_shell);
                 if let Some(open) = &mut self.open {
                     open.field.blocks.push(String::new());
                 }
             }
             Event::End(TagEnd::CodeBlock) => {
-                self.in_code_block = false;
+                self.code_block = None;
                 self.new_line();
             }
-            Event::Text(code) if self.in_code_block => {
+            Event::Text(code) if let Some(is_shell) = self.code_block => {
                 let block = self.open.as_mut().and_then(|it| it.field.blocks.last_mut());
-                if let Some(block) = block {
+                if let Some(block) = block.filter(|_| is_shell) {
                     block.push_str(&code);
                 }
             }
@@ -131,7 +147,8 @@ impl<'a> Reader<'a> {
         let (early, words) = tick(words);
         let (number, words) = number(words);
         let (late, title) = tick(words);
-        let ticked = early.or(late);
+        let (last, title) = trailing_tick(title);
+        let ticked = early.or(late).or(last);
         if level == HeadingLevel::H1 && self.plan.title.is_none() {
             self.plan.title = Some(words.to_owned());
         }
@@ -162,7 +179,11 @@ impl<'a> Reader<'a> {
             self.nodes[section].has_checklist = true;
         }
         let (parent, index) = (self.owner(), self.nodes.len());
-        self.add(self.line_at(marker.end).trim(), done, marker.start, parent);
+        let mut title = self.line_at(marker.end).trim();
+        if self.text[marker.clone()].starts_with("**") {
+            title = title.trim_matches('*').trim();
+        }
+        self.add(title, done, marker.start, parent);
         if let Some(item) = self.items.last_mut() {
             *item = Some(index);
         }
@@ -181,15 +202,20 @@ impl<'a> Reader<'a> {
             return;
         }
         let line = self.line_at(start);
-        // Markdown knows no `[~]` or `[✓]`, but people write them.
+        if at_line_start && let Some((done, title)) = row(line) {
+            self.close_if(|_| true);
+            self.add(&title, done, start, self.owner());
+            return;
+        }
+        // Markdown knows no `[~]` or `[✓]`, nor a box in bold, but people write them.
         if std::mem::take(&mut self.at_item_start)
-            && let (Some(done), title) = tick(line)
+            && let (Some(done), title) = tick(line.trim_start_matches("**"))
             && !title.starts_with(['(', '[', ':'])
         {
             return self.checkbox(done, start..start + line.len() - title.len());
         }
         match label(line) {
-            Some((Label::Other, _)) if bold => self.close_if(|_| true),
+            Some((Label::Other, _)) if bold && !self.is_inside_field() => self.close_if(|_| true),
             Some((Label::Other, _)) | None => {
                 if let Some(open) = &mut self.open {
                     open.field.lines.push(line.to_owned());
@@ -207,6 +233,13 @@ impl<'a> Reader<'a> {
                 }
             }
         }
+    }
+
+    /// Whether this point is in a list that belongs to the open field.
+    fn is_inside_field(&self) -> bool {
+        self.open.as_ref().is_some_and(|open| {
+            open.depth < self.items.len() && (open.depth > 0 || open.field.lines[0].is_empty())
+        })
     }
 
     /// Takes a label and its value off the title or the value that shares their line.

@@ -24,6 +24,14 @@ impl Label {
 pub(crate) fn label(line: &str) -> Option<(Label, &str)> {
     let inner = line.trim_start_matches(['*', '_']);
     let emphasis = &line[..line.len() - inner.len()];
+    if let Some((name, value)) = inner.split_once("**").filter(|_| emphasis == "**")
+        && Label::named(name) != Label::Other
+    {
+        return Some((
+            Label::named(name),
+            value.trim_start_matches([' ', ':', '–', '—']).trim(),
+        ));
+    }
     let (name, value) = inner.split_once(':')?;
     let (name, value) = match name.trim_end().strip_suffix(emphasis) {
         Some(name) => (name, value),
@@ -40,6 +48,23 @@ pub(crate) fn tick(text: &str) -> (Option<bool>, &str) {
         Some(("" | "~" | "-" | "/", rest)) => (Some(false), rest),
         _ => (None, text),
     }
+}
+
+/// A box at the end, and what comes before it.
+pub(crate) fn trailing_tick(text: &str) -> (Option<bool>, &str) {
+    let at = text.rfind(" [").unwrap_or(text.len());
+    match tick(text[at..].trim_start()) {
+        (Some(done), "") if !text.ends_with("[]") => (Some(done), text[..at].trim_end()),
+        _ => (None, text),
+    }
+}
+
+/// A table's row with a box for a cell, and the other cells as its title.
+pub(crate) fn row(line: &str) -> Option<(bool, String)> {
+    let cells = line.strip_prefix('|')?.split('|').map(str::trim);
+    let is_box = |cell: &&str| matches!(tick(cell), (Some(_), "")) && *cell != "[]";
+    let (boxes, rest): (Vec<_>, Vec<_>) = cells.filter(|it| !it.is_empty()).partition(is_box);
+    Some((tick(boxes.first()?).0?, rest.join(" | ")))
 }
 
 /// A leading `4.`, `4)` or `Task 4:`, and what follows it.

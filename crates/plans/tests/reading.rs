@@ -156,3 +156,16 @@ fn plans_are_found_from_below_with_their_progress() {
     assert_eq!(plans[0].progress(), None);
     assert_eq!(progress_files(&project), [plans[1].progress().unwrap()]);
 }
+
+#[test]
+fn a_box_counts_wherever_people_put_it() {
+    for text in [
+        "- **[x] A**",
+        "### A [x]",
+        "<details><summary>Later</summary>\n- [x] A\n</details>",
+        "| Task | Done |\n| --- | --- |\n| A | [x] |",
+    ] {
+        assert_eq!(boxes(text), ["[x] A"], "{text}");
+    }
+    assert_eq!(boxes("### Return []\n| items | [] |"), [""; 0]);
+}

@@ -248,3 +248,55 @@ fn with_no_requirement_npm_or_the_configured_command_must_pass() {
     expect(&agent, &["npm test"], false);
     expect(&agent, &["./check all"], true);
 }
+
+#[test]
+fn the_usual_ways_to_run_all_tests_count() {
+    let Some(agent) = Agent::python() else { return };
+    let agent = agent.with_plan("- [ ] Add\n");
+    let all = [
+        "pytest tests/",
+        "pytest -vx tests -W error",
+        "pytest --junitxml=/dev/null",
+    ];
+    expect(&agent, &all, true);
+    agent.write("more/test_more.py", "def test_more(): pass\n");
+    expect(
+        &agent,
+        &["pytest tests/", "pytest tests/test_calc.py"],
+        false,
+    );
+
+    let agent = Agent::new();
+    agent.write(
+        "package.json",
+        r#"{"scripts": {"test": "./check", "lint": "true"}}"#,
+    );
+    let agent = agent.with_plan("- [ ] Add\n  - **Evidence:** screenshot\n");
+    let all = [
+        "npm t",
+        "NODE_ENV=test npm test -- --run",
+        "npm test && npm run lint",
+        "./check",
+    ];
+    expect(&agent, &all, true);
+    expect(&agent, &["npm test -- one"], false);
+}
+
+#[test]
+fn each_language_that_was_changed_is_tested() {
+    for (folder, run) in [(".", "npm test"), ("web", "cd web && npm test")] {
+        let Some(agent) = Agent::python() else { return };
+        let package = r#"{"scripts": {"test": "! grep bad app.js"}}"#;
+        agent.write(format!("{folder}/package.json"), package);
+        agent.sh("git add -A; git commit -qm web");
+        let agent = agent.with_plan("- [ ] Add\n").with_gate(json!({}));
+        expect(&agent, &["pytest"], true);
+        agent.write(format!("{folder}/app.js"), "bad");
+        expect(&agent, &["pytest"], false);
+        assert_has!(refusal(agent.stop(crate::agent::GATE)), "npm test");
+        agent.write(format!("{folder}/app.js"), "good");
+        agent.bash("pytest");
+        agent.bash(run);
+        agent.tick().assert_silent();
+    }
+}

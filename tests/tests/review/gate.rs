@@ -383,3 +383,30 @@ fn a_turn_whose_prompt_was_missed_is_compared_with_the_commit_of_its_time() {
         "already failing before this turn"
     );
 }
+
+#[test]
+fn the_run_from_before_the_turn_has_its_own_copy_of_what_git_ignores() {
+    let agent = Agent::new();
+    agent.write(".gitignore", "node_modules\ngenerated\n");
+    agent.write(
+        "check",
+        "#!/bin/sh\npwd > node_modules/home\ncat generated && ! grep bad node_modules/own/main.txt\n",
+    );
+    agent.sh("git add -A; git commit -qm deps; touch generated; mkdir node_modules; ln -s ../src node_modules/own");
+    let agent = agent.with_gate(json!({"command": "./check"}));
+    agent.write("src/main.txt", "bad");
+    assert!(!refusal(agent.stop(GATE)).contains("before this turn"));
+    assert_eq!(
+        agent.read("node_modules/home").trim(),
+        agent.project.to_str().unwrap()
+    );
+}
+
+#[test]
+fn a_call_that_the_turn_broke_is_no_missing_runner() {
+    let agent = Agent::new();
+    agent.write("lib.sh", "greet() { :; }");
+    let agent = agent.with_gate(json!({"command": ". ./lib.sh; greet"}));
+    agent.write("lib.sh", "welcome() { :; }");
+    assert_has!(refusal(agent.stop(GATE)), "greet: command not found");
+}

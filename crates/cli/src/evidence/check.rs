@@ -26,7 +26,7 @@ pub fn run(
     let (typed, mut command) = command_of(project, words);
     let site = Site::of(&item.plan, project);
     let line = Line::started_in(&typed, &project.dir);
-    let wanted = site.wanted([&item].into_iter()).into_iter();
+    let wanted = site.wanted([&item].into_iter(), &line).into_iter();
     let found = wanted.filter_map(|it| Some((line.find(&it.command, &it.directory)?, it.subject)));
     let found: Vec<_> = found.collect();
     ensure!(

@@ -2,8 +2,12 @@
 
 use checkrein_runtime::text::listed;
 
+use super::verification::names_a_program;
+
 /// Written where no evidence has been chosen yet.
-const PLACEHOLDERS: &str = "n/a tbd todo";
+const PLACEHOLDERS: &str = "n/a tbd todo yet";
+/// These have the marks of a path, and are none.
+const PROSE: &str = "e.g i.e and/or pass/fail w/ w/o";
 
 /// The reason that follows `none`.
 pub(super) fn waiver(line: &str) -> Option<&str> {
@@ -17,15 +21,31 @@ pub(super) fn waiver(line: &str) -> Option<&str> {
         other => other.is_some_and(char::is_alphanumeric),
     };
     let reason = rest.trim_matches(|it: char| !it.is_alphanumeric());
-    (word.eq_ignore_ascii_case("none") && !is_a_name).then_some(reason)
+    let is_a_sentence = rest.starts_with(" of ");
+    let is_pending = listed(PLACEHOLDERS, &reason.to_lowercase())
+        || rest.starts_with(" yet")
+        || rest.starts_with(" so far");
+    (word.eq_ignore_ascii_case("none") && !is_a_name && !is_a_sentence).then_some(if is_pending {
+        ""
+    } else {
+        reason
+    })
 }
 
 pub(super) fn entries(line: &str) -> Vec<String> {
     let mut entries = Vec::new();
+    let listing = line.split(['—', '–', '(']).next().unwrap_or_default();
+    let listing = listing.split(" - ").next().unwrap_or_default();
+    let is_a_list = listing
+        .split([',', ';'])
+        .all(|it| it.contains('`') || it.split_whitespace().count() <= 1);
     // Every other piece is in backticks, where a name may hold spaces.
     for (position, piece) in line.split('`').enumerate() {
         if position % 2 == 1 {
-            let names = piece.split(", ").map(str::trim);
+            let names = piece
+                .split(", ")
+                .map(str::trim)
+                .filter(|_| !names_a_program(piece));
             entries.extend(names.filter(|it| !it.is_empty()).map(str::to_owned));
             continue;
         }
@@ -36,7 +56,8 @@ pub(super) fn entries(line: &str) -> Vec<String> {
                 .take_while(|it| !is_remark(it))
                 .collect();
             // A bare word is a file's name only on its own. Among others it is prose.
-            let is_alone = words.len() == 1 && (piece.contains(',') || !line.contains('`'));
+            let is_alone =
+                is_a_list && words.len() == 1 && (piece.contains(',') || !line.contains('`'));
             entries.extend(words.iter().filter_map(|word| path(word, is_alone)));
             if group.split_whitespace().any(|it| is_remark(&it)) {
                 return entries;
@@ -55,6 +76,13 @@ fn path(word: &str, is_alone: bool) -> Option<String> {
     let is_path = is_alone
         || name.contains(['.', '/', '*'])
         || listed("Makefile Dockerfile LICENSE README", name);
-    (is_path && !name.is_empty() && !listed(PLACEHOLDERS, &name.to_lowercase()))
-        .then(|| name.replace("\\_", "_").replace("\\*", "*"))
+    // As in `0.01s` or `12/12`.
+    let is_a_figure = name
+        .trim_end_matches(['m', 's', '%'])
+        .chars()
+        .all(|it| it.is_ascii_digit() || "./".contains(it));
+    let is_a_word = [PLACEHOLDERS, PROSE]
+        .iter()
+        .any(|it| listed(it, &name.to_lowercase()));
+    (is_path && !is_a_figure && !is_a_word).then(|| name.replace("\\_", "_").replace("\\*", "*"))
 }

@@ -7,7 +7,7 @@ use checkrein_plans::Task;
 use serde::{Deserialize, Serialize};
 
 use self::evidence::{entries, waiver};
-use self::verification::commands;
+use self::verification::{commands, names_a_program};
 use crate::shell_line::can_fail;
 
 /// With nothing in it, the project's tests are the evidence.
@@ -30,13 +30,23 @@ impl Requirement {
         let lines = task.evidence.as_ref().map_or(&[][..], |it| &it.lines);
         let lines = match lines {
             [first, rest @ ..] if first.is_empty() => rest,
-            _ => &lines[..lines.len().min(1)],
+            // A list that was wrapped goes on after a comma.
+            _ => {
+                let wrapped = lines.iter().take_while(|it| it.ends_with(',')).count();
+                &lines[..lines.len().min(wrapped + 1)]
+            }
         };
         for line in lines {
             match waiver(line) {
                 Some(reason) => requirement.waiver = Some(reason.to_owned()),
                 None => requirement.files.extend(entries(line)),
             }
+        }
+        let spans = task.evidence.iter().flat_map(|it| &it.spans);
+        if requirement.waiver.is_none() {
+            requirement
+                .commands
+                .extend(spans.filter(|it| names_a_program(it)).cloned());
         }
         requirement
     }
@@ -93,6 +103,18 @@ mod tests {
             ),
             ("`tests/test_a.py` passes, as does `test_b`", &[]),
             ("`test_retry` passes", &[]),
+            ("the command is `make check`", &["make check"]),
+            (
+                "`pytest` fails with `connection refused` at first",
+                &["pytest"],
+            ),
+            ("`grep -r old src` returns nothing", &["! grep -r old src"]),
+            ("\n```python\nassert a.x == 1\n```", &[]),
+            (
+                "\n- **Unit:** `pytest`\n- **Whole:** `make e2e`",
+                &["pytest", "make e2e"],
+            ),
+            ("`pytest`\n- **Notes:** not `make e2e`", &["pytest"]),
             (
                 "`def take` exists; with `npm run dev` up, `cargo test server`",
                 &["cargo test server"],
@@ -136,6 +158,13 @@ mod tests {
             ("see a.log b.log for the run", &["a.log", "b.log"]),
             ("a screenshot of the page", &[]),
             ("N/A", &[]),
+            (
+                "a.py,\ntests/test_a.py\nnot.this",
+                &["a.py", "tests/test_a.py"],
+            ),
+            ("`pytest -q` passes", &[]),
+            ("12/12 passed in 0.01s, clean, e.g. in CI", &[]),
+            ("None of logs/*.txt shows errors", &["logs/*.txt"]),
         ] {
             assert_eq!(of(&format!("**Evidence:** {text}")).files, files, "{text}");
         }
@@ -149,6 +178,13 @@ mod tests {
                 Some("only prose")
             );
         }
-        assert!(of("**Evidence:** none.").is_unstated());
+        for text in ["none.", "none yet", "None (TBD)", "none so far"] {
+            assert!(of(&format!("**Evidence:** {text}")).is_unstated(), "{text}");
+        }
+        assert_eq!(
+            of("**Evidence:** `pytest -q` passes").commands,
+            ["pytest -q"]
+        );
+        assert_eq!(of("**Verification** `make a`").commands, ["make a"]);
     }
 }

@@ -14,6 +14,7 @@ const PROGRAMS: &str = "pytest tox nox mypy pyright ruff flake8 pylint python py
 const BEFORE_A_RESULT: &str = "prints print printing outputs output returns return returning shows show says say \
     contains contain containing includes reports gives equals raises logs reads displays expect expects expected \
     expecting is be message error line text string header the a an → -> =>";
+const WITH_A_RESULT: &str = "fails fail failed exits exit responds replies answers starts ends";
 /// A span that starts with one of these is code, and one that ends with one of those never exits.
 const KEYWORDS: &str =
     "def fn func function class struct enum import from const let var pub use async return raise";
@@ -28,13 +29,32 @@ pub(super) fn commands(field: &Field) -> Vec<String> {
         let (before, after) = rest.split_once(&format!("`{span}`")).unwrap_or(("", rest));
         rest = after;
         let command = span.trim().trim_start_matches("$ ");
-        if is_command(command, before, after) {
+        if expects_no_match(command, after) {
+            commands.push(format!("! {command}"));
+        } else if is_command(command, before, after) {
             commands.push(with_its_status(command));
         }
     }
     let scripts = field.blocks.iter().filter_map(|block| script(block));
     commands.extend(scripts.map(|it| with_its_status(&it)));
     commands
+}
+
+pub(super) fn names_a_program(span: &str) -> bool {
+    let first = span.split_whitespace().next();
+    first.is_some_and(|it| listed(PROGRAMS, it) && (span.contains(' ') || it == "pytest"))
+}
+
+/// A search that finds nothing fails.
+fn expects_no_match(command: &str, after: &str) -> bool {
+    let is_a_search = ["grep ", "rg ", "git grep "]
+        .iter()
+        .any(|it| command.starts_with(it));
+    let mut words = after
+        .split([' ', '.', ',', '\n'])
+        .filter(|it| !it.is_empty())
+        .take(3);
+    is_a_search && !command.contains('|') && words.any(|it| listed("no nothing none empty", it))
 }
 
 /// As a plan words it, `pytest | tail` would succeed whatever the tests did.
@@ -55,8 +75,10 @@ fn is_command(span: &str, before: &str, after: &str) -> bool {
     let next = bare(after.split_whitespace().next().unwrap_or_default());
     let words: Vec<_> = span.split_whitespace().collect();
     let first = words.first().copied().unwrap_or_default();
-    if listed(BEFORE_A_RESULT, &previous) {
-        return listed(PROGRAMS, first) && listed(AFTER_A_COMMAND, &next);
+    let verb = bare(before.split_whitespace().rev().nth(1).unwrap_or_default());
+    if listed(BEFORE_A_RESULT, &previous) || previous == "with" && listed(WITH_A_RESULT, &verb) {
+        let is_named = listed("command check test", &verb) && words.len() > 1;
+        return listed(PROGRAMS, first) && (listed(AFTER_A_COMMAND, &next) || is_named);
     }
     if words.len() > 1 {
         return is_command_line(&words);

@@ -30,6 +30,7 @@ pub(super) fn is_a_check(call: &Invocation) -> bool {
     let checks = listed(CHECKERS, &program)
         || listed("cargo go ruff", &program) && listed("test check clippy build vet", verb)
         || program.starts_with("python") && verb == "-m" && has("pytest unittest mypy")
+        || listed("npm pnpm yarn bun", &program) && has("test lint typecheck")
         || has("--check --noEmit");
     checks && !has("--fix --write -u --update --updateSnapshot --snapshot-update")
 }

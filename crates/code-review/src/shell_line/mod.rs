@@ -3,6 +3,7 @@
 mod effects;
 mod sameness;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use checkrein_runtime::project::real;
@@ -177,6 +178,16 @@ impl<'a> Line<'a> {
         }
         places.dedup();
         places
+    }
+
+    pub fn text(&self) -> &str {
+        self.text
+    }
+
+    /// Where its commands run.
+    pub fn directories(&self) -> BTreeSet<PathBuf> {
+        let all = self.calls().iter().filter_map(|it| it.directory.as_deref());
+        BTreeSet::from_iter(all).into_iter().map(real).collect()
     }
 
     fn calls(&self) -> &[Invocation] {

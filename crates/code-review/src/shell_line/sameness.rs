@@ -8,8 +8,9 @@ use checkrein_shell::{Invocation, Place};
 const HARMLESS_OPTIONS: &[(&str, &str)] = &[
     (
         "pytest",
-        "-q -qq -v -vv -vvv -s -x -xq -xv -xvs -vs -sv -ra -rA -rf -l . --quiet --verbose --exitfirst --tb --color \
-         --no-header --maxfail --durations --disable-warnings --cov --cov-report --strict-markers --showlocals",
+        "-q -v -s -x -l -n -ra -rA -rf . --quiet --verbose --exitfirst --tb --color --no-header --maxfail \
+         --durations --disable-warnings --cov --cov-report --strict-markers --showlocals --junitxml \
+         --numprocesses --timeout",
     ),
     (
         "cargo",
@@ -17,7 +18,10 @@ const HARMLESS_OPTIONS: &[(&str, &str)] = &[
          --show-output --test-threads",
     ),
     ("go", "-v -race -cover -count -failfast -timeout"),
-    ("npm", "-s --silent"),
+    (
+        "npm",
+        "-s --silent -- --run --ci --verbose --watchAll --runInBand --coverage --reporter",
+    ),
     ("make", "-s -k --silent --no-print-directory"),
     (
         "unittest",
@@ -25,22 +29,30 @@ const HARMLESS_OPTIONS: &[(&str, &str)] = &[
     ),
 ];
 /// Options that take a value as the next word, and may as well be joined to it.
-const VALUED: &str =
-    "--tb --color --maxfail --durations --cov-report --test-threads -count -timeout";
-const WIDENING_OPTIONS: &str = "--workspace --all";
+const VALUED: &str = "--tb --color --maxfail --durations --cov --cov-report --junitxml -n --numprocesses \
+    --timeout --reporter --test-threads -count -timeout";
+/// Options that test more. A run may add them, but not drop one that is asked for.
+const WIDENING_OPTIONS: &[(&str, &str)] = &[
+    ("cargo", "--workspace --all --all-features --release"),
+    ("pytest", "-W -Werror error --doctest-modules"),
+];
 const HARMLESS_VARIABLES: &str = "CI NO_COLOR FORCE_COLOR TERM LANG LC_ALL PATH PS1 PYTHONPATH PYTHONUNBUFFERED \
     PYTHONDONTWRITEBYTECODE VIRTUAL_ENV VIRTUAL_ENV_PROMPT RUST_BACKTRACE RUST_LOG CARGO_TERM_COLOR";
 
 pub(super) fn is_run_of(seen: &Invocation, wanted: &Invocation) -> bool {
     let directory = |call: &Invocation| call.directory.as_deref().map(real);
     let has_all_of = |a: &Invocation, b: &Invocation| {
-        b.environment.iter().all(|(name, _)| {
-            a.variable(name) == b.variable(name) || listed(HARMLESS_VARIABLES, name)
+        b.environment.iter().all(|(name, value)| {
+            a.variable(name) == b.variable(name)
+                || listed(HARMLESS_VARIABLES, name)
+                || name == "NODE_ENV" && value == "test"
         })
     };
     let (seen_words, wanted_words) = (essence(seen), essence(wanted));
     let is_widening = |word: &&String| {
-        seen_words[0] == "cargo" && listed(WIDENING_OPTIONS, word) && !wanted_words.contains(word)
+        let mut widening = WIDENING_OPTIONS.iter();
+        widening.any(|(runner, options)| seen_words[0] == *runner && listed(options, word))
+            && !wanted_words.contains(word)
     };
     seen_words
         .iter()
@@ -67,7 +79,7 @@ fn essence(call: &Invocation) -> Vec<String> {
         ("npm" | "pnpm" | "yarn" | "bun", ["run" | "run-script", rest @ ..]) => {
             ("npm", rest.to_vec())
         }
-        ("pnpm" | "yarn", ["test", ..]) => ("npm", words),
+        ("npm" | "pnpm" | "yarn", ["test" | "t", rest @ ..]) => ("npm", [&["test"], rest].concat()),
         (runner @ ("pytest" | "cargo" | "go" | "npm" | "make"), _) => (runner, words),
         _ => (call.words.first().map_or("", String::as_str), words),
     };
@@ -86,17 +98,22 @@ fn essence(call: &Invocation) -> Vec<String> {
             .into_owned(),
         _ => program.to_owned(),
     }];
-    let mut words = words.into_iter();
-    while let Some(word) = words.next() {
+    let is_harmless = |word: &str| {
+        let letters = word.strip_prefix('-').filter(|_| program == "pytest");
+        let is_cluster =
+            letters.is_some_and(|it| !it.is_empty() && it.chars().all(|it| "qvsxl".contains(it)));
         // `-count=0` runs nothing.
-        if !listed(harmless, word.split('=').next().unwrap_or_default()) || word == "-count=0" {
-            essence.push(if harmless.is_empty() {
-                word.to_owned()
-            } else {
-                tidy(word)
-            });
+        is_cluster
+            || listed(harmless, word.split('=').next().unwrap_or_default()) && word != "-count=0"
+    };
+    let mut words = words.into_iter().peekable();
+    while let Some(word) = words.next() {
+        if harmless.is_empty() {
+            essence.push(word.to_owned());
+        } else if !is_harmless(word) {
+            essence.push(tidy(word));
         } else if listed(VALUED, word) {
-            words.next();
+            words.next_if(|value| !value.starts_with('-'));
         }
     }
     essence

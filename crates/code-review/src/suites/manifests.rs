@@ -59,6 +59,22 @@ pub(super) fn declared(tree: &Tree, directory: &Path) -> Option<Suite> {
     }
 }
 
+/// The suites that may stand beside the one that is [`declared`], each with its files' extensions.
+pub(super) fn beside(tree: &Tree, directory: &Path) -> Vec<(Suite, &'static str)> {
+    let has = |file| holds(directory, file, "");
+    let go = || Suite::new(directory, "go test ./...");
+    let suites = [
+        (has("Cargo.toml").then(|| cargo(directory)), "rs"),
+        (has("go.mod").then(go), "go"),
+        (
+            package(tree, directory),
+            "js jsx mjs cjs ts tsx mts cts vue svelte",
+        ),
+    ];
+    let present = |(suite, extensions): (Option<_>, _)| Some((suite?, extensions));
+    suites.into_iter().filter_map(present).collect()
+}
+
 pub(super) fn recipe(directory: &Path) -> Option<Suite> {
     let is_rule = |line: &str| {
         let rule = line
@@ -71,6 +87,16 @@ pub(super) fn recipe(directory: &Path) -> Option<Suite> {
         |file| manifest::read(&directory.join(file)).is_some_and(|it| it.lines().any(is_rule));
     let (_, program) = RECIPE_FILES.iter().find(|(file, _)| has_rule(file))?;
     Some(Suite::new(directory, &format!("{program} test")))
+}
+
+/// What `npm test` would start, unless other scripts run with it.
+pub(super) fn test_script(directory: &Path) -> Option<String> {
+    let scripts = &manifest::package(directory)["scripts"];
+    let is_alone = scripts["pretest"].is_null() && scripts["posttest"].is_null();
+    scripts["test"]
+        .as_str()
+        .filter(|_| is_alone)
+        .map(Into::into)
 }
 
 pub(super) fn is_cargo_workspace(directory: &Path) -> bool {

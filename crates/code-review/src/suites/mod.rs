@@ -10,7 +10,7 @@ use checkrein_runtime::text::listed;
 use checkrein_shell::paths;
 use checkrein_tooling::{quote, upward};
 
-use self::manifests::{declared, is_cargo_workspace, recipe};
+use self::manifests::{beside, declared, is_cargo_workspace, recipe, test_script};
 use crate::gate_settings::Gate;
 use crate::ledger;
 use crate::tree::Tree;
@@ -35,10 +35,16 @@ impl Suite {
         ledger::command_subject(tree, &self.directory, &self.plain)
     }
 
-    /// The commands that run all of it.
-    pub fn forms(&self) -> Vec<&str> {
-        let also = self.plain.contains("-m unittest").then_some("pytest");
-        [self.plain.as_str()].into_iter().chain(also).collect()
+    /// The commands that run all of it. Those that `line` cannot hold are not looked for.
+    pub fn forms(&self, line: &str) -> Vec<String> {
+        let other = match self.plain.as_str() {
+            "npm test" => test_script(&self.directory),
+            "pytest" if line.contains("pytest") => {
+                python::only_folder(&self.directory).map(|it| format!("pytest {it}"))
+            }
+            plain => plain.contains("-m unittest").then(|| "pytest".into()),
+        };
+        [self.plain.clone()].into_iter().chain(other).collect()
     }
 
     fn new(directory: &Path, plain: &str) -> Self {
@@ -81,6 +87,16 @@ pub fn for_changes(tree: &Tree, changed: &[PathBuf], gate: &Gate) -> Vec<Suite> 
         return vec![suite];
     }
     let mut suites = Vec::from_iter(detect(tree, &tree.root));
+    for (suite, extensions) in beside(tree, &tree.root) {
+        let is_its = |file: &PathBuf| {
+            let extension = file.extension().unwrap_or_default().to_string_lossy();
+            let mut above = file.ancestors().take_while(|it| *it != tree.root);
+            listed(extensions, &extension) && !above.any(|it| of_package(tree, it).is_some())
+        };
+        if !suites.contains(&suite) && changed.iter().any(is_its) {
+            suites.push(suite);
+        }
+    }
     let folders = changed.iter().flat_map(|file| {
         let above = file.ancestors().skip(1);
         above.take_while(|it| *it != tree.root)
@@ -98,6 +114,12 @@ pub fn for_changes(tree: &Tree, changed: &[PathBuf], gate: &Gate) -> Vec<Suite> 
         true => below(tree, &tree.root),
         false => suites,
     }
+}
+
+/// Every suite that starts in `directory` itself.
+pub fn starting_in(tree: &Tree, directory: &Path) -> Vec<Suite> {
+    let others = beside(tree, directory).into_iter().map(|(suite, _)| suite);
+    others.chain(of_package(tree, directory)).collect()
 }
 
 fn covers(outer: &Suite, inner: &Suite) -> bool {

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
+use checkrein_runtime::text::listed;
 use checkrein_shell::paths;
 use checkrein_tooling::manifest::{self, toml_has};
 use checkrein_tooling::{quote, upward, virtualenv_python};
 
-use super::Suite;
 use super::manifests::holds;
+use super::{MOST_FOLDERS, Suite};
 use crate::tree::Tree;
 
 /// A file, and text that it must hold.
@@ -19,6 +20,8 @@ const PYTEST_SETTINGS: &[(&str, &str)] = &[
     ("setup.cfg", "[tool:pytest]"),
     ("tox.ini", "[pytest]"),
 ];
+/// pytest looks for no tests in these.
+const NOT_COLLECTED: &str = "build dist node_modules venv __pycache__";
 const PACKAGE_FILES: &[&str] = &["pyproject.toml", "setup.py", "requirements.txt"];
 
 pub(super) fn has_pytest_settings(directory: &Path) -> bool {
@@ -50,6 +53,27 @@ pub(super) fn loose(tree: &Tree, directory: &Path) -> Option<Suite> {
         if !files.is_empty() {
             return Some(unittest(tree, directory, place));
         }
+    }
+    None
+}
+
+/// The one folder of `directory` that holds all its tests, if there is such a folder.
+pub(super) fn only_folder(directory: &Path) -> Option<&'static str> {
+    let own = ["tests", "test"]
+        .into_iter()
+        .find(|it| directory.join(it).is_dir())?;
+    let mut open = vec![directory.to_owned()];
+    for _ in 0..MOST_FOLDERS {
+        let Some(folder) = open.pop() else {
+            return Some(own);
+        };
+        if !tests_in(&folder).is_empty() {
+            return None;
+        }
+        let mut names = manifest::names(&folder);
+        names.retain(|it| !it.starts_with('.') && !listed(NOT_COLLECTED, it));
+        let inside = names.iter().map(|name| folder.join(name));
+        open.extend(inside.filter(|it| it.is_dir() && *it != directory.join(own)));
     }
     None
 }

@@ -16,7 +16,7 @@ const UNPROVEN: &str =
 const ASKS_LESS: &str = "This edit asks less of the agent than the plan did.";
 const NOBODY_TO_ASK: &str = "The plan was not changed: only the user can ask less of an open task, and they are \
     not here to approve it. Meet the requirement as it stands, or tell them why you cannot.";
-const HOW_RUNS_COUNT: &str = "Run a command by itself and in the foreground, after your last change to the files. \
+const HOW_RUNS_COUNT: &str = "Run a command by itself, with no filter and in the foreground, after your last change to the files. \
     One whose exit status is hidden (`| tail`, `|| true`) proves nothing.";
 
 pub struct Judge<'a> {

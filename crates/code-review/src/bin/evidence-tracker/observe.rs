@@ -23,7 +23,7 @@ pub fn run(context: &Context, line: &Line, result: &ToolResult, items: &[Item]) 
     }
     let mut found = Vec::new();
     for (site, items) in &sites {
-        for wanted in site.wanted(items.iter().copied()) {
+        for wanted in site.wanted(items.iter().copied(), line) {
             found.extend(
                 line.find(&wanted.command, &wanted.directory)
                     .map(|it| (site, wanted, it)),

@@ -1,5 +1,6 @@
 mod failures;
 mod findings;
+mod ignored;
 mod runner;
 mod verdict;
 

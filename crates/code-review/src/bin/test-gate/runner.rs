@@ -9,8 +9,8 @@ use checkrein_code_review::tree::Tree;
 use checkrein_runtime::{Result, os, process, text};
 use checkrein_snapshots::Contents;
 
-/// What the tests need and git does not hold. A copy of the tree borrows these.
-const DEPENDENCIES: &[&str] = &["node_modules", ".venv", "venv", "vendor", ".env"];
+use crate::ignored;
+
 const PYTEST_FOUND_NOTHING: i32 = 5;
 /// Said near the end of the output when the runner itself is missing.
 const NO_RUNNER: &[&str] = &[
@@ -27,6 +27,11 @@ pub enum Ran {
     Failed(String),
     /// With the cause, which is nothing that the agent did.
     Trouble(String),
+    /// A program was not found. That is the runner, or something that the agent's code calls.
+    Stuck {
+        cause: String,
+        output: String,
+    },
 }
 
 pub fn run(suite: &Suite, limit: Duration) -> Ran {
@@ -54,14 +59,7 @@ pub fn run_on_copy(suite: &Suite, tree: &Tree, earlier: &Contents, limit: Durati
         .join(tree.root.file_name().unwrap_or_default());
     earlier.copy_to(checkout, &copy)?;
     let directory = copy.join(tree.relative(&suite.directory));
-    for (from, to) in [(&tree.root, &copy), (&suite.directory, &directory)] {
-        for name in DEPENDENCIES
-            .iter()
-            .filter(|it| from.join(it).exists() && !to.join(it).exists())
-        {
-            os::link(&from.join(name), &to.join(name))?;
-        }
-    }
+    ignored::copy(checkout, &copy)?;
     // An editable install would have the real tree's code tested, and a shared build folder be spoilt.
     let inherited = std::env::var_os("PYTHONPATH").unwrap_or_default();
     let paths = [directory.join("src"), directory.clone()]
@@ -70,6 +68,7 @@ pub fn run_on_copy(suite: &Suite, tree: &Tree, earlier: &Contents, limit: Durati
     let environment = [
         ("PYTHONPATH", std::env::join_paths(paths)?),
         ("CARGO_TARGET_DIR", copy.join("target").into()),
+        ("UV_NO_SYNC", "1".into()),
     ];
     Ok(match run_in(suite, &directory, &environment, limit) {
         Ran::Failed(output) => Ran::Failed(output.replace(&*copy.to_string_lossy(), &root)),
@@ -110,7 +109,10 @@ fn judge(suite: &Suite, status: ExitStatus, output: String) -> Ran {
     let lines = output.lines().map(str::trim).filter(|it| !it.is_empty());
     let last_lines: Vec<_> = lines.rev().take(3).collect();
     let lacks_runner = |line: &&&str| NO_RUNNER.iter().any(|it| line.contains(it));
-    let cannot_run = |line: &str| Ran::Trouble(format!("could not run ({line:.300})"));
+    let cannot_run = |line: &str| Ran::Stuck {
+        cause: format!("could not run ({line:.300})"),
+        output: output.clone(),
+    };
     match status.code() {
         Some(0) => Ran::Passed,
         Some(126 | 127) => cannot_run(last_lines.first().unwrap_or(&"")),

@@ -107,8 +107,19 @@ impl Examination<'_> {
         let ran = runner::run(suite, self.time_left());
         let tree = Tree::around(&ledger.tree.root);
         let mut run = Run::new(subject, &suite.command, matches!(ran, Ran::Passed));
+        let limit = self.time_left().min(clock.elapsed() * 3 + COLD_START);
+        let ran_before = || {
+            let copy = start.and_then(|it| runner::run_on_copy(suite, &tree, it, limit).ok());
+            matches!(copy, Some(Ran::Passed))
+        };
         match ran {
-            Ran::Trouble(cause) => {
+            Ran::Stuck { output, .. } if ran_before() => self.findings.red.push(Red {
+                name,
+                output: Some(output),
+                failures: Vec::new(),
+                before: None,
+            }),
+            Ran::Trouble(cause) | Ran::Stuck { cause, .. } => {
                 let notice = format!("this turn's changes are untested: {name} {cause}");
                 self.findings.trouble.push(notice);
                 return Ok(tree);
@@ -119,7 +130,6 @@ impl Examination<'_> {
                 // A failure that the agent ran into names no tests. In git, a copy can.
                 let is_enough =
                     |it: &Run| it.passed || !it.failures.is_empty() || tree.checkout.is_none();
-                let limit = self.time_left().min(clock.elapsed() * 3 + COLD_START);
                 let before = match earlier.is_some_and(is_enough) {
                     true => failed_earlier,
                     false => start.and_then(|it| failures_before(suite, &tree, it, &output, limit)),
@@ -164,7 +174,7 @@ fn failures_before(
     let mut run = Run::new(suite.subject(tree), &suite.command, false);
     match runner::run_on_copy(suite, tree, start, limit).ok()? {
         Ran::Passed => run.passed = true,
-        Ran::Trouble(_) => return None,
+        Ran::Trouble(_) | Ran::Stuck { .. } => return None,
         Ran::Failed(earlier) => {
             run.failures = failures::names(&earlier);
             if run.failures.is_empty() && !failures::read_alike(&earlier, output) {
