@@ -234,3 +234,12 @@ fn a_crates_own_edition_wins_over_its_workspaces() {
     project.write("Cargo.toml", manifest);
     assert_eq!(project.calls_for("a.rs"), ["rustfmt --edition 2018"]);
 }
+
+#[test]
+fn ruff_only_lints_where_another_tool_formats() {
+    let project = Project::detecting("ruff yapf");
+    project.write("pyproject.toml", "[tool.ruff.lint]\n[tool.yapf]");
+    let calls = project.calls_for("a.py");
+    assert!(calls[0].starts_with("ruff check"));
+    assert_eq!(calls[1..], ["yapf --in-place a.py"]);
+}

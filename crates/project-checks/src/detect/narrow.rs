@@ -144,10 +144,31 @@ fn covers(targets: &[String], file: &Path) -> bool {
         let target = target.trim_start_matches("./").trim_end_matches('/');
         target == "."
             || file.starts_with(target)
-            || Glob::anchored(target).is_ok_and(|glob| glob.covers(file))
+            || Glob::anchored(&with_braces(target)).is_ok_and(|glob| glob.covers(file))
     };
     let mut excluded = targets.iter().filter_map(|it| it.strip_prefix('!'));
     (targets.is_empty() || targets.iter().any(|it| reaches(it))) && !excluded.any(reaches)
+}
+
+/// `*.+(js|ts)` as `*.{js,ts}`. What such a group leaves out cannot be written, and becomes `*`.
+fn with_braces(target: &str) -> String {
+    let group = target
+        .split_once('(')
+        .and_then(|(before, rest)| Some((before, rest.split_once(')')?)));
+    let Some((before, (choices, after))) = group.filter(|(before, (choices, _))| {
+        choices.contains('|') || before.ends_with(['+', '@', '!'])
+    }) else {
+        return target.to_owned();
+    };
+    let start = match before.strip_suffix('!') {
+        Some(before) => format!("{before}*"),
+        None => format!(
+            "{}{{{}}}",
+            before.trim_end_matches(['+', '@', '?']),
+            choices.replace('|', ",")
+        ),
+    };
+    (start + &with_braces(after)).replace("**.", "*.")
 }
 
 fn is_path(word: &str, place: Place) -> bool {

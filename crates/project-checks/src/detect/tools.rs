@@ -22,7 +22,7 @@ pub(super) struct Tool {
     between_edits: &'static str,
     /// Arguments that depend on the project.
     project_arguments: fn(Place) -> Vec<String>,
-    /// Another tool that does the same job, and wins where both are in use.
+    /// Other tools that do the same job, and win where they are in use too.
     yields_to: &'static str,
     /// It would follow a path into other files, so it gets the text instead.
     pub is_filter: bool,
@@ -60,7 +60,7 @@ const TOOLS: &[Tool] = &[
     },
     Tool {
         arguments: "format --force-exclude --no-cache",
-        yields_to: "black",
+        yields_to: "black yapf autopep8",
         ..RUFF
     },
     Tool {
@@ -68,6 +68,16 @@ const TOOLS: &[Tool] = &[
         arguments: "--quiet",
         path_options: "--config --include --exclude --extend-exclude --force-exclude",
         ..Tool::new("black", "py pyi")
+    },
+    Tool {
+        signs: &[File(".style.yapf"), Table("yapf")],
+        arguments: "--in-place",
+        ..Tool::new("yapf", "py")
+    },
+    Tool {
+        signs: &[Table("autopep8")],
+        arguments: "--in-place",
+        ..Tool::new("autopep8", "py")
     },
     Tool {
         signs: &[
@@ -213,7 +223,8 @@ impl Sign {
 
 pub(super) fn detect(place: Place, occasion: Occasion, plan: &mut Plan) -> bool {
     let yields = |tool: &Tool| {
-        Tool::named(tool.yields_to).is_some_and(|other| other.step(place, occasion).is_some())
+        let mut others = tool.yields_to.split_whitespace().filter_map(Tool::named);
+        others.any(|other| other.step(place, occasion).is_some())
     };
     let tools = TOOLS
         .iter()
