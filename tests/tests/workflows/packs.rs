@@ -316,6 +316,7 @@ fn post_push_verify() {
         "git push --dry-run",
         "git commit -m 'git push'",
         "git stash push",
+        "git push origin :old",
     ] {
         sandbox.after_bash(command).assert_silent();
     }
@@ -330,7 +331,7 @@ fn post_push_verify() {
     );
     sandbox
         .write("healthy", "")
-        .after_bash("git push")
+        .after_bash("git push --dry-run && git push")
         .assert_silent();
     assert_eq!(sandbox.read("runs"), "\n\n");
 

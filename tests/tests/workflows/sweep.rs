@@ -33,6 +33,8 @@ fn a_worktree_with_nothing_to_lose_goes_with_its_branch() {
         r#"echo A=1 > .env; cp .env "$main""#,
         r#"git commit -qm one --allow-empty; git commit -qm two --amend --allow-empty; git -C "$main" merge -q worktree-a"#,
         "git commit -qm one --allow-empty; git update-ref refs/remotes/origin/topic HEAD",
+        r#"echo a > a; git add a; git commit -qm a; git -C "$main" commit -qm b --allow-empty
+           git rebase -q main; git -C "$main" merge -q worktree-a"#,
         "cd ..; rm -r a",
     ] {
         let sandbox = abandoned(script);
@@ -76,6 +78,11 @@ fn whatever_would_be_lost_is_reported_instead() {
             "not to check (README.md)",
         ),
         ("git bisect start", "bisection"),
+        (
+            r#"echo a > README.md; git commit -qam a; (cd "$main"; echo b > README.md; git commit -qam b)
+               git rebase -q main || git rebase --skip"#,
+            "only its reflog",
+        ),
         (commit, "1 commit on no other branch"),
         (
             &format!("git switch -qc dev; {commit}"),

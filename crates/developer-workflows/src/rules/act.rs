@@ -80,15 +80,20 @@ fn fire_all<'a>(set: &'a RuleSet, scene: &Scene) -> Vec<(&'a str, Said)> {
     all
 }
 
+fn first_match(set: &RuleSet, rule: &Rule, scene: &Scene) -> Result<Option<Captures>> {
+    for mut captures in scene.matches(&rule.trigger, Captures(set.values.clone()))? {
+        captures.set("branch", scene.branch().unwrap_or_default());
+        if conditions::hold(&rule.conditions, scene, &mut captures)? {
+            return Ok(Some(captures));
+        }
+    }
+    Ok(None)
+}
+
 fn fire(set: &RuleSet, rule: &Rule, scene: &Scene) -> Result<Option<Said>> {
-    let mut captures = Captures(set.values.clone());
-    if !scene.matches(&rule.trigger, &mut captures)? {
+    let Some(captures) = first_match(set, rule, scene)? else {
         return Ok(None);
-    }
-    captures.set("branch", scene.branch().unwrap_or_default());
-    if !conditions::hold(&rule.conditions, scene, &mut captures)? {
-        return Ok(None);
-    }
+    };
     if let Some(name) = set.missing_value(rule) {
         anyhow::ensure!(
             rule.action != Action::Run,

@@ -12,6 +12,7 @@ use glob::MatchOptions;
 use super::captures::Captures;
 use super::format::{RuleEvent, Trigger};
 
+const MOST_MATCHES: usize = 16;
 /// The largest file that a rule looks into.
 const FILE_LIMIT: u64 = 4 << 20;
 
@@ -92,24 +93,29 @@ impl<'a> Scene<'a> {
             && (trigger.path.is_empty() || self.is_about(&trigger.path))
     }
 
-    /// The rest of `trigger`, with what it captures.
-    pub fn matches(&self, trigger: &Trigger, captures: &mut Captures) -> Result<bool> {
-        self.describe(captures);
+    /// Each way in which the rest of `trigger` matches, with what it adds to `captures`.
+    pub fn matches(&self, trigger: &Trigger, mut captures: Captures) -> Result<Vec<Captures>> {
+        self.describe(&mut captures);
         if let Some(pattern) = &trigger.prompt
             && !captures.take(pattern, self.prompt().unwrap_or_default())?
         {
-            return Ok(false);
+            return Ok(Vec::new());
         }
         let Some(pattern) = &trigger.command else {
-            return Ok(true);
+            return Ok(vec![captures]);
         };
-        for command in self.commands() {
+        let (commands, mut found) = (self.commands(), Vec::new());
+        for (index, command) in commands.iter().enumerate() {
+            let is_whole_text = index + 1 == commands.len();
+            if found.len() >= MOST_MATCHES || is_whole_text && !found.is_empty() {
+                break;
+            }
             if captures.take(pattern, command)? {
                 captures.set("command", command);
-                return Ok(true);
+                found.push(captures.clone());
             }
         }
-        Ok(false)
+        Ok(found)
     }
 
     /// The file that the call changes, as it is on disk now. One that is not there is empty.

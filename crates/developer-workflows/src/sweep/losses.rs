@@ -121,8 +121,8 @@ impl<'a> Tree<'a> {
         Ok(listed.lines().filter(lasts).map(str::to_owned).collect())
     }
 
-    /// Commits that only this worktree's own refs hold, or that a checkout or a reset left in its
-    /// reflog. Those that an amend or a rebase replaced live on in their successors.
+    /// Commits that only this worktree's own refs hold, or that a checkout, a reset or a rebase left in its
+    /// reflog. Those that an amend replaced live on in their successors.
     fn commits_left_behind(&self) -> Result<Option<String>> {
         let own_refs = self.git(["for-each-ref", "--format=%(objectname)", "refs/worktree"]);
         let mut tips: Vec<_> = own_refs.text()?.lines().map(str::to_owned).collect();
@@ -139,6 +139,8 @@ impl<'a> Tree<'a> {
         for pair in moves.windows(2) {
             if pair[0].1.starts_with("checkout:") || pair[0].1.starts_with("reset:") {
                 tips.push(pair[1].0.to_owned());
+            } else if pair[0].1.contains(" (start): ") {
+                tips.extend(self.dropped_by_rebase(pair[1].0)?);
             }
         }
         let mut input: String = tips.iter().map(|tip| format!("{tip}\n")).collect();
@@ -158,6 +160,19 @@ impl<'a> Tree<'a> {
         let lost = lost.input(input).text()?;
         Ok((!lost.is_empty())
             .then(|| format!("only its reflog or its own refs hold commit {lost}")))
+    }
+
+    /// A commit below `tip` whose change HEAD does not have.
+    fn dropped_by_rebase(&self, tip: &str) -> Result<Option<String>> {
+        let unmatched = self.git([
+            "rev-list",
+            "-1",
+            "--cherry-pick",
+            "--right-only",
+            "--no-merges",
+        ]);
+        let found = unmatched.args([&format!("HEAD...{tip}"), "--"]).text()?;
+        Ok(Some(found).filter(|it| !it.is_empty()))
     }
 
     /// Git with this worktree's HEAD and index, whether or not its folder is there.
