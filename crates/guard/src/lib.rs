@@ -101,9 +101,14 @@ pub fn judge_file(path: &Path, tool: FileTool, situation: &Situation) -> Judgeme
 }
 
 impl Judgement {
-    /// Notes that no snapshot could be made of one of the doomed files.
-    pub fn cannot_save(&mut self, file: &Path) {
+    /// Takes in which files and folders no snapshot can hold.
+    pub fn cannot_save(&mut self, unsaved: &[PathBuf], situation: &Situation) {
         let rule = &rules::DELETE_UNSAVED;
+        let is_on = situation.disabled.iter().all(|id| id != rule.id);
+        let is_lost = |file: &&PathBuf| is_on && unsaved.iter().any(|it| file.starts_with(it));
+        let Some(file) = self.doomed.iter().find(is_lost) else {
+            return;
+        };
         self.findings.push(Finding {
             rule: rule.id.to_owned(),
             always: false,

@@ -47,10 +47,11 @@ fn either(alternatives: &str, text: &str) -> bool {
 
 pub fn matches(pattern: &str, program: &str, arguments: &[String]) -> bool {
     let mut words = pattern.split_ascii_whitespace();
-    if !words
-        .next()
-        .is_some_and(|programs| either(programs, program))
-    {
+    if !words.next().is_some_and(|programs| {
+        programs
+            .split('|')
+            .any(|it| wildcard(it.rsplit('/').next().unwrap_or(it), program))
+    }) {
         return false;
     }
     let has = |options: &str| {

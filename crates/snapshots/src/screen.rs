@@ -58,6 +58,14 @@ pub fn reason_to_skip(root: &Path, path: &Path, options: &Options) -> Option<Gap
     }
 }
 
+/// The files that were left out for being secret or large, below `root`.
+pub fn skipped<'a>(root: &'a Path, gaps: &'a [Gap]) -> impl Iterator<Item = PathBuf> {
+    let is_skipped = |gap: &&Gap| matches!(gap.kind, GapKind::Secret | GapKind::Large);
+    gaps.iter()
+        .filter(is_skipped)
+        .map(|gap| root.join(&gap.path))
+}
+
 /// The halt switch and steering notes are orders, not work: a restore must not repeat or lift them.
 pub fn is_control_file(path: &Path) -> bool {
     let mut below = path.iter().skip_while(|part| *part != HARNESS).skip(1);

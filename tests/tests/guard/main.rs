@@ -3,6 +3,7 @@
 mod answers;
 mod leaks;
 mod real_host;
+mod repositories;
 
 use checkrein_tests::{Ran, Sandbox, json};
 

@@ -1,12 +1,17 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anstream::{eprintln, println};
 use anyhow::Result;
-use checkrein_developer_safety::COMMAND_GUARD;
 use checkrein_developer_safety::guard_settings::GuardSettings;
+use checkrein_developer_safety::snapshot_settings::SnapshotSettings;
+use checkrein_developer_safety::{COMMAND_GUARD, COMMIT_ON_STOP};
 use checkrein_guard::{Judgement, judge_command};
+use checkrein_runtime::checkout::Checkout;
 use checkrein_runtime::project::Project;
 use checkrein_runtime::{settings, text};
+use checkrein_snapshots::capture;
+use checkrein_snapshots::screen::skipped;
 use clap::Args;
 
 use crate::style;
@@ -32,10 +37,11 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             text::printable(problem)
         );
     }
-    let judgement = judge_command(
-        &command,
-        &loaded.parse::<GuardSettings>()?.situation(&project)?,
-    );
+    let situation = loaded.parse::<GuardSettings>()?.situation(&project)?;
+    let mut judgement = judge_command(&command, &situation);
+    if !judgement.is_final() && !judgement.doomed.is_empty() {
+        judgement.cannot_save(&unsaved(&judgement, &project)?, &situation);
+    }
     print_steps(&judgement, &project);
     print_verdict(&judgement);
     if loaded.enabled == Some(false) {
@@ -49,6 +55,20 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     } else {
         ExitCode::FAILURE
     })
+}
+
+/// What the hook's snapshots would leave out.
+fn unsaved(judgement: &Judgement, project: &Project) -> Result<Vec<PathBuf>> {
+    let settings: SnapshotSettings = settings::load(&COMMIT_ON_STOP, project).parse()?;
+    let (options, mut files) = (settings.into(), Vec::new());
+    for checkout in judgement
+        .at_risk
+        .iter()
+        .filter_map(|it| Checkout::discover(it))
+    {
+        files.extend(skipped(&checkout.root, &capture(&checkout, &options)?.gaps));
+    }
+    Ok(files)
 }
 
 fn print_steps(judgement: &Judgement, project: &Project) {

@@ -4,10 +4,10 @@ use checkrein_developer_safety::allowances::{self, Key};
 use checkrein_developer_safety::guard_settings::GuardSettings;
 use checkrein_developer_safety::snapshot_settings::SnapshotSettings;
 use checkrein_developer_safety::{COMMAND_GUARD, COMMIT_ON_STOP, leaks};
-use checkrein_guard::{FileTool, Judgement, Situation, judge_command, judge_file, rules};
+use checkrein_guard::{FileTool, Judgement, Situation, judge_command, judge_file};
 use checkrein_runtime::checkout::Checkout;
 use checkrein_runtime::{Call, Context, Effect, Outcome, Result, Tool, text};
-use checkrein_snapshots::{Gap, GapKind};
+use checkrein_snapshots::screen::skipped;
 
 const MOST_FINDINGS_SHOWN: usize = 4;
 const WHY_SAVED: &str = "before a risky call";
@@ -30,29 +30,27 @@ fn decide(context: &Context) -> Result<Outcome> {
             explain(&judgement)
         )));
     }
-    let passed_so_far = judgement.findings.is_empty();
-    let saved = if passed_so_far {
-        snapshot(context, &situation, &mut judgement)
-    } else {
-        Vec::new()
-    };
+    // What passes so far is saved first, since a file that cannot be saved changes the verdict.
+    let early = judgement
+        .findings
+        .is_empty()
+        .then(|| snapshot(context, &situation, &mut judgement));
     let mut outcome = Outcome::silent();
     if !judgement.findings.is_empty() {
         let (key, shown) = identify(call, &situation);
-        outcome = if allowances::take(&key).unwrap_or(false) {
-            outcome.record("allowed-once", explain(&judgement))
-        } else if context.can(Effect::Ask) {
-            Outcome::ask(explain(&judgement))
-        } else {
-            return Ok(refuse(
-                &judgement,
-                allowances::offer(&key, &shown, &situation.shell.directory).ok(),
-            ));
-        };
-        if !passed_so_far {
+        let is_allowed = allowances::take(&key).unwrap_or(false);
+        if !is_allowed && !context.can(Effect::Ask) {
+            let code = allowances::offer(&key, &shown, &situation.shell.directory);
+            return Ok(refuse(&judgement, code.ok()));
+        }
+        if early.is_none() {
             snapshot(context, &situation, &mut judgement);
         }
-    } else if !saved.is_empty() {
+        outcome = match is_allowed {
+            true => outcome.record("allowed-once", explain(&judgement)),
+            false => Outcome::ask(explain(&judgement)),
+        };
+    } else if let Some(saved) = early.filter(|it| !it.is_empty()) {
         outcome = outcome.record("saved", format!("{} ({WHY_SAVED})", saved.join(", ")));
     }
     if let Err(error) = leaks::call_starts(context, call) {
@@ -173,14 +171,7 @@ fn snapshot(context: &Context, situation: &Situation, judgement: &mut Judgement)
         match checkrein_snapshots::save(&checkout, WHY_SAVED, &settings.unwrap_or_default().into())
         {
             Ok(saved) => {
-                let is_skipped = |gap: &&Gap| matches!(gap.kind, GapKind::Secret | GapKind::Large);
-                unsaved.extend(
-                    saved
-                        .gaps
-                        .iter()
-                        .filter(is_skipped)
-                        .map(|gap| checkout.root.join(&gap.path)),
-                );
+                unsaved.extend(skipped(&checkout.root, &saved.gaps));
                 names.extend(saved.is_new.then_some(saved.snapshot.name));
             }
             Err(error) => {
@@ -190,17 +181,6 @@ fn snapshot(context: &Context, situation: &Situation, judgement: &mut Judgement)
             }
         }
     }
-    let lost = judgement
-        .doomed
-        .iter()
-        .find(|file| unsaved.iter().any(|gap| file.starts_with(gap)));
-    if let Some(file) = lost.cloned()
-        && !situation
-            .disabled
-            .iter()
-            .any(|id| id == rules::DELETE_UNSAVED.id)
-    {
-        judgement.cannot_save(&file);
-    }
+    judgement.cannot_save(&unsaved, situation);
     names
 }

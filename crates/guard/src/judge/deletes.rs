@@ -232,6 +232,9 @@ impl Judge<'_> {
         if !unsaved.is_empty() {
             self.put_at_risk(&checkout.root);
         }
+        for submodule in unsaved.iter().filter_map(|entry| entry.submodule()) {
+            self.put_at_risk(&submodule.root);
+        }
         let work: Vec<_> = unsaved
             .into_iter()
             .filter(|entry| entry.is_changed() || !names::is_leftover(&inside(&entry.path)))

@@ -229,7 +229,9 @@ impl Judge<'_> {
             Action::DropRef { name, replacement } => {
                 self.drop_ref(checkout, name, replacement.as_deref())
             }
-            Action::RemoveWorktree(word) => self.remove_worktree(checkout, directory, word),
+            Action::RemoveWorktree { path, forced } => {
+                self.remove_worktree(checkout, directory, path, *forced)
+            }
         }
         self.repositories
             .progress
@@ -247,7 +249,7 @@ fn assumed_loss(action: &Action) -> Option<&'static Rule> {
         Action::DropRef {
             replacement: None, ..
         } => &rules::DROP_COMMITS,
-        Action::RemoveWorktree(_) => &rules::DELETE_UNCOMMITTED,
+        Action::RemoveWorktree { forced: true, .. } => &rules::DELETE_UNCOMMITTED,
         Action::Breach(rule) => rule,
         _ => return None,
     })

@@ -49,6 +49,9 @@ impl Judge<'_> {
             _ if inside.is_empty() && is_removal && self.is_expendable_repository(target) => {
                 return true;
             }
+            _ if is_removal && inside.starts_with("modules/") && !self.is_published(target) => {
+                &rules::DAMAGE_REPOSITORY
+            }
             _ if inside.is_empty() => {
                 if is_removal {
                     &rules::DAMAGE_REPOSITORY
@@ -78,6 +81,30 @@ impl Judge<'_> {
         };
         self.find(rule, self.show(&target.path));
         true
+    }
+
+    /// Whether a submodule's git directory is gone, or has no commit that only it holds.
+    fn is_published(&self, target: &Target) -> bool {
+        let folder = paths::to_word(&target.path);
+        let own = [
+            "--git-dir",
+            &folder,
+            "--work-tree",
+            ".",
+            "rev-list",
+            "-1",
+            "--all",
+            "--not",
+            "--remotes",
+            "--tags",
+        ];
+        let project = self
+            .places()
+            .roots
+            .first()
+            .and_then(|root| Checkout::discover(root));
+        let commits = || super::repository::lines(&project?, &own);
+        target.is_exact() && (!target.exists() || commits().is_some_and(|it| it.is_empty()))
     }
 
     /// The `.git` of a fresh clone inside the project, as when a template is used.

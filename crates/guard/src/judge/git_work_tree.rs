@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use checkrein_runtime::checkout::Checkout;
-use checkrein_shell::{hole, paths};
+use checkrein_shell::{MAX_SCRIPT_BYTES, hole, paths};
 
 use super::Judge;
 use super::git::UNKNOWN_STATE;
 use super::repository::{Entry, linked_worktrees};
 use super::target::{Target, real};
 use crate::effects::Change;
-use crate::{names, rules};
+use crate::{names, pattern, rules};
 
 impl Judge<'_> {
     pub(super) fn entries(
@@ -72,6 +72,13 @@ impl Judge<'_> {
         let Some(entries) = self.entries(checkout, directory, pathspecs) else {
             return self.doubt(&rules::DISCARD_CHANGES, UNKNOWN_STATE);
         };
+        let (submodules, entries): (Vec<_>, Vec<_>) =
+            entries.into_iter().partition(|it| it.submodule().is_some());
+        for submodule in submodules.iter().filter_map(Entry::submodule) {
+            if self.enters_submodules(checkout) {
+                self.restore(&submodule, &submodule.root, &[], Some("HEAD"));
+            }
+        }
         let progress = self.repositories.progress(checkout);
         let is_lost = |entry: &&Entry| {
             !progress.changes_saved
@@ -91,6 +98,16 @@ impl Judge<'_> {
             self.find(&rules::DISCARD_CHANGES, self.listing(&lost));
             self.touches_protected(&lost);
         }
+    }
+
+    fn enters_submodules(&self, checkout: &Checkout) -> bool {
+        let is_configured = || {
+            let settings = checkout.repository().ok()?.config().ok()?;
+            settings.get_bool("submodule.recurse").ok()
+        };
+        let says_so =
+            |word: &String| pattern::any("submodule rm --recurse* submodule.recurse*", word);
+        self.call.arguments().iter().any(says_so) || is_configured() == Some(true)
     }
 
     pub(super) fn check_out(&mut self, checkout: &Checkout, directory: &Path, word: &str) {
@@ -159,27 +176,56 @@ impl Judge<'_> {
         self.touches_protected(&paths(&|_| true));
     }
 
-    pub(super) fn remove_worktree(&mut self, checkout: &Checkout, directory: &Path, word: &str) {
+    /// Without force git keeps a worktree that has changes, but not one that has ignored files.
+    pub(super) fn remove_worktree(
+        &mut self,
+        checkout: &Checkout,
+        directory: &Path,
+        word: &str,
+        forced: bool,
+    ) {
         let target = Target::new(real(&paths::join(directory, word)));
         // Git also takes the last components of a worktree's path for its name.
-        for root in linked_worktrees(checkout).iter().filter(|root| {
+        let is_named = |root: &&PathBuf| {
             target.could_be_anywhere() || target.may_be(root, false) || root.ends_with(word)
-        }) {
-            if let Some(worktree) =
-                Checkout::discover(root).filter(|worktree| worktree.root == *root)
-            {
-                let status = self.repositories.status(&worktree);
-                let lost: Vec<_> = status
-                    .iter()
-                    .flat_map(|status| status.iter())
-                    .filter(|entry| self.repositories.is_unsaved(&worktree, entry))
-                    .map(|entry| entry.path.clone())
-                    .collect();
-                if !lost.is_empty() || status.is_none() {
-                    self.put_at_risk(root);
-                    self.find(&rules::DELETE_UNCOMMITTED, self.listing(&lost));
-                }
+        };
+        for root in linked_worktrees(checkout).iter().filter(is_named) {
+            let Some(worktree) = Checkout::discover(root).filter(|it| it.root == *root) else {
+                continue;
+            };
+            let status = self.repositories.status(&worktree);
+            let paths = |keep: &dyn Fn(&Entry) -> bool| -> Vec<_> {
+                let entries = status.iter().flat_map(|it| it.iter());
+                entries
+                    .filter(|it| keep(it))
+                    .map(|it| it.path.clone())
+                    .collect()
+            };
+            let work = paths(&|entry| self.repositories.is_unsaved(&worktree, entry));
+            let data = paths(&|entry| is_only_copy(&worktree, entry));
+            if forced && (!work.is_empty() || status.is_none()) {
+                self.put_at_risk(root);
+                self.find(&rules::DELETE_UNCOMMITTED, self.listing(&work));
+            }
+            if !data.is_empty() {
+                self.find(&rules::DELETE_IGNORED_DATA, self.listing(&data));
             }
         }
     }
+}
+
+/// A worktree's `.env` is often a copy of the main one's, or a link to it.
+fn is_only_copy(worktree: &Checkout, entry: &Entry) -> bool {
+    let inside = entry
+        .path
+        .strip_prefix(&worktree.root)
+        .unwrap_or(&entry.path);
+    let is_copy = || {
+        let text = |path: &Path| paths::read_small(path, MAX_SCRIPT_BYTES);
+        Some(text(&entry.path)? == text(&worktree.main_root()?.join(inside))?)
+    };
+    entry.is_ignored()
+        && names::is_irreplaceable(inside)
+        && !entry.path.is_symlink()
+        && is_copy() != Some(true)
 }

@@ -7,7 +7,7 @@ use checkrein_shell::paths;
 use super::Judge;
 use super::places::Places;
 use super::target::{is_within, real};
-use crate::Situation;
+use crate::{Situation, names};
 
 /// In a project, or any directory that could become one.
 pub const IN_PROJECT: &[&str] = &[
@@ -51,9 +51,15 @@ impl Protected {
         };
         is_within(path, &self.path)
             && self.pattern.as_ref().is_none_or(|pattern| {
-                path.ancestors()
-                    .any(|it| pattern.matches_path_with(it, options))
+                let matches = |it| pattern.matches_path_with(it, options);
+                !self.is_incidental(path) && path.ancestors().any(matches)
             })
+    }
+
+    /// `*.lock` means neither git's own locks nor those that come with a package.
+    fn is_incidental(&self, path: &Path) -> bool {
+        let found = path.strip_prefix(&self.path).ok().and_then(Path::parent);
+        found.is_some_and(|it| names::is_generated(it) || it.iter().any(|name| name == ".git"))
     }
 
     /// The protected files at or below `directory`.
@@ -65,7 +71,7 @@ impl Protected {
                 glob::glob(pattern.as_str())
                     .ok()?
                     .flatten()
-                    .find(|path| is_within(path, directory))
+                    .find(|path| is_within(path, directory) && !self.is_incidental(path))
             }
             _ => Some(self.path.clone()).filter(|path| is_within(path, directory)),
         }

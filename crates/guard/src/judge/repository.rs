@@ -26,6 +26,12 @@ impl Entry {
         self.index == b'?'
     }
 
+    pub fn submodule(&self) -> Option<Checkout> {
+        let is_tracked_folder = !self.is_ignored() && !self.is_untracked() && self.path.is_dir();
+        let checkout = is_tracked_folder.then(|| Checkout::discover(&self.path))??;
+        (checkout.root == self.path).then_some(checkout)
+    }
+
     /// The file differs from the index. A deletion or a conflict holds nothing that git cannot make again.
     pub fn is_unstaged(&self) -> bool {
         matches!(self.work_tree, b'M' | b'T') || (self.index, self.work_tree) == (b' ', b'A')
@@ -149,7 +155,8 @@ impl Repositories {
 
     /// Whether the entry will still be uncommitted at this point of the line.
     pub fn is_unsaved(&self, checkout: &Checkout, entry: &Entry) -> bool {
-        let progress = self.progress(checkout);
+        // A stash or a commit out here takes nothing from inside a submodule.
+        let progress = self.progress(entry.submodule().as_ref().unwrap_or(checkout));
         (entry.is_changed() && !progress.changes_saved)
             || (entry.is_untracked() && !progress.untracked_saved)
     }

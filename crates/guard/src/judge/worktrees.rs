@@ -5,10 +5,10 @@ use checkrein_shell::paths;
 
 use super::Judge;
 use super::target::Target;
-use crate::rules;
+use crate::{pattern, rules};
 
 /// The plan and its progress are shared by all of a project's worktrees.
-const SHARED: &[&str] = &[".harness/PLAN.md", ".harness/progress.md"];
+const SHARED: &str = ".harness/PLAN*.md .harness/progress*.md";
 
 impl Judge<'_> {
     pub(super) fn leaves_worktree(&mut self, target: &Target) -> bool {
@@ -28,7 +28,7 @@ impl Judge<'_> {
         let Some(inside) = other.and_then(|other| target.path.strip_prefix(other.root).ok()) else {
             return false;
         };
-        if SHARED.iter().any(|shared| inside.as_os_str() == *shared)
+        if pattern::any(SHARED, &paths::to_word(inside))
             || self
                 .situation
                 .disabled

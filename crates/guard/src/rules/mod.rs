@@ -62,7 +62,7 @@ families! {
         KILL_ALL = ask("kill-all", "would end every program that the user is running", "End processes by their id.");
     }
     "Git" {
-        DISCARD_CHANGES = ask("git-discard-changes", "would discard uncommitted changes", "Run `git stash` first, which keeps them.");
+        DISCARD_CHANGES = ask("git-discard-changes", "would discard uncommitted changes", "Run `git stash` first, in the repository that holds them, which keeps them.");
         CLEAN = ask("git-clean", "would delete untracked files", "Preview with `git clean -n` and remove files by name, or run `git stash -u`.");
         DROP_STASH = ask("git-drop-stash", "would drop stashed work", "Use `git stash pop`, or leave the stash where it is.");
         DROP_COMMITS = ask("git-drop-commits", "would drop commits that no other branch, tag or remote holds", "Keep them on a branch first, or use `git revert` or `git branch -d`.");
@@ -86,7 +86,7 @@ families! {
         DISABLE_HOOKS = ask("disable-hooks", "would switch off the hooks that watch this agent", LEAVE_IT);
     }
     "Worktrees" {
-        LEAVE_WORKTREE = ask("leave-worktree", "would change another checkout than this agent's worktree", "Work on the worktree's own copy.");
+        LEAVE_WORKTREE = ask("leave-worktree", "would change another checkout than this agent's worktree", "Work on the worktree's own copy. Merging is for an agent that is in the main checkout.");
     }
     "Databases" {
         DROP_DATA = ask("database-drop", "would drop or empty a database, a table or a collection", "Take a backup and leave it to the person, or limit it with a condition.");

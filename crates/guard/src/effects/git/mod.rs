@@ -59,7 +59,10 @@ pub enum Action {
     },
     /// Gives the current commit another name.
     KeepHead,
-    RemoveWorktree(String),
+    RemoveWorktree {
+        path: String,
+        forced: bool,
+    },
     /// A command that may be an alias, with its arguments.
     Alias(String, Vec<String>),
     DefineAlias(String, String),
@@ -127,12 +130,10 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
         && arguments
             .first()
             .is_some_and(|action| listed("list show", action));
-    if listed(CHANGING, verb)
-        && !only_shows
-        && !arguments
-            .iter()
-            .any(|option| listed("--dry-run --check", option))
-    {
+    let options = command.options("");
+    let is_dry =
+        options.has("--dry-run --check") || listed("clean add rm mv", verb) && options.has("-n");
+    if listed(CHANGING, verb) && !only_shows && !is_dry {
         command.act(Action::Change);
     }
     if !listed(CHANGING, verb) && !listed(COMMON, verb) {
@@ -240,7 +241,7 @@ impl fmt::Display for Action {
             Self::DropStash => write!(f, "drops stashes"),
             Self::DropRef { name, .. } => write!(f, "deletes or moves {name}"),
             Self::KeepHead => write!(f, "names the current commit"),
-            Self::RemoveWorktree(path) => write!(f, "removes the worktree {path}, changed or not"),
+            Self::RemoveWorktree { path, .. } => write!(f, "removes the worktree {path}"),
             Self::Alias(name, _) => write!(f, "runs {name}, if that is an alias"),
             Self::DefineAlias(name, _) => write!(f, "defines the alias {name}"),
             Self::Breach(rule) => f.write_str(rule.loss),

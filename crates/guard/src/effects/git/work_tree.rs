@@ -122,15 +122,15 @@ pub(super) fn read(command: &mut Command) {
                 }
             }
         }
-        "worktree" => match (
-            command.options("-b -B --reason"),
-            command.arguments.first().map(String::as_str),
-        ) {
-            (options, Some("remove")) if options.has("-f --force") => options.operands[1..]
-                .iter()
-                .for_each(|path| command.act(Action::RemoveWorktree((*path).to_owned()))),
-            _ => {}
-        },
+        "worktree" => {
+            let options = command.options("-b -B --reason");
+            if let ["remove", paths @ ..] = &options.operands[..] {
+                let forced = options.has("-f --force");
+                for path in owned(paths) {
+                    command.act(Action::RemoveWorktree { path, forced });
+                }
+            }
+        }
         "submodule" => {
             let options = command.options("");
             if options.has("-f --force")
