@@ -35,10 +35,8 @@ fn the_marketplace_passes_the_hosts_strict_validation() {
     let Some(claude) = sandbox.bare_claude() else {
         return;
     };
-    let plugins = checkrein_marketplace::PLUGINS
+    for folder in checkrein_marketplace::PLUGINS
         .iter()
-        .filter(|it| !it.hooks.is_empty());
-    for folder in plugins
         .map(|it| format!("plugins/{}", it.name))
         .chain([".".into()])
     {
@@ -54,7 +52,7 @@ fn the_marketplace_passes_the_hosts_strict_validation() {
 fn with_no_host_it_shows_a_hook_firing_and_says_what_is_next() {
     let sandbox = Sandbox::plain();
     let said = install(&sandbox, &[]);
-    assert_has!(said, "Halted by the user");
+    assert_has!(said, "\n    Halted by the user");
     assert_has!(said, "Found neither");
     assert_eq!(install(&sandbox, &[]).lines().count(), said.lines().count());
     assert_has!(sandbox.sh("~/.local/bin/checkrein status"), "not halted");
@@ -62,8 +60,14 @@ fn with_no_host_it_shows_a_hook_firing_and_says_what_is_next() {
         sandbox.journal().is_empty(),
         "the demonstration leaves no trace"
     );
+    sandbox.sh("PATH=~/.local/bin:$PATH checkrein statusline --install");
     install(&sandbox, &["--uninstall"]);
     assert!(!sandbox.exists("../../.local/bin/checkrein"));
+    assert!(
+        !sandbox
+            .read("../../.claude/settings.json")
+            .contains("statusLine")
+    );
 }
 
 #[test]
