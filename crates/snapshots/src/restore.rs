@@ -29,8 +29,7 @@ pub struct Restored {
 
 struct Difference {
     path: PathBuf,
-    /// The id of what the path holds now.
-    present: Option<String>,
+    is_there: bool,
     wanted: Option<Blob>,
 }
 
@@ -58,7 +57,7 @@ pub fn restore(
     let is_asked =
         |file: &Path| paths.is_empty() || paths.iter().any(|path| file.starts_with(path));
     let mut differences = differences(checkout, present.exact(), target.trees.exact())?;
-    let forerunners = forerunners(checkout, target, &differences);
+    let forerunners = forerunners(checkout, present.files, target)?;
     differences.retain(|it| is_asked(&it.path) && !screen::is_control_file(&it.path));
     let mut unheld = unheld(checkout, &repository, present.files, &differences)?;
     for gap in &before.gaps {
@@ -134,12 +133,12 @@ impl Restored {
         let mut due = Vec::new();
         for Difference {
             path,
-            present,
+            is_there,
             wanted,
         } in differences
         {
             let Some(blob) = wanted else { continue };
-            if present.is_some() || is_free(&checkout.root, path) {
+            if *is_there || is_free(&checkout.root, path) {
                 due.push((path, blob, checkout.root.join(path).symlink_metadata()));
             } else {
                 self.left_alone.push(path.clone());
@@ -229,13 +228,13 @@ fn differences(checkout: &Checkout, from: Oid, to: Oid) -> Result<Vec<Difference
     while let (Some(header), Some(path)) = (records.next(), records.next()) {
         let header = String::from_utf8_lossy(header);
         // A submodule's files are not in the snapshot, so there is nothing to put back.
-        if let [old_mode, mode, old_id, id, status] = header.split(' ').collect::<Vec<_>>()[..]
+        if let [old_mode, mode, _, id, status] = header.split(' ').collect::<Vec<_>>()[..]
             && old_mode != ":160000"
             && mode != "160000"
         {
             differences.push(Difference {
                 path: os::path_from_bytes(path),
-                present: (status != "A").then(|| old_id.to_owned()),
+                is_there: status != "A",
                 wanted: (status != "D").then(|| Blob {
                     mode: mode.to_owned(),
                     id: id.to_owned(),
@@ -246,26 +245,30 @@ fn differences(checkout: &Checkout, from: Oid, to: Oid) -> Result<Vec<Difference
     Ok(differences)
 }
 
-/// Files that are older than `target`, which lacks their content. They were ignored or skipped then,
-/// or were moved in from elsewhere, so they are not new work.
-fn forerunners(checkout: &Checkout, target: &Snapshot, all: &[Difference]) -> HashSet<PathBuf> {
-    let wanted = all.iter().filter_map(|it| it.wanted.as_ref());
-    let coming_back: HashSet<_> = wanted.map(|blob| &blob.id).collect();
-    let is_older = |path: &Path| {
-        let file = checkout.root.join(path).symlink_metadata().ok()?;
-        let newest = file.created().ok()?.max(file.modified().ok()?);
-        Some(newest < target.time.into())
+/// Files that were made before `target`, which has them under no name. They were ignored or skipped
+/// then, or were moved in from elsewhere, so they are not new work.
+fn forerunners(checkout: &Checkout, present: Oid, target: &Snapshot) -> Result<HashSet<PathBuf>> {
+    let added = checkout.git([
+        "diff-tree",
+        "-r",
+        "-z",
+        "-M",
+        "--diff-filter=A",
+        "--name-only",
+    ]);
+    let added = added.args([target.trees.files, present].map(|it| it.to_string()));
+    let is_older = |path: &PathBuf| {
+        let made = checkout
+            .root
+            .join(path)
+            .symlink_metadata()
+            .and_then(|it| it.created());
+        made.is_ok_and(|made| made < target.time.into())
     };
-    all.iter()
-        .filter(|it| it.wanted.is_none())
-        .filter(|it| {
-            it.present
-                .as_ref()
-                .is_some_and(|id| !coming_back.contains(id))
-        })
-        .filter(|it| is_older(&it.path) == Some(true))
-        .map(|it| it.path.clone())
-        .collect()
+    Ok(records(&added.bytes()?)
+        .map(os::path_from_bytes)
+        .filter(is_older)
+        .collect())
 }
 
 /// Paths where the disk is not what `present` says: outside the sparse cone, marked

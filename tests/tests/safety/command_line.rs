@@ -106,7 +106,9 @@ fn completions_cover_the_subcommands() {
 #[test]
 fn a_flag_may_follow_the_reason_and_a_full_folder_is_lifted_whole() {
     let sandbox = Sandbox::repository();
-    let stopped = sandbox.checkrein(&["stop", "lunch", "--all"]).success();
+    let stopped = sandbox
+        .checkrein(&["stop", "lunch", "--all", "day"])
+        .success();
     assert_has!(stopped.stdout, "every project");
     sandbox.write(".harness/STOP/why.txt", "mine");
     sandbox.checkrein(&["resume", "--all"]).success();

@@ -207,7 +207,7 @@ fn what_was_ignored_or_skipped_when_the_turn_began_is_not_taken_for_new() {
             "data/db",
         ),
         ("git add -f data/db", "data/db"),
-        (": > .git/info/exclude", "local.cfg"),
+        (": > .git/info/exclude; echo 5 >> local.cfg", "local.cfg"),
         ("mv .env settings.off", "settings.off"),
         ("mv ~/download.bin .", "download.bin"),
     ] {
@@ -224,4 +224,17 @@ fn what_was_ignored_or_skipped_when_the_turn_began_is_not_taken_for_new() {
             sandbox.exists("src/main.txt") && !sandbox.exists("moved") && !sandbox.exists("copy")
         );
     }
+}
+
+#[test]
+fn a_renamed_file_goes_back_however_its_lines_end() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .write(".gitattributes", "*.bat text eol=crlf\n")
+        .write("a.bat", "one\r\ntwo\r\n");
+    sandbox.sh("git add -A; git commit -qm bat; sleep 0.05");
+    start_turn(&sandbox);
+    sandbox.sh("mv a.bat b.bat");
+    undo(&sandbox);
+    assert!(sandbox.exists("a.bat") && !sandbox.exists("b.bat"));
 }

@@ -71,8 +71,8 @@ impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Stop { mut reason, all } => {
-                // A reason may have dashes, so a flag that follows it arrives as its last word.
-                let all = reason.pop_if(|word| word == "--all").is_some() || all;
+                // A reason may have dashes, so a flag that follows it arrives among its words.
+                let all = reason.extract_if(.., |word| word == "--all").count() > 0 || all;
                 halt::stop(&reason.join(" "), all)?;
             }
             Self::Resume { all } => halt::resume(all)?,
