@@ -3,21 +3,13 @@
 
 use std::ops::Range;
 
+use checkrein_runtime::text::listed;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-use crate::marks::{Label, label, number, row, tick, trailing_tick};
+use crate::marks::{Label, label, number, tick, trailing_tick};
 use crate::{Field, Plan, Task};
 
-const SHELLS: &[&str] = &[
-    "",
-    "sh",
-    "bash",
-    "zsh",
-    "shell",
-    "console",
-    "shell-session",
-    "text",
-];
+const OTHER_LANGUAGES: &str = "python py js javascript jsx ts typescript tsx rust go java ruby c cpp php sql json yaml yml toml html css diff";
 
 pub(crate) fn parse(text: &str) -> Plan {
     let mut reader = Reader {
@@ -97,7 +89,10 @@ impl<'a> Reader<'a> {
             Event::TaskListMarker(done) => self.checkbox(done, range),
             Event::Start(Tag::CodeBlock(kind)) => {
                 let is_shell = match kind {
-                    CodeBlockKind::Fenced(language) => SHELLS.contains(&&*language),
+                    CodeBlockKind::Fenced(label) => {
+                        let language = label.split([' ', ',']).next().unwrap_or_default();
+                        !listed(OTHER_LANGUAGES, &language.to_lowercase())
+                    }
                     CodeBlockKind::Indented => true,
                 };
                 self.code_block = Some(is_shell);
@@ -202,11 +197,6 @@ impl<'a> Reader<'a> {
             return;
         }
         let line = self.line_at(start);
-        if at_line_start && let Some((done, title)) = row(line) {
-            self.close_if(|_| true);
-            self.add(&title, done, start, self.owner());
-            return;
-        }
         // Markdown knows no `[~]` or `[✓]`, nor a box in bold, but people write them.
         if std::mem::take(&mut self.at_item_start)
             && let (Some(done), title) = tick(line.trim_start_matches("**"))

@@ -26,6 +26,7 @@ pub(crate) fn label(line: &str) -> Option<(Label, &str)> {
     let emphasis = &line[..line.len() - inner.len()];
     if let Some((name, value)) = inner.split_once("**").filter(|_| emphasis == "**")
         && Label::named(name) != Label::Other
+        && !value.trim_start().starts_with(char::is_alphabetic)
     {
         return Some((
             Label::named(name),
@@ -57,14 +58,6 @@ pub(crate) fn trailing_tick(text: &str) -> (Option<bool>, &str) {
         (Some(done), "") if !text.ends_with("[]") => (Some(done), text[..at].trim_end()),
         _ => (None, text),
     }
-}
-
-/// A table's row with a box for a cell, and the other cells as its title.
-pub(crate) fn row(line: &str) -> Option<(bool, String)> {
-    let cells = line.strip_prefix('|')?.split('|').map(str::trim);
-    let is_box = |cell: &&str| matches!(tick(cell), (Some(_), "")) && *cell != "[]";
-    let (boxes, rest): (Vec<_>, Vec<_>) = cells.filter(|it| !it.is_empty()).partition(is_box);
-    Some((tick(boxes.first()?).0?, rest.join(" | ")))
 }
 
 /// A leading `4.`, `4)` or `Task 4:`, and what follows it.

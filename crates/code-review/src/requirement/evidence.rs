@@ -6,8 +6,8 @@ use super::verification::names_a_program;
 
 /// Written where no evidence has been chosen yet.
 const PLACEHOLDERS: &str = "n/a tbd todo yet";
-/// These have the marks of a path, and are none.
-const PROSE: &str = "e.g i.e and/or pass/fail w/ w/o";
+/// These have the marks of a file, and are none.
+const PROSE: &str = "e.g i.e node.js next.js vue.js w/";
 
 /// The reason that follows `none`.
 pub(super) fn waiver(line: &str) -> Option<&str> {
@@ -73,9 +73,7 @@ fn path(word: &str, is_alone: bool) -> Option<String> {
         .split_once("](")
         .map(|it| it.1.trim_end_matches([')', '.']));
     let name = target.unwrap_or(word).trim_end_matches('.');
-    let is_path = is_alone
-        || name.contains(['.', '/', '*'])
-        || listed("Makefile Dockerfile LICENSE README", name);
+    let is_path = is_alone || target.is_some() || reads_as_a_file(name);
     // As in `0.01s` or `12/12`.
     let is_a_figure = name
         .trim_end_matches(['m', 's', '%'])
@@ -84,5 +82,15 @@ fn path(word: &str, is_alone: bool) -> Option<String> {
     let is_a_word = [PLACEHOLDERS, PROSE]
         .iter()
         .any(|it| listed(it, &name.to_lowercase()));
-    (is_path && !is_a_figure && !is_a_word).then(|| name.replace("\\_", "_").replace("\\*", "*"))
+    (is_path && !is_a_figure && !is_a_word && !name.contains("://"))
+        .then(|| name.replace("\\_", "_").replace("\\*", "*"))
+}
+
+/// Among other words, only a glob, a folder's slash or an extension marks one.
+fn reads_as_a_file(name: &str) -> bool {
+    let extension = name.rsplit_once('.').map_or("", |it| it.1);
+    name.contains('*')
+        || name.ends_with('/')
+        || extension.starts_with(char::is_alphabetic)
+        || listed("Makefile Dockerfile LICENSE README", name)
 }

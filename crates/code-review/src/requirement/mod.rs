@@ -7,7 +7,7 @@ use checkrein_plans::Task;
 use serde::{Deserialize, Serialize};
 
 use self::evidence::{entries, waiver};
-use self::verification::{commands, names_a_program};
+use self::verification::commands;
 use crate::shell_line::can_fail;
 
 /// With nothing in it, the project's tests are the evidence.
@@ -41,12 +41,6 @@ impl Requirement {
                 Some(reason) => requirement.waiver = Some(reason.to_owned()),
                 None => requirement.files.extend(entries(line)),
             }
-        }
-        let spans = task.evidence.iter().flat_map(|it| &it.spans);
-        if requirement.waiver.is_none() {
-            requirement
-                .commands
-                .extend(spans.filter(|it| names_a_program(it)).cloned());
         }
         requirement
     }
@@ -103,6 +97,20 @@ mod tests {
             ),
             ("`tests/test_a.py` passes, as does `test_b`", &[]),
             ("`test_retry` passes", &[]),
+            (
+                "`grep -q new a.py` succeeds with no output",
+                &["grep -q new a.py"],
+            ),
+            ("`grep new a.py` matches, no duplicates", &["grep new a.py"]),
+            ("`rg old` should not return any matches", &["! rg old"]),
+            ("`rg old` → 0 hits", &["! rg old"]),
+            ("`grep -c TODO a.py` returns 0", &["! grep -c TODO a.py"]),
+            ("`python a.py --bad` exits with code 2", &[]),
+            (
+                "`make a` exits 0, and `make b` fails with a usage error",
+                &["make a"],
+            ),
+            ("\n```Bash title=run\nmake e2e\n```", &["make e2e"]),
             ("the command is `make check`", &["make check"]),
             (
                 "`pytest` fails with `connection refused` at first",
@@ -159,6 +167,10 @@ mod tests {
             ("a screenshot of the page", &[]),
             ("N/A", &[]),
             (
+                "CI/CD is green on Node.js v1.2.3, see https://example.com/a.html",
+                &[],
+            ),
+            (
                 "a.py,\ntests/test_a.py\nnot.this",
                 &["a.py", "tests/test_a.py"],
             ),
@@ -181,10 +193,12 @@ mod tests {
         for text in ["none.", "none yet", "None (TBD)", "none so far"] {
             assert!(of(&format!("**Evidence:** {text}")).is_unstated(), "{text}");
         }
-        assert_eq!(
-            of("**Evidence:** `pytest -q` passes").commands,
-            ["pytest -q"]
-        );
+        for text in [
+            "**Evidence:** `npm run dev` shows it",
+            "**Evidence** suggests src/a.py",
+        ] {
+            assert!(of(text).is_unstated(), "{text}");
+        }
         assert_eq!(of("**Verification** `make a`").commands, ["make a"]);
     }
 }

@@ -19,6 +19,24 @@ const WITH_A_RESULT: &str = "fails fail failed exits exit responds replies answe
 const KEYWORDS: &str =
     "def fn func function class struct enum import from const let var pub use async return raise";
 const SERVERS: &str = "dev start serve server runserver watch --watch --reload";
+const NO_MATCH: &[&str] = &[
+    " nothing",
+    " empty",
+    " no match",
+    " no hit",
+    " no result",
+    " no output",
+    " no line",
+    " no occurrence",
+    " not match",
+    " not find",
+    " not return",
+    " 0 hit",
+    " 0 match",
+    " 0 result",
+    " zero ",
+];
+const FOR_NOW: &str = "before first until without now today currently passes after";
 const BEFORE_A_COMMAND: &str = "run runs running execute rerun";
 const AFTER_A_COMMAND: &str = "passes pass succeeds succeed exits";
 
@@ -31,7 +49,7 @@ pub(super) fn commands(field: &Field) -> Vec<String> {
         let command = span.trim().trim_start_matches("$ ");
         if expects_no_match(command, after) {
             commands.push(format!("! {command}"));
-        } else if is_command(command, before, after) {
+        } else if is_command(command, before, after) && !expects_failure(after) {
             commands.push(with_its_status(command));
         }
     }
@@ -50,11 +68,40 @@ fn expects_no_match(command: &str, after: &str) -> bool {
     let is_a_search = ["grep ", "rg ", "git grep "]
         .iter()
         .any(|it| command.starts_with(it));
-    let mut words = after
-        .split([' ', '.', ',', '\n'])
-        .filter(|it| !it.is_empty())
-        .take(3);
-    is_a_search && !command.contains('|') && words.any(|it| listed("no nothing none empty", it))
+    let said = clause(after);
+    let is_empty = NO_MATCH.iter().any(|it| said.contains(it))
+        || command.contains(" -c ") && said.ends_with(" 0");
+    let first = said.split_whitespace().next().unwrap_or_default();
+    is_a_search && is_empty && !command.contains('|') && !listed(AFTER_A_COMMAND, first)
+}
+
+/// No run can show that a command failed for the right reason. One that fails only until the task
+/// is done must pass.
+fn expects_failure(after: &str) -> bool {
+    let said = clause(after);
+    let words: Vec<_> = said.split_whitespace().collect();
+    let has = |wanted| words.iter().any(|it| listed(wanted, it));
+    let is_a_failure =
+        |word: &&str| word.parse::<u8>().is_ok_and(|it| it > 0) || *word == "non-zero";
+    let fails = match words[..] {
+        ["fails", ..] | ["should" | "must", "fail", ..] => true,
+        ["exits", ref rest @ ..] => rest.iter().take(3).any(is_a_failure),
+        _ => false,
+    };
+    let whole_line = after.lines().next().unwrap_or_default();
+    fails
+        && !has("no not")
+        && !whole_line
+            .split([' ', ',', '.'])
+            .any(|it| listed(FOR_NOW, it))
+}
+
+/// What is said of a span, up to the next mark, in lower case.
+fn clause(after: &str) -> String {
+    let end = after
+        .find([',', ';', '.', '`', '\n'])
+        .unwrap_or(after.len());
+    after[..end].trim_end().to_lowercase()
 }
 
 /// As a plan words it, `pytest | tail` would succeed whatever the tests did.
