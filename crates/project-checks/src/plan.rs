@@ -92,7 +92,7 @@ impl Plan {
 }
 
 fn why_not_source(place: &Place) -> Option<String> {
-    let mut folders = [".git", HARNESS].iter().chain(DEPENDENCY_FOLDERS);
+    let mut folders = [".git", HARNESS, "vendor"].iter().chain(DEPENDENCY_FOLDERS);
     let size = place.file.metadata().map_or(0, |it| it.len());
     if let Some(folder) = folders.find(|it| place.relative().iter().any(|part| part == **it)) {
         Some(format!("files in {folder} are skipped"))

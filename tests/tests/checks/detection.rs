@@ -243,3 +243,11 @@ fn ruff_only_lints_where_another_tool_formats() {
     assert!(calls[0].starts_with("ruff check"));
     assert_eq!(calls[1..], ["yapf --in-place a.py"]);
 }
+
+#[test]
+fn vendored_code_is_left_alone() {
+    let project = Project::detecting("gofmt");
+    project.write("go.mod", "");
+    assert_eq!(project.calls_for("vendor/v/v.go"), NOTHING);
+    assert_eq!(project.calls_for("v.go"), ["gofmt -w v.go"]);
+}

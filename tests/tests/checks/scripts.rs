@@ -23,6 +23,8 @@ fn a_known_tool_gets_the_file_in_place_of_its_targets() {
         ("prettier --write '**/*.+(js|ts)'", &[prettier]),
         ("prettier --write '(lib|src)/*.(js|ts)'", &[prettier]),
         ("prettier --write '**/*.@(css|md)'", &[]),
+        ("prettier --write 'src/!(*.min).ts'", &[prettier]),
+        ("prettier --write 'src/!(a|b).ts'", &[]),
         ("prettier --write lib", &[]),
         ("prettier --write '**/*.css'", &[]),
         ("prettier --write . '!src/**'", &[]),

@@ -142,33 +142,41 @@ fn with_file(tool: &Tool, mut words: Vec<String>, file: String) -> Vec<String> {
 fn covers(targets: &[String], file: &Path) -> bool {
     let reaches = |target: &str| {
         let target = target.trim_start_matches("./").trim_end_matches('/');
-        target == "."
-            || file.starts_with(target)
-            || Glob::anchored(&with_braces(target)).is_ok_and(|glob| glob.covers(file))
+        let matches =
+            |glob: &str| Glob::anchored(&with_braces(glob)).is_ok_and(|it| it.covers(file));
+        // `!(a|b)` is anything, less those.
+        let excluding = target
+            .split_once("!(")
+            .and_then(|(before, rest)| Some((before, rest.split_once(')')?)));
+        match excluding {
+            Some((before, (left_out, after))) => {
+                matches(&format!("{before}*{after}"))
+                    && !matches(&format!("{before}@({left_out}){after}"))
+            }
+            None => target == "." || file.starts_with(target) || matches(target),
+        }
     };
     let mut excluded = targets.iter().filter_map(|it| it.strip_prefix('!'));
     (targets.is_empty() || targets.iter().any(|it| reaches(it))) && !excluded.any(reaches)
 }
 
-/// `*.+(js|ts)` as `*.{js,ts}`. What such a group leaves out cannot be written, and becomes `*`.
+/// `*.+(js|ts)` as `*.{js,ts}`.
 fn with_braces(target: &str) -> String {
     let group = target
         .split_once('(')
         .and_then(|(before, rest)| Some((before, rest.split_once(')')?)));
-    let Some((before, (choices, after))) = group.filter(|(before, (choices, _))| {
-        choices.contains('|') || before.ends_with(['+', '@', '!'])
-    }) else {
-        return target.to_owned();
-    };
-    let start = match before.strip_suffix('!') {
-        Some(before) => format!("{before}*"),
-        None => format!(
-            "{}{{{}}}",
-            before.trim_end_matches(['+', '@', '?']),
-            choices.replace('|', ",")
-        ),
-    };
-    (start + &with_braces(after)).replace("**.", "*.")
+    match group {
+        Some((before, (choices, after)))
+            if choices.contains('|') || before.ends_with(['+', '@']) =>
+        {
+            let (before, choices) = (
+                before.trim_end_matches(['+', '@', '?']),
+                choices.replace('|', ","),
+            );
+            format!("{before}{{{choices}}}{}", with_braces(after))
+        }
+        _ => target.to_owned(),
+    }
 }
 
 fn is_path(word: &str, place: Place) -> bool {
