@@ -51,6 +51,10 @@ fn each_mistake_is_named_with_its_file_line_and_key() {
             json!({"action": "hold"}),
             ".action: this works only at turn-end and subagent-end",
         ),
+        (
+            condition(json!({"fired": "nobody"})),
+            ".fired: no rule has this name",
+        ),
         (json!({"action": "run"}), r#".run: "run" and the action"#),
         (
             json!({"action": "run", "run": "cat {{path}}"}),

@@ -428,3 +428,19 @@ fn on_antigravity_it_refuses_at_once_and_reminds_at_the_next_model_call() {
         "Mind."
     );
 }
+
+#[test]
+fn a_frequency_is_used_up_neither_by_another_command_nor_by_an_unheard_question() {
+    let trigger = json!({"event": "before-tool", "command": "^make (\\w+)"});
+    let keyed = json!({"message": "Mind {{1}}.", "frequency": {"key": "{{1}}"}});
+    let sandbox = with_rule(trigger.clone(), keyed);
+    assert_has!(sandbox.before_bash("make a").for_model(), "Mind a.");
+    assert_has!(
+        sandbox.before_bash("make a && make b").for_model(),
+        "Mind b."
+    );
+    let sandbox = with_rule(trigger, json!({"action": "ask", "frequency": "session"}));
+    for _ in 0..2 {
+        assert_eq!(sandbox.before_bash("make a").decision(), "deny");
+    }
+}

@@ -80,20 +80,25 @@ fn fire_all<'a>(set: &'a RuleSet, scene: &Scene) -> Vec<(&'a str, Said)> {
     all
 }
 
-fn first_match(set: &RuleSet, rule: &Rule, scene: &Scene) -> Result<Option<Captures>> {
-    for mut captures in scene.matches(&rule.trigger, Captures(set.values.clone()))? {
-        captures.set("branch", scene.branch().unwrap_or_default());
-        if conditions::hold(&rule.conditions, scene, &mut captures)? {
-            return Ok(Some(captures));
+fn fire(set: &RuleSet, rule: &Rule, scene: &Scene) -> Result<Option<Said>> {
+    for captures in scene.matches(&rule.trigger, Captures(set.values.clone()))? {
+        if let Some(said) = fire_on(set, rule, scene, captures)? {
+            return Ok(Some(said));
         }
     }
     Ok(None)
 }
 
-fn fire(set: &RuleSet, rule: &Rule, scene: &Scene) -> Result<Option<Said>> {
-    let Some(captures) = first_match(set, rule, scene)? else {
+fn fire_on(
+    set: &RuleSet,
+    rule: &Rule,
+    scene: &Scene,
+    mut captures: Captures,
+) -> Result<Option<Said>> {
+    captures.set("branch", scene.branch().unwrap_or_default());
+    if !conditions::hold(&rule.conditions, scene, &mut captures)? {
         return Ok(None);
-    };
+    }
     if let Some(name) = set.missing_value(rule) {
         anyhow::ensure!(
             rule.action != Action::Run,
@@ -109,7 +114,11 @@ fn fire(set: &RuleSet, rule: &Rule, scene: &Scene) -> Result<Option<Said>> {
         message = format!("{lack}\n{message}");
     }
     let is_halted = || scene.context.halt().is_some();
-    if (rule.action == Action::Run && is_halted()) || !firings::claim(rule, scene, &captures)? {
+    // A question that nobody heard is not used up, or a retry would pass unapproved.
+    let is_unheard = rule.action == Action::Ask && !scene.context.can(Effect::Ask);
+    if (rule.action == Action::Run && is_halted())
+        || !(firings::claim(rule, scene, &captures)? || is_unheard)
+    {
         return Ok(None);
     }
     if let Some(command) = &rule.run {

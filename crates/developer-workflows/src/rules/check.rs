@@ -90,6 +90,14 @@ impl RuleSet {
                 at: at.clone(),
                 cause,
             })?;
+            let is_known = |name: &String| self.all().any(|it| it.name == *name);
+            if !condition.fired.is_empty() && !condition.fired.iter().any(is_known) {
+                let (at, cause) = (
+                    [at, vec!["fired".into()]].concat(),
+                    "no rule has this name".into(),
+                );
+                return Err(Misfit { at, cause });
+            }
             for (key, pattern) in condition.patterns() {
                 captured.extend(groups(pattern, [at.clone(), vec![key.into()]].concat())?);
             }
