@@ -89,7 +89,7 @@ codes! { OF_FILES:
         "The matcher is not a regular expression, so it matches nothing."
         "Write names with | between them, or mend the expression."
     Error MATCHER_MATCHES_NOTHING
-        "The matcher names no tool, or no value that the event has. Case counts, and arguments are not matched."
+        "The matcher names no tool, or no value that the event has. Case counts, and arguments are not matched. It is a warning where other names in it match."
         "Name a tool, such as Bash, and look at its arguments in the hook."
     Warning MATCHER_IGNORED
         "This event ignores matchers, so the hook runs every time."

@@ -188,16 +188,26 @@ fn is_in_heredoc(before: &str) -> bool {
         .is_some_and(|(_, rest)| rest.contains('\n'))
 }
 
-/// `line` without what is quoted or escaped, and up to any heredoc's text.
+/// `line` without what is quoted, escaped, a comment or arithmetic, and up to any heredoc's text.
 pub(crate) fn outside_quotes(line: &str) -> String {
-    let (mut bare, mut quote, mut characters) = (String::new(), None, line.chars());
+    // What ends each part that is open.
+    let (mut bare, mut open, mut characters) = (String::new(), Vec::new(), line.chars());
     while let Some(character) = characters.next() {
-        match (character, quote) {
-            ('\\', None | Some('"')) => drop(characters.next()),
-            ('"' | '\'', None) => quote = Some(character),
+        let (innermost, rest) = (open.last().copied(), characters.as_str());
+        match (character, innermost) {
+            _ if innermost == Some(character) => drop(open.pop()),
+            (_, Some('\'' | '\n')) => {}
+            ('\\', _) => drop(characters.next()),
+            ('$', _) if rest.starts_with("((") || innermost.is_some() && rest.starts_with('(') => {
+                characters.next();
+                open.push(')');
+            }
+            ('(', Some(')')) => open.push(')'),
+            ('"' | '\'', None | Some(')')) => open.push(character),
+            ('#', None) if bare.is_empty() || bare.ends_with([' ', '\n']) => open.push('\n'),
             ('\n', None) if bare.contains("<<") => break,
             (_, None) => bare.push(character),
-            _ => quote = quote.filter(|open| *open != character),
+            _ => {}
         }
     }
     bare

@@ -214,6 +214,37 @@ fn a_matcher_fires_exactly_when_lint_has_no_finding() {
 }
 
 #[test]
+fn an_if_fires_exactly_when_lint_has_no_finding() {
+    let sandbox = Sandbox::plain();
+    let Some(claude) = sandbox.bare_claude() else {
+        return;
+    };
+    let rules = [
+        "Write(*.ts)",
+        "Write",
+        "",
+        "Edit(*.ts)",
+        "write(*.ts)",
+        "*.ts",
+        "Write(*.js), Write(*.ts)",
+    ];
+    let handler =
+        |(index, rule)| json!({"type": "command", "command": format!("touch {index}"), "if": rule});
+    let handlers: Vec<_> = rules.iter().enumerate().map(handler).collect();
+    let settings = json!({"hooks": {"PostToolUse": [{"matcher": "Write", "hooks": handlers}]}});
+    let findings = report(sandbox.write(SETTINGS, settings.to_string()), &["lint"]).to_string();
+    let write = Step::tool(
+        "Write",
+        json!({"file_path": sandbox.path("a.ts"), "content": ""}),
+    );
+    claude.session(&sandbox.project, [write]).run().unwrap();
+    for (index, rule) in rules.iter().enumerate() {
+        let is_flagged = findings.contains(&format!("hooks[{index}].if"));
+        assert_ne!(sandbox.exists(index.to_string()), is_flagged, "{rule}");
+    }
+}
+
+#[test]
 fn a_file_loads_exactly_when_lint_has_no_finding() {
     let good = hooks("PreToolUse", "", command("touch fired")).to_string();
     let bad_sibling = good.replace(

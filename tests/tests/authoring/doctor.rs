@@ -243,3 +243,13 @@ fn a_settings_file_that_the_host_skips_is_found() {
     assert!(sandbox.exists("ran"));
     assert_eq!(codes(&doctor(&sandbox, &[])), ["NOT_LOADED"]);
 }
+
+#[test]
+fn without_git_the_person_is_not_protected() {
+    let sandbox = Sandbox::plain();
+    if sandbox.claude(&["hook-authoring"]).is_some() {
+        assert_eq!(doctor(&sandbox, &[])["ok"], true);
+        sandbox.sh("rm ~/only/git");
+        assert_eq!(codes(&doctor(&sandbox, &[])), ["MISSING_BINARY"]);
+    }
+}

@@ -353,6 +353,8 @@ fn a_shell_that_trips_is_no_refusal_and_no_pass() {
     ] {
         assert_eq!(codes(&report(&sandbox, &["test", line])), [code]);
     }
+    let own_words = report(&sandbox, &["test", "echo 'config.json: not found' >&2"]);
+    assert_eq!(own_words["ok"], true);
     let linter = report(
         &sandbox,
         &["test", "sh -n broken.sh", "--event", "PostToolUse"],

@@ -100,7 +100,12 @@ impl Output {
     /// A shell's own complaint, behind an exit status that looks like an answer.
     fn stumble(&self, event: &HostEvent) -> Option<Finding> {
         let said = |ends: &[&str]| {
-            let mut lines = self.stderr.lines();
+            // As in `sh: 1: ` or `guard.sh: line 4: `.
+            let has_line_number = |line: &&str| {
+                let mut parts = line.split(": ").take(3);
+                parts.any(|it| it.trim_start_matches("line ").parse::<u32>().is_ok())
+            };
+            let mut lines = self.stderr.lines().filter(has_line_number);
             lines.find(|line| ends.iter().any(|it| line.contains(it)))
         };
         match self.exit_code? {

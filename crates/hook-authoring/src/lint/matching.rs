@@ -3,7 +3,9 @@
 use checkrein_runtime::hosts::HostEvent;
 use checkrein_runtime::hosts::contract::Matches;
 
-use crate::codes::{IF_NEVER_MATCHES, INVALID_REGEX, MATCHER_IGNORED, MATCHER_MATCHES_NOTHING};
+use crate::codes::{
+    IF_NEVER_MATCHES, INVALID_REGEX, MATCHER_IGNORED, MATCHER_MATCHES_NOTHING, Severity,
+};
 use crate::matcher::Matcher;
 use crate::{Dialect, Finding};
 
@@ -37,7 +39,7 @@ pub(super) fn check(dialect: Dialect, event: &HostEvent, text: &str) -> Vec<Find
     // Any server may be installed, so its tools cannot be listed.
     let is_tool = event.matches == Matches::Tool;
     let prefix = dialect.contract().mcp_prefix;
-    match &matcher {
+    let mut findings: Vec<_> = match &matcher {
         Matcher::Names(names) => names
             .iter()
             .filter(|name| !known.contains(&name.as_str()))
@@ -58,28 +60,42 @@ pub(super) fn check(dialect: Dialect, event: &HostEvent, text: &str) -> Vec<Find
             })
             .map(nothing)
             .collect(),
+    };
+    // A name may be there for another host, while the hook still runs for the rest.
+    if known.iter().any(|name| matcher.matches(name)) {
+        findings
+            .iter_mut()
+            .for_each(|it| it.severity = Severity::Warning);
     }
+    findings
 }
 
 /// Whether no call that `matcher` lets through can match the permission rule of an `if`.
 pub(super) fn check_if(rule: &str, matcher: &str) -> Option<Finding> {
     let dialect = Dialect::ClaudeCode;
     let tool = rule.split('(').next().unwrap_or_default();
-    // A rule for one of these covers its relatives.
     let covered: &[&str] = match tool {
-        "Edit" => &["Edit", "Write", "NotebookEdit"],
-        "Read" => &["Read", "Glob", "Grep"],
+        "Agent" | "Task" => &["Agent", "Task"],
         _ => &[tool],
     };
+    let mut later = rule
+        .split(')')
+        .skip(1)
+        .map(|it| it.trim_start_matches([' ', '|', ',']));
+    let is_a_rule = |text: &str| {
+        dialect
+            .tools()
+            .any(|name| text.starts_with(&format!("{name}(")))
+    };
     let is_excluded = |it: Matcher| !covered.iter().any(|name| it.matches(name));
-    let (cause, fix) = if tool.contains('*') && !tool.contains(' ') || tool.starts_with("mcp__") {
+    let (cause, fix) = if rule.is_empty()
+        || tool.contains('*') && !tool.contains([' ', '.', '/'])
+        || tool.starts_with("mcp__")
+    {
         return None;
     } else if dialect.tools().all(|name| name != tool) {
         ("names no tool", "Write a rule such as Bash(git *).")
-    } else if dialect
-        .tools()
-        .any(|name| rule.contains(&format!(")|{name}(")))
-    {
+    } else if later.any(is_a_rule) {
         (
             "is more than one rule",
             "Give each rule a handler of its own.",

@@ -45,9 +45,11 @@ pub(super) fn cannot_start(file: &Path, is_program: bool) -> Option<Finding> {
     } else if is_program && first.starts_with("\u{feff}#!") {
         Some(because("has a byte-order mark before its #! line").fix("Save it without one."))
     } else {
-        let mut words = interpreter?.split_whitespace();
-        let needed =
-            words.find(|it| !it.ends_with("/env") && !it.starts_with('-') && !it.contains('='))?;
+        // The options of `env` may take values.
+        let mut words = interpreter?
+            .split_whitespace()
+            .take_while(|it| !it.starts_with('-'));
+        let needed = words.find(|it| !it.ends_with("/env") && !it.contains('='))?;
         let finding = because(&format!("needs {needed}, which is not there"));
         which::which(needed)
             .err()

@@ -149,6 +149,10 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
                 .then(|| style::dim(format!("Not installed: {}", absent.join(", ")))),
         );
     }
+    if !installs.all.is_empty() && which::which("git").is_err() {
+        let message = "git is not on the PATH, so there are no snapshots and no undo";
+        problems.push(Problem::new("MISSING_BINARY", message, "Install git."));
+    }
     problems.extend(unloaded(&project, &installs));
     problems.extend(installs.choices());
     problems.extend(hook_settings::check(&project, &installs));

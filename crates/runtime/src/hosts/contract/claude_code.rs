@@ -320,5 +320,6 @@ pub const PERMISSION_MODES: Names = &[
     "bypassPermissions",
     "default",
     "dontAsk",
+    "manual",
     "plan",
 ];
