@@ -115,12 +115,13 @@ impl Site {
     }
 
     /// The project's own tests, and those of any other language or package with uncommitted changes.
-    fn due(&self) -> &[Suite] {
+    /// `tree` is the ledger's, whose content is read anyway.
+    fn due(&self, tree: &Tree) -> &[Suite] {
         self.due.get_or_init(|| {
             let mut due = suites::of_project(&self.tree, &self.directory, self.gate());
-            let uncommitted = self.tree.checkout.as_ref().and_then(|checkout| {
+            let uncommitted = tree.checkout.as_ref().and_then(|checkout| {
                 let committed = Contents::committed_at(checkout, None).ok()?;
-                self.tree.changed_since(&committed).ok()
+                tree.changed_since(&committed).ok()
             });
             let changed = uncommitted.unwrap_or_default();
             for suite in suites::for_changes(&self.tree, &changed, self.gate()) {
@@ -140,7 +141,11 @@ impl Site {
             .iter()
             .filter(|it| it.starts_with(&self.tree.root))
         {
-            suites.extend(suites::starting_in(&self.tree, directory));
+            for suite in suites::starting_in(&self.tree, directory) {
+                if !suites.contains(&suite) {
+                    suites.push(suite);
+                }
+            }
         }
         let commands = items.flat_map(|it| &it.requirement.commands);
         let commands = std::collections::BTreeSet::from_iter(commands).into_iter();
@@ -192,7 +197,7 @@ impl Site {
             }
         }
         if proofs.is_empty() {
-            for suite in self.due() {
+            for suite in self.due(&ledger.tree) {
                 let subject = suite.subject(&self.tree);
                 let (command, directory) = (&suite.command, &suite.directory);
                 proofs.push(of_run(ledger, &subject, Kind::Tests, command, directory)?);
