@@ -125,15 +125,7 @@ impl Stored {
 impl Read {
     /// The file has `total` lines.
     fn add_lines(&mut self, lines: RangeInclusive<u64>, total: u64) {
-        self.lines.push(lines.into_inner());
-        self.lines.sort_unstable();
-        self.lines.dedup_by(|later, earlier| {
-            let joins = later.0 <= earlier.1.saturating_add(1);
-            if joins {
-                earlier.1 = earlier.1.max(later.1);
-            }
-            joins
-        });
+        text::add_lines(&mut self.lines, *lines.start(), *lines.end());
         let (first, last) = self.lines[0];
         self.whole |= first <= 1 && last >= total;
     }

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 use checkrein_runtime::checkout::Checkout;
-use checkrein_runtime::{Call, Context, Effect, text};
+use checkrein_runtime::{Call, Context, Effect, os, text};
 use checkrein_snapshots::Contents;
 use serde::{Deserialize, Serialize};
 
@@ -156,7 +156,9 @@ pub fn end(context: &Context) -> Result<Option<Leak>> {
 
     let is_its_doing = |path: &Path| {
         // A file that is gone has left its mark on the folder.
-        let changed = path.ancestors().find_map(changed_at);
+        let changed = path
+            .ancestors()
+            .find_map(|it| os::changed_at(&it.symlink_metadata().ok()?));
         changed.is_none_or(|time| {
             watch.calls.values().any(|span| {
                 span.start <= time + CLOCK_SLACK && span.end.is_none_or(|end| time <= end)
@@ -177,23 +179,4 @@ pub fn end(context: &Context) -> Result<Option<Leak>> {
         files,
         head,
     }))
-}
-
-/// Unlike the time of modification, `mv` and `cp -p` cannot carry this over.
-#[cfg(unix)]
-fn changed_at(path: &Path) -> Option<SystemTime> {
-    use std::os::unix::fs::MetadataExt;
-    let metadata = path.symlink_metadata().ok()?;
-    Some(
-        SystemTime::UNIX_EPOCH
-            + Duration::new(
-                metadata.ctime().try_into().ok()?,
-                metadata.ctime_nsec().try_into().ok()?,
-            ),
-    )
-}
-
-#[cfg(not(unix))]
-fn changed_at(path: &Path) -> Option<SystemTime> {
-    path.symlink_metadata().ok()?.modified().ok()
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use checkrein_runtime::text::listed;
 use checkrein_shell::{Cause, Context, Invocation, Place, hole};
 
 const INTERPRETERS: &str =
@@ -44,8 +45,8 @@ pub(crate) fn targets(
             let words = [command]
                 .into_iter()
                 .chain(arguments.iter().map(String::as_str));
-            let quote = |word| format!("'{}'", fill(word, variables).replace('\'', r"'\''"));
-            words.map(quote).collect::<Vec<_>>().join(" ")
+            let filled: Vec<_> = words.map(|word| fill(word, variables)).collect();
+            checkrein_shell::quote(&filled)
         }
     };
     let mut context = Context::new(directory, std::env::home_dir().unwrap_or_default());
@@ -215,8 +216,4 @@ pub(crate) fn outside_quotes(line: &str) -> String {
 
 pub(crate) fn is_in_name(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_'
-}
-
-fn listed(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
 }

@@ -1,5 +1,6 @@
 //! What a session showed the model and the person.
 
+use checkrein_runtime::jsonc::items;
 use serde_json::Value;
 
 use crate::Request;
@@ -85,8 +86,4 @@ impl Run {
             .rev()
             .find_map(|event| event["session_id"].as_str())
     }
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }

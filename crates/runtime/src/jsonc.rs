@@ -166,3 +166,13 @@ fn repeated_key<'a, 'text>(node: &'a ast::Value<'text>) -> Option<&'a ast::Objec
 fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&it| it == b'\n').count()
 }
+
+/// The text of `value`. Empty if it is no string.
+pub fn string(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+/// The items of `value`. None if it is no list.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}

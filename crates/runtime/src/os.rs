@@ -12,17 +12,23 @@ pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     return String::from_utf8_lossy(bytes).into_owned().into();
 }
 
-/// How long ago `path` was written or moved into place, whatever its modification time was set to.
-pub fn since_changed(path: &Path) -> Option<std::time::Duration> {
-    let metadata = path.metadata().ok()?;
+/// When a file was written or moved into place. Unlike the time of modification, `mv` and `cp -p`
+/// cannot carry this over.
+pub fn changed_at(metadata: &std::fs::Metadata) -> Option<std::time::SystemTime> {
     #[cfg(unix)]
-    let changed = {
+    {
         use std::os::unix::fs::MetadataExt;
-        let since = std::time::Duration::new(metadata.ctime() as u64, metadata.ctime_nsec() as u32);
-        std::time::UNIX_EPOCH + since
-    };
+        let seconds = metadata.ctime().try_into().ok()?;
+        let since = std::time::Duration::new(seconds, metadata.ctime_nsec().try_into().ok()?);
+        Some(std::time::UNIX_EPOCH + since)
+    }
     #[cfg(not(unix))]
-    let changed = metadata.modified().ok()?;
+    metadata.modified().ok()
+}
+
+/// How long ago `path` was written or moved into place.
+pub fn since_changed(path: &Path) -> Option<std::time::Duration> {
+    let changed = changed_at(&path.metadata().ok()?)?;
     Some(changed.elapsed().unwrap_or_default())
 }
 

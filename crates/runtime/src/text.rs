@@ -102,6 +102,19 @@ pub fn listed(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
+/// Adds the lines `first` to `last` to `ranges`, which stay sorted, and joined where they touch.
+pub fn add_lines(ranges: &mut Vec<(u64, u64)>, first: u64, last: u64) {
+    ranges.push((first, last));
+    ranges.sort_unstable();
+    ranges.dedup_by(|later, earlier| {
+        let touches = later.0 <= earlier.1.saturating_add(1);
+        if touches {
+            earlier.1 = earlier.1.max(later.1);
+        }
+        touches
+    });
+}
+
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use checkrein_runtime::text::listed;
 use checkrein_runtime::{secrets, text};
 use glob::Pattern;
 
@@ -39,16 +40,16 @@ fn has_secret_name(path: &Path) -> bool {
     static PATTERNS: LazyLock<Vec<Pattern>> =
         LazyLock::new(|| NAMES.split_whitespace().flat_map(Pattern::new).collect());
     let name = original_name(path);
-    if name.split('.').skip(1).any(|part| lists(SHAREABLE, part)) {
+    if name.split('.').skip(1).any(|part| listed(SHAREABLE, part)) {
         return false;
     }
     let is_in = |names| {
         let mut folders = path.iter().rev().skip(1);
-        folders.any(|folder| lists(names, &folder.to_string_lossy()))
+        folders.any(|folder| listed(names, &folder.to_string_lossy()))
     };
     let is_marked = |stem: &str| {
         WORDS.split_whitespace().any(|word| stem.contains(word))
-            || lists(STEMS, stem)
+            || listed(STEMS, stem)
             || is_in("secrets")
     };
     PATTERNS.iter().any(|pattern| pattern.matches(&name))
@@ -62,7 +63,7 @@ fn has_secret_name(path: &Path) -> bool {
 fn has_secret_content(file: &Path) -> bool {
     let name = original_name(file);
     let extension = name.rsplit('.').next().unwrap_or_default();
-    let is_data = data_stem(&name).is_some() || lists(SHELL_EXTENSIONS, extension);
+    let is_data = data_stem(&name).is_some() || listed(SHELL_EXTENSIONS, extension);
     let length = if is_data { DATA_HEAD } else { KEY_HEAD };
     let mut head = Vec::new();
     let _ = std::fs::File::open(file).and_then(|file| file.take(length).read_to_end(&mut head));
@@ -86,7 +87,7 @@ fn original_name(path: &Path) -> String {
         {
             hidden.strip_prefix('.').unwrap_or(hidden)
         }
-        Some((original, extension)) if lists(COPY_EXTENSIONS, extension) => original,
+        Some((original, extension)) if listed(COPY_EXTENSIONS, extension) => original,
         _ => name,
     };
     original.to_owned()
@@ -96,12 +97,8 @@ fn original_name(path: &Path) -> String {
 fn data_stem(name: &str) -> Option<&str> {
     match name.rsplit_once('.') {
         None | Some(("", _)) => Some(name),
-        Some((stem, extension)) => lists(DATA_EXTENSIONS, extension).then_some(stem),
+        Some((stem, extension)) => listed(DATA_EXTENSIONS, extension).then_some(stem),
     }
-}
-
-fn lists(words: &str, word: &str) -> bool {
-    words.split_whitespace().any(|it| it == word)
 }
 
 #[cfg(test)]

@@ -182,9 +182,6 @@ impl<'a> Tree<'a> {
 }
 
 fn ignored_that_matter(files: &Checkout, main: &Path) -> Result<Vec<PathBuf>> {
-    let listed = files.git(["status", "--porcelain", "-z", "-uall", "--ignored=matching"]);
-    let listed = listed.bytes()?;
-    let ignored = records(&listed).filter_map(|record| record.strip_prefix(b"!! "));
     let matters = |path: &PathBuf| {
         let here = files.root.join(path);
         let in_cache = |folder: &Path| files.root.join(folder).join(CACHE_MARK).is_file();
@@ -195,7 +192,7 @@ fn ignored_that_matter(files: &Checkout, main: &Path) -> Result<Vec<PathBuf>> {
                 .any(in_cache)
             && !is_copy(&here, &main.join(path))
     };
-    Ok(ignored.map(os::path_from_bytes).filter(matters).collect())
+    Ok(files.ignored()?.into_iter().filter(matters).collect())
 }
 
 /// The host copies some ignored files, such as `.env`, into each worktree.

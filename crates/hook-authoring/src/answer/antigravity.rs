@@ -2,10 +2,10 @@
 
 use checkrein_runtime::hosts::HostEvent;
 use checkrein_runtime::hosts::contract::Block;
+use checkrein_runtime::jsonc::{items, string};
 use serde_json::Value;
 
-use super::{Answer, Decision, Output, string};
-use crate::hooks_file::items;
+use super::{Answer, Decision, Output};
 use crate::{Finding, codes};
 
 pub(super) fn decode(event: &HostEvent, output: &Output) -> Answer {

@@ -3,11 +3,12 @@
 use checkrein_runtime::hosts::HostEvent;
 use checkrein_runtime::hosts::contract::Block;
 use checkrein_runtime::hosts::contract::claude_code::GENERAL_OUTPUTS;
+use checkrein_runtime::jsonc::string;
 use checkrein_runtime::text;
 use serde_json::Value;
 
 use super::schema::{SPECIFIC, fields, rejection};
-use super::{Answer, Decision, Output, string};
+use super::{Answer, Decision, Output};
 use crate::{Finding, codes};
 
 pub(super) fn decode(event: &HostEvent, handler: &Value, output: &Output) -> Answer {

@@ -159,7 +159,3 @@ impl Output {
             })
     }
 }
-
-fn string(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
-}

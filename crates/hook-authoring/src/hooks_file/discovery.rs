@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use checkrein_runtime::jsonc::{Document, Step};
+use checkrein_runtime::jsonc::{Document, Step, items};
 use checkrein_runtime::project::real;
 use checkrein_runtime::text;
 use serde_json::Value;
 
-use super::{HooksFile, Owner, below, items, parent, place, start_of, value_at};
+use super::{HooksFile, Owner, below, parent, place, start_of, value_at};
 use crate::codes::{BROKEN_REFERENCE, INVALID_JSON, MISPLACED_FILE};
 use crate::{Dialect, Finding, Place};
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_runtime::hosts::HostEvent;
 use checkrein_runtime::hosts::contract::Matches;
-use checkrein_runtime::jsonc::{Document, Step};
+use checkrein_runtime::jsonc::{Document, Step, items};
 use checkrein_runtime::project::real;
 use checkrein_runtime::text;
 use serde_json::Value;
@@ -140,10 +140,6 @@ pub(crate) fn indexed<'a>(at: &[Step], list: &'a Value) -> Vec<(Vec<Step>, &'a V
     numbered
         .map(|(index, item)| (below(at, Step::Index(index)), item))
         .collect()
-}
-
-pub(crate) fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn value_at<'a>(root: &'a Value, at: &[Step]) -> &'a Value {

@@ -11,7 +11,8 @@ use serde_json::{Map, Value, json};
 
 use super::contract::Matches;
 use super::contract::antigravity::{CONTRACT, TOOLS};
-use super::{Contract, Host, HostEvent, LAUNCHER, Release, Reply, nonempty, string};
+use super::{Contract, Host, HostEvent, LAUNCHER, Release, Reply, nonempty};
+use crate::jsonc::string;
 use crate::{
     Call, Event, Fact, Hook, Moment, Outcome, Plugin, Replacement, SessionSource, Status, Tool,
     ToolKind, ToolResult, Verdict, What,

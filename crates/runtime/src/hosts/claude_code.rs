@@ -8,7 +8,8 @@ use anyhow::{Context as _, Result};
 use serde_json::{Map, Value, json};
 
 use super::contract::claude_code::{CONTRACT, TOOLS};
-use super::{Contract, Host, HostEvent, LAUNCHER, Release, Reply, nonempty, string};
+use super::{Contract, Host, HostEvent, LAUNCHER, Release, Reply, nonempty};
+use crate::jsonc::string;
 use crate::{
     Agent, Call, Event, Fact, Hook, LinesRead, ListedTask, Mode, Moment, Outcome, Plugin,
     Replacement, Role, SessionSource, Status, Tool, ToolKind, ToolResult, Verdict, What,

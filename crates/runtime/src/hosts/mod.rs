@@ -12,6 +12,7 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 
 pub use self::contract::{Contract, HostEvent};
+use crate::jsonc::string;
 use crate::{Event, Fact, Hook, On, Outcome, Plugin, Role, ToolKind};
 
 /// The first is assumed when a hook is started with no arguments.
@@ -101,10 +102,6 @@ fn matcher(names: &[(&str, ToolKind)], on: &On) -> Option<String> {
 fn tool_kind(names: &[(&str, ToolKind)], name: &str) -> ToolKind {
     let known = names.iter().find(|(known, _)| *known == name);
     known.map_or(ToolKind::Other, |(_, kind)| *kind)
-}
-
-fn string(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
 }
 
 fn nonempty(value: &Value) -> Option<String> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_hook_authoring::Dialect;
 use checkrein_marketplace::PLUGINS;
+use checkrein_runtime::jsonc::string;
 use checkrein_runtime::project::Project;
 use checkrein_runtime::{VERSION, text};
 use serde_json::Value;
@@ -145,8 +146,4 @@ pub fn is_older(version: &str) -> bool {
 /// As strictly as the host reads it.
 pub fn json(file: &Path) -> Option<Value> {
     serde_json::from_str(&text::read(file, 16 << 20).ok()?).ok()
-}
-
-pub fn string(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
 }

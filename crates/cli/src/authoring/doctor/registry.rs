@@ -6,13 +6,14 @@ use std::path::Path;
 use checkrein_hook_authoring::{Dialect, hooks_file};
 use checkrein_marketplace::{NAME, PLUGINS};
 use checkrein_runtime::hosts::LAUNCHER;
+use checkrein_runtime::jsonc::{items, string};
 use checkrein_runtime::project::real;
 use checkrein_runtime::{Hook, Plugin, VERSION, text};
 use serde_json::Value;
 
 use super::Problem;
 use super::install::Install;
-use super::installs::{Installs, is_older, json, string};
+use super::installs::{Installs, is_older, json};
 
 const MANAGED_SETTINGS: &str = if cfg!(target_os = "macos") {
     "/Library/Application Support/ClaudeCode/managed-settings.json"
@@ -224,8 +225,4 @@ fn runs(handler: &Value, hook: &Hook) -> bool {
         [launcher, name, ..] if launcher.ends_with(LAUNCHER) => name == hook.name,
         words => words.first().is_some_and(is_it),
     }
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }

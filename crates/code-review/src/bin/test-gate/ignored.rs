@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use checkrein_runtime::checkout::{Checkout, records};
+use checkrein_runtime::checkout::Checkout;
 use checkrein_runtime::text::listed;
 use checkrein_runtime::{Result, os};
 
@@ -35,17 +35,8 @@ pub fn copy(checkout: &Checkout, destination: &Path) -> Result<()> {
 }
 
 fn files(checkout: &Checkout) -> Result<Vec<PathBuf>> {
-    let status = checkout.git([
-        "status",
-        "--porcelain",
-        "-z",
-        "-unormal",
-        "--ignored=matching",
-    ]);
-    let status = status.bytes()?;
-    let ignored = records(&status).filter_map(|record| record.strip_prefix(b"!! "));
-    let tidy = |name| os::path_from_bytes(name).components().collect();
-    let mut open: Vec<PathBuf> = ignored.map(tidy).collect();
+    let without_slash = |path: &PathBuf| path.components().collect();
+    let mut open: Vec<PathBuf> = checkout.ignored()?.iter().map(without_slash).collect();
     let (mut files, mut bytes) = (Vec::new(), 0);
     while let Some(path) = open.pop() {
         let full = checkout.root.join(&path);

@@ -33,7 +33,11 @@ pub fn learn(context: &Context, call: &Call, result: &ToolResult) -> Result<()> 
         _ if reading.settled => {}
         (Tool::Write { append: false, .. }, _) => reading.settled = true,
         (Tool::Read { .. }, Some(read)) if !read.lines.is_empty() => {
-            reading.known.add(*read.lines.start(), *read.lines.end());
+            text::add_lines(
+                &mut reading.known.ranges,
+                *read.lines.start(),
+                *read.lines.end(),
+            );
             reading.known.total = read.total;
             reading.settled = reading.known.covers(1, read.total, 0);
         }
@@ -105,18 +109,6 @@ fn line_ends(text: &str) -> u64 {
 }
 
 impl Lines {
-    fn add(&mut self, first: u64, last: u64) {
-        self.ranges.push((first, last));
-        self.ranges.sort_unstable();
-        self.ranges.dedup_by(|later, earlier| {
-            let touches = later.0 <= earlier.1.saturating_add(1);
-            if touches {
-                earlier.1 = earlier.1.max(later.1);
-            }
-            touches
-        });
-    }
-
     fn covers(&self, first: u64, last: u64, slack: u64) -> bool {
         self.ranges
             .iter()
