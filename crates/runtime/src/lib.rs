@@ -24,6 +24,7 @@ mod outcome;
 pub mod process;
 pub mod project;
 mod run;
+pub mod scratch;
 pub mod secrets;
 pub mod settings;
 pub mod state;

@@ -1,5 +1,8 @@
 //! When test-gate holds a turn, and when it lets go.
 
+use std::time::Duration;
+
+use checkrein_runtime::process;
 use checkrein_tests::{Sandbox, assert_has, eventually, json};
 
 use crate::agent::{Agent, GATE, refusal};
@@ -409,4 +412,24 @@ fn a_call_that_the_turn_broke_is_no_missing_runner() {
     let agent = agent.with_gate(json!({"command": ". ./lib.sh; greet"}));
     agent.write("lib.sh", "welcome() { :; }");
     assert_has!(refusal(agent.stop(GATE)), "greet: command not found");
+}
+
+#[test]
+fn the_copy_of_the_earlier_files_is_private_and_does_not_outlive_a_killed_hook() {
+    for signal in ["TERM", "KILL"] {
+        let agent = Agent::new();
+        agent.write(".gitignore", ".env\n").write(".env", "KEY=1");
+        // The shell's parent is the hook, which this test starts.
+        let command = format!(
+            "case $PWD in */checkrein-before-*) ls -ld .. >~/seen; kill -{signal} $PPID;; esac; ./check"
+        );
+        let agent = agent.with_gate(json!({"command": command}));
+        agent.write("src/main.txt", "bad");
+        let payload = agent.payload("Stop", json!({})).to_string();
+        let hook = agent.hook_command(GATE, "Stop");
+        let ended = process::run_on(hook, payload.as_bytes(), Duration::from_secs(600)).unwrap();
+        assert_eq!(ended.status.unwrap().code(), None, "{ended:?}");
+        assert_has!(agent.read(agent.home.join("seen")), "drwx------");
+        eventually("the copy is gone", || agent.sh("ls ~/tmp").is_empty());
+    }
 }

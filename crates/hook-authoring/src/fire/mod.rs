@@ -11,10 +11,10 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use checkrein_runtime::hosts::contract::Matches;
 use checkrein_runtime::project::real;
+use checkrein_runtime::scratch::Scratch;
 use checkrein_runtime::{os, process, state, text, trust};
 use serde::Serialize;
 use serde_json::{Map, Value};
-use tempfile::TempDir;
 
 pub use self::payload::Occasion;
 use self::sandbox::{Sandbox, View};
@@ -53,13 +53,13 @@ pub struct Stage {
     project: PathBuf,
     sandbox: Option<Sandbox>,
     environment: HashMap<String, String>,
-    _folder: TempDir,
+    _folder: Scratch,
 }
 
 impl Stage {
     /// With no `project`, the hooks get an empty one.
     pub fn new(project: Option<&Path>, sandboxed: bool) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("checkrein-").tempdir()?;
+        let folder = Scratch::new("test")?;
         let scratch = real(folder.path());
         for name in ["project", "home", "data"] {
             fs_err::create_dir(scratch.join(name))?;

@@ -12,6 +12,7 @@ use checkrein_hook_authoring::fire::{Fired, Launch, Occasion, Stage};
 use checkrein_hook_authoring::{Dialect, codes};
 use checkrein_runtime::jsonc::Document;
 use checkrein_runtime::project::real;
+use checkrein_runtime::scratch::Scratch;
 use checkrein_runtime::{dirs, text};
 use clap::Args;
 use serde::Deserialize;
@@ -191,9 +192,7 @@ fn score(table: &Table, launch: &Launch, cwd: Option<&Path>) -> Result<Vec<Row>>
     };
     // Not in the temporary directory, where guards take everything to be disposable.
     let own_home = std::env::home_dir().context("there is no home directory")?;
-    let folder = tempfile::Builder::new()
-        .prefix("checkrein-score-")
-        .tempdir_in(own_home)?;
+    let folder = Scratch::inside(&own_home, "score")?;
     let home = real(folder.path()).join("dev");
     let project = cases::build_fixture(fixture, &home)
         .context("cannot make the cases' project; name one with --cwd")?;

@@ -12,9 +12,9 @@ use checkrein_marketplace::{PLUGINS, generated};
 use checkrein_runtime::hosts::claude_code::ClaudeCode;
 use checkrein_runtime::hosts::{Host, LAUNCHER};
 use checkrein_runtime::project::real;
+use checkrein_runtime::scratch::Scratch;
 use checkrein_runtime::{Hook, Plugin, VERSION, os, process, text};
 use serde_json::Value;
-use tempfile::TempDir;
 
 const GIT_SETTINGS: &str =
     "[user]\nname = checkrein\nemail = checkrein@example.com\n[init]\ndefaultBranch = main\n";
@@ -25,12 +25,12 @@ pub struct Scene {
     claude: Claude,
     /// The host's own reports of the hook's runs.
     responses: RefCell<Vec<Value>>,
-    _folder: TempDir,
+    _folder: Scratch,
 }
 
 impl Scene {
     pub fn new(hook: &Hook, claude: &Path) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("checkrein-").tempdir()?;
+        let folder = Scratch::new("verify")?;
         let home = real(folder.path()).join("home");
         let search_path = std::env::var_os("PATH").unwrap_or_default();
         let scene = Self {

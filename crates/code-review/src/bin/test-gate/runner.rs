@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use checkrein_code_review::suites::Suite;
 use checkrein_code_review::tree::Tree;
+use checkrein_runtime::scratch::Scratch;
 use checkrein_runtime::{Result, os, process, text};
 use checkrein_snapshots::Contents;
 
@@ -52,10 +53,9 @@ pub fn run_on_copy(suite: &Suite, tree: &Tree, earlier: &Contents, limit: Durati
         "the command names the real tree"
     );
 
-    let scratch = tempfile::Builder::new()
-        .prefix("checkrein-before-")
-        .tempdir()?;
-    let copy = checkrein_runtime::project::real(scratch.path())
+    let scratch = Scratch::new("before")?;
+    let copy = scratch
+        .path()
         .join(tree.root.file_name().unwrap_or_default());
     earlier.copy_to(checkout, &copy)?;
     let directory = copy.join(tree.relative(&suite.directory));
