@@ -1,11 +1,14 @@
 //! A git work tree, and the one way that checkrein runs git in it.
 
 use std::ffi::OsStr;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, ensure};
+
+use crate::os;
+use crate::project::real;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Checkout {
@@ -27,23 +30,32 @@ impl Checkout {
         Self::discover(directory).filter(|checkout| !checkout.is_home())
     }
 
+    /// Follows `.git` as git does, through two small files. No setting of the repository's can make
+    /// that fail, and starting libgit2 would be a large share of an idle hook's time.
     fn at(root: &Path) -> Option<Self> {
         let entry = root.join(".git");
-        // Starting libgit2 is a large share of an idle hook's time, so the plain case skips it.
-        let (git_dir, common_dir) = if entry.metadata().ok()?.is_dir() {
-            entry
-                .join("HEAD")
-                .exists()
-                .then(|| (entry.clone(), entry))?
-        } else {
-            let repository = open(root).ok()?;
-            let real = |path| dunce::canonicalize(path).ok();
-            (real(repository.path())?, real(repository.commondir())?)
+        let named_in = |file: &Path, prefix: &[u8]| {
+            let line = fs_err::read(file).ok()?;
+            let path = os::path_from_bytes(line.strip_prefix(prefix)?.trim_ascii_end());
+            Some(real(&file.parent()?.join(path)))
         };
+        let kind = entry.metadata().ok()?;
+        let git_dir = if kind.is_file() {
+            named_in(&entry, b"gitdir: ")?
+        } else {
+            entry
+        };
+        // A repository that cannot be looked into is still there, and questions about it fail.
+        let head = git_dir.join("HEAD").symlink_metadata();
+        if head.is_err_and(|error| error.kind() != ErrorKind::PermissionDenied) {
+            return None;
+        }
+        let shared = kind.is_file().then(|| git_dir.join("commondir"));
+        let shared = shared.and_then(|file| named_in(&file, b""));
         Some(Self {
             root: root.to_owned(),
+            common_dir: shared.unwrap_or_else(|| git_dir.clone()),
             git_dir,
-            common_dir,
         })
     }
 
@@ -53,7 +65,7 @@ impl Checkout {
 
     /// Whether this is the user's home directory, kept under git for its dotfiles.
     pub fn is_home(&self) -> bool {
-        std::env::home_dir().is_some_and(|home| crate::project::real(&home) == self.root)
+        std::env::home_dir().is_some_and(|home| real(&home) == self.root)
     }
 
     /// The main work tree, when this is a linked worktree of a repository that has one.
@@ -82,19 +94,48 @@ impl Checkout {
         let status = self.git(["status", "--porcelain", "-z", "-uall", "--ignored=matching"]);
         let status = status.bytes()?;
         let names = records(&status).filter_map(|record| record.strip_prefix(b"!! "));
-        Ok(names.map(crate::os::path_from_bytes).collect())
+        Ok(names.map(os::path_from_bytes).collect())
     }
 
     /// The current branch, born or not. `None` when HEAD is detached.
     pub fn branch(&self) -> Option<String> {
-        let repository = self.repository().ok()?;
-        let head = repository.find_reference("HEAD").ok()?;
-        let target = head.symbolic_target().ok()??;
+        let target = self.ask(&["symbolic-ref", "-q", "HEAD"], |repository| {
+            let head = repository.find_reference("HEAD").ok()?;
+            Some(head.symbolic_target().ok()??.to_owned())
+        })?;
         target.strip_prefix("refs/heads/").map(str::to_owned)
     }
 
     pub fn head(&self) -> Option<git2::Oid> {
-        self.repository().ok()?.refname_to_id("HEAD").ok()
+        self.resolve("HEAD")
+    }
+
+    /// What a ref points at, by its full name. `None` if there is no such ref.
+    pub fn resolve(&self, name: &str) -> Option<git2::Oid> {
+        let arguments = ["rev-parse", "-q", "--verify", "--end-of-options", name];
+        let id = self.ask(&arguments, |repository| {
+            Some(repository.refname_to_id(name).ok()?.to_string())
+        })?;
+        object_id(&id).ok()
+    }
+
+    /// The value of one of git's settings, as it is written.
+    pub fn setting(&self, key: &str) -> Option<String> {
+        self.ask(&["config", "--get", "--", key], |repository| {
+            repository.config().ok()?.get_string(key).ok()
+        })
+    }
+
+    /// libgit2's answer, or git's own in a repository that libgit2 cannot open.
+    fn ask(
+        &self,
+        arguments: &[&str],
+        read: impl FnOnce(git2::Repository) -> Option<String>,
+    ) -> Option<String> {
+        match self.repository() {
+            Ok(repository) => read(repository),
+            Err(_) => self.git(arguments).text().ok(),
+        }
     }
 
     /// A git command that leaves the user's repository as it finds it.
@@ -138,13 +179,33 @@ impl Checkout {
     }
 }
 
+/// Extensions that libgit2 refuses, though they change nothing in how refs and objects are read.
+const HARMLESS_EXTENSIONS: &[&str] = &[
+    "compatobjectformat",
+    "noop-v1",
+    "partialclone",
+    "submodulepathconfig",
+];
+
 fn open(root: &Path) -> Result<git2::Repository, git2::Error> {
-    // A halt must hold in a checkout that another user owns. libgit2 runs nothing from a
-    // repository's settings, and git makes its own check.
-    static ANY_OWNER: std::sync::Once = std::sync::Once::new();
+    static PREPARE: std::sync::Once = std::sync::Once::new();
     // SAFETY: every repository is opened below, after this has finished.
-    ANY_OWNER.call_once(|| drop(unsafe { git2::opts::set_verify_owner_validation(false) }));
+    PREPARE.call_once(|| unsafe {
+        // Work must be seen in a checkout that another user owns. libgit2 runs nothing from a
+        // repository's settings, and git makes its own check.
+        let _ = git2::opts::set_verify_owner_validation(false);
+        let _ = git2::opts::set_extensions(HARMLESS_EXTENSIONS);
+    });
     git2::Repository::open(root)
+}
+
+/// An object's name as git prints it, in either hash.
+pub fn object_id(hex: &str) -> Result<git2::Oid> {
+    let format = match hex.len() {
+        64 => git2::ObjectFormat::Sha256,
+        _ => git2::ObjectFormat::Sha1,
+    };
+    Ok(git2::Oid::from_str_ext(hex, format)?)
 }
 
 #[must_use]
@@ -204,4 +265,37 @@ pub fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output
         .split(|&byte| byte == 0)
         .filter(|record| !record.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn git_answers_where_libgit2_cannot() {
+        let folder = assert_fs::TempDir::new().unwrap();
+        let git = |arguments: &[&str]| {
+            let mut git = Command::new("git");
+            assert!(
+                git.args(arguments)
+                    .current_dir(&folder)
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+        };
+        git(&["init", "-q", "--initial-branch=work"]);
+        git(&["config", "alias.wipe", "reset --hard"]);
+        // Git allows a comment here, and libgit2 does not.
+        fs_err::create_dir_all(folder.join(".git/info")).unwrap();
+        fs_err::write(folder.join(".git/info/grafts"), "# none\n").unwrap();
+        let checkout = Checkout::discover(&folder).unwrap();
+        assert!(checkout.repository().is_err());
+        assert_eq!(checkout.branch().as_deref(), Some("work"));
+        assert_eq!(
+            checkout.setting("alias.wipe").as_deref(),
+            Some("reset --hard")
+        );
+        assert_eq!(checkout.head(), None);
+    }
 }

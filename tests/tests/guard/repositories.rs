@@ -76,3 +76,20 @@ fn own_rules_and_patterns_mean_what_people_write() {
         &["rm -rf node_modules", "rm -f .git/index.lock"],
     );
 }
+
+#[test]
+fn a_linked_worktree_is_guarded_and_halted_whatever_its_repository_uses() {
+    // Git itself cannot read the last, so what would be lost is unknown.
+    for extension in ["partialClone", "noop-v1", "notYetInvented"] {
+        let sandbox = Sandbox::repository();
+        sandbox.sh("git worktree add -q ../linked; git config core.repositoryFormatVersion 1");
+        sandbox.sh(&format!("git config extensions.{extension} origin"));
+        sandbox.write("../linked/README.md", "changed");
+        let cwd = sandbox.project.with_file_name("linked");
+        let call = json!({"cwd": cwd, "tool_input": {"command": "git reset --hard"}});
+        let fire = |hook| sandbox.fire(hook, "PreToolUse.Bash", call.clone());
+        assert_eq!(fire("command-guard").decision(), "deny", "{extension}");
+        sandbox.write(".harness/STOP", "");
+        assert!(fire("kill-switch").halts(), "{extension}");
+    }
+}
