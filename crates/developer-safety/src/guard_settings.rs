@@ -3,11 +3,12 @@
 use std::env;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use checkrein_guard::{CustomRule, Situation, rules};
-use checkrein_runtime::dirs;
+use checkrein_runtime::globs::Glob;
 use checkrein_runtime::project::Project;
 use checkrein_runtime::settings::Settings;
+use checkrein_runtime::{dirs, text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -29,7 +30,7 @@ struct OwnRule {
     /// The name that a refusal gives.
     id: String,
     /// A program and its arguments, such as "make deploy-* !--dry-run".
-    command: String,
+    command: CommandPattern,
     /// What the agent is told to do instead.
     reason: String,
 }
@@ -40,13 +41,50 @@ struct OwnRule {
 struct ProtectedPath(String);
 
 impl TryFrom<String> for ProtectedPath {
-    type Error = &'static str;
+    type Error = anyhow::Error;
 
-    fn try_from(path: String) -> Result<Self, Self::Error> {
-        match path.trim() {
-            "" => Err("an empty path would protect the whole project"),
-            path => Ok(Self(path.to_owned())),
-        }
+    fn try_from(path: String) -> Result<Self> {
+        let path = path.trim().replace('\\', "/");
+        ensure!(
+            !path.is_empty(),
+            "an empty path would protect the whole project"
+        );
+        Glob::new(&path)?;
+        Ok(Self(path))
+    }
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline)]
+struct CommandPattern(String);
+
+/// Refuses what could never match. Any kind of space separates words.
+impl TryFrom<String> for CommandPattern {
+    type Error = anyhow::Error;
+
+    fn try_from(command: String) -> Result<Self> {
+        let is_stray =
+            |character: char| text::is_invisible(character) && !character.is_whitespace();
+        let command = command.replace(is_stray, "");
+        ensure!(!command.trim().is_empty(), "the command is empty");
+        ensure!(
+            !command.contains(['\u{2010}', '\u{2011}', '\u{2013}', '\u{2014}', '\u{2212}']),
+            "it holds a typographic dash; write - or --"
+        );
+        ensure!(
+            !command.contains([
+                '"', '\'', '\u{2018}', '\u{2019}', '\u{201c}', '\u{201d}', '`'
+            ]),
+            "write the words without quotes, and * for a space inside one"
+        );
+        ensure!(
+            !command
+                .split_whitespace()
+                .any(|word| ["&&", "||", "|", ";"].contains(&word)),
+            "a rule names one program; write one rule for each"
+        );
+        Ok(Self(command))
     }
 }
 
@@ -112,7 +150,7 @@ impl GuardSettings {
         ];
         let custom = |rule: OwnRule| CustomRule {
             id: rule.id,
-            command: rule.command,
+            command: rule.command.0,
             reason: rule.reason,
         };
         Ok(Situation {

@@ -2,20 +2,10 @@
 
 use std::path::Path;
 
+use checkrein_runtime::classes;
+pub use checkrein_runtime::classes::{is_irreplaceable, is_leftover};
+
 use crate::pattern;
-
-/// Tools make these, wherever they are, and make them again.
-const GENERATED: &str = "node_modules __pycache__ *.pyc *.pyo .pytest_cache .mypy_cache .ruff_cache .tox .nox .hypothesis \
-    *.egg-info .venv .next .nuxt .svelte-kit .turbo .parcel-cache .vite .angular .expo .dart_tool .DS_Store Thumbs.db \
-    *.tsbuildinfo .eslintcache .nyc_output htmlcov .coverage CMakeFiles CMakeCache.txt .ipynb_checkpoints DerivedData";
-
-/// Inside a project these are output or leftovers, unless git tracks them.
-const LEFTOVERS: &str = "build dist out target obj _build _site coverage venv Pods tmp temp .tmp .cache .gradle .terraform \
-    test-results playwright-report *.log *.tmp *.bak *.orig *.rej *.swp *.swo *~ *.o *.class *.out *.pid *.prof";
-
-/// Git ignores these because they are private or large, not because they can be made again.
-const IRREPLACEABLE: &str = ".env .env.* .envrc *.pem *.key *.p12 *.keystore *.jks *.tfstate *.tfvars *.db *.sqlite *.sqlite3 \
-    *.duckdb *.dump data datasets uploads media backup backups secrets credentials* pgdata *-data *_data";
 
 /// Below the home directory.
 const CACHES: &str = ".cache .npm .pnpm-store .local/share/pnpm/store .yarn/cache .bun/install/cache .cargo/registry .cargo/git \
@@ -33,28 +23,13 @@ const HOME_FOLDERS: &str =
 const SYSTEM: &str = "/etc /private/etc /bin /sbin /lib /lib32 /lib64 /boot /usr/bin /usr/sbin /usr/lib /usr/lib64 /System \
     /proc/sysrq-trigger /var/lib /var/spool/cron";
 
-fn any_component(patterns: &str, path: &Path) -> bool {
-    path.iter()
-        .any(|name| pattern::any(patterns, &name.to_string_lossy()))
-}
-
 fn is_below(list: &str, path: &Path) -> bool {
     list.split_ascii_whitespace()
         .any(|directory| path.starts_with(directory))
 }
 
 pub fn is_generated(path: &Path) -> bool {
-    any_component(GENERATED, path)
-}
-
-pub fn is_leftover(in_project: &Path) -> bool {
-    is_generated(in_project) || any_component(LEFTOVERS, in_project)
-}
-
-pub fn is_irreplaceable(in_project: &Path) -> bool {
-    any_component(IRREPLACEABLE, in_project)
-        && !is_leftover(in_project)
-        && !any_component("*test* *cache* *.example", in_project)
+    classes::is_in_by_product(path, false)
 }
 
 pub fn is_cache(below_home: &Path) -> bool {

@@ -3,34 +3,7 @@
 //! The first word names the program. Each later one is an operand, in order; `...` for any operands; an option that
 //! must be there; or `!` and an option that must not. `|` separates alternatives, and `*` is any text.
 
-/// Whether the text matches a pattern in which only `*` is special. ASCII case is ignored.
-pub fn wildcard(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else {
-        return pattern.eq_ignore_ascii_case(text);
-    };
-    let mut text = text.as_bytes();
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let Some(inner) = text.len().checked_sub(first.len() + last.len()) else {
-        return false;
-    };
-    if !text[..first.len()].eq_ignore_ascii_case(first.as_bytes())
-        || !text[first.len() + inner..].eq_ignore_ascii_case(last.as_bytes())
-    {
-        return false;
-    }
-    text = &text[first.len()..][..inner];
-    middle
-        .split('*')
-        .filter(|piece| !piece.is_empty())
-        .all(|piece| {
-            let found = text
-                .windows(piece.len())
-                .position(|window| window.eq_ignore_ascii_case(piece.as_bytes()));
-            found
-                .inspect(|start| text = &text[start + piece.len()..])
-                .is_some()
-        })
-}
+pub use checkrein_runtime::globs::wildcard;
 
 /// Whether the text matches any of the patterns, which white space separates.
 pub fn any(patterns: &str, text: &str) -> bool {
@@ -46,7 +19,7 @@ fn either(alternatives: &str, text: &str) -> bool {
 }
 
 pub fn matches(pattern: &str, program: &str, arguments: &[String]) -> bool {
-    let mut words = pattern.split_ascii_whitespace();
+    let mut words = pattern.split_whitespace();
     if !words.next().is_some_and(|programs| {
         programs
             .split('|')

@@ -4,11 +4,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
+use checkrein_runtime::globs::Glob;
 use checkrein_runtime::jsonc::Document;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::globs::Glob;
 use crate::template::Template;
 
 pub const FILE: &str = ".claude/project-checks.json";

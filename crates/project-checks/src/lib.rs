@@ -6,7 +6,6 @@
 mod command_line;
 pub mod config;
 mod detect;
-mod globs;
 mod imports;
 mod opt_in;
 mod plan;

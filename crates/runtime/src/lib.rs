@@ -9,11 +9,13 @@
 //! ```
 
 pub mod checkout;
+pub mod classes;
 pub mod compatibility;
 mod context;
 mod declaration;
 pub mod dirs;
 mod event;
+pub mod globs;
 pub mod halt;
 pub mod hosts;
 pub mod journal;

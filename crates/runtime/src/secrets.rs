@@ -1,5 +1,6 @@
-//! Masks what looks like a credential, before text is stored.
+//! The one scanner for credentials in text.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
@@ -9,8 +10,38 @@ pub const MASK: &str = "[masked]";
 const SECRET_NAME: &str = r"(?:secret|token|passw(?:or)?d|passphrase|pass\b|pwd|credential|(?:api|access|private|auth)[_-]?key|_key\b)";
 const VALUE: &str = r#"(?:"[^"]*"?|'[^']*'?|[^\s"'&;,]+)"#;
 /// How the tokens of well-known providers begin.
-const TOKEN_PREFIXES: &str = "sk-|sk_live_|sk_test_|rk_live_|rk_test_|ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|\
-                              glpat-|xoxa-|xoxb-|xoxp-|xoxr-|xoxs-|npm_|hf_|pypi-|AIza";
+#[rustfmt::skip]
+const TOKEN_PREFIXES: &[&str] = &[
+    // Models.
+    "sk-", "hf_", "gsk_", "xai-", "pplx-", "r8_", "nvapi-", "lsv2_", "pcsk_", "tvly-", "fw_",
+    // Code and packages.
+    "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "gldt-", "glrt-", "glptt-", "npm_",
+    "pypi-", "rubygems_", "dckr_pat_", "ATATT", "ATBB", "bkua_", "CCIPAT_", "sqp_", "squ_",
+    // Clouds.
+    "AKIA", "ASIA", "AIza", "ya29.", "GOCSPX-", "dop_v1_", "doo_v1_", "dor_v1_", "hvs.", "hvb.", "dapi",
+    "sbp_", "sb_secret_", "nfp_", "fo1_", "rnd_", "HRKU-", "pscale_", "napi_", "pul-", "tskey-",
+    "dp.pt.", "dp.st.", "ops_", "AGE-SECRET-KEY-", "glsa_", "glc_", "NRAK-", "sntrys_", "sntryu_",
+    // Payments and shops.
+    "sk_", "rk_live_", "rk_test_", "whsec_", "sq0atp-", "sq0csp-", "shpat_", "shpss_", "shpca_", "shppa_",
+    // Messages and work.
+    "xoxa-", "xoxb-", "xoxc-", "xoxd-", "xoxe-", "xoxp-", "xoxr-", "xoxs-", "xapp-", "SG.", "re_",
+    "xkeysib-", "lin_api_", "ntn_", "figd_", "PMAK-", "phx_",
+];
+/// Whoever has the rest of such an address can post to it.
+const WEBHOOKS: &[&str] = &[
+    "hooks.slack.com/",
+    "discord.com/api/webhooks/",
+    "discordapp.com/api/webhooks/",
+    "webhook.office.com/",
+    "outlook.office.com/webhook/",
+    "api.telegram.org/bot",
+    "hooks.zapier.com/",
+    "maker.ifttt.com/",
+    "open.feishu.cn/open-apis/bot/",
+    "api.netlify.com/build_hooks/",
+    "api.vercel.com/v1/integrations/deploy/",
+    "hc-ping.com/",
+];
 
 /// In each, the first group is context that stays.
 static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
@@ -28,8 +59,10 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         &format!(r"(?i)(\bset\s+\S*[_.:-]\S*{SECRET_NAME}\s+){VALUE}"),
         &format!(r"(\bsecret set\s[^\n|;&]*(?:-b|--body)[ =]){VALUE}"),
         r"(\b(?:echo|printf)\s+)[^\n|;&]+?(\s*\|[^\n|;&]*(?:--password-stdin|--with-token|sudo -S|secret set))",
-        &format!(r"()\b(?:{TOKEN_PREFIXES}|xox[a-z]-)[\w-]{{16,}}"),
-        r"()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+        r"(?i)(\bhttps?://)[\w-]{20,}(@)",
+        r#"(?i)([?&](?:key|sig|auth|jwt|appid|[\w-]*signature)=)[^\s"'&#]{8,}"#,
+        r#"(?i)(/(?:web)?hooks?/(?:[\w-]+/){0,3})[a-z0-9]{20,}"#,
+        r"(?i)(\b(?:password|passphrase|secret|token|key)(?: [\w.'-]+){0,5}(?: is| was|:)\s+)\S{3,}\d\S*",
         r"()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
     ]
     .iter()
@@ -37,24 +70,117 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     .collect()
 });
 
+/// For text that is to be stored. In doubt it masks, so it also takes any word that looks random.
 pub fn mask(text: &str) -> String {
+    let text = replace(text, &candidates(text, has_long_run));
     let replacement = format!("${{1}}{MASK}${{2}}");
-    PATTERNS.iter().fold(text.to_owned(), |text, pattern| {
+    let text = PATTERNS.iter().fold(text, |text, pattern| {
         pattern.replace_all(&text, &replacement).into_owned()
-    })
+    });
+    replace(&text, &random_words(&text))
 }
 
-/// Whether `text` has a provider's token. Unlike [`mask`], it passes a name such as
-/// `npm_config_user_agent` and a placeholder, which have no long run of mixed letters and digits.
+/// Where `text` has a provider's token or a webhook's key. Unlike [`mask`], it passes a
+/// placeholder such as `sk-xxxxxxxxxxxxxxxxxxxx`.
+pub fn tokens(text: &str) -> Vec<Range<usize>> {
+    candidates(text, is_random)
+}
+
 pub fn has_token(text: &str) -> bool {
-    let is_random = |run: &str| {
-        run.len() >= 16 && run.contains(char::is_numeric) && run.contains(char::is_alphabetic)
+    !tokens(text).is_empty()
+}
+
+/// `ranges` are in order, and apart.
+fn replace(text: &str, ranges: &[Range<usize>]) -> String {
+    let (mut masked, mut done) = (String::new(), 0);
+    for range in ranges {
+        masked += &text[done..range.start];
+        masked += MASK;
+        done = range.end;
+    }
+    masked + &text[done..]
+}
+
+/// What begins as a token or a webhook does, where `counts` accepts the rest of it.
+fn candidates(text: &str, counts: fn(&str) -> bool) -> Vec<Range<usize>> {
+    const LONGEST: usize = 1_000;
+    let bytes = text.as_bytes();
+    let end_of = |start: usize, also: &[u8]| {
+        let belongs = |byte: &&u8| byte.is_ascii_alphanumeric() || also.contains(byte);
+        start
+            + bytes[start..]
+                .iter()
+                .take(LONGEST)
+                .take_while(belongs)
+                .count()
     };
-    let words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_' && it != '-');
-    words.filter(|word| word.len() >= 20).any(|word| {
-        let mut prefixes = TOKEN_PREFIXES.split('|').chain(["AKIA", "ASIA"]);
-        prefixes.any(|prefix| word.starts_with(prefix)) && word.split(['_', '-']).any(is_random)
-    })
+    let mut found: Vec<Range<usize>> = Vec::new();
+    for start in 0..bytes.len() {
+        let is_word_start = bytes[start].is_ascii_alphabetic()
+            && (start == 0 || !bytes[start - 1].is_ascii_alphanumeric())
+            && found.last().is_none_or(|last| last.end <= start);
+        if !is_word_start {
+            continue;
+        }
+        let begins = |prefix: &&&str| {
+            prefix.as_bytes()[0] == bytes[start] && text[start..].starts_with(**prefix)
+        };
+        if let Some(prefix) = TOKEN_PREFIXES.iter().find(begins) {
+            let rest = start + prefix.len();
+            let end = end_of(rest, if prefix.ends_with('.') { b"_-." } else { b"_-" });
+            if counts(&text[rest..end]) {
+                found.push(start..end);
+            }
+        } else if let Some(address) = WEBHOOKS.iter().find(begins) {
+            let rest = start + address.len();
+            let end = end_of(rest, b"_-/:@");
+            if counts(&text[rest..end]) {
+                found.push(rest..end);
+            }
+        }
+    }
+    found
+}
+
+fn runs(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|character: char| !character.is_ascii_alphanumeric())
+}
+
+fn has_long_run(text: &str) -> bool {
+    runs(text).any(|run| run.len() >= 16) || is_random(text)
+}
+
+/// Whether a machine drew it. Names are short words, and placeholders repeat one letter.
+fn is_random(text: &str) -> bool {
+    let is_mixed = |run: &str| run.contains(char::is_numeric) && run.contains(char::is_alphabetic);
+    runs(text).any(|run| run.len() >= 16 && is_mixed(run))
+        || runs(text).filter(|run| is_mixed(run)).count() >= 4
+        || (text.len() >= 20 && changes_case_often(text))
+}
+
+/// In random text a letter's case, or its being a digit, changes at about every other character.
+fn changes_case_often(text: &str) -> bool {
+    let kind = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
+    let pairs = text.as_bytes().windows(2);
+    let changes = pairs.filter(|pair| kind(pair[0]) != kind(pair[1])).count();
+    text.contains(char::is_uppercase)
+        && text.contains(char::is_lowercase)
+        && changes * 2 >= text.len()
+}
+
+/// The keys of providers that give them no prefix. A hash is in one case, and so stays.
+fn random_words(text: &str) -> Vec<Range<usize>> {
+    let is_boundary =
+        |character: char| !character.is_alphanumeric() && !"_-/+.".contains(character);
+    let (mut found, mut start) = (Vec::new(), 0);
+    for piece in text.split_inclusive(is_boundary) {
+        let word = piece.trim_end_matches(is_boundary).trim_end_matches('.');
+        if word.len() >= 24 && !word.contains(['_', '.']) && changes_case_often(word) {
+            found.push(start..start + word.len());
+        }
+        start += piece.len();
+    }
+    found
 }
 
 /// Whether a field with this name would hold a credential.
@@ -68,6 +194,57 @@ pub fn is_secret_name(name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn webhooks_queries_prose_and_unknown_providers_are_masked() {
+        let key = "0123456789abcdef01234567";
+        for (text, masked) in [
+            (
+                "to https://hooks.slack.com/services/T0/B0/KEY now",
+                "to https://hooks.slack.com/[masked] now",
+            ),
+            (
+                "https://api.telegram.org/bot12:KEY/getMe",
+                "https://api.telegram.org/bot[masked]",
+            ),
+            (
+                "https://chat.example.com/hooks/KEY",
+                "https://chat.example.com/hooks/[masked]",
+            ),
+            (
+                "https://example.com/v1?key=KEY&page=2",
+                "https://example.com/v1?key=[masked]&page=2",
+            ),
+            (
+                "https://KEY@example.com/1",
+                "https://[masked]@example.com/1",
+            ),
+            ("use SG.KEY.KEY and whsec_KEY", "use [masked] and [masked]"),
+            (
+                "the password for staging is KEY",
+                "the password for staging is [masked]",
+            ),
+            (
+                "try wJalrXUtnFEMI7K7MdENG/bPxRfiCYx3AmPl3kEy.",
+                "try [masked].",
+            ),
+        ] {
+            assert_eq!(mask(&text.replace("KEY", key)), masked);
+        }
+    }
+
+    #[test]
+    fn names_and_hashes_stay() {
+        for text in [
+            "git show 02a2eb6f98bff1d917d7e6c0f78119e46dbe0140",
+            "npm_config_user_agent re_compile_all_the_patterns sk-learn",
+            "the password field is required",
+            "AbstractSingletonProxyFactoryBean2",
+        ] {
+            assert_eq!(mask(text), text);
+            assert!(!has_token(text), "{text}");
+        }
+    }
 
     #[test]
     fn credentials_are_masked_and_their_context_stays() {

@@ -125,6 +125,16 @@ pub fn digest(content: impl AsRef<[u8]>) -> String {
     sha1_smol::Sha1::from(content).digest().to_string()
 }
 
+/// Whether it looks like a plain space or like nothing. Text copied from a page brings these along.
+pub fn is_invisible(character: char) -> bool {
+    (character.is_whitespace() && character != ' ')
+        || matches!(
+            character,
+            '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}'
+        )
+        || is_unprintable(character)
+}
+
 /// Control characters, and those that reverse the direction of text.
 fn is_unprintable(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use checkrein_runtime::checkout::Checkout;
+use checkrein_runtime::classes;
 use git2::{ObjectType, Oid, Repository};
 
+use crate::ever_ignored::EverIgnored;
 use crate::scratch_index::{ScratchIndex, path_list};
 use crate::screen::{self, Gap, GapKind};
 use crate::status::{self, Blob, Change, FileState, Status};
@@ -62,7 +64,9 @@ impl Trees {
 
 /// Writes objects, but no ref. Only the files that `git status` lists are read.
 pub fn capture(checkout: &Checkout, options: &Options) -> Result<Capture> {
-    let (work, mut gaps) = Work::sort_out(checkout, status::read(checkout)?, options);
+    let status = status::read(checkout)?;
+    let ignored = EverIgnored::update(checkout, &status)?;
+    let (work, mut gaps) = Work::sort_out(checkout, status, &ignored, options);
     let repository = checkout.repository()?;
     let head = repository.refname_to_id("HEAD").ok();
     let committed = Trees::of_commit(&repository, head)?;
@@ -90,10 +94,38 @@ struct Work {
 }
 
 impl Work {
-    fn sort_out(checkout: &Checkout, status: Status, options: &Options) -> (Self, Vec<Gap>) {
+    fn sort_out(
+        checkout: &Checkout,
+        status: Status,
+        ignored: &EverIgnored,
+        options: &Options,
+    ) -> (Self, Vec<Gap>) {
         let (mut work, mut untracked, mut gaps) = (Self::default(), Vec::new(), Vec::new());
-        for Change { path, file, staged } in status.changes {
+        for Change {
+            path,
+            file,
+            staged,
+            is_added,
+        } in status.changes
+        {
             if screen::is_control_file(&path) {
+                continue;
+            }
+            let is_new = is_added || file == FileState::Untracked;
+            let private = match ignored.covering(&path) {
+                Some(entry) if is_new => Some(Gap::new(entry, GapKind::Ignored)),
+                _ if is_added && classes::is_secret_file(&checkout.root, &path) => {
+                    Some(Gap::new(&path, GapKind::Secret))
+                }
+                _ => None,
+            };
+            if let Some(gap) = private {
+                if gaps.last() != Some(&gap) {
+                    gaps.push(gap);
+                }
+                if is_added {
+                    work.to_remove.push(path);
+                }
                 continue;
             }
             if let Some(blob) = staged.filter(|_| file != FileState::Same) {

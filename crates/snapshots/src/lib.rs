@@ -5,12 +5,12 @@
 
 mod capture;
 mod contents;
+mod ever_ignored;
 mod flood;
 mod restore;
 mod retention;
 mod scratch_index;
 pub mod screen;
-mod secret_files;
 mod snapshot;
 mod stamps;
 pub mod status;

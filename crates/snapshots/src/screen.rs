@@ -5,9 +5,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use checkrein_runtime::project::HARNESS;
-use checkrein_runtime::text;
+use checkrein_runtime::{classes, text};
 
-use crate::{Options, flood, secret_files};
+use crate::{Options, flood};
 
 /// Something in the work tree that a snapshot does not hold as it is.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,6 +20,8 @@ pub struct Gap {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum GapKind {
     Secret,
+    /// Git ignored it, and it has not been committed since.
+    Ignored,
     Large,
     Flood,
     NestedRepository,
@@ -54,13 +56,18 @@ pub fn reason_to_skip(root: &Path, path: &Path, options: &Options) -> Option<Gap
     if metadata.len() > options.max_file_bytes {
         Some(GapKind::Large)
     } else {
-        secret_files::is_one(root, path).then_some(GapKind::Secret)
+        classes::is_secret_file(root, path).then_some(GapKind::Secret)
     }
 }
 
 /// The files that were left out for being secret or large, below `root`.
 pub fn skipped<'a>(root: &'a Path, gaps: &'a [Gap]) -> impl Iterator<Item = PathBuf> {
-    let is_skipped = |gap: &&Gap| matches!(gap.kind, GapKind::Secret | GapKind::Large);
+    let is_skipped = |gap: &&Gap| {
+        matches!(
+            gap.kind,
+            GapKind::Secret | GapKind::Ignored | GapKind::Large
+        )
+    };
     gaps.iter()
         .filter(is_skipped)
         .map(|gap| root.join(&gap.path))
@@ -100,6 +107,7 @@ impl fmt::Display for GapKind {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
             Self::Secret => "not saved, as they look like secrets",
+            Self::Ignored => "not saved, as git ignored them and they are not committed",
             Self::Large => "not saved, as they are very large",
             Self::Flood => "not saved, as they hold a flood of untracked files (add them to .gitignore, or git add what matters)",
             Self::NestedRepository => "not saved, as they are repositories or worktrees of their own",

@@ -58,7 +58,12 @@ impl Stamps {
             let paths = match gap.kind {
                 GapKind::Filtered => continue,
                 GapKind::Unreadable if checkout.root.join(&gap.path).is_dir() => continue,
-                GapKind::Secret | GapKind::Large | GapKind::Unreadable => vec![gap.path.clone()],
+                GapKind::Ignored if checkout.root.join(&gap.path).is_dir() => {
+                    listed(checkout, &[], &Path::new(".").join(&gap.path))?
+                }
+                GapKind::Secret | GapKind::Ignored | GapKind::Large | GapKind::Unreadable => {
+                    vec![gap.path.clone()]
+                }
                 GapKind::Flood => listed(checkout, &[], &Path::new(".").join(&gap.path))?,
                 GapKind::NestedRepository => nested(checkout, &gap.path).unwrap_or_default(),
             };

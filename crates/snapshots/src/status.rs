@@ -13,6 +13,8 @@ pub struct Change {
     pub file: FileState,
     /// Set when the index differs from HEAD and holds the path.
     pub staged: Option<Blob>,
+    /// The index holds the path, and HEAD does not.
+    pub is_added: bool,
 }
 
 /// How the file on disk compares with the index.
@@ -38,6 +40,8 @@ pub struct Blob {
 
 pub(crate) struct Status {
     pub changes: Vec<Change>,
+    /// Files, and folders as a whole.
+    pub ignored: Vec<PathBuf>,
     /// Folders that git could not look into, so that nothing is known of their files.
     pub closed_folders: Vec<PathBuf>,
 }
@@ -52,10 +56,15 @@ pub(crate) fn read(checkout: &Checkout) -> Result<Status> {
 }
 
 fn run(checkout: &Checkout, settings: &[String]) -> Result<Status> {
-    let untracked = if checkout.is_home() { "-uno" } else { "-uall" };
+    let untracked = if checkout.is_home() {
+        ["-uno", "--ignored=no"]
+    } else {
+        ["-uall", "--ignored=matching"]
+    };
     let output = checkout
         .git(settings)
-        .args(["status", "--porcelain=v2", "-z", untracked])
+        .args(["status", "--porcelain=v2", "-z"])
+        .args(untracked)
         .args(["--no-renames", "--ignore-submodules=none"])
         // Only a warning tells of a closed folder, so it must not be translated.
         .env("LANGUAGE", "C")
@@ -63,13 +72,21 @@ fn run(checkout: &Checkout, settings: &[String]) -> Result<Status> {
     let warnings = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "git: {}", warnings.trim());
     let changes: Option<_> = records(&output.stdout)
-        .filter(|record| !record.starts_with(b"#"))
+        .filter(|record| !record.starts_with(b"#") && !record.starts_with(b"!"))
         .map(parse)
         .collect();
     Ok(Status {
         changes: changes.context("git status printed an unknown record")?,
+        ignored: records(&output.stdout)
+            .filter_map(|record| record.strip_prefix(b"! "))
+            .map(path_of)
+            .collect(),
         closed_folders: warnings.lines().filter_map(closed_folder).collect(),
     })
+}
+
+fn path_of(name: &[u8]) -> PathBuf {
+    os::path_from_bytes(name.strip_suffix(b"/").unwrap_or(name))
 }
 
 fn closed_folder(warning: &str) -> Option<PathBuf> {
@@ -108,7 +125,8 @@ fn parse(record: &[u8]) -> Option<Change> {
     };
     let is_staged = fields[0] == b"1" && matches!(fields[1], [b'A' | b'M' | b'T', _]);
     Some(Change {
-        path: os::path_from_bytes(name.strip_suffix(b"/").unwrap_or(name)),
+        path: path_of(name),
+        is_added: fields[0] == b"1" && fields[1].contains(&b'A'),
         file,
         staged: is_staged.then(|| Blob {
             mode: word(4),

@@ -297,3 +297,26 @@ fn judging_never_runs_a_foreign_repositorys_filter() {
     sandbox.sh("git -C unpacked status");
     assert!(sandbox.exists(&mark), "git itself does run the filter");
 }
+
+#[test]
+fn a_protected_pattern_takes_braces_and_a_bad_one_is_reported() {
+    let sandbox = at_work();
+    let settings = json!({"command-guard": {"protect": ["*.{lock,sum}", "{a,b}.md", "*.{c"]}});
+    sandbox.write(".harness/config.json", settings.to_string());
+    for file in ["deep/go.sum", "Cargo.lock", "b.md"] {
+        let refusal = judge(&sandbox, &format!("echo x > {file}"));
+        assert_has!(refusal.reason(), "[protected-path]");
+    }
+    assert_has!(sandbox.checkrein(&["status"]).stdout, "a { is never closed");
+}
+
+#[test]
+fn a_rule_that_was_pasted_from_a_page_matches_or_is_reported() {
+    let sandbox = at_work();
+    let rule = |command| json!({"id": "no-deploy", "command": command, "reason": "CI deploys."});
+    let rules = ["make\u{a0}de\u{200b}ploy", "git push \u{2014}tags"].map(rule);
+    let settings = json!({"command-guard": {"rules": rules}});
+    sandbox.write(".harness/config.json", settings.to_string());
+    assert_has!(judge(&sandbox, "make deploy").reason(), "[no-deploy]");
+    assert_has!(sandbox.checkrein(&["status"]).stdout, "typographic dash");
+}

@@ -169,7 +169,7 @@ fn old_snapshots_go_but_one_worktree_never_evicts_anothers() {
 }
 
 #[test]
-fn staged_versions_and_force_added_files_are_kept() {
+fn staged_versions_are_kept() {
     let sandbox = Sandbox::repository();
     sandbox.sh("echo staged > README.md; git add README.md; echo readme > README.md");
     stop(&sandbox);
@@ -178,12 +178,6 @@ fn staged_versions_and_force_added_files_are_kept() {
         .checkrein(&["restore", "--staged", "latest"])
         .success();
     assert_eq!(sandbox.read("README.md"), "staged\n");
-
-    sandbox.sh(
-        "echo '*.log' > .gitignore; echo a > kept.log; echo b > ignored.log; git add -f kept.log",
-    );
-    stop(&sandbox);
-    assert_eq!(held(&sandbox), ".gitignore README.md kept.log src/main.txt");
 }
 
 #[test]
@@ -251,4 +245,32 @@ fn a_copy_of_a_secret_and_settings_with_a_token_are_skipped_but_source_code_is_n
     sandbox.write("mask.py", &token).write("a.json", harmless);
     assert_has!(stop(&sandbox).for_user(), "secrets: .env~, .mcp.json");
     assert_eq!(held(&sandbox), "README.md a.json mask.py src/main.txt");
+}
+
+#[test]
+fn an_ignored_file_stays_out_when_its_rule_is_lost_or_it_is_staged() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(".gitignore", "local/\n*.mine\n");
+    sandbox
+        .write("local/db.yml", "password: a")
+        .write("a.mine", "b");
+    stop(&sandbox);
+    sandbox
+        .write(".gitignore", "*.new\n")
+        .write("b.new", "c")
+        .write(".env", "K=1");
+    sandbox.sh("git add -f a.mine b.new .env; echo K=2 > .env");
+    assert_has!(
+        stop(&sandbox).for_user(),
+        "are not committed: a.mine, b.new, local"
+    );
+    assert_eq!(held(&sandbox), ".gitignore README.md src/main.txt");
+    assert_eq!(
+        sandbox.sh("git log --all --oneline -- .env a.mine b.new local"),
+        ""
+    );
+
+    sandbox.sh("git add local; git commit -qm Share local; echo more > local/new.txt");
+    stop(&sandbox);
+    assert_has!(held(&sandbox), "local/new.txt");
 }

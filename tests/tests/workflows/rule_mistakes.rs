@@ -36,8 +36,8 @@ fn each_mistake_is_named_with_its_file_line_and_key() {
             ".match.tool: write alternatives",
         ),
         (
-            trigger(json!({"event": "before-tool", "path": "*.{js,ts}"})),
-            ".match.path: write alternatives",
+            trigger(json!({"event": "before-tool", "path": "*.{js,ts"})),
+            ".match.path: a { is never closed",
         ),
         (
             trigger(json!({"event": "before-tool", "path": "a**"})),

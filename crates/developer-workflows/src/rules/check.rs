@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use checkrein_runtime::globs::Glob;
 use checkrein_runtime::jsonc::{self, Document, Misfit, Step};
 use checkrein_runtime::project::Project;
 use checkrein_runtime::settings;
@@ -229,16 +230,8 @@ fn check_condition(rule: &Rule, condition: &Condition) -> Result<(), String> {
     Err(cause.into())
 }
 
-/// Also refuses what other dialects of glob take, since here it would never match.
 fn glob_fault(glob: &str) -> Option<String> {
-    if glob.contains('|') || (glob.contains('{') && glob.contains(',')) {
-        return Some(r#"write alternatives as a list, such as ["a", "b"]"#.into());
-    }
-    if glob.contains('\\') {
-        return Some("this is a glob, with / between folders and no backslashes".into());
-    }
-    let error = glob::Pattern::new(glob).err()?;
-    Some(format!("not a valid glob: {}", error.msg))
+    Some(Glob::anchored(glob).err()?.to_string())
 }
 
 /// The names and numbers of a regex's groups.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use anyhow::ensure;
+use checkrein_runtime::globs::{self, Glob};
 use checkrein_runtime::project::real;
 use checkrein_runtime::{Result, Tool, text};
 
@@ -136,11 +137,13 @@ fn count_files(condition: &Condition, scene: &Scene, captures: &mut Captures) ->
 
 /// The files that pass the condition's globs and its filters on time, oldest first.
 fn files(condition: &Condition, scene: &Scene, captures: &Captures) -> Result<Vec<PathBuf>> {
-    let root = glob::Pattern::escape(&scene.root().to_string_lossy());
     let mut files = Vec::new();
     for template in condition.file.iter() {
-        let glob = captures.fill(template, glob::Pattern::escape);
-        for (seen, file) in glob::glob(&format!("{root}/{glob}"))?.flatten().enumerate() {
+        let glob = captures.fill(template, globs::escape);
+        for (seen, file) in Glob::anchored(glob.trim_start_matches('/'))?
+            .find(scene.root())
+            .enumerate()
+        {
             ensure!(seen < MOST_FILES, "{glob} matches over {MOST_FILES} files");
             // Neither a link nor a captured `..` may lead a rule out of the project.
             if real(&file).starts_with(scene.root())

@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use checkrein_runtime::checkout::Checkout;
+use checkrein_runtime::globs::Glob;
 use checkrein_runtime::project::real;
 use checkrein_runtime::{Context, Result, Status, Tool, ToolKind, What, settings, text};
 use checkrein_shell::hole;
-use glob::MatchOptions;
 
 use super::captures::Captures;
 use super::format::{RuleEvent, Trigger};
@@ -281,12 +281,7 @@ fn any_name<'a>(globs: &[String], names: impl IntoIterator<Item = &'a str>) -> b
 
 /// Case is ignored, since on most desktops another case is the same file.
 fn fits(glob: &str, name: &str) -> bool {
-    let options = MatchOptions {
-        case_sensitive: false,
-        require_literal_separator: true,
-        require_literal_leading_dot: false,
-    };
-    glob::Pattern::new(glob).is_ok_and(|glob| glob.matches_with(name, options))
+    Glob::anchored(glob).is_ok_and(|glob| glob.ignoring_case().matches(name))
 }
 
 fn with_and_without_plugin(name: Option<&str>) -> impl Iterator<Item = &str> {

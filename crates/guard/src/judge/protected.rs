@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use checkrein_runtime::globs::{self, Glob};
 use checkrein_shell::paths;
 
 use super::Judge;
@@ -39,20 +40,16 @@ const MANAGED: &[&str] = &[
 pub struct Protected {
     /// For a pattern, as much as has no wildcard.
     pub path: PathBuf,
-    pub pattern: Option<glob::Pattern>,
+    /// The rest of it.
+    pub pattern: Option<Glob>,
 }
 
 impl Protected {
     fn holds(&self, path: &Path) -> bool {
-        let options = glob::MatchOptions {
-            case_sensitive: false,
-            require_literal_separator: true,
-            ..Default::default()
-        };
         is_within(path, &self.path)
             && self.pattern.as_ref().is_none_or(|pattern| {
-                let matches = |it| pattern.matches_path_with(it, options);
-                !self.is_incidental(path) && path.ancestors().any(matches)
+                let rest: PathBuf = path.iter().skip(self.path.iter().count()).collect();
+                !self.is_incidental(path) && pattern.covers(&rest)
             })
     }
 
@@ -68,9 +65,8 @@ impl Protected {
             Some(pattern)
                 if is_within(directory, &self.path) || is_within(&self.path, directory) =>
             {
-                glob::glob(pattern.as_str())
-                    .ok()?
-                    .flatten()
+                pattern
+                    .find(&self.path)
                     .find(|path| is_within(path, directory) && !self.is_incidental(path))
             }
             _ => Some(self.path.clone()).filter(|path| is_within(path, directory)),
@@ -101,10 +97,15 @@ fn everything(situation: &Situation, places: &Places) -> Vec<Protected> {
             Some(rest) => (std::slice::from_ref(&places.home), rest),
             None => (&homes[..], &entry[..]),
         };
-        let entry = entry.replace('\\', "/");
         for base in bases {
-            all.push(paths::normalize(&base.join(&entry)));
-            patterns.extend(as_pattern(base, &entry));
+            // A name such as `[id].tsx` may be meant as it stands.
+            all.push(paths::normalize(&base.join(entry)));
+            for alternative in globs::expand(entry).unwrap_or_default() {
+                match as_pattern(base, &alternative) {
+                    Some(pattern) => patterns.push(pattern),
+                    None => all.push(paths::normalize(&base.join(alternative))),
+                }
+            }
         }
     }
     // A protected path may be a link, or lie behind one, as with dotfiles.
@@ -140,18 +141,18 @@ fn as_pattern(base: &Path, entry: &str) -> Option<Protected> {
     if !has_wildcard(entry) {
         return None;
     }
-    // As in .gitignore, a pattern with no slash holds at any depth.
-    let is_anchored = entry.trim_end_matches('/').contains('/');
-    let escaped = PathBuf::from(glob::Pattern::escape(&paths::to_word(base)));
-    let whole = escaped
-        .join(if is_anchored { "" } else { "**" })
-        .join(entry);
     let names = Path::new(entry).iter();
     let fixed: PathBuf = names
         .take_while(|name| !has_wildcard(&name.to_string_lossy()))
         .collect();
+    let rest = paths::to_word(Path::new(entry).strip_prefix(&fixed).ok()?);
+    let pattern = if fixed.as_os_str().is_empty() {
+        Glob::new(&rest)
+    } else {
+        Glob::anchored(&rest)
+    };
     Some(Protected {
         path: paths::normalize(&base.join(fixed)),
-        pattern: Some(glob::Pattern::new(&paths::to_word(&paths::normalize(&whole))).ok()?),
+        pattern: Some(pattern.ok()?.ignoring_case()),
     })
 }

@@ -3,13 +3,13 @@
 
 use std::path::Path;
 
+use checkrein_runtime::globs::Glob;
 use checkrein_runtime::text::listed;
 
 use super::flatten::{Flat, flatten};
 use super::scripts::Package;
 use super::tools::Tool;
 use crate::command_line::Simple;
-use crate::globs::Glob;
 use crate::step::{Place, Step};
 
 /// These pick their own files or start other programs, whatever path they are given.
