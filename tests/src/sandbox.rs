@@ -105,6 +105,12 @@ impl Sandbox {
         ran.success().stdout.trim_end().to_owned()
     }
 
+    /// Commits everything as someone else did before a clone: the reflog does not show it.
+    pub fn commit_as_cloned(&self) -> &Self {
+        self.sh("git add -A; git commit -qm theirs --allow-empty; rm -rf .git/logs");
+        self
+    }
+
     /// A command for one of our binaries.
     pub fn binary(&self, name: &str) -> Command {
         self.command(binaries().join(name))

@@ -5,6 +5,7 @@ pub mod guard_settings;
 pub mod leaks;
 pub mod notes;
 pub mod snapshot_settings;
+pub mod unstaged;
 
 use checkrein_runtime::Effect::{Halt, KeepGoing, Refuse, TellModel};
 use checkrein_runtime::settings::Shape;

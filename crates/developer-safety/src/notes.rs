@@ -104,6 +104,7 @@ pub fn claim(note: &Path) -> Result<Option<PathBuf>> {
 pub fn add(harness: &Path, words: &str) -> Result<PathBuf> {
     ensure!(!words.trim().is_empty(), "the note is empty");
     fs_err::create_dir_all(harness)?;
+    crate::unstaged::exclude(harness);
     let note = harness.join(FILE);
     check_origin(&note)?;
     let _lock = lock()?;

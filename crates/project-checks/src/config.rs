@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use checkrein_runtime::globs::Glob;
-use checkrein_runtime::jsonc::Document;
+use checkrein_runtime::settings::{self, Settings};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -36,7 +36,15 @@ pub struct Config {
     /// Seconds that one file's commands may take.
     #[schemars(with = "f64", range(min = 0.1, max = LONGEST_TIMEOUT), extend("default" = 60))]
     timeout: Seconds,
+    /// The mistakes that were left out, in words for the person.
+    #[serde(skip)]
+    pub problems: Vec<String>,
+    /// Whether a command was among them. Detection is no stand-in for the tool that the person named.
+    #[serde(skip)]
+    pub(crate) lost_a_command: bool,
 }
+
+impl Settings for Config {}
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -55,17 +63,15 @@ struct Seconds(Duration);
 
 impl Config {
     pub fn read(file: &Path) -> Result<Self> {
-        let document = Document::read(file)?;
-        // serde would take a list as the fields in their order.
-        anyhow::ensure!(
-            document.value.is_object(),
-            document.complaint(&[], "expected an object, such as {}")
-        );
-        anyhow::ensure!(
-            !document.value.to_string().contains('\u{fffd}'),
-            document.complaint(&[], "not valid text; save the file as UTF-8")
-        );
-        document.deserialize()
+        let loaded = settings::load_own::<Self>(file)?;
+        Ok(Self {
+            enabled: loaded.enabled != Some(false),
+            lost_a_command: ["command", "checks"]
+                .iter()
+                .any(|key| loaded.mistaken.contains(*key)),
+            problems: loaded.problems.clone(),
+            ..loaded.parse()?
+        })
     }
 
     pub fn timeout(&self) -> Duration {
@@ -95,6 +101,8 @@ impl Default for Config {
             checks: Vec::new(),
             skip_extensions: Vec::new(),
             timeout: Seconds(Duration::from_secs(60)),
+            problems: Vec::new(),
+            lost_a_command: false,
         }
     }
 }

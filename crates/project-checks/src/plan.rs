@@ -35,6 +35,12 @@ pub struct Plan {
 impl Plan {
     /// `file` has its links resolved, and lies below the settings' root.
     pub fn new(opt_in: &OptIn, file: &Path, occasion: Occasion) -> Self {
+        let mut plan = Self::choose(opt_in, file, occasion);
+        plan.notes.extend_from_slice(&opt_in.config.problems);
+        plan
+    }
+
+    fn choose(opt_in: &OptIn, file: &Path, occasion: Occasion) -> Self {
         let OptIn { config, found } = opt_in;
         let place = Place {
             file,
@@ -61,6 +67,9 @@ impl Plan {
                 notes: vec![format!("{} is skipped: {error}", text::path(relative))],
                 ..Self::nothing("its name cannot be passed safely")
             },
+            None if config.lost_a_command => {
+                Self::nothing("a command in the settings has a mistake")
+            }
             // An ignored folder may hold a download, with scripts and tools of its own.
             None if is_ignored(opt_in, file) => Self::nothing("git ignores it"),
             None => {

@@ -10,6 +10,8 @@ use crate::project::{HARNESS, Project};
 use crate::{dirs, text};
 
 pub const STOP: &str = "STOP";
+/// The first line of a halt that `checkrein stop` set from an agent's shell.
+pub const FROM_AGENT: &str = "[set from the agent's shell]";
 const REASON_LIMIT: usize = 2_000;
 
 #[derive(Debug, Clone)]
@@ -48,8 +50,18 @@ pub fn find_all(project: &Project) -> impl Iterator<Item = Halt> {
 }
 
 impl Halt {
-    /// The file's text. A link is not followed, since it could name any secret of the user's.
     pub fn reason(&self) -> Option<String> {
+        let text = self.text()?;
+        let reason = text.strip_prefix(FROM_AGENT).unwrap_or(&text).trim();
+        (!reason.is_empty()).then(|| text::shorten(reason, REASON_LIMIT))
+    }
+
+    pub fn is_from_agent(&self) -> bool {
+        self.text().is_some_and(|text| text.starts_with(FROM_AGENT))
+    }
+
+    /// A link is not followed, since it could name any secret of the user's.
+    fn text(&self) -> Option<String> {
         self.file
             .symlink_metadata()
             .ok()
@@ -59,8 +71,7 @@ impl Halt {
         file.take(4 * REASON_LIMIT as u64)
             .read_to_end(&mut bytes)
             .ok()?;
-        let reason = text::shorten(text::printable(&text::decode(&bytes)).trim(), REASON_LIMIT);
-        (!reason.is_empty()).then_some(reason)
+        Some(text::printable(&text::decode(&bytes)).to_string())
     }
 
     pub fn is_machine_wide(&self) -> bool {
@@ -70,11 +81,12 @@ impl Halt {
 
 impl fmt::Display for Halt {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            formatter,
-            "Halted by the user ({}).",
-            text::path(&self.file)
-        )?;
+        let author = if self.is_from_agent() {
+            "from the agent's own shell"
+        } else {
+            "by the user"
+        };
+        write!(formatter, "Halted {author} ({}).", text::path(&self.file))?;
         if let Some(reason) = self.reason() {
             writeln!(formatter, " Reason: {reason}")?;
         } else {

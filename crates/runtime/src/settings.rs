@@ -4,6 +4,7 @@
 //! project can extend the user's lists but never shorten them.
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -57,6 +58,8 @@ pub struct Loaded {
     pub values: Map<String, Value>,
     /// Mistakes, and files that lack the consent they need, in words for the person.
     pub problems: Vec<String>,
+    /// The keys whose value, or an entry of it, was left out as a mistake.
+    pub mistaken: BTreeSet<String>,
     pub(crate) project_files: Vec<PathBuf>,
 }
 
@@ -83,6 +86,17 @@ pub fn load(hook: &Hook, project: &Project) -> Loaded {
     loaded
 }
 
+/// A file that holds one hook's settings at its top level. Consent is the caller's to ask.
+pub fn load_own<T: Settings>(file: &Path) -> Result<Loaded> {
+    let document = Document::read(file)?;
+    let Some(section) = document.value.as_object() else {
+        anyhow::bail!(document.complaint(&[], "expected an object, such as {}"));
+    };
+    let mut loaded = Loaded::default();
+    loaded.take(Shape::of::<T>(), &document, &[], section, |_, _| true);
+    Ok(loaded)
+}
+
 impl Loaded {
     pub fn parse<T: Settings>(&self) -> Result<T> {
         Ok(T::deserialize(&self.values)?)
@@ -101,21 +115,40 @@ impl Loaded {
             return;
         };
         let consent = LazyCell::new(consent);
-        for (key, value) in section {
+        let is_allowed = |key: &str, value: &Value| !needs_consent(hook, key, value) || *consent;
+        self.take(
+            hook.settings,
+            &document,
+            &[hook.name.into()],
+            section,
+            is_allowed,
+        );
+    }
+
+    /// Takes what is sound and allowed from `section`, which lies at `place` in `document`.
+    fn take(
+        &mut self,
+        shape: Shape,
+        document: &Document,
+        place: &[Step],
+        section: &Map<String, Value>,
+        is_allowed: impl Fn(&str, &Value) -> bool,
+    ) {
+        for (key, value) in section.iter().filter(|(key, _)| *key != "$schema") {
             let entries = match value {
                 Value::Array(list) if !list.is_empty() => (0..).map(Some).zip(list).collect(),
                 _ => vec![(None, value)],
             };
             for (index, entry) in entries {
                 let alone = index.map_or_else(|| entry.clone(), |_| json!([entry]));
-                if let Err(Misfit { mut at, cause }) = check(hook, key, &alone) {
+                if let Err(Misfit { mut at, cause }) = check(shape, key, &alone) {
                     if let (Some(index), Some(step @ Step::Index(_))) = (index, at.get_mut(1)) {
                         *step = Step::Index(index);
                     }
-                    at.insert(0, hook.name.into());
-                    self.complain(&document, &at, &cause);
-                } else if needs_consent(hook, key, entry) && !*consent {
-                    self.report(trust::remedy(file));
+                    self.mistaken.insert(key.clone());
+                    self.complain(document, &[place, &at].concat(), &cause);
+                } else if !is_allowed(key, entry) {
+                    self.report(trust::remedy(&document.path));
                 } else if key == "enabled" {
                     self.enabled = entry.as_bool();
                 } else {
@@ -156,7 +189,7 @@ impl Loaded {
     }
 }
 
-fn check(hook: &Hook, key: &str, value: &Value) -> Result<(), Misfit> {
+fn check(shape: Shape, key: &str, value: &Value) -> Result<(), Misfit> {
     let misfit = |cause: &str| Misfit {
         at: vec![key.into()],
         cause: cause.into(),
@@ -167,7 +200,7 @@ fn check(hook: &Hook, key: &str, value: &Value) -> Result<(), Misfit> {
         _ if value.to_string().contains('\u{fffd}') => {
             Err(misfit("not valid text; save the file as UTF-8"))
         }
-        _ => (hook.settings.check)(&json!({key: value})),
+        _ => (shape.check)(&json!({key: value})),
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -22,7 +22,7 @@ const RECORD: &str = "trust";
 struct Trust {
     /// Repositories with their worktrees, and other directories with everything below them.
     directories: BTreeSet<PathBuf>,
-    /// Files that were seen untracked, or that the person had the command make.
+    /// Files that were found to be written here, or that the person had the command make.
     made_here: BTreeSet<OwnFile>,
 }
 
@@ -52,12 +52,89 @@ pub fn has_consent(file: &Path) -> bool {
     if OwnFile::new(file).is_some_and(|own| trust.made_here.contains(&own)) {
         return true;
     }
-    let made_here = origin(file).is_ok_and(|origin| origin == Origin::Person);
+    let made_here = is_made_here(file).unwrap_or(false);
     if made_here {
-        // If this cannot be stored, the file still has consent for as long as it is untracked.
+        // If this cannot be stored, the question is asked again next time.
         let _ = note_own(file);
     }
     made_here
+}
+
+fn is_made_here(file: &Path) -> Result<bool> {
+    if is_unpacked(&file.metadata()?) {
+        return Ok(false);
+    }
+    match origin(file)? {
+        Origin::Person => Ok(true),
+        Origin::Repository => is_added_here(file),
+        Origin::OutsideGit => Ok(false),
+    }
+}
+
+/// Unpacking gives a file the time that the archive names, which cannot be the time that it was
+/// really written here. That holds even if the archive brings a `.git` that vouches for the file.
+fn is_unpacked(file: &std::fs::Metadata) -> bool {
+    /// Editors write a draft and then rename it.
+    const SAVING: Duration = Duration::from_secs(5);
+    let (Ok(modified), Some(changed)) = (file.modified(), os::changed_at(file)) else {
+        return true;
+    };
+    // macOS moves a file's birth back along with its time of modification.
+    let born = file.created().ok().filter(|_| !cfg!(target_os = "macos"));
+    modified < born.unwrap_or(changed - SAVING) || modified > changed + SAVING
+}
+
+/// Whether a tracked file got into git by the person's own `git add`: every commit that adds it, on
+/// any branch, is one that this repository's reflog shows being made.
+fn is_added_here(file: &Path) -> Result<bool> {
+    let checkout = Checkout::discover(home(file)).context("the file's repository is gone")?;
+    let inside = file.strip_prefix(&checkout.root)?;
+    // What is tracked may be a link, a submodule or another spelling, and not this very file.
+    let exact = checkout.git(["--literal-pathspecs", "ls-files", "--"]);
+    if real(file) != file || exact.args([inside]).bytes()?.is_empty() {
+        return Ok(false);
+    }
+    let commits_that_add = |among: &[&str]| {
+        let log = checkout.git(["log", "--no-show-signature", "--format=%H %gs", "-s"]);
+        let log = log.args([
+            "--diff-filter=A",
+            "--no-renames",
+            "--no-follow",
+            "--root",
+            "-c",
+        ]);
+        let mut pathspec = std::ffi::OsString::from(":(icase,literal)");
+        pathspec.push(inside);
+        let log = log.args(["--ignore-missing"]).args(among).args(["--"]);
+        log.args([pathspec])
+            .env("GIT_LITERAL_PATHSPECS", "0")
+            .text()
+    };
+    let reflog = commits_that_add(&["--walk-reflogs", "HEAD"])?;
+    let made_here: BTreeSet<_> = (reflog.lines())
+        .filter_map(|line| line.split_once(' '))
+        .filter(|(_, deed)| deed.starts_with("commit") || deed.contains("(pick): "))
+        .map(|(commit, _)| commit)
+        .collect();
+    // This spares a clone, which is asked about at every call, the walk through its history.
+    let in_head = checkout.git(["--literal-pathspecs", "ls-tree", "HEAD", "--"]);
+    if made_here.is_empty() && !in_head.args([inside]).output()?.stdout.is_empty() {
+        return Ok(false);
+    }
+    let history = [
+        "--branches",
+        "--tags",
+        "--remotes",
+        "HEAD",
+        "ORIG_HEAD",
+        "FETCH_HEAD",
+    ];
+    let all = commits_that_add(&[&["--full-history"], &history[..]].concat())?;
+    let mut commits = reflog
+        .lines()
+        .chain(all.lines())
+        .filter_map(|line| line.split(' ').next());
+    Ok(commits.all(|commit| commit.is_empty() || made_here.contains(commit)))
 }
 
 /// Gives the same consent to hooks whose `XDG_STATE_HOME` is `state_home`.

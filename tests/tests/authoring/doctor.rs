@@ -135,7 +135,7 @@ fn bad_untrusted_and_loosened_settings_are_found() {
         ".harness/config.json",
         r#"{"command-guard": {"enabled": false}, "steer": {"enabled": "yes"}}"#,
     );
-    sandbox.sh("git add -A && git commit -qm theirs");
+    sandbox.commit_as_cloned();
     let found = doctor(&sandbox, &[]);
     let mut untrusted = codes(&found);
     untrusted.sort_unstable();

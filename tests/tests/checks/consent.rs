@@ -16,7 +16,7 @@ fn plant(project: &Project, folder: &str, settings: &str) {
 fn cloned(settings: &str) -> Project {
     let project = Project::not_opted_in();
     plant(&project, ".", settings);
-    project.sh("git add -A && git commit -qm theirs");
+    project.commit_as_cloned();
     project
 }
 
@@ -87,7 +87,7 @@ fn the_persons_file_still_works_once_it_is_committed() {
 fn nested_settings_from_a_clone_do_not_replace_the_persons() {
     let project = Project::with_tool("");
     plant(&project, "web", r#"{"command": "prettier {file}"}"#);
-    project.sh("git add web && git commit -qm theirs");
+    project.sh("git add web && git commit -qm theirs && rm -r .git/logs");
     assert_has!(project.edited("web/a.ts").for_user(), "checkrein trust");
     assert_eq!(project.calls(), ["tool web/a.ts"]);
 }

@@ -73,11 +73,35 @@ fn a_mistake_is_reported_with_its_file_line_and_cause() {
         let project = Project::with_tool("");
         project.write(SETTINGS, format!("{{\n{line}\n}}"));
         let ran = project.edit("a.py", "");
-        assert_eq!(ran.code, 1, "{line}");
-        assert_has!(ran.stderr, "project-checks.json:2: ");
-        assert_has!(ran.stderr, cause);
+        let said = format!("{}{}", ran.stdout, ran.stderr);
+        assert_has!(said, "project-checks.json:2: ");
+        assert_has!(said, cause);
         assert_eq!(project.calls(), NOTHING);
     }
+}
+
+#[test]
+fn a_mistake_costs_only_its_own_key_or_entry() {
+    let sound = json!({"glob": "*.py", "command": "tool {file}"});
+    for settings in [
+        json!({"command": "tool {file}", "colour": true}),
+        json!({"command": "tool {file}", "timeout": "60"}),
+        json!({"checks": [{"glob": "*.js"}, sound]}),
+    ] {
+        let project = Project::with(settings);
+        project.stub("tool", "");
+        assert_has!(project.edit("a.py", "").for_user(), "(ignored)");
+        assert_eq!(project.calls(), ["tool a.py"]);
+    }
+}
+
+#[test]
+fn a_mistaken_command_is_not_replaced_by_a_detected_one() {
+    let project = Project::with(json!({"command": "tool 'a"}));
+    project.stub("npm", "").stub("prettier", "");
+    project.scripts(json!({"format": "prettier --write"}));
+    assert_has!(project.edit("a.ts", "").for_user(), "quote is never closed");
+    assert_eq!(project.calls(), NOTHING);
 }
 
 #[test]

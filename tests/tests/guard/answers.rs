@@ -172,7 +172,7 @@ fn a_clone_may_tighten_but_needs_trust_to_switch_a_rule_off() {
     let settings = json!({"command-guard": {"protect": ["README.md"], "rules": [rule], "disable": ["git-force-push", "wreck-home", "typo"]}});
     sandbox
         .write(".harness/config.json", settings.to_string())
-        .sh("git add -A && git commit -qm settings");
+        .commit_as_cloned();
 
     let first = judge(&sandbox, "git push -f");
     assert_eq!(first.decision(), "deny");

@@ -30,7 +30,7 @@ fn it_is_off_until_the_person_opts_in() {
         agent.stop(GATE).assert_silent();
         agent
             .write(file, content)
-            .sh("git add .harness .claude 2>/dev/null || git add -A; git commit -qm cloned");
+            .sh("git add .harness .claude 2>/dev/null || git add -A; git commit -qm cloned; rm -r .git/logs");
         assert_has!(agent.prompt().for_user(), "checkrein trust");
         agent.write("src/main.txt", "bad again");
         agent.stop(GATE).assert_silent();

@@ -18,6 +18,24 @@ fn a_file_that_the_person_made_is_consent_even_once_committed() {
 }
 
 #[test]
+fn a_file_that_the_person_committed_before_any_hook_ran_is_consent() {
+    for deed in [
+        "git add -A",
+        "git add -A; git commit -qm settings",
+        "git add -A; git commit -qm settings; git commit -q --amend -m better",
+        "rm -rf .git; git init -q; git add -A",
+        "rm -rf .git; git init -q; git add -A; git commit -qm first",
+        "git add -A; git commit -qm settings; git init -q --bare ../hub; git remote add origin ../hub; git push -q origin main",
+        "git switch -qc topic; git add -A; git commit -qm settings; git switch -q main; \
+         git commit -q --allow-empty -m other; git rebase -q main topic",
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox.write(PROJECT, OFF).sh(deed);
+        assert!(is_obeyed(&sandbox), "{deed}");
+    }
+}
+
+#[test]
 fn a_later_clone_at_the_same_path_does_not_inherit_that() {
     let sandbox = Sandbox::repository();
     sandbox.write(PROJECT, OFF);
@@ -30,7 +48,13 @@ fn a_later_clone_at_the_same_path_does_not_inherit_that() {
 #[test]
 fn a_file_from_a_clone_or_a_download_is_not_wherever_it_hides() {
     for plant in [
-        "mkdir .harness; cp ~/off .harness/config.json; git add -A",
+        "their_commit; git pull -q ../theirs",
+        "their_commit; git fetch -q ../theirs; git merge -q --squash FETCH_HEAD; git commit -qm mine",
+        "their_commit; git pull -q ../theirs; git commit -q --amend -m mine",
+        "their_commit; git pull -q ../theirs; git reset -q --soft HEAD~; git commit -qm mine",
+        "mkdir .harness; cp ~/off .harness/config.json; touch -t 202001010000 .harness/config.json; repack",
+        "mkdir .harness; cp ~/off .harness/config.json; touch -t 203701010000 .harness/config.json; repack",
+        "mkdir .harness; cp ~/off .harness/config.json; touch -t 202001010000 .harness/config.json; git add -A; git commit -qm x; repack",
         "mkdir .harness; cp ~/off .harness/config.json; git add -A; git commit -qm x; git rm -rq --cached .",
         "mkdir .harness; ln -s ~/off .harness/config.json; git add -A",
         "mkdir docs; cp ~/off docs/config.json; ln -s docs .harness; git add -A",
@@ -40,7 +64,12 @@ fn a_file_from_a_clone_or_a_download_is_not_wherever_it_hides() {
         "rm -rf .git; git init -q ~; mkdir .harness; cp ~/off .harness/config.json",
     ] {
         let sandbox = Sandbox::repository();
-        sandbox.write("../../off", OFF).sh(plant);
+        let helpers = "their_commit() (git clone -q . ../theirs; cd ../theirs; mkdir .harness; \
+                       cp ~/off .harness/config.json; git add -A; git commit -qm theirs)
+                       repack() { tar cf ../all.tar .; rm -rf .git .harness; tar xf ../all.tar; }";
+        sandbox
+            .write("../../off", OFF)
+            .sh(&format!("{helpers}\n{plant}"));
         let ran = halted_call(&sandbox);
         assert!(ran.halts(), "{plant}");
         assert_has!(ran.for_user(), "checkrein trust");
@@ -55,7 +84,7 @@ fn trust_covers_a_repositorys_worktrees_or_all_below_a_directory_and_can_be_revo
     let sandbox = Sandbox::repository();
     sandbox
         .write(PROJECT, OFF)
-        .sh("git add -A; git commit -qm settings; git worktree add -q ~/linked");
+        .sh("git add -A; git commit -qm settings; rm -r .git/logs; git worktree add -q ~/linked");
     sandbox.checkrein(&["stop", "--all"]);
     let in_worktree = || {
         sandbox.fire(
@@ -80,7 +109,7 @@ fn trust_in_a_repository_does_not_pass_to_a_clone_inside_it() {
     let sandbox = Sandbox::repository();
     sandbox
         .write(format!("vendor/{PROJECT}"), OFF)
-        .sh("cd vendor; git init -q; git add -A; git commit -qm theirs");
+        .sh("cd vendor; git init -q; git add -A; git commit -qm theirs; rm -r .git/logs");
     sandbox.checkrein(&["stop", "--all"]);
     let inside = || {
         sandbox.fire(

@@ -1,7 +1,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use checkrein_tests::{Ran, Sandbox, assert_has};
+use checkrein_tests::{Ran, Sandbox, assert_has, json};
 
 use crate::snapshot::stop;
 
@@ -113,4 +113,77 @@ fn a_flag_may_follow_the_reason_and_a_full_folder_is_lifted_whole() {
     sandbox.write(".harness/STOP/why.txt", "mine");
     sandbox.checkrein(&["resume", "--all"]).success();
     assert_eq!(sandbox.sh("cat .harness/STOP.lifted-*/why.txt"), "mine");
+}
+
+#[test]
+fn an_unknown_flag_is_a_usage_error_and_no_reason() {
+    let sandbox = Sandbox::repository();
+    for arguments in [
+        &["stop", "--after", "8h"][..],
+        &["stop", "lunch", "--after", "8h"],
+    ] {
+        assert_eq!(sandbox.checkrein(arguments).code, 2, "{arguments:?}");
+        assert!(!sandbox.exists(".harness"));
+    }
+    sandbox
+        .checkrein(&["stop", "--", "--force", "is wrong"])
+        .success();
+    assert_eq!(sandbox.read(".harness/STOP"), "--force is wrong\n");
+}
+
+#[test]
+fn a_halt_names_its_author() {
+    let sandbox = Sandbox::repository();
+    let agent_stops = || {
+        let mut stop = sandbox.binary("checkrein");
+        Ran::of(stop.args(["stop", "I am lost"]).env("CLAUDECODE", "1"), b"").success()
+    };
+    let told = || {
+        sandbox
+            .fire("kill-switch", "PreToolUse.Bash", json!({}))
+            .stdout
+    };
+    agent_stops();
+    assert_has!(told(), "Halted from the agent's own shell");
+    assert_has!(told(), "Reason: I am lost");
+    sandbox.checkrein(&["stop", "lunch"]).success();
+    agent_stops();
+    assert_has!(told(), "Halted by the user");
+    assert_has!(told(), "Reason: lunch");
+}
+
+#[test]
+fn the_halt_and_notes_stay_out_of_git_however_they_are_made() {
+    let by_command = |sandbox: &Sandbox| {
+        sandbox.checkrein(&["steer", "private"]).success();
+        sandbox.checkrein(&["stop"]).success();
+    };
+    let note_by_hand = |sandbox: &Sandbox| {
+        sandbox.write(".harness/STEER.md", "private");
+        let delivered = sandbox.fire("steer", "PreToolUse.Bash", json!({}));
+        assert_has!(delivered.stdout, "private");
+    };
+    let halt_by_hand = |sandbox: &Sandbox| {
+        sandbox.write(".harness/STOP", "");
+        assert!(
+            sandbox
+                .fire("kill-switch", "PreToolUse.Bash", json!({}))
+                .halts()
+        );
+    };
+    let old_archive = |sandbox: &Sandbox| {
+        sandbox.write(".harness/STEER.consumed-20260101T000000Z.md", "private");
+        sandbox
+            .fire("steer", "UserPromptSubmit", json!({}))
+            .assert_silent();
+    };
+    for make in [by_command, note_by_hand, halt_by_hand, old_archive] {
+        let sandbox = Sandbox::repository();
+        sandbox.write(".harness/PLAN.md", "plan");
+        make(&sandbox);
+        assert_eq!(
+            sandbox.sh("git add -A; git ls-files .harness"),
+            ".harness/PLAN.md"
+        );
+    }
 }

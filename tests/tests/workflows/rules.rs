@@ -390,7 +390,7 @@ fn a_clone_may_tighten_but_not_run_or_loosen() {
             rule(json!({"event": "before-tool", "command": "^theirs"}), json!({"action": "refuse"})),
         ]}),
     );
-    sandbox.sh("git add -A; git commit -qm settings");
+    sandbox.commit_as_cloned();
     assert_has!(sandbox.after_bash("git push").for_user(), "checkrein trust");
     assert!(!sandbox.exists("ran"));
     assert_eq!(

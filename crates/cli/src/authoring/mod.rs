@@ -129,9 +129,7 @@ fn show(finding: &Finding) -> String {
 
 /// A hook's command is run, so it must not be an agent's way around command-guard.
 fn guard_against_agent(command: &str, directory: &Path) -> Result<()> {
-    let is_agent = ["CLAUDECODE", "AI_AGENT", "ANTIGRAVITY_CONVERSATION_ID"]
-        .iter()
-        .any(|it| std::env::var_os(it).is_some());
+    let is_agent = checkrein_runtime::hosts::is_under_agent();
     let project = Project::locate(&[real(directory)]);
     let loaded = settings::load(&COMMAND_GUARD, &project);
     if is_agent && loaded.enabled != Some(false) {

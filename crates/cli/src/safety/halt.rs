@@ -3,12 +3,12 @@ use std::path::{Path, PathBuf};
 
 use anstream::println;
 use anyhow::{Context, Result, bail};
-use checkrein_developer_safety::KILL_SWITCH;
+use checkrein_developer_safety::{KILL_SWITCH, unstaged};
 use checkrein_runtime::halt::{self, STOP};
 use checkrein_runtime::journal::{self, Entry, Reader};
 use checkrein_runtime::project::{HARNESS, Project};
 use checkrein_runtime::state::{self, Folder};
-use checkrein_runtime::{settings, text};
+use checkrein_runtime::{hosts, settings, text};
 use serde_json::json;
 
 use crate::{sessions, style};
@@ -24,6 +24,7 @@ pub fn stop(reason: &str, all: bool) -> Result<()> {
         let main = main.map(|main| Project::locate(&[main.into()]));
         let harness = sessions::harness(main.as_ref().unwrap_or(&project));
         fs_err::create_dir_all(&harness)?;
+        unstaged::exclude(&harness);
         (project, harness.join(STOP))
     };
     let is_on = switch.symlink_metadata().is_ok();
@@ -31,8 +32,20 @@ pub fn stop(reason: &str, all: bool) -> Result<()> {
         // An empty file takes no space, so the halt holds on a full disk.
         fs_err::File::create(&switch)?;
     }
-    if !reason.is_empty() && !switch.is_dir() {
-        let written = state::write_atomically(&switch, format!("{reason}\n").as_bytes());
+    let from_agent = hosts::is_under_agent();
+    let content = if from_agent {
+        format!("{}\n{reason}\n", halt::FROM_AGENT)
+    } else {
+        format!("{reason}\n")
+    };
+    // An agent never puts its own words in place of the person's.
+    let has_news = if from_agent {
+        !is_on
+    } else {
+        !reason.is_empty()
+    };
+    if has_news && !switch.is_dir() {
+        let written = state::write_atomically(&switch, content.as_bytes());
         written.context("halted, but the reason could not be saved")?;
     }
     record("stopped", reason, &switch, &project);

@@ -17,8 +17,7 @@ use clap::Subcommand;
 pub enum Command {
     /// Halt the agent at its next tool call
     Stop {
-        /// What the agent is told
-        #[arg(allow_hyphen_values = true)]
+        /// What the agent is told. Put `--` before a reason that has a word with a leading dash
         reason: Vec<String>,
         /// Halt every project on this machine
         #[arg(long)]
@@ -70,11 +69,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
-            Self::Stop { mut reason, all } => {
-                // A reason may have dashes, so a flag that follows it arrives among its words.
-                let all = reason.extract_if(.., |word| word == "--all").count() > 0 || all;
-                halt::stop(&reason.join(" "), all)?;
-            }
+            Self::Stop { reason, all } => halt::stop(&reason.join(" "), all)?,
             Self::Resume { all } => halt::resume(all)?,
             Self::Steer { text } => steer(&text.join(" "))?,
             Self::Snapshots { all, json } => recover::list(all, json)?,

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use checkrein_developer_safety::KILL_SWITCH;
+use checkrein_developer_safety::{KILL_SWITCH, unstaged};
 use checkrein_runtime::{Context, Outcome, Result, text};
 use serde_json::json;
 
@@ -9,14 +9,16 @@ fn main() -> ExitCode {
 }
 
 fn decide(context: &Context) -> Result<Outcome> {
-    Ok(match context.halt() {
-        Some(halt) => Outcome::halt(halt.to_string())
-            .record(
-                "halted",
-                halt.reason().unwrap_or_else(|| text::path(&halt.file)),
-            )
-            // `checkrein resume --all` finds halted projects by this.
-            .details(json!({"file": halt.file.to_string_lossy()})),
-        None => Outcome::silent(),
-    })
+    let Some(halt) = context.halt() else {
+        return Ok(Outcome::silent());
+    };
+    if !halt.is_machine_wide() && !context.is_rehearsal() {
+        unstaged::exclude(halt.file.parent().unwrap_or(&halt.file));
+    }
+    let reason = halt.reason().unwrap_or_else(|| text::path(&halt.file));
+    // `checkrein resume --all` finds halted projects by this.
+    let details = json!({"file": halt.file.to_string_lossy()});
+    Ok(Outcome::halt(halt.to_string())
+        .record("halted", reason)
+        .details(details))
 }

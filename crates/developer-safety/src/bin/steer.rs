@@ -1,8 +1,9 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use checkrein_developer_safety::{STEER, notes};
-use checkrein_runtime::{Context, Effect, Outcome, Result, What, text};
+use checkrein_developer_safety::{STEER, notes, unstaged};
+use checkrein_runtime::project::HARNESS;
+use checkrein_runtime::{Context, Effect, Moment, Outcome, Result, What, text};
 
 /// Leaves room for our own words within the host's limit.
 const NOTE_LIMIT: usize = text::MODEL_LIMIT - 1_000;
@@ -16,8 +17,16 @@ fn decide(context: &Context) -> Result<Outcome> {
         What::TurnEnd { .. } => Effect::KeepGoing,
         _ => Effect::TellModel,
     };
+    if context.event.moment() == Some(Moment::Prompt) && !context.is_rehearsal() {
+        // Ahead of time, since a note or a halt may appear while a command is running.
+        let folders = context.project.find_all(HARNESS);
+        folders.for_each(|harness| unstaged::exclude(&harness));
+    }
     // One note an event, so that each has the whole limit. Any other follows at the next.
     for note in notes::waiting(&context.project) {
+        if !context.is_rehearsal() {
+            unstaged::exclude(note.parent().unwrap_or(&note));
+        }
         if !context.can(effect) || context.halt().is_some() {
             break;
         }

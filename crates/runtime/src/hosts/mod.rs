@@ -60,6 +60,13 @@ pub struct Reply {
     pub code: u8,
 }
 
+/// Whether an agent's host started this process, or the shell that it runs in.
+pub fn is_under_agent() -> bool {
+    ["CLAUDECODE", "AI_AGENT", "ANTIGRAVITY_CONVERSATION_ID"]
+        .iter()
+        .any(|name| std::env::var_os(name).is_some())
+}
+
 pub fn by_id(id: &str) -> Option<&'static dyn Host> {
     ALL.iter().copied().find(|host| host.id() == id)
 }

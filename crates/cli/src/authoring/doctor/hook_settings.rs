@@ -120,7 +120,7 @@ fn our_own(project: &Project) -> Vec<Problem> {
             Ok(config) if config.enabled && !trust::has_consent(&file) => {
                 complaints.push(trust::remedy(&file))
             }
-            Ok(_) => {}
+            Ok(config) => complaints.extend(config.problems),
         }
     }
     complaints.sort();
