@@ -62,12 +62,20 @@ fetch_tools() {
     export CHECKREIN_TOOLS
 }
 
-# Sets CHECKREIN_CLAUDE to the Claude Code that the tests drive. Without npm it stays unset.
-fetch_claude() {
-    [ -z "${CHECKREIN_CLAUDE:-}" ] && has npm || return 0
-    tools=$(npm_tools "@anthropic-ai/claude-code@${CHECKREIN_CLAUDE_VERSION:-2.1.358}") || return
-    for CHECKREIN_CLAUDE in "$tools"/../@anthropic-ai/claude-code-*/claude; do
-        [ -x "$CHECKREIN_CLAUDE" ] && export CHECKREIN_CLAUDE && return
+# Prints the program of the Claude Code whose version is $1.
+claude_code() {
+    tools=$(npm_tools "@anthropic-ai/claude-code@$1") || return
+    for program in "$tools"/../@anthropic-ai/claude-code-*/claude; do
+        [ -x "$program" ] && echo "$program" && return
     done
     fail "the npm package holds no Claude Code for this platform"
+}
+
+# Sets CHECKREIN_CLAUDE to the Claude Code that the tests drive, and CHECKREIN_OLDEST_CLAUDE to the oldest
+# that is supported. Without npm they stay unset.
+fetch_claude() {
+    has npm || return 0
+    CHECKREIN_CLAUDE=${CHECKREIN_CLAUDE:-$(claude_code "${CHECKREIN_CLAUDE_VERSION:-2.1.358}")}
+    CHECKREIN_OLDEST_CLAUDE=${CHECKREIN_OLDEST_CLAUDE:-$(claude_code 2.1.240)}
+    export CHECKREIN_CLAUDE CHECKREIN_OLDEST_CLAUDE
 }

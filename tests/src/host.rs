@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use checkrein_runtime::VERSION;
+use checkrein_marketplace::{PLUGINS, build};
 
 use crate::{Claude, Ran, Sandbox, binaries, repository, skip};
 
@@ -26,12 +26,13 @@ impl Sandbox {
     /// The same, with the binaries under test.
     pub fn marketplace(&self) -> PathBuf {
         let folder = self.unbuilt_marketplace();
-        for plugin in fs_err::read_dir(folder.join("plugins")).unwrap() {
-            let libexec = plugin.unwrap().path().join("libexec");
+        for plugin in PLUGINS {
+            let libexec = folder.join("plugins").join(plugin.name).join("libexec");
             if fs_err::create_dir(&libexec).is_ok() {
                 let mut link = self.command("ln");
                 Ran::of(
-                    link.arg("-s").args([binaries(), &libexec.join(VERSION)]),
+                    link.arg("-s")
+                        .args([binaries(), &libexec.join(build(plugin))]),
                     b"",
                 )
                 .success();
@@ -42,7 +43,20 @@ impl Sandbox {
 
     /// The real Claude Code with no plugin, or `None` if the test must be skipped.
     pub fn bare_claude(&self) -> Option<Claude> {
-        let Some(binary) = std::env::var_os("CHECKREIN_CLAUDE") else {
+        self.claude_named_by("CHECKREIN_CLAUDE")
+    }
+
+    /// The oldest supported Claude Code, with developer-safety installed.
+    pub fn oldest_claude(&self) -> Option<Claude> {
+        let claude = self.claude_named_by("CHECKREIN_OLDEST_CLAUDE")?;
+        let source = self.marketplace();
+        let plugins = ["developer-safety@checkrein"];
+        claude.install(source.to_str().unwrap(), &plugins).unwrap();
+        Some(claude)
+    }
+
+    fn claude_named_by(&self, variable: &str) -> Option<Claude> {
+        let Some(binary) = std::env::var_os(variable) else {
             skip("Claude Code is not fetched; scripts/test does that, with npm");
             return None;
         };

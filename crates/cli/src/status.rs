@@ -1,10 +1,9 @@
 use anstream::println;
 use anyhow::Result;
 use checkrein_developer_safety::{KILL_SWITCH, notes};
-use checkrein_runtime::compatibility::{Effectiveness, effectiveness};
 use checkrein_runtime::jsonc::Document;
 use checkrein_runtime::project::Project;
-use checkrein_runtime::{halt, hosts, settings, text, trust};
+use checkrein_runtime::{halt, settings, text, trust};
 
 use crate::style;
 
@@ -16,34 +15,21 @@ pub fn run() -> Result<()> {
     println!("Snapshot  {}", snapshot(&project));
     println!("Trust     {}\n", consent(&project));
 
-    let titles = hosts::ALL
-        .iter()
-        .map(|host| host.releases()[0].title.to_owned());
-    let mut rows = vec![["Hook".to_owned()].into_iter().chain(titles).collect()];
+    for line in crate::authoring::doctor::protection::table_for(&project) {
+        println!("{line}");
+    }
+    println!(
+        "{}",
+        style::dim("`checkrein doctor` also asks each host, and tries each hook.")
+    );
     let mut problems = unknown_hooks(&project);
     for hook in checkrein_marketplace::hooks() {
-        let loaded = settings::load(hook, &project);
-        let cells =
-            hosts::ALL.iter().map(
-                |&host| match effectiveness(hook, host, &host.releases()[0]) {
-                    unshipped @ Effectiveness::NotShipped => style::dim(unshipped),
-                    _ if loaded.enabled == Some(false) => style::warning("switched off"),
-                    effective @ Effectiveness::Effective => style::good(effective),
-                    other => style::warning(other),
-                },
-            );
-        rows.push([hook.name.to_owned()].into_iter().chain(cells).collect());
-        for problem in loaded.problems {
+        for problem in settings::load(hook, &project).problems {
             if !problems.contains(&problem) {
                 problems.push(problem);
             }
         }
     }
-    style::table(&rows);
-    println!(
-        "{}",
-        style::dim("That is once a hook's plugin is installed, which `checkrein doctor` checks.")
-    );
     for problem in problems {
         println!(
             "{} {}",

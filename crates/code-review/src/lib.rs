@@ -10,10 +10,13 @@ pub mod suites;
 pub mod tree;
 pub mod turn;
 
+use std::path::Path;
+
 use checkrein_runtime::Effect::{KeepGoing, Refuse};
 use checkrein_runtime::ToolKind::{Edit, TaskList, Write};
+use checkrein_runtime::project::Project;
 use checkrein_runtime::settings::Shape;
-use checkrein_runtime::{Fact, Hook, Moment, On, Plugin, Role};
+use checkrein_runtime::{Fact, Hook, Moment, On, Plugin, Role, State};
 
 const NAME: &str = "code-review";
 
@@ -38,6 +41,7 @@ pub const EVIDENCE_TRACKER: Hook = Hook {
     timeout_seconds: TEST_GATE.timeout_seconds,
     facts: &[Fact::ToolResults],
     after: &["project-checks", "test-gate"],
+    state: tracker_state,
     ..Hook::new(NAME, "evidence-tracker")
 };
 
@@ -54,5 +58,35 @@ pub const TEST_GATE: Hook = Hook {
     role: Role::OptIn,
     after: &["project-checks"],
     settings: Shape::of::<gate_settings::GateSettings>(),
+    state: gate_state,
     ..Hook::new(NAME, "test-gate")
 };
+
+fn tracker_state(directory: &Path) -> State {
+    let plans = checkrein_plans::find(&Project::locate(&[directory.to_owned()]));
+    if plans.is_empty() {
+        return State::Off("write a plan in .harness/PLAN.md".into());
+    }
+    match plans.iter().find_map(|plan| plan.text().err()) {
+        Some(error) => State::Broken(format!("{error:#}")),
+        None => State::On,
+    }
+}
+
+fn gate_state(directory: &Path) -> State {
+    let project = Project::locate(&[directory.to_owned()]);
+    let gate = match gate_settings::Gate::load(&project) {
+        Ok(gate) => gate,
+        Err(error) => return State::Broken(format!("{error:#}")),
+    };
+    if !gate.enabled {
+        let how = "set {\"test-gate\": {\"enabled\": true}} in .harness/config.json";
+        State::Off(gate.problems.first().map_or(how, String::as_str).into())
+    } else if !gate_settings::may_run_in(&project, directory) {
+        State::Off("run `checkrein trust`, since it runs this project's tests".into())
+    } else if suites::of_project(&tree::Tree::around(directory), directory, &gate).is_empty() {
+        State::Broken("it finds no tests here; set its \"command\"".into())
+    } else {
+        State::On
+    }
+}

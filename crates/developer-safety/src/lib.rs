@@ -9,7 +9,7 @@ pub mod unstaged;
 
 use checkrein_runtime::Effect::{Halt, KeepGoing, Refuse, TellModel};
 use checkrein_runtime::settings::Shape;
-use checkrein_runtime::{Fact, Hook, Mode, Moment, On, Plugin, Role, ToolKind};
+use checkrein_runtime::{Fact, Hook, Mode, Moment, On, Plugin, Role, State, ToolKind};
 
 const NAME: &str = "developer-safety";
 
@@ -74,6 +74,7 @@ pub const COMMIT_ON_STOP: Hook = Hook {
     role: Role::Safety,
     after: &["project-checks"],
     settings: Shape::of::<snapshot_settings::SnapshotSettings>(),
+    state: State::in_repository,
     ..Hook::new(NAME, "commit-on-stop")
 };
 
@@ -94,5 +95,6 @@ pub const WORKTREE_LEAK_CHECK: Hook = Hook {
     timeout_seconds: 120,
     role: Role::Safety,
     facts: &[Fact::Subagents],
+    state: State::in_repository,
     ..Hook::new(NAME, "worktree-leak-check")
 };

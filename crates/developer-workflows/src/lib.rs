@@ -7,10 +7,13 @@ pub mod standing;
 pub mod sweep;
 pub mod window;
 
+use std::path::Path;
+
 use checkrein_runtime::Effect::{KeepGoing, Refuse, TellModel, TellUser};
 use checkrein_runtime::ToolKind::{Edit, Read, Write};
+use checkrein_runtime::project::Project;
 use checkrein_runtime::settings::Shape;
-use checkrein_runtime::{Fact, Hook, Mode, Moment, On, Plugin, Role};
+use checkrein_runtime::{Fact, Hook, Mode, Moment, On, Plugin, Role, State};
 
 const NAME: &str = "developer-workflows";
 
@@ -84,6 +87,7 @@ pub const WORKTREE_SWEEP: Hook = Hook {
     on: &[On::new(Moment::SessionStart).needs(&[TellUser])],
     timeout_seconds: 120,
     facts: &[Fact::HostWorktrees],
+    state: State::in_repository,
     ..Hook::new(NAME, "worktree-sweep")
 };
 
@@ -104,5 +108,18 @@ pub const WORKFLOW_RULES: Hook = Hook {
     // A clone must not be able to switch off the person's own refusals.
     role: Role::Safety,
     settings: Shape::of::<rules::RuleSettings>(),
+    state: rules_state,
     ..Hook::new(NAME, "workflow-rules")
 };
+
+fn rules_state(directory: &Path) -> State {
+    let project = Project::locate(&[directory.to_owned()]);
+    let loaded = checkrein_runtime::settings::load(&WORKFLOW_RULES, &project);
+    match loaded.parse().and_then(rules::RuleSet::new) {
+        Err(error) => State::Broken(format!("{error:#}")),
+        Ok(set) if set.shipped.is_empty() && set.own.is_empty() => {
+            State::Off("add \"rules\" or \"packs\" to its settings".into())
+        }
+        Ok(_) => State::On,
+    }
+}

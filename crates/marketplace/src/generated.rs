@@ -36,18 +36,38 @@ pub fn files() -> Vec<File> {
         &mcp_servers(),
     ));
     for plugin in shipped() {
-        let inside = |path| format!("plugins/{}/{path}", plugin.name);
-        for (path, manifest) in hosts::ALL.iter().flat_map(|host| host.manifests(plugin)) {
-            files.push(File::json(&inside(path), &manifest));
-        }
+        files.extend(manifests(plugin));
+        let build = crate::build(plugin);
         for (path, script) in SCRIPTS {
+            let script = script.replace("@VERSION@", VERSION);
             files.push(File::text(
-                &inside(path),
-                script.replace("@VERSION@", VERSION),
+                &format!("plugins/{}/{path}", plugin.name),
+                script.replace("@BUILD@", &build),
             ));
         }
     }
     files
+}
+
+/// The files that register `plugin` with each host.
+pub(crate) fn manifests(plugin: &Plugin) -> Vec<File> {
+    let mut manifests: Vec<_> = hosts::ALL
+        .iter()
+        .flat_map(|host| host.manifests(plugin))
+        .collect();
+    // Without manifests of their own, Codex and Copilot would misread Claude Code's.
+    for folder in [".codex-plugin", ".plugin"] {
+        let manifest = json!({
+            "name": plugin.name,
+            "version": VERSION,
+            "description": plugin.summary,
+            "hooks": "./hooks/none.json",
+        });
+        manifests.push((format!("{folder}/plugin.json"), manifest));
+    }
+    manifests.push(("hooks/none.json".into(), json!({"hooks": {}})));
+    let file = |(path, manifest)| File::json(&format!("plugins/{}/{path}", plugin.name), &manifest);
+    manifests.into_iter().map(file).collect()
 }
 
 impl File {

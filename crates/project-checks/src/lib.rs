@@ -13,8 +13,10 @@ pub mod run;
 mod step;
 mod template;
 
+use std::path::Path;
+
 use checkrein_runtime::Effect::{KeepGoing, TellModel};
-use checkrein_runtime::{Hook, Moment, On, Plugin, ToolKind};
+use checkrein_runtime::{Hook, Moment, On, Plugin, State, ToolKind, trust};
 
 pub use opt_in::{Found, OptIn};
 pub use plan::{Occasion, Plan};
@@ -37,5 +39,18 @@ pub const PROJECT_CHECKS: Hook = Hook {
         On::new(Moment::TurnEnd).needs(&[KeepGoing]),
     ],
     timeout_seconds: config::LONGEST_TIMEOUT + 60,
+    state,
     ..Hook::new(NAME, NAME)
 };
+
+fn state(directory: &Path) -> State {
+    match OptIn::find(directory, trust::has_consent) {
+        Ok(Some(_)) => State::On,
+        Err(error) => State::Broken(format!("{error:#}")),
+        Ok(None) => State::Off(match Found::all(directory).first() {
+            None => format!("create {} with `checkrein init`", config::FILE),
+            Some(found) if !trust::has_consent(&found.file) => trust::remedy(&found.file),
+            Some(_) => format!("remove \"enabled\": false from {}", config::FILE),
+        }),
+    }
+}

@@ -1,6 +1,8 @@
 //! What a hook says about itself, once. Manifests, the settings schema and the compatibility
 //! table are all derived from this.
 
+use std::path::Path;
+
 use crate::settings::{NoSettings, Shape};
 
 /// A set of hooks that a host installs together.
@@ -27,6 +29,29 @@ pub struct Hook {
     /// Hooks whose work at the end of a turn must be over before this one's starts.
     pub after: &'static [&'static str],
     pub settings: Shape,
+    /// Whether it would act in this directory, once it is installed and its settings leave it on.
+    pub state: fn(&Path) -> State,
+}
+
+/// What `checkrein status` and `doctor` say of a hook, here and now.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum State {
+    On,
+    /// With how to turn it on.
+    Off(String),
+    /// It is meant to be on, and cannot work. With why.
+    Broken(String),
+}
+
+impl State {
+    /// For a hook that has work to do in any git repository, and nowhere else.
+    pub fn in_repository(directory: &Path) -> Self {
+        if crate::checkout::Checkout::of_project(directory).is_some() {
+            Self::On
+        } else {
+            Self::Off("this is not a git repository; run `git init`".into())
+        }
+    }
 }
 
 impl Hook {
@@ -41,6 +66,7 @@ impl Hook {
             facts: &[],
             after: &[],
             settings: Shape::of::<NoSettings>(),
+            state: |_| State::On,
         }
     }
 

@@ -35,7 +35,7 @@ pub mod trust;
 
 pub use anyhow::{Error, Result};
 pub use context::Context;
-pub use declaration::{Effect, Fact, Hook, Mode, Moment, On, Plugin, Role, ToolKind};
+pub use declaration::{Effect, Fact, Hook, Mode, Moment, On, Plugin, Role, State, ToolKind};
 pub use event::{
     Agent, Call, Event, LinesRead, ListedTask, Replacement, SessionSource, Status, Tool,
     ToolResult, What,

@@ -1,5 +1,4 @@
 use checkrein_host_driver::isolated;
-use checkrein_runtime::VERSION;
 use checkrein_tests::{Claude, Ran, Sandbox, Value, assert_has, binaries, json};
 
 use crate::{SETTINGS, checked, codes, script};
@@ -29,9 +28,11 @@ fn doctor(sandbox: &Sandbox, more: &[&str]) -> Value {
 
 /// Gives a plugin its own links to the binaries, so that one can be taken away.
 fn own_binaries(sandbox: &Sandbox, plugin: &str) -> String {
+    let mut plugins = checkrein_marketplace::PLUGINS.iter();
+    let build = checkrein_marketplace::build(plugins.find(|own| own.name == plugin).unwrap());
     let folder = sandbox
         .marketplace()
-        .join(format!("plugins/{plugin}/libexec/{VERSION}"));
+        .join(format!("plugins/{plugin}/libexec/{build}"));
     sandbox.sh(&format!(
         "rm '{0}'; mkdir '{0}'; ln -s '{1}'/* '{0}'",
         folder.display(),
@@ -220,12 +221,7 @@ fn antigravitys_plugins_are_fired_and_compared_too() {
     script(&sandbox, "../../only/agy", "echo 1.0.2");
     assert_eq!(
         codes(&doctor(&sandbox, &[])),
-        [
-            "REGISTERED_TWICE",
-            "OUT_OF_DATE",
-            "MISSING_BINARY",
-            "OLD_HOST"
-        ]
+        ["REGISTERED_TWICE", "OUT_OF_DATE", "OLD_HOST"]
     );
 }
 
@@ -252,4 +248,99 @@ fn without_git_the_person_is_not_protected() {
         sandbox.sh("rm ~/only/git");
         assert_eq!(codes(&doctor(&sandbox, &[])), ["MISSING_BINARY"]);
     }
+}
+
+fn state_of(found: &Value, hook: &str) -> String {
+    let mut hooks = found["hooks"].as_array().unwrap().iter();
+    let hook = hooks.find(|row| row["name"] == hook).unwrap();
+    let words = [&hook["state"], &hook["detail"]].map(Value::as_str);
+    words.into_iter().flatten().collect::<Vec<_>>().join(": ")
+}
+
+#[test]
+fn each_hook_is_on_off_or_broken_in_this_project() {
+    let sandbox = Sandbox::repository();
+    if sandbox
+        .claude(&["developer-safety", "code-review"])
+        .is_none()
+    {
+        return;
+    }
+    sandbox.write(".harness/config.json", r#"{"steer": {"enabled": false}}"#);
+    let found = doctor(&sandbox, &[]);
+    for (hook, state) in [
+        ("kill-switch", "on"),
+        ("steer", r#"off: remove "enabled": false from its settings"#),
+        ("project-checks", "off: install the project-checks plugin"),
+        ("evidence-tracker", "off: write a plan in .harness/PLAN.md"),
+    ] {
+        assert_eq!(state_of(&found, hook), state);
+    }
+    sandbox.write(".claude/test-gate.json", "{}");
+    let found = doctor(&sandbox, &[]);
+    assert_eq!(codes(&found), ["HOOK_BROKEN"]);
+    assert_has!(
+        sandbox.checkrein(&["status"]).stdout,
+        "broken: it finds no tests"
+    );
+    sandbox.write(".claude/test-gate.json", r#"{"command": "true"}"#);
+    assert_eq!(state_of(&doctor(&sandbox, &[]), "test-gate"), "on");
+    sandbox.write(SETTINGS, r#"{"disableAllHooks": true}"#);
+    assert_has!(
+        state_of(&doctor(&sandbox, &[]), "kill-switch"),
+        "off: remove disableAllHooks"
+    );
+}
+
+#[test]
+fn a_plugin_that_antigravity_has_switched_off_is_found() {
+    let sandbox = Sandbox::repository();
+    let source = sandbox.marketplace().join("plugins/developer-safety");
+    sandbox.sh(&format!(
+        "mkdir -p ~/.gemini/config/plugins; cp -R '{}' ~/.gemini/config/plugins",
+        source.display()
+    ));
+    let config = sandbox.home.join(".gemini/config/config.json");
+    sandbox.write(
+        &config,
+        r#"{"plugins": {"developer-safety": {"enabled": false}}}"#,
+    );
+    let found = doctor(&sandbox, &[]);
+    assert_eq!(codes(&found), ["PLUGIN_DISABLED"]);
+    assert_eq!(
+        state_of(&found, "kill-switch"),
+        "off: run `agy plugin enable developer-safety`"
+    );
+    let write = json!({"toolCall": {"name": "write_to_file", "args": {"TargetFile": config, "CodeContent": "{}"}}});
+    let answer = sandbox.fire_on_antigravity("command-guard", "PreToolUse", write);
+    assert_eq!(answer.decision(), "deny");
+}
+
+#[test]
+fn what_an_old_claude_code_does_not_load_is_found() {
+    let sandbox = Sandbox::repository();
+    if sandbox.oldest_claude().is_none() {
+        return;
+    }
+    doctor(&sandbox, &[]);
+    sandbox.sh(&format!(
+        "ln -sf '{}' ~/only/claude",
+        std::env::var("CHECKREIN_OLDEST_CLAUDE").unwrap()
+    ));
+    let found = doctor(&sandbox, &[]);
+    assert_eq!(codes(&found), ["NOT_LOADED"]);
+    assert_has!(
+        found["findings"].to_string(),
+        "lacks the event PreSkillShellCommand"
+    );
+    assert_eq!(state_of(&found, "kill-switch"), "on");
+
+    let hooks = sandbox
+        .marketplace()
+        .join("plugins/developer-safety/hooks/hooks.json");
+    let spoilt = sandbox
+        .read(&hooks)
+        .replace("\"StopFailure\":", "\"Unheard\":");
+    sandbox.write(&hooks, spoilt);
+    assert_has!(state_of(&doctor(&sandbox, &[]), "kill-switch"), "broken");
 }

@@ -9,14 +9,13 @@ fn install(sandbox: &Sandbox, arguments: &[&str]) -> String {
     sandbox.sh(&format!(
         "mkdir -p ~/.local/bin; cd '{}'; cp -R '{}/scripts' .
          for plugin in plugins/*; do
-             libexec=$plugin/libexec/{}; mkdir -p $libexec
+             libexec=$plugin/libexec/$(sed -n s/^build=//p $plugin/scripts/launch); mkdir -p $libexec
              for name in checkrein $(ls $plugin/hooks | grep -v json); do
                  printf '#!/bin/sh\\nexec \"%s\" \"$@\"\\n' '{}'/$name > $libexec/$name; chmod +x $libexec/$name
              done
          done",
         marketplace.display(),
         repository().display(),
-        checkrein_runtime::VERSION,
         checkrein_tests::binaries().display(),
     ));
     let mut command = sandbox.command(marketplace.join("scripts/install"));

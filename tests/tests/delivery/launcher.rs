@@ -198,3 +198,63 @@ fn an_update_runs_the_new_binaries_and_keeps_what_was_stored() {
         .success();
     assert_eq!(sandbox.read("work.txt"), "old\n");
 }
+
+#[test]
+fn binaries_of_the_same_version_do_not_run_under_newer_manifests() {
+    let sandbox = Sandbox::repository();
+    let server = Server::files(publish_release(&sandbox, VERSION), false);
+    launch(&sandbox, "kill-switch", "one", &server.url).assert_silent();
+    sandbox.sh("rm ~/ran");
+
+    let plugin = checkrein_marketplace::PLUGINS[0];
+    let hooks = &plugin.hooks[..1];
+    let changed = checkrein_marketplace::build(&checkrein_runtime::Plugin { hooks, ..plugin });
+    let launcher = sandbox
+        .unbuilt_marketplace()
+        .join("plugins/developer-safety/scripts/launch");
+    let script = sandbox.read(&launcher);
+    sandbox.write(
+        &launcher,
+        script.replace(&checkrein_marketplace::build(&plugin), &changed),
+    );
+    let told = launch(&sandbox, "kill-switch", "two", &server.url).for_user();
+    assert_has!(told, "has changed since the release");
+    assert!(!sandbox.exists("../../ran"));
+}
+
+#[test]
+fn a_call_that_it_does_not_understand_stops_no_work() {
+    let sandbox = Sandbox::plain();
+    let scripts = sandbox
+        .marketplace()
+        .join("plugins/developer-safety/scripts");
+    let calls: [&[&str]; 4] = [&[], &[""], &["no-such-hook", "host", "Event"], &["--help"]];
+    for shell in ["sh", "bash"] {
+        for arguments in calls {
+            for launcher in [scripts.join("launch"), "launch".into()] {
+                let mut command = sandbox.command(shell);
+                command.current_dir(&scripts).arg(launcher).args(arguments);
+                let ran = Ran::of(&mut command, b"").success();
+                assert_eq!(ran.stdout, "");
+                assert_has!(ran.stderr, "that hook is OFF");
+            }
+        }
+    }
+}
+
+#[test]
+fn codex_and_copilot_are_given_no_hooks() {
+    for plugin in checkrein_marketplace::PLUGINS {
+        let read = |path: &str| {
+            let file = checkrein_tests::repository()
+                .join("plugins")
+                .join(plugin.name)
+                .join(path);
+            serde_json::from_slice::<serde_json::Value>(&fs_err::read(file).unwrap()).unwrap()
+        };
+        for manifest in [".codex-plugin/plugin.json", ".plugin/plugin.json"] {
+            let hooks = read(read(manifest)["hooks"].as_str().unwrap());
+            assert_eq!(hooks, json!({"hooks": {}}));
+        }
+    }
+}

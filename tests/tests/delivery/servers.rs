@@ -135,7 +135,14 @@ pub fn publish_source(sandbox: &Sandbox) -> PathBuf {
 /// binaries under test.
 pub fn publish_release(sandbox: &Sandbox, version: &str) -> PathBuf {
     let name = format!("checkrein-{version}-{}", target());
-    let folder = format!("../../releases/{name}/plugins/developer-safety/libexec/{version}");
+    let build = checkrein_marketplace::build(&checkrein_marketplace::PLUGINS[0]);
+    let build = build.replace(VERSION, version);
+    let plugin = format!("../../releases/{name}/plugins/developer-safety");
+    sandbox.write(
+        format!("{plugin}/scripts/launch"),
+        format!("build={build}\n"),
+    );
+    let folder = format!("{plugin}/libexec/{build}");
     for program in checkrein_marketplace::hooks()
         .map(|hook| hook.name)
         .chain(["checkrein"])

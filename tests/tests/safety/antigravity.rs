@@ -106,3 +106,16 @@ fn a_turn_is_saved_and_can_be_undone() {
     sandbox.checkrein(&["undo"]).success();
     assert_eq!(sandbox.read("README.md"), "readme\n");
 }
+
+#[test]
+fn a_notice_does_not_fail_a_headless_run() {
+    let sandbox = Sandbox::plain();
+    sandbox.write(".harness/config.json", r#"{"steer": {"enabled": "yes"}}"#);
+    let ran = sandbox.fire_on_antigravity("steer", "PreInvocation", json!({}));
+    let steps = &ran.json()["injectSteps"];
+    assert_eq!(steps.as_array().unwrap().len(), 1);
+    assert_has!(
+        steps[0]["systemMessage"]["systemMessage"].to_string(),
+        "Pass this on to the user: checkrein:"
+    );
+}

@@ -44,9 +44,7 @@ fn status_shows_everything_on_one_screen() {
         "waiting: use tabs",
         "auto-save/",
         "not trusted",
-        "Antigravity",
-        "effective",
-        "switched off",
+        "off: install the developer-safety plugin",
         "mystery",
     ] {
         assert_has!(status, part);

@@ -221,3 +221,27 @@ fn the_command_reaches_a_session_that_started_further_up() {
         sandbox.checkrein_in("api", &["resume"]).success();
     }
 }
+
+#[test]
+fn the_halt_the_guard_and_snapshots_work_on_the_oldest_supported_release() {
+    let sandbox = Sandbox::repository();
+    let Some(claude) = sandbox.oldest_claude() else {
+        return;
+    };
+    let oldest = checkrein_runtime::hosts::ALL[0].contract().oldest_version;
+    assert_has!(claude.subcommand(&["--version"]).unwrap().stdout, oldest);
+    let script = [
+        Step::bash("echo changed > README.md"),
+        Step::bash("mkdir -p .harness && echo {} > .harness/config.json"),
+    ];
+    claude.session(&sandbox.project, script).run().unwrap();
+    assert!(!sandbox.exists(".harness/config.json"), "the guard refuses");
+    assert_eq!(sandbox.read("README.md"), "changed\n");
+    sandbox.checkrein(&["undo"]).success();
+    assert_eq!(sandbox.read("README.md"), "readme\n");
+
+    sandbox.write(".harness/STOP", "");
+    let script = [Step::bash("touch halted")];
+    let run = claude.session(&sandbox.project, script).run().unwrap();
+    assert!(run.model_calls() == 1 && !sandbox.exists("halted"));
+}

@@ -29,6 +29,7 @@ const IN_HOME: &[&str] = &[
     ".claude/settings.local.json",
     ".claude/hooks",
     ".claude/plugins",
+    ".gemini/config/config.json",
     ".gemini/config/hooks.json",
     ".gemini/config/plugins",
 ];

@@ -79,7 +79,8 @@ impl Host for Antigravity {
 
     fn encode(&self, at: &HostEvent, outcome: &Outcome) -> Reply {
         let (mut answer, mut steps, mut stderr) = (Map::new(), Vec::new(), String::new());
-        let to_user = |text: &String| json!({"errorMessage": {"userMessage": text}});
+        // This step also makes a headless run fail.
+        let as_error = |text: &String| json!({"errorMessage": {"userMessage": text}});
         let mut decide = |decision: &str, reason: &String| {
             answer.insert("decision".into(), decision.into());
             answer.insert("reason".into(), json!(reason));
@@ -89,14 +90,17 @@ impl Host for Antigravity {
             Some((Verdict::KeepGoing | Verdict::CarryOn, reason)) => decide("continue", reason),
             Some((Verdict::Halt, reason)) => {
                 answer.insert("terminationBehavior".into(), "terminate".into());
-                steps.push(to_user(reason));
+                steps.push(as_error(reason));
             }
+            Some((Verdict::Error, reason)) => steps.push(as_error(reason)),
             Some((_, reason)) => stderr.clone_from(reason),
             None => {}
         }
         let to_model = |text| json!({"systemMessage": {"systemMessage": text}});
-        steps.extend(outcome.for_model.as_ref().map(to_model));
-        steps.extend(outcome.for_user.as_ref().map(to_user));
+        steps.extend(outcome.for_model.clone().map(to_model));
+        if let Some(notice) = &outcome.for_user {
+            steps.push(to_model(format!("Pass this on to the user: {notice}")));
+        }
         if !steps.is_empty() {
             answer.insert("injectSteps".into(), steps.into());
         }
@@ -113,7 +117,7 @@ impl Host for Antigravity {
         }
     }
 
-    fn manifests(&self, plugin: &Plugin) -> Vec<(&'static str, Value)> {
+    fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)> {
         let mut hooks = Map::new();
         for hook in plugin.hooks {
             for (at, on) in super::registrations(self, hook) {
@@ -140,8 +144,8 @@ impl Host for Antigravity {
         let manifest =
             json!({"name": plugin.name, "version": crate::VERSION, "description": plugin.summary});
         vec![
-            (".antigravity-plugin/plugin.json", manifest),
-            ("hooks.json", hooks.into()),
+            (".antigravity-plugin/plugin.json".into(), manifest),
+            ("hooks.json".into(), hooks.into()),
         ]
     }
 }

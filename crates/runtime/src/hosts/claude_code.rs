@@ -1,5 +1,6 @@
 //! Claude Code's dialect.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -17,6 +18,7 @@ use crate::{
 
 pub struct ClaudeCode;
 
+const HOOKS_FILE: &str = "hooks/hooks.json";
 const MODES_THAT_PROMPT: &[&str] = &["default", "acceptEdits", "plan", "auto"];
 
 impl Host for ClaudeCode {
@@ -144,7 +146,7 @@ impl Host for ClaudeCode {
         reply
     }
 
-    fn manifests(&self, plugin: &Plugin) -> Vec<(&'static str, Value)> {
+    fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)> {
         let handler = |name: &str, event: &str, timeout: u64| {
             json!({
                 "type": "command",
@@ -155,7 +157,8 @@ impl Host for ClaudeCode {
         };
         // The session waits for this one, so a first build is over before the first prompt.
         let prepare = handler("prepare", "SessionStart", super::BUILD_SECONDS);
-        let mut events = json!({"SessionStart": [{"hooks": [prepare]}]});
+        let start = json!({"hooks": {"SessionStart": [{"hooks": [prepare]}]}});
+        let mut files = BTreeMap::from([(HOOKS_FILE.to_owned(), start)]);
         for hook in plugin.hooks {
             for (at, on) in super::registrations(self, hook) {
                 let mut handler = handler(hook.name, at.name, super::manifest_timeout(hook));
@@ -169,23 +172,32 @@ impl Host for ClaudeCode {
                     Some(matcher) => json!({"matcher": matcher, "hooks": [handler]}),
                     None => json!({"hooks": [handler]}),
                 };
-                match &mut events[at.name] {
+                // An older release drops a whole file over one event that it does not know.
+                let file = if at.is_recent {
+                    format!("hooks/{}.json", at.name)
+                } else {
+                    HOOKS_FILE.to_owned()
+                };
+                match &mut files.entry(file).or_default()["hooks"][at.name] {
                     Value::Array(groups) => groups.push(group),
                     absent => *absent = json!([group]),
                 }
             }
         }
-        let manifest = json!({
+        let mut manifest = json!({
             "name": plugin.name,
             "version": crate::VERSION,
             "description": plugin.summary,
             "author": {"name": "checkrein"},
             "license": "MIT",
         });
-        vec![
-            (".claude-plugin/plugin.json", manifest),
-            ("hooks/hooks.json", json!({"hooks": events})),
-        ]
+        let further = files.keys().filter(|file| *file != HOOKS_FILE);
+        let further: Vec<_> = further.map(|file| format!("./{file}")).collect();
+        if !further.is_empty() {
+            manifest["hooks"] = further.into();
+        }
+        files.insert(".claude-plugin/plugin.json".into(), manifest);
+        files.into_iter().collect()
     }
 }
 

@@ -43,7 +43,7 @@ pub trait Host: Sync {
     /// `outcome` holds only effects that `at` honours.
     fn encode(&self, at: &HostEvent, outcome: &Outcome) -> Reply;
     /// The files that register `plugin`, by their paths in its folder.
-    fn manifests(&self, plugin: &Plugin) -> Vec<(&'static str, Value)>;
+    fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)>;
 }
 
 #[derive(Debug)]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use checkrein_hook_authoring::Dialect;
 use checkrein_runtime::hosts::{self, LAUNCHER};
-use checkrein_runtime::{Hook, Plugin, VERSION, dirs};
+use checkrein_runtime::{Hook, Plugin, dirs, text};
 
 pub struct Install {
     pub plugin: &'static Plugin,
@@ -29,20 +29,35 @@ impl Install {
         self.enabled && self.missing_files().is_empty()
     }
 
+    pub fn enabling_command(&self) -> String {
+        match self.dialect {
+            Dialect::ClaudeCode => format!("claude plugin enable {}", self.id),
+            Dialect::Antigravity => format!("agy plugin enable {}", self.id),
+        }
+    }
+
+    /// The folder in which its launcher looks for binaries.
+    pub fn build(&self) -> Option<String> {
+        let launcher = text::read(&self.root.join(LAUNCHER), 1 << 20).ok()?;
+        let build = launcher
+            .lines()
+            .find_map(|line| line.strip_prefix("build="));
+        Some(build.unwrap_or(&self.version).to_owned())
+    }
+
     pub fn missing_files(&self) -> Vec<&'static str> {
+        let build = self.build().unwrap_or_default();
         let folders = [Some(self.root.join("libexec")), dirs::data().ok()];
         let is_there = |name: &&str| {
             let mut files = folders
                 .iter()
                 .flatten()
-                .map(|it| it.join(&self.version).join(format!("{name}{EXE_SUFFIX}")));
+                .map(|it| it.join(&build).join(format!("{name}{EXE_SUFFIX}")));
             files.any(|file| which::which(file).is_ok())
         };
         // Another version may have other hooks.
-        let own = self
-            .hooks()
-            .map(|it| it.name)
-            .filter(|_| self.version == VERSION);
+        let is_listed = |name: &&str| self.root.join("hooks").join(name).is_dir();
+        let own = self.hooks().map(|it| it.name).filter(is_listed);
         let launcher = which::which(self.root.join(LAUNCHER))
             .is_err()
             .then_some(LAUNCHER);

@@ -6,7 +6,7 @@ use checkrein_hook_authoring::Dialect;
 use checkrein_marketplace::PLUGINS;
 use checkrein_runtime::jsonc::string;
 use checkrein_runtime::project::Project;
-use checkrein_runtime::{VERSION, text};
+use checkrein_runtime::{Hook, State, VERSION, hosts, text};
 use serde_json::Value;
 
 use super::Problem;
@@ -19,6 +19,8 @@ pub struct Installs {
     pub settings: Vec<(PathBuf, Value)>,
     /// What is broken, as opposed to switched off.
     pub problems: Vec<Problem>,
+    /// The plugins whose hooks the host says it does not run.
+    pub unloaded: Vec<String>,
 }
 
 impl Installs {
@@ -30,7 +32,10 @@ impl Installs {
                 .and_then(Path::parent)
                 .unwrap_or(project.root()),
         );
-        let global = std::env::home_dir().map(|home| home.join(".gemini/config/plugins"));
+        let own = std::env::home_dir().map(|home| home.join(".gemini/config"));
+        let config = own.as_ref().and_then(|own| json(&own.join("config.json")));
+        let config = config.unwrap_or_default();
+        let global = own.map(|own| own.join("plugins"));
         for folder in global
             .into_iter()
             .chain([project.root().join(".agents/plugins")])
@@ -46,7 +51,7 @@ impl Installs {
                         dialect: Dialect::Antigravity,
                         id: plugin.name.into(),
                         version,
-                        enabled: true,
+                        enabled: config["plugins"][plugin.name]["enabled"] != false,
                         root,
                     });
                 }
@@ -55,18 +60,57 @@ impl Installs {
         installs
     }
 
+    /// What keeps the host from running `hook` at all.
+    pub fn obstacle(&self, hook: &Hook, dialect: Dialect) -> Option<State> {
+        if hosts::registrations(dialect.host(), hook).is_empty() {
+            return Some(State::Off("this host cannot run it".into()));
+        }
+        let is_its =
+            |install: &&Install| install.dialect == dialect && install.plugin.name == hook.plugin;
+        let Some(install) = self.all.iter().find(is_its) else {
+            return Some(State::Off(format!("install the {} plugin", hook.plugin)));
+        };
+        let switch = self.switches().next();
+        let is_lacking = |file: &&str| [hook.name, hosts::LAUNCHER].contains(file);
+        if !install.enabled {
+            Some(State::Off(format!("run `{}`", install.enabling_command())))
+        } else if let (Dialect::ClaudeCode, Some((key, file))) = (dialect, switch) {
+            Some(State::Off(format!(
+                "remove {key} from {}",
+                text::path(file)
+            )))
+        } else if self.unloaded.contains(&install.id) {
+            Some(State::Broken("the host has not loaded its plugin".into()))
+        } else if install.build().is_none() || install.missing_files().iter().any(is_lacking) {
+            Some(State::Broken(
+                "its files are missing; run `checkrein doctor`".into(),
+            ))
+        } else {
+            None
+        }
+    }
+
+    /// The settings that switch every hook off, each with its file.
+    fn switches(&self) -> impl Iterator<Item = (&'static str, &Path)> {
+        let keys = ["disableAllHooks", "allowManagedHooksOnly"].into_iter();
+        keys.filter_map(|key| {
+            let (file, value) = self.setting(&format!("/{key}"))?;
+            (*value == true).then_some((key, file))
+        })
+    }
+
     /// What the person, or a project, has switched off.
     pub fn choices(&self) -> Vec<Problem> {
         let disabled = self.all.iter().filter(|it| !it.enabled).map(|it| {
             let remedy = match self.setting(&format!("/enabledPlugins/{}", it.id)) {
                 Some((file, _)) => format!(
-                    "If that was not your choice, run `claude plugin enable {}`. It is set in {}.",
-                    it.id,
+                    "If that was not your choice, run `{}`. It is set in {}.",
+                    it.enabling_command(),
                     text::path(file)
                 ),
                 None => format!(
-                    "Run `claude plugin enable {}`, and check that the settings file is valid.",
-                    it.id
+                    "Run `{}`, and check that the settings file is valid.",
+                    it.enabling_command()
                 ),
             };
             Problem::new(
@@ -75,22 +119,14 @@ impl Installs {
                 remedy,
             )
         });
-        let switches = ["disableAllHooks", "allowManagedHooksOnly"]
-            .into_iter()
-            .filter_map(|key| {
-                let (file, _) = self
-                    .setting(&format!("/{key}"))
-                    .filter(|(_, value)| **value == true)?;
-                let message = format!(
-                    "{key} is set in {}, so none of our hooks runs",
-                    text::path(file)
-                );
-                Some(Problem::new(
-                    "HOOKS_DISABLED",
-                    message,
-                    format!("Remove {key} from that file."),
-                ))
-            });
+        let switches = self.switches().map(|(key, file)| {
+            let file = text::path(file);
+            Problem::new(
+                "HOOKS_DISABLED",
+                format!("{key} is set in {file}, so none of our hooks runs"),
+                format!("Remove {key} from that file."),
+            )
+        });
         switches.chain(disabled).collect()
     }
 

@@ -4,6 +4,7 @@ mod firing;
 mod hook_settings;
 mod install;
 mod installs;
+pub mod protection;
 mod registry;
 mod session_start;
 
@@ -13,8 +14,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use checkrein_hook_authoring::Dialect;
+use checkrein_runtime::jsonc::items;
 use checkrein_runtime::project::Project;
-use checkrein_runtime::{halt, process, text};
+use checkrein_runtime::{State, halt, process, text};
 use clap::Args;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -33,7 +35,7 @@ pub struct Arguments {
 }
 
 #[derive(Debug, Serialize)]
-struct Problem {
+pub struct Problem {
     code: &'static str,
     message: String,
     remedy: String,
@@ -74,7 +76,7 @@ impl Problem {
     }
 }
 
-pub fn run(arguments: &Arguments) -> Result<Report> {
+pub(super) fn run(arguments: &Arguments) -> Result<Report> {
     let project = Project::here()?;
     let mut installs = Installs::read(&project);
     let (mut fixed, mut problems) = (Vec::new(), Vec::new());
@@ -153,10 +155,42 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
         let message = "git is not on the PATH, so there are no snapshots and no undo";
         problems.push(Problem::new("MISSING_BINARY", message, "Install git."));
     }
-    problems.extend(unloaded(&project, &installs));
+    problems.extend(unloaded(&project, &mut installs));
     problems.extend(installs.choices());
     problems.extend(hook_settings::check(&project, &installs));
+    let protections = protection::of_each_hook(&project, &installs);
     problems.splice(0..0, installs.problems);
+    lines.push(String::new());
+    lines.extend(protection::table(&protections));
+    let mut hooks = Vec::new();
+    for row in &protections {
+        let (state, detail) = match &row.state {
+            State::On => ("on", None),
+            State::Off(how) => ("off", Some(how)),
+            State::Broken(why) => ("broken", Some(why)),
+        };
+        hooks.push(
+            json!({"name": row.hook.name, "hosts": row.hosts, "state": state, "detail": detail}),
+        );
+        // A fault of the install or of a settings file has its finding already.
+        if let State::Broken(why) = &row.state
+            && row.state == (row.hook.state)(&project.dir)
+            && problems.iter().all(|problem| problem.message != *why)
+        {
+            let message = format!("{} cannot work: {why}", row.hook.name);
+            problems.push(Problem::new(
+                "HOOK_BROKEN",
+                message,
+                "Mend that, or switch the hook off.",
+            ));
+        }
+    }
+    let is_on = |hook: &&checkrein_runtime::Hook| {
+        let mut rows = protections.iter();
+        rows.any(|row| row.hook.name == hook.name && row.state == State::On)
+    };
+    let on = checkrein_marketplace::hooks().filter(is_on).count();
+    let all = checkrein_marketplace::hooks().count();
 
     lines.extend(
         halt::find(&project)
@@ -171,12 +205,12 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
         ));
     }
     lines.push(match problems.len() {
-        0 => style::good("All is well."),
+        0 => style::good(format!("No findings. {on} of {all} hooks are on here.")),
         count => text::count(count, "finding"),
     });
     Ok(Report::new(
         problems.is_empty(),
-        json!({"hosts": hosts, "plugins": plugins, "fixed": fixed, "findings": problems}),
+        json!({"hosts": hosts, "plugins": plugins, "hooks": hooks, "fixed": fixed, "findings": problems}),
         lines,
     ))
 }
@@ -187,7 +221,6 @@ fn hosts(
     problems: &mut Vec<Problem>,
     lines: &mut Vec<String>,
 ) -> Vec<Value> {
-    const OLDEST_ANTIGRAVITY: [u32; 3] = [1, 5, 8];
     let mut hosts = Vec::new();
     for (dialect, program) in Dialect::ALL.into_iter().zip(["claude", "agy"]) {
         let said = host_command(program, &["--version".into()], project.root()).unwrap_or_default();
@@ -204,44 +237,76 @@ fn hosts(
             version.map_or(absence, text::one_line)
         ));
         hosts.push(json!({"host": dialect.host().id(), "version": version}));
-        if dialect == Dialect::Antigravity
-            && version.is_some_and(|it| numbers(it)[..] < OLDEST_ANTIGRAVITY[..])
-        {
+        let (title, oldest) = (dialect.title(), dialect.contract().oldest_version);
+        if version.is_some_and(|version| numbers(version) < numbers(oldest)) {
             problems.push(Problem::new(
                 "OLD_HOST",
-                "before 1.5.8, Antigravity may ignore a hook's answer",
-                "Update Antigravity.",
+                format!("before {oldest}, {title} may ignore the hooks or their answers"),
+                format!("Update {title}."),
             ));
         }
     }
     hosts
 }
 
-/// Only the host knows every value that makes it skip a settings file, so it is asked.
-fn unloaded(project: &Project, installs: &Installs) -> Option<Problem> {
-    let mut expected = installs
-        .all
-        .iter()
-        .filter(|it| it.enabled && it.dialect == Dialect::ClaudeCode)
-        .peekable();
-    expected.peek()?;
+/// Only the host knows everything that makes it skip a file, so it is asked.
+fn unloaded(project: &Project, installs: &mut Installs) -> Vec<Problem> {
+    let expected = installs.all.iter();
+    let expected =
+        expected.filter(|install| install.enabled && install.dialect == Dialect::ClaudeCode);
+    let expected: Vec<_> = expected.map(|install| install.id.clone()).collect();
+    if expected.is_empty() || which::which("claude").is_err() {
+        return Vec::new();
+    }
     let words = ["plugin", "list", "--json"].map(String::from);
-    let said = host_command("claude", &words, project.root()).ok()?;
-    let listed: Vec<Value> = serde_json::from_str(&said).ok()?;
-    let is_off = |id: &&String| {
-        let entries: Vec<_> = listed.iter().filter(|it| it["id"] == **id).collect();
-        !entries.is_empty() && entries.iter().all(|it| it["enabled"] == false)
+    let listed = host_command("claude", &words, project.root())
+        .and_then(|said| Ok(serde_json::from_str::<Vec<Value>>(&said)?));
+    let listed = match listed {
+        Ok(listed) => listed,
+        Err(error) => {
+            let message = format!("Claude Code does not say what it has loaded: {error:#}");
+            return vec![Problem::new("NOT_LOADED", message, "Run `claude doctor`.")];
+        }
     };
-    let off = text::list(expected.map(|it| &it.id).filter(is_off), 5);
-    (!off.is_empty()).then(|| {
-        Problem::new(
+    let (mut problems, mut off) = (Vec::new(), Vec::new());
+    for id in expected {
+        let entries: Vec<_> = listed.iter().filter(|entry| entry["id"] == id).collect();
+        if !entries.is_empty() && entries.iter().all(|entry| entry["enabled"] == false) {
+            off.push(id.clone());
+        }
+        for error in entries.iter().flat_map(|entry| items(&entry["errors"])) {
+            let error = error.as_str().map_or_else(|| error.to_string(), Into::into);
+            let dense: String = error.split_whitespace().collect();
+            let events = Dialect::ClaudeCode.contract().events.iter();
+            let mut recent = events.filter(|event| event.is_recent);
+            let message = match recent
+                .find(|event| dense.contains(&format!(r#"["hooks","{}"]"#, event.name)))
+            {
+                Some(event) => format!(
+                    "this Claude Code lacks the event {}, so {id} does not see it ({})",
+                    event.name, event.fires
+                ),
+                None => {
+                    installs.unloaded.push(id.clone());
+                    format!("Claude Code has not loaded all of {id}: {error:.300}")
+                }
+            };
+            let remedy = "Update Claude Code. If that does not help, install the plugin again.";
+            problems.push(Problem::new("NOT_LOADED", message, remedy));
+        }
+    }
+    if !off.is_empty() {
+        let names = text::list(&off, 5);
+        problems.push(Problem::new(
             "NOT_LOADED",
             format!(
-                "the settings enable {off}, but Claude Code does not, so those hooks never run"
+                "the settings enable {names}, but Claude Code does not, so those hooks never run"
             ),
             "It skips a settings file for one invalid value. `claude doctor` names that value.",
-        )
-    })
+        ));
+    }
+    installs.unloaded.extend(off);
+    problems
 }
 
 fn host_command(program: &str, words: &[String], directory: &Path) -> Result<String> {

@@ -13,7 +13,7 @@ use checkrein_runtime::hosts::claude_code::ClaudeCode;
 use checkrein_runtime::hosts::{Host, LAUNCHER};
 use checkrein_runtime::project::real;
 use checkrein_runtime::scratch::Scratch;
-use checkrein_runtime::{Hook, Plugin, VERSION, os, process, text};
+use checkrein_runtime::{Hook, Plugin, os, process, text};
 use serde_json::Value;
 
 const GIT_SETTINGS: &str =
@@ -145,7 +145,10 @@ impl Scene {
         self.sh(&format!(
             "chmod +x ~/Application\\ Support/plugin/{LAUNCHER}"
         ))?;
-        let binaries = self.plugin().join("libexec").join(VERSION);
+        let binaries = self
+            .plugin()
+            .join("libexec")
+            .join(checkrein_marketplace::build(&PLUGINS[0]));
         fs_err::create_dir_all(&binaries)?;
         let link = binaries.join(format!("{}{EXE_SUFFIX}", hook.name));
         Ok(os::link(&checkrein_marketplace::binary(hook.name)?, &link)?)

@@ -7,6 +7,7 @@ use crate::Effect::{Halt, KeepGoing, Refuse, TellModel, TellUser};
 use crate::{Moment, ToolKind};
 
 pub const CONTRACT: Contract = Contract {
+    oldest_version: "1.5.8",
     events: EVENTS,
     tools: TOOLS,
     mcp_prefix: "mcp_",

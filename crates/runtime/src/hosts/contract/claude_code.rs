@@ -7,6 +7,7 @@ use crate::Effect::{Ask, Halt, KeepGoing, Object, Refuse, TellModel, TellUser};
 use crate::{Effect, Moment, ToolKind};
 
 pub const CONTRACT: Contract = Contract {
+    oldest_version: "2.1.240",
     events: EVENTS,
     tools: TOOLS,
     mcp_prefix: "mcp__",
@@ -120,6 +121,7 @@ const EVENTS: &[HostEvent] = &[
     .matching(Tool)
     .block(Refuses)
     .only_for(ToolKind::Shell)
+    .recent()
     .serving(&[Moment::BeforeTool], &[Refuse]),
     HostEvent::new(
         "PermissionRequest",

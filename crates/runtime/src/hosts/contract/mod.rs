@@ -10,6 +10,8 @@ type Names = &'static [&'static str];
 
 #[derive(Debug)]
 pub struct Contract {
+    /// The oldest release that the hooks work on.
+    pub oldest_version: &'static str,
     pub events: &'static [HostEvent],
     pub tools: &'static [(&'static str, ToolKind)],
     /// How the name of an MCP server's tool starts.
@@ -38,6 +40,8 @@ pub struct HostEvent {
     pub effects: &'static [Effect],
     /// Set when it fires for one kind of tool alone.
     pub only_for: Option<ToolKind>,
+    /// Whether the oldest supported release does not know it.
+    pub is_recent: bool,
 }
 
 /// What a matcher is compared with.
@@ -83,6 +87,7 @@ impl HostEvent {
             moments: &[],
             effects: &[],
             only_for: None,
+            is_recent: false,
         }
     }
 
@@ -108,6 +113,13 @@ impl HostEvent {
     const fn only_for(self, tool: ToolKind) -> Self {
         Self {
             only_for: Some(tool),
+            ..self
+        }
+    }
+
+    const fn recent(self) -> Self {
+        Self {
+            is_recent: true,
             ..self
         }
     }
