@@ -1,7 +1,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use checkrein_runtime::process;
+use checkrein_base::process;
 use serde_json::Value;
 
 /// A finished process, and what Claude Code would make of it as a hook.

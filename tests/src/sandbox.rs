@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use assert_fs::TempDir;
-use checkrein_runtime::project::real;
+use checkrein_base::paths::real;
 use serde_json::{Value, json};
 
 use crate::{Ran, binaries, repository};

@@ -37,7 +37,7 @@ fn describe(sandbox: &Sandbox, command: &[&str], page: &mut String) {
 fn every_hook_has_its_source_file_and_its_spec() {
     for hook in checkrein_marketplace::hooks() {
         let (plugin, name) = (hook.plugin, hook.name);
-        let source = repository().join(format!("crates/{plugin}/src/bin/{name}"));
+        let source = repository().join(format!("crates/plugins/{plugin}/src/bin/{name}"));
         assert!(
             source.is_dir() || source.with_extension("rs").is_file(),
             "{name} has no source"

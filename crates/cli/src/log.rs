@@ -4,10 +4,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
+use checkrein_base::text;
 use checkrein_developer_workflows::{SESSION_JOURNAL, SUMMARY};
+use checkrein_git::Project;
 use checkrein_runtime::journal::{self, Entry, Reader};
-use checkrein_runtime::project::Project;
-use checkrein_runtime::text;
 use chrono::{Local, NaiveDate};
 use clap::Args;
 

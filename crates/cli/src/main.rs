@@ -21,7 +21,7 @@ mod workflows;
 
 use std::process::ExitCode;
 
-use checkrein_runtime::text;
+use checkrein_base::text;
 use clap::{Parser, Subcommand};
 
 /// Leave a coding agent working, and stay in control

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use checkrein_runtime::os;
-use checkrein_runtime::project::{HARNESS, Project, real};
+use checkrein_base::os;
+use checkrein_base::paths::{HARNESS, real};
+use checkrein_git::Project;
 use checkrein_runtime::state::Folder;
 
 const RECORD: &str = "running-sessions";

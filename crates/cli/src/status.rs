@@ -1,9 +1,10 @@
 use anstream::println;
 use anyhow::Result;
+use checkrein_base::jsonc::Document;
+use checkrein_base::text;
 use checkrein_developer_safety::{KILL_SWITCH, notes};
-use checkrein_runtime::jsonc::Document;
-use checkrein_runtime::project::Project;
-use checkrein_runtime::{halt, settings, text, trust};
+use checkrein_git::Project;
+use checkrein_runtime::{halt, settings, trust};
 
 use crate::style;
 

@@ -2,7 +2,8 @@ use std::path::PathBuf;
 
 use anstream::println;
 use anyhow::{Result, ensure};
-use checkrein_runtime::{text, trust};
+use checkrein_base::text;
+use checkrein_runtime::trust;
 use clap::Args;
 
 #[derive(Args)]

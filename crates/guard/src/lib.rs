@@ -112,7 +112,7 @@ impl Judgement {
         self.findings.push(Finding {
             rule: rule.id.to_owned(),
             always: false,
-            culprit: checkrein_runtime::text::path(file),
+            culprit: checkrein_base::text::path(file),
             loss: rule.loss.to_owned(),
             instead: rule.instead.to_owned(),
         });

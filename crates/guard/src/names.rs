@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use checkrein_runtime::classes;
-pub use checkrein_runtime::classes::{is_irreplaceable, is_leftover};
+use checkrein_base::classes;
+pub use checkrein_base::classes::{is_irreplaceable, is_leftover};
 
 use crate::pattern;
 

@@ -3,7 +3,7 @@
 //! The first word names the program. Each later one is an operand, in order; `...` for any operands; an option that
 //! must be there; or `!` and an option that must not. `|` separates alternatives, and `*` is any text.
 
-pub use checkrein_runtime::globs::wildcard;
+pub use checkrein_base::globs::wildcard;
 
 /// Whether the text matches any of the patterns, which white space separates.
 pub fn any(patterns: &str, text: &str) -> bool {

@@ -1,6 +1,6 @@
 //! What a session showed the model and the person.
 
-use checkrein_runtime::jsonc::items;
+use checkrein_base::jsonc::items;
 use serde_json::Value;
 
 use crate::Request;

@@ -9,7 +9,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use checkrein_runtime::process::{self, Finished};
+use checkrein_base::process::{self, Finished};
 use serde_json::{Value, json};
 
 use crate::model::{Lanes, MAIN, Model};

@@ -1,7 +1,7 @@
 //! The committed files that follow from the declarations. A test compares them with the repository.
 
-use checkrein_runtime::compatibility::effectiveness;
-use checkrein_runtime::hosts::{self, LAUNCHER};
+use checkrein_hosts::LAUNCHER;
+use checkrein_hosts::compatibility::effectiveness;
 use checkrein_runtime::{Plugin, VERSION};
 use serde_json::{Value, json};
 
@@ -51,7 +51,7 @@ pub fn files() -> Vec<File> {
 
 /// The files that register `plugin` with each host.
 pub(crate) fn manifests(plugin: &Plugin) -> Vec<File> {
-    let mut manifests: Vec<_> = hosts::ALL
+    let mut manifests: Vec<_> = checkrein_hosts::ALL
         .iter()
         .flat_map(|host| host.manifests(plugin))
         .collect();
@@ -126,7 +126,7 @@ fn catalogue() -> String {
 
 fn compatibility() -> String {
     let releases = || {
-        hosts::ALL
+        checkrein_hosts::ALL
             .iter()
             .flat_map(|&host| host.releases().iter().map(move |it| (host, it)))
     };
@@ -148,15 +148,18 @@ fn compatibility() -> String {
     page += "\n## Events\n\n";
     page += &row(
         "Hook",
-        hosts::ALL
+        checkrein_hosts::ALL
             .iter()
             .map(|host| host.releases()[0].title.into())
             .collect(),
     );
-    page += &row("---", hosts::ALL.iter().map(|_| "---".into()).collect());
+    page += &row(
+        "---",
+        checkrein_hosts::ALL.iter().map(|_| "---".into()).collect(),
+    );
     for hook in crate::hooks() {
-        let events = |host: &&dyn hosts::Host| {
-            let registered = hosts::registrations(*host, hook).into_iter();
+        let events = |host: &&dyn checkrein_hosts::Host| {
+            let registered = checkrein_hosts::registrations(*host, hook).into_iter();
             registered
                 .map(|(at, _)| at.name)
                 .collect::<Vec<_>>()
@@ -164,7 +167,7 @@ fn compatibility() -> String {
         };
         page += &row(
             &format!("`{}`", hook.name),
-            hosts::ALL.iter().map(events).collect(),
+            checkrein_hosts::ALL.iter().map(events).collect(),
         );
     }
     page

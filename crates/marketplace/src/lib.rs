@@ -7,7 +7,8 @@ use std::env::consts::EXE_SUFFIX;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use checkrein_runtime::{Hook, Plugin, VERSION, text};
+use checkrein_base::text;
+use checkrein_runtime::{Hook, Plugin, VERSION};
 
 pub const NAME: &str = "checkrein";
 

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use checkrein_runtime::project::{HARNESS, Project};
-use checkrein_runtime::{Result, text};
+use anyhow::Result;
+use checkrein_base::paths::HARNESS;
+use checkrein_base::text;
+use checkrein_git::Project;
 
 use crate::Plan;
 

@@ -55,7 +55,7 @@ pub struct Field {
 impl Plan {
     pub fn parse(text: &str) -> Self {
         // Text pasted from a page or a terminal looks the same as typed text, so it reads the same.
-        let text = checkrein_runtime::text::printable(text.trim_start_matches('\u{feff}'));
+        let text = checkrein_base::text::printable(text.trim_start_matches('\u{feff}'));
         let text = text.replace('\u{a0}', " ");
         // With no blank line after these tags, Markdown takes the list that follows for HTML.
         let is_fold = |line: &str| FOLDS.iter().any(|it| line.trim_start().starts_with(it));
@@ -86,7 +86,7 @@ impl Plan {
 impl Task {
     /// "4. Retry failed uploads", on one line and safe to print.
     pub fn name(&self) -> String {
-        let title = checkrein_runtime::text::one_line(&self.title);
+        let title = checkrein_base::text::one_line(&self.title);
         match &self.number {
             Some(number) => format!("{number}. {title}"),
             None => title,

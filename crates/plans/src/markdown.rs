@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use checkrein_runtime::text::listed;
+use checkrein_base::text::listed;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use crate::marks::{Label, label, number, tick, trailing_tick};

@@ -1,7 +1,7 @@
 use assert_fs::TempDir;
 use assert_fs::prelude::*;
+use checkrein_git::Project;
 use checkrein_plans::{Plan, find, progress_files};
-use checkrein_runtime::project::Project;
 
 const PLAN: &str = "\
 # Uploads

@@ -5,10 +5,10 @@ use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
+use checkrein_git::Project;
+use checkrein_hosts::{HostEvent, transcript};
 
 use crate::halt::{self, Halt};
-use crate::hosts::{HostEvent, transcript};
-use crate::project::Project;
 use crate::settings::{self, Loaded, Settings};
 use crate::state::Folder;
 use crate::{Effect, Event, Hook, order, trust};

@@ -5,9 +5,9 @@ use std::io::{ErrorKind, Read};
 use std::path::PathBuf;
 
 use anyhow::Result;
-
-use crate::project::{HARNESS, Project};
-use crate::{dirs, text};
+use checkrein_base::paths::HARNESS;
+use checkrein_base::{dirs, text};
+use checkrein_git::Project;
 
 pub const STOP: &str = "STOP";
 /// The first line of a halt that `checkrein stop` set from an agent's shell.

@@ -4,13 +4,13 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use checkrein_base::{secrets, text};
+use checkrein_git::Project;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::project::Project;
 use crate::state::Folder;
-use crate::{secrets, text};
 
 const SEGMENT_BYTES: u64 = 4 << 20;
 const SEGMENTS_KEPT: usize = 16;

@@ -7,11 +7,13 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use checkrein_base::files::Lock;
+use checkrein_base::text;
+use checkrein_hosts::Host;
 use serde::{Deserialize, Serialize};
 
-use crate::hosts::Host;
-use crate::state::{Folder, Lock};
-use crate::{Context, Hook, Moment, text};
+use crate::state::Folder;
+use crate::{Context, Hook, Moment};
 
 /// How long an expected hook may take to start before it is taken to be gone.
 const GRACE: Duration = Duration::from_secs(2);

@@ -5,12 +5,11 @@ use std::panic::{self, AssertUnwindSafe};
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context as _, Result, anyhow, ensure};
+use checkrein_base::{os, text};
+use checkrein_hosts::{Host, HostEvent, Reply};
 
-use crate::hosts::{self, Host, HostEvent, Reply};
 use crate::journal::{self, Entry};
-use crate::{
-    Context, Effect, Hook, Mode, Moment, Outcome, Role, Verdict, order, os, settings, text, trust,
-};
+use crate::{Context, Effect, Hook, Mode, Moment, Outcome, Role, Verdict, order, settings, trust};
 
 const PAYLOAD_LIMIT_MB: u64 = 128;
 const DETACHED: &str = "--detached";
@@ -37,14 +36,14 @@ fn answer(
 ) -> Reply {
     let host = arguments
         .first()
-        .and_then(|id| hosts::by_id(id))
-        .unwrap_or(hosts::ALL[0]);
+        .and_then(|id| checkrein_hosts::by_id(id))
+        .unwrap_or(checkrein_hosts::ALL[0]);
     // At the end of a headless run, the host ends the hooks that it did not wait for.
     if hook.on.iter().any(|on| on.mode == Mode::Background) {
         os::ignore_termination();
     }
     let mut bytes = Vec::new();
-    let payload = read_input(&mut bytes).and_then(|()| hosts::parse_payload(&bytes));
+    let payload = read_input(&mut bytes).and_then(|()| checkrein_hosts::parse_payload(&bytes));
     let named = payload
         .as_ref()
         .ok()
@@ -54,7 +53,9 @@ fn answer(
             .contract()
             .event(name)
             .filter(|at| !at.moments.is_empty()),
-        None => hosts::registrations(host, hook).first().map(|(at, _)| *at),
+        None => checkrein_hosts::registrations(host, hook)
+            .first()
+            .map(|(at, _)| *at),
     };
     let Some(at) = at else {
         return Reply::default();

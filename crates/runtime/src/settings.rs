@@ -8,49 +8,17 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use checkrein_base::dirs;
+use checkrein_base::jsonc::{Document, Misfit, Step};
+use checkrein_base::paths::HARNESS;
+use checkrein_git::Project;
 use serde_json::{Map, Value, json};
 
-use crate::jsonc::{self, Document, Misfit, Step};
-use crate::project::{HARNESS, Project};
-use crate::{Hook, Role, dirs, trust};
+use crate::{Hook, Role, trust};
+
+pub use checkrein_hosts::settings::{NoSettings, Settings, Shape};
 
 pub const FILE: &str = "config.json";
-
-/// A hook's settings. Derive with `#[serde(default, deny_unknown_fields, rename_all = "camelCase")]`,
-/// and leave out `enabled`, which the runtime reads.
-pub trait Settings: DeserializeOwned + JsonSchema {
-    /// Whether this would run a command or loosen a hook. A list is asked about entry by entry.
-    fn needs_consent(_key: &str, _value: &Value) -> bool {
-        false
-    }
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NoSettings {}
-
-impl Settings for NoSettings {}
-
-/// A [`Settings`] type, in a form that a declaration can hold.
-#[derive(Debug, Clone, Copy)]
-pub struct Shape {
-    pub schema: fn(&mut SchemaGenerator) -> Schema,
-    check: fn(&Value) -> Result<(), Misfit>,
-    needs_consent: fn(&str, &Value) -> bool,
-}
-
-impl Shape {
-    pub const fn of<T: Settings>() -> Self {
-        Self {
-            schema: T::json_schema,
-            check: |value| jsonc::fit::<T>(value).map(drop),
-            needs_consent: T::needs_consent,
-        }
-    }
-}
 
 #[derive(Debug, Default)]
 pub struct Loaded {

@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
+use checkrein_base::paths::real;
+use checkrein_base::{os, text};
+use checkrein_git::{Checkout, records};
 use serde::{Deserialize, Serialize};
 
-use crate::checkout::{Checkout, records};
-use crate::project::real;
 use crate::state::Folder;
-use crate::{os, text};
 
 const RECORD: &str = "trust";
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use checkrein_runtime::checkout::Checkout;
-use checkrein_runtime::classes;
+use checkrein_base::classes;
+use checkrein_git::Checkout;
 use git2::{ObjectType, Oid, Repository};
 
 use crate::ever_ignored::EverIgnored;

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
-use checkrein_runtime::checkout::Checkout;
-use checkrein_runtime::project::HARNESS;
-use checkrein_runtime::text;
+use checkrein_base::paths::HARNESS;
+use checkrein_base::text;
+use checkrein_git::Checkout;
 use git2::{FileMode, ObjectType, Oid, Repository};
 use serde::{Deserialize, Serialize};
 

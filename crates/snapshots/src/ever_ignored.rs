@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use checkrein_runtime::checkout::{Checkout, records};
-use checkrein_runtime::{os, state};
+use checkrein_base::{files, os};
+use checkrein_git::{Checkout, records};
 
 use crate::scratch_index::{path_list, private_folder};
 use crate::status::Status;
@@ -36,7 +36,7 @@ impl EverIgnored {
         paths.extend(staged_by_force(checkout, status)?);
         let list = path_list(&paths);
         if list != stored {
-            state::write_atomically(&file, &list)?;
+            files::write_atomically(&file, &list)?;
         }
         Ok(Self(paths))
     }

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use checkrein_runtime::checkout::{Checkout, records};
-use checkrein_runtime::{os, text};
+use checkrein_base::{os, text};
+use checkrein_git::{Checkout, records};
 use git2::{Oid, Repository};
 
 use crate::scratch_index::{ScratchIndex, parse_id, path_list};

@@ -1,8 +1,8 @@
 //! Which snapshots are dropped. A work tree only ever evicts its own.
 
 use anyhow::Result;
-use checkrein_runtime::checkout::Checkout;
-use checkrein_runtime::os;
+use checkrein_base::os;
+use checkrein_git::Checkout;
 use chrono::{TimeDelta, Utc};
 use git2::Repository;
 

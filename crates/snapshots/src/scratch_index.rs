@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use checkrein_runtime::checkout::{Checkout, Git, records};
-use checkrein_runtime::{os, state};
+use checkrein_base::{files, os};
+use checkrein_git::{Checkout, Git, records};
 use git2::Oid;
 use tempfile::TempDir;
 
@@ -34,7 +34,7 @@ impl<'a> ScratchIndex<'a> {
         let parent = private_folder(checkout)?;
         for entry in fs_err::read_dir(&parent)?.flatten() {
             if entry.file_name().to_string_lossy().starts_with(PREFIX)
-                && state::age(&entry.path()).is_some_and(|age| age > ABANDONED_AFTER)
+                && files::age(&entry.path()).is_some_and(|age| age > ABANDONED_AFTER)
             {
                 let _ = fs_err::remove_dir_all(entry.path());
             }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use checkrein_runtime::project::HARNESS;
-use checkrein_runtime::{classes, text};
+use checkrein_base::paths::HARNESS;
+use checkrein_base::{classes, text};
 
 use crate::{Options, flood};
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use checkrein_runtime::checkout::Checkout;
-use checkrein_runtime::text;
+use checkrein_base::text;
+use checkrein_git::Checkout;
 use chrono::{DateTime, Utc};
 use git2::{Oid, Repository};
 

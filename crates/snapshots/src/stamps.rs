@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use anyhow::Result;
-use checkrein_runtime::checkout::{Checkout, records};
-use checkrein_runtime::project::HARNESS;
-use checkrein_runtime::{os, text};
+use checkrein_base::paths::HARNESS;
+use checkrein_base::{os, text};
+use checkrein_git::{Checkout, records};
 use serde::{Deserialize, Serialize};
 
 use crate::flood::DEPENDENCY_FOLDERS;

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use checkrein_runtime::checkout::{Checkout, records};
-use checkrein_runtime::os;
+use checkrein_base::os;
+use checkrein_git::{Checkout, records};
 
 #[derive(Debug, Clone)]
 pub struct Change {

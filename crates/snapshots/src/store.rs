@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use checkrein_runtime::checkout::Checkout;
-use checkrein_runtime::os;
-use checkrein_runtime::state::Lock;
+use checkrein_base::files::Lock;
+use checkrein_base::os;
+use checkrein_git::Checkout;
 use chrono::Utc;
 use git2::Repository;
 

@@ -4,8 +4,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use checkrein_runtime::checkout::Checkout;
-use checkrein_runtime::state;
+use checkrein_base::files;
+use checkrein_git::Checkout;
 use serde::{Deserialize, Serialize};
 
 use crate::Snapshot;
@@ -30,7 +30,7 @@ pub fn mark_turn_start(checkout: &Checkout, present: Option<&Snapshot>) -> Resul
         head: present.head.map(|id| id.to_string()),
         skipped: present.skipped.iter().map(lossy).collect(),
     });
-    state::write_atomically(
+    files::write_atomically(
         &private_folder(checkout)?.join(FILE),
         &serde_json::to_vec(&mark)?,
     )

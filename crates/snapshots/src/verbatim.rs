@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use checkrein_runtime::checkout::Checkout;
+use checkrein_git::Checkout;
 use git2::{ObjectType, Oid, Repository};
 
 use crate::scratch_index::path_list;

@@ -1,6 +1,6 @@
 //! Cutting a tool's output to size, with the errors kept.
 
-use checkrein_runtime::text;
+use checkrein_base::text;
 
 const LONGEST_LINE: usize = 400;
 const GAP: &str = "[…]";

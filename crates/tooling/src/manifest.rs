@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use checkrein_runtime::jsonc::Document;
-use checkrein_runtime::text;
+use checkrein_base::jsonc::Document;
+use checkrein_base::text;
 use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 

@@ -1,7 +1,7 @@
 //! What all the plugins together add to one Bash call.
 
+use checkrein_hosts::claude_code::ClaudeCode;
 use checkrein_marketplace::PLUGINS;
-use checkrein_runtime::hosts::{self, claude_code::ClaudeCode};
 use checkrein_runtime::{Mode, ToolKind};
 use checkrein_tests::{Claude, Sandbox, Step, repository};
 
@@ -13,8 +13,8 @@ const CALLS: usize = 30;
 
 pub fn count_processes(report: &mut Report) {
     let awaited = |event: &str| {
-        let registered =
-            checkrein_marketplace::hooks().flat_map(|hook| hosts::registrations(&ClaudeCode, hook));
+        let registered = checkrein_marketplace::hooks()
+            .flat_map(|hook| checkrein_hosts::registrations(&ClaudeCode, hook));
         let of_event = registered.filter(|(at, on)| at.name == event && on.covers(ToolKind::Shell));
         of_event
             .filter(|(_, on)| on.mode != Mode::Background)

@@ -11,7 +11,7 @@ fn doctor(sandbox: &Sandbox, more: &[&str]) -> Value {
     if fs_err::create_dir(&folder).is_ok() {
         sandbox.sh("for program in sh git cat; do ln -s \"$(command -v $program)\" ~/only; done");
         if let Ok(claude) = std::env::var("CHECKREIN_CLAUDE") {
-            checkrein_runtime::os::link(claude.as_ref(), &folder.join("claude")).unwrap();
+            checkrein_base::os::link(claude.as_ref(), &folder.join("claude")).unwrap();
         }
     }
     let mut command = sandbox.binary("checkrein");

@@ -1,6 +1,6 @@
 //! A project in which every hook has work to do, and the payloads that give it that work.
 
-use checkrein_runtime::hosts::{self, claude_code::ClaudeCode};
+use checkrein_hosts::claude_code::ClaudeCode;
 use checkrein_runtime::{Hook, Mode};
 use checkrein_tests::{Sandbox, Value, json, repository};
 
@@ -59,7 +59,7 @@ pub fn firings(sandbox: &Sandbox) -> Vec<Firing> {
 
     let mut firings = Vec::new();
     for hook in checkrein_marketplace::hooks() {
-        for (at, on) in hosts::registrations(&ClaudeCode, hook) {
+        for (at, on) in checkrein_hosts::registrations(&ClaudeCode, hook) {
             let of_event = payloads
                 .iter()
                 .filter(|it| it["hook_event_name"] == at.name);

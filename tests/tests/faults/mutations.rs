@@ -1,4 +1,4 @@
-use checkrein_runtime::hosts::{self, antigravity::Antigravity};
+use checkrein_hosts::antigravity::Antigravity;
 use checkrein_tests::{Ran, Sandbox, Value, json};
 use fastrand::Rng;
 
@@ -37,7 +37,7 @@ fn every_answer_to_a_mutated_antigravity_payload_is_valid() {
         json!({"name": "read_file", "args": {"Path": file}}),
     ];
     let registered = checkrein_marketplace::hooks().flat_map(|hook| {
-        hosts::registrations(&Antigravity, hook)
+        checkrein_hosts::registrations(&Antigravity, hook)
             .into_iter()
             .map(|(at, _)| (hook.name, at.name))
     });

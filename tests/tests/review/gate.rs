@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use checkrein_runtime::process;
+use checkrein_base::process;
 use checkrein_tests::{Sandbox, assert_has, eventually, json};
 
 use crate::agent::{Agent, GATE, refusal};

@@ -1,12 +1,12 @@
 //! Every hook, at every event that it is registered for, on a bad day.
 
-use checkrein_runtime::hosts::{self, claude_code::ClaudeCode};
+use checkrein_hosts::claude_code::ClaudeCode;
 use checkrein_runtime::{Hook, Role};
 use checkrein_tests::{Ran, Sandbox, json};
 
 fn registrations() -> impl Iterator<Item = (&'static Hook, &'static str)> {
     checkrein_marketplace::hooks().flat_map(|hook| {
-        hosts::registrations(&ClaudeCode, hook)
+        checkrein_hosts::registrations(&ClaudeCode, hook)
             .into_iter()
             .map(move |(at, _)| (hook, at.name))
     })
@@ -59,7 +59,7 @@ fn a_50_mb_payload_with_unknown_fields_is_ordinary() {
     let sandbox = Sandbox::repository();
     let padding = format!("{{\"new\": \"{}\",", "x".repeat(50 << 20));
     for hook in checkrein_marketplace::hooks() {
-        let event = hosts::registrations(&ClaudeCode, hook)[0].0.name;
+        let event = checkrein_hosts::registrations(&ClaudeCode, hook)[0].0.name;
         let payload = sandbox
             .payload(&usual_payload(event), json!({}))
             .to_string();

@@ -2,10 +2,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use checkrein_base::text;
 use checkrein_hook_authoring::recipes::{self, PROJECT_TYPES, RECIPES, Recipe};
-use checkrein_runtime::hosts::claude_code::ClaudeCode;
-use checkrein_runtime::hosts::{Host, LAUNCHER};
-use checkrein_runtime::text;
+use checkrein_hosts::claude_code::ClaudeCode;
+use checkrein_hosts::{Host, LAUNCHER};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use serde_json::{Value, json};

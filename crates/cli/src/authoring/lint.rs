@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use checkrein_base::text::count;
 use checkrein_hook_authoring::{Dialect, hooks_file, lint};
-use checkrein_runtime::text::count;
 use clap::Args;
 use serde_json::json;
 

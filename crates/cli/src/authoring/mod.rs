@@ -13,11 +13,13 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
+use checkrein_base::paths::real;
+use checkrein_base::text;
 use checkrein_developer_safety::COMMAND_GUARD;
 use checkrein_developer_safety::guard_settings::GuardSettings;
+use checkrein_git::Project;
 use checkrein_hook_authoring::Finding;
-use checkrein_runtime::project::{Project, real};
-use checkrein_runtime::{settings, text};
+use checkrein_runtime::settings;
 use clap::{Args, Subcommand};
 use serde_json::Value;
 
@@ -129,7 +131,7 @@ fn show(finding: &Finding) -> String {
 
 /// A hook's command is run, so it must not be an agent's way around command-guard.
 fn guard_against_agent(command: &str, directory: &Path) -> Result<()> {
-    let is_agent = checkrein_runtime::hosts::is_under_agent();
+    let is_agent = checkrein_hosts::is_under_agent();
     let project = Project::locate(&[real(directory)]);
     let loaded = settings::load(&COMMAND_GUARD, &project);
     if is_agent && loaded.enabled != Some(false) {

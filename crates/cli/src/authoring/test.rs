@@ -2,11 +2,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use checkrein_base::text;
 use checkrein_hook_authoring::answer::Decision;
 use checkrein_hook_authoring::fire::{Fired, Launch, Occasion, Stage};
 use checkrein_hook_authoring::hooks_file::{self, Handler, HooksFile, Owner};
 use checkrein_hook_authoring::{Dialect, Finding, lint};
-use checkrein_runtime::text;
 use clap::{ArgGroup, Args, ValueEnum};
 use serde_json::{Map, Value, json};
 

@@ -3,9 +3,11 @@ use std::process::ExitCode;
 
 use anstream::println;
 use anyhow::{Result, ensure};
+use checkrein_base::paths::real;
+use checkrein_base::text;
+use checkrein_git::Project;
 use checkrein_project_checks::{Found, Occasion, OptIn, PROJECT_CHECKS, Plan, config};
-use checkrein_runtime::project::{Project, real};
-use checkrein_runtime::{settings, text, trust};
+use checkrein_runtime::{settings, trust};
 
 use crate::style;
 

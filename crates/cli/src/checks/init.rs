@@ -5,10 +5,11 @@ use std::process::ExitCode;
 
 use anstream::println;
 use anyhow::{Result, ensure};
+use checkrein_base::paths::real;
+use checkrein_base::{os, text};
+use checkrein_git::{Project, records};
 use checkrein_project_checks::{Occasion, OptIn, Plan, config};
-use checkrein_runtime::checkout::records;
-use checkrein_runtime::project::{Project, real};
-use checkrein_runtime::{os, text, trust};
+use checkrein_runtime::trust;
 
 use super::explain;
 use crate::style;

@@ -4,13 +4,13 @@ use std::process::{Command, ExitCode};
 
 use anstream::eprintln;
 use anyhow::{Context, Result, bail, ensure};
+use checkrein_base::text;
 use checkrein_code_review::changes::Item;
 use checkrein_code_review::ledger::{self, Run};
 use checkrein_code_review::proof::Site;
 use checkrein_code_review::shell_line::{self, Line};
+use checkrein_git::Project;
 use checkrein_plans::PlanFile;
-use checkrein_runtime::project::Project;
-use checkrein_runtime::text;
 use checkrein_tooling::{quote, shell};
 
 use super::report;

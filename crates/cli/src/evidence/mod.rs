@@ -4,9 +4,9 @@ mod report;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use checkrein_base::text;
+use checkrein_git::Project;
 use checkrein_plans::PlanFile;
-use checkrein_runtime::project::Project;
-use checkrein_runtime::text;
 use clap::{Args, Subcommand};
 
 #[derive(Subcommand)]

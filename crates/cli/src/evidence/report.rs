@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anstream::println;
 use anyhow::Result;
+use checkrein_base::{secrets, text};
 use checkrein_code_review::changes::Item;
 use checkrein_code_review::proof::{Kind, Proof, Site, State};
+use checkrein_git::Project;
 use checkrein_plans::PlanFile;
-use checkrein_runtime::project::Project;
-use checkrein_runtime::{secrets, text};
 use serde_json::json;
 
 use crate::style;

@@ -1,7 +1,7 @@
 use anstream::println;
 use anyhow::{Context, Result};
+use checkrein_base::text;
 use checkrein_developer_safety::allowances::{self, MINUTES_VALID};
-use checkrein_runtime::text;
 use clap::Args;
 
 use crate::style;

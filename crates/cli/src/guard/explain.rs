@@ -3,13 +3,13 @@ use std::process::ExitCode;
 
 use anstream::{eprintln, println};
 use anyhow::Result;
+use checkrein_base::text;
 use checkrein_developer_safety::guard_settings::GuardSettings;
 use checkrein_developer_safety::snapshot_settings::SnapshotSettings;
 use checkrein_developer_safety::{COMMAND_GUARD, COMMIT_ON_STOP};
+use checkrein_git::{Checkout, Project};
 use checkrein_guard::{Judgement, judge_command};
-use checkrein_runtime::checkout::Checkout;
-use checkrein_runtime::project::Project;
-use checkrein_runtime::{settings, text};
+use checkrein_runtime::settings;
 use checkrein_snapshots::capture;
 use checkrein_snapshots::screen::skipped;
 use clap::Args;

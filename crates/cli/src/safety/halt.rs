@@ -3,12 +3,14 @@ use std::path::{Path, PathBuf};
 
 use anstream::println;
 use anyhow::{Context, Result, bail};
+use checkrein_base::paths::HARNESS;
+use checkrein_base::{files, text};
 use checkrein_developer_safety::{KILL_SWITCH, unstaged};
+use checkrein_git::Project;
 use checkrein_runtime::halt::{self, STOP};
 use checkrein_runtime::journal::{self, Entry, Reader};
-use checkrein_runtime::project::{HARNESS, Project};
-use checkrein_runtime::state::{self, Folder};
-use checkrein_runtime::{hosts, settings, text};
+use checkrein_runtime::settings;
+use checkrein_runtime::state::Folder;
 use serde_json::json;
 
 use crate::{sessions, style};
@@ -32,7 +34,7 @@ pub fn stop(reason: &str, all: bool) -> Result<()> {
         // An empty file takes no space, so the halt holds on a full disk.
         fs_err::File::create(&switch)?;
     }
-    let from_agent = hosts::is_under_agent();
+    let from_agent = checkrein_hosts::is_under_agent();
     let content = if from_agent {
         format!("{}\n{reason}\n", halt::FROM_AGENT)
     } else {
@@ -45,7 +47,7 @@ pub fn stop(reason: &str, all: bool) -> Result<()> {
         !reason.is_empty()
     };
     if has_news && !switch.is_dir() {
-        let written = state::write_atomically(&switch, content.as_bytes());
+        let written = files::write_atomically(&switch, content.as_bytes());
         written.context("halted, but the reason could not be saved")?;
     }
     record("stopped", reason, &switch, &project);

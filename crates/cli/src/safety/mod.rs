@@ -8,9 +8,9 @@ use std::process::ExitCode;
 
 use anstream::println;
 use anyhow::Result;
+use checkrein_base::text;
 use checkrein_developer_safety::notes;
-use checkrein_runtime::project::Project;
-use checkrein_runtime::text;
+use checkrein_git::Project;
 use clap::Subcommand;
 
 #[derive(Subcommand)]

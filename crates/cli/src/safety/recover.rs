@@ -3,12 +3,13 @@ use std::path::{Path, PathBuf};
 
 use anstream::println;
 use anyhow::{Context, Result, ensure};
+use checkrein_base::paths::real;
+use checkrein_base::text;
 use checkrein_developer_safety::COMMIT_ON_STOP;
 use checkrein_developer_safety::snapshot_settings::SnapshotSettings;
-use checkrein_runtime::checkout::Checkout;
+use checkrein_git::{Checkout, Project};
 use checkrein_runtime::journal::{self, Entry};
-use checkrein_runtime::project::{Project, real};
-use checkrein_runtime::{settings, text};
+use checkrein_runtime::settings;
 use checkrein_snapshots::{self as snapshots, Gap, Options, Restored, Snapshot};
 use serde_json::{Value, json};
 

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anstream::println;
 use anyhow::{Context, Result, bail, ensure};
-use checkrein_runtime::jsonc::Document;
-use checkrein_runtime::project::real;
-use checkrein_runtime::text;
+use checkrein_base::jsonc::Document;
+use checkrein_base::paths::real;
+use checkrein_base::text;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{CollectOptions, ParseOptions, ParseResult, ast, parse_to_ast};

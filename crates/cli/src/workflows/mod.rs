@@ -8,10 +8,10 @@ use std::process::ExitCode;
 
 use anstream::println;
 use anyhow::{Context, Result};
+use checkrein_base::text;
 use checkrein_developer_workflows::sweep::{self, Fate};
+use checkrein_git::Project;
 use checkrein_runtime::journal::{self, Entry};
-use checkrein_runtime::project::Project;
-use checkrein_runtime::text;
 use clap::Subcommand;
 
 use crate::style;

@@ -3,10 +3,11 @@ use std::process::ExitCode;
 
 use anstream::{eprintln, println};
 use anyhow::Result;
+use checkrein_base::text;
 use checkrein_developer_workflows::WORKFLOW_RULES;
 use checkrein_developer_workflows::rules::{Frequency, Pack, Rule, RuleSet};
-use checkrein_runtime::project::Project;
-use checkrein_runtime::{settings, text};
+use checkrein_git::Project;
+use checkrein_runtime::settings;
 use serde_json::json;
 
 use crate::style;

@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use checkrein_base::{process, text};
 use checkrein_developer_safety::notes;
 use checkrein_developer_workflows::settings::NudgeSettings;
 use checkrein_developer_workflows::{COMPACT_NUDGE_RESUME, standing, window};
-use checkrein_runtime::hosts::transcript::Usage;
-use checkrein_runtime::project::Project;
+use checkrein_git::Project;
+use checkrein_hosts::transcript::Usage;
 use checkrein_runtime::state::Folder;
-use checkrein_runtime::{halt, process, settings, text};
+use checkrein_runtime::{halt, settings};
 use chrono::{DateTime, Utc};
 use serde_json::Value;
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use checkrein_runtime::checkout::Checkout;
+use checkrein_git::Checkout;
 use checkrein_shell::{Place, Selection, hole, paths};
 
 use super::Judge;

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use checkrein_runtime::checkout::Checkout;
-use checkrein_runtime::text;
+use checkrein_base::text;
+use checkrein_git::Checkout;
 use checkrein_shell::hole;
 
 use super::Judge;

@@ -1,6 +1,6 @@
 //! Changes to git's own files that go round git.
 
-use checkrein_runtime::checkout::Checkout;
+use checkrein_git::Checkout;
 use checkrein_shell::{Selection, paths};
 
 use super::Judge;

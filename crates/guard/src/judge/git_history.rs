@@ -1,7 +1,7 @@
 //! Which commits a git command would drop, and which protected files it would roll back.
 
-use checkrein_runtime::checkout::Checkout;
-use checkrein_runtime::text;
+use checkrein_base::text;
+use checkrein_git::Checkout;
 use checkrein_shell::hole;
 
 use super::Judge;

@@ -17,8 +17,8 @@ mod writes;
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use checkrein_runtime::checkout::Checkout;
-use checkrein_runtime::text;
+use checkrein_base::text;
+use checkrein_git::Checkout;
 use checkrein_shell::{Cause, Context, Invocation, Place, Script, Selection, hole, paths};
 use places::{Places, Zone};
 use protected::Protected;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use checkrein_runtime::globs::{self, Glob};
+use checkrein_base::globs::{self, Glob};
 use checkrein_shell::paths;
 
 use super::Judge;

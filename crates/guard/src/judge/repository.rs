@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use checkrein_runtime::checkout::{Checkout, records};
+use checkrein_git::{Checkout, records};
 
 use crate::effects::git::settings::runs_program;
 

@@ -1,6 +1,6 @@
 //! An agent in a linked worktree stays in it.
 
-use checkrein_runtime::checkout::Checkout;
+use checkrein_git::Checkout;
 use checkrein_shell::paths;
 
 use super::Judge;

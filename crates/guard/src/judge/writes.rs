@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use checkrein_runtime::checkout::Checkout;
+use checkrein_git::Checkout;
 use checkrein_shell::paths;
 
 use super::Judge;

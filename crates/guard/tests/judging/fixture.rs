@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use checkrein_base::paths::real;
 use checkrein_guard::{Context, Situation};
-use checkrein_runtime::project::real;
 use tempfile::TempDir;
 
 pub struct Fixture {

@@ -1,10 +1,10 @@
 //! Each installed hook, fired once as its host would fire it, on a scratch project.
 
 use anyhow::Result;
+use checkrein_base::paths::HARNESS;
 use checkrein_hook_authoring::fire::{Launch, Occasion, Stage};
 use checkrein_hook_authoring::hooks_file::{self, Handler};
 use checkrein_runtime::halt::STOP;
-use checkrein_runtime::project::HARNESS;
 use serde_json::Map;
 
 use super::Problem;

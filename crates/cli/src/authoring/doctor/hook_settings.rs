@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use checkrein_base::paths::real;
+use checkrein_base::text;
 use checkrein_code_review::gate_settings::Gate;
 use checkrein_developer_workflows::WORKFLOW_RULES;
 use checkrein_developer_workflows::rules::RuleSet;
+use checkrein_git::Project;
 use checkrein_hook_authoring::{Finding, codes, hooks_file, lint};
 use checkrein_project_checks::config::Config;
-use checkrein_runtime::project::{Project, real};
 use checkrein_runtime::state::Folder;
-use checkrein_runtime::{Role, settings, text, trust};
+use checkrein_runtime::{Role, settings, trust};
 use serde_json::{Value, json};
 
 use super::Problem;

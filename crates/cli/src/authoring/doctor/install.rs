@@ -3,9 +3,10 @@
 use std::env::consts::EXE_SUFFIX;
 use std::path::PathBuf;
 
+use checkrein_base::{dirs, text};
 use checkrein_hook_authoring::Dialect;
-use checkrein_runtime::hosts::{self, LAUNCHER};
-use checkrein_runtime::{Hook, Plugin, dirs, text};
+use checkrein_hosts::LAUNCHER;
+use checkrein_runtime::{Hook, Plugin};
 
 pub struct Install {
     pub plugin: &'static Plugin,
@@ -20,7 +21,8 @@ pub struct Install {
 
 impl Install {
     pub fn hooks(&self) -> impl Iterator<Item = &'static Hook> {
-        let is_shipped = |hook: &&Hook| !hosts::registrations(self.dialect.host(), hook).is_empty();
+        let is_shipped =
+            |hook: &&Hook| !checkrein_hosts::registrations(self.dialect.host(), hook).is_empty();
         self.plugin.hooks.iter().copied().filter(is_shipped)
     }
 

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use checkrein_base::jsonc::string;
+use checkrein_base::text;
+use checkrein_git::Project;
 use checkrein_hook_authoring::Dialect;
 use checkrein_marketplace::PLUGINS;
-use checkrein_runtime::jsonc::string;
-use checkrein_runtime::project::Project;
-use checkrein_runtime::{Hook, State, VERSION, hosts, text};
+use checkrein_runtime::{Hook, State, VERSION};
 use serde_json::Value;
 
 use super::Problem;
@@ -62,7 +63,7 @@ impl Installs {
 
     /// What keeps the host from running `hook` at all.
     pub fn obstacle(&self, hook: &Hook, dialect: Dialect) -> Option<State> {
-        if hosts::registrations(dialect.host(), hook).is_empty() {
+        if checkrein_hosts::registrations(dialect.host(), hook).is_empty() {
             return Some(State::Off("this host cannot run it".into()));
         }
         let is_its =
@@ -71,7 +72,7 @@ impl Installs {
             return Some(State::Off(format!("install the {} plugin", hook.plugin)));
         };
         let switch = self.switches().next();
-        let is_lacking = |file: &&str| [hook.name, hosts::LAUNCHER].contains(file);
+        let is_lacking = |file: &&str| [hook.name, checkrein_hosts::LAUNCHER].contains(file);
         if !install.enabled {
             Some(State::Off(format!("run `{}`", install.enabling_command())))
         } else if let (Dialect::ClaudeCode, Some((key, file))) = (dialect, switch) {

@@ -13,10 +13,11 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
+use checkrein_base::jsonc::items;
+use checkrein_base::{process, text};
+use checkrein_git::Project;
 use checkrein_hook_authoring::Dialect;
-use checkrein_runtime::jsonc::items;
-use checkrein_runtime::project::Project;
-use checkrein_runtime::{State, halt, process, text};
+use checkrein_runtime::{State, halt};
 use clap::Args;
 use serde::Serialize;
 use serde_json::{Value, json};

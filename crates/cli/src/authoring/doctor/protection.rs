@@ -1,8 +1,9 @@
 //! Whether each hook would act in this project, now.
 
+use checkrein_base::text;
+use checkrein_git::Project;
 use checkrein_hook_authoring::Dialect;
-use checkrein_runtime::project::Project;
-use checkrein_runtime::{Hook, State, settings, text};
+use checkrein_runtime::{Hook, State, settings};
 
 use super::installs::Installs;
 use crate::style;

@@ -3,12 +3,13 @@
 use std::env::consts::EXE_SUFFIX;
 use std::path::Path;
 
+use checkrein_base::jsonc::{items, string};
+use checkrein_base::paths::real;
+use checkrein_base::text;
 use checkrein_hook_authoring::{Dialect, hooks_file};
+use checkrein_hosts::LAUNCHER;
 use checkrein_marketplace::{NAME, PLUGINS};
-use checkrein_runtime::hosts::LAUNCHER;
-use checkrein_runtime::jsonc::{items, string};
-use checkrein_runtime::project::real;
-use checkrein_runtime::{Hook, Plugin, VERSION, text};
+use checkrein_runtime::{Hook, Plugin, VERSION};
 use serde_json::Value;
 
 use super::Problem;

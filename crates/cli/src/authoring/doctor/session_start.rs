@@ -4,10 +4,11 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use checkrein_runtime::hosts::Host;
-use checkrein_runtime::hosts::claude_code::ClaudeCode;
+use checkrein_base::text;
+use checkrein_hosts::Host;
+use checkrein_hosts::claude_code::ClaudeCode;
+use checkrein_runtime::Outcome;
 use checkrein_runtime::state::Folder;
-use checkrein_runtime::{Outcome, text};
 use serde_json::Value;
 
 use super::installs::Installs;

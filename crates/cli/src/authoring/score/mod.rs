@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use checkrein_base::jsonc::Document;
+use checkrein_base::paths::real;
+use checkrein_base::scratch::Scratch;
+use checkrein_base::{dirs, text};
 use checkrein_guard::cases;
 use checkrein_hook_authoring::answer::Decision;
 use checkrein_hook_authoring::fire::{Fired, Launch, Occasion, Stage};
 use checkrein_hook_authoring::{Dialect, codes};
-use checkrein_runtime::jsonc::Document;
-use checkrein_runtime::project::real;
-use checkrein_runtime::scratch::Scratch;
-use checkrein_runtime::{dirs, text};
 use clap::Args;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use checkrein_runtime::text;
+use checkrein_base::text;
 use serde::{Deserialize, Serialize};
 
 use crate::style;

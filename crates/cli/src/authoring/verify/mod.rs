@@ -6,7 +6,8 @@ mod scene;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use checkrein_runtime::{Hook, text};
+use checkrein_base::text;
+use checkrein_runtime::Hook;
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use serde::Serialize;

@@ -7,13 +7,14 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use checkrein_base::paths::real;
+use checkrein_base::scratch::Scratch;
+use checkrein_base::{os, process, text};
 use checkrein_host_driver::{Claude, Run, Session, Step};
+use checkrein_hosts::claude_code::ClaudeCode;
+use checkrein_hosts::{Host, LAUNCHER};
 use checkrein_marketplace::{PLUGINS, generated};
-use checkrein_runtime::hosts::claude_code::ClaudeCode;
-use checkrein_runtime::hosts::{Host, LAUNCHER};
-use checkrein_runtime::project::real;
-use checkrein_runtime::scratch::Scratch;
-use checkrein_runtime::{Hook, Plugin, os, process, text};
+use checkrein_runtime::{Hook, Plugin};
 use serde_json::Value;
 
 const GIT_SETTINGS: &str =

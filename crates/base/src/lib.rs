@@ -1,0 +1,13 @@
+//! What every other crate needs, and that knows nothing of git, hosts or hooks.
+
+pub mod classes;
+pub mod dirs;
+pub mod files;
+pub mod globs;
+pub mod jsonc;
+pub mod os;
+pub mod paths;
+pub mod process;
+pub mod scratch;
+pub mod secrets;
+pub mod text;

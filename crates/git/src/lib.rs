@@ -1,0 +1,7 @@
+//! Git as checkrein reads and runs it: checkouts, and the project that they belong to.
+
+mod checkout;
+mod project;
+
+pub use self::checkout::{Checkout, Git, object_id, records};
+pub use self::project::Project;

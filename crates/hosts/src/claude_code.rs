@@ -1,0 +1,363 @@
+//! Claude Code's dialect.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+use checkrein_base::jsonc::string;
+use serde_json::{Map, Value, json};
+
+use super::contract::claude_code::{CONTRACT, TOOLS};
+use super::{Contract, Host, HostEvent, LAUNCHER, Release, Reply, nonempty};
+use crate::{
+    Agent, Call, Event, Fact, Hook, LinesRead, ListedTask, Mode, Moment, Outcome, Plugin,
+    Replacement, Role, SessionSource, Status, Tool, ToolKind, ToolResult, Verdict, What,
+};
+
+pub struct ClaudeCode;
+
+const HOOKS_FILE: &str = "hooks/hooks.json";
+const MODES_THAT_PROMPT: &[&str] = &["default", "acceptEdits", "plan", "auto"];
+
+impl Host for ClaudeCode {
+    fn id(&self) -> &'static str {
+        "claude-code"
+    }
+
+    fn releases(&self) -> &'static [Release] {
+        &[Release {
+            title: "Claude Code",
+            how_we_know: "run on the real host",
+            heeds_answers: true,
+        }]
+    }
+
+    fn contract(&self) -> &'static Contract {
+        &CONTRACT
+    }
+
+    fn facts(&self) -> &'static [Fact] {
+        &[
+            Fact::ToolResults,
+            Fact::ContextUse,
+            Fact::Subagents,
+            Fact::HostWorktrees,
+        ]
+    }
+
+    fn runs_hooks_at_once(&self) -> bool {
+        true
+    }
+
+    fn event_key(&self) -> &'static str {
+        "hook_event_name"
+    }
+
+    fn bare_event(&self) -> Event {
+        Event {
+            session: env::var("CLAUDE_CODE_SESSION_ID").unwrap_or_default(),
+            places: env::current_dir()
+                .into_iter()
+                .chain(project_dir())
+                .collect(),
+            ..Event::default()
+        }
+    }
+
+    fn decode(&self, at: &HostEvent, mut payload: Value, _: &Hook) -> Result<Event> {
+        let cwd = nonempty(&payload["cwd"]).map(PathBuf::from);
+        let workspaces = payload["workspacePaths"].as_array().into_iter().flatten();
+        let workspaces = workspaces.filter_map(nonempty).map(PathBuf::from);
+        let mut places: Vec<_> = cwd
+            .into_iter()
+            .chain(workspaces)
+            .chain(project_dir())
+            .collect();
+        if places.is_empty() {
+            places.extend(env::current_dir());
+        }
+        let mode = payload["permission_mode"].as_str().unwrap_or_default();
+        Ok(Event {
+            session: nonempty(&payload["session_id"]).unwrap_or_else(|| self.bare_event().session),
+            agent: nonempty(&payload["agent_id"]).map(|id| Agent {
+                id,
+                kind: string(&payload["agent_type"]),
+            }),
+            transcript: nonempty(&payload["transcript_path"]).map(PathBuf::from),
+            prompt_id: nonempty(&payload["prompt_id"]),
+            model: nonempty(&payload["model"]),
+            context_window: payload["context_window"]["context_window_size"].as_u64(),
+            attended: MODES_THAT_PROMPT.contains(&mode)
+                && env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "1"),
+            what: what(at, &mut payload, places.first())?,
+            places,
+        })
+    }
+
+    fn encode(&self, at: &HostEvent, outcome: &Outcome) -> Reply {
+        let (mut answer, mut specific) = (Map::new(), Map::new());
+        let mut reply = Reply::default();
+        let mut for_user = outcome.for_user.clone();
+        let mut for_model = outcome.for_model.clone();
+        if let Some((verdict, reason)) = &outcome.verdict {
+            match (verdict, at.name) {
+                (Verdict::Refuse | Verdict::Halt | Verdict::Ask, "PreToolUse") => {
+                    let decision = match verdict {
+                        Verdict::Ask => "ask",
+                        _ => "deny",
+                    };
+                    specific.insert("permissionDecision".into(), decision.into());
+                    specific.insert("permissionDecisionReason".into(), json!(reason));
+                    if *verdict == Verdict::Halt {
+                        answer.insert("continue".into(), false.into());
+                        answer.insert("stopReason".into(), json!(reason));
+                    }
+                }
+                (Verdict::Object, _) | (_, "PreSkillShellCommand") => {
+                    reply.code = if *verdict == Verdict::Error { 1 } else { 2 };
+                    let said = [Some(reason.clone()), for_model.take()];
+                    reply.stderr = said.into_iter().flatten().collect::<Vec<_>>().join("\n");
+                }
+                // A block would show the model the text twice, and the person "stop hook problem".
+                (Verdict::CarryOn, _) => for_model = Some(reason.clone()),
+                (Verdict::Error, _) => {
+                    reply.code = 1;
+                    reply.stderr.clone_from(reason);
+                    // A headless run shows nothing of exit 1.
+                    for_user.get_or_insert_with(|| reason.clone());
+                }
+                _ => {
+                    answer.insert("decision".into(), "block".into());
+                    answer.insert("reason".into(), json!(reason));
+                }
+            }
+        }
+        specific.extend(for_model.map(|text| ("additionalContext".into(), text.into())));
+        answer.extend(for_user.map(|text| ("systemMessage".into(), text.into())));
+        if !specific.is_empty() {
+            specific.shift_insert(0, "hookEventName".into(), at.name.into());
+            answer.insert("hookSpecificOutput".into(), specific.into());
+        }
+        if !answer.is_empty() {
+            reply.stdout = Value::from(answer).to_string();
+        }
+        reply
+    }
+
+    fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)> {
+        let handler = |name: &str, event: &str, timeout: u64| {
+            json!({
+                "type": "command",
+                "command": format!("${{CLAUDE_PLUGIN_ROOT}}/{LAUNCHER}"),
+                "args": [name, self.id(), event],
+                "timeout": timeout,
+            })
+        };
+        // The session waits for this one, so a first build is over before the first prompt.
+        let prepare = handler("prepare", "SessionStart", super::BUILD_SECONDS);
+        let start = json!({"hooks": {"SessionStart": [{"hooks": [prepare]}]}});
+        let mut files = BTreeMap::from([(HOOKS_FILE.to_owned(), start)]);
+        for hook in plugin.hooks {
+            for (at, on) in super::registrations(self, hook) {
+                let mut handler = handler(hook.name, at.name, super::manifest_timeout(hook));
+                if hook.role == Role::Gate {
+                    handler["onFailure"] = "block".into();
+                }
+                if on.mode == Mode::Background {
+                    handler["async"] = true.into();
+                }
+                let group = match super::matcher(TOOLS, on) {
+                    Some(matcher) => json!({"matcher": matcher, "hooks": [handler]}),
+                    None => json!({"hooks": [handler]}),
+                };
+                // An older release drops a whole file over one event that it does not know.
+                let file = if at.is_recent {
+                    format!("hooks/{}.json", at.name)
+                } else {
+                    HOOKS_FILE.to_owned()
+                };
+                match &mut files.entry(file).or_default()["hooks"][at.name] {
+                    Value::Array(groups) => groups.push(group),
+                    absent => *absent = json!([group]),
+                }
+            }
+        }
+        let mut manifest = json!({
+            "name": plugin.name,
+            "version": crate::VERSION,
+            "description": plugin.summary,
+            "author": {"name": "checkrein"},
+            "license": "MIT",
+        });
+        let further = files.keys().filter(|file| *file != HOOKS_FILE);
+        let further: Vec<_> = further.map(|file| format!("./{file}")).collect();
+        if !further.is_empty() {
+            manifest["hooks"] = further.into();
+        }
+        files.insert(".claude-plugin/plugin.json".into(), manifest);
+        files.into_iter().collect()
+    }
+}
+
+fn project_dir() -> Option<PathBuf> {
+    let directory = env::var_os("CLAUDE_PROJECT_DIR")?;
+    (!directory.is_empty()).then(|| directory.into())
+}
+
+fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>) -> Result<What> {
+    let continued = payload["stop_hook_active"] == true;
+    Ok(match at.moments[0] {
+        Moment::SessionStart => What::SessionStart(match payload["source"].as_str() {
+            Some("resume" | "fork") => SessionSource::Resume,
+            Some("clear") => SessionSource::Clear,
+            Some("compact") => SessionSource::Compaction,
+            _ => SessionSource::Startup,
+        }),
+        Moment::Prompt => {
+            let text = string(&payload["prompt"]);
+            let from_person = !text.starts_with("<task-notification>");
+            What::Prompt { text, from_person }
+        }
+        Moment::BeforeTool => What::BeforeTool(call(payload, cwd)?),
+        Moment::AfterTool | Moment::ToolFailed => {
+            let call = call(payload, cwd)?;
+            let result = result(at, &call, payload);
+            What::AfterTool(call, result)
+        }
+        Moment::TurnEnd => What::TurnEnd {
+            continued,
+            background_work: payload["background_tasks"]
+                .as_array()
+                .is_some_and(|tasks| tasks.iter().any(|task| task["status"] == "running")),
+            last_message: string(&payload["last_assistant_message"]),
+        },
+        Moment::TurnFailed => What::TurnFailed {
+            error: string(&payload["error"]),
+        },
+        Moment::SubagentStart => What::SubagentStart,
+        // Compaction runs as a subagent with no type.
+        Moment::SubagentEnd if payload["agent_type"] == "" => What::Unknown,
+        Moment::SubagentEnd => What::SubagentEnd { continued },
+        Moment::BeforeCompaction => What::BeforeCompaction,
+        Moment::SessionEnd => What::SessionEnd {
+            reason: string(&payload["reason"]),
+        },
+        Moment::BeforeModel => What::Unknown,
+    })
+}
+
+fn call(payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Call> {
+    let name = nonempty(&payload["tool_name"]).context("it names no tool")?;
+    let input = payload["tool_input"].take();
+    let path = || {
+        let path = nonempty(&input["file_path"]).or_else(|| nonempty(&input["notebook_path"]));
+        let path = path.with_context(|| format!("its {name} call names no file"))?;
+        anyhow::Ok(super::resolve(cwd, &path))
+    };
+    let tool = match super::tool_kind(TOOLS, &name) {
+        // Monitor can also watch a socket, with no command.
+        ToolKind::Shell if name == "Monitor" && input["command"].is_null() => Tool::Other,
+        ToolKind::Shell => Tool::Shell {
+            command: input["command"]
+                .as_str()
+                .context("its shell call has no command")?
+                .to_owned(),
+            other_reading: None,
+            background: input["run_in_background"] == true || name == "Monitor",
+        },
+        ToolKind::Read => Tool::Read { path: path()? },
+        ToolKind::Write => Tool::Write {
+            path: path()?,
+            content: string(&input["content"]),
+            append: false,
+        },
+        ToolKind::Edit => Tool::Edit {
+            path: path()?,
+            replacements: match input["edits"].as_array() {
+                Some(edits) => edits.iter().filter_map(replacement).collect(),
+                None => replacement(&input).into_iter().collect(),
+            },
+        },
+        ToolKind::Agent => Tool::Agent {
+            kind: nonempty(&input["subagent_type"]).unwrap_or_else(|| "general-purpose".into()),
+            prompt: string(&input["prompt"]),
+            isolated: input["isolation"] == "worktree",
+        },
+        ToolKind::Skill => Tool::Skill {
+            name: string(&input["skill"]),
+            arguments: string(&input["args"]),
+        },
+        ToolKind::TaskList => task_list(&input, &payload["tool_response"]),
+        ToolKind::Other => Tool::Other,
+    };
+    let id = string(&payload["tool_use_id"]);
+    Ok(Call {
+        id,
+        name,
+        input,
+        tool,
+    })
+}
+
+fn task_list(input: &Value, response: &Value) -> Tool {
+    let item = |id: String, item: &Value| ListedTask {
+        id,
+        title: nonempty(&item["subject"]).or_else(|| nonempty(&item["content"])),
+        in_progress: item["status"].as_str().map(|it| it == "in_progress"),
+    };
+    let todos = input["todos"].as_array();
+    let id = nonempty(&input["taskId"]).unwrap_or_else(|| string(&response["task"]["id"]));
+    let items = match todos {
+        Some(todos) => todos
+            .iter()
+            .map(|it| item(string(&it["content"]), it))
+            .collect(),
+        None if response["success"] == false => Vec::new(),
+        None => vec![item(id, input)],
+    };
+    let whole = todos.is_some();
+    Tool::TaskList { items, whole }
+}
+
+fn replacement(edit: &Value) -> Option<Replacement> {
+    Some(Replacement {
+        old: edit["old_string"].as_str()?.to_owned(),
+        new: string(&edit["new_string"]),
+        all: edit["replace_all"] == true,
+    })
+}
+
+/// There is no exit code: a failed command is a different event, and an excused one is marked.
+fn result(at: &HostEvent, call: &Call, payload: &Value) -> ToolResult {
+    let response = &payload["tool_response"];
+    let has = |key: &str| !response[key].is_null();
+    let status = if at.moments[0] == Moment::ToolFailed || response["interrupted"] == true {
+        Status::Failed
+    } else if has("backgroundTaskId")
+        || response["status"] == "async_launched"
+        || matches!(call.tool, Tool::Shell { background, .. } if background)
+    {
+        Status::Running
+    } else if has("exitMeaning") || has("returnCodeInterpretation") {
+        Status::Excused
+    } else {
+        Status::Succeeded
+    };
+    let lines_read = || {
+        let number = |key: &str| response["file"][key].as_u64();
+        let first = number("startLine")?;
+        Some(LinesRead {
+            lines: first..=first.saturating_add(number("numLines")?).saturating_sub(1),
+            total: number("totalLines")?,
+        })
+    };
+    ToolResult {
+        status,
+        output: nonempty(&payload["error"]).unwrap_or_else(|| string(&response["stdout"])),
+        duration: payload["duration_ms"].as_u64().map(Duration::from_millis),
+        lines_read: lines_read(),
+        agent_id: nonempty(&response["agentId"]),
+    }
+}

@@ -1,0 +1,172 @@
+//! Events, outcomes and declarations, which belong to no host, and the adapters.
+//!
+//! Each host's JSON ends in its own file here; a new host is one more file, its
+//! [`contract`], and its entry in [`ALL`].
+
+pub mod antigravity;
+pub mod claude_code;
+pub mod compatibility;
+pub mod contract;
+mod declaration;
+mod event;
+mod outcome;
+pub mod settings;
+pub mod transcript;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+
+pub use self::contract::{Contract, HostEvent};
+pub use self::declaration::{Effect, Fact, Hook, Mode, Moment, On, Plugin, Role, State, ToolKind};
+pub use self::event::{
+    Agent, Call, Event, LinesRead, ListedTask, Replacement, SessionSource, Status, Tool,
+    ToolResult, What,
+};
+pub use self::outcome::{Outcome, Verdict};
+use checkrein_base::jsonc::string;
+
+/// The version of the runtime, and of every plugin in the marketplace.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The first is assumed when a hook is started with no arguments.
+pub const ALL: &[&dyn Host] = &[&claude_code::ClaudeCode, &antigravity::Antigravity];
+
+/// Where a plugin keeps the launcher that its manifests run.
+pub const LAUNCHER: &str = "scripts/launch";
+
+/// Long enough for the launcher to build the binaries on first use.
+pub const BUILD_SECONDS: u64 = 600;
+
+pub trait Host: Sync {
+    /// The name on a hook's command line.
+    fn id(&self) -> &'static str;
+    /// Newest first. Hooks are registered, and answer, as the first one requires.
+    fn releases(&self) -> &'static [Release];
+    fn contract(&self) -> &'static Contract;
+    fn events(&self) -> &'static [HostEvent] {
+        self.contract().events
+    }
+    fn facts(&self) -> &'static [Fact];
+    fn runs_hooks_at_once(&self) -> bool;
+    /// The key under which a payload names its event.
+    fn event_key(&self) -> &'static str;
+    /// What the environment says about an event whose payload is unreadable.
+    fn bare_event(&self) -> Event;
+    fn decode(&self, at: &HostEvent, payload: Value, hook: &Hook) -> Result<Event>;
+    /// `outcome` holds only effects that `at` honours.
+    fn encode(&self, at: &HostEvent, outcome: &Outcome) -> Reply;
+    /// The files that register `plugin`, by their paths in its folder.
+    fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)>;
+}
+
+#[derive(Debug)]
+pub struct Release {
+    pub title: &'static str,
+    pub how_we_know: &'static str,
+    pub heeds_answers: bool,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Reply {
+    pub stdout: String,
+    pub stderr: String,
+    pub code: u8,
+}
+
+/// Whether an agent's host started this process, or the shell that it runs in.
+pub fn is_under_agent() -> bool {
+    ["CLAUDECODE", "AI_AGENT", "ANTIGRAVITY_CONVERSATION_ID"]
+        .iter()
+        .any(|name| std::env::var_os(name).is_some())
+}
+
+pub fn by_id(id: &str) -> Option<&'static dyn Host> {
+    ALL.iter().copied().find(|host| host.id() == id)
+}
+
+/// Where `hook` is registered on `host`, with the subscription that each event serves.
+pub fn registrations(host: &dyn Host, hook: &Hook) -> Vec<(&'static HostEvent, &'static On)> {
+    if !hook.facts.iter().all(|fact| host.facts().contains(fact)) {
+        return Vec::new();
+    }
+    let has_tool = |on: &&On| {
+        host.contract()
+            .tools
+            .iter()
+            .any(|(_, kind)| on.covers(*kind))
+    };
+    let served = |at: &'static HostEvent| {
+        Some((
+            at,
+            hook.on.iter().filter(has_tool).find(|on| at.serves(on))?,
+        ))
+    };
+    host.events().iter().filter_map(served).collect()
+}
+
+/// A gate outwaits a first build, so that no call slips through unguarded.
+fn manifest_timeout(hook: &Hook) -> u64 {
+    match hook.role {
+        Role::Gate => BUILD_SECONDS,
+        _ => hook.timeout_seconds,
+    }
+}
+
+/// The host's names for the tools that `on` covers, as alternatives. `None` means every tool.
+fn matcher(names: &[(&str, ToolKind)], on: &On) -> Option<String> {
+    let covered = names.iter().filter(|(_, kind)| on.covers(*kind));
+    let covered: Vec<_> = covered.map(|(name, _)| *name).collect();
+    (!on.covers(ToolKind::Other)).then(|| covered.join("|"))
+}
+
+fn tool_kind(names: &[(&str, ToolKind)], name: &str) -> ToolKind {
+    let known = names.iter().find(|(known, _)| *known == name);
+    known.map_or(ToolKind::Other, |(_, kind)| *kind)
+}
+
+fn nonempty(value: &Value) -> Option<String> {
+    Some(string(value)).filter(|text| !text.is_empty())
+}
+
+/// `path` as the host would resolve it from `directory`.
+fn resolve(directory: Option<&PathBuf>, path: &str) -> PathBuf {
+    match (path.strip_prefix("~/"), std::env::home_dir(), directory) {
+        (Some(rest), Some(home), _) => home.join(rest),
+        (_, _, Some(directory)) => directory.join(path),
+        _ => path.into(),
+    }
+}
+
+pub fn parse_payload(bytes: &[u8]) -> Result<Value> {
+    let text = checkrein_base::text::decode(bytes);
+    let payload: Value = serde_json::from_str(&text)
+        .or_else(|_| serde_json::from_str(&without_lone_surrogates(&text)))?;
+    ensure!(payload.is_object(), "it is not a JSON object");
+    Ok(payload)
+}
+
+/// A JavaScript host that cuts text in the middle of an emoji sends half a surrogate pair.
+fn without_lone_surrogates(json: &str) -> String {
+    let escape = r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..";
+    let escape = regex_lite::Regex::new(escape).expect("the pattern is valid");
+    let mend = |found: &regex_lite::Captures| {
+        found
+            .get(1)
+            .map_or("\u{fffd}", |whole| whole.as_str())
+            .to_owned()
+    };
+    escape.replace_all(json, mend).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_an_emoji_does_not_spoil_a_payload() {
+        let payload = parse_payload(br#"{"a": "\ud83d x \ud83d\ude00 \\ud83d"}"#).unwrap();
+        assert_eq!(payload["a"], "\u{fffd} x \u{1f600} \\ud83d");
+    }
+}

@@ -1,0 +1,145 @@
+//! What a hook wants to happen. There is no "allow": that would skip the person's own permission
+//! prompt, so a hook with no objection is silent.
+
+use serde_json::Value;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+#[must_use]
+pub struct Outcome {
+    pub verdict: Option<(Verdict, String)>,
+    pub for_model: Option<String>,
+    pub for_user: Option<String>,
+    pub record: Option<Record>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Refuse,
+    Ask,
+    Halt,
+    Object,
+    KeepGoing,
+    CarryOn,
+    Error,
+}
+
+/// A hook's own wording for its journal line.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Record {
+    pub label: &'static str,
+    pub reason: String,
+    pub details: Option<Value>,
+}
+
+impl Outcome {
+    pub fn silent() -> Self {
+        Self::default()
+    }
+
+    /// Stops the call. Say what would have been lost, and what to do instead.
+    pub fn refuse(reason: impl Into<String>) -> Self {
+        Self::with(Verdict::Refuse, reason)
+    }
+
+    /// Puts the call to the person. With nobody there to answer, this refuses it.
+    pub fn ask(reason: impl Into<String>) -> Self {
+        Self::with(Verdict::Ask, reason)
+    }
+
+    /// Stops the call and ends the turn.
+    pub fn halt(reason: impl Into<String>) -> Self {
+        Self::with(Verdict::Halt, reason)
+    }
+
+    /// Tells the model that the call it has just made left something to mend.
+    pub fn object(reason: impl Into<String>) -> Self {
+        Self::with(Verdict::Object, reason)
+    }
+
+    /// Keeps a turn from ending because something is wrong, unless the agent is halted.
+    pub fn keep_going(reason: impl Into<String>) -> Self {
+        Self::with(Verdict::KeepGoing, reason)
+    }
+
+    /// Like [`Outcome::keep_going`], for news that is no complaint.
+    pub fn carry_on(news: impl Into<String>) -> Self {
+        Self::with(Verdict::CarryOn, news)
+    }
+
+    /// Shows the person, each time, a failure that they must mend. It holds nothing up.
+    pub fn error(message: impl Into<String>) -> Self {
+        Self::with(Verdict::Error, message)
+    }
+
+    /// Where the host cannot deliver this now, a hook that listens to
+    /// [`Moment::BeforeModel`](crate::Moment::BeforeModel) has it delivered then.
+    pub fn tell_model(mut self, text: impl AsRef<str>) -> Self {
+        append(&mut self.for_model, text.as_ref());
+        self
+    }
+
+    pub fn tell_user(mut self, text: impl AsRef<str>) -> Self {
+        append(&mut self.for_user, text.as_ref());
+        self
+    }
+
+    /// Words the journal line. Without this, it is taken from the verdict or the message.
+    pub fn record(mut self, label: &'static str, reason: impl Into<String>) -> Self {
+        self.record = Some(Record {
+            label,
+            reason: reason.into(),
+            details: None,
+        });
+        self
+    }
+
+    /// Adds data for programs to the line that [`Outcome::record`] worded.
+    pub fn details(mut self, details: Value) -> Self {
+        if let Some(record) = &mut self.record {
+            record.details = Some(details);
+        }
+        self
+    }
+
+    fn with(verdict: Verdict, reason: impl Into<String>) -> Self {
+        Self {
+            verdict: Some((verdict, reason.into())),
+            ..Self::default()
+        }
+    }
+
+    /// What to journal, or `None` for silence.
+    pub fn summary(&self) -> Option<Record> {
+        let line = |label, reason: &String| Record {
+            label,
+            reason: reason.clone(),
+            details: None,
+        };
+        let verdict = self.verdict.as_ref();
+        self.record
+            .clone()
+            .or_else(|| verdict.map(|(verdict, reason)| line(verdict.label(), reason)))
+            .or_else(|| self.for_model.as_ref().map(|text| line("told-model", text)))
+            .or_else(|| self.for_user.as_ref().map(|text| line("told-user", text)))
+    }
+}
+
+impl Verdict {
+    fn label(self) -> &'static str {
+        match self {
+            Self::Refuse => "refused",
+            Self::Ask => "asked",
+            Self::Halt => "halted",
+            Self::Object => "objected",
+            Self::KeepGoing | Self::CarryOn => "kept-going",
+            Self::Error => "failed",
+        }
+    }
+}
+
+fn append(slot: &mut Option<String>, text: &str) {
+    *slot = Some(match slot.take() {
+        Some(earlier) => format!("{earlier}\n{text}"),
+        None => text.to_owned(),
+    });
+}

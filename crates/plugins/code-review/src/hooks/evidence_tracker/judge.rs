@@ -1,0 +1,203 @@
+//! Decides on changes to a plan, and words the answer.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::{Path, PathBuf};
+
+use checkrein_base::text;
+use checkrein_runtime::{Context, Effect, Outcome, Result};
+use checkrein_tooling::quote;
+
+use crate::changes::{Change, Item};
+use crate::ledger::Ledger;
+use crate::proof::{Kind, Proof, Site, State};
+
+const MOST_SHOWN: usize = 10;
+const UNPROVEN: &str =
+    "The plan was not changed: a task is ticked only once there is evidence for it.";
+const ASKS_LESS: &str = "This edit asks less of the agent than the plan did.";
+const NOBODY_TO_ASK: &str = "The plan was not changed: only the user can ask less of an open task, and they are \
+    not here to approve it. Meet the requirement as it stands, or tell them why you cannot.";
+const HOW_RUNS_COUNT: &str = "Run a command by itself, with no filter and in the foreground, after your last change to the files. \
+    One whose exit status is hidden (`| tail`, `|| true`) proves nothing.";
+
+pub struct Judge<'a> {
+    context: &'a Context,
+    sites: HashMap<PathBuf, (Site, Ledger)>,
+    /// Whether anything that was asked for is a command.
+    asked_for_a_run: bool,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(context: &'a Context) -> Self {
+        Self {
+            context,
+            sites: HashMap::new(),
+            asked_for_a_run: false,
+        }
+    }
+
+    /// The answer to an edit that has yet to be made.
+    pub fn edit(mut self, changes: &[Change]) -> Result<Outcome> {
+        let (mut unproven, mut weakened, mut proven) = (Vec::new(), Vec::new(), Vec::new());
+        for change in changes {
+            let item = change.item();
+            if change.ticked {
+                match self.tick_lacks(change)? {
+                    Some(lack) => unproven.push(lack),
+                    None => proven.push(item.name()),
+                }
+            }
+            if let Some(how) = &change.weakened {
+                let and_ticked = if change.ticked {
+                    ", and would be ticked"
+                } else {
+                    ""
+                };
+                weakened.push(format!("{} {how}{and_ticked}.", label(item)));
+            }
+        }
+        if !unproven.is_empty() {
+            return Ok(Outcome::refuse(self.message(UNPROVEN, unproven)));
+        }
+        if !weakened.is_empty() {
+            let lead = match self.context.can(Effect::Ask) {
+                true => ASKS_LESS,
+                false => NOBODY_TO_ASK,
+            };
+            return Ok(Outcome::ask(self.message(lead, weakened)));
+        }
+        Ok(match proven.is_empty() {
+            true => Outcome::silent(),
+            false => Outcome::silent().record("accepted", text::list(proven, MOST_SHOWN)),
+        })
+    }
+
+    /// What is wrong with a change that has been made already, if anything is.
+    pub fn fault(&mut self, change: &Change) -> Result<Option<String>> {
+        let Some(how) = &change.weakened else {
+            return self.lacks(change.item());
+        };
+        let name = label(change.item());
+        Ok(Some(format!(
+            "{name} {how}, which the user has not approved. Put it back as it was."
+        )))
+    }
+
+    pub fn message(&self, lead: &str, mut parts: Vec<String>) -> String {
+        let more = parts.len().saturating_sub(MOST_SHOWN);
+        parts.truncate(MOST_SHOWN);
+        parts.extend(
+            (more > 0).then(|| format!("The same goes for {}.", text::count(more, "more task"))),
+        );
+        parts.extend(self.asked_for_a_run.then(|| HOW_RUNS_COUNT.to_owned()));
+        format!("{lead}\n\n{}", parts.join("\n\n"))
+    }
+
+    /// Where the edit also weakens the task, what is asked for is the requirement that the person knows.
+    fn tick_lacks(&mut self, change: &Change) -> Result<Option<String>> {
+        let lack = self.lacks(change.item())?;
+        match change.old {
+            Some(old) if lack.is_some() && change.weakened.is_some() => {
+                Ok(self.lacks(old)?.or(lack))
+            }
+            _ => Ok(lack),
+        }
+    }
+
+    /// The task, and each thing to do for it, unless its evidence holds.
+    fn lacks(&mut self, item: &Item) -> Result<Option<String>> {
+        let context = self.context;
+        let (site, ledger) = match self.sites.entry(item.plan.clone()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let site = Site::of(&item.plan, &context.project);
+                let ledger = site.ledger()?;
+                new.insert((site, ledger))
+            }
+        };
+        let mut proofs = site.proofs(ledger, item, Some(&context.event.session))?;
+        if proofs.iter().any(|it| it.tree.is_some()) && ledger.tree.contents()?.is_partial() {
+            let root = text::path(&ledger.tree.root);
+            context.notify_once(format!(
+                "{root} has too many files outside git to watch, so stale evidence may pass"
+            ));
+        }
+        proofs.retain(|proof| !proof.holds());
+        if proofs.is_empty() {
+            return Ok(None);
+        }
+        self.asked_for_a_run |= proofs
+            .iter()
+            .any(|it| matches!(it.kind, Kind::Verification | Kind::Tests));
+        let mut lines = vec![format!("{}:", label(item))];
+        if item.requirement.waiver.is_some() {
+            lines.push("- Its Evidence line gives no reason, so it does not count.".into());
+        }
+        lines.extend(
+            proofs
+                .iter()
+                .take(MOST_SHOWN)
+                .map(|it| format!("- {}", step(it, item, &context.project.dir))),
+        );
+        if proofs.len() > MOST_SHOWN {
+            lines.push(format!(
+                "- And {} more, which `checkrein evidence` lists.",
+                proofs.len() - MOST_SHOWN
+            ));
+        }
+        Ok(Some(lines.join("\n")))
+    }
+}
+
+fn label(item: &Item) -> String {
+    format!("{} in {}", item.name(), item.plan_name())
+}
+
+fn step(proof: &Proof, item: &Item, here: &Path) -> String {
+    let file = text::path(&proof.directory.join(&proof.what));
+    let run = |command: &str| match proof.directory == here {
+        true => format!("`{command}`"),
+        false => format!(
+            "`cd {} && {command}`",
+            quote(&proof.directory.to_string_lossy())
+        ),
+    };
+    let to_do = match (proof.kind, proof.state) {
+        (_, State::NoSuchFile) => {
+            return format!("{file} must be read, but there is no such file.");
+        }
+        (_, State::TooManyFiles) => {
+            return format!("{file} stands for too many files to read. Tell the user.");
+        }
+        (Kind::File, _) => format!("Read all of {file} with the tool for reading files."),
+        (Kind::Check, _) => {
+            let task = quote(item.number.as_ref().unwrap_or(&item.title));
+            let plan = (item.plan_name() != "PLAN.md")
+                .then(|| format!("--plan {} ", quote(&item.plan_name())));
+            let command = run(&format!(
+                "checkrein evidence run {}{task} -- COMMAND",
+                plan.unwrap_or_default()
+            ));
+            format!(
+                "The project has no tests. Run {command}, with a COMMAND that fails unless the task is done."
+            )
+        }
+        (Kind::Tests, _) => format!("Run the project's tests: {}.", run(&proof.what)),
+        _ => format!("Run {}.", run(&proof.what)),
+    };
+    let changed = text::list(proof.changed.iter().map(|it| text::one_line(it)), 5);
+    let why = match (proof.kind, proof.state) {
+        (Kind::File, State::Stale) => " It has changed since you read it.".into(),
+        (_, State::PartlyRead) => " You have read only part of it.".into(),
+        (_, State::Stale) if changed.is_empty() => {
+            " It passed earlier, but the files have changed since.".into()
+        }
+        (_, State::Stale) => {
+            format!(" It passed earlier, but these have changed since: {changed}.")
+        }
+        (_, State::Failed) => " It failed on the files as they are.".into(),
+        _ => String::new(),
+    };
+    to_do + &why
+}

@@ -1,0 +1,238 @@
+//! What a shell call that has ended says about the commands that a plan asks for.
+
+mod effects;
+mod sameness;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use checkrein_base::paths::real;
+use checkrein_base::text::listed;
+use checkrein_shell::{Context, Invocation, Reading, hole};
+
+/// Programs whose success shows nothing about the work, or only passes on another's.
+const IDLE: &str = "true : echo printf exit cd pwd ls cat head tail sleep date set export sh bash env timeout time";
+
+pub struct Line<'a> {
+    text: &'a str,
+    reading: Reading,
+    start: PathBuf,
+}
+
+/// Where a line holds a wanted command.
+pub struct Found {
+    /// Positions in the line's invocations.
+    positions: Vec<usize>,
+    /// The line is the command and nothing else.
+    is_whole: bool,
+}
+
+/// Whether `command` could fail because the work is wrong.
+pub fn can_fail(command: &str) -> bool {
+    let reading = read(command, Path::new("/"));
+    let is_check = |call: &Invocation| !call.words.is_empty() && !listed(IDLE, &call.program());
+    let is_negated = command.starts_with("! ");
+    reading
+        .invocations
+        .iter()
+        .any(|call| is_check(call) && (call.implied_by_success || is_negated))
+}
+
+impl<'a> Line<'a> {
+    pub fn started_in(text: &'a str, start: &Path) -> Self {
+        Self {
+            text: text.trim(),
+            reading: read(text, start),
+            start: start.to_owned(),
+        }
+    }
+
+    /// After a call, the host reports only the directory that the line left the shell in.
+    pub fn ended_in(text: &'a str, end: &Path) -> Self {
+        let line = Self::started_in(text, end);
+        if !line
+            .calls()
+            .iter()
+            .any(|it| listed("cd pushd popd", &it.program()))
+        {
+            return line;
+        }
+        let probe = format!("{text}\npwd");
+        let leads_to_end = |start: &PathBuf| {
+            let last = read(&probe, start).invocations.pop();
+            last.and_then(|it| it.directory)
+                .is_some_and(|it| real(&it) == end)
+        };
+        let above = end.ancestors().map(Path::to_owned);
+        let mut starts = above.chain([end.join("_"), end.join("_/_")]);
+        starts
+            .find(leads_to_end)
+            .map_or(line, |start| Self::started_in(text, &start))
+    }
+
+    /// Whether the line runs `command` from `directory`, in a way that its status depends on.
+    pub fn find(&self, command: &str, directory: &Path) -> Option<Found> {
+        let calls = self.calls();
+        if self.is_exactly(command, directory) {
+            let positions = (0..calls.len()).collect();
+            return Some(Found {
+                positions,
+                is_whole: true,
+            });
+        }
+        // A long plan has thousands of commands, and most need not be read.
+        let telling = command
+            .split_whitespace()
+            .rfind(|it| !it.starts_with('-'))?;
+        let telling = telling.trim_matches(['"', '\'', '.', '/', ')']);
+        let has_it = |call: &Invocation| call.words.iter().any(|it| it.contains(telling));
+        if !self.text.contains(telling) && !calls.iter().any(has_it) {
+            return None;
+        }
+        let wanted = read(command, directory);
+        if !wanted.gaps.is_empty() || self.reading.gaps.iter().any(|it| it.script.is_none()) {
+            return None;
+        }
+        let mut positions = Vec::new();
+        for part in wanted.invocations.iter().filter(|it| is_outermost(it)) {
+            let is_plain = part.input.is_none() && part.words.iter().all(|it| hole::is_known(it));
+            if !part.implied_by_success || !is_plain || effects::writes_a_file(part) {
+                return None;
+            }
+            if part.program() != "cd" {
+                let from = positions.last().map_or(0, |last| last + 1);
+                let is_it = |&at: &usize| {
+                    calls[at].implied_by_success && sameness::is_run_of(&calls[at], part)
+                };
+                positions.push((from..calls.len()).find(is_it)?);
+            }
+        }
+        (!positions.is_empty()).then_some(Found {
+            positions,
+            is_whole: false,
+        })
+    }
+
+    /// Whether the line's result is that of `found`, on the files as they now are. `all` is
+    /// everything that was found.
+    pub fn speaks_for(&self, found: &Found, all: &[&Found], succeeded: bool) -> bool {
+        let mut calls = self.calls().iter().enumerate();
+        if succeeded {
+            let after = found.positions.last().map_or(0, |last| last + 1);
+            let mut later = calls.skip(after);
+            return later
+                .all(|(at, call)| self.is_part_of(all, at) || effects::spares_the_tree(call));
+        }
+        let never_fails = |call: &Invocation| listed("cd echo set export", &call.program());
+        found.is_whole || calls.all(|(at, call)| self.is_part_of(&[found], at) || never_fails(call))
+    }
+
+    /// Whether anything in it, apart from the checks that were found, could write to a plan.
+    pub fn could_edit_a_plan(&self, all: &[&Found]) -> bool {
+        let named = self.names_a_plan();
+        let is_innocent = |(at, call): (usize, &Invocation)| {
+            effects::only_looks(call)
+                || !named && (self.is_part_of(all, at) || effects::is_a_check(call))
+        };
+        let moves_history = !named && self.calls().iter().any(effects::moves_history);
+        !moves_history
+            && (!self.reading.gaps.is_empty() || !self.calls().iter().enumerate().all(is_innocent))
+    }
+
+    /// Whether it may have started something that outlasts the call.
+    pub fn leaves_work_behind(&self) -> bool {
+        let mut words = self.text.split_whitespace();
+        words.any(|word| listed("& nohup setsid", word) || word.ends_with(")&"))
+    }
+
+    pub fn commits(&self) -> bool {
+        self.calls().iter().any(effects::commits)
+    }
+
+    pub fn names_a_plan(&self) -> bool {
+        let names =
+            |text: &str| text.contains("PLAN") || text.to_lowercase().contains("harness/plan");
+        names(self.text)
+            || self
+                .calls()
+                .iter()
+                .flat_map(|it| &it.words)
+                .any(|word| names(word))
+    }
+
+    /// The directories that it worked in, and the files that it named by a path.
+    pub fn places(&self) -> Vec<PathBuf> {
+        let mut places = Vec::new();
+        for call in self.calls().iter().filter(|it| !effects::only_looks(it)) {
+            let Some(directory) = &call.directory else {
+                continue;
+            };
+            let named = call
+                .arguments()
+                .iter()
+                .chain(call.redirections.iter().map(|it| &it.target));
+            let paths =
+                named.filter(|it| it.contains('/') && hole::is_known(it) && !it.contains('\n'));
+            places.push(directory.clone());
+            places.extend(paths.take(20).map(|it| directory.join(it)));
+        }
+        places.dedup();
+        places
+    }
+
+    pub fn text(&self) -> &str {
+        self.text
+    }
+
+    /// Where its commands run.
+    pub fn directories(&self) -> BTreeSet<PathBuf> {
+        let all = self.calls().iter().filter_map(|it| it.directory.as_deref());
+        BTreeSet::from_iter(all).into_iter().map(real).collect()
+    }
+
+    fn calls(&self) -> &[Invocation] {
+        &self.reading.invocations
+    }
+
+    /// The very text, perhaps behind a `cd`. That is how pipes and conditions are matched.
+    fn is_exactly(&self, command: &str, directory: &Path) -> bool {
+        let Some(before) = self.text.strip_suffix(command.trim()) else {
+            return false;
+        };
+        if before.is_empty() {
+            return real(&self.start) == directory;
+        }
+        let probe = read(&format!("{before} pwd"), &self.start);
+        let [cd, next] = &probe.invocations[..] else {
+            return false;
+        };
+        cd.program() == "cd"
+            && before.trim_end().ends_with("&&")
+            && next
+                .directory
+                .as_ref()
+                .is_some_and(|it| real(it) == directory)
+    }
+
+    /// Whether the invocation at `at` is one of those found, is started by one, or starts one.
+    fn is_part_of(&self, all: &[&Found], at: usize) -> bool {
+        let calls = self.calls();
+        let starts = |outer: usize, inner: usize| {
+            outer <= inner
+                && calls[outer + 1..=inner]
+                    .iter()
+                    .all(|it| it.via.len() > calls[outer].via.len())
+        };
+        let mut positions = all.iter().flat_map(|found| &found.positions);
+        positions.any(|&found| starts(found, at) || starts(at, found))
+    }
+}
+
+fn is_outermost(call: &Invocation) -> bool {
+    call.via.is_empty() && call.script.is_none()
+}
+
+fn read(command: &str, directory: &Path) -> Reading {
+    let home = std::env::home_dir().unwrap_or_default();
+    checkrein_shell::read(command, &Context::new(directory, home))
+}

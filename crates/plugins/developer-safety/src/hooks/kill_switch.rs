@@ -1,0 +1,20 @@
+use checkrein_base::text;
+use checkrein_runtime::{Context, Outcome, Result};
+use serde_json::json;
+
+use crate::unstaged;
+
+pub fn decide(context: &Context) -> Result<Outcome> {
+    let Some(halt) = context.halt() else {
+        return Ok(Outcome::silent());
+    };
+    if !halt.is_machine_wide() && !context.is_rehearsal() {
+        unstaged::exclude(halt.file.parent().unwrap_or(&halt.file));
+    }
+    let reason = halt.reason().unwrap_or_else(|| text::path(&halt.file));
+    // `checkrein resume --all` finds halted projects by this.
+    let details = json!({"file": halt.file.to_string_lossy()});
+    Ok(Outcome::halt(halt.to_string())
+        .record("halted", reason)
+        .details(details))
+}

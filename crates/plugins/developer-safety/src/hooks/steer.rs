@@ -1,0 +1,102 @@
+use std::path::Path;
+
+use checkrein_base::paths::HARNESS;
+use checkrein_base::text;
+use checkrein_runtime::{Context, Effect, Moment, Outcome, Result, What};
+
+use crate::{notes, unstaged};
+
+/// Leaves room for our own words within the host's limit.
+const NOTE_LIMIT: usize = text::MODEL_LIMIT - 1_000;
+
+pub fn decide(context: &Context) -> Result<Outcome> {
+    let effect = match context.event.what {
+        What::TurnEnd { .. } => Effect::KeepGoing,
+        _ => Effect::TellModel,
+    };
+    if context.event.moment() == Some(Moment::Prompt) && !context.is_rehearsal() {
+        // Ahead of time, since a note or a halt may appear while a command is running.
+        let folders = context.project.find_all(HARNESS);
+        folders.for_each(|harness| unstaged::exclude(&harness));
+    }
+    // One note an event, so that each has the whole limit. Any other follows at the next.
+    for note in notes::waiting(&context.project) {
+        if !context.is_rehearsal() {
+            unstaged::exclude(note.parent().unwrap_or(&note));
+        }
+        if !context.can(effect) || context.halt().is_some() {
+            break;
+        }
+        if let Err(error) = notes::check_origin(&note) {
+            context.notify_once(format!("{error:#}"));
+            continue;
+        }
+        let is_ready = !notes::read(&note)?.is_empty() && notes::settle(&note);
+        // A halt may have come while the note settled.
+        if is_ready
+            && checkrein_runtime::halt::find(&context.project).is_none()
+            && let Some(outcome) = deliver(context, &note, effect)?
+        {
+            return Ok(outcome);
+        }
+    }
+    Ok(Outcome::silent())
+}
+
+fn deliver(context: &Context, note: &Path, effect: Effect) -> Result<Option<Outcome>> {
+    if let Some(agent) = &context.event.agent {
+        return show_to_subagent(context, note, &agent.id);
+    }
+    let claimed = match context.is_rehearsal() {
+        true => Some(note.to_owned()),
+        false => notes::claim(note)?,
+    };
+    let Some(archive) = claimed else {
+        return Ok(None);
+    };
+    let words = notes::read(&archive)?;
+    let outcome = match effect {
+        Effect::KeepGoing => Outcome::carry_on(message(&words, &archive)),
+        _ => Outcome::silent().tell_model(message(&words, &archive)),
+    };
+    let name = text::path(&archive);
+    if text::length(&words) > NOTE_LIMIT {
+        context.notify_once(format!(
+            "your note is too long to hand over, so the agent was told to read {name}"
+        ));
+    }
+    if words.contains('\u{fffd}') {
+        context.notify_once(format!(
+            "some characters of {name} could not be read; save notes as UTF-8"
+        ));
+    }
+    Ok(Some(outcome.record("delivered", words)))
+}
+
+/// The note stays for the main agent, and may grow meanwhile. Only what is new is shown.
+fn show_to_subagent(context: &Context, note: &Path, agent: &str) -> Result<Option<Outcome>> {
+    let words = notes::read(note)?;
+    let written = fs_err::metadata(note).and_then(|it| it.modified()).ok();
+    let now = (written, words.clone());
+    let record = format!("steer-{}", text::digest(format!("{agent} {note:?}")));
+    let shown = context
+        .session()?
+        .update(&record, |shown| std::mem::replace(shown, now.clone()))?;
+    let added = words.strip_prefix(&format!("{}\n\n", shown.1));
+    let news = added.unwrap_or(&words);
+    let outcome = Outcome::silent().tell_model(message(news, note));
+    Ok((shown != now && !news.is_empty()).then(|| outcome.record("shown-to-subagent", news)))
+}
+
+fn message(words: &str, file: &Path) -> String {
+    let opening =
+        "The user left this note while you were working. It outranks their earlier instructions.";
+    if text::length(words) <= NOTE_LIMIT {
+        return format!("{opening}\n\n{words}");
+    }
+    format!(
+        "{opening} It is too long to show whole: read all of {} before you act on any of it.\n\n{}",
+        text::path(file),
+        text::shorten(words, NOTE_LIMIT / 2),
+    )
+}

@@ -1,0 +1,101 @@
+//! The declarations of the `developer-safety` plugin, and what its hooks share with the command line.
+
+pub mod allowances;
+pub mod guard_settings;
+pub mod hooks;
+pub mod leaks;
+pub mod notes;
+pub mod snapshot_settings;
+pub mod unstaged;
+
+use checkrein_runtime::Effect::{Halt, KeepGoing, Refuse, TellModel};
+use checkrein_runtime::settings::Shape;
+use checkrein_runtime::{Fact, Hook, Mode, Moment, On, Plugin, Role, State, ToolKind};
+
+const NAME: &str = "developer-safety";
+
+pub const PLUGIN: Plugin = Plugin {
+    name: NAME,
+    summary: env!("CARGO_PKG_DESCRIPTION"),
+    hooks: &[
+        &KILL_SWITCH,
+        &STEER,
+        &COMMAND_GUARD,
+        &COMMIT_ON_STOP,
+        &WORKTREE_LEAK_CHECK,
+    ],
+};
+
+pub const KILL_SWITCH: Hook = Hook {
+    summary: "While .harness/STOP exists, no tool runs and the turn ends",
+    on: &[
+        On::new(Moment::BeforeTool).needs(&[Refuse]),
+        On::new(Moment::BeforeModel).needs(&[Halt]),
+    ],
+    role: Role::Gate,
+    ..Hook::new(NAME, "kill-switch")
+};
+
+pub const STEER: Hook = Hook {
+    summary: "Hands .harness/STEER.md to the model once, in the middle of a turn",
+    on: &[
+        On::new(Moment::Prompt).needs(&[TellModel]),
+        On::new(Moment::BeforeModel).needs(&[TellModel]),
+        On::new(Moment::BeforeTool).needs(&[TellModel]),
+        On::new(Moment::TurnEnd).needs(&[KeepGoing]),
+    ],
+    timeout_seconds: 15,
+    role: Role::Safety,
+    ..Hook::new(NAME, "steer")
+};
+
+const CHANGES_FILES: &[ToolKind] = &[ToolKind::Shell, ToolKind::Write, ToolKind::Edit];
+
+pub const COMMAND_GUARD: Hook = Hook {
+    summary: "Refuses commands and writes that cannot be undone",
+    on: &[On::new(Moment::BeforeTool)
+        .tools(CHANGES_FILES)
+        .needs(&[Refuse])],
+    timeout_seconds: 120,
+    role: Role::Gate,
+    settings: Shape::of::<guard_settings::GuardSettings>(),
+    ..Hook::new(NAME, "command-guard")
+};
+
+pub const COMMIT_ON_STOP: Hook = Hook {
+    summary: "Snapshots uncommitted work at the start and the end of each turn",
+    on: &[
+        On::new(Moment::Prompt),
+        On::new(Moment::TurnEnd),
+        On::new(Moment::TurnFailed).mode(Mode::Detached),
+        On::new(Moment::SubagentEnd),
+        On::new(Moment::SessionEnd).mode(Mode::Detached),
+    ],
+    timeout_seconds: 300,
+    role: Role::Safety,
+    after: &["project-checks"],
+    settings: Shape::of::<snapshot_settings::SnapshotSettings>(),
+    state: State::in_repository,
+    ..Hook::new(NAME, "commit-on-stop")
+};
+
+pub const WORKTREE_LEAK_CHECK: Hook = Hook {
+    summary: "Reports what a subagent with its own worktree changed in the main checkout",
+    on: &[
+        On::new(Moment::SubagentStart),
+        On::new(Moment::SubagentEnd),
+        On::new(Moment::AfterTool)
+            .tools(CHANGES_FILES)
+            .mode(Mode::Background),
+        On::new(Moment::ToolFailed)
+            .tools(CHANGES_FILES)
+            .mode(Mode::Background),
+        On::new(Moment::Prompt),
+        On::new(Moment::TurnEnd),
+    ],
+    timeout_seconds: 120,
+    role: Role::Safety,
+    facts: &[Fact::Subagents],
+    state: State::in_repository,
+    ..Hook::new(NAME, "worktree-leak-check")
+};

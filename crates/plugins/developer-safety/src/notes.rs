@@ -1,0 +1,128 @@
+//! Steering notes: finding one, waiting until it is whole, and taking it exactly once.
+
+use std::io::{ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::{Result, bail, ensure};
+use checkrein_base::files::{self, Lock};
+use checkrein_base::paths::HARNESS;
+use checkrein_base::{os, text};
+use checkrein_git::Project;
+use checkrein_runtime::state::Folder;
+use checkrein_runtime::trust::{self, Origin};
+
+pub const FILE: &str = "STEER.md";
+/// A note that has not changed for this long is taken to be whole.
+const QUIET: Duration = Duration::from_secs(1);
+const PATIENCE: Duration = Duration::from_secs(4);
+/// Far more than the model is given at once. The rest of a longer note stays in its file.
+const READ_LIMIT: u64 = 1 << 20;
+
+/// The notes that wait for this project's agent, nearest first.
+pub fn waiting(project: &Project) -> impl Iterator<Item = PathBuf> {
+    let is_empty = |note: &Path| {
+        note.symlink_metadata()
+            .is_ok_and(|it| it.is_file() && it.len() == 0)
+    };
+    project
+        .find_all(Path::new(HARNESS).join(FILE))
+        .filter(move |note| !is_empty(note))
+}
+
+/// Fails unless the person themselves put `note` there.
+pub fn check_origin(note: &Path) -> Result<()> {
+    let name = text::path(note);
+    if note.symlink_metadata().is_ok_and(|it| !it.is_file()) {
+        bail!("{name} is a link or a folder, so it is not delivered; replace it with a plain file");
+    }
+    ensure!(
+        trust::origin(note)? != Origin::Repository,
+        "{name} is tracked by git, or lies behind something that is, so it may have come with a \
+         clone and is not delivered; untrack it with `git rm --cached`, and commit that"
+    );
+    Ok(())
+}
+
+/// Waits until nobody is writing `note`. False if it is gone, or still being written.
+pub fn settle(note: &Path) -> bool {
+    let started = Instant::now();
+    let (mut last_seen, mut unchanged_since) = (None, started);
+    while let Ok(metadata) = note.symlink_metadata() {
+        let seen = Some((metadata.len(), metadata.modified().ok()));
+        if seen != last_seen {
+            (last_seen, unchanged_since) = (seen, Instant::now());
+        }
+        // The second clock covers a file server whose time is ahead of ours.
+        let quiet = files::age(note)
+            .unwrap_or_default()
+            .max(unchanged_since.elapsed());
+        if quiet >= QUIET && !os::is_being_written(note) {
+            return true;
+        }
+        if started.elapsed() > PATIENCE {
+            break;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    false
+}
+
+/// The text of a note. Empty if it is gone.
+pub fn read(note: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    match fs_err::File::open(note) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {}
+        opened => drop(opened?.take(READ_LIMIT).read_to_end(&mut bytes)?),
+    }
+    Ok(text::printable(&text::decode(&bytes)).trim().to_owned())
+}
+
+/// Moves `note` to its archive and returns that, or `None` if another hook took it first.
+pub fn claim(note: &Path) -> Result<Option<PathBuf>> {
+    // The rename alone decides between hooks. The lock only keeps `add` from copying a claimed note.
+    let _lock = lock();
+    let second = chrono::Utc::now().format("%Y%m%dT%H%M%SZ");
+    for number in 1.. {
+        let archive = note.with_file_name(match number {
+            1 => format!("STEER.consumed-{second}.md"),
+            _ => format!("STEER.consumed-{second}-{number}.md"),
+        });
+        match fs_err::File::create_new(&archive) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => continue,
+            reserved => drop(reserved?),
+        }
+        let Err(error) = fs_err::rename(note, &archive) else {
+            return Ok(Some(archive));
+        };
+        fs_err::remove_file(&archive)?;
+        ensure!(error.kind() == ErrorKind::NotFound, error);
+        break;
+    }
+    Ok(None)
+}
+
+/// Adds `words` to the note in `harness`, in one step.
+pub fn add(harness: &Path, words: &str) -> Result<PathBuf> {
+    ensure!(!words.trim().is_empty(), "the note is empty");
+    fs_err::create_dir_all(harness)?;
+    crate::unstaged::exclude(harness);
+    let note = harness.join(FILE);
+    check_origin(&note)?;
+    let _lock = lock()?;
+    let mut draft = tempfile::Builder::new()
+        .prefix("STEER.")
+        .tempfile_in(harness)?;
+    if note.exists() {
+        write!(draft, "{}\n\n", text::read(&note, READ_LIMIT)?.trim_end())?;
+    }
+    writeln!(draft, "{}", words.trim_end())?;
+    // It arrives whole, so no hook needs to wait for it to settle.
+    draft.as_file().set_modified(SystemTime::now() - QUIET)?;
+    draft.persist(&note)?;
+    Ok(note)
+}
+
+fn lock() -> Result<Lock> {
+    Folder::user()?.lock("steering-notes")
+}

@@ -1,0 +1,36 @@
+mod polling;
+mod unread;
+
+use std::path::Path;
+
+use checkrein_base::paths::real;
+use checkrein_base::text;
+use checkrein_runtime::{Context, Outcome, Result, Tool, What};
+
+use crate::settings::AdvisorSettings;
+
+pub fn decide(context: &Context) -> Result<Outcome> {
+    let settings: AdvisorSettings = context.settings()?;
+    match &context.event.what {
+        What::BeforeTool(call) => match &call.tool {
+            Tool::Read { path } if polling::is_task_output(path) => {
+                polling::check(context, call, path, settings.cooldown_seconds)
+            }
+            Tool::Edit { path, replacements } if settings.unread_edits => {
+                unread::check(context, call, path, replacements)
+            }
+            _ => Ok(Outcome::silent()),
+        },
+        What::AfterTool(call, result) if settings.unread_edits => {
+            unread::learn(context, call, result).map(|()| Outcome::silent())
+        }
+        _ => Ok(Outcome::silent()),
+    }
+}
+
+/// Each agent has its own context, so what one has read says nothing of another.
+fn record_name(context: &Context, kind: &str, file: &Path, detail: &str) -> String {
+    let agent = context.event.agent.as_ref().map_or("", |agent| &agent.id);
+    let key = format!("{agent}\0{}\0{detail}", real(file).display());
+    format!("{kind}-{}", text::digest(key))
+}

@@ -1,0 +1,217 @@
+//! Everything that would be lost with a worktree.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::ensure;
+use checkrein_base::{os, text};
+use checkrein_git::{Checkout, Git, records};
+use checkrein_runtime::Result;
+use checkrein_snapshots::status;
+
+use super::{HOST_BRANCH, Worktree};
+
+/// What git keeps for one worktree alone, and what each means.
+const OWN_STATE: &[(&str, &str)] = &[
+    ("MERGE_HEAD", "a merge is under way"),
+    ("rebase-merge", "a rebase is under way"),
+    ("rebase-apply", "a rebase is under way"),
+    ("CHERRY_PICK_HEAD", "a cherry-pick is under way"),
+    ("REVERT_HEAD", "a revert is under way"),
+    ("sequencer", "a cherry-pick or a revert is under way"),
+    ("BISECT_LOG", "a bisection is under way"),
+    ("modules", "it has submodules, with commits of their own"),
+];
+
+/// Ignored files and folders that a tool makes again.
+const CACHES: &[&str] = &["node_modules", "__pycache__", ".DS_Store", "Thumbs.db"];
+/// The standard mark of a cache, which Cargo, pytest, mypy and ruff leave in theirs.
+const CACHE_MARK: &str = "CACHEDIR.TAG";
+const MOST_COMPARED_BYTES: u64 = 1 << 20;
+
+pub struct Tree<'a> {
+    repository: &'a Checkout,
+    git_dir: &'a Path,
+    /// `None` when its folder is gone.
+    files: Option<Checkout>,
+    pub branch: Option<String>,
+}
+
+impl<'a> Tree<'a> {
+    pub fn open(repository: &'a Checkout, worktree: &'a Worktree, is_gone: bool) -> Result<Self> {
+        let files = Checkout::discover(&worktree.path).filter(|it| it.git_dir == worktree.git_dir);
+        ensure!(
+            is_gone || files.is_some(),
+            "its folder is no longer this worktree"
+        );
+        let mut tree = Self {
+            repository,
+            git_dir: &worktree.git_dir,
+            files,
+            branch: None,
+        };
+        let head = tree.git(["symbolic-ref", "-q", "HEAD"]).text().ok();
+        tree.branch = head.and_then(|head| Some(head.strip_prefix("refs/heads/")?.to_owned()));
+        Ok(tree)
+    }
+
+    /// The first reason to keep it, other than the commits that lead to its HEAD.
+    pub fn loss(&self, main: &Path) -> Result<Option<String>> {
+        if let Some((_, meaning)) = OWN_STATE.iter().find(|it| self.git_dir.join(it.0).exists()) {
+            return Ok(Some((*meaning).into()));
+        }
+        let found = |what: &str, paths: Vec<PathBuf>| {
+            let names = text::list(paths.iter().map(|path| text::path(path)), 3);
+            (!paths.is_empty()).then(|| format!("it has {what} ({names})"))
+        };
+        let in_files = match &self.files {
+            Some(files) => {
+                let changed = status::changes(files)?.into_iter().map(|it| it.path);
+                found("uncommitted files", changed.collect())
+                    .or(found("ignored files", ignored_that_matter(files, main)?))
+                    .or(found(
+                        "files that git is told not to check",
+                        unchecked(files)?,
+                    ))
+            }
+            None => {
+                let staged =
+                    self.git(["diff-index", "--cached", "--name-only", "-z", "HEAD", "--"]);
+                found(
+                    "staged files",
+                    records(&staged.bytes()?).map(os::path_from_bytes).collect(),
+                )
+            }
+        };
+        match in_files {
+            None => self.commits_left_behind(),
+            loss => Ok(loss),
+        }
+    }
+
+    pub fn other_branch_with_head(&self) -> Result<Option<String>> {
+        let branches = self.other_branches(&["--contains", "HEAD"])?;
+        let short = |name: &String| name.splitn(3, '/').last().map(text::one_line);
+        Ok(branches.first().and_then(short))
+    }
+
+    pub fn own_commits(&self) -> Result<usize> {
+        let others = self.other_branches(&[])?.into_iter();
+        let input: String = others.map(|name| format!("^{name}\n")).collect();
+        let count = self.git(["rev-list", "--count", "--stdin", "HEAD", "--"]);
+        Ok(count.input(input).text()?.parse()?)
+    }
+
+    /// Those that will last: not the host's own, which a sweep deletes, nor snapshots, which expire.
+    fn other_branches(&self, filter: &[&str]) -> Result<Vec<String>> {
+        let listed = self.git([
+            "for-each-ref",
+            "--format=%(if)%(symref)%(then)%(else)%(refname)%(end)",
+        ]);
+        let listed = listed
+            .args(filter)
+            .args(["refs/heads", "refs/remotes"])
+            .text()?;
+        let lasts = |name: &&str| match name.strip_prefix("refs/heads/") {
+            Some(name) => {
+                Some(name) != self.branch.as_deref()
+                    && !name.starts_with(HOST_BRANCH)
+                    && !name.starts_with("auto-save/")
+            }
+            None => !name.is_empty(),
+        };
+        Ok(listed.lines().filter(lasts).map(str::to_owned).collect())
+    }
+
+    /// Commits that only this worktree's own refs hold, or that a checkout, a reset or a rebase left in its
+    /// reflog. Those that an amend replaced live on in their successors.
+    fn commits_left_behind(&self) -> Result<Option<String>> {
+        let own_refs = self.git(["for-each-ref", "--format=%(objectname)", "refs/worktree"]);
+        let mut tips: Vec<_> = own_refs.text()?.lines().map(str::to_owned).collect();
+        let reflog = self.git([
+            "log",
+            "-g",
+            "--no-show-signature",
+            "--format=%H %gs",
+            "HEAD",
+            "--",
+        ]);
+        let reflog = reflog.text()?;
+        let moves: Vec<_> = reflog.lines().filter_map(|it| it.split_once(' ')).collect();
+        for pair in moves.windows(2) {
+            if pair[0].1.starts_with("checkout:") || pair[0].1.starts_with("reset:") {
+                tips.push(pair[1].0.to_owned());
+            } else if pair[0].1.contains(" (start): ") {
+                tips.extend(self.dropped_by_rebase(pair[1].0)?);
+            }
+        }
+        let mut input: String = tips.iter().map(|tip| format!("{tip}\n")).collect();
+        input.extend(
+            self.other_branches(&[])?
+                .iter()
+                .map(|name| format!("^{name}\n")),
+        );
+        let lost = self.git([
+            "rev-list",
+            "--abbrev-commit",
+            "-1",
+            "--stdin",
+            "^HEAD",
+            "--",
+        ]);
+        let lost = lost.input(input).text()?;
+        Ok((!lost.is_empty())
+            .then(|| format!("only its reflog or its own refs hold commit {lost}")))
+    }
+
+    /// A commit below `tip` whose change HEAD does not have.
+    fn dropped_by_rebase(&self, tip: &str) -> Result<Option<String>> {
+        let unmatched = self.git([
+            "rev-list",
+            "-1",
+            "--cherry-pick",
+            "--right-only",
+            "--no-merges",
+        ]);
+        let found = unmatched.args([&format!("HEAD...{tip}"), "--"]).text()?;
+        Ok(Some(found).filter(|it| !it.is_empty()))
+    }
+
+    /// Git with this worktree's HEAD and index, whether or not its folder is there.
+    fn git<const N: usize>(&self, arguments: [&str; N]) -> Git {
+        self.repository.git(arguments).env("GIT_DIR", self.git_dir)
+    }
+}
+
+fn ignored_that_matter(files: &Checkout, main: &Path) -> Result<Vec<PathBuf>> {
+    let matters = |path: &PathBuf| {
+        let here = files.root.join(path);
+        let in_cache = |folder: &Path| files.root.join(folder).join(CACHE_MARK).is_file();
+        !CACHES.iter().any(|name| path.ends_with(name))
+            && !path
+                .ancestors()
+                .filter(|it| !it.as_os_str().is_empty())
+                .any(in_cache)
+            && !is_copy(&here, &main.join(path))
+    };
+    Ok(files.ignored()?.into_iter().filter(matters).collect())
+}
+
+/// The host copies some ignored files, such as `.env`, into each worktree.
+fn is_copy(file: &Path, original: &Path) -> bool {
+    let content = |path: &Path| {
+        let metadata = path.symlink_metadata().ok()?;
+        (metadata.is_file() && metadata.len() <= MOST_COMPARED_BYTES)
+            .then(|| fs_err::read(path).ok())?
+    };
+    content(file).is_some_and(|bytes| Some(bytes) == content(original))
+}
+
+/// `git status` shows no edit to a file marked assume-unchanged or skip-worktree.
+fn unchecked(files: &Checkout) -> Result<Vec<PathBuf>> {
+    let listed = files.git(["ls-files", "-v", "-z"]).bytes()?;
+    let marked = records(&listed).filter(|record| !record.starts_with(b"H "));
+    let paths = marked.filter_map(|record| Some(os::path_from_bytes(record.get(2..)?)));
+    Ok(paths
+        .filter(|path| files.root.join(path).exists())
+        .collect())
+}

@@ -1,0 +1,219 @@
+//! What a hook's command refers to: programs, scripts and variables.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use checkrein_base::text::listed;
+use checkrein_shell::{Cause, Context, Invocation, Place, hole};
+
+const INTERPRETERS: &str =
+    "sh bash dash zsh node bun deno tsx python ruby perl php pwsh uv source .";
+const BUILTINS: &str = ". : [ [[ alias break builtin cd command continue declare echo eval exec exit export false getopts hash kill let local \
+    mapfile popd printf pushd pwd read readonly return set shift shopt source test time trap true type typeset ulimit umask unset wait";
+
+/// A program or a script that a command would start.
+pub(crate) struct Target {
+    /// As the command has it, with variables filled in.
+    pub word: String,
+    /// `None` for a program on the PATH.
+    pub file: Option<PathBuf>,
+    /// It is started itself, and not through an interpreter.
+    pub is_program: bool,
+    /// Where it is depends on the directory that the hook starts in.
+    pub is_relative: bool,
+}
+
+/// A `$NAME` or `${NAME}`.
+pub(crate) struct Mention {
+    pub name: String,
+    /// The shell would split its value at spaces.
+    pub is_split: bool,
+    /// It has a default, as in `${NAME:-.}`.
+    pub has_default: bool,
+}
+
+/// Reads a shell line, or with `arguments` the exec form. The error is a syntax error.
+pub(crate) fn targets(
+    command: &str,
+    arguments: Option<&[String]>,
+    directory: &Path,
+    variables: &HashMap<String, String>,
+) -> Result<Vec<Target>, String> {
+    let line = match arguments {
+        None => command.to_owned(),
+        Some(arguments) => {
+            let words = [command]
+                .into_iter()
+                .chain(arguments.iter().map(String::as_str));
+            let filled: Vec<_> = words.map(|word| fill(word, variables)).collect();
+            checkrein_shell::quote(&filled)
+        }
+    };
+    let mut context = Context::new(directory, std::env::home_dir().unwrap_or_default());
+    context.environment.clone_from(variables);
+    let reading = checkrein_shell::read(&line, &context);
+    for gap in reading.gaps.iter().filter(|gap| gap.script.is_none()) {
+        if let Cause::Syntax(cause) = &gap.cause {
+            return Err(cause.clone());
+        }
+    }
+    let own: Vec<_> = reading
+        .invocations
+        .iter()
+        .filter(|it| it.script.is_none() && it.place == Place::Here)
+        .collect();
+    let moves = own
+        .iter()
+        .any(|it| matches!(&*it.program(), "cd" | "pushd"));
+    // `[ -x tool ] && tool` is meant to do nothing where the tool is missing.
+    let is_optional = |word: &String| {
+        let asks = |it: &Invocation| {
+            matches!(
+                &*it.program(),
+                "[" | "[[" | "test" | "command" | "which" | "type" | "hash"
+            )
+        };
+        own.iter()
+            .any(|it| asks(it) && it.arguments().contains(word))
+    };
+    let mut targets = Vec::new();
+    for invocation in &own {
+        let Some(program) = invocation.words.first() else {
+            continue;
+        };
+        let named = [
+            (Some(program).filter(|it| !listed(BUILTINS, it)), true),
+            (script(invocation), false),
+        ];
+        for (word, is_program) in named {
+            let Some(word) =
+                word.filter(|it| hole::is_known(it) && !it.contains("${") && !is_optional(it))
+            else {
+                continue;
+            };
+            let is_file = !is_program || word.contains('/');
+            let file = invocation.directory.as_ref().map(|it| it.join(word));
+            if file
+                .as_ref()
+                .is_some_and(|it| hole::is_known(&it.to_string_lossy()))
+                && (is_file || invocation.via.is_empty())
+            {
+                targets.push(Target {
+                    word: word.clone(),
+                    file: file.filter(|_| is_file),
+                    is_program,
+                    is_relative: is_file && !moves && Path::new(word).is_relative(),
+                });
+            }
+        }
+    }
+    Ok(targets)
+}
+
+/// The file that an interpreter is given to run.
+fn script(invocation: &Invocation) -> Option<&String> {
+    let program = invocation.program();
+    let unversioned = program.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
+    if !listed(INTERPRETERS, &program) && !listed(INTERPRETERS, unversioned) {
+        return None;
+    }
+    let is_inline = |word: &str| {
+        listed("--eval --print -Command", word)
+            || (!word.starts_with("--")
+                && word.starts_with('-')
+                && word.len() <= 4
+                && word.ends_with(['c', 'e', 'm', 'p', 'r']))
+    };
+    let words = invocation
+        .arguments()
+        .iter()
+        .take_while(|word| !is_inline(word));
+    let extension = |word: &str| {
+        word.rsplit_once('.')
+            .is_some_and(|(_, it)| listed("sh bash zsh js mjs cjs ts mts py rb pl php ps1", it))
+    };
+    let first = words
+        .into_iter()
+        .find(|word| !word.starts_with('-') && *word != "run")?;
+    (!first.contains("://") && (extension(first) || first.starts_with(['/', '.']))).then_some(first)
+}
+
+/// The exec form's substitution, which knows `${NAME}` alone.
+pub(crate) fn fill(word: &str, variables: &HashMap<String, String>) -> String {
+    variables
+        .iter()
+        .fold(word.to_owned(), |word, (name, value)| {
+            word.replace(&format!("${{{name}}}"), value)
+        })
+}
+
+pub(crate) fn mentions(line: &str) -> Vec<Mention> {
+    let mut mentions = Vec::new();
+    // One entry for the line, and one for each open `$(`.
+    let mut quotes: Vec<Option<char>> = vec![None];
+    let (mut characters, mut word_start) = (line.char_indices(), 0);
+    while let Some((offset, character)) = characters.next() {
+        let (rest, depth) = (&line[offset + character.len_utf8()..], quotes.len() - 1);
+        match (character, quotes[depth]) {
+            ('\\', None | Some('"')) => drop(characters.next()),
+            ('"' | '\'', None) => quotes[depth] = Some(character),
+            (_, Some(open)) if open == character => quotes[depth] = None,
+            (')', None) if depth > 0 => drop(quotes.pop()),
+            (' ' | ';' | '\n', None) => word_start = offset + 1,
+            ('$', None | Some('"')) if rest.starts_with('(') => quotes.push(None),
+            ('$', quote) => {
+                let name = rest.strip_prefix('{').unwrap_or(rest);
+                let (name, after) =
+                    name.split_at(name.find(|it| !is_in_name(it)).unwrap_or(name.len()));
+                let assigned = line[word_start..offset].split_once('=');
+                mentions.push(Mention {
+                    name: name.to_owned(),
+                    is_split: quote.is_none()
+                        && !line[..offset].ends_with("case ")
+                        && !is_in_heredoc(&line[..offset])
+                        && !assigned.is_some_and(|(left, _)| left.chars().all(is_in_name)),
+                    has_default: rest.starts_with('{')
+                        && after.starts_with([':', '-'])
+                        && !after.starts_with(":-}"),
+                });
+            }
+            _ => {}
+        }
+    }
+    mentions
+}
+
+fn is_in_heredoc(before: &str) -> bool {
+    before
+        .split_once("<<")
+        .is_some_and(|(_, rest)| rest.contains('\n'))
+}
+
+/// `line` without what is quoted, escaped, a comment or arithmetic, and up to any heredoc's text.
+pub(crate) fn outside_quotes(line: &str) -> String {
+    // What ends each part that is open.
+    let (mut bare, mut open, mut characters) = (String::new(), Vec::new(), line.chars());
+    while let Some(character) = characters.next() {
+        let (innermost, rest) = (open.last().copied(), characters.as_str());
+        match (character, innermost) {
+            _ if innermost == Some(character) => drop(open.pop()),
+            (_, Some('\'' | '\n')) => {}
+            ('\\', _) => drop(characters.next()),
+            ('$', _) if rest.starts_with("((") || innermost.is_some() && rest.starts_with('(') => {
+                characters.next();
+                open.push(')');
+            }
+            ('(', Some(')')) => open.push(')'),
+            ('"' | '\'', None | Some(')')) => open.push(character),
+            ('#', None) if bare.is_empty() || bare.ends_with([' ', '\n']) => open.push('\n'),
+            ('\n', None) if bare.contains("<<") => break,
+            (_, None) => bare.push(character),
+            _ => {}
+        }
+    }
+    bare
+}
+
+pub(crate) fn is_in_name(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}

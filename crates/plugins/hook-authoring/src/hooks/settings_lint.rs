@@ -1,0 +1,44 @@
+//! Tells the agent at once when its edit breaks a hooks file.
+
+use checkrein_base::text;
+use checkrein_runtime::{Context, Outcome, Result, Tool};
+
+use crate::{Finding, hooks_file, lint};
+
+const MOST_SHOWN: usize = 12;
+
+pub fn decide(context: &Context) -> Result<Outcome> {
+    let changed = context.event.tool().and_then(Tool::changed_path);
+    let Some(file) = changed.filter(|it| hooks_file::is_hooks_file(it) && it.exists()) else {
+        return Ok(Outcome::silent());
+    };
+    let mut findings = lint::lint(&hooks_file::find(file, None)?);
+    // An error stands until it is mended. A warning may have been weighed, so it is given once.
+    let session = context.session();
+    let is_news = |finding: &Finding| {
+        let key = format!("settings-lint {} {}", file.display(), finding.message);
+        session
+            .as_ref()
+            .map_or(true, |it| it.first_time(&key).unwrap_or(true))
+    };
+    findings.retain(|finding| finding.is_error() || is_news(finding));
+    if findings.is_empty() {
+        return Ok(Outcome::silent());
+    }
+    findings.sort_by_key(|finding| !finding.is_error());
+    let shown: Vec<_> = findings
+        .iter()
+        .take(MOST_SHOWN)
+        .map(Finding::to_string)
+        .collect();
+    let report = format!(
+        "{} has {} after this edit:\n{}\nMend what you caused, and tell the user of the rest. `checkrein lint` checks again.",
+        text::path(file),
+        text::count(findings.len(), "finding"),
+        shown.join("\n"),
+    );
+    Ok(match findings[0].is_error() {
+        true => Outcome::object(report),
+        false => Outcome::silent().tell_model(report),
+    })
+}

@@ -1,0 +1,220 @@
+//! Whether a handler's command can start, and finds what it expects.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use checkrein_base::text;
+
+use super::Linter;
+use super::script::{SIZE_LIMIT, cannot_start, not_found};
+use crate::command_line::{self, Target, is_in_name};
+use crate::hooks_file::{Handler, Owner};
+use crate::{Dialect, Finding, codes};
+
+const PROJECT_DIR: &str = "CLAUDE_PROJECT_DIR";
+/// Outside quotes, each of these is bash's alone.
+const BASH_SYNTAX: &[&str] = &[
+    "[[ ",
+    "<<<",
+    "<(",
+    ">(",
+    "=(",
+    "&>",
+    "\nsource ",
+    "; source ",
+    "&& source ",
+];
+
+/// Variables that circulate in examples, by how their names end, and the payload's field to read.
+const IMAGINED: &[(&str, &str)] = &[
+    ("FILE_PATH", "tool_input.file_path"),
+    ("FILE_PATHS", "tool_input.file_path"),
+    ("COMMAND", "tool_input.command"),
+    ("TOOL_INPUT", "tool_input"),
+    ("TOOL_NAME", "tool_name"),
+    ("TOOL_OUTPUT", "tool_response"),
+    ("TOOL_RESULT", "tool_response"),
+    ("SESSION_ID", "session_id"),
+    ("TRANSCRIPT_PATH", "transcript_path"),
+    ("PROMPT", "prompt"),
+    ("NOTIFICATION", "message"),
+];
+
+impl Linter<'_> {
+    pub(super) fn command(&mut self, handler: &Handler) {
+        let (Some(command), Some(line)) = (handler.command(), handler.command_line()) else {
+            return;
+        };
+        if handler.value["shell"] == "powershell" {
+            return;
+        }
+        let arguments = handler.arguments();
+        let mut findings = self.variables(&line, arguments.is_some());
+        let bare = format!("\n{}", command_line::outside_quotes(command));
+        let in_bash = BASH_SYNTAX.iter().find(|it| bare.contains(*it));
+        if let Some(syntax) = in_bash.filter(|_| arguments.is_none()) {
+            let message = format!(
+                "`{}` is bash syntax, and the host uses /bin/sh",
+                syntax.trim()
+            );
+            findings.push(codes::BASH_ONLY.found(message));
+        }
+        match command_line::targets(
+            command,
+            arguments.as_deref(),
+            &self.directory(),
+            &self.placeholders(),
+        ) {
+            Err(cause) => findings
+                .push(codes::INVALID_COMMAND.found(format!("the command does not parse: {cause}"))),
+            Ok(targets) => {
+                for target in targets {
+                    findings.extend(self.target(&target));
+                    findings.extend(self.variables_in_script(&target));
+                }
+            }
+        }
+        for finding in findings {
+            self.report_key(&handler.at, "command", finding);
+        }
+    }
+
+    /// Where the hook starts, or for one that runs in any project, the folder that it came in.
+    fn directory(&self) -> PathBuf {
+        match (&self.file.owner, self.file.dialect) {
+            (Owner::Project(root) | Owner::Plugin(root), Dialect::ClaudeCode) => root.clone(),
+            _ => self.file.folder(),
+        }
+    }
+
+    fn placeholders(&self) -> HashMap<String, String> {
+        let known = match (&self.file.owner, self.file.dialect) {
+            (Owner::Project(root), Dialect::ClaudeCode) => Some((PROJECT_DIR, root)),
+            (Owner::Plugin(root), dialect) => Some((dialect.contract().plugin_variables[0], root)),
+            _ => None,
+        };
+        let known = known.map(|(name, root)| (name.to_owned(), root.display().to_string()));
+        self.file.environment().chain(known).collect()
+    }
+
+    fn variables(&self, line: &str, is_exec_form: bool) -> Vec<Finding> {
+        let [root, data] = self.file.dialect.contract().plugin_variables;
+        let mut findings = Vec::new();
+        for mention in command_line::mentions(line) {
+            let name = mention.name.as_str();
+            let is_path = [PROJECT_DIR, root, data].contains(&name);
+            if self.is_unset(name, line) {
+                findings.extend((!mention.has_default).then(|| self.unset(name, "the command")));
+            } else if is_path && is_exec_form && line.starts_with(&format!("${name}")) {
+                let finding = codes::UNSET_VARIABLE
+                    .found(format!("with \"args\" there is no shell to expand ${name}"));
+                findings.push(finding.fix(format!("Write ${{{name}}}.")));
+            } else if is_path && !is_exec_form && mention.is_split {
+                let finding = codes::UNQUOTED_PLACEHOLDER.found(format!(
+                    "${name} is not quoted, so the hook breaks under a path with a space"
+                ));
+                findings.push(finding.fix(format!("Write \"${{{name}}}\", in double quotes.")));
+            }
+        }
+        findings
+    }
+
+    /// Whether `name` looks like the host's, and nothing sets it.
+    fn is_unset(&self, name: &str, source: &str) -> bool {
+        let contract = self.file.dialect.contract();
+        let in_plugin = matches!(self.file.owner, Owner::Plugin(_));
+        let is_set = contract.variables.contains(&name)
+            || (in_plugin
+                && (contract.plugin_variables.contains(&name)
+                    || name.starts_with("CLAUDE_PLUGIN_OPTION_")))
+            || self.file.environment().any(|(set, _)| set == name)
+            || [format!("{name}="), format!("{name} =")]
+                .iter()
+                .any(|it| source.contains(it));
+        // The person sets these for the host, and a hook inherits them.
+        let is_a_setting = name.starts_with("CLAUDE_CODE_") || name == "CLAUDE_CONFIG_DIR";
+        let looks_like_the_hosts = name.starts_with("CLAUDE_")
+            || contract.plugin_variables.contains(&name)
+            || name.starts_with("TOOL_INPUT")
+            || matches!(name, "TOOL_NAME" | "TOOL_OUTPUT");
+        looks_like_the_hosts && !is_set && !is_a_setting
+    }
+
+    fn unset(&self, name: &str, user: &str) -> Finding {
+        let dialect = self.file.dialect;
+        let finding = codes::UNSET_VARIABLE.found(format!(
+            "{user} uses {name}, which {} does not set here",
+            dialect.title()
+        ));
+        match (dialect, payload_field(name)) {
+            (Dialect::Antigravity, _) => finding.fix("Start scripts as ./scripts/NAME, and read workspacePaths and toolCall from standard input."),
+            (_, Some(field)) => finding.fix(format!("Read {field} from the JSON on standard input, as with `jq -r .{field}`.")),
+            _ if name.starts_with("CLAUDE_PLUGIN_") => finding.fix("Only a plugin's hooks get it. In settings, use \"$CLAUDE_PROJECT_DIR\"."),
+            _ => finding,
+        }
+    }
+
+    /// A script may have variables of its own, so only the well-known mistakes count.
+    fn variables_in_script(&self, target: &Target) -> Vec<Finding> {
+        let Some(Ok(source)) = target.file.as_ref().map(|it| text::read(it, SIZE_LIMIT)) else {
+            return Vec::new();
+        };
+        let code = source
+            .lines()
+            .filter(|line| !line.trim_start().starts_with(['#', '/']));
+        let mut names: Vec<_> = code
+            .flat_map(imagined_variables)
+            .filter(|name| self.is_unset(name, &source))
+            .collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+            .iter()
+            .map(|name| self.unset(name, &target.word))
+            .collect()
+    }
+
+    fn target(&self, target: &Target) -> Option<Finding> {
+        let word = &target.word;
+        let Some(file) = &target.file else {
+            return which::which(word)
+                .is_err()
+                .then(|| codes::COMMAND_NOT_FOUND.found(format!("{word} is not on the PATH")));
+        };
+        let follows_the_agent = target.is_relative && self.file.dialect == Dialect::ClaudeCode;
+        let relative = || {
+            codes::RELATIVE_PATH.found(format!(
+                "{word} is looked for in the agent's current directory"
+            ))
+        };
+        match self.file.owner {
+            Owner::Plugin(_) if follows_the_agent && file.exists() => {
+                let finding = codes::SCRIPT_NOT_FOUND.found(format!(
+                    "{word} is looked for in the project, and not in the plugin"
+                ));
+                Some(finding.fix("Start the path with \"${CLAUDE_PLUGIN_ROOT}\"/."))
+            }
+            Owner::Plugin(_) | Owner::User if follows_the_agent => Some(relative()),
+            _ if !file.exists() => Some(not_found(file)),
+            _ => cannot_start(file, target.is_program).or_else(|| follows_the_agent.then(relative)),
+        }
+    }
+}
+
+fn payload_field(variable: &str) -> Option<&'static str> {
+    let found = IMAGINED.iter().find(|(end, _)| variable.ends_with(end));
+    found.map(|(_, field)| *field)
+}
+
+/// Those that a script's line reads from the environment, with nothing to fall back on.
+fn imagined_variables(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|it| !is_in_name(it)).filter(move |name| {
+        let Some(field) = payload_field(name).filter(|_| name.starts_with("CLAUDE_")) else {
+            return false;
+        };
+        let (before, after) = line.split_once(name).unwrap_or_default();
+        let is_read = before.ends_with(['$', '{']) || before.to_lowercase().contains("env");
+        let has_default = after.starts_with(":-") && !after.starts_with(":-}");
+        is_read && !has_default && !line.contains(field)
+    })
+}

@@ -1,0 +1,55 @@
+//! After an edit.
+
+use std::path::Path;
+
+use checkrein_base::paths::real;
+use checkrein_runtime::{Context, Outcome, Result};
+
+use super::{file, turn};
+use crate::Occasion;
+
+const OUTPUT_LIMIT: usize = 4_000;
+
+pub fn check(context: &Context, path: &Path) -> Result<Outcome> {
+    let path = real(path);
+    let Some(report) = file::check(context, &path, Occasion::Edit)? else {
+        return Ok(Outcome::silent());
+    };
+    let name = file::name(context, &path);
+    if let Err(error) = turn::remember_edit(context, &path, &report) {
+        context.notify_once(format!("project-checks cannot keep its notes: {error:#}"));
+    }
+    let trouble = report
+        .trouble
+        .as_ref()
+        .map(|it| format!("project-checks: {it}"));
+    let outcome = if !report.failures.is_empty() {
+        let mut reason = file::failures(&name, &report, OUTPUT_LIMIT);
+        let lower = reason.to_lowercase();
+        if lower.contains("unused") || lower.contains("never used") {
+            reason += "\n\nKeep anything that is unused only until your next edit.";
+        }
+        let objection = Outcome::object(format!("project-checks: {reason}"));
+        trouble.into_iter().fold(objection, Outcome::tell_user)
+    } else if let Some(trouble) = trouble {
+        Outcome::error(trouble)
+    } else if report.deferred {
+        let why = "its tools would remove an import, so they run when the turn ends";
+        Outcome::silent().record("deferred", format!("{name}: {why}"))
+    } else if report.ran.is_empty() {
+        let missing = report.missing.join(", ");
+        Outcome::silent().record("skipped", format!("{name}: not installed: {missing}"))
+    } else {
+        let label = if report.rewrote { "rewrote" } else { "passed" };
+        let missing = report
+            .missing
+            .iter()
+            .map(|it| format!("not installed: {it}"));
+        let deeds: Vec<_> = report.ran.iter().cloned().chain(missing).collect();
+        Outcome::silent().record(label, format!("{name}: {}", deeds.join("; ")))
+    };
+    Ok(match report.rewrote {
+        true => outcome.tell_model(file::rewrote(&[name])),
+        false => outcome,
+    })
+}

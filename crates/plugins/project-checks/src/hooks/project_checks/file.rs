@@ -1,0 +1,63 @@
+//! What an edit and the end of a turn both do with a file, and how they word it.
+
+use std::path::Path;
+
+use checkrein_base::text;
+use checkrein_runtime::{Context, Result};
+use checkrein_tooling::excerpt;
+
+use crate::run::{self, Report};
+use crate::{Occasion, OptIn, Plan};
+
+/// `None` when nothing applies to `file`, whose links are resolved.
+pub fn check(context: &Context, file: &Path, occasion: Occasion) -> Result<Option<Report>> {
+    let project = &context.project;
+    let roots = project.checkouts.iter().map(|it| it.root.as_path());
+    let is_inside = || roots.chain([project.root()]).any(|it| file.starts_with(it));
+    let Some(directory) = file.parent().filter(|_| file.is_file() && is_inside()) else {
+        return Ok(None);
+    };
+    let opt_in = match OptIn::find(directory, |settings| context.has_consent(settings)) {
+        Ok(Some(opt_in)) => opt_in,
+        Ok(None) => return Ok(None),
+        Err(invalid) => {
+            return Ok(Some(Report {
+                trouble: Some(format!("{invalid:#}")),
+                ..Report::default()
+            }));
+        }
+    };
+    let plan = Plan::new(&opt_in, file, occasion);
+    for note in &plan.notes {
+        context.notify_once(format!("project-checks: {note}"));
+    }
+    let mut report = match (plan.steps.is_empty(), plan.missing.is_empty()) {
+        (true, true) => return Ok(None),
+        (true, false) => Report::default(),
+        (false, _) => run::check(&plan, file, occasion, opt_in.config.timeout())?,
+    };
+    report.missing.extend(plan.missing);
+    Ok(Some(report))
+}
+
+/// From the agent's own directory where that is shorter.
+pub fn name(context: &Context, file: &Path) -> String {
+    text::path(file.strip_prefix(&context.project.dir).unwrap_or(file))
+}
+
+pub fn failures(name: &str, report: &Report, limit: usize) -> String {
+    let room = limit / report.failures.len().max(1);
+    let each = report.failures.iter().map(|failure| {
+        let output = excerpt(&failure.output, room);
+        format!("`{}` failed on {name}:\n{output}", failure.command)
+    });
+    each.collect::<Vec<_>>().join("\n\n")
+}
+
+pub fn rewrote(names: &[String]) -> String {
+    let them = if names.len() == 1 { "it" } else { "them" };
+    format!(
+        "project-checks rewrote {}. Read {them} again before you edit {them}.",
+        text::list(names, 20)
+    )
+}

@@ -1,0 +1,227 @@
+//! Running a plan on its file.
+
+use std::io;
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use checkrein_base::process::{self, Finished};
+use checkrein_base::text;
+use checkrein_runtime::state::Folder;
+
+use crate::{Occasion, Plan, Step, imports};
+
+/// Version managers and npx fetch what is missing unless they are told not to.
+const NO_DOWNLOADS: &[(&str, &str)] = &[
+    ("COREPACK_ENABLE_NETWORK", "0"),
+    ("COREPACK_ENABLE_AUTO_PIN", "0"),
+    ("RUSTUP_AUTO_INSTALL", "0"),
+    ("npm_config_yes", "false"),
+    ("npm_config_update_notifier", "false"),
+    ("UV_NO_SYNC", "1"),
+];
+/// What they print instead. A shell that finds no program exits with 127.
+const NOT_INSTALLED: &[&str] = &[
+    "is not installed for the toolchain",
+    "error: toolchain '",
+    "rustup could not choose a version",
+    "Network access disabled by the environment",
+    "canceled due to missing packages",
+];
+/// Longer output is not kept whole, so it must never replace a file.
+const LONGEST_FILTER_OUTPUT: usize = 1_000_000;
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub failures: Vec<Failure>,
+    /// Something that only the person can mend: a timeout, or a command that cannot start.
+    pub trouble: Option<String>,
+    pub timed_out: bool,
+    /// Detected programs that turned out not to be installed.
+    pub missing: Vec<String>,
+    pub ran: Vec<String>,
+    pub rewrote: bool,
+    /// A step removed an import and was undone, so the file is due another run when the turn ends.
+    pub deferred: bool,
+    /// Of the file as the run left it.
+    pub digest: String,
+}
+
+#[derive(Debug)]
+pub struct Failure {
+    pub command: String,
+    pub output: String,
+}
+
+struct Run<'a> {
+    file: &'a Path,
+    occasion: Occasion,
+    timeout: Duration,
+    started: Instant,
+    report: Report,
+}
+
+pub fn check(plan: &Plan, file: &Path, occasion: Occasion, timeout: Duration) -> Result<Report> {
+    // Two characters give few enough locks to keep for ever, and files that share one only wait.
+    let lock = &text::digest(file.as_os_str().as_encoded_bytes())[..2];
+    let patience = timeout + Duration::from_secs(30);
+    let _alone = Folder::user()?
+        .child("check-locks")
+        .lock_within(lock, patience)?;
+    let original = fs_err::read(file)?;
+    let mut run = Run {
+        file,
+        occasion,
+        timeout,
+        started: Instant::now(),
+        report: Report::default(),
+    };
+    run.all(&plan.steps)?;
+    // pre-commit fails because it fixed something, and a formatter moves the lines that a linter
+    // named, so only a failure on the text as it now stands is worth reporting.
+    if !run.report.failures.is_empty() && run.report.trouble.is_none() && run.content() != original
+    {
+        run.report.failures.clear();
+        run.all(&plan.steps)?;
+    }
+    let content = run.content();
+    Ok(Report {
+        rewrote: content != original,
+        digest: text::digest(content),
+        ..run.report
+    })
+}
+
+impl Run<'_> {
+    fn content(&self) -> Vec<u8> {
+        fs_err::read(self.file).unwrap_or_default()
+    }
+
+    fn all(&mut self, steps: &[Step]) -> Result<()> {
+        for step in steps {
+            let failure = self.step(step)?;
+            // Configured steps are joined by `&&`. Detected tools do not depend on each other.
+            let is_last = self.report.trouble.is_some() || failure.is_some() && step.is_configured;
+            self.report.failures.extend(failure);
+            if is_last {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, step: &Step) -> Result<Option<Failure>> {
+        let before = self.content();
+        let finished = match self.start(step, &before) {
+            Ok(finished) => finished,
+            Err(error) if step.is_configured => {
+                self.report.trouble = Some(format!("cannot start `{step}`: {error}"));
+                return Ok(None);
+            }
+            Err(_) => {
+                self.report.missing.push(step.name().to_owned());
+                return Ok(None);
+            }
+        };
+        let Some(status) = finished.status else {
+            self.note_timeout(step, &before)?;
+            return Ok(None);
+        };
+        let output = if step.is_filter {
+            if status.success() && self.content() == before {
+                replace(self.file, &before, &finished.stdout)?;
+            }
+            finished.stderr.replace("<stdin>", &text::path(self.file))
+        } else {
+            finished.stdout
+        };
+        if !step.is_configured {
+            if status.code() == Some(127) || !status.success() && says_not_installed(&output) {
+                self.report.missing.push(step.to_string());
+                return Ok(None);
+            }
+            if self.occasion == Occasion::Edit && self.lost_an_import(&before) {
+                fs_err::write(self.file, &before)?;
+                self.report.deferred = true;
+                return Ok(None);
+            }
+        }
+        let command = step.to_string();
+        if !self.report.ran.contains(&command) {
+            self.report.ran.push(command.clone());
+        }
+        let passed = status.success() || step.declines.is_some_and(|it| output.contains(it));
+        Ok((!passed).then(|| Failure {
+            command,
+            output: match output.trim() {
+                "" => format!("(no output; {status})"),
+                _ => output,
+            },
+        }))
+    }
+
+    fn note_timeout(&mut self, step: &Step, before: &[u8]) -> Result<()> {
+        // It may have been killed between emptying the file and writing it.
+        if self.content().is_empty() {
+            fs_err::write(self.file, before)?;
+        }
+        self.report.timed_out = true;
+        self.report.trouble = Some(format!(
+            "`{step}` timed out after {} s and was killed. \"timeout\" in {} sets the limit",
+            self.timeout.as_secs_f64(),
+            crate::config::FILE
+        ));
+        Ok(())
+    }
+
+    fn lost_an_import(&self, before: &[u8]) -> bool {
+        let after = self.content();
+        after != before && imports::any_lost(&text::decode(before), &text::decode(&after))
+    }
+
+    fn start(&self, step: &Step, content: &[u8]) -> io::Result<Finished> {
+        let program = step.program();
+        let program = program.ok_or_else(|| io::Error::other("no such program is installed"))?;
+        let mut command = Command::new(program);
+        command
+            .args(&step.words[1..])
+            .env("PATH", &step.search_path);
+        if !step.is_configured {
+            command.envs(NO_DOWNLOADS.iter().copied());
+        }
+        command.env("NO_COLOR", "1").envs(step.environment.clone());
+        command.current_dir(&step.directory);
+        let limit = self.timeout.saturating_sub(self.started.elapsed());
+        if !step.is_filter {
+            return process::run(command, limit);
+        }
+        if !step.is_configured {
+            // With no path to go by, a filter looks for its settings from where it runs.
+            command.current_dir(self.file.parent().unwrap_or(&step.directory));
+        }
+        process::run_on(command, content, limit)
+    }
+}
+
+fn says_not_installed(output: &str) -> bool {
+    // pnpm does not pass on the shell's exit status.
+    let is_the_shells = |line: &str| line.starts_with("sh: ") && line.ends_with(" not found");
+    NOT_INSTALLED.iter().any(|phrase| output.contains(phrase)) || output.lines().any(is_the_shells)
+}
+
+/// Writes what a filter printed, with the line endings that the file had.
+fn replace(file: &Path, before: &[u8], printed: &str) -> Result<()> {
+    if printed.is_empty() || printed.len() > LONGEST_FILTER_OUTPUT {
+        return Ok(());
+    }
+    let first_line = before.split(|&byte| byte == b'\n').next();
+    let after = match first_line.is_some_and(|line| line.ends_with(b"\r")) {
+        true => printed.replace("\r\n", "\n").replace('\n', "\r\n"),
+        false => printed.to_owned(),
+    };
+    if after.as_bytes() != before {
+        fs_err::write(file, after)?;
+    }
+    Ok(())
+}

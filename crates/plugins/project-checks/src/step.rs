@@ -1,0 +1,97 @@
+//! One program to start, and where a project keeps its programs.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{env, fmt};
+
+use checkrein_base::text;
+use checkrein_tooling::{manifest, program_folders, quote, upward};
+
+#[derive(Debug, Clone)]
+pub struct Step {
+    pub directory: PathBuf,
+    pub environment: Vec<(String, String)>,
+    pub(crate) words: Vec<String>,
+    pub(crate) search_path: OsString,
+    /// It reads the file from its input, and prints the new text.
+    pub is_filter: bool,
+    /// It comes from the settings, not from detection.
+    pub(crate) is_configured: bool,
+    /// What its tool prints when a file is none of its business, which is no failure.
+    pub(crate) declines: Option<&'static str>,
+}
+
+/// A file, as seen from one of the directories above it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Place<'a> {
+    pub file: &'a Path,
+    pub directory: &'a Path,
+    /// Nothing above this belongs to the project.
+    pub top: &'a Path,
+}
+
+impl<'a> Place<'a> {
+    /// This directory, and each one above it in the project.
+    pub fn upward(self) -> impl Iterator<Item = Self> + 'a {
+        upward(self.directory, self.top).map(move |directory| Self { directory, ..self })
+    }
+
+    pub fn relative(&self) -> &'a Path {
+        self.file.strip_prefix(self.directory).unwrap_or(self.file)
+    }
+
+    /// The file's path, spelled so that no tool takes it for an option, `@file` or `!pattern`.
+    pub fn argument(&self) -> String {
+        let path = self.relative().to_string_lossy();
+        match path.starts_with(|it: char| it.is_alphanumeric() || "._".contains(it)) {
+            true => path.into_owned(),
+            false => format!("./{path}"),
+        }
+    }
+
+    pub fn has_extension(&self, extensions: &str) -> bool {
+        let own = self.file.extension().unwrap_or_default();
+        extensions.split(' ').any(|it| own.eq_ignore_ascii_case(it))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.directory.join(name).exists()
+    }
+
+    pub fn read(&self, name: &str) -> Option<String> {
+        manifest::read(&self.directory.join(name))
+    }
+
+    pub fn step(&self, words: Vec<String>) -> Step {
+        let local = upward(self.directory, self.top).flat_map(program_folders);
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        let search_path = env::join_paths(local.chain(env::split_paths(&inherited)));
+        Step {
+            directory: self.directory.to_owned(),
+            environment: Vec::new(),
+            words,
+            search_path: search_path.unwrap_or(inherited),
+            is_filter: false,
+            is_configured: false,
+            declines: None,
+        }
+    }
+}
+
+impl Step {
+    pub fn name(&self) -> &str {
+        &self.words[0]
+    }
+
+    /// `None` when it is not installed.
+    pub fn program(&self) -> Option<PathBuf> {
+        which::which_in(self.name(), Some(&self.search_path), &self.directory).ok()
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let words: Vec<_> = self.words.iter().map(|word| quote(word)).collect();
+        formatter.write_str(&text::one_line(&words.join(" ")))
+    }
+}
