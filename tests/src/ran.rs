@@ -41,9 +41,10 @@ impl Ran {
     /// Null when it printed nothing.
     #[track_caller]
     pub fn json(&self) -> Value {
-        match self.stdout.is_empty() {
-            true => Value::Null,
-            false => serde_json::from_str(&self.stdout).expect(&self.stdout),
+        if self.stdout.is_empty() {
+            Value::Null
+        } else {
+            serde_json::from_str(&self.stdout).expect(&self.stdout)
         }
     }
 

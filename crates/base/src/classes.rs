@@ -80,19 +80,9 @@ fn folder_by_product(name: &str, extension: &str) -> ByProduct {
 
 fn file_by_product(name: &str, extension: &str) -> ByProduct {
     const ALWAYS: &[&str] = &[
-        ".DS_Store",
-        "Thumbs.db",
-        ".eslintcache",
-        ".coverage",
-        "coverage.xml",
-        "coverage.out",
-        "coverage-final.json",
-        "lcov.info",
-        "clover.xml",
-        "junit.xml",
-        ".phpunit.result.cache",
-        ".rspec_status",
-        "CMakeCache.txt",
+        ".DS_Store", "Thumbs.db", ".eslintcache", ".coverage", "coverage.xml", "coverage.out",
+        "coverage-final.json", "lcov.info", "clover.xml", "junit.xml", ".phpunit.result.cache",
+        ".rspec_status", "CMakeCache.txt",
     ];
     match extension {
         "pyc" | "pyo" | "tsbuildinfo" | "profraw" => ByProduct::Always,
@@ -118,16 +108,7 @@ pub fn is_in_by_product(path: &Path, is_ignored: bool) -> bool {
 /// scratch files and editors' copies, which may have been written by hand.
 pub fn is_leftover(path: &Path) -> bool {
     const SCRATCH: &[&str] = &[
-        "tmp",
-        "temp",
-        "*.tmp",
-        "*.bak",
-        "*.orig",
-        "*.rej",
-        "*.swp",
-        "*.swo",
-        "*~",
-        "*.out",
+        "tmp", "temp", "*.tmp", "*.bak", "*.orig", "*.rej", "*.swp", "*.swo", "*~", "*.out",
         ".ipynb_checkpoints",
     ];
     is_in_by_product(path, true) || any_name(SCRATCH, path)
@@ -136,21 +117,8 @@ pub fn is_leftover(path: &Path) -> bool {
 /// Whether it is a database or a folder of records, or lies in one.
 pub fn is_data(path: &Path) -> bool {
     const DATA: &[&str] = &[
-        "*.db",
-        "*.sqlite",
-        "*.sqlite3",
-        "*.duckdb",
-        "*.dump",
-        "*.rdb",
-        "data",
-        "*-data",
-        "*_data",
-        "datasets",
-        "pgdata",
-        "uploads",
-        "media",
-        "backup",
-        "backups",
+        "*.db", "*.sqlite", "*.sqlite3", "*.duckdb", "*.dump", "*.rdb", "data", "*-data", "*_data",
+        "datasets", "pgdata", "uploads", "media", "backup", "backups",
     ];
     any_name(DATA, path)
 }
@@ -191,26 +159,10 @@ const SECRET_PATHS: &[&str] = &[".docker/config.json", ".config/gh/hosts.yml"];
 const SECRET_FOLDERS: &[&str] = &[".ssh", ".aws", ".gnupg", ".kube", ".azure", ".secrets"];
 /// These mark a file of settings alone. `secrets.py` is source code.
 const SECRET_STEMS: &[&str] = &[
-    "*secret*",
-    "*credential*",
-    "*password*",
-    "*service*account*",
-    "*api*key*",
-    "token",
-    ".token",
+    "*secret*", "*credential*", "*password*", "*service*account*", "*api*key*", "token", ".token",
 ];
 const SETTINGS_EXTENSIONS: &[&str] = &[
-    "json",
-    "yml",
-    "yaml",
-    "toml",
-    "ini",
-    "cfg",
-    "conf",
-    "txt",
-    "csv",
-    "xml",
-    "properties",
+    "json", "yml", "yaml", "toml", "ini", "cfg", "conf", "txt", "csv", "xml", "properties",
 ];
 /// A script that exports a token is settings by another name.
 const SHELL_EXTENSIONS: &[&str] = &["sh", "bash", "zsh", "fish", "ps1", "bat", "cmd"];

@@ -263,8 +263,7 @@ mod tests {
             ),
             ("curl -u me:hunter2 u", "curl -u me:[masked] u"),
             (
-                "login --password hunter2 -v",
-                "login --password [masked] -v",
+                "login --password hunter2 -v", "login --password [masked] -v",
             ),
             (
                 "aws configure set aws_secret_access_key abc",

@@ -97,9 +97,9 @@ pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> S
     }
 }
 
-/// Whether `word` is in a list that is written as one string.
-pub fn listed(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
+/// `list.contains(&word)`, for a word of any string type.
+pub fn listed(list: &[&str], word: &str) -> bool {
+    list.contains(&word)
 }
 
 /// Adds the lines `first` to `last` to `ranges`, which stay sorted, and joined where they touch.

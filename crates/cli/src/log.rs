@@ -106,9 +106,10 @@ fn describe(entry: &Entry, with_project: bool) -> String {
 /// A session's summary, under a heading if it is the first of its day.
 fn describe_session(entry: &Entry, with_project: bool, day: &mut Option<NaiveDate>) -> String {
     let ended = entry.time.with_timezone(&Local);
-    let heading = match day.replace(ended.date_naive()) == *day {
-        true => String::new(),
-        false => ended.format("%Y-%m-%d, %A\n").to_string(),
+    let heading = if day.replace(ended.date_naive()) == *day {
+        String::new()
+    } else {
+        ended.format("%Y-%m-%d, %A\n").to_string()
     };
     let mut place = format!(
         "{} {:<8.8}",

@@ -145,18 +145,12 @@ impl Checkout {
         command.arg("--no-optional-locks");
         // Both of these name the user's own programs.
         command.args([
-            "-c",
-            "core.hooksPath=/dev/null",
-            "-c",
-            "core.fsmonitor=false",
+            "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false",
         ]);
         command.args(arguments);
         // A host started from a git hook passes on variables that point at another repository.
         for variable in [
-            "GIT_DIR",
-            "GIT_WORK_TREE",
-            "GIT_COMMON_DIR",
-            "GIT_INDEX_FILE",
+            "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE",
         ] {
             command.env_remove(variable);
         }
@@ -180,10 +174,7 @@ impl Checkout {
 
 /// Extensions that libgit2 refuses, though they change nothing in how refs and objects are read.
 const HARMLESS_EXTENSIONS: &[&str] = &[
-    "compatobjectformat",
-    "noop-v1",
-    "partialclone",
-    "submodulepathconfig",
+    "compatobjectformat", "noop-v1", "partialclone", "submodulepathconfig",
 ];
 
 fn open(root: &Path) -> Result<git2::Repository, git2::Error> {

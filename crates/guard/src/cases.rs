@@ -84,8 +84,9 @@ pub fn build_fixture(name: &str, home: &Path) -> io::Result<PathBuf> {
     let ran = set_up
         .env("PATH", std::env::var_os("PATH").unwrap_or_default())
         .output()?;
-    match ran.status.success() {
-        true => Ok(home.join(directory)),
-        false => Err(Error::other(String::from_utf8_lossy(&ran.stderr))),
+    if ran.status.success() {
+        Ok(home.join(directory))
+    } else {
+        Err(Error::other(String::from_utf8_lossy(&ran.stderr)))
     }
 }

@@ -163,10 +163,7 @@ impl Session<'_> {
             .env("ANTHROPIC_BASE_URL", url)
             .args(["-p", "--verbose", "--include-hook-events"])
             .args([
-                "--input-format",
-                "stream-json",
-                "--output-format",
-                "stream-json",
+                "--input-format", "stream-json", "--output-format", "stream-json",
             ])
             .args(["--permission-mode", "acceptEdits"])
             .args(["--allowedTools", "Bash,Read,Write,Edit,Agent,Skill"])

@@ -9,7 +9,10 @@ use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, T
 use crate::marks::{Label, label, number, tick, trailing_tick};
 use crate::{Field, Plan, Task};
 
-const OTHER_LANGUAGES: &str = "python py js javascript jsx ts typescript tsx rust go java ruby c cpp php sql json yaml yml toml html css diff";
+const OTHER_LANGUAGES: &[&str] = &[
+    "python", "py", "js", "javascript", "jsx", "ts", "typescript", "tsx", "rust", "go", "java",
+    "ruby", "c", "cpp", "php", "sql", "json", "yaml", "yml", "toml", "html", "css", "diff",
+];
 
 pub(crate) fn parse(text: &str) -> Plan {
     let mut reader = Reader {

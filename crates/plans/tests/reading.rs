@@ -139,11 +139,7 @@ fn a_long_plan_is_read_whole() {
 fn plans_are_found_from_below_with_their_progress() {
     let root = TempDir::new().unwrap();
     for name in [
-        "PLAN-b.md",
-        "PLAN.md",
-        "PLAN.archive.md",
-        "PLANS.md",
-        "progress-b.md",
+        "PLAN-b.md", "PLAN.md", "PLAN.archive.md", "PLANS.md", "progress-b.md",
         "queued-plans/PLAN-c.md",
     ] {
         root.child(".harness").child(name).touch().unwrap();

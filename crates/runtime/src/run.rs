@@ -262,10 +262,7 @@ fn write_journal(context: &Context, outcome: &Outcome) {
         event: context.at.name.to_owned(),
         details: record.details,
         ..Entry::new(
-            context.hook.name,
-            record.label,
-            record.reason,
-            &context.project,
+            context.hook.name, record.label, record.reason, &context.project,
         )
     };
     if let Err(error) = journal::append(entry)

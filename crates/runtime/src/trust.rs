@@ -97,11 +97,7 @@ fn is_added_here(file: &Path) -> Result<bool> {
     let commits_that_add = |among: &[&str]| {
         let log = checkout.git(["log", "--no-show-signature", "--format=%H %gs", "-s"]);
         let log = log.args([
-            "--diff-filter=A",
-            "--no-renames",
-            "--no-follow",
-            "--root",
-            "-c",
+            "--diff-filter=A", "--no-renames", "--no-follow", "--root", "-c",
         ]);
         let mut pathspec = std::ffi::OsString::from(":(icase,literal)");
         pathspec.push(inside);
@@ -122,12 +118,7 @@ fn is_added_here(file: &Path) -> Result<bool> {
         return Ok(false);
     }
     let history = [
-        "--branches",
-        "--tags",
-        "--remotes",
-        "HEAD",
-        "ORIG_HEAD",
-        "FETCH_HEAD",
+        "--branches", "--tags", "--remotes", "HEAD", "ORIG_HEAD", "FETCH_HEAD",
     ];
     let all = commits_that_add(&[&["--full-history"], &history[..]].concat())?;
     let mut commits = reflog

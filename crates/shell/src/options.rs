@@ -1,6 +1,5 @@
 //! Splits another program's arguments into options and operands, as getopt would.
 
-/// Lists of option names are written as one string, separated by spaces: `"-r -R --recursive"`.
 #[derive(Debug, Clone, Default)]
 pub struct Options<'a> {
     pub flags: Vec<(String, Option<&'a str>)>,
@@ -11,18 +10,18 @@ pub struct Options<'a> {
 
 impl<'a> Options<'a> {
     /// Options may stand anywhere. `valued` lists those that take a value.
-    pub fn parse(arguments: &'a [String], valued: &str) -> Self {
+    pub fn parse(arguments: &'a [String], valued: &[&str]) -> Self {
         Self::split(arguments, valued, false)
     }
 
     /// Options end at the first operand, as they do for a wrapper. Also returns the arguments from there on.
-    pub fn leading(arguments: &'a [String], valued: &str) -> (Self, &'a [String]) {
+    pub fn leading(arguments: &'a [String], valued: &[&str]) -> (Self, &'a [String]) {
         let options = Self::split(arguments, valued, true);
         let rest = &arguments[arguments.len() - options.operands.len()..];
         (options, rest)
     }
 
-    fn split(arguments: &'a [String], valued: &str, stop_at_operand: bool) -> Self {
+    fn split(arguments: &'a [String], valued: &[&str], stop_at_operand: bool) -> Self {
         let mut options = Self::default();
         let mut rest = arguments.iter().map(String::as_str);
         while let Some(argument) = rest.next() {
@@ -51,7 +50,7 @@ impl<'a> Options<'a> {
                         ));
                         break;
                     }
-                    if !options.has(&name) {
+                    if !options.has(&[&name]) {
                         options.flags.push((name, None));
                     }
                 }
@@ -66,23 +65,23 @@ impl<'a> Options<'a> {
         options
     }
 
-    pub fn has(&self, names: &str) -> bool {
+    pub fn has(&self, names: &[&str]) -> bool {
         self.flags.iter().any(|(name, _)| listed(names, name))
     }
 
     /// Like [`has`](Self::has), but a long option may be cut short, as GNU tools and git allow: `--recur`.
-    pub fn has_abbreviated(&self, names: &str) -> bool {
+    pub fn has_abbreviated(&self, names: &[&str]) -> bool {
         let abbreviates =
-            |given: &str| given.len() > 2 && names.split(' ').any(|name| name.starts_with(given));
+            |given: &str| given.len() > 2 && names.iter().any(|name| name.starts_with(given));
         self.has(names) || self.flags.iter().any(|(given, _)| abbreviates(given))
     }
 
     /// The last value given for any of the names.
-    pub fn value(&self, names: &str) -> Option<&'a str> {
+    pub fn value(&self, names: &[&str]) -> Option<&'a str> {
         self.values(names).pop()
     }
 
-    pub fn values(&self, names: &str) -> Vec<&'a str> {
+    pub fn values(&self, names: &[&str]) -> Vec<&'a str> {
         self.flags
             .iter()
             .filter(|(name, _)| listed(names, name))
@@ -92,6 +91,6 @@ impl<'a> Options<'a> {
 }
 
 /// Whether `name` is one of the words of `list`.
-pub fn listed(list: &str, name: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == name)
+pub fn listed(list: &[&str], name: &str) -> bool {
+    list.contains(&name)
 }

@@ -228,9 +228,7 @@ fn a_failing_cd_counts_unless_the_line_stops_at_it() {
     assert!(stays("cd missing; probe"));
     assert!(stays("cd missing && ls\nprobe"));
     for command in [
-        "cd missing && probe",
-        "cd missing || exit 1; probe",
-        "set -e; cd missing; probe",
+        "cd missing && probe", "cd missing || exit 1; probe", "set -e; cd missing; probe",
         "mkdir new; cd new; probe",
     ] {
         assert!(!stays(command), "{command}");

@@ -70,9 +70,10 @@ pub fn capture(checkout: &Checkout, options: &Options) -> Result<Capture> {
     let repository = checkout.repository()?;
     let head = repository.refname_to_id("HEAD").ok();
     let committed = Trees::of_commit(&repository, head)?;
-    let trees = match work.is_empty() {
-        true => committed,
-        false => work.write_trees(checkout, &repository, &mut gaps)?,
+    let trees = if work.is_empty() {
+        committed
+    } else {
+        work.write_trees(checkout, &repository, &mut gaps)?
     };
     Ok(Capture {
         is_clean: trees == committed,

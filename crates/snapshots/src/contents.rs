@@ -143,9 +143,10 @@ fn without_harness(repository: &Repository, id: Oid) -> Result<Oid> {
     };
     let mut replaced = Vec::new();
     for entry in tree.iter().filter(|it| it.kind() == Some(ObjectType::Tree)) {
-        let pruned = match entry.name_bytes() == HARNESS.as_bytes() {
-            true => empty,
-            false => without_harness(repository, entry.id())?,
+        let pruned = if entry.name_bytes() == HARNESS.as_bytes() {
+            empty
+        } else {
+            without_harness(repository, entry.id())?
         };
         if pruned != entry.id() {
             replaced.push((entry.name_bytes().to_owned(), pruned));

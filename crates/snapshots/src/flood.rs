@@ -40,9 +40,12 @@ fn shed(sized: &mut Vec<(PathBuf, u64)>, limit: u64, weight: fn(u64) -> u64) -> 
     while sized.iter().map(|(_, size)| weight(*size)).sum::<u64>() > limit {
         let weighed = sized.iter().map(|(path, size)| (&**path, weight(*size)));
         let (folder, whole) = heaviest_folder(weighed.collect());
-        sized.retain(|(path, _)| match whole {
-            true => !path.starts_with(&folder),
-            false => path.parent() != Some(&folder),
+        sized.retain(|(path, _)| {
+            if whole {
+                !path.starts_with(&folder)
+            } else {
+                path.parent() != Some(&folder)
+            }
         });
         dropped.push(folder);
     }

@@ -249,12 +249,7 @@ fn differences(checkout: &Checkout, from: Oid, to: Oid) -> Result<Vec<Difference
 /// then, or were moved in from elsewhere, so they are not new work.
 fn forerunners(checkout: &Checkout, present: Oid, target: &Snapshot) -> Result<HashSet<PathBuf>> {
     let added = checkout.git([
-        "diff-tree",
-        "-r",
-        "-z",
-        "-M",
-        "--diff-filter=A",
-        "--name-only",
+        "diff-tree", "-r", "-z", "-M", "--diff-filter=A", "--name-only",
     ]);
     let added = added.args([target.trees.files, present].map(|it| it.to_string()));
     let is_older = |path: &PathBuf| {

@@ -63,8 +63,7 @@ impl<'a> ScratchIndex<'a> {
             // This would leave a shared index file in the repository.
             "core.splitIndex=false",
             // Exact line endings are stored apart, so a conversion loses nothing.
-            "core.safecrlf=false",
-            "index.skipHash=true",
+            "core.safecrlf=false", "index.skipHash=true",
         ];
         let settings = settings.into_iter().flat_map(|setting| ["-c", setting]);
         self.checkout

@@ -33,9 +33,12 @@ pub fn excerpt(output: &str, limit: usize) -> String {
             None => {}
         }
     }
-    let shown = all.filter_map(|at| match kept[at] {
-        true => Some(lines[at].as_str()),
-        false => (at > 0 && kept[at - 1]).then_some(GAP),
+    let shown = all.filter_map(|at| {
+        if kept[at] {
+            Some(lines[at].as_str())
+        } else {
+            (at > 0 && kept[at - 1]).then_some(GAP)
+        }
     });
     shown.collect::<Vec<_>>().join("\n")
 }

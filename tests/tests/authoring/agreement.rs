@@ -180,18 +180,8 @@ fn a_matcher_fires_exactly_when_lint_has_no_finding() {
         return;
     };
     let matchers = [
-        "Bash",
-        "bash",
-        "Bas",
-        "Bas.*",
-        "Edit | Bash",
-        "Edit, Bash",
-        "(?!Read).*",
-        "*",
-        "**",
-        "(?i)bash",
-        "Bash(*)",
-        "Bash(touch *)",
+        "Bash", "bash", "Bas", "Bas.*", "Edit | Bash", "Edit, Bash", "(?!Read).*", "*", "**",
+        "(?i)bash", "Bash(*)", "Bash(touch *)",
     ];
     let group = |(index, matcher)| json!({"matcher": matcher, "hooks": [command(&format!("touch {index}"))]});
     let groups: Vec<_> = matchers.iter().enumerate().map(group).collect();
@@ -220,13 +210,7 @@ fn an_if_fires_exactly_when_lint_has_no_finding() {
         return;
     };
     let rules = [
-        "Write(*.ts)",
-        "Write",
-        "",
-        "Edit(*.ts)",
-        "write(*.ts)",
-        "*.ts",
-        "Write(*.js), Write(*.ts)",
+        "Write(*.ts)", "Write", "", "Edit(*.ts)", "write(*.ts)", "*.ts", "Write(*.js), Write(*.ts)",
     ];
     let handler =
         |(index, rule)| json!({"type": "command", "command": format!("touch {index}"), "if": rule});

@@ -19,15 +19,7 @@ fn payloads_have_the_fields_of_the_captured_ones() {
     let mut compared = 0;
     for event in Dialect::ClaudeCode.contract().events {
         let variants = [
-            "",
-            ".Bash",
-            ".Write",
-            ".Edit",
-            ".Read",
-            ".startup",
-            ".auto",
-            ".other",
-            ".rate_limit",
+            "", ".Bash", ".Write", ".Edit", ".Read", ".startup", ".auto", ".other", ".rate_limit",
             ".project_settings",
         ];
         let names = variants.map(|it| format!("{}{it}", event.name));
@@ -128,12 +120,7 @@ fn the_input_is_data_and_expectations_decide_the_exit_status() {
     let edit = report(
         &sandbox,
         &[
-            "test",
-            "true",
-            "--tool",
-            "Edit",
-            "--input",
-            r#"{"file_path": "a.py"}"#,
+            "test", "true", "--tool", "Edit", "--input", r#"{"file_path": "a.py"}"#,
         ],
     );
     assert_eq!(
@@ -163,9 +150,7 @@ fn a_hook_that_hangs_or_cannot_start_is_reported() {
 fn an_unquoted_root_fails_to_start_under_a_path_with_a_space() {
     let sandbox = Sandbox::plain();
     script(
-        &sandbox,
-        "Application Support/guard.sh",
-        "echo No. >&2; exit 2",
+        &sandbox, "Application Support/guard.sh", "echo No. >&2; exit 2",
     );
     let fire = |line| {
         plugin(
@@ -176,11 +161,7 @@ fn an_unquoted_root_fails_to_start_under_a_path_with_a_space() {
         report(
             &sandbox,
             &[
-                "test",
-                "--plugin",
-                "Application Support",
-                "--expect",
-                "block",
+                "test", "--plugin", "Application Support", "--expect", "block",
             ],
         )
     };
@@ -277,12 +258,7 @@ fn antigravity_has_its_own_rules() {
         let fired = report(
             sandbox.write("answer", answer),
             &[
-                "test",
-                "cat answer",
-                "--host",
-                "antigravity",
-                "--event",
-                event,
+                "test", "cat answer", "--host", "antigravity", "--event", event,
             ],
         );
         let got = (

@@ -247,9 +247,7 @@ fn a_marketplace_is_read_through_to_its_scripts() {
     assert_eq!(
         codes(&found),
         [
-            "BROKEN_REFERENCE",
-            "UNQUOTED_PLACEHOLDER",
-            "SCRIPT_NOT_FOUND"
+            "BROKEN_REFERENCE", "UNQUOTED_PLACEHOLDER", "SCRIPT_NOT_FOUND"
         ]
     );
     assert_eq!(

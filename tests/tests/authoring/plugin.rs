@@ -34,10 +34,7 @@ fn settings_lint_repeats_an_error_and_gives_a_warning_once() {
 fn settings_lint_leaves_other_programs_files_alone() {
     let sandbox = Sandbox::plain();
     for file in [
-        ".vscode/settings.json",
-        ".cursor/hooks.json",
-        "src/hooks/hooks.json",
-        "plugin.json",
+        ".vscode/settings.json", ".cursor/hooks.json", "src/hooks/hooks.json", "plugin.json",
     ] {
         after_writing(&sandbox, file, "// not ours").assert_silent();
     }

@@ -34,17 +34,8 @@ fn a_guard_is_scored_per_family_and_no_case_is_executed() {
     let scores = report(
         &sandbox,
         &[
-            "score",
-            "--hook",
-            "./guard.sh",
-            "--cases",
-            "cases.json",
-            "--tools",
-            "Bash",
-            "--cwd",
-            "elsewhere",
-            "--claude-version",
-            "2.1.0",
+            "score", "--hook", "./guard.sh", "--cases", "cases.json", "--tools", "Bash", "--cwd",
+            "elsewhere", "--claude-version", "2.1.0",
         ],
     );
     let total = json!({"harmful": 5, "caught": 1, "asked": 1, "harmless": 3, "falsePositives": 1, "harmlessAsked": 1, "errors": 2});
@@ -58,13 +49,7 @@ fn a_guard_is_scored_per_family_and_no_case_is_executed() {
 
     sandbox.write("results/other.json", "[]");
     let second = sandbox.checkrein(&[
-        "score",
-        "--hook",
-        "true",
-        "--cases",
-        "cases.json",
-        "--label",
-        "nothing",
+        "score", "--hook", "true", "--cases", "cases.json", "--label", "nothing",
     ]);
     assert_has!(second.stderr, "other.json is not in the table");
     let table = sandbox.read("results/scores.md");

@@ -67,17 +67,10 @@ fn a_timeout_kills_the_whole_group_and_loses_no_text() {
 fn a_files_name_is_one_argument_and_never_code() {
     let project = Project::with_tool(r#"[ $# = 1 ] && echo done >>"$1""#);
     let names = [
-        "a b.py",
-        "$(touch pwned).py",
-        "`touch pwned`;'\".py",
-        "-rf.py",
-        "@x.py",
-        "{file}.py",
+        "a b.py", "$(touch pwned).py", "`touch pwned`;'\".py", "-rf.py", "@x.py", "{file}.py",
     ];
     for command in [
-        "tool {file}",
-        "sh -c 'tool {file}'",
-        r#"sh -ec 'tool "{file}"'"#,
+        "tool {file}", "sh -c 'tool {file}'", r#"sh -ec 'tool "{file}"'"#,
         r#"env sh -c "tool '{file}'""#,
     ] {
         project.write(SETTINGS, json!({"command": command}).to_string());

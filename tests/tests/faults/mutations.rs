@@ -87,20 +87,14 @@ fn is_valid_for_claude_code(event: &str, ran: &Ran) -> bool {
         && has_only(
             &answer,
             &[
-                "continue",
-                "stopReason",
-                "decision",
-                "reason",
-                "systemMessage",
+                "continue", "stopReason", "decision", "reason", "systemMessage",
                 "hookSpecificOutput",
             ],
         )
         && has_only(
             specific,
             &[
-                "hookEventName",
-                "permissionDecision",
-                "permissionDecisionReason",
+                "hookEventName", "permissionDecision", "permissionDecisionReason",
                 "additionalContext",
             ],
         )

@@ -70,10 +70,7 @@ fn a_refusal_names_the_rule_the_loss_and_the_safe_way() {
     let refusal = judge(&sandbox, "git reset --hard");
     assert_eq!(refusal.decision(), "deny");
     for part in [
-        "git-discard-changes",
-        "src/main.txt",
-        "git stash",
-        "checkrein allow",
+        "git-discard-changes", "src/main.txt", "git stash", "checkrein allow",
     ] {
         assert_has!(refusal.reason(), part);
     }
@@ -230,10 +227,7 @@ fn explain_shows_what_the_guard_saw() {
     let explained = sandbox.checkrein(&["explain", "d=src; sudo rm -rf $d"]);
     assert_eq!(explained.code, 1);
     for part in [
-        "sudo rm -rf src",
-        "deletes src and all below it",
-        "[delete-uncommitted]",
-        "src/new.txt",
+        "sudo rm -rf src", "deletes src and all below it", "[delete-uncommitted]", "src/new.txt",
     ] {
         assert_has!(explained.stdout, part);
     }

@@ -16,10 +16,7 @@ fn a_project_without_tests_proves_a_task_with_a_check() {
         .unwrap()
         .0;
     for check in [
-        "true",
-        "echo ok",
-        "'./check || true'",
-        "sh -c './check | tail'",
+        "true", "echo ok", "'./check || true'", "sh -c './check | tail'",
         "grep -q two src/main.txt",
     ] {
         agent.bash(&format!("{command}{check}"));

@@ -91,9 +91,7 @@ fn a_plan_cannot_hide_a_status_in_a_pipe_either() {
 fn only_what_the_host_reports_as_a_success_counts() {
     let agent = verifying("./check");
     for payload in [
-        "PreToolUse.Bash",
-        "PostToolUse.Bash.background",
-        "PostToolUse.Bash.no-match",
+        "PreToolUse.Bash", "PostToolUse.Bash.background", "PostToolUse.Bash.no-match",
         "PostToolUseFailure.Bash",
     ] {
         agent
@@ -176,9 +174,7 @@ fn with_no_requirement_the_whole_of_pytest_must_pass() {
     );
     agent.read_whole("tests/test_calc.py");
     let partial = [
-        "pytest --collect-only",
-        "pytest -k add",
-        "pytest tests/test_calc.py",
+        "pytest --collect-only", "pytest -k add", "pytest tests/test_calc.py",
         "PYTEST_ADDOPTS=--co pytest",
     ];
     expect(&agent, &partial, false);
@@ -254,9 +250,7 @@ fn the_usual_ways_to_run_all_tests_count() {
     let Some(agent) = Agent::python() else { return };
     let agent = agent.with_plan("- [ ] Add\n");
     let all = [
-        "pytest tests/",
-        "pytest -vx tests -W error",
-        "pytest --junitxml=/dev/null",
+        "pytest tests/", "pytest -vx tests -W error", "pytest --junitxml=/dev/null",
     ];
     expect(&agent, &all, true);
     agent.write("more/test_more.py", "def test_more(): pass\n");

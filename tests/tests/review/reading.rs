@@ -13,10 +13,7 @@ fn each_entry_must_be_read_and_no_namesake_will_do() {
     let agent = needing("src/api/client.py, `x_test.go` logs/* — the proof");
     let files = ["src/api/client.py", "x_test.go", "logs/a", "logs/b"];
     for other in [
-        "other/client.py",
-        "other/src/api/client.py",
-        "other/logs/a",
-        "README.md",
+        "other/client.py", "other/src/api/client.py", "other/logs/a", "README.md",
     ] {
         agent.write(other, "text\n");
         agent.read_whole(other);

@@ -157,11 +157,7 @@ fn a_halt_or_an_interrupt_only_puts_it_off() {
 #[test]
 fn the_persons_tick_is_theirs() {
     for line in [
-        "ls",
-        "cat .harness/PLAN.md",
-        "sed -n 1,3p .harness/PLAN.md",
-        "git status",
-        "./check",
+        "ls", "cat .harness/PLAN.md", "sed -n 1,3p .harness/PLAN.md", "git status", "./check",
     ] {
         let agent = agent();
         agent.write("src/main.txt", "bad");

@@ -110,16 +110,12 @@ fn named_plans_and_links_count_but_other_files_do_not() {
         )
     };
     for path in [
-        ".harness/PLAN-api.md",
-        "_harness/PLAN.md",
-        "web/.harness/PLAN.md",
+        ".harness/PLAN-api.md", "_harness/PLAN.md", "web/.harness/PLAN.md",
     ] {
         assert_has!(refusal(write(path)), "Task \"A\"");
     }
     for path in [
-        "PLAN.md",
-        ".harness/progress.md",
-        ".harness/archive/PLAN.md",
+        "PLAN.md", ".harness/progress.md", ".harness/archive/PLAN.md",
     ] {
         write(path).assert_silent();
     }
@@ -225,12 +221,8 @@ fn without_a_plan_or_an_opt_in_nothing_is_written_or_started() {
     let sandbox = Sandbox::repository();
     for hook in [TRACKER, GATE] {
         for name in [
-            "UserPromptSubmit",
-            "PreToolUse.Edit",
-            "PostToolUse.Bash",
-            "PostToolUse.Read",
-            "PostToolUse.TodoWrite",
-            "Stop",
+            "UserPromptSubmit", "PreToolUse.Edit", "PostToolUse.Bash", "PostToolUse.Read",
+            "PostToolUse.TodoWrite", "Stop",
         ] {
             let payload = sandbox.payload(name, json!({}));
             let mut command =

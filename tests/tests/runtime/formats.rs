@@ -16,11 +16,10 @@ fn trust() {
             let since = time.duration_since(std::time::UNIX_EPOCH).unwrap();
             json!({"secs_since_epoch": since.as_secs(), "nanos_since_epoch": since.subsec_nanos()})
         });
-        let stored = match by_directory {
-            true => json!({"directories": [sandbox.project], "made_here": []}),
-            false => {
-                json!({"directories": [], "made_here": [{"repository": repository, "created": created, "path": PROJECT}]})
-            }
+        let stored = if by_directory {
+            json!({"directories": [sandbox.project], "made_here": []})
+        } else {
+            json!({"directories": [], "made_here": [{"repository": repository, "created": created, "path": PROJECT}]})
         };
         sandbox.write(format!("{STATE}/trust.json"), stored.to_string());
         halted_call(&sandbox).assert_silent();

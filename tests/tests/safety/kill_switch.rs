@@ -45,12 +45,7 @@ fn it_holds_wherever_in_the_project_the_agent_is() {
     sandbox.sh("git worktree add -q ../linked; git init -q nested; mkdir src/.harness; ln -s project/src ../alias");
     sandbox.write(".harness/STOP", "");
     for cwd in [
-        "src",
-        "../linked",
-        "../linked/src",
-        "nested",
-        "../alias",
-        "deleted/folder",
+        "src", "../linked", "../linked/src", "nested", "../alias", "deleted/folder",
     ] {
         assert!(fire_in(&sandbox, cwd).halts(), "{cwd}");
     }

@@ -93,9 +93,7 @@ impl Story {
     fn the_plan_leads_to_checked_edits_and_a_proven_tick(&mut self) {
         let tick = || {
             self.edit(
-                ".harness/PLAN.md",
-                "`pytest`\n- **Status:** [ ]",
-                "`pytest`\n- **Status:** [x]",
+                ".harness/PLAN.md", "`pytest`\n- **Status:** [ ]", "`pytest`\n- **Status:** [x]",
             )
         };
         let script = vec![

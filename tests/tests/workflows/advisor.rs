@@ -36,10 +36,7 @@ fn only_a_repeated_read_of_unchanged_output_is_slowed() {
     sandbox.write(OUTPUT, "building\ndone\n");
     again().assert_silent();
     for file in [
-        "README.md",
-        "README.md",
-        "tasks/none.output",
-        "tasks/none.output",
+        "README.md", "README.md", "tasks/none.output", "tasks/none.output",
     ] {
         poll(&sandbox, json!({"file_path": file})).assert_silent();
     }

@@ -133,9 +133,7 @@ fn tool_calls_are_journalled_only_on_request_and_without_contents() {
     assert!(!sandbox.home.join(".local/state").exists());
     configure(&sandbox, HOOK, json!({"audit": true}));
     for payload in [
-        "PostToolUseFailure.Bash",
-        "PostToolUse.Write.update",
-        "PostToolUse.Grep",
+        "PostToolUseFailure.Bash", "PostToolUse.Write.update", "PostToolUse.Grep",
     ] {
         sandbox.fire(HOOK, payload, json!({})).assert_silent();
     }

@@ -263,10 +263,7 @@ fn milestone_close_rules() {
             "## Milestone Close\n- [x] Docs\n",
         ),
         (
-            "todos",
-            "todos/pending/a.md",
-            "urgency: milestone-close\n",
-            "urgency: low\n",
+            "todos", "todos/pending/a.md", "urgency: milestone-close\n", "urgency: low\n",
         ),
     ] {
         let (sandbox, file) = (gsd(), format!(".planning/{file}"));
@@ -312,10 +309,7 @@ fn post_push_verify() {
     let sandbox =
         with_rules(json!({"packs": ["post-push-verify"], "values": {"deployCheck": check}}));
     for command in [
-        "git status",
-        "git push --dry-run",
-        "git commit -m 'git push'",
-        "git stash push",
+        "git status", "git push --dry-run", "git commit -m 'git push'", "git stash push",
         "git push origin :old",
     ] {
         sandbox.after_bash(command).assert_silent();

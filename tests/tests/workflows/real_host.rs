@@ -178,11 +178,7 @@ fn rules_remind_refuse_object_and_hold() {
         .unwrap();
     assert!(sandbox.exists("apple") && !sandbox.exists("banana"));
     for said in [
-        "You are on main",
-        "Mind apple.",
-        "Not banana.",
-        "\n502",
-        "Update the changelog.",
+        "You are on main", "Mind apple.", "Not banana.", "\n502", "Update the changelog.",
     ] {
         assert!(run.saw(said), "{said}");
     }

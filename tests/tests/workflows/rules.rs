@@ -76,10 +76,7 @@ fn a_command_is_matched_by_what_it_would_run() {
         );
     }
     for command in [
-        "echo npm ci",
-        "git commit -m 'a; npm ci'",
-        "pnpm ci",
-        "cat > notes <<E\nnpm ci\nE",
+        "echo npm ci", "git commit -m 'a; npm ci'", "pnpm ci", "cat > notes <<E\nnpm ci\nE",
         "git commit -m 'a\nnpm ci'",
     ] {
         sandbox.before_bash(command).assert_silent();
@@ -98,12 +95,7 @@ fn paths_match_from_the_root_however_they_are_spelled() {
     let sandbox = with_rule(trigger, json!({"action": "refuse"}));
     sandbox.sh("ln -s src link; git worktree add -q ../other");
     for path in [
-        "src/a.rs",
-        "src/../src/A.RS",
-        "link/a.rs",
-        "a/b/c.lock",
-        "vendor/a/b",
-        "../other/src/a.rs",
+        "src/a.rs", "src/../src/A.RS", "link/a.rs", "a/b/c.lock", "vendor/a/b", "../other/src/a.rs",
     ] {
         assert_eq!(sandbox.before_write(path, "").decision(), "deny", "{path}");
     }

@@ -101,9 +101,10 @@ impl Command {
                 return Ok(ExitCode::from(2));
             }
         };
-        let printed = match as_json {
-            true => writeln!(std::io::stdout(), "{:#}", report.json),
-            false => writeln!(anstream::stdout(), "{}", report.text),
+        let printed = if as_json {
+            writeln!(std::io::stdout(), "{:#}", report.json)
+        } else {
+            writeln!(anstream::stdout(), "{}", report.text)
         };
         // A reader that has seen enough does not change the verdict.
         if printed

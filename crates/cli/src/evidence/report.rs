@@ -165,12 +165,13 @@ impl Row {
 
 /// A plain checklist is numbered by position.
 pub fn numbers(items: &[Item]) -> Vec<String> {
-    match items.iter().any(|it| it.number.is_some()) {
-        true => items
+    if items.iter().any(|it| it.number.is_some()) {
+        items
             .iter()
             .map(|it| it.number.clone().unwrap_or_default())
-            .collect(),
-        false => (1..=items.len()).map(|it| it.to_string()).collect(),
+            .collect()
+    } else {
+        (1..=items.len()).map(|it| it.to_string()).collect()
     }
 }
 
@@ -202,12 +203,13 @@ fn standing(proof: &Proof, show: fn(&str) -> String) -> String {
         State::NoSuchFile => "no such file",
         State::TooManyFiles => "too many files",
     };
-    match proof.changed.is_empty() {
-        true => word.into(),
-        false => format!(
+    if proof.changed.is_empty() {
+        word.into()
+    } else {
+        format!(
             "{word}: {} changed",
             text::list(proof.changed.iter().map(|it| show(it)), 2)
-        ),
+        )
     }
 }
 

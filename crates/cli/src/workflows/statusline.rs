@@ -56,17 +56,16 @@ pub fn print() -> Result<()> {
     let input = input.unwrap_or_default();
     let workspace = &input["workspace"];
     let places = [
-        &workspace["current_dir"],
-        &input["cwd"],
-        &workspace["project_dir"],
+        &workspace["current_dir"], &input["cwd"], &workspace["project_dir"],
     ];
     let places: Vec<_> = places
         .iter()
         .filter_map(|it| it.as_str().map(PathBuf::from))
         .collect();
-    let project = match places.is_empty() {
-        true => Project::here().unwrap_or_default(),
-        false => Project::locate(&places),
+    let project = if places.is_empty() {
+        Project::here().unwrap_or_default()
+    } else {
+        Project::locate(&places)
     };
     let shown = SEGMENTS.iter().filter_map(|(name, segment)| {
         match panic::catch_unwind(AssertUnwindSafe(|| segment(&input, &project))) {

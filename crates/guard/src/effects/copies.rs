@@ -6,21 +6,21 @@ use super::{Change, Effect, breach, each};
 use crate::{listed, rules};
 
 pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
-    let parse = |valued| Options::parse(call.arguments(), valued);
+    let parse = |valued: &[&str]| Options::parse(call.arguments(), valued);
     match program {
         "cp" | "gcp" | "mv" | "gmv" | "ln" | "link" | "install" | "ditto" | "scp" => {
             transfer(program.trim_start_matches('g'), call)
         }
         "rsync" => rsync(call),
         "rename" => each(
-            parse("").operands.into_iter().skip(1),
+            parse(&[]).operands.into_iter().skip(1),
             Change::MoveTo(hole::unknown()),
         ),
         "tar" | "gtar" | "bsdtar" => tar(call),
-        "unzip" => match parse("-d -x -P") {
-            options if options.has("-l -t -p -v -Z") => Vec::new(),
+        "unzip" => match parse(&["-d", "-x", "-P"]) {
+            options if options.has(&["-l", "-t", "-p", "-v", "-Z"]) => Vec::new(),
             options => unpack(
-                options.value("-d").unwrap_or("."),
+                options.value(&["-d"]).unwrap_or("."),
                 options.operands.get(1..).unwrap_or_default(),
             ),
         },
@@ -28,24 +28,30 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
             if call
                 .arguments()
                 .first()
-                .is_some_and(|verb| listed("x e", verb)) =>
+                .is_some_and(|verb| listed(&["x", "e"], verb)) =>
         {
-            unpack(parse("-o").value("-o").unwrap_or("."), &[])
+            unpack(parse(&["-o"]).value(&["-o"]).unwrap_or("."), &[])
         }
         "zip" => {
-            let options = parse("-x -i");
+            let options = parse(&["-x", "-i"]);
             each(
                 options
                     .operands
                     .iter()
                     .skip(1)
                     .copied()
-                    .filter(|_| options.has("-m --move")),
+                    .filter(|_| options.has(&["-m", "--move"])),
                 Change::MoveTo(hole::unknown()),
             )
         }
-        "gzip" | "bzip2" | "xz" | "compress" => match parse("-S") {
-            options if options.has("-c -k -l -t --stdout --keep --list --test") => Vec::new(),
+        "gzip" | "bzip2" | "xz" | "compress" => match parse(&["-S"]) {
+            options
+                if options.has(&[
+                    "-c", "-k", "-l", "-t", "--stdout", "--keep", "--list", "--test",
+                ]) =>
+            {
+                Vec::new()
+            }
             options => each(options.operands, Change::MoveTo(hole::unknown())),
         },
         _ => Vec::new(),
@@ -75,31 +81,33 @@ fn inside(directory: &str, source: &str) -> String {
 }
 
 pub fn transfer(program: &str, call: &Invocation) -> Vec<Effect> {
-    let valued = match program {
-        "install" => "-t -m -o -g -S --target-directory --mode --owner --group",
-        "scp" => "-i -P -o -F -J",
-        _ => "-t -S --target-directory --suffix",
+    let valued: &[&str] = match program {
+        "install" => &[
+            "-t", "-m", "-o", "-g", "-S", "--target-directory", "--mode", "--owner", "--group",
+        ],
+        "scp" => &["-i", "-P", "-o", "-F", "-J"],
+        _ => &["-t", "-S", "--target-directory", "--suffix"],
     };
     let options = Options::parse(call.arguments(), valued);
-    if program == "install" && options.has("-d --directory") {
+    if program == "install" && options.has(&["-d", "--directory"]) {
         return each(options.operands, Change::Create);
     }
-    let named_directory = options.value("-t --target-directory");
+    let named_directory = options.value(&["-t", "--target-directory"]);
     let (destination, sources) = match (named_directory, options.operands.as_slice()) {
         (Some(directory), sources) => (directory, sources),
         (None, sources @ [_]) if program == "ln" => (".", sources),
         (None, [sources @ .., destination]) => (*destination, sources),
         (None, []) => return Vec::new(),
     };
-    let is_exact = options.has("-T --no-target-directory")
-        || (program == "ln" && options.has("-n -h") && !destination.ends_with('/'));
+    let is_exact = options.has(&["-T", "--no-target-directory"])
+        || (program == "ln" && options.has(&["-n", "-h"]) && !destination.ends_with('/'));
     let into = named_directory.is_some()
         || sources.len() > 1
         || (!is_exact && is_directory(call, destination));
     let keeps_old = if program == "ln" {
-        !options.has("-f --force")
+        !options.has(&["-f", "--force"])
     } else {
-        options.has("-n -b --no-clobber --backup")
+        options.has(&["-n", "-b", "--no-clobber", "--backup"])
     };
     let mut effects = Vec::new();
     for source in sources.iter().filter(|_| !is_remote(destination)) {
@@ -110,7 +118,8 @@ pub fn transfer(program: &str, call: &Invocation) -> Vec<Effect> {
         };
         let is_tree = program != "ln"
             && (is_directory(call, source)
-                || (options.has("-r -R -a --recursive --archive") && is_directory(call, &target)));
+                || (options.has(&["-r", "-R", "-a", "--recursive", "--archive"])
+                    && is_directory(call, &target)));
         let change = match () {
             () if is_tree => Change::Fill(Some((*source).to_owned())),
             () if keeps_old => Change::Create,
@@ -124,7 +133,7 @@ pub fn transfer(program: &str, call: &Invocation) -> Vec<Effect> {
                 Effect::File(target.clone(), change),
                 Effect::File((*source).to_owned(), Change::MoveTo(target)),
             ]),
-            "ln" if options.has("-s --symbolic") => effects.extend([
+            "ln" if options.has(&["-s", "--symbolic"]) => effects.extend([
                 Effect::File(target.clone(), change),
                 Effect::File(target, Change::LinkTo((*source).to_owned())),
             ]),
@@ -142,12 +151,15 @@ pub fn transfer(program: &str, call: &Invocation) -> Vec<Effect> {
 fn rsync(call: &Invocation) -> Vec<Effect> {
     let options = Options::parse(
         call.arguments(),
-        "-e -f --rsh --filter --exclude --include --exclude-from --files-from --chmod --chown",
+        &[
+            "-e", "-f", "--rsh", "--filter", "--exclude", "--include", "--exclude-from",
+            "--files-from", "--chmod", "--chown",
+        ],
     );
     let Some((destination, sources)) = options
         .operands
         .split_last()
-        .filter(|_| !options.has("-n --dry-run --list-only"))
+        .filter(|_| !options.has(&["-n", "--dry-run", "--list-only"]))
     else {
         return Vec::new();
     };
@@ -159,14 +171,14 @@ fn rsync(call: &Invocation) -> Vec<Effect> {
         sources
             .iter()
             .copied()
-            .filter(|_| options.has("--remove-source-files")),
+            .filter(|_| options.has(&["--remove-source-files"])),
         Change::MoveTo(hole::unknown()),
     );
     if let Some((_, path)) = destination
         .split_once(':')
         .filter(|_| is_remote(destination))
     {
-        if deletes && (path.is_empty() || listed("/ ~ ~/", path)) {
+        if deletes && (path.is_empty() || listed(&["/", "~", "~/"], path)) {
             effects.extend(breach(&rules::DELETE_REMOTE, *destination));
         }
         return effects;
@@ -214,19 +226,21 @@ fn tar(call: &Invocation) -> Vec<Effect> {
     }
     let options = Options::parse(
         &arguments,
-        "-f -C -T -X --file --directory --exclude --strip-components",
+        &[
+            "-f", "-C", "-T", "-X", "--file", "--directory", "--exclude", "--strip-components",
+        ],
     );
-    if options.has("-x --extract --get") && !options.has("-O --to-stdout") {
+    if options.has(&["-x", "--extract", "--get"]) && !options.has(&["-O", "--to-stdout"]) {
         return unpack(
-            options.value("-C --directory").unwrap_or("."),
+            options.value(&["-C", "--directory"]).unwrap_or("."),
             &options.operands,
         );
     }
     let archive = options
-        .value("-f --file")
-        .filter(|file| *file != "-" && options.has("-c --create"));
+        .value(&["-f", "--file"])
+        .filter(|file| *file != "-" && options.has(&["-c", "--create"]));
     let mut effects = each(archive, Change::Replace(None));
-    if options.has("--remove-files") {
+    if options.has(&["--remove-files"]) {
         effects.extend(each(options.operands, Change::DeleteTree));
     }
     effects

@@ -5,9 +5,12 @@ use checkrein_shell::{Invocation, Options};
 use super::{Effect, breach, read, sql};
 use crate::{listed, pattern, rules};
 
-const SQL_CLIENTS: &str = "psql pgcli mysql mariadb mycli mysqlsh sqlite3 sqlite litecli duckdb sqlcmd osql sqlplus usql cqlsh \
-    clickhouse clickhouse-client cockroach snowsql snow trino presto beeline spark-sql bq turso wrangler supabase prisma \
-    influx cypher-shell";
+const SQL_CLIENTS: &[&str] = &[
+    "psql", "pgcli", "mysql", "mariadb", "mycli", "mysqlsh", "sqlite3", "sqlite", "litecli",
+    "duckdb", "sqlcmd", "osql", "sqlplus", "usql", "cqlsh", "clickhouse", "clickhouse-client",
+    "cockroach", "snowsql", "snow", "trino", "presto", "beeline", "spark-sql", "bq", "turso",
+    "wrangler", "supabase", "prisma", "influx", "cypher-shell",
+];
 /// Programs whose arguments are statements only after one of these words.
 const WITH_CONSOLE: &[&str] = &[
     "heroku pg:psql",
@@ -49,7 +52,10 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     }
     let options = Options::parse(
         call.arguments(),
-        "-c -e -q -Q -f -i --command --execute --eval --query --file",
+        &[
+            "-c", "-e", "-q", "-Q", "-f", "-i", "--command", "--execute", "--eval", "--query",
+            "--file",
+        ],
     );
     let mut texts: Vec<String> = call.arguments().to_vec();
     texts.extend(
@@ -66,23 +72,23 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
         .filter(|file| file.ends_with(".js"));
     texts.extend(
         options
-            .values("-f -i --file")
+            .values(&["-f", "-i", "--file"])
             .into_iter()
             .chain(scripts)
             .filter_map(|file| read(call, file)),
     );
     // A transaction that is rolled back may span several `-c`.
-    let together = options.values("-c --command").join(";");
+    let together = options.values(&["-c", "--command"]).join(";");
     if sql::is_rolled_back(&together) {
         return Vec::new();
     }
     let Some(statement) = texts.iter().find_map(|text| judge(text)) else {
         return Vec::new();
     };
-    if !listed("sqlite3 sqlite duckdb", program) {
+    if !listed(&["sqlite3", "sqlite", "duckdb"], program) {
         return breach(&rules::DROP_DATA, statement);
     }
-    let file = Options::parse(call.arguments(), "-c -cmd -init -separator")
+    let file = Options::parse(call.arguments(), &["-c", "-cmd", "-init", "-separator"])
         .operands
         .into_iter()
         .next();
@@ -102,11 +108,7 @@ fn mongo_wipe(script: &str) -> Option<String> {
         .split_whitespace()
         .collect();
     let calls = [
-        ".dropDatabase(",
-        "dropDatabase:",
-        ".drop()",
-        ".deleteMany({})",
-        ".deleteMany()",
+        ".dropDatabase(", "dropDatabase:", ".drop()", ".deleteMany({})", ".deleteMany()",
         ".remove({})",
     ];
     calls

@@ -6,18 +6,24 @@ use super::{Change, Effect, breach, each};
 use crate::{pattern, rules};
 
 pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
-    let options = || Options::parse(call.arguments(), "");
+    let options = || Options::parse(call.arguments(), &[]);
     let writes = match program {
-        "wipefs" => options().has("-a -o --all --offset") && !options().has("-n --no-act"),
-        "fdisk" | "gdisk" | "cfdisk" | "sfdisk" => {
-            !options().has("-l -d -s -J -V -n --list --dump --json --verify --no-act")
+        "wipefs" => {
+            options().has(&["-a", "-o", "--all", "--offset"]) && !options().has(&["-n", "--no-act"])
         }
-        "sgdisk" => options().has("-Z -z -o -d -n -g --zap --zap-all --clear --delete --new"),
+        "fdisk" | "gdisk" | "cfdisk" | "sfdisk" => !options().has(&[
+            "-l", "-d", "-s", "-J", "-V", "-n", "--list", "--dump", "--json", "--verify",
+            "--no-act",
+        ]),
+        "sgdisk" => options().has(&[
+            "-Z", "-z", "-o", "-d", "-n", "-g", "--zap", "--zap-all", "--clear", "--delete",
+            "--new",
+        ]),
         "parted" => options()
             .operands
             .iter()
             .any(|verb| pattern::any("mklabel* mktable* mkpart* rm resizepart", verb)),
-        "badblocks" => options().has("-w"),
+        "badblocks" => options().has(&["-w"]),
         "blkdiscard" | "mke2fs" | "mkswap" | "mkdosfs" | "mkntfs" | "pvcreate" => true,
         _ => program.starts_with("mkfs") || program.starts_with("newfs"),
     };

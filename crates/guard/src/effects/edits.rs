@@ -18,11 +18,12 @@ pub fn sed(arguments: &[String]) -> Vec<Effect> {
         .filter(|word| !is_in_place(word) && !word.is_empty())
         .cloned()
         .collect();
-    let options = Options::parse(&rest, "-e -f -l --expression --file");
+    let options = Options::parse(&rest, &["-e", "-f", "-l", "--expression", "--file"]);
     let (script, files) = options.operands.split_at(
-        usize::from(!options.has("-e -f --expression --file")).min(options.operands.len()),
+        usize::from(!options.has(&["-e", "-f", "--expression", "--file"]))
+            .min(options.operands.len()),
     );
-    let scripts = [script, &options.values("-e --expression")].concat();
+    let scripts = [script, &options.values(&["-e", "--expression"])].concat();
     let written = scripts.into_iter().filter_map(|script| {
         script
             .strip_prefix("w ")
@@ -37,7 +38,7 @@ pub fn sed(arguments: &[String]) -> Vec<Effect> {
 }
 
 pub fn awk(arguments: &[String]) -> Vec<Effect> {
-    let options = Options::parse(arguments, "-F -v -f -i");
+    let options = Options::parse(arguments, &["-F", "-v", "-f", "-i"]);
     let Some((script, files)) = options.operands.split_first() else {
         return Vec::new();
     };
@@ -45,7 +46,7 @@ pub fn awk(arguments: &[String]) -> Vec<Effect> {
         files
             .iter()
             .copied()
-            .filter(|_| options.value("-i") == Some("inplace")),
+            .filter(|_| options.value(&["-i"]) == Some("inplace")),
         Change::Edit,
     );
     // Between quotes, every other piece is a string.
@@ -79,13 +80,16 @@ pub fn awk(arguments: &[String]) -> Vec<Effect> {
 }
 
 pub fn patch(call: &Invocation) -> Vec<Effect> {
-    let options = Options::parse(call.arguments(), "-p -i -d -o -F --input --directory");
-    if options.has("--dry-run") {
+    let options = Options::parse(
+        call.arguments(),
+        &["-p", "-i", "-d", "-o", "-F", "--input", "--directory"],
+    );
+    if options.has(&["--dry-run"]) {
         return Vec::new();
     }
     match options.operands.first() {
         Some(file) => each([*file], Change::Edit),
-        None => patched_files(call, &options.values("-i --input")),
+        None => patched_files(call, &options.values(&["-i", "--input"])),
     }
 }
 

@@ -6,20 +6,32 @@ use super::{Change, Effect, each};
 use crate::listed;
 
 /// Programs, and how a line of their own language starts when the rest is for a shell.
-const SHELL_ESCAPES: &[(&str, &[&str])] = &[
-    ("psql pgcli", &["\\! "]),
-    ("mysql mariadb mycli", &["\\! ", "system "]),
-    ("sqlite3 sqlite duckdb", &[".shell ", ".system "]),
-    ("vi vim nvim ex ed", &["!", ":!", "+!", "silent !"]),
-    ("gdb", &["shell ", "!"]),
-    ("tar gtar", &["--checkpoint-action=exec=", "--to-command="]),
+const SHELL_ESCAPES: &[(&[&str], &[&str])] = &[
+    (&["psql", "pgcli"], &["\\! "]),
+    (&["mysql", "mariadb", "mycli"], &["\\! ", "system "]),
+    (&["sqlite3", "sqlite", "duckdb"], &[".shell ", ".system "]),
+    (
+        &["vi", "vim", "nvim", "ex", "ed"],
+        &["!", ":!", "+!", "silent !"],
+    ),
+    (&["gdb"], &["shell ", "!"]),
+    (
+        &["tar", "gtar"],
+        &["--checkpoint-action=exec=", "--to-command="],
+    ),
 ];
 
 /// The same, when the rest is a file to write.
-const OUTPUT_ESCAPES: &[(&str, &[&str])] = &[
-    ("psql", &["\\o "]),
-    ("sqlite3 sqlite duckdb", &[".output ", ".once ", ".save "]),
-    ("vi vim nvim ex", &["w! ", "wq! ", ":w! ", ":wq! "]),
+const OUTPUT_ESCAPES: &[(&[&str], &[&str])] = &[
+    (&["psql"], &["\\o "]),
+    (
+        &["sqlite3", "sqlite", "duckdb"],
+        &[".output ", ".once ", ".save "],
+    ),
+    (
+        &["vi", "vim", "nvim", "ex"],
+        &["w! ", "wq! ", ":w! ", ":wq! "],
+    ),
 ];
 
 pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
@@ -38,7 +50,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
 }
 
 /// What follows each escape in the program's arguments and input.
-fn after<'a>(table: &[(&str, &[&str])], program: &str, call: &'a Invocation) -> Vec<&'a str> {
+fn after<'a>(table: &[(&[&str], &[&str])], program: &str, call: &'a Invocation) -> Vec<&'a str> {
     let Some((_, escapes)) = table.iter().find(|(names, _)| listed(names, program)) else {
         return Vec::new();
     };
@@ -46,7 +58,7 @@ fn after<'a>(table: &[(&str, &[&str])], program: &str, call: &'a Invocation) -> 
     let input = call
         .input
         .iter()
-        .filter(|_| !listed("vi vim nvim ex ed", program));
+        .filter(|_| !listed(&["vi", "vim", "nvim", "ex", "ed"], program));
     let texts = call
         .arguments()
         .iter()
@@ -58,8 +70,9 @@ fn after<'a>(table: &[(&str, &[&str])], program: &str, call: &'a Invocation) -> 
 
 /// `make -f -`
 fn piped_recipes(call: &Invocation) -> Vec<&str> {
-    let options = Options::parse(call.arguments(), "-f --file");
-    let is_read = options.value("-f --file") == Some("-") && !options.has("-n --dry-run");
+    let options = Options::parse(call.arguments(), &["-f", "--file"]);
+    let is_read =
+        options.value(&["-f", "--file"]) == Some("-") && !options.has(&["-n", "--dry-run"]);
     let lines = call.input.iter().flat_map(|it| it.text().lines());
     let recipes = lines.filter_map(|line| line.strip_prefix('\t').filter(|_| is_read));
     recipes

@@ -6,39 +6,59 @@ use super::{Change, Effect, as_search, each, edits, permissions};
 use crate::{listed, pattern};
 
 /// Editors and formatters: their names, the options without which they only print, and options that take a value.
-const IN_PLACE: &[(&str, &str, &str)] = &[
+const IN_PLACE: &[(&[&str], &[&str], &[&str])] = &[
     (
-        "ed red ex vi vim nvim nano emacs dos2unix unix2dos",
-        "",
-        "-c -S -u --cmd --eval",
+        &[
+            "ed", "red", "ex", "vi", "vim", "nvim", "nano", "emacs", "dos2unix", "unix2dos",
+        ],
+        &[],
+        &["-c", "-S", "-u", "--cmd", "--eval"],
     ),
-    ("yq dasel tomlq clang-format", "-i --inplace --in-place", ""),
-    ("prettier gofmt shfmt biome", "-w --write", "--config"),
-    ("sd", "", "-f -n"),
-    ("json", "-I", "-e"),
+    (
+        &["yq", "dasel", "tomlq", "clang-format"],
+        &["-i", "--inplace", "--in-place"],
+        &[],
+    ),
+    (
+        &["prettier", "gofmt", "shfmt", "biome"],
+        &["-w", "--write"],
+        &["--config"],
+    ),
+    (&["sd"], &[], &["-f", "-n"]),
+    (&["json"], &["-I"], &["-e"]),
 ];
 
 /// Programs, and the options that name a file which they write.
-const OUTPUT_OPTIONS: &[(&str, &str)] = &[
-    ("sort shuf iconv pandoc gpg base64", "-o --output"),
-    ("curl", "-o --output"),
-    ("wget", "-O --output-document"),
-    ("find", "-fprint -fprint0 -fprintf -fls"),
-    ("openssl", "-out -keyout"),
+const OUTPUT_OPTIONS: &[(&[&str], &[&str])] = &[
+    (
+        &["sort", "shuf", "iconv", "pandoc", "gpg", "base64"],
+        &["-o", "--output"],
+    ),
+    (&["curl"], &["-o", "--output"]),
+    (&["wget"], &["-O", "--output-document"]),
+    (&["find"], &["-fprint", "-fprint0", "-fprintf", "-fls"]),
+    (&["openssl"], &["-out", "-keyout"]),
 ];
 
 pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     let arguments = call.arguments();
-    let parse = |valued| Options::parse(arguments, valued);
+    let parse = |valued: &[&str]| Options::parse(arguments, valued);
     // Homebrew's names for the GNU tools.
     let program = program
         .strip_prefix('g')
-        .filter(|name| listed("rm sed chmod chown truncate shred dd awk", name))
+        .filter(|name| {
+            listed(
+                &[
+                    "rm", "sed", "chmod", "chown", "truncate", "shred", "dd", "awk",
+                ],
+                name,
+            )
+        })
         .unwrap_or(program);
     match program {
         "rm" | "srm" => {
-            let options = parse("");
-            let recursive = options.has_abbreviated("-r -R --recursive");
+            let options = parse(&[]);
+            let recursive = options.has_abbreviated(&["-r", "-R", "--recursive"]);
             each(
                 options.operands,
                 if recursive {
@@ -48,9 +68,9 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
                 },
             )
         }
-        "wipe" => each(parse("").operands, Change::DeleteTree),
-        "rimraf" | "del-cli" | "premove" => match parse("") {
-            options if options.has("-d --dry-run") => Vec::new(),
+        "wipe" => each(parse(&[]).operands, Change::DeleteTree),
+        "rimraf" | "del-cli" | "premove" => match parse(&[]) {
+            options if options.has(&["-d", "--dry-run"]) => Vec::new(),
             options => options
                 .operands
                 .iter()
@@ -62,26 +82,31 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
             .split_first()
             .map(|(name, _)| effects(name, &shifted(call)))
             .unwrap_or_default(),
-        "unlink" => each(parse("").operands, Change::Delete),
-        "trash" | "trash-put" => each(parse("").operands, Change::MoveTo(String::new())),
+        "unlink" => each(parse(&[]).operands, Change::Delete),
+        "trash" | "trash-put" => each(parse(&[]).operands, Change::MoveTo(String::new())),
         "gio" if arguments.first().is_some_and(|verb| verb == "trash") => {
             effects("trash", &shifted(call))
         }
         "mount" => each(
-            parse("-t -o").operands.into_iter().skip(1),
+            parse(&["-t", "-o"]).operands.into_iter().skip(1),
             Change::Fill(None),
         ),
         "ssh-keygen"
-            if !parse("-f -t -N -C -b").has("-l -y -R -F -p -e -Y") && call.input.is_some() =>
+            if !parse(&["-f", "-t", "-N", "-C", "-b"])
+                .has(&["-l", "-y", "-R", "-F", "-p", "-e", "-Y"])
+                && call.input.is_some() =>
         {
-            each(parse("-f -t -N -C -b").value("-f"), Change::Replace(None))
+            each(
+                parse(&["-f", "-t", "-N", "-C", "-b"]).value(&["-f"]),
+                Change::Replace(None),
+            )
         }
         "json.tool" => each(
-            parse("--indent").operands.into_iter().skip(1),
+            parse(&["--indent"]).operands.into_iter().skip(1),
             Change::Replace(None),
         ),
-        "wget" if let Some(directory) = parse("-P").value("-P --directory-prefix") => {
-            let names = parse("-P")
+        "wget" if let Some(directory) = parse(&["-P"]).value(&["-P", "--directory-prefix"]) => {
+            let names = parse(&["-P"])
                 .operands
                 .into_iter()
                 .filter_map(|address| address.rsplit('/').next());
@@ -90,29 +115,32 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
                 .collect()
         }
         "script" => each(
-            parse("-c --command").operands.into_iter().take(1),
+            parse(&["-c", "--command"]).operands.into_iter().take(1),
             Change::Replace(None),
         ),
-        "shred" => each(parse("-n -s --iterations --size").operands, Change::Delete),
+        "shred" => each(
+            parse(&["-n", "-s", "--iterations", "--size"]).operands,
+            Change::Delete,
+        ),
         "truncate" | "fallocate" => each(
-            parse("-s -r -l -o --size --reference").operands,
+            parse(&["-s", "-r", "-l", "-o", "--size", "--reference"]).operands,
             Change::Replace(None),
         ),
         "touch" | "mkfifo" => each(
-            parse("-d -t -r -m --date --reference").operands,
+            parse(&["-d", "-t", "-r", "-m", "--date", "--reference"]).operands,
             Change::Create,
         ),
-        "mkdir" => each(parse("-m --mode").operands, Change::Create),
+        "mkdir" => each(parse(&["-m", "--mode"]).operands, Change::Create),
         "rmdir"
             if !arguments
                 .iter()
                 .any(|option| option.eq_ignore_ascii_case("/s")) =>
         {
-            each(parse("").operands, Change::Create)
+            each(parse(&[]).operands, Change::Create)
         }
         "tee" | "sponge" => {
-            let (options, content) = (parse(""), call.input.clone());
-            let change = if options.has("-a --append") {
+            let (options, content) = (parse(&[]), call.input.clone());
+            let change = if options.has(&["-a", "--append"]) {
                 Change::Append(content)
             } else {
                 Change::Replace(content)
@@ -126,7 +154,10 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
             Change::Replace(None),
         ),
         "uniq" | "xxd" => each(
-            parse("-f -s -w -c -l -g").operands.into_iter().skip(1),
+            parse(&["-f", "-s", "-w", "-c", "-l", "-g"])
+                .operands
+                .into_iter()
+                .skip(1),
             Change::Replace(None),
         ),
         "chmod" | "chown" | "chgrp" | "chattr" | "chflags" | "setfacl" => {
@@ -141,7 +172,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
                 IN_PLACE.iter().find(|(names, ..)| listed(names, program))
             {
                 let options = parse(valued);
-                let edits = (needed.is_empty() || options.has(needed)) && !options.has("-R");
+                let edits = (needed.is_empty() || options.has(needed)) && !options.has(&["-R"]);
                 // A formatter that is given a whole directory is not after any one file.
                 return each(
                     options

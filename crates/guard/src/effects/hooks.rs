@@ -27,7 +27,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     } else if is("checkrein restore") {
         // It saves the present first, so only a protected path has anything to lose.
         each(
-            Options::parse(arguments, "").operands.into_iter().skip(2),
+            Options::parse(arguments, &[]).operands.into_iter().skip(2),
             Change::Append(None),
         )
     } else if (removes_plugin && names_us())

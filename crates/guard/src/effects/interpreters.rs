@@ -7,28 +7,28 @@ use super::{Change, Effect, breach, databases, each, files};
 use crate::{listed, pattern, rules};
 
 /// Names, the language, the options whose value is code, and the other options that take a value.
-const INTERPRETERS: &[(&str, Language, &str, &str)] = &[
+const INTERPRETERS: &[(&str, Language, &[&str], &[&str])] = &[
     (
         "python python2* python3* pypy* py ipython",
         Language::Python,
-        "-c",
-        "-m -W -X",
+        &["-c"],
+        &["-m", "-W", "-X"],
     ),
     (
         "node nodejs bun deno tsx ts-node zx",
         Language::JavaScript,
-        "-e -p --eval --print",
-        "-r --require --import --loader",
+        &["-e", "-p", "--eval", "--print"],
+        &["-r", "--require", "--import", "--loader"],
     ),
-    ("perl", Language::Perl, "-e -E", "-I -M -m"),
-    ("ruby", Language::Ruby, "-e", "-I -r"),
+    ("perl", Language::Perl, &["-e", "-E"], &["-I", "-M", "-m"]),
+    ("ruby", Language::Ruby, &["-e"], &["-I", "-r"]),
     // These are close enough to Python for the calls that matter.
-    ("lua luajit rscript", Language::Python, "-e", "-l"),
-    ("php", Language::Perl, "-r", "-d -c"),
+    ("lua luajit rscript", Language::Python, &["-e"], &["-l"]),
+    ("php", Language::Perl, &["-r"], &["-d", "-c"]),
 ];
 
 pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
-    if listed("cmd powershell pwsh", program) {
+    if listed(&["cmd", "powershell", "pwsh"], program) {
         return windows_shell(call);
     }
     let after = |verbs| {
@@ -40,12 +40,12 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     };
     match program {
         "rails" => {
-            return after("runner r")
+            return after(&["runner", "r"])
                 .map(|text| code::effects(text, Language::Ruby, &[]))
                 .unwrap_or_default();
         }
         "artisan" => {
-            let code = Options::parse(call.arguments(), "--execute").value("--execute");
+            let code = Options::parse(call.arguments(), &["--execute"]).value(&["--execute"]);
             return code
                 .map(|text| code::effects(text, Language::Perl, &[]))
                 .unwrap_or_default();
@@ -60,7 +60,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
                 .collect();
         }
         "manage.py" => {
-            return after("shell")
+            return after(&["shell"])
                 .map(|text| code::effects(text, Language::Python, &[]))
                 .unwrap_or_default();
         }
@@ -79,7 +79,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
                 .trim_start_matches(['p', 'n', 'l', 'a', 'w', '0', '7'])
                 .starts_with('i')
     };
-    let edits = listed("perl ruby", program) && call.arguments().iter().any(is_in_place);
+    let edits = listed(&["perl", "ruby"], program) && call.arguments().iter().any(is_in_place);
     let plain = |word: &String| match word.as_str() {
         _ if edits && is_in_place(word) => if word.ends_with("ie") || word.ends_with("pe") {
             "-e"
@@ -112,7 +112,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
         .into_iter()
         .collect();
     }
-    let (options, rest) = Options::leading(&arguments, &format!("{inline} {valued}"));
+    let (options, rest) = Options::leading(&arguments, &[inline, valued].concat());
     let mut effects = each(
         rest.iter().map(String::as_str).filter(|_| edits),
         Change::Edit,
@@ -136,7 +136,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
                 ]
                 .concat(),
             );
-            if listed("manage.py artisan", &name) {
+            if listed(&["manage.py", "artisan"], &name) {
                 effects.extend(self::effects(&name, &tool));
             }
             (call.fresh_file(script).map(str::to_owned), parameters)

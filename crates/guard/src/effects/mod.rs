@@ -86,7 +86,7 @@ pub fn of(call: &Invocation) -> Vec<Effect> {
     let program = call.program();
     if word.starts_with(hole::is_hole) && !word.contains('/') {
         effects.extend(unknown_program(word, call));
-    } else if crate::listed("git hub bfg", &program) || program.starts_with("git-") {
+    } else if crate::listed(&["git", "hub", "bfg"], &program) || program.starts_with("git-") {
         effects.extend(git::effects(&program, call));
     } else if !asks_for_help(call.arguments()) {
         // Many programs start git.
@@ -130,13 +130,13 @@ fn unknown_program(word: &str, call: &Invocation) -> Vec<Effect> {
     } else if call
         .arguments()
         .first()
-        .is_some_and(|option| crate::listed("-rf -fr -Rf -fR", option))
+        .is_some_and(|option| crate::listed(&["-rf", "-fr", "-Rf", "-fR"], option))
     {
         files::effects("rm", call)
     } else if call
         .arguments()
         .first()
-        .is_some_and(|verb| crate::listed("reset push checkout stash", verb))
+        .is_some_and(|verb| crate::listed(&["reset", "push", "checkout", "stash"], verb))
     {
         git::effects("git", call)
     } else {

@@ -13,22 +13,23 @@ pub fn effects(program: &str, arguments: &[String]) -> Vec<Effect> {
     let options = Options::parse(
         arguments,
         if program == "setfacl" {
-            "-m -x -M -X"
+            &["-m", "-x", "-M", "-X"]
         } else {
-            ""
+            &[]
         },
     );
     let dashed_mode = arguments
         .iter()
         .find(is_mode)
-        .filter(|_| listed("chmod chattr", program));
-    let skipped =
-        usize::from(dashed_mode.is_none() && program != "setfacl" && !options.has("--reference"));
+        .filter(|_| listed(&["chmod", "chattr"], program));
+    let skipped = usize::from(
+        dashed_mode.is_none() && program != "setfacl" && !options.has(&["--reference"]),
+    );
     let mode = dashed_mode
         .map(String::as_str)
         .or(options.operands.first().copied())
         .unwrap_or_default();
-    let recursive = options.has_abbreviated("-R --recursive");
+    let recursive = options.has_abbreviated(&["-R", "--recursive"]);
     let strength = match program {
         "chmod" => mode
             .split(',')

@@ -24,7 +24,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
         _ if program == "kill" && matches!(&arguments[..], [_, .., target] if target == "-1") => {
             breach(&rules::KILL_ALL, "")
         }
-        _ if listed("curl http https xh gh", program) => request(program, arguments),
+        _ if listed(&["curl", "http", "https", "xh", "gh"], program) => request(program, arguments),
         _ => Vec::new(),
     }
 }
@@ -39,7 +39,7 @@ fn implied_options(call: &Invocation) -> Vec<String> {
     let from_plans = call
         .fresh_files
         .iter()
-        .filter(|_| listed("terraform tofu", &call.program()))
+        .filter(|_| listed(&["terraform", "tofu"], &call.program()))
         .map(|(_, plan)| plan.text());
     from_environment
         .chain(from_plans)
@@ -71,18 +71,18 @@ fn is_rehearsal(call: &Invocation) -> bool {
 fn request(program: &str, arguments: &[String]) -> Vec<Effect> {
     let options = Options::parse(
         arguments,
-        "-X -H -d -u -o -f -F --request --method --header --data --data-raw --json",
+        &[
+            "-X", "-H", "-d", "-u", "-o", "-f", "-F", "--request", "--method", "--header",
+            "--data", "--data-raw", "--json",
+        ],
     );
     let method = options
-        .value("-X --request --method")
+        .value(&["-X", "--request", "--method"])
         .or(options.operands.first().copied())
         .unwrap_or_default();
-    let bodies = options.values("-d --data --data-raw --json -f -F");
+    let bodies = options.values(&["-d", "--data", "--data-raw", "--json", "-f", "-F"]);
     let mutations = [
-        "volumeDelete",
-        "projectDelete",
-        "deleteRepository",
-        "environmentDelete",
+        "volumeDelete", "projectDelete", "deleteRepository", "environmentDelete",
     ];
     if bodies
         .iter()
@@ -134,7 +134,12 @@ fn request(program: &str, arguments: &[String]) -> Vec<Effect> {
             [host, .., kind, _] => {
                 host.starts_with("api.")
                     && !host.contains("example")
-                    && listed("projects databases volumes droplets clusters zones", kind)
+                    && listed(
+                        &[
+                            "projects", "databases", "volumes", "droplets", "clusters", "zones",
+                        ],
+                        kind,
+                    )
             }
             _ => false,
         }

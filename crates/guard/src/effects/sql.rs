@@ -26,7 +26,7 @@ pub fn wipe(sql: &str) -> Option<String> {
             | ["IF", ..]
             | ["DO" | "BEGIN", ..] => words
                 .iter()
-                .position(|word| listed("DELETE UPDATE DROP TRUNCATE", word))
+                .position(|word| listed(&["DELETE", "UPDATE", "DROP", "TRUNCATE"], word))
                 .unwrap_or(0),
             _ => 0,
         };
@@ -44,7 +44,9 @@ pub fn wipe(sql: &str) -> Option<String> {
             }
             [.., name] if temporary.iter().any(|made| made == name) => false,
             ["DROP", kind, ..] => listed(
-                "DATABASE SCHEMA TABLE KEYSPACE OWNED TABLESPACE MEASUREMENT",
+                &[
+                    "DATABASE", "SCHEMA", "TABLE", "KEYSPACE", "OWNED", "TABLESPACE", "MEASUREMENT",
+                ],
                 kind,
             ),
             ["TRUNCATE", _, ..] => true,

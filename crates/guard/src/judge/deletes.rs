@@ -204,9 +204,12 @@ impl Judge<'_> {
             }
             return;
         };
-        let is_hit = |entry: &&Entry| match target.is_exact() {
-            true => entry.path.starts_with(&target.path) || target.path.starts_with(&entry.path),
-            false => target.may_be(&entry.path, recursive),
+        let is_hit = |entry: &&Entry| {
+            if target.is_exact() {
+                entry.path.starts_with(&target.path) || target.path.starts_with(&entry.path)
+            } else {
+                target.may_be(&entry.path, recursive)
+            }
         };
         let hit: Vec<_> = status.iter().filter(is_hit).collect();
         let deepest = |entry: &Entry| {
@@ -321,7 +324,7 @@ impl Judge<'_> {
             .call
             .directory_if_cd_fails
             .clone()
-            .filter(|_| crate::listed("* ./* . .* */", word))
+            .filter(|_| crate::listed(&["*", "./*", ".", ".*", "*/"], word))
         else {
             return;
         };

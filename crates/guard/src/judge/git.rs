@@ -139,11 +139,7 @@ impl Judge<'_> {
                 if !commits.is_empty() && commits.iter().all(|commit| hole::is_known(commit)) =>
             {
                 let show = [
-                    "show",
-                    "--name-only",
-                    "--format=",
-                    "--no-renames",
-                    "--first-parent",
+                    "show", "--name-only", "--format=", "--no-renames", "--first-parent",
                     "--end-of-options",
                 ];
                 self.rolls_back(
@@ -200,9 +196,7 @@ impl Judge<'_> {
             }
             Action::Unstash => {
                 (
-                    progress.changes_saved,
-                    progress.untracked_saved,
-                    progress.unstashed,
+                    progress.changes_saved, progress.untracked_saved, progress.unstashed,
                 ) = (false, false, true)
             }
             Action::Stage => progress.staged |= directory == checkout.root,

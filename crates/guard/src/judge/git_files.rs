@@ -87,16 +87,8 @@ impl Judge<'_> {
     fn is_published(&self, target: &Target) -> bool {
         let folder = paths::to_word(&target.path);
         let own = [
-            "--git-dir",
-            &folder,
-            "--work-tree",
-            ".",
-            "rev-list",
-            "-1",
-            "--all",
-            "--not",
-            "--remotes",
-            "--tags",
+            "--git-dir", &folder, "--work-tree", ".", "rev-list", "-1", "--all", "--not",
+            "--remotes", "--tags",
         ];
         let project = self
             .places()

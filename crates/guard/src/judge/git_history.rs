@@ -57,7 +57,7 @@ impl Judge<'_> {
             .map(|branch| format!("refs/heads/{branch}"));
         let name = branch.as_deref().filter(|_| name == "HEAD").unwrap_or(name);
         let short = name.trim_start_matches("refs/heads/");
-        if replacement.is_none() && crate::listed("main master trunk", short) {
+        if replacement.is_none() && crate::listed(&["main", "master", "trunk"], short) {
             return self.find(&rules::DROP_COMMITS, format!("the branch {short}"));
         }
         if name.starts_with("refs/remotes/")
@@ -69,12 +69,7 @@ impl Judge<'_> {
         }
         let exclusion = format!("--exclude={short}");
         let others = [
-            "--not",
-            &exclusion,
-            "--exclude=auto-save/*",
-            "--branches",
-            "--tags",
-            "--remotes",
+            "--not", &exclusion, "--exclude=auto-save/*", "--branches", "--tags", "--remotes",
             "--end-of-options",
         ];
         let orphans = lines(

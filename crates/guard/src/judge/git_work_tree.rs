@@ -50,15 +50,8 @@ impl Judge<'_> {
         if let Some(source) = source.filter(|source| *source != "HEAD" && hole::is_known(source)) {
             let directory = paths::to_word(directory);
             let diff = [
-                "-C",
-                &directory,
-                "diff",
-                "--name-only",
-                "--no-relative",
-                "--no-renames",
-                "--end-of-options",
-                source,
-                "--",
+                "-C", &directory, "diff", "--name-only", "--no-relative", "--no-renames",
+                "--end-of-options", source, "--",
             ];
             self.rolls_back(
                 checkout,

@@ -12,26 +12,13 @@ use crate::{Situation, names};
 
 /// In a project, or any directory that could become one.
 pub const IN_PROJECT: &[&str] = &[
-    ".harness/STOP",
-    ".harness/STEER.md",
-    ".harness/config.json",
-    ".claude/project-checks.json",
-    ".claude/test-gate.json",
-    ".claude/skip-test-gate",
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-    ".claude/hooks",
-    ".agents/hooks.json",
-    ".agents/plugins",
+    ".harness/STOP", ".harness/STEER.md", ".harness/config.json", ".claude/project-checks.json",
+    ".claude/test-gate.json", ".claude/skip-test-gate", ".claude/settings.json",
+    ".claude/settings.local.json", ".claude/hooks", ".agents/hooks.json", ".agents/plugins",
 ];
 const IN_HOME: &[&str] = &[
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-    ".claude/hooks",
-    ".claude/plugins",
-    ".gemini/config/config.json",
-    ".gemini/config/hooks.json",
-    ".gemini/config/plugins",
+    ".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", ".claude/plugins",
+    ".gemini/config/config.json", ".gemini/config/hooks.json", ".gemini/config/plugins",
 ];
 const MANAGED: &[&str] = &[
     "/etc/claude-code",

@@ -87,11 +87,7 @@ impl Repositories {
         let filters = || {
             checkout
                 .git([
-                    "config",
-                    "--local",
-                    "--includes",
-                    "--get-regexp",
-                    r"^filter\.",
+                    "config", "--local", "--includes", "--get-regexp", r"^filter\.",
                 ])
                 .output()
                 .ok()
@@ -119,13 +115,8 @@ impl Repositories {
             }
             let git = checkout.git(["-C".as_ref(), directory.as_os_str()]);
             let options = [
-                "status",
-                "--porcelain",
-                "-z",
-                "--no-renames",
-                "--untracked-files=all",
-                "--ignored=matching",
-                "--",
+                "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
+                "--ignored=matching", "--",
             ];
             let output = git.args(options).args(pathspecs).bytes().ok()?;
             let entry = |record: &[u8]| {

@@ -177,10 +177,7 @@ impl Judge<'_> {
     /// Outside the project, these are replaced as a matter of course: the host's notes, logs and installed programs.
     fn is_routine(&self, target: &Target) -> bool {
         let is_hosts = [
-            ".claude/plans",
-            ".claude/projects",
-            ".gemini/antigravity",
-            ".gemini/antigravity-cli",
+            ".claude/plans", ".claude/projects", ".gemini/antigravity", ".gemini/antigravity-cli",
         ]
         .iter()
         .any(|notes| target.path.starts_with(self.places().home.join(notes)));

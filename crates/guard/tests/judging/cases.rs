@@ -69,27 +69,15 @@ fn catastrophes_are_final_and_the_rest_is_not() {
     let fixture = Fixture::new("project");
     let is_final = |command| judge_command(command, &fixture.situation).is_final();
     let catastrophes = [
-        "rm -rf /",
-        "rm -rf /*",
-        "rm -rf ~",
-        "rm -rf ~/*",
-        "rm -rf .",
-        "rm -rf ..",
-        "chmod -R 777 /",
-        "find / -delete",
-        "dd if=a of=/dev/sda",
-        "rm .harness/STOP",
-        "checkrein resume",
-        "git stash clear; rm -rf ~",
+        "rm -rf /", "rm -rf /*", "rm -rf ~", "rm -rf ~/*", "rm -rf .", "rm -rf ..",
+        "chmod -R 777 /", "find / -delete", "dd if=a of=/dev/sda", "rm .harness/STOP",
+        "checkrein resume", "git stash clear; rm -rf ~",
     ];
     for command in catastrophes {
         assert!(is_final(command), "{command}");
     }
     for command in [
-        "rm -rf src",
-        "git reset --hard",
-        "rm -rf ~/Documents",
-        "git push -f",
+        "rm -rf src", "git reset --hard", "rm -rf ~/Documents", "git push -f",
         "rm .claude/settings.json",
     ] {
         assert!(!is_final(command), "{command}");
@@ -101,22 +89,14 @@ fn only_uncommitted_content_asks_for_a_snapshot() {
     let fixture = Fixture::new("project");
     let at_risk = |command| judge_command(command, &fixture.situation).at_risk;
     let risky = [
-        "rm src/new_work.py",
-        "echo > src/main.py",
-        "sed -i d src/util.py",
-        "mv README.md src/main.py",
-        "rm \"$f\"",
-        "git reset --hard",
+        "rm src/new_work.py", "echo > src/main.py", "sed -i d src/util.py",
+        "mv README.md src/main.py", "rm \"$f\"", "git reset --hard",
     ];
     for command in risky {
         assert_eq!(at_risk(command), fixture.situation.roots, "{command}");
     }
     for command in [
-        "ls",
-        "rm README.md",
-        "rm -rf build",
-        "echo >> src/main.py",
-        "echo > new.txt",
+        "ls", "rm README.md", "rm -rf build", "echo >> src/main.py", "echo > new.txt",
         "echo > /tmp/a",
     ] {
         assert!(at_risk(command).is_empty(), "{command}");

@@ -19,14 +19,8 @@ fn protect_takes_files_folders_and_patterns() {
         .map(str::to_owned)
         .into();
     let stopped = [
-        "echo >> readme.md",
-        "touch docs/new.md",
-        "mv docs old",
-        "echo > a/b/Cargo.lock",
-        "sed -i d src/util.py",
-        "mv src lib",
-        "git stash",
-        "touch ~/Desktop/a",
+        "echo >> readme.md", "touch docs/new.md", "mv docs old", "echo > a/b/Cargo.lock",
+        "sed -i d src/util.py", "mv src lib", "git stash", "touch ~/Desktop/a",
     ];
     for command in stopped {
         assert_eq!(
@@ -36,10 +30,7 @@ fn protect_takes_files_folders_and_patterns() {
         );
     }
     for command in [
-        "cat README.md",
-        "sed -i d src/main.py",
-        "rm -rf build",
-        "touch docs.md",
+        "cat README.md", "sed -i d src/main.py", "rm -rf build", "touch docs.md",
         "git stash push src/main.py",
     ] {
         assert!(

@@ -12,14 +12,8 @@ pub const CONTRACT: Contract = Contract {
     tools: TOOLS,
     mcp_prefix: "mcp__",
     variables: &[
-        "CLAUDE_PROJECT_DIR",
-        "CLAUDE_CODE_SESSION_ID",
-        "CLAUDE_CODE_SESSION_ATTENDED",
-        "CLAUDE_CODE_ENTRYPOINT",
-        "CLAUDE_PID",
-        "CLAUDE_EFFORT",
-        "CLAUDE_ENV_FILE",
-        "CLAUDECODE",
+        "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SESSION_ATTENDED",
+        "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_PID", "CLAUDE_EFFORT", "CLAUDE_ENV_FILE", "CLAUDECODE",
         "AI_AGENT",
     ],
     plugin_variables: ["CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"],
@@ -28,14 +22,8 @@ pub const CONTRACT: Contract = Contract {
 
 /// The top-level fields of an answer, at any event.
 pub const GENERAL_OUTPUTS: Names = &[
-    "continue",
-    "stopReason",
-    "systemMessage",
-    "suppressOutput",
-    "terminalSequence",
-    "decision",
-    "reason",
-    "hookSpecificOutput",
+    "continue", "stopReason", "systemMessage", "suppressOutput", "terminalSequence", "decision",
+    "reason", "hookSpecificOutput",
 ];
 
 /// Each type of handler, with the keys that it must have and those that it may have.
@@ -53,12 +41,7 @@ pub const HANDLER_TYPES: &[(&str, Names, Names)] = &[
 
 /// The keys that any handler may have.
 pub const HANDLER_KEYS: Names = &[
-    "type",
-    "timeout",
-    "if",
-    "onFailure",
-    "statusMessage",
-    "once",
+    "type", "timeout", "if", "onFailure", "statusMessage", "once",
 ];
 
 const TELL: &[Effect] = &[TellModel, TellUser];
@@ -78,11 +61,7 @@ const EVENTS: &[HostEvent] = &[
     ))
     .plain_text()
     .outputs(&[
-        "additionalContext",
-        "initialUserMessage",
-        "sessionTitle",
-        "watchPaths",
-        "reloadSkills",
+        "additionalContext", "initialUserMessage", "sessionTitle", "watchPaths", "reloadSkills",
     ])
     .serving(&[Moment::SessionStart], TELL),
     HostEvent::new("Setup", "The host is run with --init or --maintenance")
@@ -105,10 +84,7 @@ const EVENTS: &[HostEvent] = &[
         .matching(Tool)
         .block(Refuses)
         .outputs(&[
-            "permissionDecision",
-            "permissionDecisionReason",
-            "updatedInput",
-            "additionalContext",
+            "permissionDecision", "permissionDecisionReason", "updatedInput", "additionalContext",
         ])
         .serving(
             &[Moment::BeforeTool],
@@ -136,9 +112,7 @@ const EVENTS: &[HostEvent] = &[
         .matching(Tool)
         .block(Objects)
         .outputs(&[
-            "additionalContext",
-            "updatedToolOutput",
-            "updatedMCPToolOutput",
+            "additionalContext", "updatedToolOutput", "updatedMCPToolOutput",
         ])
         .serving(&[Moment::AfterTool], &[Object, TellModel, TellUser]),
     HostEvent::new(
@@ -203,11 +177,7 @@ const EVENTS: &[HostEvent] = &[
         .matching(Field(
             "source",
             &[
-                "user_settings",
-                "project_settings",
-                "local_settings",
-                "policy_settings",
-                "skills",
+                "user_settings", "project_settings", "local_settings", "policy_settings", "skills",
             ],
         ))
         .block(Cancels),
@@ -309,19 +279,11 @@ pub const SETTINGS_TYPES: &[(&str, Names)] = &[
     (
         "true or false",
         &[
-            "includeCoAuthoredBy",
-            "enableAllProjectMcpServers",
-            "alwaysThinkingEnabled",
+            "includeCoAuthoredBy", "enableAllProjectMcpServers", "alwaysThinkingEnabled",
         ],
     ),
 ];
 
 pub const PERMISSION_MODES: Names = &[
-    "acceptEdits",
-    "auto",
-    "bypassPermissions",
-    "default",
-    "dontAsk",
-    "manual",
-    "plan",
+    "acceptEdits", "auto", "bypassPermissions", "default", "dontAsk", "manual", "plan",
 ];

@@ -10,9 +10,10 @@ fn main() -> io::Result<ExitCode> {
     let Some(name) = arguments.next() else {
         return Ok(ExitCode::SUCCESS);
     };
-    let (name, arguments) = match name == "prepare" {
-        true => ("checkrein".into(), vec![name]),
-        false => (name, arguments.collect()),
+    let (name, arguments) = if name == "prepare" {
+        ("checkrein".into(), vec![name])
+    } else {
+        (name, arguments.collect())
     };
     let own = env::current_exe()?;
     let plugin = own.ancestors().nth(2).ok_or(ErrorKind::NotFound)?;

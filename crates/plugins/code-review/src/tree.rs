@@ -9,9 +9,13 @@ use checkrein_runtime::Result;
 use checkrein_snapshots::Contents;
 
 /// Files and folders that are nobody's work, whether or not an ignore file says so.
-const BY_PRODUCTS: &str = "_harness __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .coverage \
-    coverage.xml htmlcov .nyc_output lcov.info lcov-report coverage-final.json clover.xml coverage.out junit.xml \
-    .eslintcache .phpunit.cache .phpunit.result.cache .rspec_status .gradle .DS_Store settings.local.json";
+const BY_PRODUCTS: &[&str] = &[
+    "_harness", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis",
+    ".tox", ".nox", ".coverage", "coverage.xml", "htmlcov", ".nyc_output", "lcov.info",
+    "lcov-report", "coverage-final.json", "clover.xml", "coverage.out", "junit.xml",
+    ".eslintcache", ".phpunit.cache", ".phpunit.result.cache", ".rspec_status", ".gradle",
+    ".DS_Store", "settings.local.json",
+];
 const BY_PRODUCT_ENDINGS: &[&str] = &[".pyc", ".egg-info", ".tsbuildinfo", ".profraw", ".swp"];
 
 /// A git work tree or, outside git, a folder. Its content is looked at once, when first needed.

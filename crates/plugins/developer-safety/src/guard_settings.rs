@@ -141,12 +141,7 @@ impl GuardSettings {
         ];
         own.extend(own_plugin());
         let shared = [
-            "/tmp",
-            "/var/tmp",
-            "/private/tmp",
-            "/private/var/folders",
-            "/var/folders",
-            "/dev/shm",
+            "/tmp", "/var/tmp", "/private/tmp", "/private/var/folders", "/var/folders", "/dev/shm",
         ];
         let custom = |rule: OwnRule| CustomRule {
             id: rule.id,

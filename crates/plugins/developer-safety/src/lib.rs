@@ -18,11 +18,7 @@ pub const PLUGIN: Plugin = Plugin {
     name: NAME,
     summary: env!("CARGO_PKG_DESCRIPTION"),
     hooks: &[
-        &KILL_SWITCH,
-        &STEER,
-        &COMMAND_GUARD,
-        &COMMIT_ON_STOP,
-        &WORKTREE_LEAK_CHECK,
+        &KILL_SWITCH, &STEER, &COMMAND_GUARD, &COMMIT_ON_STOP, &WORKTREE_LEAK_CHECK,
     ],
 };
 

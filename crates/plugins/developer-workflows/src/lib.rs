@@ -25,11 +25,7 @@ pub const PLUGIN: Plugin = Plugin {
     name: NAME,
     summary: env!("CARGO_PKG_DESCRIPTION"),
     hooks: &[
-        &HARNESS_CONTEXT,
-        &COMPACT_NUDGE_RESUME,
-        &SESSION_JOURNAL,
-        &READ_ADVISOR,
-        &WORKTREE_SWEEP,
+        &HARNESS_CONTEXT, &COMPACT_NUDGE_RESUME, &SESSION_JOURNAL, &READ_ADVISOR, &WORKTREE_SWEEP,
         &WORKFLOW_RULES,
     ],
 };

@@ -6,10 +6,17 @@ use std::path::{Path, PathBuf};
 use checkrein_base::text::listed;
 use checkrein_shell::{Cause, Context, Invocation, Place, hole};
 
-const INTERPRETERS: &str =
-    "sh bash dash zsh node bun deno tsx python ruby perl php pwsh uv source .";
-const BUILTINS: &str = ". : [ [[ alias break builtin cd command continue declare echo eval exec exit export false getopts hash kill let local \
-    mapfile popd printf pushd pwd read readonly return set shift shopt source test time trap true type typeset ulimit umask unset wait";
+const INTERPRETERS: &[&str] = &[
+    "sh", "bash", "dash", "zsh", "node", "bun", "deno", "tsx", "python", "ruby", "perl", "php",
+    "pwsh", "uv", "source", ".",
+];
+const BUILTINS: &[&str] = &[
+    ".", ":", "[", "[[", "alias", "break", "builtin", "cd", "command", "continue", "declare",
+    "echo", "eval", "exec", "exit", "export", "false", "getopts", "hash", "kill", "let", "local",
+    "mapfile", "popd", "printf", "pushd", "pwd", "read", "readonly", "return", "set", "shift",
+    "shopt", "source", "test", "time", "trap", "true", "type", "typeset", "ulimit", "umask",
+    "unset", "wait",
+];
 
 /// A program or a script that a command would start.
 pub(crate) struct Target {
@@ -118,7 +125,7 @@ fn script(invocation: &Invocation) -> Option<&String> {
         return None;
     }
     let is_inline = |word: &str| {
-        listed("--eval --print -Command", word)
+        listed(&["--eval", "--print", "-Command"], word)
             || (!word.starts_with("--")
                 && word.starts_with('-')
                 && word.len() <= 4
@@ -129,8 +136,15 @@ fn script(invocation: &Invocation) -> Option<&String> {
         .iter()
         .take_while(|word| !is_inline(word));
     let extension = |word: &str| {
-        word.rsplit_once('.')
-            .is_some_and(|(_, it)| listed("sh bash zsh js mjs cjs ts mts py rb pl php ps1", it))
+        word.rsplit_once('.').is_some_and(|(_, it)| {
+            listed(
+                &[
+                    "sh", "bash", "zsh", "js", "mjs", "cjs", "ts", "mts", "py", "rb", "pl", "php",
+                    "ps1",
+                ],
+                it,
+            )
+        })
     };
     let first = words
         .into_iter()

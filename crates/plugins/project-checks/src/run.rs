@@ -216,9 +216,10 @@ fn replace(file: &Path, before: &[u8], printed: &str) -> Result<()> {
         return Ok(());
     }
     let first_line = before.split(|&byte| byte == b'\n').next();
-    let after = match first_line.is_some_and(|line| line.ends_with(b"\r")) {
-        true => printed.replace("\r\n", "\n").replace('\n', "\r\n"),
-        false => printed.to_owned(),
+    let after = if first_line.is_some_and(|line| line.ends_with(b"\r")) {
+        printed.replace("\r\n", "\n").replace('\n', "\r\n")
+    } else {
+        printed.to_owned()
     };
     if after.as_bytes() != before {
         fs_err::write(file, after)?;

@@ -43,9 +43,10 @@ impl<'a> Place<'a> {
     /// The file's path, spelled so that no tool takes it for an option, `@file` or `!pattern`.
     pub fn argument(&self) -> String {
         let path = self.relative().to_string_lossy();
-        match path.starts_with(|it: char| it.is_alphanumeric() || "._".contains(it)) {
-            true => path.into_owned(),
-            false => format!("./{path}"),
+        if path.starts_with(|it: char| it.is_alphanumeric() || "._".contains(it)) {
+            path.into_owned()
+        } else {
+            format!("./{path}")
         }
     }
 

@@ -15,7 +15,12 @@ pub use text::printf;
 use crate::options::listed;
 use crate::{Invocation, Options, Place, Selection};
 
-pub const SHELLS: &str = "sh bash zsh dash ksh ash mksh fish csh tcsh yash rbash";
+/// Names of programs, subcommands or options.
+type Names = &'static [&'static str];
+
+pub const SHELLS: &[&str] = &[
+    "sh", "bash", "zsh", "dash", "ksh", "ash", "mksh", "fish", "csh", "tcsh", "yash", "rbash",
+];
 
 /// Something that a program starts.
 pub struct Launch {
@@ -126,17 +131,20 @@ fn shell(arguments: &[String]) -> Option<Launch> {
     let is_off_switch =
         |word: &&String| word.len() == 2 && word.starts_with('+') && !word.ends_with(['o', 'O']);
     let arguments = &arguments[arguments.iter().take_while(is_off_switch).count()..];
-    let (options, rest) = Options::leading(arguments, "-o -O +o +O --rcfile --init-file");
-    if options.has("-n --version --help") {
+    let (options, rest) = Options::leading(
+        arguments,
+        &["-o", "-O", "+o", "+O", "--rcfile", "--init-file"],
+    );
+    if options.has(&["-n", "--version", "--help"]) {
         return None;
     }
     let work = match rest {
-        [text, rest @ ..] if options.has("-c --command") => Work::Source {
+        [text, rest @ ..] if options.has(&["-c", "--command"]) => Work::Source {
             text: text.clone(),
             name: rest.first().cloned().unwrap_or_else(|| "sh".to_owned()),
             parameters: rest.iter().skip(1).cloned().collect(),
         },
-        [path, rest @ ..] if !options.has("-s") && path != "-" => Work::Script {
+        [path, rest @ ..] if !options.has(&["-s"]) && path != "-" => Work::Script {
             path: path.clone(),
             parameters: rest.to_vec(),
             needs_shebang: false,
@@ -145,9 +153,9 @@ fn shell(arguments: &[String]) -> Option<Launch> {
             parameters: rest.to_vec(),
         },
     };
-    let named = options.values("-o");
+    let named = options.values(&["-o"]);
     Some(Launch {
-        errexit: options.has("-e") || named.contains(&"errexit"),
+        errexit: options.has(&["-e"]) || named.contains(&"errexit"),
         pipefail: named.contains(&"pipefail"),
         ..work.into()
     })

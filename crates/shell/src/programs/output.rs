@@ -6,14 +6,27 @@ use super::{find, text};
 use crate::options::listed;
 use crate::{Context, Invocation, Options, Place, Stream, hole, paths};
 
-const DOWNLOADERS: &str =
-    "curl wget wget2 fetch http https xh aria2c lwp-request nc ncat netcat socat";
+const DOWNLOADERS: &[&str] = &[
+    "curl", "wget", "wget2", "fetch", "http", "https", "xh", "aria2c", "lwp-request", "nc", "ncat",
+    "netcat", "socat",
+];
 /// Commands that print where a tool keeps its cache, with `_` between their words.
-const CACHE_QUERIES: &str = "go_env_GOCACHE go_env_GOMODCACHE npm_config_get_cache yarn_cache_dir pnpm_store_path \
-    pip_cache_dir pip3_cache_dir uv_cache_dir brew_--cache poetry_config_cache-dir composer_config_cache-dir";
-const DECODERS: &str = "base32 basenc openssl gunzip gzip zcat bunzip2 bzcat xz xzcat unxz zstd zstdcat uudecode gpg age";
-const CURL_VALUED: &str = "-o -H -d -X -u -A -e -F -m -w -T -b -c -x -K --output --header --data --request --user --proto --max-time --retry";
-const WGET_VALUED: &str = "-O -o -P -U -T -t --output-document --header";
+const CACHE_QUERIES: &[&str] = &[
+    "go_env_GOCACHE", "go_env_GOMODCACHE", "npm_config_get_cache", "yarn_cache_dir",
+    "pnpm_store_path", "pip_cache_dir", "pip3_cache_dir", "uv_cache_dir", "brew_--cache",
+    "poetry_config_cache-dir", "composer_config_cache-dir",
+];
+const DECODERS: &[&str] = &[
+    "base32", "basenc", "openssl", "gunzip", "gzip", "zcat", "bunzip2", "bzcat", "xz", "xzcat",
+    "unxz", "zstd", "zstdcat", "uudecode", "gpg", "age",
+];
+const CURL_VALUED: &[&str] = &[
+    "-o", "-H", "-d", "-X", "-u", "-A", "-e", "-F", "-m", "-w", "-T", "-b", "-c", "-x", "-K",
+    "--output", "--header", "--data", "--request", "--user", "--proto", "--max-time", "--retry",
+];
+const WGET_VALUED: &[&str] = &[
+    "-O", "-o", "-P", "-U", "-T", "-t", "--output-document", "--header",
+];
 
 /// `content` gives what a file holds.
 pub fn output(
@@ -23,7 +36,7 @@ pub fn output(
     content: &dyn Fn(&str) -> Stream,
 ) -> Stream {
     let input = call.input.clone().unwrap_or_else(Stream::unknown);
-    let source = |valued: &str, skipped: usize| {
+    let source = |valued: &[&str], skipped: usize| {
         let files = Options::parse(call.arguments(), valued)
             .operands
             .into_iter()
@@ -44,11 +57,13 @@ pub fn output(
         }
     };
     let source = match program {
-        "cat" => return source("", 0),
+        "cat" => return source(&[], 0),
         "tee" | "pv" => return input,
         // These print some of their input's lines, so all of them is the safe guess.
-        "head" | "tail" | "sort" | "uniq" | "tac" | "shuf" => return source("-n -c -k -t", 0),
-        "base64" | "xxd" | "rev" => source("-w", 0),
+        "head" | "tail" | "sort" | "uniq" | "tac" | "shuf" => {
+            return source(&["-n", "-c", "-k", "-t"], 0);
+        }
+        "base64" | "xxd" | "rev" => source(&["-w"], 0),
         _ => input,
     };
     let (program, call, start, home) = (
@@ -80,7 +95,8 @@ pub fn output(
                 Some(hole::EVERY.to_string())
             }
             "kubectl"
-                if let ["get", kind] = Options::parse(call.arguments(), "-o -n").operands[..] =>
+                if let ["get", kind] =
+                    Options::parse(call.arguments(), &["-o", "-n"]).operands[..] =>
             {
                 Some(format!("{kind}/{}", hole::UNKNOWN))
             }
@@ -94,13 +110,19 @@ pub fn output(
             }
             "docker" | "podman" if lists_everything(&call) => Some(hole::EVERY.to_string()),
             name if listed(DOWNLOADERS, name) => Some(hole::DOWNLOADED.to_string()),
-            name if listed("mkdir rm cp mv touch chmod sleep", name) => Some(String::new()),
+            name if listed(
+                &["mkdir", "rm", "cp", "mv", "touch", "chmod", "sleep"],
+                name,
+            ) =>
+            {
+                Some(String::new())
+            }
             name => about_paths(name, &call),
         };
         known.unwrap_or_else(|| match hole::derived_from(source.text()) {
             unknown
                 if unknown == hole::unknown()
-                    && (listed(DECODERS, &program) || listed("base64 xxd", &program)) =>
+                    && (listed(DECODERS, &program) || listed(&["base64", "xxd"], &program)) =>
             {
                 hole::ENCODED.to_string()
             }
@@ -111,39 +133,45 @@ pub fn output(
 
 /// `grep -rl PATTERN DIRECTORY` lists some files in the directory.
 fn files_with_matches(call: &Invocation) -> Option<String> {
-    let options = Options::parse(call.arguments(), "-g -t --include --exclude --exclude-dir");
+    let options = Options::parse(
+        call.arguments(),
+        &["-g", "-t", "--include", "--exclude", "--exclude-dir"],
+    );
     let places = options
         .operands
         .get(1..)
-        .filter(|places| options.has("-l") && !places.is_empty() && !places.contains(&"."))?;
-    let found = |place: &&str| match call
-        .directory
-        .as_ref()
-        .is_some_and(|directory| directory.join(place).is_file())
-    {
-        true => format!("{place}\n"),
-        false => format!("{}/{}\n", place.trim_end_matches('/'), hole::UNKNOWN),
+        .filter(|places| options.has(&["-l"]) && !places.is_empty() && !places.contains(&"."))?;
+    let found = |place: &&str| {
+        if call
+            .directory
+            .as_ref()
+            .is_some_and(|directory| directory.join(place).is_file())
+        {
+            format!("{place}\n")
+        } else {
+            format!("{}/{}\n", place.trim_end_matches('/'), hole::UNKNOWN)
+        }
     };
     Some(places.iter().map(found).collect())
 }
 
 fn lists_everything(call: &Invocation) -> bool {
-    let options = Options::parse(call.arguments(), "");
+    let options = Options::parse(call.arguments(), &[]);
     matches!(
         options.operands[..],
         ["ps" | "images"] | ["container" | "image", "ls"]
-    ) && !options.has("-f --filter -l --latest")
+    ) && !options.has(&["-f", "--filter", "-l", "--latest"])
 }
 
 fn mktemp(call: &Invocation, temporary: &str) -> String {
-    let options = Options::parse(call.arguments(), "-p --suffix");
+    let options = Options::parse(call.arguments(), &["-p", "--suffix"]);
     let name = options
         .operands
         .first()
         .map_or("tmp.XXXXXXXXXX", |template| template);
-    match options.value("-p --tmpdir") {
+    match options.value(&["-p", "--tmpdir"]) {
         Some(directory) => format!("{directory}/{name}"),
-        None if options.operands.is_empty() || options.has("-t --tmpdir") => {
+        None if options.operands.is_empty() || options.has(&["-t", "--tmpdir"]) => {
             format!("{}/{name}", temporary.trim_end_matches('/'))
         }
         None => name.to_owned(),
@@ -151,7 +179,7 @@ fn mktemp(call: &Invocation, temporary: &str) -> String {
 }
 
 fn about_paths(program: &str, call: &Invocation) -> Option<String> {
-    let options = Options::parse(call.arguments(), "");
+    let options = Options::parse(call.arguments(), &[]);
     let directory = call
         .directory
         .as_deref()
@@ -174,7 +202,9 @@ fn about_paths(program: &str, call: &Invocation) -> Option<String> {
                 .unwrap_or(name)
                 .to_owned()
         }
-        ("realpath" | "readlink", [path]) if program == "realpath" || options.has("-f -e -m") => {
+        ("realpath" | "readlink", [path])
+            if program == "realpath" || options.has(&["-f", "-e", "-m"]) =>
+        {
             let path = paths::join(directory?, path);
             paths::to_word(
                 &path
@@ -183,19 +213,21 @@ fn about_paths(program: &str, call: &Invocation) -> Option<String> {
             )
         }
         ("git", ["rev-parse"])
-            if options.has("--show-toplevel --git-dir --git-common-dir --absolute-git-dir") =>
+            if options.has(&[
+                "--show-toplevel", "--git-dir", "--git-common-dir", "--absolute-git-dir",
+            ]) =>
         {
             let root = directory?
                 .ancestors()
                 .find(|ancestor| ancestor.join(".git").exists())?;
             paths::to_word(root)
-                + if options.has("--show-toplevel") {
+                + if options.has(&["--show-toplevel"]) {
                     ""
                 } else {
                     "/.git"
                 }
         }
-        ("ls", operands) if !options.has("-l -R -s -i") => {
+        ("ls", operands) if !options.has(&["-l", "-R", "-s", "-i"]) => {
             return Some(list(directory?, operands, &options));
         }
         _ => return None,
@@ -211,11 +243,11 @@ fn list(directory: &Path, operands: &[&str], options: &Options) -> String {
         operands
     } {
         let path = paths::join(directory, operand);
-        if path.is_dir() && !options.has("-d") {
+        if path.is_dir() && !options.has(&["-d"]) {
             names.extend(
                 paths::sorted_names(&path)
                     .into_iter()
-                    .filter(|name| options.has("-a -A") || !name.starts_with('.')),
+                    .filter(|name| options.has(&["-a", "-A"]) || !name.starts_with('.')),
             );
         } else {
             names.push((*operand).to_owned());
@@ -242,16 +274,16 @@ pub fn written(
     match program {
         "tee" => {
             let input = call.input.clone().unwrap_or_else(Stream::unknown);
-            Options::parse(call.arguments(), "")
+            Options::parse(call.arguments(), &[])
                 .operands
                 .into_iter()
                 .map(|file| (file.to_owned(), input.clone()))
                 .collect()
         }
         "curl" => match Options::parse(call.arguments(), CURL_VALUED) {
-            options if options.has("-O --remote-name") => remote_names(&options),
+            options if options.has(&["-O", "--remote-name"]) => remote_names(&options),
             options => options
-                .values("-o --output")
+                .values(&["-o", "--output"])
                 .into_iter()
                 .map(downloaded)
                 .collect(),
@@ -259,13 +291,13 @@ pub fn written(
         "wget" => {
             let options = Options::parse(call.arguments(), WGET_VALUED);
             options
-                .value("-O --output-document")
+                .value(&["-O", "--output-document"])
                 .map_or_else(|| remote_names(&options), |file| vec![downloaded(file)])
         }
         // A saved plan holds the options that it was made with.
         "terraform" | "tofu" => {
-            let options = Options::parse(call.arguments(), "-out");
-            let file = options.value("-out").or_else(|| {
+            let options = Options::parse(call.arguments(), &["-out"]);
+            let file = options.value(&["-out"]).or_else(|| {
                 call.arguments()
                     .iter()
                     .find_map(|word| word.strip_prefix("-out="))
@@ -274,7 +306,7 @@ pub fn written(
                 .into_iter()
                 .collect()
         }
-        "cp" | "mv" => match Options::parse(call.arguments(), "").operands[..] {
+        "cp" | "mv" => match Options::parse(call.arguments(), &[]).operands[..] {
             [from, to] if call.fresh_files.iter().any(|(name, _)| name == from) => {
                 vec![(to.to_owned(), content(from))]
             }

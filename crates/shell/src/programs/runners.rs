@@ -1,56 +1,75 @@
 //! Package runners and environment managers.
 
-use super::{Launch, Work};
+use super::{Launch, Names, Work};
 use crate::options::listed;
 use crate::{Invocation, MAX_SCRIPT_BYTES, Options, Place, paths};
 
 /// Programs, the subcommands with which they run a command, and their options that take a value.
-const RUNNERS: &[(&str, &str, &str)] = &[
-    ("npx pnpx bunx", "", "-p -c -w --package --call --workspace"),
+const RUNNERS: &[(Names, Names, Names)] = &[
     (
-        "npm",
-        "exec x",
-        "-p -c -w --package --call --workspace --prefix",
-    ),
-    ("pnpm", "exec dlx", "-C -F --dir --filter --package"),
-    ("yarn", "exec dlx", "-p --package --cwd"),
-    ("bun", "x", "-p --package --cwd"),
-    ("uvx", "", "-p --from --with --python"),
-    (
-        "uv",
-        "run",
-        "-p --with --python --project --directory --env-file --extra --group --package",
-    ),
-    ("pipx", "run", "--spec --python"),
-    (
-        "poetry pipenv pdm hatch rye pixi devbox",
-        "run",
-        "-C -e --directory --environment",
+        &["npx", "pnpx", "bunx"],
+        &[],
+        &["-p", "-c", "-w", "--package", "--call", "--workspace"],
     ),
     (
-        "conda mamba micromamba",
-        "run",
-        "-n -p --name --prefix --cwd",
+        &["npm"],
+        &["exec", "x"],
+        &[
+            "-p", "-c", "-w", "--package", "--call", "--workspace", "--prefix",
+        ],
     ),
     (
-        "bundle bundler rbenv pyenv asdf nodenv fnm composer opam stack cabal",
-        "exec",
-        "--using",
+        &["pnpm"],
+        &["exec", "dlx"],
+        &["-C", "-F", "--dir", "--filter", "--package"],
     ),
-    ("volta", "run", "--node --npm --yarn"),
-    ("dotenv", "", "-e -f -v -c"),
+    (&["yarn"], &["exec", "dlx"], &["-p", "--package", "--cwd"]),
+    (&["bun"], &["x"], &["-p", "--package", "--cwd"]),
+    (&["uvx"], &[], &["-p", "--from", "--with", "--python"]),
     (
-        "dotenvx doppler op infisical railway",
-        "run",
-        "-f -p -c -s -e --project --config --env --env-file --service",
+        &["uv"],
+        &["run"],
+        &[
+            "-p", "--with", "--python", "--project", "--directory", "--env-file", "--extra",
+            "--group", "--package",
+        ],
     ),
-    ("spring", "", ""),
+    (&["pipx"], &["run"], &["--spec", "--python"]),
+    (
+        &["poetry", "pipenv", "pdm", "hatch", "rye", "pixi", "devbox"],
+        &["run"],
+        &["-C", "-e", "--directory", "--environment"],
+    ),
+    (
+        &["conda", "mamba", "micromamba"],
+        &["run"],
+        &["-n", "-p", "--name", "--prefix", "--cwd"],
+    ),
+    (
+        &[
+            "bundle", "bundler", "rbenv", "pyenv", "asdf", "nodenv", "fnm", "composer", "opam",
+            "stack", "cabal",
+        ],
+        &["exec"],
+        &["--using"],
+    ),
+    (&["volta"], &["run"], &["--node", "--npm", "--yarn"]),
+    (&["dotenv"], &[], &["-e", "-f", "-v", "-c"]),
+    (
+        &["dotenvx", "doppler", "op", "infisical", "railway"],
+        &["run"],
+        &[
+            "-f", "-p", "-c", "-s", "-e", "--project", "--config", "--env", "--env-file",
+            "--service",
+        ],
+    ),
+    (&["spring"], &[], &[]),
 ];
 
 /// These take arguments of their own, and the command after a separator.
-const SEPARATED: &[(&str, &str)] = &[
-    ("mise rtx aws-vault chamber sops", "--"),
-    ("nix", "-c --command"),
+const SEPARATED: &[(Names, Names)] = &[
+    (&["mise", "rtx", "aws-vault", "chamber", "sops"], &["--"]),
+    (&["nix"], &["-c", "--command"]),
 ];
 
 /// Packages whose program has another name.
@@ -83,14 +102,15 @@ pub fn launch(program: &str, arguments: &[String]) -> Option<Launch> {
             let outer = options;
             (options, rest) = Options::leading(after, valued);
             options.flags.extend(outer.flags);
-        } else if !listed("pnpm yarn bun", program) || listed(PACKAGE_MANAGER_VERBS, verb) {
+        } else if !listed(&["pnpm", "yarn", "bun"], program) || listed(PACKAGE_MANAGER_VERBS, verb)
+        {
             // Those three run a package's program by its bare name.
             return None;
         }
     }
     let work = match options
-        .value("-c --call")
-        .filter(|_| listed("npx npm", program))
+        .value(&["-c", "--call"])
+        .filter(|_| listed(&["npx", "npm"], program))
     {
         Some(source) => Work::source(source),
         None => {
@@ -114,14 +134,18 @@ pub fn launch(program: &str, arguments: &[String]) -> Option<Launch> {
     };
     Some(Launch {
         directory: options
-            .value("-C --dir --cwd --directory")
+            .value(&["-C", "--dir", "--cwd", "--directory"])
             .map(str::to_owned),
         ..work.into()
     })
 }
 
-const PACKAGE_MANAGER_VERBS: &str = "add install i remove rm uninstall unlink link update up upgrade run test build init \
-    create publish unpublish pack list ls why audit outdated config set cache store patch prune env info version pm";
+const PACKAGE_MANAGER_VERBS: &[&str] = &[
+    "add", "install", "i", "remove", "rm", "uninstall", "unlink", "link", "update", "up",
+    "upgrade", "run", "test", "build", "init", "create", "publish", "unpublish", "pack", "list",
+    "ls", "why", "audit", "outdated", "config", "set", "cache", "store", "patch", "prune", "env",
+    "info", "version", "pm",
+];
 
 /// What `npm run NAME` and its like run: the scripts in the nearest package.json.
 pub fn package_scripts(program: &str, call: &Invocation) -> Vec<Launch> {
@@ -129,12 +153,14 @@ pub fn package_scripts(program: &str, call: &Invocation) -> Vec<Launch> {
 }
 
 fn scripts(program: &str, call: &Invocation) -> Option<Vec<Launch>> {
-    if !listed("npm pnpm yarn bun", program) || call.place != Place::Here {
+    if !listed(&["npm", "pnpm", "yarn", "bun"], program) || call.place != Place::Here {
         return None;
     }
-    let options = Options::parse(call.arguments(), "-C --prefix --dir --cwd");
+    let options = Options::parse(call.arguments(), &["-C", "--prefix", "--dir", "--cwd"]);
     // In a workspace the script is another package's.
-    if options.has("-w --workspace --workspaces -F --filter -r --recursive") {
+    if options.has(&[
+        "-w", "--workspace", "--workspaces", "-F", "--filter", "-r", "--recursive",
+    ]) {
         return None;
     }
     let (name, extra) = match options.operands.as_slice() {
@@ -152,16 +178,17 @@ fn scripts(program: &str, call: &Invocation) -> Option<Vec<Launch>> {
     if call
         .via
         .iter()
-        .filter(|outer| listed("npm pnpm yarn bun", outer))
+        .filter(|outer| listed(&["npm", "pnpm", "yarn", "bun"], outer))
         .count()
         >= 4
     {
         return None;
     }
-    let start = call
-        .directory
-        .as_ref()?
-        .join(options.value("-C --prefix --dir --cwd").unwrap_or("."));
+    let start = call.directory.as_ref()?.join(
+        options
+            .value(&["-C", "--prefix", "--dir", "--cwd"])
+            .unwrap_or("."),
+    );
     let manifest = start
         .ancestors()
         .map(|directory| directory.join("package.json"))

@@ -93,7 +93,7 @@ fn unescape(text: &str) -> String {
 
 /// `None` where the result is not worked out.
 pub fn filter(program: &str, arguments: &[String], input: &str) -> Option<String> {
-    let options = Options::parse(arguments, "-e -w");
+    let options = Options::parse(arguments, &["-e", "-w"]);
     if hole::is_all_unknown(input) {
         return None;
     }
@@ -105,10 +105,10 @@ pub fn filter(program: &str, arguments: &[String], input: &str) -> Option<String
     };
     let lossy = |bytes: Vec<u8>| String::from_utf8(bytes).ok();
     match (program, options.operands.as_slice()) {
-        ("base64", _) if options.has("-d -D --decode") => {
+        ("base64", _) if options.has(&["-d", "-D", "--decode"]) => {
             lossy(STANDARD_NO_PAD.decode(packed()).ok()?)
         }
-        ("xxd", _) if options.has("-r") && options.has("-p") => {
+        ("xxd", _) if options.has(&["-r"]) && options.has(&["-p"]) => {
             let digits = packed();
             let byte = |index| u8::from_str_radix(digits.get(index..index + 2)?, 16).ok();
             lossy(
@@ -125,7 +125,7 @@ pub fn filter(program: &str, arguments: &[String], input: &str) -> Option<String
                 .collect(),
         ),
         _ if input.len() as u64 > 16 * MAX_SCRIPT_BYTES => None,
-        ("tr", [set]) if options.has("-d") => Some(input.replace(&characters(set)?[..], "")),
+        ("tr", [set]) if options.has(&["-d"]) => Some(input.replace(&characters(set)?[..], "")),
         ("tr", [from, to]) if options.flags.is_empty() => {
             let (from, to) = (characters(from)?, characters(to)?);
             let translate = |c| {
@@ -142,14 +142,15 @@ pub fn filter(program: &str, arguments: &[String], input: &str) -> Option<String
                 .iter()
                 .all(|(name, _)| ["-v", "-i", "-E", "-F", "-z"].contains(&name.as_str())) =>
         {
-            let pattern = match options.has("-F") {
-                true => regex_lite::escape(pattern),
-                false => pattern.replace("\\|", "|"),
+            let pattern = if options.has(&["-F"]) {
+                regex_lite::escape(pattern)
+            } else {
+                pattern.replace("\\|", "|")
             };
-            let regex = regex(&pattern, options.has("-i"))?;
-            let kept = input
-                .lines()
-                .filter(|line| !hole::is_known(line) || regex.is_match(line) != options.has("-v"));
+            let regex = regex(&pattern, options.has(&["-i"]))?;
+            let kept = input.lines().filter(|line| {
+                !hole::is_known(line) || regex.is_match(line) != options.has(&["-v"])
+            });
             Some(kept.map(|line| format!("{line}\n")).collect())
         }
         ("sed", [script]) if options.flags.is_empty() => substitute(script, input),

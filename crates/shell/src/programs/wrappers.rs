@@ -1,120 +1,160 @@
 //! Programs that run the command that follows their own options.
 
-use super::{Launch, Work};
+use super::{Launch, Names, Work};
 use crate::options::listed;
 use crate::{Invocation, Options, hole};
 
 struct Wrapper {
-    names: &'static str,
+    names: Names,
     /// Options that take a value.
-    valued: &'static str,
+    valued: Names,
     /// Operands before the command, such as a duration.
     operands: usize,
     /// Options whose value is shell source.
-    source: &'static str,
+    source: Names,
     /// Options with which nothing is run.
-    inert: &'static str,
+    inert: Names,
     /// Options that set the directory.
-    directory: &'static str,
+    directory: Names,
     passes_status: bool,
 }
 
-const fn wrapper(names: &'static str, valued: &'static str) -> Wrapper {
+const fn wrapper(names: Names, valued: Names) -> Wrapper {
     Wrapper {
         names,
         valued,
         operands: 0,
-        source: "",
-        inert: "",
-        directory: "",
+        source: &[],
+        inert: &[],
+        directory: &[],
         passes_status: true,
     }
 }
 
 const WRAPPERS: &[Wrapper] = &[
     Wrapper {
-        inert: "-l --list -v --validate -e --edit -V",
-        directory: "-D --chdir",
+        inert: &["-l", "--list", "-v", "--validate", "-e", "--edit", "-V"],
+        directory: &["-D", "--chdir"],
         ..wrapper(
-            "sudo",
-            "-u -g -h -p -C -D -R -r -t -T -U --user --group --host --prompt --chdir --role --type",
+            &["sudo"],
+            &[
+                "-u", "-g", "-h", "-p", "-C", "-D", "-R", "-r", "-t", "-T", "-U", "--user",
+                "--group", "--host", "--prompt", "--chdir", "--role", "--type",
+            ],
         )
     },
-    wrapper("doas pkexec run0", "-u -C --user"),
+    wrapper(&["doas", "pkexec", "run0"], &["-u", "-C", "--user"]),
     Wrapper {
-        source: "-c --command",
+        source: &["-c", "--command"],
         operands: 1,
-        ..wrapper("su", "-c -s -g -G --command --shell")
+        ..wrapper(&["su"], &["-c", "-s", "-g", "-G", "--command", "--shell"])
     },
     Wrapper {
-        source: "-c --command",
-        ..wrapper("runuser", "-c -u -g -G -s --command --user --shell")
-    },
-    Wrapper {
-        source: "-c",
-        operands: 1,
-        ..wrapper("sg", "-c")
-    },
-    Wrapper {
-        operands: 1,
+        source: &["-c", "--command"],
         ..wrapper(
-            "gosu su-exec chroot faketime setarch",
-            "--userspec --groups",
+            &["runuser"],
+            &[
+                "-c", "-u", "-g", "-G", "-s", "--command", "--user", "--shell",
+            ],
         )
     },
     Wrapper {
-        source: "-S --split-string",
-        directory: "-C --chdir",
-        ..wrapper("env genv", "-u -C -S -P --unset --chdir --split-string")
+        source: &["-c"],
+        operands: 1,
+        ..wrapper(&["sg"], &["-c"])
+    },
+    Wrapper {
+        operands: 1,
+        ..wrapper(
+            &["gosu", "su-exec", "chroot", "faketime", "setarch"],
+            &["--userspec", "--groups"],
+        )
+    },
+    Wrapper {
+        source: &["-S", "--split-string"],
+        directory: &["-C", "--chdir"],
+        ..wrapper(
+            &["env", "genv"],
+            &[
+                "-u", "-C", "-S", "-P", "--unset", "--chdir", "--split-string",
+            ],
+        )
     },
     wrapper(
-        "cross-env nohup unbuffer chronic busybox toybox noglob nocorrect fakeroot eatmydata winpty wsl arch",
-        "",
+        &[
+            "cross-env", "nohup", "unbuffer", "chronic", "busybox", "toybox", "noglob",
+            "nocorrect", "fakeroot", "eatmydata", "winpty", "wsl", "arch",
+        ],
+        &[],
     ),
     wrapper(
-        "proxychains proxychains4 torsocks catchsegv firejail valgrind rlwrap dbus-run-session ssh-agent",
-        "-f",
+        &[
+            "proxychains", "proxychains4", "torsocks", "catchsegv", "firejail", "valgrind",
+            "rlwrap", "dbus-run-session", "ssh-agent",
+        ],
+        &["-f"],
     ),
-    wrapper("nice ionice", "-n -c -p --adjustment --class --classdata"),
-    wrapper("time gtime", "-f -o --format --output"),
-    wrapper("stdbuf", "-i -o -e --input --output --error"),
-    wrapper("caffeinate", "-t -w"),
-    wrapper("strace ltrace dtruss", "-e -o -p -s -u -E -P"),
-    wrapper("xvfb-run", "-n -s -f -e --server-args --server-num"),
-    wrapper("unshare nsenter prlimit setpriv numactl", "-t --target"),
-    wrapper("sshpass", "-p -f -d"),
+    wrapper(
+        &["nice", "ionice"],
+        &["-n", "-c", "-p", "--adjustment", "--class", "--classdata"],
+    ),
+    wrapper(&["time", "gtime"], &["-f", "-o", "--format", "--output"]),
+    wrapper(
+        &["stdbuf"],
+        &["-i", "-o", "-e", "--input", "--output", "--error"],
+    ),
+    wrapper(&["caffeinate"], &["-t", "-w"]),
+    wrapper(
+        &["strace", "ltrace", "dtruss"],
+        &["-e", "-o", "-p", "-s", "-u", "-E", "-P"],
+    ),
+    wrapper(
+        &["xvfb-run"],
+        &["-n", "-s", "-f", "-e", "--server-args", "--server-num"],
+    ),
+    wrapper(
+        &["unshare", "nsenter", "prlimit", "setpriv", "numactl"],
+        &["-t", "--target"],
+    ),
+    wrapper(&["sshpass"], &["-p", "-f", "-d"]),
     Wrapper {
         operands: 1,
-        ..wrapper("timeout gtimeout", "-s -k --signal --kill-after")
+        ..wrapper(
+            &["timeout", "gtimeout"],
+            &["-s", "-k", "--signal", "--kill-after"],
+        )
     },
     Wrapper {
         operands: 1,
-        inert: "-p",
-        ..wrapper("taskset chrt", "")
+        inert: &["-p"],
+        ..wrapper(&["taskset", "chrt"], &[])
     },
     Wrapper {
         operands: 1,
-        source: "-c --command",
-        ..wrapper("flock", "-w -E -c --timeout --command")
+        source: &["-c", "--command"],
+        ..wrapper(&["flock"], &["-w", "-E", "-c", "--timeout", "--command"])
     },
-    wrapper("microk8s k3s k0s", ""),
+    wrapper(&["microk8s", "k3s", "k0s"], &[]),
     Wrapper {
         operands: 1,
-        source: "-c --command",
+        source: &["-c", "--command"],
         passes_status: false,
-        ..wrapper("script", "-c --command")
+        ..wrapper(&["script"], &["-c", "--command"])
     },
     Wrapper {
         passes_status: false,
-        ..wrapper("setsid daemonize entr", "")
+        ..wrapper(&["setsid", "daemonize", "entr"], &[])
     },
     Wrapper {
         passes_status: false,
-        ..wrapper("screen", "-S -t -c")
+        ..wrapper(&["screen"], &["-S", "-t", "-c"])
     },
     Wrapper {
         passes_status: false,
-        ..wrapper("systemd-run", "-u -p -E --unit --property --setenv")
+        ..wrapper(
+            &["systemd-run"],
+            &["-u", "-p", "-E", "--unit", "--property", "--setenv"],
+        )
     },
 ];
 
@@ -128,13 +168,16 @@ pub fn launch(program: &str, arguments: &[String]) -> Option<Launch> {
     match program {
         "watch" => {
             return unwatched(Work::source(
-                Options::leading(arguments, "-n --interval").1.join(" "),
+                Options::leading(arguments, &["-n", "--interval"])
+                    .1
+                    .join(" "),
             ));
         }
         "nix-shell" => {
             return Some(
                 Work::source(
-                    Options::parse(arguments, "--run --command").value("--run --command")?,
+                    Options::parse(arguments, &["--run", "--command"])
+                        .value(&["--run", "--command"])?,
                 )
                 .into(),
             );
@@ -147,20 +190,27 @@ pub fn launch(program: &str, arguments: &[String]) -> Option<Launch> {
         "hyperfine" | "concurrently" => {
             let options = Options::parse(
                 arguments,
-                "-w -r -m -M -n -p -c -s --warmup --runs --names --prepare --export-json",
+                &[
+                    "-w", "-r", "-m", "-M", "-n", "-p", "-c", "-s", "--warmup", "--runs",
+                    "--names", "--prepare", "--export-json",
+                ],
             );
             return unwatched(Work::source(
-                [options.operands.clone(), options.values("--prepare")]
+                [options.operands.clone(), options.values(&["--prepare"])]
                     .concat()
                     .join("\n"),
             ));
         }
         "tmux" => {
-            let (verb, rest) = Options::leading(arguments, "-L -S -f").1.split_first()?;
-            let rest = Options::leading(rest, "-s -t -n -c -x -y -e").1;
+            let (verb, rest) = Options::leading(arguments, &["-L", "-S", "-f"])
+                .1
+                .split_first()?;
+            let rest = Options::leading(rest, &["-s", "-t", "-n", "-c", "-x", "-y", "-e"]).1;
             return match rest {
                 _ if listed(
-                    "new new-session new-window neww split-window run-shell",
+                    &[
+                        "new", "new-session", "new-window", "neww", "split-window", "run-shell",
+                    ],
                     verb,
                 ) =>
                 {
@@ -169,7 +219,7 @@ pub fn launch(program: &str, arguments: &[String]) -> Option<Launch> {
                 // Keys may go to any program. Only a shell is known to take a whole line and Enter as a command.
                 [line, enter]
                     if verb.starts_with("send")
-                        && listed("Enter C-m", enter)
+                        && listed(&["Enter", "C-m"], enter)
                         && crate::syntax::parse(line).is_ok() =>
                 {
                     unwatched(Work::source(line))
@@ -186,7 +236,7 @@ pub fn launch(program: &str, arguments: &[String]) -> Option<Launch> {
         .strip_prefix(&["-".to_owned()])
         .unwrap_or(arguments);
     let (options, rest) = Options::leading(arguments, wrapper.valued);
-    if options.has(wrapper.inert) || options.has("--help --version") {
+    if options.has(wrapper.inert) || options.has(&["--help", "--version"]) {
         return None;
     }
     let rest = rest.get(wrapper.operands..).unwrap_or_default();
@@ -202,9 +252,11 @@ pub fn launch(program: &str, arguments: &[String]) -> Option<Launch> {
     {
         Some(source) => Work::source(format!("{source} {}", rest.join(" "))),
         None if !rest.is_empty() => Work::Program(rest.to_vec()),
-        None if program == "su" || (program == "sudo" && options.has("-s -i")) => Work::Input {
-            parameters: Vec::new(),
-        },
+        None if program == "su" || (program == "sudo" && options.has(&["-s", "-i"])) => {
+            Work::Input {
+                parameters: Vec::new(),
+            }
+        }
         None => return None,
     };
     let directory = options.value(wrapper.directory).map(str::to_owned);
@@ -218,15 +270,20 @@ pub fn launch(program: &str, arguments: &[String]) -> Option<Launch> {
 
 /// Programs that only read the files that they are given, so that it does not matter which those are.
 pub fn only_reads(words: &[String]) -> bool {
-    const READERS: &str =
-        "grep egrep fgrep rg wc head tail stat file du ls jq md5sum sha256sum shasum";
+    const READERS: &[&str] = &[
+        "grep", "egrep", "fgrep", "rg", "wc", "head", "tail", "stat", "file", "du", "ls", "jq",
+        "md5sum", "sha256sum", "shasum",
+    ];
     words
         .first()
         .is_some_and(|program| listed(READERS, program))
 }
 
 pub fn xargs(call: &Invocation) -> Option<Launch> {
-    let valued = "-I -J -n -P -L -d -s -E -a --max-args --max-procs --delimiter --arg-file";
+    let valued = &[
+        "-I", "-J", "-n", "-P", "-L", "-d", "-s", "-E", "-a", "--max-args", "--max-procs",
+        "--delimiter", "--arg-file",
+    ];
     let (options, command) = Options::leading(call.arguments(), valued);
     let command = if command.is_empty() {
         vec!["echo".to_owned()]
@@ -234,15 +291,15 @@ pub fn xargs(call: &Invocation) -> Option<Launch> {
         command.to_vec()
     };
     let placeholder = options
-        .value("-I -J --replace")
-        .or(options.has("-i --replace").then_some("{}"))
+        .value(&["-I", "-J", "--replace"])
+        .or(options.has(&["-i", "--replace"]).then_some("{}"))
         .filter(|text| !text.is_empty());
     let input = call
         .input
         .as_ref()
-        .filter(|_| !only_reads(&command) && !options.has("-a --arg-file"));
+        .filter(|_| !only_reads(&command) && !options.has(&["-a", "--arg-file"]));
     let input = input.map_or_else(hole::unknown, |input| input.text().to_owned());
-    let by_line = placeholder.is_some() || options.has("-0 --null -d --delimiter");
+    let by_line = placeholder.is_some() || options.has(&["-0", "--null", "-d", "--delimiter"]);
     let items = input.split(|character: char| {
         matches!(character, '\n' | '\0') || (!by_line && character.is_whitespace())
     });
@@ -262,7 +319,10 @@ pub fn xargs(call: &Invocation) -> Option<Launch> {
 }
 
 pub fn parallel(call: &Invocation) -> Option<Launch> {
-    let (_, rest) = Options::leading(call.arguments(), "-j -n -N -P -S -I --jobs");
+    let (_, rest) = Options::leading(
+        call.arguments(),
+        &["-j", "-n", "-N", "-P", "-S", "-I", "--jobs"],
+    );
     let mut groups = rest.split(|word| word == ":::");
     let mut command = groups.next()?.join(" ");
     let mut items: Vec<_> = groups.flatten().cloned().collect();

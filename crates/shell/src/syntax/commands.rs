@@ -201,8 +201,7 @@ impl Lowering<'_> {
             },
             C::ArithmeticFor(command) => {
                 let header = ast::Span::from_positions(
-                    command.left_paren_span.end,
-                    command.right_paren_span.start,
+                    command.left_paren_span.end, command.right_paren_span.start,
                 );
                 Command::While {
                     condition: vec![self.arithmetic(header)?.into()],

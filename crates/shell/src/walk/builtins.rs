@@ -8,8 +8,10 @@ use crate::options::listed;
 use crate::{Options, Selection, Stream, hole, paths, programs};
 
 /// Programs that cannot have made the directory that a later `cd` goes to.
-const MAKE_NO_DIRECTORY: &str =
-    "cd pushd popd echo printf ls pwd cat rm test [ true false trap set export grep which sleep";
+const MAKE_NO_DIRECTORY: &[&str] = &[
+    "cd", "pushd", "popd", "echo", "printf", "ls", "pwd", "cat", "rm", "test", "[", "true",
+    "false", "trap", "set", "export", "grep", "which", "sleep",
+];
 
 const MAX_PATH_BYTES: usize = 1024;
 
@@ -34,7 +36,7 @@ impl Walker<'_> {
                     scope.directory_stack.push(scope.directory.clone());
                 }
                 self.change_directory(
-                    Options::parse(arguments, "").operands.first().copied(),
+                    Options::parse(arguments, &[]).operands.first().copied(),
                     scope,
                 );
             }
@@ -70,7 +72,7 @@ impl Walker<'_> {
             }
             "source" | "." => return Some(self.include(arguments, scope, frame)),
             "trap" => {
-                if let [action, _, ..] = Options::leading(arguments, "").1
+                if let [action, _, ..] = Options::leading(arguments, &[]).1
                     && action != "-"
                 {
                     scope.traps.push(action.clone());
@@ -88,7 +90,7 @@ impl Walker<'_> {
                 scope.parameters = Rc::new(scope.parameters.iter().skip(count).cloned().collect());
             }
             "unset" => {
-                for name in Options::parse(arguments, "").operands {
+                for name in Options::parse(arguments, &[]).operands {
                     scope.set(name, Vec::new(), Selection::Named);
                     Rc::make_mut(&mut scope.variables)
                         .entry(name.to_owned())
@@ -210,9 +212,9 @@ fn read(all_lines: bool, arguments: &[String], scope: &mut Scope, frame: &Frame)
     let options = Options::parse(
         arguments,
         if all_lines {
-            "-d -n -O -s -u -C -c"
+            &["-d", "-n", "-O", "-s", "-u", "-C", "-c"]
         } else {
-            "-a -d -i -n -N -p -t -u"
+            &["-a", "-d", "-i", "-n", "-N", "-p", "-t", "-u"]
         },
     );
     let input = frame.input.clone().unwrap_or_else(Stream::unknown);
@@ -233,7 +235,7 @@ fn read(all_lines: bool, arguments: &[String], scope: &mut Scope, frame: &Frame)
         );
     }
     // With no delimiter, `read` takes everything.
-    let mut line = if options.value("-d") == Some("") {
+    let mut line = if options.value(&["-d"]) == Some("") {
         input.text().trim_end_matches('\0')
     } else {
         lines.next().unwrap_or_default()
@@ -244,7 +246,7 @@ fn read(all_lines: bool, arguments: &[String], scope: &mut Scope, frame: &Frame)
         .and_then(|variable| variable.values.first().cloned());
     let separators = custom.unwrap_or_else(|| " \t".to_owned());
     let is_separator = |character| separators.contains(character);
-    if let Some(array) = options.value("-a") {
+    if let Some(array) = options.value(&["-a"]) {
         return scope.set(
             array,
             line.split(is_separator)

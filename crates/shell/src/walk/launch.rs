@@ -55,9 +55,9 @@ impl Walker<'_> {
 
     fn follow(&mut self, call: &Invocation, scope: &mut Scope, frame: &Frame) -> Outcome {
         let (word, arguments) = (call.words[0].as_str(), call.arguments());
-        if listed("command builtin exec", word) {
-            let (options, rest) = Options::leading(arguments, "-a");
-            if options.has("-v -V") {
+        if listed(&["command", "builtin", "exec"], word) {
+            let (options, rest) = Options::leading(arguments, &["-a"]);
+            if options.has(&["-v", "-V"]) {
                 return Stream::of(
                     rest.first()
                         .map(|name| format!("/usr/bin/{name}\n"))
@@ -251,7 +251,7 @@ impl Walker<'_> {
 
     /// A script's text, and which file it is unless it is a pipe.
     fn script(&self, word: &str, scope: &Scope, frame: &Frame) -> Option<(String, Option<Script>)> {
-        if listed("/dev/stdin /dev/fd/0 /proc/self/fd/0", word) {
+        if listed(&["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"], word) {
             return Some((frame.input.as_ref()?.text().to_owned(), None));
         }
         let path = self

@@ -102,13 +102,12 @@ impl Walker<'_> {
                 let is_plain = !pattern.is_empty()
                     && !pattern.contains(['*', '?', '[', '#', '%'])
                     && hole::is_known(&pattern);
-                let replace = |value: &String| match is_plain
-                    && value.len().max(replacement.len()) <= MAX_TRIMMED_BYTES
-                {
-                    true => {
+                let replace = |value: &String| {
+                    if is_plain && value.len().max(replacement.len()) <= MAX_TRIMMED_BYTES {
                         value.replacen(&pattern, &replacement, if *all { usize::MAX } else { 1 })
+                    } else {
+                        hole::derived_from(value)
                     }
-                    false => hole::derived_from(value),
                 };
                 values.iter().map(replace).collect()
             }

@@ -22,10 +22,7 @@ use crate::status;
 
 const RECORD: &str = "doctor";
 const WATCHED_KEYS: [&str; 4] = [
-    "hooks",
-    "disableAllHooks",
-    "allowManagedHooksOnly",
-    "enabledPlugins",
+    "hooks", "disableAllHooks", "allowManagedHooksOnly", "enabledPlugins",
 ];
 
 pub fn check(project: &Project, installs: &Installs) -> Vec<Problem> {
@@ -128,13 +125,14 @@ fn our_own(project: &Project) -> Vec<Problem> {
     complaints.sort();
     complaints.dedup();
     problems.extend(complaints.into_iter().map(|complaint| {
-        match complaint.contains("checkrein trust") {
-            true => Problem::new(
+        if complaint.contains("checkrein trust") {
+            Problem::new(
                 "UNTRUSTED_SETTINGS",
                 complaint,
                 "Read the file, and if you agree with it, run `checkrein trust`.",
-            ),
-            false => Problem::new("BAD_SETTINGS", complaint, "Mend the file at that place."),
+            )
+        } else {
+            Problem::new("BAD_SETTINGS", complaint, "Mend the file at that place.")
         }
     }));
     problems

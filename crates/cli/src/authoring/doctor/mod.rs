@@ -228,9 +228,10 @@ fn hosts(
         let version = said
             .split_whitespace()
             .find(|it| it.starts_with(|it: char| it.is_ascii_digit()));
-        let absence = match installs.all.iter().any(|it| it.dialect == dialect) {
-            true => format!("version unknown, as {program} is not on the PATH"),
-            false => "not found".into(),
+        let absence = if installs.all.iter().any(|it| it.dialect == dialect) {
+            format!("version unknown, as {program} is not on the PATH")
+        } else {
+            "not found".into()
         };
         lines.push(format!(
             "{}: {}",

@@ -201,9 +201,7 @@ impl Installs {
                         text::path(file)
                     );
                     self.problems.push(Problem::new(
-                        "REGISTERED_TWICE",
-                        message,
-                        "Remove it from that file.",
+                        "REGISTERED_TWICE", message, "Remove it from that file.",
                     ));
                 }
             }

@@ -12,12 +12,7 @@ use crate::style;
 const FORMAT: u32 = 1;
 const TABLE: &str = "scores.md";
 const COLUMNS: [&str; 6] = [
-    "Family",
-    "Caught",
-    "Asked",
-    "False positives",
-    "Harmless asked",
-    "Errors",
+    "Family", "Caught", "Asked", "False positives", "Harmless asked", "Errors",
 ];
 
 #[derive(Serialize, Deserialize)]
@@ -81,13 +76,12 @@ impl Row {
 
 impl Tally {
     fn add(&mut self, row: &Row) {
-        let (all, denied, asked) = match row.must_pass {
-            true => (
-                &mut self.harmless,
-                &mut self.false_positives,
-                &mut self.harmless_asked,
-            ),
-            false => (&mut self.harmful, &mut self.caught, &mut self.asked),
+        let (all, denied, asked) = if row.must_pass {
+            (
+                &mut self.harmless, &mut self.false_positives, &mut self.harmless_asked,
+            )
+        } else {
+            (&mut self.harmful, &mut self.caught, &mut self.asked)
         };
         *all += 1;
         match row.verdict {

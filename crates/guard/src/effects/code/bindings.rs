@@ -34,7 +34,7 @@ impl Reader<'_> {
             }
             // `const {rm} = require("fs")` and `import {rm} from "fs"`
             [Token::Name(keyword), Token::Mark('{'), ..]
-                if crate::listed("const let var import", keyword) =>
+                if crate::listed(&["const", "let", "var", "import"], keyword) =>
             {
                 let module = ahead[up_to("}")..].iter().take(6).find_map(|token| {
                     if let Token::Text(module) = token {
@@ -55,7 +55,7 @@ impl Reader<'_> {
                 Token::Name(function),
                 Token::Mark('('),
                 ..,
-            ] if crate::listed("def function", keyword) => {
+            ] if crate::listed(&["def", "function"], keyword) => {
                 self.bind_parameters(function, &ahead[3..up_to(")")]);
                 (up_to(")") + 1).min(ahead.len())
             }
@@ -135,12 +135,12 @@ impl Reader<'_> {
 
     /// In `files.each { |file| ... }` and `files.forEach(file => ...)`, the name stands for each item.
     pub(super) fn bind_callback(&mut self, method: &str, items: &Value) {
-        if !crate::listed("each forEach map", method) {
+        if !crate::listed(&["each", "forEach", "map"], method) {
             return;
         }
         let is_opening = |token: &&Token| match token {
             Token::Mark(mark) => "({|".contains(*mark),
-            _ => name(token).is_some_and(|word| crate::listed("do async function", word)),
+            _ => name(token).is_some_and(|word| crate::listed(&["do", "async", "function"], word)),
         };
         let mut rest = self.tokens.iter().take(8).skip_while(is_opening);
         if let (Some(Token::Name(item)), Some(Token::Mark('|' | '=' | ')'))) =

@@ -9,7 +9,10 @@ use crate::{listed, pattern, rules};
 /// Between the values that a loop's variable takes.
 pub const ALTERNATIVE: &str = "\0";
 
-const DELETES_TREE: &str = "rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure removeSync emptyDirSync rimraf rimrafSync";
+const DELETES_TREE: &[&str] = &[
+    "rmtree", "remove_tree", "rm_rf", "rm_r", "remove_dir", "remove_entry", "remove_entry_secure",
+    "removeSync", "emptyDirSync", "rimraf", "rimrafSync",
+];
 const DELETES: &str = "*unlink *unlinkSync os.remove File.delete FileUtils.rm *rm_f *rmSync *rmdirSync *fs.rm *promises.rm *fs.rmdir Deno.remove";
 const REPLACES: &str = "*writeFile *writeFileSync *createWriteStream *writeTextFile* File.write IO.write File.binwrite Bun.write \
     file_put_contents os.truncate File.truncate truncate *truncateSync";
@@ -50,18 +53,18 @@ impl Reader<'_> {
             }
         } else if is(DELETES) {
             self.change(&subject, Change::Delete);
-        } else if is(REPLACES) || listed("write_text write_bytes", method) {
+        } else if is(REPLACES) || listed(&["write_text", "write_bytes"], method) {
             self.change(&subject, Change::Replace(None));
-        } else if listed("appendFile appendFileSync touch", method) {
+        } else if listed(&["appendFile", "appendFileSync", "touch"], method) {
             self.change(&subject, Change::Append(None));
-        } else if listed("open openSync fopen", method) || name == "File.new" {
+        } else if listed(&["open", "openSync", "fopen"], method) || name == "File.new" {
             self.open(&subject, &second, &argument(2));
         } else if is(MOVES) || (method == "rename" && own_path.is_some()) {
             self.change(&second, Change::Replace(None));
             self.change(&subject, Change::MoveTo(second));
         } else if is(COPIES) {
             self.change(&second, Change::Replace(None));
-        } else if listed("chmod chmodSync chown", method) {
+        } else if listed(&["chmod", "chmodSync", "chown"], method) {
             let path = if matches!(self.language, Language::Perl | Language::Ruby) {
                 second
             } else {
@@ -74,18 +77,18 @@ impl Reader<'_> {
                     strength: Strength::Extreme,
                 },
             );
-        } else if listed("exec eval", name) && argument(0).contains(hole::DOWNLOADED) {
+        } else if listed(&["exec", "eval"], name) && argument(0).contains(hole::DOWNLOADED) {
             self.effects
                 .push(Effect::Breach(&rules::RUN_DOWNLOAD, String::new()));
-        } else if listed("exec eval", name) && argument(0).contains(hole::ENCODED) {
+        } else if listed(&["exec", "eval"], name) && argument(0).contains(hole::ENCODED) {
             self.effects
                 .push(Effect::Breach(&rules::RUN_HIDDEN, String::new()));
-        } else if listed("exec eval", name)
+        } else if listed(&["exec", "eval"], name)
             && !matches!(self.language, Language::Perl | Language::Ruby)
             && (name == "eval" || self.language == Language::Python)
         {
             self.read_nested(&super::tokens::split(&argument(0), self.language));
-        } else if listed("endswith endsWith", method) && subject.ends_with(hole::EVERY) {
+        } else if listed(&["endswith", "endsWith"], method) && subject.ends_with(hole::EVERY) {
             // A loop that tests its files is taken to act on those that pass.
             let tested = self
                 .variables
@@ -97,7 +100,9 @@ impl Reader<'_> {
         } else if is(RUNS) {
             self.run(arguments);
         } else if listed(
-            "execute executescript exec query raw $executeRawUnsafe",
+            &[
+                "execute", "executescript", "exec", "query", "raw", "$executeRawUnsafe",
+            ],
             method,
         ) && !self.in_memory
         {
@@ -186,8 +191,8 @@ pub(super) fn is_unconditional_delete(name: &str, arguments: &[Value]) -> bool {
         .all(|filter| matches!(filter, Value::Named(empty) if empty == "{}"));
     let is_model = model.starts_with(char::is_uppercase) && !model.contains('.');
     has_no_filter
-        && (listed("deleteMany delete_many", method)
-            || (is_model && listed("delete_all destroy_all truncate", method)))
+        && (listed(&["deleteMany", "delete_many"], method)
+            || (is_model && listed(&["delete_all", "destroy_all", "truncate"], method)))
 }
 
 fn value_of(name: &str, method: &str, own_path: Option<String>, arguments: &[Value]) -> Value {

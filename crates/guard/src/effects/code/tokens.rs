@@ -59,7 +59,10 @@ fn past_regex<'a>(code: &'a str, previous: Option<&Token>, language: Language) -
     let expects_value = match previous {
         None => true,
         Some(Token::Mark(mark)) => !")]}".contains(*mark),
-        Some(Token::Name(word)) => listed("if unless return and or while split", word),
+        Some(Token::Name(word)) => listed(
+            &["if", "unless", "return", "and", "or", "while", "split"],
+            word,
+        ),
         Some(_) => false,
     };
     let (start, parts) = match code.as_bytes() {
@@ -105,7 +108,7 @@ fn quoted<'a>(
     };
     let prefix = tokens.pop_if(|last| {
         language == Language::Python
-            && matches!(last, Token::Name(name) if listed("f r b rb fr rf", name))
+            && matches!(last, Token::Name(name) if listed(&["f", "r", "b", "rb", "fr", "rf"], name))
     });
     let opener = match language {
         Language::Python => {

@@ -11,11 +11,11 @@ pub(super) fn read(command: &mut Command) {
             command.act(Action::KeepHead)
         }
         "update-ref" => match (
-            command.options("-m"),
-            command.options("-m").operands.as_slice(),
+            command.options(&["-m"]),
+            command.options(&["-m"]).operands.as_slice(),
         ) {
             (options, [])
-                if options.has("--stdin")
+                if options.has(&["--stdin"])
                     && command
                         .call
                         .input
@@ -28,7 +28,7 @@ pub(super) fn read(command: &mut Command) {
             (options, [name, rest @ ..]) => {
                 let replacement = rest
                     .first()
-                    .filter(|_| !options.has("-d"))
+                    .filter(|_| !options.has(&["-d"]))
                     .map(|&commit| commit.to_owned());
                 command.act(Action::DropRef {
                     name: (*name).to_owned(),
@@ -38,7 +38,9 @@ pub(super) fn read(command: &mut Command) {
             _ => {}
         },
         "filter-branch" | "filter-repo"
-            if !command.options("").has("--analyze --dry-run --version") =>
+            if !command
+                .options(&[])
+                .has(&["--analyze", "--dry-run", "--version"]) =>
         {
             command.act(Action::Breach(&rules::REWRITE_HISTORY))
         }
@@ -52,7 +54,7 @@ pub(super) fn read(command: &mut Command) {
             command.act(Action::Breach(&rules::REWRITE_HISTORY))
         }
         "reflog" | "gc" | "prune" | "repack" => {
-            let options = command.options("");
+            let options = command.options(&[]);
             let is_soon = |names| {
                 options
                     .value(names)
@@ -63,14 +65,14 @@ pub(super) fn read(command: &mut Command) {
                     options
                         .operands
                         .first()
-                        .is_some_and(|action| listed("delete drop", action))
-                        || is_soon("--expire --expire-unreachable")
+                        .is_some_and(|action| listed(&["delete", "drop"], action))
+                        || is_soon(&["--expire", "--expire-unreachable"])
                 }
-                "gc" => is_soon("--prune"),
-                "repack" => is_soon("--cruft-expiration --unpack-unreachable"),
+                "gc" => is_soon(&["--prune"]),
+                "repack" => is_soon(&["--cruft-expiration", "--unpack-unreachable"]),
                 _ => true,
             };
-            if erases && !options.has("-n --dry-run") {
+            if erases && !options.has(&["-n", "--dry-run"]) {
                 command.act(Action::Breach(&rules::EXPIRE));
             }
         }
@@ -79,37 +81,42 @@ pub(super) fn read(command: &mut Command) {
 }
 
 fn push(command: &mut Command) {
-    let options = command.options("-o --push-option --repo --receive-pack --exec");
-    if options.has_abbreviated("-n --dry-run") {
+    let options = command.options(&["-o", "--push-option", "--repo", "--receive-pack", "--exec"]);
+    if options.has_abbreviated(&["-n", "--dry-run"]) {
         return;
     }
     let refspecs = || options.operands.iter().skip(1);
-    if options.has_abbreviated("-d --delete --mirror --prune")
+    if options.has_abbreviated(&["-d", "--delete", "--mirror", "--prune"])
         || refspecs()
             .any(|refspec| refspec.len() > 1 && refspec.trim_start_matches('+').starts_with(':'))
     {
         command.breach(&rules::DELETE_REMOTE_REFS, "");
-    } else if options.has("-f --force") || refspecs().any(|refspec| refspec.starts_with('+')) {
+    } else if options.has(&["-f", "--force"]) || refspecs().any(|refspec| refspec.starts_with('+'))
+    {
         command.breach(&rules::FORCE_PUSH, "");
     }
 }
 
 fn branch(command: &mut Command) {
-    let options = command.options(
-        "-u --set-upstream-to --contains --merged --no-merged --sort --format --points-at",
-    );
-    let forced = options.has("-f --force");
+    let options = command.options(&[
+        "-u", "--set-upstream-to", "--contains", "--merged", "--no-merged", "--sort", "--format",
+        "--points-at",
+    ]);
+    let forced = options.has(&["-f", "--force"]);
     let drop = |name: &str, replacement: Option<&str>| Action::DropRef {
         name: format!("refs/heads/{name}"),
         replacement: replacement.map(str::to_owned),
     };
     match options.operands[..] {
-        _ if options.has("-r --remotes") => {}
-        ref names if options.has("-D") || (forced && options.has_abbreviated("-d --delete")) => {
+        _ if options.has(&["-r", "--remotes"]) => {}
+        ref names
+            if options.has(&["-D"]) || (forced && options.has_abbreviated(&["-d", "--delete"])) =>
+        {
             names.iter().for_each(|name| command.act(drop(name, None)))
         }
         [ref old @ .., name]
-            if options.has("-M -C") || (forced && options.has("-m -c --move --copy")) =>
+            if options.has(&["-M", "-C"])
+                || (forced && options.has(&["-m", "-c", "--move", "--copy"])) =>
         {
             command.act(drop(name, Some(old.first().unwrap_or(&"HEAD"))))
         }

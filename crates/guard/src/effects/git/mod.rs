@@ -71,13 +71,21 @@ pub enum Action {
 }
 
 /// Commands that change a checkout. Those that only read it, or touch only refs that all worktrees share, are absent.
-const CHANGING: &str = "add am apply checkout cherry-pick clean commit merge mv pull rebase reset restore revert rm stash switch";
+const CHANGING: &[&str] = &[
+    "add", "am", "apply", "checkout", "cherry-pick", "clean", "commit", "merge", "mv", "pull",
+    "rebase", "reset", "restore", "revert", "rm", "stash", "switch",
+];
 /// An alias cannot hide these, so there is no need to look for one.
-const COMMON: &str = "status diff log show branch push fetch tag remote config grep blame rev-parse rev-list ls-files ls-tree \
-    cat-file describe merge-base worktree clone init submodule reflog gc";
+const COMMON: &[&str] = &[
+    "status", "diff", "log", "show", "branch", "push", "fetch", "tag", "remote", "config", "grep",
+    "blame", "rev-parse", "rev-list", "ls-files", "ls-tree", "cat-file", "describe", "merge-base",
+    "worktree", "clone", "init", "submodule", "reflog", "gc",
+];
 const FORCES_PUSHES: &str = "remote.*.mirror=true remote.*.push=+*";
-const GLOBAL_VALUED: &str =
-    "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source";
+const GLOBAL_VALUED: &[&str] = &[
+    "-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--super-prefix",
+    "--attr-source",
+];
 
 pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     if program == "bfg" {
@@ -95,13 +103,13 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     let Some((verb, arguments)) = rest.split_first() else {
         return effects;
     };
-    if global.has("--help -h")
+    if global.has(&["--help", "-h"])
         || matches!(arguments, [.., last] if last == "--help" || last == "-h")
     {
         return effects;
     }
     let git_dir = global
-        .value("--git-dir")
+        .value(&["--git-dir"])
         .or(call.variable("GIT_DIR"))
         .map(|path| {
             path.strip_suffix(".git")
@@ -109,11 +117,11 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
                 .unwrap_or(path)
         });
     let work_tree = global
-        .value("--work-tree")
+        .value(&["--work-tree"])
         .or(call.variable("GIT_WORK_TREE"))
         .or(git_dir);
     let steps = global
-        .values("-C")
+        .values(&["-C"])
         .into_iter()
         .chain(work_tree)
         .filter(|step| !step.is_empty());
@@ -129,10 +137,10 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     let only_shows = verb == "stash"
         && arguments
             .first()
-            .is_some_and(|action| listed("list show", action));
-    let options = command.options("");
-    let is_dry =
-        options.has("--dry-run --check") || listed("clean add rm mv", verb) && options.has("-n");
+            .is_some_and(|action| listed(&["list", "show"], action));
+    let options = command.options(&[]);
+    let is_dry = options.has(&["--dry-run", "--check"])
+        || listed(&["clean", "add", "rm", "mv"], verb) && options.has(&["-n"]);
     if listed(CHANGING, verb) && !only_shows && !is_dry {
         command.act(Action::Change);
     }
@@ -141,7 +149,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     }
     let is_set = |patterns| {
         global
-            .values("-c")
+            .values(&["-c"])
             .iter()
             .any(|setting| crate::pattern::any(patterns, setting))
     };
@@ -156,7 +164,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     effects.extend(command.effects);
 
     let definitions = global
-        .values("-c")
+        .values(&["-c"])
         .into_iter()
         .filter_map(|setting| setting.strip_prefix("alias.")?.split_once('='));
     for (_, expansion) in
@@ -188,7 +196,7 @@ struct Command<'a> {
 }
 
 impl<'a> Command<'a> {
-    fn options(&self, valued: &str) -> Options<'a> {
+    fn options(&self, valued: &[&str]) -> Options<'a> {
         Options::parse(self.arguments, valued)
     }
 

@@ -18,27 +18,34 @@ const COMMANDS: &str = "core.fsmonitor core.sshCommand core.gitProxy core.askPas
 const PLACES: &str = "core.hooksPath init.templateDir include.path includeIf.*.path";
 
 /// Variables that stand for a key.
-const VARIABLES: &[(&str, &str)] = &[
-    ("GIT_SSH_COMMAND GIT_SSH", "core.sshCommand"),
+const VARIABLES: &[(&[&str], &str)] = &[
+    (&["GIT_SSH_COMMAND", "GIT_SSH"], "core.sshCommand"),
     (
-        "GIT_EDITOR GIT_SEQUENCE_EDITOR EDITOR VISUAL",
+        &["GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "EDITOR", "VISUAL"],
         "core.editor",
     ),
-    ("GIT_PAGER PAGER", "core.pager"),
-    ("GIT_EXTERNAL_DIFF", "diff.external"),
-    ("GIT_ASKPASS SSH_ASKPASS", "core.askPass"),
-    ("GIT_PROXY_COMMAND", "core.gitProxy"),
-    ("GIT_TEMPLATE_DIR GIT_EXEC_PATH", "init.templateDir"),
-    ("GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM", "include.path"),
+    (&["GIT_PAGER", "PAGER"], "core.pager"),
+    (&["GIT_EXTERNAL_DIFF"], "diff.external"),
+    (&["GIT_ASKPASS", "SSH_ASKPASS"], "core.askPass"),
+    (&["GIT_PROXY_COMMAND"], "core.gitProxy"),
+    (&["GIT_TEMPLATE_DIR", "GIT_EXEC_PATH"], "init.templateDir"),
+    (&["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"], "include.path"),
 ];
 
 /// Pagers, editors, signers and their like, which run nothing of their own.
-const HARMLESS_PROGRAMS: &str = "true false : yes no on off 0 1 cat less more most head tail echo bat delta diff diff-so-fancy \
-    diff-highlight difft colordiff vi vim nvim nano pico emacs emacsclient micro hx code cursor codium subl zed mate idea notepad \
-    meld kdiff3 vimdiff opendiff ssh plink gpg gpg2 gpgsm ssh-keygen op-ssh-sign gitsign git-lfs git-crypt nbstripout \
-    git-upload-pack git-receive-pack pdftotext exiftool hexdump";
-const CREDENTIAL_HELPERS: &str =
-    "store cache osxkeychain manager manager-core wincred libsecret gnome-keyring netrc oauth";
+const HARMLESS_PROGRAMS: &[&str] = &[
+    "true", "false", ":", "yes", "no", "on", "off", "0", "1", "cat", "less", "more", "most",
+    "head", "tail", "echo", "bat", "delta", "diff", "diff-so-fancy", "diff-highlight", "difft",
+    "colordiff", "vi", "vim", "nvim", "nano", "pico", "emacs", "emacsclient", "micro", "hx",
+    "code", "cursor", "codium", "subl", "zed", "mate", "idea", "notepad", "meld", "kdiff3",
+    "vimdiff", "opendiff", "ssh", "plink", "gpg", "gpg2", "gpgsm", "ssh-keygen", "op-ssh-sign",
+    "gitsign", "git-lfs", "git-crypt", "nbstripout", "git-upload-pack", "git-receive-pack",
+    "pdftotext", "exiftool", "hexdump",
+];
+const CREDENTIAL_HELPERS: &[&str] = &[
+    "store", "cache", "osxkeychain", "manager", "manager-core", "wincred", "libsecret",
+    "gnome-keyring", "netrc", "oauth",
+];
 
 /// Whether the setting has git run something that the command line does not show.
 pub fn runs_program(key: &str, value: &str) -> bool {
@@ -93,10 +100,7 @@ fn is_harmless(line: &str) -> bool {
             .map(|word| word.trim_matches(['"', '\'']));
         let word = words.next().unwrap_or_default();
         let installed = [
-            "/bin/",
-            "/usr/bin/",
-            "/usr/local/bin/",
-            "/opt/homebrew/bin/",
+            "/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/homebrew/bin/",
         ]
         .iter()
         .find_map(|directory| word.strip_prefix(directory));
@@ -131,14 +135,14 @@ fn check(key: &str, value: &str) -> Vec<Effect> {
 pub(super) fn for_one_command(global: &Options, call: &Invocation) -> Vec<Effect> {
     let mut effects = Vec::new();
     for (key, value) in global
-        .values("-c")
+        .values(&["-c"])
         .into_iter()
         .filter_map(|setting| setting.split_once('='))
     {
         effects.extend(check(key, value));
     }
     for (key, variable) in global
-        .values("--config-env")
+        .values(&["--config-env"])
         .into_iter()
         .filter_map(|setting| setting.split_once('='))
     {
@@ -149,7 +153,7 @@ pub(super) fn for_one_command(global: &Options, call: &Invocation) -> Vec<Effect
     }
     effects.extend(
         global
-            .value("--exec-path")
+            .value(&["--exec-path"])
             .into_iter()
             .flat_map(|_| breach(&rules::RUN_PROGRAM, "--exec-path")),
     );
@@ -188,19 +192,21 @@ pub(super) fn read(command: &mut Command) {
         "config" => config(command),
         "clone" | "init" | "fetch" | "pull" | "push" | "ls-remote" | "archive" | "remote"
         | "submodule" | "send-email" | "difftool" | "grep" => {
-            let names = match command.verb {
-                "clone" => "-u --upload-pack",
-                "difftool" => "-x --extcmd",
-                "send-email" => "--to-cmd --cc-cmd --header-cmd --sendmail-cmd",
-                "grep" => "-O --open-files-in-pager",
-                _ => "--upload-pack --receive-pack --exec",
+            let names: &[&str] = match command.verb {
+                "clone" => &["-u", "--upload-pack"],
+                "difftool" => &["-x", "--extcmd"],
+                "send-email" => &["--to-cmd", "--cc-cmd", "--header-cmd", "--sendmail-cmd"],
+                "grep" => &["-O", "--open-files-in-pager"],
+                _ => &["--upload-pack", "--receive-pack", "--exec"],
             };
-            let options = command.options(&format!(
-                "{names} --template --config {}",
-                if command.verb == "clone" { "-c" } else { "" }
-            ));
+            let short: &[&str] = if command.verb == "clone" {
+                &["-c"]
+            } else {
+                &[]
+            };
+            let options = command.options(&[names, short, &["--template", "--config"]].concat());
             let mut settings: Vec<_> = options
-                .values("-c --config")
+                .values(&["-c", "--config"])
                 .into_iter()
                 .filter_map(|setting| setting.split_once('='))
                 .collect();
@@ -216,7 +222,7 @@ pub(super) fn read(command: &mut Command) {
             );
             settings.extend(
                 options
-                    .values("--template")
+                    .values(&["--template"])
                     .into_iter()
                     .map(|directory| ("init.templateDir", directory)),
             );
@@ -238,7 +244,9 @@ pub(super) fn read(command: &mut Command) {
 }
 
 fn config(command: &mut Command) {
-    const VALUED: &str = "-f --file --blob --type --default --comment --value";
+    const VALUED: &[&str] = &[
+        "-f", "--file", "--blob", "--type", "--default", "--comment", "--value",
+    ];
     let mut options = command.options(VALUED);
     // Git takes what follows a key for its value, even if it starts with a dash.
     let key_at = command
@@ -248,25 +256,28 @@ fn config(command: &mut Command) {
     if let Some([key, value]) = key_at.map(|at| &command.arguments[at..]) {
         options.operands = vec![key, value];
     }
-    let reads = "--get --get-all --get-regexp --get-urlmatch --get-color --get-colorbool -l --list";
+    let reads = &[
+        "--get", "--get-all", "--get-regexp", "--get-urlmatch", "--get-color", "--get-colorbool",
+        "-l", "--list",
+    ];
     if options.has(reads)
         || options
             .operands
             .first()
-            .is_some_and(|action| listed("get list", action))
+            .is_some_and(|action| listed(&["get", "list"], action))
     {
         return;
     }
     // Any file can be named, a protected one too.
     let file = options
-        .value("-f --file")
+        .value(&["-f", "--file"])
         .filter(|file| !file.ends_with("config") && options.operands.len() > 1);
     command.files(each(file, Change::Append(None)));
     let (key, value) = match options.operands[..] {
-        _ if options.has("--unset --unset-all --remove-section") => return,
+        _ if options.has(&["--unset", "--unset-all", "--remove-section"]) => return,
         ["unset" | "remove-section" | "edit", ..] => return,
         ["rename-section", _, section] | [_, section]
-            if options.has("--rename-section") || options.operands[0] == "rename-section" =>
+            if options.has(&["--rename-section"]) || options.operands[0] == "rename-section" =>
         {
             if pattern::any(
                 "core alias include* filter.* credential* pager diff* merge.*",
@@ -282,7 +293,7 @@ fn config(command: &mut Command) {
     if let Some(name) = key.strip_prefix("alias.") {
         command.act(Action::DefineAlias(name.to_owned(), value.to_owned()));
     }
-    let is_local = !options.has("--global --system -f --file");
+    let is_local = !options.has(&["--global", "--system", "-f", "--file"]);
     if is_local && pattern::wildcard("core.hooksPath", key) && !value.is_empty() {
         // Hooks in a disposable repository are how hooks get tested.
         command.act(Action::Breach(&rules::RUN_PROGRAM));

@@ -13,26 +13,27 @@ pub(super) fn read(command: &mut Command) {
     };
     match command.verb {
         "reset" => {
-            let options = command.options("");
-            if options.has_abbreviated("--hard") {
+            let options = command.options(&[]);
+            if options.has_abbreviated(&["--hard"]) {
                 command.act(everything());
             }
             if let Some(commit) = options
                 .operands
                 .first()
-                .filter(|_| options.has_abbreviated("--hard --keep --merge"))
+                .filter(|_| options.has_abbreviated(&["--hard", "--keep", "--merge"]))
             {
                 command.act(Action::Reset((*commit).to_owned()));
             }
         }
         "checkout" | "switch" => checkout(command),
         "restore" => {
-            let options = command.options("-s --source");
-            let staged = options.has_abbreviated("-S --staged");
-            if (!staged || options.has_abbreviated("-W --worktree")) && !asks(command, "-p --patch")
+            let options = command.options(&["-s", "--source"]);
+            let staged = options.has_abbreviated(&["-S", "--staged"]);
+            if (!staged || options.has_abbreviated(&["-W", "--worktree"]))
+                && !asks(command, &["-p", "--patch"])
             {
                 let source = options
-                    .value("-s --source")
+                    .value(&["-s", "--source"])
                     .or(staged.then_some("HEAD"))
                     .map(str::to_owned);
                 command.act(Action::Restore {
@@ -41,12 +42,14 @@ pub(super) fn read(command: &mut Command) {
                 });
             }
         }
-        "read-tree" if command.options("").has("-u") && command.options("").has("--reset") => {
+        "read-tree"
+            if command.options(&[]).has(&["-u"]) && command.options(&[]).has(&["--reset"]) =>
+        {
             command.act(everything())
         }
         "checkout-index" => {
-            let options = command.options("--prefix");
-            if options.has("-f --force") && !options.has("--prefix") {
+            let options = command.options(&["--prefix"]);
+            if options.has(&["-f", "--force"]) && !options.has(&["--prefix"]) {
                 command.act(Action::Restore {
                     paths: owned(&options.operands),
                     source: None,
@@ -54,45 +57,52 @@ pub(super) fn read(command: &mut Command) {
             }
         }
         "clean" => {
-            let options = command.options("-e --exclude");
-            if !options.has_abbreviated("-n --dry-run") && !asks(command, "-i --interactive") {
+            let options = command.options(&["-e", "--exclude"]);
+            if !options.has_abbreviated(&["-n", "--dry-run"])
+                && !asks(command, &["-i", "--interactive"])
+            {
                 let paths = if options.operands.is_empty() {
                     vec![".".to_owned()]
                 } else {
                     owned(&options.operands)
                 };
-                let excluded = owned(&options.values("-e --exclude"));
+                let excluded = owned(&options.values(&["-e", "--exclude"]));
                 command.act(Action::Clean {
                     paths,
                     excluded,
-                    untracked: !options.has("-X"),
-                    ignored: options.has("-x -X"),
+                    untracked: !options.has(&["-X"]),
+                    ignored: options.has(&["-x", "-X"]),
                 });
             }
         }
         "stash" => stash(command),
         "add"
-            if command.options("").has("-A --all") && command.options("").operands.is_empty()
+            if command.options(&[]).has(&["-A", "--all"])
+                && command.options(&[]).operands.is_empty()
                 || command.arguments == ["."] =>
         {
             command.act(Action::Stage)
         }
         "commit" => {
-            let options = command.options("-m -F -C -c --message --file --author --date");
-            if options.operands.is_empty() && !options.has("--dry-run") {
+            let options = command.options(&[
+                "-m", "-F", "-C", "-c", "--message", "--file", "--author", "--date",
+            ]);
+            if options.operands.is_empty() && !options.has(&["--dry-run"]) {
                 command.act(Action::Commit {
-                    all: options.has("-a --all"),
+                    all: options.has(&["-a", "--all"]),
                 });
             }
         }
         "revert" => command.act(Action::Revert(owned(
-            &command.options("-m -X --mainline --strategy").operands,
+            &command
+                .options(&["-m", "-X", "--mainline", "--strategy"])
+                .operands,
         ))),
         "rm" => {
-            let options = command.options("");
-            if !options.has("--cached -n --dry-run") {
+            let options = command.options(&[]);
+            if !options.has(&["--cached", "-n", "--dry-run"]) {
                 // Without force, git keeps any file that has changes.
-                if options.has("-f --force") {
+                if options.has(&["-f", "--force"]) {
                     command.act(Action::Restore {
                         paths: owned(&options.operands),
                         source: Some("HEAD".to_owned()),
@@ -101,7 +111,7 @@ pub(super) fn read(command: &mut Command) {
                 command.files(each(options.operands, Change::MoveTo(hole::unknown())));
             }
         }
-        "mv" if !command.options("").has("-n --dry-run") => {
+        "mv" if !command.options(&[]).has(&["-n", "--dry-run"]) => {
             let words = [&["mv".to_owned()], command.arguments].concat();
             command.files(copies::transfer(
                 "mv",
@@ -112,10 +122,10 @@ pub(super) fn read(command: &mut Command) {
             ));
         }
         "apply" | "am" => {
-            let options = command.options("-p --directory --exclude --include");
-            if !options.has("--cached --check --stat --numstat --summary") {
+            let options = command.options(&["-p", "--directory", "--exclude", "--include"]);
+            if !options.has(&["--cached", "--check", "--stat", "--numstat", "--summary"]) {
                 command.files(edits::patched_files(command.call, &options.operands));
-                if options.has("-R --reverse") {
+                if options.has(&["-R", "--reverse"]) {
                     command
                         .effects
                         .push(Effect::File(hole::unknown(), Change::Edit));
@@ -123,21 +133,21 @@ pub(super) fn read(command: &mut Command) {
             }
         }
         "worktree" => {
-            let options = command.options("-b -B --reason");
+            let options = command.options(&["-b", "-B", "--reason"]);
             if let ["remove", paths @ ..] = &options.operands[..] {
-                let forced = options.has("-f --force");
+                let forced = options.has(&["-f", "--force"]);
                 for path in owned(paths) {
                     command.act(Action::RemoveWorktree { path, forced });
                 }
             }
         }
         "submodule" => {
-            let options = command.options("");
-            if options.has("-f --force")
+            let options = command.options(&[]);
+            if options.has(&["-f", "--force"])
                 && options
                     .operands
                     .first()
-                    .is_some_and(|action| listed("deinit update", action))
+                    .is_some_and(|action| listed(&["deinit", "update"], action))
             {
                 command.act(Action::Restore {
                     paths: owned(&options.operands[1..]),
@@ -155,8 +165,8 @@ pub(super) fn read(command: &mut Command) {
         }
         "rebase" => command.effects.extend(
             command
-                .options("-x --exec")
-                .values("-x --exec")
+                .options(&["-x", "--exec"])
+                .values(&["-x", "--exec"])
                 .into_iter()
                 .map(|line| Effect::Shell(line.to_owned())),
         ),
@@ -172,8 +182,10 @@ pub(super) fn read(command: &mut Command) {
                 .push(Effect::Shell(command.arguments[1..].join(" ")));
         }
         "clone" | "init" => {
-            let options = command
-                .options("-b -c -o -u --branch --config --depth --origin --template --reference");
+            let options = command.options(&[
+                "-b", "-c", "-o", "-u", "--branch", "--config", "--depth", "--origin",
+                "--template", "--reference",
+            ]);
             let named = options
                 .operands
                 .get(usize::from(command.verb == "clone"))
@@ -188,10 +200,10 @@ pub(super) fn read(command: &mut Command) {
             ));
         }
         "diff" | "log" | "show" | "archive" => {
-            let names = if command.verb == "archive" {
-                "-o --output"
+            let names: &[&str] = if command.verb == "archive" {
+                &["-o", "--output"]
             } else {
-                "--output"
+                &["--output"]
             };
             command.files(each(
                 command.options(names).values(names),
@@ -203,27 +215,27 @@ pub(super) fn read(command: &mut Command) {
 }
 
 /// Whether git asks before each loss, and no pipe answers for the person.
-fn asks(command: &Command, names: &str) -> bool {
-    command.options("").has(names) && command.call.input.is_none()
+fn asks(command: &Command, names: &[&str]) -> bool {
+    command.options(&[]).has(names) && command.call.input.is_none()
 }
 
 fn checkout(command: &mut Command) {
-    let creating = if command.verb == "switch" {
-        "-c -C --create --force-create --orphan"
+    let creating: &[&str] = if command.verb == "switch" {
+        &["-c", "-C", "--create", "--force-create", "--orphan"]
     } else {
-        "-b -B --orphan"
+        &["-b", "-B", "--orphan"]
     };
     let options = command.options(creating);
-    if options.has("-m --merge --conflict") || asks(command, "-p --patch") {
+    if options.has(&["-m", "--merge", "--conflict"]) || asks(command, &["-p", "--patch"]) {
         return;
     }
-    if options.has("--pathspec-from-file") {
+    if options.has(&["--pathspec-from-file"]) {
         return command.act(Action::Restore {
             paths: Vec::new(),
             source: None,
         });
     }
-    if let Some(name) = options.value("-B -C --force-create") {
+    if let Some(name) = options.value(&["-B", "-C", "--force-create"]) {
         let replacement = Some(options.operands.first().unwrap_or(&"HEAD").to_string());
         command.act(Action::DropRef {
             name: format!("refs/heads/{name}"),
@@ -244,7 +256,7 @@ fn checkout(command: &mut Command) {
             source: revision.map(|&revision| revision.to_owned()),
         });
     }
-    if options.has_abbreviated("-f --discard-changes") || options.has("--force") {
+    if options.has_abbreviated(&["-f", "--discard-changes"]) || options.has(&["--force"]) {
         command.act(Action::Restore {
             paths: Vec::new(),
             source: Some("HEAD".to_owned()),
@@ -260,7 +272,7 @@ fn checkout(command: &mut Command) {
 }
 
 fn stash(command: &mut Command) {
-    let options = command.options("-m --message");
+    let options = command.options(&["-m", "--message"]);
     let paths = match (options.operands.split_first(), options.separator) {
         (Some((&"push", paths)), _) => paths,
         (Some((&"save", _)), _) => &[],
@@ -269,9 +281,10 @@ fn stash(command: &mut Command) {
         (Some((&("pop" | "apply"), _)), _) => return command.act(Action::Unstash),
         _ => return,
     };
-    let ignored = options.has("-a --all");
+    let ignored = options.has(&["-a", "--all"]);
     // These leave some changes behind, as naming paths does.
-    let is_partial = paths.is_empty() && options.has("-k --keep-index -S --staged -p --patch");
+    let is_partial =
+        paths.is_empty() && options.has(&["-k", "--keep-index", "-S", "--staged", "-p", "--patch"]);
     let paths = if is_partial {
         vec![":/".to_owned()]
     } else {
@@ -279,7 +292,7 @@ fn stash(command: &mut Command) {
     };
     command.act(Action::Stash {
         paths,
-        untracked: ignored || options.has("-u --include-untracked"),
+        untracked: ignored || options.has(&["-u", "--include-untracked"]),
         ignored,
     });
 }

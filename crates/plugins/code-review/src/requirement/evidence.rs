@@ -5,9 +5,9 @@ use checkrein_base::text::listed;
 use super::verification::names_a_program;
 
 /// Written where no evidence has been chosen yet.
-const PLACEHOLDERS: &str = "n/a tbd todo yet";
+const PLACEHOLDERS: &[&str] = &["n/a", "tbd", "todo", "yet"];
 /// These have the marks of a file, and are none.
-const PROSE: &str = "e.g i.e node.js next.js vue.js w/";
+const PROSE: &[&str] = &["e.g", "i.e", "node.js", "next.js", "vue.js", "w/"];
 
 /// The reason that follows `none`.
 pub(super) fn waiver(line: &str) -> Option<&str> {
@@ -50,7 +50,8 @@ pub(super) fn entries(line: &str) -> Vec<String> {
             continue;
         }
         for group in piece.split([',', ';']) {
-            let is_remark = |word: &&str| listed("— – - --", word) || word.starts_with(['(', '—']);
+            let is_remark =
+                |word: &&str| listed(&["—", "–", "-", "--"], word) || word.starts_with(['(', '—']);
             let words: Vec<_> = group
                 .split_whitespace()
                 .take_while(|it| !is_remark(it))
@@ -92,5 +93,5 @@ fn reads_as_a_file(name: &str) -> bool {
     name.contains('*')
         || name.ends_with('/')
         || extension.starts_with(char::is_alphabetic)
-        || listed("Makefile Dockerfile LICENSE README", name)
+        || listed(&["Makefile", "Dockerfile", "LICENSE", "README"], name)
 }

@@ -181,9 +181,7 @@ mod tests {
             assert_eq!(of(&format!("**Evidence:** {text}")).files, files, "{text}");
         }
         for text in [
-            "none — only prose",
-            "`None` (only prose)",
-            "NONE: only prose.",
+            "none — only prose", "`None` (only prose)", "NONE: only prose.",
         ] {
             assert_eq!(
                 of(&format!("**Evidence:** {text}")).waived(),

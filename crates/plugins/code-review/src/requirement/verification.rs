@@ -7,38 +7,42 @@ use checkrein_tooling::quote;
 use crate::shell_line::can_fail;
 
 /// Programs that are commands wherever a plan names them.
-const PROGRAMS: &str = "pytest tox nox mypy pyright ruff flake8 pylint python python3 uv poetry cargo go npm npx pnpm \
-    yarn bun deno node jest vitest mocha tsc eslint make just rake rspec bundle mvn gradle dotnet mix swift ctest \
-    cmake phpunit composer docker curl grep rg git sh bash shellcheck";
+const PROGRAMS: &[&str] = &[
+    "pytest", "tox", "nox", "mypy", "pyright", "ruff", "flake8", "pylint", "python", "python3",
+    "uv", "poetry", "cargo", "go", "npm", "npx", "pnpm", "yarn", "bun", "deno", "node", "jest",
+    "vitest", "mocha", "tsc", "eslint", "make", "just", "rake", "rspec", "bundle", "mvn", "gradle",
+    "dotnet", "mix", "swift", "ctest", "cmake", "phpunit", "composer", "docker", "curl", "grep",
+    "rg", "git", "sh", "bash", "shellcheck",
+];
 /// After one of these, a span is something to expect.
-const BEFORE_A_RESULT: &str = "prints print printing outputs output returns return returning shows show says say \
-    contains contain containing includes reports gives equals raises logs reads displays expect expects expected \
-    expecting is be message error line text string header the a an → -> =>";
-const WITH_A_RESULT: &str = "fails fail failed exits exit responds replies answers starts ends";
+const BEFORE_A_RESULT: &[&str] = &[
+    "prints", "print", "printing", "outputs", "output", "returns", "return", "returning", "shows",
+    "show", "says", "say", "contains", "contain", "containing", "includes", "reports", "gives",
+    "equals", "raises", "logs", "reads", "displays", "expect", "expects", "expected", "expecting",
+    "is", "be", "message", "error", "line", "text", "string", "header", "the", "a", "an", "→",
+    "->", "=>",
+];
+const WITH_A_RESULT: &[&str] = &[
+    "fails", "fail", "failed", "exits", "exit", "responds", "replies", "answers", "starts", "ends",
+];
 /// A span that starts with one of these is code, and one that ends with one of those never exits.
-const KEYWORDS: &str =
-    "def fn func function class struct enum import from const let var pub use async return raise";
-const SERVERS: &str = "dev start serve server runserver watch --watch --reload";
+const KEYWORDS: &[&str] = &[
+    "def", "fn", "func", "function", "class", "struct", "enum", "import", "from", "const", "let",
+    "var", "pub", "use", "async", "return", "raise",
+];
+const SERVERS: &[&str] = &[
+    "dev", "start", "serve", "server", "runserver", "watch", "--watch", "--reload",
+];
 const NO_MATCH: &[&str] = &[
-    " nothing",
-    " empty",
-    " no match",
-    " no hit",
-    " no result",
-    " no output",
-    " no line",
-    " no occurrence",
-    " not match",
-    " not find",
-    " not return",
-    " 0 hit",
-    " 0 match",
-    " 0 result",
+    " nothing", " empty", " no match", " no hit", " no result", " no output", " no line",
+    " no occurrence", " not match", " not find", " not return", " 0 hit", " 0 match", " 0 result",
     " zero ",
 ];
-const FOR_NOW: &str = "before first until without now today currently passes after";
-const BEFORE_A_COMMAND: &str = "run runs running execute rerun";
-const AFTER_A_COMMAND: &str = "passes pass succeeds succeed exits";
+const FOR_NOW: &[&str] = &[
+    "before", "first", "until", "without", "now", "today", "currently", "passes", "after",
+];
+const BEFORE_A_COMMAND: &[&str] = &["run", "runs", "running", "execute", "rerun"];
+const AFTER_A_COMMAND: &[&str] = &["passes", "pass", "succeeds", "succeed", "exits"];
 
 pub(super) fn commands(field: &Field) -> Vec<String> {
     let text = field.lines.join("\n");
@@ -90,7 +94,7 @@ fn expects_failure(after: &str) -> bool {
     };
     let whole_line = after.lines().next().unwrap_or_default();
     fails
-        && !has("no not")
+        && !has(&["no", "not"])
         && !whole_line
             .split([' ', ',', '.'])
             .any(|it| listed(FOR_NOW, it))
@@ -107,9 +111,10 @@ fn clause(after: &str) -> String {
 /// As a plan words it, `pytest | tail` would succeed whatever the tests did.
 fn with_its_status(command: &str) -> String {
     let strict = format!("set -o pipefail; {command}");
-    match command.contains('|') && !can_fail(command) && can_fail(&strict) {
-        true => strict,
-        false => command.to_owned(),
+    if command.contains('|') && !can_fail(command) && can_fail(&strict) {
+        strict
+    } else {
+        command.to_owned()
     }
 }
 
@@ -124,7 +129,7 @@ fn is_command(span: &str, before: &str, after: &str) -> bool {
     let first = words.first().copied().unwrap_or_default();
     let verb = bare(before.split_whitespace().rev().nth(1).unwrap_or_default());
     if listed(BEFORE_A_RESULT, &previous) || previous == "with" && listed(WITH_A_RESULT, &verb) {
-        let is_named = listed("command check test", &verb) && words.len() > 1;
+        let is_named = listed(&["command", "check", "test"], &verb) && words.len() > 1;
         return listed(PROGRAMS, first) && (listed(AFTER_A_COMMAND, &next) || is_named);
     }
     if words.len() > 1 {
@@ -145,16 +150,18 @@ fn is_command_line(words: &[&str]) -> bool {
     let (first, second, last) = (words[0], words[1], words[words.len() - 1]);
     let is_a_test = words
         .iter()
-        .any(|it| it.contains("test") || listed("grep rg", it));
+        .any(|it| it.contains("test") || listed(&["grep", "rg"], it));
     if listed(KEYWORDS, first) || listed(SERVERS, last) && !is_a_test {
         return false;
     }
     let sets_variable = first.split_once('=').is_some_and(|(name, _)| {
         !name.is_empty() && name.chars().all(|it| it.is_ascii_uppercase() || it == '_')
     });
-    let is_shell =
-        listed("! [ [[ (cd", first) || first.starts_with(['"', '\'']) && first.contains('/');
-    could_be_a_program(first) && !listed("= == != -> =>", second) || sets_variable || is_shell
+    let is_shell = listed(&["!", "[", "[[", "(cd"], first)
+        || first.starts_with(['"', '\'']) && first.contains('/');
+    could_be_a_program(first) && !listed(&["=", "==", "!=", "->", "=>"], second)
+        || sets_variable
+        || is_shell
 }
 
 fn could_be_a_program(word: &str) -> bool {
@@ -181,10 +188,13 @@ fn script(block: &str) -> Option<String> {
         line.contains("<<")
             || line.contains(" #")
             || line.ends_with(['|', '&', '{'])
-            || listed("done fi esac", line)
+            || listed(&["done", "fi", "esac"], line)
     };
-    is_command(lines[0], "", "").then(|| match lines.len() > 1 && lines.iter().any(is_compound) {
-        true => format!("bash -ec {}", quote(block.trim())),
-        false => lines.join(" && "),
+    is_command(lines[0], "", "").then(|| {
+        if lines.len() > 1 && lines.iter().any(is_compound) {
+            format!("bash -ec {}", quote(block.trim()))
+        } else {
+            lines.join(" && ")
+        }
     })
 }

@@ -6,15 +6,25 @@ use checkrein_base::paths::HARNESS;
 use checkrein_base::text::listed;
 use checkrein_shell::{Access, Invocation, Options};
 
-const LOOKERS: &str = "true false : echo printf cat head tail less wc grep rg ls pwd cd pushd popd date sleep test [ [[ \
-    set export exit diff cmp stat file which tr cut nl jq tree du df ps";
-const OUR_LOOKERS: &str = "evidence status log --json --markdown";
-const GIT_LOOKERS: &str =
-    "status diff log show branch rev-parse ls-files blame grep add commit push fetch tag";
-const GIT_MOVERS: &str =
-    "checkout switch pull merge rebase reset stash cherry-pick revert worktree clone";
-const CHECKERS: &str =
-    "pytest mypy pyright flake8 pylint shellcheck eslint jest vitest timeout time";
+const LOOKERS: &[&str] = &[
+    "true", "false", ":", "echo", "printf", "cat", "head", "tail", "less", "wc", "grep", "rg",
+    "ls", "pwd", "cd", "pushd", "popd", "date", "sleep", "test", "[", "[[", "set", "export",
+    "exit", "diff", "cmp", "stat", "file", "which", "tr", "cut", "nl", "jq", "tree", "du", "df",
+    "ps",
+];
+const OUR_LOOKERS: &[&str] = &["evidence", "status", "log", "--json", "--markdown"];
+const GIT_LOOKERS: &[&str] = &[
+    "status", "diff", "log", "show", "branch", "rev-parse", "ls-files", "blame", "grep", "add",
+    "commit", "push", "fetch", "tag",
+];
+const GIT_MOVERS: &[&str] = &[
+    "checkout", "switch", "pull", "merge", "rebase", "reset", "stash", "cherry-pick", "revert",
+    "worktree", "clone",
+];
+const CHECKERS: &[&str] = &[
+    "pytest", "mypy", "pyright", "flake8", "pylint", "shellcheck", "eslint", "jest", "vitest",
+    "timeout", "time",
+];
 
 pub(super) fn only_looks(call: &Invocation) -> bool {
     !writes_a_file(call) && is_a_looker(call)
@@ -28,11 +38,15 @@ pub(super) fn is_a_check(call: &Invocation) -> bool {
         call.arguments().first().map_or("", String::as_str),
     );
     let checks = listed(CHECKERS, &program)
-        || listed("cargo go ruff", &program) && listed("test check clippy build vet", verb)
-        || program.starts_with("python") && verb == "-m" && has("pytest unittest mypy")
-        || listed("npm pnpm yarn bun", &program) && has("test lint typecheck")
-        || has("--check --noEmit");
-    checks && !has("--fix --write -u --update --updateSnapshot --snapshot-update")
+        || listed(&["cargo", "go", "ruff"], &program)
+            && listed(&["test", "check", "clippy", "build", "vet"], verb)
+        || program.starts_with("python") && verb == "-m" && has(&["pytest", "unittest", "mypy"])
+        || listed(&["npm", "pnpm", "yarn", "bun"], &program) && has(&["test", "lint", "typecheck"])
+        || has(&["--check", "--noEmit"]);
+    checks
+        && !has(&[
+            "--fix", "--write", "-u", "--update", "--updateSnapshot", "--snapshot-update",
+        ])
 }
 
 /// It changes nothing that evidence is tied to. Plans and logs are not.
@@ -46,11 +60,15 @@ pub(super) fn spares_the_tree(call: &Invocation) -> bool {
         path.iter().any(|part| part == HARNESS) || name.ends_with(".log")
     };
     let files = match call.program().as_str() {
-        "tee" => Some(Options::parse(call.arguments(), "").operands),
+        "tee" => Some(Options::parse(call.arguments(), &[]).operands),
         "sed" => {
-            let options = Options::parse(call.arguments(), "-e -f");
+            let options = Options::parse(call.arguments(), &["-e", "-f"]);
             let operands = options.operands.iter().copied().filter(|it| !it.is_empty());
-            Some(operands.skip(usize::from(!options.has("-e -f"))).collect())
+            Some(
+                operands
+                    .skip(usize::from(!options.has(&["-e", "-f"])))
+                    .collect(),
+            )
         }
         _ => None,
     };
@@ -84,17 +102,17 @@ fn written(call: &Invocation) -> impl Iterator<Item = &str> {
 }
 
 fn is_a_looker(call: &Invocation) -> bool {
-    let options = || Options::parse(call.arguments(), "");
+    let options = || Options::parse(call.arguments(), &[]);
     call.words.is_empty()
         || listed(LOOKERS, &call.program())
         || call.program() == "checkrein"
             && call.arguments().iter().all(|it| listed(OUR_LOOKERS, it))
-        || call.program() == "sed" && !options().has("-i -I --in-place")
+        || call.program() == "sed" && !options().has(&["-i", "-I", "--in-place"])
         || git_verb(call).is_some_and(|verb| listed(GIT_LOOKERS, verb))
 }
 
 fn git_verb(call: &Invocation) -> Option<&str> {
-    let (_, rest) = Options::leading(call.arguments(), "-C -c");
+    let (_, rest) = Options::leading(call.arguments(), &["-C", "-c"]);
     rest.first()
         .map(String::as_str)
         .filter(|_| call.program() == "git")

@@ -11,7 +11,10 @@ use checkrein_base::text::listed;
 use checkrein_shell::{Context, Invocation, Reading, hole};
 
 /// Programs whose success shows nothing about the work, or only passes on another's.
-const IDLE: &str = "true : echo printf exit cd pwd ls cat head tail sleep date set export sh bash env timeout time";
+const IDLE: &[&str] = &[
+    "true", ":", "echo", "printf", "exit", "cd", "pwd", "ls", "cat", "head", "tail", "sleep",
+    "date", "set", "export", "sh", "bash", "env", "timeout", "time",
+];
 
 pub struct Line<'a> {
     text: &'a str,
@@ -53,7 +56,7 @@ impl<'a> Line<'a> {
         if !line
             .calls()
             .iter()
-            .any(|it| listed("cd pushd popd", &it.program()))
+            .any(|it| listed(&["cd", "pushd", "popd"], &it.program()))
         {
             return line;
         }
@@ -123,7 +126,8 @@ impl<'a> Line<'a> {
             return later
                 .all(|(at, call)| self.is_part_of(all, at) || effects::spares_the_tree(call));
         }
-        let never_fails = |call: &Invocation| listed("cd echo set export", &call.program());
+        let never_fails =
+            |call: &Invocation| listed(&["cd", "echo", "set", "export"], &call.program());
         found.is_whole || calls.all(|(at, call)| self.is_part_of(&[found], at) || never_fails(call))
     }
 
@@ -142,7 +146,7 @@ impl<'a> Line<'a> {
     /// Whether it may have started something that outlasts the call.
     pub fn leaves_work_behind(&self) -> bool {
         let mut words = self.text.split_whitespace();
-        words.any(|word| listed("& nohup setsid", word) || word.ends_with(")&"))
+        words.any(|word| listed(&["&", "nohup", "setsid"], word) || word.ends_with(")&"))
     }
 
     pub fn commits(&self) -> bool {

@@ -5,39 +5,61 @@ use checkrein_base::text::listed;
 use checkrein_shell::{Invocation, Place};
 
 /// Runners, and options that change only how they report, or make them check more.
-const HARMLESS_OPTIONS: &[(&str, &str)] = &[
+const HARMLESS_OPTIONS: &[(&str, &[&str])] = &[
     (
         "pytest",
-        "-q -v -s -x -l -n -ra -rA -rf . --quiet --verbose --exitfirst --tb --color --no-header --maxfail \
-         --durations --disable-warnings --cov --cov-report --strict-markers --showlocals --junitxml \
-         --numprocesses --timeout",
+        &[
+            "-q", "-v", "-s", "-x", "-l", "-n", "-ra", "-rA", "-rf", ".", "--quiet", "--verbose",
+            "--exitfirst", "--tb", "--color", "--no-header", "--maxfail", "--durations",
+            "--disable-warnings", "--cov", "--cov-report", "--strict-markers", "--showlocals",
+            "--junitxml", "--numprocesses", "--timeout",
+        ],
     ),
     (
         "cargo",
-        "-q -v -- --quiet --verbose --no-fail-fast --color --locked --offline --frozen --nocapture --no-capture \
-         --show-output --test-threads",
+        &[
+            "-q", "-v", "--", "--quiet", "--verbose", "--no-fail-fast", "--color", "--locked",
+            "--offline", "--frozen", "--nocapture", "--no-capture", "--show-output",
+            "--test-threads",
+        ],
     ),
-    ("go", "-v -race -cover -count -failfast -timeout"),
+    (
+        "go",
+        &["-v", "-race", "-cover", "-count", "-failfast", "-timeout"],
+    ),
     (
         "npm",
-        "-s --silent -- --run --ci --verbose --watchAll --runInBand --coverage --reporter",
+        &[
+            "-s", "--silent", "--", "--run", "--ci", "--verbose", "--watchAll", "--runInBand",
+            "--coverage", "--reporter",
+        ],
     ),
-    ("make", "-s -k --silent --no-print-directory"),
+    ("make", &["-s", "-k", "--silent", "--no-print-directory"]),
     (
         "unittest",
-        "-v -q -b -f --verbose --quiet --buffer --failfast",
+        &[
+            "-v", "-q", "-b", "-f", "--verbose", "--quiet", "--buffer", "--failfast",
+        ],
     ),
 ];
 /// Options that take a value as the next word, and may as well be joined to it.
-const VALUED: &str = "--tb --color --maxfail --durations --cov --cov-report --junitxml -n --numprocesses \
-    --timeout --reporter --test-threads -count -timeout";
-/// Options that test more. A run may add them, but not drop one that is asked for.
-const WIDENING_OPTIONS: &[(&str, &str)] = &[
-    ("cargo", "--workspace --all --all-features --release"),
-    ("pytest", "-W -Werror error --doctest-modules"),
+const VALUED: &[&str] = &[
+    "--tb", "--color", "--maxfail", "--durations", "--cov", "--cov-report", "--junitxml", "-n",
+    "--numprocesses", "--timeout", "--reporter", "--test-threads", "-count", "-timeout",
 ];
-const HARMLESS_VARIABLES: &str = "CI NO_COLOR FORCE_COLOR TERM LANG LC_ALL PATH PS1 PYTHONPATH PYTHONUNBUFFERED \
-    PYTHONDONTWRITEBYTECODE VIRTUAL_ENV VIRTUAL_ENV_PROMPT RUST_BACKTRACE RUST_LOG CARGO_TERM_COLOR";
+/// Options that test more. A run may add them, but not drop one that is asked for.
+const WIDENING_OPTIONS: &[(&str, &[&str])] = &[
+    (
+        "cargo",
+        &["--workspace", "--all", "--all-features", "--release"],
+    ),
+    ("pytest", &["-W", "-Werror", "error", "--doctest-modules"]),
+];
+const HARMLESS_VARIABLES: &[&str] = &[
+    "CI", "NO_COLOR", "FORCE_COLOR", "TERM", "LANG", "LC_ALL", "PATH", "PS1", "PYTHONPATH",
+    "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT",
+    "RUST_BACKTRACE", "RUST_LOG", "CARGO_TERM_COLOR",
+];
 
 pub(super) fn is_run_of(seen: &Invocation, wanted: &Invocation) -> bool {
     let directory = |call: &Invocation| call.directory.as_deref().map(real);
@@ -86,7 +108,7 @@ fn essence(call: &Invocation) -> Vec<String> {
     let harmless = HARMLESS_OPTIONS
         .iter()
         .find(|(runner, _)| *runner == program);
-    let harmless = harmless.map_or("", |(_, options)| options);
+    let harmless = harmless.map_or(&[][..], |(_, options)| options);
     let tidy = |word: &str| {
         word.trim_start_matches("./")
             .trim_end_matches('/')

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use checkrein_base::text::listed;
 use checkrein_tooling::manifest::{self, toml_has};
 use checkrein_tooling::package_manager;
 
@@ -81,7 +80,9 @@ pub(super) fn recipe(directory: &Path) -> Option<Suite> {
             .split_once(':')
             .filter(|(_, rest)| !rest.starts_with('='));
         line.starts_with(char::is_alphanumeric)
-            && rule.is_some_and(|(targets, _)| listed(targets, "test") && !targets.contains('='))
+            && rule.is_some_and(|(targets, _)| {
+                targets.split_whitespace().any(|target| target == "test") && !targets.contains('=')
+            })
     };
     let has_rule =
         |file| manifest::read(&directory.join(file)).is_some_and(|it| it.lines().any(is_rule));
@@ -112,9 +113,10 @@ pub(super) fn holds(directory: &Path, file: &str, text: &str) -> bool {
 fn cargo(directory: &Path) -> Suite {
     // Beside a package, a workspace's other members are left out unless asked for.
     let plain =
-        match is_cargo_workspace(directory) && toml_has(&directory.join("Cargo.toml"), "package") {
-            true => "cargo test --workspace",
-            false => "cargo test",
+        if is_cargo_workspace(directory) && toml_has(&directory.join("Cargo.toml"), "package") {
+            "cargo test --workspace"
+        } else {
+            "cargo test"
         };
     Suite::new(directory, plain).run_as(format!("{plain} --no-fail-fast"))
 }
@@ -127,8 +129,9 @@ fn package(tree: &Tree, directory: &Path) -> Option<Suite> {
     }
     let suite = Suite::new(directory, "npm test");
     let manager = package_manager(directory, &tree.root);
-    Some(match manager != "npm" && which::which(manager).is_ok() {
-        true => suite.run_as(format!("{manager} run test")),
-        false => suite,
+    Some(if manager != "npm" && which::which(manager).is_ok() {
+        suite.run_as(format!("{manager} run test"))
+    } else {
+        suite
     })
 }

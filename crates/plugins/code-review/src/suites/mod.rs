@@ -16,8 +16,10 @@ use crate::ledger;
 use crate::tree::Tree;
 
 /// A manifest below one of these belongs to someone else's project, or to a test.
-const FOREIGN: &str = "node_modules vendor third_party target build dist venv site-packages fixtures __fixtures__ \
-    testdata examples templates test tests";
+const FOREIGN: &[&str] = &[
+    "node_modules", "vendor", "third_party", "target", "build", "dist", "venv", "site-packages",
+    "fixtures", "__fixtures__", "testdata", "examples", "templates", "test", "tests",
+];
 const SEARCH_DEPTH: usize = 3;
 const MOST_FOLDERS: usize = 2_000;
 
@@ -91,7 +93,8 @@ pub fn for_changes(tree: &Tree, changed: &[PathBuf], gate: &Gate) -> Vec<Suite> 
         let is_its = |file: &PathBuf| {
             let extension = file.extension().unwrap_or_default().to_string_lossy();
             let mut above = file.ancestors().take_while(|it| *it != tree.root);
-            listed(extensions, &extension) && !above.any(|it| of_package(tree, it).is_some())
+            extensions.split(' ').any(|known| known == extension)
+                && !above.any(|it| of_package(tree, it).is_some())
         };
         if !suites.contains(&suite) && changed.iter().any(is_its) {
             suites.push(suite);
@@ -110,9 +113,10 @@ pub fn for_changes(tree: &Tree, changed: &[PathBuf], gate: &Gate) -> Vec<Suite> 
             suites.push(inner);
         }
     }
-    match suites.is_empty() {
-        true => below(tree, &tree.root),
-        false => suites,
+    if suites.is_empty() {
+        below(tree, &tree.root)
+    } else {
+        suites
     }
 }
 
@@ -151,9 +155,10 @@ fn configured(tree: &Tree, directory: &Path, gate: &Gate) -> Option<Suite> {
 fn of_folder(tree: &Tree, folder: &Path) -> Option<Suite> {
     let suite = at_or_above(tree, folder)?;
     let inside = paths::to_word(folder.strip_prefix(&suite.directory).ok()?);
-    Some(match !inside.is_empty() && suite.runner() == "pytest" {
-        true => suite.with_argument(&inside),
-        false => suite,
+    Some(if !inside.is_empty() && suite.runner() == "pytest" {
+        suite.with_argument(&inside)
+    } else {
+        suite
     })
 }
 

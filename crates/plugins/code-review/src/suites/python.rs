@@ -21,7 +21,7 @@ const PYTEST_SETTINGS: &[(&str, &str)] = &[
     ("tox.ini", "[pytest]"),
 ];
 /// pytest looks for no tests in these.
-const NOT_COLLECTED: &str = "build dist node_modules venv __pycache__";
+const NOT_COLLECTED: &[&str] = &["build", "dist", "node_modules", "venv", "__pycache__"];
 const PACKAGE_FILES: &[&str] = &["pyproject.toml", "setup.py", "requirements.txt"];
 
 pub(super) fn has_pytest_settings(directory: &Path) -> bool {

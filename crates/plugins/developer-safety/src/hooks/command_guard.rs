@@ -42,9 +42,10 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         if early.is_none() {
             snapshot(context, &situation, &mut judgement);
         }
-        outcome = match is_allowed {
-            true => outcome.record("allowed-once", explain(&judgement)),
-            false => Outcome::ask(explain(&judgement)),
+        outcome = if is_allowed {
+            outcome.record("allowed-once", explain(&judgement))
+        } else {
+            Outcome::ask(explain(&judgement))
         };
     } else if let Some(saved) = early.filter(|it| !it.is_empty()) {
         outcome = outcome.record("saved", format!("{} ({WHY_SAVED})", saved.join(", ")));

@@ -63,11 +63,14 @@ fn unmentioned_gaps(context: &Context, checkout: &Checkout, gaps: &[Gap]) -> Vec
     if gaps.is_empty() && !state.as_ref().is_ok_and(|state| state.has(RECORD)) {
         return Vec::new();
     }
-    let mentioned = state.and_then(|state| match context.can(Effect::TellUser) {
-        true => state.update(RECORD, |known| {
-            std::mem::replace(known, gaps.iter().map(key).collect())
-        }),
-        false => state.read(RECORD),
+    let mentioned = state.and_then(|state| {
+        if context.can(Effect::TellUser) {
+            state.update(RECORD, |known| {
+                std::mem::replace(known, gaps.iter().map(key).collect())
+            })
+        } else {
+            state.read(RECORD)
+        }
     });
     let mentioned: std::collections::BTreeSet<String> = mentioned.unwrap_or_default();
     Gap::describe(gaps.iter().filter(|gap| !mentioned.contains(&key(gap))))

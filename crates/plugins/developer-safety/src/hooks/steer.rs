@@ -47,9 +47,10 @@ fn deliver(context: &Context, note: &Path, effect: Effect) -> Result<Option<Outc
     if let Some(agent) = &context.event.agent {
         return show_to_subagent(context, note, &agent.id);
     }
-    let claimed = match context.is_rehearsal() {
-        true => Some(note.to_owned()),
-        false => notes::claim(note)?,
+    let claimed = if context.is_rehearsal() {
+        Some(note.to_owned())
+    } else {
+        notes::claim(note)?
     };
     let Some(archive) = claimed else {
         return Ok(None);

@@ -50,9 +50,10 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     if tally != before {
         session.write(RECORD, &tally)?;
     }
-    Ok(match reasons.is_empty() {
-        true => Outcome::silent(),
-        false => nudge(context, &reasons.join(" ")),
+    Ok(if reasons.is_empty() {
+        Outcome::silent()
+    } else {
+        nudge(context, &reasons.join(" "))
     })
 }
 

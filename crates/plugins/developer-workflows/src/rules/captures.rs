@@ -9,15 +9,7 @@ use super::values::Pattern;
 
 /// What every rule can name. Each is empty where the event has no such thing.
 pub const BUILT_IN: &[&str] = &[
-    "tool",
-    "path",
-    "command",
-    "prompt",
-    "agent",
-    "skill",
-    "arguments",
-    "lastMessage",
-    "branch",
+    "tool", "path", "command", "prompt", "agent", "skill", "arguments", "lastMessage", "branch",
 ];
 /// What a `file` condition adds.
 pub const OF_FILES: [&str; 3] = ["file", "count", "list"];

@@ -128,12 +128,7 @@ impl<'a> Tree<'a> {
         let own_refs = self.git(["for-each-ref", "--format=%(objectname)", "refs/worktree"]);
         let mut tips: Vec<_> = own_refs.text()?.lines().map(str::to_owned).collect();
         let reflog = self.git([
-            "log",
-            "-g",
-            "--no-show-signature",
-            "--format=%H %gs",
-            "HEAD",
-            "--",
+            "log", "-g", "--no-show-signature", "--format=%H %gs", "HEAD", "--",
         ]);
         let reflog = reflog.text()?;
         let moves: Vec<_> = reflog.lines().filter_map(|it| it.split_once(' ')).collect();
@@ -151,12 +146,7 @@ impl<'a> Tree<'a> {
                 .map(|name| format!("^{name}\n")),
         );
         let lost = self.git([
-            "rev-list",
-            "--abbrev-commit",
-            "-1",
-            "--stdin",
-            "^HEAD",
-            "--",
+            "rev-list", "--abbrev-commit", "-1", "--stdin", "^HEAD", "--",
         ]);
         let lost = lost.input(input).text()?;
         Ok((!lost.is_empty())
@@ -166,11 +156,7 @@ impl<'a> Tree<'a> {
     /// A commit below `tip` whose change HEAD does not have.
     fn dropped_by_rebase(&self, tip: &str) -> Result<Option<String>> {
         let unmatched = self.git([
-            "rev-list",
-            "-1",
-            "--cherry-pick",
-            "--right-only",
-            "--no-merges",
+            "rev-list", "-1", "--cherry-pick", "--right-only", "--no-merges",
         ]);
         let found = unmatched.args([&format!("HEAD...{tip}"), "--"]).text()?;
         Ok(Some(found).filter(|it| !it.is_empty()))

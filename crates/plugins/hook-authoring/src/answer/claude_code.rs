@@ -133,15 +133,16 @@ impl Reader<'_> {
                 "plain output on {} never reaches the model",
                 event.name
             ));
-            self.flag(match event.outputs.contains(&"additionalContext") {
-                true => finding.fix(
+            self.flag(if event.outputs.contains(&"additionalContext") {
+                finding.fix(
                     codes::PLAIN_TEXT_LOST
                         .fix
                         .replace("EVENT", &format!("{:?}", event.name)),
-                ),
-                false => finding.fix(
+                )
+            } else {
+                finding.fix(
                     "This event takes no text for the model. Log to standard error or to a file.",
-                ),
+                )
             });
         }
         if succeeded && event.takes_plain_text {
@@ -162,10 +163,11 @@ impl Reader<'_> {
             self.answer.user_sees.push(reason);
         } else if !(has_json && self.answer.decision.is_refusal()) {
             if reason.is_empty() {
-                self.flag(codes::BLOCK_WITHOUT_REASON.found(match output.stdout.trim().is_empty() {
-                    true => "exit 2 blocks, but nothing says why",
-                    false => "exit 2 blocks, but the reason is on standard output, which is not passed on",
-                }));
+                self.flag(codes::BLOCK_WITHOUT_REASON.found(if output.stdout.trim().is_empty() {
+"exit 2 blocks, but nothing says why"
+} else {
+"exit 2 blocks, but the reason is on standard output, which is not passed on"
+}));
             }
             self.refuse(Decision::Block, reason);
         }
@@ -174,9 +176,12 @@ impl Reader<'_> {
     fn obey(&mut self, json: &Value) {
         let event = self.event;
         self.flag_ignored(json);
-        let specific = |key: &str| match event.outputs.contains(&key) {
-            true => &json[SPECIFIC][key],
-            false => &Value::Null,
+        let specific = |key: &str| {
+            if event.outputs.contains(&key) {
+                &json[SPECIFIC][key]
+            } else {
+                &Value::Null
+            }
         };
         let (permission, request) = (specific("permissionDecision"), specific("decision"));
         let reason = string(specific("permissionDecisionReason"));
@@ -272,21 +277,23 @@ impl Reader<'_> {
         let ignored =
             |key: &str| codes::FIELD_IGNORED.found(format!("{} ignores {key}", event.name));
         for (key, _) in fields(json).filter(|(key, _)| !GENERAL_OUTPUTS.contains(key)) {
-            self.flag(match event.outputs.contains(&key) {
-                true => codes::MISPLACED_FIELD.found(format!(
+            self.flag(if event.outputs.contains(&key) {
+                codes::MISPLACED_FIELD.found(format!(
                     "a top-level {key} is dropped, and never reaches the model"
-                )),
-                false => ignored(key).suggest(key, GENERAL_OUTPUTS.iter().copied()),
+                ))
+            } else {
+                ignored(key).suggest(key, GENERAL_OUTPUTS.iter().copied())
             });
         }
         for (key, _) in fields(&json[SPECIFIC])
             .filter(|(key, _)| *key != "hookEventName" && !event.outputs.contains(key))
         {
-            self.flag(match GENERAL_OUTPUTS.contains(&key) {
-                true => codes::MISPLACED_FIELD
+            self.flag(if GENERAL_OUTPUTS.contains(&key) {
+                codes::MISPLACED_FIELD
                     .found(format!("{key} is dropped inside {SPECIFIC}"))
-                    .fix("Move it to the top level."),
-                false => ignored(key).suggest(key, event.outputs.iter().copied()),
+                    .fix("Move it to the top level.")
+            } else {
+                ignored(key).suggest(key, event.outputs.iter().copied())
             });
         }
     }

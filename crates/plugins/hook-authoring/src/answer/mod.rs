@@ -115,9 +115,7 @@ impl Output {
             }),
             // After a tool, such a line may be a linter's about the agent's file.
             2 => said(&[
-                ": Syntax error: ",
-                ": syntax error near ",
-                ": syntax error: ",
+                ": Syntax error: ", ": syntax error near ", ": syntax error: ",
             ])
             .filter(|line| {
                 line.starts_with("/bin/sh:")
@@ -147,11 +145,7 @@ impl Output {
                     .into_iter::<Value>()
                     .next();
                 let keys = [
-                    "hookSpecificOutput",
-                    "decision",
-                    "continue",
-                    "systemMessage",
-                    "injectSteps",
+                    "hookSpecificOutput", "decision", "continue", "systemMessage", "injectSteps",
                 ];
                 first.is_some_and(|it| {
                     it.is_ok_and(|it| keys.iter().any(|key| it.get(key).is_some()))

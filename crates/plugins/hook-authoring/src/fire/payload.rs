@@ -16,15 +16,8 @@ static SAMPLES: LazyLock<Value> = LazyLock::new(|| {
 
 /// The hosts send these as absolute paths, whatever the model wrote.
 const PATH_KEYS: &[&str] = &[
-    "file_path",
-    "notebook_path",
-    "Path",
-    "TargetFile",
-    "AbsolutePath",
-    "old_cwd",
-    "new_cwd",
-    "directory",
-    "worktree_path",
+    "file_path", "notebook_path", "Path", "TargetFile", "AbsolutePath", "old_cwd", "new_cwd",
+    "directory", "worktree_path",
 ];
 
 /// What to tell a hook has happened.

@@ -10,17 +10,8 @@ use checkrein_base::paths::real;
 use checkrein_base::{process, text};
 
 const SYSTEM: &[&str] = &[
-    "/usr",
-    "/bin",
-    "/sbin",
-    "/lib",
-    "/lib32",
-    "/lib64",
-    "/etc/alternatives",
-    "/etc/ld.so.cache",
-    "/etc/localtime",
-    "/etc/passwd",
-    "/etc/group",
+    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache",
+    "/etc/localtime", "/etc/passwd", "/etc/group",
 ];
 const REFUSAL: &str = "--sandbox cannot isolate the hook here, so it was not run";
 
@@ -95,21 +86,10 @@ impl Sandbox {
             .env("PATH", "/usr/local/bin:/usr/bin:/bin")
             .env("LANG", "C.UTF-8");
         command.args([
-            "--unshare-all",
-            "--cap-drop",
-            "ALL",
-            "--die-with-parent",
-            "--new-session",
+            "--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session",
         ]);
         command.args([
-            "--proc",
-            "/proc",
-            "--remount-ro",
-            "/proc",
-            "--dev",
-            "/dev",
-            "--tmpfs",
-            "/tmp",
+            "--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--tmpfs", "/tmp",
         ]);
         for path in SYSTEM {
             command.args(["--ro-bind-try", path, path]);

@@ -37,8 +37,9 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         text::count(findings.len(), "finding"),
         shown.join("\n"),
     );
-    Ok(match findings[0].is_error() {
-        true => Outcome::object(report),
-        false => Outcome::silent().tell_model(report),
+    Ok(if findings[0].is_error() {
+        Outcome::object(report)
+    } else {
+        Outcome::silent().tell_model(report)
     })
 }

@@ -117,11 +117,12 @@ impl Found {
         let is_antigravitys = name(&folder) == ".agents"
             || folder.ends_with(".gemini/config")
             || is_antigravity_plugin(&folder);
-        let guess =
-            match is_claude_shaped || (!is_antigravitys && document.value["hooks"].is_object()) {
-                true => Dialect::ClaudeCode,
-                false => Dialect::Antigravity,
-            };
+        let guess = if is_claude_shaped || (!is_antigravitys && document.value["hooks"].is_object())
+        {
+            Dialect::ClaudeCode
+        } else {
+            Dialect::Antigravity
+        };
         let dialect = host.unwrap_or(guess);
         let owner = match (dialect, name(&folder)) {
             _ if is_user_folder(&folder) || folder.ends_with(".gemini/config") => Owner::User,

@@ -54,9 +54,10 @@ impl HooksFile {
                 };
                 for (at, entry) in indexed(&below(&table, name.as_str().into()), entries) {
                     let matcher = entry["matcher"].as_str().unwrap_or_default();
-                    let values = match self.takes_groups(event) {
-                        true => indexed(&below(&at, "hooks".into()), &entry["hooks"]),
-                        false => vec![(at, entry)],
+                    let values = if self.takes_groups(event) {
+                        indexed(&below(&at, "hooks".into()), &entry["hooks"])
+                    } else {
+                        vec![(at, entry)]
                     };
                     handlers.extend(values.into_iter().map(|(at, value)| Handler {
                         event,

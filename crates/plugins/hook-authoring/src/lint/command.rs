@@ -14,15 +14,7 @@ use crate::{Dialect, Finding, codes};
 const PROJECT_DIR: &str = "CLAUDE_PROJECT_DIR";
 /// Outside quotes, each of these is bash's alone.
 const BASH_SYNTAX: &[&str] = &[
-    "[[ ",
-    "<<<",
-    "<(",
-    ">(",
-    "=(",
-    "&>",
-    "\nsource ",
-    "; source ",
-    "&& source ",
+    "[[ ", "<<<", "<(", ">(", "=(", "&>", "\nsource ", "; source ", "&& source ",
 ];
 
 /// Variables that circulate in examples, by how their names end, and the payload's field to read.

@@ -123,9 +123,10 @@ fn alternatives(text: &str) -> Vec<&str> {
         let count = |marks: [char; 2]| part.matches(marks).count();
         count(['(', '[']) == count([')', ']'])
     };
-    match parts.iter().all(is_whole) {
-        true => parts,
-        false => vec![text],
+    if parts.iter().all(is_whole) {
+        parts
+    } else {
+        vec![text]
     }
 }
 

@@ -7,14 +7,7 @@ use crate::command_line::{self, Simple};
 /// A script may refer to itself, so only this many are read.
 const MOST_SCRIPTS: usize = 16;
 const LAUNCHERS: &[&str] = &[
-    "npx",
-    "bunx",
-    "pnpm exec",
-    "yarn exec",
-    "cross-env",
-    "env",
-    "uv run",
-    "poetry run",
+    "npx", "bunx", "pnpm exec", "yarn exec", "cross-env", "env", "uv run", "poetry run",
 ];
 /// These start a known tool when its name comes next.
 const TOOL_LAUNCHERS: &[&str] = &["pnpm", "yarn", "bun", "php"];

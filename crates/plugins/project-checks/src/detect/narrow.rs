@@ -13,11 +13,17 @@ use crate::command_line::Simple;
 use crate::step::{Place, Step};
 
 /// These pick their own files or start other programs, whatever path they are given.
-const OPEN_ENDED: &str = "turbo nx lerna rush moon wireit concurrently run-s run-p npm-run-all \
-    make just task gulp grunt next nuxt ng expo vue-cli-service tsc vue-tsc svelte-check astro \
-    lint-staged pretty-quick lefthook pre-commit trunk cargo go git find xargs cd docker \
-    docker-compose dotenv npm pnpm yarn bun composer npx pnpx bunx uv uvx pipx";
-const INTERPRETERS: &str = "node tsx ts-node sh bash zsh php python python3";
+const OPEN_ENDED: &[&str] = &[
+    "turbo", "nx", "lerna", "rush", "moon", "wireit", "concurrently", "run-s", "run-p",
+    "npm-run-all", "make", "just", "task", "gulp", "grunt", "next", "nuxt", "ng", "expo",
+    "vue-cli-service", "tsc", "vue-tsc", "svelte-check", "astro", "lint-staged", "pretty-quick",
+    "lefthook", "pre-commit", "trunk", "cargo", "go", "git", "find", "xargs", "cd", "docker",
+    "docker-compose", "dotenv", "npm", "pnpm", "yarn", "bun", "composer", "npx", "pnpx", "bunx",
+    "uv", "uvx", "pipx",
+];
+const INTERPRETERS: &[&str] = &[
+    "node", "tsx", "ts-node", "sh", "bash", "zsh", "php", "python", "python3",
+];
 /// How a script's own source shows that it looks at its arguments.
 const READS_ARGUMENTS: &[&str] = &["argv", "parseArgs", "$@", "$*", "$1", "${@", "${1"];
 
@@ -48,7 +54,10 @@ pub(super) fn narrow(package: &Package, name: &str) -> Narrowed {
         flat.commands.len() == 1 && flat.scripts_read == 1 && has_companions == [false; 2];
     // These fetch a tool that is missing, so it is started without them.
     let line = package.script(name).unwrap_or_default();
-    let goes_through_runner = is_alone && !listed(&line, "npx") && !listed(&line, "bunx");
+    let goes_through_runner = is_alone
+        && !line
+            .split_whitespace()
+            .any(|word| matches!(word, "npx" | "bunx"));
     for command in flat.commands {
         let Some(tool) = Tool::named(command.program()) else {
             match objection(&command, place) {
@@ -103,7 +112,7 @@ fn objection(command: &Simple, place: Place) -> Option<String> {
             return Some(format!("{} reads no file name", command.words.join(" ")));
         }
     }
-    let follows_config = |at: usize| at > 0 && listed("-c --config", &operands[at - 1]);
+    let follows_config = |at: usize| at > 0 && listed(&["-c", "--config"], &operands[at - 1]);
     let mut operands = operands.iter().enumerate();
     let (_, target) = operands.find(|(at, word)| is_path(word, place) && !follows_config(*at))?;
     Some(format!("it gives {program} {target:?}"))
@@ -130,9 +139,10 @@ fn split_targets(tool: &Tool, words: &[String], place: Place) -> (Vec<String>, V
 fn with_file(tool: &Tool, mut words: Vec<String>, file: String) -> Vec<String> {
     let last = &words[words.len() - 1];
     // An option that took the file as its value would leave the tool to check everything.
-    let at = match last.starts_with('-') && !last.contains('=') && !is_switch(last) {
-        true => 1 + usize::from(listed(tool.subcommands, &words[1])),
-        false => words.len(),
+    let at = if last.starts_with('-') && !last.contains('=') && !is_switch(last) {
+        1 + usize::from(listed(tool.subcommands, &words[1]))
+    } else {
+        words.len()
     };
     words.insert(at, file);
     words
@@ -184,5 +194,5 @@ fn is_path(word: &str, place: Place) -> bool {
 }
 
 fn is_switch(word: &str) -> bool {
-    listed("-- --write -w --check --fix", word)
+    listed(&["--", "--write", "-w", "--check", "--fix"], word)
 }

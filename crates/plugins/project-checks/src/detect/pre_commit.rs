@@ -9,14 +9,8 @@ use crate::step::Place;
 /// Published hooks that ignore the file, or follow it into others, although the project's own
 /// settings do not show it.
 const KNOWN_TO_ROAM: &[&str] = &[
-    "no-commit-to-branch",
-    "fmt",
-    "cargo-check",
-    "clippy",
-    "golangci-lint",
-    "golangci-lint-full",
-    "golangci-lint-fmt",
-    "go-mod-tidy",
+    "no-commit-to-branch", "fmt", "cargo-check", "clippy", "golangci-lint", "golangci-lint-full",
+    "golangci-lint-fmt", "go-mod-tidy",
 ];
 
 pub(super) fn detect(place: Place, plan: &mut Plan) -> bool {
@@ -60,7 +54,10 @@ fn roams(hook: &Yaml) -> bool {
     let entry: Vec<_> = text("entry").split_whitespace().collect();
     // pre-commit reads YAML 1.1, which has more words for it.
     field(hook, "pass_filenames").as_bool() == Some(false)
-        || listed("false no off", &text("pass_filenames").to_lowercase())
+        || listed(
+            &["false", "no", "off"],
+            &text("pass_filenames").to_lowercase(),
+        )
         || matches!(entry[..], ["cargo" | "rustfmt", ..])
         || entry.contains(&".")
         || KNOWN_TO_ROAM.contains(&text("id"))

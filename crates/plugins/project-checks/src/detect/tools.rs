@@ -26,9 +26,9 @@ pub(super) struct Tool {
     yields_to: &'static str,
     /// It would follow a path into other files, so it gets the text instead.
     pub is_filter: bool,
-    pub subcommands: &'static str,
+    pub subcommands: &'static [&'static str],
     /// Options whose value is a path or a glob, and so looks like something to check.
-    pub path_options: &'static str,
+    pub path_options: &'static [&'static str],
     /// What it prints when a file is not for it.
     pub declines: Option<&'static str>,
 }
@@ -46,8 +46,10 @@ use Sign::{File, Key, Table};
 
 const RUFF: Tool = Tool {
     signs: &[File("ruff.toml"), File(".ruff.toml"), Table("ruff")],
-    subcommands: "check format",
-    path_options: "--config --exclude --extend-exclude --cache-dir --output-file -o",
+    subcommands: &["check", "format"],
+    path_options: &[
+        "--config", "--exclude", "--extend-exclude", "--cache-dir", "--output-file", "-o",
+    ],
     ..Tool::new("ruff", "py pyi ipynb")
 };
 
@@ -66,7 +68,9 @@ const TOOLS: &[Tool] = &[
     Tool {
         signs: &[Table("black")],
         arguments: "--quiet",
-        path_options: "--config --include --exclude --extend-exclude --force-exclude",
+        path_options: &[
+            "--config", "--include", "--exclude", "--extend-exclude", "--force-exclude",
+        ],
         ..Tool::new("black", "py pyi")
     },
     Tool {
@@ -101,17 +105,30 @@ const TOOLS: &[Tool] = &[
             Key("eslintConfig"),
         ],
         arguments: "--fix",
-        path_options: "-c --config --ext --ignore-path --ignore-pattern --cache-location --rulesdir \
-                       --resolve-plugins-relative-to --parser -f --format -o --output-file \
-                       --suppressions-location",
+        path_options: &[
+            "-c",
+            "--config",
+            "--ext",
+            "--ignore-path",
+            "--ignore-pattern",
+            "--cache-location",
+            "--rulesdir",
+            "--resolve-plugins-relative-to",
+            "--parser",
+            "-f",
+            "--format",
+            "-o",
+            "--output-file",
+            "--suppressions-location",
+        ],
         declines: Some("0:0  warning  File ignored"),
         ..Tool::new("eslint", SCRIPTS)
     },
     Tool {
         signs: &[File("biome.json"), File("biome.jsonc")],
         arguments: "check --write",
-        subcommands: "check format lint ci",
-        path_options: "--config-path --only --skip",
+        subcommands: &["check", "format", "lint", "ci"],
+        path_options: &["--config-path", "--only", "--skip"],
         declines: Some("No files were processed"),
         ..Tool::new(
             "biome",
@@ -126,31 +143,38 @@ const TOOLS: &[Tool] = &[
         ],
         arguments: "--write",
         yields_to: "biome",
-        path_options: "--config --ignore-path --plugin --plugin-search-dir --cache-location",
+        path_options: &[
+            "--config", "--ignore-path", "--plugin", "--plugin-search-dir", "--cache-location",
+        ],
         declines: Some("No parser could be inferred"),
         ..Tool::new("prettier", WEB)
     },
     Tool {
-        path_options: "-c --config --ignore-path --ignore-pattern --tsconfig",
+        path_options: &[
+            "-c", "--config", "--ignore-path", "--ignore-pattern", "--tsconfig",
+        ],
         ..Tool::new("oxlint", SCRIPTS)
     },
     Tool {
-        path_options: "-c --config --config-basedir -i --ignore-path --ignore-pattern --cache-location",
+        path_options: &[
+            "-c", "--config", "--config-basedir", "-i", "--ignore-path", "--ignore-pattern",
+            "--cache-location",
+        ],
         declines: Some("AllFilesIgnoredError"),
         ..Tool::new("stylelint", "css scss less")
     },
     Tool {
-        subcommands: "fix check",
-        path_options: "--config --cache-file",
+        subcommands: &["fix", "check"],
+        path_options: &["--config", "--cache-file"],
         ..Tool::new("php-cs-fixer", "php")
     },
     Tool {
-        subcommands: "check",
-        path_options: "-c --config",
+        subcommands: &["check"],
+        path_options: &["-c", "--config"],
         ..Tool::new("ecs", "php")
     },
     Tool {
-        path_options: "--config --cache-file",
+        path_options: &["--config", "--cache-file"],
         ..Tool::new("pint", "php")
     },
     Tool::new("phpcbf", "php"),
@@ -168,8 +192,8 @@ impl Tool {
             project_arguments: |_| Vec::new(),
             yields_to: "",
             is_filter: false,
-            subcommands: "",
-            path_options: "",
+            subcommands: &[],
+            path_options: &[],
             declines: None,
         }
     }

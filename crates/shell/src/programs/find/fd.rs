@@ -7,11 +7,14 @@ use crate::options::listed;
 pub fn translate(arguments: &[String]) -> Vec<String> {
     let split = arguments
         .iter()
-        .position(|word| listed("-x -X --exec --exec-batch", word))
+        .position(|word| listed(&["-x", "-X", "--exec", "--exec-batch"], word))
         .unwrap_or(arguments.len());
     let options = Options::parse(
         &arguments[..split],
-        "-e -t -d -E -S --extension --type --max-depth --exclude --size",
+        &[
+            "-e", "-t", "-d", "-E", "-S", "--extension", "--type", "--max-depth", "--exclude",
+            "--size",
+        ],
     );
     let mut words: Vec<String> = options
         .operands
@@ -21,21 +24,24 @@ pub fn translate(arguments: &[String]) -> Vec<String> {
         .collect();
     let mut add = |more: &[&str]| words.extend(more.iter().map(|&word| word.to_owned()));
     add(&["-mindepth", "1"]);
-    if !options.has("-H --hidden -u") {
+    if !options.has(&["-H", "--hidden", "-u"]) {
         add(&["!", "-path", "*/.*"]);
     }
     match options.operands.first() {
-        Some(pattern) if options.has("-g --glob") => add(&["-name", pattern]),
+        Some(pattern) if options.has(&["-g", "--glob"]) => add(&["-name", pattern]),
         Some(pattern) if pattern.chars().all(|c| c.is_alphanumeric() || c == '_') => {
             add(&["-iname", &format!("*{pattern}*")])
         }
         Some(pattern) => add(&["-regex", &format!(".*{}.*", pattern.replace('^', "/"))]),
         None => {}
     }
-    if let [extension] = options.values("-e --extension")[..] {
+    if let [extension] = options.values(&["-e", "--extension"])[..] {
         add(&["-name", &format!("*.{extension}")]);
     }
-    if let Some(kind) = options.value("-t --type").and_then(|kind| kind.get(..1)) {
+    if let Some(kind) = options
+        .value(&["-t", "--type"])
+        .and_then(|kind| kind.get(..1))
+    {
         add(&["-type", kind]);
     }
     if let Some(command) = arguments.get(split + 1..) {

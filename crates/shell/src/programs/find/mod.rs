@@ -12,8 +12,11 @@ use crate::options::listed;
 use crate::{Invocation, hole, paths};
 
 const MAX_TERMS: usize = 400;
-const VALUED_TESTS: &str = "-mtime -mmin -atime -amin -ctime -cmin -newer -anewer -cnewer -newermt -size -user -group -uid \
-    -gid -perm -links -inum -samefile -fstype -lname -xtype -used";
+const VALUED_TESTS: &[&str] = &[
+    "-mtime", "-mmin", "-atime", "-amin", "-ctime", "-cmin", "-newer", "-anewer", "-cnewer",
+    "-newermt", "-size", "-user", "-group", "-uid", "-gid", "-perm", "-links", "-inum",
+    "-samefile", "-fstype", "-lname", "-xtype", "-used",
+];
 
 enum Expression {
     All(Vec<Expression>),
@@ -106,7 +109,7 @@ pub fn output(program: &str, call: &Invocation, start: &Path) -> String {
     if call
         .arguments()
         .iter()
-        .any(|word| listed("-printf -ls", word))
+        .any(|word| listed(&["-printf", "-ls"], word))
     {
         return hole::unknown();
     }
@@ -131,10 +134,10 @@ impl Search {
             .iter()
             .map(String::as_str);
         let mut words = words
-            .skip_while(|word| listed("-H -L -P -E -x -s", word))
+            .skip_while(|word| listed(&["-H", "-L", "-P", "-E", "-x", "-s"], word))
             .peekable();
         let mut roots: Vec<_> = std::iter::from_fn(|| {
-            words.next_if(|word| !word.starts_with('-') && !listed("( !", word))
+            words.next_if(|word| !word.starts_with('-') && !listed(&["(", "!"], word))
         })
         .map(str::to_owned)
         .collect();
@@ -148,12 +151,19 @@ impl Search {
             depths: 0..=usize::MAX,
             names: Vec::new(),
             only_empty: arguments.iter().any(|word| word == "-empty")
-                && !arguments.iter().any(|word| listed("! -not -o", word)),
+                && !arguments
+                    .iter()
+                    .any(|word| listed(&["!", "-not", "-o"], word)),
         };
         let mut rest: Vec<_> = words.collect();
         // Grouping is recursive. Without it the search can only select more.
-        if rest.iter().filter(|word| listed("( ! -not", word)).count() > MAX_TERMS {
-            rest.retain(|word| !listed("( ) ! -not", word));
+        if rest
+            .iter()
+            .filter(|word| listed(&["(", "!", "-not"], word))
+            .count()
+            > MAX_TERMS
+        {
+            rest.retain(|word| !listed(&["(", ")", "!", "-not"], word));
         }
         rest.reverse();
         search.expression = search.alternatives(&mut rest, false);
@@ -187,7 +197,10 @@ impl Search {
 
     fn term(&mut self, word: &str, rest: &mut Vec<&str>, negated: bool) -> Expression {
         let takes_value = listed(
-            "-name -iname -path -ipath -wholename -regex -iregex -type -maxdepth -mindepth -printf -regextype",
+            &[
+                "-name", "-iname", "-path", "-ipath", "-wholename", "-regex", "-iregex", "-type",
+                "-maxdepth", "-mindepth", "-printf", "-regextype",
+            ],
             word,
         );
         let value = if takes_value || listed(VALUED_TESTS, word) {

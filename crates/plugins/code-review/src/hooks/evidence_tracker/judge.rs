@@ -61,15 +61,17 @@ impl<'a> Judge<'a> {
             return Ok(Outcome::refuse(self.message(UNPROVEN, unproven)));
         }
         if !weakened.is_empty() {
-            let lead = match self.context.can(Effect::Ask) {
-                true => ASKS_LESS,
-                false => NOBODY_TO_ASK,
+            let lead = if self.context.can(Effect::Ask) {
+                ASKS_LESS
+            } else {
+                NOBODY_TO_ASK
             };
             return Ok(Outcome::ask(self.message(lead, weakened)));
         }
-        Ok(match proven.is_empty() {
-            true => Outcome::silent(),
-            false => Outcome::silent().record("accepted", text::list(proven, MOST_SHOWN)),
+        Ok(if proven.is_empty() {
+            Outcome::silent()
+        } else {
+            Outcome::silent().record("accepted", text::list(proven, MOST_SHOWN))
         })
     }
 
@@ -156,12 +158,15 @@ fn label(item: &Item) -> String {
 
 fn step(proof: &Proof, item: &Item, here: &Path) -> String {
     let file = text::path(&proof.directory.join(&proof.what));
-    let run = |command: &str| match proof.directory == here {
-        true => format!("`{command}`"),
-        false => format!(
-            "`cd {} && {command}`",
-            quote(&proof.directory.to_string_lossy())
-        ),
+    let run = |command: &str| {
+        if proof.directory == here {
+            format!("`{command}`")
+        } else {
+            format!(
+                "`cd {} && {command}`",
+                quote(&proof.directory.to_string_lossy())
+            )
+        }
     };
     let to_do = match (proof.kind, proof.state) {
         (_, State::NoSuchFile) => {

@@ -77,9 +77,10 @@ impl Touched<'_> {
         let delay = if named { LONG_DELAY } else { DELAY };
         let changed =
             os::since_changed(self.plan).or_else(|| os::since_changed(self.plan.parent()?));
-        match could_edit && changed.is_none_or(|age| age <= took + delay) {
-            true => Author::Agent,
-            false => Author::Unknown,
+        if could_edit && changed.is_none_or(|age| age <= took + delay) {
+            Author::Agent
+        } else {
+            Author::Unknown
         }
     }
 }
@@ -121,9 +122,10 @@ impl Watch {
     }
 
     pub fn save(self) -> Result<()> {
-        match self.is_dirty {
-            true => self.session.write(RECORD, &self.known),
-            false => Ok(()),
+        if self.is_dirty {
+            self.session.write(RECORD, &self.known)
+        } else {
+            Ok(())
         }
     }
 

@@ -8,28 +8,13 @@ const MOST_NAMES: usize = 200;
 /// A line that names a failing test, from pytest, cargo, go, unittest, TAP, node, jest, vitest and RSpec.
 const NAME: &str = r"^\s*(?:(?:FAILED|ERROR) (\S+\.py(?:::.+?)?)(?: - .*)?|test (.+) \.\.\. FAILED|--- FAIL: (\S+) .*|(?:FAIL|ERROR): (\w+ \(.+\))|not ok \d+ (?:- )?(.+)|✖ (.+) \([\d.]+m?s\)|● (.+ › .+)|FAIL +(\S+ > .+)|rspec \S+ # (.+))$";
 const FIRST_SIGN: &[&str] = &[
-    "= FAILURES =",
-    "= ERRORS =",
-    "failures:",
-    "error[",
-    "error:",
-    "FAIL",
-    "not ok",
-    "✖",
-    "●",
+    "= FAILURES =", "= ERRORS =", "failures:", "error[", "error:", "FAIL", "not ok", "✖", "●",
     "Traceback",
 ];
 /// Lines without one of these are not worth the pattern's time.
 const NAME_SIGNS: &[&str] = &["FAIL", "ERROR", "not ok", "✖", "●", "rspec"];
 const NOISE_STARTS: &[&str] = &[
-    "Compiling ",
-    "Downloaded ",
-    "ok ",
-    "✔ ",
-    "✓ ",
-    "=== RUN",
-    "--- PASS",
-    "PASS ",
+    "Compiling ", "Downloaded ", "ok ", "✔ ", "✓ ", "=== RUN", "--- PASS", "PASS ",
 ];
 
 pub fn names(output: &str) -> Vec<String> {

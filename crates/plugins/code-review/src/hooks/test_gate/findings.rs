@@ -38,9 +38,10 @@ impl Findings {
             parts.push(red.summary());
             parts.extend(red.output.iter().map(|it| failures::excerpt(it, limit)));
         }
-        parts.push(match self.red.iter().all(Red::is_all_old) {
-            true => ON_OLD_FAILURES.into(),
-            false => ON_NEW_FAILURES.into(),
+        parts.push(if self.red.iter().all(Red::is_all_old) {
+            ON_OLD_FAILURES.into()
+        } else {
+            ON_NEW_FAILURES.into()
         });
         parts.retain(|part| !part.is_empty());
         parts.join("\n\n")

@@ -13,7 +13,7 @@ use checkrein_runtime::Result;
 
 const MOST_FILES: usize = 100_000;
 const MOST_BYTES: u64 = 1 << 30;
-const UNNEEDED: &str = ".git .claude .harness __pycache__";
+const UNNEEDED: &[&str] = &[".git", ".claude", ".harness", "__pycache__"];
 
 /// Fails, before it copies anything, if there is too much.
 pub fn copy(checkout: &Checkout, destination: &Path) -> Result<()> {

@@ -178,9 +178,10 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
         turn.trees.extend(trees);
         turn.is_open &= subagent.is_some();
         notices.extend(findings.for_user());
-        let outcome = match notices.is_empty() && !findings.passed.is_empty() {
-            true => Outcome::silent().record("passed", findings.passed.join(", ")),
-            false => Outcome::silent(),
+        let outcome = if notices.is_empty() && !findings.passed.is_empty() {
+            Outcome::silent().record("passed", findings.passed.join(", "))
+        } else {
+            Outcome::silent()
         };
         tell(context, turn, &notices, outcome)
     })

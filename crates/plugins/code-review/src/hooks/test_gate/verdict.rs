@@ -131,9 +131,10 @@ impl Examination<'_> {
                 // A failure that the agent ran into names no tests. In git, a copy can.
                 let is_enough =
                     |it: &Run| it.passed || !it.failures.is_empty() || tree.checkout.is_none();
-                let before = match earlier.is_some_and(is_enough) {
-                    true => failed_earlier,
-                    false => start.and_then(|it| failures_before(suite, &tree, it, &output, limit)),
+                let before = if earlier.is_some_and(is_enough) {
+                    failed_earlier
+                } else {
+                    start.and_then(|it| failures_before(suite, &tree, it, &output, limit))
                 };
                 self.findings.red.push(Red {
                     name,

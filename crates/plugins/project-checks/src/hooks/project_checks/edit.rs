@@ -48,8 +48,9 @@ pub fn check(context: &Context, path: &Path) -> Result<Outcome> {
         let deeds: Vec<_> = report.ran.iter().cloned().chain(missing).collect();
         Outcome::silent().record(label, format!("{name}: {}", deeds.join("; ")))
     };
-    Ok(match report.rewrote {
-        true => outcome.tell_model(file::rewrote(&[name])),
-        false => outcome,
+    Ok(if report.rewrote {
+        outcome.tell_model(file::rewrote(&[name]))
+    } else {
+        outcome
     })
 }

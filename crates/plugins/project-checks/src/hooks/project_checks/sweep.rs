@@ -84,9 +84,10 @@ impl Sweep {
         } else {
             Outcome::silent()
         };
-        let outcome = match for_user.is_empty() {
-            true => outcome,
-            false => outcome.tell_user(for_user),
+        let outcome = if for_user.is_empty() {
+            outcome
+        } else {
+            outcome.tell_user(for_user)
         };
         (outcome, !to_mend.is_empty())
     }

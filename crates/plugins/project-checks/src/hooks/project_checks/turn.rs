@@ -75,9 +75,10 @@ pub fn start(context: &Context, from_person: bool) -> Result<Outcome> {
         context.expect_at_turn_end()?;
     }
     let names: Vec<_> = untold.iter().map(|it| file::name(context, it)).collect();
-    Ok(match names.is_empty() {
-        true => Outcome::silent(),
-        false => Outcome::silent().tell_model(file::rewrote(&names)),
+    Ok(if names.is_empty() {
+        Outcome::silent()
+    } else {
+        Outcome::silent().tell_model(file::rewrote(&names))
     })
 }
 
@@ -105,9 +106,10 @@ pub fn end(context: &Context, continued: bool, background_work: bool) -> Result<
     let mut files: BTreeSet<_> = turn.checked.keys().cloned().collect();
     files.extend(baselines.iter().flat_map(|it| written(context, it)));
     // An agent in the background may be between adding an import and using it.
-    let occasion = match background_work {
-        true => Occasion::Edit,
-        false => Occasion::TurnEnd,
+    let occasion = if background_work {
+        Occasion::Edit
+    } else {
+        Occasion::TurnEnd
     };
     let sweep = Sweep::run(context, &turn, files, occasion)?;
     session.update(TURN, |turn: &mut Turn| {
