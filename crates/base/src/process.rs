@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use process_wrap::std::CommandWrap;
@@ -32,8 +32,14 @@ impl Finished {
 /// error is the reason that it could not start.
 pub fn run(mut command: Command, limit: Duration) -> io::Result<Finished> {
     let output = tempfile::tempfile()?;
-    command.stdin(std::process::Stdio::null());
-    supervise(command, output.try_clone()?, output, true, limit)
+    command.stdin(Stdio::null());
+    let started = Instant::now();
+    Ok(Finished {
+        status: wait(command, &output, &output, limit)?,
+        duration: started.elapsed(),
+        stdout: both_ends(output)?,
+        stderr: String::new(),
+    })
 }
 
 /// Runs `command` on `input`, and keeps its two outputs apart.
@@ -43,17 +49,41 @@ pub fn run_on(mut command: Command, input: &[u8], limit: Duration) -> io::Result
     stdin.rewind()?;
     command.stdin(stdin);
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    supervise(command, stdout, stderr, false, limit)
+    let started = Instant::now();
+    Ok(Finished {
+        status: wait(command, &stdout, &stderr, limit)?,
+        duration: started.elapsed(),
+        stdout: both_ends(stdout)?,
+        stderr: both_ends(stderr)?,
+    })
+}
+
+/// Runs one of checkrein's own commands, and keeps all that it prints. `None` when the time ran out.
+pub fn output_within(mut command: Command, limit: Duration) -> io::Result<Option<Output>> {
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command.stdin(Stdio::null());
+    let Some(status) = wait(command, &stdout, &stderr, limit)? else {
+        return Ok(None);
+    };
+    let whole = |mut file: File| {
+        let mut bytes = Vec::new();
+        file.rewind()?;
+        file.read_to_end(&mut bytes).map(|_| bytes)
+    };
+    Ok(Some(Output {
+        status,
+        stdout: whole(stdout)?,
+        stderr: whole(stderr)?,
+    }))
 }
 
 /// The outputs are files, because a daemon that the command starts would hold a pipe open for ever.
-fn supervise(
+fn wait(
     mut command: Command,
-    stdout: File,
-    stderr: File,
-    merged: bool,
+    stdout: &File,
+    stderr: &File,
     limit: Duration,
-) -> io::Result<Finished> {
+) -> io::Result<Option<ExitStatus>> {
     command
         .stdout(stdout.try_clone()?)
         .stderr(stderr.try_clone()?);
@@ -64,27 +94,16 @@ fn supervise(
     command.wrap(process_wrap::std::JobObject);
     let started = Instant::now();
     let mut child = command.spawn()?;
-    let status = loop {
+    loop {
         if let Some(status) = child.try_wait()? {
-            break Some(status);
+            return Ok(Some(status));
         }
         if started.elapsed() >= limit {
-            child.kill()?;
-            break None;
+            return child.kill().map(|()| None);
         }
         let pause = started.elapsed() / 20;
         std::thread::sleep(pause.clamp(Duration::from_micros(100), Duration::from_millis(20)));
-    };
-    Ok(Finished {
-        status,
-        duration: started.elapsed(),
-        stdout: both_ends(stdout)?,
-        stderr: if merged {
-            String::new()
-        } else {
-            both_ends(stderr)?
-        },
-    })
+    }
 }
 
 fn both_ends(mut file: File) -> io::Result<String> {

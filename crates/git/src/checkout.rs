@@ -88,14 +88,6 @@ impl Checkout {
         Ok(open(&self.root)?)
     }
 
-    /// The files and folders that an ignore rule names, from the root. A folder ends in a slash.
-    pub fn ignored(&self) -> Result<Vec<PathBuf>> {
-        let status = self.git(["status", "--porcelain", "-z", "-uall", "--ignored=matching"]);
-        let status = status.bytes()?;
-        let names = records(&status).filter_map(|record| record.strip_prefix(b"!! "));
-        Ok(names.map(os::path_from_bytes).collect())
-    }
-
     /// The current branch, born or not. `None` when HEAD is detached.
     pub fn branch(&self) -> Option<String> {
         let target = self.ask(&["symbolic-ref", "-q", "HEAD"], |repository| {

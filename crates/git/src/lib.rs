@@ -2,6 +2,9 @@
 
 mod checkout;
 mod project;
+pub mod status;
+mod worktree;
 
 pub use self::checkout::{Checkout, Git, object_id, records};
 pub use self::project::Project;
+pub use self::worktree::Worktree;

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use checkrein_base::classes;
 use checkrein_git::Checkout;
+use checkrein_git::status::{self, Blob, Change, FileState, Status};
 use git2::{ObjectType, Oid, Repository};
 
 use crate::ever_ignored::EverIgnored;
 use crate::scratch_index::{ScratchIndex, path_list};
 use crate::screen::{self, Gap, GapKind};
-use crate::status::{self, Blob, Change, FileState, Status};
 use crate::{Options, verbatim};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -112,7 +112,7 @@ impl Work {
             if screen::is_control_file(&path) {
                 continue;
             }
-            let is_new = is_added || file == FileState::Untracked;
+            let is_new = is_added || file.is_new();
             let private = match ignored.covering(&path) {
                 Some(entry) if is_new => Some(Gap::new(entry, GapKind::Ignored)),
                 _ if is_added && classes::is_secret_file(&checkout.root, &path) => {
@@ -139,8 +139,10 @@ impl Work {
                 gaps.push(Gap::new(&path, GapKind::NestedRepository));
             }
             match file {
-                FileState::Untracked => untracked.push(path),
-                FileState::Modified | FileState::Submodule { .. } => work.to_add.push(path),
+                FileState::Untracked | FileState::Announced => untracked.push(path),
+                FileState::Modified | FileState::Conflicted | FileState::Submodule { .. } => {
+                    work.to_add.push(path)
+                }
                 FileState::Deleted => work.to_remove.push(path),
                 FileState::Same => work.already_staged.push(path),
                 FileState::Nested => {}

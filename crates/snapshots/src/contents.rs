@@ -7,11 +7,11 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result};
 use checkrein_base::paths::HARNESS;
 use checkrein_base::text;
-use checkrein_git::Checkout;
+use checkrein_git::{Checkout, object_id};
 use git2::{FileMode, ObjectType, Oid, Repository};
 use serde::{Deserialize, Serialize};
 
-use crate::scratch_index::{ScratchIndex, parse_id};
+use crate::scratch_index::ScratchIndex;
 use crate::stamps::Stamps;
 use crate::{Options, Trees, capture};
 
@@ -89,7 +89,7 @@ impl Contents {
         };
         let in_tree = || {
             let repository = checkout.as_ref()?.repository().ok()?;
-            let tree = repository.find_tree(parse_id(self.tree.as_ref()?).ok()?);
+            let tree = repository.find_tree(object_id(self.tree.as_ref()?).ok()?);
             tree.ok()?.get_path(folder).ok().map(drop)
         };
         in_tree().is_some() || self.stamps.has_any_in(folder)
@@ -104,7 +104,7 @@ impl Contents {
         if let Some(checkout) = checkout.as_ref().filter(|_| self.tree != earlier.tree) {
             let repository = checkout.repository()?;
             let tree = |contents: &Self| {
-                let find = |id| Ok::<_, anyhow::Error>(repository.find_tree(parse_id(id)?)?);
+                let find = |id| Ok::<_, anyhow::Error>(repository.find_tree(object_id(id)?)?);
                 contents
                     .tree
                     .as_deref()

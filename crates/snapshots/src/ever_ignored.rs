@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use checkrein_base::{files, os};
+use checkrein_git::status::Status;
 use checkrein_git::{Checkout, records};
 
 use crate::scratch_index::{path_list, private_folder};
-use crate::status::Status;
 
 const FILE: &str = "ever-ignored.v1";
 

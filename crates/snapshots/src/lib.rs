@@ -13,7 +13,6 @@ mod scratch_index;
 pub mod screen;
 mod snapshot;
 mod stamps;
-pub mod status;
 mod store;
 mod turn;
 mod verbatim;

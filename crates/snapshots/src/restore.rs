@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use checkrein_base::{os, text};
-use checkrein_git::{Checkout, records};
+use checkrein_git::status::Blob;
+use checkrein_git::{Checkout, object_id, records};
 use git2::{Oid, Repository};
 
-use crate::scratch_index::{ScratchIndex, parse_id, path_list};
-use crate::status::Blob;
+use crate::scratch_index::{ScratchIndex, path_list};
 use crate::{GapKind, Options, Saved, Snapshot, save, screen};
 
 #[derive(Debug)]
@@ -160,7 +160,7 @@ impl Restored {
             let file = checkout.root.join(path);
             let converted = entry(repository, target.trees.files, path).as_ref() != Some(blob);
             if converted && target.trees.verbatim.is_some() {
-                let exact = repository.find_blob(parse_id(&blob.id)?)?;
+                let exact = repository.find_blob(object_id(&blob.id)?)?;
                 fs_err::write(&file, exact.content())?;
             }
             if let Ok(earlier) = earlier {

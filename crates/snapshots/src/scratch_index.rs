@@ -8,11 +8,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use checkrein_base::{files, os};
-use checkrein_git::{Checkout, Git, records};
+use checkrein_git::status::Blob;
+use checkrein_git::{Checkout, Git, object_id, records};
 use git2::Oid;
 use tempfile::TempDir;
-
-use crate::status::Blob;
 
 const PREFIX: &str = "index-";
 const ABANDONED_AFTER: Duration = Duration::from_secs(60 * 60);
@@ -110,7 +109,7 @@ impl<'a> ScratchIndex<'a> {
 
     pub fn write_tree(&self) -> Result<Oid> {
         // A partial clone would otherwise fetch every blob that it lacks.
-        parse_id(&self.git(["write-tree", "--missing-ok"]).text()?)
+        object_id(&self.git(["write-tree", "--missing-ok"]).text()?)
     }
 
     fn path(&self) -> PathBuf {
@@ -126,12 +125,4 @@ pub(crate) fn path_list<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> V
         list.push(0);
     }
     list
-}
-
-pub(crate) fn parse_id(hex: &str) -> Result<Oid> {
-    let format = match hex.len() {
-        64 => git2::ObjectFormat::Sha256,
-        _ => git2::ObjectFormat::Sha1,
-    };
-    Ok(Oid::from_str_ext(hex, format)?)
 }

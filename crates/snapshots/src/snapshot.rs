@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use checkrein_base::text;
-use checkrein_git::Checkout;
+use checkrein_git::{Checkout, object_id};
 use chrono::{DateTime, Utc};
 use git2::{Oid, Repository};
 
-use crate::scratch_index::parse_id;
 use crate::{Capture, Trees};
 
 /// The name of the state of an empty repository.
@@ -66,7 +65,7 @@ impl Snapshot {
             .as_ref()
             .map(|it| String::from_utf8_lossy(it.message_bytes()));
         let message = message.unwrap_or_default();
-        let side = |key| trailers(&message, key).next().map(parse_id).transpose();
+        let side = |key| trailers(&message, key).next().map(object_id).transpose();
         let tree_of = |side: Option<Oid>| {
             side.map(|id| repository.find_commit(id).map(|it| it.tree_id()))
                 .transpose()

@@ -7,12 +7,11 @@ use std::time::UNIX_EPOCH;
 use anyhow::Result;
 use checkrein_base::paths::HARNESS;
 use checkrein_base::{os, text};
-use checkrein_git::{Checkout, records};
+use checkrein_git::{Checkout, records, status};
 use serde::{Deserialize, Serialize};
 
 use crate::flood::DEPENDENCY_FOLDERS;
 use crate::screen::{Gap, GapKind};
-use crate::status;
 
 const MOST_ENTRIES: usize = 20_000;
 /// Running a project's tools changes these, and no ignore file is there to say so.
@@ -141,7 +140,7 @@ fn nested(outer: &Checkout, path: &Path) -> Option<Vec<PathBuf>> {
     let inner = Checkout::discover(&root).filter(|it| it.common_dir != outer.common_dir)?;
     let files = if inner.superproject().is_some() {
         // The outer tree already names a submodule's commit.
-        let changes = status::changes(&inner).ok()?;
+        let changes = status::read(&inner).ok()?.changes;
         changes.into_iter().map(|change| change.path).collect()
     } else {
         listed(&inner, &["--cached"], Path::new(".")).ok()?

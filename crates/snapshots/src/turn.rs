@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use checkrein_base::files;
-use checkrein_git::Checkout;
+use checkrein_git::{Checkout, object_id};
 use serde::{Deserialize, Serialize};
 
 use crate::Snapshot;
-use crate::scratch_index::{parse_id, private_folder};
+use crate::scratch_index::private_folder;
 
 const FILE: &str = "turn-start.v1.json";
 
@@ -44,7 +44,7 @@ pub fn turn_start(checkout: &Checkout) -> Result<Option<Snapshot>> {
     let Some(mark): Option<Mark> = serde_json::from_slice(&fs_err::read(&file)?)? else {
         return Ok(None);
     };
-    let id = |hex: Option<String>| hex.as_deref().map(parse_id).transpose();
+    let id = |hex: Option<String>| hex.as_deref().map(object_id).transpose();
     let snapshot = Snapshot::of_commit(&checkout.repository()?, id(mark.commit)?)
         .with_context(|| format!("the last turn started at {}, which is gone", mark.name))?;
     Ok(Some(Snapshot {

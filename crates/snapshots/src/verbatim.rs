@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use checkrein_git::Checkout;
+use checkrein_git::status::Blob;
 use git2::{ObjectType, Oid, Repository};
 
 use crate::scratch_index::path_list;
-use crate::status::Blob;
 use crate::{Gap, GapKind};
 
 /// Filters that give the file back whole on checkout.

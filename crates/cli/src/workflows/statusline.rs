@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use checkrein_base::{process, text};
+use checkrein_base::text;
 use checkrein_developer_safety::notes;
 use checkrein_developer_workflows::settings::NudgeSettings;
 use checkrein_developer_workflows::{COMPACT_NUDGE_RESUME, standing, window};
 use checkrein_git::Project;
+use checkrein_git::status::{self, FileState};
 use checkrein_hosts::transcript::Usage;
 use checkrein_runtime::state::Folder;
 use checkrein_runtime::{halt, settings};
@@ -142,29 +143,21 @@ fn git(_: &Value, project: &Project) -> Result<Option<String>> {
         .branch()
         .or_else(|| Some(format!("@{:.7}", checkout.head()?.to_string())));
     let mut shown = standing::excerpt(&head.context("no HEAD")?, NAME_LIMIT);
-    let untracked = if checkout.is_home() { "-uno" } else { "-uall" };
-    let status = checkout.git(["status", "--porcelain=v2", "--branch", untracked]);
-    let status = process::run_on(status.command, b"", GIT_PATIENCE)?;
-    if status.status.is_none() {
+    let Some(status) = status::glance(checkout, GIT_PATIENCE)? else {
         return Ok(Some(shown + " …"));
-    }
-    ensure!(status.succeeded(), "git failed");
-    // An entry that ends in a slash is a worktree or a repository inside this one.
-    let is_change = |line: &&str| !line.starts_with('#') && !line.ends_with('/');
-    let changes = status.stdout.lines().filter(is_change).count();
+    };
+    let changes = status
+        .changes
+        .iter()
+        .filter(|change| change.file != FileState::Nested)
+        .count();
     if changes > 0 {
-        let was_cut = status.stdout.lines().any(|line| line == "[…]");
-        shown += &style::warning(format!(" *{changes}{}", if was_cut { "+" } else { "" }));
+        shown += &style::warning(format!(" *{changes}"));
     }
-    let distance = status
-        .stdout
-        .lines()
-        .find_map(|it| it.strip_prefix("# branch.ab +"));
-    if let Some((ahead, behind)) = distance.and_then(|it| it.split_once(" -")) {
-        let ways = [('↑', ahead), ('↓', behind)]
-            .into_iter()
-            .filter(|it| it.1 != "0");
-        shown.extend(ways.map(|(arrow, commits)| format!(" {arrow}{commits}")));
+    for (arrow, commits) in [('↑', status.distance.0), ('↓', status.distance.1)] {
+        if commits > 0 {
+            shown += &format!(" {arrow}{commits}");
+        }
     }
     Ok(Some(shown))
 }

@@ -1,10 +1,10 @@
 //! Where the work stands: the plan in hand, and what is not committed.
 
 use checkrein_base::{secrets, text};
+use checkrein_git::status::{self, Change, FileState};
 use checkrein_git::{Checkout, Project};
 use checkrein_plans::{Plan, PlanFile};
 use checkrein_runtime::Result;
-use checkrein_snapshots::status::{self, Change, FileState};
 
 /// The project's plans: those with work left first, and of those the latest to change.
 pub fn plans(project: &Project) -> Vec<(PlanFile, Result<Plan>)> {
@@ -29,7 +29,7 @@ pub fn is_finished(plan: &Plan) -> bool {
 
 /// One entry per file. A repository or a worktree inside this one is not a change to it.
 pub fn uncommitted(checkout: &Checkout) -> Result<Vec<Change>> {
-    let mut changes = status::changes(checkout)?;
+    let mut changes = status::read(checkout)?.changes;
     changes.retain(|change| change.file != FileState::Nested);
     // A file that is removed from the index alone is listed as deleted and as untracked.
     changes.sort_by(|a, b| a.path.cmp(&b.path));

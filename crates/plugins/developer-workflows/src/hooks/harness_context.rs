@@ -4,7 +4,6 @@ use checkrein_base::paths::real;
 use checkrein_base::text;
 use checkrein_plans::Plan;
 use checkrein_runtime::{Context, Outcome, Result, SessionSource, What};
-use checkrein_snapshots::status::FileState;
 use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::hand_off::HandOff;
@@ -123,7 +122,7 @@ fn changes(context: &Context) -> Result<Option<String>> {
         return Ok(None);
     };
     let changes = standing::uncommitted(checkout)?;
-    let untracked = changes.iter().filter(|it| it.file == FileState::Untracked);
+    let untracked = changes.iter().filter(|change| change.file.is_new());
     let (total, untracked) = (changes.len(), untracked.count());
     Ok((total > 0).then(|| {
         let (files, changed) = (text::count(total, "file"), total - untracked);

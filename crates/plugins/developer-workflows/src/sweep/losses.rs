@@ -4,11 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use checkrein_base::{os, text};
-use checkrein_git::{Checkout, Git, records};
+use checkrein_git::{Checkout, Git, Worktree, records, status};
 use checkrein_runtime::Result;
-use checkrein_snapshots::status;
 
-use super::{HOST_BRANCH, Worktree};
+use super::HOST_BRANCH;
 
 /// What git keeps for one worktree alone, and what each means.
 const OWN_STATE: &[(&str, &str)] = &[
@@ -38,7 +37,7 @@ pub struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     pub fn open(repository: &'a Checkout, worktree: &'a Worktree, is_gone: bool) -> Result<Self> {
-        let files = Checkout::discover(&worktree.path).filter(|it| it.git_dir == worktree.git_dir);
+        let files = Checkout::discover(&worktree.root).filter(|it| it.git_dir == worktree.git_dir);
         ensure!(
             is_gone || files.is_some(),
             "its folder is no longer this worktree"
@@ -65,9 +64,13 @@ impl<'a> Tree<'a> {
         };
         let in_files = match &self.files {
             Some(files) => {
-                let changed = status::changes(files)?.into_iter().map(|it| it.path);
+                let status = status::read(files)?;
+                let changed = status.changes.into_iter().map(|change| change.path);
                 found("uncommitted files", changed.collect())
-                    .or(found("ignored files", ignored_that_matter(files, main)?))
+                    .or(found(
+                        "ignored files",
+                        that_matter(status.ignored, files, main),
+                    ))
                     .or(found(
                         "files that git is told not to check",
                         unchecked(files)?,
@@ -168,7 +171,7 @@ impl<'a> Tree<'a> {
     }
 }
 
-fn ignored_that_matter(files: &Checkout, main: &Path) -> Result<Vec<PathBuf>> {
+fn that_matter(ignored: Vec<PathBuf>, files: &Checkout, main: &Path) -> Vec<PathBuf> {
     let matters = |path: &PathBuf| {
         let here = files.root.join(path);
         let in_cache = |folder: &Path| files.root.join(folder).join(CACHE_MARK).is_file();
@@ -179,7 +182,7 @@ fn ignored_that_matter(files: &Checkout, main: &Path) -> Result<Vec<PathBuf>> {
                 .any(in_cache)
             && !is_copy(&here, &main.join(path))
     };
-    Ok(files.ignored()?.into_iter().filter(matters).collect())
+    ignored.into_iter().filter(matters).collect()
 }
 
 /// The host copies some ignored files, such as `.env`, into each worktree.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use checkrein_base::paths::real;
 use checkrein_base::{os, text};
-use checkrein_git::{Checkout, Project};
+use checkrein_git::{Checkout, Project, Worktree};
 use checkrein_runtime::Result;
 use checkrein_runtime::state::Folder;
 
@@ -33,126 +33,107 @@ pub enum Fate {
     Left,
 }
 
-struct Worktree {
-    path: PathBuf,
-    git_dir: PathBuf,
-    lock: Option<String>,
-}
-
 /// Judges every linked worktree of `checkout`'s repository, and removes those that can go.
 pub fn sweep(checkout: &Checkout, project: &Project, dry_run: bool) -> Result<Vec<Finding>> {
-    let has_locks = worktrees(checkout).iter().any(|it| it.lock.is_some());
+    let has_locks = checkout.worktrees().iter().any(|it| it.lock.is_some());
     let _one_at_a_time = (has_locks && !dry_run)
         .then(|| {
             Folder::project(&checkout.common_dir)?.lock_within("sweep", Duration::from_secs(60))
         })
         .transpose()?;
     let finding = |worktree: Worktree| {
-        let (fate, reason) = worktree
-            .settle(checkout, project, dry_run)
+        let (fate, reason) = settle(&worktree, checkout, project, dry_run)
             .unwrap_or_else(|error| (Fate::Reported, text::one_line(&format!("{error:#}"))));
         Finding {
-            path: worktree.path,
+            path: worktree.root,
             fate,
             reason,
         }
     };
-    Ok(worktrees(checkout).into_iter().map(finding).collect())
+    Ok(checkout.worktrees().into_iter().map(finding).collect())
 }
 
-fn worktrees(checkout: &Checkout) -> Vec<Worktree> {
-    let entries = checkout.common_dir.join("worktrees").read_dir();
-    let read = |git_dir: PathBuf| {
-        let pointer = fs_err::read(git_dir.join("gitdir")).ok()?;
-        let pointer = git_dir.join(os::path_from_bytes(pointer.trim_ascii_end()));
-        Some(Worktree {
-            path: real(pointer.parent()?),
-            lock: text::read(&git_dir.join("locked"), 1 << 16).ok(),
-            git_dir: real(&git_dir),
-        })
+fn settle(
+    worktree: &Worktree,
+    checkout: &Checkout,
+    project: &Project,
+    dry_run: bool,
+) -> Result<(Fate, String)> {
+    let main = checkout.main_root().unwrap_or(&checkout.root);
+    let is_in_host_folder = worktree.root.starts_with(real(&main.join(HOST_FOLDER)));
+    let Some(lock) = &worktree.lock else {
+        return Ok((
+            Fate::Left,
+            "it is not locked, so no process abandoned it".into(),
+        ));
     };
-    let entries = entries.into_iter().flatten().flatten();
-    let mut all: Vec<_> = entries.filter_map(|entry| read(entry.path())).collect();
-    all.sort_by(|a, b| a.path.cmp(&b.path));
-    all
+    if !is_in_host_folder && !lock.starts_with(HOST_LOCK) {
+        return Ok((Fate::Left, "the host did not make it".into()));
+    }
+    let Some(process) = process_id(lock) else {
+        return Ok((Fate::Reported, "its lock names no process".into()));
+    };
+    if !os::has_ended(process) {
+        return Ok((Fate::Left, format!("process {process} still holds it")));
+    }
+    let is_ours = project
+        .checkouts
+        .iter()
+        .any(|it| it.root.starts_with(&worktree.root));
+    if is_ours || os::is_worked_in(&worktree.root) {
+        return Ok((Fate::Left, "a process is working in it".into()));
+    }
+    let is_gone = !worktree.root.try_exists()?;
+    if is_gone && !is_in_host_folder {
+        let reason = "its folder is missing, and may have moved or be on another disk";
+        return Ok((Fate::Reported, reason.into()));
+    }
+    let tree = losses::Tree::open(checkout, worktree, is_gone)?;
+    if let Some(loss) = tree.loss(main)? {
+        return Ok((Fate::Reported, loss));
+    }
+    let Some(holder) = tree.other_branch_with_head()? else {
+        let commits = text::count(tree.own_commits()?, "commit");
+        return Ok((
+            Fate::Reported,
+            format!("it has {commits} on no other branch"),
+        ));
+    };
+    let state = if is_gone {
+        "its folder is gone"
+    } else {
+        "it is clean"
+    };
+    let reason = format!("process {process} has ended, {state}, and {holder} has its commits");
+    if !dry_run {
+        remove(worktree, checkout, lock, tree.branch.as_deref())?;
+    }
+    Ok((Fate::Removed, reason))
 }
 
-impl Worktree {
-    fn settle(
-        &self,
-        checkout: &Checkout,
-        project: &Project,
-        dry_run: bool,
-    ) -> Result<(Fate, String)> {
-        let main = checkout.main_root().unwrap_or(&checkout.root);
-        let is_in_host_folder = self.path.starts_with(real(&main.join(HOST_FOLDER)));
-        let Some(lock) = &self.lock else {
-            return Ok((
-                Fate::Left,
-                "it is not locked, so no process abandoned it".into(),
-            ));
-        };
-        if !is_in_host_folder && !lock.starts_with(HOST_LOCK) {
-            return Ok((Fate::Left, "the host did not make it".into()));
-        }
-        let Some(process) = process_id(lock) else {
-            return Ok((Fate::Reported, "its lock names no process".into()));
-        };
-        if !os::has_ended(process) {
-            return Ok((Fate::Left, format!("process {process} still holds it")));
-        }
-        let is_ours = project
-            .checkouts
-            .iter()
-            .any(|it| it.root.starts_with(&self.path));
-        if is_ours || os::is_worked_in(&self.path) {
-            return Ok((Fate::Left, "a process is working in it".into()));
-        }
-        let is_gone = !self.path.try_exists()?;
-        if is_gone && !is_in_host_folder {
-            let reason = "its folder is missing, and may have moved or be on another disk";
-            return Ok((Fate::Reported, reason.into()));
-        }
-        let tree = losses::Tree::open(checkout, self, is_gone)?;
-        if let Some(loss) = tree.loss(main)? {
-            return Ok((Fate::Reported, loss));
-        }
-        let Some(holder) = tree.other_branch_with_head()? else {
-            let commits = text::count(tree.own_commits()?, "commit");
-            return Ok((
-                Fate::Reported,
-                format!("it has {commits} on no other branch"),
-            ));
-        };
-        let state = if is_gone {
-            "its folder is gone"
-        } else {
-            "it is clean"
-        };
-        let reason = format!("process {process} has ended, {state}, and {holder} has its commits");
-        if !dry_run {
-            self.remove(checkout, lock, tree.branch.as_deref())?;
-        }
-        Ok((Fate::Removed, reason))
+/// Nothing is forced, so git makes its own check for changes at the last moment.
+fn remove(
+    worktree: &Worktree,
+    checkout: &Checkout,
+    lock: &str,
+    branch: Option<&str>,
+) -> Result<()> {
+    let run = |words: &[&str]| {
+        let git = checkout.git(["-c", "status.showUntrackedFiles=all", "worktree"]);
+        git.args(words)
+            .args([Path::new("--"), &worktree.root])
+            .bytes()
+    };
+    run(&["unlock"])?;
+    if let Err(error) = run(&["remove"]) {
+        let _ = run(&["lock", "--reason", lock.trim()]);
+        return Err(error);
     }
-
-    /// Nothing is forced, so git makes its own check for changes at the last moment.
-    fn remove(&self, checkout: &Checkout, lock: &str, branch: Option<&str>) -> Result<()> {
-        let worktree = |words: &[&str]| {
-            let git = checkout.git(["-c", "status.showUntrackedFiles=all", "worktree"]);
-            git.args(words).args([Path::new("--"), &self.path]).bytes()
-        };
-        worktree(&["unlock"])?;
-        if let Err(error) = worktree(&["remove"]) {
-            let _ = worktree(&["lock", "--reason", lock.trim()]);
-            return Err(error);
-        }
-        // A branch that a person named is theirs. One that git will not delete does no harm.
-        if let Some(branch) = branch.filter(|name| name.starts_with(HOST_BRANCH)) {
-            checkout.git(["branch", "-D", "--", branch]).output()?;
-        }
-        Ok(())
+    // A branch that a person named is theirs. One that git will not delete does no harm.
+    if let Some(branch) = branch.filter(|name| name.starts_with(HOST_BRANCH)) {
+        checkout.git(["branch", "-D", "--", branch]).output()?;
     }
+    Ok(())
 }
 
 /// From "claude agent a1 (pid 1753 start 195287)".

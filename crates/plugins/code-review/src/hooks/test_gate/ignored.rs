@@ -36,8 +36,7 @@ pub fn copy(checkout: &Checkout, destination: &Path) -> Result<()> {
 }
 
 fn files(checkout: &Checkout) -> Result<Vec<PathBuf>> {
-    let without_slash = |path: &PathBuf| path.components().collect();
-    let mut open: Vec<PathBuf> = checkout.ignored()?.iter().map(without_slash).collect();
+    let mut open = checkrein_git::status::read(checkout)?.ignored;
     let (mut files, mut bytes) = (Vec::new(), 0);
     while let Some(path) = open.pop() {
         let full = checkout.root.join(&path);

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use checkrein_base::os;
+use checkrein_git::status::{self, FileState};
 use checkrein_git::{Checkout, records};
 use checkrein_runtime::Result;
 use checkrein_snapshots::Contents;
-use checkrein_snapshots::status::{self, FileState};
 use checkrein_tooling::manifest;
 use serde::{Deserialize, Serialize};
 
@@ -101,7 +101,7 @@ impl Baseline {
 
     /// Uncommitted files, and those of the commits that were made here since.
     fn own_work(&self, checkout: &Checkout) -> Result<BTreeSet<PathBuf>> {
-        let mut changes = status::changes(checkout)?;
+        let mut changes = status::read(checkout)?.changes;
         if checkout.git_dir.join("MERGE_HEAD").exists() {
             changes.retain(|change| change.file != FileState::Same);
         }
