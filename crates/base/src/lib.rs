@@ -2,6 +2,7 @@
 
 pub mod classes;
 pub mod dirs;
+pub mod env;
 pub mod files;
 pub mod globs;
 pub mod jsonc;

@@ -66,10 +66,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             );
         }
         for entry in newest {
-            let line = match arguments.json {
-                true => serde_json::to_string(&entry)?,
-                false if arguments.sessions => describe_session(&entry, arguments.all, &mut day),
-                false => describe(&entry, arguments.all),
+            let line = if arguments.json {
+                serde_json::to_string(&entry)?
+            } else if arguments.sessions {
+                describe_session(&entry, arguments.all, &mut day)
+            } else {
+                describe(&entry, arguments.all)
             };
             writeln!(anstream::stdout(), "{line}")?;
         }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use checkrein_base::os;
 use checkrein_base::paths::real;
+use checkrein_base::{env, os};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Checkout {
@@ -148,7 +148,7 @@ impl Checkout {
         }
         command.env("GIT_TERMINAL_PROMPT", "0");
         // Through an entry such as `node_modules/.bin`, a clone could supply its own `git`.
-        let path = std::env::var_os("PATH").unwrap_or_default();
+        let path = env::PATH.get().unwrap_or_default();
         let (absolute, relative): (Vec<_>, Vec<_>) =
             std::env::split_paths(&path).partition(|folder| folder.is_absolute());
         if !relative.is_empty()

@@ -4,6 +4,8 @@ use std::io::{self, Error};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use checkrein_base::env;
+
 pub const TABLES: &[&str] = &[
     include_str!("../cases/clean.json"),
     include_str!("../cases/files.json"),
@@ -82,7 +84,7 @@ pub fn build_fixture(name: &str, home: &Path) -> io::Result<PathBuf> {
         .env("HOME", home)
         .env("GIT_CONFIG_NOSYSTEM", "1");
     let ran = set_up
-        .env("PATH", std::env::var_os("PATH").unwrap_or_default())
+        .env("PATH", env::PATH.get().unwrap_or_default())
         .output()?;
     if ran.status.success() {
         Ok(home.join(directory))

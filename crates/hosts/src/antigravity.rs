@@ -3,10 +3,10 @@
 //! It starts a hook in the plugin's folder, so the process's directory says nothing about the
 //! project. It ignores exit codes, and takes a field that an event does not define as a failure.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
+use checkrein_base::env;
 use checkrein_base::jsonc::string;
 use serde_json::{Map, Value, json};
 
@@ -58,7 +58,7 @@ impl Host for Antigravity {
 
     fn bare_event(&self) -> Event {
         Event {
-            session: env::var("ANTIGRAVITY_CONVERSATION_ID").unwrap_or_default(),
+            session: env::ANTIGRAVITY_CONVERSATION_ID.text().unwrap_or_default(),
             ..Event::default()
         }
     }

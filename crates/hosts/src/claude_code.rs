@@ -1,11 +1,11 @@
 //! Claude Code's dialect.
 
 use std::collections::BTreeMap;
-use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
+use checkrein_base::env;
 use checkrein_base::jsonc::string;
 use serde_json::{Map, Value, json};
 
@@ -57,8 +57,8 @@ impl Host for ClaudeCode {
 
     fn bare_event(&self) -> Event {
         Event {
-            session: env::var("CLAUDE_CODE_SESSION_ID").unwrap_or_default(),
-            places: env::current_dir()
+            session: env::CLAUDE_CODE_SESSION_ID.text().unwrap_or_default(),
+            places: std::env::current_dir()
                 .into_iter()
                 .chain(project_dir())
                 .collect(),
@@ -76,7 +76,7 @@ impl Host for ClaudeCode {
             .chain(project_dir())
             .collect();
         if places.is_empty() {
-            places.extend(env::current_dir());
+            places.extend(std::env::current_dir());
         }
         let mode = payload["permission_mode"].as_str().unwrap_or_default();
         Ok(Event {
@@ -90,7 +90,7 @@ impl Host for ClaudeCode {
             model: nonempty(&payload["model"]),
             context_window: payload["context_window"]["context_window_size"].as_u64(),
             attended: MODES_THAT_PROMPT.contains(&mode)
-                && env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "1"),
+                && env::CLAUDE_CODE_SESSION_ATTENDED.is_on(),
             what: what(at, &mut payload, places.first())?,
             places,
         })
@@ -202,8 +202,7 @@ impl Host for ClaudeCode {
 }
 
 fn project_dir() -> Option<PathBuf> {
-    let directory = env::var_os("CLAUDE_PROJECT_DIR")?;
-    (!directory.is_empty()).then(|| directory.into())
+    env::CLAUDE_PROJECT_DIR.get().map(PathBuf::from)
 }
 
 fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>) -> Result<What> {

@@ -16,6 +16,7 @@ pub mod transcript;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use checkrein_base::env;
 use serde_json::Value;
 
 pub use self::contract::{Contract, HostEvent};
@@ -77,9 +78,13 @@ pub struct Reply {
 
 /// Whether an agent's host started this process, or the shell that it runs in.
 pub fn is_under_agent() -> bool {
-    ["CLAUDECODE", "AI_AGENT", "ANTIGRAVITY_CONVERSATION_ID"]
-        .iter()
-        .any(|name| std::env::var_os(name).is_some())
+    [
+        env::CLAUDECODE,
+        env::AI_AGENT,
+        env::ANTIGRAVITY_CONVERSATION_ID,
+    ]
+    .iter()
+    .any(|variable| variable.get().is_some())
 }
 
 pub fn by_id(id: &str) -> Option<&'static dyn Host> {

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
+use checkrein_base::env;
 use checkrein_git::Project;
 use checkrein_hosts::{HostEvent, transcript};
 
@@ -69,7 +70,7 @@ impl Context {
     /// Whether no agent is there, and the hook is only being tried. It then consumes, saves and
     /// removes nothing.
     pub fn is_rehearsal(&self) -> bool {
-        std::env::var_os(crate::state::REHEARSAL).is_some()
+        env::CHECKREIN_REHEARSAL.get().is_some()
     }
 
     /// Whether the settings say `"enabled": true`.

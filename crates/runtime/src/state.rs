@@ -14,9 +14,6 @@ use checkrein_base::{dirs, os, text};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-/// Set for a hook that is told of a call which will never run, as by `checkrein score`.
-pub const REHEARSAL: &str = "CHECKREIN_REHEARSAL";
-
 const FORMAT: &str = "v1";
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const SESSION_DAYS: u32 = 30;

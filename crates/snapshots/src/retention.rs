@@ -40,10 +40,11 @@ pub(crate) fn prune(checkout: &Checkout, repository: &Repository, options: &Opti
             }
         };
         if expired && snapshot.commit != undo_target {
-            let mut delete = match reference.starts_with(BRANCHES) {
+            let mut delete = if reference.starts_with(BRANCHES) {
                 // This form refuses a branch that is checked out.
-                true => checkout.git(["branch", "-D", &snapshot.name]),
-                false => checkout.git(["update-ref", "-d", &reference]),
+                checkout.git(["branch", "-D", &snapshot.name])
+            } else {
+                checkout.git(["update-ref", "-d", &reference])
             };
             os::detached(&mut delete.command);
             delete.output()?;

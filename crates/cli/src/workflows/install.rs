@@ -8,7 +8,7 @@ use anstream::println;
 use anyhow::{Context, Result, bail, ensure};
 use checkrein_base::jsonc::Document;
 use checkrein_base::paths::real;
-use checkrein_base::text;
+use checkrein_base::{env, text};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{CollectOptions, ParseOptions, ParseResult, ast, parse_to_ast};
@@ -114,7 +114,7 @@ fn command() -> Result<String> {
 }
 
 fn host_folder() -> Result<PathBuf> {
-    let chosen = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|it| !it.is_empty());
+    let chosen = env::CLAUDE_CONFIG_DIR.get();
     chosen
         .map(PathBuf::from)
         .or_else(|| Some(std::env::home_dir()?.join(".claude")))

@@ -5,8 +5,8 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use checkrein_base::text;
+use anyhow::{Context, Result};
+use checkrein_base::{env, text};
 use checkrein_developer_safety::notes;
 use checkrein_developer_workflows::settings::NudgeSettings;
 use checkrein_developer_workflows::{COMPACT_NUDGE_RESUME, standing, window};
@@ -76,7 +76,7 @@ pub fn print() -> Result<()> {
     });
     let mut line = (shown.chain(unreadable).collect::<Vec<_>>()).join(&style::dim(" | "));
     // The host reads from a pipe, and shows colours all the same.
-    if std::env::var_os("NO_COLOR").is_some_and(|it| !it.is_empty()) {
+    if env::NO_COLOR.get().is_some() {
         line = anstream::adapter::strip_str(&line).to_string();
     }
     Ok(writeln!(std::io::stdout(), "{line}")?)

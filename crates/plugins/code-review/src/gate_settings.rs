@@ -1,12 +1,11 @@
 //! The settings of `test-gate`, from `config.json` and from `.claude/test-gate.json`.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
 use checkrein_base::jsonc::{self, Document};
-use checkrein_base::text;
+use checkrein_base::{env, text};
 use checkrein_git::Project;
 use checkrein_runtime::settings::{self, Settings};
 use checkrein_runtime::{Result, trust};
@@ -114,7 +113,7 @@ impl Gate {
             gate.home = files.iter().rfind(names_it).and_then(|it| home(it));
         }
         let is_skipped = || {
-            env::var_os("DHX_SKIP_TEST_GATE").is_some_and(|it| it == "1")
+            env::DHX_SKIP_TEST_GATE.is_on()
                 || project
                     .find(SKIP_FILE)
                     .is_some_and(|file| trust::has_consent(&file))

@@ -223,10 +223,13 @@ impl Site {
 
     fn files(&self, entry: &str) -> Vec<PathBuf> {
         let literal = self.literal(entry);
-        let pattern = match literal.is_dir() {
-            true => Pattern::escape(&paths::to_word(&literal)) + "/**/*",
-            false if literal.is_file() => return vec![literal],
-            false => self.pattern(entry),
+        if literal.is_file() {
+            return vec![literal];
+        }
+        let pattern = if literal.is_dir() {
+            Pattern::escape(&paths::to_word(&literal)) + "/**/*"
+        } else {
+            self.pattern(entry)
         };
         let matches = glob::glob_with(&pattern, GLOB)
             .into_iter()
@@ -263,10 +266,14 @@ impl Site {
             .peek()
             .and_then(|_| fs_err::read(file).ok())
             .map(text::digest);
-        let judged = reads.map(|read| match Some(&read.content) == content.as_ref() {
-            true if read.whole => (State::Holds, read.time),
-            true => (State::PartlyRead, read.time),
-            false => (State::Stale, read.time),
+        let judged = reads.map(|read| {
+            if Some(&read.content) != content.as_ref() {
+                (State::Stale, read.time)
+            } else if read.whole {
+                (State::Holds, read.time)
+            } else {
+                (State::PartlyRead, read.time)
+            }
         });
         let best = judged.min_by_key(|(state, _)| *state != State::Holds);
         let (state, time) = best.unzip();

@@ -1,10 +1,10 @@
 //! One program to start, and where a project keeps its programs.
 
 use std::ffi::OsString;
+use std::fmt;
 use std::path::{Path, PathBuf};
-use std::{env, fmt};
 
-use checkrein_base::text;
+use checkrein_base::{env, text};
 use checkrein_tooling::{manifest, program_folders, quote, upward};
 
 #[derive(Debug, Clone)]
@@ -65,8 +65,8 @@ impl<'a> Place<'a> {
 
     pub fn step(&self, words: Vec<String>) -> Step {
         let local = upward(self.directory, self.top).flat_map(program_folders);
-        let inherited = env::var_os("PATH").unwrap_or_default();
-        let search_path = env::join_paths(local.chain(env::split_paths(&inherited)));
+        let inherited = env::PATH.get().unwrap_or_default();
+        let search_path = std::env::join_paths(local.chain(std::env::split_paths(&inherited)));
         Step {
             directory: self.directory.to_owned(),
             environment: Vec::new(),

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use checkrein_base::text;
+use checkrein_base::{env, text};
 use checkrein_hosts::Host;
 use checkrein_hosts::claude_code::ClaudeCode;
 use checkrein_runtime::Outcome;
@@ -18,14 +18,11 @@ pub fn at_session_start() -> ExitCode {
     let mut input = Vec::new();
     let _ = std::io::stdin().take(1 << 20).read_to_end(&mut input);
     let payload: Value = serde_json::from_slice(&input).unwrap_or_default();
-    let directory = std::env::var("CLAUDE_PROJECT_DIR")
-        .ok()
+    let directory = env::CLAUDE_PROJECT_DIR
+        .text()
         .or(payload["cwd"].as_str().map(Into::into));
     let directory = directory.map_or(PathBuf::from("."), PathBuf::from);
-    if let Some(host) = std::env::var("CLAUDE_PID")
-        .ok()
-        .and_then(|it| it.parse().ok())
-    {
+    if let Some(host) = env::CLAUDE_PID.text().and_then(|it| it.parse().ok()) {
         // Unnoted, the session is still reached from its own directory and within its repository.
         let _ = crate::sessions::note(host, &directory);
     }

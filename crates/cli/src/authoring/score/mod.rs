@@ -142,13 +142,14 @@ fn launch(arguments: &Arguments) -> Result<Launch<'static>> {
             let program = words.iter().take_while(|it| it.contains('=')).count();
             let plain = words.into_iter().enumerate();
             let plain = plain.map(|(index, word)| settled(word, index == program));
-            match line.contains(['$', '`', '|', '&', ';', '<', '>', '(', '*', '\n']) {
-                true => vec!["sh".into(), "-c".into(), line.clone()],
-                false => (program > 0)
+            if line.contains(['$', '`', '|', '&', ';', '<', '>', '(', '*', '\n']) {
+                vec!["sh".into(), "-c".into(), line.clone()]
+            } else {
+                (program > 0)
                     .then(|| "env".into())
                     .into_iter()
                     .chain(plain)
-                    .collect(),
+                    .collect()
             }
         }
     };

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use checkrein_base::paths::real;
 use checkrein_base::scratch::Scratch;
-use checkrein_base::{os, process, text};
+use checkrein_base::{env, os, process, text};
 use checkrein_host_driver::{Claude, Run, Session, Step};
 use checkrein_hosts::claude_code::ClaudeCode;
 use checkrein_hosts::{Host, LAUNCHER};
@@ -33,7 +33,7 @@ impl Scene {
     pub fn new(hook: &Hook, claude: &Path) -> Result<Self> {
         let folder = Scratch::new("verify")?;
         let home = real(folder.path()).join("home");
-        let search_path = std::env::var_os("PATH").unwrap_or_default();
+        let search_path = env::PATH.get().unwrap_or_default();
         let scene = Self {
             project: home.join("code/project"),
             claude: Claude::new(claude, &home)?.env("PATH", search_path),
@@ -67,7 +67,7 @@ impl Scene {
             .env_clear();
         command
             .env("HOME", &self.home)
-            .envs(std::env::var_os("PATH").map(|it| ("PATH", it)));
+            .envs(env::PATH.get().map(|it| ("PATH", it)));
         let ran = process::run(command, Duration::from_secs(60))?;
         ensure!(ran.succeeded(), "{script}: {}", ran.stdout);
         Ok(ran.stdout)

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use checkrein_base::env;
 use checkrein_base::text::listed;
 use checkrein_shell::paths;
 use checkrein_tooling::manifest::{self, toml_has};
@@ -103,7 +104,7 @@ pub(super) fn pytest(tree: &Tree, directory: &Path) -> Suite {
         (Some(python), _) => format!("{python} -m pytest"),
         // One that was installed apart from Python lacks the path that `-m` would add.
         (None, Some(folder)) if Some(&folder) != folder_of(system_python()).as_ref() => {
-            let sets_path = std::env::var_os("PYTHONPATH").is_none();
+            let sets_path = env::PYTHONPATH.get().is_none();
             format!("{}pytest", if sets_path { "PYTHONPATH=. " } else { "" })
         }
         (None, _) => format!("{} -m pytest", system_python()),

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use checkrein_base::text;
+use checkrein_base::{env, text};
 use checkrein_hosts::transcript;
 use checkrein_runtime::{Context, Outcome, Result, What};
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use crate::settings::NudgeSettings;
 use crate::{standing, window};
 
 const RECORD: &str = "compact-nudge";
-const OVERRIDE: &str = "CLAUDE_CONTEXT_USAGE_PERCENTAGE";
+const OVERRIDE: env::Variable = env::CLAUDE_CONTEXT_USAGE_PERCENTAGE;
 
 /// What is known of the conversation since its last compaction.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -111,9 +111,7 @@ fn fullness(
 }
 
 fn overridden(context: &Context) -> Option<f64> {
-    let given = std::env::var(OVERRIDE)
-        .ok()
-        .filter(|it| !it.trim().is_empty())?;
+    let given = OVERRIDE.text().filter(|it| !it.trim().is_empty())?;
     let percent = given.trim().trim_end_matches('%').trim().parse().ok();
     let percent = percent.filter(|percent| (0.0..=100.0).contains(percent));
     if percent.is_none() {

@@ -87,10 +87,13 @@ fn count_files(condition: &Condition, scene: &Scene, captures: &mut Captures) ->
     // Oldest first, so that the newest file's captures are the ones that stay.
     for file in files(condition, scene, captures)? {
         let name = text::path(file.strip_prefix(scene.root()).unwrap_or(&file));
-        let content = match reads {
-            true if !file.is_file() => continue,
-            true => scene::read(&file)?,
-            false => String::new(),
+        if reads && !file.is_file() {
+            continue;
+        }
+        let content = if reads {
+            scene::read(&file)?
+        } else {
+            String::new()
         };
         let part = match &condition.section {
             Some(section) => section.regex()?.find(&content).map(|it| it.as_str()),

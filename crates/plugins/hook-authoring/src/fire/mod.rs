@@ -11,9 +11,9 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use checkrein_base::paths::real;
 use checkrein_base::scratch::Scratch;
-use checkrein_base::{os, process, text};
+use checkrein_base::{env, os, process, text};
 use checkrein_hosts::contract::Matches;
-use checkrein_runtime::{state, trust};
+use checkrein_runtime::trust;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -77,7 +77,7 @@ impl Stage {
         }
         let stage = Self {
             sandbox: sandboxed.then(Sandbox::new).transpose()?,
-            environment: HashMap::from([(state::REHEARSAL.into(), "1".into())]),
+            environment: HashMap::from([(env::CHECKREIN_REHEARSAL.to_string(), "1".into())]),
             scratch: scratch.clone(),
             project,
             _folder: folder,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use checkrein_base::jsonc::{Document, Step, items};
 use checkrein_base::paths::real;
-use checkrein_base::text;
+use checkrein_base::{env, text};
 use serde_json::Value;
 
 use super::{HooksFile, Owner, below, parent, place, start_of, value_at};
@@ -47,7 +47,7 @@ pub fn is_hooks_file(path: &Path) -> bool {
 
 /// Claude Code's own folder.
 pub fn user_folder() -> Option<PathBuf> {
-    let chosen = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|it| !it.is_empty());
+    let chosen = env::CLAUDE_CONFIG_DIR.get();
     chosen
         .map(PathBuf::from)
         .or_else(|| Some(std::env::home_dir()?.join(".claude")))

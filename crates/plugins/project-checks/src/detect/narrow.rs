@@ -102,9 +102,8 @@ fn objection(command: &Simple, place: Place) -> Option<String> {
         return Some(format!("{program} chooses its own files"));
     }
     let is_interpreted = listed(INTERPRETERS, program);
-    let (source, operands) = match &command.words[usize::from(is_interpreted)..] {
-        [source, operands @ ..] => (source, operands),
-        [] => return Some(format!("{program} would run the file")),
+    let [source, operands @ ..] = &command.words[usize::from(is_interpreted)..] else {
+        return Some(format!("{program} would run the file"));
     };
     if is_interpreted || source.contains('/') && !source.contains("bin/") {
         let text = place.read(source).unwrap_or_default();

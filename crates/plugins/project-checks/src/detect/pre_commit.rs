@@ -1,5 +1,6 @@
 //! pre-commit, less those of its hooks that take no notice of the file that they are given.
 
+use checkrein_base::env;
 use checkrein_base::text::listed;
 use yaml_rust2::{Yaml, YamlLoader};
 
@@ -31,7 +32,7 @@ pub(super) fn detect(place: Place, plan: &mut Plan) -> bool {
             "these hooks of {name} are skipped, as they do not keep to one file: {}",
             roaming.join(", ")
         ));
-        let inherited = std::env::var("SKIP").ok();
+        let inherited = env::SKIP.text();
         let skipped: Vec<_> = inherited.into_iter().chain(roaming).collect();
         step.environment.push(("SKIP".into(), skipped.join(",")));
     }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use checkrein_base::paths::real;
-use checkrein_base::text;
+use checkrein_base::{env, text};
 use checkrein_plans::{Plan, PlanFile};
 use checkrein_runtime::{Call, Context, Outcome, Result, Status, Tool, ToolResult, What};
 
@@ -20,7 +20,7 @@ use crate::turn;
 const MOST_HOLDS: usize = 2;
 
 pub fn decide(context: &Context) -> Result<Outcome> {
-    if std::env::var_os("ABLATE_EVIDENCE_TRACKER").is_some_and(|it| it == "1") {
+    if env::ABLATE_EVIDENCE_TRACKER.is_on() {
         return Ok(Outcome::silent());
     }
     let mut plans = checkrein_plans::find_all(&context.project);

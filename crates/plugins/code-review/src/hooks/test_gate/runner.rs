@@ -5,7 +5,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use checkrein_base::scratch::Scratch;
-use checkrein_base::{os, process, text};
+use checkrein_base::{env, os, process, text};
 use checkrein_runtime::Result;
 use checkrein_snapshots::Contents;
 
@@ -62,7 +62,7 @@ pub fn run_on_copy(suite: &Suite, tree: &Tree, earlier: &Contents, limit: Durati
     let directory = copy.join(tree.relative(&suite.directory));
     ignored::copy(checkout, &copy)?;
     // An editable install would have the real tree's code tested, and a shared build folder be spoilt.
-    let inherited = std::env::var_os("PYTHONPATH").unwrap_or_default();
+    let inherited = env::PYTHONPATH.get().unwrap_or_default();
     let paths = [directory.join("src"), directory.clone()]
         .into_iter()
         .chain(std::env::split_paths(&inherited));
