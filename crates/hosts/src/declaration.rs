@@ -145,6 +145,7 @@ pub enum Moment {
     BeforeTool,
     AfterTool,
     ToolFailed,
+    BatchEnd,
     TurnEnd,
     TurnFailed,
     SubagentStart,
@@ -157,8 +158,11 @@ pub enum Moment {
 pub enum ToolKind {
     Shell,
     Read,
+    /// Writes one whole file.
     Write,
+    /// Any other change to files, such as a patch.
     Edit,
+    RemoveWorktree,
     Agent,
     Skill,
     TaskList,

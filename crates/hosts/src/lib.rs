@@ -1,7 +1,7 @@
 //! Events, outcomes and declarations, which belong to no host, and the adapters.
 //!
-//! Each host's JSON ends in its own file here; a new host is one more file, its
-//! [`contract`], and its entry in [`ALL`].
+//! Everything about a host is in its own folder here. A new host is one more folder, and its entry
+//! in [`ALL`].
 
 pub mod antigravity;
 pub mod claude_code;
@@ -9,23 +9,26 @@ pub mod compatibility;
 pub mod contract;
 mod declaration;
 mod event;
+pub mod layout;
 mod outcome;
 pub mod settings;
+mod tool;
 pub mod transcript;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use checkrein_base::env;
 use serde_json::Value;
 
 pub use self::contract::{Contract, HostEvent};
 pub use self::declaration::{Effect, Fact, Hook, Mode, Moment, On, Plugin, Role, State, ToolKind};
-pub use self::event::{
-    Agent, Call, Event, LinesRead, ListedTask, Replacement, SessionSource, Status, Tool,
-    ToolResult, What,
-};
+pub use self::event::{Agent, BackgroundTask, Event, SessionSource, TaskKind, What};
+pub use self::layout::{Layout, is_under_agent};
 pub use self::outcome::{Outcome, Verdict};
+pub use self::tool::{
+    Action, Call, FileChange, Language, LinesRead, ListedTask, Replacement, Status, Tool,
+    ToolResult,
+};
 use checkrein_base::jsonc::string;
 
 /// The version of the runtime, and of every plugin in the marketplace.
@@ -46,6 +49,7 @@ pub trait Host: Sync {
     /// Newest first. Hooks are registered, and answer, as the first one requires.
     fn releases(&self) -> &'static [Release];
     fn contract(&self) -> &'static Contract;
+    fn layout(&self) -> &'static Layout;
     fn events(&self) -> &'static [HostEvent] {
         self.contract().events
     }
@@ -74,17 +78,6 @@ pub struct Reply {
     pub stdout: String,
     pub stderr: String,
     pub code: u8,
-}
-
-/// Whether an agent's host started this process, or the shell that it runs in.
-pub fn is_under_agent() -> bool {
-    [
-        env::CLAUDECODE,
-        env::AI_AGENT,
-        env::ANTIGRAVITY_CONVERSATION_ID,
-    ]
-    .iter()
-    .any(|variable| variable.get().is_some())
 }
 
 pub fn by_id(id: &str) -> Option<&'static dyn Host> {

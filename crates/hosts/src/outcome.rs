@@ -101,6 +101,31 @@ impl Outcome {
         self
     }
 
+    /// Both outcomes, as for two files of one call. Of two different verdicts, the first stands.
+    pub fn and(mut self, other: Self) -> Self {
+        match (&mut self.verdict, other.verdict) {
+            (_, None) => {}
+            (None, verdict) => self.verdict = verdict,
+            (Some((verdict, reason)), Some((later, more))) => {
+                *reason += &format!("\n\n{more}");
+                // An error only informs, so it must not hide a verdict that acts.
+                if *verdict == Verdict::Error {
+                    *verdict = later;
+                }
+            }
+        }
+        self.record = match (self.record, other.record) {
+            _ if self.verdict.is_some() => None,
+            (Some(mut record), Some(more)) => {
+                record.reason += &format!("; {}", more.reason);
+                Some(record)
+            }
+            (record, more) => record.or(more),
+        };
+        self = other.for_model.iter().fold(self, Self::tell_model);
+        other.for_user.iter().fold(self, Self::tell_user)
+    }
+
     fn with(verdict: Verdict, reason: impl Into<String>) -> Self {
         Self {
             verdict: Some((verdict, reason.into())),

@@ -1,11 +1,10 @@
-//! Claude Code's transcript, read from its end, so that the cost does not grow with the session.
+//! A host's transcript, read from its end, so that the cost does not grow with the session.
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
-use std::time::SystemTime;
 
-use chrono::{DateTime, Utc};
-use serde::Deserialize;
+use crate::claude_code::transcript::mark;
+pub use crate::claude_code::transcript::{Usage, call_end, prompt_time, was_interrupted};
 
 const FIRST_READ: u64 = 8 << 10;
 
@@ -29,82 +28,10 @@ pub fn marks(transcript: &Path) -> io::Result<impl Iterator<Item = io::Result<Ma
     Ok(lines.filter_map(|line| line.map(|line| mark(&line)).transpose()))
 }
 
-/// When `prompt`, the newest one, was sent. Its own line and its calls' results all carry its id.
-pub fn prompt_time(transcript: &Path, prompt: &str) -> Option<SystemTime> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Stamp {
-        prompt_id: String,
-        timestamp: DateTime<Utc>,
-    }
-    let lines = Backwards::new(fs_err::File::open(transcript).ok()?).ok()?;
-    let stamps = lines
-        .map_while(Result::ok)
-        .filter_map(|line| serde_json::from_slice::<Stamp>(&line).ok());
-    let own = stamps.take_while(|stamp| stamp.prompt_id == prompt);
-    own.map(|stamp| stamp.timestamp.into()).min()
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Line {
-    r#type: String,
-    subtype: Option<String>,
-    uuid: Option<String>,
-    is_sidechain: bool,
-    message: Message,
-    compact_metadata: Compaction,
-}
-
-#[derive(Default, Deserialize)]
-struct Message {
-    id: Option<String>,
-    model: Option<String>,
-    usage: Option<Usage>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Compaction {
-    post_tokens: Option<u64>,
-}
-
-/// What one model call was sent, as the transcript and the status line's input both give it.
-#[derive(Deserialize)]
-pub struct Usage {
-    input_tokens: Option<u64>,
-    cache_creation_input_tokens: Option<u64>,
-    cache_read_input_tokens: Option<u64>,
-}
-
-impl Usage {
-    pub fn tokens(&self) -> Option<u64> {
-        let parts = [
-            self.input_tokens,
-            self.cache_creation_input_tokens,
-            self.cache_read_input_tokens,
-        ];
-        parts.into_iter().flatten().reduce(u64::saturating_add)
-    }
-}
-
-fn mark(line: &[u8]) -> Option<Mark> {
-    let line: Line = serde_json::from_slice(line).ok()?;
-    match (&*line.r#type, line.subtype.as_deref()) {
-        _ if line.is_sidechain => None,
-        ("system", Some("compact_boundary")) => Some(Mark {
-            is_compaction: true,
-            id: line.uuid,
-            tokens: line.compact_metadata.post_tokens,
-        }),
-        // An API error is stored as a reply that used nothing.
-        ("assistant", _) if line.message.model.as_deref() != Some("<synthetic>") => Some(Mark {
-            is_compaction: false,
-            id: line.message.id,
-            tokens: line.message.usage.and_then(|usage| usage.tokens()),
-        }),
-        _ => None,
-    }
+/// As many lines as can be read.
+pub(crate) fn newest_first(transcript: &Path) -> impl Iterator<Item = Vec<u8>> + use<> {
+    let lines = fs_err::File::open(transcript).and_then(Backwards::new);
+    lines.into_iter().flatten().map_while(Result::ok)
 }
 
 /// A file's lines, last first.

@@ -21,9 +21,9 @@ pub use anyhow::{Error, Result};
 pub use checkrein_git::Project;
 pub use checkrein_hosts as hosts;
 pub use checkrein_hosts::{
-    Agent, Call, Effect, Event, Fact, Hook, LinesRead, ListedTask, Mode, Moment, On, Outcome,
-    Plugin, Replacement, Role, SessionSource, State, Status, Tool, ToolKind, ToolResult, VERSION,
-    Verdict, What,
+    Action, Agent, BackgroundTask, Call, Effect, Event, Fact, FileChange, Hook, Language,
+    LinesRead, ListedTask, Mode, Moment, On, Outcome, Plugin, Replacement, Role, SessionSource,
+    State, Status, TaskKind, Tool, ToolKind, ToolResult, VERSION, Verdict, What,
 };
 pub use context::Context;
 pub use run::run;

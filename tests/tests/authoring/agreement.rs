@@ -1,7 +1,7 @@
 //! What we say of Claude Code, held against the real one.
 
 use checkrein_hook_authoring::Dialect;
-use checkrein_hosts::contract::claude_code::SETTINGS_TYPES;
+use checkrein_hosts::claude_code::contract::SETTINGS_TYPES;
 use checkrein_tests::{Run, Sandbox, Step, Value, json};
 
 use crate::{SETTINGS, codes, command, hooks, report};

@@ -1,7 +1,11 @@
+use std::path::Path;
+
 use checkrein_base::text;
 use checkrein_git::Checkout;
 use checkrein_guard::{FileTool, Judgement, Situation, judge_command, judge_file};
-use checkrein_runtime::{Call, Context, Effect, Outcome, Result, Tool};
+use checkrein_runtime::{
+    Action, Call, Context, Effect, FileChange, Language, Outcome, Result, Tool,
+};
 use checkrein_snapshots::screen::skipped;
 
 use crate::allowances::{self, Key};
@@ -72,47 +76,61 @@ fn refuse(judgement: &Judgement, code: Option<String>) -> Outcome {
     Outcome::refuse(reason)
 }
 
+#[warn(clippy::wildcard_enum_match_arm)]
 fn judge(tool: &Tool, situation: &Situation) -> Judgement {
-    match tool {
+    let parts: Vec<_> = match tool {
         Tool::Shell {
             command,
-            other_reading: None,
+            other_reading,
+            language: Language::Bash,
             ..
-        } => judge_command(command, situation),
+        } => [command]
+            .into_iter()
+            .chain(other_reading)
+            .map(|line| judge_command(line, situation))
+            .collect(),
+        Tool::Files(changes) => changes
+            .iter()
+            .flat_map(|change| judge_change(change, situation))
+            .collect(),
         Tool::Shell {
-            command,
-            other_reading: Some(other),
+            language: Language::PowerShell,
             ..
-        } => {
-            let (mut judgement, second) = (
-                judge_command(command, situation),
-                judge_command(other, situation),
-            );
-            judgement.findings.extend(second.findings);
-            judgement.at_risk.extend(second.at_risk);
-            judgement.doomed.extend(second.doomed);
-            judgement
         }
-        Tool::Write {
-            path,
-            content,
-            append: true,
-        } => judge_file(path, FileTool::Edit { added: content }, situation),
-        Tool::Write { path, .. } => judge_file(path, FileTool::Write, situation),
-        Tool::Edit { path, replacements } => {
-            let added: Vec<_> = replacements
-                .iter()
-                .map(|replacement| replacement.new.as_str())
-                .collect();
-            judge_file(
-                path,
-                FileTool::Edit {
-                    added: &added.join("\n"),
-                },
-                situation,
-            )
+        | Tool::RemoveWorktree { .. }
+        | Tool::Read { .. }
+        | Tool::Agent { .. }
+        | Tool::Skill { .. }
+        | Tool::TaskList { .. }
+        | Tool::Other => Vec::new(),
+    };
+    let mut judgement = Judgement::default();
+    for part in parts {
+        judgement.findings.extend(part.findings);
+        judgement.at_risk.extend(part.at_risk);
+        judgement.doomed.extend(part.doomed);
+    }
+    judgement
+}
+
+fn judge_change(change: &FileChange, situation: &Situation) -> Vec<Judgement> {
+    let word = |path: &Path| format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"));
+    let added: Vec<_> = change
+        .replacements()
+        .iter()
+        .map(|edit| edit.new.as_str())
+        .collect();
+    let add = |path, added| judge_file(path, FileTool::Edit { added }, situation);
+    let (path, added) = (&change.path, added.join("\n"));
+    match &change.action {
+        Action::Write { .. } => vec![judge_file(path, FileTool::Write, situation)],
+        Action::Append { content } => vec![add(path, content)],
+        Action::Edit { .. } => vec![add(path, &added)],
+        Action::Move { to, .. } => {
+            let line = format!("mv -- {} {}", word(path), word(to));
+            vec![judge_command(&line, situation), add(to, &added)]
         }
-        _ => Judgement::default(),
+        Action::Delete => vec![judge_command(&format!("rm -- {}", word(path)), situation)],
     }
 }
 
@@ -126,7 +144,7 @@ fn identify(call: &Call, situation: &Situation) -> (Key, String) {
             format!(
                 "{} {}",
                 call.name,
-                tool.path().map(text::path).unwrap_or_default()
+                text::list(tool.changed_paths().map(text::path), 5)
             ),
         ),
     }

@@ -39,6 +39,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         What::Prompt {
             text,
             from_person: true,
+            ..
         } => note_request(context, text).map(|()| Outcome::silent()),
         What::AfterTool(call, result) if context.settings::<JournalSettings>()?.audit => {
             Ok(audit(context, call, result))
@@ -162,9 +163,8 @@ fn commits_made(checkout: &Checkout, sitting: &Sitting) -> Option<usize> {
 fn audit(context: &Context, call: &Call, result: &ToolResult) -> Outcome {
     let subject = match &call.tool {
         Tool::Shell { command, .. } => command.clone(),
-        Tool::Read { path } | Tool::Write { path, .. } | Tool::Edit { path, .. } => {
-            text::path(path)
-        }
+        Tool::Read { path } => text::path(path),
+        Tool::Files(_) => text::list(call.tool.changed_paths().map(text::path), 20),
         Tool::Agent { kind, .. } => kind.clone(),
         Tool::Skill { name, arguments } => format!("{name} {arguments}"),
         _ => String::new(),

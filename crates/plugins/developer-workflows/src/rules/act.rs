@@ -21,6 +21,7 @@ const OUTPUT_LIMIT: usize = 3_000;
 const VARIABLE_LIMIT: usize = 30_000;
 
 /// What one rule came to.
+#[derive(PartialEq)]
 enum Said {
     Verdict(Verdict, String),
     Reminder(String),
@@ -34,10 +35,17 @@ pub fn apply(context: &Context) -> Result<Outcome> {
         return Ok(Outcome::silent());
     }
     let mut outcome = Outcome::silent();
-    if let Some(scene) = Scene::of(context)
-        && (!scene.event.is_an_end() || context.can(Effect::KeepGoing))
+    let scenes = Scene::of(context);
+    if let Some(first) = scenes.first()
+        && (!first.event.is_an_end() || context.can(Effect::KeepGoing))
     {
-        outcome = join(&scene, fire_all(&set, &scene))?;
+        let mut all = Vec::new();
+        for said in scenes.iter().flat_map(|scene| fire_all(&set, scene)) {
+            if !all.contains(&said) {
+                all.push(said);
+            }
+        }
+        outcome = join(first, all)?;
     }
     let is_heard = context.can(Effect::TellModel) && outcome.verdict.is_none();
     if is_heard && context.event.agent.is_none() && context.halt().is_none() {

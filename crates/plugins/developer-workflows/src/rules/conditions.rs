@@ -8,7 +8,7 @@ use anyhow::ensure;
 use checkrein_base::globs::{self, Glob};
 use checkrein_base::paths::real;
 use checkrein_base::text;
-use checkrein_runtime::{Result, Tool};
+use checkrein_runtime::{Action, Result};
 
 use super::captures::{Captures, OF_FILES};
 use super::firings;
@@ -55,14 +55,19 @@ fn adds(pattern: &Pattern, scene: &Scene, captures: &mut Captures) -> Result<boo
         .ok()
         .flatten()
         .zip(scene.resulting_file().ok().flatten());
-    let (before, after) = match (whole, scene.tool()) {
+    let Some(change) = scene.change else {
+        return Ok(false);
+    };
+    let (before, after) = match (whole, &change.action) {
         (Some(whole), _) => whole,
-        (None, Some(Tool::Write { content, .. })) => (String::new(), content.clone()),
-        (None, Some(Tool::Edit { replacements, .. })) => replacements
+        (None, Action::Write { content } | Action::Append { content }) => {
+            (String::new(), content.clone())
+        }
+        (None, _) => change
+            .replacements()
             .iter()
             .map(|edit| (format!("{}\n", edit.old), format!("{}\n", edit.new)))
             .collect(),
-        _ => return Ok(false),
     };
     let regex = pattern.regex()?;
     let mut had = HashMap::<_, i64>::new();

@@ -7,7 +7,7 @@ use checkrein_base::globs::Glob;
 use checkrein_base::paths::real;
 use checkrein_base::text;
 use checkrein_git::Checkout;
-use checkrein_runtime::{Context, Result, Status, Tool, ToolKind, What, settings};
+use checkrein_runtime::{Context, FileChange, Result, Status, Tool, ToolKind, What, settings};
 use checkrein_shell::hole;
 
 use super::captures::Captures;
@@ -20,15 +20,18 @@ const FILE_LIMIT: u64 = 4 << 20;
 pub struct Scene<'a> {
     pub context: &'a Context,
     pub event: RuleEvent,
+    /// A call that changes several files has a scene for each.
+    pub change: Option<&'a FileChange>,
+    path: Option<&'a Path>,
     root: OnceCell<PathBuf>,
     branch: OnceCell<Option<String>>,
     commands: OnceCell<Vec<String>>,
 }
 
 impl<'a> Scene<'a> {
-    /// `None` for what no rule can match: a prompt that no person typed, the start of a background
+    /// Empty for what no rule can match: a prompt that no person typed, the start of a background
     /// command, and a turn that only pauses for background work.
-    pub fn of(context: &'a Context) -> Option<Self> {
+    pub fn of(context: &'a Context) -> Vec<Self> {
         let event = match &context.event.what {
             What::SessionStart(_) => RuleEvent::SessionStart,
             What::Prompt {
@@ -37,24 +40,35 @@ impl<'a> Scene<'a> {
             What::BeforeTool(_) => RuleEvent::BeforeTool,
             What::AfterTool(call, result) => match (result.status, call.tool.kind()) {
                 (Status::Failed, _) => RuleEvent::ToolFailed,
-                (Status::Running, ToolKind::Shell) => return None,
+                (Status::Running, ToolKind::Shell) => return Vec::new(),
                 _ => RuleEvent::AfterTool,
             },
             What::SubagentStart => RuleEvent::SubagentStart,
             What::SubagentEnd { .. } => RuleEvent::SubagentEnd,
-            What::TurnEnd {
-                background_work: false,
-                ..
-            } => RuleEvent::TurnEnd,
-            _ => return None,
+            What::TurnEnd { background, .. } if background.is_empty() => RuleEvent::TurnEnd,
+            _ => return Vec::new(),
         };
-        Some(Self {
+        let scene = |change, path| Self {
             context,
             event,
+            change,
+            path,
             root: OnceCell::new(),
             branch: OnceCell::new(),
             commands: OnceCell::new(),
-        })
+        };
+        match context.event.tool() {
+            Some(Tool::Files(changes)) => changes
+                .iter()
+                .flat_map(|change| {
+                    change
+                        .paths()
+                        .map(move |path| scene(Some(change), Some(path)))
+                })
+                .collect(),
+            Some(Tool::Read { path }) => vec![scene(None, Some(path))],
+            _ => vec![scene(None, None)],
+        }
     }
 
     /// Where a rule's paths and commands start: beside the nearest settings in this work tree, or
@@ -81,7 +95,8 @@ impl<'a> Scene<'a> {
     /// The parts of `trigger` that need no regex.
     pub fn could_match(&self, trigger: &Trigger) -> bool {
         let call = self.context.event.call();
-        let tools = call.map(|call| [call.name.as_str(), kind_name(call.tool.kind())]);
+        let kind = |tool: &Tool| self.change.map_or(tool.kind(), FileChange::kind);
+        let tools = call.map(|call| [call.name.as_str(), kind_name(kind(&call.tool))]);
         trigger.event.contains(&self.event)
             && any_name(&trigger.tool, tools.into_iter().flatten())
             && any_name(&trigger.agent, with_and_without_plugin(self.agent()))
@@ -121,7 +136,7 @@ impl<'a> Scene<'a> {
 
     /// The file that the call changes, as it is on disk now. One that is not there is empty.
     pub fn changed_file(&self) -> Result<Option<String>> {
-        let Some(file) = self.tool().and_then(Tool::changed_path) else {
+        let Some(file) = self.change.and(self.path) else {
             return Ok(None);
         };
         Ok(Some(if file.exists() {
@@ -133,14 +148,19 @@ impl<'a> Scene<'a> {
 
     /// The same as the call leaves it. `None` when that cannot be told.
     pub fn resulting_file(&self) -> Result<Option<String>> {
-        let present = self.changed_file()?;
-        Ok(match (self.event, self.tool()) {
-            (RuleEvent::BeforeTool, Some(tool)) => {
-                let after = present.and_then(|before| tool.applied_to(&before));
-                after.as_deref().map(plain)
+        match self.change {
+            // A file that is deleted or moved away has no content to hold to a rule.
+            Some(change) if change.destination() != self.path => Ok(None),
+            Some(change) if self.event == RuleEvent::BeforeTool => {
+                let exists = change.path.exists();
+                let before = exists.then(|| read(&change.path)).transpose()?;
+                Ok(change
+                    .applied_to(&before.unwrap_or_default())
+                    .as_deref()
+                    .map(plain))
             }
-            _ => present,
-        })
+            _ => self.changed_file(),
+        }
     }
 
     pub fn tool(&self) -> Option<&Tool> {
@@ -148,7 +168,7 @@ impl<'a> Scene<'a> {
     }
 
     fn describe(&self, captures: &mut Captures) {
-        let path = self.tool().and_then(Tool::path).map(real);
+        let path = self.path.map(real);
         let path = path.map(|path| text::path(path.strip_prefix(self.root()).unwrap_or(&path)));
         let last_message = match &self.context.event.what {
             What::TurnEnd { last_message, .. } => Some(last_message.as_str()),
@@ -230,7 +250,7 @@ impl<'a> Scene<'a> {
 
     /// Whether the tool's file matches one of `globs`, by the path given or by where it leads.
     fn is_about(&self, globs: &[String]) -> bool {
-        let Some(given) = self.tool().and_then(Tool::path) else {
+        let Some(given) = self.path else {
             return false;
         };
         let resolved = real(given);
@@ -298,6 +318,6 @@ fn kind_name(kind: ToolKind) -> &'static str {
         ToolKind::Edit => "edit",
         ToolKind::Agent => "agent",
         ToolKind::Skill => "skill",
-        _ => "other",
+        ToolKind::RemoveWorktree | ToolKind::TaskList | ToolKind::Other => "other",
     }
 }

@@ -7,7 +7,7 @@ use checkrein_base::{os, text};
 use checkrein_git::{Checkout, Git, Worktree, records, status};
 use checkrein_runtime::Result;
 
-use super::HOST_BRANCH;
+use super::is_host_branch;
 
 /// What git keeps for one worktree alone, and what each means.
 const OWN_STATE: &[(&str, &str)] = &[
@@ -117,7 +117,7 @@ impl<'a> Tree<'a> {
         let lasts = |name: &&str| match name.strip_prefix("refs/heads/") {
             Some(name) => {
                 Some(name) != self.branch.as_deref()
-                    && !name.starts_with(HOST_BRANCH)
+                    && !is_host_branch(name)
                     && !name.starts_with("auto-save/")
             }
             None => !name.is_empty(),

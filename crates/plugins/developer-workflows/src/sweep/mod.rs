@@ -9,12 +9,8 @@ use checkrein_base::paths::real;
 use checkrein_base::{os, text};
 use checkrein_git::{Checkout, Project, Worktree};
 use checkrein_runtime::Result;
+use checkrein_runtime::hosts::layout;
 use checkrein_runtime::state::Folder;
-
-/// Where the host keeps its worktrees, how its locks begin, and how it names their branches.
-const HOST_FOLDER: &str = ".claude/worktrees";
-const HOST_LOCK: &str = "claude ";
-const HOST_BRANCH: &str = "worktree-";
 
 #[derive(Debug)]
 pub struct Finding {
@@ -60,14 +56,15 @@ fn settle(
     dry_run: bool,
 ) -> Result<(Fate, String)> {
     let main = checkout.main_root().unwrap_or(&checkout.root);
-    let is_in_host_folder = worktree.root.starts_with(real(&main.join(HOST_FOLDER)));
+    let is_in_host_folder =
+        layout::worktrees().any(|host| worktree.root.starts_with(real(&main.join(host.folder))));
     let Some(lock) = &worktree.lock else {
         return Ok((
             Fate::Left,
             "it is not locked, so no process abandoned it".into(),
         ));
     };
-    if !is_in_host_folder && !lock.starts_with(HOST_LOCK) {
+    if !is_in_host_folder && !layout::worktrees().any(|host| lock.starts_with(host.lock)) {
         return Ok((Fate::Left, "the host did not make it".into()));
     }
     let Some(process) = process_id(lock) else {
@@ -130,7 +127,7 @@ fn remove(
         return Err(error);
     }
     // A branch that a person named is theirs. One that git will not delete does no harm.
-    if let Some(branch) = branch.filter(|name| name.starts_with(HOST_BRANCH)) {
+    if let Some(branch) = branch.filter(|name| is_host_branch(name)) {
         checkout.git(["branch", "-D", "--", branch]).output()?;
     }
     Ok(())
@@ -141,4 +138,8 @@ fn process_id(lock: &str) -> Option<u32> {
     let (_, after) = lock.rsplit_once("pid ")?;
     let digits = after.split(|it: char| !it.is_ascii_digit()).next()?;
     digits.parse().ok()
+}
+
+fn is_host_branch(name: &str) -> bool {
+    layout::worktrees().any(|host| name.starts_with(host.branch))
 }

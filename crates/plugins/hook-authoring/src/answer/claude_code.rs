@@ -3,8 +3,8 @@
 use checkrein_base::jsonc::string;
 use checkrein_base::text;
 use checkrein_hosts::HostEvent;
+use checkrein_hosts::claude_code::contract::GENERAL_OUTPUTS;
 use checkrein_hosts::contract::Block;
-use checkrein_hosts::contract::claude_code::GENERAL_OUTPUTS;
 use serde_json::Value;
 
 use super::schema::{SPECIFIC, fields, rejection};

@@ -1,7 +1,7 @@
 //! The types that Claude Code asks of an answer's fields.
 
 use checkrein_hosts::HostEvent;
-use checkrein_hosts::contract::claude_code::GENERAL_OUTPUTS;
+use checkrein_hosts::claude_code::contract::GENERAL_OUTPUTS;
 use serde_json::Value;
 
 use crate::{Finding, codes};

@@ -8,10 +8,20 @@ use crate::{Finding, hooks_file, lint};
 const MOST_SHOWN: usize = 12;
 
 pub fn decide(context: &Context) -> Result<Outcome> {
-    let changed = context.event.tool().and_then(Tool::changed_path);
-    let Some(file) = changed.filter(|it| hooks_file::is_hooks_file(it) && it.exists()) else {
-        return Ok(Outcome::silent());
-    };
+    let changed = context
+        .event
+        .tool()
+        .into_iter()
+        .flat_map(Tool::changed_paths);
+    let files = changed.filter(|path| hooks_file::is_hooks_file(path) && path.exists());
+    let outcomes: Result<Vec<_>> = files.map(|file| check(context, file)).collect();
+    Ok(outcomes?
+        .into_iter()
+        .reduce(Outcome::and)
+        .unwrap_or_default())
+}
+
+fn check(context: &Context, file: &std::path::Path) -> Result<Outcome> {
     let mut findings = lint::lint(&hooks_file::find(file, None)?);
     // An error stands until it is mended. A warning may have been weighed, so it is given once.
     let session = context.session();

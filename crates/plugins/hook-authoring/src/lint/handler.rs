@@ -1,6 +1,8 @@
 //! A handler's keys and their values.
 
-use checkrein_hosts::contract::{Block, Matches, antigravity, claude_code};
+use checkrein_hosts::antigravity::contract as antigravity;
+use checkrein_hosts::claude_code::contract as claude_code;
+use checkrein_hosts::contract::{Block, Matches};
 use serde_json::Value;
 
 use super::{Linter, matching};

@@ -1,7 +1,7 @@
 //! Settings that are not about hooks, and still keep a file's hooks from running.
 
 use checkrein_base::jsonc::Step;
-use checkrein_hosts::contract::claude_code::{PERMISSION_MODES, SETTINGS_TYPES};
+use checkrein_hosts::claude_code::contract::{PERMISSION_MODES, SETTINGS_TYPES};
 use serde_json::Value;
 
 use super::Linter;

@@ -8,7 +8,7 @@ use std::path::Path;
 use checkrein_base::paths::real;
 use checkrein_base::{env, text};
 use checkrein_plans::{Plan, PlanFile};
-use checkrein_runtime::{Call, Context, Outcome, Result, Status, Tool, ToolResult, What};
+use checkrein_runtime::{Call, Context, Language, Outcome, Result, Status, Tool, ToolResult, What};
 
 use self::judge::Judge;
 use self::watch::{Author, Watch};
@@ -24,14 +24,22 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         return Ok(Outcome::silent());
     }
     let mut plans = checkrein_plans::find_all(&context.project);
-    let edited = context.event.tool().and_then(Tool::changed_path);
-    let edited = edited.and_then(|path| plan_at(path, &plans));
+    let mut changed = context
+        .event
+        .tool()
+        .into_iter()
+        .flat_map(Tool::changed_paths);
+    let edited = changed.find_map(|path| plan_at(path, &plans));
     plans.extend(edited.clone());
     let is_in_use = |record| context.session().is_ok_and(|it| it.has(record));
     if plans.is_empty() && !is_in_use(watch::RECORD) {
         // test-gate need not repeat a run that the agent has made.
         if let What::AfterTool(call, result) = &context.event.what
-            && let Tool::Shell { command, .. } = &call.tool
+            && let Tool::Shell {
+                command,
+                language: Language::Bash,
+                ..
+            } = &call.tool
             && is_in_use(turn::RECORD)
         {
             let line = Line::ended_in(command, &context.project.dir);
@@ -88,7 +96,9 @@ fn before_edit(
         String::new()
     };
     // The host matches more loosely, so this edit is looked at again once it is made.
-    let Some(edited) = call.tool.applied_to(&text) else {
+    let mut changes = call.tool.changes().iter();
+    let change = changes.find(|change| real(&change.path) == real(&plan.path));
+    let Some(edited) = change.and_then(|change| change.applied_to(&text)) else {
         return Ok(Outcome::silent());
     };
     let (accepted, current) = (watch.accepted(), watch.items());
@@ -123,7 +133,11 @@ fn after_call(
 ) -> Result<Outcome> {
     let took = result.duration.unwrap_or_default();
     let agent_changed = match &call.tool {
-        Tool::Shell { command, .. } => {
+        Tool::Shell {
+            command,
+            language: Language::Bash,
+            ..
+        } => {
             let line = Line::ended_in(command, &context.project.dir);
             let could_edit = observe::run(context, &line, result, &watch.items_on_disk())?;
             let named = could_edit && line.names_a_plan();
@@ -135,7 +149,7 @@ fn after_call(
             }
             watch.look(context, |change| change.during(took, could_edit, named))
         }
-        Tool::Write { .. } | Tool::Edit { .. } => {
+        Tool::Files(_) => {
             let was_judged = watch.was_expected(call);
             watch.look(context, |change| match &edited {
                 Some(plan) if plan.path == change.plan && was_judged => Author::Approved,
@@ -150,7 +164,7 @@ fn after_call(
             false
         }
         // A tool from an MCP server can write files too.
-        Tool::Other if call.input.to_string().contains("PLAN") => {
+        Tool::Other | Tool::Shell { .. } if call.input.to_string().contains("PLAN") => {
             watch.look(context, |change| change.during(took, true, false))
         }
         _ => false,

@@ -36,9 +36,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
                 follow_list(context, items, *whole)?;
             }
         }
-        What::TurnEnd {
-            background_work, ..
-        } if !background_work && context.halt().is_none() => {
+        What::TurnEnd { background, .. } if background.is_empty() && context.halt().is_none() => {
             return end(context, &gate, None);
         }
         What::SubagentEnd { .. } if context.halt().is_none() => {
@@ -98,12 +96,13 @@ fn start_counting(turn: &mut Turn, context: &Context) {
 /// The first edit in another worktree is the last chance to see how that stood.
 fn before_edit(context: &Context, tool: &Tool) -> Result<()> {
     let session = context.session()?;
-    let root = tool
-        .changed_path()
-        .and_then(|it| turn::own_work_tree(context, it));
-    if let Some(root) = root
-        && !session.read::<Turn>(RECORD)?.trees.contains_key(&root)
+    for root in tool
+        .changed_paths()
+        .filter_map(|path| turn::own_work_tree(context, path))
     {
+        if session.read::<Turn>(RECORD)?.trees.contains_key(&root) {
+            continue;
+        }
         let contents = Contents::of(&root)?;
         session.update(RECORD, |turn: &mut Turn| {
             turn.trees.entry(root).or_insert(Some(contents));

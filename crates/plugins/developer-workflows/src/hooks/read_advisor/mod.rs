@@ -5,7 +5,7 @@ use std::path::Path;
 
 use checkrein_base::paths::real;
 use checkrein_base::text;
-use checkrein_runtime::{Context, Outcome, Result, Tool, What};
+use checkrein_runtime::{Action, Context, FileChange, Outcome, Result, Tool, What};
 
 use crate::settings::AdvisorSettings;
 
@@ -16,8 +16,18 @@ pub fn decide(context: &Context) -> Result<Outcome> {
             Tool::Read { path } if polling::is_task_output(path) => {
                 polling::check(context, call, path, settings.cooldown_seconds)
             }
-            Tool::Edit { path, replacements } if settings.unread_edits => {
-                unread::check(context, call, path, replacements)
+            Tool::Files(changes) if settings.unread_edits => {
+                let edits = changes
+                    .iter()
+                    .filter(|change| matches!(change.action, Action::Edit { .. }));
+                let check = |edit: &FileChange| {
+                    unread::check(context, call, &edit.path, edit.replacements())
+                };
+                let outcomes: Result<Vec<_>> = edits.map(check).collect();
+                Ok(outcomes?
+                    .into_iter()
+                    .reduce(Outcome::and)
+                    .unwrap_or_default())
             }
             _ => Ok(Outcome::silent()),
         },

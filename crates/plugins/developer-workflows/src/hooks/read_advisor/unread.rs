@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use checkrein_base::text;
-use checkrein_runtime::{Call, Context, Outcome, Replacement, Result, Tool, ToolResult};
+use checkrein_runtime::{
+    Action, Call, Context, FileChange, Outcome, Replacement, Result, Tool, ToolResult,
+};
 use serde::{Deserialize, Serialize};
 
 const FILE_LIMIT: u64 = 16 << 20;
@@ -26,13 +28,20 @@ struct Lines {
 }
 
 pub fn learn(context: &Context, call: &Call, result: &ToolResult) -> Result<()> {
-    let Some(file) = call.tool.path() else {
-        return Ok(());
-    };
+    if let Tool::Read { path } = &call.tool {
+        return learn_of(context, call, result, path);
+    }
+    let mut changed = call.tool.changed_paths();
+    changed.try_for_each(|file| learn_of(context, call, result, file))
+}
+
+fn learn_of(context: &Context, call: &Call, result: &ToolResult, file: &Path) -> Result<()> {
+    let replaces =
+        |change: &FileChange| change.path == file && matches!(change.action, Action::Write { .. });
     let (session, record) = (context.session()?, record(context, file));
     let learn = |reading: &mut Reading| match (&call.tool, &result.lines_read) {
         _ if reading.settled => {}
-        (Tool::Write { append: false, .. }, _) => reading.settled = true,
+        (Tool::Files(changes), _) if changes.iter().any(replaces) => reading.settled = true,
         (Tool::Read { .. }, Some(read)) if !read.lines.is_empty() => {
             text::add_lines(
                 &mut reading.known.ranges,

@@ -1,12 +1,9 @@
-//! What each host does with hooks: its events, tools and variables, and the output that it honours.
+//! What a host does with hooks: its events, tools and variables, and the output that it honours.
 //! The adapters register and answer by these tables, and `checkrein lint` and `test` judge by them.
-
-pub mod antigravity;
-pub mod claude_code;
 
 use crate::{Effect, Moment, On, ToolKind};
 
-type Names = &'static [&'static str];
+pub type Names = &'static [&'static str];
 
 #[derive(Debug)]
 pub struct Contract {
@@ -76,7 +73,7 @@ impl Contract {
 }
 
 impl HostEvent {
-    const fn new(name: &'static str, fires: &'static str) -> Self {
+    pub(crate) const fn new(name: &'static str, fires: &'static str) -> Self {
         Self {
             name,
             fires,
@@ -91,40 +88,44 @@ impl HostEvent {
         }
     }
 
-    const fn matching(self, matches: Matches) -> Self {
+    pub(crate) const fn matching(self, matches: Matches) -> Self {
         Self { matches, ..self }
     }
 
-    const fn block(self, block: Block) -> Self {
+    pub(crate) const fn block(self, block: Block) -> Self {
         Self { block, ..self }
     }
 
-    const fn plain_text(self) -> Self {
+    pub(crate) const fn plain_text(self) -> Self {
         Self {
             takes_plain_text: true,
             ..self
         }
     }
 
-    const fn outputs(self, outputs: Names) -> Self {
+    pub(crate) const fn outputs(self, outputs: Names) -> Self {
         Self { outputs, ..self }
     }
 
-    const fn only_for(self, tool: ToolKind) -> Self {
+    pub(crate) const fn only_for(self, tool: ToolKind) -> Self {
         Self {
             only_for: Some(tool),
             ..self
         }
     }
 
-    const fn recent(self) -> Self {
+    pub(crate) const fn recent(self) -> Self {
         Self {
             is_recent: true,
             ..self
         }
     }
 
-    const fn serving(self, moments: &'static [Moment], effects: &'static [Effect]) -> Self {
+    pub(crate) const fn serving(
+        self,
+        moments: &'static [Moment],
+        effects: &'static [Effect],
+    ) -> Self {
         Self {
             moments,
             effects,

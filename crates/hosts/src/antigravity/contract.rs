@@ -1,9 +1,9 @@
 //! Antigravity 1.5.8 and later, from its documentation and from users' reports.
 
-use super::Block::{KeepsGoing, Refuses};
-use super::Matches::Tool;
-use super::{Contract, HostEvent, Names};
 use crate::Effect::{Halt, KeepGoing, Refuse, TellModel, TellUser};
+use crate::contract::Block::{KeepsGoing, Refuses};
+use crate::contract::Matches::Tool;
+use crate::contract::{Contract, HostEvent, Names};
 use crate::{Moment, ToolKind};
 
 pub const CONTRACT: Contract = Contract {

@@ -1,9 +1,9 @@
 //! Claude Code, as measured on 2.1.358. What a headless run cannot fire is from its documentation.
 
-use super::Block::{Cancels, KeepsGoing, Objects, Refuses};
-use super::Matches::{Field, Tool, Undocumented};
-use super::{Contract, HostEvent, Names};
 use crate::Effect::{Ask, Halt, KeepGoing, Object, Refuse, TellModel, TellUser};
+use crate::contract::Block::{Cancels, KeepsGoing, Objects, Refuses};
+use crate::contract::Matches::{Field, Tool, Undocumented};
+use crate::contract::{Contract, HostEvent, Names};
 use crate::{Effect, Moment, ToolKind};
 
 pub const CONTRACT: Contract = Contract {
@@ -125,7 +125,8 @@ const EVENTS: &[HostEvent] = &[
     .serving(&[Moment::ToolFailed], TELL),
     HostEvent::new("PostToolBatch", "After all the tool calls of one reply")
         .block(Cancels)
-        .outputs(CONTEXT),
+        .outputs(CONTEXT)
+        .serving(&[Moment::BatchEnd], TELL),
     HostEvent::new(
         "Stop",
         "The agent ends its turn, but not on an interrupt or an API error",
@@ -219,6 +220,7 @@ const EVENTS: &[HostEvent] = &[
 
 pub const TOOLS: &[(&str, ToolKind)] = &[
     ("Bash", ToolKind::Shell),
+    ("PowerShell", ToolKind::Shell),
     ("Monitor", ToolKind::Shell),
     ("Read", ToolKind::Read),
     ("Write", ToolKind::Write),
@@ -240,7 +242,7 @@ pub const TOOLS: &[(&str, ToolKind)] = &[
     ("EnterPlanMode", ToolKind::Other),
     ("ExitPlanMode", ToolKind::Other),
     ("EnterWorktree", ToolKind::Other),
-    ("ExitWorktree", ToolKind::Other),
+    ("ExitWorktree", ToolKind::RemoveWorktree),
     ("ListAgents", ToolKind::Other),
     ("SendMessage", ToolKind::Other),
     ("ReportFindings", ToolKind::Other),
@@ -253,7 +255,6 @@ pub const TOOLS: &[(&str, ToolKind)] = &[
     ("CronCreate", ToolKind::Other),
     ("CronDelete", ToolKind::Other),
     ("CronList", ToolKind::Other),
-    ("PowerShell", ToolKind::Other),
     ("LSP", ToolKind::Other),
     ("ListMcpResourcesTool", ToolKind::Other),
     ("ReadMcpResourceTool", ToolKind::Other),

@@ -3,6 +3,8 @@
 //! It starts a hook in the plugin's folder, so the process's directory says nothing about the
 //! project. It ignores exit codes, and takes a field that an event does not define as a failure.
 
+pub mod contract;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
@@ -10,15 +12,28 @@ use checkrein_base::env;
 use checkrein_base::jsonc::string;
 use serde_json::{Map, Value, json};
 
-use super::contract::Matches;
-use super::contract::antigravity::{CONTRACT, TOOLS};
-use super::{Contract, Host, HostEvent, LAUNCHER, Release, Reply, nonempty};
+use self::contract::{CONTRACT, TOOLS};
+use crate::contract::Matches;
 use crate::{
-    Call, Event, Fact, Hook, Moment, Outcome, Plugin, Replacement, SessionSource, Status, Tool,
-    ToolKind, ToolResult, Verdict, What,
+    Action, BackgroundTask, Call, Event, Fact, Hook, Language, Layout, Moment, Outcome, Plugin,
+    Replacement, SessionSource, Status, TaskKind, Tool, ToolKind, ToolResult, Verdict, What,
 };
+use crate::{Contract, Host, HostEvent, LAUNCHER, Release, Reply, nonempty};
 
 pub struct Antigravity;
+
+const LAYOUT: Layout = Layout {
+    programs: &["agy"],
+    markers: &[env::ANTIGRAVITY_CONVERSATION_ID],
+    folder: ".gemini",
+    folder_variable: None,
+    project_settings: &[".agents/hooks.json", ".agents/plugins"],
+    user_settings: &["config/config.json", "config/hooks.json", "config/plugins"],
+    managed_settings: &[],
+    notes: &["antigravity", "antigravity-cli"],
+    scratch: &[],
+    worktrees: None,
+};
 
 impl Host for Antigravity {
     fn id(&self) -> &'static str {
@@ -42,6 +57,10 @@ impl Host for Antigravity {
 
     fn contract(&self) -> &'static Contract {
         &CONTRACT
+    }
+
+    fn layout(&self) -> &'static Layout {
+        &LAYOUT
     }
 
     fn facts(&self) -> &'static [Fact] {
@@ -69,7 +88,7 @@ impl Host for Antigravity {
         Ok(Event {
             session: nonempty(&payload["conversationId"])
                 .unwrap_or_else(|| self.bare_event().session),
-            transcript: transcript.map(|path| super::resolve(None, &path)),
+            transcript: transcript.map(|path| crate::resolve(None, &path)),
             model: nonempty(&payload["modelName"]),
             what: what(at, &payload, places.first(), hook)?,
             places,
@@ -120,15 +139,15 @@ impl Host for Antigravity {
     fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)> {
         let mut hooks = Map::new();
         for hook in plugin.hooks {
-            for (at, on) in super::registrations(self, hook) {
+            for (at, on) in crate::registrations(self, hook) {
                 let handler = json!({
                     "type": "command",
                     "command": format!("./{LAUNCHER} {} {} {}", hook.name, self.id(), at.name),
-                    "timeout": super::manifest_timeout(hook),
+                    "timeout": crate::manifest_timeout(hook),
                 });
                 // A group where a plain list belongs, or the reverse, makes it drop the file.
                 let entry = if at.matches == Matches::Tool {
-                    let matcher = super::matcher(TOOLS, on);
+                    let matcher = crate::matcher(TOOLS, on);
                     let matcher = matcher.map_or("*".into(), |names| format!("^({names})$"));
                     json!([{"matcher": matcher, "hooks": [handler]}])
                 } else {
@@ -162,7 +181,7 @@ fn places(payload: &Value) -> Vec<PathBuf> {
         .max_by_key(|root| root.components().count());
     let cwd = nonempty(&payload["cwd"]).map(PathBuf::from);
     let call_cwd = nonempty(&unwrapped(&arguments["Cwd"]));
-    let call_cwd = call_cwd.map(|path| super::resolve(cwd.as_ref().or(roots.first()), &path));
+    let call_cwd = call_cwd.map(|path| crate::resolve(cwd.as_ref().or(roots.first()), &path));
     let preferred = [holder.cloned(), call_cwd, cwd];
     preferred.into_iter().flatten().chain(roots).collect()
 }
@@ -176,6 +195,7 @@ fn what(at: &HostEvent, payload: &Value, cwd: Option<&PathBuf>, hook: &Hook) -> 
                 What::Prompt {
                     text: string(&payload["lastUserInput"]),
                     from_person: true,
+                    finished_call: None,
                 }
             } else {
                 What::BeforeModel
@@ -201,7 +221,13 @@ fn what(at: &HostEvent, payload: &Value, cwd: Option<&PathBuf>, hook: &Hook) -> 
             None | Some("" | "NO_TOOL_CALL" | "model_stop") => What::TurnEnd {
                 continued: payload["continuationActive"] == true
                     || payload["executionNum"].as_u64().unwrap_or(0) > 0,
-                background_work: payload["fullyIdle"] == false,
+                background: Vec::from_iter((payload["fullyIdle"] == false).then(|| {
+                    BackgroundTask {
+                        id: String::new(),
+                        kind: TaskKind::Other,
+                        description: "background work".into(),
+                    }
+                })),
                 last_message: String::new(),
             },
             Some(reason) => What::TurnFailed {
@@ -214,8 +240,8 @@ fn what(at: &HostEvent, payload: &Value, cwd: Option<&PathBuf>, hook: &Hook) -> 
 fn call(call: &Value, cwd: Option<&PathBuf>) -> Result<Call> {
     let name = nonempty(&call["name"]).context("it names no tool")?;
     let input = call["args"].clone();
-    let path = target(&input).map(|path| super::resolve(cwd, &path));
-    let tool = match (super::tool_kind(TOOLS, &name), path) {
+    let path = target(&input).map(|path| crate::resolve(cwd, &path));
+    let tool = match (crate::tool_kind(TOOLS, &name), path) {
         (ToolKind::Shell, _) if name == "manage_task" && input["Input"].is_null() => Tool::Other,
         (ToolKind::Shell, _) => {
             let sent = either(&input, &["CommandLine", "Input"]);
@@ -224,22 +250,30 @@ fn call(call: &Value, cwd: Option<&PathBuf>) -> Result<Call> {
             Tool::Shell {
                 other_reading: (command != as_sent).then(|| as_sent.to_owned()),
                 command,
+                language: if cfg!(windows) {
+                    Language::PowerShell
+                } else {
+                    Language::Bash
+                },
                 background: false,
             }
         }
         (ToolKind::Read, Some(path)) => Tool::Read { path },
-        (ToolKind::Write, Some(path)) => Tool::Write {
-            path,
-            content: string(either(&input, &["CodeContent", "Content"])),
-            append: is_true(&input["Append"]),
-        },
-        (ToolKind::Edit, Some(path)) => Tool::Edit {
-            path,
-            replacements: match input["ReplacementChunks"].as_array() {
+        (ToolKind::Write, Some(path)) => {
+            let content = string(either(&input, &["CodeContent", "Content"]));
+            if is_true(&input["Append"]) {
+                Tool::file(path, Action::Append { content })
+            } else {
+                Tool::file(path, Action::Write { content })
+            }
+        }
+        (ToolKind::Edit, Some(path)) => {
+            let replacements = match input["ReplacementChunks"].as_array() {
                 Some(chunks) => chunks.iter().filter_map(replacement).collect(),
                 None => replacement(&input).into_iter().collect(),
-            },
-        },
+            };
+            Tool::file(path, Action::Edit { replacements })
+        }
         (ToolKind::Agent, _) => Tool::Agent {
             kind: string(&input["Subagents"][0]["TypeName"]),
             prompt: string(&input["Subagents"][0]["Prompt"]),

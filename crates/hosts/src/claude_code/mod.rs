@@ -1,22 +1,54 @@
 //! Claude Code's dialect.
 
+pub mod contract;
+pub mod transcript;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use checkrein_base::env;
-use checkrein_base::jsonc::string;
+use checkrein_base::jsonc::{items, string};
 use serde_json::{Map, Value, json};
 
-use super::contract::claude_code::{CONTRACT, TOOLS};
-use super::{Contract, Host, HostEvent, LAUNCHER, Release, Reply, nonempty};
+use self::contract::{CONTRACT, TOOLS};
+use crate::layout::Worktrees;
 use crate::{
-    Agent, Call, Event, Fact, Hook, LinesRead, ListedTask, Mode, Moment, Outcome, Plugin,
-    Replacement, Role, SessionSource, Status, Tool, ToolKind, ToolResult, Verdict, What,
+    Action, Agent, BackgroundTask, Call, Event, Fact, Hook, Language, Layout, LinesRead,
+    ListedTask, Mode, Moment, Outcome, Plugin, Replacement, Role, SessionSource, Status, TaskKind,
+    Tool, ToolKind, ToolResult, Verdict, What,
 };
+use crate::{Contract, Host, HostEvent, LAUNCHER, Release, Reply, nonempty};
 
 pub struct ClaudeCode;
+
+pub const LAYOUT: Layout = Layout {
+    programs: &["claude", "claude-code"],
+    markers: &[env::CLAUDECODE, env::AI_AGENT],
+    folder: ".claude",
+    folder_variable: Some(env::CLAUDE_CONFIG_DIR),
+    project_settings: &[
+        ".claude/settings.json", ".claude/settings.local.json", ".claude/hooks",
+    ],
+    user_settings: &["settings.json", "settings.local.json", "hooks", "plugins"],
+    managed_settings: &[MANAGED_FOLDER],
+    notes: &["plans", "projects", "agent-memory"],
+    scratch: &[(env::CLAUDE_JOB_DIR, "tmp")],
+    worktrees: Some(Worktrees {
+        folder: ".claude/worktrees",
+        lock: "claude ",
+        branch: "worktree-",
+    }),
+};
+
+const MANAGED_FOLDER: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode"
+} else if cfg!(windows) {
+    r"C:\Program Files\ClaudeCode"
+} else {
+    "/etc/claude-code"
+};
 
 const HOOKS_FILE: &str = "hooks/hooks.json";
 const MODES_THAT_PROMPT: &[&str] = &["default", "acceptEdits", "plan", "auto"];
@@ -36,6 +68,10 @@ impl Host for ClaudeCode {
 
     fn contract(&self) -> &'static Contract {
         &CONTRACT
+    }
+
+    fn layout(&self) -> &'static Layout {
+        &LAYOUT
     }
 
     fn facts(&self) -> &'static [Fact] {
@@ -91,6 +127,7 @@ impl Host for ClaudeCode {
             context_window: payload["context_window"]["context_window_size"].as_u64(),
             attended: MODES_THAT_PROMPT.contains(&mode)
                 && env::CLAUDE_CODE_SESSION_ATTENDED.is_on(),
+            host_process: env::CLAUDE_PID.text().and_then(|id| id.parse().ok()),
             what: what(at, &mut payload, places.first())?,
             places,
         })
@@ -156,19 +193,19 @@ impl Host for ClaudeCode {
             })
         };
         // The session waits for this one, so a first build is over before the first prompt.
-        let prepare = handler("prepare", "SessionStart", super::BUILD_SECONDS);
+        let prepare = handler("prepare", "SessionStart", crate::BUILD_SECONDS);
         let start = json!({"hooks": {"SessionStart": [{"hooks": [prepare]}]}});
         let mut files = BTreeMap::from([(HOOKS_FILE.to_owned(), start)]);
         for hook in plugin.hooks {
-            for (at, on) in super::registrations(self, hook) {
-                let mut handler = handler(hook.name, at.name, super::manifest_timeout(hook));
+            for (at, on) in crate::registrations(self, hook) {
+                let mut handler = handler(hook.name, at.name, crate::manifest_timeout(hook));
                 if hook.role == Role::Gate {
                     handler["onFailure"] = "block".into();
                 }
                 if on.mode == Mode::Background {
                     handler["async"] = true.into();
                 }
-                let group = match super::matcher(TOOLS, on) {
+                let group = match crate::matcher(TOOLS, on) {
                     Some(matcher) => json!({"matcher": matcher, "hooks": [handler]}),
                     None => json!({"hooks": [handler]}),
                 };
@@ -216,8 +253,13 @@ fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Wh
         }),
         Moment::Prompt => {
             let text = string(&payload["prompt"]);
-            let from_person = !text.starts_with("<task-notification>");
-            What::Prompt { text, from_person }
+            let is_notification = text.starts_with("<task-notification>");
+            let call = text.split_once("<tool-use-id>").filter(|_| is_notification);
+            What::Prompt {
+                from_person: !is_notification && !is_from_agent(&text),
+                finished_call: call.and_then(|(_, rest)| Some(rest.split_once('<')?.0.to_owned())),
+                text,
+            }
         }
         Moment::BeforeTool => What::BeforeTool(call(payload, cwd)?),
         Moment::AfterTool | Moment::ToolFailed => {
@@ -225,11 +267,19 @@ fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Wh
             let result = result(at, &call, payload);
             What::AfterTool(call, result)
         }
+        Moment::BatchEnd => What::BatchEnd {
+            calls: items(&payload["tool_calls"])
+                .iter()
+                .map(|call| string(&call["tool_use_id"]))
+                .collect(),
+        },
         Moment::TurnEnd => What::TurnEnd {
             continued,
-            background_work: payload["background_tasks"]
-                .as_array()
-                .is_some_and(|tasks| tasks.iter().any(|task| task["status"] == "running")),
+            background: items(&payload["background_tasks"])
+                .iter()
+                .filter(|task| task["status"] == "running")
+                .map(background_task)
+                .collect(),
             last_message: string(&payload["last_assistant_message"]),
         },
         Moment::TurnFailed => What::TurnFailed {
@@ -247,15 +297,33 @@ fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Wh
     })
 }
 
+/// The host may put a line of its own before the message.
+fn is_from_agent(prompt: &str) -> bool {
+    let mut opening = prompt.lines().filter(|line| !line.is_empty()).take(2);
+    opening.any(|line| line.starts_with("<agent-message "))
+}
+
+fn background_task(task: &Value) -> BackgroundTask {
+    BackgroundTask {
+        id: string(&task["id"]),
+        kind: match task["type"].as_str() {
+            Some("shell" | "monitor") => TaskKind::Shell,
+            Some("subagent") => TaskKind::Subagent,
+            _ => TaskKind::Other,
+        },
+        description: string(&task["description"]),
+    }
+}
+
 fn call(payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Call> {
     let name = nonempty(&payload["tool_name"]).context("it names no tool")?;
     let input = payload["tool_input"].take();
     let path = || {
         let path = nonempty(&input["file_path"]).or_else(|| nonempty(&input["notebook_path"]));
         let path = path.with_context(|| format!("its {name} call names no file"))?;
-        anyhow::Ok(super::resolve(cwd, &path))
+        anyhow::Ok(crate::resolve(cwd, &path))
     };
-    let tool = match super::tool_kind(TOOLS, &name) {
+    let tool = match crate::tool_kind(TOOLS, &name) {
         // Monitor can also watch a socket, with no command.
         ToolKind::Shell if name == "Monitor" && input["command"].is_null() => Tool::Other,
         ToolKind::Shell => Tool::Shell {
@@ -263,21 +331,29 @@ fn call(payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Call> {
                 .as_str()
                 .context("its shell call has no command")?
                 .to_owned(),
+            language: if name == "PowerShell" {
+                Language::PowerShell
+            } else {
+                Language::Bash
+            },
             other_reading: None,
             background: input["run_in_background"] == true || name == "Monitor",
         },
         ToolKind::Read => Tool::Read { path: path()? },
-        ToolKind::Write => Tool::Write {
-            path: path()?,
-            content: string(&input["content"]),
-            append: false,
-        },
-        ToolKind::Edit => Tool::Edit {
-            path: path()?,
-            replacements: match input["edits"].as_array() {
+        ToolKind::Write => {
+            let content = string(&input["content"]);
+            Tool::file(path()?, Action::Write { content })
+        }
+        ToolKind::Edit => {
+            let replacements = match input["edits"].as_array() {
                 Some(edits) => edits.iter().filter_map(replacement).collect(),
                 None => replacement(&input).into_iter().collect(),
-            },
+            };
+            Tool::file(path()?, Action::Edit { replacements })
+        }
+        ToolKind::RemoveWorktree if input["action"] == "keep" => Tool::Other,
+        ToolKind::RemoveWorktree => Tool::RemoveWorktree {
+            discards_work: input["discard_changes"] == true || input["discard_changes"] == "true",
         },
         ToolKind::Agent => Tool::Agent {
             kind: nonempty(&input["subagent_type"]).unwrap_or_else(|| "general-purpose".into()),
@@ -358,5 +434,87 @@ fn result(at: &HostEvent, call: &Call, payload: &Value) -> ToolResult {
         duration: payload["duration_ms"].as_u64().map(Duration::from_millis),
         lines_read: lines_read(),
         agent_id: nonempty(&response["agentId"]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn decoded(event: &str, mut payload: Value) -> What {
+        what(CONTRACT.event(event).unwrap(), &mut payload, None).unwrap()
+    }
+
+    fn tool(name: &str, input: Value) -> Tool {
+        call(&mut json!({"tool_name": name, "tool_input": input}), None)
+            .unwrap()
+            .tool
+    }
+
+    #[test]
+    fn only_a_persons_prompt_is_from_the_person() {
+        for (prompt, is_persons, call) in [
+            ("what is an <agent-message from=x>?", true, None),
+            (
+                "<agent-message from=\"a1\">\nDone\n</agent-message>",
+                false,
+                None,
+            ),
+            (
+                "<task-notification>\n<tool-use-id>t1</tool-use-id>",
+                false,
+                Some("t1"),
+            ),
+        ] {
+            let What::Prompt {
+                from_person,
+                finished_call,
+                ..
+            } = decoded("UserPromptSubmit", json!({"prompt": prompt}))
+            else {
+                panic!("{prompt}");
+            };
+            assert_eq!((from_person, finished_call.as_deref()), (is_persons, call));
+        }
+    }
+
+    #[test]
+    fn running_tasks_have_a_kind() {
+        let task = |kind, status| json!({"type": kind, "status": status});
+        let tasks = [
+            task("shell", "running"),
+            task("subagent", "completed"),
+            task("subagent", "running"),
+        ];
+        let What::TurnEnd { background, .. } = decoded("Stop", json!({"background_tasks": tasks}))
+        else {
+            panic!("not the end of a turn");
+        };
+        let kinds: Vec<_> = background.iter().map(|task| task.kind).collect();
+        assert_eq!(kinds, [TaskKind::Shell, TaskKind::Subagent]);
+    }
+
+    #[test]
+    fn powershell_and_a_worktrees_removal_are_recognised() {
+        assert!(matches!(
+            tool("PowerShell", json!({"command": "Get-Date"})),
+            Tool::Shell {
+                language: Language::PowerShell,
+                ..
+            }
+        ));
+        assert!(matches!(
+            tool(
+                "ExitWorktree",
+                json!({"action": "remove", "discard_changes": true})
+            ),
+            Tool::RemoveWorktree {
+                discards_work: true
+            }
+        ));
+        assert!(matches!(
+            tool("ExitWorktree", json!({"action": "keep"})),
+            Tool::Other
+        ));
     }
 }

@@ -1,0 +1,113 @@
+//! The lines of Claude Code's transcript.
+
+use std::path::Path;
+use std::time::SystemTime;
+
+use checkrein_base::jsonc::items;
+use chrono::{DateTime, Utc};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::transcript::{Mark, newest_first};
+
+/// When `prompt`, the newest one, was sent. Its own line and its calls' results all carry its id.
+pub fn prompt_time(transcript: &Path, prompt: &str) -> Option<SystemTime> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Stamp {
+        prompt_id: String,
+        timestamp: DateTime<Utc>,
+    }
+    let stamps =
+        newest_first(transcript).filter_map(|line| serde_json::from_slice::<Stamp>(&line).ok());
+    let own = stamps.take_while(|stamp| stamp.prompt_id == prompt);
+    own.map(|stamp| stamp.timestamp.into()).min()
+}
+
+/// When the call's result was recorded. Only the newest lines are looked at.
+pub fn call_end(transcript: &Path, call: &str) -> Option<SystemTime> {
+    let is_result = |block: &Value| block["type"] == "tool_result" && block["tool_use_id"] == call;
+    let line = messages(transcript)
+        .take(200)
+        .find(|line| items(&line["message"]["content"]).iter().any(is_result))?;
+    let time: DateTime<Utc> = line["timestamp"].as_str()?.parse().ok()?;
+    Some(time.into())
+}
+
+/// Whether the last message is the person's interrupt.
+pub fn was_interrupted(transcript: &Path) -> bool {
+    messages(transcript).next().is_some_and(|line| {
+        let content = &line["message"]["content"];
+        let text = content.as_str().or(content[0]["text"].as_str());
+        line["type"] == "user"
+            && text.is_some_and(|text| text.starts_with("[Request interrupted by user"))
+    })
+}
+
+fn messages(transcript: &Path) -> impl Iterator<Item = Value> {
+    newest_first(transcript)
+        .filter_map(|line| serde_json::from_slice::<Value>(&line).ok())
+        .filter(|line| line["type"] == "user" || line["type"] == "assistant")
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Line {
+    r#type: String,
+    subtype: Option<String>,
+    uuid: Option<String>,
+    is_sidechain: bool,
+    message: Message,
+    compact_metadata: Compaction,
+}
+
+#[derive(Default, Deserialize)]
+struct Message {
+    id: Option<String>,
+    model: Option<String>,
+    usage: Option<Usage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Compaction {
+    post_tokens: Option<u64>,
+}
+
+/// What one model call was sent, as the transcript and the status line's input both give it.
+#[derive(Deserialize)]
+pub struct Usage {
+    input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+}
+
+impl Usage {
+    pub fn tokens(&self) -> Option<u64> {
+        let parts = [
+            self.input_tokens,
+            self.cache_creation_input_tokens,
+            self.cache_read_input_tokens,
+        ];
+        parts.into_iter().flatten().reduce(u64::saturating_add)
+    }
+}
+
+pub(crate) fn mark(line: &[u8]) -> Option<Mark> {
+    let line: Line = serde_json::from_slice(line).ok()?;
+    match (&*line.r#type, line.subtype.as_deref()) {
+        _ if line.is_sidechain => None,
+        ("system", Some("compact_boundary")) => Some(Mark {
+            is_compaction: true,
+            id: line.uuid,
+            tokens: line.compact_metadata.post_tokens,
+        }),
+        // An API error is stored as a reply that used nothing.
+        ("assistant", _) if line.message.model.as_deref() != Some("<synthetic>") => Some(Mark {
+            is_compaction: false,
+            id: line.message.id,
+            tokens: line.message.usage.and_then(|usage| usage.tokens()),
+        }),
+        _ => None,
+    }
+}

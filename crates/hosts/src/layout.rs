@@ -1,0 +1,144 @@
+//! Where each host keeps things. A host cannot be written without this table, so none has its
+//! settings left unprotected.
+
+use std::path::{Path, PathBuf};
+
+use checkrein_base::env::Variable;
+
+use crate::ALL;
+use crate::contract::Names;
+
+/// Gives the value of an environment variable, as the agent's shell would see it.
+pub type Environment<'a> = &'a dyn Fn(&'static str) -> Option<String>;
+
+#[derive(Debug)]
+pub struct Layout {
+    /// The host's commands. The first is the usual one.
+    pub programs: Names,
+    /// Any of these is set in what the host starts.
+    pub markers: &'static [Variable],
+    /// Its own folder, below the home directory.
+    pub folder: &'static str,
+    /// The variable that moves that folder.
+    pub folder_variable: Option<Variable>,
+    /// What decides which hooks run: in a project, in its own folder, and for the whole machine.
+    pub project_settings: Names,
+    pub user_settings: Names,
+    pub managed_settings: Names,
+    /// Where, in its own folder, it has the agent keep plans, memories and drafts.
+    pub notes: Names,
+    /// Temporary folders that it gives the agent, each a variable and a path below its value.
+    pub scratch: &'static [(Variable, &'static str)],
+    pub worktrees: Option<Worktrees>,
+}
+
+/// The worktrees that a host makes for itself.
+#[derive(Debug)]
+pub struct Worktrees {
+    /// From the root of the main checkout.
+    pub folder: &'static str,
+    /// How the reason of its locks starts.
+    pub lock: &'static str,
+    /// How the names of their branches start.
+    pub branch: &'static str,
+}
+
+impl Layout {
+    /// The host's own folder, for this process.
+    pub fn own_folder(&self) -> Option<PathBuf> {
+        let moved = self.folder_variable.and_then(Variable::get);
+        moved
+            .map(PathBuf::from)
+            .or_else(|| Some(std::env::home_dir()?.join(self.folder)))
+    }
+
+    /// The usual folder counts even when it is moved, since another session may use it.
+    fn in_own_folders(&self, names: Names, home: &Path, variable: Environment) -> Vec<PathBuf> {
+        let moved = self
+            .folder_variable
+            .and_then(|name| variable(name.0))
+            .map(PathBuf::from);
+        let folders = moved.into_iter().chain([home.join(self.folder)]);
+        folders
+            .flat_map(|folder| names.iter().map(move |name| folder.join(name)))
+            .collect()
+    }
+}
+
+/// This process's [`Environment`].
+pub fn process_variable(name: &'static str) -> Option<String> {
+    Variable(name).text()
+}
+
+fn layouts() -> impl Iterator<Item = &'static Layout> {
+    ALL.iter().map(|host| host.layout())
+}
+
+pub fn programs() -> impl Iterator<Item = &'static str> {
+    layouts().flat_map(|layout| layout.programs).copied()
+}
+
+/// Whether an agent's host started this process, or the shell that it runs in.
+pub fn is_under_agent() -> bool {
+    let mut markers = layouts().flat_map(|layout| layout.markers);
+    markers.any(|name| name.get().is_some())
+}
+
+/// The files and folders that decide which hooks run, from a project's root.
+pub fn project_settings() -> impl Iterator<Item = &'static str> {
+    layouts()
+        .flat_map(|layout| layout.project_settings)
+        .copied()
+}
+
+/// The same for the user and the machine.
+pub fn user_settings(home: &Path, variable: Environment) -> Vec<PathBuf> {
+    let mut all = Vec::new();
+    for layout in layouts() {
+        all.extend(layout.in_own_folders(layout.user_settings, home, variable));
+        all.extend(layout.managed_settings.iter().map(PathBuf::from));
+    }
+    all
+}
+
+/// Folders outside the project whose files the agent writes as a matter of course.
+pub fn notes(home: &Path, variable: Environment) -> Vec<PathBuf> {
+    layouts()
+        .flat_map(|layout| layout.in_own_folders(layout.notes, home, variable))
+        .collect()
+}
+
+/// Folders outside the project whose content the agent may delete.
+pub fn scratch(variable: Environment) -> Vec<PathBuf> {
+    layouts()
+        .flat_map(|layout| layout.scratch)
+        .filter_map(|(name, below)| Some(Path::new(&variable(name.0)?).join(below)))
+        .filter(|folder| folder.is_absolute())
+        .collect()
+}
+
+pub fn worktrees() -> impl Iterator<Item = &'static Worktrees> {
+    layouts().filter_map(|layout| layout.worktrees.as_ref())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_host_has_settings_to_protect() {
+        for layout in layouts() {
+            assert!(!layout.project_settings.is_empty() && !layout.user_settings.is_empty());
+        }
+    }
+
+    #[test]
+    fn a_moved_folder_counts_beside_the_usual_one() {
+        let moved = |name: &str| (name == "CLAUDE_CONFIG_DIR").then(|| "/moved".to_owned());
+        let home = Path::new("/home/dev");
+        let (settings, notes) = (user_settings(home, &moved), notes(home, &moved));
+        assert!(settings.contains(&"/moved/settings.json".into()));
+        assert!(settings.contains(&"/home/dev/.claude/settings.json".into()));
+        assert!(notes.contains(&"/moved/plans".into()));
+    }
+}

@@ -1,0 +1,225 @@
+//! A tool call, in words that belong to no host.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::ToolKind;
+
+#[derive(Debug, Clone)]
+pub struct Call {
+    pub id: String,
+    /// The host's name for the tool, for messages and for users' own rules.
+    pub name: String,
+    /// The host's arguments, for the same purposes.
+    pub input: Value,
+    pub tool: Tool,
+}
+
+/// Paths are absolute whenever the host named a directory to resolve them against.
+#[derive(Debug, Clone)]
+pub enum Tool {
+    Shell {
+        command: String,
+        language: Language,
+        /// What the command would be if the host did not encode it twice, where that is unclear.
+        other_reading: Option<String>,
+        background: bool,
+    },
+    Read {
+        path: PathBuf,
+    },
+    /// One call may change many files, as a patch does.
+    Files(Vec<FileChange>),
+    /// Removes the worktree that the call is made in, and its branch.
+    RemoveWorktree {
+        /// Even if it holds uncommitted files or unmerged commits.
+        discards_work: bool,
+    },
+    Agent {
+        kind: String,
+        prompt: String,
+        /// It gets a worktree of its own.
+        isolated: bool,
+    },
+    Skill {
+        name: String,
+        arguments: String,
+    },
+    /// A change to the list of tasks that the host keeps for the agent.
+    TaskList {
+        items: Vec<ListedTask>,
+        /// Any item that is not here has left the list.
+        whole: bool,
+    },
+    Other,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Bash,
+    PowerShell,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FileChange {
+    pub path: PathBuf,
+    pub action: Action,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Action {
+    /// Makes the file, or replaces all of it.
+    Write {
+        content: String,
+    },
+    Append {
+        content: String,
+    },
+    Edit {
+        /// Empty when the change is not a replacement of text, as in a notebook.
+        replacements: Vec<Replacement>,
+    },
+    /// Replaces any file at `to`.
+    Move {
+        to: PathBuf,
+        replacements: Vec<Replacement>,
+    },
+    Delete,
+}
+
+/// What a call leaves as it was is `None`.
+#[derive(Debug, Clone)]
+pub struct ListedTask {
+    /// A new item's is empty until the call has returned.
+    pub id: String,
+    pub title: Option<String>,
+    pub in_progress: Option<bool>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Replacement {
+    pub old: String,
+    pub new: String,
+    pub all: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ToolResult {
+    pub status: Status,
+    pub output: String,
+    pub duration: Option<Duration>,
+    pub lines_read: Option<LinesRead>,
+    /// The subagent that an [`Tool::Agent`] call started.
+    pub agent_id: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Status {
+    Succeeded,
+    /// The call worked, but its command exited non-zero in a way that the host excuses, as `grep` does.
+    Excused,
+    Failed,
+    /// Still running in the background.
+    Running,
+    #[default]
+    Unreported,
+}
+
+#[derive(Debug, Clone)]
+pub struct LinesRead {
+    /// Counted from 1.
+    pub lines: RangeInclusive<u64>,
+    pub total: u64,
+}
+
+impl Tool {
+    pub(crate) fn file(path: PathBuf, action: Action) -> Self {
+        Self::Files(vec![FileChange { path, action }])
+    }
+
+    pub fn kind(&self) -> ToolKind {
+        match self {
+            Self::Shell { .. } => ToolKind::Shell,
+            Self::Read { .. } => ToolKind::Read,
+            Self::Files(changes) => match changes.as_slice() {
+                [only] => only.kind(),
+                _ => ToolKind::Edit,
+            },
+            Self::RemoveWorktree { .. } => ToolKind::RemoveWorktree,
+            Self::Agent { .. } => ToolKind::Agent,
+            Self::Skill { .. } => ToolKind::Skill,
+            Self::TaskList { .. } => ToolKind::TaskList,
+            Self::Other => ToolKind::Other,
+        }
+    }
+
+    /// Empty for any tool but [`Tool::Files`].
+    pub fn changes(&self) -> &[FileChange] {
+        match self {
+            Self::Files(changes) => changes,
+            _ => &[],
+        }
+    }
+
+    pub fn changed_paths(&self) -> impl Iterator<Item = &Path> {
+        self.changes().iter().flat_map(FileChange::paths)
+    }
+}
+
+impl FileChange {
+    pub fn kind(&self) -> ToolKind {
+        match self.action {
+            Action::Write { .. } | Action::Append { .. } => ToolKind::Write,
+            Action::Edit { .. } | Action::Move { .. } | Action::Delete => ToolKind::Edit,
+        }
+    }
+
+    /// Its file, and where that is moved to.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let moved = self.destination().filter(|to| *to != self.path);
+        [self.path.as_path()].into_iter().chain(moved)
+    }
+
+    /// Where the file is afterwards. `None` if it is deleted.
+    pub fn destination(&self) -> Option<&Path> {
+        match &self.action {
+            Action::Move { to, .. } => Some(to),
+            Action::Delete => None,
+            Action::Write { .. } | Action::Append { .. } | Action::Edit { .. } => Some(&self.path),
+        }
+    }
+
+    pub fn replacements(&self) -> &[Replacement] {
+        match &self.action {
+            Action::Edit { replacements } | Action::Move { replacements, .. } => replacements,
+            Action::Write { .. } | Action::Append { .. } | Action::Delete => &[],
+        }
+    }
+
+    /// What a file that holds `before` would hold afterwards; nothing, if it is deleted. `None` when
+    /// that cannot be told: the change is no text edit, or the text to replace is not there.
+    pub fn applied_to(&self, before: &str) -> Option<String> {
+        match &self.action {
+            Action::Write { content } => Some(content.clone()),
+            Action::Append { content } => Some(format!("{before}{content}")),
+            Action::Delete => Some(String::new()),
+            Action::Edit { replacements } if replacements.is_empty() => None,
+            Action::Edit { replacements } | Action::Move { replacements, .. } => {
+                // Hosts match an edit against the file whatever line endings either has.
+                let unix = |text: &str| text.replace("\r\n", "\n");
+                replacements.iter().try_fold(unix(before), |text, edit| {
+                    let (old, new) = (unix(&edit.old), unix(&edit.new));
+                    if old.is_empty() {
+                        return Some(text + &new);
+                    }
+                    let count = if edit.all { usize::MAX } else { 1 };
+                    text.contains(&old)
+                        .then(|| text.replacen(&old, &new, count))
+                })
+            }
+        }
+    }
+}
