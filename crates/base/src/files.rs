@@ -1,7 +1,7 @@
-//! Locking and replacing files, safely under parallel hooks and under a kill.
+//! Locking and replacing files, safely under parallel hooks and under a kill, and reading their ends.
 
 use std::fs::{File, TryLockError};
-use std::io::Write;
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -51,4 +51,56 @@ pub fn age(path: &Path) -> Option<Duration> {
         .ok()?
         .elapsed()
         .ok()
+}
+
+const FIRST_READ: u64 = 8 << 10;
+
+/// A file's lines, last first.
+pub struct Backwards {
+    file: fs_err::File,
+    /// Where in the file `pending` starts.
+    start: u64,
+    pending: Vec<u8>,
+}
+
+impl Backwards {
+    /// Starts at the offset `end`, or else at the end of the file.
+    pub fn open(path: &Path, end: Option<u64>) -> io::Result<Self> {
+        let file = fs_err::File::open(path)?;
+        Ok(Self {
+            start: end.unwrap_or(file.metadata()?.len()),
+            pending: Vec::new(),
+            file,
+        })
+    }
+
+    /// Doubles what is held, so that a line of any length is read in linear time.
+    fn read_earlier(&mut self) -> io::Result<()> {
+        let length = FIRST_READ.max(self.pending.len() as u64).min(self.start);
+        self.start -= length;
+        let mut bytes = vec![0; length as usize];
+        self.file.seek(SeekFrom::Start(self.start))?;
+        self.file.read_exact(&mut bytes)?;
+        bytes.append(&mut self.pending);
+        self.pending = bytes;
+        Ok(())
+    }
+}
+
+impl Iterator for Backwards {
+    type Item = io::Result<Vec<u8>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            if let Some(end) = self.pending.iter().rposition(|&byte| byte == b'\n') {
+                return Some(Ok(self.pending.split_off(end)));
+            }
+            if self.start == 0 {
+                return (!self.pending.is_empty()).then(|| Ok(std::mem::take(&mut self.pending)));
+            }
+            if let Err(error) = self.read_earlier() {
+                return Some(Err(error));
+            }
+        }
+    }
 }

@@ -3,6 +3,7 @@
 pub mod classes;
 pub mod dirs;
 pub mod env;
+pub mod failure;
 pub mod files;
 pub mod globs;
 pub mod jsonc;

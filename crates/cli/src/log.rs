@@ -1,13 +1,10 @@
-use std::collections::VecDeque;
 use std::io::Write;
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
 use checkrein_base::text;
-use checkrein_developer_workflows::{SESSION_JOURNAL, SUMMARY};
 use checkrein_git::Project;
-use checkrein_runtime::journal::{self, Entry, Reader};
+use checkrein_runtime::journal::{self, Deed, Entry, Reader, Severity};
 use chrono::{Local, NaiveDate};
 use clap::Args;
 
@@ -39,33 +36,28 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let project = (!arguments.all).then(Project::here).transpose()?;
     let project = project.as_ref().map(journal::project_name);
     let is_wanted = |entry: &Entry| {
-        let is_here =
-            |here| entry.project.is_empty() || Path::new(&entry.project).starts_with(here);
-        project.as_ref().is_none_or(is_here)
+        project
+            .as_ref()
+            .is_none_or(|project| entry.concerns(project))
             && arguments
                 .hook
                 .as_ref()
                 .is_none_or(|hook| entry.hook == *hook)
-            && (!arguments.sessions
-                || (entry.hook == SESSION_JOURNAL.name && entry.outcome == SUMMARY))
+            && (!arguments.sessions || entry.outcome == Deed::Summary)
     };
-    let mut most = arguments.lines.or((!arguments.json).then_some(50));
-    let mut reader = Reader::default();
+    let default = if arguments.json { usize::MAX } else { 50 };
+    let mut reader = Reader::at_end()?;
+    let mut entries = (reader.earlier(project.as_deref())?)
+        .filter(|entry| entry.as_ref().map_or(true, is_wanted))
+        .take(arguments.lines.unwrap_or(default))
+        .collect::<Result<Vec<_>>>()?;
+    entries.reverse();
+    if entries.is_empty() && !arguments.follow && !arguments.json {
+        anstream::eprintln!("The journal has nothing for this project. --all shows every project.");
+    }
     let mut day = None;
     loop {
-        let mut newest = VecDeque::new();
-        reader.read(|entry| {
-            newest.extend(is_wanted(&entry).then_some(entry));
-            if most.is_some_and(|most| newest.len() > most) {
-                newest.pop_front();
-            }
-        })?;
-        if newest.is_empty() && !arguments.follow && !arguments.json {
-            anstream::eprintln!(
-                "The journal has nothing for this project. --all shows every project."
-            );
-        }
-        for entry in newest {
+        for entry in entries.drain(..).filter(is_wanted) {
             let line = if arguments.json {
                 serde_json::to_string(&entry)?
             } else if arguments.sessions {
@@ -78,18 +70,19 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         if !arguments.follow {
             return Ok(());
         }
-        most = None;
         std::thread::sleep(Duration::from_millis(200));
+        reader.read(|entry| entries.push(entry))?;
     }
 }
 
 fn describe(entry: &Entry, with_project: bool) -> String {
     let time = entry.time.with_timezone(&Local).format("%Y-%m-%d %H:%M:%S");
-    let outcome = format!("{:<10}", entry.outcome);
-    let outcome = match entry.outcome.as_str() {
-        "refused" | "halted" | "failed" => style::bad(outcome),
-        "asked" | "notice" | "objected" | "kept-going" => style::warning(outcome),
-        _ => style::good(outcome),
+    let outcome = format!("{:<10}", text::one_line(&entry.outcome.to_string()));
+    let outcome = match entry.outcome.severity() {
+        Severity::Trouble => style::bad(outcome),
+        Severity::Warning => style::warning(outcome),
+        Severity::Success => style::good(outcome),
+        Severity::Neutral => outcome,
     };
     let mut place = format!("{time} {:<8.8}", text::one_line(&entry.session));
     if with_project {

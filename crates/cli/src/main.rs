@@ -8,12 +8,12 @@
 
 mod authoring;
 mod checks;
+mod error;
 mod evidence;
 mod general;
 mod guard;
 mod log;
 mod safety;
-mod sessions;
 mod status;
 mod style;
 mod trust;
@@ -21,7 +21,6 @@ mod workflows;
 
 use std::process::ExitCode;
 
-use checkrein_base::text;
 use clap::{Parser, Subcommand};
 
 /// Leave a coding agent working, and stay in control
@@ -60,13 +59,5 @@ fn main() -> ExitCode {
         Command::Workflows(command) => command.run(),
         Command::Authoring(command) => command.run(),
     };
-    result.unwrap_or_else(|error| {
-        let cause = error.root_cause().downcast_ref::<std::io::Error>();
-        if cause.is_some_and(|cause| cause.kind() == std::io::ErrorKind::BrokenPipe) {
-            return ExitCode::SUCCESS;
-        }
-        let message = text::printable(&format!("{error:#}"));
-        anstream::eprintln!("{} {message}", style::bad("error:"));
-        ExitCode::FAILURE
-    })
+    result.unwrap_or_else(|error| error::exit_with(&error, 1))
 }

@@ -8,6 +8,7 @@ pub mod claude_code;
 pub mod compatibility;
 pub mod contract;
 mod declaration;
+mod deed;
 mod event;
 pub mod layout;
 mod outcome;
@@ -22,6 +23,7 @@ use serde_json::Value;
 
 pub use self::contract::{Contract, HostEvent};
 pub use self::declaration::{Effect, Fact, Hook, Mode, Moment, On, Plugin, Role, State, ToolKind};
+pub use self::deed::{Deed, Severity};
 pub use self::event::{Agent, BackgroundTask, Event, SessionSource, TaskKind, What};
 pub use self::layout::{Layout, is_under_agent};
 pub use self::outcome::{Outcome, Verdict};

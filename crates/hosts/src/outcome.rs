@@ -3,6 +3,8 @@
 
 use serde_json::Value;
 
+use crate::Deed;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 #[must_use]
 pub struct Outcome {
@@ -26,7 +28,7 @@ pub enum Verdict {
 /// A hook's own wording for its journal line.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Record {
-    pub label: &'static str,
+    pub deed: Deed,
     pub reason: String,
     pub details: Option<Value>,
 }
@@ -84,9 +86,9 @@ impl Outcome {
     }
 
     /// Words the journal line. Without this, it is taken from the verdict or the message.
-    pub fn record(mut self, label: &'static str, reason: impl Into<String>) -> Self {
+    pub fn record(mut self, deed: impl Into<Deed>, reason: impl Into<String>) -> Self {
         self.record = Some(Record {
-            label,
+            deed: deed.into(),
             reason: reason.into(),
             details: None,
         });
@@ -135,29 +137,37 @@ impl Outcome {
 
     /// What to journal, or `None` for silence.
     pub fn summary(&self) -> Option<Record> {
-        let line = |label, reason: &String| Record {
-            label,
+        let line = |deed, reason: &String| Record {
+            deed,
             reason: reason.clone(),
             details: None,
         };
         let verdict = self.verdict.as_ref();
         self.record
             .clone()
-            .or_else(|| verdict.map(|(verdict, reason)| line(verdict.label(), reason)))
-            .or_else(|| self.for_model.as_ref().map(|text| line("told-model", text)))
-            .or_else(|| self.for_user.as_ref().map(|text| line("told-user", text)))
+            .or_else(|| verdict.map(|(verdict, reason)| line(verdict.deed(), reason)))
+            .or_else(|| {
+                self.for_model
+                    .as_ref()
+                    .map(|text| line(Deed::ToldModel, text))
+            })
+            .or_else(|| {
+                self.for_user
+                    .as_ref()
+                    .map(|text| line(Deed::ToldUser, text))
+            })
     }
 }
 
 impl Verdict {
-    fn label(self) -> &'static str {
+    fn deed(self) -> Deed {
         match self {
-            Self::Refuse => "refused",
-            Self::Ask => "asked",
-            Self::Halt => "halted",
-            Self::Object => "objected",
-            Self::KeepGoing | Self::CarryOn => "kept-going",
-            Self::Error => "failed",
+            Self::Refuse => Deed::Refused,
+            Self::Ask => Deed::Asked,
+            Self::Halt => Deed::Halted,
+            Self::Object => Deed::Objected,
+            Self::KeepGoing | Self::CarryOn => Deed::KeptGoing,
+            Self::Error => Deed::Failed,
         }
     }
 }

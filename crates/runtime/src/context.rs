@@ -59,6 +59,11 @@ impl Context {
         self.loaded.parse()
     }
 
+    /// The same before it is parsed, with each value's source.
+    pub fn loaded_settings(&self) -> &Loaded {
+        &self.loaded
+    }
+
     /// Another hook's settings, or `None` when that hook is switched off.
     pub fn settings_of<T: Settings>(&self, other: &Hook) -> Result<Option<T>> {
         let loaded = settings::load(other, &self.project);

@@ -1,9 +1,10 @@
 //! One line of JSON for everything that a hook did, in numbered files of which the newest are kept.
 
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use checkrein_base::files::Backwards;
 use checkrein_base::{secrets, text};
 use checkrein_git::Project;
 use chrono::{DateTime, Utc};
@@ -11,6 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::state::Folder;
+
+pub use checkrein_hosts::{Deed, Severity};
 
 const SEGMENT_BYTES: u64 = 4 << 20;
 const SEGMENTS_KEPT: usize = 16;
@@ -20,10 +23,18 @@ const TEXT_LIMIT: usize = 2_000;
 pub struct Entry {
     pub time: DateTime<Utc>,
     pub session: String,
+    /// The host's id for the prompt that began the turn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turn: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subagent: Option<String>,
+    /// The host's id for the tool call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<String>,
     pub hook: String,
     /// The host's name for the event. Empty when the person ran a command.
     pub event: String,
-    pub outcome: String,
+    pub outcome: Deed,
     pub reason: String,
     pub project: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -31,17 +42,25 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn new(hook: &str, outcome: &str, reason: impl Into<String>, project: &Project) -> Self {
+    pub fn new(hook: &str, outcome: Deed, reason: impl Into<String>, project: &Project) -> Self {
         Self {
             time: Utc::now(),
             session: String::new(),
+            turn: None,
+            subagent: None,
+            call: None,
             hook: hook.to_owned(),
             event: String::new(),
-            outcome: outcome.to_owned(),
+            outcome,
             reason: reason.into(),
             project: project_name(project),
             details: None,
         }
+    }
+
+    /// Whether it is about the project with this [`project_name`], one below it, or every project.
+    pub fn concerns(&self, project: &str) -> bool {
+        self.project.is_empty() || Path::new(&self.project).starts_with(project)
     }
 }
 
@@ -92,15 +111,65 @@ pub fn append(mut entry: Entry) -> Result<()> {
     Ok(file.write_all(&line)?)
 }
 
-/// Reads the journal from its start, and can carry on later from where it stopped.
-#[derive(Debug, Default)]
+/// The journal's entries, newest first. Only as much is read as is taken.
+pub fn newest_first(project: Option<&str>) -> Result<impl Iterator<Item = Result<Entry>>> {
+    Reader::at_end()?.earlier(project)
+}
+
+/// A place in the journal.
+#[derive(Debug)]
 pub struct Reader {
     segment: u64,
     offset: u64,
 }
 
 impl Reader {
-    /// Calls `visit` on each entry that is new to this reader, oldest first.
+    pub fn at_end() -> Result<Self> {
+        let folder = folder()?;
+        let number = segments(&folder).last().copied().unwrap_or(0);
+        let offset = segment(&folder, number)
+            .metadata()
+            .map_or(0, |file| file.len());
+        Ok(Self {
+            segment: number,
+            offset,
+        })
+    }
+
+    /// The entries before this place, newest first: all, or those that concern `project`.
+    pub fn earlier<'a>(
+        &self,
+        project: Option<&'a str>,
+    ) -> Result<impl Iterator<Item = Result<Entry>> + use<'a>> {
+        let (folder, last, offset) = (folder()?, self.segment, self.offset);
+        let numbers = segments(&folder)
+            .into_iter()
+            .rev()
+            .filter(move |&number| number <= last);
+        let lines = numbers.flat_map(move |number| {
+            let end = (number == last).then_some(offset);
+            let (lines, error) = match Backwards::open(&segment(&folder, number), end) {
+                Ok(lines) => (Some(lines), None),
+                Err(error) => (None, Some(Err(error))),
+            };
+            lines.into_iter().flatten().chain(error)
+        });
+        // Most lines of other projects are passed over without being parsed.
+        let quoted = serde_json::to_string(project.unwrap_or_default())?;
+        let entry = move |line: Vec<u8>| {
+            let line = String::from_utf8(line).ok()?;
+            if !line.contains(&quoted[..quoted.len() - 1]) && !line.contains(r#""project":"""#) {
+                return None;
+            }
+            let entry: Entry = serde_json::from_str(&line).ok()?;
+            project
+                .is_none_or(|project| entry.concerns(project))
+                .then_some(entry)
+        };
+        Ok(lines.filter_map(move |line| line.map(&entry).map_err(Into::into).transpose()))
+    }
+
+    /// Calls `visit` on each entry after this place, oldest first, and moves past them.
     pub fn read(&mut self, mut visit: impl FnMut(Entry)) -> Result<()> {
         let folder = folder()?;
         for number in segments(&folder) {

@@ -21,7 +21,7 @@ pub use anyhow::{Error, Result};
 pub use checkrein_git::Project;
 pub use checkrein_hosts as hosts;
 pub use checkrein_hosts::{
-    Action, Agent, BackgroundTask, Call, Effect, Event, Fact, FileChange, Hook, Language,
+    Action, Agent, BackgroundTask, Call, Deed, Effect, Event, Fact, FileChange, Hook, Language,
     LinesRead, ListedTask, Mode, Moment, On, Outcome, Plugin, Replacement, Role, SessionSource,
     State, Status, TaskKind, Tool, ToolKind, ToolResult, VERSION, Verdict, What,
 };

@@ -12,7 +12,7 @@ use checkrein_base::text;
 use checkrein_hosts::Host;
 use serde::{Deserialize, Serialize};
 
-use crate::state::Folder;
+use crate::state::{Folder, Record};
 use crate::{Context, Hook, Moment};
 
 /// How long an expected hook may take to start before it is taken to be gone.
@@ -27,7 +27,7 @@ struct Finished {
 /// Held while a hook works. Dropping it lets the later hooks start.
 pub(crate) struct Place {
     session: Folder,
-    record: String,
+    record: Record<Finished>,
     finished: Finished,
     _working: Lock,
 }
@@ -85,8 +85,8 @@ impl Drop for Place {
     }
 }
 
-fn record(hook: &str) -> String {
-    format!("{hook}-turn-end")
+fn record(hook: &str) -> Record<Finished> {
+    Record::named(format!("{hook}-turn-end"))
 }
 
 fn working_lock(hook: &str) -> String {

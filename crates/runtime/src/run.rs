@@ -8,7 +8,8 @@ use anyhow::{Context as _, Result, anyhow, ensure};
 use checkrein_base::{os, text};
 use checkrein_hosts::{Host, HostEvent, Reply};
 
-use crate::journal::{self, Entry};
+use crate::journal::{self, Deed, Entry};
+use crate::state::Record;
 use crate::{Context, Effect, Hook, Mode, Moment, Outcome, Role, Verdict, order, settings, trust};
 
 const PAYLOAD_LIMIT_MB: u64 = 128;
@@ -156,7 +157,7 @@ fn failure(context: &Context, error: &anyhow::Error) -> Outcome {
             "checkrein's {name} could not check this call, so it refuses it: {error:#}. \
              If this happens again, ask the user to run `checkrein doctor`."
         )),
-        None => Outcome::silent().record("failed", format!("{error:#}")),
+        None => Outcome::silent().record(Deed::Failed, format!("{error:#}")),
     }
 }
 
@@ -219,7 +220,7 @@ fn for_model(context: &Context, said: Option<String>) -> Option<String> {
     if !context.hook.listens_to(Moment::BeforeModel) {
         return said.filter(|_| deliverable);
     }
-    let queue = format!("{}-queue", context.hook.name);
+    let queue = Record::<Vec<String>>::named(format!("{}-queue", context.hook.name));
     if !deliverable {
         let (said, session) = (said?, context.session().ok()?);
         let _ = session.update(&queue, |waiting: &mut Vec<String>| waiting.push(said));
@@ -248,7 +249,7 @@ fn is_due(context: &Context, notice: &str) -> bool {
             .unwrap_or(true)
     };
     if first_time("journal") {
-        write_journal(context, &Outcome::silent().record("notice", notice));
+        write_journal(context, &Outcome::silent().record(Deed::Notice, notice));
     }
     context.can(Effect::TellUser) && first_time("show")
 }
@@ -257,16 +258,24 @@ fn write_journal(context: &Context, outcome: &Outcome) {
     let Some(record) = outcome.summary() else {
         return;
     };
+    let event = &context.event;
+    let is_notice = record.deed == Deed::Notice;
     let entry = Entry {
-        session: context.event.session.clone(),
+        session: event.session.clone(),
+        turn: event.prompt_id.clone(),
+        subagent: event.agent.as_ref().map(|agent| agent.id.clone()),
+        call: event
+            .call()
+            .map(|call| call.id.clone())
+            .filter(|id| !id.is_empty()),
         event: context.at.name.to_owned(),
         details: record.details,
         ..Entry::new(
-            context.hook.name, record.label, record.reason, &context.project,
+            context.hook.name, record.deed, record.reason, &context.project,
         )
     };
     if let Err(error) = journal::append(entry)
-        && record.label != "notice"
+        && !is_notice
     {
         context.notify_once(format!("the journal cannot be written: {error:#}"));
     }

@@ -28,7 +28,25 @@ pub struct Loaded {
     pub problems: Vec<String>,
     /// The keys whose value, or an entry of it, was left out as a mistake.
     pub mistaken: BTreeSet<String>,
+    /// Every value that was taken, the weakest first.
+    pub sources: Vec<Source>,
     pub(crate) project_files: Vec<PathBuf>,
+}
+
+/// A value, or one entry of a list, and the file that set it.
+#[derive(Debug, Clone)]
+pub struct Source {
+    pub key: String,
+    pub value: Value,
+    pub file: PathBuf,
+}
+
+impl Source {
+    /// The directory whose `.harness/` or `.claude/` holds the file. `None` for the user's own.
+    pub fn home(&self) -> Option<&Path> {
+        let is_users = user_file().is_ok_and(|file| file == self.file);
+        self.file.ancestors().nth(2).filter(|_| !is_users)
+    }
 }
 
 pub fn user_file() -> Result<PathBuf> {
@@ -68,6 +86,13 @@ pub fn load_own<T: Settings>(file: &Path) -> Result<Loaded> {
 impl Loaded {
     pub fn parse<T: Settings>(&self) -> Result<T> {
         Ok(T::deserialize(&self.values)?)
+    }
+
+    /// The file that had the last word on any of `keys`.
+    pub fn source_of(&self, keys: &[&str]) -> Option<&Source> {
+        self.sources
+            .iter()
+            .rfind(|source| keys.contains(&source.key.as_str()))
     }
 
     fn lay_over(&mut self, hook: &Hook, file: &Path, consent: impl FnOnce() -> bool) {
@@ -117,10 +142,14 @@ impl Loaded {
                     self.complain(document, &[place, &at].concat(), &cause);
                 } else if !is_allowed(key, entry) {
                     self.report(trust::remedy(&document.path));
-                } else if key == "enabled" {
-                    self.enabled = entry.as_bool();
                 } else {
-                    merge(self.values.entry(key).or_insert(Value::Null), alone);
+                    if key == "enabled" {
+                        self.enabled = entry.as_bool();
+                    } else {
+                        merge(self.values.entry(key).or_insert(Value::Null), alone);
+                    }
+                    let (key, value, file) = (key.clone(), entry.clone(), document.path.clone());
+                    self.sources.push(Source { key, value, file });
                 }
             }
         }

@@ -3,8 +3,10 @@
 //! A record is a JSON file that is replaced whole, under a lock that the system drops when its
 //! holder dies. The folder's name carries the format's version.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::ErrorKind;
+use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -19,7 +21,34 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const SESSION_DAYS: u32 = 30;
 const GONE_PROJECT_DAYS: u32 = 90;
 const LOCK_PATIENCE: Duration = Duration::from_secs(5);
-const PROJECT_ROOT: &str = "project-root";
+const PROJECT_ROOT: Record<String> = Record::new("project-root");
+
+/// The name of a record, with the type of what it holds.
+pub struct Record<T> {
+    name: Cow<'static, str>,
+    holds: PhantomData<fn() -> T>,
+}
+
+impl<T> Record<T> {
+    pub const fn new(name: &'static str) -> Self {
+        Self {
+            name: Cow::Borrowed(name),
+            holds: PhantomData,
+        }
+    }
+
+    /// One of many records of a kind. `name` must be fit for a file's name.
+    pub fn named(name: String) -> Self {
+        Self {
+            name: Cow::Owned(name),
+            holds: PhantomData,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
 
 /// A folder of records. It is made by the first write, so reading leaves no trace.
 #[derive(Debug, Clone)]
@@ -69,39 +98,39 @@ impl Folder {
         &self.path
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.file(name).exists()
+    pub fn has<T>(&self, record: &Record<T>) -> bool {
+        self.file(record).exists()
     }
 
-    /// The record called `name`, or its default if there is none, or a crash has left it damaged.
-    pub fn read<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
-        Ok(self.parse(name)?.unwrap_or_default())
+    /// What `record` holds, or its default if there is none, or a crash has left it damaged.
+    pub fn read<T: DeserializeOwned + Default>(&self, record: &Record<T>) -> Result<T> {
+        Ok(self.parse(record)?.unwrap_or_default())
     }
 
-    pub fn write<T: Serialize>(&self, name: &str, value: &T) -> Result<()> {
+    pub fn write<T: Serialize>(&self, record: &Record<T>, value: &T) -> Result<()> {
         self.create()?;
-        write_atomically(&self.file(name), &serde_json::to_vec(value)?)
+        write_atomically(&self.file(record), &serde_json::to_vec(value)?)
     }
 
     /// Reads, edits and writes a record, with no other hook in between.
-    pub fn update<T, R>(&self, name: &str, edit: impl FnOnce(&mut T) -> R) -> Result<R>
+    pub fn update<T, R>(&self, record: &Record<T>, edit: impl FnOnce(&mut T) -> R) -> Result<R>
     where
         T: Serialize + DeserializeOwned + Default,
     {
-        let _lock = self.lock(name)?;
-        let mut value = self.parse(name)?.unwrap_or_else(|_| {
-            let file = self.file(name);
+        let _lock = self.lock(record.name())?;
+        let mut value = self.parse(record)?.unwrap_or_else(|_| {
+            let file = self.file(record);
             // Kept for the person to salvage.
             let _ = fs_err::rename(&file, file.with_extension("damaged"));
             T::default()
         });
         let result = edit(&mut value);
-        self.write(name, &value)?;
+        self.write(record, &value)?;
         Ok(result)
     }
 
-    pub fn remove(&self, name: &str) -> Result<()> {
-        match fs_err::remove_file(self.file(name)) {
+    pub fn remove<T>(&self, record: &Record<T>) -> Result<()> {
+        match fs_err::remove_file(self.file(record)) {
             Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
             _ => Ok(()),
         }
@@ -141,23 +170,26 @@ impl Folder {
         os::create_private_dir(&self.path)
             .with_context(|| format!("cannot create {}", text::path(&self.path)))?;
         if let Some(root) = &self.project_root {
-            self.write(PROJECT_ROOT, &root.to_string_lossy())?;
+            self.write(&PROJECT_ROOT, &root.display().to_string())?;
         }
         // State grows by new folders, so this is the moment to drop old ones.
         let _ = forget_old_folders();
         Ok(())
     }
 
-    fn parse<T: DeserializeOwned + Default>(&self, name: &str) -> Result<serde_json::Result<T>> {
-        match fs_err::read(self.file(name)) {
+    fn parse<T: DeserializeOwned + Default>(
+        &self,
+        record: &Record<T>,
+    ) -> Result<serde_json::Result<T>> {
+        match fs_err::read(self.file(record)) {
             Ok(bytes) => Ok(serde_json::from_slice(&bytes)),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Ok(T::default())),
             Err(error) => Err(error.into()),
         }
     }
 
-    fn file(&self, name: &str) -> PathBuf {
-        self.path.join(format!("{name}.json"))
+    fn file<T>(&self, record: &Record<T>) -> PathBuf {
+        self.path.join(format!("{}.json", record.name))
     }
 
     fn lock_file(&self, name: &str) -> PathBuf {
@@ -181,7 +213,7 @@ fn forget_old_folders() -> Result<()> {
                 .child(kind)
                 .child(&entry?.file_name().to_string_lossy());
             if age(&folder.path).is_some_and(|age| age > DAY * days)
-                && !folder.read::<PathBuf>(PROJECT_ROOT)?.exists()
+                && !Path::new(&folder.read(&PROJECT_ROOT)?).exists()
             {
                 fs_err::remove_dir_all(&folder.path)?;
             }

@@ -13,9 +13,9 @@ use checkrein_base::{os, text};
 use checkrein_git::{Checkout, records};
 use serde::{Deserialize, Serialize};
 
-use crate::state::Folder;
+use crate::state::{Folder, Record};
 
-const RECORD: &str = "trust";
+const RECORD: Record<Trust> = Record::new("trust");
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -132,7 +132,7 @@ fn is_added_here(file: &Path) -> Result<bool> {
 pub fn copy_to(state_home: &Path) -> Result<()> {
     let copy = Folder::user_below(state_home);
     os::create_private_dir(copy.path())?;
-    copy.write(RECORD, &read())
+    copy.write(&RECORD, &read())
 }
 
 /// Remembers that the person made `file`, which outside git nothing else can show.
@@ -277,10 +277,10 @@ fn home(file: &Path) -> &Path {
 
 fn read() -> Trust {
     Folder::user()
-        .and_then(|state| state.read(RECORD))
+        .and_then(|state| state.read(&RECORD))
         .unwrap_or_default()
 }
 
 fn change<T>(edit: impl FnOnce(&mut Trust) -> T) -> Result<T> {
-    Folder::user()?.update(RECORD, edit)
+    Folder::user()?.update(&RECORD, edit)
 }

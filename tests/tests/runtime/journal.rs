@@ -87,3 +87,46 @@ fn old_sessions_are_forgotten() {
     );
     assert_has!(fail("old").for_user(), "on purpose");
 }
+
+#[test]
+fn an_entry_names_its_turn_and_call() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(".harness/STOP", "");
+    let ids = json!({"prompt_id": "turn-1", "tool_use_id": "call-1", "agent_id": "agent-1"});
+    sandbox.fire("kill-switch", "PreToolUse.Bash", ids);
+    let entry = &sandbox.journal()[0];
+    assert_eq!(
+        [&entry["turn"], &entry["call"], &entry["subagent"]],
+        ["turn-1", "call-1", "agent-1"]
+    );
+}
+
+#[test]
+fn log_reads_only_as_far_back_as_it_shows_and_colours_by_severity() {
+    let sandbox = Sandbox::plain();
+    let folder = "../../.local/state/checkrein/v1/journal";
+    let line = |outcome: &str| {
+        let entry = json!({"time": "2026-01-02T03:04:05Z", "session": "s", "hook": "h", "event": "",
+            "outcome": outcome, "reason": "", "project": sandbox.project});
+        format!("{entry}\n")
+    };
+    // Reading this file fails, since it is a folder.
+    sandbox.write(format!("{folder}/000001.jsonl/x"), "");
+    sandbox.write(
+        format!("{folder}/000002.jsonl"),
+        line("saved") + &line("leaked"),
+    );
+    sandbox.write(format!("{folder}/000003.jsonl"), line("someone-elses"));
+    let mut log = sandbox.binary("checkrein");
+    log.args(["log", "-n", "3"]).env("CLICOLOR_FORCE", "1");
+    let shown = checkrein_tests::Ran::of(&mut log, b"").success().stdout;
+    let outcomes: Vec<_> = shown
+        .lines()
+        .map(|line| line.split_whitespace().nth(5).unwrap())
+        .collect();
+    assert_eq!(
+        outcomes,
+        ["\x1b[32msaved", "\x1b[1m\x1b[31mleaked", "someone-elses"]
+    );
+    assert_eq!(sandbox.checkrein(&["log", "-n", "4"]).code, 1);
+}

@@ -14,7 +14,6 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use checkrein_base::paths::real;
-use checkrein_base::text;
 use checkrein_developer_safety::COMMAND_GUARD;
 use checkrein_developer_safety::guard_settings::GuardSettings;
 use checkrein_git::Project;
@@ -92,14 +91,7 @@ impl Command {
         };
         let report = match report {
             Ok(report) => report,
-            Err(error) => {
-                anstream::eprintln!(
-                    "{} {}",
-                    style::bad("error:"),
-                    text::printable(&format!("{error:#}"))
-                );
-                return Ok(ExitCode::from(2));
-            }
+            Err(error) => return Ok(crate::error::exit_with(&error, 2)),
         };
         let printed = if as_json {
             writeln!(std::io::stdout(), "{:#}", report.json)

@@ -5,9 +5,7 @@ use anstream::println;
 use anyhow::{Result, ensure};
 use checkrein_base::paths::real;
 use checkrein_base::text;
-use checkrein_git::Project;
-use checkrein_project_checks::{Found, Occasion, OptIn, PROJECT_CHECKS, Plan, config};
-use checkrein_runtime::{settings, trust};
+use checkrein_project_checks::{Occasion, Plan, setup};
 
 use crate::style;
 
@@ -15,7 +13,7 @@ pub fn run(file: &Path) -> Result<ExitCode> {
     let file = real(file);
     ensure!(!file.is_dir(), "{} is a directory", text::path(&file));
     let directory = file.parent().unwrap_or(&file);
-    let (opt_in, obstacle) = settings_for(directory)?;
+    let (opt_in, obstacle) = setup::settings_for(directory)?;
     if let Some(obstacle) = &obstacle {
         println!("{} {obstacle}", style::warning("Nothing runs:"));
     }
@@ -50,28 +48,6 @@ pub fn run(file: &Path) -> Result<ExitCode> {
     }
     print_notes(&plan.notes);
     Ok(ExitCode::SUCCESS)
-}
-
-/// The settings to show, and what keeps them from running.
-pub fn settings_for(directory: &Path) -> Result<(Option<OptIn>, Option<String>)> {
-    let project = Project::locate(&[directory.to_owned()]);
-    if settings::load(&PROJECT_CHECKS, &project).enabled == Some(false) {
-        let why = "checkrein's config.json switches project-checks off.";
-        return Ok((None, Some(why.into())));
-    }
-    if let Some(opt_in) = OptIn::find(directory, trust::has_consent)? {
-        return Ok((Some(opt_in), None));
-    }
-    let opt_in = OptIn::find(directory, |_| true)?;
-    let obstacle = match &opt_in {
-        Some(untrusted) => trust::remedy(&untrusted.found.file),
-        None if Found::all(directory).is_empty() => format!(
-            "this project has no {}. To opt in, run `checkrein checks init`.",
-            config::FILE
-        ),
-        None => format!("{} says \"enabled\": false.", config::FILE),
-    };
-    Ok((opt_in, Some(obstacle)))
 }
 
 pub fn print_notes<'a>(notes: impl IntoIterator<Item = &'a String>) {

@@ -87,7 +87,10 @@ impl Command {
 
 fn steer(words: &str) -> Result<()> {
     let project = Project::here()?;
-    let note = notes::add(&crate::sessions::harness(&project), words)?;
+    let note = notes::add(
+        &checkrein_developer_safety::sessions::harness(&project),
+        words,
+    )?;
     let when = match checkrein_runtime::halt::find(&project) {
         Some(_) => "once the halt is lifted",
         None => "at its next tool call or prompt",

@@ -8,6 +8,7 @@ use checkrein_base::text;
 use checkrein_developer_safety::COMMIT_ON_STOP;
 use checkrein_developer_safety::snapshot_settings::SnapshotSettings;
 use checkrein_git::{Checkout, Project};
+use checkrein_runtime::Deed;
 use checkrein_runtime::journal::{self, Entry};
 use checkrein_runtime::settings;
 use checkrein_snapshots::{self as snapshots, Gap, Options, Restored, Snapshot};
@@ -187,7 +188,7 @@ impl Here {
             );
             println!("{summary}");
             // The files are restored whether or not it can be journalled.
-            let entry = Entry::new(COMMIT_ON_STOP.name, "restored", summary, &self.project);
+            let entry = Entry::new(COMMIT_ON_STOP.name, Deed::Restored, summary, &self.project);
             let _ = journal::append(entry);
         }
         if changed == 0 && restored.failures.is_empty() {

@@ -1,6 +1,5 @@
 //! Rules, the sweep of worktrees, and the status line.
 
-mod install;
 mod rules;
 mod statusline;
 
@@ -11,6 +10,7 @@ use anyhow::{Context, Result};
 use checkrein_base::text;
 use checkrein_developer_workflows::sweep::{self, Fate};
 use checkrein_git::Project;
+use checkrein_runtime::Deed;
 use checkrein_runtime::journal::{self, Entry};
 use clap::Subcommand;
 
@@ -59,10 +59,10 @@ impl Command {
                 install: true,
                 force,
                 ..
-            } => install::install(force)?,
+            } => statusline::install(force)?,
             Self::Statusline {
                 uninstall: true, ..
-            } => install::uninstall()?,
+            } => statusline::uninstall()?,
             Self::Statusline { .. } => statusline::print()?,
         }
         Ok(ExitCode::SUCCESS)
@@ -90,7 +90,7 @@ fn sweep(dry_run: bool) -> Result<()> {
         println!("{fate} {line}");
         if finding.fate == Fate::Removed && !dry_run {
             let hook = checkrein_developer_workflows::WORKTREE_SWEEP.name;
-            journal::append(Entry::new(hook, "swept", line, &project))?;
+            journal::append(Entry::new(hook, Deed::Swept, line, &project))?;
         }
     }
     Ok(())

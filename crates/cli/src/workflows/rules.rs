@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use anstream::{eprintln, println};
+use anstream::println;
 use anyhow::Result;
 use checkrein_base::text;
 use checkrein_developer_workflows::WORKFLOW_RULES;
@@ -35,7 +35,7 @@ pub fn list(as_json: bool) -> Result<ExitCode> {
     } else {
         print_table(rows);
         for problem in &problems {
-            eprintln!("{} {}", style::bad("error:"), text::printable(problem));
+            crate::error::show(&anyhow::anyhow!("{problem}"));
         }
     }
     Ok(ExitCode::from(u8::from(!problems.is_empty())))

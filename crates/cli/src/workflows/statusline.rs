@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use checkrein_base::{env, text};
 use checkrein_developer_safety::notes;
 use checkrein_developer_workflows::settings::NudgeSettings;
-use checkrein_developer_workflows::{COMPACT_NUDGE_RESUME, standing, window};
+use checkrein_developer_workflows::{COMPACT_NUDGE_RESUME, standing, status_line, window};
 use checkrein_git::Project;
 use checkrein_git::status::{self, FileState};
 use checkrein_hosts::transcript::Usage;
@@ -46,6 +46,28 @@ const SEGMENTS: &[(&str, Segment)] = &[
     }),
     ("cache", cache),
 ];
+
+pub fn install(force: bool) -> Result<()> {
+    let (file, replaced) = status_line::install(force)?;
+    if let Some(replaced) = replaced {
+        println!("Replaced {}", text::one_line(&replaced.to_string()));
+    }
+    println!("The status line is set in {}.", text::path(&file));
+    Ok(())
+}
+
+pub fn uninstall() -> Result<()> {
+    let (file, was_ours) = status_line::uninstall()?;
+    if was_ours {
+        println!("The status line is removed from {}.", text::path(&file));
+    } else {
+        println!(
+            "{} does not use checkrein's status line.",
+            text::path(&file)
+        );
+    }
+    Ok(())
+}
 
 pub fn print() -> Result<()> {
     let mut bytes = Vec::new();

@@ -3,15 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, anyhow, ensure};
-use checkrein_base::jsonc::{self, Document};
 use checkrein_base::{env, text};
 use checkrein_git::Project;
-use checkrein_runtime::settings::{self, Settings};
+use checkrein_runtime::settings::{self, Loaded, Settings, Source};
 use checkrein_runtime::{Result, trust};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::TEST_GATE;
 use crate::tree::Tree;
@@ -55,10 +53,9 @@ impl TryFrom<u64> for Seconds {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct OwnFile {
-    enabled: Option<bool>,
     command: Option<String>,
     target: Option<String>,
     timeout: Option<Seconds>,
@@ -66,6 +63,8 @@ struct OwnFile {
     tasks: Option<bool>,
     memory_max: Option<Value>,
 }
+
+impl Settings for OwnFile {}
 
 /// Both files together. `config.json` has the last word.
 #[derive(Debug, Default)]
@@ -83,35 +82,28 @@ pub struct Gate {
 
 impl Gate {
     pub fn load(project: &Project) -> Result<Self> {
-        let loaded = settings::load(&TEST_GATE, project);
-        Ok(Self::over(project, loaded.enabled, loaded.parse()?))
+        Self::over(project, &settings::load(&TEST_GATE, project))
     }
 
-    pub fn over(project: &Project, enabled: Option<bool>, settings: GateSettings) -> Self {
-        let (mut gate, mut own) = (Self::default(), OwnFile::default());
-        if let Some(file) = project.find(OWN_FILE) {
-            match read(&file, &mut gate.problems) {
-                Ok(read) => own = read,
-                Err(error) => gate.problems.push(format!("{error:#}")),
-            }
-            if own.memory_max.is_some() {
-                let file = text::path(&file);
-                gate.problems.push(format!(
-                    "{file}: memory_max is ignored; only time is limited"
-                ));
-            }
-            if own.command.is_some() || own.target.is_some() {
-                gate.home = home(&file);
-            }
+    pub fn over(project: &Project, shared: &Loaded) -> Result<Self> {
+        let mut loaded = project
+            .find(OWN_FILE)
+            .map(|file| read(&file))
+            .unwrap_or_default();
+        let (settings, own): (GateSettings, OwnFile) = (shared.parse()?, loaded.parse()?);
+        if let Some(source) = loaded
+            .source_of(&["memory_max"])
+            .filter(|_| own.memory_max.is_some())
+        {
+            let file = text::path(&source.file);
+            loaded.problems.push(format!(
+                "{file}: memory_max is ignored; only time is limited"
+            ));
         }
-        if settings.command.is_some() || settings.target.is_some() {
-            let names_it = |file: &&PathBuf| {
-                let section = Document::read(file).map(|it| it.value[TEST_GATE.name].clone());
-                section.is_ok_and(|it| !it["command"].is_null() || !it["target"].is_null())
-            };
-            let files = settings::project_files(project);
-            gate.home = files.iter().rfind(names_it).and_then(|it| home(it));
-        }
+        let place_keys = ["command", "target"];
+        let source = shared
+            .source_of(&place_keys)
+            .or(loaded.source_of(&place_keys));
         let is_skipped = || {
             env::DHX_SKIP_TEST_GATE.is_on()
                 || project
@@ -119,8 +111,8 @@ impl Gate {
                     .is_some_and(|file| trust::has_consent(&file))
         };
         let seconds = settings.timeout.or(own.timeout).or(own.runtime_max_sec);
-        Self {
-            enabled: enabled.or(own.enabled) == Some(true) && !is_skipped(),
+        Ok(Self {
+            enabled: shared.enabled.or(loaded.enabled) == Some(true) && !is_skipped(),
             command: settings
                 .command
                 .or(own.command)
@@ -128,8 +120,9 @@ impl Gate {
             target: settings.target.or(own.target).filter(|it| !it.is_empty()),
             limit: Duration::from_secs(seconds.map_or(DEFAULT_SECONDS, |it| it.0)),
             tasks: settings.tasks.or(own.tasks) == Some(true),
-            ..gate
-        }
+            home: source.and_then(Source::home).map(Path::to_owned),
+            problems: loaded.problems,
+        })
     }
 }
 
@@ -138,48 +131,44 @@ impl Gate {
 pub fn may_run_in(project: &Project, directory: &Path) -> bool {
     let tree = Tree::around(directory);
     let repository = |tree: &Tree| tree.checkout.as_ref().map(|it| it.common_dir.clone());
-    let enables = |file: &PathBuf| {
-        Document::read(file).is_ok_and(|it| it.value[TEST_GATE.name]["enabled"] == true)
-    };
-    let speaks_for_it = |file: PathBuf| {
-        let is_here = |home: PathBuf| {
-            repository(&Tree::around(&home)) == repository(&tree)
-                && (tree.checkout.is_some() || directory.starts_with(home))
-        };
-        home(&file).is_some_and(is_here) && trust::has_consent(&file)
+    let is_here = |home: &Path| {
+        repository(&Tree::around(home)) == repository(&tree)
+            && (tree.checkout.is_some() || directory.starts_with(home))
     };
     let has_no_remote = || {
         let repository = tree.checkout.as_ref()?.repository().ok()?;
         Some(repository.remotes().ok()?.is_empty())
     };
-    let shared = settings::project_files(project).into_iter().filter(enables);
+    let shared = settings::load(&TEST_GATE, project).sources;
+    let mut opt_ins = shared
+        .iter()
+        .filter(|source| source.key == "enabled" && source.value == true);
+    let speaks_for_it =
+        |file: PathBuf| file.ancestors().nth(2).is_some_and(is_here) && trust::has_consent(&file);
     trust::covering(directory).is_some()
-        || shared.chain(project.find_all(OWN_FILE)).any(speaks_for_it)
-        || settings::user_file().is_ok_and(|file| enables(&file)) && has_no_remote() == Some(true)
+        || project.find_all(OWN_FILE).any(speaks_for_it)
+        || opt_ins.any(|source| {
+            source
+                .home()
+                .map_or_else(|| has_no_remote() == Some(true), is_here)
+        })
 }
 
-/// The file is itself the opt-in. A mistake costs only the key that holds it.
-fn read(file: &Path, problems: &mut Vec<String>) -> Result<OwnFile> {
-    ensure!(trust::has_consent(file), trust::remedy(file));
-    let document =
-        Document::read(file).map_err(|error| anyhow!("{error:#}. The file is ignored."))?;
-    let keys = document
-        .value
-        .as_object()
-        .with_context(|| document.complaint(&[], "expected an object"))?;
-    let mut sound = json!({"enabled": true});
-    for (key, value) in keys.iter().filter(|(key, _)| *key != "$schema") {
-        match jsonc::fit::<OwnFile>(&json!({key: value})) {
-            Ok(_) => sound[key] = value.clone(),
-            Err(misfit) => problems.push(format!(
-                "{} (ignored)",
-                document.complaint(&misfit.at, &misfit.cause)
-            )),
-        }
+/// The file is itself the opt-in.
+fn read(file: &Path) -> Loaded {
+    let mut loaded = Loaded::default();
+    if !trust::has_consent(file) {
+        loaded.problems.push(trust::remedy(file));
+        return loaded;
     }
-    Ok(OwnFile::deserialize(sound)?)
-}
-
-fn home(file: &Path) -> Option<PathBuf> {
-    file.ancestors().nth(2).map(Path::to_owned)
+    match settings::load_own::<OwnFile>(file) {
+        Ok(own) => {
+            loaded = own;
+            loaded.enabled.get_or_insert(true);
+        }
+        Err(error) => loaded
+            .problems
+            .push(format!("{error:#}. The file is ignored.")),
+    }
+    loaded
 }

@@ -10,13 +10,14 @@ use std::path::{Path, PathBuf};
 use checkrein_base::{secrets, text};
 use checkrein_runtime::Result;
 use checkrein_runtime::state::Folder;
+use checkrein_runtime::state::Record;
 use checkrein_snapshots::Contents;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::tree::Tree;
 
-const RECORD: &str = "evidence";
+const RECORD: Record<Stored> = Record::new("evidence");
 const TREES: &str = "evidence-trees";
 const MOST_ENTRIES: usize = 10_000;
 const MOST_PER_SUBJECT: usize = 8;
@@ -135,7 +136,7 @@ impl Read {
 impl Ledger {
     pub fn open(tree: Tree) -> Result<Self> {
         let folder = Folder::project(tree.main_root())?;
-        let stored: Stored = folder.read(RECORD)?;
+        let stored: Stored = folder.read(&RECORD)?;
         let (mut runs, mut reads) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
         for run in stored.runs {
             runs.entry(run.subject.clone()).or_default().push(run);
@@ -144,7 +145,7 @@ impl Ledger {
             reads.entry(read.path.clone()).or_default().push(read);
         }
         // Were evidence impossible to record, asking for it would hold the agent for ever.
-        drop(folder.lock(RECORD)?);
+        drop(folder.lock(RECORD.name())?);
         let changes = RefCell::default();
         Ok(Self {
             tree,
@@ -195,7 +196,10 @@ impl Ledger {
         let changed = if digest == self.tree.contents()?.digest() {
             Some(Vec::new())
         } else {
-            let earlier: Option<Contents> = self.folder.child(TREES).read(digest)?;
+            let earlier: Option<Contents> = self
+                .folder
+                .child(TREES)
+                .read(&Record::named(digest.to_string()))?;
             earlier.and_then(|earlier| self.tree.changed_since(&earlier).ok())
         };
         self.changes
@@ -209,10 +213,10 @@ impl Ledger {
 pub fn record_runs(tree: &Tree, contents: &Contents, mut runs: Vec<Run>) -> Result<()> {
     let (folder, digest) = (Folder::project(tree.main_root())?, contents.digest());
     runs.iter_mut().for_each(|run| run.tree.clone_from(&digest));
-    folder.update(RECORD, |stored: &mut Stored| {
+    folder.update(&RECORD, |stored: &mut Stored| {
         stored.add_runs(runs);
         let trees = folder.child(TREES);
-        trees.write(&digest, contents)?;
+        trees.write(&Record::named(digest.clone()), contents)?;
         forget_old_trees(&trees, &stored.runs)
     })?
 }
@@ -242,7 +246,7 @@ pub fn record_read(
     let bytes = fs_err::read(file)?;
     let content = text::digest(&bytes);
     let total = text::decode(&bytes).lines().count() as u64;
-    Folder::project(tree.main_root())?.update(RECORD, |stored: &mut Stored| {
+    Folder::project(tree.main_root())?.update(&RECORD, |stored: &mut Stored| {
         let same = |read: &mut Read| read.path == file && read.session == session;
         let earlier = stored.reads.extract_if(.., same).last();
         let mut read = earlier

@@ -6,11 +6,12 @@ use std::time::SystemTime;
 
 use checkrein_base::paths::real;
 use checkrein_git::Checkout;
+use checkrein_runtime::state::Record;
 use checkrein_runtime::{Context, Result};
 use checkrein_snapshots::Contents;
 use serde::{Deserialize, Serialize};
 
-pub const RECORD: &str = "test-gate-turn";
+pub const RECORD: Record<Turn> = Record::new("test-gate-turn");
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -44,7 +45,7 @@ pub fn own_work_tree(context: &Context, path: &Path) -> Option<PathBuf> {
 /// Notes the work trees that a shell call has reached into.
 pub fn note_visits(context: &Context, places: &[PathBuf]) -> Result<()> {
     let session = context.session()?;
-    let turn: Turn = session.read(RECORD)?;
+    let turn: Turn = session.read(&RECORD)?;
     let roots = places
         .iter()
         .take(200)
@@ -53,7 +54,7 @@ pub fn note_visits(context: &Context, places: &[PathBuf]) -> Result<()> {
     if roots.is_empty() {
         return Ok(());
     }
-    session.update(RECORD, |turn: &mut Turn| {
+    session.update(&RECORD, |turn: &mut Turn| {
         for root in roots {
             turn.trees.entry(root).or_default();
         }

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use checkrein_base::{secrets, text};
 use checkrein_runtime::state::Folder;
+use checkrein_runtime::state::Record;
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
-const RECORD: &str = "guard-refusals";
+const RECORD: Record<Vec<Refusal>> = Record::new("guard-refusals");
 const CODE_LENGTH: usize = 6;
 const MOST_KEPT: usize = 100;
 /// A yes is for the state of things in which it was given.
@@ -37,7 +38,7 @@ impl Key {
 /// Remembers a refused call, and returns its code.
 pub fn offer(key: &Key, shown: &str, directory: &Path) -> Result<String> {
     let call = text::shorten(&secrets::mask(&text::shorten(shown, 20_000)), 2_000);
-    Folder::user()?.update(RECORD, |refusals: &mut Vec<Refusal>| {
+    Folder::user()?.update(&RECORD, |refusals: &mut Vec<Refusal>| {
         if let Some(known) = refusals.iter_mut().find(|refusal| refusal.digest == key.0) {
             known.time = Utc::now();
             return known.code.clone();
@@ -63,7 +64,7 @@ pub fn offer(key: &Key, shown: &str, directory: &Path) -> Result<String> {
 
 /// The refusal that has the code, now allowed.
 pub fn grant(code: &str) -> Result<Option<Refusal>> {
-    Folder::user()?.update(RECORD, |refusals: &mut Vec<Refusal>| {
+    Folder::user()?.update(&RECORD, |refusals: &mut Vec<Refusal>| {
         let refusal = refusals
             .iter_mut()
             .find(|refusal| refusal.code.eq_ignore_ascii_case(code))?;
@@ -75,10 +76,10 @@ pub fn grant(code: &str) -> Result<Option<Refusal>> {
 /// Uses up the call's allowance. True for exactly one caller.
 pub fn take(key: &Key) -> Result<bool> {
     let folder = Folder::user()?;
-    if !folder.has(RECORD) {
+    if !folder.has(&RECORD) {
         return Ok(false);
     }
-    folder.update(RECORD, |refusals: &mut Vec<Refusal>| {
+    folder.update(&RECORD, |refusals: &mut Vec<Refusal>| {
         let refusal = refusals.iter_mut().find(|refusal| refusal.digest == key.0);
         refusal
             .and_then(|refusal| refusal.allowed_until.take())
@@ -88,7 +89,7 @@ pub fn take(key: &Key) -> Result<bool> {
 
 /// The oldest first.
 pub fn list() -> Result<Vec<Refusal>> {
-    let mut refusals: Vec<Refusal> = Folder::user()?.read(RECORD)?;
+    let mut refusals: Vec<Refusal> = Folder::user()?.read(&RECORD)?;
     refusals.sort_by_key(|refusal| refusal.time);
     Ok(refusals)
 }

@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 use checkrein_base::{os, text};
 use checkrein_git::Checkout;
+use checkrein_runtime::state::Record;
 use checkrein_runtime::{Call, Context, Effect};
 use checkrein_snapshots::Contents;
 use serde::{Deserialize, Serialize};
@@ -18,7 +19,7 @@ use serde::{Deserialize, Serialize};
 const CLOCK_SLACK: Duration = Duration::from_millis(20);
 /// How late the hook may be to hear of a call's end.
 const REPORT_SLACK: Duration = Duration::from_millis(500);
-const UNTOLD: &str = "leak-reports";
+const UNTOLD: Record<Vec<String>> = Record::new("leak-reports");
 
 #[derive(Serialize, Deserialize)]
 struct Watch {
@@ -42,11 +43,9 @@ pub struct Leak {
     pub head: Option<(String, String)>,
 }
 
-fn record(context: &Context) -> Option<String> {
-    Some(format!(
-        "leak-watch-{}",
-        text::digest(&context.event.agent.as_ref()?.id)
-    ))
+fn record(context: &Context) -> Option<Record<Option<Watch>>> {
+    let agent = text::digest(&context.event.agent.as_ref()?.id);
+    Some(Record::named(format!("leak-watch-{agent}")))
 }
 
 fn head(main: &Path) -> String {
@@ -129,7 +128,7 @@ pub fn call_ends(
 pub fn hold_for_parent(context: &Context, report: &str) -> Result<()> {
     context
         .session()?
-        .update(UNTOLD, |untold: &mut Vec<String>| {
+        .update(&UNTOLD, |untold: &mut Vec<String>| {
             untold.push(report.to_owned())
         })
 }
@@ -137,10 +136,10 @@ pub fn hold_for_parent(context: &Context, report: &str) -> Result<()> {
 /// The waiting reports, once, if this is the main agent and the host can act on `effect`.
 pub fn take_for_parent(context: &Context, effect: Effect) -> Result<Option<String>> {
     let session = context.session()?;
-    if context.event.agent.is_some() || !session.has(UNTOLD) || !context.can(effect) {
+    if context.event.agent.is_some() || !session.has(&UNTOLD) || !context.can(effect) {
         return Ok(None);
     }
-    let untold: Vec<String> = session.update(UNTOLD, std::mem::take)?;
+    let untold: Vec<String> = session.update(&UNTOLD, std::mem::take)?;
     let advice = "Look at these changes and tell the user. Do not revert them unasked: someone else may have made them at the same moment.";
     Ok((!untold.is_empty()).then(|| format!("{} {advice}", untold.join("\n"))))
 }
@@ -150,7 +149,7 @@ pub fn end(context: &Context) -> Result<Option<Leak>> {
     let (session, Some(record)) = (context.session()?, record(context)) else {
         return Ok(None);
     };
-    let Some(watch) = session.read::<Option<Watch>>(&record)? else {
+    let Some(watch) = session.read(&record)? else {
         return Ok(None);
     };
     session.remove(&record)?;

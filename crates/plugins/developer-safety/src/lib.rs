@@ -2,9 +2,11 @@
 
 pub mod allowances;
 pub mod guard_settings;
+pub mod halting;
 pub mod hooks;
 pub mod leaks;
 pub mod notes;
+pub mod sessions;
 pub mod snapshot_settings;
 pub mod unstaged;
 

@@ -6,10 +6,11 @@ use checkrein_base::text;
 use checkrein_git::Project;
 use checkrein_runtime::Result;
 use checkrein_runtime::state::Folder;
+use checkrein_runtime::state::Record;
 use chrono::{DateTime, Local, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
-const RECORD: &str = "hand-offs";
+const RECORD: Record<Vec<HandOff>> = Record::new("hand-offs");
 const MOST_KEPT: usize = 16;
 const GOOD_FOR: TimeDelta = TimeDelta::days(7);
 pub const MOST_FILES: usize = 20;
@@ -35,7 +36,7 @@ pub struct HandOff {
 
 impl HandOff {
     pub fn save(self, project: &Project) -> Result<()> {
-        folder(project)?.update(RECORD, |all: &mut Vec<Self>| {
+        folder(project)?.update(&RECORD, |all: &mut Vec<Self>| {
             all.retain(|it| it.session != self.session && it.is_fresh());
             all.insert(0, self);
             all.truncate(MOST_KEPT);
@@ -46,24 +47,20 @@ impl HandOff {
     pub fn take_own(project: &Project, session: &str) -> Result<Option<Self>> {
         let folder = folder(project)?;
         let own = |all: &[Self]| all.iter().position(|it| it.session == session);
-        if own(&folder.read::<Vec<Self>>(RECORD)?).is_none() {
+        if own(&folder.read(&RECORD)?).is_none() {
             return Ok(None);
         }
-        folder.update(RECORD, |all: &mut Vec<Self>| Some(all.remove(own(all)?)))
+        folder.update(&RECORD, |all: &mut Vec<Self>| Some(all.remove(own(all)?)))
     }
 
     /// The newest hand-off of any session, for one new session alone.
     pub fn take_newest(project: &Project) -> Result<Option<Self>> {
         let folder = folder(project)?;
         let is_due = |it: &Self| !it.passed_on && it.is_fresh();
-        if !folder
-            .read::<Vec<Self>>(RECORD)?
-            .first()
-            .is_some_and(is_due)
-        {
+        if !folder.read(&RECORD)?.first().is_some_and(is_due) {
             return Ok(None);
         }
-        folder.update(RECORD, |all: &mut Vec<Self>| {
+        folder.update(&RECORD, |all: &mut Vec<Self>| {
             let newest = all.first().filter(|it| is_due(it)).cloned();
             // The older ones are overtaken, and must not surface one by one at later starts.
             all.iter_mut().for_each(|it| it.passed_on = true);

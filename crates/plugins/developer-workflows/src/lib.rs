@@ -5,6 +5,7 @@ pub mod hooks;
 pub mod rules;
 pub mod settings;
 pub mod standing;
+pub mod status_line;
 pub mod sweep;
 pub mod window;
 
@@ -17,9 +18,6 @@ use checkrein_runtime::settings::Shape;
 use checkrein_runtime::{Fact, Hook, Mode, Moment, On, Plugin, Role, State};
 
 const NAME: &str = "developer-workflows";
-
-/// The outcome that marks a session's summary in the journal.
-pub const SUMMARY: &str = "summary";
 
 pub const PLUGIN: Plugin = Plugin {
     name: NAME,

@@ -2,18 +2,19 @@
 
 use checkrein_runtime::Result;
 use checkrein_runtime::state::Folder;
+use checkrein_runtime::state::Record;
 
-const RECORD: &str = "context-window";
+const RECORD: Record<Option<u64>> = Record::new("context-window");
 
 pub fn remember(session: &Folder, tokens: u64) -> Result<()> {
     if recall(session)? == Some(tokens) {
         return Ok(());
     }
-    session.write(RECORD, &tokens)
+    session.write(&RECORD, &Some(tokens))
 }
 
 pub fn recall(session: &Folder) -> Result<Option<u64>> {
-    session.read(RECORD)
+    session.read(&RECORD)
 }
 
 /// `None` when there is no size to go by. One that `tokens` exceed is wrong, so it counts as none.

@@ -11,6 +11,7 @@ mod imports;
 mod opt_in;
 mod plan;
 pub mod run;
+pub mod setup;
 mod step;
 mod template;
 

@@ -13,6 +13,7 @@ use checkrein_git::Project;
 use checkrein_hook_authoring::{Finding, codes, hooks_file, lint};
 use checkrein_project_checks::config::Config;
 use checkrein_runtime::state::Folder;
+use checkrein_runtime::state::Record;
 use checkrein_runtime::{Role, settings, trust};
 use serde_json::{Value, json};
 
@@ -20,7 +21,7 @@ use super::Problem;
 use super::installs::Installs;
 use crate::status;
 
-const RECORD: &str = "doctor";
+const RECORD: Record<Option<BTreeMap<PathBuf, String>>> = Record::new("doctor");
 const WATCHED_KEYS: [&str; 4] = [
     "hooks", "disableAllHooks", "allowManagedHooksOnly", "enabledPlugins",
 ];
@@ -141,7 +142,7 @@ fn our_own(project: &Project) -> Vec<Problem> {
 /// Compares with the last look at this project, and remembers this one.
 fn changed_files(project: &Project, now: BTreeMap<PathBuf, String>) -> Result<Vec<PathBuf>> {
     let before = Folder::project(project.root())?
-        .update(RECORD, |it: &mut Option<_>| it.replace(now.clone()))?;
+        .update(&RECORD, |it: &mut Option<_>| it.replace(now.clone()))?;
     let Some(before) = before else {
         return Ok(Vec::new());
     };

@@ -24,7 +24,7 @@ pub fn at_session_start() -> ExitCode {
     let directory = directory.map_or(PathBuf::from("."), PathBuf::from);
     if let Some(host) = env::CLAUDE_PID.text().and_then(|it| it.parse().ok()) {
         // Unnoted, the session is still reached from its own directory and within its repository.
-        let _ = crate::sessions::note(host, &directory);
+        let _ = checkrein_developer_safety::sessions::note(host, &directory);
     }
     let problems = Installs::of_claude_code(&directory).problems;
     let is_first = || {

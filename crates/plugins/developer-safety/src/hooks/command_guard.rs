@@ -4,7 +4,7 @@ use checkrein_base::text;
 use checkrein_git::Checkout;
 use checkrein_guard::{FileTool, Judgement, Situation, judge_command, judge_file};
 use checkrein_runtime::{
-    Action, Call, Context, Effect, FileChange, Language, Outcome, Result, Tool,
+    Action, Call, Context, Deed, Effect, FileChange, Language, Outcome, Result, Tool,
 };
 use checkrein_snapshots::screen::skipped;
 
@@ -47,12 +47,12 @@ pub fn decide(context: &Context) -> Result<Outcome> {
             snapshot(context, &situation, &mut judgement);
         }
         outcome = if is_allowed {
-            outcome.record("allowed-once", explain(&judgement))
+            outcome.record(Deed::AllowedOnce, explain(&judgement))
         } else {
             Outcome::ask(explain(&judgement))
         };
     } else if let Some(saved) = early.filter(|it| !it.is_empty()) {
-        outcome = outcome.record("saved", format!("{} ({WHY_SAVED})", saved.join(", ")));
+        outcome = outcome.record(Deed::Saved, format!("{} ({WHY_SAVED})", saved.join(", ")));
     }
     if let Err(error) = leaks::call_starts(context, call) {
         context.notify_once(format!("worktree-leak-check may miss changes: {error:#}"));

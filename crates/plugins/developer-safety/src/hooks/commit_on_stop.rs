@@ -1,7 +1,8 @@
 use checkrein_base::text;
 use checkrein_git::Checkout;
 use checkrein_runtime::state::Folder;
-use checkrein_runtime::{Context, Effect, Outcome, Result, What};
+use checkrein_runtime::state::Record;
+use checkrein_runtime::{Context, Deed, Effect, Outcome, Result, What};
 use checkrein_snapshots::{self as snapshots, Gap, Options, Saved};
 
 use crate::snapshot_settings::SnapshotSettings;
@@ -42,7 +43,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     }
     let gaps = outcome.for_user.as_ref().map(|gaps| format!("\n{gaps}"));
     let reason = format!("{} ({why}){}", made.join(", "), gaps.unwrap_or_default());
-    Ok(outcome.record("saved", reason))
+    Ok(outcome.record(Deed::Saved, reason))
 }
 
 fn save(checkout: &Checkout, why: &str, options: &Options) -> Result<Saved> {
@@ -57,21 +58,21 @@ fn save(checkout: &Checkout, why: &str, options: &Options) -> Result<Saved> {
 
 /// Each gap is named once for as long as it lasts.
 fn unmentioned_gaps(context: &Context, checkout: &Checkout, gaps: &[Gap]) -> Vec<String> {
-    const RECORD: &str = "snapshot-gaps";
+    const RECORD: Record<std::collections::BTreeSet<String>> = Record::new("snapshot-gaps");
     let key = |gap: &Gap| format!("{:?} {}", gap.kind, gap.path.display());
     let state = Folder::project(&checkout.root);
-    if gaps.is_empty() && !state.as_ref().is_ok_and(|state| state.has(RECORD)) {
+    if gaps.is_empty() && !state.as_ref().is_ok_and(|state| state.has(&RECORD)) {
         return Vec::new();
     }
     let mentioned = state.and_then(|state| {
         if context.can(Effect::TellUser) {
-            state.update(RECORD, |known| {
+            state.update(&RECORD, |known| {
                 std::mem::replace(known, gaps.iter().map(key).collect())
             })
         } else {
-            state.read(RECORD)
+            state.read(&RECORD)
         }
     });
-    let mentioned: std::collections::BTreeSet<String> = mentioned.unwrap_or_default();
+    let mentioned = mentioned.unwrap_or_default();
     Gap::describe(gaps.iter().filter(|gap| !mentioned.contains(&key(gap))))
 }

@@ -1,5 +1,5 @@
 use checkrein_base::text;
-use checkrein_runtime::{Context, Outcome, Result};
+use checkrein_runtime::{Context, Deed, Outcome, Result};
 use serde_json::json;
 
 use crate::unstaged;
@@ -15,6 +15,6 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     // `checkrein resume --all` finds halted projects by this.
     let details = json!({"file": halt.file.to_string_lossy()});
     Ok(Outcome::halt(halt.to_string())
-        .record("halted", reason)
+        .record(Deed::Halted, reason)
         .details(details))
 }

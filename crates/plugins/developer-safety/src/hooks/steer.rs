@@ -2,7 +2,8 @@ use std::path::Path;
 
 use checkrein_base::paths::HARNESS;
 use checkrein_base::text;
-use checkrein_runtime::{Context, Effect, Moment, Outcome, Result, What};
+use checkrein_runtime::state::Record;
+use checkrein_runtime::{Context, Deed, Effect, Moment, Outcome, Result, What};
 
 use crate::{notes, unstaged};
 
@@ -71,7 +72,7 @@ fn deliver(context: &Context, note: &Path, effect: Effect) -> Result<Option<Outc
             "some characters of {name} could not be read; save notes as UTF-8"
         ));
     }
-    Ok(Some(outcome.record("delivered", words)))
+    Ok(Some(outcome.record(Deed::Delivered, words)))
 }
 
 /// The note stays for the main agent, and may grow meanwhile. Only what is new is shown.
@@ -79,14 +80,15 @@ fn show_to_subagent(context: &Context, note: &Path, agent: &str) -> Result<Optio
     let words = notes::read(note)?;
     let written = fs_err::metadata(note).and_then(|it| it.modified()).ok();
     let now = (written, words.clone());
-    let record = format!("steer-{}", text::digest(format!("{agent} {note:?}")));
+    let key = text::digest(format!("{agent} {note:?}"));
+    let record = Record::named(format!("steer-{key}"));
     let shown = context
         .session()?
         .update(&record, |shown| std::mem::replace(shown, now.clone()))?;
     let added = words.strip_prefix(&format!("{}\n\n", shown.1));
     let news = added.unwrap_or(&words);
     let outcome = Outcome::silent().tell_model(message(news, note));
-    Ok((shown != now && !news.is_empty()).then(|| outcome.record("shown-to-subagent", news)))
+    Ok((shown != now && !news.is_empty()).then(|| outcome.record(Deed::ShownToSubagent, news)))
 }
 
 fn message(words: &str, file: &Path) -> String {

@@ -1,5 +1,5 @@
 use checkrein_base::text;
-use checkrein_runtime::{Context, Effect, Outcome, Result, Status, What};
+use checkrein_runtime::{Context, Deed, Effect, Outcome, Result, Status, What};
 
 use crate::leaks::{self, Leak};
 
@@ -32,7 +32,7 @@ fn report(context: &Context, leak: &Leak) -> Result<Outcome> {
     leaks::hold_for_parent(context, &report)?;
     Ok(Outcome::silent()
         .tell_user(format!("checkrein: {report}"))
-        .record("leaked", report))
+        .record(Deed::Leaked, report))
 }
 
 fn describe(leak: &Leak) -> String {

@@ -2,13 +2,14 @@ use std::path::Path;
 
 use checkrein_base::{env, text};
 use checkrein_hosts::transcript;
-use checkrein_runtime::{Context, Outcome, Result, What};
+use checkrein_runtime::state::Record;
+use checkrein_runtime::{Context, Deed, Outcome, Result, What};
 use serde::{Deserialize, Serialize};
 
 use crate::settings::NudgeSettings;
 use crate::{standing, window};
 
-const RECORD: &str = "compact-nudge";
+const RECORD: Record<Tally> = Record::new("compact-nudge");
 const OVERRIDE: env::Variable = env::CLAUDE_CONTEXT_USAGE_PERCENTAGE;
 
 /// What is known of the conversation since its last compaction.
@@ -30,7 +31,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     let Some(transcript) = &context.event.transcript else {
         return Ok(Outcome::silent());
     };
-    let before: Tally = session.read(RECORD)?;
+    let before: Tally = session.read(&RECORD)?;
     let mut tally = before.clone();
     let tokens = tally.catch_up(transcript, settings.turns)?;
     let mut reasons = Vec::new();
@@ -48,7 +49,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         }
     }
     if tally != before {
-        session.write(RECORD, &tally)?;
+        session.write(&RECORD, &tally)?;
     }
     Ok(if reasons.is_empty() {
         Outcome::silent()
@@ -142,5 +143,5 @@ fn nudge(context: &Context, reason: &str) -> Outcome {
             "{reason} Carry on with the request. At the next natural break, {for_model}, and \
              recommend /clear rather than /compact, whose summary loses detail."
         ))
-        .record("nudged", reason)
+        .record(Deed::Nudged, reason)
 }

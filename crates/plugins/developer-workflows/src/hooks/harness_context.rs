@@ -3,6 +3,7 @@ use std::path::Path;
 use checkrein_base::paths::real;
 use checkrein_base::text;
 use checkrein_plans::Plan;
+use checkrein_runtime::state::Record;
 use checkrein_runtime::{Context, Outcome, Result, SessionSource, What};
 use chrono::{DateTime, TimeDelta, Utc};
 
@@ -14,7 +15,7 @@ const PROGRESS_LINES: usize = 3;
 const LINE_LIMIT: usize = 240;
 const PROGRESS_BYTES: u64 = 8 << 20;
 
-const LAST_SEEN: &str = "harness-context-seen";
+const LAST_SEEN: Record<DateTime<Utc>> = Record::new("harness-context-seen");
 /// On a host that does not announce a resume, a pause this long is taken for one.
 const PAUSE: TimeDelta = TimeDelta::hours(1);
 const SEEN_PRECISION: TimeDelta = TimeDelta::minutes(5);
@@ -38,15 +39,15 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     // Without this, the worst is that the model is told twice.
     let _ = context
         .session()
-        .and_then(|session| session.write(LAST_SEEN, &Utc::now()));
+        .and_then(|session| session.write(&LAST_SEEN, &Utc::now()));
     Ok(Outcome::silent().tell_model(lines.join("\n")))
 }
 
 fn is_back_from_a_pause(context: &Context) -> Result<bool> {
     let session = context.session()?;
-    let pause = Utc::now() - session.read::<DateTime<Utc>>(LAST_SEEN)?;
+    let pause = Utc::now() - session.read(&LAST_SEEN)?;
     if pause > SEEN_PRECISION {
-        session.write(LAST_SEEN, &Utc::now())?;
+        session.write(&LAST_SEEN, &Utc::now())?;
     }
     Ok(pause > PAUSE)
 }

@@ -1,16 +1,16 @@
 use checkrein_base::text;
 use checkrein_git::Checkout;
-use checkrein_runtime::{Call, Context, Outcome, Result, Status, Tool, ToolResult, What};
+use checkrein_runtime::state::Record;
+use checkrein_runtime::{Call, Context, Deed, Outcome, Result, Status, Tool, ToolResult, What};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::SUMMARY;
 use crate::hand_off::{HandOff, MOST_FILES};
 use crate::settings::JournalSettings;
 use crate::standing::{self, masked_excerpt};
 
-const RECORD: &str = "session-journal";
+const RECORD: Record<Notes> = Record::new("session-journal");
 const REQUEST_LIMIT: usize = 600;
 const LINE_LIMIT: usize = 160;
 /// A request with fewer words, such as "yes, go on", says nothing without the one before it.
@@ -55,7 +55,7 @@ fn note_request(context: &Context, request: &str) -> Result<()> {
     // The session has gone on, so whatever it left for the next start is out of date.
     HandOff::take_own(&context.project, &context.event.session)?;
     let request = masked_excerpt(request, REQUEST_LIMIT);
-    context.session()?.update(RECORD, |notes: &mut Notes| {
+    context.session()?.update(&RECORD, |notes: &mut Notes| {
         let head = || context.project.checkout.as_ref()?.head();
         let sitting = notes.sitting.get_or_insert_with(|| Sitting {
             started: Utc::now(),
@@ -81,7 +81,7 @@ fn hand_off(context: &Context, error: Option<&String>) -> Result<Outcome> {
     {
         return Ok(Outcome::silent());
     }
-    let notes: Notes = context.session()?.read(RECORD)?;
+    let notes: Notes = context.session()?.read(&RECORD)?;
     let checkout = context.project.checkout.as_ref();
     // What git or the plan cannot tell is left out, and the rest is still saved.
     let changes = checkout.and_then(|it| standing::uncommitted(it).ok());
@@ -105,12 +105,12 @@ fn hand_off(context: &Context, error: Option<&String>) -> Result<Outcome> {
     };
     let words = hand_off.to_string();
     hand_off.save(&context.project)?;
-    Ok(Outcome::silent().record("hand-off", words))
+    Ok(Outcome::silent().record(Deed::HandOff, words))
 }
 
 fn sum_up(context: &Context, reason: &str) -> Result<Outcome> {
     let session = context.session()?;
-    let sitting = session.update(RECORD, |notes: &mut Notes| notes.sitting.take())?;
+    let sitting = session.update(&RECORD, |notes: &mut Notes| notes.sitting.take())?;
     let checkout = context.project.checkout.as_ref();
     let branch = checkout.and_then(Checkout::branch);
     let commits = checkout.zip(sitting.as_ref());
@@ -139,16 +139,18 @@ fn sum_up(context: &Context, reason: &str) -> Result<Outcome> {
     ];
     let mut words = facts.into_iter().flatten().collect::<Vec<_>>().join(", ");
     words.extend(request.as_ref().map(|request| format!("\n{request}")));
-    Ok(Outcome::silent().record(SUMMARY, words).details(json!({
-        "ended": reason,
-        "prompts": prompts,
-        "minutes": minutes,
-        "branch": branch,
-        "commits": commits,
-        "uncommitted": uncommitted,
-        "tasks": tasks.map(|(done, total)| json!({"done": done, "total": total})),
-        "request": request,
-    })))
+    Ok(Outcome::silent()
+        .record(Deed::Summary, words)
+        .details(json!({
+            "ended": reason,
+            "prompts": prompts,
+            "minutes": minutes,
+            "branch": branch,
+            "commits": commits,
+            "uncommitted": uncommitted,
+            "tasks": tasks.map(|(done, total)| json!({"done": done, "total": total})),
+            "request": request,
+        })))
 }
 
 /// The date keeps out the older commits that a pull or a change of branch brought.
@@ -177,12 +179,14 @@ fn audit(context: &Context, call: &Call, result: &ToolResult) -> Outcome {
     };
     let words = format!("{} {status}: {subject}", call.name);
     let words = words.strip_suffix(": ").unwrap_or(&words);
-    Outcome::silent().record("tool-call", words).details(json!({
-        "tool": call.name,
-        "call": call.id,
-        "status": status,
-        "agent": context.event.agent.as_ref().map(|agent| &agent.kind),
-        "milliseconds": result.duration.map(|it| it.as_millis() as u64),
-        "input": matches!(call.tool, Tool::Other).then_some(&call.input),
-    }))
+    Outcome::silent()
+        .record(Deed::ToolCall, words)
+        .details(json!({
+            "tool": call.name,
+            "call": call.id,
+            "status": status,
+            "agent": context.event.agent.as_ref().map(|agent| &agent.kind),
+            "milliseconds": result.duration.map(|it| it.as_millis() as u64),
+            "input": matches!(call.tool, Tool::Other).then_some(&call.input),
+        }))
 }

@@ -1,11 +1,12 @@
 use checkrein_base::text;
 use checkrein_runtime::state::Folder;
-use checkrein_runtime::{Context, Outcome, Result, SessionSource, What};
+use checkrein_runtime::state::Record;
+use checkrein_runtime::{Context, Deed, Outcome, Result, SessionSource, What};
 use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::sweep::{self, Fate};
 
-const LAST_REPORT: &str = "worktree-sweep-report";
+const LAST_REPORT: Record<(String, DateTime<Utc>)> = Record::new("worktree-sweep-report");
 const MOST_LINES: usize = 8;
 
 pub fn decide(context: &Context) -> Result<Outcome> {
@@ -44,7 +45,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         outcome = outcome.tell_user("`checkrein sweep --dry-run` lists them all.");
     }
     Ok(match outcome.for_user.clone() {
-        Some(words) if !removed.is_empty() => outcome.record("swept", words),
+        Some(words) if !removed.is_empty() => outcome.record(Deed::Swept, words),
         _ => outcome,
     })
 }
@@ -52,7 +53,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
 /// The same report is made once a day.
 fn is_news(state: &Folder, report: &[String]) -> Result<bool> {
     let digest = text::digest(report.concat());
-    state.update(LAST_REPORT, |last: &mut (String, DateTime<Utc>)| {
+    state.update(&LAST_REPORT, |last: &mut (String, DateTime<Utc>)| {
         let is_news = last.0 != digest || Utc::now() - last.1 > TimeDelta::days(1);
         if is_news {
             *last = (digest, Utc::now());

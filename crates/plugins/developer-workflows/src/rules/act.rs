@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use anyhow::Context as _;
 use checkrein_base::{process, secrets, text};
-use checkrein_runtime::{Context, Effect, Outcome, Result, Verdict};
+use checkrein_runtime::state::Record;
+use checkrein_runtime::{Context, Deed, Effect, Outcome, Result, Verdict};
 use serde_json::json;
 
 use super::captures::Captures;
@@ -13,7 +14,7 @@ use super::format::{Action, Rule, RuleEvent};
 use super::scene::Scene;
 use super::{RuleSet, conditions, firings};
 
-const FOR_MAIN_AGENT: &str = "workflow-rules-for-main-agent";
+const FOR_MAIN_AGENT: Record<Vec<String>> = Record::new("workflow-rules-for-main-agent");
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const CAPTURE_LIMIT: usize = 1_500;
 const OUTPUT_LIMIT: usize = 3_000;
@@ -214,8 +215,8 @@ fn join(scene: &Scene, all: Vec<(&str, Said)>) -> Result<Outcome> {
             outcome
         }
         None if names.is_empty() => Outcome::silent(),
-        None if reminders.is_empty() => Outcome::silent().record("passed", names.join(", ")),
-        None => Outcome::silent().record("reminded", reminders.join("\n")),
+        None if reminders.is_empty() => Outcome::silent().record(Deed::Passed, names.join(", ")),
+        None => Outcome::silent().record(Deed::Reminded, reminders.join("\n")),
     };
     let outcome = outcome.details(json!({"rules": names}));
     if scene.event != RuleEvent::SubagentEnd || reminders.is_empty() {
@@ -223,7 +224,7 @@ fn join(scene: &Scene, all: Vec<(&str, Said)>) -> Result<Outcome> {
     }
     // The host would give these to the subagent, which is done. They are for whoever started it.
     let session = scene.context.session()?;
-    session.update(FOR_MAIN_AGENT, |waiting: &mut Vec<String>| {
+    session.update(&FOR_MAIN_AGENT, |waiting: &mut Vec<String>| {
         waiting.extend(reminders)
     })?;
     Ok(outcome)
@@ -231,11 +232,11 @@ fn join(scene: &Scene, all: Vec<(&str, Said)>) -> Result<Outcome> {
 
 fn take_reminders(context: &Context) -> Result<Vec<String>> {
     let session = context.session()?;
-    if !session.has(FOR_MAIN_AGENT) {
+    if !session.has(&FOR_MAIN_AGENT) {
         return Ok(Vec::new());
     }
-    let _lock = session.lock(FOR_MAIN_AGENT)?;
-    let waiting = session.read(FOR_MAIN_AGENT)?;
-    session.remove(FOR_MAIN_AGENT)?;
+    let _lock = session.lock(FOR_MAIN_AGENT.name())?;
+    let waiting = session.read(&FOR_MAIN_AGENT)?;
+    session.remove(&FOR_MAIN_AGENT)?;
     Ok(waiting)
 }

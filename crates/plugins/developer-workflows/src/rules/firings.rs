@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use checkrein_base::text;
+use checkrein_runtime::state::Record;
 use checkrein_runtime::{Context, Result, What};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ use super::captures::Captures;
 use super::format::{Action, Frequency, Rule};
 use super::scene::Scene;
 
-const RECORD: &str = "workflow-rules";
+const RECORD: Record<Firings> = Record::new("workflow-rules");
 /// A command is run again after the agent's repair, so it may hold a turn more often.
 const HOLDS_BY_A_COMMAND: u32 = 3;
 
@@ -26,7 +27,7 @@ struct Firings {
 }
 
 pub fn any_has_fired(context: &Context, names: &[String]) -> Result<bool> {
-    let firings: Firings = context.session()?.read(RECORD)?;
+    let firings: Firings = context.session()?.read(&RECORD)?;
     Ok(names.iter().any(|name| firings.names.contains(name)))
 }
 
@@ -90,7 +91,7 @@ pub fn claim(rule: &Rule, scene: &Scene, captures: &Captures) -> Result<bool> {
     match scene
         .context
         .session()
-        .and_then(|session| session.update(RECORD, claim))
+        .and_then(|session| session.update(&RECORD, claim))
     {
         // A rule with no limit to keep still works when the state cannot be written.
         Err(_) if matches!(rule.frequency, Frequency::Always) => Ok(!continued),

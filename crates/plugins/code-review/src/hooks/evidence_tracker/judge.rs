@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
 use checkrein_base::text;
-use checkrein_runtime::{Context, Effect, Outcome, Result};
+use checkrein_runtime::{Context, Deed, Effect, Outcome, Result};
 use checkrein_tooling::quote;
 
 use crate::changes::{Change, Item};
@@ -71,7 +71,7 @@ impl<'a> Judge<'a> {
         Ok(if proven.is_empty() {
             Outcome::silent()
         } else {
-            Outcome::silent().record("accepted", text::list(proven, MOST_SHOWN))
+            Outcome::silent().record(Deed::Accepted, text::list(proven, MOST_SHOWN))
         })
     }
 

@@ -31,8 +31,11 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         .flat_map(Tool::changed_paths);
     let edited = changed.find_map(|path| plan_at(path, &plans));
     plans.extend(edited.clone());
-    let is_in_use = |record| context.session().is_ok_and(|it| it.has(record));
-    if plans.is_empty() && !is_in_use(watch::RECORD) {
+    if plans.is_empty()
+        && !context
+            .session()
+            .is_ok_and(|session| session.has(&watch::RECORD))
+    {
         // test-gate need not repeat a run that the agent has made.
         if let What::AfterTool(call, result) = &context.event.what
             && let Tool::Shell {
@@ -40,7 +43,9 @@ pub fn decide(context: &Context) -> Result<Outcome> {
                 language: Language::Bash,
                 ..
             } = &call.tool
-            && is_in_use(turn::RECORD)
+            && context
+                .session()
+                .is_ok_and(|session| session.has(&turn::RECORD))
         {
             let line = Line::ended_in(command, &context.project.dir);
             observe::run(context, &line, result, &[])?;

@@ -15,7 +15,7 @@ use crate::turn;
 /// Returns whether the line, apart from the checks that it ran, could have written to a plan.
 pub fn run(context: &Context, line: &Line, result: &ToolResult, items: &[Item]) -> Result<bool> {
     let mut sites = sites(context, items);
-    if context.session()?.has(turn::RECORD) {
+    if context.session()?.has(&turn::RECORD) {
         turn::note_visits(context, &line.places())?;
         let root = context.project.root();
         if sites.iter().all(|(site, _)| site.directory != root) {

@@ -12,13 +12,14 @@ use checkrein_base::{os, text};
 use checkrein_git::Checkout;
 use checkrein_plans::{Plan, PlanFile};
 use checkrein_runtime::state::Folder;
+use checkrein_runtime::state::Record;
 use checkrein_runtime::{Call, Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::judge::Judge;
 use crate::changes::{self, Item};
 
-pub const RECORD: &str = "evidence-plans";
+pub const RECORD: Record<Known> = Record::new("evidence-plans");
 /// The time between a command's end and this hook's look.
 const DELAY: Duration = Duration::from_secs(2);
 /// The same on a machine that is very busy, for a command that names the plan.
@@ -41,7 +42,7 @@ pub struct Touched<'a> {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Known {
+pub struct Known {
     plans: BTreeMap<PathBuf, Seen>,
     /// How tasks stood before the agent changed them unasked, under their present titles.
     owed: Vec<Item>,
@@ -97,8 +98,8 @@ impl Seen {
 impl Watch {
     pub fn open(context: &Context, mut plans: Vec<PlanFile>) -> Result<Self> {
         let session = context.session()?;
-        let _lock = session.lock_within(RECORD, Duration::from_secs(60))?;
-        let known: Known = session.read(RECORD)?;
+        let _lock = session.lock_within(RECORD.name(), Duration::from_secs(60))?;
+        let known: Known = session.read(&RECORD)?;
         plans.extend(known.plans.keys().filter_map(|path| PlanFile::at(path)));
         let mut unseen = BTreeMap::new();
         for (path, plan) in BTreeMap::from_iter(plans.iter().map(|it| (&it.path, it))) {
@@ -123,7 +124,7 @@ impl Watch {
 
     pub fn save(self) -> Result<()> {
         if self.is_dirty {
-            self.session.write(RECORD, &self.known)
+            self.session.write(&RECORD, &self.known)
         } else {
             Ok(())
         }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use checkrein_base::text;
-use checkrein_runtime::{Context, Effect, ListedTask, Outcome, Result, Tool, What};
+use checkrein_runtime::{Context, Deed, Effect, ListedTask, Outcome, Result, Tool, What};
 use checkrein_snapshots::Contents;
 
 use self::findings::Findings;
@@ -20,8 +20,7 @@ use crate::turn::{self, RECORD, Turn};
 const MOST_REFUSALS: usize = 3;
 
 pub fn decide(context: &Context) -> Result<Outcome> {
-    let enabled = context.opted_in().then_some(true);
-    let gate = Gate::over(&context.project, enabled, context.settings()?);
+    let gate = Gate::over(&context.project, context.loaded_settings())?;
     gate.problems
         .iter()
         .for_each(|problem| context.notify_once(problem));
@@ -72,7 +71,7 @@ fn begin(context: &Context) -> Result<Outcome> {
     for root in named_roots(context) {
         now.insert(root.clone(), Some(Contents::of(&root)?));
     }
-    let untold = context.session()?.update(RECORD, |turn: &mut Turn| {
+    let untold = context.session()?.update(&RECORD, |turn: &mut Turn| {
         if !turn.is_open {
             (turn.trees, turn.started) = (BTreeMap::new(), Some(SystemTime::now()));
         }
@@ -100,11 +99,11 @@ fn before_edit(context: &Context, tool: &Tool) -> Result<()> {
         .changed_paths()
         .filter_map(|path| turn::own_work_tree(context, path))
     {
-        if session.read::<Turn>(RECORD)?.trees.contains_key(&root) {
+        if session.read(&RECORD)?.trees.contains_key(&root) {
             continue;
         }
         let contents = Contents::of(&root)?;
-        session.update(RECORD, |turn: &mut Turn| {
+        session.update(&RECORD, |turn: &mut Turn| {
             turn.trees.entry(root).or_insert(Some(contents));
         })?;
     }
@@ -112,7 +111,7 @@ fn before_edit(context: &Context, tool: &Tool) -> Result<()> {
 }
 
 fn follow_list(context: &Context, items: &[ListedTask], whole: bool) -> Result<()> {
-    context.session()?.update(RECORD, |turn: &mut Turn| {
+    context.session()?.update(&RECORD, |turn: &mut Turn| {
         if whole {
             (turn.tasks, turn.in_progress) = Default::default();
         }
@@ -132,7 +131,7 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
     let session = context.session()?;
     let is_first_end = matches!(context.event.what, What::TurnEnd { continued, .. } if !continued);
     // With nowhere to count refusals, this fails before it can make one.
-    let (mut trees, mut examination) = session.update(RECORD, |turn: &mut Turn| {
+    let (mut trees, mut examination) = session.update(&RECORD, |turn: &mut Turn| {
         if turn.prompt != context.event.prompt_id && is_first_end {
             start_counting(turn, context);
         }
@@ -154,7 +153,7 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
     }
 
     let findings = examination.findings;
-    session.update(RECORD, |turn: &mut Turn| {
+    session.update(&RECORD, |turn: &mut Turn| {
         let mut reasons = Vec::new();
         if refusals(turn, subagent).len() < MOST_REFUSALS {
             reasons.extend(findings.has_news().then(|| findings.for_model()));
@@ -178,7 +177,7 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
         turn.is_open &= subagent.is_some();
         notices.extend(findings.for_user());
         let outcome = if notices.is_empty() && !findings.passed.is_empty() {
-            Outcome::silent().record("passed", findings.passed.join(", "))
+            Outcome::silent().record(Deed::Passed, findings.passed.join(", "))
         } else {
             Outcome::silent()
         };

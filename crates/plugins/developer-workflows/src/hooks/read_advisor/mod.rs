@@ -5,6 +5,7 @@ use std::path::Path;
 
 use checkrein_base::paths::real;
 use checkrein_base::text;
+use checkrein_runtime::state::Record;
 use checkrein_runtime::{Action, Context, FileChange, Outcome, Result, Tool, What};
 
 use crate::settings::AdvisorSettings;
@@ -39,8 +40,8 @@ pub fn decide(context: &Context) -> Result<Outcome> {
 }
 
 /// Each agent has its own context, so what one has read says nothing of another.
-fn record_name(context: &Context, kind: &str, file: &Path, detail: &str) -> String {
+fn record<T>(context: &Context, kind: &str, file: &Path, detail: &str) -> Record<T> {
     let agent = context.event.agent.as_ref().map_or("", |agent| &agent.id);
     let key = format!("{agent}\0{}\0{detail}", real(file).display());
-    format!("{kind}-{}", text::digest(key))
+    Record::named(format!("{kind}-{}", text::digest(key)))
 }

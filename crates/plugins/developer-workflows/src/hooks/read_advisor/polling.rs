@@ -34,7 +34,7 @@ pub fn check(context: &Context, call: &Call, output: &Path, cooldown: u32) -> Re
     };
     let present = (metadata.len(), metadata.modified()?);
     // Paging through a long output is not polling, so each range has its own record.
-    let record = super::record_name(context, "poll", output, &call.input.to_string());
+    let record = super::record(context, "poll", output, &call.input.to_string());
     let wait = context.session()?.update(&record, |poll: &mut Poll| {
         poll.attempt(present, Utc::now(), cooldown)
     })?;

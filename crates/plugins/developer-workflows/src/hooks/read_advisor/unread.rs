@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use checkrein_base::text;
+use checkrein_runtime::state::Record;
 use checkrein_runtime::{
     Action, Call, Context, FileChange, Outcome, Replacement, Result, Tool, ToolResult,
 };
@@ -99,8 +100,8 @@ pub fn check(
     }))
 }
 
-fn record(context: &Context, file: &Path) -> String {
-    super::record_name(context, "read", file, "")
+fn record(context: &Context, file: &Path) -> Record<Reading> {
+    super::record(context, "read", file, "")
 }
 
 /// "line 7", "lines 1-20, 40-60".

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use checkrein_base::paths::real;
-use checkrein_runtime::{Context, Outcome, Result};
+use checkrein_runtime::{Context, Deed, Outcome, Result};
 
 use super::{file, turn};
 use crate::Occasion;
@@ -35,12 +35,16 @@ pub fn check(context: &Context, path: &Path) -> Result<Outcome> {
         Outcome::error(trouble)
     } else if report.deferred {
         let why = "its tools would remove an import, so they run when the turn ends";
-        Outcome::silent().record("deferred", format!("{name}: {why}"))
+        Outcome::silent().record(Deed::Deferred, format!("{name}: {why}"))
     } else if report.ran.is_empty() {
         let missing = report.missing.join(", ");
-        Outcome::silent().record("skipped", format!("{name}: not installed: {missing}"))
+        Outcome::silent().record(Deed::Skipped, format!("{name}: not installed: {missing}"))
     } else {
-        let label = if report.rewrote { "rewrote" } else { "passed" };
+        let label = if report.rewrote {
+            Deed::Rewrote
+        } else {
+            Deed::Passed
+        };
         let missing = report
             .missing
             .iter()

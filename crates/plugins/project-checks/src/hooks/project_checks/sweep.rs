@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use checkrein_base::text;
-use checkrein_runtime::{Context, Outcome, Result};
+use checkrein_runtime::{Context, Deed, Outcome, Result};
 
 use super::file;
 use super::turn::{State, Turn};
@@ -122,9 +122,9 @@ impl Sweep {
             .collect();
         if !missing.is_empty() {
             let reason = format!("not installed: {}", text::list(missing, 10));
-            Outcome::silent().record("skipped", reason)
+            Outcome::silent().record(Deed::Skipped, reason)
         } else if !self.files.is_empty() {
-            Outcome::silent().record("passed", text::count(self.files.len(), "file"))
+            Outcome::silent().record(Deed::Passed, text::count(self.files.len(), "file"))
         } else {
             Outcome::silent()
         }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use checkrein_base::{os, text};
+use checkrein_runtime::state::Record;
 use checkrein_runtime::{Context, Outcome, Result};
 use serde::{Deserialize, Serialize};
 
@@ -15,8 +16,8 @@ use crate::run::Report;
 use crate::{Occasion, OptIn, config};
 
 /// A list of [`Baseline`]. It is apart from [`TURN`], which every edit rewrites.
-const START: &str = "project-checks-start";
-const TURN: &str = "project-checks-turn";
+const START: Record<Vec<Baseline>> = Record::new("project-checks-start");
+const TURN: Record<Turn> = Record::new("project-checks-turn");
 /// How far back a turn is taken to reach when nothing says when it began.
 const USUAL_TURN: Duration = Duration::from_secs(10 * 60);
 const MOST_ROUNDS: u32 = 3;
@@ -51,17 +52,17 @@ pub enum State {
 
 pub fn start(context: &Context, from_person: bool) -> Result<Outcome> {
     let (project, session) = (&context.project, context.session()?);
-    if project.find(config::FILE).is_none() && !session.has(TURN) {
+    if project.find(config::FILE).is_none() && !session.has(&TURN) {
         return Ok(Outcome::silent());
     }
     // A background task's news may arrive in the middle of a turn.
-    if !from_person && session.has(START) && !session.read::<Turn>(TURN)?.ended {
+    if !from_person && session.has(&START) && !session.read(&TURN)?.ended {
         return Ok(Outcome::silent());
     }
-    session.remove(START)?;
+    session.remove(&START)?;
     let mut untold = BTreeSet::new();
-    if session.has(TURN) {
-        untold = session.update(TURN, |turn: &mut Turn| {
+    if session.has(&TURN) {
+        untold = session.update(&TURN, |turn: &mut Turn| {
             turn.checked
                 .retain(|_, it| !from_person && it.state != State::Settled);
             turn.ended = false;
@@ -71,7 +72,7 @@ pub fn start(context: &Context, from_person: bool) -> Result<Outcome> {
     let roots = opted_in(context);
     if !roots.is_empty() {
         let baselines = roots.keys().map(|root| Baseline::take(root));
-        session.write(START, &baselines.collect::<Result<Vec<_>>>()?)?;
+        session.write(&START, &baselines.collect::<Result<Vec<_>>>()?)?;
         context.expect_at_turn_end()?;
     }
     let names: Vec<_> = untold.iter().map(|it| file::name(context, it)).collect();
@@ -88,18 +89,18 @@ pub fn remember_edit(context: &Context, path: &Path, report: &Report) -> Result<
     }
     context.expect_at_turn_end()?;
     let checked = Checked::after(report);
-    context.session()?.update(TURN, |turn: &mut Turn| {
+    context.session()?.update(&TURN, |turn: &mut Turn| {
         turn.checked.insert(path.to_owned(), checked);
     })
 }
 
 pub fn end(context: &Context, continued: bool, background_work: bool) -> Result<Outcome> {
     let session = context.session()?;
-    let has_begun = session.has(START) || session.has(TURN);
+    let has_begun = session.has(&START) || session.has(&TURN);
     if !has_begun && context.project.find(config::FILE).is_none() || context.halt().is_some() {
         return Ok(Outcome::silent());
     }
-    let (turn, baselines) = (session.read::<Turn>(TURN)?, baselines(context)?);
+    let (turn, baselines) = (session.read(&TURN)?, baselines(context)?);
     if !has_begun && baselines.is_empty() {
         return Ok(Outcome::silent());
     }
@@ -112,7 +113,7 @@ pub fn end(context: &Context, continued: bool, background_work: bool) -> Result<
         Occasion::TurnEnd
     };
     let sweep = Sweep::run(context, &turn, files, occasion)?;
-    session.update(TURN, |turn: &mut Turn| {
+    session.update(&TURN, |turn: &mut Turn| {
         if !continued {
             (turn.sent_back, turn.rounds) = Default::default();
         }
@@ -148,7 +149,7 @@ fn opted_in(context: &Context) -> BTreeMap<PathBuf, PathBuf> {
 /// A tree has none yet if the plugin, the opt-in or the agent came to it during the turn.
 fn baselines(context: &Context) -> Result<Vec<Baseline>> {
     let session = context.session()?;
-    let mut baselines: Vec<Baseline> = session.read(START)?;
+    let mut baselines: Vec<Baseline> = session.read(&START)?;
     let mut unseen = opted_in(context);
     unseen.retain(|root, _| baselines.iter().all(|it| it.root() != root));
     if unseen.is_empty() {
@@ -164,7 +165,7 @@ fn baselines(context: &Context) -> Result<Vec<Baseline>> {
             began.is_some(),
         )?);
     }
-    session.write(START, &baselines)?;
+    session.write(&START, &baselines)?;
     Ok(baselines)
 }
 

@@ -9,15 +9,16 @@ use checkrein_base::os;
 use checkrein_base::paths::{HARNESS, real};
 use checkrein_git::Project;
 use checkrein_runtime::state::Folder;
+use checkrein_runtime::state::Record;
 
-const RECORD: &str = "running-sessions";
+const RECORD: Record<Roots> = Record::new("running-sessions");
 const MOST: usize = 200;
 
 /// By the host's process id.
 type Roots = BTreeMap<u32, PathBuf>;
 
 pub fn note(process: u32, root: &Path) -> Result<()> {
-    Folder::user()?.update(RECORD, |roots: &mut Roots| {
+    Folder::user()?.update(&RECORD, |roots: &mut Roots| {
         roots.retain(|&process, _| !os::has_ended(process));
         if roots.len() >= MOST {
             roots.pop_first();
@@ -31,7 +32,7 @@ pub fn harness(project: &Project) -> PathBuf {
     let own = project.harness();
     let home = own.parent().unwrap_or(&own);
     let mut roots: Roots = Folder::user()
-        .and_then(|it| it.read(RECORD))
+        .and_then(|it| it.read(&RECORD))
         .unwrap_or_default();
     roots.retain(|&process, _| !os::has_ended(process));
     let is_seen = roots.values().any(|root| root.starts_with(home));

@@ -4,8 +4,8 @@ use std::io::{ErrorKind, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anstream::println;
 use anyhow::{Context, Result, bail, ensure};
+use checkrein_base::failure::Failure;
 use checkrein_base::jsonc::Document;
 use checkrein_base::paths::real;
 use checkrein_base::{env, text};
@@ -17,7 +17,8 @@ use serde_json::Value;
 const KEY: &str = "statusLine";
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-pub fn install(force: bool) -> Result<()> {
+/// Returns the settings file, and any status line that was replaced.
+pub fn install(force: bool) -> Result<(PathBuf, Option<Value>)> {
     let settings = SettingsFile::read()?;
     let (present, name) = (
         &settings.document.value[KEY],
@@ -25,7 +26,8 @@ pub fn install(force: bool) -> Result<()> {
     );
     let is_foreign = !present.is_null() && !is_ours(present);
     if is_foreign && !force {
-        bail!("{name} already has a status line: {present}\n--force replaces it");
+        let message = format!("{name} already has a status line: {present}");
+        bail!(Failure::request(message).hint("--force replaces it"));
     }
     let command = Value::from(command()?);
     // Without an interval, the countdowns and the halt would go stale while the session is idle.
@@ -42,19 +44,18 @@ pub fn install(force: bool) -> Result<()> {
             settings.splice(inside..inside, &format!("{lead}\"{KEY}\": {line}{comma}"))?;
         }
     }
-    if is_foreign {
-        println!("Replaced {}", text::one_line(&present.to_string()));
-    }
-    println!("The status line is set in {name}.");
-    Ok(())
+    Ok((
+        settings.document.path.clone(),
+        is_foreign.then(|| present.clone()),
+    ))
 }
 
-pub fn uninstall() -> Result<()> {
+/// Returns the settings file, and whether it had our status line.
+pub fn uninstall() -> Result<(PathBuf, bool)> {
     let settings = SettingsFile::read()?;
-    let name = text::path(&settings.document.path);
+    let file = settings.document.path.clone();
     if !is_ours(&settings.document.value[KEY]) {
-        println!("{name} does not use checkrein's status line.");
-        return Ok(());
+        return Ok((file, false));
     }
     let root = settings.root()?;
     let line = root.get(KEY).context("the status line has gone")?;
@@ -84,8 +85,7 @@ pub fn uninstall() -> Result<()> {
         ""
     };
     settings.splice(cut, &format!("{comments}{line_end}"))?;
-    println!("The status line is removed from {name}.");
-    Ok(())
+    Ok((file, true))
 }
 
 fn span(node: &impl Ranged) -> Range<usize> {
