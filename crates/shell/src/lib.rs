@@ -18,15 +18,16 @@ mod options;
 pub mod paths;
 mod programs;
 mod stream;
-mod syntax;
+pub mod syntax;
 mod walk;
 
 use std::collections::HashMap;
 use std::fmt;
 use std::path::PathBuf;
 
+pub use checkrein_base::text::listed;
 pub use invocation::{Access, Invocation, Place, Redirection, Script, Selection};
-pub use options::{Options, listed};
+pub use options::Options;
 pub use stream::Stream;
 
 /// The longest command line that is read.

@@ -1,5 +1,7 @@
 //! Splits another program's arguments into options and operands, as getopt would.
 
+use checkrein_base::text::listed;
+
 #[derive(Debug, Clone, Default)]
 pub struct Options<'a> {
     pub flags: Vec<(String, Option<&'a str>)>,
@@ -88,9 +90,4 @@ impl<'a> Options<'a> {
             .filter_map(|(_, value)| *value)
             .collect()
     }
-}
-
-/// Whether `name` is one of the words of `list`.
-pub fn listed(list: &[&str], name: &str) -> bool {
-    list.contains(&name)
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use checkrein_base::text::listed;
+use checkrein_shell::syntax::{self, Command, Node, Part};
 use checkrein_shell::{Cause, Context, Invocation, Place, hole};
 
 const INTERPRETERS: &[&str] = &[
@@ -31,6 +32,7 @@ pub(crate) struct Target {
 }
 
 /// A `$NAME` or `${NAME}`.
+#[derive(PartialEq)]
 pub(crate) struct Mention {
     pub name: String,
     /// The shell would split its value at spaces.
@@ -161,71 +163,70 @@ pub(crate) fn fill(word: &str, variables: &HashMap<String, String>) -> String {
         })
 }
 
+/// Every `$NAME`, quoted or not, since a shell that the line starts would expand it.
 pub(crate) fn mentions(line: &str) -> Vec<Mention> {
-    let mut mentions = Vec::new();
-    // One entry for the line, and one for each open `$(`.
-    let mut quotes: Vec<Option<char>> = vec![None];
-    let (mut characters, mut word_start) = (line.char_indices(), 0);
-    while let Some((offset, character)) = characters.next() {
-        let (rest, depth) = (&line[offset + character.len_utf8()..], quotes.len() - 1);
-        match (character, quotes[depth]) {
-            ('\\', None | Some('"')) => drop(characters.next()),
-            ('"' | '\'', None) => quotes[depth] = Some(character),
-            (_, Some(open)) if open == character => quotes[depth] = None,
-            (')', None) if depth > 0 => drop(quotes.pop()),
-            (' ' | ';' | '\n', None) => word_start = offset + 1,
-            ('$', None | Some('"')) if rest.starts_with('(') => quotes.push(None),
-            ('$', quote) => {
-                let name = rest.strip_prefix('{').unwrap_or(rest);
-                let (name, after) =
-                    name.split_at(name.find(|it| !is_in_name(it)).unwrap_or(name.len()));
-                let assigned = line[word_start..offset].split_once('=');
-                mentions.push(Mention {
-                    name: name.to_owned(),
-                    is_split: quote.is_none()
-                        && !line[..offset].ends_with("case ")
-                        && !is_in_heredoc(&line[..offset])
-                        && !assigned.is_some_and(|(left, _)| left.chars().all(is_in_name)),
-                    has_default: rest.starts_with('{')
-                        && after.starts_with([':', '-'])
-                        && !after.starts_with(":-}"),
-                });
-            }
-            _ => {}
+    let mut split = Vec::new();
+    let block = syntax::parse(line).unwrap_or_default();
+    syntax::visit(&block, &mut |node| {
+        if let Node::Part {
+            part:
+                Part::Parameter {
+                    name,
+                    quoted: false,
+                    ..
+                },
+            splits: true,
+        } = node
+        {
+            split.push(name.as_str());
         }
-    }
+    });
+    let mention = |(offset, _)| {
+        let rest: &str = &line[offset + 1..];
+        let name = rest.strip_prefix('{').unwrap_or(rest);
+        let after = name.trim_start_matches(is_in_name);
+        let name = &name[..name.len() - after.len()];
+        Mention {
+            name: name.to_owned(),
+            is_split: split.contains(&name),
+            has_default: rest.starts_with('{')
+                && after.starts_with([':', '-'])
+                && !after.starts_with(":-}"),
+        }
+    };
+    let dollars = line.match_indices('$');
+    let mut mentions: Vec<_> = dollars
+        .filter(|(offset, _)| !line[..*offset].ends_with('\\'))
+        .map(mention)
+        .collect();
+    mentions.dedup();
     mentions
 }
 
-fn is_in_heredoc(before: &str) -> bool {
-    before
-        .split_once("<<")
-        .is_some_and(|(_, rest)| rest.contains('\n'))
-}
-
-/// `line` without what is quoted, escaped, a comment or arithmetic, and up to any heredoc's text.
-pub(crate) fn outside_quotes(line: &str) -> String {
-    // What ends each part that is open.
-    let (mut bare, mut open, mut characters) = (String::new(), Vec::new(), line.chars());
-    while let Some(character) = characters.next() {
-        let (innermost, rest) = (open.last().copied(), characters.as_str());
-        match (character, innermost) {
-            _ if innermost == Some(character) => drop(open.pop()),
-            (_, Some('\'' | '\n')) => {}
-            ('\\', _) => drop(characters.next()),
-            ('$', _) if rest.starts_with("((") || innermost.is_some() && rest.starts_with('(') => {
-                characters.next();
-                open.push(')');
-            }
-            ('(', Some(')')) => open.push(')'),
-            ('"' | '\'', None | Some(')')) => open.push(character),
-            ('#', None) if bare.is_empty() || bare.ends_with([' ', '\n']) => open.push('\n'),
-            ('\n', None) if bare.contains("<<") => break,
-            (_, None) => bare.push(character),
-            _ => {}
-        }
-    }
-    bare
+/// The first thing in `line` that only bash understands.
+pub(crate) fn bash_syntax(line: &str) -> Option<&'static str> {
+    let mut found = None;
+    let is_source = |word| syntax::literal(word).is_some_and(|name| name == "source");
+    let block = syntax::parse(line).ok()?;
+    syntax::visit(&block, &mut |node| {
+        found = found.or(match node {
+            Node::Statement(statement) => match &statement.command {
+                Command::Simple { words, .. } if words.first().is_some_and(is_source) => {
+                    Some("source")
+                }
+                Command::Simple { assignments, .. } if assignments.iter().any(|one| one.array) => {
+                    Some("=(")
+                }
+                _ => statement.bash_operator,
+            },
+            Node::Part {
+                part: Part::Process { readable, .. },
+                ..
+            } => Some(if *readable { "<(" } else { ">(" }),
+            Node::Part { .. } => None,
+        });
+    });
+    found
 }
 
 pub(crate) fn is_in_name(character: char) -> bool {

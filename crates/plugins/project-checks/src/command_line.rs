@@ -1,6 +1,7 @@
 //! The part of shell syntax that can run without a shell: words, `NAME=value`, and `&&`.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
+use checkrein_shell::syntax::{self, Assignment, Command, Link, Operation, Part, Statement, Word};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Simple {
@@ -9,51 +10,73 @@ pub(crate) struct Simple {
     pub words: Vec<String>,
 }
 
-/// Whether a shell would be inside quotes, as it reads a text from the left.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Quoting {
-    pub quote: Option<char>,
-    escaped: bool,
-}
-
-impl Quoting {
-    /// Takes the next character, and says whether it stands bare.
-    pub fn read(&mut self, character: char) -> bool {
-        match (self.quote, character) {
-            _ if self.escaped => self.escaped = false,
-            (None | Some('"'), '\\') => self.escaped = true,
-            (None, '"' | '\'') => self.quote = Some(character),
-            (Some(quote), _) if quote == character => self.quote = None,
-            (quote, _) => return quote.is_none(),
-        }
-        false
-    }
-}
-
 pub(crate) fn parse(line: &str) -> Result<Vec<Simple>> {
-    let (mut quoting, mut start, mut commands) = (Quoting::default(), 0, Vec::new());
-    let line = line.trim();
-    for (at, character) in line.char_indices() {
-        if !quoting.read(character) || at < start {
-            continue;
+    ensure!(shlex::split(line).is_some(), "a quote is never closed");
+    let block = syntax::parse(line).map_err(|cause| anyhow!("{cause}"))?;
+    let statements = match &block[..] {
+        [] => bail!("there is no program to run"),
+        [
+            Statement {
+                command: Command::Chain(first, rest),
+                background: false,
+                ..
+            },
+        ] => {
+            ensure!(
+                rest.iter().all(|(link, _)| *link == Link::And),
+                "'||' needs a shell"
+            );
+            [&**first]
+                .into_iter()
+                .chain(rest.iter().map(|(_, next)| next))
+                .collect()
         }
-        if line[at..].starts_with("&&") {
-            commands.push(Simple::parse(&line[start..at])?);
-            start = at + 2;
-        } else if "|&;<>()`$\n".contains(character) {
-            bail!("{character:?} needs a shell");
-        } else if character.is_whitespace() && !character.is_ascii() {
-            bail!("{character:?} does not separate words; type a plain space");
+        [only] => vec![only],
+        _ => bail!("';' needs a shell"),
+    };
+    statements.into_iter().map(Simple::parse).collect()
+}
+
+/// A quoted variable is passed on as it is written, for `sh -c "..."`.
+fn text(word: &Word) -> Result<String> {
+    let text = |part: &Part| match part {
+        Part::Bare(text)
+            if let Some(space) = text.chars().find(|character| character.is_whitespace()) =>
+        {
+            bail!("{space:?} does not separate words; type a plain space")
         }
-    }
-    commands.push(Simple::parse(&line[start..])?);
-    Ok(commands)
+        Part::Bare(text) | Part::Quoted(text) => Ok(text.clone()),
+        Part::Parameter {
+            name,
+            operation: Operation::None,
+            quoted: true,
+            ..
+        } => Ok(format!("${{{name}}}")),
+        _ => bail!("'$' needs a shell"),
+    };
+    word.iter().map(text).collect()
 }
 
 impl Simple {
-    fn parse(text: &str) -> Result<Self> {
-        let words = shlex::split(text).context("a quote is never closed")?;
-        Self::of(words)
+    fn parse(statement: &Statement) -> Result<Self> {
+        ensure!(
+            statement.redirects.is_empty(),
+            "a redirection needs a shell"
+        );
+        ensure!(!statement.background, "'&' needs a shell");
+        let (assignments, words) = match &statement.command {
+            Command::Simple { assignments, words } if !statement.negated => (assignments, words),
+            Command::Pipeline(_) => bail!("'|' needs a shell"),
+            _ => bail!("a compound command needs a shell"),
+        };
+        let assigned = assignments.iter().map(|Assignment { name, values, .. }| {
+            Ok(format!("{name}={}", text(&values.concat())?))
+        });
+        Self::of(
+            assigned
+                .chain(words.iter().map(text))
+                .collect::<Result<_>>()?,
+        )
     }
 
     pub fn of(mut words: Vec<String>) -> Result<Self> {

@@ -1,9 +1,10 @@
 //! A command from the settings, with `{file}` in it.
 
 use anyhow::{Result, anyhow, ensure};
+use checkrein_shell::syntax::{self, Node, Part};
 use serde::Deserialize;
 
-use crate::command_line::{self, Quoting, Simple, program_name};
+use crate::command_line::{self, Simple, program_name};
 use crate::step::{Place, Step};
 
 const FILE: &str = "{file}";
@@ -84,19 +85,51 @@ fn step(command: &Simple, place: &Place) -> Result<Step> {
 
 /// Has a shell script read the name from the environment, where it is never parsed.
 fn through_variable(script: &str) -> String {
-    let (mut quoting, mut result) = (Quoting::default(), String::new());
-    for (number, text) in script.split(FILE).enumerate() {
-        if number > 0 {
-            result += &match quoting.quote {
-                None => format!("\"${VARIABLE}\""),
-                Some('"') => format!("${{{VARIABLE}}}"),
-                Some(_) => format!("'\"${VARIABLE}\"'"),
-            };
-        }
-        for character in text.chars() {
-            quoting.read(character);
-        }
-        result += text;
+    let reference = format!("${{{VARIABLE}}}");
+    let mut pieces = script.split(FILE);
+    let mut result = pieces.next().unwrap_or_default().to_owned();
+    let mut offset = result.len();
+    for piece in pieces {
+        // How a variable in this place would be read shows which quotes are open.
+        let probe = [
+            &script[..offset],
+            &reference,
+            &script[offset + FILE.len()..],
+        ]
+        .concat();
+        let mut is_quoted = None;
+        syntax::visit(&syntax::parse(&probe).unwrap_or_default(), &mut |node| {
+            if let Node::Part {
+                part: Part::Parameter { name, quoted, .. },
+                ..
+            } = node
+                && name == VARIABLE
+            {
+                is_quoted = Some(*quoted);
+            }
+        });
+        result += &match is_quoted {
+            Some(true) => reference.clone(),
+            Some(false) => format!("\"{reference}\""),
+            None => format!("'\"{reference}\"'"),
+        };
+        result += piece;
+        offset += FILE.len() + piece.len();
     }
     result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_reaches_a_script_as_one_word_inside_any_quotes() {
+        let script = r#"a {file} "in/{file}" 'in/{file}' "$(b {file})" \' {file}"#;
+        let expected = r#"a "$F" "in/$F" 'in/'"$F"'' "$(b "$F")" \' "$F""#;
+        assert_eq!(
+            through_variable(script).replace("{CHECKREIN_FILE}", "F"),
+            expected
+        );
+    }
 }

@@ -1,7 +1,8 @@
 //! Programs that run a command on another machine or in a container.
 
+use checkrein_base::text::listed;
+
 use super::{Launch, Work};
-use crate::options::listed;
 use crate::{Invocation, Options, Place, paths};
 
 const SSH_VALUED: &[&str] = &[

@@ -12,7 +12,8 @@ use std::path::Path;
 pub use output::{output, written};
 pub use text::printf;
 
-use crate::options::listed;
+use checkrein_base::text::listed;
+
 use crate::{Invocation, Options, Place, Selection};
 
 /// Names of programs, subcommands or options.

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use checkrein_base::text::listed;
+
 use super::{find, text};
-use crate::options::listed;
 use crate::{Context, Invocation, Options, Place, Stream, hole, paths};
 
 const DOWNLOADERS: &[&str] = &[

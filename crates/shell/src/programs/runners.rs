@@ -1,7 +1,8 @@
 //! Package runners and environment managers.
 
+use checkrein_base::text::listed;
+
 use super::{Launch, Names, Work};
-use crate::options::listed;
 use crate::{Invocation, MAX_SCRIPT_BYTES, Options, Place, paths};
 
 /// Programs, the subcommands with which they run a command, and their options that take a value.

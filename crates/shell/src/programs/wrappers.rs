@@ -1,7 +1,8 @@
 //! Programs that run the command that follows their own options.
 
+use checkrein_base::text::listed;
+
 use super::{Launch, Names, Work};
-use crate::options::listed;
 use crate::{Invocation, Options, hole};
 
 struct Wrapper {

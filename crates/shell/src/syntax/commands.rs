@@ -6,6 +6,7 @@ use shuck_ast as ast;
 
 use super::{
     Assignment, Block, Command, Index, Link, Lowering, Operation, Part, Redirect, Statement, Word,
+    literal,
 };
 use crate::{Access, Cause};
 
@@ -35,6 +36,7 @@ impl Lowering<'_> {
             command: self.command(&statement.command)?,
             redirects: redirects.collect::<Result<_, _>>()?,
             negated: statement.negated,
+            bash_operator: bash_operator(statement),
             background: matches!(
                 statement.terminator,
                 Some(ast::StmtTerminator::Background(_))
@@ -350,11 +352,23 @@ impl Lowering<'_> {
     }
 }
 
+fn bash_operator(statement: &ast::Stmt) -> Option<&'static str> {
+    if let ast::Command::Compound(ast::CompoundCommand::Conditional(_)) = statement.command {
+        return Some("[[");
+    }
+    statement
+        .redirects
+        .iter()
+        .find_map(|redirect| match redirect.kind {
+            ast::RedirectKind::HereString => Some("<<<"),
+            ast::RedirectKind::OutputBoth => Some("&>"),
+            _ => None,
+        })
+}
+
 fn is_descriptor(word: &Word) -> bool {
-    let numeric = |text: &str| {
+    literal(word).is_some_and(|text| {
         text.bytes()
             .all(|byte| byte.is_ascii_digit() || byte == b'-')
-    };
-    word.iter()
-        .all(|part| matches!(part, Part::Bare(text) | Part::Quoted(text) if numeric(text)))
+    })
 }

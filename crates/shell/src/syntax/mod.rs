@@ -1,6 +1,7 @@
 //! The shape of a script, reduced to what decides which programs run. Only this module knows the parser.
 
 mod commands;
+mod visit;
 mod words;
 
 use std::borrow::Cow;
@@ -8,6 +9,7 @@ use std::rc::Rc;
 
 use shuck_parser::parser::Parser;
 
+pub use self::visit::{Node, visit};
 use crate::{Access, Cause, MAX_COMMAND_BYTES, MAX_COMMANDS, MAX_NESTING};
 
 pub type Block = Vec<Statement>;
@@ -19,6 +21,8 @@ pub struct Statement {
     pub redirects: Vec<Redirect>,
     pub negated: bool,
     pub background: bool,
+    /// An operator in it that `sh` does not have: `[[`, `<<<` or `&>`.
+    pub bash_operator: Option<&'static str>,
 }
 
 #[derive(Debug)]
@@ -141,6 +145,15 @@ pub enum Operation {
         upper: bool,
     },
     Indirect,
+}
+
+/// The text of a word in which nothing is substituted.
+pub fn literal(word: &Word) -> Option<String> {
+    let text = |part: &Part| match part {
+        Part::Bare(text) | Part::Quoted(text) => Some(text.clone()),
+        _ => None,
+    };
+    word.iter().map(text).collect()
 }
 
 pub fn parse(source: &str) -> Result<Block, Cause> {
@@ -277,6 +290,7 @@ impl From<Command> for Statement {
             redirects: Vec::new(),
             negated: false,
             background: false,
+            bash_operator: None,
         }
     }
 }

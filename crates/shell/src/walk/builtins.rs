@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use checkrein_base::text::listed;
+
 use super::scope::{Frame, Scope};
 use super::{Leave, Outcome, Walker};
-use crate::options::listed;
 use crate::{Options, Selection, Stream, hole, paths, programs};
 
 /// Programs that cannot have made the directory that a later `cd` goes to.

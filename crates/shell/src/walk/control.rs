@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::scope::{Frame, Scope, generalize};
 use super::{Outcome, Walker, builtins, prunes};
-use crate::syntax::{Block, Command, Link, Part, Statement, Word};
+use crate::syntax::{Block, Command, Link, Statement, Word, literal};
 use crate::{MAX_COMMANDS, Stream, hole, paths};
 
 /// After this many rounds, one more stands for the rest.
@@ -227,7 +227,7 @@ impl Walker<'_> {
         scope: &mut Scope,
         frame: &Frame,
     ) -> Outcome {
-        let reads = |statement: &Statement| first_word(statement) == Some("read");
+        let reads = |statement: &Statement| first_word(statement).as_deref() == Some("read");
         let reads_lines = condition
             .first()
             .is_some_and(|statement| match &statement.command {
@@ -366,14 +366,7 @@ fn join(ways: Vec<(Scope, Outcome)>, scope: &mut Scope) -> Outcome {
     }
 }
 
-fn literal(word: &Word) -> Option<&str> {
-    match word.as_slice() {
-        [Part::Bare(text) | Part::Quoted(text)] => Some(text),
-        _ => None,
-    }
-}
-
-fn first_word(statement: &Statement) -> Option<&str> {
+fn first_word(statement: &Statement) -> Option<String> {
     match &statement.command {
         Command::Simple { words, .. } => literal(words.first()?),
         _ => None,
@@ -384,7 +377,7 @@ fn first_word(statement: &Statement) -> Option<&str> {
 fn always_fails(statement: &Statement) -> bool {
     let fails = match &statement.command {
         Command::Group(block) | Command::Subshell(block) => block.last().is_some_and(always_fails),
-        Command::Simple { words, .. } => match first_word(statement) {
+        Command::Simple { words, .. } => match first_word(statement).as_deref() {
             Some("exit") => words
                 .get(1)
                 .and_then(literal)

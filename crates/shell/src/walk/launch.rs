@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use checkrein_base::text::listed;
+
 use super::scope::{Frame, Scope};
 use super::{Leave, Outcome, Walker};
-use crate::options::listed;
 use crate::programs::{self, Launch, Work};
 use crate::{
     Cause, Invocation, MAX_NESTING, MAX_SCRIPT_BYTES, Options, Place, Script, Selection, Stream,

@@ -12,10 +12,6 @@ use crate::hooks_file::{Handler, Owner};
 use crate::{Dialect, Finding, codes};
 
 const PROJECT_DIR: &str = "CLAUDE_PROJECT_DIR";
-/// Outside quotes, each of these is bash's alone.
-const BASH_SYNTAX: &[&str] = &[
-    "[[ ", "<<<", "<(", ">(", "=(", "&>", "\nsource ", "; source ", "&& source ",
-];
 
 /// Variables that circulate in examples, by how their names end, and the payload's field to read.
 const IMAGINED: &[(&str, &str)] = &[
@@ -42,13 +38,8 @@ impl Linter<'_> {
         }
         let arguments = handler.arguments();
         let mut findings = self.variables(&line, arguments.is_some());
-        let bare = format!("\n{}", command_line::outside_quotes(command));
-        let in_bash = BASH_SYNTAX.iter().find(|it| bare.contains(*it));
-        if let Some(syntax) = in_bash.filter(|_| arguments.is_none()) {
-            let message = format!(
-                "`{}` is bash syntax, and the host uses /bin/sh",
-                syntax.trim()
-            );
+        if let Some(syntax) = command_line::bash_syntax(command).filter(|_| arguments.is_none()) {
+            let message = format!("`{syntax}` is bash syntax, and the host uses /bin/sh");
             findings.push(codes::BASH_ONLY.found(message));
         }
         match command_line::targets(

@@ -1,7 +1,8 @@
 //! `fd`, by way of `find`.
 
+use checkrein_base::text::listed;
+
 use crate::Options;
-use crate::options::listed;
 
 /// The same search in `find`'s words.
 pub fn translate(arguments: &[String]) -> Vec<String> {

@@ -5,10 +5,10 @@ mod select;
 
 use std::path::Path;
 
+use checkrein_base::text::listed;
 use glob::Pattern;
 
 use super::{Launch, Work, wrappers};
-use crate::options::listed;
 use crate::{Invocation, hole, paths};
 
 const MAX_TERMS: usize = 400;
