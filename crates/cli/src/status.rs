@@ -1,10 +1,10 @@
 use anstream::println;
 use anyhow::Result;
-use checkrein_base::jsonc::Document;
 use checkrein_base::text;
 use checkrein_developer_safety::{KILL_SWITCH, notes};
+use checkrein_doctor::Protection;
 use checkrein_git::Project;
-use checkrein_runtime::{halt, settings, trust};
+use checkrein_runtime::{State, halt, settings, trust};
 
 use crate::style;
 
@@ -16,22 +16,10 @@ pub fn run() -> Result<()> {
     println!("Snapshot  {}", snapshot(&project));
     println!("Trust     {}\n", consent(&project));
 
-    for line in crate::authoring::doctor::protection::table_for(&project) {
+    for line in table(&checkrein_doctor::protections(&project)) {
         println!("{line}");
     }
-    println!(
-        "{}",
-        style::dim("`checkrein doctor` also asks each host, and tries each hook.")
-    );
-    let mut problems = unknown_hooks(&project);
-    for hook in checkrein_marketplace::hooks() {
-        for problem in settings::load(hook, &project).problems {
-            if !problems.contains(&problem) {
-                problems.push(problem);
-            }
-        }
-    }
-    for problem in problems {
+    for problem in checkrein_doctor::mistakes_in_settings(&project) {
         println!(
             "{} {}",
             style::warning("settings:"),
@@ -99,25 +87,16 @@ fn consent(project: &Project) -> String {
     }
 }
 
-/// Each hook reports a near miss of its own name. Only the marketplace knows all the names.
-pub fn unknown_hooks(project: &Project) -> Vec<String> {
-    let files = settings::user_file()
-        .into_iter()
-        .chain(settings::project_files(project));
-    let mut problems = Vec::new();
-    for document in files.flat_map(|file| Document::read(&file)) {
-        for key in document
-            .value
-            .as_object()
-            .into_iter()
-            .flat_map(|it| it.keys())
-        {
-            if key != "$schema" && checkrein_marketplace::hooks().all(|hook| hook.name != key) {
-                problems.push(
-                    document.complaint(&[key.as_str().into()], "not one of checkrein's hooks"),
-                );
-            }
-        }
+pub fn table(protections: &[Protection]) -> Vec<String> {
+    let mut rows = vec![["Hook", "Host", "Here"].map(String::from).to_vec()];
+    for Protection { hook, hosts, state } in protections {
+        let state = match state {
+            State::On => style::good("on"),
+            State::Off(how) => format!("{}: {}", style::warning("off"), text::one_line(how)),
+            State::Broken(why) => format!("{}: {}", style::bad("broken"), text::one_line(why)),
+        };
+        let hosts: Vec<_> = hosts.iter().map(|host| host.title()).collect();
+        rows.push(vec![hook.name.into(), hosts.join(", "), state]);
     }
-    problems
+    style::columns(&rows)
 }

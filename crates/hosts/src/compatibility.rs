@@ -54,7 +54,7 @@ mod tests {
                 .iter()
                 .map(move |release| effectiveness(hook, host, release))
         };
-        crate::ALL.iter().copied().flat_map(of).collect()
+        crate::all().flat_map(of).collect()
     }
 
     #[test]

@@ -7,6 +7,7 @@ pub type Names = &'static [&'static str];
 
 #[derive(Debug)]
 pub struct Contract {
+    pub title: &'static str,
     /// The oldest release that the hooks work on.
     pub oldest_version: &'static str,
     pub events: &'static [HostEvent],

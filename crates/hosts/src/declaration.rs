@@ -3,6 +3,8 @@
 
 use std::path::Path;
 
+use serde::Serialize;
+
 use crate::settings::{NoSettings, Shape};
 
 /// A set of hooks that a host installs together.
@@ -34,7 +36,8 @@ pub struct Hook {
 }
 
 /// What `checkrein status` and `doctor` say of a hook, here and now.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "state", content = "detail", rename_all = "lowercase")]
 pub enum State {
     On,
     /// With how to turn it on.

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use checkrein_base::env::Variable;
 
-use crate::ALL;
 use crate::contract::Names;
 
 /// Gives the value of an environment variable, as the agent's shell would see it.
@@ -52,6 +51,14 @@ impl Layout {
             .or_else(|| Some(std::env::home_dir()?.join(self.folder)))
     }
 
+    /// The folder of its settings in a project.
+    pub fn project_folder(&self) -> &'static str {
+        self.project_settings[0]
+            .split('/')
+            .next()
+            .unwrap_or_default()
+    }
+
     /// The usual folder counts even when it is moved, since another session may use it.
     fn in_own_folders(&self, names: Names, home: &Path, variable: Environment) -> Vec<PathBuf> {
         let moved = self
@@ -71,7 +78,7 @@ pub fn process_variable(name: &'static str) -> Option<String> {
 }
 
 fn layouts() -> impl Iterator<Item = &'static Layout> {
-    ALL.iter().map(|host| host.layout())
+    crate::all().map(|host| host.layout())
 }
 
 pub fn programs() -> impl Iterator<Item = &'static str> {

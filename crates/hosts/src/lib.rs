@@ -1,7 +1,7 @@
 //! Events, outcomes and declarations, which belong to no host, and the adapters.
 //!
 //! Everything about a host is in its own folder here. A new host is one more folder, and its entry
-//! in [`ALL`].
+//! in [`Dialect`].
 
 pub mod antigravity;
 pub mod claude_code;
@@ -9,7 +9,9 @@ pub mod compatibility;
 pub mod contract;
 mod declaration;
 mod deed;
+mod dialect;
 mod event;
+pub mod installs;
 pub mod layout;
 mod outcome;
 pub mod settings;
@@ -24,6 +26,7 @@ use serde_json::Value;
 pub use self::contract::{Contract, HostEvent};
 pub use self::declaration::{Effect, Fact, Hook, Mode, Moment, On, Plugin, Role, State, ToolKind};
 pub use self::deed::{Deed, Severity};
+pub use self::dialect::Dialect;
 pub use self::event::{Agent, BackgroundTask, Event, SessionSource, TaskKind, What};
 pub use self::layout::{Layout, is_under_agent};
 pub use self::outcome::{Outcome, Verdict};
@@ -35,9 +38,6 @@ use checkrein_base::jsonc::string;
 
 /// The version of the runtime, and of every plugin in the marketplace.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-/// The first is assumed when a hook is started with no arguments.
-pub const ALL: &[&dyn Host] = &[&claude_code::ClaudeCode, &antigravity::Antigravity];
 
 /// Where a plugin keeps the launcher that its manifests run.
 pub const LAUNCHER: &str = "scripts/launch";
@@ -82,8 +82,12 @@ pub struct Reply {
     pub code: u8,
 }
 
+pub fn all() -> impl Iterator<Item = &'static dyn Host> + Clone {
+    Dialect::ALL.into_iter().map(Dialect::host)
+}
+
 pub fn by_id(id: &str) -> Option<&'static dyn Host> {
-    ALL.iter().copied().find(|host| host.id() == id)
+    all().find(|host| host.id() == id)
 }
 
 /// Where `hook` is registered on `host`, with the subscription that each event serves.

@@ -51,8 +51,7 @@ pub fn files() -> Vec<File> {
 
 /// The files that register `plugin` with each host.
 pub(crate) fn manifests(plugin: &Plugin) -> Vec<File> {
-    let mut manifests: Vec<_> = checkrein_hosts::ALL
-        .iter()
+    let mut manifests: Vec<_> = checkrein_hosts::all()
         .flat_map(|host| host.manifests(plugin))
         .collect();
     // Without manifests of their own, Codex and Copilot would misread Claude Code's.
@@ -125,11 +124,8 @@ fn catalogue() -> String {
 }
 
 fn compatibility() -> String {
-    let releases = || {
-        checkrein_hosts::ALL
-            .iter()
-            .flat_map(|&host| host.releases().iter().map(move |it| (host, it)))
-    };
+    let releases =
+        || checkrein_hosts::all().flat_map(|host| host.releases().iter().map(move |it| (host, it)));
     let row = |first: &str, cells: Vec<String>| format!("| {first} | {} |\n", cells.join(" | "));
     let mut page = String::from(include_str!("compatibility-intro.md"));
     page += &row("Hook", releases().map(|(_, it)| it.title.into()).collect());
@@ -148,18 +144,17 @@ fn compatibility() -> String {
     page += "\n## Events\n\n";
     page += &row(
         "Hook",
-        checkrein_hosts::ALL
-            .iter()
-            .map(|host| host.releases()[0].title.into())
+        checkrein_hosts::all()
+            .map(|host| host.contract().title.into())
             .collect(),
     );
     page += &row(
         "---",
-        checkrein_hosts::ALL.iter().map(|_| "---".into()).collect(),
+        checkrein_hosts::all().map(|_| "---".into()).collect(),
     );
     for hook in crate::hooks() {
-        let events = |host: &&dyn checkrein_hosts::Host| {
-            let registered = checkrein_hosts::registrations(*host, hook).into_iter();
+        let events = |host: &dyn checkrein_hosts::Host| {
+            let registered = checkrein_hosts::registrations(host, hook).into_iter();
             registered
                 .map(|(at, _)| at.name)
                 .collect::<Vec<_>>()
@@ -167,7 +162,7 @@ fn compatibility() -> String {
         };
         page += &row(
             &format!("`{}`", hook.name),
-            checkrein_hosts::ALL.iter().map(events).collect(),
+            checkrein_hosts::all().map(events).collect(),
         );
     }
     page

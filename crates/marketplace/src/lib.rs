@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use checkrein_base::text;
+use checkrein_hosts::installs::Marketplace;
 use checkrein_runtime::{Hook, Plugin, VERSION};
 
 pub const NAME: &str = "checkrein";
@@ -19,6 +20,11 @@ pub const PLUGINS: &[Plugin] = &[
     checkrein_developer_workflows::PLUGIN,
     checkrein_hook_authoring::PLUGIN,
 ];
+
+pub const MARKETPLACE: Marketplace = Marketplace {
+    name: NAME,
+    plugins: PLUGINS,
+};
 
 /// Every hook, in the declared order.
 pub fn hooks() -> impl Iterator<Item = &'static Hook> {

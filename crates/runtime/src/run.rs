@@ -38,7 +38,7 @@ fn answer(
     let host = arguments
         .first()
         .and_then(|id| checkrein_hosts::by_id(id))
-        .unwrap_or(checkrein_hosts::ALL[0]);
+        .unwrap_or(checkrein_hosts::Dialect::ALL[0].host());
     // At the end of a headless run, the host ends the hooks that it did not wait for.
     if hook.on.iter().any(|on| on.mode == Mode::Background) {
         os::ignore_termination();

@@ -228,7 +228,10 @@ fn the_halt_the_guard_and_snapshots_work_on_the_oldest_supported_release() {
     let Some(claude) = sandbox.oldest_claude() else {
         return;
     };
-    let oldest = checkrein_hosts::ALL[0].contract().oldest_version;
+    let oldest = checkrein_hosts::Dialect::ALL[0]
+        .host()
+        .contract()
+        .oldest_version;
     assert_has!(claude.subcommand(&["--version"]).unwrap().stdout, oldest);
     let script = [
         Step::bash("echo changed > README.md"),

@@ -1,6 +1,6 @@
 //! The subcommands of `hook-authoring`. Each exits 0 when all is well, 1 on findings and 2 on misuse.
 
-pub mod doctor;
+mod doctor;
 mod generate;
 mod lint;
 mod recall;

@@ -93,7 +93,10 @@ fn one_command(arguments: &Arguments, command: &str) -> Result<Report> {
     let dialect = arguments.host.unwrap_or(Dialect::ClaudeCode);
     let occasion = Occasion {
         dialect,
-        event: dialect.event(arguments.event.as_deref().unwrap_or("PreToolUse"))?,
+        event: checkrein_hook_authoring::event(
+            dialect,
+            arguments.event.as_deref().unwrap_or("PreToolUse"),
+        )?,
         subject: arguments.tool.clone(),
         input: arguments.input.clone().unwrap_or_default(),
     };
@@ -133,7 +136,7 @@ fn registered_hooks(arguments: &Arguments, path: &Path) -> Result<Report> {
         found
             .files
             .iter()
-            .map(|file| file.dialect.event(event))
+            .map(|file| checkrein_hook_authoring::event(file.dialect, event))
             .reduce(Result::or)
             .transpose()?;
     }

@@ -7,6 +7,7 @@ use crate::contract::{Contract, HostEvent, Names};
 use crate::{Moment, ToolKind};
 
 pub const CONTRACT: Contract = Contract {
+    title: "Antigravity",
     oldest_version: "1.5.8",
     events: EVENTS,
     tools: TOOLS,

@@ -4,6 +4,7 @@
 //! project. It ignores exit codes, and takes a field that an event does not define as a failure.
 
 pub mod contract;
+pub(crate) mod installs;
 
 use std::path::{Path, PathBuf};
 
@@ -21,6 +22,8 @@ use crate::{
 use crate::{Contract, Host, HostEvent, LAUNCHER, Release, Reply, nonempty};
 
 pub struct Antigravity;
+
+const MANIFEST: &str = ".antigravity-plugin/plugin.json";
 
 const LAYOUT: Layout = Layout {
     programs: &["agy"],
@@ -163,7 +166,7 @@ impl Host for Antigravity {
         let manifest =
             json!({"name": plugin.name, "version": crate::VERSION, "description": plugin.summary});
         vec![
-            (".antigravity-plugin/plugin.json".into(), manifest),
+            (MANIFEST.into(), manifest),
             ("hooks.json".into(), hooks.into()),
         ]
     }

@@ -7,6 +7,7 @@ use crate::contract::{Contract, HostEvent, Names};
 use crate::{Effect, Moment, ToolKind};
 
 pub const CONTRACT: Contract = Contract {
+    title: "Claude Code",
     oldest_version: "2.1.240",
     events: EVENTS,
     tools: TOOLS,

@@ -1,6 +1,7 @@
 //! Claude Code's dialect.
 
 pub mod contract;
+pub(crate) mod installs;
 pub mod transcript;
 
 use std::collections::BTreeMap;
@@ -50,6 +51,7 @@ const MANAGED_FOLDER: &str = if cfg!(target_os = "macos") {
     "/etc/claude-code"
 };
 
+const MANIFEST: &str = ".claude-plugin/plugin.json";
 const HOOKS_FILE: &str = "hooks/hooks.json";
 const MODES_THAT_PROMPT: &[&str] = &["default", "acceptEdits", "plan", "auto"];
 
@@ -233,7 +235,7 @@ impl Host for ClaudeCode {
         if !further.is_empty() {
             manifest["hooks"] = further.into();
         }
-        files.insert(".claude-plugin/plugin.json".into(), manifest);
+        files.insert(MANIFEST.into(), manifest);
         files.into_iter().collect()
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use checkrein_base::failure::Failure;
 use checkrein_base::jsonc::Document;
 use checkrein_base::paths::real;
-use checkrein_base::{env, text};
+use checkrein_base::text;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{CollectOptions, ParseOptions, ParseResult, ast, parse_to_ast};
@@ -114,10 +114,8 @@ fn command() -> Result<String> {
 }
 
 fn host_folder() -> Result<PathBuf> {
-    let chosen = env::CLAUDE_CONFIG_DIR.get();
-    chosen
-        .map(PathBuf::from)
-        .or_else(|| Some(std::env::home_dir()?.join(".claude")))
+    checkrein_hosts::claude_code::LAYOUT
+        .own_folder()
         .context("neither HOME nor CLAUDE_CONFIG_DIR names a directory")
 }
 

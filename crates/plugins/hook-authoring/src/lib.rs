@@ -3,7 +3,7 @@
 pub mod answer;
 pub mod codes;
 mod command_line;
-mod dialect;
+mod events;
 mod finding;
 pub mod fire;
 pub mod hooks;
@@ -16,7 +16,8 @@ pub mod recipes;
 use checkrein_runtime::Effect::TellModel;
 use checkrein_runtime::{Hook, Moment, On, Plugin, ToolKind};
 
-pub use dialect::Dialect;
+pub use checkrein_hosts::Dialect;
+pub use events::event;
 pub use finding::{Finding, Place};
 
 const NAME: &str = "hook-authoring";

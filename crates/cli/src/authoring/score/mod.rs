@@ -221,7 +221,7 @@ fn judge(table: &Table, launch: &Launch, stage: &Stage) -> Result<Vec<Row>> {
     let row = |case: &Case| {
         let occasion = Occasion {
             dialect,
-            event: dialect.event("PreToolUse")?,
+            event: checkrein_hook_authoring::event(dialect, "PreToolUse")?,
             subject: Some(case.tool.clone()),
             input: case.input.clone(),
         };

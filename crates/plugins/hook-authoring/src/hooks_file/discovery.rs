@@ -1,11 +1,12 @@
 //! Where hosts look for hooks: in settings, plugins and marketplaces.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use checkrein_base::jsonc::{Document, Step, items};
 use checkrein_base::paths::real;
-use checkrein_base::{env, text};
+use checkrein_base::text;
+use checkrein_hosts::claude_code;
 use serde_json::Value;
 
 use super::{HooksFile, Owner, below, parent, place, start_of, value_at};
@@ -43,14 +44,6 @@ pub fn is_hooks_file(path: &Path) -> bool {
         }
         _ => false,
     }
-}
-
-/// Claude Code's own folder.
-pub fn user_folder() -> Option<PathBuf> {
-    let chosen = env::CLAUDE_CONFIG_DIR.get();
-    chosen
-        .map(PathBuf::from)
-        .or_else(|| Some(std::env::home_dir()?.join(".claude")))
 }
 
 /// Reads a file, a project, a plugin or a marketplace. `host` settles whose a file is.
@@ -292,7 +285,9 @@ fn name(path: &Path) -> &str {
 }
 
 fn is_user_folder(folder: &Path) -> bool {
-    user_folder().is_some_and(|own| real(&own) == real(folder))
+    claude_code::LAYOUT
+        .own_folder()
+        .is_some_and(|own| real(&own) == real(folder))
 }
 
 fn is_antigravity_plugin(root: &Path) -> bool {

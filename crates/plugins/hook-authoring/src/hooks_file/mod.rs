@@ -11,7 +11,7 @@ use checkrein_hosts::HostEvent;
 use checkrein_hosts::contract::Matches;
 use serde_json::Value;
 
-pub use self::discovery::{Found, find, is_hooks_file, user_folder};
+pub use self::discovery::{Found, find, is_hooks_file};
 use crate::{Dialect, Place};
 
 #[derive(Debug, Clone)]

@@ -119,7 +119,7 @@ impl Linter<'_> {
                         &at,
                         codes::UNKNOWN_EVENT
                             .found(message)
-                            .fix(dialect.event_advice(name)),
+                            .fix(crate::events::advice(dialect, name)),
                     );
                 }
                 Some(_) if !entries.is_array() => self.misshapen(

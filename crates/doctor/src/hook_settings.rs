@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use checkrein_base::jsonc::Document;
 use checkrein_base::paths::real;
 use checkrein_base::text;
 use checkrein_code_review::gate_settings::Gate;
@@ -11,35 +12,17 @@ use checkrein_developer_workflows::WORKFLOW_RULES;
 use checkrein_developer_workflows::rules::RuleSet;
 use checkrein_git::Project;
 use checkrein_hook_authoring::{Finding, codes, hooks_file, lint};
+use checkrein_hosts::installs::{Installs, Problem};
 use checkrein_project_checks::config::Config;
-use checkrein_runtime::state::Folder;
-use checkrein_runtime::state::Record;
+use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Role, settings, trust};
-use serde_json::{Value, json};
-
-use super::Problem;
-use super::installs::Installs;
-use crate::status;
 
 const RECORD: Record<Option<BTreeMap<PathBuf, String>>> = Record::new("doctor");
-const WATCHED_KEYS: [&str; 4] = [
-    "hooks", "disableAllHooks", "allowManagedHooksOnly", "enabledPlugins",
-];
 
-pub fn check(project: &Project, installs: &Installs) -> Vec<Problem> {
-    let global = std::env::home_dir().map(|home| home.join(".gemini/config/hooks.json"));
-    let antigravitys = global
-        .into_iter()
-        .chain([project.root().join(".agents/hooks.json")]);
-    let antigravitys: Vec<_> = antigravitys.filter(|it| it.is_file()).collect();
-
+pub(crate) fn check(project: &Project, hosts: &[Installs]) -> Vec<Problem> {
+    let hosts_files = || hosts.iter().flat_map(|host| &host.settings);
     let mut problems = Vec::new();
-    for file in installs
-        .settings
-        .iter()
-        .map(|(file, _)| file)
-        .chain(&antigravitys)
-    {
+    for (file, _) in hosts_files() {
         let findings = lint::lint(&hooks_file::find(file, None).unwrap_or_default());
         // That one is reported with the other switches, for the file whose value holds.
         let is_due = |it: &Finding| it.is_error() && it.code != codes::HOOKS_DISABLED.name;
@@ -54,27 +37,12 @@ pub fn check(project: &Project, installs: &Installs) -> Vec<Problem> {
     }
     problems.extend(our_own(project));
 
-    let watched = installs.settings.iter().map(|(file, settings)| {
-        (
-            real(file),
-            WATCHED_KEYS
-                .map(|key| &settings[key])
-                .map(Value::to_string)
-                .concat(),
-        )
-    });
-    let ours = settings::user_file()
-        .into_iter()
-        .chain(settings::project_files(project));
-    let whole = antigravitys
-        .into_iter()
-        .chain(ours)
-        .filter_map(|file| Some((real(&file), text::read(&file, 1 << 20).ok()?)));
-    let unset = json!(null).to_string().repeat(WATCHED_KEYS.len());
-    let digests = watched
-        .filter(|(_, it)| *it != unset)
-        .chain(whole)
-        .map(|(file, content)| (file, text::digest(content)));
+    let ours = own_files(project).filter_map(|file| Some((text::read(&file, 1 << 20).ok()?, file)));
+    let digests = hosts_files()
+        .cloned()
+        .chain(ours.map(|(content, file)| (file, content)))
+        .filter(|(_, content)| !content.is_empty())
+        .map(|(file, content)| (real(&file), text::digest(content)));
     match changed_files(project, digests.collect()) {
         Ok(files) => problems.extend(files.iter().map(|file| {
             let message = format!("the hook settings in {} changed since doctor last looked", text::path(file));
@@ -86,20 +54,35 @@ pub fn check(project: &Project, installs: &Installs) -> Vec<Problem> {
 }
 
 fn our_own(project: &Project) -> Vec<Problem> {
-    let (mut complaints, mut problems) = (status::unknown_hooks(project), Vec::new());
-    for hook in checkrein_marketplace::hooks() {
-        let loaded = settings::load(hook, project);
-        if loaded.enabled == Some(false) && hook.role == Role::Gate {
-            let remedy = format!(
-                "Remove \"enabled\": false from {} in config.json.",
-                hook.name
-            );
+    let mut problems = Vec::new();
+    for hook in checkrein_marketplace::hooks().filter(|hook| hook.role == Role::Gate) {
+        if settings::load(hook, project).enabled == Some(false) {
             problems.push(Problem::new(
                 "HOOK_SWITCHED_OFF",
                 format!("{} is switched off", hook.name),
-                remedy,
+                format!(
+                    "Remove \"enabled\": false from {} in config.json.",
+                    hook.name
+                ),
             ));
         }
+    }
+    for mistake in mistakes_in_settings(project) {
+        problems.push(if mistake.contains("checkrein trust") {
+            let remedy = "Read the file, and if you agree with it, run `checkrein trust`.";
+            Problem::new("UNTRUSTED_SETTINGS", mistake, remedy)
+        } else {
+            Problem::new("BAD_SETTINGS", mistake, "Mend the file at that place.")
+        });
+    }
+    problems
+}
+
+/// What the hooks ignore in checkrein's own settings files, and why.
+pub fn mistakes_in_settings(project: &Project) -> Vec<String> {
+    let mut complaints = unknown_hooks(project);
+    for hook in checkrein_marketplace::hooks() {
+        let loaded = settings::load(hook, project);
         if hook.name == WORKFLOW_RULES.name {
             let rules = loaded.parse().and_then(RuleSet::new);
             complaints.extend(rules.map_or_else(
@@ -125,18 +108,28 @@ fn our_own(project: &Project) -> Vec<Problem> {
     }
     complaints.sort();
     complaints.dedup();
-    problems.extend(complaints.into_iter().map(|complaint| {
-        if complaint.contains("checkrein trust") {
-            Problem::new(
-                "UNTRUSTED_SETTINGS",
-                complaint,
-                "Read the file, and if you agree with it, run `checkrein trust`.",
-            )
-        } else {
-            Problem::new("BAD_SETTINGS", complaint, "Mend the file at that place.")
+    complaints
+}
+
+/// Each hook reports a near miss of its own name. Only the marketplace knows all the names.
+fn unknown_hooks(project: &Project) -> Vec<String> {
+    let mut complaints = Vec::new();
+    for document in own_files(project).flat_map(|file| Document::read(&file)) {
+        for (key, _) in document.value.as_object().into_iter().flatten() {
+            if key != "$schema" && checkrein_marketplace::hooks().all(|hook| hook.name != key) {
+                complaints.push(
+                    document.complaint(&[key.as_str().into()], "not one of checkrein's hooks"),
+                );
+            }
         }
-    }));
-    problems
+    }
+    complaints
+}
+
+fn own_files(project: &Project) -> impl Iterator<Item = PathBuf> {
+    settings::user_file()
+        .into_iter()
+        .chain(settings::project_files(project))
 }
 
 /// Compares with the last look at this project, and remembers this one.

@@ -2,18 +2,20 @@
 
 use anyhow::Result;
 use checkrein_base::paths::HARNESS;
+use checkrein_base::scratch::Scratch;
 use checkrein_hook_authoring::fire::{Launch, Occasion, Stage};
 use checkrein_hook_authoring::hooks_file::{self, Handler};
+use checkrein_hosts::installs::{Install, Problem};
 use checkrein_runtime::halt::STOP;
 use serde_json::Map;
-
-use super::Problem;
-use super::install::Install;
 
 const REMEDY: &str = "Run scripts/install from a clone, or install the plugin again.";
 
 /// Returns the hooks that answered as they should.
 pub fn fire_each_hook(install: &Install, problems: &mut Vec<Problem>) -> Result<Vec<&'static str>> {
+    if !install.is_runnable() {
+        return Ok(Vec::new());
+    }
     let found = hooks_file::find(&install.root, Some(install.dialect)).unwrap_or_default();
     let mut fired = Vec::new();
     for hook in install.hooks() {
@@ -43,7 +45,7 @@ pub fn fire_each_hook(install: &Install, problems: &mut Vec<Problem>) -> Result<
             ));
             continue;
         };
-        let project = tempfile::tempdir()?;
+        let project = Scratch::new("doctor")?;
         if hook.name == "kill-switch" {
             fs_err::create_dir(project.path().join(HARNESS))?;
             fs_err::write(project.path().join(HARNESS).join(STOP), "")?;

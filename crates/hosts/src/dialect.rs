@@ -1,0 +1,80 @@
+//! The list of hosts. Code that must treat each host in its own way matches on [`Dialect`], so it
+//! does not compile until it knows a new one.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use anyhow::{Context, Error, Result};
+use serde::{Serialize, Serializer};
+
+use crate::installs::{Installs, Marketplace};
+use crate::{Contract, Host, antigravity, claude_code};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    ClaudeCode,
+    Antigravity,
+}
+
+impl Dialect {
+    /// The first is assumed when a hook is started with no arguments.
+    pub const ALL: [Self; 2] = [Self::ClaudeCode, Self::Antigravity];
+
+    pub fn host(self) -> &'static dyn Host {
+        match self {
+            Self::ClaudeCode => &claude_code::ClaudeCode,
+            Self::Antigravity => &antigravity::Antigravity,
+        }
+    }
+
+    /// Which of the marketplace's plugins the host has for `project`, by its files. This is not part
+    /// of [`Host`], so that no hook links it.
+    pub fn installs(self, marketplace: Marketplace, project: &Path) -> Installs {
+        let mut installs = Installs::new(self, marketplace, project);
+        match self {
+            Self::ClaudeCode => claude_code::installs::read(&mut installs),
+            Self::Antigravity => antigravity::installs::read(&mut installs),
+        }
+        installs
+    }
+
+    /// Adds what only the host's program can say, such as the files that it skips.
+    pub fn ask_about(self, installs: &mut Installs) {
+        match self {
+            Self::ClaudeCode => claude_code::installs::ask(installs),
+            Self::Antigravity => {}
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        self.contract().title
+    }
+
+    pub fn contract(self) -> &'static Contract {
+        self.host().contract()
+    }
+
+    pub fn tools(self) -> impl Iterator<Item = &'static str> + Clone {
+        self.contract().tools.iter().map(|(name, _)| *name)
+    }
+}
+
+impl Serialize for Dialect {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.host().id())
+    }
+}
+
+impl FromStr for Dialect {
+    type Err = Error;
+
+    fn from_str(id: &str) -> Result<Self> {
+        let found = Self::ALL
+            .into_iter()
+            .find(|dialect| dialect.host().id() == id);
+        found.with_context(|| {
+            let ids = Self::ALL.map(|dialect| dialect.host().id());
+            format!("the hosts are {}", ids.join(", "))
+        })
+    }
+}
