@@ -26,7 +26,7 @@ const MAY_KNOW: &[(&str, &[&str])] = &[
 ];
 
 /// These put the plugins together.
-const ABOVE_PLUGINS: &[&str] = &["marketplace", "checkrein", "tests"];
+const ABOVE_PLUGINS: &[&str] = &["marketplace", "doctor", "checkrein", "tests"];
 
 struct Crate {
     is_plugin: bool,
