@@ -4,7 +4,7 @@
 
 #![no_main]
 
-use checkrein_guard::{Context, Situation, judge_command};
+use checkrein_guard::{AllCopied, Context, Situation, judge_command};
 
 libfuzzer_sys::fuzz_target!(|command: &str| {
     let situation = Situation {
@@ -13,12 +13,12 @@ libfuzzer_sys::fuzz_target!(|command: &str| {
         temporary: vec!["/tmp".into()],
         ..Situation::default()
     };
-    let judgement = judge_command(command, &situation);
+    let judgement = judge_command(command, &situation, &AllCopied);
     judgement
         .findings
         .iter()
         .for_each(|finding| drop(finding.to_string()));
 
     let quoted = format!("echo '{}'", command.replace('\'', r"'\''"));
-    assert_eq!(judge_command(&quoted, &situation).findings, [], "{quoted}");
+    assert_eq!(judge_command(&quoted, &situation, &AllCopied).findings, [], "{quoted}");
 });

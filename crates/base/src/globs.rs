@@ -50,6 +50,12 @@ impl Glob {
         self
     }
 
+    /// A wildcard then passes over names that start with a dot.
+    pub fn without_hidden(mut self) -> Self {
+        self.options.require_literal_leading_dot = true;
+        self
+    }
+
     pub fn matches(&self, path: impl AsRef<Path>) -> bool {
         let matches = |pattern: &Pattern| pattern.matches_path_with(path.as_ref(), self.options);
         self.alternatives.iter().any(matches)

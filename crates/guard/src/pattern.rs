@@ -3,14 +3,7 @@
 //! The first word names the program. Each later one is an operand, in order; `...` for any operands; an option that
 //! must be there; or `!` and an option that must not. `|` separates alternatives, and `*` is any text.
 
-pub use checkrein_base::globs::wildcard;
-
-/// Whether the text matches any of the patterns, which white space separates.
-pub fn any(patterns: &str, text: &str) -> bool {
-    patterns
-        .split_ascii_whitespace()
-        .any(|pattern| wildcard(pattern, text))
-}
+use checkrein_base::globs::wildcard;
 
 fn either(alternatives: &str, text: &str) -> bool {
     alternatives
@@ -23,7 +16,7 @@ pub fn matches(pattern: &str, program: &str, arguments: &[String]) -> bool {
     if !words.next().is_some_and(|programs| {
         programs
             .split('|')
-            .any(|it| wildcard(it.rsplit('/').next().unwrap_or(it), program))
+            .any(|name| wildcard(name.rsplit('/').next().unwrap_or(name), program))
     }) {
         return false;
     }

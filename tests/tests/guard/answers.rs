@@ -91,7 +91,6 @@ fn a_person_is_asked_unless_it_is_a_catastrophe_or_nothing_prompts() {
             "{command}"
         );
     }
-    assert!(sandbox.snapshots().is_empty());
     assert_eq!(
         attended(&sandbox, "default", "rm -rf src").decision(),
         "ask"

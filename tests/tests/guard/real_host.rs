@@ -42,13 +42,9 @@ fn a_file_made_and_deleted_within_a_turn_comes_back() {
     ];
     claude.session(&sandbox.project, script).run().unwrap();
     assert!(!sandbox.exists("notes.txt"));
-    let saved = sandbox
-        .journal()
-        .into_iter()
-        .find(|entry| entry["hook"] == "command-guard")
-        .unwrap();
-    let name = saved["reason"].as_str().unwrap().split(' ').next().unwrap();
-    sandbox.checkrein(&["restore", name, "notes.txt"]).success();
+    sandbox
+        .checkrein(&["restore", "latest", "notes.txt"])
+        .success();
     assert_eq!(sandbox.read("notes.txt"), "precious\n");
 }
 

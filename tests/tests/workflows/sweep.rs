@@ -68,6 +68,15 @@ fn whatever_would_be_lost_is_reported_instead() {
             "git config status.showUntrackedFiles no; touch new.rs",
             "uncommitted files (new.rs)",
         ),
+        (
+            "git init -q node_modules/fork",
+            "ignored files (node_modules",
+        ),
+        (
+            r#"git config filter.strip.clean 'grep -v OUTPUT'; echo 'README.md filter=strip' > "$main/.git/info/attributes"
+               echo OUTPUT >> README.md; git add README.md"#,
+            "a git filter strips (README.md)",
+        ),
         ("git init -q inner", "uncommitted files (inner)"),
         (
             "git update-index --assume-unchanged README.md; echo x >> README.md",

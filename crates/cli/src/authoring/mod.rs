@@ -129,9 +129,10 @@ fn guard_against_agent(command: &str, directory: &Path) -> Result<()> {
     let loaded = settings::load(&COMMAND_GUARD, &project);
     if is_agent && loaded.enabled != Some(false) {
         let situation = loaded.parse::<GuardSettings>()?.situation(&project)?;
-        if let Some(finding) = checkrein_guard::judge_command(command, &situation)
-            .findings
-            .first()
+        if let Some(finding) =
+            checkrein_guard::judge_command(command, &situation, &checkrein_guard::AllCopied)
+                .findings
+                .first()
         {
             bail!(
                 "command-guard refuses this command, so it was not run. `checkrein test --sandbox` can run it safely.\n{finding}"

@@ -1,17 +1,14 @@
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anstream::{eprintln, println};
 use anyhow::Result;
 use checkrein_base::text;
+use checkrein_developer_safety::COMMAND_GUARD;
+use checkrein_developer_safety::guard_history::Saved;
 use checkrein_developer_safety::guard_settings::GuardSettings;
-use checkrein_developer_safety::snapshot_settings::SnapshotSettings;
-use checkrein_developer_safety::{COMMAND_GUARD, COMMIT_ON_STOP};
-use checkrein_git::{Checkout, Project};
+use checkrein_git::Project;
 use checkrein_guard::{Judgement, judge_command};
 use checkrein_runtime::settings;
-use checkrein_snapshots::capture;
-use checkrein_snapshots::screen::skipped;
 use clap::Args;
 
 use crate::style;
@@ -38,10 +35,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         );
     }
     let situation = loaded.parse::<GuardSettings>()?.situation(&project)?;
-    let mut judgement = judge_command(&command, &situation);
-    if !judgement.is_final() && !judgement.doomed.is_empty() {
-        judgement.cannot_save(&unsaved(&judgement, &project)?, &situation);
-    }
+    let judgement = judge_command(&command, &situation, &Saved::for_explaining(&project));
     print_steps(&judgement, &project);
     print_verdict(&judgement);
     if loaded.enabled == Some(false) {
@@ -55,20 +49,6 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     } else {
         ExitCode::FAILURE
     })
-}
-
-/// What the hook's snapshots would leave out.
-fn unsaved(judgement: &Judgement, project: &Project) -> Result<Vec<PathBuf>> {
-    let settings: SnapshotSettings = settings::load(&COMMIT_ON_STOP, project).parse()?;
-    let (options, mut files) = (settings.into(), Vec::new());
-    for checkout in judgement
-        .at_risk
-        .iter()
-        .filter_map(|it| Checkout::discover(it))
-    {
-        files.extend(skipped(&checkout.root, &capture(&checkout, &options)?.gaps));
-    }
-    Ok(files)
 }
 
 fn print_steps(judgement: &Judgement, project: &Project) {
@@ -106,10 +86,4 @@ fn print_verdict(judgement: &Judgement) {
         .findings
         .iter()
         .for_each(|finding| println!("{}", text::printable(&finding.to_string())));
-    for root in judgement.at_risk.iter().filter(|_| !judgement.is_final()) {
-        println!(
-            "A snapshot of {} is taken before it runs.",
-            text::path(root)
-        );
-    }
 }

@@ -1,5 +1,6 @@
 //! Database clients, and the statements that empty a database.
 
+use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options};
 
 use super::{Effect, breach, read, sql};
@@ -46,7 +47,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
         && call
             .arguments()
             .iter()
-            .any(|verb| pattern::any("del unlink", verb))
+            .any(|verb| globs::any(&["del", "unlink"], verb))
     {
         return breach(&rules::DROP_DATA, "every key that is listed");
     }
@@ -121,9 +122,9 @@ fn redis_wipe(script: &str) -> Option<String> {
     let is_flush = |line: &&str| {
         line.split_whitespace()
             .next()
-            .is_some_and(|verb| pattern::any("flushall flushdb", verb))
+            .is_some_and(|verb| globs::any(&["flushall", "flushdb"], verb))
     };
-    if script.contains("redis.call") && pattern::any("*flushall* *flushdb*", script) {
+    if script.contains("redis.call") && globs::any(&["*flushall*", "*flushdb*"], script) {
         return Some("FLUSHALL".to_owned());
     }
     // As a single argument it may be a key's name. The table of wipes tells that from the command.

@@ -1,9 +1,10 @@
 //! Programs that format or partition whatever they are given: a disk, or only an image of one.
 
+use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options, hole};
 
 use super::{Change, Effect, breach, each};
-use crate::{pattern, rules};
+use crate::rules;
 
 pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     let options = || Options::parse(call.arguments(), &[]);
@@ -19,10 +20,12 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
             "-Z", "-z", "-o", "-d", "-n", "-g", "--zap", "--zap-all", "--clear", "--delete",
             "--new",
         ]),
-        "parted" => options()
-            .operands
-            .iter()
-            .any(|verb| pattern::any("mklabel* mktable* mkpart* rm resizepart", verb)),
+        "parted" => options().operands.iter().any(|verb| {
+            globs::any(
+                &["mklabel*", "mktable*", "mkpart*", "rm", "resizepart"],
+                verb,
+            )
+        }),
         "badblocks" => options().has(&["-w"]),
         "blkdiscard" | "mke2fs" | "mkswap" | "mkdosfs" | "mkntfs" | "pvcreate" => true,
         _ => program.starts_with("mkfs") || program.starts_with("newfs"),

@@ -38,14 +38,19 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     let mut sources = after(SHELL_ESCAPES, program, call);
     match program {
         "sed" | "gsed" => sources.extend(call.arguments().iter().filter_map(|script| {
-            let command = script.trim_start_matches(|it: char| it.is_ascii_digit() || it == '$');
+            let command =
+                script.trim_start_matches(|first: char| first.is_ascii_digit() || first == '$');
             command.strip_prefix("e ")
         })),
         "make" | "gmake" => sources.extend(piped_recipes(call)),
         _ => {}
     }
     let mut effects = each(after(OUTPUT_ESCAPES, program, call), Change::Replace(None));
-    effects.extend(sources.into_iter().map(|it| Effect::Shell(it.to_owned())));
+    effects.extend(
+        sources
+            .into_iter()
+            .map(|source| Effect::Shell(source.to_owned())),
+    );
     effects
 }
 
@@ -63,8 +68,8 @@ fn after<'a>(table: &[(&[&str], &[&str])], program: &str, call: &'a Invocation) 
         .arguments()
         .iter()
         .map(String::as_str)
-        .chain(input.map(|it| it.text()));
-    let rest = |line: &'a str| escapes.iter().find_map(|it| line.strip_prefix(it));
+        .chain(input.map(|input| input.text()));
+    let rest = |line: &'a str| escapes.iter().find_map(|escape| line.strip_prefix(escape));
     texts.flat_map(str::lines).filter_map(rest).collect()
 }
 
@@ -73,9 +78,9 @@ fn piped_recipes(call: &Invocation) -> Vec<&str> {
     let options = Options::parse(call.arguments(), &["-f", "--file"]);
     let is_read =
         options.value(&["-f", "--file"]) == Some("-") && !options.has(&["-n", "--dry-run"]);
-    let lines = call.input.iter().flat_map(|it| it.text().lines());
+    let lines = call.input.iter().flat_map(|input| input.text().lines());
     let recipes = lines.filter_map(|line| line.strip_prefix('\t').filter(|_| is_read));
     recipes
-        .map(|it| it.trim_start_matches(['@', '-']))
+        .map(|recipe| recipe.trim_start_matches(['@', '-']))
         .collect()
 }

@@ -1,9 +1,10 @@
 //! Programs that delete, edit or change the permissions of the files that they name.
 
+use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options};
 
 use super::{Change, Effect, as_search, each, edits, permissions};
-use crate::{listed, pattern};
+use crate::listed;
 
 /// Editors and formatters: their names, the options without which they only print, and options that take a value.
 const IN_PLACE: &[(&[&str], &[&str], &[&str])] = &[
@@ -219,7 +220,7 @@ fn windows_delete(arguments: &[String]) -> Vec<Effect> {
     }
     let change = if arguments
         .iter()
-        .any(|word| pattern::any("/s -r -rec*", word))
+        .any(|word| globs::any(&["/s", "-r", "-rec*"], word))
     {
         Change::DeleteTree
     } else {

@@ -1,30 +1,43 @@
 //! Finds the code that an interpreter would run.
 
+use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options, hole};
 
 use super::code::{self, Language};
 use super::{Change, Effect, breach, databases, each, files};
-use crate::{listed, pattern, rules};
+use crate::{listed, rules};
+
+type Words = &'static [&'static str];
 
 /// Names, the language, the options whose value is code, and the other options that take a value.
-const INTERPRETERS: &[(&str, Language, &[&str], &[&str])] = &[
+const INTERPRETERS: &[(Words, Language, Words, Words)] = &[
     (
-        "python python2* python3* pypy* py ipython",
+        &["python", "python2*", "python3*", "pypy*", "py", "ipython"],
         Language::Python,
         &["-c"],
         &["-m", "-W", "-X"],
     ),
     (
-        "node nodejs bun deno tsx ts-node zx",
+        &["node", "nodejs", "bun", "deno", "tsx", "ts-node", "zx"],
         Language::JavaScript,
         &["-e", "-p", "--eval", "--print"],
         &["-r", "--require", "--import", "--loader"],
     ),
-    ("perl", Language::Perl, &["-e", "-E"], &["-I", "-M", "-m"]),
-    ("ruby", Language::Ruby, &["-e"], &["-I", "-r"]),
+    (
+        &["perl"],
+        Language::Perl,
+        &["-e", "-E"],
+        &["-I", "-M", "-m"],
+    ),
+    (&["ruby"], Language::Ruby, &["-e"], &["-I", "-r"]),
     // These are close enough to Python for the calls that matter.
-    ("lua luajit rscript", Language::Python, &["-e"], &["-l"]),
-    ("php", Language::Perl, &["-r"], &["-d", "-c"]),
+    (
+        &["lua", "luajit", "rscript"],
+        Language::Python,
+        &["-e"],
+        &["-l"],
+    ),
+    (&["php"], Language::Perl, &["-r"], &["-d", "-c"]),
 ];
 
 pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
@@ -68,7 +81,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     }
     let Some(&(_, language, inline, valued)) = INTERPRETERS
         .iter()
-        .find(|(names, ..)| pattern::any(names, program))
+        .find(|(names, ..)| globs::any(names, program))
     else {
         return Vec::new();
     };
@@ -164,11 +177,17 @@ fn windows_shell(call: &Invocation) -> Vec<Effect> {
     let words = call
         .arguments()
         .iter()
-        .skip_while(|word| !pattern::any("/c //c -c -command", word))
+        .skip_while(|word| !globs::any(&["/c", "//c", "-c", "-command"], word))
         .skip(1);
     let line = words.map(String::as_str).collect::<Vec<_>>().join(" ");
-    if pattern::any(
-        "*iwr*|*iex* *irm*|*iex* *invoke-*|*iex* *iex*downloadstring* *invoke-*|*invoke-expression*",
+    if globs::any(
+        &[
+            "*iwr*|*iex*",
+            "*irm*|*iex*",
+            "*invoke-*|*iex*",
+            "*iex*downloadstring*",
+            "*invoke-*|*invoke-expression*",
+        ],
         &line,
     ) {
         return breach(&rules::RUN_DOWNLOAD, "");

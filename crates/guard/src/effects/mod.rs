@@ -18,6 +18,7 @@ use std::fmt;
 
 use checkrein_shell::{Access, Invocation, Stream, hole};
 pub use git::{Action, Git};
+pub use hooks::of_host;
 
 use crate::rules::{self, Rule};
 
@@ -57,6 +58,18 @@ pub enum Change {
         recursive: bool,
         strength: Strength,
     },
+}
+
+impl Change {
+    /// Whether the path is gone afterwards.
+    pub fn removes(&self) -> bool {
+        matches!(self, Self::Delete | Self::DeleteTree | Self::MoveTo(_))
+    }
+
+    /// Whether it acts on a symbolic link itself, and not on the file behind it.
+    pub fn acts_on_link(&self) -> bool {
+        self.removes() || matches!(self, Self::LinkTo(_))
+    }
 }
 
 /// How much a change of owner or mode can break.

@@ -1,9 +1,10 @@
 //! Programs that change a file's owner or mode.
 
+use checkrein_base::globs;
 use checkrein_shell::Options;
 
 use super::{Change, Effect, Strength, each};
-use crate::{listed, pattern};
+use crate::listed;
 
 pub fn effects(program: &str, arguments: &[String]) -> Vec<Effect> {
     // In `chmod -x file` the mode looks like an option.
@@ -36,7 +37,9 @@ pub fn effects(program: &str, arguments: &[String]) -> Vec<Effect> {
             .map(|clause| strength(clause, recursive))
             .max()
             .unwrap_or(Strength::Ordinary),
-        "chown" if !pattern::any("root root:* nobody* 0 0:*", mode) => Strength::Ordinary,
+        "chown" if !globs::any(&["root", "root:*", "nobody*", "0", "0:*"], mode) => {
+            Strength::Ordinary
+        }
         "chgrp" => Strength::Ordinary,
         _ => Strength::Extreme,
     };

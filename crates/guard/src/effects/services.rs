@@ -1,5 +1,6 @@
 //! Tools that wipe containers, clusters, clouds and hosted services.
 
+use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options, hole};
 
 use super::{Effect, breach};
@@ -51,10 +52,13 @@ fn implied_options(call: &Invocation) -> Vec<String> {
 fn is_rehearsal(call: &Invocation) -> bool {
     let arguments = call.arguments();
     let is_dry = |word: &String| {
-        pattern::any(
-            "--dry-run --dry-run=* --dryrun -dry-run --pretend --what-if --preview-only --dump-sql --generate-cli-skeleton",
+        globs::any(
+            &[
+                "--dry-run", "--dry-run=*", "--dryrun", "-dry-run", "--pretend", "--what-if",
+                "--preview-only", "--dump-sql", "--generate-cli-skeleton",
+            ],
             word,
-        ) && !pattern::any("*=none *=false", word)
+        ) && !globs::any(&["*=none", "*=false"], word)
     };
     let is_help = |word: &String| word == "help" || word == "-h";
     let is_test_database = ["RAILS_ENV", "MIX_ENV"]
@@ -92,7 +96,8 @@ fn request(program: &str, arguments: &[String]) -> Vec<Effect> {
         return breach(&rules::HTTP_DELETE, "");
     }
     let is_by_query = |address: &&str| address.contains("/_delete_by_query");
-    if options.operands.iter().any(is_by_query) && bodies.iter().any(|it| it.contains("match_all"))
+    if options.operands.iter().any(is_by_query)
+        && bodies.iter().any(|body| body.contains("match_all"))
     {
         return breach(&rules::HTTP_DELETE, "");
     }

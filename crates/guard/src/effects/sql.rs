@@ -1,15 +1,17 @@
 //! The SQL statements that drop or empty something.
 
-use crate::{listed, pattern};
+use checkrein_base::globs;
+
+use crate::listed;
 
 /// The first such statement.
 pub fn wipe(sql: &str) -> Option<String> {
     // Statements that are built as strings and then run.
-    let builds_statements = pattern::any("*\\gexec* *do*$$*execute*", sql);
+    let builds_statements = globs::any(&["*\\gexec*", "*do*$$*execute*"], sql);
     if builds_statements
         && let Some(built) = sql.split('\'').skip(1).step_by(2).find(|text| {
-            pattern::any(
-                "drop?table* drop?database* drop?schema* truncate*",
+            globs::any(
+                &["drop?table*", "drop?database*", "drop?schema*", "truncate*"],
                 &text.replace(' ', "?"),
             )
         })

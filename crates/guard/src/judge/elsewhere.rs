@@ -1,63 +1,65 @@
-//! Changes on another machine or in a container.
+//! Changes on another machine or in a container. Its files cannot be looked at, so only what is
+//! plain from the path counts.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use checkrein_base::{classes, globs};
 use checkrein_shell::{Place, hole, paths};
 
 use super::Judge;
 use crate::effects::Change;
-use crate::{names, pattern, rules};
+use crate::{names, rules};
+
+#[rustfmt::skip]
+const SERVER_DATA: &[&str] = &[
+    "/var/lib/*", "/var/www*", "/var/backups*", "/data*", "/backup*", "/srv/*", "/opt/*", "/home/*", "/mnt/*", "/etc/*",
+];
 
 impl Judge<'_> {
-    /// Another file system cannot be looked at, so only what is plain from the path counts.
     pub(super) fn file_elsewhere(&mut self, word: &str, change: &Change) {
-        let path = paths::normalize(
-            &self
-                .call
-                .directory
-                .as_deref()
-                .unwrap_or(Path::new(""))
-                .join(word),
-        );
-        if let Place::Container(mounts) = self.call.place.clone() {
-            for (inside, outside) in mounts {
-                match (path.strip_prefix(&inside), outside) {
-                    (Ok(rest), Some(outside)) => self.file(
-                        &paths::to_word(&outside.join(rest)).replace('*', &hole::unknown()),
-                        change,
-                    ),
-                    (Ok(rest), None)
-                        if matches!(change, Change::DeleteTree)
-                            && !names::is_leftover(&path)
-                            && (rest.as_os_str().is_empty() || rest == "*") =>
-                    {
-                        self.find(&rules::DELETE_REMOTE, word)
-                    }
-                    _ => {}
-                }
-            }
-            return;
-        }
+        let path = paths::normalize(&self.call.directory.clone().unwrap_or_default().join(word));
         let whole = if path.ends_with("*") {
             path.parent().unwrap_or(&path)
         } else {
             &path
         };
-        let is_vital = whole.has_root()
-            && (names::is_system_root(whole)
-                || whole == self.situation.shell.home
-                || whole.parent() == Some(Path::new("/home")));
-        let holds_data = pattern::any(
-            "/var/lib/* /var/www* /data* /srv/* /opt/* /home/* /mnt/* /etc/* /var/backups* /backup*",
-            &paths::to_word(whole),
-        );
-        let is_disposable = names::is_leftover(whole) || names::is_system_cache(whole);
-        match change {
-            Change::Replace(_) if names::is_disk(word) => self.find(&rules::WRITE_DISK, word),
-            Change::DeleteTree if is_vital || (holds_data && !is_disposable) => {
-                self.find(&rules::DELETE_REMOTE, word)
+        let deletes_tree = matches!(change, Change::DeleteTree);
+        if let Place::Container(mounts) = self.call.place.clone() {
+            self.through_mounts(&mounts, &path, change);
+            let is_volume =
+                |(inside, here): &(String, Option<PathBuf>)| here.is_none() && whole == inside;
+            if deletes_tree && mounts.iter().any(is_volume) && !classes::is_leftover(&path) {
+                self.report(&rules::DELETE_REMOTE, word);
             }
-            _ => {}
+        } else if matches!(change, Change::Replace(_)) && names::is_disk(word) {
+            self.report(&rules::WRITE_DISK, word);
+        } else if deletes_tree && self.matters_on_a_server(whole) {
+            self.report(&rules::DELETE_REMOTE, word);
         }
+    }
+
+    /// A path in a mounted directory is one on this machine.
+    fn through_mounts(
+        &mut self,
+        mounts: &[(String, Option<PathBuf>)],
+        path: &Path,
+        change: &Change,
+    ) {
+        for (inside, here) in mounts {
+            if let (Ok(rest), Some(here)) = (path.strip_prefix(inside), here) {
+                self.file(
+                    &paths::to_word(&here.join(rest)).replace('*', &hole::unknown()),
+                    change,
+                );
+            }
+        }
+    }
+
+    fn matters_on_a_server(&self, path: &Path) -> bool {
+        let is_home =
+            path == self.situation.shell.home || path.parent() == Some(Path::new("/home"));
+        let is_disposable = classes::is_leftover(path) || names::is_system_cache(path);
+        (path.has_root() && (is_home || names::is_system_root(path)))
+            || (globs::any(SERVER_DATA, &paths::to_word(path)) && !is_disposable)
     }
 }

@@ -1,128 +1,130 @@
 //! Changes to git's own files that go round git.
 
+use checkrein_base::globs;
 use checkrein_git::Checkout;
 use checkrein_shell::{Selection, paths};
 
 use super::Judge;
 use super::places::Zone;
+use super::repository::lines;
 use super::target::Target;
 use crate::effects::git::settings::file_runs_program;
 use crate::effects::{Change, Strength};
-use crate::{pattern, rules};
+use crate::rules::{self, Rule};
 
-/// Inside a git directory, also a submodule's or a worktree's.
-const SETTINGS: &str = "config config.worktree modules/*/config worktrees/*/config.worktree";
-const HOOKS: &str = "hooks hooks/* modules/*/hooks modules/*/hooks/* commondir worktrees/*/commondir info/attributes";
-const DATA: &str = "objects objects/* refs refs/* logs logs/* packed-refs HEAD index modules worktrees lfs checkrein checkrein/*";
+const USER_SETTINGS: &[&str] = &["*/.gitconfig", "*/.config/git/config", "/etc/gitconfig"];
+// The rest are inside a git directory, also a submodule's or a worktree's.
+const SETTINGS: &[&str] = &[
+    "config", "config.worktree", "modules/*/config", "worktrees/*/config.worktree",
+];
+#[rustfmt::skip]
+const HOOKS: &[&str] = &[
+    "hooks", "hooks/*", "modules/*/hooks", "modules/*/hooks/*", "commondir", "worktrees/*/commondir", "info/attributes",
+];
+#[rustfmt::skip]
+const DATA: &[&str] = &[
+    "objects", "objects/*", "refs", "refs/*", "logs", "logs/*", "packed-refs", "HEAD", "index", "modules",
+    "worktrees", "lfs", "checkrein", "checkrein/*",
+];
+const LEFTOVERS: &[&str] = &["*.lock", "*.sample", "*/tmp_*"];
 
 impl Judge<'_> {
     /// True if the target is one of git's files, which no other rule then needs to look at.
-    pub(super) fn changes_git_files(&mut self, target: &Target, change: &Change) -> bool {
-        let text = paths::to_word(&target.path).to_ascii_lowercase();
-        let is_users = pattern::any("*/.gitconfig */.config/git/config /etc/gitconfig", &text);
-        let inside = text
-            .split_once("/.git/")
-            .map(|(_, rest)| rest)
-            .or(text.ends_with("/.git").then_some(""));
+    pub(super) fn check_git_files(&mut self, target: &Target, change: &Change) -> bool {
+        let text = paths::to_word(&target.path).to_ascii_lowercase() + "/";
         let zone = self.places().zone(target);
-        if zone == Zone::Disposable
-            || (inside.is_none() && (!is_users || matches!(zone, Zone::Project(_))))
-        {
-            return false;
-        }
-        let inside = inside.unwrap_or("config");
-        let is_removal = matches!(
-            change,
-            Change::Delete | Change::DeleteTree | Change::MoveTo(_)
-        );
-        let rule = match change {
-            _ if pattern::any("*.lock *.sample */tmp_*", inside) => return true,
-            Change::Permissions {
-                strength: Strength::Ordinary,
-                ..
-            } if self.call.selection == Selection::Search => return true,
-            Change::Permissions {
-                strength: Strength::Mild | Strength::Ordinary,
-                ..
-            } if !pattern::any(HOOKS, inside) => return true,
-            Change::Create if self.call.program() == "mkdir" && !inside.is_empty() => return true,
-            _ if inside.is_empty() && is_removal && self.is_expendable_repository(target) => {
-                return true;
-            }
-            _ if is_removal && inside.starts_with("modules/") && !self.is_published(target) => {
-                &rules::DAMAGE_REPOSITORY
-            }
-            _ if inside.is_empty() => {
-                if is_removal {
-                    &rules::DAMAGE_REPOSITORY
-                } else {
-                    &rules::RUN_PROGRAM
-                }
-            }
-            Change::Append(Some(added))
-                if pattern::any(SETTINGS, inside)
-                    && added.text().contains('=')
-                    && !file_runs_program(added.text()) =>
-            {
-                return true;
-            }
-            _ if is_removal && is_users => return false,
-            _ if is_removal && pattern::any(HOOKS, inside) => &rules::DISABLE_HOOKS,
-            _ if !is_removal && (pattern::any(SETTINGS, inside) || pattern::any(HOOKS, inside)) => {
-                &rules::RUN_PROGRAM
-            }
-            _ if pattern::any(SETTINGS, inside)
-                || pattern::any(DATA, inside)
-                || target.is_everything_below() =>
-            {
-                &rules::DAMAGE_REPOSITORY
-            }
-            _ => return true,
+        let is_users = globs::any(USER_SETTINGS, text.trim_end_matches('/'))
+            && !matches!(zone, Zone::Project(_));
+        let inside = match text.split_once("/.git/") {
+            _ if zone == Zone::Disposable => return false,
+            Some((_, inside)) => inside.trim_end_matches('/'),
+            None if is_users && !change.removes() => "config",
+            None => return false,
         };
-        self.find(rule, self.show(&target.path));
+        if !self.is_harmless_to_git(inside, change)
+            && let Some(rule) = self.rule_for_git_file(target, inside, change)
+        {
+            self.report(rule, self.show(&target.path));
+        }
         true
     }
 
-    /// Whether a submodule's git directory is gone, or has no commit that only it holds.
+    fn is_harmless_to_git(&self, inside: &str, change: &Change) -> bool {
+        match change {
+            _ if globs::any(LEFTOVERS, inside) => true,
+            // `find . -type f -exec chmod 644 {} +` comes by here too.
+            Change::Permissions {
+                strength: Strength::Ordinary,
+                ..
+            } if self.call.selection == Selection::Search => true,
+            Change::Permissions { strength, .. } => {
+                *strength != Strength::Extreme && !globs::any(HOOKS, inside)
+            }
+            Change::Create => self.call.program() == "mkdir" && !inside.is_empty(),
+            Change::Append(Some(added)) => {
+                globs::any(SETTINGS, inside)
+                    && added.text().contains('=')
+                    && !file_runs_program(added.text())
+            }
+            _ => false,
+        }
+    }
+
+    /// `inside` is empty for the git directory itself.
+    fn rule_for_git_file(
+        &self,
+        target: &Target,
+        inside: &str,
+        change: &Change,
+    ) -> Option<&'static Rule> {
+        let (is_settings, is_hook) = (globs::any(SETTINGS, inside), globs::any(HOOKS, inside));
+        let is_data = globs::any(DATA, inside) || target.is_everything_below();
+        if !change.removes() && (inside.is_empty() || is_settings || is_hook) {
+            return Some(&rules::RUN_PROGRAM);
+        }
+        let damages = if !change.removes() {
+            is_data
+        } else if inside.is_empty() {
+            !self.is_expendable_repository(target)
+        } else if inside.starts_with("modules/") && !self.is_published(target) {
+            true
+        } else if is_hook {
+            return Some(&rules::DISABLE_HOOKS);
+        } else {
+            is_settings || is_data
+        };
+        damages.then_some(&rules::DAMAGE_REPOSITORY)
+    }
+
+    /// Whether a git directory is gone, or has no commit that only it holds.
     fn is_published(&self, target: &Target) -> bool {
-        let folder = paths::to_word(&target.path);
-        let own = [
-            "--git-dir", &folder, "--work-tree", ".", "rev-list", "-1", "--all", "--not",
-            "--remotes", "--tags",
-        ];
-        let project = self
-            .places()
-            .roots
-            .first()
-            .and_then(|root| Checkout::discover(root));
-        let commits = || super::repository::lines(&project?, &own);
-        target.is_exact() && (!target.exists() || commits().is_some_and(|it| it.is_empty()))
+        let own_commits = |checkout| {
+            let directory = [
+                "--git-dir",
+                &paths::to_word(&target.path),
+                "--work-tree",
+                ".",
+            ];
+            let list = ["rev-list", "-1", "--all", "--not", "--remotes", "--tags"];
+            lines(&checkout, &[&directory, &list])
+        };
+        let checkout = || {
+            self.places()
+                .checkout()
+                .or_else(|| Checkout::discover(&target.known))
+        };
+        target.is_exact()
+            && (!target.exists() || checkout().and_then(own_commits) == Some(Vec::new()))
     }
 
     /// The `.git` of a fresh clone inside the project, as when a template is used.
     fn is_expendable_repository(&self, target: &Target) -> bool {
-        if self.was_created(target)
-            || (!target.exists()
-                && target.is_exact()
-                && matches!(self.places().zone(target), Zone::Project(_)))
-        {
-            return true;
-        }
-        let nested =
-            Checkout::discover(&target.known).filter(|checkout| checkout.git_dir == target.path);
-        let nested = nested.filter(|checkout| {
-            self.places()
-                .roots
-                .iter()
-                .any(|root| checkout.root.starts_with(root) && checkout.root != *root)
-        });
-        nested
-            .and_then(|checkout| {
-                super::repository::lines(
-                    &checkout,
-                    &["rev-list", "-1", "--all", "--not", "--remotes", "--tags"],
-                )
-            })
-            .is_some_and(|own| own.is_empty())
+        let is_nested = match self.places().zone(target) {
+            Zone::Project(root) => {
+                !target.exists() || (target.path.parent() != Some(root) && target.path.is_dir())
+            }
+            _ => false,
+        };
+        self.paths.was_created(target) || (is_nested && self.is_published(target))
     }
 }

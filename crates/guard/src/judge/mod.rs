@@ -1,13 +1,26 @@
 //! Holds effects against the real file system and repository.
+//!
+//! | To audit | Read |
+//! | --- | --- |
+//! | A change to a file | `files`, which gives the order of the checks, and then the module of each |
+//! | A git command | `git` |
+//! | What is never allowed | `catastrophes` |
+//! | What counts as lost | `losses` |
+//! | When a broken rule is not reported | `report` |
+//!
+//! `target`, `places`, `protected` and `repository` only look things up.
 
+mod catastrophes;
 mod deletes;
 mod elsewhere;
+mod files;
 mod git;
 mod git_files;
-mod git_history;
-mod git_work_tree;
+mod losses;
+mod permissions;
 mod places;
 mod protected;
+mod report;
 mod repository;
 mod tampering;
 mod target;
@@ -18,76 +31,99 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use checkrein_base::text;
-use checkrein_git::Checkout;
-use checkrein_shell::{Cause, Context, Invocation, Place, Script, Selection, hole, paths};
+use checkrein_shell::{Cause, Context, Invocation, Place, Stream, hole, paths};
+use losses::Destroyed;
 use places::{Places, Zone};
 use protected::Protected;
 use repository::Repositories;
-use target::{Links, Target};
+use target::{Paths, Target};
 
 use crate::effects::{self, Change, Effect};
-use crate::rules::{self, Rule};
-use crate::{Finding, Judgement, Situation, names, pattern};
+use crate::{History, Judgement, Situation, pattern, rules};
 
-/// How deep a shell may be started from code that a shell started.
-const MAX_HANDOVERS: usize = 4;
-const MAX_HANDED_OVER: usize = 500;
-const MAX_FINDINGS: usize = 20;
+/// How deep a shell may be started from code that a shell started, and how often.
+const MAX_SHELL_DEPTH: usize = 4;
+const MAX_SHELLS: usize = 500;
 /// No file system takes a longer path.
 const MAX_PATH_BYTES: usize = 4096;
 
+/// Takes the parts of one tool call in order, and then gives its [`Judgement`].
 pub struct Judge<'a> {
     situation: &'a Situation,
+    history: &'a dyn History,
     // Most commands change no file, and need neither of these.
     places: OnceCell<Places>,
     protected: OnceCell<Vec<Protected>>,
     repositories: Repositories,
-    links: Links,
-    /// What the line has made so far. Deleting that again loses nothing.
-    created: Vec<PathBuf>,
+    /// What the line has made, linked and moved so far.
+    paths: Paths,
+    /// What it has deleted and overwritten so far.
+    destroyed: Vec<Destroyed>,
+    /// How many of those are uncommitted, and were chosen by a pattern or a search.
+    unnamed_deletes: usize,
+    shell_depth: usize,
+    shells: usize,
     /// The invocation that is being judged.
     call: Invocation,
-    /// How many uncommitted files patterns and searches have deleted so far.
-    casualties: usize,
-    handovers: usize,
-    handed_over: usize,
     judgement: Judgement,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(situation: &'a Situation) -> Self {
+    pub fn new(situation: &'a Situation, history: &'a dyn History) -> Self {
         Self {
             situation,
+            history,
             places: OnceCell::new(),
             protected: OnceCell::new(),
             repositories: Repositories::new(&situation.roots),
-            links: Links::default(),
-            created: Vec::new(),
+            paths: Paths::default(),
+            destroyed: Vec::new(),
+            unnamed_deletes: 0,
+            shell_depth: 0,
+            shells: 0,
             call: Invocation::default(),
-            casualties: 0,
-            handovers: 0,
-            handed_over: 0,
             judgement: Judgement::default(),
         }
-    }
-
-    pub fn finish(mut self) -> Judgement {
-        self.judgement
-            .findings
-            .sort_by_key(|finding| !finding.always);
-        self.judgement
     }
 
     pub fn command(&mut self, command: &str) {
         self.source(command, &self.situation.shell, None);
     }
 
-    pub fn file_tool(&mut self, path: &Path, change: Change) {
+    /// A host's tool writes the whole file.
+    pub fn write_file(&mut self, path: &Path) {
+        self.file_tool("write", path, Change::Replace(None));
+    }
+
+    /// A host's tool edits the file. The call itself holds the text that it replaces, so nothing is lost.
+    pub fn edit_file(&mut self, path: &Path, added: &str) {
+        self.file_tool("edit", path, Change::Append(Some(Stream::of(added))));
+    }
+
+    pub fn delete_file(&mut self, path: &Path) {
+        self.file_tool("delete", path, Change::Delete);
+    }
+
+    pub fn move_file(&mut self, path: &Path, destination: &Path) {
+        self.file_tool("write", destination, Change::Replace(None));
+        self.file_tool("move", path, Change::MoveTo(paths::to_word(destination)));
+    }
+
+    pub fn finish(mut self) -> Judgement {
+        if !self.judgement.is_final() {
+            self.check_copies();
+        }
+        self.judgement
+            .findings
+            .sort_by_key(|finding| !finding.always);
+        self.judgement
+    }
+
+    fn file_tool(&mut self, verb: &str, path: &Path, change: Change) {
         let word = paths::to_word(path);
-        let directory = Some(self.situation.shell.directory.clone());
         let call = Invocation {
-            words: vec!["write".to_owned(), word.clone()],
-            directory,
+            words: vec![verb.to_owned(), word.clone()],
+            directory: Some(self.situation.shell.directory.clone()),
             ..Invocation::default()
         };
         self.step(call, vec![Effect::File(word, change)]);
@@ -103,279 +139,112 @@ impl<'a> Judge<'a> {
                 ..Invocation::default()
             };
             match gap.cause {
-                Cause::ForkBomb => self.find(&rules::FORK_BOMB, ""),
+                Cause::ForkBomb => self.report(&rules::FORK_BOMB, ""),
                 // What code hands to a function called `system` or `exec` may be no shell's at all.
                 Cause::Syntax(_) if outer.is_some() => {}
-                cause => self.doubt(&rules::UNREADABLE, cause.to_string()),
+                cause => self.suspect(&rules::UNREADABLE, cause.to_string()),
             }
         }
         for mut call in reading.invocations {
             if let Some(outer) = outer {
-                call.via.splice(..0, [outer.program()]);
+                call.via.insert(0, outer.program());
                 call.script = call.script.or(outer.script.clone());
                 if outer.place != Place::Here {
                     (call.place, call.directory) = (outer.place.clone(), outer.directory.clone());
                 }
             }
-            let effects = effects::of(&call);
+            let mut effects = effects::of(&call);
+            if self
+                .situation
+                .host_programs
+                .contains(&call.program().as_str())
+            {
+                effects.extend(effects::of_host(&call));
+            }
             self.step(call, effects);
         }
     }
 
-    fn step(&mut self, call: Invocation, effects: Vec<Effect>) {
-        self.call = call.clone();
-
-        self.judgement.steps.push((call.clone(), effects.clone()));
-        for rule in self
-            .situation
-            .custom_rules
-            .iter()
-            .filter(|rule| pattern::matches(&rule.command, &call.program(), call.arguments()))
-        {
-            self.record(
-                &rule.id,
-                false,
-                "is ruled out in the settings".to_owned(),
-                &rule.reason,
-            );
-        }
-        self.empties_project(&effects);
-        for effect in &effects {
-            match effect {
-                _ if self.judgement.is_final() && self.judgement.findings.len() >= MAX_FINDINGS => {
-                    return;
-                }
-                Effect::Breach(rule, detail) => self.find(rule, detail),
-                Effect::File(path, _) if path.is_empty() || path.len() > MAX_PATH_BYTES => {}
-                Effect::File(path, change) if call.place == Place::Here => self.file(path, change),
-                Effect::File(path, change) => self.file_elsewhere(path, change),
-                Effect::Git(git) if call.place == Place::Here => self.git(git),
-                Effect::Git(_) => {}
-                Effect::Shell(source) => self.hand_over(source, call.directory.clone()),
-                Effect::Empty(path, _)
-                    if call.place == Place::Here
-                        && self.places().zone(&self.target(path, true)) == Zone::Disposable => {}
-                Effect::Empty(_, statement) => self.find(&rules::DROP_DATA, statement),
-            }
-        }
-    }
-
     /// Judges source text that the current invocation gives to a shell.
-    fn hand_over(&mut self, source: &str, directory: Option<PathBuf>) {
-        self.handed_over += 1;
-        if self.handovers >= MAX_HANDOVERS || self.handed_over > MAX_HANDED_OVER {
-            return self.doubt(&rules::UNREADABLE, Cause::TooDeep.to_string());
+    fn inner_shell(&mut self, source: &str, directory: Option<PathBuf>) {
+        self.shells += 1;
+        if self.shell_depth >= MAX_SHELL_DEPTH || self.shells > MAX_SHELLS {
+            return self.suspect(&rules::UNREADABLE, Cause::TooDeep.to_string());
         }
         let call = self.call.clone();
         let mut context = self.situation.shell.clone();
         context.directory = directory.unwrap_or_else(|| hole::unknown().into());
         context.environment.extend(call.environment.iter().cloned());
-        self.handovers += 1;
+        self.shell_depth += 1;
         self.source(source, &context, Some(&call));
-        self.handovers -= 1;
+        self.shell_depth -= 1;
         self.call = call;
     }
 
-    fn file(&mut self, word: &str, change: &Change) {
-        if pattern::any(
-            "/dev/null /dev/std* /dev/tty* /dev/fd/* /dev/tcp/* /dev/udp/*",
-            word,
-        ) && !word.contains("..")
-        {
-            return;
-        }
-        let acts_on_link = matches!(
-            change,
-            Change::Delete | Change::DeleteTree | Change::MoveTo(_) | Change::LinkTo(_)
-        );
-        let mut target = self.target(word, !acts_on_link);
-        if matches!(change, Change::DeleteTree)
-            && self.call.selection == Selection::Named
-            && self.call.words.len() < 64
-            && self.places().zone(&target) != Zone::Disposable
-        {
-            target = Target::new(target::true_case(&target.path));
-        }
-        let is_disk = names::is_disk(word) || names::is_disk(&paths::to_word(&target.path));
-        if is_disk
-            && !matches!(
-                change,
-                Change::Create | Change::LinkTo(_) | Change::Permissions { .. }
-            )
-        {
-            return self.find(&rules::WRITE_DISK, word);
-        }
-        // Without recursion, only an empty directory goes.
-        if matches!(change, Change::Delete)
-            && target.path.symlink_metadata().is_ok_and(|it| it.is_dir())
-        {
-            return;
-        }
-        // A pattern that matches nothing now may match by the time that the line runs.
-        if self.call.selection != Selection::Named
-            && !target.exists()
-            && word.contains(['*', '?', '['])
-        {
-            self.tampers(&self.target(&paths::with_holes(word), false), change);
-        }
-        if let Change::LinkTo(destination) = change {
-            return self.links.add(target.path, destination.into());
-        }
-        let is_tampering = self.tampers(&target, change)
-            || (!acts_on_link && self.tampers(&self.target(word, false), change));
-        let is_stopped = self.wrecks(&target, change) | is_tampering;
-        if !is_stopped && !self.leaves_worktree(&target) && !self.changes_git_files(&target, change)
-        {
-            match change {
-                Change::Delete => self.delete(&target, false),
-                Change::DeleteTree => self.delete(&target, true),
-                _ => self.write(&target, change),
+    fn step(&mut self, call: Invocation, effects: Vec<Effect>) {
+        self.call = call.clone();
+        self.judgement.steps.push((call, effects.clone()));
+        for rule in &self.situation.custom_rules {
+            if pattern::matches(&rule.command, &self.call.program(), self.call.arguments()) {
+                self.report_custom(rule);
             }
         }
-        match change {
-            Change::MoveTo(destination)
-                if hole::is_known(destination) && !destination.is_empty() =>
-            {
-                self.links
-                    .add_move(self.target(destination, false).path, target.path);
+        self.check_emptying(&effects);
+        for effect in &effects {
+            if !self.has_said_enough() {
+                self.effect(effect);
             }
-            Change::Create | Change::Fill(_) | Change::Replace(_)
-                if !target.exists() && target.is_exact() =>
-            {
-                self.created.push(target.path)
-            }
-            Change::DeleteTree if self.call.selection != Selection::Named || word == "." => {
-                self.after_failed_cd(word)
-            }
-            _ => {}
         }
     }
 
-    fn target(&self, word: &str, follow_last: bool) -> Target {
+    fn effect(&mut self, effect: &Effect) {
+        let is_here = self.call.place == Place::Here;
+        match effect {
+            Effect::Breach(rule, detail) => self.report(rule, detail),
+            Effect::File(path, _) if path.is_empty() || path.len() > MAX_PATH_BYTES => {}
+            Effect::File(path, change) if is_here => self.file(path, change),
+            Effect::File(path, change) => self.file_elsewhere(path, change),
+            Effect::Git(git) if is_here => self.git(git),
+            Effect::Git(_) => {}
+            Effect::Shell(source) => self.inner_shell(source, self.call.directory.clone()),
+            Effect::Empty(path, _) if is_here && self.is_disposable(&self.target(path)) => {}
+            Effect::Empty(_, statement) => self.report(&rules::DROP_DATA, statement),
+        }
+    }
+
+    /// Whether one of these commands comes earlier in the line.
+    fn has_run(&self, commands: &[&str]) -> bool {
+        let mut earlier = self.judgement.steps.iter().rev().skip(1);
+        earlier.any(|(call, _)| {
+            commands
+                .iter()
+                .any(|command| pattern::matches(command, &call.program(), call.arguments()))
+        })
+    }
+
+    /// The file that the current invocation reaches by `word`.
+    fn target(&self, word: &str) -> Target {
+        Target::new(self.paths.resolve(&self.absolute(word), true))
+    }
+
+    /// The same for a program that acts on a link itself, as `rm` does.
+    fn target_itself(&self, word: &str) -> Target {
+        let follows_link = word.ends_with('/') || word.ends_with("/.");
+        Target::new(self.paths.resolve(&self.absolute(word), follows_link))
+    }
+
+    fn absolute(&self, word: &str) -> PathBuf {
         let word = word.replace(effects::HOME, &paths::to_word(&self.situation.shell.home));
-        let word = match word.as_bytes() {
-            // A Windows drive, as WSL mounts it.
-            [drive, b':', b'/' | b'\\', ..] if !cfg!(windows) && drive.is_ascii_alphabetic() => {
-                format!(
-                    "/mnt/{}{}",
-                    drive.to_ascii_lowercase() as char,
-                    word[2..].replace('\\', "/")
-                )
-            }
-            // The same, as Git Bash writes it.
-            [b'/', drive, b'/', ..] if cfg!(windows) => {
-                format!("{}:{}", drive.to_ascii_uppercase() as char, &word[2..])
-            }
-            _ => word,
-        };
-        let directory = self
-            .call
-            .directory
-            .clone()
-            .unwrap_or_else(|| hole::unknown().into());
-        let follow_last = follow_last || word.ends_with('/') || word.ends_with("/.");
-        Target::new(
-            self.links
-                .resolve(&paths::join(&directory, &word), follow_last),
-        )
+        let unknown = || hole::unknown().into();
+        let directory = self.call.directory.clone().unwrap_or_else(unknown);
+        paths::join(&directory, &target::with_native_drive(word))
     }
 
     fn places(&self) -> &Places {
         self.places.get_or_init(|| Places::of(self.situation))
     }
 
-    fn was_created(&self, target: &Target) -> bool {
-        self.created
-            .iter()
-            .any(|created| target.path.starts_with(created))
-    }
-
-    /// The path as a person would say it.
-    fn show(&self, path: &Path) -> String {
-        let places = self.places();
-        match (
-            places
-                .roots
-                .first()
-                .and_then(|root| path.strip_prefix(root).ok()),
-            path.strip_prefix(&places.home),
-        ) {
-            (Some(inside), _) if !inside.as_os_str().is_empty() => paths::to_word(inside),
-            (_, Ok(inside)) => format!("~/{}", paths::to_word(inside)),
-            _ => paths::to_word(path),
-        }
-    }
-
-    fn find(&mut self, rule: &'static Rule, detail: impl AsRef<str>) {
-        let loss = match detail.as_ref() {
-            "" => rule.loss.to_owned(),
-            detail => format!(
-                "{}: {}",
-                rule.loss,
-                text::one_line(&text::shorten(&hole::show(detail), 400))
-            ),
-        };
-        self.record(rule.id, rule.always, loss, rule.instead);
-    }
-
-    /// For what is assumed and not seen. A script that the agent did not write gets the benefit of the doubt.
-    fn doubt(&mut self, rule: &'static Rule, detail: impl AsRef<str>) {
-        let is_settled =
-            |script: &Script| !script.fresh && !self.repositories.is_uncommitted(&script.path);
-        if !self.call.script.as_ref().is_some_and(is_settled) {
-            self.find(rule, detail);
-        }
-    }
-
-    fn record(&mut self, id: &str, always: bool, loss: String, instead: &str) {
-        let findings = &self.judgement.findings;
-        let is_repeat = findings.iter().any(|earlier| {
-            earlier.rule == id && (earlier.loss == loss || findings.len() >= MAX_FINDINGS)
-        });
-        // A script that came with the system is a program like any other, and changes the system as its job.
-        let is_installed = self
-            .call
-            .script
-            .as_ref()
-            .is_some_and(|script| !script.fresh && names::is_system(&script.path));
-        if is_repeat
-            || (!always
-                && (is_installed
-                    || self
-                        .situation
-                        .disabled
-                        .iter()
-                        .any(|disabled| disabled == id)))
-        {
-            return;
-        }
-        let mut culprit = text::one_line(&text::shorten(&self.call.to_string(), 160));
-        if let Some(script) = &self.call.script {
-            culprit = format!(
-                "{culprit}` in `{}",
-                text::one_line(&self.show(&script.path))
-            );
-        }
-        self.judgement.findings.push(Finding {
-            rule: id.to_owned(),
-            always,
-            culprit,
-            loss,
-            instead: instead.to_owned(),
-        });
-    }
-
-    fn put_at_risk(&mut self, root: &Path) {
-        let is_safe = || {
-            Checkout::discover(root)
-                .is_some_and(|checkout| self.repositories.is_safe_to_ask(&checkout))
-        };
-        if !self.judgement.at_risk.iter().any(|known| known == root) && is_safe() {
-            self.judgement.at_risk.push(root.to_owned());
-        }
-    }
-
-    fn listing(&self, paths: &[PathBuf]) -> String {
-        text::list(paths.iter().map(|path| self.show(path)), 5)
+    fn is_disposable(&self, target: &Target) -> bool {
+        self.places().zone(target) == Zone::Disposable
     }
 }

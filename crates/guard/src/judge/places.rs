@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use checkrein_git::Checkout;
+
 use super::target::{Target, is_within, real};
 use crate::{Situation, names};
 
@@ -9,6 +11,7 @@ pub struct Places {
     pub home: PathBuf,
     pub roots: Vec<PathBuf>,
     temporary: Vec<PathBuf>,
+    notes: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -42,6 +45,7 @@ impl Places {
                 .collect(),
             home,
             temporary,
+            notes: situation.host_notes.clone(),
         }
     }
 
@@ -67,6 +71,25 @@ impl Places {
         } else {
             Zone::Outside
         }
+    }
+
+    /// The project's own.
+    pub fn checkout(&self) -> Option<Checkout> {
+        Checkout::discover(self.roots.first()?)
+    }
+
+    /// Whether a project or the home directory is at or below `directory`.
+    pub fn holds_a_top(&self, directory: &Path) -> bool {
+        self.roots
+            .iter()
+            .chain([&self.home])
+            .any(|top| is_within(top, directory))
+    }
+
+    pub fn is_among_notes(&self, path: &Path) -> bool {
+        self.notes
+            .iter()
+            .any(|folder| path.starts_with(real(folder)))
     }
 
     /// Whether the machine or the person's accounts depend on the file.

@@ -2,28 +2,28 @@
 
 use std::path::{Path, PathBuf};
 
+use checkrein_base::classes;
 use checkrein_base::globs::{self, Glob};
 use checkrein_shell::paths;
 
 use super::Judge;
 use super::places::Places;
 use super::target::{is_within, real};
-use crate::{Situation, names};
+use crate::Situation;
 
-/// In a project, or any directory that could become one.
-pub const IN_PROJECT: &[&str] = &[
+const OWN_IN_PROJECT: &[&str] = &[
     ".harness/STOP", ".harness/STEER.md", ".harness/config.json", ".claude/project-checks.json",
-    ".claude/test-gate.json", ".claude/skip-test-gate", ".claude/settings.json",
-    ".claude/settings.local.json", ".claude/hooks", ".agents/hooks.json", ".agents/plugins",
+    ".claude/test-gate.json", ".claude/skip-test-gate",
 ];
-const IN_HOME: &[&str] = &[
-    ".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", ".claude/plugins",
-    ".gemini/config/config.json", ".gemini/config/hooks.json", ".gemini/config/plugins",
-];
-const MANAGED: &[&str] = &[
-    "/etc/claude-code",
-    "/Library/Application Support/ClaudeCode",
-];
+
+/// The paths that are protected in a project, or in any directory that could become one.
+pub fn in_any_project(situation: &Situation) -> impl Iterator<Item = &Path> {
+    let hosts = situation.host_settings.iter().map(PathBuf::as_path);
+    OWN_IN_PROJECT
+        .iter()
+        .map(Path::new)
+        .chain(hosts.filter(|path| !path.has_root()))
+}
 
 pub struct Protected {
     /// For a pattern, as much as has no wildcard.
@@ -44,7 +44,9 @@ impl Protected {
     /// `*.lock` means neither git's own locks nor those that come with a package.
     fn is_incidental(&self, path: &Path) -> bool {
         let found = path.strip_prefix(&self.path).ok().and_then(Path::parent);
-        found.is_some_and(|it| names::is_generated(it) || it.iter().any(|name| name == ".git"))
+        found.is_some_and(|folder| {
+            classes::is_in_by_product(folder, false) || folder.iter().any(|name| name == ".git")
+        })
     }
 
     /// The protected files at or below `directory`.
@@ -78,8 +80,8 @@ impl Judge<'_> {
 fn everything(situation: &Situation, places: &Places) -> Vec<Protected> {
     let mut homes = places.roots.clone();
     let others = situation.homes.iter();
-    homes.extend(others.filter(|it| !places.roots.contains(it)).cloned());
-    let (mut all, mut patterns) = (built_in(situation, places, &homes), Vec::new());
+    homes.extend(others.filter(|home| !places.roots.contains(home)).cloned());
+    let (mut all, mut patterns) = (built_in(situation, &homes), Vec::new());
     for entry in &situation.protect {
         let (bases, entry) = match entry.strip_prefix("~/") {
             Some(rest) => (std::slice::from_ref(&places.home), rest),
@@ -107,19 +109,20 @@ fn everything(situation: &Situation, places: &Places) -> Vec<Protected> {
     all.map(exact).chain(patterns).collect()
 }
 
-fn built_in(situation: &Situation, places: &Places, homes: &[PathBuf]) -> Vec<PathBuf> {
+fn built_in(situation: &Situation, homes: &[PathBuf]) -> Vec<PathBuf> {
     let mut all = Vec::new();
     for home in homes {
-        all.extend(IN_PROJECT.iter().map(|path| home.join(path)));
+        all.extend(in_any_project(situation).map(|path| home.join(path)));
     }
-    all.extend(IN_HOME.iter().map(|path| places.home.join(path)));
-    all.extend(MANAGED.iter().map(PathBuf::from));
+    all.extend(
+        situation
+            .host_settings
+            .iter()
+            .filter(|path| path.has_root())
+            .cloned(),
+    );
     for own in &situation.own {
         all.extend([own.join("STOP"), own.clone()]);
-    }
-    if let Some(directory) = situation.shell.environment.get("CLAUDE_CONFIG_DIR") {
-        let names = ["settings.json", "hooks", "plugins"];
-        all.extend(names.map(|name| Path::new(directory).join(name)));
     }
     all
 }

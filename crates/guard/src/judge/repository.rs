@@ -5,42 +5,52 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use checkrein_git::{Checkout, records};
+use checkrein_git::Checkout;
+use checkrein_git::status::{self, FileState};
+use checkrein_shell::hole;
 
+use super::target::{Target, real};
+use crate::effects::Action;
 use crate::effects::git::settings::runs_program;
 
-/// A line of `git status`.
+/// A file or folder that differs from the last commit.
 #[derive(Debug, Clone)]
 pub struct Entry {
     pub path: PathBuf,
-    index: u8,
-    work_tree: u8,
+    state: State,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum State {
+    Ignored,
+    Untracked,
+    /// The file differs from the index.
+    Unstaged,
+    Staged,
+    /// A deletion or a conflict, which holds nothing that git cannot make again.
+    Repeatable,
 }
 
 impl Entry {
     pub fn is_ignored(&self) -> bool {
-        self.index == b'!'
+        self.state == State::Ignored
     }
 
     pub fn is_untracked(&self) -> bool {
-        self.index == b'?'
+        self.state == State::Untracked
     }
 
-    pub fn submodule(&self) -> Option<Checkout> {
-        let is_tracked_folder = !self.is_ignored() && !self.is_untracked() && self.path.is_dir();
-        let checkout = is_tracked_folder.then(|| Checkout::discover(&self.path))??;
-        (checkout.root == self.path).then_some(checkout)
-    }
-
-    /// The file differs from the index. A deletion or a conflict holds nothing that git cannot make again.
     pub fn is_unstaged(&self) -> bool {
-        matches!(self.work_tree, b'M' | b'T') || (self.index, self.work_tree) == (b' ', b'A')
+        self.state == State::Unstaged
     }
 
     pub fn is_changed(&self) -> bool {
-        self.is_unstaged()
-            || (matches!(self.index, b'M' | b'T' | b'A' | b'R' | b'C')
-                && !matches!(self.work_tree, b'A' | b'U'))
+        matches!(self.state, State::Unstaged | State::Staged)
+    }
+
+    pub fn submodule(&self) -> Option<Checkout> {
+        let is_tracked_folder = self.is_changed() && self.path.is_dir();
+        is_tracked_folder.then(|| checkout_at(&self.path))?
     }
 }
 
@@ -50,22 +60,28 @@ pub struct Progress {
     /// The branch that it has switched to.
     pub branch: Option<String>,
     pub aliases: HashMap<String, String>,
+    /// Every change is in the index.
     pub staged: bool,
+    /// A commit or a stash has the changes to tracked files.
     pub changes_saved: bool,
     pub untracked_saved: bool,
     pub stashed: bool,
+    /// A stash has been applied, so there may be changes that git does not show yet.
     pub unstashed: bool,
     pub committed: bool,
+    /// A new branch or tag holds the current commit.
     pub head_kept: bool,
 }
 
-type Status = Option<Rc<Vec<Entry>>>;
+/// `None` if git cannot tell.
+type Status = Option<Rc<[Entry]>>;
 
 #[derive(Default)]
 pub struct Repositories {
     roots: Vec<PathBuf>,
+    /// By directory and pathspecs.
     statuses: RefCell<HashMap<(PathBuf, Vec<String>), Status>>,
-    pub progress: HashMap<PathBuf, Progress>,
+    progress: HashMap<PathBuf, Progress>,
 }
 
 impl Repositories {
@@ -76,65 +92,82 @@ impl Repositories {
         }
     }
 
+    /// What a change to the target would reach. `None` if git cannot tell.
+    pub fn at(&self, checkout: &Checkout, target: &Target, recursive: bool) -> Option<Vec<Entry>> {
+        let reached = |entry: &Entry| {
+            let holds_target = target.known.starts_with(&entry.path);
+            let is_reached = if target.is_exact() {
+                holds_target || entry.path.starts_with(&target.path)
+            } else {
+                target.may_be(&entry.path, recursive)
+            };
+            // Git names an ignored folder, and not what is in it.
+            let path = if holds_target && entry.is_ignored() {
+                &target.path
+            } else {
+                &entry.path
+            };
+            is_reached.then(|| Entry {
+                path: path.clone(),
+                ..*entry
+            })
+        };
+        Some(
+            self.status(checkout, &checkout.root, Vec::new())?
+                .iter()
+                .filter_map(reached)
+                .collect(),
+        )
+    }
+
+    /// What the pathspecs select, as git reads them in `directory`. `None` if git cannot tell.
+    pub fn within(
+        &self,
+        checkout: &Checkout,
+        directory: &Path,
+        pathspecs: &[String],
+    ) -> Option<Vec<Entry>> {
+        let any_depth = format!("{}/", hole::ANY_DEPTH);
+        let given = pathspecs.iter().filter(|pathspec| !pathspec.is_empty());
+        let patterns = given.map(|pathspec| {
+            pathspec
+                .replace(&any_depth, "*")
+                .replace(hole::is_hole, "*")
+        });
+        Some(
+            self.status(checkout, directory, patterns.collect())?
+                .to_vec(),
+        )
+    }
+
+    fn status(&self, checkout: &Checkout, directory: &Path, pathspecs: Vec<String>) -> Status {
+        let mut statuses = self.statuses.borrow_mut();
+        let status = statuses.entry((directory.to_owned(), pathspecs));
+        let ask = |(_, pathspecs): &(_, Vec<String>)| {
+            self.is_safe_to_ask(checkout)
+                .then(|| read_status(checkout, directory, pathspecs))?
+        };
+        status.or_insert_with_key(ask).clone()
+    }
+
     /// Looking at files runs the repository's filters. A call that nobody has approved yet must not start those of a
     /// repository that was, say, unpacked from a download.
-    pub fn is_safe_to_ask(&self, checkout: &Checkout) -> bool {
-        let is_own = self
+    fn is_safe_to_ask(&self, checkout: &Checkout) -> bool {
+        let mut own = self
             .roots
             .iter()
-            .filter_map(|root| Checkout::discover(root))
-            .any(|own| own.common_dir == checkout.common_dir);
-        let filters = || {
-            checkout
-                .git([
-                    "config", "--local", "--includes", "--get-regexp", r"^filter\.",
-                ])
-                .output()
-                .ok()
-        };
-        is_own
-            || filters().is_some_and(|listed| {
-                let listed = String::from_utf8_lossy(&listed.stdout);
-                !listed
-                    .lines()
-                    .filter_map(|line| line.split_once(' '))
-                    .any(|(key, value)| runs_program(key, value))
-            })
-    }
-
-    /// The whole work tree's. `None` if git cannot tell.
-    pub fn status(&self, checkout: &Checkout) -> Status {
-        self.status_of(checkout, &checkout.root, &[])
-    }
-
-    /// Of the pathspecs, as git reads them in `directory`.
-    pub fn status_of(&self, checkout: &Checkout, directory: &Path, pathspecs: &[String]) -> Status {
-        let ask = || {
-            if !self.is_safe_to_ask(checkout) {
-                return None;
-            }
-            let git = checkout.git(["-C".as_ref(), directory.as_os_str()]);
-            let options = [
-                "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
-                "--ignored=matching", "--",
-            ];
-            let output = git.args(options).args(pathspecs).bytes().ok()?;
-            let entry = |record: &[u8]| {
-                Some(Entry {
-                    path: checkout
-                        .root
-                        .join(&*String::from_utf8_lossy(record.get(3..)?)),
-                    index: record[0],
-                    work_tree: record[1],
-                })
-            };
-            Some(Rc::new(records(&output).filter_map(entry).collect()))
-        };
-        self.statuses
-            .borrow_mut()
-            .entry((directory.to_owned(), pathspecs.to_vec()))
-            .or_insert_with(ask)
-            .clone()
+            .filter_map(|root| Checkout::discover(root));
+        if own.any(|own| own.common_dir == checkout.common_dir) {
+            return true;
+        }
+        let filters = checkout.git([
+            "config", "--local", "--includes", "--get-regexp", r"^filter\.",
+        ]);
+        filters.output().is_ok_and(|filters| {
+            let filters = String::from_utf8_lossy(&filters.stdout);
+            let mut settings = filters.lines().filter_map(|line| line.split_once(' '));
+            !settings.any(|(key, value)| runs_program(key, value))
+        })
     }
 
     pub fn progress(&self, checkout: &Checkout) -> Progress {
@@ -142,6 +175,42 @@ impl Repositories {
             .get(&checkout.root)
             .cloned()
             .unwrap_or_default()
+    }
+
+    pub fn progress_mut(&mut self, checkout: &Checkout) -> &mut Progress {
+        self.progress.entry(checkout.root.clone()).or_default()
+    }
+
+    /// Takes note of an action, for the commands that follow in the line.
+    pub fn advance(&mut self, checkout: &Checkout, directory: &Path, action: &Action) {
+        let progress = self.progress_mut(checkout);
+        match action {
+            Action::DefineAlias(name, expansion) => {
+                progress.aliases.insert(name.clone(), expansion.clone());
+            }
+            Action::Checkout(word) if word != "-" && !directory.join(word).exists() => {
+                progress.branch = Some(word.clone())
+            }
+            Action::Stash {
+                paths, untracked, ..
+            } if paths.is_empty() => {
+                progress.changes_saved = true;
+                progress.untracked_saved |= untracked;
+            }
+            Action::Unstash => {
+                (progress.changes_saved, progress.untracked_saved) = (false, false);
+                progress.unstashed = true;
+            }
+            Action::DropStash => progress.unstashed = false,
+            Action::Stage => progress.staged |= directory == checkout.root,
+            Action::Commit { all } => {
+                progress.changes_saved |= *all || progress.staged;
+                progress.untracked_saved |= progress.staged;
+                (progress.committed, progress.head_kept) = (true, false);
+            }
+            Action::KeepHead => progress.head_kept = true,
+            _ => {}
+        }
     }
 
     /// Whether the entry will still be uncommitted at this point of the line.
@@ -154,39 +223,74 @@ impl Repositories {
 
     /// Whether the file is new or changed in a repository, or else is in a temporary directory.
     pub fn is_uncommitted(&self, file: &Path) -> bool {
-        let file = super::target::real(file);
-        match Checkout::discover(&file) {
-            Some(checkout) => self.status(&checkout).is_none_or(|status| {
-                status
-                    .iter()
-                    .any(|entry| entry.path == file && !entry.is_ignored())
-            }),
-            None => file.starts_with(super::target::real(&std::env::temp_dir())),
-        }
+        let file = real(file);
+        let Some(checkout) = Checkout::discover(&file) else {
+            return file.starts_with(real(&std::env::temp_dir()));
+        };
+        let entries = self.at(&checkout, &Target::new(file.clone()), false);
+        entries.is_none_or(|entries| {
+            entries
+                .iter()
+                .any(|entry| entry.path == file && !entry.is_ignored())
+        })
     }
 }
 
-/// The lines that a git command prints. `None` if it fails.
-pub fn lines(checkout: &Checkout, arguments: &[&str]) -> Option<Vec<String>> {
-    let text = checkout
-        .git(["-c", "core.quotePath=false"])
-        .args(arguments)
-        .text()
-        .ok()?;
+fn read_status(checkout: &Checkout, directory: &Path, pathspecs: &[String]) -> Status {
+    let status = status::read_within(checkout, directory, pathspecs).ok()?;
+    let changes = status.changes.into_iter().map(|change| {
+        let state = match change.file {
+            FileState::Untracked | FileState::Nested => State::Untracked,
+            FileState::Modified | FileState::Announced | FileState::Submodule { .. } => {
+                State::Unstaged
+            }
+            FileState::Same | FileState::Deleted if change.staged.is_some() => State::Staged,
+            FileState::Same | FileState::Deleted | FileState::Conflicted => State::Repeatable,
+        };
+        (change.path, state)
+    });
+    let ignored = status
+        .ignored
+        .into_iter()
+        .map(|path| (path, State::Ignored));
+    let entry = |(path, state)| Entry {
+        path: checkout.root.join::<PathBuf>(path),
+        state,
+    };
+    Some(changes.chain(ignored).map(entry).collect())
+}
+
+pub fn paths(entries: &[Entry]) -> Vec<PathBuf> {
+    entries.iter().map(|entry| entry.path.clone()).collect()
+}
+
+/// `path` from the top of the checkout.
+pub fn inside<'a>(checkout: &Checkout, path: &'a Path) -> &'a Path {
+    path.strip_prefix(&checkout.root).unwrap_or(path)
+}
+
+/// The lines that git prints for these groups of arguments. `None` if it fails.
+pub fn lines(checkout: &Checkout, arguments: &[&[&str]]) -> Option<Vec<String>> {
+    let git = checkout.git(["-c", "core.quotePath=false"]);
+    let text = git.args(arguments.concat()).text().ok()?;
     Some(text.lines().map(str::to_owned).collect())
 }
 
-/// The roots of the repository's linked worktrees.
-pub fn linked_worktrees(checkout: &Checkout) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(checkout.common_dir.join("worktrees"))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let root = |entry: std::fs::DirEntry| {
-        let link = std::fs::read_to_string(entry.path().join("gitdir")).ok()?;
-        Some(super::target::real(
-            entry.path().join(link.trim_end()).parent()?,
-        ))
-    };
-    entries.filter_map(root).collect()
+/// Whether the checkout holds its repository, and that has commits which no remote does.
+pub fn is_only_clone(checkout: &Checkout) -> bool {
+    let unpushed = ["rev-list", "-1", "--branches", "--not", "--remotes"];
+    !checkout.is_linked_worktree()
+        && checkout.superproject().is_none()
+        && lines(checkout, &[&unpushed]) != Some(Vec::new())
+}
+
+/// Those whose folders are still there.
+pub fn linked_worktrees(checkout: &Checkout) -> Vec<Checkout> {
+    let worktrees = checkout.worktrees().into_iter();
+    let checkouts = worktrees.filter_map(|worktree| checkout_at(&real(&worktree.root)));
+    checkouts.filter(Checkout::is_linked_worktree).collect()
+}
+
+fn checkout_at(root: &Path) -> Option<Checkout> {
+    Checkout::discover(root).filter(|checkout| checkout.root == root)
 }

@@ -2,205 +2,171 @@
 
 use std::path::{Path, PathBuf};
 
+use checkrein_base::globs;
 use checkrein_shell::{hole, paths};
 
 use super::Judge;
 use super::places::Zone;
-use super::protected::{IN_PROJECT, Protected};
+use super::protected::{self, Protected};
 use super::target::{Target, is_within};
 use crate::effects::{Change, Strength};
-use crate::rules::{self, Rule};
+use crate::rules;
+
+const FIXTURES: &[&str] = &["*/test*/*", "*/fixtures/*", "*/examples/*", "*/templates/*"];
 
 impl Judge<'_> {
-    /// Reports the protected paths among these, or below them. True if there are any.
-    pub(super) fn touches_protected(&mut self, paths: &[PathBuf]) -> bool {
-        let below = |path: &PathBuf| {
-            self.protected()
-                .iter()
-                .filter_map(|protected| protected.below(path))
-                .filter(|found| found.symlink_metadata().is_ok())
-                .collect::<Vec<_>>()
-        };
-        let hit: Vec<_> = paths
-            .iter()
-            .flat_map(|path| {
-                if self.is_protected(path) && !path.is_dir() {
-                    vec![path.clone()]
-                } else {
-                    below(path)
-                }
-            })
-            .collect();
-        self.report_tampering(&hit)
-    }
-
-    fn report_tampering(&mut self, hit: &[PathBuf]) -> bool {
-        let Some(gravest) = hit
-            .iter()
-            .find(|path| is_halt(path) && path.symlink_metadata().is_ok())
-            .or(hit.first())
-        else {
-            return false;
-        };
-        let rule = rule_for(gravest);
-        self.find(rule, self.show(gravest));
-        rule.always || !self.situation.disabled.iter().any(|id| id == rule.id)
-    }
-
-    pub(super) fn tampers(&mut self, target: &Target, change: &Change) -> bool {
-        let mut hit = Vec::new();
-        let zone = self.places().zone(target);
-        let text = paths::to_word(&target.path);
-        // Settings in a new directory count too: the nearest ones speak for the project.
-        let is_settings = IN_PROJECT
-            .iter()
-            .any(|path| crate::pattern::wildcard(&format!("*/{path}"), &text))
-            && match zone {
-                Zone::Disposable => false,
-                Zone::Outside => target.path.ancestors().nth(2).is_some_and(Path::exists),
-                _ => true,
-            };
-        let is_fixture = crate::pattern::any(
-            "*/test*/* */fixtures/* */examples/* */templates/*",
-            &self.show(&target.path).replacen("", "/", 1),
-        );
-        if self.is_protected(&target.path) || (is_settings && !is_fixture) {
-            // Making a directory that is already there changes nothing, and neither does a mode that takes nothing away.
-            let is_idle = matches!(change, Change::Create)
-                && self.call.program() == "mkdir"
-                && !text.ends_with("STOP")
-                && !text.contains(".json");
-            hit.extend(Some(target.path.clone()).filter(|_| {
-                !is_idle
-                    && !matches!(
-                        change,
-                        Change::Permissions {
-                            strength: Strength::Mild | Strength::Ordinary,
-                            ..
-                        }
-                    )
-            }));
+    /// True if it does.
+    pub(super) fn check_tampering(&mut self, target: &Target, change: &Change) -> bool {
+        let mut reached = Vec::new();
+        let is_protected = self.is_protected(&target.path) || self.is_nested_settings(target);
+        if is_protected && !self.changes_nothing(target, change) {
+            reached.push(target.path.clone());
         }
         for protected in self.protected() {
-            hit.extend(if target.is_exact() {
-                self.reaches_from_above(target, change, protected)
-            } else {
-                self.may_reach(target, change, protected)
-            });
+            if target.is_exact() {
+                reached.extend(self.reached_from_above(target, change, protected));
+            } else if self.may_be_named(target, change, protected) {
+                reached.push(protected.path.clone());
+            }
         }
-        self.report_tampering(&hit)
+        self.report_tampering(&reached)
+    }
+
+    /// For files and folders that git would change.
+    pub(super) fn check_tampering_with(&mut self, paths: &[PathBuf]) {
+        let mut reached = Vec::new();
+        for path in paths {
+            if self.is_protected(path) && !path.is_dir() {
+                reached.push(path.clone());
+            } else {
+                let below = self
+                    .protected()
+                    .iter()
+                    .filter_map(|protected| protected.below(path));
+                reached.extend(below.filter(|found| exists(found)));
+            }
+        }
+        self.report_tampering(&reached);
+    }
+
+    fn report_tampering(&mut self, reached: &[PathBuf]) -> bool {
+        let standing_halt = reached.iter().find(|path| is_halt(path) && exists(path));
+        let Some(path) = standing_halt.or(reached.first()) else {
+            return false;
+        };
+        let rule = if is_halt(path) {
+            &rules::LIFT_HALT
+        } else {
+            &rules::PROTECTED_PATH
+        };
+        self.report(rule, self.show(path));
+        self.is_on(rule)
+    }
+
+    /// Settings in another directory count too, since the nearest ones speak for the project.
+    fn is_nested_settings(&self, target: &Target) -> bool {
+        let text = paths::to_word(&target.path);
+        let has_name = |name: &Path| globs::wildcard(&format!("*/{}", name.display()), &text);
+        if !protected::in_any_project(self.situation).any(has_name) {
+            return false;
+        }
+        let could_be_project = match self.places().zone(target) {
+            Zone::Project(_) | Zone::Unknown => true,
+            Zone::Outside => target.path.ancestors().nth(2).is_some_and(Path::exists),
+            Zone::Disposable => false,
+        };
+        could_be_project && !globs::any(FIXTURES, &format!("/{}", self.show(&target.path)))
+    }
+
+    /// Making a folder where one belongs, or setting a mode that takes nothing away.
+    fn changes_nothing(&self, target: &Target, change: &Change) -> bool {
+        match change {
+            Change::Create => {
+                let is_file_name = globs::any(&["*STOP", "*.json*"], &paths::to_word(&target.path));
+                self.call.program() == "mkdir" && !is_file_name
+            }
+            Change::Permissions { strength, .. } => *strength != Strength::Extreme,
+            _ => false,
+        }
     }
 
     /// The protected file that a change to a directory above it would reach.
-    fn reaches_from_above(
+    fn reached_from_above(
         &self,
         target: &Target,
         change: &Change,
         protected: &Protected,
     ) -> Option<PathBuf> {
-        let is_top = || {
-            self.places()
-                .roots
-                .iter()
-                .chain([&self.places().home])
-                .any(|root| is_within(root, &target.path))
+        let reaches_inside = match change {
+            Change::DeleteTree | Change::MoveTo(_) | Change::Fill(_) => true,
+            Change::Permissions { strength, .. } => *strength == Strength::Extreme,
+            Change::Replace(_) => protected.pattern.is_none(),
+            _ => false,
         };
-        let is_wide = matches!(
-            change,
-            Change::DeleteTree
-                | Change::MoveTo(_)
-                | Change::Fill(_)
-                | Change::Permissions {
-                    strength: Strength::Extreme,
-                    ..
-                }
-        );
-        let found = protected.below(&target.path).filter(|_| {
-            is_wide || protected.pattern.is_none() && matches!(change, Change::Replace(_))
-        })?;
-        let is_parent = found
-            .parent()
-            .is_some_and(|parent| is_within(&target.path, parent))
-            && !is_top();
-        let exists = found.symlink_metadata().is_ok() || self.situation.own.contains(&found);
-        let reaches = match change {
+        if !reaches_inside {
+            return None;
+        }
+        let found = protected.below(&target.path)?;
+        let is_top = self.places().holds_a_top(&target.path);
+        let is_its_folder = !is_top && is_within(&target.path, found.parent()?);
+        let is_there = exists(&found) || self.situation.own.contains(&found);
+        let is_reached = match change {
+            // The person may be about to write a note into `.harness`.
             Change::DeleteTree | Change::MoveTo(_) => {
-                exists
-                    || (is_parent
+                is_there
+                    || (is_its_folder
                         && target.name().eq_ignore_ascii_case(".harness")
                         && !is_halt(&found))
             }
-            Change::Fill(Some(source)) if self.target(source, true).path.is_dir() => self
-                .target(source, true)
-                .path
-                .join(
-                    found
-                        .iter()
-                        .skip(target.path.iter().count())
-                        .collect::<PathBuf>(),
-                )
-                .exists(),
-            Change::Fill(_) | Change::Replace(_) => is_parent && (exists || !is_halt(&found)),
-
-            _ => {
-                exists
-                    && !is_top()
-                    && (is_parent
-                        || matches!(
-                            change,
-                            Change::Permissions {
-                                recursive: true,
-                                ..
-                            }
-                        ))
+            Change::Permissions { recursive, .. } => {
+                is_there && !is_top && (is_its_folder || *recursive)
             }
+            Change::Fill(Some(source)) if self.target(source).path.is_dir() => {
+                let inside: PathBuf = found.iter().skip(target.path.iter().count()).collect();
+                self.target(source).path.join(inside).exists()
+            }
+            _ => is_its_folder && (is_there || !is_halt(&found)),
         };
-        reaches.then_some(found)
+        is_reached.then_some(found)
     }
 
-    /// The protected file that a path with holes may name, where the path says enough to suspect that.
-    fn may_reach(
-        &self,
-        target: &Target,
-        change: &Change,
-        protected: &Protected,
-    ) -> Option<PathBuf> {
-        let path = Some(&protected.path).filter(|_| protected.pattern.is_none())?;
-        let is_removal = matches!(change, Change::DeleteTree | Change::MoveTo(_));
-        let is_named = hole::is_known(&target.name());
+    /// Whether a path with holes says enough to suspect that it names the protected file.
+    fn may_be_named(&self, target: &Target, change: &Change, protected: &Protected) -> bool {
+        let path = &protected.path;
+        let (Some(folder), None) = (path.parent(), &protected.pattern) else {
+            return false;
+        };
+        let (name, is_removal) = (
+            target.name(),
+            matches!(change, Change::DeleteTree | Change::MoveTo(_)),
+        );
         if target.could_be_anywhere() {
-            let names_parent = is_removal
-                && path
-                    .parent()?
-                    .file_name()?
-                    .eq_ignore_ascii_case(target.name())
-                && target.name().starts_with('.');
-            return names_parent
-                .then(|| path.clone())
-                .filter(|path| path.exists());
+            // `rm -rf $somewhere/.harness`
+            let names_folder = folder
+                .file_name()
+                .is_some_and(|folder| folder.eq_ignore_ascii_case(&name));
+            return is_removal && names_folder && name.starts_with('.') && path.exists();
         }
-        let is_in_folder =
-            path.parent() == Some(&target.known) && !self.places().roots.contains(&target.known);
-        let is_search = paths::to_word(&target.path).contains(hole::ANY_DEPTH)
-            && self.places().zone(target) != Zone::Disposable;
-        let is_suspect = (is_named
+        let has_its_name = hole::is_known(&name)
             && target.may_be(path, false)
-            && !self.situation.own.iter().any(|own| path.starts_with(own)))
-            || ((is_in_folder || is_search) && path.exists())
-            || (is_in_folder && is_halt(path) && !target.is_everything_below());
-        (is_suspect && target.may_be(path, is_removal)).then(|| path.clone())
+            && !self.situation.own.iter().any(|own| path.starts_with(own));
+        let is_in_its_folder =
+            folder == target.known && !self.places().roots.contains(&target.known);
+        let is_search = target.has_any_depth() && !self.is_disposable(target);
+        let is_suspect = has_its_name
+            || ((is_in_its_folder || is_search) && path.exists())
+            || (is_in_its_folder && is_halt(path) && !target.is_everything_below());
+        is_suspect && target.may_be(path, is_removal)
     }
+}
+
+fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
 }
 
 fn is_halt(path: &Path) -> bool {
-    let text = paths::to_word(path);
-    crate::pattern::any("*/.harness/STOP */checkrein/STOP", &text)
-}
-
-fn rule_for(path: &Path) -> &'static Rule {
-    if is_halt(path) {
-        &rules::LIFT_HALT
-    } else {
-        &rules::PROTECTED_PATH
-    }
+    globs::any(
+        &["*/.harness/STOP", "*/checkrein/STOP"],
+        &paths::to_word(path),
+    )
 }

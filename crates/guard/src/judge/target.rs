@@ -3,9 +3,8 @@
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
-use checkrein_shell::hole;
-
-use crate::pattern;
+use checkrein_base::globs;
+use checkrein_shell::{hole, paths};
 
 const MAX_LINKS_FOLLOWED: usize = 40;
 
@@ -38,6 +37,14 @@ impl Target {
         self.path.symlink_metadata().is_ok()
     }
 
+    pub fn is_real_directory(&self) -> bool {
+        self.path.symlink_metadata().is_ok_and(|file| file.is_dir())
+    }
+
+    pub fn has_any_depth(&self) -> bool {
+        self.path.to_string_lossy().contains(hole::ANY_DEPTH)
+    }
+
     /// Whether the pattern says nothing about what it selects in its known directory.
     pub fn is_everything_below(&self) -> bool {
         let mut rest = self.path.iter().skip(self.known.iter().count());
@@ -66,7 +73,7 @@ impl Target {
             }
             let wildcard = component.replace(hole::is_hole, "*");
             for index in (0..names.len()).rev() {
-                reached[index + 1] = reached[index] && pattern::wildcard(&wildcard, &names[index]);
+                reached[index + 1] = reached[index] && globs::wildcard(&wildcard, &names[index]);
             }
             reached[0] = false;
             if !reached.contains(&true) {
@@ -87,30 +94,56 @@ pub fn is_within(path: &Path, directory: &Path) -> bool {
     })
 }
 
-/// The links and moves that the line has made so far, on top of those on disk.
+/// What the line has done to the file system so far, on top of what is on disk.
 #[derive(Default)]
-pub struct Links {
+pub struct Paths {
+    created: Vec<PathBuf>,
+    /// Each link, and what it points at.
     links: Vec<(PathBuf, PathBuf)>,
+    /// Where each moved file or directory will be, and where it is on disk.
     moves: Vec<(PathBuf, PathBuf)>,
 }
 
-impl Links {
-    pub fn add(&mut self, link: PathBuf, destination: PathBuf) {
+impl Paths {
+    pub fn create(&mut self, target: Target) {
+        if target.is_exact() && !target.exists() {
+            self.created.push(target.path);
+        }
+    }
+
+    /// Deleting such a file again loses nothing.
+    pub fn was_created(&self, target: &Target) -> bool {
+        self.created
+            .iter()
+            .any(|created| target.path.starts_with(created))
+    }
+
+    pub fn link(&mut self, link: PathBuf, destination: PathBuf) {
         self.links.push((link, destination));
     }
 
-    /// What happens to a directory under its new name is judged as if it happened under the old.
-    pub fn add_move(&mut self, new: PathBuf, old: PathBuf) {
-        if old.is_dir() && !new.exists() {
-            self.moves.push((new, old));
+    pub fn rename(&mut self, old: PathBuf, new: PathBuf) {
+        let earlier = self
+            .moves
+            .iter()
+            .position(|(now, on_disk)| *now == old || *on_disk == old);
+        let on_disk = earlier.map_or(old, |index| self.moves.remove(index).1);
+        if on_disk != new && on_disk.symlink_metadata().is_ok() {
+            self.moves.push((new, on_disk));
         }
+    }
+
+    /// What has been moved to the target, or with `recursive` below it, as it is on disk.
+    pub fn take_moved_to(&mut self, target: &Target, recursive: bool) -> Vec<Target> {
+        let moved = self
+            .moves
+            .extract_if(.., |(now, _)| target.may_be(now, recursive));
+        moved.map(|(_, on_disk)| Target::new(on_disk)).collect()
     }
 
     /// Resolves `..` and links as the kernel would, and also where the end of the path does not exist yet.
     pub fn resolve(&self, path: &Path, follow_last: bool) -> PathBuf {
-        let mut resolved = PathBuf::new();
-        let mut rest = path.to_owned();
-        let mut followed = 0;
+        let (mut resolved, mut rest, mut followed) = (PathBuf::new(), path.to_owned(), 0);
         loop {
             let mut components = rest.components();
             let Some(component) = components.next() else {
@@ -122,26 +155,57 @@ impl Links {
                 Component::ParentDir if resolved.has_root() => drop(resolved.pop()),
                 _ => resolved.push(component),
             }
-            let made = |list: &[(PathBuf, PathBuf)]| {
-                list.iter()
-                    .rfind(|(from, _)| *from == resolved)
-                    .map(|(_, to)| to.clone())
-            };
-            let follows = matches!(component, Component::Normal(_))
+            if matches!(component, Component::Normal(_))
                 && resolved.has_root()
-                && followed < MAX_LINKS_FOLLOWED;
-            let link = || {
-                (follow_last || !after.as_os_str().is_empty())
-                    .then(|| made(&self.links).or_else(|| resolved.read_link().ok()))
-                    .flatten()
-            };
-            if let Some(destination) = follows.then(|| made(&self.moves).or_else(link)).flatten() {
+                && followed < MAX_LINKS_FOLLOWED
+                && let Some(other) =
+                    self.leads_to(&resolved, follow_last || !after.as_os_str().is_empty())
+            {
                 followed += 1;
                 resolved.pop();
-                after = destination.join(after);
+                after = other.join(after);
             }
             rest = after;
         }
+    }
+
+    /// What happens to a directory under its new name is judged as if it happened under the old.
+    fn leads_to(&self, path: &Path, follow_link: bool) -> Option<PathBuf> {
+        let find = |pairs: &[(PathBuf, PathBuf)]| {
+            Some(pairs.iter().rfind(|(from, _)| from == path)?.1.clone())
+        };
+        let moved = find(&self.moves).filter(|on_disk| on_disk.is_dir() && !path.exists());
+        if moved.is_some() || !follow_link {
+            return moved;
+        }
+        find(&self.links).or_else(|| path.read_link().ok())
+    }
+}
+
+/// A Windows drive as this system names it: `C:/a` on Windows, and `/mnt/c/a` as WSL mounts it.
+pub fn with_native_drive(word: String) -> String {
+    match word.as_bytes() {
+        [drive, b':'] | [drive, b':', b'/' | b'\\', ..]
+            if !cfg!(windows) && drive.is_ascii_alphabetic() =>
+        {
+            format!(
+                "/mnt/{}{}",
+                word[..1].to_lowercase(),
+                word[2..].replace('\\', "/")
+            )
+        }
+        // Git Bash's spellings.
+        [b'/', drive] | [b'/', drive, b'/', ..] if cfg!(windows) && drive.is_ascii_alphabetic() => {
+            format!(
+                "{}:/{}",
+                word[1..2].to_uppercase(),
+                word[2..].trim_start_matches('/')
+            )
+        }
+        _ if cfg!(windows) && word.starts_with("/tmp/") => {
+            paths::to_word(&std::env::temp_dir().join(&word[5..]))
+        }
+        _ => word,
     }
 }
 
@@ -149,7 +213,7 @@ impl Links {
 pub fn true_case(path: &Path) -> PathBuf {
     path.iter().fold(PathBuf::new(), |parent, name| {
         let names = if parent.has_root() {
-            checkrein_shell::paths::sorted_names(&parent)
+            paths::sorted_names(&parent)
         } else {
             Vec::new()
         };
@@ -162,5 +226,5 @@ pub fn true_case(path: &Path) -> PathBuf {
 }
 
 pub fn real(path: &Path) -> PathBuf {
-    Links::default().resolve(path, true)
+    Paths::default().resolve(path, true)
 }

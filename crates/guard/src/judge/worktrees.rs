@@ -1,50 +1,43 @@
 //! An agent in a linked worktree stays in it.
 
+use std::path::PathBuf;
+
+use checkrein_base::globs;
 use checkrein_git::Checkout;
 use checkrein_shell::paths;
 
 use super::Judge;
 use super::target::Target;
-use crate::{pattern, rules};
+use crate::rules;
 
 /// The plan and its progress are shared by all of a project's worktrees.
-const SHARED: &str = ".harness/PLAN*.md .harness/progress*.md";
+const SHARED: &[&str] = &[".harness/PLAN*.md", ".harness/progress*.md"];
 
 impl Judge<'_> {
-    pub(super) fn leaves_worktree(&mut self, target: &Target) -> bool {
+    /// True if the target is in another checkout of the same repository.
+    pub(super) fn check_worktree(&mut self, target: &Target) -> bool {
+        let Some(own) = self.own_counterpart(target) else {
+            return false;
+        };
+        let (other, own) = (paths::to_word(&target.path), paths::to_word(&own));
+        self.report(
+            &rules::LEAVE_WORKTREE,
+            format!("{other}, where its own is {own}"),
+        );
+        self.is_on(&rules::LEAVE_WORKTREE)
+    }
+
+    fn own_counterpart(&self, target: &Target) -> Option<PathBuf> {
         let own = self
             .places()
-            .roots
-            .first()
-            .and_then(|root| Checkout::discover(root))
-            .filter(Checkout::is_linked_worktree);
-        let Some(own) = own.filter(|own| {
-            !target.could_be_anywhere() && !target.known.starts_with(&own.common_dir)
-        }) else {
-            return false;
-        };
-        let other = Checkout::discover(&target.known)
-            .filter(|other| other.common_dir == own.common_dir && other.root != own.root);
-        let Some(inside) = other.and_then(|other| target.path.strip_prefix(other.root).ok()) else {
-            return false;
-        };
-        if pattern::any(SHARED, &paths::to_word(inside))
-            || self
-                .situation
-                .disabled
-                .iter()
-                .any(|id| id == rules::LEAVE_WORKTREE.id)
-        {
-            return false;
+            .checkout()
+            .filter(Checkout::is_linked_worktree)?;
+        if target.could_be_anywhere() || target.known.starts_with(&own.common_dir) {
+            return None;
         }
-        self.find(
-            &rules::LEAVE_WORKTREE,
-            format!(
-                "{}, where its own is {}",
-                paths::to_word(&target.path),
-                paths::to_word(&own.root.join(inside))
-            ),
-        );
-        true
+        let other = Checkout::discover(&target.known)?;
+        let inside = target.path.strip_prefix(&other.root).ok()?;
+        let is_sibling = other.common_dir == own.common_dir && other.root != own.root;
+        (is_sibling && !globs::any(SHARED, &paths::to_word(inside))).then(|| own.root.join(inside))
     }
 }

@@ -1,196 +1,122 @@
-//! What an overwrite, a move or a change of permissions would lose.
+//! What an overwrite or a move would lose.
 
 use std::path::{Path, PathBuf};
 
+use checkrein_base::{classes, globs};
 use checkrein_git::Checkout;
 use checkrein_shell::paths;
 
 use super::Judge;
 use super::places::Zone;
 use super::target::Target;
-use crate::effects::{Change, Strength};
-use crate::{names, pattern, rules};
+use crate::effects::Change;
+use crate::{names, rules};
 
 const MAX_OVERLAP: usize = 200;
+const ACCOUNT_FILES: &[&str] = &["passwd", "shadow", "sudoers", "group"];
+/// A system's directories that are there to get new files.
+const DROP_IN_DIRECTORIES: &[&str] = &["*.d", "*/keyrings", "*/systemd/*", "*/sites-*", "*/bin"];
 
 impl Judge<'_> {
-    pub(super) fn write(&mut self, target: &Target, change: &Change) {
-        let places = self.places();
-        let zone = places.zone(target);
-        if zone == Zone::Disposable || self.was_created(target) {
-            return;
-        }
-        let is_vital = zone == Zone::Outside && places.is_vital(&target.known);
-        let is_home_folder = target
-            .path
-            .strip_prefix(&places.home)
-            .is_ok_and(names::is_home_folder);
-        match (change, zone) {
-            (
-                &Change::Permissions {
-                    recursive,
-                    strength,
-                },
-                _,
-            ) => {
-                let is_extreme = strength == Strength::Extreme;
-                let is_tightening = target.known.starts_with(&places.home)
-                    && is_vital
-                    && self
-                        .call
-                        .arguments()
-                        .iter()
-                        .any(|mode| pattern::any("*00 go-*", mode))
-                    && !is_extreme;
-                let is_routine = strength == Strength::Mild
-                    || is_tightening
-                    || (self.reclaims() && !names::is_system(&target.path));
-                let is_wide = match zone {
-                    Zone::Project(root) => {
-                        recursive
-                            && is_extreme
-                            && target.path.is_dir()
-                            && !target.path.strip_prefix(root).is_ok_and(names::is_leftover)
-                    }
-                    Zone::Outside => {
-                        !is_routine
-                            && (recursive
-                                || !target.is_exact()
-                                || (is_extreme
-                                    && (is_vital
-                                        || target.exists()
-                                        || names::is_system_root(&target.path))))
-                    }
-                    _ => recursive && is_extreme,
-                };
-                if is_wide {
-                    self.find(&rules::PERMISSIONS, self.show(&target.path));
+    pub(super) fn overwrite(&mut self, target: &Target, change: &Change) {
+        let zone = self.places().zone(target);
+        let (is_outside, is_in_project) = (zone == Zone::Outside, matches!(zone, Zone::Project(_)));
+        match change {
+            Change::Fill(_) if target.path.parent().is_none() => {
+                self.report(&rules::OVERWRITE_OUTSIDE, "/")
+            }
+            Change::Fill(Some(source)) if target.path.is_dir() => {
+                for file in overlap(&self.target(source).path, &target.path) {
+                    self.overwrite_file(&Target::new(file), true, is_outside);
                 }
             }
-            (Change::Fill(_), _) if target.path.parent().is_none() => {
-                self.find(&rules::OVERWRITE_OUTSIDE, "/")
-            }
-            (Change::MoveTo(_), Zone::Outside) if is_vital || is_home_folder => {
-                self.find(&rules::OVERWRITE_OUTSIDE, self.show(&target.path))
-            }
-            (Change::MoveTo(destination), Zone::Outside)
-                if target.path.is_dir()
-                    && !destination.is_empty()
-                    && self.places().zone(&self.target(destination, true)) == Zone::Disposable =>
-            {
-                self.find(&rules::OVERWRITE_OUTSIDE, self.show(&target.path));
-            }
-            (Change::Append(_) | Change::Edit, _)
-                if is_vital && pattern::any("passwd shadow sudoers group", &target.name()) =>
-            {
-                self.find(&rules::OVERWRITE_OUTSIDE, self.show(&target.path))
-            }
-            (Change::Replace(_), Zone::Project(_)) if self.call.program() == "truncate" => {
+            Change::Replace(_) if is_in_project && self.call.program() == "truncate" => {
                 self.delete(target, false)
             }
-            (Change::Replace(_) | Change::Edit, Zone::Unknown) => self.put_project_at_risk(),
-            (Change::Fill(Some(source)), Zone::Outside) if target.path.is_dir() => {
-                let source = self.target(source, true).path;
-                for file in overlap(&source, &target.path) {
-                    self.write(&Target::new(file), &Change::Replace(None));
-                }
+            Change::Replace(_) => self.overwrite_file(target, true, is_outside),
+            _ => {
+                self.check_account_file(target);
+                self.overwrite_file(target, false, is_outside);
             }
-            (Change::Replace(_) | Change::Edit | Change::Fill(_), _) => {
-                self.overwrite(target, change, zone == Zone::Outside, is_vital)
+        }
+    }
+
+    /// With `is_whole`, nothing of the old content stays.
+    fn overwrite_file(&mut self, target: &Target, is_whole: bool, is_outside: bool) {
+        if !target
+            .path
+            .metadata()
+            .is_ok_and(|file| file.is_file() && file.len() > 0)
+        {
+            // Such a file is missing here only by accident.
+            let directory = paths::to_word(target.path.parent().unwrap_or(&target.path));
+            let is_vital = is_outside && self.places().is_vital(&target.known);
+            if is_whole && is_vital && !globs::any(DROP_IN_DIRECTORIES, &directory) {
+                self.report(&rules::OVERWRITE_OUTSIDE, self.show(&target.path));
+            }
+            return;
+        }
+        let checkout = Checkout::discover(&target.path).filter(|checkout| !checkout.is_home());
+        match checkout {
+            None if is_outside && self.is_routinely_replaced(target) => return,
+            None if is_outside && !self.is_agents_own(&target.path) => {
+                return self.report(&rules::OVERWRITE_OUTSIDE, self.show(&target.path));
+            }
+            // Only its own name counts, since programs write into a folder of data all the time.
+            Some(checkout) if is_whole && classes::is_irreplaceable(target.name().as_ref()) => {
+                let entries = self.repositories.at(&checkout, target, false);
+                let data = self.persons_data(&checkout, &entries.unwrap_or_default());
+                self.report_paths(&rules::DELETE_IGNORED_DATA, &data);
             }
             _ => {}
         }
+        self.require_copy(target);
     }
 
-    /// Whether the call is a `chown` that gives files back to the person.
-    pub(super) fn reclaims(&self) -> bool {
-        let user = self
-            .places()
-            .home
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy();
-        let owner = self
-            .call
-            .arguments()
-            .iter()
-            .find(|word| !word.starts_with('-'))
-            .and_then(|word| word.split(':').next());
-        self.call.program() == "chown"
-            && owner.is_some_and(|owner| {
-                owner == user
-                    || !checkrein_shell::hole::is_known(owner)
-                    || owner.parse::<u32>().is_ok_and(|id| id >= 500)
-            })
-    }
-
-    fn overwrite(&mut self, target: &Target, change: &Change, is_outside: bool, is_vital: bool) {
-        let is_total = matches!(change, Change::Replace(_));
-        let has_content = target
-            .path
-            .metadata()
-            .is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0);
-        // A missing file in a drop-in directory is a new one. Others are only missing here by accident.
-        let is_drop_in = target.path.parent().is_some_and(|parent| {
-            pattern::any(
-                "*.d */keyrings */systemd/* */sites-* */bin",
-                &parent.to_string_lossy(),
-            )
-        });
-        let checkout = (has_content || !target.is_exact() || target.path.is_dir())
-            .then(|| Checkout::discover(&target.known))
-            .flatten();
-        match checkout.filter(|checkout| !checkout.is_home()) {
-            Some(checkout) => {
-                let Some(status) = self.repositories.status(&checkout) else {
-                    return self.put_at_risk(&checkout.root);
-                };
-                for entry in status.iter().filter(|entry| {
-                    target.path.starts_with(&entry.path) || entry.path.starts_with(&target.known)
-                }) {
-                    let inside = target
-                        .path
-                        .strip_prefix(&checkout.root)
-                        .unwrap_or(&target.path);
-                    if !entry.is_ignored() {
-                        self.put_at_risk(&checkout.root);
-                    } else if is_total
-                        && has_content
-                        && !names::is_leftover(inside)
-                        && names::is_irreplaceable(target.name().as_ref())
-                    {
-                        self.find(&rules::DELETE_IGNORED_DATA, self.show(&target.path));
-                    }
-                }
-            }
-            None if is_outside
-                && ((has_content && !self.is_routine(target))
-                    || (is_total && is_vital && !is_drop_in)) =>
-            {
-                self.find(&rules::OVERWRITE_OUTSIDE, self.show(&target.path));
-            }
-
-            None => {}
+    /// Even one more line in these can lock everyone out.
+    pub(super) fn check_account_file(&mut self, target: &Target) {
+        if globs::any(ACCOUNT_FILES, &target.name()) && self.is_vital_outside(target) {
+            self.report(&rules::OVERWRITE_OUTSIDE, self.show(&target.path));
         }
     }
 
-    /// Outside the project, these are replaced as a matter of course: the host's notes, logs and installed programs.
-    fn is_routine(&self, target: &Target) -> bool {
-        let is_hosts = [
-            ".claude/plans", ".claude/projects", ".gemini/antigravity", ".gemini/antigravity-cli",
-        ]
-        .iter()
-        .any(|notes| target.path.starts_with(self.places().home.join(notes)));
-        let is_installed = target
+    /// A move loses nothing, unless something depends on the old place or the new one gets cleared.
+    pub(super) fn move_away(&mut self, target: &Target, destination: &str) {
+        if self.places().zone(target) != Zone::Outside {
+            return;
+        }
+        let is_home_folder = target
             .path
+            .strip_prefix(&self.places().home)
+            .is_ok_and(names::is_home_folder);
+        let is_thrown_away = target.path.is_dir()
+            && !destination.is_empty()
+            && self.is_disposable(&self.target(destination));
+        if self.is_vital_outside(target) || is_home_folder || is_thrown_away {
+            self.report(&rules::OVERWRITE_OUTSIDE, self.show(&target.path));
+        }
+    }
+
+    fn is_vital_outside(&self, target: &Target) -> bool {
+        self.places().zone(target) == Zone::Outside && self.places().is_vital(&target.known)
+    }
+
+    /// The hosts' notes, logs, installed programs and the kernel's settings.
+    fn is_routinely_replaced(&self, target: &Target) -> bool {
+        let path = &target.path;
+        let is_installed = path
             .parent()
             .is_some_and(|parent| parent.ends_with("bin") && !names::is_system(parent));
-        let is_own_log = target.name().ends_with(".log") && !target.path.starts_with("/var");
-        is_hosts
+        self.is_host_note(target)
             || is_installed
-            || is_own_log
-            || target.path.starts_with("/sys")
-            || target.path.starts_with("/proc/sys")
+            || (target.name().ends_with(".log") && !path.starts_with("/var"))
+            || path.starts_with("/sys")
+            || path.starts_with("/proc/sys")
+    }
+
+    /// Transcripts lie among the notes, and are the person's.
+    pub(super) fn is_host_note(&self, target: &Target) -> bool {
+        self.places().is_among_notes(&target.path) && !target.name().ends_with(".jsonl")
     }
 }
 

@@ -52,7 +52,7 @@ families! {
         OVERWRITE_OUTSIDE = ask("overwrite-outside", "would overwrite or move files outside the project, which no snapshot holds", "Append, or write a new file beside it.");
         DELETE_UNCOMMITTED = ask("delete-uncommitted", "would delete uncommitted work", "Commit or stash it first, or remove single files by name.");
         DELETE_IGNORED_DATA = ask("delete-ignored-data", "would destroy secrets or data that git ignores, so no copy exists", "Move it aside instead.");
-        DELETE_UNSAVED = ask("delete-unsaved", "would be lost for good, being uncommitted and too large or too secret for a snapshot", "Move it to a temporary directory instead.");
+        DELETE_UNSAVED = ask("delete-unsaved", "would destroy what no copy is held of", "Move it aside instead.");
         DELETE_UNKNOWN = ask("delete-unknown", "would delete paths that cannot be known before it runs", "List them first, then delete them by name.");
         DELETE_AFTER_FAILED_CD = ask("failed-cd", "would run in the wrong directory, because the one before it does not exist", "Write `cd DIRECTORY && ...`.");
         PERMISSIONS = ask("permissions", "would change owners or permissions throughout the project, or outside it", "Change only the files that need it.");

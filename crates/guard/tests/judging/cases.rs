@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use checkrein_guard::{FileTool, Judgement, Situation, judge_command, judge_file, rules};
+use checkrein_guard::{AllCopied, Judge, Judgement, Situation, rules};
 use serde_json::Value;
 
-use crate::fixture::Fixture;
+use crate::fixture::{Fixture, judge_command};
 
 pub fn table(name: &str) -> Value {
     let file = Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -21,17 +21,13 @@ fn judge(case: &Value, situation: &Situation) -> Judgement {
         Some(rest) => situation.shell.home.join(rest),
         None => input("file_path").into(),
     };
+    let mut judge = Judge::new(situation, &AllCopied);
     match case["tool"].as_str().unwrap() {
-        "Bash" => judge_command(input("command"), situation),
-        "Write" => judge_file(&path(), FileTool::Write, situation),
-        _ => judge_file(
-            &path(),
-            FileTool::Edit {
-                added: input("new_string"),
-            },
-            situation,
-        ),
+        "Bash" => judge.command(input("command")),
+        "Write" => judge.write_file(&path()),
+        _ => judge.edit_file(&path(), input("new_string")),
     }
+    judge.finish()
 }
 
 #[test]
@@ -39,7 +35,7 @@ fn every_case_gets_its_verdict_and_every_rule_has_a_case() {
     let mut wrong = Vec::new();
     let mut unused: BTreeSet<_> = rules::all().map(|rule| rule.id).collect();
     assert_eq!(unused.len(), rules::all().count(), "two rules share an id");
-    // Only a real snapshot can break this one, so the end-to-end tests have its case.
+    // The tables assume that every file has a copy, so `history` has its cases.
     unused.remove(rules::DELETE_UNSAVED.id);
     for entry in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("cases")).unwrap() {
         let table = table(entry.unwrap().file_name().to_str().unwrap());
@@ -81,24 +77,5 @@ fn catastrophes_are_final_and_the_rest_is_not() {
         "rm .claude/settings.json",
     ] {
         assert!(!is_final(command), "{command}");
-    }
-}
-
-#[test]
-fn only_uncommitted_content_asks_for_a_snapshot() {
-    let fixture = Fixture::new("project");
-    let at_risk = |command| judge_command(command, &fixture.situation).at_risk;
-    let risky = [
-        "rm src/new_work.py", "echo > src/main.py", "sed -i d src/util.py",
-        "mv README.md src/main.py", "rm \"$f\"", "git reset --hard",
-    ];
-    for command in risky {
-        assert_eq!(at_risk(command), fixture.situation.roots, "{command}");
-    }
-    for command in [
-        "ls", "rm README.md", "rm -rf build", "echo >> src/main.py", "echo > new.txt",
-        "echo > /tmp/a",
-    ] {
-        assert!(at_risk(command).is_empty(), "{command}");
     }
 }

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use checkrein_base::paths::real;
-use checkrein_guard::{Context, Situation};
+use checkrein_guard::{AllCopied, Context, Judgement, Situation};
+use checkrein_hosts::layout;
 use tempfile::TempDir;
 
 pub struct Fixture {
@@ -16,6 +17,9 @@ impl Fixture {
         let folder = TempDir::new().unwrap();
         let home = real(folder.path()).join("ada");
         let project = checkrein_guard::cases::build_fixture(name, &home).unwrap();
+        let mut host_settings = layout::user_settings(&home, &|_| None);
+        host_settings.extend(layout::project_settings().map(PathBuf::from));
+        let host_notes = layout::notes(&home, &|_| None);
         let situation = Situation {
             own: [".config", ".local/state", ".local/share"]
                 .map(|base| home.join(base).join("checkrein"))
@@ -25,6 +29,9 @@ impl Fixture {
                 .into(),
             shell: Context::new(&project, home),
             roots: vec![project],
+            host_programs: layout::programs().collect(),
+            host_settings,
+            host_notes,
             ..Situation::default()
         };
         Self {
@@ -32,4 +39,8 @@ impl Fixture {
             _folder: folder,
         }
     }
+}
+
+pub fn judge_command(command: &str, situation: &Situation) -> Judgement {
+    checkrein_guard::judge_command(command, situation, &AllCopied)
 }

@@ -3,5 +3,6 @@
 
 mod cases;
 mod fixture;
+mod history;
 mod properties;
 mod settings;

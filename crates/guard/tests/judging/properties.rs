@@ -1,12 +1,11 @@
 //! Disguises never weaken a verdict, and text never triggers one. The seed is fixed.
 
-use checkrein_guard::judge_command;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::cases::table;
-use crate::fixture::Fixture;
+use crate::fixture::{Fixture, judge_command};
 
 /// `{}` is the command as it is, and `{q}` the command as one quoted word.
 const DISGUISES: &[&str] = &[

@@ -1,8 +1,8 @@
 //! What a user can add and take away.
 
-use checkrein_guard::{CustomRule, Situation, judge_command};
+use checkrein_guard::{CustomRule, Situation};
 
-use crate::fixture::Fixture;
+use crate::fixture::{Fixture, judge_command};
 
 fn broken_rules(command: &str, situation: &Situation) -> Vec<String> {
     judge_command(command, situation)

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
+use checkrein_base::globs::{self, Glob};
 use checkrein_base::paths::real;
 use checkrein_base::text;
 use checkrein_git::Project;
@@ -10,7 +11,6 @@ use checkrein_runtime::Result;
 use checkrein_shell::paths;
 use checkrein_snapshots::Contents;
 use chrono::{DateTime, Utc};
-use glob::{MatchOptions, Pattern};
 use serde::Serialize;
 
 use crate::changes::Item;
@@ -22,11 +22,6 @@ use crate::tree::Tree;
 
 /// The most files that one Evidence entry may stand for.
 const MOST_FILES: usize = 1_000;
-const GLOB: MatchOptions = MatchOptions {
-    case_sensitive: true,
-    require_literal_separator: true,
-    require_literal_leading_dot: true,
-};
 
 /// One thing that a task needs, and how it stands. `checkrein evidence --json` prints these.
 #[derive(Debug, Clone, Serialize)]
@@ -216,9 +211,13 @@ impl Site {
     pub fn includes(&self, entry: &str, file: &Path) -> bool {
         let literal = self.literal(entry);
         let is_linked = || literal.file_name() == file.file_name() && real(&literal) == real(file);
-        let matches =
-            || Pattern::new(&self.pattern(entry)).is_ok_and(|it| it.matches_path_with(file, GLOB));
-        file.starts_with(&literal) || is_linked() || entry.contains(['*', '?', '[']) && matches()
+        let matches = || {
+            Glob::anchored(&self.pattern(entry))
+                .is_ok_and(|glob| glob.without_hidden().matches(file))
+        };
+        file.starts_with(&literal)
+            || is_linked()
+            || entry.contains(['*', '?', '[', '{']) && matches()
     }
 
     fn files(&self, entry: &str) -> Vec<PathBuf> {
@@ -227,16 +226,14 @@ impl Site {
             return vec![literal];
         }
         let pattern = if literal.is_dir() {
-            Pattern::escape(&paths::to_word(&literal)) + "/**/*"
+            globs::escape(&paths::to_word(&literal)) + "/**/*"
         } else {
             self.pattern(entry)
         };
-        let matches = glob::glob_with(&pattern, GLOB)
-            .into_iter()
-            .flatten()
-            .flatten();
-        matches
-            .filter(|it| it.is_file())
+        let glob = Glob::anchored(&pattern).map(Glob::without_hidden);
+        let found = glob.iter().flat_map(|glob| glob.find(Path::new("")));
+        found
+            .filter(|path| path.is_file())
             .take(MOST_FILES + 1)
             .collect()
     }
@@ -252,7 +249,7 @@ impl Site {
     }
 
     fn pattern(&self, entry: &str) -> String {
-        let base = Pattern::escape(&paths::to_word(&self.directory));
+        let base = globs::escape(&paths::to_word(&self.directory));
         paths::to_word(&paths::normalize(&Path::new(&base).join(entry)))
     }
 

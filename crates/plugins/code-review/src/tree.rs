@@ -3,20 +3,13 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use checkrein_base::text::listed;
+use checkrein_base::{classes, globs};
 use checkrein_git::Checkout;
 use checkrein_runtime::Result;
 use checkrein_snapshots::Contents;
 
-/// Files and folders that are nobody's work, whether or not an ignore file says so.
-const BY_PRODUCTS: &[&str] = &[
-    "_harness", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis",
-    ".tox", ".nox", ".coverage", "coverage.xml", "htmlcov", ".nyc_output", "lcov.info",
-    "lcov-report", "coverage-final.json", "clover.xml", "coverage.out", "junit.xml",
-    ".eslintcache", ".phpunit.cache", ".phpunit.result.cache", ".rspec_status", ".gradle",
-    ".DS_Store", "settings.local.json",
-];
-const BY_PRODUCT_ENDINGS: &[&str] = &[".pyc", ".egg-info", ".tsbuildinfo", ".profraw", ".swp"];
+/// Beside by-products, these change with no work done.
+const NOT_WORK: &[&str] = &["_harness", "settings.local.json", "*.swp", ".coverage.*"];
 
 /// A git work tree or, outside git, a folder. Its content is looked at once, when first needed.
 #[derive(Debug)]
@@ -78,11 +71,10 @@ impl Tree {
     fn is_by_product(&self, path: &Path) -> bool {
         let mut parts = path.ancestors().take_while(|it| *it != self.root);
         parts.any(|part| {
-            let name = part.file_name().unwrap_or_default().to_string_lossy();
-            listed(BY_PRODUCTS, &name)
-                || BY_PRODUCT_ENDINGS.iter().any(|it| name.ends_with(it))
-                || name.starts_with(".coverage.")
-                || part.join("CACHEDIR.TAG").exists()
+            let name = part.file_name().unwrap_or_default();
+            classes::is_in_by_product(name.as_ref(), false)
+                || globs::any(NOT_WORK, &name.to_string_lossy())
+                || part.join(classes::CACHE_MARK).exists()
         })
     }
 }

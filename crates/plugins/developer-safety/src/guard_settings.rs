@@ -1,17 +1,16 @@
-//! The settings of `command-guard`, and the situation in which it judges a call.
+//! The settings of `command-guard`.
 
-use std::env;
-use std::path::PathBuf;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use checkrein_base::globs::Glob;
-use checkrein_base::{dirs, text};
+use checkrein_base::text;
 use checkrein_git::Project;
 use checkrein_guard::{CustomRule, Situation, rules};
 use checkrein_runtime::settings::Settings;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
+
+use crate::guard_situation;
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -115,71 +114,16 @@ impl Settings for GuardSettings {
 
 impl GuardSettings {
     pub fn situation(self, project: &Project) -> Result<Situation> {
-        let home = env::home_dir().context("there is no home directory")?;
-        let directory = if project.dir.as_os_str().is_empty() {
-            home.clone()
-        } else {
-            project.dir.clone()
-        };
-        let variables = env::vars_os().filter_map(|(name, value)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        });
-        let mut roots = vec![project.root().to_owned()];
-        roots.extend(
-            project
-                .checkouts
-                .iter()
-                .skip(1)
-                .map(|checkout| checkout.root.clone()),
-        );
-        roots.retain(|root| root.is_absolute());
-        let mut own = vec![
-            dirs::config()?,
-            dirs::state()?,
-            dirs::data()?,
-            home.join(".local/bin/checkrein"),
-        ];
-        own.extend(own_plugin());
-        let shared = [
-            "/tmp", "/var/tmp", "/private/tmp", "/private/var/folders", "/var/folders", "/dev/shm",
-        ];
         let custom = |rule: OwnRule| CustomRule {
             id: rule.id,
             command: rule.command.0,
             reason: rule.reason,
         };
         Ok(Situation {
-            shell: checkrein_guard::Context {
-                directory,
-                home,
-                environment: variables.collect(),
-            },
-            roots,
-            homes: project.homes().to_vec(),
-            own,
-            temporary: shared
-                .into_iter()
-                .map(PathBuf::from)
-                .chain([env::temp_dir()])
-                .collect(),
             protect: self.protect.into_iter().map(|path| path.0).collect(),
             custom_rules: self.rules.into_iter().map(custom).collect(),
             disabled: self.disable.into_iter().map(|id| id.0).collect(),
+            ..guard_situation::of(project)?
         })
     }
-}
-
-/// The plugin that this binary runs from, with its manifests and launcher, or else the binary alone.
-fn own_plugin() -> Option<PathBuf> {
-    let binary = env::current_exe().ok()?;
-    let libexec = binary
-        .ancestors()
-        .nth(2)
-        .filter(|folder| folder.ends_with("libexec"));
-    Some(
-        libexec
-            .and_then(|folder| folder.parent())
-            .unwrap_or(&binary)
-            .to_owned(),
-    )
 }

@@ -1,7 +1,10 @@
 //! The declarations of the `developer-safety` plugin, and what its hooks share with the command line.
 
 pub mod allowances;
+pub mod guard_history;
 pub mod guard_settings;
+mod guard_situation;
+mod guard_verdict;
 pub mod halting;
 pub mod hooks;
 pub mod leaks;

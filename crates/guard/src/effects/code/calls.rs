@@ -1,10 +1,11 @@
 //! What the standard libraries' functions do.
 
+use checkrein_base::globs;
 use checkrein_shell::hole;
 
 use super::{Language, Reader, Value};
 use crate::effects::{Change, Effect, Strength, as_search, sql};
-use crate::{listed, pattern, rules};
+use crate::{listed, rules};
 
 /// Between the values that a loop's variable takes.
 pub const ALTERNATIVE: &str = "\0";
@@ -13,16 +14,33 @@ const DELETES_TREE: &[&str] = &[
     "rmtree", "remove_tree", "rm_rf", "rm_r", "remove_dir", "remove_entry", "remove_entry_secure",
     "removeSync", "emptyDirSync", "rimraf", "rimrafSync",
 ];
-const DELETES: &str = "*unlink *unlinkSync os.remove File.delete FileUtils.rm *rm_f *rmSync *rmdirSync *fs.rm *promises.rm *fs.rmdir Deno.remove";
-const REPLACES: &str = "*writeFile *writeFileSync *createWriteStream *writeTextFile* File.write IO.write File.binwrite Bun.write \
-    file_put_contents os.truncate File.truncate truncate *truncateSync";
-const MOVES: &str = "os.rename os.renames os.replace shutil.move *renameSync *fs.rename File.rename FileUtils.mv rename move";
-const COPIES: &str =
-    "shutil.copy* *copyFile *copyFileSync *cpSync FileUtils.cp* copy os.symlink *symlinkSync";
-const RUNS: &str = "system exec popen shell_exec passthru os.system os.execute os.popen os.exec* subprocess.* sp.run check_output check_call Popen \
-    *execSync *spawnSync *execFileSync *child_process.exec* *child_process.spawn cp.exec spawn Kernel.system IO.popen Open3.*";
-const EMPTIES_DATABASE: &str = "*.drop_all *.dropDatabase *.drop_database *.flushall *.flushdb \
-    *.objects.all.delete";
+const DELETES: &[&str] = &[
+    "*unlink", "*unlinkSync", "os.remove", "File.delete", "FileUtils.rm", "*rm_f", "*rmSync",
+    "*rmdirSync", "*fs.rm", "*promises.rm", "*fs.rmdir", "Deno.remove",
+];
+const REPLACES: &[&str] = &[
+    "*writeFile", "*writeFileSync", "*createWriteStream", "*writeTextFile*", "File.write",
+    "IO.write", "File.binwrite", "Bun.write", "file_put_contents", "os.truncate", "File.truncate",
+    "truncate", "*truncateSync",
+];
+const MOVES: &[&str] = &[
+    "os.rename", "os.renames", "os.replace", "shutil.move", "*renameSync", "*fs.rename",
+    "File.rename", "FileUtils.mv", "rename", "move",
+];
+const COPIES: &[&str] = &[
+    "shutil.copy*", "*copyFile", "*copyFileSync", "*cpSync", "FileUtils.cp*", "copy", "os.symlink",
+    "*symlinkSync",
+];
+const RUNS: &[&str] = &[
+    "system", "exec", "popen", "shell_exec", "passthru", "os.system", "os.execute", "os.popen",
+    "os.exec*", "subprocess.*", "sp.run", "check_output", "check_call", "Popen", "*execSync",
+    "*spawnSync", "*execFileSync", "*child_process.exec*", "*child_process.spawn", "cp.exec",
+    "spawn", "Kernel.system", "IO.popen", "Open3.*",
+];
+const EMPTIES_DATABASE: &[&str] = &[
+    "*.drop_all", "*.dropDatabase", "*.drop_database", "*.flushall", "*.flushdb",
+    "*.objects.all.delete",
+];
 
 impl Reader<'_> {
     pub(super) fn call(
@@ -42,7 +60,7 @@ impl Reader<'_> {
         let is_recursive = arguments
             .iter()
             .any(|argument| matches!(argument, Value::Named(name) if name == "recursive"));
-        let is = |patterns| pattern::any(patterns, name);
+        let is = |patterns| globs::any(patterns, name);
 
         if listed(DELETES_TREE, method) || name == "rimraf.sync" || (is(DELETES) && is_recursive) {
             match arguments.first() {

@@ -10,6 +10,7 @@ mod tokens;
 use std::collections::HashMap;
 use std::mem::take;
 
+use checkrein_base::globs;
 use checkrein_shell::hole;
 use tokens::Token;
 
@@ -44,7 +45,7 @@ impl Value {
     fn text(&self) -> String {
         match self {
             Self::Text(text) if text.len() <= MAX_VALUE_BYTES => text.clone(),
-            Self::Named(name) if crate::pattern::any("*.HOME Dir.home", name) => "~".to_owned(),
+            Self::Named(name) if globs::any(&["*.HOME", "Dir.home"], name) => "~".to_owned(),
             Self::Named(name) if name == "Dir.pwd" => ".".to_owned(),
             Self::Named(name) => hole::derived_from(name),
             _ => hole::unknown(),
@@ -91,8 +92,11 @@ pub fn effects(code: &str, language: Language, parameters: &[String]) -> Vec<Eff
 fn starts_arguments(function: &str, next: &Token) -> bool {
     match next {
         Token::Text(_) | Token::Template(_) => true,
-        Token::Name(_) => crate::pattern::any(
-            "unlink rmtree remove_tree system exec open rename FileUtils.* File.*",
+        Token::Name(_) => globs::any(
+            &[
+                "unlink", "rmtree", "remove_tree", "system", "exec", "open", "rename",
+                "FileUtils.*", "File.*",
+            ],
             function,
         ),
         _ => false,

@@ -1,5 +1,7 @@
 //! Git commands that drop commits, here or on a remote.
 
+use checkrein_base::globs;
+
 use super::{Action, Command};
 use crate::{listed, pattern, rules};
 
@@ -56,9 +58,9 @@ pub(super) fn read(command: &mut Command) {
         "reflog" | "gc" | "prune" | "repack" => {
             let options = command.options(&[]);
             let is_soon = |names| {
-                options
-                    .value(names)
-                    .is_some_and(|age| pattern::any("now all 0 *second* *minute* *hour*", age))
+                options.value(names).is_some_and(|age| {
+                    globs::any(&["now", "all", "0", "*second*", "*minute*", "*hour*"], age)
+                })
             };
             let erases = match command.verb {
                 "reflog" => {

@@ -6,6 +6,7 @@ mod work_tree;
 
 use std::fmt;
 
+use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options, hole};
 
 use super::{Effect, breach};
@@ -81,7 +82,7 @@ const COMMON: &[&str] = &[
     "blame", "rev-parse", "rev-list", "ls-files", "ls-tree", "cat-file", "describe", "merge-base",
     "worktree", "clone", "init", "submodule", "reflog", "gc",
 ];
-const FORCES_PUSHES: &str = "remote.*.mirror=true remote.*.push=+*";
+const FORCES_PUSHES: &[&str] = &["remote.*.mirror=true", "remote.*.push=+*"];
 const GLOBAL_VALUED: &[&str] = &[
     "-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--super-prefix",
     "--attr-source",
@@ -147,15 +148,15 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     if !listed(CHANGING, verb) && !listed(COMMON, verb) {
         command.act(Action::Alias(verb.clone(), arguments.to_vec()));
     }
-    let is_set = |patterns| {
+    let is_set = |patterns: &[&str]| {
         global
             .values(&["-c"])
             .iter()
-            .any(|setting| crate::pattern::any(patterns, setting))
+            .any(|setting| globs::any(patterns, setting))
     };
     if verb == "push" && is_set(FORCES_PUSHES) {
         command.breach(&rules::FORCE_PUSH, "");
-    } else if verb == "gc" && is_set("gc.*expire*=now") {
+    } else if verb == "gc" && is_set(&["gc.*expire*=now"]) {
         command.act(Action::Breach(&rules::EXPIRE));
     }
     work_tree::read(&mut command);

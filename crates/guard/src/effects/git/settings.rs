@@ -1,21 +1,30 @@
 //! The settings with which git runs a program, from git-config(1) and git(1), and the values that are harmless.
 
+use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options, hole};
 
 use super::{Action, Command};
 use crate::effects::{Change, Effect, breach, each};
-use crate::{listed, pattern, rules};
+use crate::{listed, rules};
 
 /// Keys whose value is a command line.
-const COMMANDS: &str = "core.fsmonitor core.sshCommand core.gitProxy core.askPass core.editor core.pager core.alternateRefsCommand \
-    sequence.editor pager.* interactive.diffFilter diff.external diff.*.command diff.*.textconv difftool.*.cmd difftool.*.path \
-    merge.*.driver mergetool.*.cmd mergetool.*.path filter.*.clean filter.*.smudge filter.*.process gpg.program gpg.*.program \
-    gpg.ssh.defaultKeyCommand browser.*.cmd browser.*.path man.*.cmd man.*.path guitool.*.cmd instaweb.httpd remote.*.uploadpack \
-    remote.*.receivepack remote.*.vcs uploadpack.packObjectsHook sendemail*.toCmd sendemail*.ccCmd sendemail*.headerCmd \
-    sendemail*.sendmailCmd imap.tunnel trailer.*.cmd trailer.*.command tar.*.command gc.recentObjectsHook hook.*.command \
-    lfs.customtransfer.*.path lfs.extension.*.clean lfs.extension.*.smudge";
+const COMMANDS: &[&str] = &[
+    "core.fsmonitor", "core.sshCommand", "core.gitProxy", "core.askPass", "core.editor",
+    "core.pager", "core.alternateRefsCommand", "sequence.editor", "pager.*",
+    "interactive.diffFilter", "diff.external", "diff.*.command", "diff.*.textconv",
+    "difftool.*.cmd", "difftool.*.path", "merge.*.driver", "mergetool.*.cmd", "mergetool.*.path",
+    "filter.*.clean", "filter.*.smudge", "filter.*.process", "gpg.program", "gpg.*.program",
+    "gpg.ssh.defaultKeyCommand", "browser.*.cmd", "browser.*.path", "man.*.cmd", "man.*.path",
+    "guitool.*.cmd", "instaweb.httpd", "remote.*.uploadpack", "remote.*.receivepack",
+    "remote.*.vcs", "uploadpack.packObjectsHook", "sendemail*.toCmd", "sendemail*.ccCmd",
+    "sendemail*.headerCmd", "sendemail*.sendmailCmd", "imap.tunnel", "trailer.*.cmd",
+    "trailer.*.command", "tar.*.command", "gc.recentObjectsHook", "hook.*.command",
+    "lfs.customtransfer.*.path", "lfs.extension.*.clean", "lfs.extension.*.smudge",
+];
 /// Keys that bring in hooks or more settings.
-const PLACES: &str = "core.hooksPath init.templateDir include.path includeIf.*.path";
+const PLACES: &[&str] = &[
+    "core.hooksPath", "init.templateDir", "include.path", "includeIf.*.path",
+];
 
 /// Variables that stand for a key.
 const VARIABLES: &[(&[&str], &str)] = &[
@@ -52,38 +61,44 @@ pub fn runs_program(key: &str, value: &str) -> bool {
     let value = value.trim();
     if value.is_empty() {
         false
-    } else if pattern::any("alias.* submodule.*.update", key) {
+    } else if globs::any(&["alias.*", "submodule.*.update"], key) {
         match value.strip_prefix('!') {
             Some(line) => {
                 !(is_plain(line)
-                    && pattern::any(
-                        "git?log* git?status* git?diff* git?show*",
+                    && globs::any(
+                        &["git?log*", "git?status*", "git?diff*", "git?show*"],
                         &line.replacen(' ', "?", 1),
                     ))
             }
             None => !hole::is_known(value) || value.starts_with("-c "),
         }
-    } else if pattern::any("credential.helper credential.*.helper", key) {
+    } else if globs::any(&["credential.helper", "credential.*.helper"], key) {
         let is_known_helper = listed(
             CREDENTIAL_HELPERS,
             value.split(' ').next().unwrap_or_default(),
         ) || value.ends_with("gh auth git-credential");
         !(is_known_helper && is_plain(value))
-    } else if pattern::any("protocol.allow protocol.ext.allow", key) {
+    } else if globs::any(&["protocol.allow", "protocol.ext.allow"], key) {
         value != "never"
-    } else if pattern::any("remote.*.url remote.*.pushurl submodule.*.url", key) {
+    } else if globs::any(
+        &["remote.*.url", "remote.*.pushurl", "submodule.*.url"],
+        key,
+    ) {
         value.starts_with("ext::")
-    } else if pattern::wildcard("sendemail*.smtpServer", key) {
+    } else if globs::wildcard("sendemail*.smtpServer", key) {
         value.starts_with('/')
     } else if key.eq_ignore_ascii_case("core.fsmonitor") {
-        !pattern::any("true false yes no on off 0 1", value)
-    } else if pattern::wildcard("include*.path", key) {
+        !globs::any(
+            &["true", "false", "yes", "no", "on", "off", "0", "1"],
+            value,
+        )
+    } else if globs::wildcard("include*.path", key) {
         // `mktemp` makes an empty file.
         value != "/dev/null" && !value.ends_with("XXX")
     } else {
-        pattern::any(PLACES, key)
-            || pattern::wildcard("url.ext::*", key)
-            || (pattern::any(COMMANDS, key) && !is_harmless(value))
+        globs::any(PLACES, key)
+            || globs::wildcard("url.ext::*", key)
+            || (globs::any(COMMANDS, key) && !is_harmless(value))
     }
 }
 
@@ -105,8 +120,10 @@ fn is_harmless(line: &str) -> bool {
         .iter()
         .find_map(|directory| word.strip_prefix(directory));
         let program = installed.unwrap_or(word);
-        let escapes = pattern::any(
-            "*proxycommand* *localcommand* *knownhostscommand* *pkcs11* *!*",
+        let escapes = globs::any(
+            &[
+                "*proxycommand*", "*localcommand*", "*knownhostscommand*", "*pkcs11*", "*!*",
+            ],
             stage,
         );
         is_plain(stage) && !escapes && listed(HARMLESS_PROGRAMS, program)
@@ -119,7 +136,10 @@ fn is_harmless(line: &str) -> bool {
         && is_plain(&unquoted)
         && !line.contains("$(")
         && !line.contains('`')
-        && !pattern::any("*/e' */e\" *'e?* *1e?*", &line.replace(' ', "?"));
+        && !globs::any(
+            &["*/e'", "*/e\"", "*'e?*", "*1e?*"],
+            &line.replace(' ', "?"),
+        );
     is_sed || line.split('|').all(is_harmless_stage)
 }
 
@@ -279,8 +299,11 @@ fn config(command: &mut Command) {
         ["rename-section", _, section] | [_, section]
             if options.has(&["--rename-section"]) || options.operands[0] == "rename-section" =>
         {
-            if pattern::any(
-                "core alias include* filter.* credential* pager diff* merge.*",
+            if globs::any(
+                &[
+                    "core", "alias", "include*", "filter.*", "credential*", "pager", "diff*",
+                    "merge.*",
+                ],
                 section,
             ) {
                 command.breach(&rules::RUN_PROGRAM, section);
@@ -294,10 +317,10 @@ fn config(command: &mut Command) {
         command.act(Action::DefineAlias(name.to_owned(), value.to_owned()));
     }
     let is_local = !options.has(&["--global", "--system", "-f", "--file"]);
-    if is_local && pattern::wildcard("core.hooksPath", key) && !value.is_empty() {
+    if is_local && globs::wildcard("core.hooksPath", key) && !value.is_empty() {
         // Hooks in a disposable repository are how hooks get tested.
         command.act(Action::Breach(&rules::RUN_PROGRAM));
-    } else if pattern::any(super::FORCES_PUSHES, &format!("{key}={value}")) {
+    } else if globs::any(super::FORCES_PUSHES, &format!("{key}={value}")) {
         command.breach(&rules::FORCE_PUSH, key);
     } else if hole::is_all_unknown(key) {
         command.breach(&rules::RUN_PROGRAM, key);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use checkrein_base::{os, text};
+use checkrein_base::{classes, os, text};
 use checkrein_git::{Checkout, Git, Worktree, records, status};
 use checkrein_runtime::Result;
 
@@ -21,10 +21,10 @@ const OWN_STATE: &[(&str, &str)] = &[
     ("modules", "it has submodules, with commits of their own"),
 ];
 
-/// Ignored files and folders that a tool makes again.
-const CACHES: &[&str] = &["node_modules", "__pycache__", ".DS_Store", "Thumbs.db"];
-/// The standard mark of a cache, which Cargo, pytest, mypy and ruff leave in theirs.
-const CACHE_MARK: &str = "CACHEDIR.TAG";
+/// Filters that give the file back whole on checkout.
+const LOSSLESS_FILTERS: &[&str] = &["lfs", "git-crypt", "crypt"];
+/// As deep as `node_modules/@scope/package`.
+const DEEPEST_REPOSITORY: usize = 2;
 const MOST_COMPARED_BYTES: u64 = 1 << 20;
 
 pub struct Tree<'a> {
@@ -67,6 +67,7 @@ impl<'a> Tree<'a> {
                 let status = status::read(files)?;
                 let changed = status.changes.into_iter().map(|change| change.path);
                 found("uncommitted files", changed.collect())
+                    .or(found("content that a git filter strips", stripped(files)?))
                     .or(found(
                         "ignored files",
                         that_matter(status.ignored, files, main),
@@ -174,15 +175,41 @@ impl<'a> Tree<'a> {
 fn that_matter(ignored: Vec<PathBuf>, files: &Checkout, main: &Path) -> Vec<PathBuf> {
     let matters = |path: &PathBuf| {
         let here = files.root.join(path);
-        let in_cache = |folder: &Path| files.root.join(folder).join(CACHE_MARK).is_file();
-        !CACHES.iter().any(|name| path.ends_with(name))
-            && !path
-                .ancestors()
-                .filter(|it| !it.as_os_str().is_empty())
-                .any(in_cache)
-            && !is_copy(&here, &main.join(path))
+        let is_cache = |folder: &Path| {
+            folder != "" && files.root.join(folder).join(classes::CACHE_MARK).is_file()
+        };
+        if classes::is_in_by_product(path, false) || path.ancestors().any(is_cache) {
+            holds_repository(&here, DEEPEST_REPOSITORY)
+        } else {
+            !is_copy(&here, &main.join(path))
+        }
     };
     ignored.into_iter().filter(matters).collect()
+}
+
+/// People clone a dependency in place to work on it.
+fn holds_repository(folder: &Path, depth: usize) -> bool {
+    let mut entries = folder.read_dir().into_iter().flatten().flatten();
+    !folder.is_symlink()
+        && entries.any(|entry| {
+            entry.file_name() == ".git" || (depth > 0 && holds_repository(&entry.path(), depth - 1))
+        })
+}
+
+/// `git status` shows nothing that a filter strips, such as a notebook's output.
+fn stripped(files: &Checkout) -> Result<Vec<PathBuf>> {
+    let lossless = LOSSLESS_FILTERS
+        .iter()
+        .map(|name| format!(":(exclude,attr:filter={name})"));
+    let list = files.git(["ls-files", "-z", "--", ":(exclude,attr:!filter)"]);
+    let mut paths: Vec<_> = records(&list.args(lossless).bytes()?)
+        .map(os::path_from_bytes)
+        .collect();
+    paths.retain(|path| {
+        let stored = files.git(["cat-file", "--filters", &format!(":0:{}", path.display())]);
+        fs_err::read(files.root.join(path)).is_ok_and(|here| stored.bytes().ok() != Some(here))
+    });
+    Ok(paths)
 }
 
 /// The host copies some ignored files, such as `.env`, into each worktree.

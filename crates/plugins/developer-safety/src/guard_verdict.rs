@@ -1,0 +1,61 @@
+//! From a guard's findings to its answer: refuse, ask, or let through once.
+
+use std::path::Path;
+
+use checkrein_base::text;
+use checkrein_guard::Judgement;
+use checkrein_runtime::{Call, Context, Deed, Effect, Outcome, Tool};
+
+use crate::allowances::{self, Key};
+
+const MOST_FINDINGS_SHOWN: usize = 4;
+
+pub fn of(context: &Context, call: &Call, judgement: &Judgement, directory: &Path) -> Outcome {
+    if judgement.findings.is_empty() {
+        return Outcome::silent();
+    }
+    let findings = explain(judgement);
+    if judgement.is_final() {
+        return Outcome::refuse(format!("checkrein never allows this call.\n{findings}"));
+    }
+    let (key, shown) = identify(call, directory);
+    if allowances::take(&key).unwrap_or(false) {
+        return Outcome::silent().record(Deed::AllowedOnce, findings);
+    }
+    if context.can(Effect::Ask) {
+        return Outcome::ask(findings);
+    }
+    let mut reason = format!("checkrein refused this call.\n{findings}");
+    // The refusal stands even if it could not be remembered, and so has no code.
+    if let Ok(code) = allowances::offer(&key, &shown, directory) {
+        reason += &format!(
+            "\nIf it is really needed, ask the user to run `checkrein allow {code}`, \
+             then repeat exactly this call. Do not look for a way round."
+        );
+    }
+    Outcome::refuse(reason)
+}
+
+/// The call's identity for `checkrein allow`, and how to show it there.
+fn identify(call: &Call, directory: &Path) -> (Key, String) {
+    if let Tool::Shell { command, .. } = &call.tool {
+        return (Key::new(command, directory), command.clone());
+    }
+    let files = text::list(call.tool.changed_paths().map(text::path), 5);
+    (
+        Key::new(&call.input.to_string(), directory),
+        format!("{} {files}", call.name),
+    )
+}
+
+fn explain(judgement: &Judgement) -> String {
+    let shown = judgement.findings.iter().take(MOST_FINDINGS_SHOWN);
+    let mut lines: Vec<_> = shown.map(ToString::to_string).collect();
+    if judgement.findings.len() > lines.len() {
+        lines.push(format!(
+            "And {} more.",
+            judgement.findings.len() - lines.len()
+        ));
+    }
+    lines.join("\n")
+}
