@@ -14,6 +14,9 @@ pub struct Invocation {
     pub environment: Vec<(String, String)>,
     /// Standard input, where a pipe, a heredoc or a file feeds it.
     pub input: Option<Stream>,
+    /// What standard input and standard output are connected to.
+    pub input_from: Channel,
+    pub output: Channel,
     pub redirections: Vec<Redirection>,
     /// The working directory, if every `cd` succeeds. `None` on another machine.
     pub directory: Option<PathBuf>,
@@ -32,6 +35,19 @@ pub struct Invocation {
     /// Whether exit status 0 for the whole line means that this ran and succeeded. It does not behind `| tail`,
     /// `|| true`, `&` or `; echo`, nor in a condition, a loop or a substitution.
     pub implied_by_success: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Channel {
+    /// Whatever the whole line is connected to, or text in the line itself.
+    #[default]
+    Inherited,
+    /// Its two ends have the same number.
+    Pipe(usize),
+    /// As the line names it. A process substitution is a file too.
+    File(String),
+    /// The `$(...)` around the command.
+    Captured,
 }
 
 /// How the arguments were chosen.

@@ -26,7 +26,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 pub use checkrein_base::text::listed;
-pub use invocation::{Access, Invocation, Place, Redirection, Script, Selection};
+pub use invocation::{Access, Channel, Invocation, Place, Redirection, Script, Selection};
 pub use options::Options;
 pub use stream::Stream;
 

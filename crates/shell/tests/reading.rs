@@ -359,3 +359,19 @@ fn bash_agrees_on_what_is_valid() {
         );
     }
 }
+
+#[test]
+fn each_program_knows_where_its_input_and_output_lead() {
+    use checkrein_shell::Channel::{Captured, File, Inherited, Pipe};
+    let line = "{ a < in | b; } > out; c $(d)";
+    let calls = checkrein_shell::read(line, &checkrein_shell::Context::new("/", "/")).invocations;
+    let channels = |name: &str| {
+        let call = calls.iter().find(|call| call.program() == name).unwrap();
+        (call.input_from.clone(), call.output.clone())
+    };
+    let (input, pipe) = channels("a");
+    assert!(input == File("in".into()) && matches!(pipe, Pipe(_)));
+    assert_eq!(channels("b"), (pipe, File("out".into())));
+    assert_eq!(channels("c"), (Inherited, Inherited));
+    assert_eq!(channels("d"), (Inherited, Captured));
+}

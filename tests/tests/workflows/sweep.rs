@@ -59,7 +59,7 @@ fn whatever_would_be_lost_is_reported_instead() {
             r#"echo A=1 > .env; echo A=2 > "$main/.env""#,
             "ignored files (.env)",
         ),
-        ("mkdir data; touch data/db", "ignored files (data/)"),
+        ("mkdir data; touch data/db", "ignored files (data)"),
         (
             "mkdir -p .claude/skills; touch .claude/skills/a.md",
             ".claude/skills/a.md",

@@ -30,6 +30,8 @@ pub struct Protected {
     pub path: PathBuf,
     /// The rest of it.
     pub pattern: Option<Glob>,
+    /// The person has listed it under `protect`.
+    is_listed: bool,
 }
 
 impl Protected {
@@ -70,6 +72,14 @@ impl Judge<'_> {
             .get_or_init(|| everything(self.situation, self.places()))
     }
 
+    pub(super) fn is_listed(&self, path: &Path) -> bool {
+        let mut listed = self
+            .protected()
+            .iter()
+            .filter(|protected| protected.is_listed);
+        listed.any(|protected| protected.holds(path))
+    }
+
     pub(super) fn is_protected(&self, path: &Path) -> bool {
         self.protected()
             .iter()
@@ -81,7 +91,7 @@ fn everything(situation: &Situation, places: &Places) -> Vec<Protected> {
     let mut homes = places.roots.clone();
     let others = situation.homes.iter();
     homes.extend(others.filter(|home| !places.roots.contains(home)).cloned());
-    let (mut all, mut patterns) = (built_in(situation, &homes), Vec::new());
+    let (mut listed, mut patterns) = (Vec::new(), Vec::new());
     for entry in &situation.protect {
         let (bases, entry) = match entry.strip_prefix("~/") {
             Some(rest) => (std::slice::from_ref(&places.home), rest),
@@ -89,24 +99,38 @@ fn everything(situation: &Situation, places: &Places) -> Vec<Protected> {
         };
         for base in bases {
             // A name such as `[id].tsx` may be meant as it stands.
-            all.push(paths::normalize(&base.join(entry)));
+            listed.push(paths::normalize(&base.join(entry)));
             for alternative in globs::expand(entry).unwrap_or_default() {
                 match as_pattern(base, &alternative) {
                     Some(pattern) => patterns.push(pattern),
-                    None => all.push(paths::normalize(&base.join(alternative))),
+                    None => listed.push(paths::normalize(&base.join(alternative))),
                 }
             }
         }
     }
-    // A protected path may be a link, or lie behind one, as with dotfiles.
-    let existing = all.iter().filter(|path| path.exists());
-    let resolved: Vec<_> = existing.map(|path| real(path)).collect();
-    let exact = |path| Protected {
+    [
+        exactly(built_in(situation, &homes), false),
+        exactly(listed, true),
+        patterns,
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+/// A protected path may be a link, or lie behind one, as with dotfiles.
+fn exactly(paths: Vec<PathBuf>, is_listed: bool) -> Vec<Protected> {
+    let resolved: Vec<_> = paths
+        .iter()
+        .filter(|path| path.exists())
+        .map(|path| real(path))
+        .collect();
+    let protected = |path| Protected {
         path,
         pattern: None,
+        is_listed,
     };
-    let all = all.into_iter().chain(resolved);
-    all.map(exact).chain(patterns).collect()
+    paths.into_iter().chain(resolved).map(protected).collect()
 }
 
 fn built_in(situation: &Situation, homes: &[PathBuf]) -> Vec<PathBuf> {
@@ -145,5 +169,6 @@ fn as_pattern(base: &Path, entry: &str) -> Option<Protected> {
     Some(Protected {
         path: paths::normalize(&base.join(fixed)),
         pattern: Some(pattern.ok()?.ignoring_case()),
+        is_listed: true,
     })
 }

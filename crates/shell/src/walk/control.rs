@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::scope::{Frame, Scope, generalize};
 use super::{Outcome, Walker, builtins, prunes};
 use crate::syntax::{Block, Command, Link, Statement, Word, literal};
-use crate::{MAX_COMMANDS, Stream, hole, paths};
+use crate::{Channel, MAX_COMMANDS, Stream, hole, paths};
 
 /// After this many rounds, one more stands for the rest.
 const MAX_ROUNDS: usize = 256;
@@ -63,7 +63,7 @@ impl Walker<'_> {
     }
 
     fn pipeline(&mut self, stages: &[Statement], scope: &Scope, frame: &Frame) -> Outcome {
-        let mut input = frame.input.clone();
+        let (mut input, mut input_from) = (frame.input.clone(), scope.input_from.clone());
         for (index, stage) in stages.iter().enumerate() {
             let decisive = frame.decisive && (scope.pipefail || index + 1 == stages.len());
             let stage_frame = Frame {
@@ -72,8 +72,15 @@ impl Walker<'_> {
                 shell_decisive: false,
                 parallel: true,
             };
+            let pipe = Channel::Pipe(self.commands);
+            // No other pipe gets the same number.
+            self.commands += 1;
             let output = self
                 .forked(scope, &stage_frame, |walker, scope| {
+                    scope.input_from = std::mem::replace(&mut input_from, pipe.clone());
+                    if index + 1 < stages.len() {
+                        scope.output = pipe;
+                    }
                     walker.statement(stage, scope, &stage_frame)
                 })
                 .output;

@@ -5,7 +5,7 @@ use glob::Pattern;
 use super::scope::{Frame, Scope};
 use super::{Walker, braces};
 use crate::syntax::{Part, Word};
-use crate::{Cause, Place, Selection, hole, paths};
+use crate::{Cause, Channel, Place, Selection, hole, paths};
 
 /// A stretch of an expanded word.
 enum Piece {
@@ -178,22 +178,31 @@ impl Walker<'_> {
                     if !quoted {
                         expansion.selection = Selection::Search;
                     }
-                    let output = self.subshell(body, scope, &Frame::default()).output;
+                    let inner = Scope {
+                        output: Channel::Captured,
+                        ..scope.clone()
+                    };
+                    let output = self.subshell(body, &inner, &Frame::default()).output;
                     vec![output.text().trim_end_matches('\n').to_owned()]
                 }
                 Part::Process { body, readable } => {
                     let input = (!readable).then(crate::Stream::unknown);
+                    self.commands += 1;
+                    let name = format!("/dev/fd/{}", 63 + self.commands);
+                    let mut inner = scope.clone();
+                    if *readable {
+                        inner.output = Channel::File(name.clone());
+                    }
                     let output = self
                         .subshell(
                             body,
-                            scope,
+                            &inner,
                             &Frame {
                                 input,
                                 ..Frame::default()
                             },
                         )
                         .output;
-                    let name = format!("/dev/fd/{}", 63 + self.commands);
                     self.files.insert(name.clone().into(), output);
                     vec![name]
                 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use crate::syntax::Statement;
-use crate::{Place, Script, Selection, Stream, hole};
+use crate::{Channel, Place, Script, Selection, Stream, hole};
 
 const MAX_CHOICES: usize = 4;
 
@@ -31,6 +31,8 @@ pub struct Scope {
     /// The shell may have ended already, with success.
     pub may_have_ended: bool,
     pub piped: bool,
+    pub input_from: Channel,
+    pub output: Channel,
     pub place: Place,
     pub via: Vec<String>,
     /// How the arguments of the program that started this shell were chosen.

@@ -1,11 +1,12 @@
 //! Simple commands, assignments and redirections.
 
+use std::mem::replace;
 use std::rc::Rc;
 
 use super::scope::{Frame, Scope};
 use super::{Leave, Outcome, Walker};
 use crate::syntax::{Assignment, Command, Part, Redirect, Statement, Word};
-use crate::{Access, Cause, Invocation, Redirection, Selection, Stream, hole};
+use crate::{Access, Cause, Channel, Invocation, Redirection, Selection, Stream, hole};
 
 impl Walker<'_> {
     /// Runs a statement's command between its redirections.
@@ -21,10 +22,12 @@ impl Walker<'_> {
         let mut frame = frame.clone();
         let mut redirections = Vec::new();
         let mut standard_output = None;
+        let mut channels = (scope.input_from.clone(), scope.output.clone());
         for redirect in &statement.redirects {
             match redirect {
                 Redirect::Text(word) => {
-                    frame.input = Some(Stream::of(self.expand_text(word, scope)))
+                    frame.input = Some(Stream::of(self.expand_text(word, scope)));
+                    channels.0 = Channel::Inherited;
                 }
                 Redirect::File {
                     access,
@@ -34,8 +37,10 @@ impl Walker<'_> {
                     for target in self.expand_words(std::slice::from_ref(target), scope).0 {
                         if *standard && *access == Access::Read {
                             frame.input = Some(self.content(&target, scope));
+                            channels.0 = Channel::File(target.clone());
                         } else if *standard {
                             standard_output = Some(redirections.len());
+                            channels.1 = Channel::File(target.clone());
                         }
                         redirections.push(Redirection {
                             access: *access,
@@ -50,9 +55,14 @@ impl Walker<'_> {
         let first = self.reading.invocations.len();
         let output_path =
             standard_output.and_then(|index| self.path(&redirections[index].target, scope));
+        let outer = (
+            replace(&mut scope.input_from, channels.0),
+            replace(&mut scope.output, channels.1),
+        );
         let mut outcome = self.command(&statement.command, scope, &frame);
+        (scope.input_from, scope.output) = outer;
         if let Some(index) = standard_output {
-            let written = std::mem::replace(&mut outcome.output, Stream::empty());
+            let written = replace(&mut outcome.output, Stream::empty());
             self.feed_process(&statement.redirects, &written, scope);
             if let Some(path) = output_path.filter(|path| !path.starts_with("/dev")) {
                 self.write(
@@ -200,7 +210,7 @@ impl Walker<'_> {
             }
             return Stream::unknown().into();
         }
-        let parameters = std::mem::replace(&mut scope.parameters, Rc::new(words));
+        let parameters = replace(&mut scope.parameters, Rc::new(words));
         let before = scope.variables.clone();
         self.running.push(name);
         self.locals.push(Vec::new());
@@ -344,6 +354,8 @@ impl Walker<'_> {
             words,
             environment: scope.exported(),
             input: frame.input.clone(),
+            input_from: scope.input_from.clone(),
+            output: scope.output.clone(),
             redirections: Vec::new(),
             directory: scope.directory.clone(),
             directory_if_cd_fails: scope.directory_if_cd_fails.clone(),

@@ -31,6 +31,12 @@ impl Judge<'_> {
             // The index may hold anything by now.
             self.restore_older(checkout, directory, pathspecs, &hole::unknown());
         }
+        // What the person has ruled out may not be aimed at, even while it has no changes.
+        let named = pathspecs
+            .iter()
+            .map(|pathspec| real(&directory.join(pathspec)));
+        let listed: Vec<_> = named.filter(|path| self.is_listed(path)).collect();
+        self.check_tampering_with(&listed);
         let Some(entries) = self.repositories.within(checkout, directory, pathspecs) else {
             return self.suspect(&rules::DISCARD_CHANGES, UNKNOWN_STATE);
         };
