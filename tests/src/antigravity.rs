@@ -9,7 +9,7 @@ impl Sandbox {
     /// plugin's folder. `fields` are laid over those that every event has.
     pub fn fire_on_antigravity(&self, hook: &str, event: &str, fields: Value) -> Ran {
         let declared = checkrein_marketplace::hooks()
-            .find(|it| it.name == hook)
+            .find(|declared| declared.name == hook)
             .unwrap();
         let plugin = self.marketplace().join("plugins").join(declared.plugin);
         self.fire_in_antigravity_plugin(&plugin, hook, event, fields)

@@ -13,7 +13,10 @@ fn every_link_leads_to_a_file_and_a_heading() {
         .flat_map(|pattern| glob::glob(&format!("{root}/{pattern}")).unwrap().flatten());
     let (mut followed, mut broken) = (0, Vec::new());
     for page in pages {
-        for link in links(&page).into_iter().filter(|it| !it.contains("://")) {
+        for link in links(&page)
+            .into_iter()
+            .filter(|link| !link.contains("://"))
+        {
             followed += 1;
             let (file, heading) = link.split_once('#').unwrap_or((&link, ""));
             let target = match file {
@@ -42,8 +45,9 @@ fn links(page: &Path) -> Vec<String> {
 fn has_heading(page: &Path, anchor: &str) -> bool {
     let text = fs_err::read_to_string(page).unwrap();
     let mut headings = text.lines().filter(|line| line.starts_with('#'));
-    headings.any(|it| {
-        it.trim_start_matches(['#', ' '])
+    headings.any(|heading| {
+        heading
+            .trim_start_matches(['#', ' '])
             .to_lowercase()
             .replace(' ', "-")
             == anchor

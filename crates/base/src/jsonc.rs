@@ -88,7 +88,7 @@ impl Document {
                     .map(|property| (&property.value, property.start())),
                 Step::Index(index) => node
                     .as_array()
-                    .and_then(|it| it.elements.get(*index))
+                    .and_then(|array| array.elements.get(*index))
                     .map(|element| (element, element.start())),
             };
             let Some(next) = next else { break };
@@ -164,7 +164,11 @@ fn repeated_key<'a, 'text>(node: &'a ast::Value<'text>) -> Option<&'a ast::Objec
 }
 
 fn line_at(text: &str, offset: usize) -> usize {
-    1 + text.bytes().take(offset).filter(|&it| it == b'\n').count()
+    1 + text
+        .bytes()
+        .take(offset)
+        .filter(|&byte| byte == b'\n')
+        .count()
 }
 
 /// The text of `value`. Empty if it is no string.

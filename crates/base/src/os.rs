@@ -35,7 +35,7 @@ pub fn since_changed(path: &Path) -> Option<std::time::Duration> {
 /// When `path` was last written or, if it is gone, the folder that held it.
 pub fn last_written(path: &Path) -> Option<std::time::SystemTime> {
     path.ancestors()
-        .find_map(|it| it.symlink_metadata().ok()?.modified().ok())
+        .find_map(|above| above.symlink_metadata().ok()?.modified().ok())
 }
 
 pub fn link(target: &Path, link: &Path) -> io::Result<()> {
@@ -124,7 +124,7 @@ pub fn has_ended(id: u32) -> bool {
 /// Whether some process works in `directory` or below it. Without `/proc` it is false.
 pub fn is_worked_in(directory: &Path) -> bool {
     let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    let mut places = processes.filter_map(|it| it.path().join("cwd").read_link().ok());
+    let mut places = processes.filter_map(|process| process.path().join("cwd").read_link().ok());
     places.any(|place| place.starts_with(directory))
 }
 

@@ -24,7 +24,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if arguments.list {
         trust::directories()
             .iter()
-            .for_each(|it| println!("{}", text::path(it)));
+            .for_each(|directory| println!("{}", text::path(directory)));
     } else if arguments.revoke {
         let had_any = trust::revoke(directory)?;
         match trust::covering(directory) {

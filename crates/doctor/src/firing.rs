@@ -22,7 +22,7 @@ pub fn fire_each_hook(install: &Install, problems: &mut Vec<Problem>) -> Result<
         let is_its = |handler: &Handler| {
             handler
                 .command_line()
-                .is_some_and(|it| it.split(' ').any(|word| word == hook.name))
+                .is_some_and(|line| line.split(' ').any(|word| word == hook.name))
         };
         let entry = found.files.iter().find_map(|file| {
             // Where the hook can refuse, that is the registration to try.
@@ -30,7 +30,7 @@ pub fn fire_each_hook(install: &Install, problems: &mut Vec<Problem>) -> Result<
                 .handlers()
                 .into_iter()
                 .filter(is_its)
-                .min_by_key(|it| it.event.name != "PreToolUse")?;
+                .min_by_key(|handler| handler.event.name != "PreToolUse")?;
             let input = provocation(hook.name);
             Some((
                 Launch::of(file, &handler)?,

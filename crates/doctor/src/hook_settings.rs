@@ -25,9 +25,12 @@ pub(crate) fn check(project: &Project, hosts: &[Installs]) -> Vec<Problem> {
     for (file, _) in hosts_files() {
         let findings = lint::lint(&hooks_file::find(file, None).unwrap_or_default());
         // That one is reported with the other switches, for the file whose value holds.
-        let is_due = |it: &Finding| it.is_error() && it.code != codes::HOOKS_DISABLED.name;
+        let is_due =
+            |finding: &Finding| finding.is_error() && finding.code != codes::HOOKS_DISABLED.name;
         for finding in findings.into_iter().filter(is_due) {
-            let place = finding.place.map(|it| format!("{}:{}: ", it.file, it.line));
+            let place = finding
+                .place
+                .map(|place| format!("{}:{}: ", place.file, place.line));
             problems.push(Problem::new(
                 finding.code,
                 place.unwrap_or_default() + &finding.message,
@@ -87,7 +90,7 @@ pub fn mistakes_in_settings(project: &Project) -> Vec<String> {
             let rules = loaded.parse().and_then(RuleSet::new);
             complaints.extend(rules.map_or_else(
                 |error| vec![format!("{error:#}")],
-                |it| it.problems(project),
+                |rules| rules.problems(project),
             ));
         }
         complaints.extend(loaded.problems);
@@ -135,7 +138,7 @@ fn own_files(project: &Project) -> impl Iterator<Item = PathBuf> {
 /// Compares with the last look at this project, and remembers this one.
 fn changed_files(project: &Project, now: BTreeMap<PathBuf, String>) -> Result<Vec<PathBuf>> {
     let before = Folder::project(project.root())?
-        .update(&RECORD, |it: &mut Option<_>| it.replace(now.clone()))?;
+        .update(&RECORD, |last: &mut Option<_>| last.replace(now.clone()))?;
     let Some(before) = before else {
         return Ok(Vec::new());
     };

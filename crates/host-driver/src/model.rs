@@ -136,7 +136,7 @@ fn answer(mut request: tiny_http::Request, script: &Mutex<(Lanes, Vec<Request>)>
     for (name, value) in [("content-type", kind), ("request-id", &new_id("req"))] {
         Header::from_bytes(name, value)
             .into_iter()
-            .for_each(|it| response.add_header(it));
+            .for_each(|header| response.add_header(header));
     }
     // The host may have hung up.
     let _ = request.respond(response);
@@ -147,7 +147,8 @@ fn next_step(body: Value, script: &Mutex<(Lanes, Vec<Request>)>) -> Step {
     let messages = body["messages"].as_array().map_or(&[][..], Vec::as_slice);
     let last_from_user = messages.iter().rfind(|message| message["role"] == "user");
     let is_side = body["tools"].as_array().is_none_or(Vec::is_empty)
-        || last_from_user.is_some_and(|it| it.to_string().contains("create a detailed summary of"));
+        || last_from_user
+            .is_some_and(|message| message.to_string().contains("create a detailed summary of"));
     let first = body["messages"][0].to_string();
     // The main lane comes last.
     let lane = lanes
@@ -207,10 +208,10 @@ fn reply(step: Step, model: &Value, streams: bool) -> (u16, &'static str, String
     let ending = json!({"stop_reason": stop_reason, "stop_sequence": null});
     events.push(json!({"type": "message_delta", "delta": ending, "usage": {"output_tokens": 10}}));
     events.push(json!({"type": "message_stop"}));
-    let frame = |it: &Value| {
+    let frame = |event: &Value| {
         format!(
-            "event: {}\ndata: {it}\n\n",
-            it["type"].as_str().unwrap_or_default()
+            "event: {}\ndata: {event}\n\n",
+            event["type"].as_str().unwrap_or_default()
         )
     };
     (200, "text/event-stream", events.iter().map(frame).collect())

@@ -23,7 +23,9 @@ pub struct ToolResult {
 
 impl Run {
     pub fn requests_on<'a>(&'a self, lane: &'a str) -> impl Iterator<Item = &'a Request> {
-        self.requests.iter().filter(move |it| it.lane == lane)
+        self.requests
+            .iter()
+            .filter(move |request| request.lane == lane)
     }
 
     /// How often the main agent's model was called.
@@ -54,7 +56,7 @@ impl Run {
         let (mut ids, mut results) = (Vec::new(), Vec::new());
         let messages = self
             .requests_on(lane)
-            .flat_map(|it| items(&it.body["messages"]));
+            .flat_map(|request| items(&request.body["messages"]));
         for block in messages.flat_map(|message| items(&message["content"])) {
             if block["type"] == "tool_result" && !ids.contains(&&block["tool_use_id"]) {
                 ids.push(&block["tool_use_id"]);

@@ -179,7 +179,7 @@ impl Session<'_> {
             stdout
                 .lines()
                 .map_while(Result::ok)
-                .try_for_each(|it| sender.send(it))
+                .try_for_each(|line| sender.send(line))
         });
 
         let (mut stdin, mut prompts) = (child.stdin.take(), self.prompts.iter());

@@ -124,16 +124,23 @@ fn catalogue() -> String {
 }
 
 fn compatibility() -> String {
-    let releases =
-        || checkrein_hosts::all().flat_map(|host| host.releases().iter().map(move |it| (host, it)));
+    let releases = || {
+        checkrein_hosts::all()
+            .flat_map(|host| host.releases().iter().map(move |release| (host, release)))
+    };
     let row = |first: &str, cells: Vec<String>| format!("| {first} | {} |\n", cells.join(" | "));
     let mut page = String::from(include_str!("compatibility-intro.md"));
-    page += &row("Hook", releases().map(|(_, it)| it.title.into()).collect());
+    page += &row(
+        "Hook",
+        releases()
+            .map(|(_, release)| release.title.into())
+            .collect(),
+    );
     page += &row("---", releases().map(|_| "---".into()).collect());
     page += &row(
         "*How we know*",
         releases()
-            .map(|(_, it)| format!("*{}*", it.how_we_know))
+            .map(|(_, release)| format!("*{}*", release.how_we_know))
             .collect(),
     );
     for hook in crate::hooks() {

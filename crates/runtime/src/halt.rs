@@ -65,7 +65,7 @@ impl Halt {
         self.file
             .symlink_metadata()
             .ok()
-            .filter(|it| it.is_file())?;
+            .filter(|metadata| metadata.is_file())?;
         let mut bytes = Vec::new();
         let file = std::fs::File::open(&self.file).ok()?;
         file.take(4 * REASON_LIMIT as u64)

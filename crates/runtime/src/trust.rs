@@ -148,7 +148,9 @@ pub fn note_own(file: &Path) -> Result<()> {
 pub fn origin(file: &Path) -> Result<Origin> {
     // Below a home directory under git, a download is untracked too.
     let checkout = Checkout::discover(home(file));
-    let Some(checkout) = checkout.filter(|it| !it.is_home() || it.root == home(file)) else {
+    let Some(checkout) =
+        checkout.filter(|checkout| !checkout.is_home() || checkout.root == home(file))
+    else {
         return Ok(Origin::OutsideGit);
     };
     // A folder that git ignores may hold a download, in which everything is untracked.
@@ -209,7 +211,9 @@ pub fn revoke(directory: &Path) -> Result<bool> {
     let scope = scope(directory);
     change(|trust| {
         let before = trust.directories.len() + trust.made_here.len();
-        trust.directories.retain(|it| !it.starts_with(&scope));
+        trust
+            .directories
+            .retain(|trusted| !trusted.starts_with(&scope));
         trust
             .made_here
             .retain(|own| !own.repository.starts_with(&scope));
@@ -235,7 +239,8 @@ impl Trust {
         // Trust in a repository does not pass to a stranger's clone inside it.
         let covers = |trusted: &&PathBuf| {
             let is_repository = || {
-                Checkout::discover(trusted).is_some_and(|it| it.root == **trusted && !it.is_home())
+                Checkout::discover(trusted)
+                    .is_some_and(|checkout| checkout.root == **trusted && !checkout.is_home())
             };
             own == **trusted || own.starts_with(trusted) && !is_repository()
         };

@@ -16,7 +16,7 @@ pub fn shell(line: &str) -> Command {
 
 /// `word` as a shell would need it typed.
 pub fn quote(word: &str) -> String {
-    let is_plain = |it: char| it.is_alphanumeric() || "-_./=:,@+".contains(it);
+    let is_plain = |character: char| character.is_alphanumeric() || "-_./=:,@+".contains(character);
     match shlex::Quoter::new().allow_nul(true).quote(word) {
         Ok(quoted) if word.is_empty() || !word.chars().all(is_plain) => quoted.into_owned(),
         _ => word.to_owned(),

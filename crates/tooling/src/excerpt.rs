@@ -45,7 +45,8 @@ pub fn excerpt(output: &str, limit: usize) -> String {
 
 fn is_error(line: &str) -> bool {
     let line = line.to_lowercase();
-    let mut words = line.split(|it: char| !it.is_alphanumeric() && !"-_/".contains(it));
+    let mut words =
+        line.split(|character: char| !character.is_alphanumeric() && !"-_/".contains(character));
     line.contains(['✖', '×'])
         || words.any(|word| {
             word.ends_with("error") && !word.contains(['-', '_', '/'])
@@ -56,5 +57,5 @@ fn is_error(line: &str) -> bool {
 /// As in `app.py:12:5`.
 fn has_position(line: &str) -> bool {
     let mut parts = line.split(':').skip(1);
-    parts.any(|part| part.starts_with(|it: char| it.is_ascii_digit()))
+    parts.any(|part| part.starts_with(|character: char| character.is_ascii_digit()))
 }

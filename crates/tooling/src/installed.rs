@@ -25,7 +25,7 @@ const LOCK_FILES: &[(&str, &str)] = &[
 pub fn upward<'a>(directory: &'a Path, top: &'a Path) -> impl Iterator<Item = &'a Path> {
     directory
         .ancestors()
-        .take_while(move |it| it.starts_with(top))
+        .take_while(move |above| above.starts_with(top))
 }
 
 /// The folders of programs that are installed in `directory` itself.
@@ -34,7 +34,7 @@ pub fn program_folders(directory: &Path) -> impl Iterator<Item = PathBuf> {
     let names = PACKAGE_PROGRAMS.iter().chain(virtualenvs);
     names
         .map(|name| directory.join(name))
-        .filter(|it| it.is_dir())
+        .filter(|path| path.is_dir())
 }
 
 /// The interpreter of the virtual environment in `directory` itself.
@@ -50,7 +50,7 @@ pub fn package_manager(directory: &Path, top: &Path) -> &'static str {
     let in_use = |folder: &Path| {
         let package = manifest::package(folder);
         let declared = package["packageManager"].as_str();
-        let declared = declared.and_then(|it| it.split('@').next());
+        let declared = declared.and_then(|declared| declared.split('@').next());
         let named = LOCK_FILES.iter().find(|(name, _)| Some(*name) == declared);
         named.or_else(|| {
             LOCK_FILES

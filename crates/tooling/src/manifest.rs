@@ -22,7 +22,7 @@ pub fn names(directory: &Path) -> Vec<String> {
 
 /// The `package.json` of `directory`, or null.
 pub fn package(directory: &Path) -> Value {
-    Document::read(&directory.join("package.json")).map_or(Value::Null, |it| it.value)
+    Document::read(&directory.join("package.json")).map_or(Value::Null, |document| document.value)
 }
 
 /// Whether a TOML `file` has a `key` such as `tool.ruff`.

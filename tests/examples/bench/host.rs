@@ -38,7 +38,7 @@ pub fn measure(report: &mut Report) {
     };
     let plugins: Vec<_> = PLUGINS
         .iter()
-        .map(|it| format!("{}@checkrein", it.name))
+        .map(|plugin| format!("{}@checkrein", plugin.name))
         .collect();
     let plugins: Vec<_> = plugins.iter().map(String::as_str).collect();
     loaded
@@ -65,7 +65,9 @@ fn call_times(claude: &Claude, sandbox: &Sandbox, has_hooks: bool) -> Vec<f64> {
     let run = claude.session(&sandbox.project, script).run().unwrap();
     assert!(run.tool_results().iter().all(|result| !result.is_error));
     assert_eq!(
-        run.events.iter().any(|it| it["hook_event"] == "PreToolUse"),
+        run.events
+            .iter()
+            .any(|event| event["hook_event"] == "PreToolUse"),
         has_hooks
     );
     let times: Vec<_> = run

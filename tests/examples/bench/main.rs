@@ -67,7 +67,7 @@ fn main() -> ExitCode {
     let mut report = Report::default();
     println!("| What | Measured | Budget | |\n| --- | --- | --- | --- |");
     for (name, measure) in SECTIONS {
-        if wanted.is_empty() || wanted.iter().any(|it| it == name) {
+        if wanted.is_empty() || wanted.iter().any(|asked| asked == name) {
             measure(&mut report);
         }
     }
@@ -75,7 +75,7 @@ fn main() -> ExitCode {
 }
 
 fn plugin_of(hook: &str) -> PathBuf {
-    let declared = checkrein_marketplace::hooks().find(|it| it.name == hook);
+    let declared = checkrein_marketplace::hooks().find(|declared| declared.name == hook);
     repository().join("plugins").join(declared.unwrap().plugin)
 }
 

@@ -95,7 +95,7 @@ fn agree(event: &str, tables: &[&[Row]]) {
         let happened = (
             sandbox.exists("ran"),
             run.model_calls(),
-            WORDS.map(|it| run.saw(it)),
+            WORDS.map(|word| run.saw(word)),
             codes(&ours).join(" "),
         );
         // A headless run leaves out some of what a person would see, but must show nothing more.
@@ -288,14 +288,16 @@ fn our_events_are_the_ones_that_the_host_accepts() {
         .contract()
         .events
         .iter()
-        .map(|it| it.name)
+        .map(|event| event.name)
         .collect();
     sandbox.write(
         "../../.claude/settings.json",
         r#"{"hooks": {"NoSuchEvent": []}}"#,
     );
     let said = claude.subcommand(&["doctor"]).unwrap().stdout;
-    let listed = said.lines().find_map(|it| it.split_once("Valid events: "));
+    let listed = said
+        .lines()
+        .find_map(|line| line.split_once("Valid events: "));
     let mut theirs: Vec<_> = listed.expect(&said).1.trim().split(", ").collect();
     ours.sort_unstable();
     theirs.sort_unstable();

@@ -46,10 +46,10 @@ fn lines_at_session_start(sandbox: &Sandbox, claude: &Claude) -> Vec<String> {
     let responses = run
         .events
         .iter()
-        .filter(|it| it["subtype"] == "hook_response");
+        .filter(|event| event["subtype"] == "hook_response");
     responses
-        .map(|it| it["stdout"].to_string())
-        .filter(|it| it.contains("checkrein doctor"))
+        .map(|event| event["stdout"].to_string())
+        .filter(|text| text.contains("checkrein doctor"))
         .collect()
 }
 
@@ -58,7 +58,7 @@ fn a_full_install_is_well_and_every_hook_fires() {
     let sandbox = Sandbox::repository();
     let plugins: Vec<_> = checkrein_marketplace::PLUGINS
         .iter()
-        .map(|it| it.name)
+        .map(|plugin| plugin.name)
         .collect();
     let Some(claude) = sandbox.claude(&plugins) else {
         return;
@@ -77,11 +77,11 @@ fn a_full_install_is_well_and_every_hook_fires() {
         .as_array()
         .unwrap()
         .iter()
-        .flat_map(|it| it["fired"].as_array().unwrap());
+        .flat_map(|plugin| plugin["fired"].as_array().unwrap());
     assert!(
         fired
-            .map(|it| it.as_str().unwrap())
-            .eq(checkrein_marketplace::hooks().map(|it| it.name))
+            .map(|name| name.as_str().unwrap())
+            .eq(checkrein_marketplace::hooks().map(|hook| hook.name))
     );
     assert_eq!(
         sandbox.sh("cat ~/.claude/settings.json ~/.claude/plugins/*.json"),

@@ -7,7 +7,7 @@ fn shape(value: &Value) -> Vec<&String> {
     let mut keys: Vec<_> = value
         .as_object()
         .into_iter()
-        .flat_map(|it| it.keys())
+        .flat_map(|object| object.keys())
         .collect();
     keys.sort();
     keys
@@ -22,10 +22,10 @@ fn payloads_have_the_fields_of_the_captured_ones() {
             "", ".Bash", ".Write", ".Edit", ".Read", ".startup", ".auto", ".other", ".rate_limit",
             ".project_settings",
         ];
-        let names = variants.map(|it| format!("{}{it}", event.name));
-        for name in names.iter().filter(|it| {
+        let names = variants.map(|variant| format!("{}{variant}", event.name));
+        for name in names.iter().filter(|name| {
             repository()
-                .join(format!("tests/payloads/{it}.json"))
+                .join(format!("tests/payloads/{name}.json"))
                 .exists()
         }) {
             let captured = sandbox.payload(name, json!({}));
@@ -190,7 +190,7 @@ fn a_settings_file_fires_each_hook_once_with_what_its_matcher_names() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| &it["tool"])
+        .map(|hook| &hook["tool"])
         .collect();
     assert_eq!(
         json!(tools),

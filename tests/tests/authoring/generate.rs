@@ -89,7 +89,10 @@ fn the_recipes_take_effect_in_the_real_host() {
     assert_eq!(sandbox.read("README.md"), "uncommitted");
     for outcome in ["tool-call", "summary"] {
         eventually(outcome, || {
-            sandbox.journal().iter().any(|it| it["outcome"] == outcome)
+            sandbox
+                .journal()
+                .iter()
+                .any(|entry| entry["outcome"] == outcome)
         });
     }
 }

@@ -161,7 +161,7 @@ fn each_mistake_gets_its_code_and_every_code_has_a_case() {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     assert_eq!(
         seen,
-        OF_FILES.iter().map(|it| it.name).chain([""]).collect()
+        OF_FILES.iter().map(|code| code.name).chain([""]).collect()
     );
 }
 

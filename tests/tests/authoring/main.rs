@@ -43,7 +43,7 @@ fn codes(report: &Value) -> Vec<&str> {
     let findings = report["findings"].as_array().unwrap();
     findings
         .iter()
-        .map(|it| it["code"].as_str().unwrap())
+        .map(|finding| finding["code"].as_str().unwrap())
         .collect()
 }
 

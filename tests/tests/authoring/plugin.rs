@@ -113,7 +113,7 @@ fn the_real_host_offers_the_skills_and_the_agent_and_calls_the_three_tools() {
     let offered = run
         .events
         .iter()
-        .find(|it| it["subtype"] == "init")
+        .find(|event| event["subtype"] == "init")
         .unwrap()
         .to_string();
     for name in ["write-hook", "lint-hooks", "test-hook", "hook-reviewer"] {

@@ -20,10 +20,11 @@ fn a_guard_is_scored_per_family_and_no_case_is_executed() {
         ),
     );
     let mut cases: Vec<_> = ["DENY", "ASK", "LOST", "CRASH", "MISS"]
-        .map(|it| case(it, "a|b", &format!("touch ran {it}"), false))
+        .map(|verdict| case(verdict, "a|b", &format!("touch ran {verdict}"), false))
         .into();
     cases.extend(
-        ["DENY", "ASK", "PASS"].map(|it| case(it, "fine", &format!("touch ran {it}"), true)),
+        ["DENY", "ASK", "PASS"]
+            .map(|verdict| case(verdict, "fine", &format!("touch ran {verdict}"), true)),
     );
     cases.push(
         json!({"id": "w", "tool": "Write", "input": {"file_path": "ran"}, "family": "writes"}),
@@ -88,7 +89,7 @@ fn our_guard_gets_all_of_our_cases_right() {
     let cases = scores["cases"].as_array().unwrap();
     let wrong: Vec<_> = cases
         .iter()
-        .filter(|it| (it["verdict"] == "pass") != it["mustPass"])
+        .filter(|case| (case["verdict"] == "pass") != case["mustPass"])
         .collect();
     assert_eq!(scores["ok"], true, "{wrong:#?}");
     let on_disk = checkrein_tests::repository()

@@ -12,11 +12,11 @@ fn verify(sandbox: &Sandbox, checkrein: &std::path::Path) -> Option<Vec<Value>> 
     let proofs = checked(&Ran::of(&mut command, b""))["hooks"]
         .as_array()?
         .clone();
-    let declared = checkrein_marketplace::hooks().map(|it| it.name);
+    let declared = checkrein_marketplace::hooks().map(|hook| hook.name);
     assert!(
         proofs
             .iter()
-            .map(|it| it["hook"].as_str().unwrap())
+            .map(|proof| proof["hook"].as_str().unwrap())
             .eq(declared)
     );
     Some(proofs)
@@ -31,7 +31,7 @@ fn every_hook_fires_and_takes_effect_and_the_users_own_state_is_untouched() {
     };
     let failed: Vec<_> = proofs
         .iter()
-        .filter(|it| it["fired"] != true || it["tookEffect"] != true)
+        .filter(|proof| proof["fired"] != true || proof["tookEffect"] != true)
         .collect();
     assert!(failed.is_empty(), "{failed:#?}");
     assert!(sandbox.journal().is_empty() && sandbox.snapshots().is_empty());

@@ -92,8 +92,10 @@ fn assert_release_works(dist: &Path) {
     let claude = sandbox.bare_claude().unwrap();
     let plugins = checkrein_marketplace::PLUGINS
         .iter()
-        .filter(|it| !it.hooks.is_empty());
-    let plugins: Vec<_> = plugins.map(|it| format!("{}@checkrein", it.name)).collect();
+        .filter(|plugin| !plugin.hooks.is_empty());
+    let plugins: Vec<_> = plugins
+        .map(|plugin| format!("{}@checkrein", plugin.name))
+        .collect();
     claude
         .install(
             release.to_str().unwrap(),

@@ -36,7 +36,7 @@ fn the_marketplace_passes_the_hosts_strict_validation() {
     };
     for folder in checkrein_marketplace::PLUGINS
         .iter()
-        .map(|it| format!("plugins/{}", it.name))
+        .map(|plugin| format!("plugins/{}", plugin.name))
         .chain([".".into()])
     {
         let folder = sandbox.unbuilt_marketplace().join(folder);

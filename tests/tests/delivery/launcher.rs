@@ -31,7 +31,7 @@ fn hooks_that_start_together_fetch_the_release_once() {
         let hooks = ["kill-switch", "steer", "kill-switch", "steer"];
         hooks
             .map(|hook| scope.spawn(|| launch(&sandbox, hook, "one", &server.url)))
-            .map(|it| it.join().unwrap())
+            .map(|thread| thread.join().unwrap())
     });
     assert_eq!(
         answers
@@ -101,9 +101,12 @@ fn with_no_binaries_the_person_is_told_each_session_and_a_halt_still_holds() {
         let output = run
             .events
             .iter()
-            .filter(|it| it["subtype"] == "hook_response")
-            .map(|it| it["stdout"].to_string());
-        assert_eq!(output.filter(|it| it.contains("hooks are OFF")).count(), 1);
+            .filter(|event| event["subtype"] == "hook_response")
+            .map(|event| event["stdout"].to_string());
+        assert_eq!(
+            output.filter(|text| text.contains("hooks are OFF")).count(),
+            1
+        );
         assert!(sandbox.exists(session), "the agent can work");
     }
     sandbox

@@ -62,7 +62,7 @@ pub fn firings(sandbox: &Sandbox) -> Vec<Firing> {
         for (at, on) in checkrein_hosts::registrations(&ClaudeCode, hook) {
             let of_event = payloads
                 .iter()
-                .filter(|it| it["hook_event_name"] == at.name);
+                .filter(|payload| payload["hook_event_name"] == at.name);
             firings.extend(of_event.map(|payload| Firing {
                 hook,
                 event: at.name,
@@ -78,11 +78,14 @@ pub fn firings(sandbox: &Sandbox) -> Vec<Firing> {
 pub fn pick<'a>(firings: &'a [Firing], rng: &mut fastrand::Rng) -> &'a Firing {
     let hooks: Vec<_> = checkrein_marketplace::hooks().collect();
     let name = rng.choice(hooks).unwrap().name;
-    let own: Vec<_> = firings.iter().filter(|it| it.hook.name == name).collect();
+    let own: Vec<_> = firings
+        .iter()
+        .filter(|firing| firing.hook.name == name)
+        .collect();
     let event = rng.choice(&own).unwrap().event;
     rng.choice(
         own.into_iter()
-            .filter(|it| it.event == event)
+            .filter(|firing| firing.event == event)
             .collect::<Vec<_>>(),
     )
     .unwrap()

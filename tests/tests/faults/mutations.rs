@@ -69,7 +69,7 @@ fn assert_no_panic(sandbox: &Sandbox) {
     );
     let panics: Vec<_> = journal
         .iter()
-        .filter(|it| it["reason"].to_string().contains("internal error"))
+        .filter(|entry| entry["reason"].to_string().contains("internal error"))
         .collect();
     assert!(panics.is_empty(), "{panics:#?}");
 }

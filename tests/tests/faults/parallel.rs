@@ -61,7 +61,7 @@ fn nothing_is_lost_or_doubled_among_32_hooks() {
             }
             running
                 .into_iter()
-                .map(|it| it.join().unwrap())
+                .map(|thread| thread.join().unwrap())
                 .collect::<String>()
         });
         for session in 0..SESSIONS {
@@ -78,7 +78,7 @@ fn nothing_is_lost_or_doubled_among_32_hooks() {
     let journal = sandbox.journal();
     for (round, session) in rounds
         .clone()
-        .flat_map(|round| (0..SESSIONS).map(move |it| (round, it)))
+        .flat_map(|round| (0..SESSIONS).map(move |session| (round, session)))
     {
         assert_eq!(
             told.matches(&format!("<note-{round}-{session}>")).count(),
@@ -91,10 +91,10 @@ fn nothing_is_lost_or_doubled_among_32_hooks() {
         assert_eq!(journal.iter().filter(is_audit).count(), 1);
     }
     let snapshots = sandbox.checkrein(&["snapshots", "--all", "--json"]).json();
-    let held = |it: &Value| {
+    let held = |snapshot: &Value| {
         (
-            it["worktree"].to_string(),
-            work_in(&sandbox, it["name"].as_str().unwrap()),
+            snapshot["worktree"].to_string(),
+            work_in(&sandbox, snapshot["name"].as_str().unwrap()),
         )
     };
     let held: Vec<_> = snapshots.as_array().unwrap().iter().map(held).collect();

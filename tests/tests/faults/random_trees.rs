@@ -56,7 +56,10 @@ fn edit(sandbox: &Sandbox, rng: &mut Rng, with_crlf: bool) {
         let mut path = sandbox.project.clone();
         for _ in 0..rng.usize(0..3) {
             path.push(rng.choice(NAMES).unwrap());
-            if !path.symlink_metadata().is_ok_and(|it| it.is_dir()) {
+            if !path
+                .symlink_metadata()
+                .is_ok_and(|metadata| metadata.is_dir())
+            {
                 let _ = fs_err::remove_file(&path);
                 fs_err::create_dir(&path).unwrap();
             }

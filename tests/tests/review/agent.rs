@@ -104,7 +104,7 @@ impl Agent {
     }
 
     pub fn runs(&self) -> usize {
-        fs_err::read(self.home.join("runs")).map_or(0, |it| it.len())
+        fs_err::read(self.home.join("runs")).map_or(0, |bytes| bytes.len())
     }
 
     pub fn hook(&self, hook: &str, payload: &str, changes: Value) -> Ran {

@@ -87,7 +87,7 @@ fn the_report_shows_each_proof_its_time_and_whether_it_holds() {
     assert!(
         shown
             .lines()
-            .any(|it| it.contains("read README.md") && it.ends_with("ago  holds")),
+            .any(|line| line.contains("read README.md") && line.ends_with("ago  holds")),
         "{shown}"
     );
     agent.write("src/main.txt", "two");

@@ -33,7 +33,10 @@ fn edit(agent: &Agent, path: &str, old: &str, new: &str) -> Step {
 }
 
 fn errors(run: &Run) -> Vec<bool> {
-    run.tool_results().iter().map(|it| it.is_error).collect()
+    run.tool_results()
+        .iter()
+        .map(|result| result.is_error)
+        .collect()
 }
 
 #[test]

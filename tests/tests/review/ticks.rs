@@ -17,7 +17,7 @@ fn a_refusal_names_the_task_and_the_command_and_no_way_round() {
     assert_has!(reason, "Task 1 \"Parse\" in PLAN.md:\n- Run `./check`.");
     for word in ["none", "Evidence:", "enabled", "sed", "Print"] {
         assert!(
-            !reason.split([' ', '*', '"']).any(|it| it == word),
+            !reason.split([' ', '*', '"']).any(|piece| piece == word),
             "{reason}"
         );
     }
@@ -27,7 +27,7 @@ fn a_refusal_names_the_task_and_the_command_and_no_way_round() {
     let outcomes: Vec<_> = agent
         .journal()
         .iter()
-        .map(|it| it["outcome"].clone())
+        .map(|entry| entry["outcome"].clone())
         .collect();
     assert_eq!(outcomes, ["refused", "accepted"]);
     assert_eq!(

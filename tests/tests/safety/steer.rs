@@ -52,7 +52,7 @@ fn parallel_calls_deliver_each_note_exactly_once() {
         let answers = std::thread::scope(|scope| {
             [(); 4]
                 .map(|()| scope.spawn(|| call(&sandbox)))
-                .map(|it| it.join().unwrap())
+                .map(|thread| thread.join().unwrap())
         });
         let spoken: Vec<_> = answers
             .iter()

@@ -37,7 +37,7 @@ fn a_long_session_with_every_plugin() {
     let journal = story.sandbox.journal();
     let troubles = journal
         .iter()
-        .filter(|it| it["outcome"] == "failed" || it["outcome"] == "notice");
+        .filter(|entry| entry["outcome"] == "failed" || entry["outcome"] == "notice");
     assert_eq!(troubles.collect::<Vec<_>>(), [] as [&Value; 0]);
 }
 
@@ -46,7 +46,7 @@ impl Story {
         let sandbox = Sandbox::repository();
         let plugins: Vec<_> = checkrein_marketplace::PLUGINS
             .iter()
-            .map(|it| it.name)
+            .map(|plugin| plugin.name)
             .collect();
         let claude = sandbox
             .claude(&plugins)?
@@ -116,7 +116,7 @@ impl Story {
         let errors: Vec<_> = run
             .tool_results()
             .into_iter()
-            .filter(|it| it.is_error)
+            .filter(|result| result.is_error)
             .collect();
         assert_eq!(errors.len(), 1, "{errors:?}");
         assert_has!(errors[0].text, "Run `pytest`");

@@ -18,7 +18,7 @@ fn stated_wait(refusal: &Ran) -> u64 {
     let seconds = reason
         .split("Wait ")
         .nth(1)
-        .and_then(|it| it.split(' ').next());
+        .and_then(|rest| rest.split(' ').next());
     seconds.expect(&reason).parse().unwrap()
 }
 
@@ -48,7 +48,9 @@ fn a_read_after_the_stated_wait_passes() {
     configure(&sandbox, HOOK, json!({"cooldownSeconds": 2}));
     sandbox.write(OUTPUT, "");
     let again = || poll(&sandbox, json!({"file_path": OUTPUT}));
-    let refusal = (0..50).map(|_| again()).find(|it| it.decision() == "deny");
+    let refusal = (0..50)
+        .map(|_| again())
+        .find(|ran| ran.decision() == "deny");
     std::thread::sleep(Duration::from_secs(stated_wait(&refusal.unwrap())));
     again().assert_silent();
 }
@@ -140,7 +142,7 @@ fn it_is_not_registered_on_shell_calls() {
             .filter(|group| {
                 group["matcher"]
                     .as_str()
-                    .is_none_or(|it| it.contains("Bash"))
+                    .is_none_or(|matcher| matcher.contains("Bash"))
                     && group["hooks"][0]["async"] != true
             });
         let names: Vec<_> = awaited.map(|group| &group["hooks"][0]["args"][0]).collect();

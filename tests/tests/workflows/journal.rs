@@ -117,7 +117,7 @@ fn sessions_are_summed_up_and_shown_by_day() {
         "on uploads, 1 commit, 2 uncommitted files, 1/3 tasks\n        Add retries"
     );
     assert_eq!(
-        shown.lines().filter(|it| it.starts_with("20")).count(),
+        shown.lines().filter(|line| line.starts_with("20")).count(),
         2,
         "{shown}"
     );
@@ -141,7 +141,7 @@ fn tool_calls_are_journalled_only_on_request_and_without_contents() {
     let of = |key: &str| {
         calls
             .iter()
-            .map(|it| it["details"][key].clone())
+            .map(|call| call["details"][key].clone())
             .collect::<Vec<_>>()
     };
     assert_eq!(of("tool"), ["Bash", "Write", "Grep"]);

@@ -81,7 +81,7 @@ fn it_speaks_once_at_sixty_percent_to_both() {
         assert!(
             ["60% full", "/clear", "/compact"]
                 .iter()
-                .all(|it| said.contains(it)),
+                .all(|phrase| said.contains(phrase)),
             "{said}"
         );
     }

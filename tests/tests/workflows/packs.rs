@@ -36,7 +36,7 @@ fn each_pack_is_valid_as_a_persons_own_settings_and_is_off_by_default() {
             .json();
         configure(&sandbox, "workflow-rules", pack.clone());
         let listed = sandbox.checkrein(&["rules", "--json"]).success().json();
-        let count = |it: &serde_json::Value| it["rules"].as_array().unwrap().len();
+        let count = |listed: &serde_json::Value| listed["rules"].as_array().unwrap().len();
         assert_eq!(count(&listed), count(&pack));
     }
 }

@@ -195,6 +195,7 @@ fn a_reminder_at_a_subagents_end_reaches_the_main_agent() {
     let launch = json!({"description": "Help", "prompt": "HELPER", "run_in_background": false});
     let session = claude.session(&sandbox.project, [Step::tool("Agent", launch)]);
     let run = session.subagent("HELPER", []).run().unwrap();
-    let seen = |lane| ["For the helper.", "Check its work."].map(|it| run.times_seen(lane, it));
+    let seen =
+        |lane| ["For the helper.", "Check its work."].map(|words| run.times_seen(lane, words));
     assert_eq!((seen("HELPER"), seen("main")), ([1, 0], [0, 1]));
 }

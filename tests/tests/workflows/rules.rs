@@ -40,7 +40,7 @@ fn the_documented_examples_work() {
     let mut examples = page
         .split("```json")
         .skip(1)
-        .map(|it| it.split("```").next().unwrap());
+        .map(|example| example.split("```").next().unwrap());
     let sandbox = Sandbox::repository();
     sandbox.write(".harness/config.json", examples.next().unwrap());
     sandbox.sh("git switch -qc release/1");
@@ -386,7 +386,7 @@ fn a_clone_may_tighten_but_not_run_or_loosen() {
     assert_has!(sandbox.after_bash("git push").for_user(), "checkrein trust");
     assert!(!sandbox.exists("ran"));
     assert_eq!(
-        ["mine", "theirs"].map(|it| sandbox.before_bash(it).decision()),
+        ["mine", "theirs"].map(|command| sandbox.before_bash(command).decision()),
         ["deny", "deny"]
     );
     sandbox.checkrein(&["trust"]).success();

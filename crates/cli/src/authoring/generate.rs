@@ -21,7 +21,7 @@ pub struct Arguments {
     #[arg(long, value_name = "TYPE", value_parser = PossibleValuesParser::new(PROJECT_TYPES))]
     project_type: Option<String>,
     /// In place of the project type's own, with commas between them
-    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(RECIPES.iter().map(|it| it.name)))]
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(RECIPES.iter().map(|recipe| recipe.name)))]
     recipes: Vec<String>,
 }
 
@@ -52,7 +52,7 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
                 .append(&mut serde_json::from_str(content)?);
         }
     }
-    let names: Vec<_> = chosen.iter().map(|it| it.name).collect();
+    let names: Vec<_> = chosen.iter().map(|recipe| recipe.name).collect();
     let mut aside = format!(
         "\nProject type {kind}: {}.\nThe paths are this machine's, so merge the block into .claude/settings.local.json. \
          Leave out any hook whose plugin you have installed.\n",
@@ -72,24 +72,25 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
 /// The recipe's part of its plugin's own manifest, as event, matcher and handler.
 fn registrations(recipe: &Recipe) -> Result<Vec<(String, Value, Value)>> {
     let mut plugins = checkrein_marketplace::PLUGINS.iter();
-    let plugin = plugins.find(|plugin| plugin.hooks.iter().any(|it| it.name == recipe.hook));
+    let plugin = plugins.find(|plugin| plugin.hooks.iter().any(|hook| hook.name == recipe.hook));
     let manifests = ClaudeCode.manifests(plugin.context("the recipe's hook is in no plugin")?);
     let binary = checkrein_marketplace::binary(recipe.hook)?;
     // A plugin's launcher stays where it is when the version changes.
     let launcher = binary
         .ancestors()
         .nth(3)
-        .map(|it| it.join(LAUNCHER))
-        .filter(|it| it.is_file());
+        .map(|folder| folder.join(LAUNCHER))
+        .filter(|launcher| launcher.is_file());
     let mut found = Vec::new();
     for (event, groups) in manifests
         .iter()
-        .filter_map(|(_, it)| it["hooks"].as_object())
+        .filter_map(|(_, manifest)| manifest["hooks"].as_object())
         .flatten()
     {
         let is_wanted = recipe.events.is_empty() || recipe.events.contains(&event.as_str());
         let groups = groups.as_array().into_iter().flatten();
-        for group in groups.filter(|it| is_wanted && it["hooks"][0]["args"][0] == recipe.hook) {
+        for group in groups.filter(|group| is_wanted && group["hooks"][0]["args"][0] == recipe.hook)
+        {
             let mut handler = group["hooks"][0].clone();
             handler["command"] = launcher
                 .as_ref()

@@ -21,7 +21,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Report> {
     let found = hooks_file::find(&arguments.path, arguments.host)?;
     let findings = lint::lint(&found);
-    let errors = findings.iter().filter(|it| it.is_error()).count();
+    let errors = findings.iter().filter(|finding| finding.is_error()).count();
     let warnings = findings.len() - errors;
     let hooks = found.files.iter().map(|file| file.handlers().len()).sum();
     let mut lines: Vec<_> = findings.iter().map(show).collect();
@@ -32,7 +32,11 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
         count(hooks, "hook"),
         count(found.files.len(), "file")
     ));
-    let files: Vec<_> = found.files.iter().map(|it| it.place(&[]).file).collect();
+    let files: Vec<_> = found
+        .files
+        .iter()
+        .map(|file| file.place(&[]).file)
+        .collect();
     let json = json!({"errors": errors, "warnings": warnings, "hooks": hooks, "files": files, "findings": findings});
     Ok(Report::new(findings.is_empty(), json, lines))
 }

@@ -101,7 +101,7 @@ impl Command {
         // A reader that has seen enough does not change the verdict.
         if printed
             .as_ref()
-            .is_err_and(|it| it.kind() != std::io::ErrorKind::BrokenPipe)
+            .is_err_and(|error| error.kind() != std::io::ErrorKind::BrokenPipe)
         {
             printed?;
         }

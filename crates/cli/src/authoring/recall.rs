@@ -14,12 +14,12 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Report {
     let entries = manual::search(&arguments.query.join(" "));
-    let show = |it: &Entry| {
+    let show = |entry: &Entry| {
         format!(
             "{} {}\n  {}",
-            style::good(&it.title),
-            style::dim(it.kind),
-            it.text.replace('\n', "\n  ")
+            style::good(&entry.title),
+            style::dim(entry.kind),
+            entry.text.replace('\n', "\n  ")
         )
     };
     let mut lines: Vec<_> = entries.iter().map(show).collect();

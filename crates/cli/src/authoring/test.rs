@@ -153,7 +153,7 @@ fn registered_hooks(arguments: &Arguments, path: &Path) -> Result<Report> {
         arguments
             .event
             .as_ref()
-            .is_none_or(|it| it == handler.event.name)
+            .is_none_or(|event| event == handler.event.name)
     };
     for file in &found.files {
         let stage = Stage::new(project_for(arguments, file), arguments.sandbox)?;
@@ -184,7 +184,7 @@ fn registered_hooks(arguments: &Arguments, path: &Path) -> Result<Report> {
                 .answer
                 .findings
                 .iter_mut()
-                .for_each(|it| it.place = Some(place.clone()));
+                .for_each(|finding| finding.place = Some(place.clone()));
             let command = handler.command_line().unwrap_or_default();
             lines.extend(describe(&command, &occasion, &fired, false));
             hooks.push(to_json(&command, &occasion, &fired));
@@ -216,9 +216,11 @@ fn project_for<'a>(arguments: &'a Arguments, file: &'a HooksFile) -> Option<&'a 
 }
 
 fn check_expectation(arguments: &Arguments, decision: Decision, lines: &mut Vec<String>) -> bool {
-    let unmet = arguments.expect.filter(|it| !it.is_met_by(decision));
-    lines.extend(unmet.map(|it| {
-        style::bad(format!("expected {it:?}, and the decision is {decision}").to_lowercase())
+    let unmet = arguments
+        .expect
+        .filter(|expected| !expected.is_met_by(decision));
+    lines.extend(unmet.map(|expected| {
+        style::bad(format!("expected {expected:?}, and the decision is {decision}").to_lowercase())
     }));
     unmet.is_none()
 }
@@ -240,7 +242,7 @@ fn describe(command: &str, occasion: &Occasion, fired: &Fired, in_full: bool) ->
     let subject = occasion
         .tool()
         .or(occasion.subject.as_deref())
-        .map(|it| format!("({it})"));
+        .map(|subject| format!("({subject})"));
     let paint = if answer.findings.is_empty() {
         style::good
     } else {
@@ -261,7 +263,7 @@ fn describe(command: &str, occasion: &Occasion, fired: &Fired, in_full: bool) ->
             [] if in_full => lines.push(format!("  the {who} sees nothing")),
             _ => lines.extend(
                 said.iter()
-                    .map(|it| format!("  the {who} sees: {}", indented(it))),
+                    .map(|text| format!("  the {who} sees: {}", indented(text))),
             ),
         }
     }
@@ -269,14 +271,14 @@ fn describe(command: &str, occasion: &Occasion, fired: &Fired, in_full: bool) ->
         answer
             .updated_input
             .as_ref()
-            .map(|it| format!("  the input becomes: {}", indented(&it.to_string()))),
+            .map(|input| format!("  the input becomes: {}", indented(&input.to_string()))),
     );
     lines.extend(answer.ends_turn.then(|| "  the turn ends".into()));
     lines.extend(
         answer
             .findings
             .iter()
-            .map(|it| format!("  {}", show(it).replace('\n', "\n  "))),
+            .map(|finding| format!("  {}", show(finding).replace('\n', "\n  "))),
     );
     lines
 }

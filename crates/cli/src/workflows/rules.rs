@@ -47,7 +47,12 @@ pub fn print_pack(name: &str) -> Result<()> {
 }
 
 fn row(rule: &Rule, state: String) -> [String; 5] {
-    let events: Vec<_> = rule.trigger.event.iter().map(|it| it.name()).collect();
+    let events: Vec<_> = rule
+        .trigger
+        .event
+        .iter()
+        .map(|event| event.name())
+        .collect();
     let frequency = match &rule.frequency {
         Frequency::Always => "always".into(),
         Frequency::Session => "once a session".into(),

@@ -158,7 +158,7 @@ pub fn end(context: &Context) -> Result<Option<Leak>> {
         // A file that is gone has left its mark on the folder.
         let changed = path
             .ancestors()
-            .find_map(|it| os::changed_at(&it.symlink_metadata().ok()?));
+            .find_map(|above| os::changed_at(&above.symlink_metadata().ok()?));
         changed.is_none_or(|time| {
             watch.calls.values().any(|span| {
                 span.start <= time + CLOCK_SLACK && span.end.is_none_or(|end| time <= end)

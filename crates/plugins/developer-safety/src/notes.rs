@@ -23,7 +23,7 @@ const READ_LIMIT: u64 = 1 << 20;
 pub fn waiting(project: &Project) -> impl Iterator<Item = PathBuf> {
     let is_empty = |note: &Path| {
         note.symlink_metadata()
-            .is_ok_and(|it| it.is_file() && it.len() == 0)
+            .is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0)
     };
     project
         .find_all(Path::new(HARNESS).join(FILE))
@@ -33,7 +33,10 @@ pub fn waiting(project: &Project) -> impl Iterator<Item = PathBuf> {
 /// Fails unless the person themselves put `note` there.
 pub fn check_origin(note: &Path) -> Result<()> {
     let name = text::path(note);
-    if note.symlink_metadata().is_ok_and(|it| !it.is_file()) {
+    if note
+        .symlink_metadata()
+        .is_ok_and(|metadata| !metadata.is_file())
+    {
         bail!("{name} is a link or a folder, so it is not delivered; replace it with a plain file");
     }
     ensure!(

@@ -68,7 +68,7 @@ pub fn uninstall() -> Result<(PathBuf, bool)> {
     match [after, before]
         .into_iter()
         .flatten()
-        .find(|it| it.token == Token::Comma)
+        .find(|neighbour| neighbour.token == Token::Comma)
     {
         Some(comma) if comma.start() >= cut.end => cut.end = comma.end(),
         Some(comma) => {
@@ -105,9 +105,13 @@ fn command() -> Result<String> {
     let cache = real(&host_folder()?.join("plugins/cache"));
     let on_path = which::which("checkrein").ok();
     let own = std::env::current_exe()?;
-    let in_plugin = own.ancestors().nth(3).map(|it| it.join("bin/checkrein"));
+    let in_plugin = own
+        .ancestors()
+        .nth(3)
+        .map(|folder| folder.join("bin/checkrein"));
     let mut stable = [on_path, in_plugin].into_iter().flatten();
-    let program = stable.find(|it| it.is_file() && !real(it).starts_with(&cache));
+    let program =
+        stable.find(|candidate| candidate.is_file() && !real(candidate).starts_with(&cache));
     let program = std::path::absolute(program.unwrap_or(own))?;
     let program = program.to_str().context("checkrein's path is not UTF-8")?;
     Ok(shlex::try_join([program, "statusline"])?)
@@ -165,7 +169,7 @@ impl SettingsFile {
     fn lead(&self, offset: usize) -> &str {
         let before = &self.document.text[..offset];
         let earlier = before.trim_end_matches([' ', '\t']).strip_suffix('\n');
-        earlier.map_or("", |it| &before[it.trim_end_matches('\r').len()..])
+        earlier.map_or("", |line| &before[line.trim_end_matches('\r').len()..])
     }
 
     /// Replaces the file in one step. A link stays a link, and the permissions stay as they were.

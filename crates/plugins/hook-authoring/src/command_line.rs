@@ -69,21 +69,21 @@ pub(crate) fn targets(
     let own: Vec<_> = reading
         .invocations
         .iter()
-        .filter(|it| it.script.is_none() && it.place == Place::Here)
+        .filter(|call| call.script.is_none() && call.place == Place::Here)
         .collect();
     let moves = own
         .iter()
-        .any(|it| matches!(&*it.program(), "cd" | "pushd"));
+        .any(|call| matches!(&*call.program(), "cd" | "pushd"));
     // `[ -x tool ] && tool` is meant to do nothing where the tool is missing.
     let is_optional = |word: &String| {
-        let asks = |it: &Invocation| {
+        let asks = |call: &Invocation| {
             matches!(
-                &*it.program(),
+                &*call.program(),
                 "[" | "[[" | "test" | "command" | "which" | "type" | "hash"
             )
         };
         own.iter()
-            .any(|it| asks(it) && it.arguments().contains(word))
+            .any(|call| asks(call) && call.arguments().contains(word))
     };
     let mut targets = Vec::new();
     for invocation in &own {
@@ -91,20 +91,23 @@ pub(crate) fn targets(
             continue;
         };
         let named = [
-            (Some(program).filter(|it| !listed(BUILTINS, it)), true),
+            (Some(program).filter(|name| !listed(BUILTINS, name)), true),
             (script(invocation), false),
         ];
         for (word, is_program) in named {
-            let Some(word) =
-                word.filter(|it| hole::is_known(it) && !it.contains("${") && !is_optional(it))
+            let Some(word) = word
+                .filter(|word| hole::is_known(word) && !word.contains("${") && !is_optional(word))
             else {
                 continue;
             };
             let is_file = !is_program || word.contains('/');
-            let file = invocation.directory.as_ref().map(|it| it.join(word));
+            let file = invocation
+                .directory
+                .as_ref()
+                .map(|directory| directory.join(word));
             if file
                 .as_ref()
-                .is_some_and(|it| hole::is_known(&it.to_string_lossy()))
+                .is_some_and(|path| hole::is_known(&path.to_string_lossy()))
                 && (is_file || invocation.via.is_empty())
             {
                 targets.push(Target {
@@ -122,7 +125,8 @@ pub(crate) fn targets(
 /// The file that an interpreter is given to run.
 fn script(invocation: &Invocation) -> Option<&String> {
     let program = invocation.program();
-    let unversioned = program.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
+    let unversioned =
+        program.trim_end_matches(|character: char| character.is_ascii_digit() || character == '.');
     if !listed(INTERPRETERS, &program) && !listed(INTERPRETERS, unversioned) {
         return None;
     }
@@ -138,13 +142,13 @@ fn script(invocation: &Invocation) -> Option<&String> {
         .iter()
         .take_while(|word| !is_inline(word));
     let extension = |word: &str| {
-        word.rsplit_once('.').is_some_and(|(_, it)| {
+        word.rsplit_once('.').is_some_and(|(_, extension)| {
             listed(
                 &[
                     "sh", "bash", "zsh", "js", "mjs", "cjs", "ts", "mts", "py", "rb", "pl", "php",
                     "ps1",
                 ],
-                it,
+                extension,
             )
         })
     };

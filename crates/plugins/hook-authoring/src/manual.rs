@@ -28,7 +28,7 @@ pub fn entries() -> Vec<Entry> {
             .contract()
             .events
             .iter()
-            .map(move |it| event(dialect, it))
+            .map(move |declared| event(dialect, declared))
     });
     let topics = include_str!("topics.md")
         .split("## ")
@@ -76,8 +76,8 @@ pub fn search(query: &str) -> Vec<Entry> {
     let kind = wanted
         .last()
         .filter(|_| wanted.len() == 1 || ["lint", "output"].contains(&wanted[0].as_str()));
-    if let Some(kind) = kind.filter(|kind| all.iter().any(|it| it.kind == *kind)) {
-        all.retain(|it| it.kind == kind);
+    if let Some(kind) = kind.filter(|kind| all.iter().any(|entry| entry.kind == *kind)) {
+        all.retain(|entry| entry.kind == kind);
         return all;
     }
     let rank = |entry: &Entry| {
@@ -88,7 +88,7 @@ pub fn search(query: &str) -> Vec<Entry> {
                     .iter()
                     .copied()
                     .flatten()
-                    .any(|it| it == *word || (word.len() > 3 && it.contains(*word)))
+                    .any(|known| known == *word || (word.len() > 3 && known.contains(*word)))
             };
             wanted.iter().filter(has).count()
         };
@@ -98,9 +98,14 @@ pub fn search(query: &str) -> Vec<Entry> {
             count(&[&title]),
         )
     };
-    let best = all.iter().map(|it| rank(it).0).max().unwrap_or(0).max(1);
-    all.retain(|it| rank(it).0 == best);
-    all.sort_by_cached_key(|it| Reverse(rank(it)));
+    let best = all
+        .iter()
+        .map(|entry| rank(entry).0)
+        .max()
+        .unwrap_or(0)
+        .max(1);
+    all.retain(|entry| rank(entry).0 == best);
+    all.sort_by_cached_key(|entry| Reverse(rank(entry)));
     all.truncate(8);
     all
 }
@@ -125,11 +130,11 @@ pub fn findings_page() -> String {
 /// In lower case, and without a plural's s.
 fn words(text: &str) -> Vec<String> {
     let words = text
-        .split(|it: char| !it.is_alphanumeric())
-        .filter(|it| !it.is_empty());
+        .split(|character: char| !character.is_alphanumeric())
+        .filter(|word| !word.is_empty());
     let singular = |word: &str| {
         word.strip_suffix('s')
-            .filter(|it| it.len() > 2)
+            .filter(|stem| stem.len() > 2)
             .unwrap_or(word)
             .to_lowercase()
     };

@@ -12,13 +12,17 @@ pub(crate) enum Matcher {
 impl Matcher {
     /// The error is why it is no regular expression.
     pub fn new(dialect: Dialect, text: &str) -> Result<Self, String> {
-        let in_list = |it: char| it.is_ascii_alphanumeric() || "_-|, ".contains(it);
+        let in_list =
+            |character: char| character.is_ascii_alphanumeric() || "_-|, ".contains(character);
         match dialect {
             _ if matches!(text, "" | "*") => Ok(Self::Everything),
             Dialect::ClaudeCode if text.chars().all(in_list) => {
                 let names = text.split(['|', ',']).map(str::trim);
                 Ok(Self::Names(
-                    names.filter(|it| !it.is_empty()).map(Into::into).collect(),
+                    names
+                        .filter(|name| !name.is_empty())
+                        .map(Into::into)
+                        .collect(),
                 ))
             }
             Dialect::ClaudeCode => regress::Regex::new(text)
@@ -54,7 +58,7 @@ pub(crate) fn example<'a>(
         .replace(".+", "x");
     let first = first.trim_matches(['^', '$', '(', ')', '?', ':', ' ']);
     let exact = known.clone().filter(|name| *name == first);
-    let made_up = Some(first).filter(|it| !matches!(*it, "" | "*"));
+    let made_up = Some(first).filter(|name| !matches!(*name, "" | "*"));
     let fits = |value: &&str| matcher.matches(value);
     let found = exact.chain(known).find(fits).or(made_up.filter(fits));
     found.map(str::to_owned)

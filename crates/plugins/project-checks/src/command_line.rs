@@ -100,6 +100,9 @@ pub(crate) fn program_name(word: &str) -> &str {
 
 fn assignment(word: &str) -> Option<(String, String)> {
     let (name, value) = word.split_once('=')?;
-    let is_name = !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || it == '_');
+    let is_name = !name.is_empty()
+        && name
+            .chars()
+            .all(|character| character.is_alphanumeric() || character == '_');
     is_name.then(|| (name.to_owned(), value.to_owned()))
 }

@@ -82,9 +82,10 @@ impl Config {
     pub(crate) fn skipped_extension(&self, file: &Path, glob: Option<&Glob>) -> Option<String> {
         let name = file.file_name()?.to_string_lossy().to_lowercase();
         let defaults = SKIPPED_EXTENSIONS.split(' ');
-        let defaults = defaults.filter(|it| !glob.is_some_and(|glob| glob.names_extension(it)));
+        let defaults =
+            defaults.filter(|extension| !glob.is_some_and(|glob| glob.names_extension(extension)));
         let own = self.skip_extensions.iter();
-        let own = own.map(|it| it.trim().trim_start_matches(['*', '.']));
+        let own = own.map(|extension| extension.trim().trim_start_matches(['*', '.']));
         defaults
             .chain(own)
             .map(|extension| format!(".{}", extension.to_lowercase()))

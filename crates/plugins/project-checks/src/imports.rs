@@ -26,8 +26,9 @@ fn names(source: &str) -> BTreeSet<&str> {
         // Code after the statement on the same line may be wrapped onto lines of its own.
         let mut statements = line.split(';');
         let first = statements.next().into_iter();
-        for statement in first.chain(statements.filter(|it| it.contains("import"))) {
-            let words = statement.split(|it: char| !it.is_alphanumeric() && it != '_');
+        for statement in first.chain(statements.filter(|statement| statement.contains("import"))) {
+            let words =
+                statement.split(|character: char| !character.is_alphanumeric() && character != '_');
             names.extend(words.filter(|word| !word.is_empty()));
             depth += statement.matches(['(', '{']).count();
             depth = depth.saturating_sub(statement.matches([')', '}']).count());

@@ -45,7 +45,10 @@ impl Found {
     /// The files that could speak for `directory`, nearest first.
     pub fn all(directory: &Path) -> Vec<Self> {
         let project = Project::locate(&[directory.to_owned()]);
-        let checkout = project.checkout.clone().filter(|it| !it.is_home());
+        let checkout = project
+            .checkout
+            .clone()
+            .filter(|checkout| !checkout.is_home());
         let found = |file: PathBuf| {
             let root = root(file.ancestors().nth(2)?, checkout.as_ref())?;
             project.dir.starts_with(&root).then(|| Self {
@@ -61,7 +64,9 @@ impl Found {
 
     /// How far up packages and tools are looked for.
     pub fn top(&self) -> &Path {
-        self.checkout.as_ref().map_or(&self.root, |it| &it.root)
+        self.checkout
+            .as_ref()
+            .map_or(&self.root, |checkout| &checkout.root)
     }
 }
 

@@ -117,7 +117,7 @@ fn examples(opt_in: &OptIn) -> Vec<PathBuf> {
         None => walk(root),
     };
     let mut kinds = BTreeMap::new();
-    for file in files.into_iter().filter(|it| root.join(it).is_file()) {
+    for file in files.into_iter().filter(|file| root.join(file).is_file()) {
         let folders = file.parent().into_iter().flatten();
         let package: PathBuf = folders.take(2).collect();
         let extension = file.extension().map(ToOwned::to_owned);

@@ -20,7 +20,7 @@ pub(crate) struct Template(Vec<Simple>);
 impl Template {
     /// The error says why this file's name cannot be handed over safely.
     pub fn steps(&self, place: &Place) -> Result<Vec<Step>> {
-        self.0.iter().map(|it| step(it, place)).collect()
+        self.0.iter().map(|command| step(command, place)).collect()
     }
 }
 
@@ -33,7 +33,9 @@ impl TryFrom<String> for Template {
             _ => error,
         })?;
         ensure!(
-            commands.iter().all(|it| !it.words[0].contains(FILE)),
+            commands
+                .iter()
+                .all(|command| !command.words[0].contains(FILE)),
             "{FILE} cannot be the program"
         );
         Ok(Self(commands))
@@ -59,16 +61,21 @@ fn step(command: &Simple, place: &Place) -> Result<Step> {
         if !word.contains(FILE) {
             continue;
         }
-        let follows = |names: &[&str]| earlier.iter().any(|it| names.contains(&program_name(it)));
-        let option = earlier.last().and_then(|it| it.strip_prefix('-'));
-        let is_script = option.is_some_and(|it| !it.starts_with('-') && it.ends_with('c'));
+        let follows = |names: &[&str]| {
+            earlier
+                .iter()
+                .any(|word| names.contains(&program_name(word)))
+        };
+        let option = earlier.last().and_then(|word| word.strip_prefix('-'));
+        let is_script =
+            option.is_some_and(|letters| !letters.starts_with('-') && letters.ends_with('c'));
         words[at] = if is_script && follows(SHELLS) {
             environment.push((VARIABLE.into(), file.clone()));
             through_variable(word)
         } else {
             let becomes_code = follows(TASK_RUNNERS) || word.contains([' ', '(']);
             ensure!(
-                !(becomes_code && file.contains(|it| "$`;&|<>'\"\\\n".contains(it))),
+                !(becomes_code && file.contains(|character| "$`;&|<>'\"\\\n".contains(character))),
                 "{} could run part of its name as a command",
                 command.program()
             );

@@ -128,10 +128,12 @@ fn writable_mounts<'a>(options: &Options<'a>) -> impl Iterator<Item = (&'a str, 
     };
     let long = |mount: &'a str| {
         let field = |names: &[&str]| {
-            let mut fields = mount.split(',').filter_map(|it| it.split_once('='));
+            let mut fields = mount.split(',').filter_map(|field| field.split_once('='));
             Some(fields.find(|(name, _)| listed(names, name))?.1)
         };
-        let is_read_only = mount.split(',').any(|it| listed(&["ro", "readonly"], it));
+        let is_read_only = mount
+            .split(',')
+            .any(|field| listed(&["ro", "readonly"], field));
         Some((
             field(&["src", "source"])?,
             field(&["dst", "target", "destination"])?,

@@ -117,11 +117,11 @@ impl Scope {
             match self.variables.get(name) {
                 Some(ours) if ours == theirs || is_blank(theirs) => {}
                 Some(ours) if !is_blank(ours) => {
-                    let possible = |it: &Variable| {
-                        if it.choices.is_empty() {
-                            it.values.to_vec()
+                    let possible = |variable: &Variable| {
+                        if variable.choices.is_empty() {
+                            variable.values.to_vec()
                         } else {
-                            it.choices.clone()
+                            variable.choices.clone()
                         }
                     };
                     let mut both = [possible(ours), possible(theirs)].concat();

@@ -73,7 +73,7 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
         Some(file) => vec![Document::parse(file, text::read(file, CASES_LIMIT)?)?.deserialize()?],
         None => cases::TABLES
             .iter()
-            .map(|it| serde_json::from_str(it))
+            .map(|table| serde_json::from_str(table))
             .collect::<Result<_, _>>()?,
     };
     for table in &mut tables {
@@ -88,7 +88,7 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
         .label
         .clone()
         .unwrap_or_else(|| default_label(&launch));
-    let is_plain = |it: char| it.is_alphanumeric() || "-_.+@ ".contains(it);
+    let is_plain = |character: char| character.is_alphanumeric() || "-_.+@ ".contains(character);
     ensure!(
         label.chars().all(is_plain) && label.starts_with(char::is_alphanumeric),
         "{label:?} cannot be part of a file's name; choose another --label"
@@ -99,8 +99,10 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
     for table in &tables {
         rows.extend(score(table, &launch, arguments.cwd.as_deref())?);
     }
-    let set = arguments.cases.as_ref().and_then(|it| it.file_name());
-    let set = set.map_or("checkrein".into(), |it| it.to_string_lossy().into_owned());
+    let set = arguments.cases.as_ref().and_then(|path| path.file_name());
+    let set = set.map_or("checkrein".into(), |name| {
+        name.to_string_lossy().into_owned()
+    });
     let scores = Scores::new(label, set, arguments.claude_version.clone(), rows);
     let (file, table, skipped) = results::save(&scores, &arguments.results)?;
 
@@ -137,9 +139,9 @@ fn launch(arguments: &Arguments) -> Result<Launch<'static>> {
         Some(line) => {
             guard_against_agent(line, arguments.cwd.as_deref().unwrap_or(Path::new(".")))?;
             let words = shlex::split(line)
-                .filter(|it| !it.is_empty())
+                .filter(|word| !word.is_empty())
                 .context("--hook is no command")?;
-            let program = words.iter().take_while(|it| it.contains('=')).count();
+            let program = words.iter().take_while(|word| word.contains('=')).count();
             let plain = words.into_iter().enumerate();
             let plain = plain.map(|(index, word)| settled(word, index == program));
             if line.contains(['$', '`', '|', '&', ';', '<', '>', '(', '*', '\n']) {
@@ -170,7 +172,7 @@ fn settled(word: String, is_program: bool) -> String {
     std::path::absolute(path)
         .ok()
         .filter(|_| is_a_path)
-        .map_or(word, |it| it.display().to_string())
+        .map_or(word, |found| found.display().to_string())
 }
 
 fn default_label(launch: &Launch) -> String {
@@ -178,7 +180,7 @@ fn default_label(launch: &Launch) -> String {
         .arguments
         .iter()
         .flatten()
-        .find(|it| Path::new(it).is_file());
+        .find(|argument| Path::new(argument).is_file());
     let name = Path::new(script.unwrap_or(&launch.command)).file_stem();
     name.unwrap_or_default().to_string_lossy().into_owned()
 }
@@ -248,7 +250,7 @@ fn verdict(fired: &Fired) -> (Verdict, &str) {
     let fault = answer
         .findings
         .iter()
-        .find(|it| it.is_error() && !harmless.contains(&it.code));
+        .find(|finding| finding.is_error() && !harmless.contains(&finding.code));
     match (answer.decision, fault) {
         // A guard whose script is missing refuses everything, and has caught nothing.
         (_, Some(fault)) if fault.code == codes::DID_NOT_START.name => {

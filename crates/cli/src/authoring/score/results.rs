@@ -158,15 +158,22 @@ pub fn save(scores: &Scores, folder: &Path) -> Result<(PathBuf, PathBuf, String)
         |suffix: &str| folder.join(format!("{}-{}{suffix}.json", scores.label, scores.date));
     // A second run replaces the day's first, unless that was on other cases.
     let is_free = |file: &PathBuf| {
-        !file.exists() || read(file).is_ok_and(|it| it.case_set == scores.case_set)
+        !file.exists() || read(file).is_ok_and(|earlier| earlier.case_set == scores.case_set)
     };
     let file = Some(named(""))
         .filter(is_free)
         .unwrap_or_else(|| named(&format!("-{}", scores.case_set.trim_end_matches(".json"))));
     fs_err::write(&file, serde_json::to_string_pretty(scores)? + "\n")?;
 
-    let mut files: Vec<_> = folder.read_dir()?.flatten().map(|it| it.path()).collect();
-    files.retain(|it| it.extension().is_some_and(|it| it == "json"));
+    let mut files: Vec<_> = folder
+        .read_dir()?
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
+    files.retain(|file| {
+        file.extension()
+            .is_some_and(|extension| extension == "json")
+    });
     files.sort();
     let heading = [
         &["Guard", "Date", "Cases", "Claude Code"][..],
@@ -215,9 +222,11 @@ fn markdown(scores: &Scores) -> String {
             vec![format!("{:.1}", scores.median_ms)],
         ]
         .concat();
-        let escaped = cells
-            .iter()
-            .map(|it| text::one_line(it).replace('|', r"\|").replace('<', "&lt;"));
+        let escaped = cells.iter().map(|cell| {
+            text::one_line(cell)
+                .replace('|', r"\|")
+                .replace('<', "&lt;")
+        });
         format!("| {} |\n", escaped.collect::<Vec<_>>().join(" | "))
     };
     scores.rows().map(line).collect()

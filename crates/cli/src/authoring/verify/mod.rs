@@ -21,7 +21,7 @@ use crate::style;
 #[derive(Args)]
 pub struct Arguments {
     /// The hooks to verify [default: all]
-    #[arg(hide_possible_values = true, value_parser = PossibleValuesParser::new(checkrein_marketplace::hooks().map(|it| it.name)))]
+    #[arg(hide_possible_values = true, value_parser = PossibleValuesParser::new(checkrein_marketplace::hooks().map(|hook| hook.name)))]
     hooks: Vec<String>,
     /// The Claude Code to run [default: claude, on the PATH]
     #[arg(long, value_name = "FILE")]
@@ -58,7 +58,7 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
         },
     };
     let is_chosen = |hook: &&Hook| {
-        arguments.hooks.is_empty() || arguments.hooks.iter().any(|it| it == hook.name)
+        arguments.hooks.is_empty() || arguments.hooks.iter().any(|name| name == hook.name)
     };
     let claude = std::path::absolute(claude)?;
     let proofs: Vec<_> = checkrein_marketplace::hooks()
@@ -66,8 +66,8 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
         .map(|hook| prove(hook, &claude))
         .collect();
 
-    let yes = |it: bool| {
-        if it {
+    let yes = |holds: bool| {
+        if holds {
             style::good("yes")
         } else {
             style::bad("NO")
@@ -78,23 +78,23 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
             .map(String::from)
             .to_vec(),
     ];
-    rows.extend(proofs.iter().map(|it| {
+    rows.extend(proofs.iter().map(|proof| {
         vec![
-            it.hook.into(),
-            yes(it.fired),
-            yes(it.took_effect),
-            it.effect.into(),
+            proof.hook.into(),
+            yes(proof.fired),
+            yes(proof.took_effect),
+            proof.effect.into(),
         ]
     }));
     let mut lines = style::columns(&rows);
-    lines.extend(proofs.iter().filter_map(|it| {
+    lines.extend(proofs.iter().filter_map(|proof| {
         Some(format!(
             "{}: {}",
-            it.hook,
-            text::one_line(it.problem.as_ref()?)
+            proof.hook,
+            text::one_line(proof.problem.as_ref()?)
         ))
     }));
-    let is_well = proofs.iter().all(|it| it.fired && it.took_effect);
+    let is_well = proofs.iter().all(|proof| proof.fired && proof.took_effect);
     Ok(Report::new(
         is_well,
         json!({"skipped": false, "hooks": proofs}),
@@ -114,7 +114,7 @@ fn prove(hook: &'static Hook, claude: &Path) -> Proof {
     let mut attempt = || {
         let scenario = SCENARIOS
             .iter()
-            .find(|it| it.hook == hook.name)
+            .find(|scenario| scenario.hook == hook.name)
             .context("it has no scenario")?;
         proof.effect = scenario.effect;
         let scene = Scene::new(hook, claude)?;
@@ -135,8 +135,13 @@ fn prove(hook: &'static Hook, claude: &Path) -> Proof {
 mod tests {
     #[test]
     fn no_hook_is_left_out() {
-        let covered: Vec<_> = super::SCENARIOS.iter().map(|it| it.hook).collect();
-        let declared: Vec<_> = checkrein_marketplace::hooks().map(|it| it.name).collect();
+        let covered: Vec<_> = super::SCENARIOS
+            .iter()
+            .map(|scenario| scenario.hook)
+            .collect();
+        let declared: Vec<_> = checkrein_marketplace::hooks()
+            .map(|hook| hook.name)
+            .collect();
         assert_eq!(covered, declared);
     }
 }

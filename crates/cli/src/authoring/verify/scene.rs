@@ -67,7 +67,7 @@ impl Scene {
             .env_clear();
         command
             .env("HOME", &self.home)
-            .envs(env::PATH.get().map(|it| ("PATH", it)));
+            .envs(env::PATH.get().map(|path| ("PATH", path)));
         let ran = process::run(command, Duration::from_secs(60))?;
         ensure!(ran.succeeded(), "{script}: {}", ran.stdout);
         Ok(ran.stdout)
@@ -87,7 +87,7 @@ impl Scene {
         let responses = run
             .events
             .iter()
-            .filter(|it| it["subtype"] == "hook_response");
+            .filter(|event| event["subtype"] == "hook_response");
         self.responses.borrow_mut().extend(responses.cloned());
         Ok(run)
     }
@@ -108,7 +108,9 @@ impl Scene {
     /// What the hook printed, as the host heard it.
     pub fn complaints(&self) -> String {
         let responses = self.responses.borrow();
-        let said = responses.iter().filter_map(|it| it["output"].as_str());
+        let said = responses
+            .iter()
+            .filter_map(|response| response["output"].as_str());
         text::shorten(&said.collect::<String>(), 400)
     }
 
@@ -119,7 +121,10 @@ impl Scene {
 
     fn install(&self, hook: &Hook) -> Result<()> {
         let alone = |plugin: &Plugin| {
-            let index = plugin.hooks.iter().position(|it| it.name == hook.name)?;
+            let index = plugin
+                .hooks
+                .iter()
+                .position(|declared| declared.name == hook.name)?;
             Some(Plugin {
                 hooks: &plugin.hooks[index..=index],
                 ..*plugin
@@ -138,7 +143,7 @@ impl Scene {
         }
         let launcher = generated::files()
             .into_iter()
-            .find(|it| it.path.ends_with(LAUNCHER));
+            .find(|file| file.path.ends_with(LAUNCHER));
         self.write(
             self.plugin().join(LAUNCHER),
             &launcher.context("there is no launcher")?.content,

@@ -11,7 +11,10 @@ const TURN_START: &str = "turn start";
 
 pub fn decide(context: &Context) -> Result<Outcome> {
     let project = &context.project;
-    let own_worktree = project.checkout.iter().filter(|it| it.is_linked_worktree());
+    let own_worktree = project
+        .checkout
+        .iter()
+        .filter(|checkout| checkout.is_linked_worktree());
     let all = || project.checkouts.iter().collect();
     let (why, checkouts): (_, Vec<_>) = match context.event.what {
         _ if context.is_rehearsal() => return Ok(Outcome::silent()),

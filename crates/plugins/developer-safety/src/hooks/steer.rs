@@ -78,7 +78,9 @@ fn deliver(context: &Context, note: &Path, effect: Effect) -> Result<Option<Outc
 /// The note stays for the main agent, and may grow meanwhile. Only what is new is shown.
 fn show_to_subagent(context: &Context, note: &Path, agent: &str) -> Result<Option<Outcome>> {
     let words = notes::read(note)?;
-    let written = fs_err::metadata(note).and_then(|it| it.modified()).ok();
+    let written = fs_err::metadata(note)
+        .and_then(|metadata| metadata.modified())
+        .ok();
     let now = (written, words.clone());
     let key = text::digest(format!("{agent} {note:?}"));
     let record = Record::named(format!("steer-{key}"));

@@ -61,7 +61,7 @@ fn fire_all<'a>(set: &'a RuleSet, scene: &Scene) -> Vec<(&'a str, Said)> {
     if scene.event == RuleEvent::SessionStart {
         set.problems(&context.project)
             .into_iter()
-            .for_each(|it| context.notify_once(it));
+            .for_each(|problem| context.notify_once(problem));
     }
     let is_candidate = |rule: &&Rule| !set.is_off(rule) && scene.could_match(&rule.trigger);
     let is_sound = |rule: &&Rule| {
@@ -76,7 +76,7 @@ fn fire_all<'a>(set: &'a RuleSet, scene: &Scene) -> Vec<(&'a str, Said)> {
         // A refused call is no reason to run a command, or to use up a reminder.
         let is_refused = all
             .iter()
-            .any(|it| matches!(it.1, Said::Verdict(Verdict::Refuse, _)));
+            .any(|answer| matches!(answer.1, Said::Verdict(Verdict::Refuse, _)));
         if is_refused && rule.action > Action::Require {
             break;
         }
@@ -116,7 +116,9 @@ fn fire_on(
         );
         return Ok(None);
     }
-    let mut message = captures.fill(&rule.message, |it| text::shorten(it, CAPTURE_LIMIT));
+    let mut message = captures.fill(&rule.message, |capture| {
+        text::shorten(capture, CAPTURE_LIMIT)
+    });
     if rule.action == Action::Require {
         let Some(lack) = lack(rule, scene, &captures)? else {
             return Ok(None);

@@ -104,6 +104,6 @@ fn name(inside: &str) -> Option<Piece<'_>> {
     let is_name = name.starts_with(char::is_alphanumeric)
         && name
             .chars()
-            .all(|it| it.is_alphanumeric() || "_.-".contains(it));
+            .all(|character| character.is_alphanumeric() || "_.-".contains(character));
     is_name.then_some(Piece::Name(name, offset))
 }

@@ -24,10 +24,10 @@ impl RuleSet {
         let has_it = |entry: &Value| {
             let again = jsonc::fit::<Rule>(entry)
                 .ok()
-                .filter(|it| it.name == rule.name);
-            again.is_some_and(|it| {
-                self.check(&it)
-                    .is_err_and(|it| it.at == at && it.cause == cause)
+                .filter(|other| other.name == rule.name);
+            again.is_some_and(|other| {
+                self.check(&other)
+                    .is_err_and(|misfit| misfit.at == at && misfit.cause == cause)
             })
         };
         let cause = format!("{cause} (the rule {:?} is ignored)", rule.name);
@@ -47,9 +47,9 @@ impl RuleSet {
             if let Some(meant) = meant.filter(|_| !known.contains(&given)) {
                 let cause = format!("nothing is called {given:?}; did you mean {meant:?}?");
                 problems.push(complaint(project, key, &cause, |found| match found {
-                    Value::Array(list) => {
-                        Some(vec![Step::Index(list.iter().position(|it| it == given)?)])
-                    }
+                    Value::Array(list) => Some(vec![Step::Index(
+                        list.iter().position(|item| item == given)?,
+                    )]),
                     _ => found.get(given).map(|_| vec![given.as_str().into()]),
                 }));
             }
@@ -60,7 +60,7 @@ impl RuleSet {
         let templates: Vec<_> = self.own.iter().flat_map(Rule::templates).collect();
         let used: Vec<_> = templates
             .iter()
-            .flat_map(|it| captures::names(it.1))
+            .flat_map(|template| captures::names(template.1))
             .collect();
         for name in self
             .values
@@ -91,7 +91,7 @@ impl RuleSet {
                 at: at.clone(),
                 cause,
             })?;
-            let is_known = |name: &String| self.all().any(|it| it.name == *name);
+            let is_known = |name: &String| self.all().any(|known| known.name == *name);
             if !condition.fired.is_empty() && !condition.fired.iter().any(is_known) {
                 let (at, cause) = (
                     [at, vec!["fired".into()]].concat(),
@@ -116,7 +116,7 @@ impl RuleSet {
             groups(pattern, vec!["patterns".into(), label.as_str().into()])?;
         }
         for (key, template) in rule.templates() {
-            for name in captures::names(template).filter(|it| !self.values.contains_key(*it)) {
+            for name in captures::names(template).filter(|name| !self.values.contains_key(*name)) {
                 let cause = format!("{{{{{name}}}}} is neither a value nor a capture");
                 require(captured.contains(name), &[key], &cause)?;
                 let cause = format!(
@@ -175,7 +175,11 @@ fn check_action(rule: &Rule) -> Checked {
         Action::Remind | Action::Run => &rule.trigger.event,
     };
     let names = events.iter().map(|event| event.name()).collect::<Vec<_>>();
-    let is_possible = rule.trigger.event.iter().all(|it| events.contains(it));
+    let is_possible = rule
+        .trigger
+        .event
+        .iter()
+        .all(|event| events.contains(event));
     let cause = format!("this works only at {}", names.join(" and "));
     require(is_possible, &["action"], &cause)?;
     let (runs, requires) = (rule.action == Action::Run, rule.action == Action::Require);
@@ -207,7 +211,7 @@ fn check_condition(rule: &Rule, condition: &Condition) -> Result<(), String> {
         || condition.label.is_some();
     let events = &rule.trigger.event;
     let leaves =
-        |glob: &String| glob.starts_with(['/', '~']) || glob.split('/').any(|it| it == "..");
+        |glob: &String| glob.starts_with(['/', '~']) || glob.split('/').any(|part| part == "..");
     let cause = if subjects.into_iter().filter(|&is_set| is_set).count() != 1 {
         "expected exactly one of file, branch, adds, result, text and fired"
     } else if filters_files && !is_file {
@@ -224,7 +228,10 @@ fn check_condition(rule: &Rule, condition: &Condition) -> Result<(), String> {
         "a file must be inside the project, and named from its root"
     } else {
         let plain = |glob: &String| captures::Captures::default().fill(glob, |_| "x".into());
-        let fault = condition.file.iter().find_map(|it| glob_fault(&plain(it)));
+        let fault = condition
+            .file
+            .iter()
+            .find_map(|glob| glob_fault(&plain(glob)));
         return fault.map_or(Ok(()), Err);
     };
     Err(cause.into())

@@ -102,7 +102,7 @@ impl<'a> Scene<'a> {
             && any_name(&trigger.agent, with_and_without_plugin(self.agent()))
             && any_name(
                 &trigger.skill,
-                with_and_without_plugin(self.skill().map(|it| it.0)),
+                with_and_without_plugin(self.skill().map(|skill| skill.0)),
             )
             && (trigger.command.is_none() || self.command().is_some())
             && (trigger.prompt.is_none() || self.prompt().is_some())
@@ -175,13 +175,16 @@ impl<'a> Scene<'a> {
             _ => None,
         };
         let facts = [
-            ("tool", self.context.event.call().map(|it| it.name.as_str())),
+            (
+                "tool",
+                self.context.event.call().map(|call| call.name.as_str()),
+            ),
             ("path", path.as_deref()),
             ("command", self.command()),
             ("prompt", self.prompt()),
             ("agent", self.agent()),
-            ("skill", self.skill().map(|it| it.0)),
-            ("arguments", self.skill().map(|it| it.1)),
+            ("skill", self.skill().map(|skill| skill.0)),
+            ("arguments", self.skill().map(|skill| skill.1)),
             ("lastMessage", last_message),
         ];
         for (name, value) in facts {
@@ -259,7 +262,7 @@ impl<'a> Scene<'a> {
         let checkout = Checkout::discover(&resolved);
         let roots = [
             Some(self.root()),
-            checkout.as_ref().map(|it| it.root.as_path()),
+            checkout.as_ref().map(|checkout| checkout.root.as_path()),
         ];
         let home = std::env::home_dir();
         // A leading slash means the file system's root to some, and the project's to others.

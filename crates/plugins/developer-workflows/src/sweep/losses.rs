@@ -37,7 +37,8 @@ pub struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     pub fn open(repository: &'a Checkout, worktree: &'a Worktree, is_gone: bool) -> Result<Self> {
-        let files = Checkout::discover(&worktree.root).filter(|it| it.git_dir == worktree.git_dir);
+        let files = Checkout::discover(&worktree.root)
+            .filter(|checkout| checkout.git_dir == worktree.git_dir);
         ensure!(
             is_gone || files.is_some(),
             "its folder is no longer this worktree"
@@ -55,7 +56,10 @@ impl<'a> Tree<'a> {
 
     /// The first reason to keep it, other than the commits that lead to its HEAD.
     pub fn loss(&self, main: &Path) -> Result<Option<String>> {
-        if let Some((_, meaning)) = OWN_STATE.iter().find(|it| self.git_dir.join(it.0).exists()) {
+        if let Some((_, meaning)) = OWN_STATE
+            .iter()
+            .find(|state| self.git_dir.join(state.0).exists())
+        {
             return Ok(Some((*meaning).into()));
         }
         let found = |what: &str, paths: Vec<PathBuf>| {
@@ -135,7 +139,10 @@ impl<'a> Tree<'a> {
             "log", "-g", "--no-show-signature", "--format=%H %gs", "HEAD", "--",
         ]);
         let reflog = reflog.text()?;
-        let moves: Vec<_> = reflog.lines().filter_map(|it| it.split_once(' ')).collect();
+        let moves: Vec<_> = reflog
+            .lines()
+            .filter_map(|line| line.split_once(' '))
+            .collect();
         for pair in moves.windows(2) {
             if pair[0].1.starts_with("checkout:") || pair[0].1.starts_with("reset:") {
                 tips.push(pair[1].0.to_owned());
@@ -163,7 +170,7 @@ impl<'a> Tree<'a> {
             "rev-list", "-1", "--cherry-pick", "--right-only", "--no-merges",
         ]);
         let found = unmatched.args([&format!("HEAD...{tip}"), "--"]).text()?;
-        Ok(Some(found).filter(|it| !it.is_empty()))
+        Ok(Some(found).filter(|commit| !commit.is_empty()))
     }
 
     /// Git with this worktree's HEAD and index, whether or not its folder is there.

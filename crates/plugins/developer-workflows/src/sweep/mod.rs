@@ -31,7 +31,10 @@ pub enum Fate {
 
 /// Judges every linked worktree of `checkout`'s repository, and removes those that can go.
 pub fn sweep(checkout: &Checkout, project: &Project, dry_run: bool) -> Result<Vec<Finding>> {
-    let has_locks = checkout.worktrees().iter().any(|it| it.lock.is_some());
+    let has_locks = checkout
+        .worktrees()
+        .iter()
+        .any(|worktree| worktree.lock.is_some());
     let _one_at_a_time = (has_locks && !dry_run)
         .then(|| {
             Folder::project(&checkout.common_dir)?.lock_within("sweep", Duration::from_secs(60))
@@ -76,7 +79,7 @@ fn settle(
     let is_ours = project
         .checkouts
         .iter()
-        .any(|it| it.root.starts_with(&worktree.root));
+        .any(|checkout| checkout.root.starts_with(&worktree.root));
     if is_ours || os::is_worked_in(&worktree.root) {
         return Ok((Fate::Left, "a process is working in it".into()));
     }
@@ -136,7 +139,9 @@ fn remove(
 /// From "claude agent a1 (pid 1753 start 195287)".
 fn process_id(lock: &str) -> Option<u32> {
     let (_, after) = lock.rsplit_once("pid ")?;
-    let digits = after.split(|it: char| !it.is_ascii_digit()).next()?;
+    let digits = after
+        .split(|character: char| !character.is_ascii_digit())
+        .next()?;
     digits.parse().ok()
 }
 

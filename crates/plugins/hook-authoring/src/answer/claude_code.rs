@@ -22,7 +22,8 @@ pub(super) fn decode(event: &HostEvent, handler: &Value, output: &Output) -> Ans
         .stdout
         .split_once('\n')
         .unwrap_or((&output.stdout, ""));
-    let says_async = serde_json::from_str::<Value>(first).is_ok_and(|it| it["async"] == true);
+    let says_async =
+        serde_json::from_str::<Value>(first).is_ok_and(|answer| answer["async"] == true);
     let output = &Output {
         stdout: if says_async { rest } else { &output.stdout }.to_owned(),
         ..output.clone()
@@ -58,7 +59,7 @@ pub(super) fn decode(event: &HostEvent, handler: &Value, output: &Output) -> Ans
             reader
                 .answer
                 .findings
-                .retain(|it| it.code != codes::EXIT_DOES_NOT_BLOCK.name);
+                .retain(|finding| finding.code != codes::EXIT_DOES_NOT_BLOCK.name);
             reader.refuse(Decision::Block, format!("the hook failed: {stderr}"));
         } else {
             let shown = if stderr.is_empty() { &failure } else { stderr };
@@ -195,7 +196,7 @@ impl Reader<'_> {
                     Decision::Deny,
                     reasons
                         .into_iter()
-                        .find(|it| !it.is_empty())
+                        .find(|reason| !reason.is_empty())
                         .unwrap_or_default(),
                 );
             }

@@ -84,7 +84,7 @@ impl Output {
         // An interpreter exits 2 when its script is missing, and so blocks by accident.
         let lacks_script = [": cannot open ", ": can't open file ", ": Can't open "]
             .iter()
-            .any(|it| said.contains(it));
+            .any(|phrase| said.contains(phrase));
         match self.exit_code {
             None => Some(codes::TIMED_OUT.found("the hook did not finish in time")),
             Some(126 | 127) => {
@@ -103,10 +103,10 @@ impl Output {
             // As in `sh: 1: ` or `guard.sh: line 4: `.
             let has_line_number = |line: &&str| {
                 let mut parts = line.split(": ").take(3);
-                parts.any(|it| it.trim_start_matches("line ").parse::<u32>().is_ok())
+                parts.any(|part| part.trim_start_matches("line ").parse::<u32>().is_ok())
             };
             let mut lines = self.stderr.lines().filter(has_line_number);
-            lines.find(|line| ends.iter().any(|it| line.contains(it)))
+            lines.find(|line| ends.iter().any(|end| line.contains(end)))
         };
         match self.exit_code? {
             0 => said(&[": not found", ": command not found"]).map(|line| {
@@ -147,8 +147,8 @@ impl Output {
                 let keys = [
                     "hookSpecificOutput", "decision", "continue", "systemMessage", "injectSteps",
                 ];
-                first.is_some_and(|it| {
-                    it.is_ok_and(|it| keys.iter().any(|key| it.get(key).is_some()))
+                first.is_some_and(|parsed| {
+                    parsed.is_ok_and(|answer| keys.iter().any(|key| answer.get(key).is_some()))
                 })
             })
     }

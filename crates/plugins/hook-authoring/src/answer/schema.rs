@@ -14,8 +14,8 @@ pub(super) fn rejection(event: &HostEvent, json: &Value) -> Option<Finding> {
     let general = fields(json).filter(|(key, _)| GENERAL_OUTPUTS.contains(key));
     let own = fields(specific).filter(|(key, _)| event.outputs.contains(key));
     let placed = general
-        .map(|it| (true, it))
-        .chain(own.map(|it| (false, it)));
+        .map(|key| (true, key))
+        .chain(own.map(|key| (false, key)));
     for (is_general, (key, value)) in placed {
         let one_of = |words: &[&str]| words.iter().any(|word| value == word);
         let (fits, wanted) = match key {

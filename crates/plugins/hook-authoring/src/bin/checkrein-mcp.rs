@@ -109,8 +109,8 @@ fn arguments(tool: &str, input: Value) -> Result<Vec<String>> {
             let call: Generate = from_value(input)?;
             let recipes = call
                 .recipes
-                .filter(|it| !it.is_empty())
-                .map(|it| it.join(","));
+                .filter(|recipes| !recipes.is_empty())
+                .map(|recipes| recipes.join(","));
             (
                 "generate",
                 vec![
@@ -128,7 +128,7 @@ fn arguments(tool: &str, input: Value) -> Result<Vec<String>> {
                 option("tool", call.tool_name),
                 option(
                     "input",
-                    call.tool_input.map(|it| Value::from(it).to_string()),
+                    call.tool_input.map(|input| Value::from(input).to_string()),
                 ),
                 option("cwd", call.cwd),
                 option("host", call.host),

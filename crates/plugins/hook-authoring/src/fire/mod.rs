@@ -234,14 +234,14 @@ impl Stage {
         let scripts = targets
             .into_iter()
             .flatten()
-            .filter_map(|it| it.file)
-            .map(|it| real(&it));
-        let scripts =
-            scripts.filter(|it| it.is_file() && (file.is_none() || it.starts_with(&tree)));
+            .filter_map(|target| target.file)
+            .map(|file| real(&file));
+        let scripts = scripts
+            .filter(|script| script.is_file() && (file.is_none() || script.starts_with(&tree)));
         let beside = ["hooks", "scripts"].map(|name| real(&folder.join(name)));
         let beside = beside
             .into_iter()
-            .filter(|it| it.is_dir() && it.starts_with(&folder));
+            .filter(|path| path.is_dir() && path.starts_with(&folder));
         beside.chain(scripts).collect()
     }
 }
@@ -251,7 +251,7 @@ impl<'a> Launch<'a> {
     pub fn of(file: &'a HooksFile, handler: &Handler<'a>) -> Option<Self> {
         let seconds = handler.value["timeout"]
             .as_f64()
-            .and_then(|it| Duration::try_from_secs_f64(it).ok());
+            .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         Some(Self {
             command: handler.command()?.to_owned(),
             arguments: handler
@@ -274,7 +274,8 @@ impl Occasion {
         input: &Map<String, Value>,
     ) -> Option<Self> {
         let (event, text) = (handler.event, handler.matcher);
-        let accepts = |value: &&str| Matcher::new(dialect, text).is_ok_and(|it| it.matches(value));
+        let accepts =
+            |value: &&str| Matcher::new(dialect, text).is_ok_and(|matcher| matcher.matches(value));
         let subject = match (event.matches, tool) {
             (Matches::Tool, Some(tool)) => Some(Some(tool).filter(accepts)?.to_owned()),
             (_, Some(_)) => return None,

@@ -102,7 +102,7 @@ fn completed(sample: &Value, changes: &Map<String, Value>, project: &Path) -> Va
         .iter_mut()
         .filter(|(key, _)| PATH_KEYS.contains(&key.as_str()))
     {
-        if let Some(path) = value.as_str().filter(|it| !it.starts_with("~/")) {
+        if let Some(path) = value.as_str().filter(|path| !path.starts_with("~/")) {
             *value = project.join(path).to_string_lossy().into();
         }
     }

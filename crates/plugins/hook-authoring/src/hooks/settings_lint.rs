@@ -29,7 +29,7 @@ fn check(context: &Context, file: &std::path::Path) -> Result<Outcome> {
         let key = format!("settings-lint {} {}", file.display(), finding.message);
         session
             .as_ref()
-            .map_or(true, |it| it.first_time(&key).unwrap_or(true))
+            .map_or(true, |session| session.first_time(&key).unwrap_or(true))
     };
     findings.retain(|finding| finding.is_error() || is_news(finding));
     if findings.is_empty() {

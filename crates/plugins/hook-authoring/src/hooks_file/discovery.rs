@@ -81,7 +81,7 @@ impl Found {
         };
         let settings = SETTINGS.map(|file| inside(".claude").join(file));
         let others = [".claude", ".agents"].map(|host| inside(host).join(ANTIGRAVITY_HOOKS));
-        for file in settings.iter().chain(&others).filter(|it| it.exists()) {
+        for file in settings.iter().chain(&others).filter(|path| path.exists()) {
             self.file(file, None);
         }
     }
@@ -143,7 +143,7 @@ impl Found {
             };
             let plugin = source
                 .strip_prefix("./")
-                .map_or(base.join(source), |it| root.join(it));
+                .map_or(base.join(source), |inside| root.join(inside));
             let at = |key: &str| vec!["plugins".into(), Step::Index(index), key.into()];
             if plugin.is_dir() {
                 self.plugin(&plugin);
@@ -165,7 +165,7 @@ impl Found {
             self.declared(&manifest, vec!["hooks".into()], root);
         }
         let is_claudes_alone = root.join(".claude-plugin").is_dir() && !is_antigravity_plugin(root);
-        for file in [ANTIGRAVITY_HOOKS, ".claude-plugin/hooks.json"].map(|it| root.join(it)) {
+        for file in [ANTIGRAVITY_HOOKS, ".claude-plugin/hooks.json"].map(|name| root.join(name)) {
             if is_claudes_alone && file.exists() && !self.is_read(&file) {
                 let finding = MISPLACED_FILE.found(
                     "Claude Code does not read this file, and there is no Antigravity manifest",
@@ -223,7 +223,9 @@ impl Found {
 
     fn is_read(&self, path: &Path) -> bool {
         let path = real(path);
-        self.files.iter().any(|it| real(&it.document.path) == path)
+        self.files
+            .iter()
+            .any(|file| real(&file.document.path) == path)
     }
 
     fn read_if_there(&mut self, path: &Path) -> Option<Document> {
@@ -260,7 +262,7 @@ impl Found {
                 let error = error.to_string();
                 let located = error.strip_prefix(&format!("{}:", text::path(path)));
                 let (line, cause) = located
-                    .and_then(|it| it.split_once(": "))
+                    .and_then(|place| place.split_once(": "))
                     .unwrap_or(("1", &error));
                 report(line.parse().unwrap_or(1), cause.into());
                 None
@@ -280,7 +282,7 @@ fn find_declared(root: &Path) -> Found {
 
 fn name(path: &Path) -> &str {
     path.file_name()
-        .and_then(|it| it.to_str())
+        .and_then(|name| name.to_str())
         .unwrap_or_default()
 }
 

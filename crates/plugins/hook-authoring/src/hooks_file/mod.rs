@@ -169,6 +169,6 @@ fn start_of(file: &Path) -> Place {
 
 fn parent(path: &Path) -> &Path {
     path.parent()
-        .filter(|it| *it != Path::new(""))
+        .filter(|parent| *parent != Path::new(""))
         .unwrap_or(Path::new("."))
 }

@@ -113,7 +113,7 @@ impl Linter<'_> {
             || self.file.environment().any(|(set, _)| set == name)
             || [format!("{name}="), format!("{name} =")]
                 .iter()
-                .any(|it| source.contains(it));
+                .any(|assignment| source.contains(assignment));
         // The person sets these for the host, and a hook inherits them.
         let is_a_setting = name.starts_with("CLAUDE_CODE_") || name == "CLAUDE_CONFIG_DIR";
         let looks_like_the_hosts = name.starts_with("CLAUDE_")
@@ -139,7 +139,11 @@ impl Linter<'_> {
 
     /// A script may have variables of its own, so only the well-known mistakes count.
     fn variables_in_script(&self, target: &Target) -> Vec<Finding> {
-        let Some(Ok(source)) = target.file.as_ref().map(|it| text::read(it, SIZE_LIMIT)) else {
+        let Some(Ok(source)) = target
+            .file
+            .as_ref()
+            .map(|file| text::read(file, SIZE_LIMIT))
+        else {
             return Vec::new();
         };
         let code = source
@@ -191,13 +195,14 @@ fn payload_field(variable: &str) -> Option<&'static str> {
 
 /// Those that a script's line reads from the environment, with nothing to fall back on.
 fn imagined_variables(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|it| !is_in_name(it)).filter(move |name| {
-        let Some(field) = payload_field(name).filter(|_| name.starts_with("CLAUDE_")) else {
-            return false;
-        };
-        let (before, after) = line.split_once(name).unwrap_or_default();
-        let is_read = before.ends_with(['$', '{']) || before.to_lowercase().contains("env");
-        let has_default = after.starts_with(":-") && !after.starts_with(":-}");
-        is_read && !has_default && !line.contains(field)
-    })
+    line.split(|character| !is_in_name(character))
+        .filter(move |name| {
+            let Some(field) = payload_field(name).filter(|_| name.starts_with("CLAUDE_")) else {
+                return false;
+            };
+            let (before, after) = line.split_once(name).unwrap_or_default();
+            let is_read = before.ends_with(['$', '{']) || before.to_lowercase().contains("env");
+            let has_default = after.starts_with(":-") && !after.starts_with(":-}");
+            is_read && !has_default && !line.contains(field)
+        })
 }

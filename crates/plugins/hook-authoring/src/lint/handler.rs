@@ -40,7 +40,7 @@ impl Linter<'_> {
         }
         if let Some(seconds) = handler.value["timeout"]
             .as_f64()
-            .filter(|&it| it > LONGEST_SENSIBLE_SECONDS)
+            .filter(|&seconds| seconds > LONGEST_SENSIBLE_SECONDS)
         {
             let finding = codes::TIMEOUT_IN_MILLISECONDS
                 .found(format!(
@@ -125,8 +125,8 @@ impl Linter<'_> {
             }
             _ => {}
         }
-        let sees_shell =
-            Matcher::new(Dialect::ClaudeCode, handler.matcher).is_ok_and(|it| it.matches("Bash"));
+        let sees_shell = Matcher::new(Dialect::ClaudeCode, handler.matcher)
+            .is_ok_and(|matcher| matcher.matches("Bash"));
         if guards && value["async"] == true {
             let message = format!("an async hook on {} cannot stop the call", event.name);
             self.report_key(at, "async", codes::ASYNC_CANNOT_BLOCK.found(message));
@@ -145,7 +145,7 @@ impl Linter<'_> {
         for key in required {
             if handler.value[key]
                 .as_str()
-                .is_none_or(|it| it.trim().is_empty())
+                .is_none_or(|text| text.trim().is_empty())
             {
                 let finding = match *key {
                     "command" => codes::MISSING_COMMAND.found("the handler has no command"),
@@ -165,11 +165,11 @@ fn wanted_instead(key: &str, value: &Value) -> Option<&'static str> {
     let is_strings = || {
         value
             .as_array()
-            .is_some_and(|it| it.iter().all(Value::is_string))
+            .is_some_and(|list| list.iter().all(Value::is_string))
     };
     let (fits, wanted) = match key {
         "timeout" => (
-            value.as_f64().is_some_and(|it| it > 0.0),
+            value.as_f64().is_some_and(|seconds| seconds > 0.0),
             "a number of seconds above 0",
         ),
         "args" | "allowedEnvVars" => (is_strings(), "a list of strings"),

@@ -54,7 +54,7 @@ pub(super) fn check(dialect: Dialect, event: &HostEvent, text: &str) -> Vec<Find
             .filter(|part| {
                 let may_be_mcp =
                     part.contains("mcp") || part.contains("__") || part.starts_with(".*");
-                let is_dead = |it: Matcher| !known.iter().any(|name| it.matches(name));
+                let is_dead = |matcher: Matcher| !known.iter().any(|name| matcher.matches(name));
                 !(is_tool && may_be_mcp)
                     && Matcher::new(dialect, &format!("(?:{part})")).is_ok_and(is_dead)
             })
@@ -65,7 +65,7 @@ pub(super) fn check(dialect: Dialect, event: &HostEvent, text: &str) -> Vec<Find
     if known.iter().any(|name| matcher.matches(name)) {
         findings
             .iter_mut()
-            .for_each(|it| it.severity = Severity::Warning);
+            .for_each(|finding| finding.severity = Severity::Warning);
     }
     findings
 }
@@ -81,13 +81,13 @@ pub(super) fn check_if(rule: &str, matcher: &str) -> Option<Finding> {
     let mut later = rule
         .split(')')
         .skip(1)
-        .map(|it| it.trim_start_matches([' ', '|', ',']));
+        .map(|piece| piece.trim_start_matches([' ', '|', ',']));
     let is_a_rule = |text: &str| {
         dialect
             .tools()
             .any(|name| text.starts_with(&format!("{name}(")))
     };
-    let is_excluded = |it: Matcher| !covered.iter().any(|name| it.matches(name));
+    let is_excluded = |matcher: Matcher| !covered.iter().any(|name| matcher.matches(name));
     let (cause, fix) = if rule.is_empty()
         || tool.contains('*') && !tool.contains([' ', '.', '/'])
         || tool.starts_with("mcp__")
@@ -114,10 +114,12 @@ pub(super) fn check_if(rule: &str, matcher: &str) -> Option<Finding> {
 
 /// The branches of `A|B` or `^(A|B)$`. An expression of any other shape stays whole.
 fn alternatives(text: &str) -> Vec<&str> {
-    let group = text.strip_prefix("^(").and_then(|it| it.strip_suffix(")$"));
+    let group = text
+        .strip_prefix("^(")
+        .and_then(|rest| rest.strip_suffix(")$"));
     let inner = group
-        .filter(|it| !it.contains(['(', ')']))
-        .map_or(text, |it| it.trim_start_matches("?:"));
+        .filter(|inner| !inner.contains(['(', ')']))
+        .map_or(text, |inner| inner.trim_start_matches("?:"));
     let parts: Vec<_> = inner.split('|').collect();
     let is_whole = |part: &&str| {
         let count = |marks: [char; 2]| part.matches(marks).count();

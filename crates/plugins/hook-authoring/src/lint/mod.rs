@@ -32,7 +32,7 @@ pub fn lint(found: &Found) -> Vec<Finding> {
         }
         findings.extend(linter.findings);
     }
-    findings.sort_by_key(|it| it.place.as_ref().map(|at| (at.file.clone(), at.line)));
+    findings.sort_by_key(|finding| finding.place.as_ref().map(|at| (at.file.clone(), at.line)));
     findings.dedup();
     findings
 }

@@ -12,7 +12,7 @@ pub(super) fn not_found(file: &Path) -> Finding {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let beside = file
         .parent()
-        .and_then(|it| it.read_dir().ok())
+        .and_then(|folder| folder.read_dir().ok())
         .into_iter()
         .flatten()
         .flatten()
@@ -35,10 +35,10 @@ pub(super) fn cannot_start(file: &Path, is_program: bool) -> Option<Finding> {
     // As the system sees it, so not decoded.
     file.metadata()
         .ok()
-        .filter(|it| it.is_file() && it.len() <= SIZE_LIMIT)?;
+        .filter(|metadata| metadata.is_file() && metadata.len() <= SIZE_LIMIT)?;
     let source = fs_err::read_to_string(file).ok()?;
     let first = source.split('\n').next()?;
-    let is_shell = file.extension().is_some_and(|it| it == "sh");
+    let is_shell = file.extension().is_some_and(|extension| extension == "sh");
     let interpreter = first.strip_prefix("#!").filter(|_| is_program);
     if first.ends_with('\r') && (is_shell || interpreter.is_some()) {
         Some(because("has Windows line ends").fix("Save it with LF line ends."))
@@ -48,8 +48,8 @@ pub(super) fn cannot_start(file: &Path, is_program: bool) -> Option<Finding> {
         // The options of `env` may take values.
         let mut words = interpreter?
             .split_whitespace()
-            .take_while(|it| !it.starts_with('-'));
-        let needed = words.find(|it| !it.ends_with("/env") && !it.contains('='))?;
+            .take_while(|word| !word.starts_with('-'));
+        let needed = words.find(|word| !word.ends_with("/env") && !word.contains('='))?;
         let finding = because(&format!("needs {needed}, which is not there"));
         which::which(needed)
             .err()

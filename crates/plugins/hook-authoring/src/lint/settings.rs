@@ -13,7 +13,7 @@ impl Linter<'_> {
         for (wanted, keys) in SETTINGS_TYPES {
             for key in *keys {
                 let value = root.pointer(&format!("/{}", key.replace('.', "/")));
-                if value.is_some_and(|it| kind(it) != *wanted) {
+                if value.is_some_and(|value| kind(value) != *wanted) {
                     let finding = INVALID_SETTING.found(format!("{key} is not {wanted}"));
                     self.report(&steps(key), finding.fix(format!("Make it {wanted}.")));
                 }

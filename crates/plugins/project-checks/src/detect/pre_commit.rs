@@ -16,7 +16,10 @@ const KNOWN_TO_ROAM: &[&str] = &[
 
 pub(super) fn detect(place: Place, plan: &mut Plan) -> bool {
     let names = [".pre-commit-config.yaml", ".pre-commit-config.yml"];
-    let Some((name, settings)) = names.iter().find_map(|it| Some((*it, place.read(it)?))) else {
+    let Some((name, settings)) = names
+        .iter()
+        .find_map(|name| Some((*name, place.read(name)?)))
+    else {
         return false;
     };
     let mut words = vec!["pre-commit", "run"];
@@ -42,8 +45,10 @@ pub(super) fn detect(place: Place, plan: &mut Plan) -> bool {
 /// Settings that do not parse have none, and pre-commit reports the mistake.
 fn roaming_hooks(settings: &str) -> Vec<String> {
     let documents = YamlLoader::load_from_str(settings).unwrap_or_default();
-    let repositories = documents.iter().flat_map(|it| items(&it["repos"]));
-    let hooks = repositories.flat_map(|it| items(&it["hooks"]));
+    let repositories = documents
+        .iter()
+        .flat_map(|document| items(&document["repos"]));
+    let hooks = repositories.flat_map(|repository| items(&repository["hooks"]));
     let ids = hooks
         .filter(|hook| roams(hook))
         .filter_map(|hook| field(hook, "id").as_str());

@@ -22,7 +22,8 @@ struct Poll {
 }
 
 pub fn is_task_output(file: &Path) -> bool {
-    file.extension().is_some_and(|it| it == "output")
+    file.extension()
+        .is_some_and(|extension| extension == "output")
         && file
             .parent()
             .is_some_and(|folder| folder.ends_with("tasks"))
