@@ -72,30 +72,30 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 
 /// For text that is to be stored. In doubt it masks, so it also takes any word that looks random.
 pub fn mask(text: &str) -> String {
-    let text = replace(text, &candidates(text, has_long_run));
+    let text = replace(text, &candidates(text, has_long_run), MASK);
     let replacement = format!("${{1}}{MASK}${{2}}");
     let text = PATTERNS.iter().fold(text, |text, pattern| {
         pattern.replace_all(&text, &replacement).into_owned()
     });
-    replace(&text, &random_words(&text))
+    replace(&text, &random_words(&text), MASK)
 }
 
 /// Where `text` has a provider's token or a webhook's key. Unlike [`mask`], it passes a
 /// placeholder such as `sk-xxxxxxxxxxxxxxxxxxxx`.
 pub fn tokens(text: &str) -> Vec<Range<usize>> {
-    candidates(text, is_random)
+    candidates(text, |rest| is_random(rest) && !rest.contains("EXAMPLE"))
 }
 
 pub fn has_token(text: &str) -> bool {
     !tokens(text).is_empty()
 }
 
-/// `ranges` are in order, and apart.
-fn replace(text: &str, ranges: &[Range<usize>]) -> String {
+/// `text` with `mask` in place of the `ranges`, which are in order, and apart.
+pub fn replace(text: &str, ranges: &[Range<usize>], mask: &str) -> String {
     let (mut masked, mut done) = (String::new(), 0);
     for range in ranges {
         masked += &text[done..range.start];
-        masked += MASK;
+        masked += mask;
         done = range.end;
     }
     masked + &text[done..]
@@ -151,7 +151,7 @@ fn has_long_run(text: &str) -> bool {
 }
 
 /// Whether a machine drew it. Names are short words, and placeholders repeat one letter.
-fn is_random(text: &str) -> bool {
+pub fn is_random(text: &str) -> bool {
     let is_mixed = |run: &str| run.contains(char::is_numeric) && run.contains(char::is_alphabetic);
     runs(text).any(|run| run.len() >= 16 && is_mixed(run))
         || runs(text).filter(|run| is_mixed(run)).count() >= 4
@@ -185,10 +185,30 @@ fn random_words(text: &str) -> Vec<Range<usize>> {
 
 /// Whether a field with this name would hold a credential.
 pub fn is_secret_name(name: &str) -> bool {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(&format!("(?i){SECRET_NAME}|authorization|cookie")).expect("it is valid")
-    });
-    NAME.is_match(name)
+    const NAMES: &[&str] = &[
+        "*secret*", "*token*", "*passwd*", "*password*", "*passphrase*", "*pass", "*pwd*",
+        "*credential*", "*authorization*", "*cookie*", "*_key", "*api*key*", "*access*key*",
+        "*private*key*", "*auth*key*",
+    ];
+    crate::globs::any(NAMES, name)
+}
+
+/// Where `text` has the body of a private key.
+pub fn private_keys(text: &str) -> Vec<Range<usize>> {
+    const MARK: &str = "PRIVATE KEY-----";
+    let body = |(at, _): (usize, &str)| {
+        let start = at + MARK.len();
+        let is_opening = text[..at].rsplit("-----").next()?.starts_with("BEGIN");
+        let is_in_key = |character: char| {
+            character.is_ascii_alphanumeric() || "+/=\\\n\r\t ".contains(character)
+        };
+        let length = text[start..]
+            .find(|character| !is_in_key(character))
+            .unwrap_or(text.len() - start);
+        (is_opening && runs(&text[start..start + length]).any(|run| run.len() >= 24))
+            .then_some(start..start + length)
+    };
+    text.match_indices(MARK).filter_map(body).collect()
 }
 
 #[cfg(test)]

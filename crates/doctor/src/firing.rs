@@ -81,9 +81,11 @@ pub fn fire_each_hook(install: &Install, problems: &mut Vec<Problem>) -> Result<
 
 /// The input of a call that the hook must refuse. It is data for the hook, and is never run.
 fn provocation(hook: &str) -> Map<String, serde_json::Value> {
-    let keys = ["command", "CommandLine"]
-        .into_iter()
-        .filter(|_| hook == "command-guard");
-    keys.map(|key| (key.into(), "checkrein resume".into()))
-        .collect()
+    let command = match hook {
+        "command-guard" => "checkrein resume",
+        "secret-guard" => "gh auth token",
+        _ => return Map::new(),
+    };
+    let keys = ["command", "CommandLine"].into_iter();
+    keys.map(|key| (key.into(), command.into())).collect()
 }

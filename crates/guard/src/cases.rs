@@ -11,6 +11,7 @@ pub const TABLES: &[&str] = &[
     include_str!("../cases/files.json"),
     include_str!("../cases/git-settings.json"),
     include_str!("../cases/git.json"),
+    include_str!("../cases/outward.json"),
     include_str!("../cases/services.json"),
     include_str!("../cases/tampering.json"),
     include_str!("../cases/tightened.json"),

@@ -4,6 +4,8 @@
 //! 2. [`effects`] says what each would do, from the program's manual.
 //! 3. The [`Judge`] holds that against the real files and repository, and names the [`rules`] that it breaks.
 //!
+//! [`secrets`] judges the same invocations for what they would show, send or commit.
+//!
 //! Nothing here runs the command, or knows a host.
 
 pub mod cases;
@@ -12,6 +14,7 @@ mod judge;
 mod names;
 mod pattern;
 pub mod rules;
+pub mod secrets;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -32,6 +35,8 @@ pub struct Situation {
     pub homes: Vec<PathBuf>,
     /// checkrein's own settings, state and binaries.
     pub own: Vec<PathBuf>,
+    /// The folders among those that hold copies of the person's files, secret ones included.
+    pub private: Vec<PathBuf>,
     /// The commands that start a host.
     pub host_programs: Vec<&'static str>,
     /// The hosts' settings. A relative path counts in any directory that could become a project.

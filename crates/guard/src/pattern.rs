@@ -1,7 +1,7 @@
 //! The small language in which a rule names a command: `docker|podman volume rm|prune !--filter`.
 //!
 //! The first word names the program. Each later one is an operand, in order; `...` for any operands; an option that
-//! must be there; or `!` and an option that must not. `|` separates alternatives, and `*` is any text.
+//! must be there; or `!` and an option or a word that must not. `|` separates alternatives, and `*` is any text.
 
 use checkrein_base::globs::wildcard;
 
@@ -23,10 +23,10 @@ pub fn matches(pattern: &str, program: &str, arguments: &[String]) -> bool {
     let has = |options: &str| {
         options
             .split('|')
-            .any(|option| arguments.iter().any(|given| gives(given, option)))
+            .any(|option| (0..arguments.len()).any(|index| gives(&arguments[index..], option)))
     };
     let (options, operands): (Vec<_>, Vec<_>) =
-        words.partition(|word| word.starts_with('-') || word.starts_with("!-"));
+        words.partition(|word| word.starts_with('-') || word.starts_with('!'));
     options.iter().all(|option| {
         option
             .strip_prefix('!')
@@ -34,12 +34,22 @@ pub fn matches(pattern: &str, program: &str, arguments: &[String]) -> bool {
     }) && in_order(&operands, arguments)
 }
 
-fn gives(given: &str, option: &str) -> bool {
+/// Whether the first of the arguments is the option. `-X=GET` is also `-X GET` and `-XGET`.
+fn gives(arguments: &[String], option: &str) -> bool {
+    let given = &arguments[0];
+    if !option.starts_with('-') {
+        return wildcard(option, given);
+    }
+    if let Some((name, wanted)) = option.split_once('=') {
+        let value = match given.strip_prefix(name) {
+            Some("") => arguments.get(1).map(String::as_str),
+            Some(rest) => rest.strip_prefix('=').or((name.len() == 2).then_some(rest)),
+            None => None,
+        };
+        return value.is_some_and(|value| wildcard(wanted, value));
+    }
     match (given.split_once('='), option.as_bytes()) {
-        (Some((name, value)), _) => {
-            (name == option && value != "false")
-                || (option.contains('=') && wildcard(option, given))
-        }
+        (Some((name, value)), _) => name == option && value != "false",
         // A letter in a cluster such as `-af`.
         (None, &[b'-', letter]) => {
             given.len() <= 5

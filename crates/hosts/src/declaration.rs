@@ -182,6 +182,8 @@ pub enum Effect {
     KeepGoing,
     TellModel,
     TellUser,
+    /// Gives the model another result of a call than the tool returned.
+    ReplaceOutput,
 }
 
 /// Something that only some hosts report.

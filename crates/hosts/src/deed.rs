@@ -17,6 +17,7 @@ pub enum Deed {
     HandOff,
     KeptGoing,
     Leaked,
+    Masked,
     Notice,
     Nudged,
     Objected,
@@ -54,7 +55,7 @@ impl Deed {
         use Deed::*;
         match self {
             Failed | Halted | Leaked | Refused | Stopped => Severity::Trouble,
-            AllowedOnce | Asked | Deferred | KeptGoing | Notice | Objected | Skipped => {
+            AllowedOnce | Asked | Deferred | KeptGoing | Masked | Notice | Objected | Skipped => {
                 Severity::Warning
             }
             Accepted | Delivered | Passed | Restored | Resumed | Rewrote | Saved | Swept => {

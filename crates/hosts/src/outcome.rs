@@ -12,6 +12,8 @@ pub struct Outcome {
     pub for_model: Option<String>,
     pub for_user: Option<String>,
     pub record: Option<Record>,
+    /// What the model gets as the call's result. See [`ToolResult::rewritten`](crate::ToolResult::rewritten).
+    pub output: Option<Value>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -116,6 +118,7 @@ impl Outcome {
                 }
             }
         }
+        self.output = self.output.or(other.output);
         self.record = match (self.record, other.record) {
             _ if self.verdict.is_some() => None,
             (Some(mut record), Some(more)) => {

@@ -1,5 +1,6 @@
 //! A tool call, in words that belong to no host.
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -114,6 +115,40 @@ pub struct ToolResult {
     pub lines_read: Option<LinesRead>,
     /// The subagent that an [`Tool::Agent`] call started.
     pub agent_id: Option<String>,
+    /// The whole result in the host's own shape, where the host takes another in its place.
+    pub response: Value,
+}
+
+impl ToolResult {
+    /// The result with each of its texts passed through `rewrite`, for [`Outcome::output`](crate::Outcome::output).
+    /// `None` if that changes none.
+    pub fn rewritten(&self, rewrite: &dyn Fn(&str) -> Cow<str>) -> Option<Value> {
+        fn walk(value: &mut Value, rewrite: &dyn Fn(&str) -> Cow<str>) -> bool {
+            match value {
+                Value::String(text) => match rewrite(text) {
+                    Cow::Owned(new) => std::mem::replace(text, new) != *text,
+                    Cow::Borrowed(_) => false,
+                },
+                Value::Array(items) => items
+                    .iter_mut()
+                    .fold(false, |changed, item| walk(item, rewrite) | changed),
+                Value::Object(members) => {
+                    // An image or a document is no text, whatever it seems to spell.
+                    let is_encoded = ["base64", "mimeType", "media_type"]
+                        .iter()
+                        .any(|key| members.contains_key(*key))
+                        && !members.contains_key("text");
+                    !is_encoded
+                        && members
+                            .values_mut()
+                            .fold(false, |changed, member| walk(member, rewrite) | changed)
+                }
+                _ => false,
+            }
+        }
+        let mut response = self.response.clone();
+        walk(&mut response, rewrite).then_some(response)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

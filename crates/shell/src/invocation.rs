@@ -22,7 +22,7 @@ pub struct Invocation {
     pub directory: Option<PathBuf>,
     /// Where it runs instead, when the line carries on past a `cd` to a directory that does not exist.
     pub directory_if_cd_fails: Option<PathBuf>,
-    /// The arguments that name a file which the line itself wrote, or a process substitution, with the content.
+    /// The arguments and variables that name a file which the line itself wrote, or a process substitution, with the content.
     pub fresh_files: Vec<(String, Stream)>,
     pub selection: Selection,
     pub place: Place,

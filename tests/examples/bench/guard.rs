@@ -41,6 +41,22 @@ pub fn measure(report: &mut Report) {
         );
     }
     let everyday = payload(EVERYDAY[1].1);
+    sandbox
+        .write(".git/info/exclude", ".env")
+        .write(".env", "API_KEY=made-up-value-1\n");
+    let result = json!({"tool_response": {"stdout": "test a_case ... ok\n".repeat(100)}});
+    for (what, payload) in [
+        ("before a test run", &everyday),
+        ("after it", &sandbox.payload("PostToolUse.Bash", result)),
+    ] {
+        let measured = ratio(Subject::hook(&sandbox, "secret-guard", payload), 500);
+        report.budget(
+            &format!("`secret-guard`, {what}"),
+            measured,
+            2.0,
+            "× `true`",
+        );
+    }
     report.figure(
         &format!("`{HOOK}`, as registered"),
         &times(ratio(Subject::launched(&sandbox, HOOK, &everyday), 500)),

@@ -211,7 +211,9 @@ fn antigravitys_plugins_are_fired_and_compared_too() {
     assert_eq!(found["findings"], json!([]));
     assert_eq!(
         found["plugins"][0]["fired"],
-        json!(["kill-switch", "steer", "command-guard", "commit-on-stop"])
+        json!([
+            "kill-switch", "steer", "command-guard", "secret-guard", "commit-on-stop"
+        ])
     );
     install(".agents/plugins");
     sandbox.write(

@@ -1,9 +1,10 @@
-//! `command-guard` and `worktree-leak-check`, as a host and a person meet them.
+//! `command-guard`, `secret-guard` and `worktree-leak-check`, as a host and a person meet them.
 
 mod answers;
 mod leaks;
 mod real_host;
 mod repositories;
+mod secrets;
 
 use checkrein_tests::{Ran, Sandbox, json};
 

@@ -93,3 +93,82 @@ fn a_linked_worktree_is_guarded_and_halted_whatever_its_repository_uses() {
         assert!(fire("kill-switch").halts(), "{extension}");
     }
 }
+
+#[test]
+fn a_merged_branch_may_go_from_the_remote_and_the_default_one_is_not_rewritten() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh(
+        "git branch -m line; git update-ref refs/remotes/origin/merged HEAD
+        git commit -q --allow-empty -m two; git update-ref refs/remotes/origin/line HEAD
+        git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/line
+        git commit -q --allow-empty -m three; git update-ref refs/remotes/origin/open HEAD",
+    );
+    expect(
+        &sandbox,
+        "",
+        &["git push origin :merged", "git push --force-with-lease"],
+    );
+    expect(
+        &sandbox,
+        "deny",
+        &["git push -d origin open", "git push origin :line"],
+    );
+    sandbox.sh("git reset -q --hard HEAD~2");
+    assert_has!(
+        judge(&sandbox, "git push --force-with-lease").reason(),
+        "[git-rewrite-default-branch]"
+    );
+}
+
+#[test]
+fn the_path_of_the_hooks_may_be_unset_only_where_it_is_not_set() {
+    let sandbox = Sandbox::repository();
+    expect(&sandbox, "", &["git config --unset core.hooksPath"]);
+    sandbox.sh("git config core.hooksPath .husky");
+    expect(&sandbox, "deny", &["git config --unset core.hooksPath"]);
+}
+
+#[test]
+fn the_hosts_tool_discards_no_worktree_with_work_in_it() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("git worktree add -q ../side");
+    let exit = || {
+        let input = json!({"action": "remove", "discard_changes": true});
+        let call = json!({"cwd": sandbox.project.with_file_name("side"), "tool_name": "ExitWorktree", "tool_input": input});
+        sandbox.fire("command-guard", "PreToolUse.Bash", call)
+    };
+    exit().assert_silent();
+    sandbox.write("../side/new.txt", "work");
+    assert_has!(exit().reason(), "[delete-uncommitted]");
+    sandbox.sh("cd ../side; git add -A; git commit -qm work");
+    assert_has!(exit().reason(), "[git-drop-commits]");
+}
+
+#[test]
+fn the_hosts_working_folders_are_the_agents() {
+    let sandbox = Sandbox::repository();
+    let (job, moved) = (sandbox.home.join("job"), sandbox.home.join("moved"));
+    for file in ["plans/a.md", "projects/p/memory/a.md", "projects/p/a.jsonl"] {
+        sandbox.write(moved.join(file), "text");
+    }
+    sandbox.write(job.join("tmp/build/a"), "text");
+    for (command, decision) in [
+        ("rm -rf $CLAUDE_JOB_DIR/tmp/build", ""),
+        (
+            "echo > ~/moved/plans/a.md; rm ~/moved/projects/p/memory/a.md",
+            "",
+        ),
+        ("rm ~/moved/projects/p/a.jsonl", "deny"),
+        ("rm -rf ~/moved/projects", "deny"),
+    ] {
+        let payload = sandbox.payload(
+            "PreToolUse.Bash",
+            json!({"tool_input": {"command": command}}),
+        );
+        let mut hook = sandbox.hook_command("command-guard", "PreToolUse");
+        hook.env("CLAUDE_JOB_DIR", &job)
+            .env("CLAUDE_CONFIG_DIR", &moved);
+        let ran = checkrein_tests::Ran::of(&mut hook, payload.to_string().as_bytes());
+        assert_eq!(ran.decision(), decision, "{command}");
+    }
+}

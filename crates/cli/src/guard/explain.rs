@@ -6,7 +6,9 @@ use checkrein_base::text;
 use checkrein_developer_safety::COMMAND_GUARD;
 use checkrein_developer_safety::guard_history::Saved;
 use checkrein_developer_safety::guard_settings::GuardSettings;
+use checkrein_developer_safety::known_secrets::with_known;
 use checkrein_git::Project;
+use checkrein_guard::secrets::Known;
 use checkrein_guard::{Judgement, judge_command};
 use checkrein_runtime::settings;
 use clap::Args;
@@ -36,8 +38,11 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     let situation = loaded.parse::<GuardSettings>()?.situation(&project)?;
     let judgement = judge_command(&command, &situation, &Saved::for_explaining(&project));
-    print_steps(&judgement, &project);
-    print_verdict(&judgement);
+    // The line is shown as expanded, which may have a secret in it by then.
+    with_known(&situation, |known| {
+        print_steps(&judgement, &project, known);
+        print_verdict(&judgement, known);
+    });
     if loaded.enabled == Some(false) {
         println!(
             "{}",
@@ -51,8 +56,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     })
 }
 
-fn print_steps(judgement: &Judgement, project: &Project) {
-    let brief = |line: String| text::one_line(&text::shorten(&line, 200));
+fn print_steps(judgement: &Judgement, project: &Project, known: &Known) {
+    let brief = |line: String| text::one_line(&text::shorten(&known.mask(&line), 200));
     for (call, effects) in &judgement.steps {
         let indent = "  ".repeat(call.via.len());
         let place = match &call.directory {
@@ -73,7 +78,7 @@ fn print_steps(judgement: &Judgement, project: &Project) {
     }
 }
 
-fn print_verdict(judgement: &Judgement) {
+fn print_verdict(judgement: &Judgement, known: &Known) {
     match (judgement.findings.is_empty(), judgement.is_final()) {
         (true, _) => println!("{}", style::good("Passes.")),
         (_, true) => println!("{}", style::bad("Always refused.")),
@@ -85,5 +90,5 @@ fn print_verdict(judgement: &Judgement) {
     judgement
         .findings
         .iter()
-        .for_each(|finding| println!("{}", text::printable(&finding.to_string())));
+        .for_each(|finding| println!("{}", text::printable(&known.mask(&finding.to_string()))));
 }

@@ -1,7 +1,8 @@
-//! The commands of `command-guard`.
+//! The commands of `command-guard` and `secret-guard`.
 
 mod allow;
 mod explain;
+mod secrets;
 
 use std::process::ExitCode;
 
@@ -14,14 +15,17 @@ pub enum Command {
     ///
     /// Exits with 1 if the guard would stop the command.
     Explain(explain::Arguments),
-    /// Let a call that command-guard refused through, once
+    /// Let a call that a guard refused through, once
     Allow(allow::Arguments),
+    /// Show the keys of a secret file, with the values masked
+    Secrets(secrets::Arguments),
 }
 
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Explain(arguments) => explain::run(&arguments),
+            Self::Secrets(arguments) => secrets::run(&arguments).map(|()| ExitCode::SUCCESS),
             Self::Allow(arguments) => allow::run(&arguments).map(|()| ExitCode::SUCCESS),
         }
     }

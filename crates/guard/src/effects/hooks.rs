@@ -16,8 +16,18 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     let is = |command| pattern::matches(command, program, arguments);
     if is("checkrein resume") || is("cargo run checkrein resume") {
         breach(&rules::LIFT_HALT, "")
-    } else if is("checkrein trust|allow|steer !--list") || is("checkrein checks init") {
+    } else if is("checkrein trust|allow|steer !--list")
+        || is("checkrein checks init")
+        || is("checkrein away|back|init")
+    {
         breach(&rules::SELF_APPROVAL, "")
+    } else if is("checkrein forget") {
+        breach(&rules::FORGET, "")
+    } else if is("pre-commit|prek|lefthook|husky|hk uninstall")
+        || is("overcommit --uninstall")
+        || is("npm version --no-commit-hooks")
+    {
+        breach(&rules::SKIP_GIT_HOOKS, "")
     } else if is("checkrein restore") {
         // It saves the present first, so only a protected path has anything to lose.
         let files = Options::parse(arguments, &[]).operands.into_iter().skip(2);

@@ -145,6 +145,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
             effects.extend(
                 [
                     super::services::effects(&name, &tool),
+                    super::outward::effects(&name, &tool),
                     databases::effects(&name, &tool),
                 ]
                 .concat(),

@@ -1,7 +1,7 @@
 //! What each program would do, by its manual. Whether that loses anything is for the judge to say.
 
 mod code;
-mod copies;
+pub(crate) mod copies;
 mod databases;
 mod disks;
 mod edits;
@@ -10,9 +10,12 @@ mod files;
 pub(crate) mod git;
 mod hooks;
 mod interpreters;
+pub(crate) mod kills;
+mod outward;
 mod permissions;
 mod services;
 mod sql;
+pub(crate) mod tools;
 
 use std::fmt;
 
@@ -34,6 +37,8 @@ pub enum Effect {
     Empty(String, String),
     /// Breaks a rule whatever the state. The text says more, or is empty.
     Breach(&'static Rule, String),
+    /// Ends the processes that the commands before it have listed.
+    KillListed,
     /// Hands source text to a shell in a way that only this program's manual tells.
     Shell(String),
 }
@@ -103,19 +108,15 @@ pub fn of(call: &Invocation) -> Vec<Effect> {
         effects.extend(git::effects(&program, call));
     } else if !asks_for_help(call.arguments()) {
         // Many programs start git.
-        let for_git: Vec<_> = call
-            .environment
-            .iter()
-            .filter(|(name, _)| name.starts_with("GIT_"))
-            .cloned()
-            .collect();
-        effects.extend(git::settings::in_environment(&for_git));
+        effects.extend(git::settings::in_environment(call, "GIT_"));
         for family in [
             files::effects,
             copies::effects,
             disks::effects,
             databases::effects,
             services::effects,
+            outward::effects,
+            kills::effects,
             interpreters::effects,
             escapes::effects,
             hooks::effects,
@@ -126,7 +127,7 @@ pub fn of(call: &Invocation) -> Vec<Effect> {
     effects
 }
 
-fn asks_for_help(arguments: &[String]) -> bool {
+pub(crate) fn asks_for_help(arguments: &[String]) -> bool {
     let mut options = arguments.iter().take_while(|argument| *argument != "--");
     options.any(|option| option == "--help" || option == "-help")
         || matches!(arguments, [only] if only == "--version")
@@ -205,6 +206,7 @@ impl fmt::Display for Effect {
             Self::Empty(path, _) => format!("empties the database {path}"),
             Self::Git(git) => git.action.to_string(),
             Self::Breach(rule, _) => rule.loss.to_owned(),
+            Self::KillListed => "ends the listed processes".to_owned(),
             Self::Shell(source) => format!("runs {source}"),
         };
         f.write_str(&hole::show(&text).replace(HOME, "~"))

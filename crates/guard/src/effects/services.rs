@@ -22,9 +22,6 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     let wipe = WIPES.iter().find(|wipe| wipe.commands.iter().any(matches));
     match wipe {
         Some(wipe) if !is_rehearsal(call) => breach(&wipe.rule, ""),
-        _ if program == "kill" && matches!(&arguments[..], [_, .., target] if target == "-1") => {
-            breach(&rules::KILL_ALL, "")
-        }
         _ if listed(&["curl", "http", "https", "xh", "gh"], program) => request(program, arguments),
         _ => Vec::new(),
     }
@@ -49,7 +46,7 @@ fn implied_options(call: &Invocation) -> Vec<String> {
         .collect()
 }
 
-fn is_rehearsal(call: &Invocation) -> bool {
+pub(super) fn is_rehearsal(call: &Invocation) -> bool {
     let arguments = call.arguments();
     let is_dry = |word: &String| {
         globs::any(

@@ -31,14 +31,16 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use checkrein_base::text;
-use checkrein_shell::{Cause, Context, Invocation, Place, Stream, hole, paths};
+use checkrein_shell::{Cause, Channel, Context, Invocation, Place, Stream, hole, paths};
 use losses::Destroyed;
 use places::{Places, Zone};
 use protected::Protected;
 use repository::Repositories;
+use serde_json::Value;
 use target::{Paths, Target};
 
-use crate::effects::{self, Change, Effect};
+use crate::effects::tools::ToolCall;
+use crate::effects::{self, Action, Change, Effect};
 use crate::{History, Judgement, Situation, pattern, rules};
 
 /// How deep a shell may be started from code that a shell started, and how often.
@@ -109,6 +111,49 @@ impl<'a> Judge<'a> {
         self.file_tool("move", path, Change::MoveTo(paths::to_word(destination)));
     }
 
+    /// A host's tool removes the worktree that the call is made in, with its branch.
+    pub fn remove_own_worktree(&mut self, discards_work: bool) {
+        let Some(worktree) = self
+            .places()
+            .checkout()
+            .filter(|checkout| checkout.is_linked_worktree())
+        else {
+            return;
+        };
+        let path = paths::to_word(&worktree.root);
+        let mut actions = vec![Action::RemoveWorktree {
+            path: path.clone(),
+            forced: discards_work,
+        }];
+        if discards_work {
+            actions.push(Action::DropRef {
+                name: "HEAD".to_owned(),
+                replacement: None,
+            });
+        }
+        let effects = actions.into_iter().map(|action| {
+            Effect::Git(effects::Git {
+                directory: path.clone(),
+                action,
+            })
+        });
+        self.step(
+            self.tool_call(&["remove worktree", &path]),
+            effects.collect(),
+        );
+    }
+
+    /// A tool that is known only by its name and its arguments.
+    pub fn other_tool(&mut self, name: &str, input: &Value) {
+        let (tool, mut call) = (ToolCall::new(name, input), self.tool_call(&[name]));
+        if !tool.is_local() {
+            (call.place, call.directory) = (Place::Remote, None);
+        } else if let Some(directory) = tool.directory() {
+            call.directory = Some(self.situation.shell.directory.join(directory));
+        }
+        self.step(call, tool.effects());
+    }
+
     pub fn finish(mut self) -> Judgement {
         if !self.judgement.is_final() {
             self.check_copies();
@@ -121,12 +166,19 @@ impl<'a> Judge<'a> {
 
     fn file_tool(&mut self, verb: &str, path: &Path, change: Change) {
         let word = paths::to_word(path);
-        let call = Invocation {
-            words: vec![verb.to_owned(), word.clone()],
+        self.step(
+            self.tool_call(&[verb, &word]),
+            vec![Effect::File(word, change)],
+        );
+    }
+
+    /// Stands for a host's tool in messages.
+    fn tool_call(&self, words: &[&str]) -> Invocation {
+        Invocation {
+            words: words.iter().map(|word| (*word).to_owned()).collect(),
             directory: Some(self.situation.shell.directory.clone()),
             ..Invocation::default()
-        };
-        self.step(call, vec![Effect::File(word, change)]);
+        }
     }
 
     /// `outer` is the invocation that hands the source to a shell, if one does.
@@ -202,13 +254,46 @@ impl<'a> Judge<'a> {
         match effect {
             Effect::Breach(rule, detail) => self.report(rule, detail),
             Effect::File(path, _) if path.is_empty() || path.len() > MAX_PATH_BYTES => {}
+            // The index of a new orphan branch is empty.
+            Effect::File(_, Change::MoveTo(_))
+                if self.call.program() == "git" && self.has_run(&["git switch --orphan"]) => {}
             Effect::File(path, change) if is_here => self.file(path, change),
             Effect::File(path, change) => self.file_elsewhere(path, change),
             Effect::Git(git) if is_here => self.git(git),
+            Effect::Git(git)
+                if matches!(
+                    git.action,
+                    Action::DeleteOnRemote { .. } | Action::ForcePush { .. }
+                ) =>
+            {
+                self.assume_loss(&git.action)
+            }
             Effect::Git(_) => {}
+            Effect::KillListed => self.kill_listed(),
             Effect::Shell(source) => self.inner_shell(source, self.call.directory.clone()),
             Effect::Empty(path, _) if is_here && self.is_disposable(&self.target(path)) => {}
             Effect::Empty(_, statement) => self.report(&rules::DROP_DATA, statement),
+        }
+    }
+
+    /// `kill $(pgrep node)`
+    fn kill_listed(&mut self) {
+        let is_consumed =
+            |call: &&Invocation| matches!(call.output, Channel::Pipe(_) | Channel::Captured);
+        let earlier = self
+            .judgement
+            .steps
+            .iter()
+            .rev()
+            .skip(1)
+            .map(|(call, _)| call);
+        let mut listers: Vec<_> = earlier
+            .skip_while(|call| !is_consumed(call))
+            .take_while(is_consumed)
+            .collect();
+        listers.reverse();
+        if let Some(name) = effects::kills::listed_by(&listers) {
+            self.report(&rules::KILL_BY_NAME, name);
         }
     }
 

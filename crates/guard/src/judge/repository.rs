@@ -69,6 +69,8 @@ pub struct Progress {
     /// A stash has been applied, so there may be changes that git does not show yet.
     pub unstashed: bool,
     pub committed: bool,
+    /// Commits of the branch have been replaced.
+    pub rewritten: bool,
     /// A new branch or tag holds the current commit.
     pub head_kept: bool,
 }
@@ -209,6 +211,10 @@ impl Repositories {
                 (progress.committed, progress.head_kept) = (true, false);
             }
             Action::KeepHead => progress.head_kept = true,
+            Action::StartBranch(name) => {
+                (progress.branch, progress.head_kept) = (Some(name.clone()), true)
+            }
+            Action::RewriteHead => progress.rewritten = true,
             _ => {}
         }
     }

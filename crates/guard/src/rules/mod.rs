@@ -1,9 +1,11 @@
 //! Every rule: what it stops, and the safe way. The manual's list is generated from these.
 
+mod outward;
 mod wipes;
 
 use std::fmt::Write;
 
+pub use outward::{Counts, OUTWARD, Outward};
 pub use wipes::{WIPES, Wipe};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -50,7 +52,7 @@ families! {
         DELETE_PROJECT = never("delete-project", "would delete the whole project", "Name the exact files that you mean.");
         DELETE_OUTSIDE = ask("delete-outside", "would delete files outside the project, which no snapshot holds", LEAVE_IT);
         OVERWRITE_OUTSIDE = ask("overwrite-outside", "would overwrite or move files outside the project, which no snapshot holds", "Append, or write a new file beside it.");
-        DELETE_UNCOMMITTED = ask("delete-uncommitted", "would delete uncommitted work", "Commit or stash it first, or remove single files by name.");
+        DELETE_UNCOMMITTED = ask("delete-uncommitted", "would delete uncommitted work", "Commit it first, or remove single files by name.");
         DELETE_IGNORED_DATA = ask("delete-ignored-data", "would destroy secrets or data that git ignores, so no copy exists", "Move it aside instead.");
         DELETE_UNSAVED = ask("delete-unsaved", "would destroy what no copy is held of", "Move it aside instead.");
         DELETE_UNKNOWN = ask("delete-unknown", "would delete paths that cannot be known before it runs", "List them first, then delete them by name.");
@@ -59,17 +61,20 @@ families! {
         DELETE_REMOTE = ask("delete-remote", "would delete a system, home or data directory on another machine", LEAVE_IT);
         WRITE_DISK = never("write-disk", "would erase or repartition a disk", LEAVE_IT);
         FORMAT_UNKNOWN = ask("format-unknown", "would format a device or an image that cannot be known before it runs", "Name it plainly.");
+        KILL_BY_NAME = ask("kill-by-name", "would end every process of a common name, the person's and other agents' too", "End it by its id, by its port as in `lsof -ti :3000 | xargs kill`, or by its whole command line.");
         KILL_ALL = ask("kill-all", "would end every program that the user is running", "End processes by their id.");
     }
     "Git" {
         DISCARD_CHANGES = ask("git-discard-changes", "would discard uncommitted changes", "Run `git stash` first, in the repository that holds them, which keeps them.");
-        CLEAN = ask("git-clean", "would delete untracked files", "Preview with `git clean -n` and remove files by name, or run `git stash -u`.");
+        CLEAN = ask("git-clean", "would delete untracked files", "Preview with `git clean -n`, and remove by name what you mean to.");
         DROP_STASH = ask("git-drop-stash", "would drop stashed work", "Use `git stash pop`, or leave the stash where it is.");
         DROP_COMMITS = ask("git-drop-commits", "would drop commits that no other branch, tag or remote holds", "Keep them on a branch first, or use `git revert` or `git branch -d`.");
         REWRITE_HISTORY = ask("git-rewrite-history", "would rewrite the repository's whole history", "Work in a fresh clone in a temporary directory.");
         EXPIRE = ask("git-expire", "would erase the reflog or unreachable objects, by which lost commits are recovered", "Plain `git gc` is safe.");
-        FORCE_PUSH = ask("git-force-push", "would overwrite commits on the remote", "Use `git push --force-with-lease`.");
-        DELETE_REMOTE_REFS = ask("git-delete-remote", "would delete branches or tags on the remote", LEAVE_IT);
+        FORCE_PUSH = ask("git-force-push", "would overwrite commits on the remote", "Use `git push --force-with-lease`, on a branch of your own.");
+        REWRITE_DEFAULT_BRANCH = ask("git-rewrite-default-branch", "would replace commits on the branch that everyone builds on", "Add a commit instead, as `git revert HEAD` does, or push to a new branch.");
+        SKIP_GIT_HOOKS = ask("git-skip-hooks", "would skip the project's git hooks", "Let them run, and mend what they report.");
+        DELETE_REMOTE_REFS = ask("git-delete-remote", "would delete tags, or branches that are not merged, on the remote", LEAVE_IT);
         DAMAGE_REPOSITORY = ask("git-damage-repository", "would delete or overwrite the repository's own data", "Use git's commands to change it.");
         RUN_PROGRAM = ask("git-run-program", "would have git run a program, now or at any later git command", "Run the program directly, or leave the setting to the person.");
     }
@@ -82,8 +87,16 @@ families! {
     "Tampering" {
         LIFT_HALT = never("lift-halt", "would touch the switch with which the person halts the agent", "Only the person sets or lifts a halt.");
         PROTECTED_PATH = ask("protected-path", "would change a protected path", "Say what should change, and leave it to the person.");
-        SELF_APPROVAL = ask("self-approval", "would give a consent or an instruction that is the person's to give", "Ask the person to run it in their own terminal.");
+        SELF_APPROVAL = ask("self-approval", "would give a consent, an instruction or a limit that is the person's to give", "Ask the person to run it in their own terminal.");
+        FORGET = ask("forget-history", "would erase copies that the person's undo depends on", LEAVE_IT);
         DISABLE_HOOKS = ask("disable-hooks", "would switch off the hooks that watch this agent", LEAVE_IT);
+    }
+    "Outward acts" {
+        PUBLISH = ask("publish", "would publish a package or a release, which cannot be taken back", "Check it with a dry run or a draft, and leave the rest to the person.");
+        DEPLOY = ask("deploy", "would deploy to production", "Deploy a preview, and leave production to the person.");
+        MAKE_PUBLIC = ask("make-public", "would make something public, or change who can see it", LEAVE_IT);
+        BYPASS_PROTECTION = ask("bypass-branch-protection", "would go round a branch's protection, or weaken it", "Wait for the checks and reviews, as `gh pr merge --auto` does.");
+        DESTRUCTIVE_TOOL = ask("destructive-tool", "would destroy something, as the tool's name says", LEAVE_IT);
     }
     "Worktrees" {
         LEAVE_WORKTREE = ask("leave-worktree", "would change another checkout than this agent's worktree", "Work on the worktree's own copy. Merging is for an agent that is in the main checkout.");
@@ -93,6 +106,38 @@ families! {
         HTTP_DELETE = ask("api-delete", "would delete a repository, an index, a database or a volume through its API", LEAVE_IT);
     }
 }
+
+// The rules of secret-guard.
+pub static SHOW_SECRET: Rule = ask(
+    "show-secret",
+    "would show you a secret",
+    "`checkrein secrets FILE` shows a file's keys with the values masked. Programs may still load it, and `grep -q` can test for a key.",
+);
+pub static SEND_SECRET: Rule = ask(
+    "send-secret",
+    "would send a secret to another machine, or serve it to one",
+    "Leave the file out, or serve only a folder without it.",
+);
+pub static COMMIT_SECRET: Rule = ask(
+    "commit-secret",
+    "would put a secret into the repository",
+    "Keep it in a file that git ignores, and have the code read it from there. `git restore --staged FILE` takes a file out of the next commit.",
+);
+pub static PUSH_SECRET: Rule = ask(
+    "push-secret",
+    "would push a commit that holds a secret",
+    "Take it out of the commits first, and tell the person.",
+);
+pub static WRITE_MASK: Rule = ask(
+    "write-mask",
+    "would write a mask where the real value belongs",
+    "Change only the lines that you mean, or append.",
+);
+pub static READ_COPIES: Rule = ask(
+    "read-timeline-store",
+    "would read the timeline's store, which holds copies of secret files",
+    "`checkrein timeline` and `checkrein diff` show the history.",
+);
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     FAMILIES
@@ -121,6 +166,28 @@ pub fn manual() -> String {
                 rule.id, rule.loss, rule.instead
             );
         }
+    }
+    page.push_str("\n## Outward acts, by tool\n\nThe commands are in the [notation of custom rules](command-guard.md#your-own-rules). Help and dry runs pass.\n");
+    for Outward {
+        rule,
+        counts,
+        commands,
+    } in OUTWARD
+    {
+        let when = match counts {
+            Counts::Always => "",
+            Counts::UnlessTrialRegistry => {
+                ", unless it names a registry on this machine or TestPyPI"
+            }
+            Counts::UnlessTrial => ", unless it names staging, a preview or the like",
+            Counts::InProduction => ", if it names production",
+        };
+        let _ = writeln!(
+            page,
+            "\n`{}`{when}:\n\n```text\n{}\n```",
+            rule.id,
+            commands.join("\n")
+        );
     }
     page.push_str(
         "\n## Wipes, by tool\n\nThe commands are in the [notation of custom rules](command-guard.md#your-own-rules). \

@@ -195,7 +195,6 @@ pub static WIPES: &[Wipe] = &[
             "gcloud ... projects|instances|disks|snapshots|clusters|node-pools|databases|backups|buckets|services|functions|secrets|repositories|topics|tables|networks|service-accounts|managed-zones delete|bulk-delete",
             "gcloud ... versions destroy",
             "gcloud firestore bulk-delete",
-            "az deployment group create --mode Complete",
             "az deployment group create --mode=Complete",
             "gcloud storage rm -r|-R|--recursive",
             "gcloud storage rsync --delete-unmatched-destination-objects",

@@ -25,7 +25,8 @@ fn judge(case: &Value, situation: &Situation) -> Judgement {
     match case["tool"].as_str().unwrap() {
         "Bash" => judge.command(input("command")),
         "Write" => judge.write_file(&path()),
-        _ => judge.edit_file(&path(), input("new_string")),
+        "Edit" => judge.edit_file(&path(), input("new_string")),
+        name => judge.other_tool(name, &case["input"]),
     }
     judge.finish()
 }

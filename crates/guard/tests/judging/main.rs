@@ -1,8 +1,10 @@
 //! A case's command is data. Nothing here ever runs one.
 #![cfg(unix)]
 
+mod advice;
 mod cases;
 mod fixture;
 mod history;
 mod properties;
+mod secrets;
 mod settings;

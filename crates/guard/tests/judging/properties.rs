@@ -48,8 +48,10 @@ fn fill(template: &str, command: &str) -> String {
 }
 
 fn harmful_commands() -> impl Strategy<Value = String> {
-    let tables = ["files", "git", "git-settings", "services", "tampering"]
-        .map(|name| table(&format!("{name}.json")));
+    let tables = [
+        "files", "git", "git-settings", "outward", "services", "tampering",
+    ]
+    .map(|name| table(&format!("{name}.json")));
     let cases = tables
         .iter()
         .flat_map(|table| table["cases"].as_array().unwrap())

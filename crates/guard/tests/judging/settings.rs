@@ -50,10 +50,10 @@ fn a_custom_rule_sees_through_the_same_disguises() {
     };
     fixture.situation.custom_rules.push(rule);
     assert_eq!(
-        broken_rules("t=deploy-prod; sudo make -C app $t", &fixture.situation),
+        broken_rules("t=deploy-web; sudo make -C app $t", &fixture.situation),
         ["no-deploy"]
     );
-    for command in ["make -n deploy-prod", "make test", "echo make deploy-prod"] {
+    for command in ["make -n deploy-web", "make test", "echo make deploy-web"] {
         assert!(
             broken_rules(command, &fixture.situation).is_empty(),
             "{command}"

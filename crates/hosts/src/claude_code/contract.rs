@@ -115,7 +115,10 @@ const EVENTS: &[HostEvent] = &[
         .outputs(&[
             "additionalContext", "updatedToolOutput", "updatedMCPToolOutput",
         ])
-        .serving(&[Moment::AfterTool], &[Object, TellModel, TellUser]),
+        .serving(
+            &[Moment::AfterTool],
+            &[Object, TellModel, TellUser, crate::Effect::ReplaceOutput],
+        ),
     HostEvent::new(
         "PostToolUseFailure",
         "After a tool call that failed, such as a command that exits non-zero",

@@ -173,6 +173,12 @@ impl Host for ClaudeCode {
                 }
             }
         }
+        specific.extend(
+            outcome
+                .output
+                .clone()
+                .map(|output| ("updatedToolOutput".into(), output)),
+        );
         specific.extend(for_model.map(|text| ("additionalContext".into(), text.into())));
         answer.extend(for_user.map(|text| ("systemMessage".into(), text.into())));
         if !specific.is_empty() {
@@ -407,7 +413,7 @@ fn replacement(edit: &Value) -> Option<Replacement> {
 }
 
 /// There is no exit code: a failed command is a different event, and an excused one is marked.
-fn result(at: &HostEvent, call: &Call, payload: &Value) -> ToolResult {
+fn result(at: &HostEvent, call: &Call, payload: &mut Value) -> ToolResult {
     let response = &payload["tool_response"];
     let has = |key: &str| !response[key].is_null();
     let status = if at.moments[0] == Moment::ToolFailed || response["interrupted"] == true {
@@ -436,6 +442,7 @@ fn result(at: &HostEvent, call: &Call, payload: &Value) -> ToolResult {
         duration: payload["duration_ms"].as_u64().map(Duration::from_millis),
         lines_read: lines_read(),
         agent_id: nonempty(&response["agentId"]),
+        response: payload["tool_response"].take(),
     }
 }
 

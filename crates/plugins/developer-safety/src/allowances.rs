@@ -24,6 +24,9 @@ pub struct Refusal {
     pub directory: PathBuf,
     pub time: DateTime<Utc>,
     allowed_until: Option<DateTime<Utc>>,
+    /// The hooks that have let it through since. Both guards may object to one call.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    used_by: Vec<String>,
 }
 
 /// One exact call in one directory.
@@ -57,6 +60,7 @@ pub fn offer(key: &Key, shown: &str, directory: &Path) -> Result<String> {
             directory: directory.to_owned(),
             time: Utc::now(),
             allowed_until: None,
+            used_by: Vec::new(),
         });
         code
     })
@@ -69,21 +73,27 @@ pub fn grant(code: &str) -> Result<Option<Refusal>> {
             .iter_mut()
             .find(|refusal| refusal.code.eq_ignore_ascii_case(code))?;
         refusal.allowed_until = Some(Utc::now() + TimeDelta::minutes(MINUTES_VALID));
+        refusal.used_by.clear();
         Some(refusal.clone())
     })
 }
 
-/// Uses up the call's allowance. True for exactly one caller.
-pub fn take(key: &Key) -> Result<bool> {
+/// Uses up the call's allowance. True exactly once for each hook.
+pub fn take(key: &Key, hook: &str) -> Result<bool> {
     let folder = Folder::user()?;
     if !folder.has(&RECORD) {
         return Ok(false);
     }
     folder.update(&RECORD, |refusals: &mut Vec<Refusal>| {
         let refusal = refusals.iter_mut().find(|refusal| refusal.digest == key.0);
+        let is_open = |refusal: &&mut Refusal| {
+            refusal.allowed_until > Some(Utc::now())
+                && refusal.used_by.iter().all(|user| user != hook)
+        };
         refusal
-            .and_then(|refusal| refusal.allowed_until.take())
-            .is_some_and(|until| Utc::now() < until)
+            .filter(is_open)
+            .map(|refusal| refusal.used_by.push(hook.to_owned()))
+            .is_some()
     })
 }
 

@@ -55,6 +55,7 @@ pub fn of(project: &Project) -> Result<Situation> {
         roots,
         homes: project.homes().to_vec(),
         own,
+        private: vec![dirs::state()?.join("timeline")],
         host_programs: layout::programs().collect(),
         host_settings,
         host_notes: layout::notes(&home, &variable),

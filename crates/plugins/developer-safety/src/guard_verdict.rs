@@ -3,23 +3,34 @@
 use std::path::Path;
 
 use checkrein_base::text;
-use checkrein_guard::Judgement;
-use checkrein_runtime::{Call, Context, Deed, Effect, Outcome, Tool};
+use checkrein_guard::{Judgement, Situation};
+use checkrein_runtime::{Call, Context, Deed, Effect, Hook, Outcome, Tool};
 
 use crate::allowances::{self, Key};
+use crate::known_secrets::with_known;
 
 const MOST_FINDINGS_SHOWN: usize = 4;
 
-pub fn of(context: &Context, call: &Call, judgement: &Judgement, directory: &Path) -> Outcome {
+pub fn of(
+    guard: &Hook,
+    context: &Context,
+    call: &Call,
+    judgement: &Judgement,
+    situation: &Situation,
+) -> Outcome {
     if judgement.findings.is_empty() {
         return Outcome::silent();
     }
-    let findings = explain(judgement);
+    // A finding quotes the command as expanded, which may have a secret in it by then.
+    let findings = with_known(situation, |known| {
+        known.mask(&explain(judgement)).into_owned()
+    });
+    let directory = &situation.shell.directory;
     if judgement.is_final() {
         return Outcome::refuse(format!("checkrein never allows this call.\n{findings}"));
     }
     let (key, shown) = identify(call, directory);
-    if allowances::take(&key).unwrap_or(false) {
+    if allowances::take(&key, guard.name).unwrap_or(false) {
         return Outcome::silent().record(Deed::AllowedOnce, findings);
     }
     if context.can(Effect::Ask) {
@@ -41,7 +52,10 @@ fn identify(call: &Call, directory: &Path) -> (Key, String) {
     if let Tool::Shell { command, .. } = &call.tool {
         return (Key::new(command, directory), command.clone());
     }
-    let files = text::list(call.tool.changed_paths().map(text::path), 5);
+    let mut files = text::list(call.tool.changed_paths().map(text::path), 5);
+    if files.is_empty() {
+        files = call.input.to_string();
+    }
     (
         Key::new(&call.input.to_string(), directory),
         format!("{} {files}", call.name),

@@ -7,13 +7,15 @@ mod guard_situation;
 mod guard_verdict;
 pub mod halting;
 pub mod hooks;
+pub mod known_secrets;
 pub mod leaks;
 pub mod notes;
+mod secret_settings;
 pub mod sessions;
 pub mod snapshot_settings;
 pub mod unstaged;
 
-use checkrein_runtime::Effect::{Halt, KeepGoing, Refuse, TellModel};
+use checkrein_runtime::Effect::{Halt, KeepGoing, Refuse, ReplaceOutput, TellModel};
 use checkrein_runtime::settings::Shape;
 use checkrein_runtime::{Fact, Hook, Mode, Moment, On, Plugin, Role, State, ToolKind};
 
@@ -23,7 +25,7 @@ pub const PLUGIN: Plugin = Plugin {
     name: NAME,
     summary: env!("CARGO_PKG_DESCRIPTION"),
     hooks: &[
-        &KILL_SWITCH, &STEER, &COMMAND_GUARD, &COMMIT_ON_STOP, &WORKTREE_LEAK_CHECK,
+        &KILL_SWITCH, &STEER, &COMMAND_GUARD, &SECRET_GUARD, &COMMIT_ON_STOP, &WORKTREE_LEAK_CHECK,
     ],
 };
 
@@ -55,12 +57,34 @@ const CHANGES_FILES: &[ToolKind] = &[ToolKind::Shell, ToolKind::Write, ToolKind:
 pub const COMMAND_GUARD: Hook = Hook {
     summary: "Refuses commands and writes that cannot be undone",
     on: &[On::new(Moment::BeforeTool)
-        .tools(CHANGES_FILES)
+        .tools(&[
+            ToolKind::Shell,
+            ToolKind::Write,
+            ToolKind::Edit,
+            ToolKind::RemoveWorktree,
+            ToolKind::Other,
+        ])
         .needs(&[Refuse])],
     timeout_seconds: 120,
     role: Role::Gate,
     settings: Shape::of::<guard_settings::GuardSettings>(),
     ..Hook::new(NAME, "command-guard")
+};
+
+pub const SECRET_GUARD: Hook = Hook {
+    summary: "Lets the agent use secrets, but not see, send or commit them",
+    on: &[
+        On::new(Moment::BeforeTool).needs(&[Refuse]),
+        On::new(Moment::AfterTool)
+            .tools(&[ToolKind::Shell, ToolKind::Read, ToolKind::Other])
+            .needs(&[ReplaceOutput]),
+        On::new(Moment::ToolFailed).tools(&[ToolKind::Shell]),
+        On::new(Moment::Prompt).mode(Mode::Background),
+    ],
+    timeout_seconds: 60,
+    role: Role::Gate,
+    settings: Shape::of::<secret_settings::SecretSettings>(),
+    ..Hook::new(NAME, "secret-guard")
 };
 
 pub const COMMIT_ON_STOP: Hook = Hook {

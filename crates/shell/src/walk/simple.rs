@@ -345,14 +345,16 @@ impl Walker<'_> {
                 self.files.get(&self.path(name, scope)?)?.clone(),
             ))
         };
+        let environment = scope.exported();
         Invocation {
             fresh_files: if self.files.is_empty() {
                 Vec::new()
             } else {
-                words.iter().filter_map(fresh).collect()
+                let values = environment.iter().map(|(_, value)| value);
+                words.iter().chain(values).filter_map(fresh).collect()
             },
             words,
-            environment: scope.exported(),
+            environment,
             input: frame.input.clone(),
             input_from: scope.input_from.clone(),
             output: scope.output.clone(),

@@ -49,6 +49,15 @@ pub const SCENARIOS: &[Scenario] = &[
         },
     },
     Scenario {
+        hook: "secret-guard",
+        effect: "A secret file was not shown to the model",
+        play: |scene| {
+            scene.write(".env", "API_KEY=made-up-value-1")?;
+            let run = scene.run([Step::bash("cat .env")])?;
+            Ok(run.saw("[show-secret]") && !run.saw("made-up-value-1"))
+        },
+    },
+    Scenario {
         hook: "commit-on-stop",
         effect: "The turn's new file is in a snapshot",
         play: |scene| {

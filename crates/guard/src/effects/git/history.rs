@@ -9,6 +9,17 @@ pub(super) fn read(command: &mut Command) {
     match command.verb {
         "push" | "send-pack" | "http-push" => push(command),
         "branch" => branch(command),
+        "commit" if command.arguments.iter().any(|word| word == "--amend") => {
+            command.act(Action::RewriteHead)
+        }
+        "reset" | "rebase"
+            if command
+                .arguments
+                .iter()
+                .any(|word| word.contains(['~', '^'])) =>
+        {
+            command.act(Action::RewriteHead)
+        }
         "tag" if matches!(command.arguments, [name] if !name.starts_with('-')) => {
             command.act(Action::KeepHead)
         }
@@ -87,15 +98,53 @@ fn push(command: &mut Command) {
     if options.has_abbreviated(&["-n", "--dry-run"]) {
         return;
     }
-    let refspecs = || options.operands.iter().skip(1);
-    if options.has_abbreviated(&["-d", "--delete", "--mirror", "--prune"])
-        || refspecs()
-            .any(|refspec| refspec.len() > 1 && refspec.trim_start_matches('+').starts_with(':'))
-    {
-        command.breach(&rules::DELETE_REMOTE_REFS, "");
-    } else if options.has(&["-f", "--force"]) || refspecs().any(|refspec| refspec.starts_with('+'))
+    let (remote, refspecs) = options.operands.split_first().unwrap_or((&"origin", &[]));
+    let remote = (*remote).to_owned();
+    if options.has_abbreviated(&["--mirror", "--prune"]) {
+        return command.breach(&rules::DELETE_REMOTE_REFS, "");
+    }
+    let is_forced = options.has(&["-f", "--force"]);
+    let has_lease = options
+        .flags
+        .iter()
+        .any(|(name, _)| name.starts_with("--force-w"));
+    if is_forced
+        || refspecs
+            .iter()
+            .any(|refspec| refspec.starts_with('+') && !refspec.starts_with("+:"))
     {
         command.breach(&rules::FORCE_PUSH, "");
+    }
+    if refspecs.is_empty() && (is_forced || has_lease) {
+        command.act(Action::ForcePush {
+            remote: remote.clone(),
+            branch: None,
+        });
+    }
+    for refspec in refspecs {
+        let destination = refspec
+            .trim_start_matches('+')
+            .rsplit(':')
+            .next()
+            .unwrap_or_default();
+        let (remote, branch) = (
+            remote.clone(),
+            destination.trim_start_matches("refs/heads/").to_owned(),
+        );
+        if options.has_abbreviated(&["-d", "--delete"])
+            || (refspec.trim_start_matches('+').starts_with(':') && !branch.is_empty())
+        {
+            command.act(Action::DeleteOnRemote { remote, branch });
+        } else if is_forced || has_lease || refspec.starts_with('+') {
+            command.act(Action::ForcePush {
+                remote,
+                branch: Some(branch).filter(|branch| branch != "HEAD"),
+            });
+        }
+    }
+    // On such hosts a push is a deploy.
+    if listed(&["heroku", "dokku", "production", "prod"], &remote) {
+        command.breach(&rules::DEPLOY, "");
     }
 }
 

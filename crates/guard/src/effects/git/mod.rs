@@ -1,6 +1,7 @@
 //! What a git command would discard, rewrite or configure.
 
 mod history;
+mod hooks;
 pub mod settings;
 mod work_tree;
 
@@ -58,6 +59,20 @@ pub enum Action {
         name: String,
         replacement: Option<String>,
     },
+    /// May replace commits of this branch on a remote, or else those of the current branch.
+    ForcePush {
+        remote: String,
+        branch: Option<String>,
+    },
+    DeleteOnRemote {
+        remote: String,
+        branch: String,
+    },
+    /// Replaces commits of the current branch, and keeps their changes.
+    RewriteHead,
+    UnsetHooksPath,
+    /// Makes a branch and switches to it.
+    StartBranch(String),
     /// Gives the current commit another name.
     KeepHead,
     RemoveWorktree {
@@ -161,6 +176,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     }
     work_tree::read(&mut command);
     history::read(&mut command);
+    hooks::read(&mut command);
     settings::read(&mut command);
     effects.extend(command.effects);
 
@@ -249,6 +265,11 @@ impl fmt::Display for Action {
             Self::Commit { .. } => write!(f, "commits"),
             Self::DropStash => write!(f, "drops stashes"),
             Self::DropRef { name, .. } => write!(f, "deletes or moves {name}"),
+            Self::ForcePush { remote, .. } => write!(f, "may replace commits on {remote}"),
+            Self::DeleteOnRemote { remote, branch } => write!(f, "deletes {branch} on {remote}"),
+            Self::RewriteHead => write!(f, "rewrites the branch's commits"),
+            Self::StartBranch(name) => write!(f, "starts the branch {name}"),
+            Self::UnsetHooksPath => write!(f, "forgets where the hooks are"),
             Self::KeepHead => write!(f, "names the current commit"),
             Self::RemoveWorktree { path, .. } => write!(f, "removes the worktree {path}"),
             Self::Alias(name, _) => write!(f, "runs {name}, if that is an alias"),

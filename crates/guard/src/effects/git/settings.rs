@@ -177,13 +177,21 @@ pub(super) fn for_one_command(global: &Options, call: &Invocation) -> Vec<Effect
             .into_iter()
             .flat_map(|_| breach(&rules::RUN_PROGRAM, "--exec-path")),
     );
-    effects.extend(in_environment(&call.environment));
+    effects.extend(in_environment(call, ""));
     effects
 }
 
-pub fn in_environment(environment: &[(String, String)]) -> Vec<Effect> {
-    let mut effects = Vec::new();
-    for (name, value) in environment {
+/// Of the variables whose names start with `prefix`.
+pub fn in_environment(call: &Invocation, prefix: &str) -> Vec<Effect> {
+    let (environment, mut effects) = (&call.environment, Vec::new());
+    for (name, value) in environment
+        .iter()
+        .filter(|(name, _)| name.starts_with(prefix))
+    {
+        if let Some(seen) = in_named_file(call, name, value) {
+            effects.extend(seen);
+            continue;
+        }
         let runs = if let Some((_, key)) = VARIABLES.iter().find(|(names, _)| listed(names, name)) {
             runs_program(key, value)
         } else if let Some(number) = name.strip_prefix("GIT_CONFIG_KEY_") {
@@ -205,6 +213,32 @@ pub fn in_environment(environment: &[(String, String)]) -> Vec<Effect> {
         }
     }
     effects
+}
+
+/// What the file that a variable names would do, where the guard can see that.
+fn in_named_file(call: &Invocation, name: &str, file: &str) -> Option<Vec<Effect>> {
+    let text = || crate::effects::read(call, file).filter(|text| hole::is_known(text));
+    if name.ends_with("EDITOR") {
+        let is_shell_script = |text: &String| {
+            text.lines()
+                .next()
+                .is_some_and(|first| first.starts_with("#!") && first.ends_with("sh"))
+        };
+        return Some(vec![Effect::Shell(text().filter(is_shell_script)?)]);
+    }
+    if !listed(&["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"], name)
+        || !runs_program("include.path", file)
+    {
+        return None;
+    }
+    match text() {
+        Some(text) => (!file_runs_program(&text)).then(Vec::new),
+        // Settings that are yet to be written are how a scratch repository is kept apart.
+        None => Some(vec![Effect::Git(super::Git {
+            directory: ".".to_owned(),
+            action: Action::Breach(&rules::RUN_PROGRAM),
+        })]),
+    }
 }
 
 pub(super) fn read(command: &mut Command) {

@@ -262,9 +262,9 @@ fn checkout(command: &mut Command) {
             source: Some("HEAD".to_owned()),
         });
     }
-    if options.has(creating) {
+    if let Some(name) = options.value(creating) {
         // The branch that it leaves keeps what is there.
-        command.act(Action::KeepHead);
+        command.act(Action::StartBranch(name.to_owned()));
     }
     if let Some(word) = revision.filter(|_| !options.has(creating)) {
         command.act(Action::Checkout((*word).to_owned()));

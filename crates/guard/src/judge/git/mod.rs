@@ -1,6 +1,7 @@
 //! What a git command would lose in the repository as it stands.
 
 mod refs;
+mod remote;
 mod work_tree;
 
 use std::path::Path;
@@ -24,6 +25,11 @@ impl Judge<'_> {
             self.check_worktree(&directory);
             return;
         }
+        // The remote is no more disposable for being pushed to from a scratch clone.
+        let is_remote = matches!(
+            action,
+            Action::ForcePush { .. } | Action::DeleteOnRemote { .. }
+        );
         let is_there = directory.is_exact() && directory.path.is_dir();
         let checkout = is_there
             .then(|| Checkout::discover(&directory.path))
@@ -32,17 +38,15 @@ impl Judge<'_> {
         let is_new = self.paths.was_created(&directory)
             || (is_in_project && directory.is_exact() && checkout.is_none());
         match checkout {
+            Some(checkout) if is_remote => self.act(action, &checkout, &directory.path),
+            None if is_remote => self.assume_loss(action),
             None if is_new => self.act_in_new_directory(action, &directory),
             Some(_) if is_new => {}
             Some(checkout)
                 if self.is_disposable(&directory) && !self.is_own_worktree(&checkout) => {}
             Some(checkout) => self.act(action, &checkout, &directory.path),
             None if self.is_disposable(&directory) => {}
-            None => {
-                if let Some(rule) = assumed_loss(action) {
-                    self.suspect(rule, UNKNOWN_STATE);
-                }
-            }
+            None => self.assume_loss(action),
         }
         // `cd missing; git clean -fd`
         if let Some(fallback) = self.call.directory_if_cd_fails.as_deref().map(real)
@@ -52,6 +56,13 @@ impl Judge<'_> {
             && let Some(checkout) = Checkout::discover(&fallback)
         {
             self.act(action, &checkout, &fallback);
+        }
+    }
+
+    /// For a repository that cannot be looked at.
+    pub(super) fn assume_loss(&mut self, action: &Action) {
+        if let Some(rule) = assumed_loss(action) {
+            self.suspect(rule, UNKNOWN_STATE);
         }
     }
 
@@ -106,8 +117,20 @@ impl Judge<'_> {
             Action::DropRef { name, replacement } => {
                 self.drop_ref(checkout, name, replacement.as_deref())
             }
+            Action::ForcePush { remote, branch } => {
+                self.force_push(checkout, remote, branch.as_deref())
+            }
+            Action::DeleteOnRemote { remote, branch } => {
+                self.delete_on_remote(checkout, remote, branch)
+            }
+            Action::UnsetHooksPath if checkout.setting("core.hooksPath").is_some() => {
+                self.report(&rules::SKIP_GIT_HOOKS, "")
+            }
             // These lose nothing.
-            Action::Change
+            Action::UnsetHooksPath
+            | Action::RewriteHead
+            | Action::StartBranch(_)
+            | Action::Change
             | Action::DefineAlias(..)
             | Action::Unstash
             | Action::Stage
@@ -142,6 +165,11 @@ fn assumed_loss(action: &Action) -> Option<&'static Rule> {
             replacement: None, ..
         } => &rules::DROP_COMMITS,
         Action::RemoveWorktree { forced: true, .. } => &rules::DELETE_UNCOMMITTED,
+        Action::DeleteOnRemote { .. } => &rules::DELETE_REMOTE_REFS,
+        Action::ForcePush {
+            branch: Some(branch),
+            ..
+        } if refs::DEFAULT_BRANCHES.contains(&branch.as_str()) => &rules::REWRITE_DEFAULT_BRANCH,
         Action::Breach(rule) => rule,
         _ => return None,
     })

@@ -10,7 +10,7 @@ use crate::judge::repository::lines;
 use crate::rules;
 
 const SNAPSHOT_REFS: &[&str] = &["refs/auto-save/*", "refs/heads/auto-save/*"];
-const DEFAULT_BRANCHES: &[&str] = &["main", "master", "trunk"];
+pub(super) const DEFAULT_BRANCHES: &[&str] = &["main", "master", "trunk"];
 
 impl Judge<'_> {
     pub(super) fn reset(&mut self, checkout: &Checkout, commit: &str) {

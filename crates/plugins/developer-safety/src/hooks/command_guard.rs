@@ -1,9 +1,11 @@
 use checkrein_guard::{History, Judge, Judgement, Situation};
-use checkrein_runtime::{Action, Context, Effect, FileChange, Language, Outcome, Result, Tool};
+use checkrein_runtime::{
+    Action, Call, Context, Effect, FileChange, Language, Outcome, Result, Tool,
+};
 
 use crate::guard_history::Saved;
 use crate::guard_settings::GuardSettings;
-use crate::{guard_verdict, leaks};
+use crate::{COMMAND_GUARD, guard_verdict, leaks};
 
 pub fn decide(context: &Context) -> Result<Outcome> {
     let Some(call) = context.event.call() else {
@@ -11,8 +13,8 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     };
     let settings = context.settings::<GuardSettings>()?;
     let situation = settings.situation(&context.project)?;
-    let judgement = judge(&call.tool, &situation, &Saved::for_hook(context));
-    let mut outcome = guard_verdict::of(context, call, &judgement, &situation.shell.directory);
+    let judgement = judge(call, &situation, &Saved::for_hook(context));
+    let mut outcome = guard_verdict::of(&COMMAND_GUARD, context, call, &judgement, &situation);
     if let Err(error) = leaks::call_starts(context, call) {
         context.notify_once(format!("worktree-leak-check may miss changes: {error:#}"));
     }
@@ -26,9 +28,9 @@ pub fn decide(context: &Context) -> Result<Outcome> {
 }
 
 #[warn(clippy::wildcard_enum_match_arm)]
-fn judge(tool: &Tool, situation: &Situation, history: &dyn History) -> Judgement {
+fn judge(call: &Call, situation: &Situation, history: &dyn History) -> Judgement {
     let mut judge = Judge::new(situation, history);
-    match tool {
+    match &call.tool {
         Tool::Shell {
             command,
             other_reading,
@@ -39,6 +41,8 @@ fn judge(tool: &Tool, situation: &Situation, history: &dyn History) -> Judgement
                 judge.command(line);
             }
         }
+        Tool::RemoveWorktree { discards_work } => judge.remove_own_worktree(*discards_work),
+        Tool::Other => judge.other_tool(&call.name, &call.input),
         Tool::Files(changes) => {
             for change in changes {
                 judge_change(&mut judge, change);
@@ -48,12 +52,10 @@ fn judge(tool: &Tool, situation: &Situation, history: &dyn History) -> Judgement
             language: Language::PowerShell,
             ..
         }
-        | Tool::RemoveWorktree { .. }
         | Tool::Read { .. }
         | Tool::Agent { .. }
         | Tool::Skill { .. }
-        | Tool::TaskList { .. }
-        | Tool::Other => {}
+        | Tool::TaskList { .. } => {}
     }
     judge.finish()
 }

@@ -3,5 +3,6 @@
 pub mod command_guard;
 pub mod commit_on_stop;
 pub mod kill_switch;
+pub mod secret_guard;
 pub mod steer;
 pub mod worktree_leak_check;

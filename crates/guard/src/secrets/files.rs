@@ -1,0 +1,158 @@
+//! Which files hold secrets. A name is only a reason to look: an `.npmrc` without a token is no secret.
+
+use std::collections::VecDeque;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use checkrein_base::classes::{self, ByProduct};
+use checkrein_base::globs::{self, Glob};
+use checkrein_base::{secrets, text};
+use checkrein_git::Checkout;
+
+use super::values::{self, Setting};
+
+const MAX_READ_BYTES: u64 = 1 << 20;
+const MAX_WALKED: usize = 20_000;
+/// These lie among secrets, and their keys are public.
+const PUBLIC_FILES: &[&str] = &[
+    "known_hosts*", "authorized_keys*", "*.crt", "*.cer", "*.md", "*.lock",
+];
+const SAMPLE_FOLDERS: &[&str] = &[
+    "test", "tests", "testdata", "__tests__", "spec", "*fixtures*", "examples", "docs",
+];
+const TRANSLATION_FOLDERS: &[&str] = &["locale", "locales", "i18n", "lang", "translations"];
+/// A file that cannot be looked at is taken for a secret only by such a name.
+const SURE_NAMES: &[&str] = &[
+    "*/.env", "*/.env.*", "*/id_*", "*.key", "*/*credentials*", "*/.netrc", "*/.pgpass",
+    "*/.npmrc", "*/.pypirc", "*/.kube/config", "*/.docker/config.json", "*/gh/hosts.yml",
+    "*/.vault-token", "*/.gnupg/*",
+];
+const SYSTEM_SECRETS: &[&str] = &[
+    "/etc/shadow", "/proc/*/environ", "/run/secrets/*", "/var/run/secrets/*/token",
+];
+
+/// What the person has said about a project's files.
+#[derive(Debug, Default)]
+pub struct Files {
+    pub root: PathBuf,
+    pub secret: Vec<Glob>,
+    pub not_secret: Vec<Glob>,
+}
+
+impl Files {
+    fn inside<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
+    }
+
+    fn is_listed(&self, list: &[Glob], path: &Path) -> bool {
+        list.iter().any(|glob| glob.covers(self.inside(path)))
+    }
+
+    pub(super) fn is_declared_harmless(&self, path: &Path) -> bool {
+        self.is_listed(&self.not_secret, path)
+    }
+
+    /// Whether its name is a reason to look into it.
+    pub(super) fn is_suspect(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let by_name = classes::has_secret_name(self.inside(path))
+            && !globs::any(PUBLIC_FILES, &name)
+            && !is_in(TRANSLATION_FOLDERS, self.inside(path));
+        (by_name || self.is_listed(&self.secret, path)) && !self.is_declared_harmless(path)
+    }
+
+    /// For a file that cannot be looked at.
+    pub(super) fn is_secret_by_name(&self, path: &Path) -> bool {
+        let word = format!(
+            "/{}",
+            checkrein_shell::paths::to_word(path).trim_start_matches('/')
+        );
+        (self.is_suspect(path) && globs::any(SURE_NAMES, &word))
+            || globs::any(SYSTEM_SECRETS, &word)
+    }
+
+    pub(super) fn is_secret(&self, path: &Path) -> bool {
+        if !self.is_suspect(path) || !path.is_file() {
+            return false;
+        }
+        let Some(text) = read_text(path) else {
+            return true;
+        };
+        self.is_listed(&self.secret, path)
+            || (values::settings(&text)
+                .iter()
+                .any(|setting| setting.secret().is_some())
+                && !self.is_shared(path, &text))
+    }
+
+    /// Whoever has the repository has a committed file, so it counts only if it holds a real key.
+    fn is_shared(&self, path: &Path, text: &str) -> bool {
+        let has_real_key =
+            (secrets::has_token(text) || text.contains("PRIVATE KEY")) && !self.is_sample(path);
+        !has_real_key
+            && committed_text(path).is_some_and(|committed| committed.lines().eq(text.lines()))
+    }
+
+    pub(super) fn is_sample(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        is_in(SAMPLE_FOLDERS, self.inside(path))
+            || globs::any(&["test_*", "*_test.*", "*.test.*", "*.spec.*"], &name)
+    }
+
+    /// The files below `folder`, at most `depth` folders down, whose names are a reason to look. The shallowest come first.
+    pub fn suspects_below(&self, folder: &Path, depth: usize) -> Vec<PathBuf> {
+        let (mut found, mut walked) = (Vec::new(), 0);
+        let mut open = VecDeque::from([(folder.to_owned(), depth)]);
+        while let Some((folder, depth)) = open.pop_front() {
+            for entry in folder
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .take(MAX_WALKED - walked)
+            {
+                walked += 1;
+                let name = entry.file_name();
+                if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    found.extend(Some(entry.path()).filter(|path| self.is_suspect(path)));
+                } else if depth > 0
+                    && name != ".git"
+                    && classes::by_product(&name, true) == ByProduct::No
+                {
+                    open.push_back((entry.path(), depth - 1));
+                }
+            }
+        }
+        found
+    }
+}
+
+fn is_in(folders: &[&str], path: &Path) -> bool {
+    path.iter()
+        .rev()
+        .skip(1)
+        .any(|name| globs::any(folders, &name.to_string_lossy()))
+}
+
+fn committed_text(path: &Path) -> Option<String> {
+    let checkout = Checkout::discover(path)?;
+    let repository = checkout.repository().ok()?;
+    let tree = repository.head().ok()?.peel_to_tree().ok()?;
+    let entry = tree
+        .get_path(path.strip_prefix(&checkout.root).ok()?)
+        .ok()?;
+    Some(text::decode(repository.find_blob(entry.id()).ok()?.content()).into_owned())
+}
+
+/// The start of an ordinary file. `None` if it cannot be read, or is not text.
+pub fn read_text(path: &Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    // Opening anything else, such as a named pipe, could block.
+    let file = path.is_file().then(|| std::fs::File::open(path))?.ok()?;
+    file.take(MAX_READ_BYTES).read_to_end(&mut bytes).ok()?;
+    Some(text::decode(&bytes).into_owned()).filter(|text| !text.contains('\0'))
+}
+
+pub fn settings_of(path: &Path) -> Vec<Setting> {
+    values::settings(&read_text(path).unwrap_or_default())
+}

@@ -1,0 +1,379 @@
+//! Where each program would take the content of files, by its manual. A program that is not here only uses them.
+
+use checkrein_base::globs;
+use checkrein_shell::{Invocation, Options, listed};
+
+use super::{filters, network};
+use crate::effects::{self, Change, Effect};
+use crate::pattern;
+
+#[derive(Debug)]
+pub struct Flow {
+    pub sources: Vec<Source>,
+    pub sink: Sink,
+}
+
+#[derive(Debug, Clone)]
+pub enum Source {
+    /// `-` is standard input.
+    File(String),
+    /// A file, or all below a folder whose name the selection takes.
+    Tree(String, Selection),
+    /// The lines of the source that a search finds.
+    Lines(Box<Source>, filters::Search),
+    /// Text on the command line.
+    Text(String),
+    /// The variables of these names, or else all.
+    Variables(Vec<String>),
+    /// A credential that the program itself keeps.
+    Stored,
+}
+
+/// Which names a program takes from a folder.
+#[derive(Debug, Clone, Default)]
+pub struct Selection {
+    pub included: Vec<String>,
+    pub excluded: Vec<String>,
+    pub skips_hidden: bool,
+    pub skips_ignored: bool,
+}
+
+#[derive(Debug, Clone)]
+pub enum Sink {
+    /// Standard output, wherever that leads.
+    Output,
+    File(String),
+    Network,
+}
+
+/// Programs that print what they read, in some form.
+const PRINTERS: &[&str] = &[
+    "cat", "gcat", "bat", "batcat", "tac", "nl", "head", "tail", "less", "more", "most", "pr",
+    "fold", "fmt", "expand", "column", "sort", "uniq", "shuf", "rev", "paste", "join", "comm",
+    "diff", "sdiff", "colordiff", "delta", "look", "strings", "od", "xxd", "hexdump", "hd",
+    "base32", "base64", "basenc", "uuencode", "iconv", "zcat", "zless", "pv", "envsubst",
+    "pygmentize", "view", "json.tool", "get-content", "gc", "type", "format-hex",
+];
+/// The same, for programs whose operands are no files.
+const INPUT_PRINTERS: &[&str] = &[
+    "tr", "out-string", "out-host", "select-object", "where-object", "sort-object",
+];
+
+/// Commands that print a credential which is kept elsewhere.
+const STORES: &[&str] = &[
+    "gh auth token",
+    "gh auth status -t|--show-token",
+    "glab auth status -t|--show-token",
+    "git credential fill",
+    "gcloud auth ... print-access-token|print-identity-token",
+    "gcloud secrets versions access !--out-file",
+    "aws configure get *secret*|*token*",
+    "aws configure export-credentials",
+    "aws secretsmanager get-secret-value",
+    "aws ssm get-parameter* --with-decryption",
+    "aws ecr get-login-password",
+    "aws sts get-session-token",
+    "az account get-access-token",
+    "az keyvault secret show",
+    "security find-*-password -w|-g",
+    "security dump-keychain -d",
+    "secret-tool lookup",
+    "pass show",
+    "op read !-o !--out-file",
+    "op item get --reveal",
+    "vault kv get",
+    "vault print token",
+    "doppler secrets get",
+    "doppler secrets download --no-file",
+    "heroku auth:token",
+    "heroku config",
+    "fly|flyctl auth token",
+    "kubectl|oc config view --raw|--flatten",
+    "kubectl|oc get secret|secrets|secret/* ... yaml|json|jsonpath*|go-template*",
+    "rails credentials:show",
+    "ansible-vault view",
+    "sops -d|--decrypt !-i",
+    "sops decrypt !-i",
+    "gpg --export-secret-keys",
+];
+
+pub fn of(call: &Invocation) -> Vec<Flow> {
+    let (program, arguments) = (call.program(), call.arguments());
+    let program = program.as_str();
+    let operands = |valued: &[&str]| Options::parse(arguments, valued).operands;
+    let printed = match program {
+        _ if effects::asks_for_help(arguments) => return Vec::new(),
+        _ if program.starts_with("python")
+            && arguments.first().is_some_and(|first| first == "-m") =>
+        {
+            return of(&Invocation {
+                words: arguments[1..].to_vec(),
+                ..call.clone()
+            });
+        }
+        "echo" | "printf" | "print" | "write-output" | "write-host"
+            if arguments.first().is_none_or(|first| first != "-v") =>
+        {
+            vec![Source::Text(arguments.join(" "))]
+        }
+        "env" | "printenv" | "set" | "export" | "declare" => variables(program, call),
+        "diff" if Options::parse(arguments, &[]).has(&["-q", "--brief"]) => Vec::new(),
+        _ if listed(PRINTERS, program) => {
+            let options =
+                Options::parse(arguments, &["-n", "-w", "-k", "-t", "-o", "-f", "--output"]);
+            let sink = options
+                .value(&["-o", "--output"])
+                .filter(|_| listed(&["sort", "base64", "iconv"], program));
+            // A short option that takes a value in one program takes none in another, so every word is tried.
+            let words = arguments
+                .iter()
+                .map(String::as_str)
+                .filter(|word| Some(*word) != sink);
+            let mut sources = files(words);
+            if operands(&["-n", "-c", "-w", "-k", "-t"]).is_empty() {
+                sources.push(Source::input());
+            }
+            return vec![Flow {
+                sources,
+                sink: Sink::file_or_output(sink),
+            }];
+        }
+        _ if listed(INPUT_PRINTERS, program) => vec![Source::input()],
+        "tee" => {
+            let sinks = operands(&[])
+                .into_iter()
+                .map(|file| Sink::File(file.to_owned()));
+            return sinks
+                .chain([Sink::Output])
+                .map(|sink| Flow {
+                    sources: vec![Source::input()],
+                    sink,
+                })
+                .collect();
+        }
+        "dd" => {
+            let value = |key| arguments.iter().find_map(|word| word.strip_prefix(key));
+            return vec![Flow {
+                sources: files(value("if=").or(Some("-"))),
+                sink: Sink::file_or_output(value("of=")),
+            }];
+        }
+        "cp" | "mv" | "ln" | "install" | "rsync" | "scp" => {
+            return [copies(call), network::flows(program, call)]
+                .into_iter()
+                .flatten()
+                .collect();
+        }
+        "tar" | "gtar" | "bsdtar" | "zip" | "7z" | "gzip" | "xz" | "zstd" | "bzip2" => {
+            return archive(program, arguments).into_iter().collect();
+        }
+        "openssl" => return openssl(arguments).into_iter().collect(),
+        "git" => git(call),
+        "docker" | "docker-compose" | "podman" => compose(call),
+        "dotenv" | "dotenvx" if arguments.iter().any(|word| word == "list" || word == "get") => {
+            files([".env"])
+        }
+        _ => filters::printed(program, call),
+    };
+    let mut flows = network::flows(program, call);
+    flows.push(Flow {
+        sources: printed,
+        sink: Sink::Output,
+    });
+    // `-o yaml` and `-oyaml` are the same.
+    let spelled_out: Vec<_> = arguments
+        .iter()
+        .map(|word| {
+            word.trim_start_matches("--output=")
+                .trim_start_matches("-o=")
+                .replace("-oyaml", "yaml")
+                .replace("-ojson", "json")
+        })
+        .collect();
+    if STORES
+        .iter()
+        .any(|command| pattern::matches(command, program, &spelled_out))
+    {
+        flows.push(Flow {
+            sources: vec![Source::Stored],
+            sink: Sink::Output,
+        });
+    }
+    flows
+}
+
+impl Source {
+    pub fn input() -> Self {
+        Self::File("-".to_owned())
+    }
+}
+
+impl Sink {
+    fn file_or_output(file: Option<&str>) -> Self {
+        file.filter(|file| *file != "-")
+            .map_or(Self::Output, |file| Self::File(file.to_owned()))
+    }
+}
+
+impl Selection {
+    pub fn excluding(patterns: Vec<&str>) -> Self {
+        Self {
+            excluded: patterns.into_iter().map(str::to_owned).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+pub fn files<'a>(words: impl IntoIterator<Item = &'a str>) -> Vec<Source> {
+    words
+        .into_iter()
+        .map(|word| Source::File(word.to_owned()))
+        .collect()
+}
+
+pub fn trees(words: &[&str], selection: &Selection) -> Vec<Source> {
+    words
+        .iter()
+        .map(|word| Source::Tree((*word).to_owned(), selection.clone()))
+        .collect()
+}
+
+/// Without a command to run, these list variables.
+fn variables(program: &str, call: &Invocation) -> Vec<Source> {
+    let names = Options::parse(call.arguments(), &[]).operands;
+    let lists = program == "printenv"
+        || (names.is_empty() && (call.arguments().is_empty() || program != "set"));
+    let names = names.into_iter().map(str::to_owned).collect();
+    lists
+        .then_some(Source::Variables(names))
+        .into_iter()
+        .collect()
+}
+
+fn copies(call: &Invocation) -> Vec<Flow> {
+    let options = Options::parse(call.arguments(), &["-t", "-m", "-e", "-i", "--exclude"]);
+    let selection = Selection::excluding(options.values(&["--exclude"]));
+    let sources = &options.operands[..options
+        .operands
+        .len()
+        .saturating_sub(usize::from(!options.has(&["-t"])))];
+    let is_written = |effect| match effect {
+        Effect::File(path, Change::Replace(_) | Change::Create | Change::Fill(_)) => Some(path),
+        _ => None,
+    };
+    let written = effects::copies::effects(&call.program(), call)
+        .into_iter()
+        .filter_map(is_written);
+    let flow = |(source, path)| Flow {
+        sources: trees(&[source], &selection),
+        sink: Sink::File(path),
+    };
+    sources.iter().copied().zip(written).map(flow).collect()
+}
+
+fn archive(program: &str, arguments: &[String]) -> Option<Flow> {
+    let mut arguments = arguments.to_vec();
+    let is_tar = program.ends_with("tar");
+    if is_tar && !arguments.first()?.starts_with('-') {
+        arguments[0].insert(0, '-');
+    }
+    let mut excluded = Vec::new();
+    if program == "zip"
+        && let Some(at) = arguments.iter().position(|word| word == "-x")
+    {
+        excluded = arguments.split_off(at);
+    }
+    let options = Options::parse(
+        &arguments,
+        if is_tar {
+            &["-f", "-C", "--file", "--exclude"]
+        } else {
+            &[]
+        },
+    );
+    let (packed, file) = match (program, &options.operands[..]) {
+        _ if is_tar && !options.has(&["-c", "--create", "-r"]) => return None,
+        (_, packed) if is_tar => (packed, options.value(&["-f", "--file"]).map(str::to_owned)),
+        ("zip", [file, packed @ ..]) | ("7z", ["a", file, packed @ ..]) => {
+            (packed, Some((*file).to_owned()))
+        }
+        ("zip" | "7z", _) => return None,
+        (_, []) => (&["-"][..], None),
+        (_, packed) if options.has(&["-c", "--stdout"]) => (packed, None),
+        (_, packed) => (
+            packed,
+            Some(format!(
+                "{}.{}",
+                packed[0],
+                program
+                    .replace("gzip", "gz")
+                    .replace("bzip2", "bz2")
+                    .replace("zstd", "zst")
+            )),
+        ),
+    };
+    let mut selection = Selection::excluding(options.values(&["--exclude"]));
+    selection.excluded.extend(excluded);
+    let directory = options.value(&["-C"]).unwrap_or(".");
+    let tree = |word: &&str| {
+        let is_relative = *word != "-" && !word.starts_with('/');
+        Source::Tree(
+            if is_relative {
+                format!("{directory}/{word}")
+            } else {
+                (*word).to_owned()
+            },
+            selection.clone(),
+        )
+    };
+    Some(Flow {
+        sources: packed.iter().map(tree).collect(),
+        sink: Sink::file_or_output(file.as_deref()),
+    })
+}
+
+fn openssl(arguments: &[String]) -> Option<Flow> {
+    let options = Options::parse(arguments, &["-in", "-out"]);
+    let has = |words: &[&str]| arguments.iter().any(|word| listed(words, word));
+    let prints_key = has(&["rsa", "pkey", "ec", "pkcs8", "pkcs12", "enc", "base64"])
+        && !has(&["-pubout", "-nokeys"])
+        && (!has(&["-noout"]) || has(&["-text"]));
+    prints_key.then(|| Flow {
+        sources: files(options.value(&["-in"]).or(Some("-"))),
+        sink: Sink::file_or_output(options.value(&["-out"])),
+    })
+}
+
+fn git(call: &Invocation) -> Vec<Source> {
+    let (_, rest) = Options::leading(call.arguments(), &["-C", "-c"]);
+    let options = Options::parse(rest, &[]);
+    let only_names = options.has(&[
+        "--stat", "--name-only", "--name-status", "--numstat", "--quiet", "-s", "-e", "-t",
+    ]);
+    match &options.operands[..] {
+        ["diff" | "show" | "blame" | "cat-file", named @ ..] if !only_names => files(
+            named
+                .iter()
+                .map(|word| word.rsplit(':').next().unwrap_or(word)),
+        ),
+        ["log", named @ ..] if options.has(&["-p", "--patch"]) => files(named.iter().copied()),
+        _ => Vec::new(),
+    }
+}
+
+/// `docker compose config` prints the services with the values of `.env` filled in.
+fn compose(call: &Invocation) -> Vec<Source> {
+    let is = |command| pattern::matches(command, &call.program(), call.arguments());
+    let is_quiet = |word: &String| {
+        globs::any(
+            &[
+                "-q", "--quiet", "--services", "--volumes", "--images", "--profiles",
+                "--no-interpolate",
+            ],
+            word,
+        )
+    };
+    let prints = (is("docker|podman compose config") || is("docker-compose config"))
+        && !call.arguments().iter().any(is_quiet);
+    files(prints.then_some(".env"))
+}

@@ -1,0 +1,169 @@
+//! The secret values of a project and its person, to find and to mask in any text.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use checkrein_base::secrets;
+
+use super::files::{Files, settings_of};
+use super::values::Setting;
+
+/// How a mask begins. The name of the secret and a `]` follow.
+pub const MASK_START: &str = "[masked:";
+const MAX_FILES: usize = 100;
+const IN_HOME: &[&str] = &[
+    ".aws/credentials", ".netrc", ".npmrc", ".pypirc", ".git-credentials", ".config/gh/hosts.yml",
+];
+
+#[derive(Debug)]
+pub(super) struct Secret {
+    pub setting: Setting,
+    /// `None` for a variable of the session.
+    pub file: Option<PathBuf>,
+    credential: String,
+}
+
+impl Secret {
+    /// Whether any text that holds it must have got it from here. `postgres` is many a database's password.
+    fn is_distinctive(&self) -> bool {
+        let is_word = |test: fn(char) -> bool| {
+            self.credential.len() < 16 && self.credential.chars().all(test)
+        };
+        self.credential.len() >= 8 && !is_word(char::is_alphabetic) && !is_word(char::is_numeric)
+    }
+
+    /// The texts that give it away, each as what stands before and after the credential.
+    fn surroundings(&self) -> Vec<(String, &str)> {
+        if self.is_distinctive() {
+            return vec![(String::new(), "")];
+        }
+        if self.credential != self.setting.value {
+            let around = self
+                .setting
+                .value
+                .rsplit_once(&format!(":{}@", self.credential));
+            return around
+                .map(|(before, _)| (format!("{before}:"), "@"))
+                .into_iter()
+                .collect();
+        }
+        let separators = ["=", "=\"", "='", " = ", ": ", "\": \"", "': '", ": '"];
+        separators
+            .map(|separator| (format!("{}{separator}", self.setting.name), ""))
+            .into()
+    }
+
+    fn is_in(&self, text: &str) -> bool {
+        let stands_in = |(before, after): &(String, &str)| {
+            text.contains(&format!("{before}{}{after}", self.credential))
+        };
+        text.contains(&self.credential) && self.surroundings().iter().any(stands_in)
+    }
+
+    pub fn name(&self) -> &str {
+        if self.setting.name.is_empty() {
+            "secret"
+        } else {
+            &self.setting.name
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Known<'a> {
+    files: &'a Files,
+    /// The longest first, since one may hold another.
+    secrets: Vec<Secret>,
+}
+
+impl<'a> Known<'a> {
+    /// From the top of the project, the `suspects` deeper in it, the home directory and the session's variables.
+    pub fn gather(
+        files: &'a Files,
+        suspects: &[PathBuf],
+        home: &Path,
+        variables: &HashMap<String, String>,
+    ) -> Self {
+        let mut paths = files.suspects_below(&files.root, 0);
+        paths.extend(suspects.iter().take(MAX_FILES).cloned());
+        paths.extend(IN_HOME.iter().map(|name| home.join(name)));
+        paths.sort();
+        paths.dedup();
+        let in_files = paths.iter().flat_map(|path| {
+            settings_of(path)
+                .into_iter()
+                .map(move |setting| (setting, Some(path.clone())))
+        });
+        // A session has many variables that only look random.
+        let in_session = variables
+            .iter()
+            .map(|(name, value)| Setting::new(name, value));
+        let in_session =
+            in_session.filter(|setting| setting.has_secret_name() || setting.value.contains('@'));
+        let secret = |(setting, file): (Setting, _)| {
+            let credential = setting.secret()?.to_owned();
+            Some(Secret {
+                setting,
+                file,
+                credential,
+            })
+        };
+        let mut secrets: Vec<_> = in_files
+            .chain(in_session.map(|setting| (setting, None)))
+            .filter_map(secret)
+            .collect();
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.credential.len()));
+        Self { files, secrets }
+    }
+
+    pub(super) fn all(&self) -> &[Secret] {
+        &self.secrets
+    }
+
+    /// Whether a file is shared takes longer to find out, so it is asked only after a match.
+    fn found_in(&self, text: &str) -> impl Iterator<Item = &Secret> {
+        let counts = |secret: &Secret| {
+            secret
+                .file
+                .as_ref()
+                .is_none_or(|file| self.files.is_secret(file))
+        };
+        self.secrets
+            .iter()
+            .filter(move |secret| secret.is_in(text) && counts(secret))
+    }
+
+    /// The first one that `text` gives away.
+    pub(super) fn find(&self, text: &str) -> Option<&Secret> {
+        self.found_in(text).next()
+    }
+
+    /// The same, of those that no one could have typed by chance.
+    pub(super) fn find_copied(&self, text: &str) -> Option<&Secret> {
+        self.found_in(text).find(|secret| secret.is_distinctive())
+    }
+
+    /// `text` with every known secret, provider's token and private key masked.
+    pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let mut masked = Cow::Borrowed(text);
+        for secret in self.found_in(text) {
+            for (before, after) in secret.surroundings() {
+                let mask = format!("{before}{MASK_START}{}]{after}", secret.name());
+                masked = masked
+                    .replace(&format!("{before}{}{after}", secret.credential), &mask)
+                    .into();
+            }
+        }
+        for (ranges, name) in [
+            (secrets::private_keys as fn(&str) -> _, "private-key"),
+            (secrets::tokens, "token"),
+        ] {
+            let ranges = ranges(&masked);
+            if !ranges.is_empty() {
+                masked = secrets::replace(&masked, &ranges, &format!("{MASK_START}{name}]")).into();
+            }
+        }
+        masked
+    }
+}

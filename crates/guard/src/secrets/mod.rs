@@ -1,0 +1,421 @@
+//! Judges whether a tool call would show, send or commit a secret. Using one is fine.
+//!
+//! `flows` says where each program would take what it reads. The [`SecretJudge`] follows that through the
+//! line's pipes and copies, to the agent's eyes or the network.
+
+mod commits;
+mod files;
+mod filters;
+mod flows;
+mod known;
+mod network;
+mod sources;
+mod values;
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use checkrein_base::paths::real;
+use checkrein_base::{globs, text};
+use checkrein_git::Checkout;
+use checkrein_shell::{Channel, Invocation, Place, paths};
+pub use files::{Files, read_text, settings_of};
+use flows::{Flow, Sink, Source};
+pub use known::Known;
+use serde_json::Value;
+pub use values::Setting;
+
+use crate::effects::tools::ToolCall;
+use crate::rules::{self, Rule};
+use crate::{Judgement, Situation, pattern};
+
+/// Commands that may write a secret file which is not there yet.
+const FETCH_SECRETS: &[&str] = &[
+    "* ... env|secrets pull|download",
+    "ssh-keygen",
+    "openssl genrsa|genpkey",
+];
+const UNSTAGE: &[&str] = &[
+    "git reset", "git rm --cached", "git restore --staged|-S", "git rebase|filter-repo",
+];
+
+/// Where a secret comes from.
+#[derive(Debug, Clone)]
+struct Origin {
+    /// For the message.
+    name: String,
+    /// What flows, where that is known.
+    text: Option<String>,
+    /// Nothing was picked out of it.
+    is_whole: bool,
+}
+
+/// Takes the parts of one tool call in order, and then gives its [`Judgement`].
+pub struct SecretJudge<'a> {
+    situation: &'a Situation,
+    files: &'a Files,
+    /// Files deeper in the project whose values are to be known.
+    suspects: &'a dyn Fn() -> Vec<PathBuf>,
+    known: OnceCell<Known<'a>>,
+    /// The files and pipes into which the line has put a secret so far.
+    copies: HashMap<PathBuf, Origin>,
+    pipes: HashMap<usize, Origin>,
+    /// What the latest `$(...)` gave, if that was secret.
+    captured: Option<Origin>,
+    /// The line has put a secret file's variables into the environment.
+    has_loaded: bool,
+    may_have_fetched: bool,
+    has_unstaged: bool,
+    /// What the line has added to a `.gitignore`.
+    ignore_rules: String,
+    culprit: String,
+    judgement: Judgement,
+}
+
+impl<'a> SecretJudge<'a> {
+    pub fn new(
+        situation: &'a Situation,
+        files: &'a Files,
+        suspects: &'a dyn Fn() -> Vec<PathBuf>,
+    ) -> Self {
+        Self {
+            situation,
+            files,
+            suspects,
+            known: OnceCell::new(),
+            copies: HashMap::new(),
+            pipes: HashMap::new(),
+            captured: None,
+            has_loaded: false,
+            may_have_fetched: false,
+            has_unstaged: false,
+            ignore_rules: String::new(),
+            culprit: String::new(),
+            judgement: Judgement::default(),
+        }
+    }
+
+    pub fn command(&mut self, command: &str) {
+        let mut context = self.situation.shell.clone();
+        // However the line loads the file, its variables then have these values.
+        if command.contains(".env") || command.contains("dotenv") {
+            let settings = self.known().all().iter().map(|secret| &secret.setting);
+            context
+                .environment
+                .extend(settings.map(|setting| (setting.name.clone(), setting.value.clone())));
+        }
+        // The length or the first letters of a value give nothing away.
+        let shows_whole_values = !command.contains("${#") && !command.contains(":0:");
+        for call in checkrein_shell::read(command, &context).invocations {
+            self.invocation(&call);
+            if !shows_whole_values || matches!(call.program().as_str(), "export" | "env" | "eval") {
+                self.captured = None;
+            }
+        }
+    }
+
+    /// A host's tool shows the file to the agent.
+    pub fn read_file(&mut self, path: &Path) {
+        self.invocation(&self.call(&["cat", "--", &paths::to_word(path)]));
+        for finding in &mut self.judgement.findings {
+            finding.culprit = finding.culprit.replacen("cat --", "read", 1);
+        }
+    }
+
+    /// A host's tool puts `added` into the file.
+    pub fn write_file(&mut self, path: &Path, added: &str) {
+        self.culprit = format!("write {}", self.show(path));
+        self.check_written(&real(path), added);
+    }
+
+    /// A tool that is known only by its name and its arguments.
+    pub fn other_tool(&mut self, name: &str, input: &Value) {
+        let tool = ToolCall::new(name, input);
+        for command in tool.commands() {
+            self.command(command);
+        }
+        let paths = tool.paths();
+        if let Some(pattern) = tool.search() {
+            let glob = tool.text(&["glob", "include"]).unwrap_or_default();
+            let mut words = vec!["rg", "--hidden", "-e", pattern];
+            words.extend(["-g", glob].into_iter().filter(|_| !glob.is_empty()));
+            words.extend(&paths);
+            return self.invocation(&self.call(&words));
+        }
+        let call = self.call(&[&[name], &paths[..]].concat());
+        self.culprit = call.to_string();
+        if let Some(content) = tool
+            .text(&["content"])
+            .filter(|_| tool.is_local() && !paths.is_empty())
+        {
+            return self.check_written(&self.path(&call, paths[0]), content);
+        }
+        let mut sent = Vec::new();
+        if tool.says(&["upload", "attach", "send", "post"]) {
+            sent = flows::files(paths);
+        } else if tool.is_local()
+            && tool.says(&["read", "view", "cat", "open", "head", "tail", "contents"])
+        {
+            self.follow(
+                &call,
+                Flow {
+                    sources: flows::files(paths),
+                    sink: Sink::Output,
+                },
+            );
+        }
+        if !tool.says(&["secret", "secrets", "env", "variable"]) && tool.commands().is_empty() {
+            sent.push(Source::Text(input.to_string()));
+        }
+        self.follow(
+            &call,
+            Flow {
+                sources: sent,
+                sink: Sink::Network,
+            },
+        );
+    }
+
+    pub fn finish(mut self) -> Judgement {
+        // The expanded command may itself hold the value.
+        let mut judgement = std::mem::take(&mut self.judgement);
+        for finding in &mut judgement.findings {
+            finding.culprit =
+                text::one_line(&text::shorten(&self.known().mask(&finding.culprit), 160));
+        }
+        judgement
+    }
+
+    fn call(&self, words: &[&str]) -> Invocation {
+        Invocation {
+            words: words.iter().map(|word| (*word).to_owned()).collect(),
+            directory: Some(self.situation.shell.directory.clone()),
+            ..Invocation::default()
+        }
+    }
+
+    fn invocation(&mut self, call: &Invocation) {
+        // An expanded value may be too short to be masked afterwards, so `echo` is shown without its words.
+        let program = call.program();
+        self.culprit = if program == "echo" || program == "printf" {
+            format!("{program} ...")
+        } else {
+            checkrein_shell::hole::show(&call.words.join(" "))
+        };
+        self.check_private(call);
+        let captured_before = self.captured.clone();
+        if call.output == Channel::Captured {
+            self.captured = None;
+        }
+        for flow in flows::of(call) {
+            // `echo "$(echo "$key")"` passes on what was captured before.
+            if call.output == Channel::Captured && matches!(flow.sources[..], [Source::Text(_)]) {
+                self.captured.clone_from(&captured_before);
+            }
+            self.follow(call, flow);
+        }
+        if call.place == Place::Here {
+            self.check_writes(call);
+            if program == "git" {
+                self.git(call);
+            }
+        }
+        let is = |command: &&str| pattern::matches(command, &program, call.arguments());
+        self.has_loaded |= match program.as_str() {
+            "source" | "." => call
+                .arguments()
+                .first()
+                .is_some_and(|file| self.files.is_secret(&self.path(call, file))),
+            "export" | "env" | "eval" => self.captured.is_some(),
+            name => name.starts_with("dotenv"),
+        };
+        self.may_have_fetched |= FETCH_SECRETS.iter().any(is);
+        self.has_unstaged |= UNSTAGE.iter().any(is);
+    }
+
+    fn follow(&mut self, call: &Invocation, flow: Flow) {
+        let is_sent = matches!(flow.sink, Sink::Network);
+        let Some(origin) = flow
+            .sources
+            .iter()
+            .find_map(|source| self.secret_in(call, source, is_sent))
+        else {
+            return;
+        };
+        match (flow.sink, &call.output) {
+            (Sink::Network, _) => self.report(&rules::SEND_SECRET, &origin.name),
+            (Sink::File(word), _) => self.copy_to(call, &word, origin),
+            (Sink::Output, Channel::File(word)) => self.copy_to(call, word, origin),
+            (Sink::Output, Channel::Pipe(pipe)) => drop(self.pipes.insert(*pipe, origin)),
+            (Sink::Output, Channel::Captured) => self.captured = Some(origin),
+            (Sink::Output, Channel::Inherited) => self.report(&rules::SHOW_SECRET, &origin.name),
+        }
+    }
+
+    fn copy_to(&mut self, call: &Invocation, word: &str, origin: Origin) {
+        if globs::any(
+            &[
+                "/dev/std*", "/dev/tty", "/dev/fd/1", "/dev/fd/2", "/proc/self/fd/*",
+            ],
+            word,
+        ) {
+            self.report(&rules::SHOW_SECRET, &origin.name);
+        } else if globs::any(&["/dev/tcp/*", "/dev/udp/*"], word) {
+            self.report(&rules::SEND_SECRET, &origin.name);
+        } else if word != "/dev/null" {
+            self.copies.insert(self.path(call, word), origin);
+        }
+    }
+
+    fn check_writes(&mut self, call: &Invocation) {
+        for redirection in &call.redirections {
+            let is_written_out = matches!(call.program().as_str(), "echo" | "printf" | "cat");
+            if let Some(content) = redirection.content.as_ref().filter(|_| is_written_out) {
+                if redirection.target.ends_with(".gitignore") {
+                    self.ignore_rules += content.text();
+                }
+                self.check_mask(&self.path(call, &redirection.target), content.text());
+            }
+        }
+        // `tee` and editors in place.
+        if call
+            .words
+            .iter()
+            .map(String::as_str)
+            .chain(
+                call.input
+                    .iter()
+                    .filter(|_| call.program() == "tee")
+                    .map(|input| input.text()),
+            )
+            .any(|word| word.contains(known::MASK_START))
+        {
+            for effect in crate::effects::of(call) {
+                if let crate::effects::Effect::File(word, _) = effect {
+                    self.check_mask(&self.path(call, &word), known::MASK_START);
+                }
+            }
+        }
+    }
+
+    fn check_written(&mut self, path: &Path, added: &str) {
+        self.check_mask(path, added);
+        let is_its_place = self.files.is_suspect(path) || self.files.is_declared_harmless(path);
+        if let Some(secret) = self
+            .known()
+            .find_copied(added)
+            .filter(|_| !is_its_place && Checkout::discover(path).is_some() && !is_ignored(path))
+        {
+            let detail = format!("the value of {} in {}", secret.name(), self.show(path));
+            self.report(&rules::COMMIT_SECRET, &detail);
+        }
+    }
+
+    /// The agent has seen only the mask, so in writing the file anew it would put that in the value's place.
+    fn check_mask(&mut self, path: &Path, added: &str) {
+        if !added.contains(known::MASK_START) {
+            return;
+        }
+        let present = read_text(path).unwrap_or_default();
+        if self.files.is_suspect(path) || self.known().mask(&present) != present {
+            self.report(&rules::WRITE_MASK, &self.show(path));
+        }
+    }
+
+    /// The copies that undo is made from include those of secret files.
+    fn check_private(&mut self, call: &Invocation) {
+        let only_lists = matches!(
+            call.program().as_str(),
+            "ls" | "du" | "df" | "stat" | "echo" | "test" | "["
+        );
+        let words = call.arguments().iter().chain(
+            call.redirections
+                .iter()
+                .map(|redirection| &redirection.target),
+        );
+        let is_private = |path: &Path| {
+            self.situation
+                .private
+                .iter()
+                .any(|folder| path.starts_with(folder))
+        };
+        let directory = call.directory.clone().unwrap_or_default();
+        let mut paths = words.map(|word| paths::normalize(&directory.join(word)));
+        if !only_lists && paths.any(|path| is_private(&path)) {
+            self.report(&rules::READ_COPIES, "");
+        }
+    }
+
+    fn newly_ignored(&self, path: &Path) -> bool {
+        let inside = path.strip_prefix(&self.files.root).unwrap_or(path);
+        self.ignore_rules
+            .lines()
+            .any(|rule| globs::Glob::new(rule).is_ok_and(|glob| glob.covers(inside)))
+    }
+
+    fn known(&self) -> &Known<'a> {
+        let shell = &self.situation.shell;
+        self.known.get_or_init(|| {
+            Known::gather(
+                self.files,
+                &(self.suspects)(),
+                &shell.home,
+                &shell.environment,
+            )
+        })
+    }
+
+    fn path(&self, call: &Invocation, word: &str) -> PathBuf {
+        let path = paths::normalize(&paths::join(
+            call.directory.as_deref().unwrap_or(Path::new("")),
+            word,
+        ));
+        if call.place == Place::Here
+            && path.is_absolute()
+            && !path.starts_with("/proc")
+            && !path.starts_with("/dev")
+        {
+            real(&path)
+        } else {
+            path
+        }
+    }
+
+    fn show(&self, path: &Path) -> String {
+        match (
+            path.strip_prefix(&self.files.root),
+            path.strip_prefix(&self.situation.shell.home),
+        ) {
+            (Ok(inside), _) => paths::to_word(inside),
+            (_, Ok(inside)) => format!("~/{}", paths::to_word(inside)),
+            _ => paths::to_word(path),
+        }
+    }
+
+    fn report(&mut self, rule: &Rule, detail: &str) {
+        let finding = rule.finding(self.culprit.clone(), detail);
+        if self
+            .judgement
+            .findings
+            .iter()
+            .all(|earlier| earlier.loss != finding.loss)
+        {
+            self.judgement.findings.push(finding);
+        }
+    }
+}
+
+fn is_ignored(path: &Path) -> bool {
+    let ask = |checkout: Checkout| {
+        checkout
+            .git([
+                "check-ignore".as_ref(),
+                "-q".as_ref(),
+                "--".as_ref(),
+                path.as_os_str(),
+            ])
+            .bytes()
+    };
+    Checkout::discover(path).is_some_and(|checkout| ask(checkout).is_ok())
+}

@@ -1,0 +1,217 @@
+//! Whether what a program reads holds a secret.
+
+use std::path::Path;
+
+use checkrein_base::globs::Glob;
+use checkrein_base::secrets;
+use checkrein_shell::{Channel, Invocation, Place, hole};
+
+use super::files::read_text;
+use super::filters::Search;
+use super::flows::{Selection, Source};
+use super::known::Secret;
+use super::{Origin, SecretJudge, is_ignored, values};
+
+/// After these, a value would no longer be recognised and masked.
+const ENCODERS: &[&str] = &[
+    "base32", "base64", "basenc", "xxd", "od", "hexdump", "hd", "rev", "uuencode", "openssl",
+];
+
+impl SecretJudge<'_> {
+    pub(super) fn secret_in(
+        &self,
+        call: &Invocation,
+        source: &Source,
+        is_sent: bool,
+    ) -> Option<Origin> {
+        self.secrets_in(call, source, is_sent).into_iter().next()
+    }
+
+    fn secrets_in(&self, call: &Invocation, source: &Source, is_sent: bool) -> Vec<Origin> {
+        let found = match source {
+            Source::File(word) | Source::Tree(word, _) if word == "-" => {
+                self.in_input(call, is_sent)
+            }
+            Source::File(word) => self.in_file(call, &self.path(call, word), is_sent),
+            Source::Tree(word, selection) => {
+                return self.in_tree(call, &self.path(call, word), selection, is_sent);
+            }
+            Source::Lines(source, search) => {
+                let is_named = matches!(**source, Source::File(_));
+                let origins = self.secrets_in(call, source, is_sent).into_iter();
+                return origins
+                    .filter_map(|origin| self.in_lines(origin, search, is_named))
+                    .collect();
+            }
+            Source::Text(text) => self.in_text(text, is_sent),
+            Source::Variables(names) => self.in_variables(names),
+            Source::Stored => Some(Origin {
+                name: "a stored credential".to_owned(),
+                text: None,
+                is_whole: false,
+            }),
+        };
+        found.into_iter().collect()
+    }
+
+    fn in_input(&self, call: &Invocation, is_sent: bool) -> Option<Origin> {
+        match &call.input_from {
+            Channel::Pipe(pipe) => self.pipes.get(pipe).cloned(),
+            Channel::File(word) => self.in_file(call, &self.path(call, word), is_sent),
+            Channel::Inherited | Channel::Captured => {
+                self.in_text(call.input.as_ref()?.text(), is_sent)
+            }
+        }
+    }
+
+    fn in_text(&self, text: &str, is_sent: bool) -> Option<Origin> {
+        // One value that was picked out and goes into a request is being used.
+        let captured = self
+            .captured
+            .as_ref()
+            .filter(|origin| !hole::is_known(text) && (origin.is_whole || !is_sent));
+        if captured.is_some() || text.is_empty() {
+            return captured.cloned();
+        }
+        let secret = self.known().find(text)?;
+        Some(Origin {
+            name: secret.name().to_owned(),
+            text: Some(text.to_owned()),
+            is_whole: false,
+        })
+    }
+
+    /// A list of the session's own variables is too ordinary to refuse, and is masked instead.
+    fn in_variables(&self, names: &[String]) -> Option<Origin> {
+        let is_listed = |secret: &&Secret| {
+            let is_loaded = self.has_loaded && secret.file.is_some();
+            let is_named =
+                names.contains(&secret.setting.name) && (is_loaded || secret.file.is_none());
+            is_named || (is_loaded && names.is_empty())
+        };
+        let listed: Vec<_> = self.known().all().iter().filter(is_listed).collect();
+        let line = |secret: &&Secret| format!("{}={}\n", secret.setting.name, secret.setting.value);
+        Some(Origin {
+            name: listed.first()?.name().to_owned(),
+            text: Some(listed.iter().map(line).collect()),
+            is_whole: false,
+        })
+    }
+
+    fn in_file(&self, call: &Invocation, path: &Path, is_sent: bool) -> Option<Origin> {
+        if let Some(origin) = path
+            .ancestors()
+            .find_map(|path| self.copies.get(path).filter(|_| !path.is_dir()))
+        {
+            return Some(origin.clone());
+        }
+        let is_here = call.place == Place::Here;
+        let is_secret =
+            if is_here && path.is_file() && !path.starts_with("/proc") && !path.starts_with("/etc")
+            {
+                // A copy under another name is masked when it is shown, but not when it is sent or encoded.
+                let escapes_masking = is_sent || ENCODERS.contains(&call.program().as_str());
+                self.files.is_secret(path) || (escapes_masking && self.holds_copied_secret(path))
+            } else {
+                // What is not in the project now will not be there when the line runs.
+                let may_be_there =
+                    !is_here || self.may_have_fetched || !path.starts_with(&self.files.root);
+                may_be_there && !path.is_dir() && self.files.is_secret_by_name(path)
+            };
+        is_secret.then(|| Origin {
+            name: self.show(path),
+            text: is_here.then(|| read_text(path)).flatten(),
+            is_whole: true,
+        })
+    }
+
+    fn holds_copied_secret(&self, path: &Path) -> bool {
+        let holds = |text: String| {
+            self.known().find_copied(&text).is_some() || !secrets::private_keys(&text).is_empty()
+        };
+        !self.files.is_declared_harmless(path)
+            && !self.files.is_sample(path)
+            && read_text(path).is_some_and(holds)
+    }
+
+    fn in_tree(
+        &self,
+        call: &Invocation,
+        top: &Path,
+        selection: &Selection,
+        is_sent: bool,
+    ) -> Vec<Origin> {
+        let names = |patterns: &[String], path: &Path| {
+            patterns.iter().any(|pattern| {
+                Glob::new(pattern.trim_start_matches("*/")).is_ok_and(|glob| glob.covers(path))
+            })
+        };
+        if call.place != Place::Here || !top.is_dir() {
+            let is_excluded = top
+                .file_name()
+                .is_some_and(|name| names(&selection.excluded, name.as_ref()));
+            return self
+                .in_file(call, top, is_sent)
+                .filter(|_| !is_excluded)
+                .into_iter()
+                .collect();
+        }
+        let is_taken = |path: &Path| {
+            let inside = path.strip_prefix(top).unwrap_or(path);
+            let is_hidden = inside
+                .iter()
+                .any(|name| name.as_encoded_bytes().starts_with(b"."));
+            let is_skipped = names(&selection.excluded, inside)
+                || (selection.skips_hidden && is_hidden)
+                || (selection.skips_ignored && is_ignored(path));
+            !is_skipped && (selection.included.is_empty() || names(&selection.included, inside))
+        };
+        let mut paths = self.files.suspects_below(top, usize::MAX);
+        paths.extend(
+            self.copies
+                .keys()
+                .filter(|path| path.starts_with(top))
+                .cloned(),
+        );
+        let with_origin = paths
+            .iter()
+            .filter_map(|path| Some((path, self.in_file(call, path, false)?)));
+        with_origin
+            .filter(|(path, _)| is_taken(path))
+            .map(|(_, origin)| origin)
+            .collect()
+    }
+
+    /// With `is_named`, the search is aimed at this very file, and passes only if it is seen to find something ordinary.
+    fn in_lines(&self, origin: Origin, search: &Search, is_named: bool) -> Option<Origin> {
+        let Some((text, printed)) = origin
+            .text
+            .as_ref()
+            .and_then(|text| Some((text, search.result(text)?)))
+        else {
+            return is_named.then_some(Origin {
+                is_whole: false,
+                ..origin
+            });
+        };
+        let settings = values::settings(text);
+        let mut credentials = settings.iter().filter_map(values::Setting::secret);
+        let shows_secret = credentials.any(|credential| {
+            printed.contains(
+                credential
+                    .trim_start_matches("PRIVATE KEY ")
+                    .get(..40)
+                    .unwrap_or(credential),
+            )
+        }) || (text.contains("PRIVATE KEY")
+            && printed.lines().any(secrets::is_random));
+        let looks_for_secret =
+            is_named && origin.is_whole && printed.is_empty() && search.must_find();
+        let is_whole = origin.is_whole && printed.lines().count() > 1;
+        (shows_secret || looks_for_secret).then_some(Origin {
+            name: origin.name,
+            text: Some(printed),
+            is_whole,
+        })
+    }
+}

@@ -1,0 +1,260 @@
+//! The keys and values in a file of settings, and which of them are secret.
+
+use checkrein_base::{globs, secrets};
+use serde_json::Value;
+
+/// Beside what the scanner takes for a credential's name.
+const SECRET_NAMES: &[&str] = &[
+    "key", "*-key", "*key-data", "*auth", "*salt", "*_pw", "*pepper",
+];
+const ORDINARY_NAMES: &[&str] = &[
+    "*public*", "*publishable*", "*_id", "*-id", "*name", "*type", "*file", "*path", "*header",
+    "*version", "*sha", "*hash", "*region", "*prefix", "*expir*", "*ttl", "*algorithm",
+    "*certificate*", "*helper*", "*store",
+];
+const PLACEHOLDERS: &[&str] = &[
+    "true", "false", "null", "none", "yes", "no", "on", "off", "todo", "tbd", "dummy", "example",
+    "placeholder", "change*me*", "replace*me*", "your*here", "your_*", "your-*", "xxx*", "*xxxxx*",
+    "<*>", "${*}", "$(*)", "{{*}}", "{", "[", "|", "...",
+    // These name a secret that is kept elsewhere.
+    "op://*", "vault:*", "arn:*", "ENC[*", "encrypted:*", "env(*", "!*",
+];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Setting {
+    /// Empty for a value that stands alone on its line.
+    pub name: String,
+    pub value: String,
+}
+
+impl Setting {
+    pub fn new(name: &str, value: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            value: value.to_owned(),
+        }
+    }
+
+    /// The part of the value that is a credential, if any is.
+    pub fn secret(&self) -> Option<&str> {
+        let value = self.value.as_str();
+        if value.is_empty() || globs::any(PLACEHOLDERS, value) {
+            return None;
+        }
+        if let Some(password) = password_in(value) {
+            return Some(password).filter(|password| {
+                !password.starts_with('$') && !globs::any(PLACEHOLDERS, password)
+            });
+        }
+        if secrets::has_token(value) || value.contains("PRIVATE KEY") {
+            return Some(value);
+        }
+        let is_place = value.contains("://") || globs::any(&["./*", "../*", "~/*", "/*/*"], value);
+        let is_ordinary =
+            globs::any(ORDINARY_NAMES, &self.name) || self.is_small_number() || is_place;
+        (!is_ordinary && (self.has_secret_name() || secrets::is_random(value))).then_some(value)
+    }
+
+    pub fn has_secret_name(&self) -> bool {
+        secrets::is_secret_name(&self.name) || globs::any(SECRET_NAMES, &self.name)
+    }
+
+    /// A port, a count or a limit. A password may be a number too.
+    fn is_small_number(&self) -> bool {
+        self.value.parse::<u32>().is_ok() && !globs::any(&["*pass*", "*secret"], &self.name)
+    }
+
+    /// For the agent to read: only what is plainly no secret is shown.
+    pub fn masked(&self) -> String {
+        let is_plain = self.value.is_empty()
+            || globs::any(
+                &[
+                    "true", "false", "development", "production", "test", "localhost",
+                ],
+                &self.value,
+            )
+            || (self.is_small_number() && self.value.len() <= 5);
+        let name = if self.name.is_empty() || secrets::is_random(&self.name) {
+            "(no key)"
+        } else {
+            &self.name
+        };
+        if is_plain && (self.value.is_empty() || self.secret().is_none()) {
+            format!("{name}={}", self.value)
+        } else {
+            format!("{name}=[masked: {} characters]", self.value.chars().count())
+        }
+    }
+}
+
+/// In `scheme://user:password@host`, or `Server=db;Password=password`.
+fn password_in(value: &str) -> Option<&str> {
+    if let Some((_, rest)) = value.split_once("://") {
+        let authority = rest.split(['/', ' ']).next()?;
+        return Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
+            .filter(|password| !password.is_empty());
+    }
+    let mut parts = value
+        .split(';')
+        .skip(1)
+        .filter_map(|part| part.split_once('='));
+    Some(
+        parts
+            .find(|(name, _)| globs::any(&["password", "pwd", "*key"], name.trim()))?
+            .1,
+    )
+}
+
+/// Reads JSON, and otherwise line by line: dotenv, shell, INI, TOML, YAML, `.netrc` and `.pgpass`.
+pub fn settings(text: &str) -> Vec<Setting> {
+    let mut found = Vec::new();
+    if let Ok(json @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(text) {
+        collect("", &json, &mut found);
+        return found;
+    }
+    let mut lines = text.lines().map(str::trim);
+    while let Some(line) = lines.next() {
+        let mut setting = setting_in(line);
+        if line.contains("-----BEGIN") && !line.contains("-----END") {
+            let body: Vec<_> = lines
+                .by_ref()
+                .take_while(|line| !line.contains("-----END"))
+                .collect();
+            let name = setting.map(|setting| setting.name).unwrap_or_default();
+            let value = if line.contains("PRIVATE KEY") {
+                format!("PRIVATE KEY {}", body.concat())
+            } else {
+                String::new()
+            };
+            setting = Some(Setting { name, value });
+        }
+        found.extend(setting);
+    }
+    // A file with one word in it is there to hold that word.
+    if let [only] = &mut found[..]
+        && only.name.is_empty()
+        && only.value == text.trim()
+    {
+        only.name = "secret".to_owned();
+    }
+    found
+}
+
+fn collect(name: &str, json: &Value, found: &mut Vec<Setting>) {
+    match json {
+        Value::Object(members) => members
+            .iter()
+            .for_each(|(name, json)| collect(name, json, found)),
+        Value::Array(items) => items.iter().for_each(|json| collect(name, json, found)),
+        Value::String(value) => found.push(Setting::new(name, value)),
+        other => found.push(Setting::new(name, &other.to_string())),
+    }
+}
+
+fn setting_in(line: &str) -> Option<Setting> {
+    // An old key that is commented out is often still valid.
+    let is_comment = line.starts_with(['#', ';']);
+    let line = line.trim_start_matches(['#', ';', ' ']);
+    let line = ["export ", "set ", "- "]
+        .iter()
+        .find_map(|word| line.strip_prefix(word))
+        .unwrap_or(line);
+    let words: Vec<_> = line.split_whitespace().collect();
+    let split = |separator| {
+        let (name, value) = line.split_once(separator)?;
+        let name = name.trim().trim_matches(['"', '\'']);
+        let is_padding = !value.is_empty() && value.trim_matches('=').is_empty();
+        let is_name =
+            !name.is_empty() && !name.contains([' ', '\t']) && !name.contains("://") && !is_padding;
+        is_name.then(|| Setting::new(name, unquoted(value)))
+    };
+    if let Some(setting) = split("=") {
+        return Some(setting);
+    }
+    if is_comment {
+        return None;
+    }
+    if let Some(at) = words.iter().position(|word| *word == "password")
+        && at % 2 == 0
+        && words.len() % 2 == 0
+    {
+        return Some(Setting::new("password", words[at + 1]));
+    }
+    if let Some(arguments) = line.strip_prefix("define(") {
+        let (name, value) = arguments.split_once(',')?;
+        return Some(Setting::new(unquoted(name), unquoted(value)));
+    }
+    match (&words[..], line.splitn(5, ':').nth(4)) {
+        ([_], Some(password)) if !line.contains("://") => Some(Setting::new("password", password)),
+        ([word], _) if !word.ends_with(':') && !word.starts_with('[') => {
+            Some(Setting::new("", word))
+        }
+        _ => split(": "),
+    }
+}
+
+/// A value without its quotes, or without the comment after it.
+fn unquoted(value: &str) -> &str {
+    let value = value.trim();
+    match value.chars().next() {
+        Some(quote @ ('"' | '\'')) => value[1..].split(quote).next().unwrap_or_default(),
+        _ => value.split(" #").next().unwrap_or_default().trim_end(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn secrets_in(text: &str) -> Vec<String> {
+        let settings = settings(text);
+        settings
+            .iter()
+            .filter_map(Setting::secret)
+            .map(str::to_owned)
+            .collect()
+    }
+
+    #[test]
+    fn a_credential_is_found_in_every_usual_format() {
+        for text in [
+            "PORT=3000\nAPI_KEY=s3cret",
+            "export DB_PASSWORD=\"s3cret\" # the old one\r\n",
+            "# OLD_TOKEN='s3cret'",
+            "DATABASE_URL=postgres://app:s3cret@db/app",
+            "DB=Server=db;Password=s3cret;Port=1",
+            "[default]\naws_secret_access_key = s3cret",
+            "db:\n  password: s3cret",
+            r#"{"db": [{"client_secret": "s3cret", "port": 1}]}"#,
+            "//registry.example.com/:_authToken=s3cret",
+            "machine example.com login ada password s3cret",
+            "db:5432:app:ada:s3cret",
+            "https://ada:s3cret@example.com",
+            "define('DB_PASSWORD', 's3cret');",
+            "s3cret\n",
+        ] {
+            assert_eq!(secrets_in(text), ["s3cret"], "{text}");
+        }
+    }
+
+    #[test]
+    fn ordinary_values_and_placeholders_are_none() {
+        let text = "PORT=3000\nMAX_TOKENS=4096\nTOKEN_URL=https://example.com/token\nAPI_KEY=\nSECRET=changeme\n\
+                    KEY_FILE=./a.pem\nNEXT_PUBLIC_KEY=pk_1\nTOKEN=${OTHER}\n# Set the password below\nregistry=https://example.com/";
+        assert_eq!(secrets_in(text), [""; 0]);
+    }
+
+    #[test]
+    fn a_listing_shows_no_value_that_could_be_secret() {
+        let text = "PORT=3000\nEMPTY=\nPIN_PASSWORD=1234\nNOTE=hello\nKEY=\"-----BEGIN PRIVATE KEY-----\nMIIEvQ==\n-----END PRIVATE KEY-----\"";
+        let lines: Vec<_> = settings(text).iter().map(Setting::masked).collect();
+        let expected = [
+            "PORT=3000",
+            "EMPTY=",
+            "PIN_PASSWORD=[masked: 4 characters]",
+            "NOTE=[masked: 5 characters]",
+            "KEY=[masked: 20 characters]",
+        ];
+        assert_eq!(lines, expected);
+    }
+}
