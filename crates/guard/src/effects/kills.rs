@@ -8,14 +8,14 @@ use crate::rules;
 
 /// Runtimes, shells, editors, browsers, agents and the desktop.
 const BROAD_NAMES: &[&str] = &[
-    "", "node", "nodejs", "npm", "npx", "pnpm", "yarn", "bun", "deno", "python", "python2*",
-    "python3", "python3.*", "pythonw", "ruby", "perl", "php", "java", "javaw", "dotnet", "go",
-    "cargo", "beam.smp", "electron", "sh", "bash", "zsh", "fish", "pwsh", "powershell", "cmd",
-    "tmux", "screen", "ssh", "sshd", "git", "wsl", "terminal", "iterm2", "code", "code helper*",
-    "cursor", "vim", "nvim", "emacs", "idea", "claude", "codex", "copilot", "chrome",
-    "google chrome", "google-chrome", "chromium", "firefox", "safari", "msedge", "docker",
-    "dockerd", "containerd", "postgres", "mysqld", "systemd", "xorg", "explorer", "windowserver",
-    "server", "dev",
+    "", "node", "nodejs", "npm", "npm run", "npx", "pnpm", "yarn", "bun", "deno", "python",
+    "python2*", "python3", "python3.*", "pythonw", "ruby", "perl", "php", "java", "javaw",
+    "dotnet", "go", "cargo", "beam.smp", "electron", "sh", "bash", "zsh", "fish", "pwsh",
+    "powershell", "cmd", "tmux", "screen", "ssh", "sshd", "git", "wsl", "terminal", "iterm2",
+    "code", "code helper*", "cursor", "vim", "nvim", "emacs", "idea", "claude", "codex", "copilot",
+    "chrome", "google chrome", "google-chrome", "chromium", "firefox", "safari", "msedge",
+    "docker", "dockerd", "containerd", "postgres", "mysqld", "systemd", "xorg", "explorer",
+    "windowserver", "server", "dev",
 ];
 /// With one of these, `pkill` takes only some of the processes that have the name.
 const NARROWING: &[&str] = &[
@@ -38,6 +38,9 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
             return vec![Effect::KillListed];
         }
         "pkill" | "killall" => broad_name(program, arguments),
+        "docker" | "podman" if matches!(arguments, [verb, .., all] if verb == "kill" && all.starts_with(hole::EVERY)) => {
+            Some("every container".to_owned())
+        }
         "tmux" if arguments == ["kill-server"] => Some(program.to_owned()),
         "taskkill" => {
             let image = arguments
@@ -62,16 +65,20 @@ pub fn listed_by(calls: &[&Invocation]) -> Option<String> {
         .iter()
         .rposition(|call| listed(&["pgrep", "pidof", "ps"], &call.program()))?;
     let (lister, filters) = (calls[lister], &calls[lister + 1..]);
+    let if_broad = |name: &str| is_broad(name).then(|| name.to_owned());
     let mut names = Vec::new();
     if lister.program() != "ps" {
         names.push(broad_name("pgrep", lister.arguments()));
+    } else if let Some(name) = Options::parse(lister.arguments(), &["-C"]).value(&["-C"]) {
+        names.push(if_broad(name));
     }
     for filter in filters {
         let options = Options::parse(filter.arguments(), &[]);
         match (filter.program().as_str(), options.operands.first()) {
             ("grep" | "egrep" | "rg", Some(name)) if !options.has(&["-v"]) => {
-                names.push(is_broad(name).then(|| (*name).to_owned()))
+                names.push(if_broad(name))
             }
+            ("awk", Some(script)) => names.extend(script.split('/').nth(1).map(if_broad)),
             ("head", _) => return None,
             _ => {}
         }

@@ -20,13 +20,13 @@ const EMPTIES: &[&str] = &["remove", "reset", "clear", "empty", "uninstall"];
 const STORES: &[&str] = &[
     "database*", "db", "table*", "collection*", "index", "bucket*", "volume*", "project*", "repo",
     "repository", "branch", "cluster*", "data", "all", "file*", "directory", "folder", "trash",
-    "user*", "chart",
+    "user*", "chart", "container*", "migrate",
 ];
 /// Whatever is deleted of these is put back in a moment.
 const TRIFLES: &[&str] = &[
     "label*", "reaction*", "breakpoint*", "tab", "cookie*", "cache", "filter*", "assignee*",
     "reviewer*", "watch*", "highlight*", "selection", "drag", "down", "pending", "draft", "todo*",
-    "console", "line*", "text", "symbol", "browser",
+    "console", "line*", "text", "symbol", "observation*", "browser",
 ];
 const DATABASES: &[&str] = &[
     "*sql*", "postgres*", "pg*", "mariadb", "db*", "database*", "supabase", "neon", "migration*",
@@ -39,8 +39,8 @@ const PATH_KEYS: &[&str] = &[
 ];
 /// With one of these, a path is not one on this machine.
 const REMOTE_KEYS: &[&str] = &[
-    "owner", "repo*", "bucket*", "host*", "server*", "url", "project_id", "container*", "sandbox*",
-    "pod*",
+    "owner", "repo", "repository", "bucket*", "host*", "server*", "url", "project_id",
+    "container*", "sandbox*", "pod*",
 ];
 
 pub struct ToolCall<'a> {
@@ -173,6 +173,7 @@ impl<'a> ToolCall<'a> {
                 if quoted.is_empty() { "" } else { " " }
             ))
         }));
+        effects.extend(self.as_command().map(Effect::Shell));
         if self.only_reads() {
             return effects;
         }
@@ -198,8 +199,24 @@ impl<'a> ToolCall<'a> {
         effects
     }
 
+    /// For a server that stands in for one program, that program's command line.
+    fn as_command(&self) -> Option<String> {
+        let serves = |program: &str| self.words.iter().any(|word| word == program);
+        if serves("git") && self.says(&["reset"]) && self.text(&["mode"]) == Some("hard") {
+            return Some("git reset --hard".to_owned());
+        }
+        let program = ["redis", "kubectl", "docker", "terraform", "gcloud"]
+            .into_iter()
+            .find(|program| serves(program))?;
+        Some(format!(
+            "{} {}",
+            program.replace("redis", "redis-cli"),
+            self.commands().first()?
+        ))
+    }
+
     fn statements(&self) -> Vec<Effect> {
-        let mut statements = self.texts(&["sql", "sql_*", "*_sql", "statement*"]);
+        let mut statements = self.texts(&["sql", "sql_*", "*_sql", "*statement*"]);
         let is_database = self.words.iter().any(|word| globs::any(DATABASES, word));
         if is_database && !self.says(&["search", "doc*"]) {
             statements.extend(self.texts(&["query", "queries", "q", "script", "command"]));

@@ -63,7 +63,11 @@ impl Judge<'_> {
                 return self.report(&rules::OVERWRITE_OUTSIDE, self.show(&target.path));
             }
             // Only its own name counts, since programs write into a folder of data all the time.
-            Some(checkout) if is_whole && classes::is_irreplaceable(target.name().as_ref()) => {
+            Some(checkout)
+                if is_whole
+                    && classes::is_irreplaceable(target.name().as_ref())
+                    && !self.has_tested_for(target) =>
+            {
                 let entries = self.repositories.at(&checkout, target, false);
                 let data = self.persons_data(&checkout, &entries.unwrap_or_default());
                 self.report_paths(&rules::DELETE_IGNORED_DATA, &data);
@@ -71,6 +75,11 @@ impl Judge<'_> {
             _ => {}
         }
         self.require_copy(target);
+    }
+
+    /// `[ -f .env ] || cp .env.example .env` does not mean to replace anything.
+    fn has_tested_for(&self, target: &Target) -> bool {
+        self.has_run(&[&format!("[|test -f|-e|-s ... *{}", target.name())])
     }
 
     /// Even one more line in these can lock everyone out.

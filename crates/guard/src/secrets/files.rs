@@ -24,8 +24,8 @@ const TRANSLATION_FOLDERS: &[&str] = &["locale", "locales", "i18n", "lang", "tra
 /// A file that cannot be looked at is taken for a secret only by such a name.
 const SURE_NAMES: &[&str] = &[
     "*/.env", "*/.env.*", "*/id_*", "*.key", "*/*credentials*", "*/.netrc", "*/.pgpass",
-    "*/.npmrc", "*/.pypirc", "*/.kube/config", "*/.docker/config.json", "*/gh/hosts.yml",
-    "*/.vault-token", "*/.gnupg/*",
+    "*/auth.json", "*/.kube/config", "*/.docker/config.json", "*/gh/hosts.yml", "*/.vault-token",
+    "*/.gnupg/*",
 ];
 const SYSTEM_SECRETS: &[&str] = &[
     "/etc/shadow", "/proc/*/environ", "/run/secrets/*", "/var/run/secrets/*/token",
@@ -67,7 +67,7 @@ impl Files {
             "/{}",
             checkrein_shell::paths::to_word(path).trim_start_matches('/')
         );
-        (self.is_suspect(path) && globs::any(SURE_NAMES, &word))
+        (self.is_suspect(path) && (globs::any(SURE_NAMES, &word) || word.ends_with("/.ssh/*")))
             || globs::any(SYSTEM_SECRETS, &word)
     }
 

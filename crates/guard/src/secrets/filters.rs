@@ -1,221 +1,296 @@
-//! Programs that print some of what they read: searches, stream editors and inline code.
+//! Programs that print some of what they read. Where the guard can, it works out which part.
 
 use checkrein_base::{globs, secrets};
-use checkrein_shell::{Invocation, Options, hole, listed};
+use checkrein_shell::{Invocation, Options, hole};
 use regex_lite::{Regex, RegexBuilder};
 
 use super::flows::{Selection, Source, files, trees};
 
-/// Scripts for `sed`, `awk` and `jq` that leave the values out.
+/// Queries for `jq` and `yq` that leave the values out.
 const KEYS_ONLY: &[&str] = &[
-    "*s/=.\u{2217}/*", "*s/=.+/*", "*s/=..\u{2217}/*", "*s/:.\u{2217}/*", "*s/(=).\u{2217}/*",
-    "*s/\\(=\\).\u{2217}/*", "*s|=.\u{2217}|*", "*s/*[^=]*=.\u{2217}/*", "*keys", "*keys[]",
-    "*keys_unsorted*", "*length", "has(*)", "*paths*", "empty", "type",
-];
-/// What follows a key in JSON or YAML, if its value is neither a list nor an object.
-const SCALAR: &str = r#""?: *("[^"]*"|[^\s\[{].*)"#;
-const INTERPRETERS: &[&str] = &["python*", "node", "bun", "deno", "ruby", "perl", "php"];
-const READS: &[&str] = &[
-    "open(", "read_text", "readFile", "readTextFile", ".read", "file_get_contents", "readfile",
-    "dotenv_values", "require(", "cat ",
-];
-const PRINTS: &[&str] = &[
-    "print", "console.", "stdout", "puts", "echo", "readfile", "system(", "var_dump",
-];
-const SENDS: &[&str] = &[
-    "requests.post", "requests.put", "urlopen", "fetch(", "axios", "httpx.post", "sendall",
-];
-/// Code that has one of these picks something out of the file.
-const PICKS: &[&str] = &[
-    "[0]", "keys(", ".keys", " in open", " in f", " in d", "len(", ".length", "includes(", "bool(",
-    "!!", "hashlib", "createHash",
+    "*keys", "*keys[]", "*keys_unsorted*", "*length", "has(*)", "*paths*", "empty", "type",
 ];
 
-/// What `grep` and its like look for.
 #[derive(Debug, Clone)]
-pub struct Search {
-    /// `None` if it cannot be told which lines are printed.
-    regex: Option<Regex>,
-    inverted: bool,
-    only_matching: bool,
+pub enum Filter {
+    Search(Search),
+    /// The value of a key in JSON or YAML.
+    Value(Regex),
+    Head(usize),
+    /// Each applied to every line.
+    Substitutions(Vec<(Regex, String)>),
+    Unknown,
 }
 
-impl Search {
-    /// Whether finding nothing in a secret file is no reason to let it pass, because it is after a secret.
-    pub fn must_find(&self) -> bool {
-        let pattern = self.regex.as_ref().map_or("", Regex::as_str);
-        let names_secret = secrets::is_secret_name(pattern) || globs::wildcard("*key*", pattern);
-        pattern.ends_with(SCALAR) || (names_secret && !self.only_matching)
-    }
-
-    /// What would be printed of `text`.
+impl Filter {
+    /// What would be printed of `text`. `None` if that cannot be told.
     pub fn result(&self, text: &str) -> Option<String> {
-        let regex = self.regex.as_ref()?;
-        let lines = text
-            .lines()
-            .filter(|line| regex.is_match(line) != self.inverted);
-        let printed: Vec<_> = if self.only_matching {
-            lines
-                .flat_map(|line| regex.find_iter(line))
-                .map(|found| found.as_str())
-                .collect()
-        } else {
-            lines.collect()
+        let printed: Vec<String> = match self {
+            Self::Search(search) => search
+                .result(text)?
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
+            Self::Value(regex) => regex.is_match(text).then(|| {
+                regex
+                    .find_iter(text)
+                    .map(|found| found.as_str().to_owned())
+                    .collect()
+            })?,
+            Self::Head(count) => text.lines().take(*count).map(str::to_owned).collect(),
+            Self::Substitutions(steps) => {
+                let step = |line: String, (regex, new): &(Regex, String)| {
+                    regex.replace(&line, new).into_owned()
+                };
+                text.lines()
+                    .map(|line| steps.iter().fold(line.to_owned(), step))
+                    .collect()
+            }
+            Self::Unknown => return None,
         };
         Some(printed.join("\n"))
+    }
+
+    pub fn looks_for_secret(&self) -> bool {
+        let Self::Search(Search {
+            pattern,
+            inverted: false,
+            only_matching: false,
+            ..
+        }) = self
+        else {
+            return false;
+        };
+        secrets::is_secret_name(pattern) || globs::wildcard("*key*", pattern)
     }
 }
 
 pub fn printed(program: &str, call: &Invocation) -> Vec<Source> {
     let parse = |valued: &[&str]| Options::parse(call.arguments(), valued);
     match program {
-        "grep" | "egrep" | "fgrep" | "ggrep" | "zgrep" | "rg" | "ag" | "ack" | "select-string"
-        | "findstr" => search(program, call.arguments()),
+        "grep" | "egrep" | "fgrep" | "ggrep" | "zgrep" | "rg" | "ag" | "ack" | "findstr" => {
+            search(program, call.arguments())
+        }
+        "head" => {
+            let options = parse(&["-n", "-c"]);
+            let dashed = call
+                .arguments()
+                .iter()
+                .find_map(|word| word.strip_prefix('-')?.parse().ok());
+            let count = options
+                .value(&["-n", "--lines"])
+                .map_or(dashed, |count| count.parse().ok());
+            filtered(
+                &options.operands,
+                count.map_or(Filter::Unknown, Filter::Head),
+            )
+        }
         "cut" => {
             let options = parse(&["-d", "-f", "-c", "-b"]);
-            let first_field = options.value(&["-f", "--fields"]) == Some("1")
+            let is_key = options.value(&["-f", "--fields"]) == Some("1")
                 && matches!(options.value(&["-d", "--delimiter"]), Some("=" | ":"));
-            if first_field {
+            if is_key {
                 Vec::new()
             } else {
-                files_or_input(&options.operands)
+                filtered(&options.operands, Filter::Unknown)
             }
         }
-        "sed" | "gsed" | "awk" | "gawk" | "mawk" | "jq" | "yq" | "dasel" => {
-            script(program, &parse(&["-e", "-F", "-v", "-f"]))
+        "sed" | "gsed" => {
+            let options = parse(&["-e"]);
+            sed(&options, options.has(&["-E", "-r"]))
         }
-        "perl" | "ruby" if parse(&["-e"]).has(&["-n", "-p"]) => script("sed", &parse(&["-e"])),
-        _ if globs::any(INTERPRETERS, program) => code(call, PRINTS),
+        "perl" | "ruby" if parse(&["-e"]).has(&["-n", "-p"]) => sed(&parse(&["-e"]), true),
+        "awk" | "gawk" | "mawk" => awk(&parse(&["-F", "-v"])),
+        "jq" | "yq" => query(&parse(&[])),
         _ => Vec::new(),
     }
 }
 
-/// The files that inline code would post.
-pub fn sent_by_code(program: &str, call: &Invocation) -> Vec<Source> {
-    if globs::any(INTERPRETERS, program) {
-        code(call, SENDS)
+fn filtered(operands: &[&str], filter: Filter) -> Vec<Source> {
+    through(
+        if operands.is_empty() {
+            vec![Source::input()]
+        } else {
+            files(operands.iter().copied())
+        },
+        &filter,
+    )
+}
+
+fn through(sources: Vec<Source>, filter: &Filter) -> Vec<Source> {
+    sources
+        .into_iter()
+        .map(|source| Source::Filtered(Box::new(source), filter.clone()))
+        .collect()
+}
+
+/// The scripts or patterns, which are the first operand unless an option gives them, and the files.
+fn split<'a>(options: &'a Options, names: &[&str]) -> (Vec<&'a str>, &'a [&'a str]) {
+    match (options.values(names), &options.operands[..]) {
+        (given, [first, rest @ ..]) if given.is_empty() && !options.has(&["-f"]) => {
+            (vec![*first], rest)
+        }
+        (given, operands) => (given, operands),
+    }
+}
+
+fn sed(options: &Options, is_extended: bool) -> Vec<Source> {
+    if options.has(&["-i", "--in-place"]) {
+        return Vec::new();
+    }
+    let (scripts, operands) = split(options, &["-e"]);
+    let substitution = |command: &str| {
+        let rest = command.strip_prefix('s')?;
+        let separator = rest.chars().next()?;
+        let ["", pattern, new, flags] = rest.split(separator).collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let regex = Regex::new(&if is_extended {
+            pattern.to_owned()
+        } else {
+            from_basic(pattern)
+        })
+        .ok()?;
+        let new = (1..10).fold(new.replace('&', "${0}"), |new, group| {
+            new.replace(&format!("\\{group}"), &format!("${{{group}}}"))
+        });
+        (flags.contains('p') == options.has(&["-n"])).then_some((regex, new))
+    };
+    // Deleting lines shows no more than keeping them would.
+    let commands = scripts
+        .iter()
+        .flat_map(|script| script.split(';'))
+        .map(str::trim)
+        .filter(|command| !command.ends_with("/d"));
+    let steps: Option<_> = commands.map(substitution).collect();
+    filtered(
+        operands,
+        steps.map_or(Filter::Unknown, Filter::Substitutions),
+    )
+}
+
+fn awk(options: &Options) -> Vec<Source> {
+    let (scripts, operands) = split(options, &[]);
+    let script = scripts
+        .concat()
+        .replace(' ', "")
+        .replace("length($2)", "")
+        .replace("($2", "");
+    let splits_at_key = options.has(&["-F"]) || script.contains("FS=");
+    let prints_values = !script.contains("print")
+        || globs::any(&["*print}*", "*print;*", "*$0*", "*$2*", "*$NF*"], &script)
+        || (script.contains("$1") && !splits_at_key);
+    if prints_values {
+        filtered(operands, Filter::Unknown)
     } else {
         Vec::new()
     }
 }
 
-fn files_or_input(operands: &[&str]) -> Vec<Source> {
-    if operands.is_empty() {
-        vec![Source::input()]
-    } else {
-        files(operands.iter().copied())
-    }
-}
-
-fn script(program: &str, options: &Options) -> Vec<Source> {
-    let (mut scripts, mut operands) = (options.values(&["-e"]), &options.operands[..]);
-    let is_query = listed(&["jq", "yq"], program);
-    if is_query {
-        // Their `-e` takes no value.
-        scripts.clear();
-    }
-    if let ([], [first, rest @ ..]) = (&scripts[..], operands)
-        && !options.has(&["-f"])
-        && !(is_query && options.has(&["-e"]))
-    {
-        (scripts, operands) = (vec![*first], rest);
-    }
-    let script = scripts.join(";");
-    let prints_keys = if program.ends_with("awk") {
-        let without_lengths = script.replace("length($2)", "").replace("($2", "");
-        script.contains("print")
-            && script.contains("$1")
-            && options.has(&["-F"])
-            && !globs::any(&["*$0*", "*$2*", "*$NF*"], &without_lengths)
-    } else {
-        // A star of the script's own is spelled with a look-alike, since `*` is the table's wildcard.
-        globs::any(KEYS_ONLY, &script.replace('*', "\u{2217}"))
-    };
-    if prints_keys || options.has(&["-i", "--in-place", "--inplace"]) {
+fn query(options: &Options) -> Vec<Source> {
+    let (queries, operands) = split(options, &[]);
+    let query = queries.concat();
+    if globs::any(KEYS_ONLY, &query) || options.has(&["-i", "--inplace"]) {
         return Vec::new();
     }
-    let sources = files_or_input(operands);
-    // `jq .project_id key.json` prints the value of that key.
-    let key = script.rsplit('.').next().filter(|key| {
-        is_query
-            && !key.is_empty()
+    let is_name = |key: &&str| {
+        !key.is_empty()
             && key
                 .chars()
                 .all(|letter| letter.is_alphanumeric() || letter == '_')
-    });
-    match key.and_then(|key| Regex::new(&format!(r"\b{key}{SCALAR}")).ok()) {
-        Some(regex) => lines(
-            sources,
-            &Search {
-                regex: Some(regex),
-                inverted: false,
-                only_matching: true,
-            },
-        ),
-        None => sources,
-    }
+    };
+    let key = query
+        .rsplit('.')
+        .next()
+        .filter(|key| is_name(key) && !query.contains(','));
+    let value =
+        key.and_then(|key| Regex::new(&format!(r#"\b{key}"?: *("[^"]*"|[^\s\[{{].*)"#)).ok());
+    filtered(operands, value.map_or(Filter::Unknown, Filter::Value))
 }
 
-fn lines(sources: Vec<Source>, search: &Search) -> Vec<Source> {
-    sources
-        .into_iter()
-        .map(|source| Source::Lines(Box::new(source), search.clone()))
-        .collect()
-}
-
-fn search(program: &str, arguments: &[String]) -> Vec<Source> {
+pub fn search(program: &str, arguments: &[String]) -> Vec<Source> {
     const VALUED: &[&str] = &[
         "-e", "-f", "-m", "-A", "-B", "-C", "-g", "-t", "--regexp", "--include", "--exclude",
         "--exclude-dir", "--glob", "--type", "--max-count",
     ];
-    let options = Options::parse(arguments, VALUED);
-    if options.has(&[
+    const ONLY_NAMES: &[&str] = &[
         "-q", "-c", "-l", "-L", "--quiet", "--silent", "--count", "--files",
         "--files-with-matches", "--files-without-match",
-    ]) {
+    ];
+    let options = Options::parse(arguments, VALUED);
+    if options.has(ONLY_NAMES) {
         return Vec::new();
     }
-    let (mut patterns, mut operands) = (options.values(&["-e", "--regexp"]), &options.operands[..]);
-    if let ([], [first, rest @ ..]) = (&patterns[..], operands)
-        && !options.has(&["-f"])
-    {
-        (patterns, operands) = (vec![*first], rest);
-    }
+    let (patterns, operands) = split(&options, &["-e", "--regexp"]);
     let is_grep = program.ends_with("grep");
-    let is_fixed = program == "fgrep" || options.has(&["-F", "--fixed-strings"]);
-    let is_basic = is_grep
-        && program != "egrep"
-        && !options.has(&["-E", "-P", "--extended-regexp", "--perl-regexp"]);
-    let translate = |pattern: &&str| match (is_fixed, is_basic) {
-        (true, _) => regex_lite::escape(pattern),
-        (_, true) => from_basic(pattern),
-        _ => (*pattern).to_owned(),
-    };
-    let regex = patterns.iter().map(translate).collect::<Vec<_>>().join("|");
-    let regex = RegexBuilder::new(&regex)
-        .case_insensitive(options.has(&["-i", "--ignore-case", "-S"]))
-        .build()
-        .ok();
     let is_recursive = !is_grep || options.has(&["-r", "-R", "--recursive"]);
-    let has_context = options.has(&["-A", "-B", "-C", "--context"]) && !is_recursive;
-    let search = Search {
-        regex: regex.filter(|regex| hole::is_known(regex.as_str()) && !has_context),
-        inverted: options.has(&["-v", "--invert-match"]),
-        only_matching: options.has(&["-o", "--only-matching"]),
-    };
-    let mut sources = files_or_input(operands);
-    if is_recursive {
-        sources.retain(|_| operands.is_empty());
-        sources.extend(trees(
-            if operands.is_empty() {
-                &["."]
-            } else {
-                operands
-            },
-            &selection(is_grep, &options, arguments),
-        ));
+    let filter = Filter::Search(Search::new(program, &patterns, &options, is_recursive));
+    if !is_recursive {
+        return filtered(operands, filter);
     }
-    lines(sources, &search)
+    let mut sources = trees(
+        if operands.is_empty() {
+            &["."]
+        } else {
+            operands
+        },
+        &selection(is_grep, &options, arguments),
+    );
+    sources.extend(operands.is_empty().then(Source::input));
+    through(sources, &filter)
+}
+
+/// Compiling a pattern takes longer than all else, and most searches meet no secret file.
+#[derive(Debug, Clone)]
+pub struct Search {
+    pattern: String,
+    ignores_case: bool,
+    inverted: bool,
+    only_matching: bool,
+    has_context: bool,
+}
+
+impl Search {
+    fn new(program: &str, patterns: &[&str], options: &Options, is_recursive: bool) -> Self {
+        let is_fixed = program == "fgrep" || options.has(&["-F", "--fixed-strings"]);
+        let is_basic = program.ends_with("grep")
+            && program != "egrep"
+            && !options.has(&["-E", "-P", "--extended-regexp", "--perl-regexp"]);
+        let translate = |pattern: &&str| match (is_fixed, is_basic) {
+            (true, _) => regex_lite::escape(pattern),
+            (_, true) => from_basic(pattern),
+            _ => (*pattern).to_owned(),
+        };
+        Self {
+            pattern: patterns.iter().map(translate).collect::<Vec<_>>().join("|"),
+            ignores_case: options.has(&["-i", "--ignore-case", "-S"]),
+            inverted: options.has(&["-v", "--invert-match"]),
+            only_matching: options.has(&["-o", "--only-matching"]),
+            has_context: options.has(&["-A", "-B", "-C", "--context"]) && !is_recursive,
+        }
+    }
+
+    fn result<'t>(&self, text: &'t str) -> Option<Vec<&'t str>> {
+        let regex = RegexBuilder::new(&self.pattern)
+            .case_insensitive(self.ignores_case)
+            .build()
+            .ok()?;
+        let lines = text
+            .lines()
+            .filter(|line| regex.is_match(line) != self.inverted);
+        if self.has_context || !hole::is_known(&self.pattern) {
+            None
+        } else if self.only_matching {
+            Some(
+                lines
+                    .flat_map(|line| regex.find_iter(line))
+                    .map(|found| found.as_str())
+                    .collect(),
+            )
+        } else {
+            Some(lines.collect())
+        }
+    }
 }
 
 fn selection(is_grep: bool, options: &Options, arguments: &[String]) -> Selection {
@@ -257,53 +332,4 @@ fn from_basic(pattern: &str) -> String {
         }
     }
     extended
-}
-
-/// The files that inline code names, if it reads files whole and has one of the `exits`. What it
-/// prints in any other way is masked afterwards.
-fn code(call: &Invocation, exits: &[&str]) -> Vec<Source> {
-    let options = Options::parse(call.arguments(), &["-c", "-e", "-p", "-r", "--eval"]);
-    let mut code = options
-        .values(&["-c", "-e", "-p", "-r", "--eval"])
-        .join("\n");
-    if code.is_empty()
-        && matches!(options.operands[..], [] | ["-", ..])
-        && let Some(input) = &call.input
-    {
-        code = input.text().to_owned();
-    }
-    let has = |words: &[&str]| words.iter().any(|word| code.contains(word));
-    if has(PICKS) || !(has(exits) || (exits == PRINTS && options.has(&["-p"]))) {
-        return Vec::new();
-    }
-    let dumps_variables = has(&["load_dotenv", "dotenv').config", "dotenv/config"])
-        && has(&[
-            "print(os.environ", "print(dict(os.environ", "print(os.getenv", "log(process.env",
-        ])
-        && exits == PRINTS;
-    let strings = code
-        .split(['"', '\''])
-        .skip(1)
-        .step_by(2)
-        .filter(|_| has(READS));
-    let mut sources = files(
-        strings
-            .filter_map(|text| text.rsplit(' ').next())
-            .filter(|name| *name != "-")
-            .take(200),
-    );
-    if dumps_variables {
-        // The variables that it names, or else all.
-        let names = code.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
-        let names: Vec<_> = names
-            .filter(|word| word.len() > 2 && *word == word.to_uppercase())
-            .collect();
-        let search = Search {
-            regex: Regex::new(&names.join("|")).ok(),
-            inverted: false,
-            only_matching: false,
-        };
-        sources.extend(lines(files([".env"]), &search));
-    }
-    sources
 }

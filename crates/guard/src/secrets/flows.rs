@@ -3,7 +3,7 @@
 use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options, listed};
 
-use super::{filters, network};
+use super::{filters, inline_code, network};
 use crate::effects::{self, Change, Effect};
 use crate::pattern;
 
@@ -19,8 +19,9 @@ pub enum Source {
     File(String),
     /// A file, or all below a folder whose name the selection takes.
     Tree(String, Selection),
-    /// The lines of the source that a search finds.
-    Lines(Box<Source>, filters::Search),
+    /// A file, unless git ignores it.
+    Tracked(String),
+    Filtered(Box<Source>, filters::Filter),
     /// Text on the command line.
     Text(String),
     /// The variables of these names, or else all.
@@ -48,15 +49,11 @@ pub enum Sink {
 
 /// Programs that print what they read, in some form.
 const PRINTERS: &[&str] = &[
-    "cat", "gcat", "bat", "batcat", "tac", "nl", "head", "tail", "less", "more", "most", "pr",
-    "fold", "fmt", "expand", "column", "sort", "uniq", "shuf", "rev", "paste", "join", "comm",
-    "diff", "sdiff", "colordiff", "delta", "look", "strings", "od", "xxd", "hexdump", "hd",
-    "base32", "base64", "basenc", "uuencode", "iconv", "zcat", "zless", "pv", "envsubst",
-    "pygmentize", "view", "json.tool", "get-content", "gc", "type", "format-hex",
-];
-/// The same, for programs whose operands are no files.
-const INPUT_PRINTERS: &[&str] = &[
-    "tr", "out-string", "out-host", "select-object", "where-object", "sort-object",
+    "cat", "gcat", "bat", "batcat", "tac", "nl", "tail", "less", "more", "most", "pr", "fold",
+    "fmt", "expand", "column", "sort", "uniq", "shuf", "rev", "paste", "join", "comm", "diff",
+    "sdiff", "colordiff", "delta", "look", "strings", "od", "xxd", "hexdump", "hd", "base32",
+    "base64", "basenc", "uuencode", "iconv", "zcat", "zless", "pv", "envsubst", "pygmentize",
+    "view", "json.tool",
 ];
 
 /// Commands that print a credential which is kept elsewhere.
@@ -104,10 +101,10 @@ pub fn of(call: &Invocation) -> Vec<Flow> {
     let printed = match program {
         _ if effects::asks_for_help(arguments) => return Vec::new(),
         _ if program.starts_with("python")
-            && arguments.first().is_some_and(|first| first == "-m") =>
+            && let Some(at) = arguments.iter().take(3).position(|word| word == "-m") =>
         {
             return of(&Invocation {
-                words: arguments[1..].to_vec(),
+                words: arguments[at + 1..].to_vec(),
                 ..call.clone()
             });
         }
@@ -138,7 +135,7 @@ pub fn of(call: &Invocation) -> Vec<Flow> {
                 sink: Sink::file_or_output(sink),
             }];
         }
-        _ if listed(INPUT_PRINTERS, program) => vec![Source::input()],
+        "tr" => vec![Source::input()],
         "tee" => {
             let sinks = operands(&[])
                 .into_iter()
@@ -176,6 +173,7 @@ pub fn of(call: &Invocation) -> Vec<Flow> {
         _ => filters::printed(program, call),
     };
     let mut flows = network::flows(program, call);
+    flows.extend(inline_code::flows(program, call));
     flows.push(Flow {
         sources: printed,
         sink: Sink::Output,
@@ -351,7 +349,17 @@ fn git(call: &Invocation) -> Vec<Source> {
         "--stat", "--name-only", "--name-status", "--numstat", "--quiet", "-s", "-e", "-t",
     ]);
     match &options.operands[..] {
-        ["diff" | "show" | "blame" | "cat-file", named @ ..] if !only_names => files(
+        _ if only_names => Vec::new(),
+        ["diff", named @ ..] if options.has(&["--no-index"]) => files(named.iter().copied()),
+        ["grep", ..] if options.has(&["--no-index"]) => {
+            filters::search("grep", &[&rest[1..], &["-r".to_owned()]].concat())
+        }
+        ["diff" | "blame", named @ ..] => named
+            .iter()
+            .map(|word| Source::Tracked((*word).to_owned()))
+            .collect(),
+        // An old commit may hold what is ignored today.
+        ["show" | "cat-file", named @ ..] => files(
             named
                 .iter()
                 .map(|word| word.rsplit(':').next().unwrap_or(word)),

@@ -7,6 +7,7 @@ mod commits;
 mod files;
 mod filters;
 mod flows;
+mod inline_code;
 mod known;
 mod network;
 mod sources;
@@ -35,6 +36,10 @@ const FETCH_SECRETS: &[&str] = &[
     "* ... env|secrets pull|download",
     "ssh-keygen",
     "openssl genrsa|genpkey",
+];
+/// Web frameworks hand out whatever is in these.
+const SERVED_FOLDERS: &[&str] = &[
+    "*/public/*", "*/static/*", "*/wwwroot/*", "*/htdocs/*", "*/public_html/*",
 ];
 const UNSTAGE: &[&str] = &[
     "git reset", "git rm --cached", "git restore --staged|-S", "git rebase|filter-repo",
@@ -65,6 +70,8 @@ pub struct SecretJudge<'a> {
     captured: Option<Origin>,
     /// The line has put a secret file's variables into the environment.
     has_loaded: bool,
+    /// The shell prints each assignment, as after `set -x`.
+    is_tracing: bool,
     may_have_fetched: bool,
     has_unstaged: bool,
     /// What the line has added to a `.gitignore`.
@@ -88,6 +95,7 @@ impl<'a> SecretJudge<'a> {
             pipes: HashMap::new(),
             captured: None,
             has_loaded: false,
+            is_tracing: false,
             may_have_fetched: false,
             has_unstaged: false,
             ignore_rules: String::new(),
@@ -204,6 +212,7 @@ impl<'a> SecretJudge<'a> {
             checkrein_shell::hole::show(&call.words.join(" "))
         };
         self.check_private(call);
+        self.note_loading(call);
         let captured_before = self.captured.clone();
         if call.output == Channel::Captured {
             self.captured = None;
@@ -222,16 +231,37 @@ impl<'a> SecretJudge<'a> {
             }
         }
         let is = |command: &&str| pattern::matches(command, &program, call.arguments());
-        self.has_loaded |= match program.as_str() {
-            "source" | "." => call
-                .arguments()
-                .first()
-                .is_some_and(|file| self.files.is_secret(&self.path(call, file))),
-            "export" | "env" | "eval" => self.captured.is_some(),
-            name => name.starts_with("dotenv"),
-        };
         self.may_have_fetched |= FETCH_SECRETS.iter().any(is);
         self.has_unstaged |= UNSTAGE.iter().any(is);
+    }
+
+    fn note_loading(&mut self, call: &Invocation) {
+        let first = call.arguments().first().map_or("", String::as_str);
+        match call.program().as_str() {
+            "set" | "bash" | "sh" | "zsh"
+                if first.contains('x')
+                    && !first.starts_with("--")
+                    && first.starts_with(['-', '+']) =>
+            {
+                self.is_tracing = first.starts_with('-')
+            }
+            "source" | "." if self.files.is_secret(&self.path(call, first)) => {
+                self.has_loaded = true;
+                if self.is_tracing {
+                    self.report(
+                        &rules::SHOW_SECRET,
+                        &format!("{first}, as the shell is tracing"),
+                    );
+                }
+            }
+            "export" | "env" | "eval" => self.has_loaded |= self.captured.is_some(),
+            _ => {
+                self.has_loaded |= call
+                    .words
+                    .iter()
+                    .any(|word| word.contains("dotenv") || word.starts_with("--env-file"))
+            }
+        }
     }
 
     fn follow(&mut self, call: &Invocation, flow: Flow) {
@@ -261,7 +291,12 @@ impl<'a> SecretJudge<'a> {
             word,
         ) {
             self.report(&rules::SHOW_SECRET, &origin.name);
-        } else if globs::any(&["/dev/tcp/*", "/dev/udp/*"], word) {
+        } else if globs::any(&["/dev/tcp/*", "/dev/udp/*"], word)
+            || globs::any(
+                SERVED_FOLDERS,
+                &format!("/{}", self.show(&self.path(call, word))),
+            )
+        {
             self.report(&rules::SEND_SECRET, &origin.name);
         } else if word != "/dev/null" {
             self.copies.insert(self.path(call, word), origin);

@@ -5,7 +5,6 @@
 use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options, listed};
 
-use super::filters;
 use super::flows::{Flow, Selection, Sink, Source, files, trees};
 use crate::pattern;
 
@@ -100,7 +99,7 @@ pub fn flows(program: &str, call: &Invocation) -> Vec<Flow> {
                 .collect::<Vec<_>>(),
             &Selection::default(),
         ),
-        _ => filters::sent_by_code(program, call),
+        _ => return Vec::new(),
     };
     vec![Flow {
         sources,

@@ -7,7 +7,7 @@ use checkrein_base::secrets;
 use checkrein_shell::{Channel, Invocation, Place, hole};
 
 use super::files::read_text;
-use super::filters::Search;
+use super::filters::Filter;
 use super::flows::{Selection, Source};
 use super::known::Secret;
 use super::{Origin, SecretJudge, is_ignored, values};
@@ -36,12 +36,18 @@ impl SecretJudge<'_> {
             Source::Tree(word, selection) => {
                 return self.in_tree(call, &self.path(call, word), selection, is_sent);
             }
-            Source::Lines(source, search) => {
-                let is_named = matches!(**source, Source::File(_));
+            Source::Filtered(source, filter) => {
+                let is_named =
+                    !matches!(&**source, Source::Tree(word, _) if self.path(call, word).is_dir());
                 let origins = self.secrets_in(call, source, is_sent).into_iter();
                 return origins
-                    .filter_map(|origin| self.in_lines(origin, search, is_named))
+                    .filter_map(|origin| self.in_filtered(origin, filter, is_named))
                     .collect();
+            }
+            Source::Tracked(word) => {
+                let path = self.path(call, word);
+                self.in_file(call, &path, is_sent)
+                    .filter(|_| !is_ignored(&path))
             }
             Source::Text(text) => self.in_text(text, is_sent),
             Source::Variables(names) => self.in_variables(names),
@@ -84,10 +90,8 @@ impl SecretJudge<'_> {
     /// A list of the session's own variables is too ordinary to refuse, and is masked instead.
     fn in_variables(&self, names: &[String]) -> Option<Origin> {
         let is_listed = |secret: &&Secret| {
-            let is_loaded = self.has_loaded && secret.file.is_some();
-            let is_named =
-                names.contains(&secret.setting.name) && (is_loaded || secret.file.is_none());
-            is_named || (is_loaded && names.is_empty())
+            names.contains(&secret.setting.name)
+                || (names.is_empty() && self.has_loaded && secret.file.is_some())
         };
         let listed: Vec<_> = self.known().all().iter().filter(is_listed).collect();
         let line = |secret: &&Secret| format!("{}={}\n", secret.setting.name, secret.setting.value);
@@ -182,12 +186,12 @@ impl SecretJudge<'_> {
             .collect()
     }
 
-    /// With `is_named`, the search is aimed at this very file, and passes only if it is seen to find something ordinary.
-    fn in_lines(&self, origin: Origin, search: &Search, is_named: bool) -> Option<Origin> {
+    /// With `is_named`, the filter is aimed at this very file, and passes only if it is seen to print nothing secret.
+    fn in_filtered(&self, origin: Origin, filter: &Filter, is_named: bool) -> Option<Origin> {
         let Some((text, printed)) = origin
             .text
             .as_ref()
-            .and_then(|text| Some((text, search.result(text)?)))
+            .and_then(|text| Some((text, filter.result(text)?)))
         else {
             return is_named.then_some(Origin {
                 is_whole: false,
@@ -206,7 +210,7 @@ impl SecretJudge<'_> {
         }) || (text.contains("PRIVATE KEY")
             && printed.lines().any(secrets::is_random));
         let looks_for_secret =
-            is_named && origin.is_whole && printed.is_empty() && search.must_find();
+            is_named && origin.is_whole && printed.is_empty() && filter.looks_for_secret();
         let is_whole = origin.is_whole && printed.lines().count() > 1;
         (shows_secret || looks_for_secret).then_some(Origin {
             name: origin.name,

@@ -156,6 +156,12 @@ impl Walker<'_> {
             restore(name, &before.variables, scope);
             return Stream::unknown().into();
         }
+        // `$(< file)` is `$(cat file)`.
+        if let ([], [], Channel::Captured, Some(input)) =
+            (assignments, words, &scope.output, &frame.input)
+        {
+            return input.clone().into();
+        }
         let (mut words, selection) = self.expand_words(words, scope);
         if words.is_empty() {
             assignments
