@@ -39,6 +39,11 @@ impl Context {
         }
     }
 
+    /// The hook that is running.
+    pub fn hook(&self) -> &'static Hook {
+        self.hook
+    }
+
     /// Whether the host would act on `effect` now. Ask before consuming anything.
     pub fn can(&self, effect: Effect) -> bool {
         self.at.honours(effect)

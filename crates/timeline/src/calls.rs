@@ -1,0 +1,323 @@
+//! The calls that are running, and which of them a change belongs to.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use anyhow::Result;
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use crate::database::{Packed, StoredPath};
+use crate::{By, Timeline, Wait};
+
+/// Other hooks rework the few files of an edit, not the many of a script.
+const MOST_REWORKED: i64 = 20;
+const REPORT_PATIENCE: Duration = Duration::from_secs(60);
+const ABANDONED_AFTER: Duration = Duration::from_secs(2 * 24 * 60 * 60);
+
+/// A tool call, or a hook's or an undo's own work.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Call {
+    pub by: By,
+    pub session: String,
+    pub subagent: Option<String>,
+    pub id: String,
+    /// For the person to read. The caller masks its secrets.
+    pub text: String,
+    pub reach: Reach,
+    /// What it does that no undo can take back.
+    pub beyond: Vec<String>,
+}
+
+/// What a call could change, apart from the paths that it names.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reach {
+    /// Nothing. Those paths are held whatever they are, by-products too.
+    NamedPaths,
+    /// Anything in the project.
+    #[default]
+    Project,
+    /// The same, but it runs in another work tree, so any call that runs here is the likelier author.
+    FromElsewhere,
+}
+
+/// What is known of how a call ended.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Ending {
+    /// When it began to run, if that was well after it was announced, as behind a permission prompt.
+    pub started: Option<SystemTime>,
+    /// Its end was not reported: it was refused or interrupted, or the report is yet to come.
+    pub is_unreported: bool,
+    pub has_failed: bool,
+    /// It goes on in the background.
+    pub is_background: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct OpenCall {
+    #[serde(skip)]
+    pub(crate) number: i64,
+    pub call: Call,
+    pub announced: SystemTime,
+    pub is_background: bool,
+    /// It has had its last look, and stays only in case its report is yet to come.
+    pub is_settled: bool,
+    pub(crate) named: BTreeSet<StoredPath>,
+    pub(crate) turn: Option<i64>,
+    pub(crate) step: Option<i64>,
+    /// Its agent has gone on to another call.
+    is_superseded: bool,
+    not_before: Option<SystemTime>,
+    not_after: Option<SystemTime>,
+}
+
+impl Timeline {
+    /// Looks at whatever `call` could change, and from now on takes changes there for its own.
+    pub fn begin_call(&self, call: Call, named: &[PathBuf]) -> Result<()> {
+        self.atomically(|| {
+            let mut open = self.new_call(call, named)?;
+            if open.reaches_the_project() {
+                self.look_at_project(Wait::BeforeCall, None)?;
+            }
+            self.look_at_named(&open, Wait::BeforeCall)?;
+            self.start(&mut open)
+        })
+    }
+
+    /// Opens a call whose beginning no hook announced. What it changed is told by the files' times.
+    pub fn begin_call_late(&self, call: Call, named: &[PathBuf]) -> Result<()> {
+        self.atomically(|| self.start(&mut self.new_call(call, named)?))
+    }
+
+    /// Records what a call changed. Nothing happens if it is not open.
+    pub fn end_call(&self, session: &str, id: &str, ending: Ending) -> Result<()> {
+        self.atomically(|| {
+            let Some(mut open) = self.open_call(session, id)? else {
+                return Ok(());
+            };
+            let was_background = std::mem::take(&mut open.is_background);
+            open.not_before = ending.started;
+            if was_background {
+                open.not_after = None;
+            }
+            self.save(&open)?;
+            if open.reaches_the_project() {
+                self.look_at_project(Wait::Briefly, Some(open.number))?;
+            }
+            self.look_at_named(&open, Wait::Briefly)?;
+            let mut open = self.open_call(session, id)?.unwrap_or(open);
+            if was_background {
+                self.claim_steps_made_meanwhile(&open)?;
+            }
+            if ending.is_unreported {
+                open.is_settled = true;
+                return self.stop_call(&open, SystemTime::now());
+            }
+            if !open.call.beyond.is_empty() {
+                let doubt = if ending.has_failed { "may have " } else { "" };
+                let deeds = open
+                    .call
+                    .beyond
+                    .drain(..)
+                    .map(|deed| format!("{doubt}{deed}"));
+                let beyond = serde_json::to_string(&Vec::from_iter(deeds))?;
+                let sql = "UPDATE steps SET beyond = ? WHERE number = ?";
+                self.execute(sql, params![beyond, self.step_of(&mut open)?])?;
+            }
+            if ending.is_background {
+                (open.is_background, open.is_settled) = (true, false);
+                return self.save(&open);
+            }
+            self.drop_call(&open)
+        })
+    }
+
+    /// Notes that a call changed nothing after `time`.
+    pub fn stop_call(&self, open: &OpenCall, time: SystemTime) -> Result<()> {
+        self.save(&OpenCall {
+            not_after: open.not_after.or(Some(time)),
+            ..open.clone()
+        })
+    }
+
+    /// Closes a call without a look. A background call then claims nothing more.
+    pub fn drop_call(&self, open: &OpenCall) -> Result<()> {
+        self.execute("DELETE FROM folders WHERE owner = ?", [open.number])?;
+        self.execute("DELETE FROM repositories WHERE owner = ?", [open.number])?;
+        self.execute("DELETE FROM calls WHERE number = ?", [open.number])?;
+        Ok(())
+    }
+
+    /// Closes the calls that have waited long enough for their reports, and those of long-gone sessions.
+    pub fn drop_settled_calls(&self) -> Result<()> {
+        let age = |time: SystemTime| time.elapsed().unwrap_or_default();
+        for open in self.open_calls()? {
+            let has_waited = open.is_settled
+                && !open.is_background
+                && open.not_after.is_some_and(|end| age(end) > REPORT_PATIENCE);
+            if has_waited || age(open.announced) > ABANDONED_AFTER {
+                self.drop_call(&open)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Oldest first.
+    pub fn open_calls(&self) -> Result<Vec<OpenCall>> {
+        self.rows(
+            "SELECT number, state FROM calls WHERE state != x''",
+            [],
+            |row| {
+                let Packed(open): Packed<OpenCall> = row.get(1)?;
+                let number = row.get(0)?;
+                Ok(OpenCall { number, ..open })
+            },
+        )
+    }
+
+    pub fn open_call(&self, session: &str, id: &str) -> Result<Option<OpenCall>> {
+        let mut calls = self.open_calls()?.into_iter();
+        Ok(calls.rfind(|open| open.call.session == session && open.call.id == id))
+    }
+
+    /// Opens a finished call again, so that what other hooks have done to its files
+    /// since, such as formatting them, joins its step.
+    pub fn add_to_call(&self, session: &str, id: &str) -> Result<()> {
+        self.atomically(|| {
+            let sql = "SELECT number FROM (SELECT * FROM steps ORDER BY number DESC LIMIT 100)
+                       WHERE session = ?1 AND call_id = ?2 AND author = 'agent'
+                       AND (SELECT count(*) FROM changes WHERE step = number) <= ?3";
+            let Some(step) = self.value(sql, params![session, id, MOST_REWORKED])? else {
+                return Ok(());
+            };
+            let paths = self
+                .changes_of(&[step])?
+                .into_iter()
+                .map(|(_, change)| change);
+            let files = paths.filter(|change| !change.is_folder());
+            let files: Vec<_> = files.map(|change| change.path).collect();
+            let call = Call {
+                session: session.to_owned(),
+                id: format!("after {id}"),
+                reach: Reach::NamedPaths,
+                ..Call::default()
+            };
+            let mut open = self.new_call(call, &files)?;
+            open.step = Some(step);
+            self.save(&open)?;
+            self.end_call(session, &open.call.id, Ending::default())
+        })
+    }
+
+    /// The call's step. A call that changes nothing never gets one.
+    pub(crate) fn step_of(&self, open: &mut OpenCall) -> Result<i64> {
+        if let Some(step) = open.step {
+            return Ok(step);
+        }
+        let step = self.add_step(&open.call, open.turn)?;
+        open.step = Some(step);
+        self.save(open)?;
+        Ok(step)
+    }
+
+    /// It has a number, but claims nothing until it is saved.
+    pub(crate) fn new_call(&self, call: Call, named: &[PathBuf]) -> Result<OpenCall> {
+        Ok(OpenCall {
+            number: self.insert("INSERT INTO calls (state) VALUES (x'')", [])?,
+            call,
+            announced: SystemTime::now(),
+            is_background: false,
+            named: named.iter().cloned().map(StoredPath).collect(),
+            turn: None,
+            step: None,
+            is_settled: false,
+            is_superseded: false,
+            not_before: None,
+            not_after: None,
+        })
+    }
+
+    fn start(&self, open: &mut OpenCall) -> Result<()> {
+        if open.call.by == By::Agent {
+            open.turn = Some(match self.turn(&open.call.session)? {
+                Some(turn) => turn.number,
+                None => self.begin_turn(&open.call.session, None)?,
+            });
+        }
+        for mut earlier in self.open_calls()? {
+            let (call, other) = (&open.call, &earlier.call);
+            if (&call.session, &call.subagent) == (&other.session, &other.subagent)
+                && !earlier.is_superseded
+            {
+                earlier.is_superseded = true;
+                self.save(&earlier)?;
+            }
+        }
+        open.announced = SystemTime::now();
+        self.save(open)
+    }
+
+    pub(crate) fn save(&self, open: &OpenCall) -> Result<()> {
+        let sql = "UPDATE calls SET state = ? WHERE number = ?";
+        self.execute(sql, params![Packed(open), open.number])?;
+        Ok(())
+    }
+
+    /// A job that comes to an end is taken for the author of what changed while it ran. A server,
+    /// which runs for hours beside the person, never gets here.
+    fn claim_steps_made_meanwhile(&self, open: &OpenCall) -> Result<()> {
+        let call = &open.call;
+        self.execute(
+            "UPDATE steps SET author = ?, session = ?, turn = ?, subagent = ?, call_id = ?, call = ?,
+             during = NULL WHERE during = ?",
+            params![call.by.name(), call.session, open.turn, call.subagent, call.id, call.text, open.number],
+        )?;
+        Ok(())
+    }
+}
+
+impl OpenCall {
+    /// Whether it may still be changing things, in the foreground.
+    pub fn is_running(&self) -> bool {
+        self.not_after.is_none() && !self.is_background
+    }
+
+    pub(crate) fn reaches_the_project(&self) -> bool {
+        self.call.reach != Reach::NamedPaths
+    }
+
+    pub(crate) fn ran_at(&self, time: SystemTime) -> bool {
+        self.not_before.is_none_or(|start| start <= time)
+            && self.not_after.is_none_or(|end| time <= end)
+    }
+
+    /// How likely it is that this call changed `path` at `time`: the higher the likelier, or `None`.
+    pub(crate) fn claim(&self, path: &Path, time: SystemTime) -> Option<u8> {
+        if !self.ran_at(time) {
+            return None;
+        }
+        let is_in_text = || {
+            let name = path.file_name().and_then(|name| name.to_str());
+            name.is_some_and(|name| self.call.text.contains(name))
+        };
+        let is_named = self.names(path);
+        match self.call.reach {
+            Reach::NamedPaths if !is_named => None,
+            _ if self.is_superseded => Some(0),
+            Reach::NamedPaths => Some(4),
+            _ if is_named => Some(4),
+            _ if is_in_text() => Some(3),
+            Reach::Project => Some(2),
+            Reach::FromElsewhere => Some(1),
+        }
+    }
+
+    /// Whether it names `path`, or a path that needs it as a folder.
+    fn names(&self, path: &Path) -> bool {
+        let mut from_here = self.named.range(StoredPath(path.to_owned())..);
+        from_here
+            .next()
+            .is_some_and(|named| named.0.starts_with(path))
+    }
+}

@@ -1,0 +1,77 @@
+//! Files each change under the call that made it.
+
+use std::path::Path;
+use std::time::SystemTime;
+
+use anyhow::Result;
+
+use super::compare::Dated;
+use crate::{By, Change, GitChange, OpenCall, Timeline};
+
+pub(super) struct Recorder<'a> {
+    timeline: &'a Timeline,
+    calls: Vec<OpenCall>,
+    /// The call whose end is the reason for this look.
+    ending: Option<i64>,
+    /// Paths that only this call watches have no history of changes made outside.
+    only: Option<i64>,
+    outside: Option<i64>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn for_project(timeline: &'a Timeline, ending: Option<i64>) -> Result<Self> {
+        Ok(Self {
+            timeline,
+            calls: timeline.open_calls()?,
+            ending,
+            only: None,
+            outside: None,
+        })
+    }
+
+    pub fn for_call(timeline: &'a Timeline, number: i64) -> Result<Self> {
+        let mut recorder = Self::for_project(timeline, Some(number))?;
+        recorder.calls.retain(|open| open.number == number);
+        recorder.only = Some(number);
+        Ok(recorder)
+    }
+
+    pub fn record(mut self, files: Vec<Dated<Change>>, git: Vec<Dated<GitChange>>) -> Result<()> {
+        for (change, time) in files {
+            if let Some(step) = self.step(&change.path, time, false)? {
+                self.timeline.add_change(step, &change)?;
+            }
+        }
+        for (change, time) in git {
+            if let Some(step) = self.step(&change.repository, time, true)? {
+                self.timeline.add_git_change(step, &change)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, path: &Path, time: SystemTime, is_git: bool) -> Result<Option<i64>> {
+        let (ending, only) = (self.ending, self.only);
+        let claims = self.calls.iter_mut().filter_map(|open| {
+            let could = !is_git || open.reaches_the_project() || open.call.by == By::Undo;
+            if open.is_background || !could {
+                return None;
+            }
+            let likelihood = if only.is_some() {
+                open.ran_at(time).then_some(0)?
+            } else {
+                open.claim(path, time)?
+            };
+            Some(((likelihood, Some(open.number) == ending, open.number), open))
+        });
+        if let Some((_, open)) = claims.max_by_key(|(rank, _)| *rank) {
+            return self.timeline.step_of(open).map(Some);
+        }
+        if self.only.is_none() && self.outside.is_none() {
+            let background = self.calls.iter().rfind(|open| open.is_background);
+            let during = background.map(|open| open.number);
+            self.outside = Some(self.timeline.add_outside_step(during)?);
+        }
+        Ok(self.outside)
+    }
+}

@@ -1,0 +1,136 @@
+//! The agents' sessions and their turns.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+use rusqlite::params;
+
+use crate::database::{self, StoredPath, bytes, now};
+use crate::{By, Point, Query, Step, Timeline};
+
+/// Hooks of one event start within this long of each other, or of the end of the first one's look.
+const SAME_EVENT_MICROSECONDS: i64 = 3_000_000;
+
+#[derive(Debug, Clone, Default)]
+pub struct Session {
+    pub id: String,
+    /// The host's process.
+    pub process: Option<u32>,
+    pub transcript: Option<PathBuf>,
+    /// The host's name for its latest prompt.
+    pub prompt: Option<String>,
+    /// It is in the middle of a turn, for all that was heard.
+    pub working: bool,
+}
+
+/// From one of the person's prompts to the next.
+#[derive(Debug, Clone)]
+pub struct Turn {
+    pub number: i64,
+    pub session: String,
+    pub time: DateTime<Utc>,
+    pub start: Point,
+    /// How the prompt begins. `None` if the timeline first heard of the turn later on.
+    pub prompt: Option<String>,
+}
+
+impl Timeline {
+    /// Runs `record` for the first of an event's hooks to arrive. The others wait for it to finish.
+    /// Two events can look the same, so a hook that comes a second time brings a new one.
+    pub fn once(&self, event: &str, hook: &str, record: impl FnOnce() -> Result<()>) -> Result<()> {
+        let arrived = now();
+        self.atomically(|| {
+            let expired = arrived - SAME_EVENT_MICROSECONDS;
+            self.execute("DELETE FROM heard WHERE time < ?", [expired])?;
+            let hooks: Vec<String> =
+                self.values("SELECT hook FROM heard WHERE event = ?", [event])?;
+            if hooks.is_empty() || hooks.iter().any(|earlier| earlier == hook) {
+                self.execute("DELETE FROM heard WHERE event = ?", [event])?;
+                record()?;
+            }
+            self.execute(
+                "INSERT INTO heard VALUES (?, ?, ?)",
+                params![event, hook, now()],
+            )?;
+            Ok(())
+        })
+    }
+
+    pub fn note_session(&self, session: &Session) -> Result<()> {
+        let transcript = session.transcript.as_deref().map(bytes);
+        self.execute(
+            "INSERT INTO sessions VALUES (?1, ?2, ?3, ?6, ?4, ?5, (SELECT coalesce(max(number), 0) FROM steps))
+             ON CONFLICT DO UPDATE SET process = ?2, transcript = ?3, working = ?4, seen = ?5, prompt = coalesce(?6, prompt)",
+            params![session.id, session.process, transcript, session.working, now(), session.prompt],
+        )?;
+        Ok(())
+    }
+
+    /// Every session that is remembered, with when it was last heard of.
+    pub fn sessions(&self) -> Result<Vec<(Session, DateTime<Utc>)>> {
+        let sql = "SELECT id, process, transcript, working, seen, prompt FROM sessions";
+        self.rows(sql, [], |row| {
+            let session = Session {
+                id: row.get(0)?,
+                process: row.get(1)?,
+                transcript: row.get::<_, Option<StoredPath>>(2)?.map(|path| path.0),
+                prompt: row.get(5)?,
+                working: row.get(3)?,
+            };
+            Ok((session, database::time(row.get(4)?)))
+        })
+    }
+
+    pub fn session(&self, id: &str) -> Result<Option<Session>> {
+        let mut sessions = self.sessions()?.into_iter().map(|(session, _)| session);
+        Ok(sessions.find(|session| session.id == id))
+    }
+
+    /// Starts a turn at the last look.
+    pub fn begin_turn(&self, session: &str, prompt: Option<&str>) -> Result<i64> {
+        self.insert(
+            "INSERT INTO turns (session, time, start, prompt) VALUES (?, ?, ?, ?)",
+            params![session, now(), self.now()?.0, prompt],
+        )
+    }
+
+    /// The session's latest turn.
+    pub fn turn(&self, session: &str) -> Result<Option<Turn>> {
+        let sql = "SELECT max(number) FROM turns WHERE session = ?";
+        match self.value(sql, [session])? {
+            Some(number) => self.turn_numbered(number),
+            None => Ok(None),
+        }
+    }
+
+    pub fn turn_numbered(&self, number: i64) -> Result<Option<Turn>> {
+        let sql = "SELECT session, time, start, prompt FROM turns WHERE number = ?";
+        let mut turns = self.rows(sql, [number], |row| {
+            Ok(Turn {
+                number,
+                session: row.get(0)?,
+                time: database::time(row.get(1)?),
+                start: Point(row.get(2)?),
+                prompt: row.get(3)?,
+            })
+        })?;
+        Ok(turns.pop())
+    }
+
+    /// The undos that `session` has not been told of, which it is now taken to know.
+    pub fn take_news(&self, session: &str) -> Result<Vec<Step>> {
+        self.atomically(|| {
+            let told: Option<i64> = self.value("SELECT told FROM sessions WHERE id = ?", [session])?;
+            let undos = self.steps(&Query {
+                from_step: Some(told.unwrap_or(i64::MAX - 1) + 1),
+                by: Some(By::Undo),
+                ..Query::default()
+            })?;
+
+            let sql = "UPDATE sessions SET told = (SELECT coalesce(max(number), 0) FROM steps) WHERE id = ?";
+            self.execute(sql, [session])?;
+            Ok(undos)
+        })
+    }
+}

@@ -1,0 +1,362 @@
+//! Works out what each file should become: as it was, with everyone else's edits kept.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::Result;
+use checkrein_base::paths::real;
+use checkrein_base::text;
+use git2::MergeFileInput;
+
+use super::{Cause, OnProblem, Plan, Target};
+use crate::contents::hash_file;
+use crate::git::encrypted;
+use crate::look::Holder;
+use crate::{Change, Entry, Gap, Id, Kind, Query, Timeline, Wait};
+
+const LARGEST_MERGED: u64 = 16 << 20;
+/// SQLite keeps a database's newest writes beside it, and neither file is right without the other.
+const DATABASE_LOGS: &[&str] = &["-wal", "-journal"];
+
+/// For each path, its changes in order. Those that follow on from each other are joined.
+type Runs = BTreeMap<PathBuf, Vec<Change>>;
+
+impl Timeline {
+    pub(super) fn plan_files(&self, plan: &mut Plan) -> Result<()> {
+        let mut runs = self.runs(plan)?;
+        let entangled = self.add_database_logs(plan, &mut runs)?;
+        let present = self.present(&runs)?;
+        let takes_all = matches!(plan.request.target, Target::Restore(..));
+        let is_forced = plan.request.on_problem == OnProblem::Force;
+        let moved_in = self.moved_in(plan)?;
+        for ((path, runs), now) in runs.iter().zip(present) {
+            let mut was_merged = false;
+            let reverted = if takes_all || entangled.contains(path) {
+                None
+            } else {
+                self.take_back(runs, now, &mut was_merged)?
+            };
+            let wanted = reverted.unwrap_or(runs[0].before);
+            let has_new_content = !self.is_same(now, wanted)?;
+            if !has_new_content && now.map(|now| now.mode) == wanted.map(|wanted| wanted.mode) {
+                continue;
+            }
+            if reverted.is_none() && !takes_all && !is_forced {
+                plan.add_problem(path, Cause::Conflict);
+            } else if reverted.is_none() && has_new_content && !self.holds_if_any(now)? {
+                plan.add_problem(path, Cause::WouldBeLost);
+            } else {
+                plan.merged.extend(was_merged.then(|| path.clone()));
+                plan.files.push(Change {
+                    path: path.clone(),
+                    before: now,
+                    after: wanted,
+                    ignored: runs[0].ignored,
+                });
+            }
+        }
+        self.check_contents(plan, &moved_in)?;
+        check_folders(plan, &self.root);
+        Ok(())
+    }
+
+    fn runs(&self, plan: &Plan) -> Result<Runs> {
+        let mut runs = Runs::new();
+        for (_, change) in self.changes_of(&plan.step_numbers())? {
+            if let Target::Restore(_, paths) = &plan.request.target
+                && !paths.is_empty()
+                && !paths.iter().any(|path| change.path.starts_with(path))
+            {
+                continue;
+            }
+            let runs = runs.entry(change.path.clone()).or_default();
+            match runs.last_mut() {
+                Some(last) if last.after == change.before => last.after = change.after,
+                _ => runs.push(change),
+            }
+        }
+        Ok(runs)
+    }
+
+    /// Returns the files that belong with a database in `runs`, but that only others have changed.
+    fn add_database_logs(&self, plan: &Plan, runs: &mut Runs) -> Result<BTreeSet<PathBuf>> {
+        let database_of = |path: &Path| {
+            let name = path.to_str()?;
+            DATABASE_LOGS
+                .iter()
+                .find_map(|log| name.strip_suffix(log))
+                .map(PathBuf::from)
+        };
+        let group = |path: &Path| database_of(path).unwrap_or_else(|| path.to_owned());
+        let groups: HashSet<_> = runs.keys().map(|path| group(path)).collect();
+        let since = Query {
+            from_step: Some(plan.steps.first().map_or(i64::MAX, |step| step.number)),
+            ..Query::default()
+        };
+        let mut entangled = BTreeSet::new();
+        for change in self.changes(&since)? {
+            if !runs.contains_key(&change.path) && groups.contains(&group(&change.path)) {
+                let database = group(&change.path);
+                if is_database(&database) {
+                    entangled.insert(change.path.clone());
+                    runs.insert(change.path.clone(), vec![change]);
+                }
+            }
+        }
+        Ok(entangled)
+    }
+
+    /// What each path holds now, with a copy taken. A path need not be one that is watched.
+    pub(super) fn present(&self, runs: &Runs) -> Result<Vec<Option<Entry>>> {
+        let paths: Vec<_> = runs.keys().map(PathBuf::as_path).collect();
+        let mut holder = Holder::new(self, &paths, Wait::Fully)?;
+        let mut is_reached_directly = HashMap::new();
+        let mut entries = Vec::new();
+        for (path, runs) in runs {
+            // What lies behind a link is another file.
+            let folder = path.parent().unwrap_or(path);
+            let is_direct = *is_reached_directly
+                .entry(folder)
+                .or_insert_with(|| real(folder) == folder);
+            let metadata = path.symlink_metadata().ok();
+            let metadata = metadata
+                .filter(|metadata| is_direct && (metadata.is_symlink() || is_spelled_so(path)));
+            let mut entry = metadata.as_ref().and_then(Entry::of);
+            if let (Some(entry), Some(metadata)) =
+                (entry.as_mut().filter(|entry| !entry.is_folder()), metadata)
+            {
+                let unread = Id::unread(&metadata);
+                entry.id = match holder.hold(path, &metadata)? {
+                    Ok(id) => id,
+                    Err(Gap::Waiting) => hash_file(fs_err::File::open(path)?, entry.size)?,
+                    Err(_) => unread,
+                };
+                let last_seen = runs.last().and_then(|run| run.after);
+                if entry.id != unread && last_seen.is_some_and(|seen| seen.id == unread) {
+                    self.set_alias(unread, entry.id)?;
+                }
+            }
+            entries.push(entry);
+        }
+        Ok(entries)
+    }
+
+    /// `now` with each run taken back, the newest first. `None` if one cannot be.
+    fn take_back(
+        &self,
+        runs: &[Change],
+        mut now: Option<Entry>,
+        was_merged: &mut bool,
+    ) -> Result<Option<Option<Entry>>> {
+        for run in runs.iter().rev() {
+            let mut wanted =
+                if self.is_same(run.before, run.after)? || self.is_same(now, run.before)? {
+                    now
+                } else if self.is_same(now, run.after)? {
+                    run.before
+                } else if let Some(merged) = self.merge(run, now)? {
+                    *was_merged = true;
+                    Some(merged)
+                } else {
+                    return Ok(None);
+                };
+            if let (Some(wanted), Some(now), Some(before), Some(after)) =
+                (&mut wanted, now, run.before, run.after)
+                && [now.kind, before.kind, after.kind] == [wanted.kind; 3]
+            {
+                wanted.mode = if now.mode == after.mode {
+                    before.mode
+                } else {
+                    now.mode
+                };
+            }
+            now = wanted;
+        }
+        Ok(Some(now))
+    }
+
+    fn merge(&self, run: &Change, now: Option<Entry>) -> Result<Option<Entry>> {
+        let read = |entry: Option<Entry>| {
+            let entry =
+                entry.filter(|entry| entry.kind == Kind::File && entry.size <= LARGEST_MERGED)?;
+            self.read(&entry)
+                .ok()
+                .filter(|content| !content.contains(&0))
+        };
+        let (Some(base), Some(ours), Some(theirs), Some(now)) =
+            (read(run.after), read(now), read(run.before), now)
+        else {
+            return Ok(None);
+        };
+        let [base, ours, theirs] = [&base, &ours, &theirs].map(|content| {
+            let mut input = MergeFileInput::new();
+            input.content(content);
+            input
+        });
+        let merged = git2::merge_file(&base, &ours, &theirs, None)?;
+        if !merged.is_automergeable() {
+            return Ok(None);
+        }
+        let content = merged.content();
+        let id = if encrypted::among(&[&run.path])?.is_empty() {
+            self.put(content)?
+        } else {
+            self.put_encrypted(&run.path, content.to_vec())?
+        };
+        let size = content.len() as u64;
+        Ok(Some(Entry { id, size, ..now }))
+    }
+
+    fn holds_if_any(&self, entry: Option<Entry>) -> Result<bool> {
+        entry.map_or(Ok(true), |entry| self.holds(&entry))
+    }
+
+    /// Files that are older than the turn which added them, so that it moved them there. Each has
+    /// whether the same step removed a file, which is then where it may have come from.
+    fn moved_in(&self, plan: &Plan) -> Result<HashMap<PathBuf, bool>> {
+        let mut moved = HashMap::new();
+        for step in &plan.steps {
+            let Some(turn) = step
+                .turn
+                .map(|turn| self.turn_numbered(turn))
+                .transpose()?
+                .flatten()
+            else {
+                continue;
+            };
+            let files = || step.files.iter().filter(|change| !change.is_folder());
+            let has_source = files().any(|change| change.after.is_none());
+            for change in files().filter(|change| change.before.is_none()) {
+                let made = change
+                    .path
+                    .symlink_metadata()
+                    .and_then(|metadata| metadata.created());
+                // File times come from a coarser clock than ours.
+                let began = SystemTime::from(turn.time - chrono::TimeDelta::milliseconds(20));
+                if made.is_ok_and(|made| made < began) {
+                    moved.insert(change.path.clone(), has_source);
+                }
+            }
+        }
+        Ok(moved)
+    }
+
+    /// Drops what has no copy to come from, and what would be lost for good.
+    fn check_contents(&self, plan: &mut Plan, moved_in: &HashMap<PathBuf, bool>) -> Result<()> {
+        let ids = |side: fn(&Change) -> Option<Entry>| {
+            HashSet::<Id>::from_iter(plan.files.iter().filter_map(side).map(|entry| entry.id))
+        };
+        let (leaving, arriving) = (ids(|change| change.before), ids(|change| change.after));
+        for change in std::mem::take(&mut plan.files) {
+            let is_moved_back = change
+                .before
+                .is_some_and(|before| arriving.contains(&before.id));
+            let has_source = moved_in
+                .get(&change.path)
+                .filter(|_| change.after.is_none() && !is_moved_back);
+            if change
+                .after
+                .is_some_and(|after| !leaving.contains(&after.id))
+                && !self.holds_if_any(change.after)?
+            {
+                plan.add_problem(change.path, Cause::NotHeld);
+            } else if has_source == Some(&false) {
+                let path = shown(&change.path, &self.root);
+                plan.notes.push(format!(
+                    "{path} stays: it was moved there from a place that is not watched."
+                ));
+            } else if has_source.is_some() && !self.holds_if_any(change.before)? {
+                plan.add_problem(change.path, Cause::WouldBeLost);
+            } else {
+                plan.files.push(change);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Drops what has no folder to go in, and spares the folders that will not be empty.
+fn check_folders(plan: &mut Plan, root: &Path) {
+    let planned = plan
+        .files
+        .iter()
+        .map(|change| (change.path.clone(), change.after));
+    let mut planned: HashMap<_, _> = planned.collect();
+    for repository in plan
+        .repositories
+        .iter()
+        .filter(|repository| repository.is_removed())
+    {
+        planned.insert(repository.top.0.join(".git"), None);
+    }
+    let here = std::env::current_dir().unwrap_or_default();
+    let (mut kept, mut needed, mut left) = (Vec::new(), HashSet::new(), Vec::new());
+    // From the deepest up, so that a folder knows what became of all in it.
+    for change in std::mem::take(&mut plan.files).into_iter().rev() {
+        let is_no_folder = |path: &Path| match planned.get(path) {
+            Some(entry) => entry.is_some_and(|entry| !entry.is_folder()),
+            None => path
+                .symlink_metadata()
+                .is_ok_and(|metadata| !metadata.is_dir()),
+        };
+        let goes = change.before.is_some_and(|before| before.is_folder())
+            && !change.after.is_some_and(|after| after.is_folder());
+        let entries = goes
+            .then(|| std::fs::read_dir(&change.path))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .flatten();
+        let staying: Vec<_> = entries
+            .map(|entry| entry.path())
+            .filter(|path| planned.get(path) != Some(&None))
+            .collect();
+        let is_in_use =
+            goes && (!staying.is_empty() || needed.contains(&change.path) || change.path == here);
+        if change.after.is_some()
+            && (is_in_use || change.path.ancestors().skip(1).any(is_no_folder))
+        {
+            planned.remove(&change.path);
+            plan.add_problem(change.path, Cause::InTheWay);
+        } else if is_in_use {
+            planned.remove(&change.path);
+            left.retain(|inner: &PathBuf| !inner.starts_with(&change.path));
+            left.extend((!staying.is_empty()).then_some(change.path));
+        } else {
+            if change.after.is_some() {
+                needed.extend(change.path.ancestors().skip(1).map(Path::to_owned));
+            }
+            kept.push(change);
+        }
+    }
+    kept.reverse();
+    plan.files = kept;
+    if !left.is_empty() {
+        let folders = text::list(left.iter().rev().map(|folder| shown(folder, root)), 5);
+        plan.notes.push(format!(
+            "These folders stay, as they hold other files or by-products: {folders}"
+        ));
+    }
+}
+
+pub(super) fn shown(path: &Path, root: &Path) -> String {
+    let inside = path.strip_prefix(root).unwrap_or(path);
+    text::path(if inside.as_os_str().is_empty() {
+        root
+    } else {
+        inside
+    })
+}
+
+fn is_database(path: &Path) -> bool {
+    let mut head = [0; 15];
+    let read = std::fs::File::open(path)
+        .and_then(|mut file| std::io::Read::read_exact(&mut file, &mut head));
+    read.is_ok() && head == *b"SQLite format 3"
+}
+
+/// Where names ignore case, `a` still opens after it was renamed to `A`.
+fn is_spelled_so(path: &Path) -> bool {
+    cfg!(target_os = "linux") || real(path).file_name() == path.file_name()
+}

@@ -1,0 +1,165 @@
+//! Taking steps back. An undo is planned whole before anything changes, and is itself a step.
+
+mod apply;
+mod files;
+mod repositories;
+mod select;
+mod set_facts;
+mod write;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use checkrein_base::files::Lock;
+
+use self::repositories::RepositoryPlan;
+pub(crate) use self::write::{is_draft, write_entry};
+use crate::{Change, GitChange, Step, Timeline};
+
+#[derive(Debug, Clone, Default)]
+pub enum Target {
+    /// The agent's steps in the last turn that changed anything and is not undone.
+    #[default]
+    LastTurn,
+    /// All from this step on, but for what was changed outside.
+    To(i64),
+    Step(i64),
+    Session(String),
+    /// The last undo.
+    Redo,
+    /// These paths, or all, as they were just before this step, whoever has changed them since.
+    Restore(i64, Vec<PathBuf>),
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum OnProblem {
+    /// Change nothing.
+    #[default]
+    Stop,
+    /// Leave those paths, and do the rest.
+    Skip,
+    /// Take the earlier version of a file that others have changed too. Theirs stays in the timeline.
+    Force,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    pub target: Target,
+    pub files_only: bool,
+    pub on_problem: OnProblem,
+    /// The session of the agent that asks. It may take back only its own steps.
+    pub agent: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Plan {
+    /// The steps that it takes back.
+    pub steps: Vec<Step>,
+    /// From what is there now to what will be.
+    pub files: Vec<Change>,
+    /// Those of `files` in which other people's edits are kept.
+    pub merged: Vec<PathBuf>,
+    /// What cannot be put back. With any, nothing is done unless the request says to skip them.
+    pub problems: Vec<Problem>,
+    /// What stays as it is by design, and why.
+    pub notes: Vec<String>,
+    /// It is the rest of an earlier undo that was cut short.
+    pub is_resumed: bool,
+    /// The undo, in words for the timeline.
+    pub title: String,
+    repositories: Vec<RepositoryPlan>,
+    kind: String,
+    flips: Vec<i64>,
+    request: Request,
+    /// Held from planning to the end, so that two undos never interleave.
+    lock: Option<Lock>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Problem {
+    pub path: PathBuf,
+    pub cause: Cause,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Cause {
+    /// Someone else has changed it too, and the two cannot be told apart.
+    Conflict,
+    /// The version to put back was never copied, or has been forgotten.
+    NotHeld,
+    /// What is there now could not be copied, and would be lost.
+    WouldBeLost,
+    /// Something else stands where it, or a folder above it, would go.
+    InTheWay,
+    /// Someone has switched away from this branch.
+    OtherBranch(String),
+}
+
+impl Timeline {
+    /// Looks at the project, and works out what `request` would do.
+    pub fn plan(&self, request: Request) -> Result<Plan> {
+        let lock = Lock::acquire(&self.folder.join("undo.lock"), Duration::from_secs(60))?;
+        self.look()?;
+        let mut plan = self.atomically(|| {
+            if let Some(plan) = self.resume()? {
+                ensure!(
+                    request.agent.is_none(),
+                    "an undo was cut short, and only the user can finish it"
+                );
+                return Ok(plan);
+            }
+            let mut plan = self.select(request)?;
+            self.plan_repositories(&mut plan)?;
+            self.plan_files(&mut plan)?;
+            self.check_branches(&mut plan)?;
+            Ok(plan)
+        })?;
+        plan.lock = Some(lock);
+        Ok(plan)
+    }
+}
+
+impl Plan {
+    /// From what each repository's facts are now to what they will be.
+    pub fn git(&self) -> impl Iterator<Item = GitChange> {
+        self.repositories.iter().flat_map(RepositoryPlan::changes)
+    }
+
+    pub fn changes_nothing(&self) -> bool {
+        self.files.is_empty() && self.git().next().is_none()
+    }
+
+    /// Whether its problems stop it.
+    pub fn is_blocked(&self) -> bool {
+        !self.problems.is_empty() && self.request.on_problem != OnProblem::Skip && !self.is_resumed
+    }
+
+    fn step_numbers(&self) -> Vec<i64> {
+        self.steps.iter().map(|step| step.number).collect()
+    }
+
+    fn add_problem(&mut self, path: impl Into<PathBuf>, cause: Cause) {
+        let path = path.into();
+        self.problems.push(Problem { path, cause });
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Conflict => write!(formatter, "was changed again since, in the same place"),
+            Self::NotHeld => write!(formatter, "has no copy of its earlier version"),
+            Self::WouldBeLost => write!(
+                formatter,
+                "could not be copied as it is now, and would be lost"
+            ),
+            Self::InTheWay => write!(formatter, "has something else in its way"),
+            Self::OtherBranch(branch) => write!(
+                formatter,
+                "is no longer on {branch}, where that work was done"
+            ),
+        }
+    }
+}

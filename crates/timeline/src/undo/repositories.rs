@@ -1,0 +1,326 @@
+//! Works out what each repository should go back to, and whether it may.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use checkrein_git::Checkout;
+use serde::{Deserialize, Serialize};
+
+use super::files::shown;
+use super::{Cause, Plan, Target};
+use crate::database::StoredPath;
+use crate::git::checkout_at;
+use crate::git::facts::{ELSEWHERE, Facts};
+use crate::{Fact, GitChange, Query, Timeline};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct RepositoryPlan {
+    pub top: StoredPath,
+    pub now: Facts,
+    pub wanted: Facts,
+    /// The facts that the steps changed. In a rebuilt repository they are set even if `now` lacks them too.
+    pub touched: BTreeSet<Fact>,
+}
+
+impl RepositoryPlan {
+    pub fn changes(&self) -> impl Iterator<Item = GitChange> {
+        let differing = self
+            .touched
+            .iter()
+            .filter(|fact| self.now.get(fact) != self.wanted.get(fact));
+        differing.map(|fact| GitChange {
+            repository: self.top.0.clone(),
+            fact: fact.clone(),
+            before: self.now.get(fact).cloned(),
+            after: self.wanted.get(fact).cloned(),
+        })
+    }
+
+    /// The repository that is there now goes.
+    pub fn is_removed(&self) -> bool {
+        self.now.contains_key(&Fact::Repository) && self.differs(&Fact::Repository)
+    }
+
+    /// The mirror that it must be rebuilt or mended from, if it must.
+    pub fn rebuilt_from(&self) -> Option<&String> {
+        let is_mended = self.now.contains_key(&Fact::Damaged) && self.differs(&Fact::Damaged);
+        let name = self.wanted.get(&Fact::Repository);
+        name.filter(|_| is_mended || self.differs(&Fact::Repository))
+    }
+
+    fn differs(&self, fact: &Fact) -> bool {
+        self.now.get(fact) != self.wanted.get(fact)
+    }
+}
+
+impl Timeline {
+    pub(super) fn plan_repositories(&self, plan: &mut Plan) -> Result<()> {
+        if matches!(plan.request.target, Target::Restore(..)) {
+            return Ok(());
+        }
+        let mut by_top = BTreeMap::<PathBuf, Vec<GitChange>>::new();
+        for change in self.git_changes_of(&plan.step_numbers())? {
+            by_top
+                .entry(change.repository.clone())
+                .or_default()
+                .push(change);
+        }
+        for (top, changes) in by_top {
+            let (repository, conflicts) = self.take_facts_back(&top, &changes)?;
+            let place = if top == self.root {
+                String::new()
+            } else {
+                format!(" in {}", shown(&top, &self.root))
+            };
+            let has_work = !conflicts.is_empty() || repository.changes().next().is_some();
+            let is_rebuilt = repository
+                .rebuilt_from()
+                .map(|name| self.mirror(name).origin());
+            if plan.request.files_only {
+                plan.notes.extend(has_work.then(|| {
+                    format!("Commits and branches{place} are left as they are, as you asked.")
+                }));
+            } else if conflicts.contains(&Fact::Repository) {
+                plan.add_problem(top.join(".git"), Cause::InTheWay);
+            } else if is_rebuilt.is_some_and(|origin| !origin.is_ok_and(|origin| origin.is_whole)) {
+                plan.add_problem(top.join(".git"), Cause::NotHeld);
+            } else if let Some(reason) = reason_to_leave(&repository, &conflicts)? {
+                plan.notes.push(format!(
+                    "Commits and branches{place} are left as they are, because {reason}."
+                ));
+            } else {
+                for fact in conflicts {
+                    if let Fact::File(name) = fact {
+                        plan.notes.push(format!(
+                            ".git/{name}{place} stays, as it was changed again since."
+                        ));
+                    }
+                }
+                plan.repositories.extend(
+                    repository
+                        .changes()
+                        .next()
+                        .is_some()
+                        .then_some(repository.clone()),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Also returns the facts that someone else has changed since, which stay as they are.
+    fn take_facts_back(
+        &self,
+        top: &Path,
+        changes: &[GitChange],
+    ) -> Result<(RepositoryPlan, BTreeSet<Fact>)> {
+        let now = self.facts_now(top)?;
+        let (mut wanted, mut conflicts) = (now.clone(), BTreeSet::new());
+        for change in changes.iter().rev() {
+            let value = wanted.get(&change.fact).cloned();
+            let earlier = if value == change.after || value == change.before {
+                change.before.clone()
+            } else if change.fact == Fact::Stash {
+                merge_stashes(value.as_deref(), change)
+            } else {
+                conflicts.insert(change.fact.clone());
+                continue;
+            };
+            match earlier {
+                Some(earlier) => wanted.insert(change.fact.clone(), earlier),
+                None => wanted.remove(&change.fact),
+            };
+        }
+        let plan = RepositoryPlan {
+            top: StoredPath(top.to_owned()),
+            touched: changes.iter().map(|change| change.fact.clone()).collect(),
+            now,
+            wanted,
+        };
+        Ok((plan, conflicts))
+    }
+
+    /// Whether a branch or HEAD is neither where the plan found it nor where it wants it.
+    pub(super) fn has_moved_on(&self, plan: &RepositoryPlan) -> Result<bool> {
+        let facts = self.facts_now(&plan.top.0)?;
+        let is_astray = |(fact, value): (&Fact, &String)| {
+            let counts =
+                *fact == Fact::Head || matches!(fact, Fact::Ref(_)) && plan.touched.contains(fact);
+            counts
+                && ![&plan.now, &plan.wanted]
+                    .iter()
+                    .any(|facts| facts.get(fact) == Some(value))
+        };
+        Ok(plan.rebuilt_from().is_none() && facts.iter().any(is_astray))
+    }
+
+    /// As the last look saw them or, for a repository outside the project, as they are.
+    fn facts_now(&self, top: &Path) -> Result<Facts> {
+        if let Some(state) = self.repositories(crate::look::PROJECT, top)?.remove(top) {
+            return Ok(state.facts);
+        }
+        let Some(checkout) = checkout_at(top) else {
+            return Ok(Facts::new());
+        };
+        let mut facts = self.read_facts(&checkout)?;
+        facts.insert(Fact::Repository, self.mirror_name(&checkout)?.to_string());
+        Ok(facts)
+    }
+
+    /// On another branch the files are other files, and taking the steps back would only dirty them.
+    pub(super) fn check_branches(&self, plan: &mut Plan) -> Result<()> {
+        let is_about_files =
+            plan.request.files_only || matches!(plan.request.target, Target::Restore(..));
+        let Some(last) = plan.steps.last().filter(|_| !is_about_files) else {
+            return Ok(());
+        };
+        let later = self.steps(&Query {
+            from_step: Some(last.number + 1),
+            ..Query::default()
+        })?;
+        let mut seen = HashSet::new();
+        for switch in later
+            .iter()
+            .flat_map(|step| &step.git)
+            .filter(|change| change.fact == Fact::Head)
+        {
+            let (top, Some(then)) = (&switch.repository, &switch.before) else {
+                continue;
+            };
+            let mut files = plan.steps.iter().flat_map(|step| &step.files);
+            if !seen.insert(top) || !files.any(|change| change.path.starts_with(top)) {
+                continue;
+            }
+            let facts = self.facts_now(top)?;
+            let commit =
+                |head: &String| facts.get(&Fact::Ref(head.clone())).unwrap_or(head).clone();
+            if facts
+                .get(&Fact::Head)
+                .is_some_and(|now| commit(now) != commit(then))
+            {
+                let branch = then.strip_prefix("refs/heads/").unwrap_or(then);
+                plan.add_problem(top, Cause::OtherBranch(branch.to_owned()));
+                plan.files.retain(|change| !change.path.starts_with(top));
+                plan.repositories
+                    .retain(|repository| repository.top.0 != *top);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn reason_to_leave(plan: &RepositoryPlan, conflicts: &BTreeSet<Fact>) -> Result<Option<String>> {
+    let short = |name: &str| name.splitn(3, '/').last().unwrap_or(name).to_owned();
+    // In a repository that is to go, whatever would be left is someone else's.
+    let left_over = plan
+        .wanted
+        .keys()
+        .filter(|_| !plan.wanted.contains_key(&Fact::Repository));
+    for fact in conflicts.iter().chain(left_over) {
+        return Ok(Some(match fact {
+            Fact::Head => "someone else has switched branches since".into(),
+            Fact::Ref(name) if plan.now.get(fact).is_some_and(|value| value == ELSEWHERE) => {
+                format!("{} is checked out in another worktree", short(name))
+            }
+            Fact::Ref(name) => format!(
+                "{} has been moved since, by someone else or by a later step",
+                short(name)
+            ),
+            Fact::Stash => "someone else has stashed work there".into(),
+            Fact::Repository | Fact::Damaged | Fact::Staged(_) | Fact::File(_) => continue,
+        }));
+    }
+    let head = plan
+        .wanted
+        .get(&Fact::Head)
+        .map(|head| Fact::Ref(head.clone()));
+    if let Some(fact @ Fact::Ref(name)) = &head
+        && plan.now.get(fact).is_some_and(|value| value == ELSEWHERE)
+    {
+        return Ok(Some(format!(
+            "{} is checked out in another worktree",
+            short(name)
+        )));
+    }
+    let Some(checkout) =
+        checkout_at(&plan.top.0).filter(|_| !plan.now.contains_key(&Fact::Damaged))
+    else {
+        return Ok(None);
+    };
+    let pushed = pushed_commit(&checkout, plan)?;
+    Ok(pushed.map(|commit| format!("commit {commit:.8} has been pushed")))
+}
+
+/// A commit that was made here, that a remote has, and that the plan would take off every branch.
+/// One that a pull brought is no reason to stay.
+fn pushed_commit(checkout: &Checkout, plan: &RepositoryPlan) -> Result<Option<String>> {
+    let is_commit = |fact: &Fact, value: &str| matches!(fact, Fact::Ref(_)) && value != ELSEWHERE;
+    let mut tips = String::new();
+    for change in plan.changes() {
+        tips.extend(
+            change
+                .before
+                .filter(|value| is_commit(&change.fact, value))
+                .map(|id| id + "\n"),
+        );
+    }
+    if tips.is_empty() {
+        return Ok(None);
+    }
+    let staying = plan
+        .wanted
+        .iter()
+        .filter(|(fact, value)| is_commit(fact, value));
+    tips.extend(staying.map(|(_, id)| format!("^{id}\n")));
+    let list = |more: &[&str]| {
+        checkout
+            .git(["rev-list", "--ignore-missing", "--stdin"])
+            .args(more)
+            .input(tips.clone())
+            .text()
+    };
+    let (leaving, private) = (list(&[])?, list(&["--not", "--remotes"])?);
+    let private: HashSet<_> = private.lines().collect();
+    let log = checkout
+        .git([
+            "log", "-g", "--no-show-signature", "--format=%H %gs", "HEAD", "--",
+        ])
+        .text();
+    let log = log.unwrap_or_default();
+    let entries = log.lines().filter_map(|line| line.split_once(' '));
+    let made_here: HashSet<_> = entries
+        .filter(|(_, deed)| makes_a_commit(deed))
+        .map(|(id, _)| id)
+        .collect();
+    let mut public = leaving.lines().filter(|id| !private.contains(id));
+    Ok(public
+        .find(|id| log.is_empty() || made_here.contains(id))
+        .map(str::to_owned))
+}
+
+/// Whether this entry of the reflog is of a new commit, and not of a move to an existing one.
+fn makes_a_commit(deed: &str) -> bool {
+    const MOVES: &[&str] = &["checkout", "reset", "clone", "Branch", "checkrein"];
+    let action = deed.split(": ").next().unwrap_or(deed);
+    let is_move = MOVES.iter().any(|start| action.starts_with(start))
+        || ["(start)", "(finish)", "(abort)"]
+            .iter()
+            .any(|end| action.ends_with(end))
+        || deed.to_lowercase().ends_with(": fast-forward");
+    !is_move
+}
+
+/// The stashes as they are, less those that `change` added and with those that it dropped.
+fn merge_stashes(now: Option<&str>, change: &GitChange) -> Option<String> {
+    let [now, before, after] = [now, change.before.as_deref(), change.after.as_deref()]
+        .map(|list| Vec::from_iter(list.unwrap_or_default().lines()));
+    let earlier = before
+        .iter()
+        .filter(|stash| now.contains(stash) || !after.contains(stash));
+    let later = now
+        .iter()
+        .filter(|stash| !before.contains(stash) && !after.contains(stash));
+    let stashes: Vec<_> = earlier.chain(later).copied().collect();
+    (!stashes.is_empty()).then(|| stashes.join("\n"))
+}
