@@ -1,5 +1,6 @@
 //! What the end-to-end tests share: a scratch machine, the built binaries, and the real host.
 
+mod agent;
 mod antigravity;
 mod host;
 mod large;
@@ -12,6 +13,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+pub use agent::Agent;
 pub use checkrein_host_driver::{Claude, Run, Step};
 pub use large::numbered_file;
 pub use ran::Ran;

@@ -13,6 +13,7 @@ mod evidence;
 mod general;
 mod guard;
 mod log;
+mod recovery;
 mod safety;
 mod status;
 mod style;
@@ -36,6 +37,8 @@ enum Command {
     #[command(flatten)]
     Safety(safety::Command),
     #[command(flatten)]
+    Recovery(recovery::Command),
+    #[command(flatten)]
     Guard(guard::Command),
     #[command(flatten)]
     General(general::Command),
@@ -52,6 +55,7 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Safety(command) => command.run(),
+        Command::Recovery(command) => command.run(),
         Command::Guard(command) => command.run(),
         Command::General(command) => command.run(),
         Command::Checks(command) => command.run(),

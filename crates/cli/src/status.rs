@@ -13,6 +13,7 @@ pub fn run() -> Result<()> {
     println!("Project   {}", text::path(project.root()));
     println!("Agent     {}", agent(&project));
     println!("Note      {}", note(&project));
+    println!("Timeline  {}", crate::recovery::status_line());
     println!("Snapshot  {}", snapshot(&project));
     println!("Trust     {}\n", consent(&project));
 

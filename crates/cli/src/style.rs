@@ -31,6 +31,15 @@ pub fn ago(time: DateTime<Utc>) -> String {
     }
 }
 
+/// "12 KB", "3.4 MB".
+pub fn size(bytes: u64) -> String {
+    match bytes >> 20 {
+        0 => format!("{} KB", bytes.div_ceil(1 << 10)),
+        1..1_024 => format!("{:.1} MB", bytes as f64 / f64::from(1 << 20)),
+        _ => format!("{:.1} GB", bytes as f64 / f64::from(1 << 30)),
+    }
+}
+
 /// Prints rows in columns, the first as a heading. Cells may be coloured.
 pub fn table(rows: &[Vec<String>]) {
     for line in columns(rows) {

@@ -46,7 +46,7 @@ pub fn calling_agent(timeline: &Timeline) -> Result<Option<String>> {
     if !hosts::layout::is_under_agent() {
         return Ok(None);
     }
-    let named = hosts::ALL.iter().map(|host| host.bare_event().session);
+    let named = hosts::all().map(|host| host.bare_event().session);
     let calls = timeline.open_calls()?.into_iter().rev();
     let running = calls.filter(|open| open.is_running() && open.call.text.contains("checkrein"));
     let mut sessions = named.chain(running.map(|open| open.call.session));

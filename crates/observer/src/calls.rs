@@ -123,7 +123,7 @@ pub(crate) fn storable(said: &str) -> String {
 }
 
 fn is_built_in(name: &str) -> bool {
-    let mut tools = hosts::ALL.iter().flat_map(|host| host.contract().tools);
+    let mut tools = hosts::all().flat_map(|host| host.contract().tools);
     tools.any(|(known, _)| *known == name)
 }
 

@@ -75,7 +75,12 @@ fn widest_named_root(context: &Context) -> PathBuf {
 /// The timeline that a command in `project` is about.
 pub fn here(project: &Project) -> Result<Timeline> {
     let store = crate::store(project)?;
-    let timeline = store.open(&root_here(&store, project)?)?;
+    open(&store, &root_here(&store, project)?)
+}
+
+/// Opens a timeline for a command, which no event has prepared.
+pub fn open(store: &Store, root: &Path) -> Result<Timeline> {
+    let timeline = store.open(root)?;
     timeline.atomically(|| stop_abandoned_calls(&timeline))?;
     Ok(timeline)
 }

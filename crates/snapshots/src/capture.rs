@@ -30,6 +30,8 @@ pub struct Capture {
     /// Nothing differs from HEAD, apart from the gaps.
     pub is_clean: bool,
     pub gaps: Vec<Gap>,
+    /// Every path that differs from HEAD or from the index, whether or not it is held.
+    pub dirty: Vec<PathBuf>,
 }
 
 impl Capture {
@@ -64,7 +66,25 @@ impl Trees {
 
 /// Writes objects, but no ref. Only the files that `git status` lists are read.
 pub fn capture(checkout: &Checkout, options: &Options) -> Result<Capture> {
-    let status = status::read(checkout)?;
+    capture_within(checkout, None, options)
+}
+
+/// The same where the caller knows that no file but `only` these can be dirty.
+pub(crate) fn capture_within(
+    checkout: &Checkout,
+    only: Option<&[String]>,
+    options: &Options,
+) -> Result<Capture> {
+    let pathspecs = only
+        .into_iter()
+        .flatten()
+        .map(|path| format!(":(literal){path}"));
+    let status = status::read_within(checkout, &checkout.root, &Vec::from_iter(pathspecs))?;
+    let dirty = status
+        .changes
+        .iter()
+        .map(|change| change.path.clone())
+        .collect();
     let ignored = EverIgnored::update(checkout, &status)?;
     let (work, mut gaps) = Work::sort_out(checkout, status, &ignored, options);
     let repository = checkout.repository()?;
@@ -80,6 +100,7 @@ pub fn capture(checkout: &Checkout, options: &Options) -> Result<Capture> {
         trees,
         head,
         gaps,
+        dirty,
     })
 }
 

@@ -23,10 +23,10 @@ pub use flood::DEPENDENCY_FOLDERS;
 pub use restore::{Restored, restore};
 pub use screen::{Gap, GapKind};
 pub use snapshot::Snapshot;
-pub use store::{Saved, find, latest, list, save};
-pub use turn::{mark_turn_start, turn_start};
+pub use store::{Saved, exists, find, latest, list, save, save_within};
+pub use turn::{forget_turn_start_before, mark_turn_start, turn_start};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Options {
     /// Keep snapshots as real branches, which `git push --all` publishes.
     pub branches: bool,

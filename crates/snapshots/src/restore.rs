@@ -95,6 +95,12 @@ pub fn restore(
             break;
         }
     }
+    let is_held = |path: &&PathBuf| entry(&repository, target.trees.files, path).is_some();
+    let unrestored = restored.left_alone.iter().filter(is_held);
+    let unrestored: Vec<_> = unrestored
+        .map(|path| format!("{} was left alone", text::path(path)))
+        .collect();
+    restored.failures.extend(unrestored);
     let is_gone =
         |path: &&PathBuf| is_asked(path) && checkout.root.join(path).symlink_metadata().is_err();
     restored.missing = target.skipped.iter().filter(is_gone).cloned().collect();

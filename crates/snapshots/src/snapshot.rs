@@ -37,6 +37,15 @@ impl Snapshot {
             .is_none_or(|worktree| *worktree == worktree_name(checkout))
     }
 
+    /// With the staged version of each file that had a different one.
+    #[must_use]
+    pub fn as_staged(mut self) -> Self {
+        if let Some(tree) = self.trees.staged {
+            (self.trees.files, self.trees.verbatim) = (tree, None);
+        }
+        self
+    }
+
     /// How many files differ from what HEAD then was.
     pub fn files_changed(&self, repository: &Repository) -> Result<usize> {
         let head = self

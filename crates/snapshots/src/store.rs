@@ -23,13 +23,24 @@ pub struct Saved {
     pub snapshot: Snapshot,
     pub is_new: bool,
     pub gaps: Vec<Gap>,
+    pub dirty: Vec<std::path::PathBuf>,
 }
 
 /// `why` is a few words, such as "stop".
 pub fn save(checkout: &Checkout, why: &str, options: &Options) -> Result<Saved> {
+    save_within(checkout, None, why, options)
+}
+
+/// The same where the caller knows that no file but `only` these can be dirty.
+pub fn save_within(
+    checkout: &Checkout,
+    only: Option<&[String]>,
+    why: &str,
+    options: &Options,
+) -> Result<Saved> {
     // Hooks that fire together would otherwise each store the same tree.
     let _lock = Lock::acquire(&private_folder(checkout)?.join("lock"), LOCK_PATIENCE)?;
-    let capture = capture(checkout, options)?;
+    let capture = capture::capture_within(checkout, only, options)?;
     let repository = checkout.repository()?;
     let (snapshot, is_new) = if capture.is_clean {
         (Snapshot::of_commit(&repository, capture.head)?, false)
@@ -54,6 +65,7 @@ pub fn save(checkout: &Checkout, why: &str, options: &Options) -> Result<Saved> 
         },
         is_new,
         gaps: capture.gaps,
+        dirty: capture.dirty,
     })
 }
 
@@ -65,6 +77,14 @@ pub fn list(checkout: &Checkout) -> Result<Vec<Snapshot>> {
         .into_iter()
         .filter_map(read)
         .collect())
+}
+
+pub fn exists(checkout: &Checkout, name: &str) -> bool {
+    [HIDDEN, BRANCHES].iter().any(|prefix| {
+        checkout
+            .resolve(&format!("{prefix}{}", stamp_of(name)))
+            .is_some()
+    })
 }
 
 /// The newest snapshot of this work tree.

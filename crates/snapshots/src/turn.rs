@@ -36,8 +36,17 @@ pub fn mark_turn_start(checkout: &Checkout, present: Option<&Snapshot>) -> Resul
     )
 }
 
+/// Drops a mark that is older than `time`, when a later turn is known from elsewhere.
+pub fn forget_turn_start_before(checkout: &Checkout, time: Option<std::time::SystemTime>) {
+    let file = checkout.git_dir.join("checkrein").join(FILE);
+    let marked = file.metadata().and_then(|metadata| metadata.modified());
+    if marked.is_ok_and(|marked| Some(marked) < time) {
+        let _ = fs_err::remove_file(file);
+    }
+}
+
 pub fn turn_start(checkout: &Checkout) -> Result<Option<Snapshot>> {
-    let file = private_folder(checkout)?.join(FILE);
+    let file = checkout.git_dir.join("checkrein").join(FILE);
     if !file.exists() {
         return Ok(None);
     }

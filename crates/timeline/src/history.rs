@@ -84,13 +84,9 @@ impl Timeline {
         found.into_iter().next().ok_or_else(missing)
     }
 
-    /// The moment just before a step.
-    pub fn point_before(&self, step: i64) -> Result<Point> {
-        let sql = "SELECT min(point) - 1 FROM changes WHERE step >= ?";
-        match self.value(sql, [step])? {
-            Some(point) => Ok(Point(point)),
-            None => self.now(),
-        }
+    pub fn last_step_time(&self, by: By) -> Result<Option<chrono::DateTime<chrono::Utc>>> {
+        let sql = "SELECT time FROM steps WHERE author = ? ORDER BY number DESC LIMIT 1";
+        Ok(self.value(sql, [by.name()])?.map(database::time))
     }
 
     /// What `path` was at `point`.

@@ -18,6 +18,7 @@ mod step;
 mod store;
 pub mod undo;
 mod upkeep;
+mod words;
 
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
@@ -32,6 +33,7 @@ pub use sessions::{Session, Turn};
 pub use step::{By, Point, Step};
 pub use store::{Limits, Store};
 pub use upkeep::Forgotten;
+pub use words::worth_naming;
 
 /// The history of one work tree, or of one folder outside git. All its paths are absolute.
 pub struct Timeline {

@@ -1,9 +1,7 @@
-//! Halting, steering and recovering.
+//! Halting and steering.
 
 mod halt;
-mod recover;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anstream::println;
@@ -34,36 +32,6 @@ pub enum Command {
         #[arg(required = true, allow_hyphen_values = true)]
         text: Vec<String>,
     },
-    /// List the snapshots of this work tree, newest first
-    Snapshots {
-        /// Include those of the repository's other worktrees
-        #[arg(long)]
-        all: bool,
-        /// Print them as JSON
-        #[arg(long)]
-        json: bool,
-    },
-    /// Show what has changed since a snapshot
-    Diff {
-        /// A name from `checkrein snapshots`, or `latest` [default: the start of the last turn]
-        snapshot: Option<String>,
-        /// Show only the files, and how much each changed
-        #[arg(long)]
-        stat: bool,
-    },
-    /// Put the files back as a snapshot has them, after saving the present
-    Restore {
-        /// A name from `checkrein snapshots`, or `latest`
-        snapshot: String,
-        /// Only these files or folders
-        #[arg(value_name = "PATH")]
-        paths: Vec<PathBuf>,
-        /// Take the version that was staged, where a file had a different one
-        #[arg(long)]
-        staged: bool,
-    },
-    /// Put the files back as they were when the last turn started, after saving the present
-    Undo,
 }
 
 impl Command {
@@ -72,14 +40,6 @@ impl Command {
             Self::Stop { reason, all } => halt::stop(&reason.join(" "), all)?,
             Self::Resume { all } => halt::resume(all)?,
             Self::Steer { text } => steer(&text.join(" "))?,
-            Self::Snapshots { all, json } => recover::list(all, json)?,
-            Self::Diff { snapshot, stat } => recover::diff(snapshot.as_deref(), stat)?,
-            Self::Restore {
-                snapshot,
-                paths,
-                staged,
-            } => recover::restore(&snapshot, &paths, staged)?,
-            Self::Undo => recover::undo()?,
         }
         Ok(ExitCode::SUCCESS)
     }

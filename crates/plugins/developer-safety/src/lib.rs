@@ -8,16 +8,17 @@ mod guard_verdict;
 pub mod halting;
 pub mod hooks;
 pub mod known_secrets;
-pub mod leaks;
 pub mod notes;
+pub mod recovery;
 mod secret_settings;
 pub mod sessions;
 pub mod snapshot_settings;
 pub mod unstaged;
 
+pub use checkrein_observer::TIMELINE;
 use checkrein_runtime::Effect::{Halt, KeepGoing, Refuse, ReplaceOutput, TellModel};
 use checkrein_runtime::settings::Shape;
-use checkrein_runtime::{Fact, Hook, Mode, Moment, On, Plugin, Role, State, ToolKind};
+use checkrein_runtime::{Fact, Hook, Mode, Moment, On, Plugin, Project, Role, State, ToolKind};
 
 const NAME: &str = "developer-safety";
 
@@ -25,7 +26,7 @@ pub const PLUGIN: Plugin = Plugin {
     name: NAME,
     summary: env!("CARGO_PKG_DESCRIPTION"),
     hooks: &[
-        &KILL_SWITCH, &STEER, &COMMAND_GUARD, &SECRET_GUARD, &COMMIT_ON_STOP, &WORKTREE_LEAK_CHECK,
+        &KILL_SWITCH, &STEER, &COMMAND_GUARD, &SECRET_GUARD, &TIMELINE, &COMMIT_ON_STOP, &WORKTREE_LEAK_CHECK,
     ],
 };
 
@@ -94,6 +95,7 @@ pub const COMMIT_ON_STOP: Hook = Hook {
         On::new(Moment::TurnEnd),
         On::new(Moment::TurnFailed).mode(Mode::Detached),
         On::new(Moment::SubagentEnd),
+        On::new(Moment::BeforeTool).tools(&[ToolKind::RemoveWorktree]),
         On::new(Moment::SessionEnd).mode(Mode::Detached),
     ],
     timeout_seconds: 300,
@@ -107,20 +109,20 @@ pub const COMMIT_ON_STOP: Hook = Hook {
 pub const WORKTREE_LEAK_CHECK: Hook = Hook {
     summary: "Reports what a subagent with its own worktree changed in the main checkout",
     on: &[
-        On::new(Moment::SubagentStart),
         On::new(Moment::SubagentEnd),
-        On::new(Moment::AfterTool)
-            .tools(CHANGES_FILES)
-            .mode(Mode::Background),
-        On::new(Moment::ToolFailed)
-            .tools(CHANGES_FILES)
-            .mode(Mode::Background),
+        On::new(Moment::AfterTool).tools(&[ToolKind::Agent]),
         On::new(Moment::Prompt),
         On::new(Moment::TurnEnd),
     ],
     timeout_seconds: 120,
     role: Role::Safety,
     facts: &[Fact::Subagents],
-    state: State::in_repository,
+    state: |directory| {
+        if checkrein_observer::is_on(&Project::locate(&[directory.to_owned()])) {
+            State::in_repository(directory)
+        } else {
+            State::Off("it reads the timeline; switch the `timeline` hook on".into())
+        }
+    },
     ..Hook::new(NAME, "worktree-leak-check")
 };

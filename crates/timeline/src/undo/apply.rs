@@ -58,15 +58,10 @@ impl Timeline {
     }
 
     /// Records what `work` changes as a restore, which `redo` takes back.
-    pub fn record_restore<T>(
-        &self,
-        title: &str,
-        agent: Option<String>,
-        work: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
+    pub fn record_restore<T>(&self, title: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let call = Call {
             by: By::Undo,
-            session: agent.unwrap_or_default(),
+
             id: "restore".into(),
             text: title.to_owned(),
             ..Call::default()

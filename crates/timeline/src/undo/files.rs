@@ -57,7 +57,7 @@ impl Timeline {
             }
         }
         self.check_contents(plan, &moved_in)?;
-        check_folders(plan, &self.root);
+        check_folders(self, plan);
         Ok(())
     }
 
@@ -262,7 +262,7 @@ impl Timeline {
             {
                 plan.add_problem(change.path, Cause::NotHeld);
             } else if has_source == Some(&false) {
-                let path = shown(&change.path, &self.root);
+                let path = self.shown(&change.path);
                 plan.notes.push(format!(
                     "{path} stays: it was moved there from a place that is not watched."
                 ));
@@ -277,7 +277,7 @@ impl Timeline {
 }
 
 /// Drops what has no folder to go in, and spares the folders that will not be empty.
-fn check_folders(plan: &mut Plan, root: &Path) {
+fn check_folders(timeline: &Timeline, plan: &mut Plan) {
     let planned = plan
         .files
         .iter()
@@ -333,20 +333,11 @@ fn check_folders(plan: &mut Plan, root: &Path) {
     kept.reverse();
     plan.files = kept;
     if !left.is_empty() {
-        let folders = text::list(left.iter().rev().map(|folder| shown(folder, root)), 5);
+        let folders = text::list(left.iter().rev().map(|folder| timeline.shown(folder)), 5);
         plan.notes.push(format!(
             "These folders stay, as they hold other files or by-products: {folders}"
         ));
     }
-}
-
-pub(super) fn shown(path: &Path, root: &Path) -> String {
-    let inside = path.strip_prefix(root).unwrap_or(path);
-    text::path(if inside.as_os_str().is_empty() {
-        root
-    } else {
-        inside
-    })
 }
 
 fn is_database(path: &Path) -> bool {

@@ -7,7 +7,6 @@ use anyhow::Result;
 use checkrein_git::Checkout;
 use serde::{Deserialize, Serialize};
 
-use super::files::shown;
 use super::{Cause, Plan, Target};
 use crate::database::StoredPath;
 use crate::git::checkout_at;
@@ -71,7 +70,7 @@ impl Timeline {
             let place = if top == self.root {
                 String::new()
             } else {
-                format!(" in {}", shown(&top, &self.root))
+                format!(" in {}", self.shown(&top))
             };
             let has_work = !conflicts.is_empty() || repository.changes().next().is_some();
             let is_rebuilt = repository

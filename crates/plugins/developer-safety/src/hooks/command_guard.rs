@@ -1,11 +1,11 @@
 use checkrein_guard::{History, Judge, Judgement, Situation};
 use checkrein_runtime::{
-    Action, Call, Context, Effect, FileChange, Language, Outcome, Result, Tool,
+    Action, Call, Context, FileChange, Language, Outcome, Result, Tool,
 };
 
 use crate::guard_history::Saved;
 use crate::guard_settings::GuardSettings;
-use crate::{COMMAND_GUARD, guard_verdict, leaks};
+use crate::{COMMAND_GUARD, guard_verdict};
 
 pub fn decide(context: &Context) -> Result<Outcome> {
     let Some(call) = context.event.call() else {
@@ -14,17 +14,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     let settings = context.settings::<GuardSettings>()?;
     let situation = settings.situation(&context.project)?;
     let judgement = judge(call, &situation, &Saved::for_hook(context));
-    let mut outcome = guard_verdict::of(&COMMAND_GUARD, context, call, &judgement, &situation);
-    if let Err(error) = leaks::call_starts(context, call) {
-        context.notify_once(format!("worktree-leak-check may miss changes: {error:#}"));
-    }
-    // The parent hears of a leak before it builds on it, and no further process has to start for that.
-    if judgement.findings.is_empty()
-        && let Ok(Some(reports)) = leaks::take_for_parent(context, Effect::TellModel)
-    {
-        outcome = outcome.tell_model(reports);
-    }
-    Ok(outcome)
+    Ok(guard_verdict::of(&COMMAND_GUARD, context, call, &judgement, &situation))
 }
 
 #[warn(clippy::wildcard_enum_match_arm)]

@@ -5,4 +5,5 @@ pub mod commit_on_stop;
 pub mod kill_switch;
 pub mod secret_guard;
 pub mod steer;
+pub mod timeline;
 pub mod worktree_leak_check;

@@ -1,0 +1,219 @@
+use std::path::PathBuf;
+
+use anstream::println;
+use anyhow::{Result, bail, ensure};
+use checkrein_base::failure::Failure;
+use checkrein_base::text;
+use checkrein_developer_safety::recovery::{Moment, Recovery, Undo};
+use checkrein_timeline::Timeline;
+use checkrein_timeline::undo::{Cause, OnProblem, Plan, Request, Target};
+use clap::Args;
+
+use super::{Place, snapshots};
+use crate::style;
+
+const FILES_SHOWN: usize = 20;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Go back to just before this step
+    #[arg(long, value_name = "STEP", group = "target")]
+    to: Option<i64>,
+    /// Take back this step alone
+    #[arg(long, group = "target")]
+    step: Option<i64>,
+    /// Take back all that this session did. The start of its id is enough
+    #[arg(long, value_name = "ID", group = "target")]
+    session: Option<String>,
+    /// Leave commits, branches, the index and the stash as they are
+    #[arg(long)]
+    files_only: bool,
+    #[command(flatten)]
+    manner: Manner,
+}
+
+#[derive(Args)]
+pub struct RestoreArguments {
+    /// A step's number, a name from `checkrein snapshots`, or `latest`
+    #[arg(value_name = "STEP|SNAPSHOT")]
+    moment: String,
+    /// Only these files or folders
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Take the version that a snapshot has as staged, where a file had a different one
+    #[arg(long)]
+    staged: bool,
+    #[command(flatten)]
+    manner: Manner,
+}
+
+#[derive(Args)]
+pub struct Manner {
+    /// Show what would happen, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Leave alone what cannot be put back, and do the rest
+    #[arg(long)]
+    skip_conflicts: bool,
+    /// Where someone else has changed the same lines, take the earlier version of the whole file
+    #[arg(long, conflicts_with = "skip_conflicts")]
+    force: bool,
+    #[command(flatten)]
+    place: Place,
+}
+
+pub fn undo(arguments: Arguments) -> Result<()> {
+    let target = (arguments.to.map(Target::To))
+        .or(arguments.step.map(Target::Step))
+        .or(arguments.session.map(Target::Session));
+    let manner = &arguments.manner;
+    run(
+        manner.place.open()?,
+        target.unwrap_or_default(),
+        arguments.files_only,
+        manner,
+    )
+}
+
+pub fn redo(manner: &Manner) -> Result<()> {
+    run(manner.place.open()?, Target::Redo, false, manner)
+}
+
+pub fn restore(arguments: RestoreArguments) -> Result<()> {
+    let (manner, paths) = (&arguments.manner, arguments.paths);
+    let recovery = manner.place.open()?;
+    match recovery.moment(&arguments.moment)? {
+        Moment::Step(_) if arguments.staged => {
+            bail!("--staged is for snapshots; `checkrein undo --to STEP` puts the index back")
+        }
+        Moment::Step(step) => run(recovery, Target::Restore(step, paths), true, manner),
+        Moment::Snapshot(snapshot) => {
+            let snapshot = if arguments.staged {
+                snapshot.as_staged()
+            } else {
+                *snapshot
+            };
+            snapshots::put_back(&recovery, &snapshot, &paths, "restore", manner.dry_run)
+        }
+    }
+}
+
+fn run(mut recovery: Recovery, target: Target, files_only: bool, manner: &Manner) -> Result<()> {
+    let on_problem = match (manner.force, manner.skip_conflicts) {
+        (true, _) => OnProblem::Force,
+        (_, true) => OnProblem::Skip,
+        _ => OnProblem::Stop,
+    };
+    let is_redo = matches!(target, Target::Redo);
+    let request = Request {
+        target,
+        files_only,
+        on_problem,
+        agent: None,
+    };
+    let plan = match recovery.plan(request)? {
+        Undo::Steps(plan) => plan,
+        Undo::Snapshot(snapshot) => return snapshots::undo(&recovery, &snapshot, manner.dry_run),
+    };
+    let timeline = recovery.timeline()?;
+    if plan.is_blocked() {
+        return Err(blocked(timeline, &plan).into());
+    }
+    if !manner.dry_run {
+        recovery.carry_out(&plan)?;
+    }
+    print_plan(&recovery, timeline, &plan)?;
+    if manner.dry_run {
+        println!("That is what would happen. Nothing was changed.");
+    } else if !plan.changes_nothing() && !is_redo {
+        println!("To take that back: checkrein redo");
+    }
+    ensure!(
+        plan.problems.is_empty() || !plan.is_resumed,
+        "not everything was put back, as some of it has changed since the undo began"
+    );
+    Ok(())
+}
+
+fn print_plan(recovery: &Recovery, timeline: &Timeline, plan: &Plan) -> Result<()> {
+    let mut heading = plan.title.clone();
+    if let Some(first) = heading.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    if plan.is_resumed {
+        heading += ", which was cut short, is finished first";
+    }
+    if !recovery.project.dir.starts_with(timeline.root()) {
+        heading += &format!(" in {}", text::path(timeline.root()));
+    }
+    let turns: std::collections::BTreeSet<_> =
+        plan.steps.iter().filter_map(|step| step.turn).collect();
+    let turn = turns
+        .first()
+        .filter(|_| turns.len() == 1)
+        .map(|&turn| timeline.turn_numbered(turn));
+    if let Some(prompt) = turn.transpose()?.flatten().and_then(|turn| turn.prompt) {
+        heading += &style::dim(format!(" ({:.70})", text::one_line(&prompt)));
+    }
+    println!("{heading}");
+    let (mut restored, mut merged, mut removed) = (Vec::new(), Vec::new(), Vec::new());
+    for change in checkrein_timeline::worth_naming(&plan.files) {
+        let list = match change.after {
+            None => &mut removed,
+            Some(_) if plan.merged.contains(&change.path) => &mut merged,
+            Some(_) => &mut restored,
+        };
+        list.push(timeline.shown_change(change));
+    }
+    let skipped = plan
+        .problems
+        .iter()
+        .map(|problem| format!("{} {}", timeline.shown(&problem.path), problem.cause));
+    print_list(&style::good("restored  "), &restored);
+    print_list(&style::good("merged    "), &merged);
+    print_list(&style::warning("removed   "), &removed);
+    print_list(
+        &style::good("git       "),
+        &timeline.describe_git(&plan.git().collect::<Vec<_>>()),
+    );
+    print_list(&style::bad("left alone"), &skipped.collect::<Vec<_>>());
+    if plan.changes_nothing() {
+        println!("Nothing to put back: all is as it was.");
+    }
+    for note in &plan.notes {
+        println!("{}", style::warning(note));
+    }
+    Ok(())
+}
+
+pub(super) fn print_list(label: &str, items: &[String]) {
+    for item in items.iter().take(FILES_SHOWN) {
+        println!("{label} {item}");
+    }
+    if items.len() > FILES_SHOWN {
+        println!("{label} … and {} more", items.len() - FILES_SHOWN);
+    }
+}
+
+fn blocked(timeline: &Timeline, plan: &Plan) -> Failure {
+    let mut message = format!(
+        "nothing was changed, as the {} would not be complete:",
+        plan.title
+    );
+    for problem in plan.problems.iter().take(FILES_SHOWN) {
+        message += &format!("\n  {} {}", timeline.shown(&problem.path), problem.cause);
+    }
+    if plan.problems.len() > FILES_SHOWN {
+        message += &format!("\n  and {} more", plan.problems.len() - FILES_SHOWN);
+    }
+    let causes = || plan.problems.iter().map(|problem| &problem.cause);
+    let hint = if causes().any(|cause| matches!(cause, Cause::OtherBranch(_))) {
+        "switch back to that branch first, or add --files-only to change the files of this one"
+    } else if causes().any(|cause| *cause == Cause::Conflict) {
+        "add --skip-conflicts to leave these as they are, or --force to take their earlier versions \
+         (`checkrein redo` then brings the present ones back); `checkrein timeline PATH` shows who changed one"
+    } else {
+        "add --skip-conflicts to leave these as they are, and do the rest"
+    };
+    Failure::request(message).hint(hint)
+}

@@ -1,0 +1,197 @@
+//! What changed between two moments.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use checkrein_snapshots::{self as snapshots, Snapshot};
+use checkrein_timeline::{Change, Query, Timeline, without_secrets};
+
+use super::{Moment, Recovery};
+
+pub struct Diff<'a> {
+    /// The moments, in words: "since step 4".
+    pub span: String,
+    source: Source<'a>,
+}
+
+enum Source<'a> {
+    Steps(&'a Timeline, Vec<Change>),
+    Trees(&'a checkrein_git::Checkout, [String; 2], Vec<PathBuf>),
+}
+
+pub struct FileStat {
+    pub path: String,
+    /// Lines added and removed. `None` if it is not text.
+    pub lines: Option<(usize, usize)>,
+}
+
+impl Recovery {
+    /// `words` are up to two moments and then paths. Without a moment it is the start of the last
+    /// turn that changed anything, and without a second it is now.
+    pub fn diff(
+        &self,
+        words: &[String],
+        mut paths: Vec<PathBuf>,
+        step: Option<i64>,
+    ) -> Result<Diff<'_>> {
+        if let Some(timeline) = &self.timeline {
+            timeline.look()?;
+        }
+        let mut moments = Vec::new();
+        for (position, word) in words.iter().enumerate() {
+            let may_be_moment = moments.len() == position && position < 2 && step.is_none();
+            match may_be_moment.then(|| self.moment(word)) {
+                Some(Ok(moment)) => moments.push(moment),
+                Some(Err(error)) if !self.is_known(word.as_ref())? => return Err(error),
+                _ => paths.push(word.into()),
+            }
+        }
+        if let Some(step) = step {
+            self.timeline()?.step(step)?;
+            moments = vec![Moment::Step(step), Moment::Step(step)];
+        }
+        if moments.is_empty() {
+            moments.push(self.last_turn_start()?);
+        }
+        match &moments[..] {
+            [Moment::Step(first)] => self.diff_steps(*first, None, &paths),
+            [Moment::Step(first), Moment::Step(last)] => {
+                self.diff_steps(*first.min(last), Some(*first.max(last)), &paths)
+            }
+            [Moment::Snapshot(then)] => self.diff_snapshots(then, None, &paths),
+            [Moment::Snapshot(then), Moment::Snapshot(later)] => {
+                self.diff_snapshots(then, Some(later), &paths)
+            }
+            _ => bail!("give two steps or two snapshots, not one of each"),
+        }
+    }
+
+    fn last_turn_start(&self) -> Result<Moment> {
+        if let Some(snapshot) = self.marked_turn_start()? {
+            return Ok(Moment::Snapshot(Box::new(snapshot)));
+        }
+        let Some(timeline) = &self.timeline else {
+            return self.moment("latest");
+        };
+        let first = timeline.last_turn(None)?.first().map(|step| step.number);
+        Ok(Moment::Step(first.unwrap_or(i64::MAX)))
+    }
+
+    /// Whether it is there, or was.
+    fn is_known(&self, path: &std::path::Path) -> Result<bool> {
+        let query = Query {
+            path: Some(self.absolute(path)),
+            last: Some(1),
+            ..Query::default()
+        };
+        let steps = self
+            .timeline
+            .as_ref()
+            .map(|timeline| timeline.steps(&query))
+            .transpose()?;
+        Ok(self.absolute(path).symlink_metadata().is_ok()
+            || steps.is_some_and(|steps| !steps.is_empty()))
+    }
+
+    fn diff_steps(&self, first: i64, last: Option<i64>, paths: &[PathBuf]) -> Result<Diff<'_>> {
+        let timeline = self.timeline()?;
+        let mut changes = timeline.changes(&Query {
+            from_step: Some(first),
+            to_step: last,
+            ..Query::default()
+        })?;
+        let paths: Vec<_> = paths.iter().map(|path| self.absolute(path)).collect();
+        let is_asked = |change: &Change| {
+            paths.is_empty() || paths.iter().any(|path| change.path.starts_with(path))
+        };
+        changes.retain(|change| !change.is_folder() && is_asked(change));
+        let span = match last {
+            None if first == i64::MAX => "by an agent, that is not undone".into(),
+            None => format!("since just before step {first}"),
+            Some(last) if last == first => format!("in step {first}"),
+            Some(last) => format!("in steps {first} to {last}"),
+        };
+        let source = Source::Steps(timeline, changes);
+        Ok(Diff { span, source })
+    }
+
+    fn diff_snapshots(
+        &self,
+        then: &Snapshot,
+        later: Option<&Snapshot>,
+        paths: &[PathBuf],
+    ) -> Result<Diff<'_>> {
+        let checkout = self.checkout()?;
+        let (tree, span) = match later {
+            Some(later) => (
+                later.trees.files,
+                format!("between {} and {}", then.name, later.name),
+            ),
+            None => (
+                snapshots::capture(checkout, &self.options()?)?.trees.files,
+                format!("since {}", then.name),
+            ),
+        };
+        let trees = [then.trees.files, tree].map(|tree| tree.to_string());
+        let source = Source::Trees(checkout, trees, self.inside_checkout(paths)?);
+        Ok(Diff { span, source })
+    }
+}
+
+impl Diff<'_> {
+    /// With the values of secrets masked.
+    pub fn patch(&self) -> Result<Vec<u8>> {
+        match &self.source {
+            Source::Steps(timeline, changes) => {
+                let patches: Result<Vec<_>> = changes
+                    .iter()
+                    .map(|change| timeline.patch(change))
+                    .collect();
+                Ok(patches?.concat())
+            }
+            Source::Trees(..) => Ok(without_secrets(&self.ask_git(&["-M", "--patch"])?)),
+        }
+    }
+
+    pub fn stats(&self) -> Result<Vec<FileStat>> {
+        if let Source::Steps(timeline, changes) = &self.source {
+            let stat = |change: &Change| {
+                let (path, lines) = (
+                    timeline.shown(&change.path),
+                    timeline.lines_changed(change)?,
+                );
+                Ok(FileStat { path, lines })
+            };
+            return changes.iter().map(stat).collect();
+        }
+        let stat = |record: &[u8]| {
+            let record = String::from_utf8_lossy(record);
+            let mut fields = record.splitn(3, '\t');
+            let (added, removed) = (fields.next()?.parse().ok(), fields.next()?.parse().ok());
+            Some(FileStat {
+                path: checkrein_base::text::one_line(fields.next()?),
+                lines: added.zip(removed),
+            })
+        };
+        let output = self.ask_git(&["--numstat", "-z"])?;
+        Ok(checkrein_git::records(&output).filter_map(stat).collect())
+    }
+
+    fn ask_git(&self, options: &[&str]) -> Result<Vec<u8>> {
+        let Source::Trees(checkout, trees, paths) = &self.source else {
+            return Ok(Vec::new());
+        };
+        let git = checkout.git(["--literal-pathspecs", "-c", "core.quotePath=false"]);
+        let git = git
+            .args(["diff-tree", "-r", "--textconv"])
+            .args(options)
+            .args(trees);
+        git.args(["--"])
+            .args(
+                paths
+                    .iter()
+                    .map(|path| std::path::Path::new(".").join(path)),
+            )
+            .bytes()
+    }
+}

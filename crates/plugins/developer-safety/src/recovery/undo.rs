@@ -1,0 +1,130 @@
+//! Going back, to a step or to a snapshot.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use checkrein_base::failure::Failure;
+use checkrein_runtime::Deed;
+use checkrein_runtime::journal::{self, Entry};
+use checkrein_snapshots::{self as snapshots, Restored, Snapshot};
+use checkrein_timeline::Timeline;
+use checkrein_timeline::undo::{Plan, Request, Target};
+
+use super::{Recovery, last_agent_step};
+use crate::TIMELINE;
+
+pub enum Undo {
+    Steps(Box<Plan>),
+    /// The last turn is known only by the snapshot at its start.
+    Snapshot(Box<Snapshot>),
+}
+
+impl Recovery {
+    /// Works out what `request` would do. If the agent's last deed was to remove a worktree, this
+    /// goes on in that worktree's timeline.
+    pub fn plan(&mut self, mut request: Request) -> Result<Undo> {
+        if let Target::Restore(_, paths) = &mut request.target {
+            *paths = paths.iter().map(|path| self.absolute(path)).collect();
+        }
+        if let Target::LastTurn = request.target {
+            // A call's report may be a moment behind.
+            self.timeline.as_ref().map(Timeline::look).transpose()?;
+            for worktree in self.removed_worktrees()? {
+                let own = self
+                    .timeline
+                    .as_ref()
+                    .map(last_agent_step)
+                    .transpose()?
+                    .flatten();
+                let is_idle = self.timeline.as_ref().map_or(Ok(true), |own| {
+                    own.last_turn(None).map(|steps| steps.is_empty())
+                })?;
+                if is_idle || last_agent_step(&worktree)? > own {
+                    self.timeline = Some(worktree);
+                }
+            }
+            if let Some(snapshot) = self.marked_turn_start()? {
+                return Ok(Undo::Snapshot(Box::new(snapshot)));
+            }
+        }
+        let timeline = self.timeline()?;
+        request.agent = checkrein_observer::calling_agent(timeline)?;
+        Ok(Undo::Steps(Box::new(timeline.plan(request)?)))
+    }
+
+    /// Returns the number of the undo's own step.
+    pub fn carry_out(&self, plan: &Plan) -> Result<i64> {
+        let timeline = self.timeline()?;
+        check_nobody_is_at_work(timeline)?;
+        let step = timeline.carry_out(plan)?;
+        self.journal(format!("{} (step {step})", plan.title));
+        checkrein_observer::start_upkeep(timeline, false)?;
+        Ok(step)
+    }
+
+    /// Puts back all files, or those at or below `paths`, as `snapshot` has them.
+    pub fn restore(&self, snapshot: &Snapshot, paths: &[PathBuf], deed: &str) -> Result<Restored> {
+        let (checkout, paths, options) = (
+            self.checkout()?,
+            self.inside_checkout(paths)?,
+            self.options()?,
+        );
+        let restore = || {
+            snapshots::restore(
+                checkout,
+                snapshot,
+                &paths,
+                &format!("before {deed}"),
+                &options,
+            )
+        };
+        let title = format!("{deed} to {}", snapshot.name);
+        let restored = match &self.timeline {
+            Some(timeline) => {
+                check_nobody_is_at_work(timeline)?;
+                let agent = checkrein_observer::calling_agent(timeline)?;
+                ensure!(
+                    agent.is_none(),
+                    Failure::request(
+                        "a snapshot may hold other people's work, so only the user can restore one"
+                    )
+                    .hint("`checkrein undo --step STEP` takes back a step of your own")
+                );
+                timeline.record_restore(&title, restore)?
+            }
+            None => restore()?,
+        };
+        if !restored.written.is_empty() || !restored.removed.is_empty() {
+            self.journal(title);
+        }
+        Ok(restored)
+    }
+
+    fn journal(&self, what: String) {
+        // The files are back whether or not it can be journalled.
+        let _ = journal::append(Entry::new(
+            TIMELINE.name,
+            Deed::Restored,
+            what,
+            &self.project,
+        ));
+    }
+}
+
+/// An agent that asks for the undo itself is waiting for it.
+fn check_nobody_is_at_work(timeline: &Timeline) -> Result<()> {
+    let caller = checkrein_observer::calling_agent(timeline)?;
+    let working = checkrein_observer::agents_at_work(timeline)?;
+    if let Some(session) = working
+        .iter()
+        .find(|session| Some(&session.id) != caller.as_ref())
+    {
+        let message = format!(
+            "nothing was changed, as an agent is still working here (session {:.8})",
+            session.id
+        );
+        let hint = "wait for its turn to end, or halt it with `checkrein stop`";
+        return Err(Failure::request(message).hint(hint).into());
+    }
+    Ok(())
+}

@@ -1,0 +1,302 @@
+//! Commits, branches, the index, the stash, and repositories themselves.
+
+use checkrein_tests::{Sandbox, assert_has, json};
+
+use crate::{refused, round_trip, undo};
+
+const DIRTY: &str =
+    "echo staged > README.md; git add README.md; echo unstaged >> README.md; echo new > new.txt";
+const TWO_BRANCHES: &str =
+    "git switch -qc side; echo side > src/main.txt; git commit -qam side; git switch -q main
+    echo main > src/main.txt; git commit -qam main";
+
+#[test]
+fn whatever_git_did_comes_back() {
+    for (setup, calls) in [
+        (
+            DIRTY,
+            &["git switch -qc agent", "git add -A; git commit -qm work"][..],
+        ),
+        (DIRTY, &["git commit -qa --amend -m other"]),
+        (DIRTY, &["git reset -q --hard; git clean -qfd"]),
+        (DIRTY, &["git stash -qu"]),
+        (DIRTY, &["git reset -q", "git tag -a v1 -m one"]),
+        (DIRTY, &["rm .git/index"]),
+        (
+            "echo a > README.md; git stash -q; echo b > README.md; git stash -q",
+            &["git stash drop -q stash@{1}"],
+        ),
+        (
+            "echo a > README.md; git stash -q; echo b > README.md; git stash -q",
+            &["git stash clear; git gc -q --prune=now"],
+        ),
+        (
+            TWO_BRANCHES,
+            &["git branch -qD side; git reflog expire --expire=now --all; git gc -q --prune=now"],
+        ),
+        (
+            TWO_BRANCHES,
+            &["git switch -q side", "git rebase -q -X theirs main"],
+        ),
+        (
+            TWO_BRANCHES,
+            &[
+                "git checkout -q --detach HEAD~1",
+                "git commit -q --allow-empty -m loose",
+            ],
+        ),
+        (TWO_BRANCHES, &["git branch -m side side/renamed"]),
+        (
+            "git switch -q --orphan empty",
+            &["echo a > a; git add a; git commit -qm first"],
+        ),
+        (
+            "git config core.splitIndex true; git pack-refs --all",
+            &["git rm -q README.md; git commit -qm gone"],
+        ),
+    ] {
+        let sandbox = Sandbox::repository();
+        round_trip(&sandbox, setup, calls);
+        sandbox.sh("git fsck --no-dangling");
+    }
+}
+
+#[test]
+fn a_merge_or_a_rebase_that_stopped_halfway_is_taken_back_and_so_is_its_abort() {
+    for operation in ["merge", "rebase", "cherry-pick"] {
+        let (sandbox, start) = (
+            Sandbox::repository(),
+            format!("git {operation} side || true"),
+        );
+        round_trip(&sandbox, TWO_BRANCHES, &[&start]);
+        assert_eq!(
+            sandbox.sh("git status | tail -n +2"),
+            "nothing to commit, working tree clean"
+        );
+        let abort = format!("git {operation} --abort");
+        round_trip(&sandbox, &start, &[&abort]);
+        sandbox.sh(&abort);
+    }
+}
+
+#[test]
+fn settings_and_hooks_in_the_git_directory_come_back() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("git remote add origin ../nowhere; echo true > .git/hooks/pre-commit; chmod 755 .git/hooks/pre-commit");
+    sandbox
+        .agent("one")
+        .turn(&["git remote remove origin; rm .git/hooks/pre-commit"]);
+    undo(&sandbox);
+    assert_eq!(
+        sandbox.sh("git remote; test -x .git/hooks/pre-commit"),
+        "origin"
+    );
+}
+
+#[test]
+fn a_repository_that_was_removed_replaced_damaged_or_made_comes_and_goes() {
+    for calls in [
+        &["rm -rf .git"][..],
+        &["git commit -qam work", "rm -rf .git src"],
+        &["rm -rf .git; git init -q; git add -A; git commit -qm fresh"],
+        &[
+            "git clone -q . copy",
+            "cd copy; git commit -q --allow-empty -m more",
+        ],
+    ] {
+        let sandbox = Sandbox::repository();
+        round_trip(&sandbox, &format!("{TWO_BRANCHES}; {DIRTY}"), calls);
+        assert_eq!(
+            sandbox.sh("git fsck --no-dangling; git log --format=%s main"),
+            "main\nfirst"
+        );
+    }
+    for damage in ["rm -rf .git/objects", "rm .git/HEAD"] {
+        let sandbox = Sandbox::repository();
+        let before = sandbox.state();
+        sandbox.agent("one").turn(&[damage]);
+        undo(&sandbox);
+        assert_eq!(sandbox.state(), before, "{damage}");
+    }
+    round_trip(
+        &Sandbox::plain(),
+        "echo a > a",
+        &["git init -q; git add a; git commit -qm a"],
+    );
+}
+
+#[test]
+fn nested_repositories_and_submodules_come_back() {
+    let setup = "git clone -q . ../library; git submodule add -q ../library module; git commit -qm module
+        git clone -q ../library nested; cd nested; git commit -q --allow-empty -m unpushed; echo dirty > README.md";
+    for call in [
+        "rm -rf nested module",
+        "cd module; echo agent > README.md; git commit -qam agent",
+        "mv nested elsewhere",
+        "git submodule deinit -qf module; git rm -qf module; rm -rf .git/modules",
+    ] {
+        round_trip(&Sandbox::repository(), setup, &[call]);
+    }
+}
+
+#[test]
+fn a_call_made_inside_a_nested_repository_belongs_to_the_project() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("git clone -q . nested");
+    let agent = sandbox
+        .agent("one")
+        .with("cwd", sandbox.path("nested").to_str());
+    agent.turn(&["echo agent | tee README.md > nested/README.md"]);
+    sandbox.checkrein_in("nested", &["undo"]).success();
+    assert_eq!(
+        sandbox.sh("cat README.md nested/README.md"),
+        "readme\nreadme"
+    );
+}
+
+#[test]
+fn a_commit_that_is_taken_back_stays_within_reach_until_it_is_redone() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .agent("one")
+        .turn(&["git switch -qc agent; echo a > a; git add a; git commit -qm work"]);
+    undo(&sandbox);
+    let log =
+        "git reflog expire --expire=now --all; git gc -q --prune=now; git log --all --format=%s";
+    assert_has!(sandbox.sh(log), "work");
+    sandbox.checkrein(&["redo"]).success();
+    assert_eq!(sandbox.sh("git for-each-ref refs/undone"), "");
+}
+
+#[test]
+fn pushed_commits_stay_and_the_undo_says_why() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("git init -q --bare ../remote; git remote add origin ../remote");
+    let agent = sandbox.agent("one");
+    agent.turn(&["echo agent > README.md; git commit -qam work"]);
+    agent.turn(&["git push -qu origin main"]);
+    let said = undo(&sandbox);
+    assert_has!(said, "has been pushed");
+    assert_has!(
+        said,
+        "Step 2 pushed to a remote, which no undo can take back"
+    );
+    assert_eq!(
+        sandbox.sh("git log -1 --format=%s; cat README.md"),
+        "work\nreadme"
+    );
+}
+
+#[test]
+fn a_pull_is_taken_back_although_the_remote_has_its_commits() {
+    let setup = "git clone -q . ../theirs; git remote add origin ../theirs
+        cd ../theirs; echo theirs > README.md; git commit -qam theirs";
+    round_trip(&Sandbox::repository(), setup, &["git pull -q origin main"]);
+}
+
+#[test]
+fn commits_stay_when_asked_or_when_the_person_has_built_on_them() {
+    for (later, arguments, reason) in [
+        ("true", &["undo", "--files-only"][..], "as you asked"),
+        (
+            "git commit -q --allow-empty -m mine",
+            &["undo"],
+            "main has been moved since",
+        ),
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox
+            .agent("one")
+            .turn(&["echo agent > README.md; git commit -qam work"]);
+        let head = sandbox.sh(&format!("{later}; git rev-parse HEAD"));
+        assert_has!(sandbox.checkrein(arguments).success().stdout, reason);
+        assert_eq!(
+            sandbox.sh("git rev-parse HEAD; cat README.md"),
+            format!("{head}\nreadme")
+        );
+    }
+}
+
+#[test]
+fn what_the_person_staged_or_stashed_since_stays() {
+    let sandbox = Sandbox::repository();
+    sandbox.agent("one").turn(&[
+        "echo a > README.md; git stash -qm agents; echo b > README.md; git commit -qam work",
+    ]);
+    sandbox.sh("echo x > src/main.txt; git stash -qm mine; echo mine > mine.txt; git add mine.txt");
+    undo(&sandbox);
+    assert_eq!(
+        sandbox.sh("git log --format=%s; git status -s; git stash list --format=%gs"),
+        "first\nA  mine.txt\nOn main: mine"
+    );
+}
+
+#[test]
+fn nothing_is_undone_on_a_branch_that_the_person_has_switched_to() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh(TWO_BRANCHES);
+    sandbox
+        .agent("one")
+        .turn(&["echo agent > README.md; git commit -qam work"]);
+    sandbox.sh("git switch -q side");
+    assert_has!(refused(&sandbox, &["undo"]), "is no longer on main");
+    sandbox.sh("git switch -q main");
+    undo(&sandbox);
+    assert_eq!(sandbox.sh("git log -1 --format=%s; git status -s"), "main");
+}
+
+#[test]
+fn another_worktrees_branch_is_never_moved() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("git worktree add -q .claude/worktrees/other");
+    let agent = sandbox.agent("one");
+    agent.prompt("go");
+    let call = agent.announce("make");
+    sandbox.sh(
+        "touch built; cd .claude/worktrees/other; echo theirs > README.md; git commit -qam theirs",
+    );
+    agent.fire("PostToolUse.Bash", call);
+    agent.stop();
+    undo(&sandbox);
+    assert_eq!(
+        sandbox.sh("cd .claude/worktrees/other; git log -1 --format=%s; git status -s"),
+        "theirs"
+    );
+}
+
+#[test]
+fn a_worktree_that_a_call_removed_comes_back_with_its_work() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("git worktree add -q .claude/worktrees/w; echo draft > .claude/worktrees/w/draft");
+    sandbox
+        .agent("one")
+        .turn(&["git worktree remove --force .claude/worktrees/w"]);
+    undo(&sandbox);
+    assert_eq!(
+        sandbox.sh("cd .claude/worktrees/w; git status -sb"),
+        "## w\n?? draft"
+    );
+}
+
+#[test]
+fn a_held_index_lock_stops_the_undo_before_it_starts() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .agent("one")
+        .turn(&["echo agent > README.md; git add -A"]);
+    sandbox.write(".git/index.lock", "");
+    assert_has!(refused(&sandbox, &["undo"]), "index.lock");
+    sandbox.sh("rm .git/index.lock");
+    undo(&sandbox);
+    assert_eq!(sandbox.sh("git status -s"), "");
+}
+
+#[test]
+fn nothing_of_the_timeline_is_in_the_repository() {
+    let sandbox = Sandbox::repository();
+    let listing = || sandbox.sh("find .git -type f | sort");
+    let before = listing();
+    sandbox.agent("one").turn(&["echo KEY=1 > .env"]);
+    assert_eq!(listing(), before);
+    assert_eq!(sandbox.timeline()[0]["files"], json!([".env"]));
+}

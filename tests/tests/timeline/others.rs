@@ -1,0 +1,286 @@
+//! An undo takes the agent's changes, and nobody else's.
+
+use checkrein_tests::{Ran, Sandbox, assert_has, json};
+
+use crate::{as_agent, refused, undo};
+
+fn with_lines() -> Sandbox {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("seq 9 > lines");
+    sandbox
+}
+
+fn authors(sandbox: &Sandbox) -> Vec<String> {
+    let author =
+        |step: &serde_json::Value| format!("{} {}", step["by"], step["files"]).replace('"', "");
+    sandbox.timeline().iter().map(author).collect()
+}
+
+#[test]
+fn the_persons_edits_during_and_after_the_turn_stay_also_in_the_same_file() {
+    let sandbox = with_lines();
+    let agent = sandbox.agent("one");
+    agent.prompt("go");
+    agent.run("sed -i s/1/agent/ lines; mkdir new; echo a > new/a");
+    sandbox.sh("sed -i s/5/during/ lines; echo mine > new/mine");
+    agent.run("sed -i s/3/agent/ lines").stop();
+    sandbox.sh("sed -i s/9/after/ lines; chmod 600 lines; echo notes > notes.txt");
+    assert_has!(undo(&sandbox), "merged     lines");
+    assert_eq!(
+        sandbox.sh("xargs < lines; stat -c %a lines; ls new notes.txt | xargs"),
+        "1 2 3 4 during 6 7 8 after\n600\nnotes.txt new: mine"
+    );
+}
+
+#[test]
+fn a_conflict_changes_nothing_and_says_how_to_go_on() {
+    let sandbox = with_lines();
+    sandbox
+        .agent("one")
+        .turn(&["sed -i s/5/agent/ lines; echo agent | tee made > README.md"]);
+    sandbox.sh("sed -i s/agent/mine/ lines made");
+    insta::assert_snapshot!(refused(&sandbox, &["undo"]), @r"
+    error: nothing was changed, as the undo of turn 1 would not be complete:
+      lines was changed again since, in the same place
+      made was changed again since, in the same place
+    hint: add --skip-conflicts to leave these as they are, or --force to take their earlier versions (`checkrein redo` then brings the present ones back); `checkrein timeline PATH` shows who changed one
+    ");
+    let mine = sandbox.state();
+    sandbox.checkrein(&["undo", "--force"]).success();
+    assert_eq!(
+        sandbox.sh("sed -n 5p lines; ls"),
+        "5\nREADME.md\nlines\nsrc"
+    );
+    sandbox.checkrein(&["redo"]).success();
+    assert_eq!(sandbox.state(), mine);
+    sandbox.checkrein(&["undo", "--skip-conflicts"]).success();
+    assert_eq!(
+        sandbox.sh("sed -n 5p lines; cat made README.md"),
+        "mine\nmine\nreadme"
+    );
+}
+
+#[test]
+fn a_database_is_never_put_back_under_a_newer_write_ahead_log() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("echo 'SQLite format 3 old' > app.db");
+    sandbox
+        .agent("one")
+        .turn(&["echo 'SQLite format 3 new' > app.db"]);
+    sandbox.write("app.db-wal", "the server's writes");
+    assert_has!(refused(&sandbox, &["undo"]), "app.db-wal");
+    sandbox.checkrein(&["undo", "--force"]).success();
+    assert_eq!(sandbox.sh("cat app.db*"), "SQLite format 3 old");
+}
+
+#[test]
+fn a_question_a_notification_or_a_second_session_does_not_move_the_turn() {
+    let sandbox = Sandbox::repository();
+    let (first, second, before) = (
+        sandbox.agent("first"),
+        sandbox.agent("second"),
+        sandbox.state(),
+    );
+    first.prompt("go");
+    first.run("echo agent > README.md");
+    second.turn(&["ls"]);
+    first.fire("UserPromptSubmit.task-notification", json!({}));
+    first.prompt("<agent-message from=\"helper\">done</agent-message>");
+    first.run("echo agent > src/main.txt").stop();
+    first.turn(&["git status", "touch x; rm x"]);
+    undo(&sandbox);
+    assert_eq!(sandbox.state(), before);
+}
+
+#[test]
+fn one_sessions_work_is_undone_from_between_anothers() {
+    let sandbox = with_lines();
+    let (first, second) = (sandbox.agent("first"), sandbox.agent("second"));
+    first.turn(&["sed -i s/1/first/ lines"]);
+    second.turn(&["sed -i s/5/second/ lines"]);
+    first.turn(&["sed -i s/9/first/ lines"]);
+    sandbox.checkrein(&["undo", "--session", "fir"]).success();
+    assert_eq!(sandbox.sh("xargs < lines"), "1 2 3 4 second 6 7 8 9");
+}
+
+#[test]
+fn a_turn_whose_prompt_could_not_be_recorded_is_still_a_turn_of_its_own() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .agent("one")
+        .with("prompt_id", "first")
+        .turn(&["touch first"]);
+    sandbox
+        .agent("one")
+        .with("prompt_id", "second")
+        .run("touch second")
+        .stop();
+    undo(&sandbox);
+    assert!(sandbox.exists("first") && !sandbox.exists("second"));
+}
+
+#[test]
+fn a_refused_or_interrupted_call_does_not_claim_what_the_person_does_next() {
+    let sandbox = Sandbox::repository();
+    let transcript = sandbox.home.join("transcript.jsonl");
+    let agent = sandbox
+        .agent("one")
+        .with("transcript_path", transcript.to_str());
+    agent.prompt("go");
+    let call = agent.announce("make");
+    agent.fire("PostToolBatch", json!({"tool_calls": [{"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": call["tool_use_id"]}]}));
+    sandbox.sh("sleep 0.05; touch after-refusal");
+
+    let call = agent.announce("make");
+    let ended = sandbox
+        .sh("touch half-built; sleep 0.05; date -u +%FT%T.%3NZ; sleep 0.05; touch after-interrupt");
+    let result =
+        json!({"type": "tool_result", "tool_use_id": call["tool_use_id"], "is_error": true});
+    let line = json!({"type": "user", "timestamp": ended, "message": {"role": "user", "content": [result]}});
+    sandbox.write(&transcript, format!("{line}\n"));
+    agent.prompt("again");
+    let mut authors = authors(&sandbox);
+    authors.sort();
+    assert_eq!(
+        authors,
+        [
+            "agent [half-built]", "outside [after-interrupt]", "outside [after-refusal]"
+        ]
+    );
+}
+
+#[test]
+fn a_report_that_comes_late_takes_nothing_from_the_next_call_or_from_the_person() {
+    let sandbox = Sandbox::repository();
+    let agent = sandbox.agent("one");
+    agent.prompt("go");
+    let first = agent.announce("make a b");
+    sandbox.sh("touch a");
+    let second = agent.announce("make");
+    sandbox.sh("touch b");
+    agent.fire("PostToolUse.Bash", first);
+    agent.stop();
+    sandbox.sh("sleep 0.05; touch mine");
+    agent.fire("PostToolUse.Bash", second);
+    assert_eq!(
+        authors(&sandbox),
+        ["agent [a]", "agent [b]", "outside [mine]"]
+    );
+}
+
+#[test]
+fn a_background_job_that_ends_owns_its_changes_and_a_server_does_not() {
+    let sandbox = Sandbox::repository();
+    let agent = sandbox.agent("one");
+    let launch = |command| {
+        let call = agent.announce(command);
+        agent.fire("PostToolUse.Bash.background", call.clone());
+        call["tool_use_id"].as_str().unwrap().to_owned()
+    };
+    agent.prompt("go");
+    let job = launch("./generate");
+    sandbox.sh("touch generated");
+    agent.stop();
+    agent.prompt(&format!(
+        "<task-notification>\n<tool-use-id>{job}</tool-use-id>\n</task-notification>"
+    ));
+    launch("./serve");
+    agent.stop();
+    sandbox.sh("touch mine");
+    assert_eq!(authors(&sandbox), ["agent [generated]", "outside [mine]"]);
+}
+
+#[test]
+fn what_another_hook_does_to_an_edited_file_is_part_of_the_edit() {
+    let sandbox = Sandbox::repository();
+    let agent = sandbox.agent("one").with("tool_use_id", "edit");
+    agent.prompt("go");
+    agent.write("new.js", "let   a");
+    sandbox.write("new.js", "let a;\n");
+    agent.fire("PostToolBatch", json!({"tool_calls": [{"tool_name": "Bash", "tool_input": {"command": ""}, "tool_use_id": "edit"}]}));
+    agent.stop();
+    undo(&sandbox);
+    assert!(!sandbox.exists("new.js"));
+}
+
+#[test]
+fn nothing_changes_under_a_working_agent_but_a_halted_or_dead_one_is_no_obstacle() {
+    let sandbox = Sandbox::repository();
+    let mut host = sandbox.command("sleep").arg("600").spawn().unwrap();
+    let work = |host: u32| {
+        let agent = sandbox.agent("busy");
+        agent.prompt("go");
+        agent.run("echo agent >> README.md");
+        let payload = sandbox.payload(
+            "PreToolUse.Bash",
+            json!({"session_id": "busy", "tool_input": {"command": "make"}}),
+        );
+        let mut hook = sandbox.hook_command("timeline", "PreToolUse");
+        Ran::of(
+            hook.env("CLAUDE_PID", host.to_string()),
+            payload.to_string().as_bytes(),
+        )
+        .success();
+    };
+    work(host.id());
+    assert_has!(
+        refused(&sandbox, &["undo"]),
+        "an agent is still working here (session busy)"
+    );
+    sandbox.checkrein(&["undo", "--dry-run"]).success();
+    sandbox.write(".harness/STOP", "");
+    undo(&sandbox);
+    sandbox.sh("rm .harness/STOP");
+    work(host.id());
+    host.kill().unwrap();
+    host.wait().unwrap();
+    undo(&sandbox);
+    assert_eq!(sandbox.read("README.md"), "readme\n");
+}
+
+#[test]
+fn an_agent_may_take_back_its_own_steps_and_nothing_else() {
+    let sandbox = Sandbox::repository();
+    sandbox.agent("other").turn(&["touch theirs"]);
+    sandbox.sh("touch persons");
+    let agent = sandbox.agent("mine");
+    agent.prompt("go");
+    agent.run("touch own");
+    for (arguments, cause) in [
+        (
+            &["undo", "--step", "1"][..],
+            "step 1 is not this session's work",
+        ),
+        (
+            &["undo", "--step", "2"],
+            "step 2 is not this session's work",
+        ),
+        (&["restore", "2"], "step 2 is not this session's work"),
+        (&["restore", "HEAD"], "only the user can restore one"),
+        (&["undo", "--force"], "only the user can force"),
+        (&["forget"], "an agent may not erase"),
+        (&["forget", "own"], "an agent may not erase"),
+    ] {
+        let ran = as_agent(&sandbox, "mine", arguments);
+        assert_eq!(ran.code, 1);
+        assert_has!(ran.stderr, cause);
+    }
+    assert_has!(
+        as_agent(&sandbox, "mine", &["timeline"]).success().stdout,
+        "touch theirs"
+    );
+    as_agent(&sandbox, "mine", &["undo"]).success();
+    assert_eq!(as_agent(&sandbox, "mine", &["undo"]).code, 1);
+    assert_eq!(sandbox.sh("ls | xargs"), "README.md persons src theirs");
+}
+
+#[test]
+fn the_next_prompt_tells_the_agent_once_what_was_undone() {
+    let sandbox = Sandbox::repository();
+    let agent = sandbox.agent("one");
+    agent.turn(&["echo agent > README.md"]);
+    undo(&sandbox);
+    insta::assert_snapshot!(agent.prompt("next").for_model(), @"Since your last turn, checkrein has taken work back on request (undo of turn 1), which changed: README.md. Read files again before you rely on them, and do not redo that work unasked.");
+    agent.prompt("next").assert_silent();
+    sandbox.agent("new").prompt("go").assert_silent();
+}
