@@ -36,17 +36,20 @@ pub fn mark_turn_start(checkout: &Checkout, present: Option<&Snapshot>) -> Resul
     )
 }
 
-/// Drops a mark that is older than `time`, when a later turn is known from elsewhere.
-pub fn forget_turn_start_before(checkout: &Checkout, time: Option<std::time::SystemTime>) {
-    let file = checkout.git_dir.join("checkrein").join(FILE);
-    let marked = file.metadata().and_then(|metadata| metadata.modified());
-    if marked.is_ok_and(|marked| Some(marked) < time) {
-        let _ = fs_err::remove_file(file);
-    }
+pub fn turn_start_time(checkout: &Checkout) -> Option<std::time::SystemTime> {
+    mark_file(checkout).metadata().ok()?.modified().ok()
+}
+
+pub fn forget_turn_start(checkout: &Checkout) -> Result<()> {
+    Ok(fs_err::remove_file(mark_file(checkout))?)
+}
+
+fn mark_file(checkout: &Checkout) -> PathBuf {
+    checkout.git_dir.join("checkrein").join(FILE)
 }
 
 pub fn turn_start(checkout: &Checkout) -> Result<Option<Snapshot>> {
-    let file = checkout.git_dir.join("checkrein").join(FILE);
+    let file = mark_file(checkout);
     if !file.exists() {
         return Ok(None);
     }

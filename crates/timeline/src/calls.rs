@@ -64,6 +64,8 @@ pub struct OpenCall {
     /// It has had its last look, and stays only in case its report is yet to come.
     pub is_settled: bool,
     pub(crate) named: BTreeSet<StoredPath>,
+    /// Those of `named` that it has listings of its own for.
+    pub(crate) watched: BTreeSet<StoredPath>,
     pub(crate) turn: Option<i64>,
     pub(crate) step: Option<i64>,
     /// Its agent has gone on to another call.
@@ -80,7 +82,7 @@ impl Timeline {
             if open.reaches_the_project() {
                 self.look_at_project(Wait::BeforeCall, None)?;
             }
-            self.look_at_named(&open, Wait::BeforeCall)?;
+            self.look_at_named_before(&mut open)?;
             self.start(&mut open)
         })
     }
@@ -102,10 +104,10 @@ impl Timeline {
                 open.not_after = None;
             }
             self.save(&open)?;
-            if open.reaches_the_project() {
+            if open.looks_at_the_project() {
                 self.look_at_project(Wait::Briefly, Some(open.number))?;
             }
-            self.look_at_named(&open, Wait::Briefly)?;
+            self.look_at_named_after(&open)?;
             let mut open = self.open_call(session, id)?.unwrap_or(open);
             if was_background {
                 self.claim_steps_made_meanwhile(&open)?;
@@ -229,6 +231,7 @@ impl Timeline {
             announced: SystemTime::now(),
             is_background: false,
             named: named.iter().cloned().map(StoredPath).collect(),
+            watched: BTreeSet::new(),
             turn: None,
             step: None,
             is_settled: false,
@@ -285,6 +288,11 @@ impl OpenCall {
 
     pub(crate) fn reaches_the_project(&self) -> bool {
         self.call.reach != Reach::NamedPaths
+    }
+
+    /// An undo names all that it changes, but those may be too many to look at one by one.
+    pub(crate) fn looks_at_the_project(&self) -> bool {
+        self.reaches_the_project() || self.call.by == By::Undo
     }
 
     pub(crate) fn ran_at(&self, time: SystemTime) -> bool {

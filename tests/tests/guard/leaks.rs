@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use checkrein_tests::{Ran, Sandbox, Value, assert_has, json};
 
 const HOOK: &str = "worktree-leak-check";
@@ -10,26 +8,21 @@ impl<'a> Subagent<'a> {
     fn start(sandbox: &'a Sandbox, id: &str) -> Self {
         sandbox.sh(&format!("git worktree add -q .claude/worktrees/{id}"));
         let fields = json!({"agent_id": id, "agent_type": "helper", "cwd": sandbox.path(".claude/worktrees").join(id)});
-        sandbox
-            .fire(HOOK, "SubagentStart", fields.clone())
-            .assert_silent();
         Self(sandbox, fields)
     }
 
-    /// Makes a call that the guard lets through, during which `script` runs in the main checkout.
+    /// Makes a call, during which `script` runs in the main checkout.
     fn leak(&self, script: &str) {
         let mut fields = self.1.clone();
         fields["tool_use_id"] = json!(script);
-        // File times are coarse.
-        std::thread::sleep(Duration::from_millis(60));
+        fields["tool_input"] = json!({"command": "make"});
         self.0
-            .fire("command-guard", "PreToolUse.Bash", fields.clone())
+            .fire("timeline", "PreToolUse.Bash", fields.clone())
             .assert_silent();
         self.0.sh(script);
         self.0
-            .fire(HOOK, "PostToolUse.Bash", fields)
+            .fire("timeline", "PostToolUse.Bash", fields)
             .assert_silent();
-        std::thread::sleep(Duration::from_millis(60));
     }
 
     fn stop(&self) -> Ran {
@@ -47,7 +40,7 @@ fn a_further_edit_to_a_dirty_file_is_reported_to_the_person_and_once_to_the_pare
         "Changed: README.md, src/main.txt."
     );
     assert_has!(
-        crate::judge(&sandbox, "git commit -am done").for_model(),
+        sandbox.fire(HOOK, "PostToolUse.Agent", json!({})).for_model(),
         "src/main.txt"
     );
     sandbox
@@ -62,7 +55,7 @@ fn a_commit_is_reported_although_the_status_is_clean() {
     subagent.leak("echo more >> README.md && git commit -qam leak");
     let report = subagent.stop().for_user();
     assert_has!(report, "README.md");
-    assert_has!(report, "HEAD moved from main at");
+    assert_has!(report, "moved branch main to");
 }
 
 #[test]
@@ -78,7 +71,7 @@ fn the_persons_own_edits_and_the_worktrees_own_are_not_blamed() {
 }
 
 #[test]
-fn each_subagent_has_its_own_baseline() {
+fn each_subagent_answers_for_its_own_calls() {
     let sandbox = Sandbox::repository();
     let (first, second) = (
         Subagent::start(&sandbox, "a"),

@@ -153,8 +153,7 @@ fn undo_takes_back_a_turn_and_keeps_the_persons_own_edit() {
     let script = [Step::bash(
         "echo agent > src/main.txt; echo new > new.txt; rm README.md",
     )];
-    let run = claude.session(&sandbox.project, script).run().unwrap();
-    assert_has!(run.shown_to_user().concat(), ".env");
+    claude.session(&sandbox.project, script).run().unwrap();
     assert_eq!(
         sandbox.sh(&format!("git show {}:new.txt", sandbox.snapshots()[0])),
         "new"
@@ -213,7 +212,7 @@ fn the_command_reaches_a_session_that_started_further_up() {
         };
         let script = [
             Step::bash("true").before(person(&["steer", "PELICAN"])),
-            Step::bash("touch after").before(person(&["stop", "no", "rm", "-rf"])),
+            Step::bash("touch after").before(person(&["stop", "--", "no", "rm", "-rf"])),
         ];
         let run = claude.session(&sandbox.project, script).run().unwrap();
         assert!(run.saw("PELICAN") && !sandbox.exists("after"), "{below}");

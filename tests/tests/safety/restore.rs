@@ -1,3 +1,5 @@
+//! Restoring snapshots, and the `undo` that goes by them where no timeline knows the last turn.
+
 use checkrein_tests::{Sandbox, assert_has, json};
 
 use crate::snapshot::stop;
@@ -76,7 +78,9 @@ fn what_no_snapshot_holds_is_never_removed_or_overwritten() {
         git update-index --assume-unchanged README.md; echo hidden > README.md");
     let precious = || sandbox.sh("cksum local.db grows shrinks .env swapped/x.o README.md");
     let before = precious();
-    assert_has!(undo(&sandbox), "left alone");
+    let ran = sandbox.checkrein(&["undo"]);
+    assert_eq!(ran.code, 1, "it is not complete");
+    assert_has!(ran.stderr, "grows was left alone");
     assert_eq!(precious(), before);
     assert_eq!(sandbox.read(".gitignore"), "local.db\n");
 }
@@ -144,7 +148,7 @@ fn mistakes_are_named() {
     sandbox.write("new.txt", "x");
     stop(&sandbox);
     for (arguments, cause) in [
-        (&["undo"][..], "start of the last turn was not saved"),
+        (&["undo"][..], "no agent's work has been recorded"),
         (&["restore", "nonsense"], "no snapshot is called nonsense"),
         (&["restore", "latest", "typo.txt"], "holds no typo.txt"),
         (&["restore", "latest", "../x"], "outside this work tree"),

@@ -7,14 +7,14 @@ use crate::{refused, undo};
 /// Steps 1 and 2 are the first turn's, 3 is the person's and 4 the second turn's.
 fn two_turns() -> Sandbox {
     let sandbox = Sandbox::repository();
-    let agent = sandbox.agent("session-one");
+    let agent = sandbox.agent("75e67b37-3e9d");
     agent.prompt("Add the notes\nand more");
     agent
         .write("docs/notes.md", "notes\n")
         .run("echo two > src/main.txt; rm README.md")
         .stop();
     sandbox.write("mine.txt", "mine\n");
-    agent.turn(&["echo three > src/main.txt; npm() { :; }; git tag v1"]);
+    agent.turn(&["echo three > src/main.txt; git tag v1 # and that is all"]);
     sandbox
 }
 
@@ -33,7 +33,18 @@ fn the_timeline_lists_steps_by_turn() {
         "{}/checkrein timeline | {tidy}",
         checkrein_tests::binaries().display()
     ));
-    insta::assert_snapshot!(listed, @"");
+    insta::assert_snapshot!(listed, @r"
+    Step  Time      Call                                          Changed
+
+    Turn 1, now, session 75e67b37: Add the notes
+       1  12:00:00  Write docs/notes.md                           added docs/notes.md
+       2  12:00:00  echo two > src/main.txt; rm README.md         changed src/main.txt; removed README.md
+       3  12:00:00  outside                                       added mine.txt
+
+    Turn 2, now, session 75e67b37: go
+       4  12:00:00  echo three > src/main.txt; git tag v1 # and…  changed src/main.txt; made tag v1 at COMMIT (undone)
+       5  12:00:00  undo of turn 2                                changed src/main.txt; deleted tag v1
+    ");
     let step = &sandbox.timeline()[1];
     assert_eq!(
         [
@@ -42,7 +53,7 @@ fn the_timeline_lists_steps_by_turn() {
         [
             &json!(2),
             &json!("agent"),
-            &json!("session-one"),
+            &json!("75e67b37-3e9d"),
             &json!("echo two > src/main.txt; rm README.md"),
             &json!(["README.md", "src/main.txt"])
         ]
@@ -100,7 +111,7 @@ fn going_back_past_an_undo_takes_that_back_too() {
     let sandbox = two_turns();
     undo(&sandbox);
     sandbox
-        .agent("session-one")
+        .agent("75e67b37-3e9d")
         .turn(&["echo four > src/main.txt"]);
     sandbox.checkrein(&["undo", "--to", "5"]).success();
     assert_eq!(sandbox.read("src/main.txt"), "three\n");
@@ -111,7 +122,14 @@ fn going_back_past_an_undo_takes_that_back_too() {
 #[test]
 fn an_undo_says_what_it_did() {
     let sandbox = two_turns();
-    insta::assert_snapshot!(sandbox.checkrein(&["undo", "--to", "1"]).success().stdout, @"");
+    insta::assert_snapshot!(sandbox.checkrein(&["undo", "--to", "1"]).success().stdout, @r"
+    Undo to before step 1
+    restored   README.md
+    restored   src/main.txt
+    removed    docs/notes.md
+    git        deleted tag v1
+    To take that back: checkrein redo
+    ");
 }
 
 #[test]

@@ -156,7 +156,7 @@ fn a_file_that_was_moved_in_from_an_unwatched_place_is_not_deleted() {
     sandbox.sh("echo only copy > ~/download; sleep 0.1");
     sandbox
         .agent("one")
-        .turn(&["mv $(echo ~/daolnwod | sed s/daolnwod/download/ | rev | rev) .; touch new"]);
+        .turn(&["awk 'BEGIN { system(\"cd; mv download code/project\") }'; touch new"]);
     assert_has!(undo(&sandbox), "download stays");
     assert!(sandbox.exists("download") && !sandbox.exists("new"));
 }

@@ -133,7 +133,7 @@ fn nested_repositories_and_submodules_come_back() {
         "rm -rf nested module",
         "cd module; echo agent > README.md; git commit -qam agent",
         "mv nested elsewhere",
-        "git submodule deinit -qf module; git rm -qf module; rm -rf .git/modules",
+        "git submodule deinit -f module; git rm -qf module; rm -rf .git/modules",
     ] {
         round_trip(&Sandbox::repository(), setup, &[call]);
     }

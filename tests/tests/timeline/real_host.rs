@@ -184,11 +184,14 @@ fn work_that_the_agent_discarded_with_its_worktree_comes_back() {
             json!({"action": "remove", "discard_changes": true}),
         ),
     ];
-    claude
+    let run = claude
         .session(&sandbox.project, script)
         .prompts(&["draft it", "leave"])
         .run()
         .unwrap();
+    for result in run.tool_results() {
+        assert!(!result.is_error, "{}", result.text);
+    }
     assert!(!sandbox.exists(".claude/worktrees/feature"));
     undo(&sandbox);
     assert_eq!(

@@ -1,13 +1,11 @@
-//! A git directory's mirror, made of hard links. Git never changes an object, and replaces its other
-//! files whole, so a link costs no disk and outlasts `git gc` and the loss of `.git`. Objects stay in
-//! the mirror after the repository has dropped them, until the upkeep lets them go.
+//! A git directory's mirror. Git never changes an object, so a hard link to one costs no disk and
+//! outlasts `git gc` and the loss of `.git`. Objects stay in the mirror after the repository has
+//! dropped them, until the upkeep lets them go. The few other files are copied, since Claude Code
+//! refuses to make a worktree in a repository whose logs or refs are linked.
 
-use std::collections::HashMap;
-use std::ffi::OsString;
-use std::fs::Metadata;
-use std::io::{self, ErrorKind, Write};
+use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use anyhow::{Context, Result};
 use checkrein_base::{files, os};
@@ -16,7 +14,8 @@ use git2::{Odb, OdbLookupFlags, Oid};
 use serde::{Deserialize, Serialize};
 
 use crate::database::StoredPath;
-use crate::{Id, Timeline, Wait, entry};
+use super::copier::{Copier, SNAPSHOTS};
+use crate::{Id, Timeline, Wait};
 
 const MIRRORS: &str = "repositories";
 
@@ -31,6 +30,8 @@ pub(crate) struct Origin {
     pub common_dir: StoredPath,
     /// Nothing was left out for want of time or room.
     pub is_whole: bool,
+    /// The names and contents of the files in [`SNAPSHOTS`].
+    snapshots: BTreeMap<String, String>,
 }
 
 impl Mirror {
@@ -53,12 +54,39 @@ impl Mirror {
             git_dir: StoredPath(git_dir.to_owned()),
             common_dir: StoredPath(common_dir.to_owned()),
             is_whole: copier.is_whole,
+            snapshots: self.snapshots_in(common_dir),
         };
         let (file, content) = (self.folder.join("origin"), postcard::to_stdvec(&origin)?);
         if fs_err::read(&file).ok().as_ref() != Some(&content) {
             files::write_atomically(&file, &content)?;
         }
         Ok(copier.is_whole)
+    }
+
+    /// Brings back what the repository lacks, and with `replace` all that differs.
+    pub fn bring_back(&self, replace: bool) -> Result<()> {
+        let origin = self.origin()?;
+        let (git_dir, common_dir) = (&origin.git_dir.0, &origin.common_dir.0);
+        // Of a linked worktree, only its own part: the rest is shared, and has moved on.
+        let own = self.git().join(git_dir.strip_prefix(common_dir)?);
+        Copier::unlimited().bring_back(&own, git_dir, replace)?;
+        for (name, content) in origin.snapshots.iter().filter(|_| git_dir == common_dir) {
+            fs_err::create_dir_all(common_dir.join(SNAPSHOTS))?;
+            fs_err::write(common_dir.join(SNAPSHOTS).join(name), content)?;
+        }
+        Ok(())
+    }
+
+    /// A snapshot's ref never changes, so only the new ones are read.
+    fn snapshots_in(&self, common_dir: &Path) -> BTreeMap<String, String> {
+        let mut known = self.origin().map(|origin| origin.snapshots).unwrap_or_default();
+        let files = std::fs::read_dir(common_dir.join(SNAPSHOTS)).into_iter().flatten().flatten();
+        let read = |file: std::fs::DirEntry| {
+            let name = file.file_name().into_string().ok().filter(|name| !name.ends_with(".lock"))?;
+            let content = known.remove(&name).or_else(|| fs_err::read_to_string(file.path()).ok())?;
+            Some((name, content))
+        };
+        files.filter_map(read).collect()
     }
 }
 
@@ -95,14 +123,11 @@ impl Timeline {
     pub(crate) fn copier(&self, wait: Wait) -> Copier {
         let used = || self.store.bytes_used_by(&self.root);
         let half = self.store.limits.max_bytes / 2;
-        Copier {
-            deadline: wait.deadline(),
-            room: match wait {
-                Wait::Fully => self.store.room().min(half.saturating_sub(used())),
-                Wait::Briefly | Wait::BeforeCall => 16 << 20,
-            },
-            is_whole: true,
-        }
+        let room = match wait {
+            Wait::Fully => half.saturating_sub(used()),
+            Wait::Briefly | Wait::BeforeCall => 64 << 20,
+        };
+        Copier::new(wait.deadline(), room.min(self.store.room()))
     }
 
     pub(crate) fn is_mirrored(&self, id: Id) -> bool {
@@ -147,140 +172,3 @@ pub(crate) fn objects_in(folders: impl Iterator<Item = PathBuf>) -> Option<Odb<'
     Some(objects)
 }
 
-/// Links files where it can. Across file systems it copies them, within its time and room.
-pub(crate) struct Copier {
-    deadline: Option<Instant>,
-    room: u64,
-    is_whole: bool,
-}
-
-impl Copier {
-    pub fn unlimited() -> Self {
-        Self {
-            deadline: None,
-            room: u64::MAX,
-            is_whole: true,
-        }
-    }
-
-    fn mirror(&mut self, from: &Path, to: &Path, is_objects: bool) -> io::Result<()> {
-        let mut stale = names(to);
-        if stale.is_empty() {
-            std::fs::create_dir_all(to)?;
-        }
-        for entry in std::fs::read_dir(from)? {
-            let entry = entry?;
-            let name = entry.file_name();
-            let earlier = stale.remove(&name);
-            let is_folder = entry.file_type()?.is_dir();
-            if is_transient(&name.to_string_lossy())
-                || is_objects && !is_folder && earlier.is_some()
-            {
-                continue;
-            }
-            let target = to.join(&name);
-            if earlier.is_some_and(|was_folder| was_folder != is_folder) {
-                remove(&target)?;
-            }
-            let copied = if is_folder {
-                let holds_objects = name == "objects" && !from.iter().any(|part| part == "refs");
-                self.mirror(&entry.path(), &target, is_objects || holds_objects)
-            } else {
-                self.place(&entry.path(), &target, true)
-            };
-            // Git may be at work in there.
-            copied.or_else(unless_gone)?;
-        }
-        if !is_objects {
-            stale.keys().try_for_each(|name| remove(&to.join(name)))?;
-        }
-        Ok(())
-    }
-
-    /// Brings back all that `to` lacks, and with `replace` all that differs.
-    pub fn bring_back(&mut self, from: &Path, to: &Path, replace: bool) -> io::Result<()> {
-        std::fs::create_dir_all(to)?;
-        for entry in std::fs::read_dir(from)? {
-            let entry = entry?;
-            let target = to.join(entry.file_name());
-            if entry.file_type()?.is_dir() {
-                self.bring_back(&entry.path(), &target, replace)?;
-            } else {
-                self.place(&entry.path(), &target, replace)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn place(&mut self, from: &Path, to: &Path, replace: bool) -> io::Result<()> {
-        let source = from.symlink_metadata()?;
-        let draft = to.with_file_name("checkrein.lock");
-        match to.symlink_metadata() {
-            Ok(earlier) if !replace || is_copy(&source, &earlier) => return Ok(()),
-            Ok(_) => drop(std::fs::remove_file(&draft)),
-            Err(_) if std::fs::hard_link(from, to).is_ok() => return Ok(()),
-            Err(_) => {}
-        }
-        if std::fs::hard_link(from, &draft).is_err() {
-            if !source.is_file() {
-                return Ok(());
-            }
-            if source.len() > self.room || self.deadline.is_some_and(|end| Instant::now() > end) {
-                self.is_whole = false;
-                return Ok(());
-            }
-            self.room -= source.len();
-            let _ = std::fs::remove_file(&draft);
-            std::fs::copy(from, &draft)?;
-            std::fs::File::open(&draft)?.set_modified(source.modified()?)?;
-        }
-        std::fs::rename(&draft, to)
-    }
-}
-
-fn is_copy(source: &Metadata, copy: &Metadata) -> bool {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        if source.dev() == copy.dev() && copy.nlink() > 1 {
-            return entry::inode(source) == entry::inode(copy);
-        }
-    }
-    source.len() == copy.len() && source.modified().ok() == copy.modified().ok()
-}
-
-/// Locks, drafts, and indexes of objects that would not fit the mirror's larger set.
-fn is_transient(name: &str) -> bool {
-    const STARTS: &[&str] = &[
-        "tmp_", ".tmp-", "commit-graph", "multi-pack-index", "fsmonitor--",
-    ];
-    name.ends_with(".lock")
-        || name == "checkrein"
-        || STARTS.iter().any(|start| name.starts_with(start))
-}
-
-/// Each with whether it is a folder.
-fn names(folder: &Path) -> HashMap<OsString, bool> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries
-        .map(|entry| {
-            (
-                entry.file_name(),
-                entry.file_type().is_ok_and(|kind| kind.is_dir()),
-            )
-        })
-        .collect()
-}
-
-fn remove(path: &Path) -> io::Result<()> {
-    std::fs::remove_file(path)
-        .or_else(|_| std::fs::remove_dir_all(path))
-        .or_else(unless_gone)
-}
-
-fn unless_gone(error: io::Error) -> io::Result<()> {
-    if error.kind() == ErrorKind::NotFound {
-        return Ok(());
-    }
-    Err(error)
-}

@@ -1,6 +1,7 @@
 //! The repositories in a project: their facts, and a mirror of each.
 
 pub(crate) mod committed;
+pub(crate) mod copier;
 pub(crate) mod encrypted;
 pub(crate) mod facts;
 pub(crate) mod mirror;

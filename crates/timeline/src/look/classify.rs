@@ -187,6 +187,8 @@ fn is_off_limits(path: &Path, root: &Path, limits: &Limits) -> bool {
     let is_excluded = |inside| limits.exclude.iter().any(|glob| glob.covers(inside));
     limits.private.iter().any(|folder| path.starts_with(folder))
         || path.strip_prefix(root).is_ok_and(is_excluded)
+        // A folder that a call names may hold the project, which is watched already.
+        || path == root
         || is_an_order(path)
         || undo::is_draft(path)
 }

@@ -27,7 +27,7 @@ use self::listing::Watch;
 pub(crate) use self::listing::{Listing, PROJECT};
 use self::record::Recorder;
 use self::walk::{Visit, Walk};
-use crate::{By, OpenCall, Point, Timeline, entry};
+use crate::{OpenCall, Point, Timeline, entry};
 
 const MOST_IN_PROJECT: usize = 1_000_000;
 /// In a folder outside the project that a call names.
@@ -76,41 +76,70 @@ impl Timeline {
         Ok(())
     }
 
-    /// Looks at the paths that a call names, where a look at the project has not just done so.
-    pub(crate) fn look_at_named(&self, open: &OpenCall, wait: Wait) -> Result<()> {
-        let has_looked = open.reaches_the_project() || open.call.by == By::Undo;
-        let is_before = wait == Wait::BeforeCall;
+    /// Before a call, looks at the paths that it names, where a look at the project has not just
+    /// done so. Those that the project's listings do not watch, the call watches for itself.
+    pub(crate) fn look_at_named_before(&self, open: &mut OpenCall) -> Result<()> {
         let mut listings = HashMap::new();
-        for path in open.named.iter().map(|path| &path.0) {
+        for path in open.named.clone() {
             // A file that is named is the likeliest to be lost, so its copy is worth any wait.
             let is_file = path
+                .0
                 .symlink_metadata()
                 .is_ok_and(|metadata| !metadata.is_dir());
-            let wait = if is_before && is_file {
+            let wait = if is_file {
                 Wait::Fully
             } else {
-                wait
+                Wait::BeforeCall
             };
-            if let Some(start) = self.start_in_project(path, &mut listings)? {
-                if !has_looked {
-                    self.look_from(PROJECT, start, wait, Some(open.number))?;
+            if let Some(start) = self.start_in_project(&path.0, &mut listings)? {
+                if !open.looks_at_the_project() {
+                    self.look_from(PROJECT, start, wait, None)?;
                     listings.clear();
                 }
-                if wait == Wait::Fully {
-                    self.catch_up(&self.waiting(path, 1)?, wait)?;
+                if is_file {
+                    self.catch_up(&self.waiting(&path.0, 1)?, wait)?;
                 }
-            } else if !(open.reaches_the_project() && self.is_named_like_by_product(path))
-                && let Some(start) = self.start_elsewhere(open.number, path, is_before)?
+            } else if !(open.reaches_the_project() && self.is_left_out(&path.0))
+                && let Some(start) = self.start_elsewhere(open.number, &path.0, true)?
             {
-                self.look_from(open.number, start, wait, Some(open.number))?;
+                self.look_from(open.number, start, wait, None)?;
+                open.watched.insert(path);
             }
         }
         Ok(())
     }
 
-    fn is_named_like_by_product(&self, path: &Path) -> bool {
-        let inside = path.strip_prefix(&self.root);
-        inside.is_ok_and(|inside| classes::is_in_by_product(inside, true))
+    pub(crate) fn look_at_named_after(&self, open: &OpenCall) -> Result<()> {
+        for path in &open.named {
+            let (owner, start) = if open.watched.contains(path) {
+                (
+                    open.number,
+                    self.start_elsewhere(open.number, &path.0, false)?,
+                )
+            } else if open.looks_at_the_project() {
+                continue;
+            } else {
+                (
+                    PROJECT,
+                    self.start_in_project(&path.0, &mut HashMap::new())?,
+                )
+            };
+            if let Some(start) = start {
+                self.look_from(owner, start, Wait::Briefly, Some(open.number))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a path that the project does not watch is its by-product, and not another worktree's.
+    fn is_left_out(&self, path: &Path) -> bool {
+        let is_another_worktree =
+            |checkout: Checkout| checkout.is_linked_worktree() && checkout.root != self.root;
+        match path.strip_prefix(&self.root) {
+            Ok(inside) if self.is_shared_folder() => classes::is_in_by_product(inside, false),
+            Ok(_) => !Checkout::discover(path).is_some_and(is_another_worktree),
+            Err(_) => false,
+        }
     }
 
     /// Where a look at `path` alone starts: at its first part that is not a known folder. `None` if

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 
 use super::compare::Dated;
-use crate::{By, Change, GitChange, OpenCall, Timeline};
+use crate::{Change, GitChange, OpenCall, Timeline};
 
 pub(super) struct Recorder<'a> {
     timeline: &'a Timeline,
@@ -53,7 +53,7 @@ impl<'a> Recorder<'a> {
     fn step(&mut self, path: &Path, time: SystemTime, is_git: bool) -> Result<Option<i64>> {
         let (ending, only) = (self.ending, self.only);
         let claims = self.calls.iter_mut().filter_map(|open| {
-            let could = !is_git || open.reaches_the_project() || open.call.by == By::Undo;
+            let could = !is_git || open.looks_at_the_project();
             if open.is_background || !could {
                 return None;
             }

@@ -11,7 +11,7 @@ use super::repositories::RepositoryPlan;
 use super::write::{self, Prepared};
 use super::{Cause, Plan};
 use crate::database::{Packed, StoredPath};
-use crate::{By, Call, Change, Ending, Entry, Reach, Timeline, Wait};
+use crate::{By, Call, Change, Ending, Entry, Reach, Timeline};
 
 #[derive(Serialize, Deserialize)]
 struct Unfinished {
@@ -110,7 +110,7 @@ impl Timeline {
             .iter()
             .map(|repository| repository.top.0.clone());
         let mut open = self.new_call(call, &files.chain(tops).collect::<Vec<_>>())?;
-        self.look_at_named(&open, Wait::BeforeCall)?;
+        self.look_at_named_before(&mut open)?;
         let step = self.step_of(&mut open)?;
 
         plan.repositories
@@ -122,7 +122,6 @@ impl Timeline {
             self.set_facts(repository, step)?;
         }
 
-        self.look_at_project(Wait::Briefly, Some(open.number))?;
         self.end_call(&open.call.session, &open.call.id, Ending::default())?;
         self.record_the_rest(step)?;
         let flips = serde_json::to_string(&plan.flips)?;

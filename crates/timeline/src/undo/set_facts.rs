@@ -11,7 +11,7 @@ use checkrein_git::{Checkout, Git};
 use super::repositories::RepositoryPlan;
 use super::write::{self, draft_in};
 use crate::git::facts::{self, Facts};
-use crate::git::mirror::Copier;
+use crate::git::copier::Copier;
 use crate::git::{self, checkout_at};
 use crate::{Entry, Fact, Id, Kind, Timeline};
 
@@ -76,24 +76,7 @@ impl Timeline {
         let Some(name) = plan.rebuilt_from() else {
             return Ok(());
         };
-        let mirror = self.mirror(name);
-        let origin = mirror.origin()?;
-        let (git_dir, common_dir) = (&origin.git_dir.0, &origin.common_dir.0);
-        let mut copier = Copier::unlimited();
-        if git_dir == common_dir {
-            copier.bring_back(
-                &mirror.git(),
-                git_dir,
-                plan.now.contains_key(&Fact::Damaged),
-            )?;
-        } else {
-            // The rest belongs to the other worktrees, and has moved on.
-            copier.bring_back(
-                &mirror.git().join(git_dir.strip_prefix(common_dir)?),
-                git_dir,
-                false,
-            )?;
-        }
+        self.mirror(name).bring_back(plan.now.contains_key(&Fact::Damaged))?;
         if let Some(checkout) = checkout_at(&plan.top.0) {
             self.set_alias(git::identity(&checkout), Id::parse(name)?)?;
         }

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
 
 use checkrein_base::text;
 use checkrein_git::Checkout;
 use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Context, Deed, Effect, Outcome, Result, Tool, What};
 use checkrein_snapshots::{self as snapshots, Gap, Options, Saved};
-use checkrein_timeline::{Id, Point, Query, Timeline};
+use checkrein_timeline::{By, Id, Point, Query, Timeline};
 use serde::{Deserialize, Serialize};
 
 use crate::snapshot_settings::SnapshotSettings;
@@ -56,17 +57,15 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     }
     let options = Options::from(context.settings::<SnapshotSettings>()?);
     // If the timeline fails, its own hook says so, and a snapshot matters all the more.
-    let timeline = checkrein_observer::is_on(project)
-        .then(|| observe(context).ok())
-        .flatten()
-        .flatten();
+    let has_timeline = super::timeline::is_recording(context) && checkrein_observer::is_on(project);
+    let timeline = has_timeline.then(|| observe(context).ok()).flatten().flatten();
     let (mut outcome, mut made) = (Outcome::silent(), Vec::new());
     for checkout in checkouts {
         let saved = match timeline
             .as_ref()
             .filter(|timeline| covers(timeline, checkout))
         {
-            Some(timeline) => save_what_changed(timeline, checkout, why, &options),
+            Some(timeline) => { forget_needless_mark(context, timeline, checkout).and_then(|()| save_what_changed(timeline, checkout, why, &options)) }
             None => save_alone(checkout, why, &options).map(|saved| {
                 // With the timeline, what a snapshot leaves out is held there.
                 for line in unmentioned_gaps(context, checkout, &saved.gaps) {
@@ -109,6 +108,21 @@ fn covers(timeline: &Timeline, checkout: &Checkout) -> bool {
     timeline.root() == checkout.root && !timeline.is_shared_folder()
 }
 
+/// The mark of a turn's start goes once the timeline knows that turn, or a later one that changed anything.
+fn forget_needless_mark(context: &Context, timeline: &Timeline, checkout: &Checkout) -> Result<()> {
+    let Some(marked) = snapshots::turn_start_time(checkout) else {
+        return Ok(());
+    };
+    let turn = timeline.turn(&context.event.session)?.filter(|turn| turn.prompt.is_some());
+    // The two hooks of one prompt run in either order.
+    let is_this_turns = turn.is_some_and(|turn| SystemTime::from(turn.time) < marked + Duration::from_secs(5));
+    let is_over = !matches!(context.event.what, What::Prompt { .. });
+    if is_this_turns && is_over || timeline.last_step_time(By::Agent)?.is_some_and(|time| marked < time.into()) {
+        snapshots::forget_turn_start(checkout)?;
+    }
+    Ok(())
+}
+
 /// Asks git only about the files that were dirty or have changed since. `None` if none has.
 fn save_what_changed(
     timeline: &Timeline,
@@ -116,7 +130,6 @@ fn save_what_changed(
     why: &str,
     options: &Options,
 ) -> Result<Option<Saved>> {
-    snapshots::forget_turn_start_before(checkout, crate::recovery::last_agent_step(timeline)?);
     let state = Folder::project(&checkout.root)?;
     let (point, repository) = (timeline.now()?, timeline.repository_digest(&checkout.root)?);
     let last = state.read(&LAST_SAVE)?.filter(|last| {

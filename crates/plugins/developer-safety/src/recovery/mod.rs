@@ -192,8 +192,9 @@ impl Recovery {
         let Some(checkout) = &self.project.checkout else {
             return Ok(None);
         };
-        if let Some(timeline) = &self.timeline {
-            snapshots::forget_turn_start_before(checkout, last_agent_step(timeline)?);
+        let last_step = self.timeline.as_ref().map(last_agent_step).transpose()?.flatten();
+        if snapshots::turn_start_time(checkout) <= last_step {
+            return Ok(None);
         }
         snapshots::turn_start(checkout)
     }
@@ -223,7 +224,7 @@ impl Recovery {
     }
 }
 
-pub(crate) fn last_agent_step(timeline: &Timeline) -> Result<Option<SystemTime>> {
+fn last_agent_step(timeline: &Timeline) -> Result<Option<SystemTime>> {
     timeline
         .last_step_time(By::Agent)
         .map(|time| time.map(Into::into))
