@@ -24,7 +24,7 @@ pub use restore::{Restored, restore};
 pub use screen::{Gap, GapKind};
 pub use snapshot::Snapshot;
 pub use store::{Saved, exists, find, latest, list, save, save_within};
-pub use turn::{forget_turn_start, turn_start_time, mark_turn_start, turn_start};
+pub use turn::{forget_turn_start, mark_turn_start, turn_start, turn_start_time};
 
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Options {

@@ -40,7 +40,9 @@ fn a_further_edit_to_a_dirty_file_is_reported_to_the_person_and_once_to_the_pare
         "Changed: README.md, src/main.txt."
     );
     assert_has!(
-        sandbox.fire(HOOK, "PostToolUse.Agent", json!({})).for_model(),
+        sandbox
+            .fire(HOOK, "PostToolUse.Agent", json!({}))
+            .for_model(),
         "src/main.txt"
     );
     sandbox

@@ -90,7 +90,11 @@ impl Copier {
             remove(to)?;
             return os::link(&from.read_link()?, to);
         }
-        if !source.is_file() || to.symlink_metadata().is_ok_and(|copy| is_copy(&source, &copy)) {
+        if !source.is_file()
+            || to
+                .symlink_metadata()
+                .is_ok_and(|copy| is_copy(&source, &copy))
+        {
             return Ok(());
         }
         // Links take next to no time, but objects that must be copied can take long.
@@ -110,13 +114,15 @@ impl Copier {
 /// Whether `copy` was made after the last write to `source`.
 fn is_copy(source: &Metadata, copy: &Metadata) -> bool {
     let times = os::changed_at(source).zip(os::changed_at(copy));
-    source.len() == copy.len() && times.is_some_and(|(written, copied)| written < copied && !is_too_fresh(written, copied))
+    source.len() == copy.len()
+        && times.is_some_and(|(written, copied)| written < copied && !is_too_fresh(written, copied))
 }
 
 /// Git's own or those of LFS, but not a branch of that name.
 fn holds_objects(folder: &Path) -> bool {
     let is_beside = |name| folder.with_file_name(name).exists();
-    folder.ends_with("lfs/objects") || folder.ends_with("objects") && (is_beside("HEAD") || folder.join("pack").is_dir())
+    folder.ends_with("lfs/objects")
+        || folder.ends_with("objects") && (is_beside("HEAD") || folder.join("pack").is_dir())
 }
 
 /// Locks, drafts, git's examples, and indexes of objects that would not fit the mirror's larger set.
@@ -124,8 +130,12 @@ fn is_left_out(path: &Path) -> bool {
     const AMONG_OBJECTS: &[&str] = &["tmp_", ".tmp-", "commit-graph", "multi-pack-index"];
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_ours = name == "checkrein" && path.with_file_name("HEAD").exists() && path.is_dir();
-    let is_example = name.ends_with(".sample") && path.parent().is_some_and(|folder| folder.ends_with("hooks"));
-    let is_draft = AMONG_OBJECTS.iter().any(|start| name.starts_with(start)) && path.ancestors().take(3).any(holds_objects);
+    let is_example = name.ends_with(".sample")
+        && path
+            .parent()
+            .is_some_and(|folder| folder.ends_with("hooks"));
+    let is_draft = AMONG_OBJECTS.iter().any(|start| name.starts_with(start))
+        && path.ancestors().take(3).any(holds_objects);
     name.ends_with(".lock") || is_ours || is_example || is_draft || path.ends_with(SNAPSHOTS)
 }
 
@@ -133,12 +143,19 @@ fn is_left_out(path: &Path) -> bool {
 fn names(folder: &Path) -> HashMap<OsString, bool> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     entries
-        .map(|entry| (entry.file_name(), entry.file_type().is_ok_and(|kind| kind.is_dir())))
+        .map(|entry| {
+            (
+                entry.file_name(),
+                entry.file_type().is_ok_and(|kind| kind.is_dir()),
+            )
+        })
         .collect()
 }
 
 fn remove(path: &Path) -> io::Result<()> {
-    std::fs::remove_file(path).or_else(|_| std::fs::remove_dir_all(path)).or_else(unless_gone)
+    std::fs::remove_file(path)
+        .or_else(|_| std::fs::remove_dir_all(path))
+        .or_else(unless_gone)
 }
 
 fn unless_gone(error: io::Error) -> io::Result<()> {

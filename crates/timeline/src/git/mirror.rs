@@ -13,8 +13,8 @@ use checkrein_git::Checkout;
 use git2::{Odb, OdbLookupFlags, Oid};
 use serde::{Deserialize, Serialize};
 
-use crate::database::StoredPath;
 use super::copier::{Copier, SNAPSHOTS};
+use crate::database::StoredPath;
 use crate::{Id, Timeline, Wait};
 
 const MIRRORS: &str = "repositories";
@@ -79,11 +79,23 @@ impl Mirror {
 
     /// A snapshot's ref never changes, so only the new ones are read.
     fn snapshots_in(&self, common_dir: &Path) -> BTreeMap<String, String> {
-        let mut known = self.origin().map(|origin| origin.snapshots).unwrap_or_default();
-        let files = std::fs::read_dir(common_dir.join(SNAPSHOTS)).into_iter().flatten().flatten();
+        let mut known = self
+            .origin()
+            .map(|origin| origin.snapshots)
+            .unwrap_or_default();
+        let files = std::fs::read_dir(common_dir.join(SNAPSHOTS))
+            .into_iter()
+            .flatten()
+            .flatten();
         let read = |file: std::fs::DirEntry| {
-            let name = file.file_name().into_string().ok().filter(|name| !name.ends_with(".lock"))?;
-            let content = known.remove(&name).or_else(|| fs_err::read_to_string(file.path()).ok())?;
+            let name = file
+                .file_name()
+                .into_string()
+                .ok()
+                .filter(|name| !name.ends_with(".lock"))?;
+            let content = known
+                .remove(&name)
+                .or_else(|| fs_err::read_to_string(file.path()).ok())?;
             Some((name, content))
         };
         files.filter_map(read).collect()
@@ -171,4 +183,3 @@ pub(crate) fn objects_in(folders: impl Iterator<Item = PathBuf>) -> Option<Odb<'
     }
     Some(objects)
 }
-

@@ -10,8 +10,8 @@ use checkrein_git::{Checkout, Git};
 
 use super::repositories::RepositoryPlan;
 use super::write::{self, draft_in};
-use crate::git::facts::{self, Facts};
 use crate::git::copier::Copier;
+use crate::git::facts::{self, Facts};
 use crate::git::{self, checkout_at};
 use crate::{Entry, Fact, Id, Kind, Timeline};
 
@@ -76,7 +76,8 @@ impl Timeline {
         let Some(name) = plan.rebuilt_from() else {
             return Ok(());
         };
-        self.mirror(name).bring_back(plan.now.contains_key(&Fact::Damaged))?;
+        self.mirror(name)
+            .bring_back(plan.now.contains_key(&Fact::Damaged))?;
         if let Some(checkout) = checkout_at(&plan.top.0) {
             self.set_alias(git::identity(&checkout), Id::parse(name)?)?;
         }

@@ -58,14 +58,18 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     let options = Options::from(context.settings::<SnapshotSettings>()?);
     // If the timeline fails, its own hook says so, and a snapshot matters all the more.
     let has_timeline = super::timeline::is_recording(context) && checkrein_observer::is_on(project);
-    let timeline = has_timeline.then(|| observe(context).ok()).flatten().flatten();
+    let timeline = has_timeline
+        .then(|| observe(context).ok())
+        .flatten()
+        .flatten();
     let (mut outcome, mut made) = (Outcome::silent(), Vec::new());
     for checkout in checkouts {
         let saved = match timeline
             .as_ref()
             .filter(|timeline| covers(timeline, checkout))
         {
-            Some(timeline) => { forget_needless_mark(context, timeline, checkout).and_then(|()| save_what_changed(timeline, checkout, why, &options)) }
+            Some(timeline) => forget_needless_mark(context, timeline, checkout)
+                .and_then(|()| save_what_changed(timeline, checkout, why, &options)),
             None => save_alone(checkout, why, &options).map(|saved| {
                 // With the timeline, what a snapshot leaves out is held there.
                 for line in unmentioned_gaps(context, checkout, &saved.gaps) {
@@ -113,11 +117,18 @@ fn forget_needless_mark(context: &Context, timeline: &Timeline, checkout: &Check
     let Some(marked) = snapshots::turn_start_time(checkout) else {
         return Ok(());
     };
-    let turn = timeline.turn(&context.event.session)?.filter(|turn| turn.prompt.is_some());
+    let turn = timeline
+        .turn(&context.event.session)?
+        .filter(|turn| turn.prompt.is_some());
     // The two hooks of one prompt run in either order.
-    let is_this_turns = turn.is_some_and(|turn| SystemTime::from(turn.time) < marked + Duration::from_secs(5));
+    let is_this_turns =
+        turn.is_some_and(|turn| SystemTime::from(turn.time) < marked + Duration::from_secs(5));
     let is_over = !matches!(context.event.what, What::Prompt { .. });
-    if is_this_turns && is_over || timeline.last_step_time(By::Agent)?.is_some_and(|time| marked < time.into()) {
+    if is_this_turns && is_over
+        || timeline
+            .last_step_time(By::Agent)?
+            .is_some_and(|time| marked < time.into())
+    {
         snapshots::forget_turn_start(checkout)?;
     }
     Ok(())

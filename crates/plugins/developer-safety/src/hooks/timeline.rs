@@ -13,7 +13,9 @@ const RECORDING: Record<()> = Record::new("timeline-recording");
 
 /// Whether this hook has been seen to work in the session.
 pub(crate) fn is_recording(context: &Context) -> bool {
-    context.session().is_ok_and(|session| session.has(&RECORDING))
+    context
+        .session()
+        .is_ok_and(|session| session.has(&RECORDING))
 }
 
 pub fn decide(context: &Context) -> Result<Outcome> {

@@ -192,7 +192,12 @@ impl Recovery {
         let Some(checkout) = &self.project.checkout else {
             return Ok(None);
         };
-        let last_step = self.timeline.as_ref().map(last_agent_step).transpose()?.flatten();
+        let last_step = self
+            .timeline
+            .as_ref()
+            .map(last_agent_step)
+            .transpose()?
+            .flatten();
         if snapshots::turn_start_time(checkout) <= last_step {
             return Ok(None);
         }
