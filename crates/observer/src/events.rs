@@ -296,7 +296,9 @@ impl<'a> Observer<'a> {
         self.event.agent.as_ref()?;
         let main = Checkout::discover(own)?.main_root()?.to_owned();
         let mut named = self.event.places.iter().map(|place| real(place));
-        named.any(|place| place.starts_with(&main) && !place.starts_with(own)).then_some(main)
+        named
+            .any(|place| place.starts_with(&main) && !place.starts_with(own))
+            .then_some(main)
     }
 
     /// Has the main checkout watched during such a subagent's call. The person may well be working

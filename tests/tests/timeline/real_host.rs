@@ -180,7 +180,10 @@ fn work_that_the_agent_discarded_with_its_worktree_comes_back() {
     let answer = json!({"type": "command", "command": format!("echo '{yes}'")});
     let settings = json!({"hooks": {"PermissionRequest": [{"hooks": [answer]}]}});
     sandbox.write(".claude/settings.json", settings.to_string());
-    sandbox.write(sandbox.home.join(".config/checkrein/config.json"), r#"{"command-guard": {"enabled": false}}"#);
+    sandbox.write(
+        sandbox.home.join(".config/checkrein/config.json"),
+        r#"{"command-guard": {"enabled": false}}"#,
+    );
     let script = [
         Step::tool("EnterWorktree", json!({"name": "feature"})),
         Step::bash("echo draft > draft.txt"),

@@ -26,7 +26,8 @@ pub const PLUGIN: Plugin = Plugin {
     name: NAME,
     summary: env!("CARGO_PKG_DESCRIPTION"),
     hooks: &[
-        &KILL_SWITCH, &STEER, &COMMAND_GUARD, &SECRET_GUARD, &TIMELINE, &COMMIT_ON_STOP, &WORKTREE_LEAK_CHECK,
+        &KILL_SWITCH, &STEER, &COMMAND_GUARD, &SECRET_GUARD, &TIMELINE, &COMMIT_ON_STOP,
+        &WORKTREE_LEAK_CHECK,
     ],
 };
 
@@ -52,8 +53,6 @@ pub const STEER: Hook = Hook {
     role: Role::Safety,
     ..Hook::new(NAME, "steer")
 };
-
-const CHANGES_FILES: &[ToolKind] = &[ToolKind::Shell, ToolKind::Write, ToolKind::Edit];
 
 pub const COMMAND_GUARD: Hook = Hook {
     summary: "Refuses commands and writes that cannot be undone",

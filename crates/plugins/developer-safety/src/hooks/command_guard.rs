@@ -1,7 +1,5 @@
 use checkrein_guard::{History, Judge, Judgement, Situation};
-use checkrein_runtime::{
-    Action, Call, Context, FileChange, Language, Outcome, Result, Tool,
-};
+use checkrein_runtime::{Action, Call, Context, FileChange, Language, Outcome, Result, Tool};
 
 use crate::guard_history::Saved;
 use crate::guard_settings::GuardSettings;
@@ -14,7 +12,9 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     let settings = context.settings::<GuardSettings>()?;
     let situation = settings.situation(&context.project)?;
     let judgement = judge(call, &situation, &Saved::for_hook(context));
-    Ok(guard_verdict::of(&COMMAND_GUARD, context, call, &judgement, &situation))
+    Ok(guard_verdict::of(
+        &COMMAND_GUARD, context, call, &judgement, &situation,
+    ))
 }
 
 #[warn(clippy::wildcard_enum_match_arm)]
