@@ -95,7 +95,6 @@ fn a_person_is_asked_unless_it_is_a_catastrophe_or_nothing_prompts() {
         attended(&sandbox, "default", "rm -rf src").decision(),
         "ask"
     );
-    assert_eq!(sandbox.snapshots().len(), 1);
     assert!(
         !judge(&sandbox, "rm -rf ~")
             .reason()
@@ -132,33 +131,11 @@ fn allow_lets_that_exact_command_through_once() {
             .filter(|ran| ran.decision().is_empty())
             .count()
     });
-    assert_eq!((passed, sandbox.snapshots().len()), (1, 1));
+    assert_eq!(passed, 1);
 
     let unknown = sandbox.checkrein(&["allow", "zzzzzz"]);
     assert_eq!(unknown.code, 1);
     assert_has!(unknown.stderr, "no refusal has the code");
-}
-
-#[test]
-fn a_deleted_or_overwritten_file_can_be_restored() {
-    let sandbox = at_work();
-    judge(&sandbox, "rm src/new.txt").assert_silent();
-    fs_err::remove_file(sandbox.path("src/new.txt")).unwrap();
-    sandbox
-        .checkrein(&["restore", "latest", "src/new.txt"])
-        .success();
-    assert_eq!(sandbox.read("src/new.txt"), "new\n");
-
-    sandbox.write("src/main.txt", "newer\n");
-    let write = json!({"tool_input": {"file_path": sandbox.path("src/main.txt"), "content": ""}});
-    sandbox
-        .fire("command-guard", "PreToolUse.Write", write)
-        .assert_silent();
-    sandbox.write("src/main.txt", "");
-    sandbox
-        .checkrein(&["restore", "latest", "src/main.txt"])
-        .success();
-    assert_eq!(sandbox.read("src/main.txt"), "newer\n");
 }
 
 #[test]
@@ -259,18 +236,6 @@ fn a_write_to_the_main_checkout_is_pointed_back_to_the_worktree() {
         refusal.reason(),
         format!("{}/src/main.txt", worktree.display())
     );
-}
-
-#[test]
-fn a_file_that_no_snapshot_holds_is_not_deleted_unasked() {
-    let sandbox = at_work();
-    sandbox
-        .write(".env", "TOKEN=made-up\n")
-        .write("scan.raw", vec![1; 11 << 20]);
-    for command in ["rm .env", "rm scan.raw"] {
-        assert_has!(judge(&sandbox, command).reason(), "[delete-unsaved]");
-    }
-    judge(&sandbox, "rm src/new.txt").assert_silent();
 }
 
 #[test]

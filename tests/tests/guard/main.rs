@@ -5,6 +5,7 @@ mod leaks;
 mod real_host;
 mod repositories;
 mod secrets;
+mod timeline;
 
 use checkrein_tests::{Ran, Sandbox, json};
 

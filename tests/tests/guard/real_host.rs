@@ -36,14 +36,21 @@ fn a_file_made_and_deleted_within_a_turn_comes_back() {
         return;
     };
     let script = [
-        Step::bash("echo precious > notes.txt"),
+        Step::bash("echo precious > notes.txt; mkdir probe; echo a > probe/a.py"),
+        Step::bash("rm -rf probe"),
         Step::bash("rm notes.txt"),
         Step::say("Done."),
     ];
     claude.session(&sandbox.project, script).run().unwrap();
-    assert!(!sandbox.exists("notes.txt"));
+    assert!(!sandbox.exists("notes.txt") && !sandbox.exists("probe"));
+    let steps = sandbox.timeline();
+    let step = steps
+        .iter()
+        .find(|step| step["call"] == "rm notes.txt")
+        .unwrap()["step"]
+        .to_string();
     sandbox
-        .checkrein(&["restore", "latest", "notes.txt"])
+        .checkrein(&["restore", &step, "notes.txt"])
         .success();
     assert_eq!(sandbox.read("notes.txt"), "precious\n");
 }

@@ -1,4 +1,4 @@
-//! Submodules, worktrees and files that no snapshot holds.
+//! Submodules, worktrees, remotes and the hosts' folders.
 
 use checkrein_tests::{Sandbox, assert_has, json};
 
@@ -49,15 +49,6 @@ fn a_worktree_goes_only_if_its_secrets_are_copies() {
         "deny",
         &["git worktree remove ../side", "git worktree remove -f side"],
     );
-}
-
-#[test]
-fn explain_knows_what_no_snapshot_would_hold() {
-    let sandbox = Sandbox::repository();
-    sandbox.write("server.pem", "key");
-    let explained = sandbox.checkrein(&["explain", "rm server.pem"]);
-    assert_has!(explained.stdout, "delete-unsaved");
-    assert!(explained.code == 1 && sandbox.snapshots().is_empty());
 }
 
 #[test]

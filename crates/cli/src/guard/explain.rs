@@ -4,7 +4,7 @@ use anstream::{eprintln, println};
 use anyhow::Result;
 use checkrein_base::text;
 use checkrein_developer_safety::COMMAND_GUARD;
-use checkrein_developer_safety::guard_history::Saved;
+use checkrein_developer_safety::guard_history::Past;
 use checkrein_developer_safety::guard_settings::GuardSettings;
 use checkrein_developer_safety::known_secrets::with_known;
 use checkrein_git::Project;
@@ -37,7 +37,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         );
     }
     let situation = loaded.parse::<GuardSettings>()?.situation(&project)?;
-    let judgement = judge_command(&command, &situation, &Saved::for_explaining(&project));
+    let judgement = judge_command(&command, &situation, &Past::for_explaining(&project));
     // The line is shown as expanded, which may have a secret in it by then.
     with_known(&situation, |known| {
         print_steps(&judgement, &project, known);

@@ -50,10 +50,10 @@ families! {
         WRECK_SYSTEM = never("wreck-system", "would delete, move or change the permissions of the root or a system directory", "Name the exact files that you mean.");
         WRECK_HOME = never("wreck-home", "would delete, move or change the permissions of the whole home directory", "Name the exact files that you mean.");
         DELETE_PROJECT = never("delete-project", "would delete the whole project", "Name the exact files that you mean.");
-        DELETE_OUTSIDE = ask("delete-outside", "would delete files outside the project, which no snapshot holds", LEAVE_IT);
-        OVERWRITE_OUTSIDE = ask("overwrite-outside", "would overwrite or move files outside the project, which no snapshot holds", "Append, or write a new file beside it.");
+        DELETE_OUTSIDE = ask("delete-outside", "would delete files outside the project", LEAVE_IT);
+        OVERWRITE_OUTSIDE = ask("overwrite-outside", "would overwrite or move files outside the project", "Append, or write a new file beside it.");
         DELETE_UNCOMMITTED = ask("delete-uncommitted", "would delete uncommitted work", "Commit it first, or remove single files by name.");
-        DELETE_IGNORED_DATA = ask("delete-ignored-data", "would destroy secrets or data that git ignores, so no copy exists", "Move it aside instead.");
+        DELETE_IGNORED_DATA = ask("delete-ignored-data", "would destroy secrets or data that git ignores", "Move it aside instead.");
         DELETE_UNSAVED = ask("delete-unsaved", "would destroy what no copy is held of", "Move it aside instead.");
         DELETE_UNKNOWN = ask("delete-unknown", "would delete paths that cannot be known before it runs", "List them first, then delete them by name.");
         DELETE_AFTER_FAILED_CD = ask("failed-cd", "would run in the wrong directory, because the one before it does not exist", "Write `cd DIRECTORY && ...`.");

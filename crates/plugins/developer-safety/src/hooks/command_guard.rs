@@ -1,7 +1,7 @@
 use checkrein_guard::{History, Judge, Judgement, Situation};
 use checkrein_runtime::{Action, Call, Context, FileChange, Language, Outcome, Result, Tool};
 
-use crate::guard_history::Saved;
+use crate::guard_history::Past;
 use crate::guard_settings::GuardSettings;
 use crate::{COMMAND_GUARD, guard_verdict};
 
@@ -11,7 +11,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     };
     let settings = context.settings::<GuardSettings>()?;
     let situation = settings.situation(&context.project)?;
-    let judgement = judge(call, &situation, &Saved::for_hook(context));
+    let judgement = judge(call, &situation, &Past::for_hook(context));
     Ok(guard_verdict::of(
         &COMMAND_GUARD, context, call, &judgement, &situation,
     ))
