@@ -5,7 +5,9 @@ mod command;
 mod excerpt;
 mod installed;
 pub mod manifest;
+mod test_report;
 
 pub use command::{quote, shell};
 pub use excerpt::excerpt;
 pub use installed::{package_manager, program_folders, upward, virtualenv_python};
+pub use test_report::{Counts, TestReport};
