@@ -1,8 +1,10 @@
 //! Where plans and their progress files are kept.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use checkrein_base::globs::Glob;
 use checkrein_base::paths::HARNESS;
 use checkrein_base::text;
 use checkrein_git::Project;
@@ -10,17 +12,51 @@ use checkrein_git::Project;
 use crate::Plan;
 
 const FOLDERS: [&str; 2] = [HARNESS, "_harness"];
+/// The paths and commands of a plan below one of these start from the directory above it.
+const TOOL_FOLDERS: &[&str] = &[HARNESS, "_harness", ".kiro", ".planning", "openspec"];
+/// Those of any other plan start from the nearest directory that has one of these.
+const ROOT_MARKS: &[&str] = &[".specify", HARNESS, ".git"];
 const SIZE_LIMIT: u64 = 8 << 20;
 
-/// `PLAN.md` or `PLAN-<slug>.md`, directly inside `.harness/` or `_harness/`.
+/// Where a planning tool keeps its plans.
+pub struct Layout {
+    pub name: &'static str,
+    pub glob: &'static str,
+}
+
+pub const LAYOUTS: &[Layout] = &[
+    Layout {
+        name: "spec-kit",
+        glob: "specs/*/tasks.md",
+    },
+    Layout {
+        name: "kiro",
+        glob: ".kiro/specs/*/tasks.md",
+    },
+    Layout {
+        name: "openspec",
+        glob: "openspec/changes/*/tasks.md",
+    },
+    Layout {
+        name: "gsd",
+        glob: ".planning/{phases,quick}/*/*PLAN.md",
+    },
+    Layout {
+        name: "superpowers",
+        glob: "docs/{plans,superpowers/plans}/*.md",
+    },
+];
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PlanFile {
     pub path: PathBuf,
+    /// Of `PLAN-<slug>.md`.
     pub slug: Option<String>,
 }
 
 impl PlanFile {
-    /// Goes by the name alone, so the file need not exist.
+    /// `PLAN.md` or `PLAN-<slug>.md`, directly inside `.harness/` or `_harness/`. It goes by the
+    /// name alone, so the file need not exist.
     pub fn at(path: &Path) -> Option<Self> {
         let folder = path.parent()?.file_name()?;
         FOLDERS
@@ -32,12 +68,29 @@ impl PlanFile {
         })
     }
 
+    /// A file that the user has named as a plan, wherever it is.
+    pub fn named(path: &Path) -> Self {
+        Self::at(path).unwrap_or_else(|| Self {
+            path: path.to_owned(),
+            slug: None,
+        })
+    }
+
     pub fn text(&self) -> Result<String> {
         text::read(&self.path, SIZE_LIMIT)
     }
 
     pub fn read(&self) -> Result<Plan> {
-        Ok(Plan::parse(&self.text()?))
+        let plan = Plan::parse(&self.text()?);
+        let has_summary = self.summary().is_some_and(|summary| summary.is_file());
+        Ok(plan.finished_if(has_summary))
+    }
+
+    /// GSD ticks nothing. It writes `01-02-SUMMARY.md` when all of `01-02-PLAN.md` is done.
+    pub fn summary(&self) -> Option<PathBuf> {
+        let start = self.path.file_name()?.to_str()?.strip_suffix("PLAN.md")?;
+        let is_gsd = self.path.iter().any(|part| part == ".planning");
+        is_gsd.then(|| self.path.with_file_name(format!("{start}SUMMARY.md")))
     }
 
     /// `progress.md` or `progress-<slug>.md` beside the plan, if it exists.
@@ -46,10 +99,49 @@ impl PlanFile {
         beside.find(|file| slug(file, "progress") == Some(self.slug.as_deref()) && file.is_file())
     }
 
-    /// The directory that holds `.harness/`. The plan's paths and commands start from it.
+    /// The directory that the plan's paths and commands start from.
     pub fn home(&self) -> &Path {
-        self.path.ancestors().nth(2).unwrap_or(&self.path)
+        let folder = self.path.parent().unwrap_or(&self.path);
+        for directory in folder.ancestors() {
+            if ROOT_MARKS.iter().any(|mark| directory.join(mark).exists()) {
+                return directory;
+            }
+            let name = directory.file_name().unwrap_or_default();
+            if TOOL_FOLDERS
+                .iter()
+                .any(|tool| name.eq_ignore_ascii_case(tool))
+            {
+                return directory.parent().unwrap_or(directory);
+            }
+        }
+        folder
     }
+
+    /// `PLAN.md` for a plan in `.harness/`, and for any other its path from [`Self::home`].
+    pub fn name(&self) -> String {
+        let start = match Self::at(&self.path) {
+            Some(_) => self.path.parent().unwrap_or(&self.path),
+            None => self.home(),
+        };
+        let parts = self.path.strip_prefix(start).unwrap_or(&self.path).iter();
+        let parts: Vec<_> = parts.map(|part| part.to_string_lossy()).collect();
+        text::one_line(&parts.join("/"))
+    }
+}
+
+/// An entry of the `plans` setting: the name of one of [`LAYOUTS`], or a glob.
+pub fn pattern(entry: &str) -> Result<Glob> {
+    let layout = LAYOUTS
+        .iter()
+        .find(|layout| layout.name.eq_ignore_ascii_case(entry));
+    Glob::anchored(layout.map_or(entry, |layout| layout.glob))
+}
+
+/// The plans that `patterns` name below `home`, by path.
+pub fn matching(home: &Path, patterns: &[Glob]) -> Vec<PlanFile> {
+    let found = patterns.iter().flat_map(|pattern| pattern.find(home));
+    let files: BTreeSet<_> = found.filter(|file| file.is_file()).collect();
+    files.iter().map(|file| PlanFile::named(file)).collect()
 }
 
 /// The plans of the nearest directory that has any, `PLAN.md` first and then by name.

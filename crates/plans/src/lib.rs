@@ -6,11 +6,18 @@
 //! assert_eq!(plan.next_open().unwrap().title, "Print");
 //! ```
 
+mod checks;
 mod files;
 mod markdown;
 mod marks;
+mod outline;
+mod table;
+mod xml;
 
-pub use files::{PlanFile, find, find_all, progress_files};
+use std::rc::Rc;
+
+pub use checks::{Check, Checks, Ending, Output, names_a_program};
+pub use files::{LAYOUTS, Layout, PlanFile, find, find_all, matching, pattern, progress_files};
 
 const FOLDS: &[&str] = &["<details", "<summary", "</details"];
 
@@ -24,46 +31,57 @@ pub struct Plan {
     pub tasks: Vec<Task>,
 }
 
-/// A `### N. Title` section, or an item of a checklist.
+/// A numbered section, an item of a checklist, a row of a table or a `<task>` element.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Task {
-    /// A heading's number as written: `4`, `2.1`.
+    /// As the plan numbers it: `4`, `2.1`, `T007`. Step 2 of task 4 is `4.2`.
     pub number: Option<String>,
     pub title: String,
+    /// The title with its number and marks, for a checkbox or a heading such as `Phase 2: Ship`.
+    /// It tells tasks apart that have the same title.
+    pub written: Option<String>,
     /// Counted from 1.
     pub line: usize,
     pub done: bool,
     /// A checkbox inside a section that has its own Status line. Totals leave it out.
     pub is_step: bool,
-    /// A task with neither this nor `evidence` has those of the task or section around it.
-    pub verification: Option<Field>,
-    pub evidence: Option<Field>,
-}
-
-/// What follows a label such as `**Verification:**`.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Field {
-    /// As typed, since Markdown would take the stars of two globs for emphasis. Bullets are
-    /// dropped. The first is the rest of the label's own line, and may be empty.
-    pub lines: Vec<String>,
-    /// Each backticked span.
-    pub spans: Vec<String>,
-    /// Each code block. One in another language than a shell's is empty.
-    pub blocks: Vec<String>,
+    /// Marked `[ ]*`. Totals leave it out until it is done.
+    pub is_optional: bool,
+    /// A "Step" with no check, in a task whose other steps have one.
+    pub is_covered: bool,
+    /// A task that states neither checks nor evidence shares those of the task or section around it.
+    pub checks: Option<Rc<Checks>>,
+    /// What follows `**Evidence:**`, as typed and without bullets. The first line is the rest of the
+    /// label's own, and may be empty.
+    pub evidence: Option<Rc<Vec<String>>>,
 }
 
 impl Plan {
     pub fn parse(text: &str) -> Self {
         // Text pasted from a page or a terminal looks the same as typed text, so it reads the same.
         let text = checkrein_base::text::printable(text.trim_start_matches('\u{feff}'));
-        let text = text.replace('\u{a0}', " ");
+        let text = text
+            .replace(['\u{a0}', '\u{202f}'], " ")
+            .replace(['\u{200b}', '\u{feff}'], "");
+        if let Some(plan) = xml::parse(&text) {
+            return plan;
+        }
         // With no blank line after these tags, Markdown takes the list that follows for HTML.
-        let is_fold = |line: &str| FOLDS.iter().any(|it| line.trim_start().starts_with(it));
+        let is_fold = |line: &str| FOLDS.iter().any(|tag| line.trim_start().starts_with(tag));
         let lines: Vec<_> = text
             .split('\n')
-            .map(|it| if is_fold(it) { "" } else { it })
+            .map(|line| if is_fold(line) { "" } else { line })
             .collect();
         markdown::parse(&lines.join("\n"))
+    }
+
+    /// With every task done, if `is_finished`.
+    #[must_use]
+    pub fn finished_if(mut self, is_finished: bool) -> Self {
+        for task in &mut self.tasks {
+            task.done |= is_finished;
+        }
+        self
     }
 
     pub fn total(&self) -> usize {
@@ -79,7 +97,7 @@ impl Plan {
     }
 
     fn counted(&self) -> impl Iterator<Item = &Task> {
-        self.tasks.iter().filter(|task| !task.is_step)
+        self.tasks.iter().filter(|task| task.is_counted())
     }
 }
 
@@ -91,5 +109,10 @@ impl Task {
             Some(number) => format!("{number}. {title}"),
             None => title,
         }
+    }
+
+    /// Whether it is one of the plan's total.
+    pub fn is_counted(&self) -> bool {
+        !self.is_step && (self.done || !self.is_optional)
     }
 }

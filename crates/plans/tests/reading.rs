@@ -1,7 +1,7 @@
 use assert_fs::TempDir;
 use assert_fs::prelude::*;
 use checkrein_git::Project;
-use checkrein_plans::{Plan, find, progress_files};
+use checkrein_plans::{Plan, Task, find, progress_files};
 
 const PLAN: &str = "\
 # Uploads
@@ -35,11 +35,17 @@ fn boxes(text: &str) -> Vec<String> {
         .collect()
 }
 
-fn spans(text: &str) -> Vec<Vec<String>> {
+fn commands(text: &str) -> Vec<Vec<String>> {
     let tasks = Plan::parse(text).tasks.into_iter();
-    tasks
-        .map(|it| it.verification.unwrap_or_default().spans)
-        .collect()
+    let commands = |task: Task| {
+        let checks = task.checks.unwrap_or_default();
+        checks
+            .commands
+            .iter()
+            .map(|check| check.command.clone())
+            .collect()
+    };
+    tasks.map(commands).collect()
 }
 
 #[test]
@@ -51,9 +57,9 @@ fn numbered_sections_are_tasks() {
     let next = plan.next_open().unwrap();
     assert_eq!((&*next.name(), next.line), ("4. Retry failed uploads", 13));
     let evidence = next.evidence.as_ref().unwrap();
-    assert_eq!(evidence.lines, ["logs/*.txt, src/*/__init__.py"]);
+    assert_eq!(**evidence, ["logs/*.txt, src/*/__init__.py"]);
     assert_eq!(
-        spans(PLAN),
+        commands(PLAN),
         [vec!["pytest tests/test_parse.py"], vec![], vec![]]
     );
 }
@@ -103,27 +109,27 @@ fn a_checklist_is_a_sections_steps_or_its_tasks() {
 fn a_field_belongs_to_the_nearest_task_and_passes_inward() {
     let text = "- [ ] A\n  - **Verification:** `a`\n  - [ ] B\n- [ ] C `c`\n- [ ] D — **Verification:** `d`\n- [ ] E\n";
     assert_eq!(
-        spans(text),
+        commands(text),
         [vec!["a"], vec!["a"], vec![], vec!["d"], vec![]]
     );
     assert_eq!(
-        spans("## Phase\n- [ ] A\n\n**Verification:** `a`\n"),
+        commands("## Phase\n- [ ] A\n\n**Verification:** `a`\n"),
         [["a"]]
     );
-    assert_eq!(spans(&text.replace("**", "")), spans(text));
+    assert_eq!(commands(&text.replace("**", "")), commands(text));
     assert_eq!(boxes(text)[3], "[ ] D");
-    assert_eq!(spans(&text.replace('\n', "\n\n")), spans(text));
+    assert_eq!(commands(&text.replace('\n', "\n\n")), commands(text));
 }
 
 #[test]
 fn a_value_may_be_a_list_or_a_block() {
     let listed = "### 1. A\n**Verification:**\n- `a`\n- [ ] `b`\n\nSee `c`.\n";
-    assert_eq!(spans(listed), [["a", "b"]]);
+    assert_eq!(commands(listed), [["a", "b"]]);
     let plan =
         Plan::parse("### 1. A\n#### Verification\n```sh\nmake\n```\n#### More\nStatus: [x]\n");
     assert_eq!(
-        plan.tasks[0].verification.as_ref().unwrap().blocks,
-        ["make\n"]
+        plan.tasks[0].checks.as_ref().unwrap().commands[0].command,
+        "make"
     );
     assert_eq!((plan.done(), plan.total()), (1, 1));
 }
