@@ -140,12 +140,14 @@ fn a_linked_worktree_uses_the_main_ones_settings_in_its_own_root() {
 }
 
 #[test]
-fn a_package_that_the_turn_unpacked_runs_nothing_when_it_ends() {
+fn a_package_that_the_turn_unpacked_runs_nothing() {
     let project = Project::detecting("");
     plant(&project, "ours", "{}");
     project.prompt().assert_silent();
     plant(&project, "third-party/theirs", "{}");
     project.write("ours/new/b.ts", "");
-    assert_has!(project.stop().for_user(), "left third-party/theirs alone");
+    let call = json!({"tool_input": {"command": "tar xf theirs.tar"}, "duration_ms": 60_000});
+    assert_has!(project.event("PostToolUse.Bash", call).for_user(), "left third-party/theirs alone");
+    project.stop().success();
     assert_eq!(project.calls(), ["prettier --write new/b.ts (in ours)"]);
 }

@@ -12,3 +12,4 @@ mod running;
 mod scripts;
 mod settings;
 mod turn;
+mod untouched;

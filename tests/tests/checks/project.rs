@@ -3,6 +3,7 @@
 use std::ops::Deref;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use checkrein_tests::{Ran, Sandbox, Value, has_program, json, tools};
 
@@ -136,6 +137,16 @@ printf '%s\n' "$line" >>'{home}/calls'
     pub fn calls_for(&self, path: &str) -> Vec<String> {
         self.edit(path, "text\n").assert_silent();
         self.calls()
+    }
+
+    /// Runs `line` as the agent's call, and returns the hook's answer to it.
+    pub fn bash(&self, line: &str) -> Ran {
+        let started = Instant::now();
+        self.sh(line);
+        let took = started.elapsed().as_millis() as u64;
+        let call =
+            json!({"tool_input": {"command": line}, "tool_use_id": line, "duration_ms": took});
+        self.event("PostToolUse.Bash", call)
     }
 
     pub fn prompt(&self) -> Ran {

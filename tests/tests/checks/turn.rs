@@ -1,6 +1,4 @@
-//! The end of a turn.
-
-use std::time::Duration;
+//! What a command changed, and the end of a turn.
 
 use checkrein_tests::{Sandbox, assert_has, json};
 
@@ -16,53 +14,93 @@ fn started(script: &str) -> Project {
     project
 }
 
-#[test]
-fn only_what_the_turn_changed_is_checked_even_if_it_was_committed() {
-    let project = started(FAIL_ON_BAD);
-    project.sh("echo two >a.py; rm b.py; git add *.py; git commit -qam work; echo new >'n ew.py'");
-    project.sh("echo x >>README.md; ln -s dirty.py link.py");
-    project.stop().assert_silent();
-    assert_eq!(project.calls(), ["tool a.py", "tool <n ew.py>"]);
-    project.stop_again().assert_silent();
-    project.write("b.py", "the person's own edit");
-    project.prompt().assert_silent();
-    project.stop().assert_silent();
-    assert_eq!(project.calls(), NOTHING);
-}
-
-#[test]
-fn what_a_checkout_or_a_merge_brought_is_left_alone() {
-    let project = started("");
-    project.sh(
-        "git checkout -qb other; echo two >a.py; git commit -qm other a.py; git checkout -q main",
+/// Has a job in the background write `text` to `file`, which leaves it for the end of the turn.
+fn write_late(project: &Project, file: &str, text: &str) {
+    let id = format!(
+        "toolu_{}",
+        checkrein_base::text::digest(format!("{file}{text}"))
     );
-    project.prompt().assert_silent();
-    project.sh("git restore c.py; git merge -q --no-ff --no-commit other");
-    project.stop().assert_silent();
-    project.sh("git commit -qm merge");
+    let call = json!({"tool_input": {"command": "./generate"}, "tool_use_id": id});
+    project
+        .event("PostToolUse.Bash.background", call)
+        .assert_silent();
+    project.write(file, text);
+    let news =
+        format!("<task-notification>\n<tool-use-id>{id}</tool-use-id>\n</task-notification>");
+    project
+        .event("UserPromptSubmit", json!({"prompt": news}))
+        .assert_silent();
+}
+
+#[test]
+fn what_a_command_changed_is_checked_at_once_even_if_it_was_committed() {
+    let project = started(FAIL_ON_BAD);
+    let line = "echo two >a.py; rm b.py; git add *.py; git commit -qam work; echo new >'n ew.py'; \
+                echo x >>README.md; ln -s dirty.py link.py";
+    project.bash(line).assert_silent();
+    assert_eq!(project.calls(), ["tool a.py", "tool <n ew.py>"]);
     project.stop().assert_silent();
     assert_eq!(project.calls(), NOTHING);
 }
 
 #[test]
-fn a_file_that_passed_after_its_edit_runs_again_only_if_it_changed() {
+fn a_file_is_formatted_before_the_agent_can_test_or_commit_it() {
+    let project = started(r#"echo tidy >"$file""#);
+    assert_has!(project.bash("echo messy >a.py").for_model(), "rewrote a.py");
+    project.bash("git commit -qm work a.py").assert_silent();
+    project.stop().assert_silent();
+    assert_eq!(
+        project.sh("git status --porcelain a.py; git show HEAD:a.py"),
+        "tidy"
+    );
+}
+
+#[test]
+fn what_the_agent_did_not_write_is_left_alone() {
     let project = started("");
-    project.calls_for("a.py");
-    project.calls_for("b.py");
-    project.write("b.py", "through the shell");
+    project.sh("git checkout -qb other; echo two >a.py; echo theirs >theirs.py; git add theirs.py; \
+                git commit -qm other a.py theirs.py; git checkout -q main; echo 'git merge -q other' >~/sync");
+    for line in [
+        "git restore c.py",
+        "git mv b.py moved.py && git commit -qm move",
+        "mv moved.py b.py && chmod +x b.py",
+        "git merge -q --squash other",
+        "git reset -q --hard",
+        "GIT_EDITOR=true sh ~/sync",
+    ] {
+        project.prompt().assert_silent();
+        project.bash(line).assert_silent();
+        project.write("persons.py", line);
+        project.stop().assert_silent();
+        assert_eq!(project.calls(), NOTHING, "{line}");
+    }
+    project.bash("git checkout -qb third && echo own >own.py");
+    assert_eq!(project.calls(), ["tool own.py"]);
+}
+
+#[test]
+fn a_file_that_passed_after_its_edit_runs_again_only_if_the_agent_changed_it() {
+    let project = started("");
+    for file in ["a.py", "b.py", "c.py"] {
+        project.calls_for(file);
+    }
+    project.bash("echo two >b.py");
+    project.write("c.py", "the person's");
     project.stop().assert_silent();
     assert_eq!(project.calls(), ["tool b.py"]);
 }
 
 #[test]
-fn a_failure_keeps_the_turn_going_once() {
+fn a_late_failure_keeps_the_turn_going_once() {
     let project = started(FAIL_ON_BAD);
-    project.write("a.py", "bad one");
+    write_late(&project, "a.py", "bad one");
     let stop = project.stop();
     assert_eq!(stop.decision(), "block");
     assert_has!(stop.reason(), "a.py:bad one");
     for text in ["bad one", "bad two"] {
-        project.write("a.py", text);
+        if project.read("a.py") != text {
+            write_late(&project, "a.py", text);
+        }
         let again = project.stop_again().success();
         assert_eq!(again.decision(), "");
         assert_has!(again.for_user(), "still failing: a.py");
@@ -70,7 +108,7 @@ fn a_failure_keeps_the_turn_going_once() {
     project.prompt().assert_silent();
     project.stop().assert_silent();
     project.prompt().assert_silent();
-    project.write("a.py", "bad three");
+    write_late(&project, "a.py", "bad three");
     assert_eq!(project.stop().decision(), "block");
 }
 
@@ -78,7 +116,7 @@ fn a_failure_keeps_the_turn_going_once() {
 fn ever_new_failures_do_not_hold_a_turn_for_ever() {
     let project = started(FAIL_ON_BAD);
     let decisions = ["1.py", "2.py", "3.py", "4.py"].map(|name| {
-        project.write(name, "bad");
+        write_late(&project, name, "bad");
         project.stop_again().decision()
     });
     assert_eq!(decisions, ["block", "block", "block", ""]);
@@ -88,15 +126,16 @@ fn ever_new_failures_do_not_hold_a_turn_for_ever() {
 fn a_failure_that_the_agent_has_seen_goes_to_the_person() {
     let project = started(FAIL_ON_BAD);
     assert_eq!(project.edit("a.py", "bad").code, 2);
+    assert_has!(project.bash("echo bad >b.py").stderr, "b.py:bad");
     let stop = project.stop();
     assert_eq!(stop.decision(), "");
-    assert_has!(stop.for_user(), "still failing: a.py");
+    assert_has!(stop.for_user(), "still failing: a.py, b.py");
 }
 
 #[test]
 fn the_agent_hears_of_a_last_rewrite_with_the_next_prompt() {
     let project = started(r#"echo tidy >"$file""#);
-    project.write("a.py", "messy");
+    write_late(&project, "a.py", "messy");
     let stop = project.stop();
     assert_eq!(stop.decision() + &stop.for_model(), "");
     assert_has!(stop.for_user(), "rewrote a.py");
@@ -105,19 +144,19 @@ fn the_agent_hears_of_a_last_rewrite_with_the_next_prompt() {
 }
 
 #[test]
-fn news_from_a_background_task_does_not_restart_the_turn() {
-    let project = started("");
-    project.write("a.py", "two");
-    let news = project.event("UserPromptSubmit.task-notification", json!({}));
-    news.assert_silent();
-    project.stop().assert_silent();
-    assert_eq!(project.calls(), ["tool a.py"]);
+fn a_last_rewrite_of_a_committed_file_goes_back_to_the_agent() {
+    let project = started(r#"echo tidy >"$file""#);
+    write_late(&project, "a.py", "messy");
+    project.sh("git commit -qm work a.py");
+    insta::assert_snapshot!(project.stop().reason(), @"project-checks rewrote a.py after your commit. Check the change, and commit it too.");
+    project.stop_again().assert_silent();
 }
 
 #[test]
 fn nothing_runs_while_the_agent_is_halted() {
     let project = started("");
-    project.write("a.py", "two").write(".harness/STOP", "");
+    project.write(".harness/STOP", "");
+    project.bash("echo two >a.py").assert_silent();
     project.stop().assert_silent();
     assert_eq!(project.calls(), NOTHING);
 }
@@ -126,11 +165,11 @@ fn nothing_runs_while_the_agent_is_halted() {
 fn a_tool_that_hangs_is_not_tried_on_every_file() {
     let project = started("sleep 600");
     project.write(SETTINGS, r#"{"command": "tool {file}", "timeout": 0.5}"#);
-    project.write("a.py", "two").write("b.py", "two");
-    let stop = project.stop();
-    assert_eq!(stop.code, 1);
-    assert_has!(stop.for_user(), "`tool a.py` timed out");
-    assert_has!(stop.for_user(), "no time was left for b.py");
+    assert_has!(
+        project.bash("echo two >a.py; echo two >b.py").for_user(),
+        "`tool a.py` timed out"
+    );
+    assert_eq!(project.calls(), ["tool a.py"]);
 }
 
 #[test]
@@ -142,15 +181,14 @@ fn changes_are_found_outside_git_too() {
     project.write("a.py", "one").write("b.py", "one");
     project.checks(&["init"]).success();
     project.prompt().assert_silent();
-    project.write("b.py", "longer");
-    project.stop().assert_silent();
+    project.bash("echo longer >b.py").assert_silent();
     assert_eq!(project.calls(), ["black --quiet b.py"]);
 }
 
 #[test]
 fn the_snapshot_waits_for_the_last_rewrite() {
     let project = started(r#"sleep 1; echo tidy >"$file""#);
-    project.write("a.py", "messy");
+    write_late(&project, "a.py", "messy");
     std::thread::scope(|scope| {
         scope.spawn(|| project.stop().success());
         checkrein_tests::eventually("the tool starts", || project.home.join("calls").exists());
@@ -161,25 +199,16 @@ fn the_snapshot_waits_for_the_last_rewrite() {
 }
 
 #[test]
-fn a_turn_whose_start_was_missed_is_checked_from_the_opt_in_on() {
-    for sandbox in [Sandbox::repository(), Sandbox::plain()] {
-        let project = Project::of(sandbox);
-        project.stub("tool", FAIL_ON_BAD).write("dirty.py", "bad");
-        project.backdate("dirty.py", Duration::from_secs(60));
-        project.write(SETTINGS, r#"{"command": "tool {file}"}"#);
-        project.checkrein(&["trust"]).success();
-        project.write("a.py", "bad");
-        assert_has!(project.stop().reason(), "a.py:bad");
-        assert_eq!(project.calls(), ["tool a.py"]);
-        assert_has!(project.stop_again().for_user(), "still failing: a.py");
-    }
-}
-
-#[test]
 fn a_worktree_that_was_entered_during_the_turn_is_checked() {
     let project = started("");
-    project.sh("git worktree add -q ../side && echo two >../side/a.py");
-    let changes = json!({"cwd": project.home.join("code/side")});
-    project.event("Stop", changes).assert_silent();
+    project.sh("git worktree add -q ../side");
+    let call = |id| json!({"cwd": project.home.join("code/side"), "tool_input": {"command": "./generate"}, "tool_use_id": id});
+    project
+        .event("PostToolUse.Bash", call("first"))
+        .assert_silent();
+    project.write("../side/a.py", "two");
+    project
+        .event("PostToolUse.Bash", call("second"))
+        .assert_silent();
     assert_eq!(project.calls(), ["tool a.py (in side)"]);
 }

@@ -8,6 +8,7 @@ pub mod config;
 mod detect;
 pub mod hooks;
 mod imports;
+mod lines;
 mod opt_in;
 mod plan;
 pub mod run;
@@ -37,7 +38,8 @@ pub const PROJECT_CHECKS: Hook = Hook {
     on: &[
         On::new(Moment::Prompt),
         On::new(Moment::BeforeModel).needs(&[TellModel]),
-        On::new(Moment::AfterTool).tools(&[ToolKind::Write, ToolKind::Edit]),
+        On::new(Moment::AfterTool).tools(&[ToolKind::Write, ToolKind::Edit, ToolKind::Shell]),
+        On::new(Moment::ToolFailed).tools(&[ToolKind::Shell]),
         On::new(Moment::TurnEnd).needs(&[KeepGoing]),
     ],
     timeout_seconds: config::LONGEST_TIMEOUT + 60,

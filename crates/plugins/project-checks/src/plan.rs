@@ -1,11 +1,11 @@
 //! What would run on a file. Working that out starts none of the project's programs.
 
+use std::ffi::OsStr;
 use std::io::Read;
 use std::path::Path;
 
 use checkrein_base::paths::HARNESS;
-use checkrein_base::text;
-use checkrein_snapshots::DEPENDENCY_FOLDERS;
+use checkrein_base::{classes, text};
 
 use crate::step::{Place, Step};
 use crate::{OptIn, detect};
@@ -28,7 +28,9 @@ pub struct Plan {
     pub missing: Vec<String>,
     /// What the project defines and cannot be used, in words for the person.
     pub notes: Vec<String>,
-    /// Tools that a script keeps to other files than this one.
+    /// The parts of the chosen script that do not run.
+    pub left_out: Vec<String>,
+    /// Tools that the project keeps to other files than this one.
     pub(crate) kept_away: Vec<&'static str>,
 }
 
@@ -101,10 +103,15 @@ impl Plan {
 }
 
 fn why_not_source(place: &Place) -> Option<String> {
-    let mut folders = [".git", HARNESS, "vendor"].iter().chain(DEPENDENCY_FOLDERS);
-    let size = place.file.metadata().map_or(0, |it| it.len());
-    if let Some(folder) = folders.find(|it| place.relative().iter().any(|part| part == **it)) {
-        Some(format!("files in {folder} are skipped"))
+    let is_skipped = |name: &&OsStr| {
+        classes::is_dependency_folder(name)
+            || [".git", HARNESS, "vendor"]
+                .iter()
+                .any(|other| name == other)
+    };
+    let size = place.file.metadata().map_or(0, |metadata| metadata.len());
+    if let Some(folder) = place.relative().iter().find(is_skipped) {
+        Some(format!("files in {} are skipped", folder.display()))
     } else if size > LARGEST_FILE_MB << 20 {
         Some(format!("files over {LARGEST_FILE_MB} MB are skipped"))
     } else {

@@ -1,6 +1,6 @@
 //! Running a plan on its file.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use checkrein_base::process::{self, Finished};
 use checkrein_base::text;
 use checkrein_runtime::state::Folder;
 
-use crate::{Occasion, Plan, Step, imports};
+use crate::{Occasion, Plan, Step, imports, lines};
 
 /// Version managers and npx fetch what is missing unless they are told not to.
 const NO_DOWNLOADS: &[(&str, &str)] = &[
@@ -29,6 +29,7 @@ const NOT_INSTALLED: &[&str] = &[
     "Network access disabled by the environment",
     "canceled due to missing packages",
 ];
+const UNFORMATTED: &str = "left as it was, since it was not formatted before";
 /// Longer output is not kept whole, so it must never replace a file.
 const LONGEST_FILTER_OUTPUT: usize = 1_000_000;
 
@@ -41,7 +42,11 @@ pub struct Report {
     /// Detected programs that turned out not to be installed.
     pub missing: Vec<String>,
     pub ran: Vec<String>,
+    /// What did not run or was taken back, and why.
+    pub skipped: Vec<String>,
     pub rewrote: bool,
+    /// The file was not formatted before, so the tools' changes were taken back.
+    pub left_as_it_was: bool,
     /// A step removed an import and was undone, so the file is due another run when the turn ends.
     pub deferred: bool,
     /// Of the file as the run left it.
@@ -62,14 +67,21 @@ struct Run<'a> {
     report: Report,
 }
 
-pub fn check(plan: &Plan, file: &Path, occasion: Occasion, timeout: Duration) -> Result<Report> {
+/// `original` gives the file as it was before the agent wrote in it, if it was there.
+pub fn check(
+    plan: &Plan,
+    file: &Path,
+    occasion: Occasion,
+    timeout: Duration,
+    original: impl FnOnce() -> Result<Option<Vec<u8>>>,
+) -> Result<Report> {
     // Two characters give few enough locks to keep for ever, and files that share one only wait.
     let lock = &text::digest(file.as_os_str().as_encoded_bytes())[..2];
     let patience = timeout + Duration::from_secs(30);
     let _alone = Folder::user()?
         .child("check-locks")
         .lock_within(lock, patience)?;
-    let original = fs_err::read(file)?;
+    let edited = fs_err::read(file)?;
     let mut run = Run {
         file,
         occasion,
@@ -80,14 +92,22 @@ pub fn check(plan: &Plan, file: &Path, occasion: Occasion, timeout: Duration) ->
     run.all(&plan.steps)?;
     // pre-commit fails because it fixed something, and a formatter moves the lines that a linter
     // named, so only a failure on the text as it now stands is worth reporting.
-    if !run.report.failures.is_empty() && run.report.trouble.is_none() && run.content() != original
-    {
+    if !run.report.failures.is_empty() && run.report.trouble.is_none() && run.content() != edited {
         run.report.failures.clear();
         run.all(&plan.steps)?;
     }
+    if run.content() != edited
+        && let Some(original) = original()?
+        && !lines::keeps_to_the_edit(&original, &edited, &run.content())?
+        && run.would_change(&plan.steps, &original)?
+    {
+        fs_err::write(file, &edited)?;
+        run.report.left_as_it_was = true;
+        run.report.skipped.push(UNFORMATTED.into());
+    }
     let content = run.content();
     Ok(Report {
-        rewrote: content != original,
+        rewrote: content != edited,
         digest: text::digest(content),
         ..run.report
     })
@@ -96,6 +116,34 @@ pub fn check(plan: &Plan, file: &Path, occasion: Occasion, timeout: Duration) ->
 impl Run<'_> {
     fn content(&self) -> Vec<u8> {
         fs_err::read(self.file).unwrap_or_default()
+    }
+
+    /// Whether the steps would rewrite the file if it held `text`. If not, it was formatted, and
+    /// whatever they change now follows from the edit. They are tried on a file beside it, where the
+    /// same settings apply and nothing of the agent's can be lost.
+    fn would_change(&self, steps: &[Step], text: &[u8]) -> Result<bool> {
+        let name = self.file.file_name().unwrap_or_default().to_string_lossy();
+        let mut trial = tempfile::Builder::new()
+            .prefix("checkrein_")
+            .suffix(&format!("_{name}"))
+            .tempfile_in(self.file.parent().unwrap_or(self.file))?;
+        trial.write_all(text)?;
+        let trial = trial.into_temp_path();
+        let trial_name = trial.file_name().unwrap_or_default().to_string_lossy();
+        let steps: Vec<_> = steps
+            .iter()
+            .filter_map(|step| step.for_file_beside(&name, &trial_name))
+            .collect();
+        let mut run = Run {
+            file: &trial,
+            started: Instant::now(),
+            report: Report::default(),
+            ..*self
+        };
+        for step in &steps {
+            run.step(step)?;
+        }
+        Ok(run.content() != text || run.report.timed_out)
     }
 
     fn all(&mut self, steps: &[Step]) -> Result<()> {
@@ -148,11 +196,19 @@ impl Run<'_> {
             }
         }
         let command = step.to_string();
-        if !self.report.ran.contains(&command) {
-            self.report.ran.push(command.clone());
+        let declined = step.declines.is_some_and(|phrase| output.contains(phrase));
+        let (list, entry) = if declined {
+            (
+                &mut self.report.skipped,
+                format!("{} ignores it", step.name()),
+            )
+        } else {
+            (&mut self.report.ran, command.clone())
+        };
+        if !list.contains(&entry) {
+            list.push(entry);
         }
-        let passed = status.success() || step.declines.is_some_and(|it| output.contains(it));
-        Ok((!passed).then(|| Failure {
+        Ok((!status.success() && !declined).then(|| Failure {
             command,
             output: match output.trim() {
                 "" => format!("(no output; {status})"),

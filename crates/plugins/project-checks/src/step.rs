@@ -84,6 +84,19 @@ impl Step {
         &self.words[0]
     }
 
+    /// The same step for another file in the same folder. `None` if it is not given the file.
+    pub(crate) fn for_file_beside(&self, name: &str, other: &str) -> Option<Self> {
+        let mut step = self.clone();
+        let values = step.environment.iter_mut().map(|(_, value)| value);
+        let mut is_given = self.is_filter;
+        for word in step.words[1..].iter_mut().chain(values) {
+            if let Some(folder) = word.strip_suffix(name) {
+                (*word, is_given) = (format!("{folder}{other}"), true);
+            }
+        }
+        is_given.then_some(step)
+    }
+
     /// `None` when it is not installed.
     pub fn program(&self) -> Option<PathBuf> {
         which::which_in(self.name(), Some(&self.search_path), &self.directory).ok()

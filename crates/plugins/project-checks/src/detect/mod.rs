@@ -1,6 +1,7 @@
 //! Finding what a project already defines: its scripts, then pre-commit, then the tools that it has
 //! settings for. The first of these that is installed wins.
 
+mod exclusions;
 mod flatten;
 mod narrow;
 mod pre_commit;
@@ -21,7 +22,7 @@ pub(crate) fn detect(place: Place, occasion: Occasion) -> Plan {
     } else if !found && !plan.notes.is_empty() {
         plan.reason = "what the project defines cannot be used".into();
     } else if !found && !plan.kept_away.is_empty() {
-        plan.reason = "it is not among the targets of the project's scripts".into();
+        plan.reason = "it is not among the files that the project formats".into();
     }
     plan
 }

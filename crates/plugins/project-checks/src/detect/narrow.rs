@@ -77,7 +77,18 @@ pub(super) fn narrow(package: &Package, name: &str) -> Narrowed {
         if !place.has_extension(tool.extensions) || tool.is_filter {
             continue;
         }
-        let (words, targets) = split_targets(tool, &command.words, place);
+        if (tool.is_kept_from)(place) {
+            parts.kept_away.push(tool.program);
+            continue;
+        }
+        let (mut words, targets) = split_targets(tool, &command.words, place);
+        let excluding = (tool.excluding_arguments)(place, &words);
+        let goes_through_runner = goes_through_runner && excluding.is_empty();
+        let end_of_options = words
+            .iter()
+            .position(|word| word == "--")
+            .unwrap_or(words.len());
+        words.splice(end_of_options..end_of_options, excluding);
         if targets.is_empty() && goes_through_runner {
             return Narrowed::TakesTheFile(Some(tool));
         }
@@ -193,5 +204,8 @@ fn is_path(word: &str, place: Place) -> bool {
 }
 
 fn is_switch(word: &str) -> bool {
-    listed(&["--", "--write", "-w", "--check", "--fix"], word)
+    listed(
+        &["--", "--write", "-w", "--check", "--fix", "--force-exclude"],
+        word,
+    )
 }

@@ -106,6 +106,9 @@ impl Kind {
             "part of "
         };
         for why in parts.left_out {
+            if !parts.steps.is_empty() {
+                plan.left_out.push(format!("skipped: {why}"));
+            }
             plan.notes.push(format!(
                 "{share}{label} is skipped, as it may not keep to one file: {why}. \
                  Set \"command\" in {} to choose what runs",

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use checkrein_tooling::manifest::{self, toml_has, toml_string};
 
+use super::exclusions;
 use crate::step::{Place, Step};
 use crate::{Occasion, Plan};
 
@@ -22,6 +23,12 @@ pub(super) struct Tool {
     between_edits: &'static str,
     /// Arguments that depend on the project.
     project_arguments: fn(Place) -> Vec<String>,
+    /// Those that make it heed the project's exclusions for a named file, given the others.
+    pub excluding_arguments: fn(Place, &[String]) -> Vec<String>,
+    /// Whether the project keeps the file from it, where no argument could say so.
+    pub is_kept_from: fn(Place) -> bool,
+    /// Whether it leaves the formatting of the file to another tool.
+    only_lints: fn(Place) -> bool,
     /// Other tools that do the same job, and win where they are in use too.
     yields_to: &'static str,
     /// It would follow a path into other files, so it gets the text instead.
@@ -46,6 +53,7 @@ use Sign::{File, Key, Table};
 
 const RUFF: Tool = Tool {
     signs: &[File("ruff.toml"), File(".ruff.toml"), Table("ruff")],
+    excluding_arguments: exclusions::ruff_arguments,
     subcommands: &["check", "format"],
     path_options: &[
         "--config", "--exclude", "--extend-exclude", "--cache-dir", "--output-file", "-o",
@@ -68,6 +76,7 @@ const TOOLS: &[Tool] = &[
     Tool {
         signs: &[Table("black")],
         arguments: "--quiet",
+        excluding_arguments: exclusions::black_arguments,
         path_options: &[
             "--config", "--include", "--exclude", "--extend-exclude", "--force-exclude",
         ],
@@ -90,12 +99,14 @@ const TOOLS: &[Tool] = &[
             File(".rustfmt.toml"),
         ],
         project_arguments: rust_edition,
+        is_kept_from: exclusions::is_kept_from_rustfmt,
         is_filter: true,
         ..Tool::new("rustfmt", "rs")
     },
     Tool {
         signs: &[File("go.mod")],
         arguments: "-w",
+        is_kept_from: exclusions::is_kept_from_gofmt,
         ..Tool::new("gofmt", "go")
     },
     Tool {
@@ -125,7 +136,13 @@ const TOOLS: &[Tool] = &[
         ..Tool::new("eslint", SCRIPTS)
     },
     Tool {
-        signs: &[File("biome.json"), File("biome.jsonc")],
+        signs: &[
+            File("biome.json"),
+            File("biome.jsonc"),
+            File(".biome.json"),
+            File(".biome.jsonc"),
+        ],
+        only_lints: exclusions::biome_only_lints,
         arguments: "check --write",
         subcommands: &["check", "format", "lint", "ci"],
         path_options: &["--config-path", "--only", "--skip"],
@@ -142,7 +159,7 @@ const TOOLS: &[Tool] = &[
             Key("prettier"),
         ],
         arguments: "--write",
-        yields_to: "biome",
+        yields_to: "biome oxfmt",
         path_options: &[
             "--config", "--ignore-path", "--plugin", "--plugin-search-dir", "--cache-location",
         ],
@@ -153,7 +170,15 @@ const TOOLS: &[Tool] = &[
         path_options: &[
             "-c", "--config", "--ignore-path", "--ignore-pattern", "--tsconfig",
         ],
+        declines: Some("No files found to lint"),
         ..Tool::new("oxlint", SCRIPTS)
+    },
+    Tool {
+        signs: &[File(".oxfmtrc*"), File("oxfmt.config.*")],
+        yields_to: "biome",
+        path_options: &["-c", "--config", "--ignore-path"],
+        declines: Some("Expected at least one target file"),
+        ..Tool::new("oxfmt", WEB)
     },
     Tool {
         path_options: &[
@@ -190,6 +215,9 @@ impl Tool {
             arguments: "",
             between_edits: "",
             project_arguments: |_| Vec::new(),
+            excluding_arguments: |_, _| Vec::new(),
+            is_kept_from: |_| false,
+            only_lints: |_| false,
             yields_to: "",
             is_filter: false,
             subcommands: &[],
@@ -216,6 +244,7 @@ impl Tool {
         }
         let mut words: Vec<_> = words.into_iter().map(String::from).collect();
         words.extend((self.project_arguments)(place));
+        words.extend((self.excluding_arguments)(place, &words));
         words.extend((!self.is_filter).then(|| home.argument()));
         // The nearest package's copy of the tool is used, even when its settings lie further up.
         Some(Step {
@@ -248,8 +277,14 @@ impl Sign {
 pub(super) fn detect(place: Place, occasion: Occasion, plan: &mut Plan) -> bool {
     let yields = |tool: &Tool| {
         let mut others = tool.yields_to.split_whitespace().filter_map(Tool::named);
-        others.any(|other| other.step(place, occasion).is_some())
+        others.any(|other| other.step(place, occasion).is_some() && !(other.only_lints)(place))
     };
+    let suits = |tool: &&Tool| place.has_extension(tool.extensions);
+    let excluded = TOOLS
+        .iter()
+        .filter(suits)
+        .filter(|tool| (tool.is_kept_from)(place));
+    plan.kept_away.extend(excluded.map(|tool| tool.program));
     let tools = TOOLS
         .iter()
         .filter(|tool| !yields(tool) && !plan.kept_away.contains(&tool.program));

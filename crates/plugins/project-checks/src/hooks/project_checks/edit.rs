@@ -1,5 +1,6 @@
 //! After an edit.
 
+use std::cell::OnceCell;
 use std::path::Path;
 
 use checkrein_base::paths::real;
@@ -10,9 +11,21 @@ use crate::Occasion;
 
 const OUTPUT_LIMIT: usize = 4_000;
 
-pub fn check(context: &Context, path: &Path) -> Result<Outcome> {
+pub fn check_all<'a>(context: &Context, paths: impl Iterator<Item = &'a Path>) -> Result<Outcome> {
+    let timeline = OnceCell::new();
+    let mut outcomes = Vec::new();
+    for path in paths {
+        outcomes.push(check(context, &timeline, path)?);
+    }
+    Ok(outcomes
+        .into_iter()
+        .reduce(Outcome::and)
+        .unwrap_or_default())
+}
+
+fn check(context: &Context, timeline: &file::Observed, path: &Path) -> Result<Outcome> {
     let path = real(path);
-    let Some(report) = file::check(context, &path, Occasion::Edit)? else {
+    let Some(report) = file::check(context, timeline, &path, Occasion::Edit)? else {
         return Ok(Outcome::silent());
     };
     let name = file::name(context, &path);
@@ -36,20 +49,20 @@ pub fn check(context: &Context, path: &Path) -> Result<Outcome> {
     } else if report.deferred {
         let why = "its tools would remove an import, so they run when the turn ends";
         Outcome::silent().record(Deed::Deferred, format!("{name}: {why}"))
-    } else if report.ran.is_empty() {
-        let missing = report.missing.join(", ");
-        Outcome::silent().record(Deed::Skipped, format!("{name}: not installed: {missing}"))
     } else {
-        let label = if report.rewrote {
-            Deed::Rewrote
-        } else {
-            Deed::Passed
-        };
         let missing = report
             .missing
             .iter()
-            .map(|it| format!("not installed: {it}"));
-        let deeds: Vec<_> = report.ran.iter().cloned().chain(missing).collect();
+            .map(|program| format!("not installed: {program}"));
+        let gaps: Vec<_> = missing.chain(report.skipped.iter().cloned()).collect();
+        let label = if report.rewrote {
+            Deed::Rewrote
+        } else if report.ran.is_empty() || !report.skipped.is_empty() {
+            Deed::Skipped
+        } else {
+            Deed::Passed
+        };
+        let deeds = [report.ran.clone(), gaps].concat();
         Outcome::silent().record(label, format!("{name}: {}", deeds.join("; ")))
     };
     Ok(if report.rewrote {

@@ -1,16 +1,27 @@
 //! What an edit and the end of a turn both do with a file, and how they word it.
 
+use std::cell::OnceCell;
 use std::path::Path;
 
 use checkrein_base::text;
 use checkrein_runtime::{Context, Result};
+use checkrein_timeline::Timeline;
 use checkrein_tooling::excerpt;
 
+use super::own_work;
 use crate::run::{self, Report};
 use crate::{Occasion, OptIn, Plan};
 
+/// The timeline, once this event is in it. A file that no tool suits starts none.
+pub type Observed = OnceCell<Option<Timeline>>;
+
 /// `None` when nothing applies to `file`, whose links are resolved.
-pub fn check(context: &Context, file: &Path, occasion: Occasion) -> Result<Option<Report>> {
+pub fn check(
+    context: &Context,
+    observed: &Observed,
+    file: &Path,
+    occasion: Occasion,
+) -> Result<Option<Report>> {
     let project = &context.project;
     let roots = project.checkouts.iter().map(|it| it.root.as_path());
     let is_inside = || roots.chain([project.root()]).any(|it| file.starts_with(it));
@@ -34,9 +45,33 @@ pub fn check(context: &Context, file: &Path, occasion: Occasion) -> Result<Optio
     let mut report = match (plan.steps.is_empty(), plan.missing.is_empty()) {
         (true, true) => return Ok(None),
         (true, false) => Report::default(),
-        (false, _) => run::check(&plan, file, occasion, opt_in.config.timeout())?,
+        (false, _) => {
+            let timeline = observed.get_or_init(|| {
+                let timeline = checkrein_observer::observe(context);
+                timeline
+                    .inspect_err(|error| {
+                        context.notify_once(format!(
+                            "project-checks cannot read the timeline: {error:#}"
+                        ))
+                    })
+                    .ok()?
+            });
+            let original = || own_work::original(timeline.as_ref(), file);
+            let check = || run::check(&plan, file, occasion, opt_in.config.timeout(), original);
+            match timeline {
+                Some(timeline) => checkrein_observer::as_agent(
+                    context,
+                    timeline,
+                    own_work::LABEL,
+                    Some(&[file.to_owned()]),
+                    check,
+                )??,
+                None => check()?,
+            }
+        }
     };
     report.missing.extend(plan.missing);
+    report.skipped.extend(plan.left_out);
     Ok(Some(report))
 }
 
@@ -51,7 +86,10 @@ pub fn failures(name: &str, report: &Report, limit: usize) -> String {
         let output = excerpt(&failure.output, room);
         format!("`{}` failed on {name}:\n{output}", failure.command)
     });
-    each.collect::<Vec<_>>().join("\n\n")
+    let remark = report.left_as_it_was.then(|| {
+        format!("{name} was left unformatted, so those line numbers may be off. Mend only what you wrote.")
+    });
+    each.chain(remark).collect::<Vec<_>>().join("\n\n")
 }
 
 pub fn rewrote(names: &[String]) -> String {

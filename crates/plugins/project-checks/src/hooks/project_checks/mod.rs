@@ -1,31 +1,31 @@
-mod baseline;
 mod edit;
 mod file;
+mod own_work;
 mod sweep;
 mod turn;
 
-use checkrein_runtime::{Context, FileChange, Outcome, Result, What};
+use checkrein_runtime::{Context, FileChange, Outcome, Result, TaskKind, Tool, What};
 
 pub fn decide(context: &Context) -> Result<Outcome> {
     match &context.event.what {
         What::Prompt { from_person, .. } => turn::start(context, *from_person),
-        What::AfterTool(call, _) => {
+        What::AfterTool(call, _) if matches!(call.tool, Tool::Files(_)) => {
             let written = call
                 .tool
                 .changes()
                 .iter()
                 .filter_map(FileChange::destination);
-            let outcomes: Result<Vec<_>> = written.map(|path| edit::check(context, path)).collect();
-            Ok(outcomes?
-                .into_iter()
-                .reduce(Outcome::and)
-                .unwrap_or_default())
+            edit::check_all(context, written)
         }
+        What::AfterTool(call, _) => turn::after_command(context, &call.id),
         What::TurnEnd {
             continued,
             background,
             ..
-        } => turn::end(context, *continued, !background.is_empty()),
+        } => {
+            let has_subagents = background.iter().any(|task| task.kind != TaskKind::Shell);
+            turn::end(context, *continued, has_subagents)
+        }
         // The runtime delivers what is queued.
         _ => Ok(Outcome::silent()),
     }

@@ -1,4 +1,4 @@
-//! Checking all that a turn changed, and wording the result.
+//! Checking all that a command or a turn changed, and wording the result.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -35,6 +35,7 @@ struct Swept {
 impl Sweep {
     pub fn run(
         context: &Context,
+        timeline: &file::Observed,
         turn: &Turn,
         paths: BTreeSet<PathBuf>,
         occasion: Occasion,
@@ -48,7 +49,7 @@ impl Sweep {
             let has_hung = sweep.files.last().is_some_and(|it| it.report.timed_out);
             if has_hung || started.elapsed() > TIME_FOR_ALL {
                 sweep.unreached.push(name);
-            } else if let Some(report) = file::check(context, &path, occasion)? {
+            } else if let Some(report) = file::check(context, timeline, &path, occasion)? {
                 let is_known = state == Some(State::Reported);
                 sweep.files.push(Swept {
                     path,
@@ -76,7 +77,7 @@ impl Sweep {
             failing.partition(|it| !it.is_known && may_send_back(&it.path));
         let for_user = self.for_user(&still_failing);
         let outcome = if !to_mend.is_empty() {
-            Outcome::keep_going(self.complaint(&to_mend))
+            Outcome::keep_going(self.complaint("this turn", &to_mend))
         } else if self.files.iter().any(|it| it.report.trouble.is_some()) {
             Outcome::error(&for_user)
         } else if for_user.is_empty() {
@@ -92,7 +93,7 @@ impl Sweep {
         (outcome, !to_mend.is_empty())
     }
 
-    fn rewritten(&self) -> Vec<String> {
+    pub fn rewritten(&self) -> Vec<String> {
         let files = self.files.iter().filter(|it| it.report.rewrote);
         files.map(|it| it.name.clone()).collect()
     }
@@ -114,13 +115,47 @@ impl Sweep {
         lines.collect::<Vec<_>>().join("\n")
     }
 
+    /// The answer to a command, whose rewrites and failures the model hears of at once.
+    pub fn outcome_for_model(&self) -> Outcome {
+        let failing: Vec<_> = self
+            .files
+            .iter()
+            .filter(|file| !file.report.failures.is_empty())
+            .collect();
+        let trouble = BTreeSet::from_iter(
+            self.files
+                .iter()
+                .filter_map(|file| file.report.trouble.as_ref()),
+        );
+        let rewritten = self.rewritten();
+        let outcome = if !failing.is_empty() {
+            Outcome::object(self.complaint("that command", &failing))
+        } else if !rewritten.is_empty() {
+            let outcome = Outcome::silent().record(Deed::Rewrote, text::list(&rewritten, 10));
+            outcome.tell_model(file::rewrote(&rewritten))
+        } else {
+            self.journal_entry()
+        };
+        let notices = trouble
+            .iter()
+            .map(|trouble| format!("project-checks: {trouble}"));
+        notices.fold(outcome, Outcome::tell_user)
+    }
+
     fn journal_entry(&self) -> Outcome {
         let missing: BTreeSet<_> = self
             .files
             .iter()
             .flat_map(|it| &it.report.missing)
             .collect();
-        if !missing.is_empty() {
+        let skipped: BTreeSet<_> = self
+            .files
+            .iter()
+            .flat_map(|file| &file.report.skipped)
+            .collect();
+        if !skipped.is_empty() {
+            Outcome::silent().record(Deed::Skipped, text::list(skipped, 5))
+        } else if !missing.is_empty() {
             let reason = format!("not installed: {}", text::list(missing, 10));
             Outcome::silent().record(Deed::Skipped, reason)
         } else if !self.files.is_empty() {
@@ -130,13 +165,12 @@ impl Sweep {
         }
     }
 
-    fn complaint(&self, to_mend: &[&Swept]) -> String {
+    fn complaint(&self, when: &str, to_mend: &[&Swept]) -> String {
         let (shown, rest) = to_mend.split_at(to_mend.len().min(MOST_SHOWN));
-        let mut parts = vec![
-            "project-checks: files that changed in this turn fail the project's checks. \
+        let mut parts = vec![format!(
+            "project-checks: files that changed in {when} fail the project's checks. \
              Mend them, or say why they should stay as they are."
-                .to_owned(),
-        ];
+        )];
         let room = OUTPUT_LIMIT / shown.len();
         parts.extend(
             shown

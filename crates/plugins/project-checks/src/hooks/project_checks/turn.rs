@@ -1,25 +1,21 @@
-//! The start and the end of a turn, which catch what the shell changed and what an edit put off.
+//! What a command changed, and the end of a turn, which catches what was put off or came late.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
-use checkrein_base::{os, text};
+use checkrein_base::text;
+use checkrein_git::{Checkout, status};
 use checkrein_runtime::state::Record;
 use checkrein_runtime::{Context, Outcome, Result};
+use checkrein_timeline::Query;
 use serde::{Deserialize, Serialize};
 
-use super::baseline::Baseline;
-use super::file;
 use super::sweep::Sweep;
+use super::{file, own_work};
 use crate::run::Report;
 use crate::{Occasion, OptIn, config};
 
-/// A list of [`Baseline`]. It is apart from [`TURN`], which every edit rewrites.
-const START: Record<Vec<Baseline>> = Record::new("project-checks-start");
 const TURN: Record<Turn> = Record::new("project-checks-turn");
-/// How far back a turn is taken to reach when nothing says when it began.
-const USUAL_TURN: Duration = Duration::from_secs(10 * 60);
 const MOST_ROUNDS: u32 = 3;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -29,7 +25,6 @@ pub struct Turn {
     /// Files that have kept this turn going, and how often it was.
     sent_back: BTreeSet<PathBuf>,
     rounds: u32,
-    ended: bool,
     /// Rewritten after the model's last word.
     untold: BTreeSet<PathBuf>,
 }
@@ -51,30 +46,21 @@ pub enum State {
 }
 
 pub fn start(context: &Context, from_person: bool) -> Result<Outcome> {
-    let (project, session) = (&context.project, context.session()?);
-    if project.find(config::FILE).is_none() && !session.has(&TURN) {
-        return Ok(Outcome::silent());
-    }
-    // A background task's news may arrive in the middle of a turn.
-    if !from_person && session.has(&START) && !session.read(&TURN)?.ended {
-        return Ok(Outcome::silent());
-    }
-    session.remove(&START)?;
-    let mut untold = BTreeSet::new();
-    if session.has(&TURN) {
-        untold = session.update(&TURN, |turn: &mut Turn| {
-            turn.checked
-                .retain(|_, it| !from_person && it.state != State::Settled);
-            turn.ended = false;
-            std::mem::take(&mut turn.untold)
-        })?;
-    }
-    let roots = opted_in(context);
-    if !roots.is_empty() {
-        let baselines = roots.keys().map(|root| Baseline::take(root));
-        session.write(&START, &baselines.collect::<Result<Vec<_>>>()?)?;
+    let session = context.session()?;
+    if is_opted_in(context) {
+        checkrein_observer::observe(context)?;
         context.expect_at_turn_end()?;
     }
+    if !session.has(&TURN) {
+        return Ok(Outcome::silent());
+    }
+    let untold = session.update(&TURN, |turn| {
+        // A background task's news may arrive in the middle of a turn.
+        if from_person {
+            turn.checked.clear();
+        }
+        std::mem::take(&mut turn.untold)
+    })?;
     let names: Vec<_> = untold.iter().map(|it| file::name(context, it)).collect();
     Ok(if names.is_empty() {
         Outcome::silent()
@@ -94,37 +80,95 @@ pub fn remember_edit(context: &Context, path: &Path, report: &Report) -> Result<
     })
 }
 
-pub fn end(context: &Context, continued: bool, background_work: bool) -> Result<Outcome> {
+/// Formats now, and not when the turn ends: by then the agent may have tested and committed the files.
+pub fn after_command(context: &Context, call: &str) -> Result<Outcome> {
+    if context.halt().is_some() || !is_opted_in(context) {
+        return Ok(Outcome::silent());
+    }
+    let Some(timeline) = checkrein_observer::observe_changes(context)? else {
+        return Ok(Outcome::silent());
+    };
+    let this_call = Query {
+        call: Some(call.to_owned()),
+        last: Some(1),
+        ..Query::default()
+    };
+    let files = own_work::written(context, &timeline, this_call)?;
+    if files.is_empty() {
+        return Ok(Outcome::silent());
+    }
     let session = context.session()?;
-    let has_begun = session.has(&START) || session.has(&TURN);
-    if !has_begun && context.project.find(config::FILE).is_none() || context.halt().is_some() {
+    let sweep = Sweep::run(
+        context,
+        &Some(timeline).into(),
+        &session.read(&TURN)?,
+        files,
+        Occasion::Edit,
+    )?;
+    context.expect_at_turn_end()?;
+    session.update(&TURN, |turn| turn.remember(&sweep))?;
+    Ok(sweep.outcome_for_model())
+}
+
+pub fn end(context: &Context, continued: bool, has_subagents: bool) -> Result<Outcome> {
+    let session = context.session()?;
+    if context.halt().is_some() || !session.has(&TURN) && !is_opted_in(context) {
         return Ok(Outcome::silent());
     }
-    let (turn, baselines) = (session.read(&TURN)?, baselines(context)?);
-    if !has_begun && baselines.is_empty() {
+    let Some(timeline) = checkrein_observer::observe(context)? else {
         return Ok(Outcome::silent());
-    }
-    let mut files: BTreeSet<_> = turn.checked.keys().cloned().collect();
-    files.extend(baselines.iter().flat_map(|it| written(context, it)));
+    };
+    let turn = session.read(&TURN)?;
+    let this_turn = Query {
+        turn: Some(
+            timeline
+                .turn(&context.event.session)?
+                .map_or(-1, |turn| turn.number),
+        ),
+        ..Query::default()
+    };
+    let mut files = own_work::written(context, &timeline, this_turn)?;
+    files.extend(
+        turn.checked
+            .keys()
+            .filter(|path| turn.state_of(path).is_some())
+            .cloned(),
+    );
+    let committed = committed_among(
+        files
+            .iter()
+            .filter(|path| turn.state_of(path) != Some(State::Settled)),
+    );
     // An agent in the background may be between adding an import and using it.
-    let occasion = if background_work {
+    let occasion = if has_subagents {
         Occasion::Edit
     } else {
         Occasion::TurnEnd
     };
-    let sweep = Sweep::run(context, &turn, files, occasion)?;
-    session.update(&TURN, |turn: &mut Turn| {
+    let sweep = Sweep::run(context, &Some(timeline).into(), &turn, files, occasion)?;
+    session.update(&TURN, |turn| {
         if !continued {
             (turn.sent_back, turn.rounds) = Default::default();
         }
-        for (path, report) in sweep.reports().filter(|(_, it)| !it.digest.is_empty()) {
-            turn.checked.insert(path.to_owned(), Checked::after(report));
-            turn.untold.extend(report.rewrote.then(|| path.to_owned()));
-        }
+        turn.remember(&sweep);
+        let rewritten = sweep.reports().filter(|(_, report)| report.rewrote);
+        turn.untold
+            .extend(rewritten.map(|(path, _)| path.to_owned()));
         let may_hold = turn.rounds < MOST_ROUNDS;
-        let (outcome, holds) =
+        let (mut outcome, mut holds) =
             sweep.outcome(|path| may_hold && turn.sent_back.insert(path.to_owned()));
-        turn.ended = !holds;
+        let dirtied: Vec<_> = turn
+            .untold
+            .intersection(&committed)
+            .map(|path| file::name(context, path))
+            .collect();
+        if may_hold && !holds && !dirtied.is_empty() {
+            holds = true;
+            outcome = Outcome::keep_going(format!(
+                "project-checks rewrote {} after your commit. Check the change, and commit it too.",
+                text::list(dirtied, 20)
+            ));
+        }
         if holds {
             turn.rounds += 1;
             turn.untold.clear();
@@ -133,59 +177,56 @@ pub fn end(context: &Context, continued: bool, background_work: bool) -> Result<
     })
 }
 
-/// The trees that the host named and that have opted in, each with its settings file.
-fn opted_in(context: &Context) -> BTreeMap<PathBuf, PathBuf> {
-    let (project, mut roots) = (&context.project, BTreeMap::new());
-    let others = project.checkouts.iter().skip(1).map(|it| &it.root);
-    for directory in [&project.dir].into_iter().chain(others) {
-        match OptIn::find(directory, |settings| context.has_consent(settings)) {
-            Ok(opt_in) => roots.extend(opt_in.map(|it| (it.found.top().to_owned(), it.found.file))),
-            Err(invalid) => context.notify_once(format!("project-checks: {invalid:#}")),
-        }
-    }
-    roots
+/// Whether a tree that the host named has opted in.
+fn is_opted_in(context: &Context) -> bool {
+    let project = &context.project;
+    let others = project
+        .checkouts
+        .iter()
+        .skip(1)
+        .map(|checkout| &checkout.root);
+    let mut directories = [&project.dir].into_iter().chain(others);
+    project.find(config::FILE).is_some()
+        && directories.any(|directory| {
+            let found = OptIn::find(directory, |settings| context.has_consent(settings));
+            let found = found
+                .inspect_err(|invalid| context.notify_once(format!("project-checks: {invalid:#}")));
+            found.is_ok_and(|opt_in| opt_in.is_some())
+        })
 }
 
-/// A tree has none yet if the plugin, the opt-in or the agent came to it during the turn.
-fn baselines(context: &Context) -> Result<Vec<Baseline>> {
-    let session = context.session()?;
-    let mut baselines: Vec<Baseline> = session.read(&START)?;
-    let mut unseen = opted_in(context);
-    unseen.retain(|root, _| baselines.iter().all(|it| it.root() != root));
-    if unseen.is_empty() {
-        return Ok(baselines);
-    }
-    let began = context.turn_started();
-    for (root, settings) in unseen {
-        let lately = SystemTime::now() - USUAL_TURN;
-        let guess = os::last_written(&settings).map_or(lately, |opted_in| opted_in.max(lately));
-        baselines.push(Baseline::reconstruct(
-            &root,
-            began.unwrap_or(guess),
-            began.is_some(),
-        )?);
-    }
-    session.write(&START, &baselines)?;
-    Ok(baselines)
-}
-
-fn written(context: &Context, baseline: &Baseline) -> Vec<PathBuf> {
-    let mut files = baseline.written_since().unwrap_or_else(|error| {
-        context.notify_once(format!(
-            "project-checks cannot tell what the turn changed: {error:#}"
-        ));
-        Vec::new()
-    });
-    for folder in baseline.set_newcomers_aside(&mut files) {
-        let name = file::name(context, &folder);
-        context.notify_once(format!(
-            "project-checks left {name} alone, as it is new and has scripts or tools of its own"
-        ));
-    }
-    files
+/// Those of `files` that are just as the last commit has them.
+fn committed_among<'a>(files: impl Iterator<Item = &'a PathBuf>) -> BTreeSet<PathBuf> {
+    let mut uncommitted = BTreeMap::new();
+    let is_committed = |file: &&PathBuf| {
+        let Some(checkout) = Checkout::of_project(file) else {
+            return false;
+        };
+        let status = uncommitted
+            .entry(checkout.root.clone())
+            .or_insert_with(|| status::read(&checkout).ok());
+        status.as_ref().is_some_and(|status| {
+            let mut paths = status
+                .changes
+                .iter()
+                .map(|change| &change.path)
+                .chain(&status.ignored);
+            !paths.any(|path| file.starts_with(checkout.root.join(path)))
+        })
+    };
+    files.filter(is_committed).cloned().collect()
 }
 
 impl Turn {
+    fn remember(&mut self, sweep: &Sweep) {
+        for (path, report) in sweep
+            .reports()
+            .filter(|(_, report)| !report.digest.is_empty())
+        {
+            self.checked.insert(path.to_owned(), Checked::after(report));
+        }
+    }
+
     /// `None` unless the file has been checked as it now is.
     pub fn state_of(&self, path: &Path) -> Option<State> {
         let checked = self.checked.get(path)?;
