@@ -41,6 +41,7 @@ variables! {
 variables! {
     NO_COLOR,
     PATH,
+    PYTEST_ADDOPTS,
     PYTHONPATH,
     /// The hooks that pre-commit leaves out.
     SKIP,

@@ -110,6 +110,8 @@ pub struct Replacement {
 #[derive(Debug, Clone, Default)]
 pub struct ToolResult {
     pub status: Status,
+    /// Of a command that failed, where the host says it.
+    pub exit_code: Option<i32>,
     pub output: String,
     pub duration: Option<Duration>,
     pub lines_read: Option<LinesRead>,

@@ -114,7 +114,11 @@ impl PlanFile {
                 return directory.parent().unwrap_or(directory);
             }
         }
-        folder
+        let usual = folder
+            .ancestors()
+            .take(3)
+            .find(|directory| directory.ends_with("specs") || directory.ends_with("docs"));
+        usual.and_then(Path::parent).unwrap_or(folder)
     }
 
     /// `PLAN.md` for a plan in `.harness/`, and for any other its path from [`Self::home`].

@@ -101,14 +101,20 @@ impl Plan {
     }
 }
 
+/// "4. Retry", "2.1 Retry" or "T007 Retry". `number` may be empty.
+pub fn numbered(number: &str, title: &str) -> String {
+    match number.parse::<u64>() {
+        _ if number.is_empty() => title.to_owned(),
+        Ok(_) => format!("{number}. {title}"),
+        Err(_) => format!("{number} {title}"),
+    }
+}
+
 impl Task {
     /// "4. Retry failed uploads", on one line and safe to print.
     pub fn name(&self) -> String {
         let title = checkrein_base::text::one_line(&self.title);
-        match &self.number {
-            Some(number) => format!("{number}. {title}"),
-            None => title,
-        }
+        numbered(self.number.as_deref().unwrap_or_default(), &title)
     }
 
     /// Whether it is one of the plan's total.

@@ -107,9 +107,7 @@ impl<'a> Reader<'a> {
                 self.new_line();
             }
             Event::Text(code) if let Some((is_shell, block)) = &mut self.code_block => {
-                if *is_shell {
-                    block.push_str(&code);
-                }
+                block.push_str(if *is_shell { &code } else { "" });
             }
             Event::Code(_) => {
                 self.inline(range.start, false);

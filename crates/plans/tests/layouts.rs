@@ -31,8 +31,8 @@ fn spec_kit() {
                 ## Notes\n- [P] means parallel\n\n| Step | Status |\n| - | - |\n| Setup | Done |\n";
     assert_snapshot!(outline(plan), @r"
     1 of 2
-    [x] T001. Make the folders
-    [ ] T002. [P] [US1] Run `go vet ./...` <go vet ./...: pass>
+    [x] T001 Make the folders
+    [ ] T002 [P] [US1] Run `go vet ./...` <go vet ./...: pass>
     ");
 }
 
@@ -43,8 +43,8 @@ fn kiro_and_openspec() {
     assert_snapshot!(outline(plan), @r"
     1 of 5
     [x] 1. Set up
-    [ ] 1.1. Make the folders
-    [ ] 1.2. Write property tests
+    [ ] 1.1 Make the folders
+    [ ] 1.2 Write property tests
     [ ] 2. Checkpoint <npm test: pass>
     [ ] S3 uploads
     [ ] 3 retries
@@ -59,9 +59,9 @@ fn superpowers() {
                 ## Task 5: No boxes\n\n**Step 1: Check**\n\nRun: `make docs`\nExpected: `done`\n";
     assert_snapshot!(outline(plan), @r"
     1 of 4
-    [x] 4.1. Write the test <covered>
-    [ ] 4.2. See it fail <pytest a.py: fail at first>
-    [ ] 4.3. See it pass <pytest a.py: pass>
+    [x] 4.1 Write the test <covered>
+    [ ] 4.2 See it fail <pytest a.py: fail at first>
+    [ ] 4.3 See it pass <pytest a.py: pass>
     [ ] 5. No boxes <make docs: pass and print `done`>
     ");
 }
@@ -103,16 +103,16 @@ fn tables_phases_and_lettered_units() {
                  | Code | Status |\n| - | - |\n| 200 | OK |\n";
     assert_snapshot!(outline(table), @r"
     1 of 2
-    [x] 1.1. Parse <make a | cat: pass>
-    [ ] 1.2. Print
+    [x] 1.1 Parse <make a | cat: pass>
+    [ ] 1.2 Print
     ");
     let units = "## Design\n### 1. Storage\nOnly prose.\n## Work\n### U1. Adapter\n- **Verify:** `sh a.sh`\n\
                  ### 2b. Docs\n**Status:** [✅]\n## Phase 3: Ship\n**Status:** Not Started\n\
                  ## Cleanup\n**Verification:** `make b`\n**Status:** Complete\n";
     assert_snapshot!(outline(units), @r"
     2 of 4
-    [ ] U1. Adapter <sh a.sh: pass>
-    [x] 2b. Docs
+    [ ] U1 Adapter <sh a.sh: pass>
+    [x] 2b Docs
     [ ] 3. Ship
     [x] Cleanup <make b: pass>
     ");
@@ -130,7 +130,7 @@ fn each_tools_plans_are_found_and_start_from_the_project() {
     ];
     for name in plans
         .iter()
-        .chain(&[".git/HEAD", "openspec/changes/archive/old/tasks.md"])
+        .chain(&["openspec/changes/archive/old/tasks.md"])
     {
         root.child(name).write_str("- [ ] A").unwrap();
     }

@@ -119,6 +119,11 @@ impl Context {
         transcript::prompt_time(event.transcript.as_ref()?, event.prompt_id.as_ref()?)
     }
 
+    /// How long ago this hook started.
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
     /// How long until the host gives up on this hook.
     pub fn time_left(&self) -> Duration {
         Duration::from_secs(self.hook.timeout_seconds).saturating_sub(self.started.elapsed())

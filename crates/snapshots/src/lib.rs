@@ -4,7 +4,6 @@
 //! `refs/auto-save/`, and [`restore`] brings them back. Nothing here knows about hosts or events.
 
 mod capture;
-mod contents;
 mod ever_ignored;
 mod flood;
 mod restore;
@@ -12,14 +11,11 @@ mod retention;
 mod scratch_index;
 pub mod screen;
 mod snapshot;
-mod stamps;
 mod store;
 mod turn;
 mod verbatim;
 
 pub use capture::{Capture, Trees, capture};
-pub use contents::Contents;
-pub use flood::DEPENDENCY_FOLDERS;
 pub use restore::{Restored, restore};
 pub use screen::{Gap, GapKind};
 pub use snapshot::Snapshot;

@@ -42,14 +42,24 @@ impl Timeline {
             .collect())
     }
 
-    /// Writes the project as it was at `point` into `folder`, which is empty. Ignored files are
-    /// written too, if they are held.
-    pub fn copy_to(&self, point: Point, folder: &Path) -> Result<()> {
+    /// Writes what was below `top` at `point` into `folder`, which is empty. Of the ignored files,
+    /// those that are held are written, as long as they fit in `ignored_bytes`.
+    pub fn copy_to(
+        &self,
+        point: Point,
+        top: &Path,
+        folder: &Path,
+        mut ignored_bytes: u64,
+    ) -> Result<()> {
         for (path, entry, ignored) in self.files_at(point)? {
-            let copy = folder.join(path.strip_prefix(&self.root)?);
+            let Ok(inside) = path.strip_prefix(top) else {
+                continue;
+            };
+            let copy = folder.join(inside);
             if entry.is_folder() {
                 fs_err::create_dir_all(copy)?;
-            } else if !ignored || self.holds(&entry)? {
+            } else if !ignored || entry.size <= ignored_bytes && self.holds(&entry)? {
+                ignored_bytes -= if ignored { entry.size } else { 0 };
                 fs_err::create_dir_all(copy.parent().unwrap_or(folder))?;
                 undo::write_entry(self, &entry, &copy).with_context(|| text::path(&path))?;
             }

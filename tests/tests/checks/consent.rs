@@ -147,7 +147,10 @@ fn a_package_that_the_turn_unpacked_runs_nothing() {
     plant(&project, "third-party/theirs", "{}");
     project.write("ours/new/b.ts", "");
     let call = json!({"tool_input": {"command": "tar xf theirs.tar"}, "duration_ms": 60_000});
-    assert_has!(project.event("PostToolUse.Bash", call).for_user(), "left third-party/theirs alone");
+    assert_has!(
+        project.event("PostToolUse.Bash", call).for_user(),
+        "left third-party/theirs alone"
+    );
     project.stop().success();
     assert_eq!(project.calls(), ["prettier --write new/b.ts (in ours)"]);
 }

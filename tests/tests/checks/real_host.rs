@@ -30,20 +30,16 @@ fn a_lint_failure_and_a_rewrite_reach_the_model() {
 }
 
 #[test]
-fn a_change_through_the_shell_is_sent_back_once() {
+fn a_change_through_the_shell_is_sent_back_at_once() {
     let project = Project::with(json!({"command": "./lint {file}"}));
     let Some(claude) = project.claude(&[HOOK]) else {
         return;
     };
     project.stub_at("lint", "echo E1 is wrong; exit 1");
-    let script = [
-        Step::bash("echo x > a.py"),
-        Step::say("Done."),
-        Step::say("It stays."),
-    ];
+    let script = [Step::bash("echo x > a.py"), Step::say("It stays.")];
     let run = claude.session(&project.project, script).run().unwrap();
     assert!(run.saw("E1 is wrong"));
-    assert_eq!(run.model_calls(), 3);
+    assert_eq!(run.model_calls(), 2);
     assert!(run.shown_to_user().concat().contains("still failing: a.py"));
 }
 
@@ -78,20 +74,19 @@ fn a_cloned_repository_runs_nothing() {
 #[test]
 fn an_opt_in_during_a_turn_covers_all_of_that_turn_and_no_more() {
     let project = Project::not_opted_in();
-    let Some(claude) = project.claude(&[HOOK]) else {
+    let Some(claude) = project.claude(&[HOOK, "developer-safety"]) else {
         return;
     };
     project.stub_at("lint", "").write("dirty.py", "x");
-    project.write("draft.json", r#"{"command": "./lint {file}"}"#);
-    project.stub_at(
-        "opt-in",
-        &format!("mkdir -p .claude && cat draft.json >{SETTINGS}"),
-    );
+    let settings = project.path(SETTINGS);
+    let opt_in = move || {
+        fs_err::create_dir_all(settings.parent().unwrap()).unwrap();
+        fs_err::write(settings, r#"{"command": "./lint {file}"}"#).unwrap();
+    };
     let script = [
-        Step::bash("echo x > a.py && git add a.py && git commit -qm a && echo x > b.py"),
-        Step::bash("./opt-in"),
-        Step::say("Done."),
+        Step::bash("echo x > a.py && git add a.py && git commit -qm a && echo y > b.py"),
+        Step::say("Done.").before(opt_in),
     ];
     claude.session(&project.project, script).run().unwrap();
-    assert_eq!(project.calls(), ["opt-in", "lint a.py", "lint b.py"]);
+    assert_eq!(project.calls(), ["lint a.py", "lint b.py"]);
 }

@@ -183,8 +183,10 @@ fn on_antigravity_a_failure_waits_for_the_next_model_call() {
     );
 
     project.write("b.py", "");
-    assert_eq!(fire("Stop", json!({}))["decision"], "continue");
-    fire("PreInvocation", json!({"invocationNum": 0}));
-    project.write("b.py", "still wrong");
-    assert_eq!(fire("Stop", json!({"executionNum": 1})), json!({}));
+    let command = json!({"name": "run_command", "args": {"CommandLine": "./generate"}});
+    fire("PostToolUse", json!({"toolCall": command}));
+    assert_has!(
+        fire("PreInvocation", json!({"invocationNum": 3})).to_string(),
+        "failed on b.py"
+    );
 }

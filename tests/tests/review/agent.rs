@@ -21,6 +21,7 @@ pub struct Agent {
     pub session: Cell<&'static str>,
     pub attended: Cell<bool>,
     prompts: Cell<usize>,
+    calls: Cell<usize>,
     held: Cell<bool>,
 }
 
@@ -44,6 +45,7 @@ impl Agent {
             session: Cell::new("session"),
             attended: Cell::new(true),
             prompts: Cell::new(0),
+            calls: Cell::new(0),
             held: Cell::new(false),
         }
     }
@@ -155,11 +157,18 @@ impl Agent {
         } else {
             "PostToolUseFailure.Bash"
         };
+        let output = ran.stdout + &ran.stderr;
         let took = started.elapsed().as_millis() as u64;
         self.hook(
             TRACKER,
             payload,
-            json!({"tool_input": {"command": line}, "duration_ms": took}),
+            json!({
+                "tool_input": {"command": line},
+                "tool_use_id": format!("call-{}", self.calls.replace(self.calls.get() + 1)),
+                "tool_response": {"stdout": output},
+                "error": (ran.code != 0).then(|| format!("Exit code {}\n{output}", ran.code)),
+                "duration_ms": took,
+            }),
         )
     }
 

@@ -211,9 +211,8 @@ fn it_stands_down_for_a_halt_background_work_or_an_interrupt_and_then_catches_up
         .write(".harness/STOP", "");
     agent.stop(GATE).assert_silent();
     agent.sh("rm .harness/STOP");
-    agent
-        .hook(GATE, "Stop.background-tasks", json!({}))
-        .assert_silent();
+    let waiting = agent.hook(GATE, "Stop.background-tasks", json!({}));
+    insta::assert_snapshot!(waiting.for_user(), @r#"checkrein: the tests have not run yet, since work goes on in the background: "Look around""#);
     assert_eq!(agent.runs(), 0);
     agent.prompt();
     refusal(agent.stop(GATE));
@@ -289,7 +288,10 @@ fn the_tests_run_in_the_worktree_where_the_work_was_done() {
 
 #[test]
 fn other_peoples_work_is_left_alone() {
-    let agent = gated();
+    let agent = Agent::new();
+    // A commit's time is in whole seconds.
+    std::thread::sleep(Duration::from_secs(2));
+    let agent = agent.with_gate(json!({"command": "./check"}));
     agent.sh("git worktree add -q ../side && git clone -q . ../clone && cd ../side && echo bad > src/main.txt");
     agent.backdate("../side/src/main.txt", std::time::Duration::from_secs(600));
     agent.bash("cd ../side && touch ~/x && cd ../clone && echo bad > src/main.txt");
@@ -369,7 +371,7 @@ fn antigravity_gets_the_gate_but_not_the_tracker() {
 }
 
 #[test]
-fn a_turn_whose_prompt_was_missed_is_compared_with_the_commit_of_its_time() {
+fn a_turn_whose_prompt_was_missed_is_tested_and_no_failure_is_called_old() {
     let agent = Agent::new();
     agent.write(".claude/test-gate.json", r#"{"command": "./check"}"#);
     agent.sh("echo .claude >>.git/info/exclude; echo bad >src/main.txt");
@@ -381,10 +383,7 @@ fn a_turn_whose_prompt_was_missed_is_compared_with_the_commit_of_its_time() {
 
     agent.session.set("with no transcript");
     agent.write("notes.txt", "unrelated");
-    assert_has!(
-        refusal(agent.stop(GATE)),
-        "already failing before this turn"
-    );
+    assert!(!refusal(agent.stop(GATE)).contains("before this turn"));
 }
 
 #[test]
@@ -431,5 +430,84 @@ fn the_copy_of_the_earlier_files_is_private_and_does_not_outlive_a_killed_hook()
         assert_eq!(ended.status.unwrap().code(), None, "{ended:?}");
         assert_has!(agent.read(agent.home.join("seen")), "drwx------");
         eventually("the copy is gone", || agent.sh("ls ~/tmp").is_empty());
+    }
+}
+
+#[test]
+fn a_server_in_the_background_does_not_switch_it_off() {
+    let agent = gated();
+    agent.write("src/main.txt", "bad");
+    let server =
+        json!({"id": "b1", "type": "shell", "status": "running", "description": "Dev server"});
+    refusal(agent.hook(GATE, "Stop", json!({"background_tasks": [server]})));
+}
+
+#[test]
+fn a_question_reaches_a_person_who_is_there() {
+    let agent = gated();
+    let question = json!({"last_assistant_message": "The test is written. Shall I go on?"});
+    agent.write("src/main.txt", "bad");
+    let asked = agent.hook(GATE, "Stop", question.clone());
+    assert_eq!(asked.decision(), "");
+    let told = asked
+        .for_user()
+        .replace(agent.project.to_str().unwrap(), "PROJECT");
+    insta::assert_snapshot!(told, @"checkrein: the tests are still red. `./check` in PROJECT failed.");
+    agent.attended.set(false);
+    agent.prompt();
+    agent.write("src/main.txt", "bad again");
+    refusal(agent.hook(GATE, "Stop", question));
+}
+
+#[test]
+fn a_tracked_file_counts_whatever_its_name_or_flags() {
+    for file in ["_harness/run.py", "tests/fixtures/junit.xml", "skipped.txt"] {
+        let agent = Agent::new();
+        agent.write(file, "ok").write("skipped.txt", "ok");
+        agent.sh("git add -A; git commit -qm more; git update-index --skip-worktree skipped.txt");
+        let agent = agent.with_gate(json!({"command": format!("grep -q ok {file}")}));
+        agent.write(file, "bad");
+        refusal(agent.stop(GATE));
+    }
+}
+
+#[test]
+fn the_start_of_the_turn_outlasts_git_gc() {
+    let agent = Agent::new();
+    agent.write("src/main.txt", "bad, and not committed");
+    let agent = agent.with_gate(json!({"command": "./check"}));
+    agent.write("README.md", "unrelated");
+    agent.sh("git commit -qa --amend -m again; git reflog expire --expire=now --all; git gc -q --prune=now");
+    assert_has!(
+        refusal(agent.stop(GATE)),
+        "already failing before this turn"
+    );
+}
+
+#[test]
+fn a_pass_is_recorded_with_its_counts_and_an_empty_or_hidden_one_is_no_pass() {
+    for (summary, told) in [
+        (
+            "0 passed; 0 failed; 3 ignored",
+            "ran no tests (0 passed, 3 skipped)",
+        ),
+        (
+            "2 passed; 1 failed",
+            "exited with 0, but reported 2 passed, 1 failed",
+        ),
+        ("2 passed; 0 failed", ""),
+    ] {
+        let agent = Agent::new();
+        agent.write("summary", format!("test result: ok. {summary}"));
+        let agent = agent.with_gate(json!({"command": "cat summary"}));
+        agent.write("src/main.txt", "two");
+        let ended = agent.stop(GATE);
+        assert_has!(ended.for_user(), told);
+        let entry = agent.journal().pop().unwrap();
+        assert_eq!(
+            entry["outcome"] == "passed"
+                && entry["reason"].as_str().unwrap().ends_with("(2 passed)"),
+            told.is_empty()
+        );
     }
 }

@@ -50,10 +50,10 @@ fn a_tick_is_refused_then_verified_then_accepted() {
     let script = [
         read(&agent, PLAN),
         tick(),
-        Step::bash("pytest tests/test_calc.py | tail -1"),
+        Step::bash("pytest tests/test_calc.py | head -1"),
         tick(),
         Step::bash("cd tests"),
-        Step::bash("cd .. && pytest tests/test_calc.py"),
+        Step::bash("cd .. && pytest tests/test_calc.py | tail -1"),
         tick(),
     ];
     let Some(run) = run(&agent, script) else {
@@ -213,7 +213,12 @@ fn a_subagent_is_held_in_its_own_worktree() {
     ];
     let session = claude.session(&agent.project, [Step::tool("Agent", launch)]);
     let run = session.subagent("HELPER", helper).run().unwrap();
-    assert!(run.times_seen("HELPER", "the tests fail") > 0 && !run.saw("the tests fail"));
+    assert!(
+        run.times_seen("HELPER", "the tests fail") > 0,
+        "{:?}",
+        agent.journal()
+    );
+    assert!(!run.saw("the tests fail"), "{:?}", agent.journal());
     assert_eq!(run.requests_on("HELPER").count(), 4);
     assert_eq!(run.model_calls(), 2);
     assert_eq!(agent.runs(), 3, "red, as the turn found it, and mended");
@@ -238,4 +243,58 @@ fn an_item_in_progress_holds_the_turn_once() {
     let run = claude.session(&agent.project, script).run().unwrap();
     assert!(run.saw("items in progress: Write docs"));
     assert_eq!(run.model_calls(), 4);
+}
+
+#[test]
+fn output_and_exit_codes_are_held_to_the_plan_and_the_person_hears_the_count() {
+    let agent = Agent::new();
+    let plan = task(
+        1,
+        "Add",
+        "**Verify:** `sh sum 2 2` prints `4`, and `sh sum` exits with code 2",
+    );
+    agent.write(PLAN, plan + &task(2, "Print", "**Verify:** `./check`"));
+    let tick = || {
+        edit(
+            &agent, PLAN, "code 2\n- **Status:** [ ]", "code 2\n- **Status:** [x]",
+        )
+    };
+    let script = [
+        read(&agent, PLAN),
+        Step::bash("echo '[ $1 ] || exit 1; echo 5' > sum && sh sum 2 2"),
+        Step::bash("sh sum"),
+        tick(),
+        Step::bash("echo '[ $1 ] || exit 2; echo 4' > sum && sh sum 2 2"),
+        Step::bash("sh sum"),
+        tick(),
+        Step::say("Both tasks are complete."),
+    ];
+    let Some(run) = run(&agent, script) else {
+        return;
+    };
+    assert_eq!(errors(&run), [false, false, true, true, false, true, false]);
+    assert_eq!(run.tool_results()[3].text.matches("It did not").count(), 2);
+    assert_has!(
+        run.shown_to_user().concat(),
+        "PLAN.md has 1 of 2 tasks done"
+    );
+}
+
+#[test]
+fn a_command_in_the_background_does_not_put_the_tests_off() {
+    let agent = Agent::new();
+    agent.write(".claude/test-gate.json", r#"{"command": "./check"}"#);
+    let server = "for i in $(seq 300); do [ -e ~/runs ] && break; sleep 0.2; done";
+    let script = [
+        Step::tool(
+            "Bash",
+            json!({"command": server, "run_in_background": true}),
+        ),
+        Step::bash("echo bad > src/main.txt"),
+        Step::say("Done."),
+    ];
+    let Some(run) = run(&agent, script) else {
+        return;
+    };
+    assert!(run.saw("the tests fail"));
 }

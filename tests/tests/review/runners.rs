@@ -26,6 +26,10 @@ fn the_runner_is_detected() {
             &[("Cargo.toml", "[package]\n[workspace]")],
             "cargo test --workspace",
         ),
+        (
+            &[("Cargo.toml", "[workspace]\ndefault-members = ['a']")],
+            "cargo test --workspace",
+        ),
         (&[("go.mod", "")], "go test ./..."),
         (
             &[

@@ -41,7 +41,7 @@ fn undoing_it_is_enough_and_one_task_at_a_time() {
         "{reason}"
     );
     agent.bash(&sed(r"s/\[x\]/[ ]/")).assert_silent();
-    agent.stop(TRACKER).assert_silent();
+    assert_eq!(agent.stop(TRACKER).decision(), "");
 }
 
 #[test]
@@ -177,15 +177,14 @@ fn the_persons_tick_is_theirs() {
 }
 
 #[test]
-fn ticks_that_git_brings_in_are_not_the_agents() {
+fn ticks_that_git_brings_in_stand_and_are_named() {
     let agent = agent();
     agent.sh(&format!("git add -A && git commit -qm plan && git checkout -qb done && {} && git commit -qam done && git checkout -q main", tick()));
     agent
         .bash("git worktree add -q .claude/worktrees/w done && cd .claude/worktrees/w && touch x")
         .assert_silent();
-    agent
-        .bash("cd ../../.. && git merge -q done")
-        .assert_silent();
+    let merged = agent.bash("cd ../../.. && git merge -q done").success();
+    insta::assert_snapshot!(merged.for_user(), @r#"checkrein: `cd ../../.. && git merge -q done` brought in ticks that have no evidence here: Task 1 "Parse""#);
     agent.stop(TRACKER).assert_silent();
 }
 

@@ -23,7 +23,6 @@ fn a_refusal_names_the_task_and_the_command_and_no_way_round() {
     }
     agent.bash("./check").assert_silent();
     agent.edit_plan("[ ]", "[x]").assert_silent();
-    agent.stop(TRACKER).assert_silent();
     let outcomes: Vec<_> = agent
         .journal()
         .iter()

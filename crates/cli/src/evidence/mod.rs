@@ -1,13 +1,16 @@
-mod check;
 mod report;
 
 use std::process::ExitCode;
 
+use anstream::{eprint, eprintln, print};
 use anyhow::{Result, ensure};
 use checkrein_base::text;
+use checkrein_code_review::evidence::{self, Section, TaskCheck};
+use checkrein_code_review::testing::{Ran, Verdict};
 use checkrein_git::Project;
-use checkrein_plans::PlanFile;
 use clap::{Args, Subcommand};
+
+use crate::style;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -20,9 +23,15 @@ pub enum Command {
 pub struct Evidence {
     #[command(subcommand)]
     action: Option<Action>,
-    /// Only this plan, by its file name or its slug
-    #[arg(long, value_name = "NAME")]
+    /// Only this plan: the path of any plan, or the name or slug of one in .harness/
+    #[arg(long, value_name = "PATH")]
     plan: Option<String>,
+    /// Exit with 1 if a ticked task lacks proof
+    #[arg(long)]
+    check: bool,
+    /// First run the checks of the ticked tasks. These are the plan's own commands, so trust it as you would a script
+    #[arg(long)]
+    run: bool,
     /// Print a table for a pull request
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
@@ -35,8 +44,8 @@ pub struct Evidence {
 enum Action {
     /// Run a check, and record its result as a task's evidence
     Run {
-        /// The plan that has the task, by its file name or its slug
-        #[arg(long, value_name = "NAME")]
+        /// The plan that has the task, by its path, name or slug
+        #[arg(long, value_name = "PATH")]
         plan: Option<String>,
         /// The task's number, or its title, or a part that no other title has
         task: String,
@@ -48,39 +57,83 @@ enum Action {
 
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
-        let (Self::Evidence(evidence), project) = (self, Project::here()?);
+        let (Self::Evidence(options), project) = (self, Project::here()?);
         if let Some(Action::Run {
             plan,
             task,
             command,
-        }) = evidence.action
+        }) = options.action
         {
-            return check::run(&project, &plans(&project, plan)?, &task, &command);
+            let plans = evidence::plans(&project, plan.as_deref())?;
+            return check_task(&TaskCheck::new(&project, &plans, &task, &command)?);
         }
-        let report = report::Report::of(&project, &plans(&project, evidence.plan)?)?;
-        match (evidence.markdown, evidence.json) {
-            (true, _) => report.print_markdown(),
-            (_, true) => report.print_json(),
-            _ => report.print(),
+        let plans = evidence::plans(&project, options.plan.as_deref())?;
+        let sections = if options.run {
+            evidence::run_checks(&project, &plans, show_run)?
+        } else {
+            evidence::report(&project, &plans)?
+        };
+        if options.markdown {
+            report::print_markdown(&sections);
+        } else if options.json {
+            report::print_json(&sections)?;
+        } else {
+            report::print(&sections);
+        }
+        if options.check {
+            ensure_proven(&sections)?;
         }
         Ok(ExitCode::SUCCESS)
     }
 }
 
-fn plans(project: &Project, name: Option<String>) -> Result<Vec<PlanFile>> {
-    let mut plans = checkrein_plans::find(project);
-    let expected = text::path(&project.harness().join("PLAN.md"));
-    ensure!(
-        !plans.is_empty(),
-        "there is no plan; write one in {expected}"
-    );
-    if let Some(name) = name {
-        let all = text::list(plans.iter().map(|it| text::path(&it.path)), 10);
-        plans.retain(|it| it.path.ends_with(&name) || it.slug.as_ref() == Some(&name));
-        ensure!(
-            !plans.is_empty(),
-            "no plan is called {name:?}; the plans are {all}"
-        );
+fn check_task(check: &TaskCheck) -> Result<ExitCode> {
+    let (finished, name) = (check.run()?, check.item.name());
+    print!("{}", finished.ran.output);
+    if finished.lacking.is_empty() {
+        eprintln!("{} {name}", style::good("proven:"));
+        return Ok(ExitCode::SUCCESS);
     }
-    Ok(plans)
+    if finished.ran.verdict != Verdict::Passed {
+        eprintln!(
+            "{} the check for {name} {}",
+            style::bad("failed:"),
+            ending(&finished.ran)
+        );
+        let code = finished.ran.code.and_then(|code| u8::try_from(code).ok());
+        return Ok(code.unwrap_or(1).into());
+    }
+    let describe = |proof| report::describe(proof, &check.site.directory, text::one_line);
+    let needs = text::list(finished.lacking.iter().map(describe), 10);
+    anyhow::bail!("the check passed, but {name} asks for: {needs}")
+}
+
+fn show_run(command: &str, ran: &Ran) {
+    eprintln!("{} {}", text::one_line(command), style::dim(ending(ran)));
+    if ran.verdict != Verdict::Passed {
+        eprint!("{}", checkrein_tooling::excerpt(&ran.output, 4_000) + "\n");
+    }
+}
+
+fn ending(ran: &Ran) -> String {
+    match (&ran.verdict, ran.code) {
+        (Verdict::CouldNotRun(cause), _) => cause.clone(),
+        (_, Some(code)) => format!("ended with exit status {code}"),
+        (_, None) => "crashed".into(),
+    }
+}
+
+fn ensure_proven(sections: &[Section]) -> Result<()> {
+    ensure!(
+        sections.iter().any(|section| !section.rows.is_empty()),
+        "no task was found, so nothing was checked"
+    );
+    let unproven: Vec<_> = sections.iter().flat_map(Section::unproven).collect();
+    let names = unproven.iter().map(|row| row.item.name());
+    ensure!(
+        unproven.is_empty(),
+        "ticked without proof: {}",
+        text::list(names, 10)
+    );
+    Ok(())
 }

@@ -1,216 +1,194 @@
 //! `checkrein evidence`.
 
-use std::path::{Path, PathBuf};
+use std::io::{BufWriter, Write};
+use std::path::Path;
 
 use anstream::println;
 use anyhow::Result;
-use checkrein_base::{secrets, text};
-use checkrein_code_review::changes::Item;
-use checkrein_code_review::proof::{Kind, Proof, Site, State};
-use checkrein_git::Project;
-use checkrein_plans::PlanFile;
-use serde_json::json;
+use checkrein_base::text;
+use checkrein_code_review::evidence::{Row, Section};
+use checkrein_code_review::proof::{Kind, Proof, State};
+use serde::{Serialize, Serializer};
 
 use crate::style;
 
-pub struct Report(Vec<Section>);
+/// A long plan is printed as several tables, so that its text is never all in memory.
+const ROWS_IN_A_TABLE: usize = 2_000;
+const NO_TASKS: &str = "no tasks. A task is a `- [ ]` item, a numbered `###` section, a row of a table \
+                        with Task and Status columns, or a `<task>` element";
 
-struct Section {
-    plan: PathBuf,
-    directory: PathBuf,
-    rows: Vec<Row>,
+#[derive(Serialize)]
+struct JsonRow<'a> {
+    plan: String,
+    number: Option<&'a str>,
+    title: &'a str,
+    done: bool,
+    holds: bool,
+    proofs: &'a [Proof],
+    #[serde(skip_serializing_if = "<[String]>::is_empty")]
+    notes: &'a [String],
 }
 
-struct Row {
-    number: String,
-    item: Item,
-    proofs: Vec<Proof>,
-}
-
-impl Report {
-    pub fn of(project: &Project, plans: &[PlanFile]) -> Result<Self> {
-        let mut sections = Vec::new();
-        for plan in plans {
-            let site = Site::of(&plan.path, project);
-            let items = Item::all(&plan.path, &plan.read()?);
-            let (ledger, mut rows) = (site.ledger()?, Vec::new());
-            for (number, item) in numbers(&items).into_iter().zip(items) {
-                let mut proofs = site.proofs(&ledger, &item, None)?;
-                proofs
-                    .iter_mut()
-                    .for_each(|proof| proof.what = secrets::mask(&proof.what));
-                rows.push(Row {
-                    number,
-                    item,
-                    proofs,
-                });
-            }
-            sections.push(Section {
-                plan: plan.path.clone(),
-                directory: site.directory,
-                rows,
-            });
-        }
-        Ok(Self(sections))
-    }
-
-    pub fn print(&self) {
-        for (position, section) in self.0.iter().enumerate() {
-            let gap = if position == 0 { "" } else { "\n" };
-            println!(
-                "{gap}{}: {}\n",
-                text::path(&section.plan),
-                section.summary()
-            );
+pub fn print(sections: &[Section]) {
+    for (position, section) in sections.iter().enumerate() {
+        let gap = if position == 0 { "" } else { "\n" };
+        println!(
+            "{gap}{}: {}",
+            text::path(&section.plan.path),
+            summary(section)
+        );
+        for rows in section.rows.chunks(ROWS_IN_A_TABLE) {
             let mut table = vec![["Task", "Proof", "Taken", "Now"].map(String::from).to_vec()];
-            for row in &section.rows {
-                let mut task = format!(
-                    "[{}] {:.60}",
-                    if row.item.done { 'x' } else { ' ' },
-                    row.name(text::one_line)
-                );
-                for proof in &row.proofs {
+            for row in rows {
+                let mark = if row.item.done { 'x' } else { ' ' };
+                let mut task = format!("[{mark}] {:.60}", name(row, text::one_line));
+                for proof in row.proofs.iter() {
                     let paint = match proof.state {
                         State::Holds => style::good,
-                        State::Stale | State::PartlyRead => style::warning,
+                        State::Stale | State::PartlyRead | State::NotRepeatable => style::warning,
                         State::Missing if !row.item.done => style::dim,
                         _ => style::bad,
                     };
+                    let proof_text = describe(proof, &section.directory, text::one_line);
                     table.push(vec![
                         std::mem::take(&mut task),
-                        describe(proof, &section.directory, text::one_line),
+                        text::shorten(&proof_text, 100).replace('\n', " "),
                         proof.time.map(style::ago).unwrap_or_default(),
                         paint(standing(proof, text::one_line)),
                     ]);
                 }
+                for note in &row.notes {
+                    let note = style::warning(text::one_line(note));
+                    table.push(vec![String::new(), String::new(), String::new(), note]);
+                }
             }
+            println!();
             style::table(&table);
         }
     }
+}
 
-    pub fn print_markdown(&self) {
-        for (position, section) in self.0.iter().enumerate() {
-            let file = section.plan.file_name().unwrap_or_default();
-            let name = escape(&file.to_string_lossy());
-            let gap = if position == 0 { "" } else { "\n" };
-            println!("{gap}### Evidence for {name}\n\n{}.\n", section.summary());
-            println!("| Done | Task | Proof | Taken | Now |\n| --- | --- | --- | --- | --- |");
-            for row in &section.rows {
-                let mut task = format!(
-                    "{} | {}",
-                    if row.item.done { "yes" } else { "no" },
-                    row.name(escape)
+pub fn print_markdown(sections: &[Section]) {
+    for (position, section) in sections.iter().enumerate() {
+        let gap = if position == 0 { "" } else { "\n" };
+        println!(
+            "{gap}### Evidence for {}\n\n{}.\n",
+            escape(&section.plan.name()),
+            summary(section)
+        );
+        println!("| Done | Task | Proof | Taken | Now |\n| --- | --- | --- | --- | --- |");
+        for row in &section.rows {
+            let mut task = format!(
+                "{} | {}",
+                if row.item.done { "yes" } else { "no" },
+                name(row, escape)
+            );
+            for proof in row.proofs.iter() {
+                let quoted = if proof.kind == Kind::Waiver {
+                    escape
+                } else {
+                    code
+                };
+                let time = proof
+                    .time
+                    .map(|time| time.format("%Y-%m-%d %H:%M UTC").to_string());
+                println!(
+                    "| {} | {} | {} | {} |",
+                    std::mem::replace(&mut task, "|".into()),
+                    describe(proof, &section.directory, quoted),
+                    time.unwrap_or_default(),
+                    standing(proof, code),
                 );
-                for proof in &row.proofs {
-                    let quoted = if proof.kind == Kind::Waiver {
-                        escape
-                    } else {
-                        code
-                    };
-                    let time = proof
-                        .time
-                        .map(|it| it.format("%Y-%m-%d %H:%M UTC").to_string());
-                    println!(
-                        "| {} | {} | {} | {} |",
-                        std::mem::replace(&mut task, "|".into()),
-                        describe(proof, &section.directory, quoted),
-                        time.unwrap_or_default(),
-                        standing(proof, code),
-                    );
-                }
+            }
+            for note in &row.notes {
+                println!("| | | | | {} |", escape(note));
             }
         }
     }
+}
 
-    pub fn print_json(&self) {
-        let rows = self.0.iter().flat_map(|it| &it.rows).map(|row| {
-            json!({
-                "plan": row.item.plan.to_string_lossy(),
-                "number": Some(&row.number).filter(|it| !it.is_empty()),
-                "title": row.item.title,
-                "done": row.item.done,
-                "holds": row.holds(),
-                "proofs": row.proofs,
-            })
+pub fn print_json(sections: &[Section]) -> Result<()> {
+    let rows = sections
+        .iter()
+        .flat_map(|section| &section.rows)
+        .map(|row| JsonRow {
+            plan: row.item.plan.to_string_lossy().into_owned(),
+            number: Some(row.number.as_str()).filter(|number| !number.is_empty()),
+            title: &row.item.title,
+            done: row.item.done,
+            holds: row.holds(),
+            proofs: &row.proofs,
+            notes: &row.notes,
         });
-        println!("{:#}", serde_json::Value::from_iter(rows));
+    let mut output = BufWriter::new(std::io::stdout().lock());
+    let printed = serde_json::Serializer::pretty(&mut output).collect_seq(rows);
+    match printed
+        .map_err(std::io::Error::from)
+        .and_then(|()| writeln!(output))
+    {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
     }
 }
 
-impl Section {
-    fn summary(&self) -> String {
-        let tasks = || self.rows.iter().filter(|it| !it.item.is_step);
-        let done = || tasks().filter(|it| it.item.done);
-        let proven = done().filter(|it| it.holds()).count();
-        let total = text::count(tasks().count(), "task");
-        format!(
-            "{} of {total} done, {proven} with evidence that holds now",
-            done().count()
-        )
+fn summary(section: &Section) -> String {
+    if section.rows.is_empty() {
+        return NO_TASKS.into();
     }
+    let (done, total) = (section.done(), text::count(section.total(), "task"));
+    format!(
+        "{done} of {total} done, {} with evidence that holds now",
+        section.proven()
+    )
 }
 
-impl Row {
-    fn holds(&self) -> bool {
-        self.proofs.iter().all(Proof::holds)
-    }
-
-    fn name(&self, show: fn(&str) -> String) -> String {
-        match self.number.as_str() {
-            "" => show(&self.item.title),
-            number => format!("{number}. {}", show(&self.item.title)),
-        }
-    }
-}
-
-/// A plain checklist is numbered by position.
-pub fn numbers(items: &[Item]) -> Vec<String> {
-    if items.iter().any(|it| it.number.is_some()) {
-        items
-            .iter()
-            .map(|it| it.number.clone().unwrap_or_default())
-            .collect()
-    } else {
-        (1..=items.len()).map(|it| it.to_string()).collect()
-    }
+fn name(row: &Row, show: fn(&str) -> String) -> String {
+    checkrein_plans::numbered(&show(&row.number), &show(&row.item.title))
 }
 
 pub fn describe(proof: &Proof, home: &Path, show: fn(&str) -> String) -> String {
-    let inside = proof
-        .directory
-        .strip_prefix(home)
-        .ok()
-        .filter(|it| *it != Path::new(""));
-    let place = inside.map(|it| format!(" in {}", show(&it.to_string_lossy())));
+    let inside = proof.directory.strip_prefix(home).ok();
+    let inside = inside.filter(|inside| *inside != Path::new(""));
+    let place = inside.map(|inside| format!(" in {}", show(&inside.to_string_lossy())));
+    let expected = proof
+        .expected
+        .as_ref()
+        .map(|expected| format!(", to {}", show(expected)));
     match proof.kind {
         Kind::Waiver => format!("none needed: {}", show(&proof.what)),
+        Kind::OtherStep => "another step's check".into(),
         Kind::File => format!("read {}", show(&proof.what)),
         Kind::Check if proof.what.is_empty() => {
             format!("a check with {}", show("checkrein evidence run"))
         }
-        _ => show(&proof.what) + &place.unwrap_or_default(),
+        _ => show(&proof.what) + &place.unwrap_or_default() + &expected.unwrap_or_default(),
     }
 }
 
 fn standing(proof: &Proof, show: fn(&str) -> String) -> String {
     let word = match proof.state {
         State::Holds if proof.kind == Kind::Waiver => "waived",
+        State::Holds if proof.kind == Kind::OtherStep => "none needed",
         State::Holds => "holds",
         State::Stale => "stale",
         State::Failed => "failed",
+        State::Unexpected => "not as expected",
+        State::NoTests => "ran no tests",
         State::PartlyRead => "partly read",
         State::Missing => "missing",
         State::NoSuchFile => "no such file",
         State::TooManyFiles => "too many files",
+        State::NotRepeatable => "cannot be shown by a run",
     };
-    if proof.changed.is_empty() {
-        word.into()
-    } else {
-        format!(
+    if !proof.changed.is_empty() {
+        return format!(
             "{word}: {} changed",
-            text::list(proof.changed.iter().map(|it| show(it)), 2)
-        )
+            text::list(proof.changed.iter().map(|file| show(file)), 2)
+        );
     }
+    proof
+        .counts
+        .map_or(word.into(), |counts| format!("{word} ({counts})"))
 }
 
 /// Text that stays text in a table's cell.

@@ -412,7 +412,7 @@ fn replacement(edit: &Value) -> Option<Replacement> {
     })
 }
 
-/// There is no exit code: a failed command is a different event, and an excused one is marked.
+/// A failed command is a different event, whose error starts with the exit code. An excused one is marked.
 fn result(at: &HostEvent, call: &Call, payload: &mut Value) -> ToolResult {
     let response = &payload["tool_response"];
     let has = |key: &str| !response[key].is_null();
@@ -436,8 +436,14 @@ fn result(at: &HostEvent, call: &Call, payload: &mut Value) -> ToolResult {
             total: number("totalLines")?,
         })
     };
+    let error = payload["error"].as_str().unwrap_or_default();
+    let exit_code = error
+        .lines()
+        .next()
+        .and_then(|line| line.strip_prefix("Exit code ")?.parse().ok());
     ToolResult {
         status,
+        exit_code,
         output: nonempty(&payload["error"]).unwrap_or_else(|| string(&response["stdout"])),
         duration: payload["duration_ms"].as_u64().map(Duration::from_millis),
         lines_read: lines_read(),

@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::rc::Rc;
 
 use checkrein_base::text;
-use checkrein_plans::Plan;
+use checkrein_plans::{Plan, PlanFile, Task};
 use serde::{Deserialize, Serialize};
 
 use crate::requirement::Requirement;
@@ -16,12 +17,17 @@ const NEARBY: usize = 20;
 /// A task, as far as evidence is concerned.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Item {
-    pub plan: PathBuf,
+    pub plan: Rc<Path>,
     pub number: Option<String>,
     pub title: String,
+    /// What its evidence is stored under, where that is not the title.
+    pub written: Option<String>,
     pub done: bool,
     pub is_step: bool,
-    pub requirement: Requirement,
+    /// It is one of the plan's total.
+    pub is_counted: bool,
+    /// Tasks that share their checks share this, or a long plan would hold it many times over.
+    pub requirement: Rc<Requirement>,
 }
 
 #[derive(Debug)]
@@ -36,16 +42,29 @@ pub struct Change<'a> {
 }
 
 impl Item {
-    pub fn all(file: &Path, plan: &Plan) -> Vec<Self> {
-        let item = |task: &checkrein_plans::Task| Self {
-            plan: file.to_owned(),
-            number: task.number.clone(),
-            title: task.title.clone(),
-            done: task.done,
-            is_step: task.is_step,
-            requirement: Requirement::of(task),
+    pub fn all(file: &Path, plan: Plan) -> Vec<Self> {
+        let (file, mut requirements) = (Rc::from(file), HashMap::new());
+        let item = |task: Task| {
+            let sources = (
+                task.checks.as_ref().map(Rc::as_ptr),
+                task.evidence.as_ref().map(Rc::as_ptr),
+                task.is_covered,
+            );
+            let requirement = requirements
+                .entry(sources)
+                .or_insert_with(|| Rc::new(Requirement::of(&task)));
+            Self {
+                plan: Rc::clone(&file),
+                is_counted: task.is_counted(),
+                number: task.number,
+                title: task.title,
+                written: task.written,
+                done: task.done,
+                is_step: task.is_step,
+                requirement: Rc::clone(requirement),
+            }
         };
-        plan.tasks.iter().map(item).collect()
+        plan.tasks.into_iter().map(item).collect()
     }
 
     /// `Task 4 "Retry failed uploads"`.
@@ -56,7 +75,7 @@ impl Item {
     }
 
     pub fn plan_name(&self) -> String {
-        text::path(Path::new(self.plan.file_name().unwrap_or_default()))
+        PlanFile::named(&self.plan).name()
     }
 }
 
@@ -210,7 +229,7 @@ mod tests {
 
     fn between(before: &str, after: &str) -> Vec<String> {
         let items =
-            |text: &str| Item::all(Path::new("PLAN.md"), &Plan::parse(&text.replace('|', "\n")));
+            |text: &str| Item::all(Path::new("PLAN.md"), Plan::parse(&text.replace('|', "\n")));
         let (before, after) = (items(before), items(after));
         let word = |change: &Change| match (change.ticked, change.new) {
             (true, _) => format!("tick {}", change.item().title),

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::TEST_GATE;
-use crate::tree::Tree;
+use crate::work_tree::WorkTree;
 
 pub const MOST_SECONDS: u64 = 540;
 const DEFAULT_SECONDS: u64 = 300;
@@ -129,10 +129,10 @@ impl Gate {
 /// Whether the opt-in reaches the code in `directory`. One repository's does not reach a clone
 /// inside it, and the user's own settings reach only a repository that was never cloned.
 pub fn may_run_in(project: &Project, directory: &Path) -> bool {
-    let tree = Tree::around(directory);
-    let repository = |tree: &Tree| tree.checkout.as_ref().map(|it| it.common_dir.clone());
+    let tree = WorkTree::around(directory);
+    let repository = |tree: &WorkTree| tree.checkout.as_ref().map(|it| it.common_dir.clone());
     let is_here = |home: &Path| {
-        repository(&Tree::around(home)) == repository(&tree)
+        repository(&WorkTree::around(home)) == repository(&tree)
             && (tree.checkout.is_some() || directory.starts_with(home))
     };
     let has_no_remote = || {

@@ -3,33 +3,38 @@
 //! Users keep this between releases: add fields with defaults, and never change one.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::SystemTime;
 
-use checkrein_base::{secrets, text};
+use checkrein_base::{os, secrets, text};
+use checkrein_plans::Output;
 use checkrein_runtime::Result;
-use checkrein_runtime::state::Folder;
-use checkrein_runtime::state::Record;
-use checkrein_snapshots::Contents;
+use checkrein_runtime::state::{Folder, Record};
+use checkrein_timeline::{By, Point, Query};
+use checkrein_tooling::{Counts, TestReport};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::tree::Tree;
+use crate::files::Files;
+use crate::work_tree::WorkTree;
 
 const RECORD: Record<Stored> = Record::new("evidence");
-const TREES: &str = "evidence-trees";
 const MOST_ENTRIES: usize = 10_000;
 const MOST_PER_SUBJECT: usize = 8;
-/// Older evidence still holds on a tree with the same digest.
-const MOST_TREES: usize = 32;
+/// Enough to hold whatever was changed while one command ran.
+const RECENT_STEPS: usize = 20;
+const MOST_NAMES: usize = 200;
 
-/// Both lists have the newest first.
+/// Each list has the newest first.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Stored {
     runs: Vec<Run>,
     reads: Vec<Read>,
+    ticks: Vec<Tick>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -39,13 +44,49 @@ pub struct Run {
     pub subject: String,
     /// With secrets masked.
     pub command: String,
+    pub directory: PathBuf,
     pub passed: bool,
+    /// Its exit status, where that is known.
+    pub code: Option<i32>,
     pub time: DateTime<Utc>,
-    /// The digest of the tree just after it.
+    /// The digest of the files that it was made on.
     pub tree: String,
+    /// The same files in a timeline: its root, and the moment.
+    pub point: Option<(PathBuf, Point)>,
     /// The tests that its output named as failing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub failures: Vec<String>,
+    /// The files and packages that did not build.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub broken: Vec<String>,
+    /// For those two, a digest of why.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub causes: BTreeMap<String, String>,
+    /// A digest of all that a failed run printed.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub whole_cause: String,
+    pub counts: Option<Counts>,
+    /// Whether it printed what a plan expects, by [`output_key`]. The output itself is not kept.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub outputs: BTreeMap<String, bool>,
+    /// The files that were written while it ran.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub written: Vec<PathBuf>,
+    /// Those of them that it is not known to write itself, and so did not test.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub untested: Vec<String>,
+}
+
+/// A tick that was accepted.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tick {
+    /// See [`task_subject`].
+    pub subject: String,
+    pub time: DateTime<Utc>,
+    pub point: Option<(PathBuf, Point)>,
+    /// No file had changed since the tick before it.
+    pub nothing_changed: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -66,59 +107,98 @@ pub enum Standing<'a> {
     /// The newest run on this very tree, which passed or failed.
     Current(&'a Run),
     /// The newest pass, and the files that have changed since, if they are still known.
-    Stale(&'a Run, Vec<PathBuf>),
+    Stale(&'a Run, Rc<[String]>),
     Missing,
 }
 
-/// The evidence, as it stands for one tree.
+/// The evidence, as it stands for one state of one work tree.
 pub struct Ledger {
-    pub tree: Tree,
-    folder: Folder,
+    pub files: Files,
     runs: HashMap<String, Vec<Run>>,
     reads: HashMap<PathBuf, Vec<Read>>,
-    changes: RefCell<HashMap<String, Option<Vec<PathBuf>>>>,
+    ticks: HashMap<String, Tick>,
+    /// By a run's digest, what has changed since.
+    changes: RefCell<HashMap<String, Option<Rc<[String]>>>>,
 }
 
-pub fn command_subject(tree: &Tree, directory: &Path, command: &str) -> String {
+pub fn command_subject(tree: &WorkTree, directory: &Path, command: &str) -> String {
     text::digest(format!("command\0{}\0{command}", tree.relative(directory)))
 }
 
-pub fn task_subject(tree: &Tree, directory: &Path, plan: &str, title: &str) -> String {
-    text::digest(format!(
-        "task\0{}\0{plan}\0{title}",
-        tree.relative(directory)
-    ))
+pub fn task_subject(tree: &WorkTree, directory: &Path, plan: &str, title: &str) -> String {
+    let directory = tree.relative(directory);
+    text::digest(format!("task\0{directory}\0{plan}\0{title}"))
+}
+
+pub fn output_key(output: &Output) -> String {
+    text::digest(output.to_string())[..12].to_owned()
 }
 
 impl Run {
-    pub fn new(subject: String, command: &str, passed: bool) -> Self {
+    pub fn new(
+        subject: String,
+        command: &str,
+        directory: &Path,
+        passed: bool,
+        report: &TestReport,
+    ) -> Self {
+        let masked = |name: &String| secrets::mask(&text::shorten(name, 500));
+        let causes = report.causes.iter().take(2 * MOST_NAMES);
         Self {
             subject,
             command: secrets::mask(&text::shorten(command, 1_000)),
-            passed,
+            directory: directory.to_owned(),
+            // A script can hide a runner's status, as `jest || true` does.
+            passed: passed && report.counts.is_none_or(|counts| counts.failed == 0),
             time: Utc::now(),
+            failures: report.failed.iter().take(MOST_NAMES).map(masked).collect(),
+            broken: report.broken.iter().take(MOST_NAMES).map(masked).collect(),
+            causes: causes
+                .map(|(name, cause)| (masked(name), cause.clone()))
+                .collect(),
+            whole_cause: if passed {
+                String::new()
+            } else {
+                report.whole_cause.clone()
+            },
+            counts: report.counts,
             ..Self::default()
         }
+    }
+
+    /// Notes whether `printed` is what each of `expected` asks for.
+    #[must_use]
+    pub fn with_outputs<'a>(
+        mut self,
+        expected: impl IntoIterator<Item = &'a Output>,
+        printed: &str,
+    ) -> Self {
+        let judged = expected
+            .into_iter()
+            .map(|output| (output_key(output), output.is_met_by(printed)));
+        self.outputs = judged.collect();
+        self
+    }
+
+    /// Whether it failed, and not for want of a program.
+    pub fn really_failed(&self) -> bool {
+        !self.passed && !matches!(self.code, Some(126 | 127))
+    }
+
+    pub fn ran_no_tests(&self) -> bool {
+        self.counts.is_some_and(|counts| counts.ran() == 0)
     }
 }
 
 impl Stored {
-    fn add_runs(&mut self, mut runs: Vec<Run>) {
-        // Only test-gate reads the names, and a later run by the agent must not wipe them.
-        for run in &mut runs {
-            let is_same = |it: &&Run| it.subject == run.subject && it.tree == run.tree;
-            if !run.passed
-                && run.failures.is_empty()
-                && let Some(same) = self.runs.iter().find(is_same)
-            {
-                run.failures.clone_from(&same.failures);
-            }
-        }
+    fn add_runs(&mut self, runs: Vec<Run>) {
         self.runs.splice(..0, runs);
-        let mut trees = HashMap::<_, HashSet<_>>::new();
+        let (mut trees, mut with_failure) = (HashMap::<_, HashSet<_>>::new(), HashSet::new());
         self.runs.retain(|run| {
             let seen = trees.entry(run.subject.clone()).or_default();
-            seen.insert(run.tree.clone()) && seen.len() <= MOST_PER_SUBJECT
+            // The latest failure always stays: a plan may ask that a test was seen to fail.
+            let is_latest_failure = run.really_failed() && with_failure.insert(run.subject.clone());
+            seen.insert(run.tree.clone()) && seen.len() <= MOST_PER_SUBJECT || is_latest_failure
         });
         self.runs.truncate(MOST_ENTRIES);
     }
@@ -134,9 +214,9 @@ impl Read {
 }
 
 impl Ledger {
-    pub fn open(tree: Tree) -> Result<Self> {
-        let folder = Folder::project(tree.main_root())?;
-        let stored: Stored = folder.read(&RECORD)?;
+    pub fn open(files: Files) -> Result<Self> {
+        let folder = Folder::project(files.tree.main_root())?;
+        let stored = folder.read(&RECORD)?;
         let (mut runs, mut reads) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
         for run in stored.runs {
             runs.entry(run.subject.clone()).or_default().push(run);
@@ -144,22 +224,25 @@ impl Ledger {
         for read in stored.reads {
             reads.entry(read.path.clone()).or_default().push(read);
         }
+        let ticks = stored
+            .ticks
+            .into_iter()
+            .map(|tick| (tick.subject.clone(), tick));
         // Were evidence impossible to record, asking for it would hold the agent for ever.
         drop(folder.lock(RECORD.name())?);
-        let changes = RefCell::default();
         Ok(Self {
-            tree,
-            folder,
+            files,
             runs,
             reads,
-            changes,
+            ticks: ticks.collect(),
+            changes: RefCell::default(),
         })
     }
 
     pub fn standing(&self, subject: &str) -> Result<Standing<'_>> {
         let mut standing = Standing::Missing;
-        for run in self.runs.get(subject).into_iter().flatten() {
-            match self.changed_since(&run.tree)? {
+        for run in self.runs_of(subject) {
+            match self.changed_since(run)? {
                 Some(changed) if changed.is_empty() => return Ok(Standing::Current(run)),
                 changed if run.passed && matches!(standing, Standing::Missing) => {
                     standing = Standing::Stale(run, changed.unwrap_or_default());
@@ -170,13 +253,9 @@ impl Ledger {
         Ok(standing)
     }
 
-    /// The newest run on an earlier state of the tree.
-    pub fn run_on(&self, earlier: &Contents, subject: &str) -> Option<&Run> {
-        let digest = earlier.digest();
-        self.runs
-            .get(subject)?
-            .iter()
-            .find(|run| run.tree == digest)
+    /// Newest first.
+    pub fn runs_of(&self, subject: &str) -> &[Run] {
+        self.runs.get(subject).map_or(&[], Vec::as_slice)
     }
 
     /// Newest first, one for each session.
@@ -184,61 +263,153 @@ impl Ledger {
         self.reads.get(file).map_or(&[], Vec::as_slice)
     }
 
-    /// Whether a run with this tree `digest` was made on the tree as it is now.
-    pub fn is_current(&self, digest: &str) -> bool {
-        matches!(self.changed_since(digest), Ok(Some(changed)) if changed.is_empty())
+    pub fn tick_of(&self, subject: &str) -> Option<&Tick> {
+        self.ticks.get(subject)
     }
 
-    fn changed_since(&self, digest: &str) -> Result<Option<Vec<PathBuf>>> {
-        if let Some(known) = self.changes.borrow().get(digest) {
+    /// Stores that the tasks with these subjects are ticked now.
+    pub fn record_ticks(&self, subjects: Vec<String>) -> Result<()> {
+        let (files, subjects) = (&self.files, HashSet::<_>::from_iter(subjects));
+        let others = self
+            .ticks
+            .values()
+            .filter(|tick| !subjects.contains(&tick.subject));
+        let previous = others.filter_map(|tick| self.point_here(&tick.point)).max();
+        let is_untouched = files
+            .changed_since(previous)
+            .is_ok_and(|changed| changed.is_empty());
+        // The timeline may be younger than the work.
+        let has_earlier_work = || {
+            previous.is_none()
+                && files
+                    .tree
+                    .uncommitted()
+                    .iter()
+                    .any(|path| files.counts(path))
+        };
+        let tick = Tick {
+            time: Utc::now(),
+            point: Some((files.timeline.root().to_owned(), files.now)),
+            nothing_changed: is_untouched && !has_earlier_work(),
+            ..Tick::default()
+        };
+        Folder::project(files.tree.main_root())?.update(&RECORD, |stored| {
+            stored
+                .ticks
+                .retain(|tick| !subjects.contains(&tick.subject));
+            let new = subjects.into_iter().map(|subject| Tick {
+                subject,
+                ..tick.clone()
+            });
+            stored.ticks.splice(..0, new);
+            stored.ticks.truncate(MOST_ENTRIES);
+        })
+    }
+
+    /// `None` if the files differ in ways that are no longer known.
+    fn changed_since(&self, run: &Run) -> Result<Option<Rc<[String]>>> {
+        if !run.untested.is_empty() {
+            return Ok(Some(run.untested.as_slice().into()));
+        }
+        if let Some(known) = self.changes.borrow().get(&run.tree) {
             return Ok(known.clone());
         }
-        let changed = if digest == self.tree.contents()?.digest() {
-            Some(Vec::new())
+        let files = &self.files;
+        let changed = if run.tree == files.digest()? {
+            Some(Rc::default())
         } else {
-            let earlier: Option<Contents> = self
-                .folder
-                .child(TREES)
-                .read(&Record::named(digest.to_string()))?;
-            earlier.and_then(|earlier| self.tree.changed_since(&earlier).ok())
+            self.point_here(&run.point).and_then(|point| {
+                let changed = files.changed_since(Some(point)).ok()?;
+                // A timeline that was erased counts its moments from the start again.
+                let is_sound = !changed.is_empty() || files.digest_at(point).ok()? == run.tree;
+                is_sound.then(|| {
+                    changed
+                        .iter()
+                        .map(|path| files.tree.relative(path))
+                        .collect()
+                })
+            })
         };
         self.changes
             .borrow_mut()
-            .insert(digest.to_owned(), changed.clone());
+            .insert(run.tree.clone(), changed.clone());
         Ok(changed)
     }
+
+    fn point_here(&self, stored: &Option<(PathBuf, Point)>) -> Option<Point> {
+        let (root, point) = stored.as_ref()?;
+        (root == self.files.timeline.root()).then_some(*point)
+    }
 }
 
-/// Stores `runs` as made on `contents`, a state of `tree`.
-pub fn record_runs(tree: &Tree, contents: &Contents, mut runs: Vec<Run>) -> Result<()> {
-    let (folder, digest) = (Folder::project(tree.main_root())?, contents.digest());
-    runs.iter_mut().for_each(|run| run.tree.clone_from(&digest));
-    folder.update(&RECORD, |stored: &mut Stored| {
-        stored.add_runs(runs);
-        let trees = folder.child(TREES);
-        trees.write(&Record::named(digest.clone()), contents)?;
-        forget_old_trees(&trees, &stored.runs)
-    })?
+/// Stores `runs`, which began at `started` and have just ended. A file that changed meanwhile was
+/// not tested as it now is, unless it is one that the command itself writes each time.
+pub fn record_runs_started(ledger: &Ledger, started: SystemTime, mut runs: Vec<Run>) -> Result<()> {
+    let files = &ledger.files;
+    let is_own = |path: &PathBuf| {
+        let mut previous = runs
+            .iter()
+            .filter_map(|run| ledger.runs_of(&run.subject).first());
+        previous.any(|run| run.written.contains(path))
+    };
+    let latest = Query {
+        last: Some(RECENT_STEPS),
+        ..Query::default()
+    };
+    let (mut written, mut untested) = (Vec::new(), Vec::new());
+    for step in files.timeline.steps(&latest)? {
+        let is_the_runs = step.by == By::Agent && SystemTime::from(step.time) >= started;
+        for change in step.files {
+            let changed = change.path.symlink_metadata().ok();
+            let is_meanwhile =
+                changed.and_then(|metadata| os::changed_at(&metadata)) >= Some(started);
+            let counts = !change.ignored && !change.is_folder() && files.counts(&change.path);
+            if !counts || !is_meanwhile && !is_the_runs {
+                continue;
+            }
+            let is_latest = || {
+                files
+                    .timeline
+                    .entry_now(&change.path)
+                    .is_ok_and(|now| now == change.after)
+            };
+            if is_meanwhile && change.before.is_some() && is_latest() && !is_own(&change.path) {
+                untested.push(files.tree.relative(&change.path));
+            }
+            written.push(change.path);
+        }
+    }
+    written.truncate(MOST_NAMES);
+    untested.truncate(MOST_NAMES);
+    for run in &mut runs {
+        (run.written, run.untested) = (written.clone(), untested.clone());
+    }
+    record_runs(files, runs)
 }
 
-fn forget_old_trees(trees: &Folder, runs: &[Run]) -> Result<()> {
-    let mut recent = HashSet::new();
-    for run in runs {
-        if recent.len() < MOST_TREES {
-            recent.insert(format!("{}.json", run.tree));
-        }
+/// Stores `runs` as made on `files`.
+pub fn record_runs(files: &Files, mut runs: Vec<Run>) -> Result<()> {
+    for run in &mut runs {
+        run.tree = files.digest()?.to_owned();
+        run.point = Some((files.timeline.root().to_owned(), files.now));
     }
-    for entry in fs_err::read_dir(trees.path())?.flatten() {
-        if !recent.contains(&*entry.file_name().to_string_lossy()) {
-            fs_err::remove_file(entry.path())?;
-        }
-    }
-    Ok(())
+    Folder::project(files.tree.main_root())?.update(&RECORD, |stored| stored.add_runs(runs))
+}
+
+/// The runs since `time` in the repository that holds `directory`, the agent's and test-gate's, oldest first.
+pub fn runs_since(directory: &Path, time: DateTime<Utc>) -> Result<Vec<Run>> {
+    let stored = Folder::project(WorkTree::around(directory).main_root())?.read(&RECORD)?;
+    Ok(stored
+        .runs
+        .into_iter()
+        .rev()
+        .filter(|run| run.time >= time)
+        .collect())
 }
 
 /// Adds `lines` to what `session` has read of `file`. `None` is a read that did not go by lines.
 pub fn record_read(
-    tree: &Tree,
+    tree: &WorkTree,
     session: &str,
     file: &Path,
     lines: Option<RangeInclusive<u64>>,
@@ -246,7 +417,7 @@ pub fn record_read(
     let bytes = fs_err::read(file)?;
     let content = text::digest(&bytes);
     let total = text::decode(&bytes).lines().count() as u64;
-    Folder::project(tree.main_root())?.update(&RECORD, |stored: &mut Stored| {
+    Folder::project(tree.main_root())?.update(&RECORD, |stored| {
         let same = |read: &mut Read| read.path == file && read.session == session;
         let earlier = stored.reads.extract_if(.., same).last();
         let mut read = earlier

@@ -1,15 +1,19 @@
 //! The declarations of the `code-review` plugin, and what its hooks share with the command line.
 
 pub mod changes;
+pub mod evidence;
+pub mod files;
 pub mod gate_settings;
 pub mod hooks;
 pub mod ledger;
 pub mod proof;
 pub mod requirement;
 pub mod shell_line;
+pub mod site;
 pub mod suites;
-pub mod tree;
-pub mod turn;
+pub mod testing;
+pub mod tracker_settings;
+pub mod work_tree;
 
 use std::path::Path;
 
@@ -42,6 +46,7 @@ pub const EVIDENCE_TRACKER: Hook = Hook {
     timeout_seconds: TEST_GATE.timeout_seconds,
     facts: &[Fact::ToolResults],
     after: &["project-checks", "test-gate"],
+    settings: Shape::of::<tracker_settings::TrackerSettings>(),
     state: tracker_state,
     ..Hook::new(NAME, "evidence-tracker")
 };
@@ -53,6 +58,7 @@ pub const TEST_GATE: Hook = Hook {
         On::new(Moment::BeforeTool).tools(&[Write, Edit]),
         On::new(Moment::AfterTool).tools(&[TaskList]),
         On::new(Moment::TurnEnd).needs(&[KeepGoing]),
+        On::new(Moment::SubagentStart),
         On::new(Moment::SubagentEnd).needs(&[KeepGoing]),
     ],
     timeout_seconds: gate_settings::MOST_SECONDS + 60,
@@ -64,9 +70,12 @@ pub const TEST_GATE: Hook = Hook {
 };
 
 fn tracker_state(directory: &Path) -> State {
-    let plans = checkrein_plans::find(&Project::locate(&[directory.to_owned()]));
+    let project = Project::locate(&[directory.to_owned()]);
+    let plans = tracker_settings::TrackerSettings::load(&project).nearest(&project);
     if plans.is_empty() {
-        return State::Off("write a plan in .harness/PLAN.md".into());
+        return State::Off(
+            "write a plan in .harness/PLAN.md, or name yours in its \"plans\" setting".into(),
+        );
     }
     match plans.iter().find_map(|plan| plan.text().err()) {
         Some(error) => State::Broken(format!("{error:#}")),
@@ -85,7 +94,9 @@ fn gate_state(directory: &Path) -> State {
         State::Off(gate.problems.first().map_or(how, String::as_str).into())
     } else if !gate_settings::may_run_in(&project, directory) {
         State::Off("run `checkrein trust`, since it runs this project's tests".into())
-    } else if suites::of_project(&tree::Tree::around(directory), directory, &gate).is_empty() {
+    } else if suites::of_project(&work_tree::WorkTree::around(directory), directory, &gate)
+        .is_empty()
+    {
         State::Broken("it finds no tests here; set its \"command\"".into())
     } else {
         State::On

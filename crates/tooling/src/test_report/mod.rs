@@ -40,6 +40,8 @@ pub struct TestReport {
     /// For each name in `failed` and `broken`, a digest of what was said about it, less line
     /// numbers, times and stack frames. Equal digests mean the same failure.
     pub causes: BTreeMap<String, String>,
+    /// The same for the whole output, for a failure that names nothing. Empty if there was no output.
+    pub whole_cause: String,
     said_passed: bool,
     said_failed: bool,
 }
@@ -83,7 +85,19 @@ impl TestReport {
         if !junit::read(&mut reader, &output) {
             output.lines().for_each(|line| reader.line(line.trim_end()));
         }
-        reader.finish()
+        let lines = output.lines().filter(|line| !is_stack_frame(line.trim()));
+        let lasting: String = lines
+            .flat_map(str::split_whitespace)
+            .map(lasting_part)
+            .collect();
+        TestReport {
+            whole_cause: if lasting.is_empty() {
+                lasting
+            } else {
+                text::digest(lasting)
+            },
+            ..reader.finish()
+        }
     }
 
     /// Adds another report of the same run.

@@ -2,7 +2,7 @@
 
 use checkrein_base::text::listed;
 
-use super::verification::names_a_program;
+use checkrein_plans::names_a_program;
 
 /// Written where no evidence has been chosen yet.
 const PLACEHOLDERS: &[&str] = &["n/a", "tbd", "todo", "yet"];

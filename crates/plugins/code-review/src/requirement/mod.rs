@@ -1,33 +1,40 @@
 //! What a task asks for as evidence.
 
 mod evidence;
-mod verification;
 
-use checkrein_plans::Task;
+use checkrein_plans::{Check, Ending, Task};
 use serde::{Deserialize, Serialize};
 
 use self::evidence::{entries, waiver};
-use self::verification::commands;
 use crate::shell_line::can_fail;
+
+const STRICT_PIPES: &str = "set -o pipefail; ";
 
 /// With nothing in it, the project's tests are the evidence.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Requirement {
-    pub commands: Vec<String>,
+    pub checks: Vec<Check>,
+    /// What the task names that could not be read as a check.
+    pub unread: Vec<String>,
     /// Paths and globs.
     pub files: Vec<String>,
     /// What follows `Evidence: none`. Without a reason it waives nothing.
     pub waiver: Option<String>,
+    /// It is a step that another step of its task checks.
+    pub is_covered: bool,
 }
 
 impl Requirement {
     pub fn of(task: &Task) -> Self {
+        let stated = task.checks.as_deref().cloned().unwrap_or_default();
         let mut requirement = Self {
-            commands: task.verification.as_ref().map(commands).unwrap_or_default(),
+            checks: stated.commands.into_iter().map(with_its_status).collect(),
+            unread: stated.unread,
+            is_covered: task.is_covered,
             ..Self::default()
         };
-        let lines = task.evidence.as_ref().map_or(&[][..], |it| &it.lines);
+        let lines = task.evidence.as_deref().map_or(&[][..], Vec::as_slice);
         let lines = match lines {
             [first, rest @ ..] if first.is_empty() => rest,
             // A list that was wrapped goes on after a comma.
@@ -51,7 +58,7 @@ impl Requirement {
     }
 
     pub fn is_unstated(&self) -> bool {
-        self.commands.is_empty() && self.files.is_empty() && self.waived().is_none()
+        self.checks.is_empty() && self.files.is_empty() && self.waived().is_none()
     }
 
     /// What `self` gives up of `old`, in words for the person.
@@ -62,16 +69,45 @@ impl Requirement {
         if self.waiver.is_some() && self.waiver != old.waiver {
             return Some("would need no evidence".into());
         }
-        if let Some(command) = old.commands.iter().find(|it| !self.commands.contains(it)) {
-            return Some(format!("would no longer need `{command}` to pass"));
+        let is_kept = |old: &Check| {
+            self.checks.iter().any(|new| {
+                (&new.command, new.ending) == (&old.command, old.ending)
+                    && old
+                        .outputs
+                        .iter()
+                        .all(|output| new.outputs.contains(output))
+            })
+        };
+        if let Some(check) = old.checks.iter().find(|check| !is_kept(check)) {
+            let (command, expectation) = (&check.command, check.expectation());
+            return Some(format!("would no longer need `{command}` to {expectation}"));
         }
         if let Some(file) = old.files.iter().find(|it| !self.files.contains(it)) {
             return Some(format!("would no longer need {file} to be read"));
         }
 
-        (old.is_unstated() && !self.is_unstated() && !self.commands.iter().any(|it| can_fail(it)))
+        let needs_the_tests =
+            |requirement: &Self| requirement.is_unstated() && !requirement.is_covered;
+        let proves = |check: &Check| check.ending == Ending::Succeeds && can_fail(&check.command);
+        (needs_the_tests(old) && !needs_the_tests(self) && !self.checks.iter().any(proves))
             .then(|| "would no longer need the tests, or any check, to pass".into())
     }
+}
+
+/// As a plan words it, `pytest | tail` would succeed whatever the tests did.
+fn with_its_status(mut check: Check) -> Check {
+    if check.command.contains('|') && !can_fail(&check.command) {
+        let strict = format!("{STRICT_PIPES}{}", check.command);
+        if can_fail(&strict) {
+            check.command = strict;
+        }
+    }
+    check
+}
+
+/// A check's command as the plan has it.
+pub fn as_written(command: &str) -> &str {
+    command.strip_prefix(STRICT_PIPES).unwrap_or(command)
 }
 
 #[cfg(test)]
@@ -80,74 +116,6 @@ mod tests {
 
     fn of(field: &str) -> Requirement {
         Requirement::of(&checkrein_plans::Plan::parse(&format!("### 1. A\n{field}\n")).tasks[0])
-    }
-
-    #[test]
-    fn commands_are_told_from_other_backticks() {
-        for (text, commands) in [
-            ("`pytest -q` prints `3 passed`", &["pytest -q"][..]),
-            ("`./greet` prints `hello world`", &["./greet"]),
-            (
-                "`make` and `mytool check --all`",
-                &["make", "mytool check --all"],
-            ),
-            (
-                "run `scripts/check`; `retry()` returns `None`",
-                &["scripts/check"],
-            ),
-            ("`tests/test_a.py` passes, as does `test_b`", &[]),
-            ("`test_retry` passes", &[]),
-            (
-                "`grep -q new a.py` succeeds with no output",
-                &["grep -q new a.py"],
-            ),
-            ("`grep new a.py` matches, no duplicates", &["grep new a.py"]),
-            ("`rg old` should not return any matches", &["! rg old"]),
-            ("`rg old` → 0 hits", &["! rg old"]),
-            ("`grep -c TODO a.py` returns 0", &["! grep -c TODO a.py"]),
-            ("`python a.py --bad` exits with code 2", &[]),
-            (
-                "`make a` exits 0, and `make b` fails with a usage error",
-                &["make a"],
-            ),
-            ("\n```Bash title=run\nmake e2e\n```", &["make e2e"]),
-            ("the command is `make check`", &["make check"]),
-            (
-                "`pytest` fails with `connection refused` at first",
-                &["pytest"],
-            ),
-            ("`grep -r old src` returns nothing", &["! grep -r old src"]),
-            ("\n```python\nassert a.x == 1\n```", &[]),
-            (
-                "\n- **Unit:** `pytest`\n- **Whole:** `make e2e`",
-                &["pytest", "make e2e"],
-            ),
-            ("`pytest`\n- **Notes:** not `make e2e`", &["pytest"]),
-            (
-                "`def take` exists; with `npm run dev` up, `cargo test server`",
-                &["cargo test server"],
-            ),
-            ("the `id` field, `x == 1`, `--force` and `GET /health`", &[]),
-            (
-                "`CI=1 npm test`, `! grep -r TODO src`",
-                &["CI=1 npm test", "! grep -r TODO src"],
-            ),
-            ("``test `id -u` = 0``", &["test `id -u` = 0"]),
-            (
-                "\n```sh\n# all\ncd web\nnpm \\\ntest\n```",
-                &["cd web && npm  test"],
-            ),
-            (
-                "\n```\n$ make check\nall good\n```\n```json\n{\"a\": 1}\n```",
-                &["make check"],
-            ),
-        ] {
-            assert_eq!(
-                of(&format!("**Verification:** {text}")).commands,
-                commands,
-                "{text}"
-            );
-        }
     }
 
     #[test]
@@ -197,6 +165,5 @@ mod tests {
         ] {
             assert!(of(text).is_unstated(), "{text}");
         }
-        assert_eq!(of("**Verification** `make a`").commands, ["make a"]);
     }
 }

@@ -6,17 +6,8 @@ use checkrein_base::paths::HARNESS;
 use checkrein_base::text::listed;
 use checkrein_shell::{Access, Invocation, Options};
 
-const LOOKERS: &[&str] = &[
-    "true", "false", ":", "echo", "printf", "cat", "head", "tail", "less", "wc", "grep", "rg",
-    "ls", "pwd", "cd", "pushd", "popd", "date", "sleep", "test", "[", "[[", "set", "export",
-    "exit", "diff", "cmp", "stat", "file", "which", "tr", "cut", "nl", "jq", "tree", "du", "df",
-    "ps",
-];
-const OUR_LOOKERS: &[&str] = &["evidence", "status", "log", "--json", "--markdown"];
-const GIT_LOOKERS: &[&str] = &[
-    "status", "diff", "log", "show", "branch", "rev-parse", "ls-files", "blame", "grep", "add",
-    "commit", "push", "fetch", "tag",
-];
+/// These change git's records, and no file of the project's.
+const GIT_RECORDERS: &[&str] = &["add", "commit", "push", "fetch", "tag", "branch"];
 const GIT_MOVERS: &[&str] = &[
     "checkout", "switch", "pull", "merge", "rebase", "reset", "stash", "cherry-pick", "revert",
     "worktree", "clone",
@@ -30,7 +21,7 @@ pub(super) fn only_looks(call: &Invocation) -> bool {
     !writes_a_file(call) && is_a_looker(call)
 }
 
-/// A test run, a linter or a build: long enough for the person to edit the plan meanwhile.
+/// A test run, a linter or a build.
 pub(super) fn is_a_check(call: &Invocation) -> bool {
     let has = |options| call.arguments().iter().any(|it| listed(options, it));
     let (program, verb) = (
@@ -57,7 +48,15 @@ pub(super) fn spares_the_tree(call: &Invocation) -> bool {
             .as_deref()
             .unwrap_or(Path::new(""))
             .join(name);
-        path.iter().any(|part| part == HARNESS) || name.ends_with(".log")
+        let is_elsewhere = name.starts_with("/tmp/")
+            && call
+                .directory
+                .as_ref()
+                .is_some_and(|here| !path.starts_with(here));
+        path.iter().any(|part| part == HARNESS)
+            || name.ends_with(".log")
+            || name.ends_with("tasks.md")
+            || is_elsewhere
     };
     let files = match call.program().as_str() {
         "tee" => Some(Options::parse(call.arguments(), &[]).operands),
@@ -101,14 +100,14 @@ fn written(call: &Invocation) -> impl Iterator<Item = &str> {
         .filter(|target| !target.starts_with("/dev/"))
 }
 
+/// Apart from its redirections.
 fn is_a_looker(call: &Invocation) -> bool {
-    let options = || Options::parse(call.arguments(), &[]);
-    call.words.is_empty()
-        || listed(LOOKERS, &call.program())
-        || call.program() == "checkrein"
-            && call.arguments().iter().all(|it| listed(OUR_LOOKERS, it))
-        || call.program() == "sed" && !options().has(&["-i", "-I", "--in-place"])
-        || git_verb(call).is_some_and(|verb| listed(GIT_LOOKERS, verb))
+    let bare = Invocation {
+        redirections: Vec::new(),
+        ..call.clone()
+    };
+    checkrein_observer::only_reads(&bare)
+        || git_verb(call).is_some_and(|verb| GIT_RECORDERS.contains(&verb))
 }
 
 fn git_verb(call: &Invocation) -> Option<&str> {

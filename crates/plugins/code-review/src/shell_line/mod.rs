@@ -1,6 +1,7 @@
 //! What a shell call that has ended says about the commands that a plan asks for.
 
 mod effects;
+mod results;
 mod sameness;
 
 use std::collections::BTreeSet;
@@ -9,6 +10,9 @@ use std::path::{Path, PathBuf};
 use checkrein_base::paths::real;
 use checkrein_base::text::listed;
 use checkrein_shell::{Context, Invocation, Reading, hole};
+
+use crate::requirement::as_written;
+use crate::site::Wanted;
 
 /// Programs whose success shows nothing about the work, or only passes on another's.
 const IDLE: &[&str] = &[
@@ -28,6 +32,8 @@ pub struct Found {
     positions: Vec<usize>,
     /// The line is the command and nothing else.
     is_whole: bool,
+    /// The line's status says nothing of it, as behind `| tail`.
+    status_is_hidden: bool,
 }
 
 /// Whether `command` could fail because the work is wrong.
@@ -75,12 +81,25 @@ impl<'a> Line<'a> {
 
     /// Whether the line runs `command` from `directory`, in a way that its status depends on.
     pub fn find(&self, command: &str, directory: &Path) -> Option<Found> {
+        self.find_if(command, directory, false)
+    }
+
+    /// The same where only its output can tell how it ended.
+    fn find_hidden(&self, command: &str, directory: &Path) -> Option<Found> {
+        // A plan's own `pytest | tail` is a run of what comes before the pipe.
+        let written = as_written(command);
+        let runner = written.split(" | ").next().filter(|_| written != command);
+        self.find_if(runner.unwrap_or(command), directory, true)
+    }
+
+    fn find_if(&self, command: &str, directory: &Path, may_be_hidden: bool) -> Option<Found> {
         let calls = self.calls();
-        if self.is_exactly(command, directory) {
+        if !may_be_hidden && self.is_exactly(command, directory) {
             let positions = (0..calls.len()).collect();
             return Some(Found {
                 positions,
                 is_whole: true,
+                status_is_hidden: false,
             });
         }
         // A long plan has thousands of commands, and most need not be read.
@@ -105,20 +124,23 @@ impl<'a> Line<'a> {
             if part.program() != "cd" {
                 let from = positions.last().map_or(0, |last| last + 1);
                 let is_it = |&at: &usize| {
-                    calls[at].implied_by_success && sameness::is_run_of(&calls[at], part)
+                    (may_be_hidden || calls[at].implied_by_success)
+                        && sameness::is_run_of(&calls[at], part)
                 };
                 positions.push((from..calls.len()).find(is_it)?);
             }
         }
-        (!positions.is_empty()).then_some(Found {
+        // One summary cannot speak for several commands.
+        (positions.len() == 1 || !positions.is_empty() && !may_be_hidden).then_some(Found {
             positions,
             is_whole: false,
+            status_is_hidden: may_be_hidden,
         })
     }
 
     /// Whether the line's result is that of `found`, on the files as they now are. `all` is
     /// everything that was found.
-    pub fn speaks_for(&self, found: &Found, all: &[&Found], succeeded: bool) -> bool {
+    fn speaks_for(&self, found: &Found, all: &[&Found], succeeded: bool) -> bool {
         let mut calls = self.calls().iter().enumerate();
         if succeeded {
             let after = found.positions.last().map_or(0, |last| last + 1);
@@ -131,37 +153,43 @@ impl<'a> Line<'a> {
         found.is_whole || calls.all(|(at, call)| self.is_part_of(&[found], at) || never_fails(call))
     }
 
-    /// Whether anything in it, apart from the checks that were found, could write to a plan.
-    pub fn could_edit_a_plan(&self, all: &[&Found]) -> bool {
-        let named = self.names_a_plan();
-        let is_innocent = |(at, call): (usize, &Invocation)| {
-            effects::only_looks(call)
-                || !named && (self.is_part_of(all, at) || effects::is_a_check(call))
-        };
-        let moves_history = !named && self.calls().iter().any(effects::moves_history);
-        !moves_history
-            && (!self.reading.gaps.is_empty() || !self.calls().iter().enumerate().all(is_innocent))
+    pub fn only_reads(&self) -> bool {
+        self.reading.gaps.is_empty() && self.calls().iter().all(effects::only_looks)
     }
 
-    /// Whether it may have started something that outlasts the call.
-    pub fn leaves_work_behind(&self) -> bool {
-        let mut words = self.text.split_whitespace();
-        words.any(|word| listed(&["&", "nohup", "setsid"], word) || word.ends_with(")&"))
+    /// Whether it only checks and reads, so that no change to a file can be its purpose.
+    pub fn only_checks(&self, wanted: &[Wanted]) -> bool {
+        let find = |one: &Wanted| {
+            self.find(&one.command, &one.directory)
+                .or_else(|| self.find_hidden(&one.command, &one.directory))
+        };
+        let found: Vec<_> = wanted.iter().filter_map(find).collect();
+        let all: Vec<_> = found.iter().collect();
+        let mut calls = self.calls().iter().enumerate();
+        calls.all(|(at, call)| self.is_part_of(&all, at) || effects::spares_the_tree(call))
+    }
+
+    /// Whether it brings in files as someone else left them, as a merge does.
+    pub fn moves_history(&self) -> bool {
+        self.calls().iter().any(effects::moves_history)
+    }
+
+    /// Whether `text` names one of the programs that it runs.
+    pub fn has_a_program_in(&self, text: &str) -> bool {
+        self.calls()
+            .iter()
+            .any(|call| text.contains(&call.program()))
     }
 
     pub fn commits(&self) -> bool {
         self.calls().iter().any(effects::commits)
     }
 
-    pub fn names_a_plan(&self) -> bool {
-        let names =
-            |text: &str| text.contains("PLAN") || text.to_lowercase().contains("harness/plan");
-        names(self.text)
-            || self
-                .calls()
-                .iter()
-                .flat_map(|it| &it.words)
-                .any(|word| names(word))
+    /// Whether it has the name of `file`.
+    pub fn names(&self, file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let mut words = self.calls().iter().flat_map(|call| &call.words);
+        self.text.contains(&*name) || words.any(|word| word.contains(&*name))
     }
 
     /// The directories that it worked in, and the files that it named by a path.

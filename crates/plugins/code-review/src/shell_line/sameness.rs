@@ -47,12 +47,10 @@ const VALUED: &[&str] = &[
     "--tb", "--color", "--maxfail", "--durations", "--cov", "--cov-report", "--junitxml", "-n",
     "--numprocesses", "--timeout", "--reporter", "--test-threads", "-count", "-timeout",
 ];
-/// Options that test more. A run may add them, but not drop one that is asked for.
+/// Options that test more. A run may add them, but not drop one that is asked for. `--release` is
+/// not one: it drops `debug_assert!` and the checks for overflow.
 const WIDENING_OPTIONS: &[(&str, &[&str])] = &[
-    (
-        "cargo",
-        &["--workspace", "--all", "--all-features", "--release"],
-    ),
+    ("cargo", &["--workspace", "--all", "--all-features"]),
     ("pytest", &["-W", "-Werror", "error", "--doctest-modules"]),
 ];
 const HARMLESS_VARIABLES: &[&str] = &[

@@ -6,7 +6,7 @@ use checkrein_tooling::manifest::{self, toml_has};
 use checkrein_tooling::package_manager;
 
 use super::{Suite, python};
-use crate::tree::Tree;
+use crate::work_tree::WorkTree;
 
 /// A file, text that it must hold, and the command that it stands for.
 const MANIFESTS: &[(&str, &str, &str)] = &[
@@ -39,7 +39,7 @@ const RECIPE_FILES: &[(&str, &str)] = &[
 ];
 
 /// What a manifest in `directory` says.
-pub(super) fn declared(tree: &Tree, directory: &Path) -> Option<Suite> {
+pub(super) fn declared(tree: &WorkTree, directory: &Path) -> Option<Suite> {
     let has = |file, text| holds(directory, file, text);
     if python::has_pytest_settings(directory) {
         Some(python::pytest(tree, directory))
@@ -59,7 +59,7 @@ pub(super) fn declared(tree: &Tree, directory: &Path) -> Option<Suite> {
 }
 
 /// The suites that may stand beside the one that is [`declared`], each with its files' extensions.
-pub(super) fn beside(tree: &Tree, directory: &Path) -> Vec<(Suite, &'static str)> {
+pub(super) fn beside(tree: &WorkTree, directory: &Path) -> Vec<(Suite, &'static str)> {
     let has = |file| holds(directory, file, "");
     let go = || Suite::new(directory, "go test ./...");
     let suites = [
@@ -111,17 +111,17 @@ pub(super) fn holds(directory: &Path, file: &str, text: &str) -> bool {
 }
 
 fn cargo(directory: &Path) -> Suite {
-    // Beside a package, a workspace's other members are left out unless asked for.
-    let plain =
-        if is_cargo_workspace(directory) && toml_has(&directory.join("Cargo.toml"), "package") {
-            "cargo test --workspace"
-        } else {
-            "cargo test"
-        };
+    // Beside a package or `default-members`, a workspace's other members are left out unless asked for.
+    let has = |key| toml_has(&directory.join("Cargo.toml"), key);
+    let plain = if has("workspace.default-members") || has("workspace") && has("package") {
+        "cargo test --workspace"
+    } else {
+        "cargo test"
+    };
     Suite::new(directory, plain).run_as(format!("{plain} --no-fail-fast"))
 }
 
-fn package(tree: &Tree, directory: &Path) -> Option<Suite> {
+fn package(tree: &WorkTree, directory: &Path) -> Option<Suite> {
     let package = manifest::package(directory);
     let script = package["scripts"]["test"].as_str()?;
     if script.is_empty() || script.contains("no test specified") {

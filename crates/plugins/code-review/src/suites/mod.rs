@@ -13,7 +13,7 @@ use checkrein_tooling::{quote, upward};
 use self::manifests::{beside, declared, is_cargo_workspace, recipe, test_script};
 use crate::gate_settings::Gate;
 use crate::ledger;
-use crate::tree::Tree;
+use crate::work_tree::WorkTree;
 
 /// A manifest below one of these belongs to someone else's project, or to a test.
 const FOREIGN: &[&str] = &[
@@ -33,7 +33,7 @@ pub struct Suite {
 }
 
 impl Suite {
-    pub fn subject(&self, tree: &Tree) -> String {
+    pub fn subject(&self, tree: &WorkTree) -> String {
         ledger::command_subject(tree, &self.directory, &self.plain)
     }
 
@@ -76,7 +76,7 @@ impl Suite {
 }
 
 /// The tests of the project at `directory`: its own, else those above it, else those below it.
-pub fn of_project(tree: &Tree, directory: &Path, gate: &Gate) -> Vec<Suite> {
+pub fn of_project(tree: &WorkTree, directory: &Path, gate: &Gate) -> Vec<Suite> {
     match configured(tree, directory, gate).or_else(|| at_or_above(tree, directory)) {
         Some(suite) => vec![suite],
         None => below(tree, directory),
@@ -84,7 +84,7 @@ pub fn of_project(tree: &Tree, directory: &Path, gate: &Gate) -> Vec<Suite> {
 }
 
 /// The tests that changes to these files call for.
-pub fn for_changes(tree: &Tree, changed: &[PathBuf], gate: &Gate) -> Vec<Suite> {
+pub fn for_changes(tree: &WorkTree, changed: &[PathBuf], gate: &Gate) -> Vec<Suite> {
     if let Some(suite) = configured(tree, &tree.root, gate) {
         return vec![suite];
     }
@@ -121,7 +121,7 @@ pub fn for_changes(tree: &Tree, changed: &[PathBuf], gate: &Gate) -> Vec<Suite> 
 }
 
 /// Every suite that starts in `directory` itself.
-pub fn starting_in(tree: &Tree, directory: &Path) -> Vec<Suite> {
+pub fn starting_in(tree: &WorkTree, directory: &Path) -> Vec<Suite> {
     let others = beside(tree, directory).into_iter().map(|(suite, _)| suite);
     others.chain(of_package(tree, directory)).collect()
 }
@@ -129,11 +129,12 @@ pub fn starting_in(tree: &Tree, directory: &Path) -> Vec<Suite> {
 fn covers(outer: &Suite, inner: &Suite) -> bool {
     // Each Go module, and each package outside a Cargo workspace, is tested on its own.
     let is_apart = inner.runner() == "go"
-        || inner.runner() == "cargo" && !is_cargo_workspace(&outer.directory);
+        || inner.runner() == "cargo"
+            && (!is_cargo_workspace(&outer.directory) || is_cargo_workspace(&inner.directory));
     outer.runner() == inner.runner() && inner.directory.starts_with(&outer.directory) && !is_apart
 }
 
-fn configured(tree: &Tree, directory: &Path, gate: &Gate) -> Option<Suite> {
+fn configured(tree: &WorkTree, directory: &Path, gate: &Gate) -> Option<Suite> {
     let home = gate.home.as_ref().and_then(|home| tree.same_place(home));
     let home = home.as_deref().unwrap_or(&tree.root);
     let Some(target) = &gate.target else {
@@ -152,7 +153,7 @@ fn configured(tree: &Tree, directory: &Path, gate: &Gate) -> Option<Suite> {
 }
 
 /// The suite that holds `folder`. pytest alone can be kept to it.
-fn of_folder(tree: &Tree, folder: &Path) -> Option<Suite> {
+fn of_folder(tree: &WorkTree, folder: &Path) -> Option<Suite> {
     let suite = at_or_above(tree, folder)?;
     let inside = paths::to_word(folder.strip_prefix(&suite.directory).ok()?);
     Some(if !inside.is_empty() && suite.runner() == "pytest" {
@@ -162,14 +163,14 @@ fn of_folder(tree: &Tree, folder: &Path) -> Option<Suite> {
     })
 }
 
-fn at_or_above(tree: &Tree, directory: &Path) -> Option<Suite> {
+fn at_or_above(tree: &WorkTree, directory: &Path) -> Option<Suite> {
     let above = || upward(directory, &tree.root);
     above()
         .find_map(|it| declared(tree, it).or_else(|| recipe(it)))
         .or_else(|| above().find_map(|it| python::loose(tree, it)))
 }
 
-fn below(tree: &Tree, directory: &Path) -> Vec<Suite> {
+fn below(tree: &WorkTree, directory: &Path) -> Vec<Suite> {
     let (mut suites, mut level) = (Vec::new(), vec![directory.to_owned()]);
     for _ in 0..SEARCH_DEPTH {
         let inside = level
@@ -190,19 +191,19 @@ fn below(tree: &Tree, directory: &Path) -> Vec<Suite> {
     suites
 }
 
-fn is_foreign(tree: &Tree, folder: &Path) -> bool {
+fn is_foreign(tree: &WorkTree, folder: &Path) -> bool {
     let relative = tree.relative(folder);
     relative
         .split('/')
         .any(|name| name.starts_with('.') || listed(FOREIGN, name))
 }
 
-fn detect(tree: &Tree, directory: &Path) -> Option<Suite> {
+fn detect(tree: &WorkTree, directory: &Path) -> Option<Suite> {
     declared(tree, directory)
         .or_else(|| recipe(directory))
         .or_else(|| python::loose(tree, directory))
 }
 
-fn of_package(tree: &Tree, directory: &Path) -> Option<Suite> {
+fn of_package(tree: &WorkTree, directory: &Path) -> Option<Suite> {
     declared(tree, directory).or_else(|| python::of_package(tree, directory))
 }

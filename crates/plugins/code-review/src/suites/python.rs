@@ -10,7 +10,7 @@ use checkrein_tooling::{quote, upward, virtualenv_python};
 
 use super::manifests::holds;
 use super::{MOST_FOLDERS, Suite};
-use crate::tree::Tree;
+use crate::work_tree::WorkTree;
 
 /// A file, and text that it must hold.
 const PYTEST_SETTINGS: &[(&str, &str)] = &[
@@ -32,13 +32,13 @@ pub(super) fn has_pytest_settings(directory: &Path) -> bool {
         || toml_has(&directory.join("pyproject.toml"), "tool.pytest")
 }
 
-pub(super) fn of_package(tree: &Tree, directory: &Path) -> Option<Suite> {
+pub(super) fn of_package(tree: &WorkTree, directory: &Path) -> Option<Suite> {
     let is_package = PACKAGE_FILES.iter().any(|it| directory.join(it).is_file());
     is_package.then(|| loose(tree, directory)).flatten()
 }
 
 /// Tests that no settings announce.
-pub(super) fn loose(tree: &Tree, directory: &Path) -> Option<Suite> {
+pub(super) fn loose(tree: &WorkTree, directory: &Path) -> Option<Suite> {
     for place in ["tests", "test", "."] {
         let folder = directory.join(place);
         let files = tests_in(&folder);
@@ -86,7 +86,7 @@ fn tests_in(folder: &Path) -> Vec<String> {
 }
 
 /// `place` is the folder of `directory` that holds the tests.
-fn unittest(tree: &Tree, directory: &Path, place: &str) -> Suite {
+fn unittest(tree: &WorkTree, directory: &Path, place: &str) -> Suite {
     let arguments = if holds(directory, "manage.py", "django") {
         "manage.py test".to_owned()
     } else if place == "." || directory.join(place).join("__init__.py").exists() {
@@ -98,7 +98,7 @@ fn unittest(tree: &Tree, directory: &Path, place: &str) -> Suite {
     Suite::new(directory, &format!("python {arguments}")).run_as(format!("{python} {arguments}"))
 }
 
-pub(super) fn pytest(tree: &Tree, directory: &Path) -> Suite {
+pub(super) fn pytest(tree: &WorkTree, directory: &Path) -> Suite {
     let folder_of = |program| Some(which::which(program).ok()?.parent()?.to_owned());
     let program = match (own_python(tree, directory), folder_of("pytest")) {
         (Some(python), _) => format!("{python} -m pytest"),
@@ -113,7 +113,7 @@ pub(super) fn pytest(tree: &Tree, directory: &Path) -> Suite {
 }
 
 /// The project's own interpreter. A linked worktree borrows that of the main one.
-fn own_python(tree: &Tree, directory: &Path) -> Option<String> {
+fn own_python(tree: &WorkTree, directory: &Path) -> Option<String> {
     let word = |path: &Path| quote(&paths::to_word(path));
     if let Some(python) = upward(directory, &tree.root).find_map(virtualenv_python) {
         return Some(word(python.strip_prefix(directory).unwrap_or(&python)));

@@ -2,15 +2,18 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::rc::Rc;
 
-use checkrein_base::text;
+use checkrein_base::{secrets, text};
+use checkrein_plans::PlanFile;
 use checkrein_runtime::{Context, Deed, Effect, Outcome, Result};
 use checkrein_tooling::quote;
 
 use crate::changes::{Change, Item};
 use crate::ledger::Ledger;
-use crate::proof::{Kind, Proof, Site, State};
+use crate::proof::{Kind, Proof, State};
+use crate::site::Site;
 
 const MOST_SHOWN: usize = 10;
 const UNPROVEN: &str =
@@ -18,12 +21,12 @@ const UNPROVEN: &str =
 const ASKS_LESS: &str = "This edit asks less of the agent than the plan did.";
 const NOBODY_TO_ASK: &str = "The plan was not changed: only the user can ask less of an open task, and they are \
     not here to approve it. Meet the requirement as it stands, or tell them why you cannot.";
-const HOW_RUNS_COUNT: &str = "Run a command by itself, with no filter and in the foreground, after your last change to the files. \
-    One whose exit status is hidden (`| tail`, `|| true`) proves nothing.";
+const HOW_RUNS_COUNT: &str = "Run a command whole and in the foreground, after your last change to the files. \
+    If its exit status is hidden (`| tail`, `|| true`), only a test runner's own summary counts.";
 
 pub struct Judge<'a> {
     context: &'a Context,
-    sites: HashMap<PathBuf, (Site, Ledger)>,
+    sites: HashMap<Rc<Path>, (Site, Ledger)>,
     /// Whether anything that was asked for is a command.
     asked_for_a_run: bool,
 }
@@ -45,7 +48,7 @@ impl<'a> Judge<'a> {
             if change.ticked {
                 match self.tick_lacks(change)? {
                     Some(lack) => unproven.push(lack),
-                    None => proven.push(item.name()),
+                    None => proven.push(item),
                 }
             }
             if let Some(how) = &change.weakened {
@@ -68,11 +71,39 @@ impl<'a> Judge<'a> {
             };
             return Ok(Outcome::ask(self.message(lead, weakened)));
         }
+        self.accept(&proven)?;
         Ok(if proven.is_empty() {
             Outcome::silent()
         } else {
-            Outcome::silent().record(Deed::Accepted, text::list(proven, MOST_SHOWN))
+            Outcome::silent().record(
+                Deed::Accepted,
+                text::list(proven.iter().map(|item| item.name()), MOST_SHOWN),
+            )
         })
+    }
+
+    /// Records ticks that [`Self::lacks`] found nothing wrong with.
+    pub fn accept(&self, items: &[&Item]) -> Result<()> {
+        for (plan, (site, ledger)) in &self.sites {
+            let name = PlanFile::named(plan).name();
+            let own = items.iter().filter(|item| item.plan == *plan);
+            let subjects: Vec<_> = own.map(|item| site.task_subject(&name, item)).collect();
+            if !subjects.is_empty() && !self.context.is_rehearsal() {
+                ledger.record_ticks(subjects)?;
+            }
+        }
+        for item in items
+            .iter()
+            .filter(|item| !item.requirement.unread.is_empty())
+            .take(MOST_SHOWN)
+        {
+            let unread = secrets::mask(&text::one_line(&item.requirement.unread.join("; ")));
+            self.context.notify_once(format!(
+                "{} is ticked, but this was not checked: {unread}",
+                label(item)
+            ));
+        }
+        Ok(())
     }
 
     /// What is wrong with a change that has been made already, if anything is.
@@ -108,7 +139,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The task, and each thing to do for it, unless its evidence holds.
-    fn lacks(&mut self, item: &Item) -> Result<Option<String>> {
+    pub fn lacks(&mut self, item: &Item) -> Result<Option<String>> {
         let context = self.context;
         let (site, ledger) = match self.sites.entry(item.plan.clone()) {
             Entry::Occupied(known) => known.into_mut(),
@@ -119,10 +150,10 @@ impl<'a> Judge<'a> {
             }
         };
         let mut proofs = site.proofs(ledger, item, Some(&context.event.session))?;
-        if proofs.iter().any(|it| it.tree.is_some()) && ledger.tree.contents()?.is_partial() {
-            let root = text::path(&ledger.tree.root);
+        if proofs.iter().any(|it| it.tree.is_some()) && ledger.files.is_partial()? {
+            let root = text::path(&ledger.files.tree.root);
             context.notify_once(format!(
-                "{root} has too many files outside git to watch, so stale evidence may pass"
+                "{root} has too many files to watch, so stale evidence may pass"
             ));
         }
         proofs.retain(|proof| !proof.holds());
@@ -136,6 +167,13 @@ impl<'a> Judge<'a> {
         if item.requirement.waiver.is_some() {
             lines.push("- Its Evidence line gives no reason, so it does not count.".into());
         }
+        let unread = item.requirement.unread.iter().take(MOST_SHOWN);
+        lines.extend(unread.map(|note| {
+            format!(
+                "- This does not count as its check: {}.",
+                text::one_line(note)
+            )
+        }));
         lines.extend(
             proofs
                 .iter()
@@ -189,19 +227,28 @@ fn step(proof: &Proof, item: &Item, here: &Path) -> String {
             )
         }
         (Kind::Tests, _) => format!("Run the project's tests: {}.", run(&proof.what)),
-        _ => format!("Run {}.", run(&proof.what)),
+        _ if proof.is_of_the_past => format!(
+            "Run {}, which must fail: the plan has this step before the code that makes it pass.",
+            run(&proof.what)
+        ),
+        _ => match &proof.expected {
+            Some(expected) => format!("Run {}, which must {expected}.", run(&proof.what)),
+            None => format!("Run {}.", run(&proof.what)),
+        },
     };
     let changed = text::list(proof.changed.iter().map(|it| text::one_line(it)), 5);
     let why = match (proof.kind, proof.state) {
         (Kind::File, State::Stale) => " It has changed since you read it.".into(),
         (_, State::PartlyRead) => " You have read only part of it.".into(),
         (_, State::Stale) if changed.is_empty() => {
-            " It passed earlier, but the files have changed since.".into()
+            " It was run earlier, but the files have changed since.".into()
         }
         (_, State::Stale) => {
             format!(" It passed earlier, but these have changed since: {changed}.")
         }
         (_, State::Failed) => " It failed on the files as they are.".into(),
+        (_, State::Unexpected) => " It did not, on the files as they are.".into(),
+        (_, State::NoTests) => " It ran no tests.".into(),
         _ => String::new(),
     };
     to_do + &why

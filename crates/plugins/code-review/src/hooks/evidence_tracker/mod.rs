@@ -1,3 +1,4 @@
+mod debts;
 mod judge;
 mod observe;
 mod watch;
@@ -7,30 +8,43 @@ use std::path::Path;
 
 use checkrein_base::paths::real;
 use checkrein_base::{env, text};
-use checkrein_plans::{Plan, PlanFile};
-use checkrein_runtime::{Call, Context, Language, Outcome, Result, Status, Tool, ToolResult, What};
+use checkrein_plans::PlanFile;
+use checkrein_runtime::{
+    Call, Context, Language, Outcome, Result, Status, Tool, ToolResult, Verdict, What,
+};
+use checkrein_timeline::{Query, Timeline};
 
 use self::judge::Judge;
-use self::watch::{Author, Watch};
+use self::observe::Observed;
+use self::watch::{Sources, Watch};
+use super::test_gate::memory;
 use crate::changes::{self, Item};
 use crate::shell_line::Line;
-use crate::turn;
+use crate::tracker_settings::TrackerSettings;
 
 /// How often a turn is held over a change that was made behind the hook's back.
 const MOST_HOLDS: usize = 2;
 
 pub fn decide(context: &Context) -> Result<Outcome> {
-    if env::ABLATE_EVIDENCE_TRACKER.is_on() {
+    if env::ABLATE_EVIDENCE_TRACKER.is_on()
+        || context.is_rehearsal() && !matches!(context.event.what, What::BeforeTool(_))
+    {
         return Ok(Outcome::silent());
     }
-    let mut plans = checkrein_plans::find_all(&context.project);
-    let mut changed = context
+    let settings: TrackerSettings = context.settings()?;
+    let mut plans = settings.all(&context.project);
+    let changed = context
         .event
         .tool()
         .into_iter()
         .flat_map(Tool::changed_paths);
-    let edited = changed.find_map(|path| plan_at(path, &plans));
-    plans.extend(edited.clone());
+    let edited: Vec<_> = changed
+        .filter_map(|path| plan_at(context, &settings, path, &plans))
+        .collect();
+    if matches!(context.event.what, What::BeforeTool(_)) && edited.is_empty() {
+        return Ok(Outcome::silent());
+    }
+    plans.extend(edited.iter().cloned());
     if plans.is_empty()
         && !context
             .session()
@@ -38,164 +52,240 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     {
         // test-gate need not repeat a run that the agent has made.
         if let What::AfterTool(call, result) = &context.event.what
-            && let Tool::Shell {
-                command,
-                language: Language::Bash,
-                ..
-            } = &call.tool
+            && let Some(line) = bash_line(context, call)
             && context
                 .session()
-                .is_ok_and(|session| session.has(&turn::RECORD))
+                .is_ok_and(|session| session.has(&memory::RECORD))
         {
-            let line = Line::ended_in(command, &context.project.dir);
-            observe::run(context, &line, result, &[])?;
+            observe::run(&Observed::new(context), &line, result, &[])?;
         }
         return Ok(Outcome::silent());
     }
-    if matches!(context.event.what, What::BeforeTool(_)) && edited.is_none() {
-        return Ok(Outcome::silent());
+    if let What::BeforeTool(call) = &context.event.what {
+        let mut watch = Watch::open(context, plans)?;
+        let outcome = before_edit(context, &mut watch, call, &edited)?;
+        return watch.save().map(|()| outcome);
     }
-    let mut watch = Watch::open(context, plans)?;
-    let outcome = match (&context.event.what, edited) {
-        (What::BeforeTool(call), Some(plan)) => before_edit(context, &mut watch, call, &plan),
-        (What::AfterTool(call, result), edited) => {
-            after_call(context, &mut watch, call, result, edited)
-        }
-        (What::TurnEnd { .. }, _) => at_turn_end(context, &mut watch),
-        (What::Prompt { from_person, .. }, _) => {
-            watch.look(context, |_| Author::Unknown);
-            if *from_person {
+    let (observed, mut watch) = (Observed::new(context), Watch::open(context, plans)?);
+    let outcome = match &context.event.what {
+        What::AfterTool(call, result) => after_call(&observed, &mut watch, call, result)?,
+        What::TurnEnd { .. } => at_turn_end(context, observed.timeline()?, &mut watch)?,
+        what => {
+            watch.catch_up(context, observed.timeline()?)?;
+            if matches!(
+                what,
+                What::Prompt {
+                    from_person: true,
+                    ..
+                }
+            ) {
                 watch.begin_prompt();
             }
-            Ok(Outcome::silent())
+            Outcome::silent()
         }
-        _ => Ok(Outcome::silent()),
     };
-    watch.save()?;
-    outcome
+    watch.save().map(|()| outcome)
 }
 
-/// The plan that `path` is or will be, by any name.
-fn plan_at(path: &Path, known: &[PlanFile]) -> Option<PlanFile> {
-    if known.is_empty() && PlanFile::at(path).is_none() {
-        return None;
+fn bash_line<'a>(context: &Context, call: &'a Call) -> Option<Line<'a>> {
+    match &call.tool {
+        // A line with nothing but words reads the same in PowerShell.
+        Tool::Shell {
+            command, language, ..
+        } if *language == Language::Bash
+            || !command.contains(['$', '`', '\\', ';', '|', '(', '{']) =>
+        {
+            Some(Line::ended_in(command, &context.project.dir))
+        }
+        _ => None,
+    }
+}
+
+/// The plan that `path` is, will be or finishes, by any name.
+fn plan_at(
+    context: &Context,
+    settings: &TrackerSettings,
+    path: &Path,
+    known: &[PlanFile],
+) -> Option<PlanFile> {
+    let named = |path: &Path| settings.plan_at(&context.project, path);
+    if known.is_empty() {
+        return named(path);
     }
     let resolved = real(path);
-    let known = known.iter().find(|plan| real(&plan.path) == resolved);
+    let is_it = |plan: &&PlanFile| {
+        real(&plan.path) == resolved
+            || plan
+                .summary()
+                .is_some_and(|summary| real(&summary) == resolved)
+    };
     known
+        .iter()
+        .find(is_it)
         .cloned()
-        .or_else(|| PlanFile::at(&resolved))
-        .or_else(|| PlanFile::at(path))
+        .or_else(|| named(&resolved))
+        .or_else(|| named(path))
 }
 
 fn before_edit(
     context: &Context,
     watch: &mut Watch,
     call: &Call,
-    plan: &PlanFile,
+    plans: &[PlanFile],
 ) -> Result<Outcome> {
-    watch.look(context, |_| Author::Unknown);
-    let text = if plan.path.exists() {
-        plan.text()?
-    } else {
-        String::new()
-    };
-    // The host matches more loosely, so this edit is looked at again once it is made.
-    let mut changes = call.tool.changes().iter();
-    let change = changes.find(|change| real(&change.path) == real(&plan.path));
-    let Some(edited) = change.and_then(|change| change.applied_to(&text)) else {
-        return Ok(Outcome::silent());
-    };
-    let (accepted, current) = (watch.accepted(), watch.items());
-    let mut after: Vec<_> = current
-        .iter()
-        .filter(|it| it.plan != plan.path)
-        .cloned()
-        .collect();
-    after.extend(Item::all(&plan.path, &Plan::parse(&edited)));
+    // Whatever the person has saved since the last look is theirs, and no part of this edit.
+    let timeline = checkrein_observer::here(&context.project)?;
+    timeline.look()?;
+    watch.catch_up(context, &timeline)?;
+    let mut edited = Sources::new();
+    for plan in plans {
+        let Some(mut source) = watch.sources.get(&plan.path).cloned() else {
+            continue;
+        };
+        for change in call.tool.changes() {
+            let is_at = |path: &Path| {
+                change
+                    .destination()
+                    .is_some_and(|to| real(to) == real(path))
+            };
+            source.has_summary |= plan.summary().is_some_and(|summary| is_at(&summary));
+            // The host matches more loosely. An edit that cannot be applied here is judged once it is made.
+            if is_at(&plan.path) && real(&change.path) == real(&plan.path) {
+                source.text = change
+                    .applied_to(source.text.as_deref().unwrap_or_default())
+                    .or(source.text);
+            }
+        }
+        edited.insert(plan.path.clone(), source);
+    }
+    watch.known.worked_on.extend(edited.keys().cloned());
+    let mut current = watch.sources.clone();
+    if !watch.known.debts.is_owed() {
+        current.retain(|plan, _| edited.contains_key(plan));
+    }
+    let current = watch::items(&current);
+    let accepted = watch.known.debts.accepted(&current);
+    let mut after = current.clone();
+    after.retain(|item| !edited.contains_key(&*item.plan));
+    after.extend(watch::items(&edited));
 
     let mut changes = changes::compare(&accepted, &after);
-    if watch.is_owed() {
+    if watch.known.debts.is_owed() {
         // An edit that mends one of the agent's shell changes is not refused over the others.
         let standing = changes::compare(&accepted, &current);
         let standing: HashSet<_> = standing
             .iter()
-            .map(|it| (it.item(), it.new.is_some()))
+            .map(|change| (change.item(), change.new.is_some()))
             .collect();
-        changes.retain(|it| !standing.contains(&(it.item(), it.new.is_some())));
+        changes.retain(|change| !standing.contains(&(change.item(), change.new.is_some())));
     }
-    let verdict = Judge::new(context).edit(&changes)?;
-    watch.expect_edit(call);
-    Ok(verdict)
+    let outcome = Judge::new(context).edit(&changes)?;
+    if !matches!(outcome.verdict, Some((Verdict::Refuse, _))) {
+        watch.expect_edit(&call.id, &edited);
+    }
+    Ok(outcome)
 }
 
 fn after_call(
-    context: &Context,
+    observed: &Observed,
     watch: &mut Watch,
     call: &Call,
     result: &ToolResult,
-    edited: Option<PlanFile>,
 ) -> Result<Outcome> {
-    let took = result.duration.unwrap_or_default();
-    let agent_changed = match &call.tool {
-        Tool::Shell {
-            command,
-            language: Language::Bash,
-            ..
-        } => {
-            let line = Line::ended_in(command, &context.project.dir);
-            let could_edit = observe::run(context, &line, result, &watch.items_on_disk())?;
-            let named = could_edit && line.names_a_plan();
-            if named && (result.status == Status::Running || line.leaves_work_behind()) {
-                watch.expect_late_change();
-            }
-            if named && !line.commits() {
-                watch.start_new_plans_as_committed();
-            }
-            watch.look(context, |change| change.during(took, could_edit, named))
-        }
-        Tool::Files(_) => {
-            let was_judged = watch.was_expected(call);
-            watch.look(context, |change| match &edited {
-                Some(plan) if plan.path == change.plan && was_judged => Author::Approved,
-                Some(plan) if plan.path == change.plan && result.status != Status::Failed => {
-                    Author::Agent
-                }
-                _ => Author::Unknown,
-            })
-        }
-        Tool::Read { path } => {
-            observe::read(context, call, path, result, &watch.items_on_disk())?;
-            false
-        }
-        // A tool from an MCP server can write files too.
-        Tool::Other | Tool::Shell { .. } if call.input.to_string().contains("PLAN") => {
-            watch.look(context, |change| change.during(took, true, false))
-        }
-        _ => false,
-    };
+    let (context, line) = (observed.context, bash_line(observed.context, call));
+    if let Some(line) = &line {
+        let could_be_wanted = |text: &str| !line.only_reads() || line.has_a_program_in(text);
+        observe::run(
+            observed,
+            line,
+            result,
+            &watch::items_if(&watch.sources, could_be_wanted),
+        )?;
+    } else if let Tool::Read { path } = &call.tool {
+        let names_files = |text: &str| text.contains("vidence") || text.contains("EVIDENCE");
+        observe::read(
+            context,
+            call,
+            path,
+            result,
+            &watch::items_if(&watch.sources, names_files),
+        )?;
+    }
+    // Most calls leave the plans alone, and need not wait for a look at the project.
+    if !watch.has_changed() && result.status != Status::Running {
+        return Ok(Outcome::silent());
+    }
+    let timeline = observed.timeline()?;
+    // A call that could not write there brings no look of its own.
+    timeline.look()?;
+    let mut agent_changed = watch.catch_up(context, timeline)?;
+    if let Some(line) = &line {
+        agent_changed |= watch.take_in_new_plans(context, timeline, line)?;
+    }
     if !agent_changed {
         return Ok(Outcome::silent());
     }
-    Ok(watch
-        .settle(context)?
-        .map_or_else(Outcome::silent, Outcome::object))
+    let complaint = watch.known.debts.settle(context, &watch.sources)?;
+    Ok(complaint.map_or_else(Outcome::silent, Outcome::object))
 }
 
-fn at_turn_end(context: &Context, watch: &mut Watch) -> Result<Outcome> {
-    watch.look(context, |_| Author::Unknown);
+fn at_turn_end(context: &Context, timeline: &Timeline, watch: &mut Watch) -> Result<Outcome> {
+    watch.catch_up(context, timeline)?;
     if context.halt().is_some() {
         return Ok(Outcome::silent());
     }
-    let Some(complaint) = watch.settle(context)? else {
-        return Ok(Outcome::silent());
-    };
-    if watch.hold(MOST_HOLDS) {
-        return Ok(Outcome::keep_going(complaint));
+    let mut outcome = Outcome::silent();
+    if let Some(complaint) = watch.known.debts.settle(context, &watch.sources)? {
+        if watch.hold(MOST_HOLDS) {
+            return Ok(Outcome::keep_going(complaint));
+        }
+        let tasks = text::list(watch.known.debts.give_up().iter().map(Item::name), 5);
+        outcome = outcome.tell_user(format!(
+            "checkrein: the agent changed the plan without evidence or your approval, and left it so: {tasks}. \
+             `checkrein evidence` shows what is proven."
+        ));
     }
-    let tasks = text::list(watch.give_up().iter().map(Item::name), 5);
-    Ok(Outcome::silent().tell_user(format!(
-        "checkrein: the agent changed the plan without evidence or your approval, and left it so: {tasks}. \
-         `checkrein evidence` shows what is proven."
-    )))
+    let progress = progress(context, timeline, watch)?;
+    if progress.is_empty() || progress == watch.known.told {
+        return Ok(outcome);
+    }
+    watch.known.told.clone_from(&progress);
+    Ok(outcome.tell_user(progress))
+}
+
+/// A line for each plan that this turn worked on and left unfinished, whatever the agent says of it.
+fn progress(context: &Context, timeline: &Timeline, watch: &Watch) -> Result<String> {
+    let this_turn = Query {
+        since: timeline
+            .turn(&context.event.session)?
+            .map(|turn| turn.start),
+        last: Some(1),
+        ..Query::default()
+    };
+    if watch.known.worked_on.is_empty() || timeline.steps(&this_turn)?.is_empty() {
+        return Ok(String::new());
+    }
+    let mut lines = Vec::new();
+    for plan in watch
+        .known
+        .worked_on
+        .iter()
+        .map(|path| PlanFile::named(path))
+    {
+        let Ok(tasks) = plan.read() else {
+            continue;
+        };
+        if let Some(next) = tasks.next_open() {
+            let (name, done, total) = (
+                plan.name(),
+                tasks.done(),
+                text::count(tasks.total(), "task"),
+            );
+            lines.push(format!(
+                "checkrein: {name} has {done} of {total} done. Next: {:.100}",
+                next.name()
+            ));
+        }
+    }
+    Ok(lines.join("\n"))
 }

@@ -1,57 +1,77 @@
 //! Records evidence from what the host reports after a call.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::SystemTime;
 
 use checkrein_base::paths::real;
+use checkrein_plans::PlanFile;
 use checkrein_runtime::{Call, Context, Result, Status, ToolResult};
+use checkrein_timeline::Timeline;
 
 use crate::changes::Item;
-use crate::ledger::{self, Run};
-use crate::proof::Site;
+use crate::hooks::test_gate::memory;
+use crate::ledger;
 use crate::shell_line::Line;
-use crate::turn;
+use crate::site::Site;
 
-/// Returns whether the line, apart from the checks that it ran, could have written to a plan.
-pub fn run(context: &Context, line: &Line, result: &ToolResult, items: &[Item]) -> Result<bool> {
+/// Puts the event into the timeline once, and only if that is needed.
+pub struct Observed<'a> {
+    pub context: &'a Context,
+    timeline: OnceCell<Timeline>,
+}
+
+impl<'a> Observed<'a> {
+    pub fn new(context: &'a Context) -> Self {
+        Self {
+            context,
+            timeline: OnceCell::new(),
+        }
+    }
+
+    pub fn timeline(&self) -> Result<&Timeline> {
+        if let Some(timeline) = self.timeline.get() {
+            return Ok(timeline);
+        }
+        let timeline = checkrein_observer::observe(self.context)?;
+        let timeline = timeline.ok_or_else(|| anyhow::anyhow!("the host named no directory"))?;
+        Ok(self.timeline.get_or_init(|| timeline))
+    }
+}
+
+pub fn run(observed: &Observed, line: &Line, result: &ToolResult, items: &[Item]) -> Result<()> {
+    let context = observed.context;
+    let started = SystemTime::now() - context.elapsed() - result.duration.unwrap_or_default();
     let mut sites = sites(context, items);
-    if context.session()?.has(&turn::RECORD) {
-        turn::note_visits(context, &line.places())?;
+    if context.session()?.has(&memory::RECORD) && !line.only_reads() {
+        memory::note_visits(context, &line.places())?;
         let root = context.project.root();
         if sites.iter().all(|(site, _)| site.directory != root) {
             sites.push((Site::at(root.to_owned()), Vec::new()));
         }
     }
-    let mut found = Vec::new();
+    if matches!(result.status, Status::Running | Status::Unreported) {
+        return Ok(());
+    }
     for (site, items) in &sites {
-        for wanted in site.wanted(items.iter().copied(), line) {
-            found.extend(
-                line.find(&wanted.command, &wanted.directory)
-                    .map(|it| (site, wanted, it)),
-            );
+        let wanted = site.wanted(items.iter().copied(), line);
+        let succeeded = result.status == Status::Succeeded;
+        let runs = line.runs(&wanted, succeeded, result.exit_code, &result.output);
+        if runs.is_empty() {
+            continue;
+        }
+        // The look that follows must not take this call's changes for someone else's.
+        observed.timeline()?;
+        let ledger = site.ledger()?;
+        if line.only_checks(&wanted) {
+            ledger::record_runs_started(&ledger, started, runs)?;
+        } else {
+            // What it changed, it changed before the check.
+            ledger::record_runs(&ledger.files, runs)?;
         }
     }
-    let all: Vec<_> = found.iter().map(|(.., found)| found).collect();
-    let passed = result.status == Status::Succeeded;
-    let mut runs = BTreeMap::<_, (_, Vec<_>)>::new();
-    for (site, wanted, found) in &found {
-        let counts = match result.status {
-            Status::Succeeded | Status::Failed | Status::Excused => {
-                line.speaks_for(found, &all, passed)
-            }
-            Status::Running | Status::Unreported => false,
-        };
-        if counts {
-            let (_, runs) = runs
-                .entry(&site.tree.root)
-                .or_insert((&site.tree, Vec::new()));
-            runs.push(Run::new(wanted.subject.clone(), &wanted.command, passed));
-        }
-    }
-    for (tree, runs) in runs.into_values() {
-        ledger::record_runs(tree, tree.contents()?, runs)?;
-    }
-    Ok(line.could_edit_a_plan(&all))
+    Ok(())
 }
 
 pub fn read(
@@ -79,10 +99,11 @@ pub fn read(
 }
 
 fn sites<'a>(context: &Context, items: &'a [Item]) -> Vec<(Site, Vec<&'a Item>)> {
-    let mut folders = BTreeMap::<_, Vec<_>>::new();
-    for item in items {
-        folders.entry(item.plan.parent()).or_default().push(item);
+    let mut homes = BTreeMap::<_, Vec<_>>::new();
+    for tasks in items.chunk_by(|first, second| first.plan == second.plan) {
+        let home = PlanFile::named(&tasks[0].plan).home().to_owned();
+        homes.entry(home).or_default().extend(tasks);
     }
     let site = |items: Vec<&'a Item>| (Site::of(&items[0].plan, &context.project), items);
-    folders.into_values().map(site).collect()
+    homes.into_values().map(site).collect()
 }

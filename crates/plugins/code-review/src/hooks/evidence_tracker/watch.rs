@@ -1,354 +1,375 @@
-//! Follows the plans through a session, to catch changes that no edit tool announced.
-//!
-//! The hook does not run before a shell call, so it tells the agent's changes from the person's
-//! afterwards: by what the command could do, and by whether the file changed while it ran.
+//! Follows the plans through a session, to catch changes that no edit tool announced. The timeline
+//! says who made each.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use checkrein_base::files::Lock;
+use checkrein_base::paths::real;
 use checkrein_base::{os, text};
 use checkrein_git::Checkout;
 use checkrein_plans::{Plan, PlanFile};
-use checkrein_runtime::state::Folder;
-use checkrein_runtime::state::Record;
-use checkrein_runtime::{Call, Context, Result};
+use checkrein_runtime::state::{Folder, Record};
+use checkrein_runtime::{Context, Result, Tool, What};
+use checkrein_timeline::{By, Entry, OpenCall, Point, Query, Step, Timeline};
 use serde::{Deserialize, Serialize};
 
+use super::debts::Debts;
 use super::judge::Judge;
 use crate::changes::{self, Item};
+use crate::shell_line::Line;
+use crate::site::Site;
 
-pub const RECORD: Record<Known> = Record::new("evidence-plans");
-/// The time between a command's end and this hook's look.
-const DELAY: Duration = Duration::from_secs(2);
-/// The same on a machine that is very busy, for a command that names the plan.
-const LONG_DELAY: Duration = Duration::from_secs(30);
+pub const RECORD: Record<Known> = Record::new("evidence-watch");
+/// How far back a session's first look at a timeline goes.
+const FIRST_STEPS: usize = 50;
+const MOST_JUDGED: usize = 16;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Author {
-    Agent,
-    /// An edit that was judged before it was made.
-    Approved,
-    /// The person, unless the agent has left something running that writes to a plan.
-    Unknown,
-}
-
-/// A plan that is not as it was last seen.
-pub struct Touched<'a> {
-    pub plan: &'a Path,
-    is_new: bool,
-}
-
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Known {
-    plans: BTreeMap<PathBuf, Seen>,
-    /// How tasks stood before the agent changed them unasked, under their present titles.
-    owed: Vec<Item>,
-    /// Those of them that the agent added, and so may take out again.
-    added: HashSet<(PathBuf, String)>,
-    /// The inputs of edits that were judged, as digests.
-    judged: Vec<String>,
-    late_change_expected: bool,
+    plans: BTreeSet<PathBuf>,
+    /// A digest of the plans as they were when the timeline was last read.
+    digest: String,
+    /// How far each timeline has been read.
+    seen: BTreeMap<PathBuf, Point>,
+    pub debts: Debts,
+    /// The edits that were let through: the call, and a digest of the text that it would leave.
+    judged: Vec<(String, String)>,
     /// The states of the plans on which this prompt's turn was held.
     holds: Vec<String>,
+    /// The plans that the agent has changed, or tried to.
+    pub worked_on: BTreeSet<PathBuf>,
+    /// What the person was last told of them.
+    pub told: String,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Seen {
-    digest: String,
-    items: Vec<Item>,
+/// What a plan's tasks are read from.
+#[derive(Default, Clone, PartialEq)]
+pub struct Source {
+    pub text: Option<String>,
+    /// See [`PlanFile::summary`].
+    pub has_summary: bool,
 }
+
+pub type Sources = BTreeMap<PathBuf, Source>;
 
 pub struct Watch {
     session: Folder,
-    known: Known,
-    /// The plans that differ from `known`. `None` for one that is gone.
-    unseen: BTreeMap<PathBuf, Option<Seen>>,
-    is_dirty: bool,
+    pub known: Known,
+    as_read: Known,
+    pub sources: Sources,
     _lock: Lock,
 }
 
-impl Touched<'_> {
-    /// Whose change this is, after a call that `took` so long.
-    pub fn during(&self, took: Duration, could_edit: bool, named: bool) -> Author {
-        // A plan that comes into view with a worktree or a `cd` was not written just now.
-        let could_edit = could_edit && (named || !self.is_new);
-        let delay = if named { LONG_DELAY } else { DELAY };
-        let changed =
-            os::since_changed(self.plan).or_else(|| os::since_changed(self.plan.parent()?));
-        if could_edit && changed.is_none_or(|age| age <= took + delay) {
-            Author::Agent
-        } else {
-            Author::Unknown
+/// The tasks of the plans whose text `is_wanted`.
+pub fn items_if(sources: &Sources, is_wanted: impl Fn(&str) -> bool) -> Vec<Item> {
+    let mut items = Vec::new();
+    for (path, source) in sources {
+        if let Some(text) = source.text.as_ref().filter(|text| is_wanted(text)) {
+            items.extend(Item::all(
+                path,
+                Plan::parse(text).finished_if(source.has_summary),
+            ));
         }
     }
+    items
 }
 
-impl Seen {
-    fn of(plan: &Path, text: &str) -> Self {
-        Self {
-            digest: text::digest(text),
-            items: Item::all(plan, &Plan::parse(text)),
-        }
-    }
+pub fn items(sources: &Sources) -> Vec<Item> {
+    items_if(sources, |_| true)
 }
 
 impl Watch {
-    pub fn open(context: &Context, mut plans: Vec<PlanFile>) -> Result<Self> {
+    pub fn open(context: &Context, plans: Vec<PlanFile>) -> Result<Self> {
         let session = context.session()?;
         let _lock = session.lock_within(RECORD.name(), Duration::from_secs(60))?;
-        let known: Known = session.read(&RECORD)?;
-        plans.extend(known.plans.keys().filter_map(|path| PlanFile::at(path)));
-        let mut unseen = BTreeMap::new();
-        for (path, plan) in BTreeMap::from_iter(plans.iter().map(|it| (&it.path, it))) {
-            let seen = known.plans.get(path);
-            match plan.text().map(|text| (text::digest(&text), text)) {
-                Ok((digest, _)) if seen.is_some_and(|seen| seen.digest == digest) => {}
-                Ok((_, text)) => unseen.extend([(path.clone(), Some(Seen::of(path, &text)))]),
-                Err(error) if path.exists() => {
-                    context.notify_once(format!("evidence-tracker skips a plan: {error:#}"))
+        let known = session.read(&RECORD)?;
+        let mut sources = Sources::new();
+        let paths = plans
+            .into_iter()
+            .map(|plan| plan.path)
+            .chain(known.plans.iter().cloned());
+        for plan in BTreeSet::from_iter(paths)
+            .iter()
+            .map(|path| PlanFile::named(path))
+        {
+            let text = match plan.text() {
+                Err(error) if plan.path.exists() => {
+                    context.notify_once(format!("evidence-tracker skips a plan: {error:#}"));
+                    continue;
                 }
-                Err(_) => unseen.extend(seen.map(|_| (path.clone(), None))),
-            }
+                text => text.ok(),
+            };
+            let has_summary = plan.summary().is_some_and(|summary| summary.is_file());
+            sources.insert(plan.path, Source { text, has_summary });
         }
         Ok(Self {
+            as_read: known.clone(),
             session,
             known,
-            unseen,
-            is_dirty: false,
+            sources,
             _lock,
         })
     }
 
-    pub fn save(self) -> Result<()> {
-        if self.is_dirty {
-            self.session.write(&RECORD, &self.known)
-        } else {
-            Ok(())
+    pub fn save(mut self) -> Result<()> {
+        self.sources.retain(|_, source| source.text.is_some());
+        self.known.plans = self.sources.into_keys().collect();
+        if self.known == self.as_read {
+            return Ok(());
         }
+        self.session.write(&RECORD, &self.known)
     }
 
-    /// The tasks as they were last looked at.
-    pub fn items(&self) -> Vec<Item> {
-        self.known
-            .plans
-            .values()
-            .flat_map(|it| it.items.clone())
-            .collect()
+    /// Whether the plans differ from when the timeline was last read.
+    pub fn has_changed(&self) -> bool {
+        self.digest() != self.known.digest
     }
 
-    pub fn items_on_disk(&self) -> Vec<Item> {
-        let same = self
-            .known
-            .plans
-            .iter()
-            .filter(|(path, _)| !self.unseen.contains_key(*path));
-        let all = same
-            .map(|(_, seen)| seen)
-            .chain(self.unseen.values().flatten());
-        all.flat_map(|it| it.items.clone()).collect()
+    fn digest(&self) -> String {
+        let present = self.sources.iter().filter_map(|(path, source)| {
+            Some((
+                path,
+                text::digest(source.text.as_ref()?),
+                source.has_summary,
+            ))
+        });
+        text::digest(format!("{:?}", present.collect::<Vec<_>>()))
     }
 
-    /// The tasks without the agent's unasked changes.
-    pub fn accepted(&self) -> Vec<Item> {
-        let mut items = self.items();
-        if !self.is_owed() {
-            return items;
-        }
-        let mut places = HashMap::<_, Vec<_>>::new();
-        for (place, item) in items.iter().enumerate() {
-            places.entry(key(item)).or_default().push(place);
-        }
-        // Of tasks with one title, a ticked one is the likeliest to be meant.
-        for same in places.values_mut() {
-            same.sort_by_key(|&place| items[place].done);
-        }
-        for owed in &self.known.owed {
-            match places.get_mut(&key(owed)).and_then(Vec::pop) {
-                Some(place) => items[place] = owed.clone(),
-                None if self.known.added.contains(&key(owed)) => {}
-                None => items.push(owed.clone()),
-            }
-        }
-        items
-    }
-
-    pub fn is_owed(&self) -> bool {
-        !self.known.owed.is_empty()
-    }
-
-    /// Takes in the plans as they are now. Returns whether the agent has changed one unasked.
-    pub fn look(&mut self, context: &Context, author: impl Fn(&Touched) -> Author) -> bool {
-        let (mut by_agent, mut by_others) = (Vec::new(), Vec::new());
-        for (plan, seen) in std::mem::take(&mut self.unseen) {
-            let is_new = !self.known.plans.contains_key(&plan);
-            match author(&Touched {
-                plan: &plan,
-                is_new,
-            }) {
-                Author::Agent => by_agent.push((plan, seen)),
-                Author::Unknown if self.known.late_change_expected => by_agent.push((plan, seen)),
-                Author::Unknown | Author::Approved => by_others.push((plan, seen)),
-            }
-        }
-        if !by_others.is_empty() {
-            self.take_in_rightful(by_others);
-        }
-        let agent_changed = !by_agent.is_empty();
-        if agent_changed {
-            self.take_in_unasked(context, by_agent);
-        }
-        agent_changed
-    }
-
-    /// A plan that is first seen after the agent wrote to it may have had ticks already.
-    pub fn start_new_plans_as_committed(&mut self) {
-        for path in self.unseen.keys() {
-            if !self.known.plans.contains_key(path)
-                && let Some(text) = committed_text(path)
-            {
-                self.known.plans.insert(path.clone(), Seen::of(path, &text));
-            }
-        }
-    }
-
-    /// What someone has changed with every right is no longer the agent's to undo.
-    fn take_in_rightful(&mut self, plans: Vec<(PathBuf, Option<Seen>)>) {
-        if !self.is_owed() {
-            return self.take_in(plans);
-        }
-        let before = HashSet::<_>::from_iter(self.items());
-        self.take_in(plans);
-        let now = HashSet::from_iter(self.items());
-        let changed: HashSet<_> = before.symmetric_difference(&now).map(key).collect();
-        let Known { plans, owed, .. } = &mut self.known;
-        owed.retain(|it| plans.contains_key(&it.plan) && !changed.contains(&key(it)));
-    }
-
-    fn take_in_unasked(&mut self, context: &Context, plans: Vec<(PathBuf, Option<Seen>)>) {
-        if !self.is_owed() {
-            self.known.added.clear();
-        }
-        let accepted = self.accepted();
-        self.take_in(plans);
-        let now = self.items();
-        // A worktree's copy of a plan brings along the ticks that the plan already had.
-        let done = accepted.iter().filter(|it| it.done);
-        let done_in: HashMap<_, _> = done
-            .map(|it| ((it.plan.file_name(), &it.title), &it.plan))
-            .collect();
-        let is_a_copy = |it: &Item| {
-            done_in
-                .get(&(it.plan.file_name(), &it.title))
-                .is_some_and(|plan| **plan != it.plan)
+    /// Reads what the timeline has seen since last time. Returns whether the agent has changed a plan unasked.
+    pub fn catch_up(&mut self, context: &Context, timeline: &Timeline) -> Result<bool> {
+        self.known.digest = self.digest();
+        let now = timeline.now()?;
+        let since = self.known.seen.insert(timeline.root().to_owned(), now);
+        let query = match since {
+            Some(since) if since == now => return Ok(false),
+            Some(since) if since < now => Query {
+                since: Some(since),
+                until: Some(now),
+                ..Query::default()
+            },
+            _ => Query {
+                session: Some(context.event.session.clone()),
+                last: Some(FIRST_STEPS),
+                ..Query::default()
+            },
         };
-        self.known.owed.clear();
-        for change in changes::compare(&accepted, &now) {
-            let item = change.item();
-            if !self.known.plans.contains_key(&item.plan) {
-                // It may well have been asked to put the plan away, which no edit tool can do.
-                context.notify_once(format!(
-                    "the agent removed {}, which had open tasks",
-                    text::path(&item.plan)
-                ));
-            } else if change.old.is_some() || !is_a_copy(item) {
-                self.known
-                    .added
-                    .extend(change.old.is_none().then(|| key(item)));
-                self.known.owed.push(Item {
-                    done: false,
-                    requirement: change.old.unwrap_or(item).requirement.clone(),
-                    ..item.clone()
-                });
+        let mut files = BTreeMap::new();
+        for path in self.sources.keys() {
+            files.insert(real(path), (path.clone(), false));
+            files.extend(
+                PlanFile::named(path)
+                    .summary()
+                    .map(|summary| (real(&summary), (path.clone(), true))),
+            );
+        }
+        let mut agent_changed = false;
+        for step in timeline.steps(&query)? {
+            let (mut before, mut after) = (Sources::new(), Sources::new());
+            for change in &step.files {
+                let Some((plan, is_summary)) = files.get(&change.path) else {
+                    continue;
+                };
+                for (sources, entry) in [(&mut before, change.before), (&mut after, change.after)] {
+                    let source = sources
+                        .entry(plan.clone())
+                        .or_insert_with(|| self.sources[plan].clone());
+                    if *is_summary {
+                        source.has_summary = entry.is_some();
+                    } else {
+                        source.text = read(timeline, entry);
+                    }
+                }
+            }
+            if before != after {
+                agent_changed |= self.take_in(context, timeline, &step, &before, &after)?;
             }
         }
+        Ok(agent_changed)
     }
 
-    /// Lets go of what the agent has since proven or undone, and words what is left.
-    pub fn settle(&mut self, context: &Context) -> Result<Option<String>> {
-        if !self.is_owed() {
-            return Ok(None);
-        }
-        let (accepted, now) = (self.accepted(), self.items());
-        let (mut judge, mut faults, mut owed) = (Judge::new(context), Vec::new(), Vec::new());
-        for change in changes::compare(&accepted, &now) {
-            if let Some(fault) = judge.fault(&change)? {
-                faults.push(fault);
-                owed.extend(change.old.cloned());
+    /// A plan that the agent wrote before the timeline began is compared with its commit.
+    pub fn take_in_new_plans(
+        &mut self,
+        context: &Context,
+        timeline: &Timeline,
+        line: &Line,
+    ) -> Result<bool> {
+        let (mut before, mut after) = (Sources::new(), Sources::new());
+        for (path, source) in &self.sources {
+            let history = Query {
+                path: Some(real(path)),
+                last: Some(1),
+                ..Query::default()
+            };
+            let is_new = !self.known.plans.contains(path) && line.names(path) && !line.only_reads();
+            if is_new && !line.moves_history() && timeline.steps(&history)?.is_empty() {
+                let text = committed_text(path).filter(|_| !line.commits());
+                before.insert(
+                    path.clone(),
+                    Source {
+                        text,
+                        ..source.clone()
+                    },
+                );
+                after.insert(path.clone(), source.clone());
             }
         }
-        (self.known.owed, self.is_dirty) = (owed, true);
-        let lead = "You changed the plan without what it requires. Get the evidence for each task that you \
-                    ticked, or set it back to `[ ]`.";
-        Ok((!faults.is_empty()).then(|| judge.message(lead, faults)))
+        self.known.worked_on.extend(after.keys().cloned());
+        self.known
+            .debts
+            .take_in_unasked(context, &items(&before), &after);
+        Ok(before != after)
+    }
+
+    /// Returns whether the step is the agent's own, and nobody has judged it.
+    fn take_in(
+        &mut self,
+        context: &Context,
+        timeline: &Timeline,
+        step: &Step,
+        before: &Sources,
+        after: &Sources,
+    ) -> Result<bool> {
+        let session = &context.event.session;
+        // The timeline credits a command in the background only once that has ended.
+        let is_still_at_it = |open: &OpenCall| {
+            let line = Line::started_in(&open.call.text, &context.project.dir);
+            open.is_background
+                && open.call.session == *session
+                && after.keys().any(|plan| line.names(plan))
+        };
+        let unannounced = unannounced_call(context, after).filter(|_| step.by == By::Outside);
+        let is_agents = match step.by {
+            _ if unannounced.is_some() => true,
+            By::Agent => step.session.as_ref() == Some(session),
+            By::Outside => timeline.open_calls()?.iter().any(is_still_at_it),
+            By::Undo => false,
+        };
+        if is_agents {
+            let call = unannounced.or(step.call.as_deref()).unwrap_or_default();
+            let line = Line::started_in(call, &context.project.dir);
+            let is_unnamed = !call.is_empty() && !after.keys().any(|plan| line.names(plan));
+            if is_unnamed && line.moves_history() {
+                name_arrivals(context, call, before, after)?;
+            } else if !(is_unnamed && only_checks(context, &line, before)) {
+                self.known.worked_on.extend(after.keys().cloned());
+                if !self.was_judged(context, step, after) {
+                    self.known
+                        .debts
+                        .take_in_unasked(context, &items(before), after);
+                    return Ok(true);
+                }
+            }
+        }
+        if self.known.debts.is_owed() {
+            self.known.debts.forgive_changed(&items(before), after);
+        }
+        Ok(false)
+    }
+
+    fn was_judged(&self, context: &Context, step: &Step, after: &Sources) -> bool {
+        let has_just_edited = matches!(&context.event.what, What::AfterTool(call, _) if matches!(call.tool, Tool::Files(_)));
+        after.values().all(|source| {
+            let mut judged = self.known.judged.iter();
+            judged.any(|(call, digest)| {
+                *digest == source.digest()
+                    && (has_just_edited || step.call_id.as_ref() == Some(call))
+            })
+        })
+    }
+
+    pub fn expect_edit(&mut self, call: &str, after: &Sources) {
+        let edits = after
+            .values()
+            .map(|source| (call.to_owned(), source.digest()));
+        self.known.judged.splice(..0, edits);
+        self.known.judged.truncate(MOST_JUDGED);
     }
 
     /// Whether the turn may be held again: `most` times, and never twice over the same plans.
     pub fn hold(&mut self, most: usize) -> bool {
-        let state: String = self
-            .known
-            .plans
-            .values()
-            .map(|it| it.digest.as_str())
-            .collect();
-        let may = self.known.holds.len() < most && !self.known.holds.contains(&state);
-        self.known.holds.extend(may.then_some(state));
+        let state = self.digest();
+        let holds = &mut self.known.holds;
+        let may = holds.len() < most && !holds.contains(&state);
+        holds.extend(may.then_some(state));
         may
     }
 
-    pub fn give_up(&mut self) -> Vec<Item> {
-        std::mem::take(&mut self.known.owed)
-    }
-
     pub fn begin_prompt(&mut self) {
-        let known = &mut self.known;
-        self.is_dirty |= known.late_change_expected || !known.holds.is_empty();
-        (known.late_change_expected, known.holds) = (false, Vec::new());
-    }
-
-    pub fn expect_late_change(&mut self) {
-        (self.known.late_change_expected, self.is_dirty) = (true, true);
-    }
-
-    pub fn expect_edit(&mut self, call: &Call) {
-        self.known
-            .judged
-            .insert(0, text::digest(call.input.to_string()));
-        self.known.judged.truncate(16);
-        self.is_dirty = true;
-    }
-
-    pub fn was_expected(&self, call: &Call) -> bool {
-        self.known
-            .judged
-            .contains(&text::digest(call.input.to_string()))
-    }
-
-    fn take_in(&mut self, plans: Vec<(PathBuf, Option<Seen>)>) {
-        self.is_dirty = true;
-        for (path, seen) in plans {
-            match seen {
-                Some(seen) => self.known.plans.insert(path, seen),
-                None => self.known.plans.remove(&path),
-            };
-        }
+        (self.known.holds, self.known.told) = Default::default();
     }
 }
 
-/// What a task is known by while it is owed.
-fn key(item: &Item) -> (PathBuf, String) {
-    (item.plan.clone(), item.title.clone())
+impl Source {
+    /// Hosts differ in the line ends and the marks that they write.
+    fn digest(&self) -> String {
+        let text = self
+            .text
+            .as_deref()
+            .unwrap_or_default()
+            .trim_start_matches('\u{feff}');
+        let words: Vec<_> = text.split_whitespace().collect();
+        text::digest(format!("{} {}", self.has_summary, words.join(" ")))
+    }
+}
+
+/// The command that has just ended, if one of `plans` was written while it ran. Where no hook
+/// announces calls, a look in the middle of one takes its changes for someone else's.
+fn unannounced_call<'a>(context: &'a Context, plans: &Sources) -> Option<&'a str> {
+    let What::AfterTool(call, result) = &context.event.what else {
+        return None;
+    };
+    let Tool::Shell { command, .. } = &call.tool else {
+        return None;
+    };
+    let window = result.duration? + context.elapsed();
+    let mut ages = plans.keys().filter_map(|plan| os::since_changed(plan));
+    ages.any(|age| age <= window).then_some(command)
+}
+
+/// A test run is long enough for the person to save the plan meanwhile, and writes to none itself.
+fn only_checks(context: &Context, line: &Line, plans: &Sources) -> bool {
+    let items = items(plans);
+    let mut sites = plans.keys().map(|plan| Site::of(plan, &context.project));
+    sites.any(|site| line.only_checks(&site.wanted(items.iter(), line)))
+}
+
+/// Ticks that git brought in are someone else's, so they stand. The person hears which lack evidence.
+fn name_arrivals(context: &Context, call: &str, before: &Sources, after: &Sources) -> Result<()> {
+    let (before, after) = (items(before), items(after));
+    let (mut judge, mut unproven) = (Judge::new(context), Vec::new());
+    for change in changes::compare(&before, &after)
+        .iter()
+        .filter(|change| change.ticked)
+    {
+        if judge.lacks(change.item())?.is_some() {
+            unproven.push(change.item().name());
+        }
+    }
+    if !unproven.is_empty() {
+        context.notify_once(format!(
+            "`{:.100}` brought in ticks that have no evidence here: {}",
+            text::one_line(call),
+            text::list(unproven, 5)
+        ));
+    }
+    Ok(())
+}
+
+fn read(timeline: &Timeline, entry: Option<Entry>) -> Option<String> {
+    Some(text::decode(&timeline.read(&entry?).ok()?).into_owned())
 }
 
 fn committed_text(plan: &Path) -> Option<String> {
     let checkout = Checkout::of_project(plan)?;
-    let repository = checkout.repository().ok()?;
-    let tree = repository.head().ok()?.peel_to_tree().ok()?;
-    let entry = tree
-        .get_path(plan.strip_prefix(&checkout.root).ok()?)
+    let inside = checkrein_shell::paths::to_word(plan.strip_prefix(&checkout.root).ok()?);
+    let blob = checkout
+        .git(["cat-file", "blob", &format!("HEAD:{inside}")])
+        .bytes()
         .ok()?;
-    let blob = repository.find_blob(entry.id()).ok()?;
-    Some(text::decode(blob.content()).into_owned())
+    Some(text::decode(&blob).into_owned())
 }

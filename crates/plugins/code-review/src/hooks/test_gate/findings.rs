@@ -2,7 +2,8 @@
 
 use checkrein_base::text;
 
-use super::failures;
+use super::excerpt::excerpt;
+use crate::ledger::Run;
 
 const OUTPUT_LIMIT: usize = 6_000;
 const ON_OLD_FAILURES: &str = "If mending that is part of what you were asked, do so. If not, change nothing more and tell the user.";
@@ -21,9 +22,9 @@ pub struct Red {
     pub name: String,
     /// `None` when the agent has been shown this very run.
     pub output: Option<String>,
-    pub failures: Vec<String>,
-    /// What failed before the turn, if anything is known to have.
-    pub before: Option<Vec<String>>,
+    pub run: Run,
+    /// The same tests on the files from before the turn, if they are known.
+    pub before: Option<Run>,
 }
 
 impl Findings {
@@ -35,59 +36,139 @@ impl Findings {
         let limit = OUTPUT_LIMIT / self.red.len().max(1);
         let mut parts = vec!["This turn changed the files, and the tests fail.".to_owned()];
         for red in &self.red {
-            parts.push(red.summary());
-            parts.extend(red.output.iter().map(|it| failures::excerpt(it, limit)));
+            parts.push(red.summary().join("\n"));
+            parts.extend(red.output.iter().map(|output| excerpt(output, limit)));
         }
-        parts.push(if self.red.iter().all(Red::is_all_old) {
-            ON_OLD_FAILURES.into()
-        } else {
-            ON_NEW_FAILURES.into()
-        });
+        let are_all_old = self.red.iter().all(Red::is_all_old);
+        parts.push(
+            if are_all_old {
+                ON_OLD_FAILURES
+            } else {
+                ON_NEW_FAILURES
+            }
+            .into(),
+        );
         parts.retain(|part| !part.is_empty());
         parts.join("\n\n")
     }
 
+    /// One line for each suite.
     pub fn for_user(&self) -> impl Iterator<Item = String> {
-        self.red
-            .iter()
-            .map(|red| format!("the tests are still red. {}", red.summary()))
+        let line = |red: &Red| format!("the tests are still red. {}", red.summary().join(" "));
+        self.red.iter().map(line)
     }
 }
 
 impl Red {
-    /// The old failures, and the new.
-    fn apart(&self) -> (Vec<&String>, Vec<&String>) {
-        self.failures
-            .iter()
-            .partition(|name| self.before.as_ref().is_some_and(|it| it.contains(name)))
+    /// Whether everything that fails is shown to have failed before the turn, in the same way.
+    pub fn is_all_old(&self) -> bool {
+        let (now, Some(before)) = (&self.run, &self.before) else {
+            return false;
+        };
+        let mut names = now.failures.iter().chain(&now.broken).peekable();
+        let failed = |run: &Run| run.counts.map(|counts| counts.failed);
+        self.reads_the_same()
+            || names.peek().is_some()
+                && names.all(|name| self.is_old(name))
+                && failed(now) <= failed(before)
     }
 
-    fn is_all_old(&self) -> bool {
-        let (old, new) = self.apart();
-        new.is_empty()
+    fn reads_the_same(&self) -> bool {
+        let cause = &self.run.whole_cause;
+        !cause.is_empty()
             && self
                 .before
                 .as_ref()
-                .is_some_and(|it| it.is_empty() || !old.is_empty())
+                .is_some_and(|before| before.whole_cause == *cause)
     }
 
-    fn summary(&self) -> String {
-        let (old, new) = self.apart();
-        let mut lines = vec![format!("{} failed.", self.name)];
-        let list = |names: Vec<&String>| text::list(names.iter().map(|it| format!("{it:.120}")), 8);
-        if !new.is_empty() {
-            let label = if old.is_empty() {
-                "Failing"
-            } else {
-                "New in this turn"
-            };
-            lines.push(format!("{label}: {}", list(new)));
+    /// A name alone is no proof: a copy lacks things, and a test can fail there for that reason.
+    fn is_old(&self, name: &String) -> bool {
+        let earlier = self
+            .before
+            .as_ref()
+            .and_then(|before| before.causes.get(name));
+        self.reads_the_same() || earlier.is_some() && earlier == self.run.causes.get(name)
+    }
+
+    fn summary(&self) -> Vec<String> {
+        let counts = self.run.counts.filter(|counts| counts.failed > 0);
+        let counts = counts
+            .map(|counts| format!(" ({counts})"))
+            .unwrap_or_default();
+        let mut lines = vec![format!("{} failed{counts}.", self.name)];
+        let (mut old, new): (Vec<_>, Vec<_>) =
+            self.run.failures.iter().partition(|name| self.is_old(name));
+        let (old_broken, broken): (Vec<_>, Vec<_>) =
+            self.run.broken.iter().partition(|name| self.is_old(name));
+        old.extend(old_broken);
+        let failing = if old.is_empty() {
+            "Failing"
+        } else {
+            "New in this turn"
+        };
+        for (label, names) in [
+            (failing, &new),
+            ("Does not build or load", &broken),
+            ("Already failing before this turn", &old),
+        ] {
+            if !names.is_empty() {
+                lines.push(format!(
+                    "{label}: {}",
+                    text::list(names.iter().map(|name| format!("{name:.120}")), 8)
+                ));
+            }
         }
-        if !old.is_empty() {
-            lines.push(format!("Already failing before this turn: {}", list(old)));
-        } else if self.is_all_old() {
+        if old.is_empty() && self.is_all_old() {
             lines.push("It was already failing before this turn.".into());
         }
-        lines.join("\n")
+        lines
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use checkrein_tooling::TestReport;
+
+    use super::*;
+
+    fn told(before: &str, now: &str) -> String {
+        let run = |output| {
+            Run::new(
+                String::new(),
+                "",
+                Path::new(""),
+                false,
+                &TestReport::read(output),
+            )
+        };
+        let red = Red {
+            name: "It".into(),
+            output: None,
+            run: run(now),
+            before: Some(run(before)),
+        };
+        format!("{} All old: {}", red.summary().join(" "), red.is_all_old())
+    }
+
+    #[test]
+    fn an_old_failure_does_not_excuse_a_new_one() {
+        let go = "--- FAIL: TestOld (0.01s)\n    a_test.go:4: no\nFAIL\nFAIL\tcalc/a\t0.1s\n";
+        insta::assert_snapshot!(told(go, &go.replace("0.01", "0.05")), @"");
+        insta::assert_snapshot!(told(go, &format!("FAIL\tcalc/b [build failed]\n{go}")), @"");
+        let jest = "FAIL a.test.js\n  ● sum › old\n    Expected: 2\n";
+        insta::assert_snapshot!(told(jest, &format!("{jest}  ● top level\n    Expected: 3\n")), @"");
+        let unparsed = "FAIL b.test.js\n  ● Test suite failed to run\n    SyntaxError\n";
+        insta::assert_snapshot!(told(jest, &format!("{jest}{unparsed}")), @"");
+    }
+
+    #[test]
+    fn a_test_that_failed_for_another_reason_is_not_old() {
+        let failed = |why| format!("FAILED a.py::test_a - {why}\n1 failed in 0.1s");
+        insta::assert_snapshot!(told(&failed("FileNotFoundError"), &failed("assert 6 == 4")), @"");
+        insta::assert_snapshot!(told("got 5", "got 6"), @"");
+        insta::assert_snapshot!(told("", ""), @"");
     }
 }

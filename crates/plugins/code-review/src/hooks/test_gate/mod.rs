@@ -1,7 +1,6 @@
-mod failures;
+mod excerpt;
 mod findings;
-mod ignored;
-mod runner;
+pub(super) mod memory;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,35 +8,34 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use checkrein_base::text;
-use checkrein_runtime::{Context, Deed, Effect, ListedTask, Outcome, Result, Tool, What};
-use checkrein_snapshots::Contents;
+use checkrein_runtime::{Context, Deed, Effect, ListedTask, Outcome, Result, TaskKind, Tool, What};
 
 use self::findings::Findings;
+use self::memory::{Memory, RECORD, Start};
 use self::verdict::Examination;
+use crate::files::Files;
 use crate::gate_settings::Gate;
-use crate::turn::{self, RECORD, Turn};
 
 const MOST_REFUSALS: usize = 3;
 
 pub fn decide(context: &Context) -> Result<Outcome> {
     let gate = Gate::over(&context.project, context.loaded_settings())?;
-    gate.problems
-        .iter()
-        .for_each(|problem| context.notify_once(problem));
+    for problem in &gate.problems {
+        context.notify_once(problem);
+    }
     if !gate.enabled {
         return Ok(Outcome::silent());
     }
     match &context.event.what {
         What::Prompt { from_person, .. } if *from_person => return begin(context),
-        What::BeforeTool(call) => before_edit(context, &call.tool)?,
+        What::BeforeTool(call) => note_starts(context, call.tool.changed_paths())?,
+        What::SubagentStart => note_starts(context, [context.project.root()].into_iter())?,
         What::AfterTool(call, _) if gate.tasks => {
             if let Tool::TaskList { items, whole } = &call.tool {
                 follow_list(context, items, *whole)?;
             }
         }
-        What::TurnEnd { background, .. } if background.is_empty() && context.halt().is_none() => {
-            return end(context, &gate, None);
-        }
+        What::TurnEnd { .. } if context.halt().is_none() => return end(context, &gate, None),
         What::SubagentEnd { .. } if context.halt().is_none() => {
             if let Some(id) = isolated_subagent(context) {
                 return end(context, &gate, Some(id));
@@ -58,69 +56,75 @@ fn isolated_subagent(context: &Context) -> Option<&str> {
 /// The agent's own work tree, and the other roots that the host named.
 fn named_roots(context: &Context) -> BTreeSet<PathBuf> {
     let project = &context.project;
-    let others = project.checkouts.iter().filter(|it| !it.is_home());
+    let others = project
+        .checkouts
+        .iter()
+        .filter(|checkout| !checkout.is_home());
     let roots = others
-        .map(|it| it.root.as_path())
+        .map(|checkout| checkout.root.as_path())
         .chain([project.own_root()]);
-    roots.filter(|it| it.is_dir()).map(Path::to_owned).collect()
+    roots
+        .filter(|root| root.is_dir())
+        .map(Path::to_owned)
+        .collect()
 }
 
 fn begin(context: &Context) -> Result<Outcome> {
     context.expect_at_turn_end()?;
+    let Some(timeline) = checkrein_observer::observe(context)? else {
+        return Ok(Outcome::silent());
+    };
     let mut now = BTreeMap::new();
     for root in named_roots(context) {
-        now.insert(root.clone(), Some(Contents::of(&root)?));
+        let point = if root == timeline.root() {
+            timeline.now()?
+        } else {
+            Files::look(&root)?.now
+        };
+        now.insert(root, Some(Start::at(point)));
     }
-    let untold = context.session()?.update(&RECORD, |turn: &mut Turn| {
-        if !turn.is_open {
-            (turn.trees, turn.started) = (BTreeMap::new(), Some(SystemTime::now()));
+    let untold = context.session()?.update(&RECORD, |memory| {
+        if !memory.is_open {
+            (memory.trees, memory.started) = (BTreeMap::new(), Some(SystemTime::now()));
         }
         // A host with no prompt ids may report a turn that was held as a new prompt.
-        if !turn.is_open || context.event.prompt_id.is_some() {
-            start_counting(turn, context);
+        if !memory.is_open || context.event.prompt_id.is_some() {
+            memory.start_counting(context);
         }
         // What an interrupted turn changed is still to be tested.
-        now.append(&mut turn.trees);
-        (turn.trees, turn.is_open) = (now, true);
-        std::mem::take(&mut turn.untold)
+        now.append(&mut memory.trees);
+        (memory.trees, memory.is_open) = (now, true);
+        std::mem::take(&mut memory.untold)
     })?;
     Ok(untold.iter().fold(Outcome::silent(), Outcome::tell_user))
 }
 
-fn start_counting(turn: &mut Turn, context: &Context) {
-    turn.prompt.clone_from(&context.event.prompt_id);
-    (turn.refusals, turn.held_for_tasks) = (BTreeMap::new(), false);
-}
-
-/// The first edit in another worktree is the last chance to see how that stood.
-fn before_edit(context: &Context, tool: &Tool) -> Result<()> {
+/// A subagent's start, or the first edit in another worktree, is the last chance to see how that stood.
+fn note_starts<'a>(context: &Context, places: impl Iterator<Item = &'a Path>) -> Result<()> {
     let session = context.session()?;
-    for root in tool
-        .changed_paths()
-        .filter_map(|path| turn::own_work_tree(context, path))
-    {
-        if session.read(&RECORD)?.trees.contains_key(&root) {
-            continue;
+    for root in places.filter_map(|path| memory::own_work_tree(context, path)) {
+        if !session.read(&RECORD)?.trees.contains_key(&root) {
+            let start = Start::at(Files::look(&root)?.now);
+            session.update(&RECORD, |memory| {
+                memory.trees.entry(root).or_insert(Some(start));
+            })?;
         }
-        let contents = Contents::of(&root)?;
-        session.update(&RECORD, |turn: &mut Turn| {
-            turn.trees.entry(root).or_insert(Some(contents));
-        })?;
     }
     Ok(())
 }
 
 fn follow_list(context: &Context, items: &[ListedTask], whole: bool) -> Result<()> {
-    context.session()?.update(&RECORD, |turn: &mut Turn| {
+    context.session()?.update(&RECORD, |memory| {
         if whole {
-            (turn.tasks, turn.in_progress) = Default::default();
+            (memory.tasks, memory.in_progress) = Default::default();
         }
         for item in items {
-            turn.tasks
-                .extend(item.title.clone().map(|title| (item.id.clone(), title)));
+            if let Some(title) = &item.title {
+                memory.tasks.insert(item.id.clone(), title.clone());
+            }
             match item.in_progress {
-                Some(true) => turn.in_progress.insert(item.id.clone()),
-                Some(false) => turn.in_progress.remove(&item.id),
+                Some(true) => memory.in_progress.insert(item.id.clone()),
+                Some(false) => memory.in_progress.remove(&item.id),
                 None => continue,
             };
         }
@@ -131,73 +135,132 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
     let session = context.session()?;
     let is_first_end = matches!(context.event.what, What::TurnEnd { continued, .. } if !continued);
     // With nowhere to count refusals, this fails before it can make one.
-    let (mut trees, mut examination) = session.update(&RECORD, |turn: &mut Turn| {
-        if turn.prompt != context.event.prompt_id && is_first_end {
-            start_counting(turn, context);
+    let (mut trees, mut examination) = session.update(&RECORD, |memory| {
+        if memory.prompt != context.event.prompt_id && is_first_end {
+            memory.start_counting(context);
         }
         let examination = Examination {
             context,
             gate,
-            started: turn.started,
-            refused: refusals(turn, subagent).concat(),
+            started: memory.started,
+            refused: memory.refusals(subagent).concat(),
             findings: Findings::default(),
         };
-        (turn.trees.clone(), examination)
+        (memory.trees.clone(), examination)
     })?;
+    if checkrein_observer::observe(context)?.is_none() {
+        return Ok(Outcome::silent());
+    }
     for root in named_roots(context) {
         trees.entry(root).or_default();
     }
     trees.retain(|root, _| root.is_dir() && (subagent.is_none() || root == context.project.root()));
-    for (root, contents) in &mut trees {
-        *contents = Some(examination.examine(root, contents.take())?);
+    if let Some(work) = unfinished_work(context) {
+        let mut notices = Vec::new();
+        for (root, start) in &trees {
+            if notices.is_empty() && examination.untested(root, start.as_ref())?.1.is_some() {
+                notices.push(format!(
+                    "the tests have not run yet, since work goes on in the background: {work}"
+                ));
+            }
+        }
+        return session.update(&RECORD, |memory| {
+            tell(context, memory, &notices, Outcome::silent())
+        });
+    }
+    let mut tested = Vec::new();
+    for (root, start) in &mut trees {
+        tested.push(examination.examine(root, start.as_mut())?);
     }
 
     let findings = examination.findings;
-    session.update(&RECORD, |turn: &mut Turn| {
+    session.update(&RECORD, |memory| {
         let mut reasons = Vec::new();
-        if refusals(turn, subagent).len() < MOST_REFUSALS {
+        if memory.refusals(subagent).len() < MOST_REFUSALS && !asks_the_person(context) {
             reasons.extend(findings.has_news().then(|| findings.for_model()));
             if gate.tasks && subagent.is_none() {
-                reasons.extend(hold_for_tasks(turn));
+                reasons.extend(hold_for_tasks(memory));
             }
         }
         let mut notices = findings.trouble.clone();
         if !reasons.is_empty() {
-            let state = trees.values().flatten().map(Contents::digest).collect();
-            refusals(turn, subagent).push(state);
-            turn.is_open = true;
+            let digests = tested
+                .iter()
+                .filter_map(|files| Some(files.digest().ok()?.to_owned()));
+            memory.refusals(subagent).push(digests.collect());
+            memory.trees.extend(trees);
+            memory.is_open = true;
             return tell(
                 context,
-                turn,
+                memory,
                 &notices,
                 Outcome::keep_going(reasons.join("\n\n")),
             );
         }
-        turn.trees.extend(trees);
-        turn.is_open &= subagent.is_some();
+        for (root, files) in trees.into_keys().zip(&tested) {
+            memory.trees.insert(root, Some(Start::at(files.now)));
+        }
+        memory.is_open &= subagent.is_some();
         notices.extend(findings.for_user());
         let outcome = if notices.is_empty() && !findings.passed.is_empty() {
             Outcome::silent().record(Deed::Passed, findings.passed.join(", "))
         } else {
             Outcome::silent()
         };
-        tell(context, turn, &notices, outcome)
+        tell(context, memory, &notices, outcome)
     })
 }
 
-fn refusals<'a>(turn: &'a mut Turn, subagent: Option<&str>) -> &'a mut Vec<Vec<String>> {
-    let agent = subagent.unwrap_or_default().to_owned();
-    turn.refusals.entry(agent).or_default()
+/// What the agent is waiting for. A command in the background may be a server, which never ends.
+fn unfinished_work(context: &Context) -> Option<String> {
+    let What::TurnEnd { background, .. } = &context.event.what else {
+        return None;
+    };
+    let work = background
+        .iter()
+        .filter(|task| task.kind != TaskKind::Shell);
+    let names: Vec<_> = work
+        .map(|task| format!("\"{:.80}\"", text::one_line(&task.description)))
+        .collect();
+    (!names.is_empty()).then(|| text::list(names, 3))
+}
+
+/// Whether the turn ends on a question to someone who is there to answer it.
+fn asks_the_person(context: &Context) -> bool {
+    let What::TurnEnd { last_message, .. } = &context.event.what else {
+        return false;
+    };
+    context.event.attended && ends_on_a_question(last_message)
+}
+
+/// The choices may be listed after it.
+fn ends_on_a_question(message: &str) -> bool {
+    let is_question = |line: &str| {
+        line.trim_end_matches(['*', '_', ')', '"'])
+            .ends_with(['?', '？'])
+    };
+    let is_choice = |line: &str| {
+        line.starts_with(['-', '•'])
+            || line.starts_with("* ")
+            || line.starts_with(|first: char| first.is_ascii_digit())
+    };
+    let mut lines = message
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty());
+    lines
+        .rfind(|line| is_question(line) || !is_choice(line))
+        .is_some_and(is_question)
 }
 
 /// The reason to hold the turn over the host's task list, once a prompt.
-fn hold_for_tasks(turn: &mut Turn) -> Option<String> {
-    if turn.held_for_tasks || turn.in_progress.is_empty() {
+fn hold_for_tasks(memory: &mut Memory) -> Option<String> {
+    if memory.held_for_tasks || memory.in_progress.is_empty() {
         return None;
     }
-    turn.held_for_tasks = true;
-    let title = |id| text::one_line(turn.tasks.get(id).unwrap_or(id));
-    let titles = text::list(turn.in_progress.iter().map(title), 10);
+    memory.held_for_tasks = true;
+    let title = |id| text::one_line(memory.tasks.get(id).unwrap_or(id));
+    let titles = text::list(memory.in_progress.iter().map(title), 10);
     Some(format!(
         "Your task list still has items in progress: {titles}. \
          Finish them, or update the list and say what is left."
@@ -205,13 +268,35 @@ fn hold_for_tasks(turn: &mut Turn) -> Option<String> {
 }
 
 /// Where the host cannot show `notices` now, they wait for the next prompt.
-fn tell(context: &Context, turn: &mut Turn, notices: &[String], outcome: Outcome) -> Outcome {
+fn tell(context: &Context, memory: &mut Memory, notices: &[String], outcome: Outcome) -> Outcome {
     let notices: Vec<_> = notices
         .iter()
-        .map(|it| format!("checkrein: {it}"))
+        .map(|notice| format!("checkrein: {notice}"))
         .collect();
     if !context.can(Effect::TellUser) {
-        turn.untold.clone_from(&notices);
+        memory.untold.clone_from(&notices);
     }
     notices.iter().fold(outcome, Outcome::tell_user)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ends_on_a_question;
+
+    #[test]
+    fn only_a_question_at_the_end_waits_for_an_answer() {
+        for message in [
+            "I wrote the test. Shall I go on?",
+            "**Which one?**\n\n1. Keep it\n2. Drop it\n",
+        ] {
+            assert!(ends_on_a_question(message), "{message}");
+        }
+        for message in [
+            "",
+            "Why did it fail?\nA typo, now fixed.",
+            "Done:\n- used `a?.b`",
+        ] {
+            assert!(!ends_on_a_question(message), "{message}");
+        }
+    }
 }

@@ -5,21 +5,20 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use checkrein_base::{os, text};
 use checkrein_runtime::{Context, Result};
-use checkrein_snapshots::Contents;
 
-use super::failures;
 use super::findings::{Findings, Red};
-use super::runner::{self, Ran};
+use super::memory::Start;
+use crate::files::Files;
 use crate::gate_settings::{self, Gate};
 use crate::ledger::{self, Ledger, Run, Standing};
 use crate::suites::{self, Suite};
-use crate::tree::Tree;
+use crate::testing::{self, Ran, Verdict};
 
 /// Kept back from the hook's own time limit, to answer in.
 const RESERVE: Duration = Duration::from_secs(20);
 /// A copy has nothing built, so it gets this much on top of thrice the real run.
 const COLD_START: Duration = Duration::from_secs(60);
-/// A file system's clock is coarser than the process's.
+/// A file system's clock, and a commit's, are coarser than the process's.
 const CLOCK_SLACK: Duration = Duration::from_secs(1);
 
 /// The end of one turn, which may have changed several work trees.
@@ -27,52 +26,76 @@ pub struct Examination<'a> {
     pub context: &'a Context,
     pub gate: &'a Gate,
     pub started: Option<SystemTime>,
-    /// The digests of the trees on which the agent has been held already.
+    /// The digests of the files on which the agent has been held already.
     pub refused: Vec<String>,
     pub findings: Findings,
 }
 
 impl Examination<'_> {
-    /// Tests the work tree at `root` if it has changed since `start`, and returns what it then holds.
-    pub fn examine(&mut self, root: &Path, start: Option<Contents>) -> Result<Contents> {
-        let mut tree = Tree::around(root);
-        let (changed, start) = match start {
-            Some(start) => (tree.changed_since(&start)?, Some(start)),
-            None => self.reconstruct(&tree)?,
+    /// The work tree at `root`, and what is untested there. `None` if nothing is.
+    pub fn untested(
+        &self,
+        root: &Path,
+        start: Option<&Start>,
+    ) -> Result<(Files, Option<Vec<PathBuf>>)> {
+        let files = if root == self.context.project.own_root() {
+            Files::as_last_seen(root)?
+        } else {
+            Files::look(root)?
         };
-        if changed.is_empty() && !tree.contents()?.is_partial() {
-            return tree.contents().cloned();
-        }
-        let suites = suites::for_changes(&tree, &changed, self.gate);
+        let changed = match start.map(|start| files.changed_since(Some(start.point))) {
+            Some(Ok(changed)) if changed.is_empty() && !files.is_partial()? => None,
+            Some(Ok(changed)) => Some(changed),
+            // The timeline was erased, so anything may have changed.
+            Some(Err(_)) => Some(files.tree.uncommitted()),
+            None => self.unwatched_changes(&files),
+        };
+        Ok((files, changed))
+    }
+
+    /// Tests the work tree at `root` if it has changed since `start`, and returns it as it then is.
+    pub fn examine(&mut self, root: &Path, mut start: Option<&mut Start>) -> Result<Files> {
+        let (mut files, Some(changed)) = self.untested(root, start.as_deref())? else {
+            return Files::as_last_seen(root);
+        };
+        let suites = suites::for_changes(&files.tree, &changed, self.gate);
         if suites.is_empty() {
-            let root = text::path(&tree.root);
+            let root = text::path(root);
             self.context.notify_once(format!(
                 "test-gate found no tests in {root}; give it a \"command\" in its settings"
             ));
         }
         for suite in suites {
             if self.may_run(&suite) {
-                tree = self.test(&suite, Ledger::open(tree)?, start.as_ref())?;
+                files = self.test(&suite, Ledger::open(files)?, start.as_deref_mut())?;
             }
         }
-        tree.contents().cloned()
+        Ok(files)
     }
 
-    /// For a tree that was not seen before the turn: what differs from its commit of that time and
-    /// was written since. If nothing else differs, that commit is how the turn found it.
-    fn reconstruct(&self, tree: &Tree) -> Result<(Vec<PathBuf>, Option<Contents>)> {
-        let Some(checkout) = &tree.checkout else {
-            return Ok((vec![tree.root.join("*")], None));
+    /// For a work tree whose timeline did not see the turn begin: whether anything was written or
+    /// committed there since.
+    fn unwatched_changes(&self, files: &Files) -> Option<Vec<PathBuf>> {
+        let Some(checkout) = &files.tree.checkout else {
+            return Some(Vec::new());
         };
         let started = self.started.or_else(|| self.context.turn_started());
-        let since_it_was_made = checkout.is_linked_worktree().then_some(UNIX_EPOCH);
-        let committed = Contents::committed_at(checkout, started.or(since_it_was_made))?;
-        let is_new = |path: &PathBuf| os::last_written(path) >= started.map(|it| it - CLOCK_SLACK);
-        let (new, older): (Vec<_>, _) = tree
-            .changed_since(&committed)?
-            .into_iter()
-            .partition(is_new);
-        Ok((new, older.is_empty().then_some(committed)))
+        let started = started.map(|time| time - CLOCK_SLACK);
+        let mut changed = files.tree.uncommitted();
+        changed.retain(|path| files.counts(path) && os::last_written(path) >= started);
+        if let Some(seconds) = started.and_then(|time| time.duration_since(UNIX_EPOCH).ok()) {
+            let since = format!("--since=@{} +0000", seconds.as_secs());
+            let log = checkout
+                .git(["log", "-z", "--name-only", "--format=", &since])
+                .bytes();
+            let committed = log.unwrap_or_default();
+            let paths = checkrein_git::records(&committed)
+                .map(|path| checkout.root.join(os::path_from_bytes(path)));
+            changed.extend(
+                paths.filter(|path| files.counts(path) && os::last_written(path) >= started),
+            );
+        }
+        (!changed.is_empty()).then_some(changed)
     }
 
     fn may_run(&self, suite: &Suite) -> bool {
@@ -87,75 +110,121 @@ impl Examination<'_> {
         may
     }
 
-    /// Returns the tree as the tests left it: files of their own are no change to test again.
-    fn test(&mut self, suite: &Suite, ledger: Ledger, start: Option<&Contents>) -> Result<Tree> {
-        let subject = suite.subject(&ledger.tree);
+    /// Returns the files as the tests left them: those of their own are no change to test again.
+    fn test(&mut self, suite: &Suite, ledger: Ledger, start: Option<&mut Start>) -> Result<Files> {
+        let subject = suite.subject(&ledger.files.tree);
         let name = format!("`{}` in {}", suite.command, text::path(&suite.directory));
-        let earlier = start.and_then(|start| ledger.run_on(start, &subject));
-        let failed_earlier = earlier
-            .filter(|it| !it.passed)
-            .map(|it| it.failures.clone());
         if let Some(run) = self.conclusive_run(&ledger, &subject)? {
-            self.findings.red.extend((!run.passed).then(|| Red {
-                name,
-                output: None,
-                failures: run.failures.clone(),
-                before: failed_earlier,
-            }));
-            return Ok(ledger.tree);
-        }
-        let clock = Instant::now();
-        let ran = runner::run(suite, self.time_left());
-        let tree = Tree::around(&ledger.tree.root);
-        let mut run = Run::new(subject, &suite.command, matches!(ran, Ran::Passed));
-        let limit = self.time_left().min(clock.elapsed() * 3 + COLD_START);
-        let ran_before = || {
-            let copy = start.and_then(|it| runner::run_on_copy(suite, &tree, it, limit).ok());
-            matches!(copy, Some(Ran::Passed))
-        };
-        match ran {
-            Ran::Stuck { output, .. } if ran_before() => self.findings.red.push(Red {
-                name,
-                output: Some(output),
-                failures: Vec::new(),
-                before: None,
-            }),
-            Ran::Trouble(cause) | Ran::Stuck { cause, .. } => {
-                let notice = format!("this turn's changes are untested: {name} {cause}");
-                self.findings.trouble.push(notice);
-                return Ok(tree);
-            }
-            Ran::Passed => self.findings.passed.push(name),
-            Ran::Failed(output) => {
-                run.failures = failures::names(&output);
-                // A failure that the agent ran into names no tests. In git, a copy can.
-                let is_enough =
-                    |it: &Run| it.passed || !it.failures.is_empty() || tree.checkout.is_none();
-                let before = if earlier.is_some_and(is_enough) {
-                    failed_earlier
-                } else {
-                    start.and_then(|it| failures_before(suite, &tree, it, &output, limit))
+            if run.passed {
+                self.note_pass(&name, run);
+            } else {
+                let red = Red {
+                    name,
+                    output: None,
+                    run: run.clone(),
+                    before: None,
                 };
+                self.findings
+                    .red
+                    .push(with_known_past(red, &ledger, start.as_deref()));
+            }
+            return Ok(ledger.files);
+        }
+        let (started, clock) = (SystemTime::now(), Instant::now());
+        let run_it = || testing::run(&suite.command, &suite.directory, self.time_left());
+        let ran = checkrein_observer::as_agent(
+            self.context, &ledger.files.timeline, &suite.command, None, run_it,
+        )?;
+        let limit = self.time_left().min(clock.elapsed() * 3 + COLD_START);
+        let ledger = Ledger::open(Files::as_last_seen(&ledger.files.tree.root)?)?;
+        let on_a_copy = |start: &Start| {
+            let copy = ledger.files.copy(start.point, Some(start.time)).ok()?;
+            Some(copy.run(&suite.command, &suite.directory, limit))
+        };
+        let run = run_of(&subject, suite, &ran);
+        match &ran.verdict {
+            Verdict::Passed if run.passed => self.note_pass(&name, &run),
+            Verdict::Passed => self.findings.trouble.push(format!(
+                "{name} exited with 0, but reported {}",
+                run.counts.unwrap_or_default()
+            )),
+            Verdict::CouldNotRun(cause) => {
+                // If the earlier files pass, what is missing is something that this turn's code calls.
+                let earlier = start
+                    .as_deref()
+                    .filter(|_| ran.lacked_a_program)
+                    .and_then(on_a_copy);
+                if earlier.is_none_or(|earlier| earlier.verdict != Verdict::Passed) {
+                    let setting = if cause.starts_with("was stopped") {
+                        ", which is test-gate's \"timeout\""
+                    } else {
+                        ""
+                    };
+                    self.findings.trouble.push(format!(
+                        "this turn's changes are untested: {name} {cause}{setting}"
+                    ));
+                    return Ok(ledger.files);
+                }
                 self.findings.red.push(Red {
                     name,
-                    output: Some(output),
-                    failures: run.failures.clone(),
-                    before,
+                    output: Some(ran.output),
+                    run: run.clone(),
+                    before: None,
                 });
             }
+            Verdict::Failed => {
+                let red = Red {
+                    name,
+                    output: Some(ran.output),
+                    run: run.clone(),
+                    before: None,
+                };
+                let mut red = with_known_past(red, &ledger, start.as_deref());
+                let is_explained =
+                    red.is_all_old() || red.before.as_ref().is_some_and(|before| before.passed);
+                let untried =
+                    start.filter(|start| start.on_a_copy.iter().all(|run| run.subject != subject));
+                if let Some(start) = untried.filter(|_| !is_explained)
+                    && let Some(earlier) = on_a_copy(start)
+                {
+                    start.on_a_copy.push(run_of(&subject, suite, &earlier));
+                    red.before = start.on_a_copy.last().cloned();
+                }
+                self.findings.red.push(red);
+            }
         }
-        ledger::record_runs(&tree, tree.contents()?, vec![run])?;
-        Ok(tree)
+        ledger::record_runs_started(&ledger, started, vec![run])?;
+        Ok(ledger.files)
     }
 
-    /// A run on this very tree that passed, or whose failure the agent has been held over.
+    fn note_pass(&mut self, name: &str, run: &Run) {
+        match run.counts {
+            Some(counts) if counts.ran() == 0 => {
+                let notice =
+                    format!("this turn's changes are untested: {name} ran no tests ({counts})");
+                self.findings.trouble.push(notice);
+            }
+            Some(counts) => self.findings.passed.push(format!("{name} ({counts})")),
+            None => self.findings.passed.push(name.to_owned()),
+        }
+    }
+
+    /// A run on these very files that passed, or whose failure the agent has been held over.
     fn conclusive_run<'l>(&self, ledger: &'l Ledger, subject: &str) -> Result<Option<&'l Run>> {
-        let Standing::Current(run) = ledger.standing(subject)? else {
+        if ledger.files.is_partial()? {
             return Ok(None);
-        };
-        let was_refused = || self.refused.iter().any(|digest| ledger.is_current(digest));
-        let is_conclusive = !ledger.tree.contents()?.is_partial() && (run.passed || was_refused());
-        Ok(is_conclusive.then_some(run))
+        }
+        if self
+            .refused
+            .iter()
+            .any(|digest| ledger.files.digest().is_ok_and(|now| now == digest))
+        {
+            return Ok(ledger.runs_of(subject).first());
+        }
+        Ok(match ledger.standing(subject)? {
+            Standing::Current(run) if run.passed => Some(run),
+            _ => None,
+        })
     }
 
     fn time_left(&self) -> Duration {
@@ -164,28 +233,31 @@ impl Examination<'_> {
     }
 }
 
-/// Runs the tests on a copy of the tree as it was. A copy can fail for reasons of its own, so only
-/// named tests, or the very same output, count.
-fn failures_before(
-    suite: &Suite,
-    tree: &Tree,
-    start: &Contents,
-    output: &str,
-    limit: Duration,
-) -> Option<Vec<String>> {
-    let mut run = Run::new(suite.subject(tree), &suite.command, false);
-    match runner::run_on_copy(suite, tree, start, limit).ok()? {
-        Ran::Passed => run.passed = true,
-        Ran::Trouble(_) | Ran::Stuck { .. } => return None,
-        Ran::Failed(earlier) => {
-            run.failures = failures::names(&earlier);
-            if run.failures.is_empty() && !failures::read_alike(&earlier, output) {
-                return None;
-            }
-        }
+fn run_of(subject: &str, suite: &Suite, ran: &Ran) -> Run {
+    let passed = ran.verdict == Verdict::Passed;
+    Run {
+        code: ran.code,
+        ..Run::new(
+            subject.to_owned(),
+            &suite.command,
+            &suite.directory,
+            passed,
+            &ran.report,
+        )
     }
-    let failures = (!run.passed).then(|| run.failures.clone());
-    // Unrecorded, it is only run again.
-    let _ = ledger::record_runs(tree, start, vec![run]);
-    failures
+}
+
+/// `red` with the run that has been made already on the files at `start`, if one has.
+fn with_known_past(mut red: Red, ledger: &Ledger, start: Option<&Start>) -> Red {
+    let Some(start) = start else {
+        return red;
+    };
+    let digest = ledger.files.digest_at(start.point).unwrap_or_default();
+    let subject = &red.run.subject;
+    let on_a_copy = start.on_a_copy.iter().find(|run| run.subject == *subject);
+    let is_earlier = |run: &&Run| run.tree == digest && SystemTime::from(run.time) <= start.time;
+    red.before = on_a_copy
+        .or(ledger.runs_of(subject).iter().find(is_earlier))
+        .cloned();
+    red
 }

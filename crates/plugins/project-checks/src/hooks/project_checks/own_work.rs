@@ -53,14 +53,17 @@ pub fn original(timeline: Option<&Timeline>, path: &Path) -> Result<Option<Vec<u
         last: Some(MOST_STEPS),
         ..Query::default()
     })?;
-    if history.is_empty() {
-        // The timeline began after this edit.
+    let agents = || history.iter().rev().take_while(|step| step.by == By::Agent);
+    if agents().count() == history.len()
+        && history
+            .first()
+            .is_none_or(|step| step.call.as_deref() == Some(LABEL))
+    {
+        // The timeline began after the agent's first edit.
         return Ok(committed(path));
     }
     let mut entry = timeline.entry_now(path)?;
-    // What the tools last wrote is formatted, so there is no need to look further back.
-    let is_written = |step: &&Step| step.by == By::Agent && step.call.as_deref() != Some(LABEL);
-    for step in history.iter().rev().take_while(is_written) {
+    for step in agents() {
         let Some(change) = step.files.first() else {
             continue;
         };

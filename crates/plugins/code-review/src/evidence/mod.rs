@@ -1,0 +1,207 @@
+//! Each task of the plans with its proof: what `checkrein evidence` and the night's report show.
+
+mod run;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use anyhow::{Result, bail, ensure};
+use checkrein_base::paths::real;
+use checkrein_base::{secrets, text};
+use checkrein_git::Project;
+use checkrein_plans::{LAYOUTS, PlanFile};
+
+pub use self::run::{Finished, TaskCheck, run_checks};
+use crate::changes::Item;
+use crate::files::Files;
+use crate::ledger::Ledger;
+use crate::proof::{Kind, Proof, State};
+use crate::site::Site;
+use crate::tracker_settings::TrackerSettings;
+
+const NOTHING_CHANGED: &str = "the suite passed, and nothing changed for this task";
+
+/// One plan.
+pub struct Section {
+    pub plan: PlanFile,
+    /// Where its commands run.
+    pub directory: PathBuf,
+    pub rows: Vec<Row>,
+}
+
+/// One task.
+pub struct Row {
+    /// The plan's own or, in a plain checklist, the task's position. It may be empty.
+    pub number: String,
+    pub item: Item,
+    pub proofs: Rc<[Proof]>,
+    /// What the person should know beside the proofs.
+    pub notes: Vec<String>,
+}
+
+/// The project's plans, or the one that `name` stands for: a path, a file's name or a slug.
+pub fn plans(project: &Project, name: Option<&str>) -> Result<Vec<PlanFile>> {
+    let mut plans = TrackerSettings::load(project).nearest(project);
+    if let Some(path) = name
+        .map(|name| project.dir.join(name))
+        .filter(|path| path.is_file())
+    {
+        let path = checkrein_shell::paths::normalize(&path);
+        let known = plans
+            .into_iter()
+            .find(|plan| real(&plan.path) == real(&path));
+        return Ok(vec![known.unwrap_or_else(|| PlanFile::named(&path))]);
+    }
+    if plans.is_empty() && name.is_none() {
+        bail!(no_plan(project));
+    }
+    if let Some(name) = name {
+        let all = text::list(plans.iter().map(|plan| text::path(&plan.path)), 10);
+        let all = if all.is_empty() {
+            all
+        } else {
+            format!("; the plans are {all}")
+        };
+        plans.retain(|plan| plan.path.ends_with(name) || plan.slug.as_deref() == Some(name));
+        ensure!(
+            !plans.is_empty(),
+            "no plan is called {name:?}, and no file is{all}"
+        );
+    }
+    Ok(plans)
+}
+
+/// What to do about it, which depends on whether a planning tool's files are there.
+pub fn no_plan(project: &Project) -> String {
+    for layout in LAYOUTS {
+        let found = checkrein_plans::pattern(layout.name)
+            .map(|glob| checkrein_plans::matching(project.root(), &[glob]));
+        if let Some(plan) = found.unwrap_or_default().last() {
+            let (plan, tool) = (plan.name(), layout.name);
+            return format!(
+                "there is no plan in .harness/, but {plan} is one. To read it, run `checkrein evidence --plan {}`. \
+                 To have its ticks checked, put {{\"evidence-tracker\": {{\"plans\": [\"{tool}\"]}}}} in .harness/config.json",
+                checkrein_tooling::quote(&plan)
+            );
+        }
+    }
+    let expected = text::path(&project.harness().join("PLAN.md"));
+    format!("there is no plan; write one in {expected}")
+}
+
+/// How each task of `plans` stands. It runs none of their commands.
+pub fn report(project: &Project, plans: &[PlanFile]) -> Result<Vec<Section>> {
+    let mut sites = HashMap::new();
+    let mut sections = Vec::new();
+    for plan in plans {
+        if !sites.contains_key(plan.home()) {
+            let site = Site::of(&plan.path, project);
+            let ledger = ledger_for(&site, plans)?;
+            sites.insert(plan.home(), (site, ledger));
+        }
+        let (site, ledger) = &sites[plan.home()];
+        sections.push(Section {
+            rows: rows(site, ledger, plan)?,
+            plan: plan.clone(),
+            directory: site.directory.clone(),
+        });
+    }
+    Ok(sections)
+}
+
+fn ledger_for(site: &Site, plans: &[PlanFile]) -> Result<Ledger> {
+    let mut files = Files::look(&site.directory)?;
+    files.named_plans = plans.iter().map(|plan| real(&plan.path)).collect();
+    Ledger::open(files)
+}
+
+fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
+    let items = Item::all(&plan.path, plan.read()?);
+    let (numbers, plan_name) = (numbers(&items), plan.name());
+    let mut shared = HashMap::<_, Rc<[Proof]>>::new();
+    let mut rows = Vec::with_capacity(items.len());
+    for (number, item) in numbers.into_iter().zip(items) {
+        let subject = site.task_subject(&plan_name, &item);
+        // Tasks with one requirement have the same proofs, unless one has had a check of its own.
+        let has_own = !ledger.runs_of(&subject).is_empty();
+        let key = (
+            Rc::as_ptr(&item.requirement),
+            has_own.then(|| subject.clone()),
+        );
+        if !shared.contains_key(&key) {
+            let mut proofs = site.proofs(ledger, &item, None)?;
+            for proof in &mut proofs {
+                proof.what = secrets::mask(&proof.what);
+                proof.expected = proof.expected.as_deref().map(secrets::mask);
+            }
+            shared.insert(key.clone(), proofs.into());
+        }
+        let proofs = Rc::clone(&shared[&key]);
+        let unread = item.requirement.unread.iter();
+        let mut notes: Vec<_> = unread
+            .map(|note| format!("not checked: {}", secrets::mask(note)))
+            .collect();
+        let tick = ledger.tick_of(&subject).filter(|_| item.done);
+        if tick.is_some_and(|tick| tick.nothing_changed)
+            && proofs.iter().all(|proof| proof.kind == Kind::Tests)
+        {
+            notes.push(NOTHING_CHANGED.into());
+        }
+        rows.push(Row {
+            number,
+            item,
+            proofs,
+            notes,
+        });
+    }
+    Ok(rows)
+}
+
+/// A plain checklist is numbered by position.
+fn numbers(items: &[Item]) -> Vec<String> {
+    if items.iter().all(|item| item.number.is_none()) {
+        return (1..=items.len())
+            .map(|position| position.to_string())
+            .collect();
+    }
+    items
+        .iter()
+        .map(|item| item.number.clone().unwrap_or_default())
+        .collect()
+}
+
+impl Section {
+    pub fn total(&self) -> usize {
+        self.counted().count()
+    }
+
+    pub fn done(&self) -> usize {
+        self.counted().filter(|row| row.item.done).count()
+    }
+
+    /// How many of the done tasks have evidence that holds now.
+    pub fn proven(&self) -> usize {
+        self.counted()
+            .filter(|row| row.item.done && row.holds())
+            .count()
+    }
+
+    /// The ticked tasks and steps that lack proof.
+    pub fn unproven(&self) -> impl Iterator<Item = &Row> {
+        let lacks = |proof: &Proof| !matches!(proof.state, State::Holds | State::NotRepeatable);
+        self.rows
+            .iter()
+            .filter(move |row| row.item.done && row.proofs.iter().any(lacks))
+    }
+
+    fn counted(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| row.item.is_counted)
+    }
+}
+
+impl Row {
+    pub fn holds(&self) -> bool {
+        self.proofs.iter().all(Proof::holds)
+    }
+}
