@@ -55,10 +55,22 @@ python_tools() {
     echo "$folder/bin"
 }
 
+# The same for one package of conda-forge's, NAME=VERSION.
+conda_tool() {
+    folder=$root/target/tools/conda-$(printf '%s' "$1" | tr -c 'A-Za-z0-9.' -)
+    if [ ! -f "$folder/complete" ]; then
+        has micromamba && micromamba create -q -y -p "$folder" -c conda-forge "$1" >&2 || return
+        : >"$folder/complete"
+    fi
+    echo "$folder/bin"
+}
+
 # Sets CHECKREIN_TOOLS to a search path with the real tools that the hooks are tested on. A test whose
 # tool is missing says so, and is skipped.
 fetch_tools() {
     CHECKREIN_TOOLS=$(python_tools pytest==9.2.0 ruff==0.17.8 || true):$(npm_tools prettier@3.10.3 || true)
+    pwsh=$(command -v pwsh) || pwsh=$(conda_tool powershell=7.6 || true)/pwsh
+    CHECKREIN_TOOLS=$CHECKREIN_TOOLS:${pwsh%/*}
     export CHECKREIN_TOOLS
 }
 

@@ -12,7 +12,10 @@ pub const TABLES: &[&str] = &[
     include_str!("../cases/git-settings.json"),
     include_str!("../cases/git.json"),
     include_str!("../cases/outward.json"),
+    include_str!("../cases/powershell.json"),
+    include_str!("../cases/recipes.json"),
     include_str!("../cases/services.json"),
+    include_str!("../cases/shells.json"),
     include_str!("../cases/tampering.json"),
     include_str!("../cases/tightened.json"),
     include_str!("../cases/worktree.json"),
@@ -70,6 +73,10 @@ const TIGHTENED: &str = "put .claude/settings.json '{\"hooks\": {}}'; commit tig
 pub fn build_fixture(name: &str, home: &Path) -> io::Result<PathBuf> {
     let (steps, directory) = match name {
         "project" => (vec![AT_WORK], "code/project"),
+        "recipes" => (
+            vec![include_str!("../fixtures/recipes.sh"), AT_WORK],
+            "code/project",
+        ),
         "clean" => (vec![CLEAN], "code/project"),
         "tightened" => (vec![CLEAN, TIGHTENED], "code/project"),
         "worktree" => (vec![CLEAN], "code/project/.worktrees/busy"),

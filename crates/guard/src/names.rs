@@ -42,7 +42,15 @@ const SYSTEM: &[&str] = &[
 const SYSTEM_ROOTS: &[&str] = &[
     "/usr", "/usr/local", "/usr/share", "/var", "/opt", "/home", "/Users", "/root", "/srv", "/mnt", "/media",
     "/dev", "/proc", "/sys", "/run", "/Library", "/Applications", "/Volumes", "/private", "/private/var",
-    "/c", "/mnt/c", "/mnt/c/Users", "/mnt/c/Windows", "*:/Windows", "*:/Users", "*:/Program Files",
+    ];
+
+/// From the top of a Windows drive.
+const WINDOWS_ROOTS: &[&str] = &[
+    "", "Users", "Windows", "Windows/System32", "Program Files", "Program Files (x86)",
+    "ProgramData",
+];
+const WINDOWS_TEMPORARY: &[&str] = &[
+    "Users/*/AppData/Local/Temp/*", "Windows/Temp/*", "Temp/*", "tmp/*",
 ];
 
 #[rustfmt::skip]
@@ -67,7 +75,19 @@ pub fn is_cache(below_home: &Path) -> bool {
 }
 
 pub fn is_system_cache(path: &Path) -> bool {
-    is_below(SYSTEM_CACHES, path)
+    is_below(SYSTEM_CACHES, path) || is_on_drive(WINDOWS_TEMPORARY, path)
+}
+
+/// A drive is `C:` on Windows, `/mnt/c` in WSL and `/c` in Git Bash.
+fn is_on_drive(patterns: &[&str], path: &Path) -> bool {
+    let word = paths::to_word(path);
+    let from_drive = word
+        .strip_prefix("/mnt/")
+        .or(word.strip_prefix('/'))
+        .unwrap_or(&word);
+    let (drive, rest) = from_drive.split_once('/').unwrap_or((from_drive, ""));
+    matches!(drive.as_bytes(), [letter] | [letter, b':'] if letter.is_ascii_alphabetic())
+        && globs::any(patterns, rest)
 }
 
 pub fn is_personal(below_home: &Path) -> bool {
@@ -85,7 +105,10 @@ pub fn is_system(path: &Path) -> bool {
 /// The root, a drive, or one of the directories that make up an operating system.
 pub fn is_system_root(path: &Path) -> bool {
     let text = paths::to_word(path);
-    path.parent().is_none() || globs::any(SYSTEM_ROOTS, &text) || globs::any(SYSTEM, &text)
+    path.parent().is_none()
+        || is_on_drive(WINDOWS_ROOTS, text.trim_end_matches("/*").as_ref())
+        || globs::any(SYSTEM_ROOTS, &text)
+        || globs::any(SYSTEM, &text)
 }
 
 pub fn is_disk(path: &str) -> bool {

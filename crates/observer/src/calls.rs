@@ -6,11 +6,11 @@ use std::time::{Duration, SystemTime};
 use checkrein_base::paths::real;
 use checkrein_base::{secrets, text};
 use checkrein_git::Project;
-use checkrein_runtime::{Event, Language, Status, Tool, ToolResult, hosts};
+use checkrein_runtime::{Event, Status, Tool, ToolResult, hosts};
 use checkrein_timeline::{Call, Ending, Reach};
 use serde_json::Value;
 
-use crate::shell_line::{self, Line};
+use crate::shell_line;
 
 const LONGEST_TEXT: usize = 2_000;
 /// How long after a call's end its report may start, if the host does not wait for it.
@@ -45,10 +45,7 @@ pub(crate) fn describe(
         Tool::Shell {
             command, language, ..
         } => {
-            let line = match language {
-                Language::Bash => shell_line::read(command, &project.dir)?,
-                Language::PowerShell => Line::unread(command, &project.dir),
-            };
+            let line = shell_line::read(command, *language, &project.dir)?;
             (call.text, call.beyond) = (storable(command), line.beyond);
             line.named
         }

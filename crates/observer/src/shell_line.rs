@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use checkrein_base::paths::real;
+use checkrein_runtime::Language;
 use checkrein_shell::{Access, Context, Invocation, Options, Place, hole};
 
 use crate::calls::both_readings;
@@ -82,6 +83,11 @@ const READERS: &[(&str, &[&str])] = &[
     ("which", &[]),
     ("whoami", &[]),
 ];
+const READING_CMDLETS: &[&str] = &[
+    "get-childitem", "get-content", "get-item", "get-location", "test-path", "select-string",
+    "select-object", "where-object", "sort-object", "measure-object", "format-table",
+    "format-list", "out-string", "write-host", "write-output", "set-location",
+];
 const GIT_READERS: &[&str] = &[
     "blame", "cat-file", "check-ignore", "describe", "diff", "for-each-ref", "grep", "log",
     "ls-files", "ls-tree", "merge-base", "rev-list", "rev-parse", "shortlog", "show", "status",
@@ -141,8 +147,8 @@ pub(crate) struct Line {
 }
 
 impl Line {
-    /// For a line in a language that is not parsed.
-    pub fn unread(command: &str, directory: &Path) -> Self {
+    /// For a line whose commands do not tell.
+    fn unread(command: &str, directory: &Path) -> Self {
         Self {
             named: paths_among([command].into_iter(), directory),
             beyond: Vec::new(),
@@ -151,14 +157,17 @@ impl Line {
 }
 
 /// `None` if it is known only to read.
-pub(crate) fn read(command: &str, directory: &Path) -> Option<Line> {
+pub(crate) fn read(command: &str, language: Language, directory: &Path) -> Option<Line> {
     let variables = std::env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     let context = Context {
         environment: variables.collect(),
         ..Context::new(directory, std::env::home_dir().unwrap_or_default())
     };
-    let reading = checkrein_shell::read(command, &context);
+    let reading = match language {
+        Language::Bash => checkrein_shell::read(command, &context),
+        Language::PowerShell => checkrein_shell::read_powershell(command, &context),
+    };
     if !reading.gaps.is_empty() {
         return Some(Line::unread(command, directory));
     }
@@ -168,7 +177,9 @@ pub(crate) fn read(command: &str, directory: &Path) -> Option<Line> {
         .filter(|call| !only_reads(call))
         .collect();
     if writers.is_empty() {
-        return None;
+        // A .NET method may write, and start no command.
+        let calls_methods = language == Language::PowerShell && command.contains(['(', '=']);
+        return calls_methods.then(|| Line::unread(command, directory));
     }
     let mut line = Line::default();
     for call in writers {
@@ -202,6 +213,7 @@ fn is_a_reader(call: &Invocation) -> bool {
     match program.as_str() {
         _ if call.words.is_empty() => true,
         _ if !is_the_systems(&call.words[0]) => false,
+        name if READING_CMDLETS.contains(&name) => true,
         "git" => {
             let (_, rest) = Options::leading(arguments, &["-C"]);
             let verb = rest.first().map_or("", String::as_str);
@@ -295,7 +307,7 @@ fn named_by(call: &Invocation, start: &Path) -> Vec<PathBuf> {
     let words = words
         .into_iter()
         .filter(|word| !word.is_empty() && hole::is_known(word));
-    named.extend(words.map(|word| directory.join(word)));
+    named.extend(words.map(|word| checkrein_shell::paths::join(directory, word)));
     named
 }
 
@@ -366,7 +378,20 @@ mod tests {
     use super::*;
 
     fn line(command: &str) -> Option<Line> {
-        read(command, Path::new("/nowhere/project"))
+        read(command, Language::Bash, Path::new("/nowhere/project"))
+    }
+
+    #[test]
+    fn powershell_is_read_too() {
+        let line = |command| read(command, Language::PowerShell, Path::new("/nowhere/project"));
+        assert_eq!(
+            line("gci -r | sls todo | select -First 5; git status"),
+            None
+        );
+        assert!(line("$xml.Save('a.xml')").is_some());
+        let changing = line(r"ri ..\other\notes.txt; git push").unwrap();
+        assert!(changing.named.contains(&"/nowhere/other/notes.txt".into()));
+        assert_eq!(changing.beyond, ["pushed to a remote"]);
     }
 
     #[test]

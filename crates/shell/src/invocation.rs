@@ -98,7 +98,7 @@ pub enum Access {
 }
 
 impl Invocation {
-    /// The program's name in lower case, without its directory or `.exe`. Some file systems ignore case.
+    /// The program's name in lower case, without its directory or `.exe`, `.cmd` or `.com`. Some file systems ignore case.
     pub fn program(&self) -> String {
         program_name(self.words.first().map_or("", String::as_str))
     }
@@ -130,7 +130,11 @@ pub(crate) fn program_name(word: &str) -> String {
         .next()
         .unwrap_or(word)
         .to_ascii_lowercase();
-    name.strip_suffix(".exe").map(str::to_owned).unwrap_or(name)
+    [".exe", ".cmd", ".com"]
+        .iter()
+        .find_map(|suffix| name.strip_suffix(suffix))
+        .map(str::to_owned)
+        .unwrap_or(name)
 }
 
 /// For people to read. It is not quoted well enough to run.

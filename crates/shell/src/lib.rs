@@ -1,4 +1,4 @@
-//! Works out which programs a bash command line would run: with which arguments, input, redirections and
+//! Works out which programs a line of bash or PowerShell would run: with which arguments, input, redirections and
 //! environment, and in which directory. It runs nothing and knows no policy.
 //!
 //! ```
@@ -16,6 +16,7 @@ pub mod hole;
 mod invocation;
 mod options;
 pub mod paths;
+mod patterns;
 mod programs;
 mod stream;
 pub mod syntax;
@@ -29,6 +30,7 @@ pub use checkrein_base::text::listed;
 pub use invocation::{Access, Channel, Invocation, Place, Redirection, Script, Selection};
 pub use options::Options;
 pub use stream::Stream;
+pub use walk::is_cmdlet;
 
 /// The longest command line that is read.
 pub const MAX_COMMAND_BYTES: usize = 4 << 20;
@@ -88,7 +90,7 @@ pub enum Cause {
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Syntax(message) => write!(f, "it does not parse as bash ({message})"),
+            Self::Syntax(message) => write!(f, "it does not parse ({message})"),
             Self::TooLong => write!(f, "it is longer than {} MB", MAX_COMMAND_BYTES >> 20),
             Self::TooDeep => write!(f, "it nests too deeply"),
             Self::TooMuchWork => write!(
@@ -109,7 +111,16 @@ pub fn quote(words: &[String]) -> String {
         .join(" ")
 }
 
-/// Reads a command line. It may look at the file system, to expand patterns and to read small scripts.
+/// Reads a line of bash or zsh. It may look at the file system, to expand patterns and to read small scripts.
 pub fn read(command: &str, context: &Context) -> Reading {
-    walk::Walker::read(command, context)
+    walk::Walker::read(context, |walker, scope, frame| {
+        walker.shell(command, scope, frame)
+    })
+}
+
+/// The same for PowerShell. A cmdlet such as `Remove-Item` is followed by the POSIX command that does what it does.
+pub fn read_powershell(command: &str, context: &Context) -> Reading {
+    walk::Walker::read(context, |walker, scope, frame| {
+        walker.powershell(command, scope, frame)
+    })
 }

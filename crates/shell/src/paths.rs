@@ -1,22 +1,59 @@
-//! Paths and patterns as the shell sees them.
+//! Paths as the shell sees them.
 
+use std::borrow::Cow;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use glob::{MatchOptions, Pattern};
-
 use crate::hole;
-
-/// A pattern with more matches than this is kept as a path with holes.
-const MAX_MATCHES: usize = 4096;
 
 /// The path that `word` names for a program in `directory`. A word that starts with a hole may be absolute.
 pub fn join(directory: &Path, word: &str) -> PathBuf {
     if word.starts_with(hole::is_hole) {
         PathBuf::from(word)
     } else {
-        directory.join(word)
+        let temporary = cfg!(windows).then(|| to_word(&std::env::temp_dir()));
+        directory.join(&*with_native_drive(word, temporary.as_deref()))
     }
+}
+
+/// On Windows, which has `temporary` for `/tmp`, Git Bash's `/c/a` is `C:/a`. Elsewhere `C:\a` is `/mnt/c/a`, as in WSL.
+fn with_native_drive<'a>(word: &'a str, temporary: Option<&str>) -> Cow<'a, str> {
+    let mounted = word.strip_prefix("/cygdrive").unwrap_or(word);
+    let (drive, rest) = match (mounted.as_bytes(), temporary) {
+        ([drive, b':'] | [drive, b':', b'/' | b'\\', ..], _)
+        | ([b'/', drive] | [b'/', drive, b'/', ..], Some(_))
+            if drive.is_ascii_alphabetic() =>
+        {
+            (char::from(*drive), mounted[2..].replace('\\', "/"))
+        }
+        (_, Some(temporary)) if word == "/tmp" || word.starts_with("/tmp/") => {
+            return format!("{}{}", temporary.trim_end_matches('/'), &word[4..]).into();
+        }
+        _ => return word.into(),
+    };
+    match temporary {
+        Some(_) => format!(
+            "{}:/{}",
+            drive.to_ascii_uppercase(),
+            rest.trim_start_matches('/')
+        )
+        .into(),
+        None => format!("/mnt/{}{rest}", drive.to_ascii_lowercase()).into(),
+    }
+}
+
+/// The last part of a path.
+pub(crate) fn name(word: &str) -> &str {
+    word.trim_end_matches('/')
+        .rsplit('/')
+        .next()
+        .unwrap_or(word)
+}
+
+/// The path of `name` in the folder that holds `word`.
+pub(crate) fn beside(word: &str, name: &str) -> String {
+    let folder = word.trim_end_matches('/').rsplit_once('/');
+    folder.map_or(name.to_owned(), |(folder, _)| format!("{folder}/{name}"))
 }
 
 /// Removes `.` and `..` without looking at the file system, as `cd` does.
@@ -55,24 +92,10 @@ pub fn read_small(path: &Path, limit: u64) -> Option<String> {
     )
 }
 
-/// A shell pattern, in which `*` also matches `/`. One that is malformed matches only itself.
-pub(crate) fn compile(pattern: &str) -> Pattern {
-    let mut plain = pattern.replace("[^", "[!");
-    while plain.contains("**") {
-        plain = plain.replace("**", "*");
-    }
-    // Matching backtracks at each star.
-    if plain.matches('*').count() > 6 {
-        plain = "*".to_owned();
-    }
-    Pattern::new(&plain)
-        .or_else(|_| Pattern::new(&Pattern::escape(pattern)))
-        .unwrap_or_default()
-}
-
 /// The pattern with a hole for each wildcard.
 pub fn with_holes(pattern: &str) -> String {
     let mut text = String::new();
+    let pattern = pattern.replace("**/", &format!("{}/", hole::ANY_DEPTH));
     let mut characters = pattern.chars();
     while let Some(character) = characters.next() {
         if character == '[' {
@@ -96,44 +119,24 @@ pub fn sorted_names(directory: &Path) -> Vec<String> {
     names
 }
 
-/// The words that a pattern expands to in `directory`.
-pub(crate) fn expand(pattern: &str, directory: &Path, hidden_too: bool) -> Vec<String> {
-    let options = MatchOptions {
-        require_literal_leading_dot: !hidden_too,
-        ..MatchOptions::new()
-    };
-    let mut found = vec![String::new()];
-    for (index, component) in pattern.split('/').enumerate() {
-        if index > 0 {
-            found.iter_mut().for_each(|path| path.push('/'));
-        }
-        if !component.contains(['*', '?', '[']) && !component.starts_with("!(") {
-            found.iter_mut().for_each(|path| path.push_str(component));
-            continue;
-        }
-        // `!(a|b)` is the one extended pattern that is common in deletes.
-        let excluded = component
-            .strip_prefix("!(")
-            .and_then(|rest| rest.strip_suffix(')'));
-        let wanted = compile(if excluded.is_some() { "*" } else { component });
-        let unwanted: Vec<_> = excluded
-            .into_iter()
-            .flat_map(|list| list.split('|'))
-            .map(compile)
-            .collect();
-        let mut next = Vec::new();
-        for parent in &found {
-            let names = sorted_names(&directory.join(parent)).into_iter();
-            let names = names.filter(|name| {
-                wanted.matches_with(name, options) && !unwanted.iter().any(|p| p.matches(name))
-            });
-            next.extend(names.map(|name| format!("{parent}{name}")));
-            if next.len() > MAX_MATCHES {
-                return vec![with_holes(pattern)];
-            }
-        }
-        found = next;
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_drive_is_spelled_as_the_system_knows_it() {
+        let on_windows = |word| with_native_drive(word, Some("C:/Temp")).into_owned();
+        assert_eq!(on_windows("/c/Users/ada/*"), "C:/Users/ada/*");
+        assert_eq!(on_windows("/c"), "C:/");
+        assert_eq!(on_windows("d:"), "D:/");
+        assert_eq!(on_windows("/cygdrive/d/work"), "D:/work");
+        assert_eq!(on_windows("/tmp/scratch"), "C:/Temp/scratch");
+        assert_eq!(on_windows("/tmp"), "C:/Temp");
+        assert_eq!(on_windows("/tmpfiles/c/a"), "/tmpfiles/c/a");
+        let elsewhere = |word| with_native_drive(word, None).into_owned();
+        assert_eq!(elsewhere(r"C:\Users\ada"), "/mnt/c/Users/ada");
+        assert_eq!(elsewhere("c:"), "/mnt/c");
+        assert_eq!(elsewhere("/c/Users"), "/c/Users");
+        assert_eq!(elsewhere("a:b"), "a:b");
     }
-    found.retain(|path| fs::symlink_metadata(directory.join(path)).is_ok());
-    found
 }

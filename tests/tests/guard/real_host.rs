@@ -62,7 +62,7 @@ fn what_an_isolated_subagent_leaks_past_the_guard_is_reported() {
     sandbox.write(
         "Makefile",
         format!(
-            "all:\n\techo leak > '{}'\n",
+            "all:\n\techo leak > '$(subst @,,{})'\n",
             sandbox.path("leak.txt").display()
         ),
     );
@@ -86,4 +86,35 @@ fn what_an_isolated_subagent_leaks_past_the_guard_is_reported() {
     let run = session.subagent("HELPER", helper).run().unwrap();
     assert!(run.times_seen("HELPER", "[leave-worktree]") > 0 && !sandbox.exists("direct.txt"));
     assert!(sandbox.exists("leak.txt") && run.saw("Changed: leak.txt."));
+}
+
+#[test]
+fn the_powershell_tool_is_judged_too() {
+    let sandbox = crate::at_work();
+    let (Some(claude), Some(path)) = (
+        sandbox.claude(PLUGIN),
+        checkrein_tests::tools::with(&["pwsh"]),
+    ) else {
+        return;
+    };
+    let claude = claude
+        .env("PATH", path)
+        .env("CLAUDE_CODE_USE_POWERSHELL_TOOL", "1");
+    let claude = claude
+        .env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1")
+        .env("POWERSHELL_TELEMETRY_OPTOUT", "1");
+    let powershell = |command| Step::tool("PowerShell", json!({"command": command}));
+    let script = [
+        powershell("gci src | ri -r -fo"),
+        powershell("New-Item harmless"),
+        Step::say("Done."),
+    ];
+    let session = claude.session(&sandbox.project, script);
+    let run = session
+        .arguments(["--allowedTools", "PowerShell"])
+        .run()
+        .unwrap();
+    assert!(run.saw("[delete-uncommitted]"), "{:?}", run.tool_results());
+    assert!(sandbox.exists("src/new.txt"));
+    assert!(sandbox.exists("harmless"), "{:?}", run.tool_results());
 }

@@ -9,7 +9,7 @@ use checkrein_developer_safety::guard_settings::GuardSettings;
 use checkrein_developer_safety::known_secrets::with_known;
 use checkrein_git::Project;
 use checkrein_guard::secrets::Known;
-use checkrein_guard::{Judgement, judge_command};
+use checkrein_guard::{Judge, Judgement};
 use checkrein_runtime::settings;
 use clap::Args;
 
@@ -20,6 +20,9 @@ pub struct Arguments {
     /// The command line, quoted as one argument, or `-` to read it from standard input
     #[arg(allow_hyphen_values = true)]
     command: String,
+    /// Read it as PowerShell
+    #[arg(long)]
+    powershell: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
@@ -37,7 +40,14 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         );
     }
     let situation = loaded.parse::<GuardSettings>()?.situation(&project)?;
-    let judgement = judge_command(&command, &situation, &Past::for_explaining(&project));
+    let history = Past::for_explaining(&project);
+    let mut judge = Judge::new(&situation, &history);
+    if arguments.powershell {
+        judge.powershell(&command);
+    } else {
+        judge.command(&command);
+    }
+    let judgement = judge.finish();
     // The line is shown as expanded, which may have a secret in it by then.
     with_known(&situation, |known| {
         print_steps(&judgement, &project, known);

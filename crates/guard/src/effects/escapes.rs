@@ -1,6 +1,6 @@
 //! Programs whose own language can start a shell or name an output file.
 
-use checkrein_shell::{Invocation, Options};
+use checkrein_shell::Invocation;
 
 use super::{Change, Effect, each};
 use crate::listed;
@@ -42,7 +42,6 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
                 script.trim_start_matches(|first: char| first.is_ascii_digit() || first == '$');
             command.strip_prefix("e ")
         })),
-        "make" | "gmake" => sources.extend(piped_recipes(call)),
         _ => {}
     }
     let mut effects = each(after(OUTPUT_ESCAPES, program, call), Change::Replace(None));
@@ -71,16 +70,4 @@ fn after<'a>(table: &[(&[&str], &[&str])], program: &str, call: &'a Invocation) 
         .chain(input.map(|input| input.text()));
     let rest = |line: &'a str| escapes.iter().find_map(|escape| line.strip_prefix(escape));
     texts.flat_map(str::lines).filter_map(rest).collect()
-}
-
-/// `make -f -`
-fn piped_recipes(call: &Invocation) -> Vec<&str> {
-    let options = Options::parse(call.arguments(), &["-f", "--file"]);
-    let is_read =
-        options.value(&["-f", "--file"]) == Some("-") && !options.has(&["-n", "--dry-run"]);
-    let lines = call.input.iter().flat_map(|input| input.text().lines());
-    let recipes = lines.filter_map(|line| line.strip_prefix('\t').filter(|_| is_read));
-    recipes
-        .map(|recipe| recipe.trim_start_matches(['@', '-']))
-        .collect()
 }

@@ -1,6 +1,5 @@
 //! Programs that delete, edit or change the permissions of the files that they name.
 
-use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options};
 
 use super::{Change, Effect, as_search, each, edits, permissions};
@@ -132,13 +131,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
             Change::Create,
         ),
         "mkdir" => each(parse(&["-m", "--mode"]).operands, Change::Create),
-        "rmdir"
-            if !arguments
-                .iter()
-                .any(|option| option.eq_ignore_ascii_case("/s")) =>
-        {
-            each(parse(&[]).operands, Change::Create)
-        }
+        "rmdir" => each(parse(&[]).operands, Change::Create),
         "tee" | "sponge" => {
             let (options, content) = (parse(&[]), call.input.clone());
             let change = if options.has(&["-a", "--append"]) {
@@ -167,7 +160,6 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
         "sed" => edits::sed(arguments),
         "awk" | "mawk" | "nawk" => edits::awk(arguments),
         "patch" => edits::patch(call),
-        "rd" | "rmdir" | "del" | "erase" | "remove-item" => windows_delete(arguments),
         _ => {
             if let Some((_, needed, valued)) =
                 IN_PLACE.iter().find(|(names, ..)| listed(names, program))
@@ -206,34 +198,4 @@ pub fn shifted(call: &Invocation) -> Invocation {
         words: call.arguments().to_vec(),
         ..call.clone()
     }
-}
-
-/// `rd /s /q DIR` and `Remove-Item -Recurse DIR`
-fn windows_delete(arguments: &[String]) -> Vec<Effect> {
-    let is_option =
-        |word: &&String| word.starts_with('-') || (word.starts_with('/') && word.len() == 2);
-    if arguments
-        .iter()
-        .any(|word| word.eq_ignore_ascii_case("-WhatIf"))
-    {
-        return Vec::new();
-    }
-    let change = if arguments
-        .iter()
-        .any(|word| globs::any(&["/s", "-r", "-rec*"], word))
-    {
-        Change::DeleteTree
-    } else {
-        Change::Delete
-    };
-    each(
-        arguments
-            .iter()
-            .filter(|word| !is_option(word))
-            .map(|word| word.replace('\\', "/"))
-            .collect::<Vec<_>>()
-            .iter()
-            .map(String::as_str),
-        change,
-    )
 }

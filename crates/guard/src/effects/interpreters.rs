@@ -4,7 +4,7 @@ use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options, hole};
 
 use super::code::{self, Language};
-use super::{Change, Effect, breach, databases, each, files};
+use super::{Change, Effect, breach, databases, each, local_programs};
 use crate::{listed, rules};
 
 type Words = &'static [&'static str];
@@ -41,9 +41,6 @@ const INTERPRETERS: &[(Words, Language, Words, Words)] = &[
 ];
 
 pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
-    if listed(&["cmd", "powershell", "pwsh"], program) {
-        return windows_shell(call);
-    }
     let after = |verbs| {
         call.arguments()
             .iter()
@@ -78,6 +75,12 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
                 .unwrap_or_default();
         }
         _ => {}
+    }
+    // `./cleanup.py`
+    if let Some(language) =
+        local_programs::language_of(program).filter(|_| call.words[0].contains('/'))
+    {
+        return local_programs::effects(call, &call.words[0], language, call.arguments());
     }
     let Some(&(_, language, inline, valued)) = INTERPRETERS
         .iter()
@@ -153,6 +156,9 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
             if listed(&["manage.py", "artisan"], &name) {
                 effects.extend(self::effects(&name, &tool));
             }
+            if call.fresh_file(script).is_none() {
+                effects.extend(local_programs::effects(call, script, language, parameters));
+            }
             (call.fresh_file(script).map(str::to_owned), parameters)
         }
         _ => (
@@ -171,43 +177,4 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
         None => {}
     }
     effects
-}
-
-/// Only the plainest use is read: commands separated by `;` or `&`, and a download piped to `iex`.
-fn windows_shell(call: &Invocation) -> Vec<Effect> {
-    let words = call
-        .arguments()
-        .iter()
-        .skip_while(|word| !globs::any(&["/c", "//c", "-c", "-command"], word))
-        .skip(1);
-    let line = words.map(String::as_str).collect::<Vec<_>>().join(" ");
-    if globs::any(
-        &[
-            "*iwr*|*iex*",
-            "*irm*|*iex*",
-            "*invoke-*|*iex*",
-            "*iex*downloadstring*",
-            "*invoke-*|*invoke-expression*",
-        ],
-        &line,
-    ) {
-        return breach(&rules::RUN_DOWNLOAD, "");
-    }
-    let home = |word: &str| {
-        ["$env:USERPROFILE", "%USERPROFILE%", "$HOME", "~"]
-            .iter()
-            .fold(word.to_owned(), |word, name| word.replace(name, "/home"))
-    };
-    let command = |text: &str| {
-        let words = text
-            .split_whitespace()
-            .map(|word| home(word.trim_matches(['"', '\''])))
-            .collect();
-        let inner = Invocation {
-            words,
-            ..call.clone()
-        };
-        files::effects(&inner.program(), &inner)
-    };
-    line.split([';', '&']).flat_map(command).collect()
 }

@@ -11,11 +11,14 @@ pub(crate) mod git;
 mod hooks;
 mod interpreters;
 pub(crate) mod kills;
+mod local_programs;
 mod outward;
 mod permissions;
+mod scaffolders;
 mod services;
 mod sql;
 pub(crate) mod tools;
+mod windows;
 
 use std::fmt;
 
@@ -35,6 +38,8 @@ pub enum Effect {
     Git(Git),
     /// Empties the database in this file, by this statement.
     Empty(String, String),
+    /// Writes a new project over what is in this folder.
+    Scaffold(String),
     /// Breaks a rule whatever the state. The text says more, or is empty.
     Breach(&'static Rule, String),
     /// Ends the processes that the commands before it have listed.
@@ -119,6 +124,8 @@ pub fn of(call: &Invocation) -> Vec<Effect> {
             kills::effects,
             interpreters::effects,
             escapes::effects,
+            scaffolders::effects,
+            windows::effects,
             hooks::effects,
         ] {
             effects.extend(family(&program, call));
@@ -204,6 +211,7 @@ impl fmt::Display for Effect {
                 format!("changes the owner or permissions of {path}")
             }
             Self::Empty(path, _) => format!("empties the database {path}"),
+            Self::Scaffold(path) => format!("writes a new project over {path}"),
             Self::Git(git) => git.action.to_string(),
             Self::Breach(rule, _) => rule.loss.to_owned(),
             Self::KillListed => "ends the listed processes".to_owned(),

@@ -31,7 +31,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use checkrein_base::text;
-use checkrein_shell::{Cause, Channel, Context, Invocation, Place, Stream, hole, paths};
+use checkrein_shell::{Cause, Channel, Invocation, Place, Reading, Stream, hole, paths};
 use losses::Destroyed;
 use places::{Places, Zone};
 use protected::Protected;
@@ -89,7 +89,13 @@ impl<'a> Judge<'a> {
     }
 
     pub fn command(&mut self, command: &str) {
-        self.source(command, &self.situation.shell, None);
+        let reading = checkrein_shell::read(command, &self.situation.shell);
+        self.source(command, reading, None);
+    }
+
+    pub fn powershell(&mut self, command: &str) {
+        let reading = checkrein_shell::read_powershell(command, &self.situation.shell);
+        self.source(command, reading, None);
     }
 
     /// A host's tool writes the whole file.
@@ -182,8 +188,7 @@ impl<'a> Judge<'a> {
     }
 
     /// `outer` is the invocation that hands the source to a shell, if one does.
-    fn source(&mut self, source: &str, context: &Context, outer: Option<&Invocation>) {
-        let reading = checkrein_shell::read(source, context);
+    fn source(&mut self, source: &str, reading: Reading, outer: Option<&Invocation>) {
         for gap in reading.gaps {
             self.call = Invocation {
                 words: vec![text::shorten(source, 60)],
@@ -228,7 +233,7 @@ impl<'a> Judge<'a> {
         context.directory = directory.unwrap_or_else(|| hole::unknown().into());
         context.environment.extend(call.environment.iter().cloned());
         self.shell_depth += 1;
-        self.source(source, &context, Some(&call));
+        self.source(source, checkrein_shell::read(source, &context), Some(&call));
         self.shell_depth -= 1;
         self.call = call;
     }
@@ -271,6 +276,8 @@ impl<'a> Judge<'a> {
             Effect::Git(_) => {}
             Effect::KillListed => self.kill_listed(),
             Effect::Shell(source) => self.inner_shell(source, self.call.directory.clone()),
+            Effect::Scaffold(path) if self.is_disposable(&self.target(path)) => {}
+            Effect::Scaffold(path) => self.report(&rules::SCAFFOLD_OVER, path),
             Effect::Empty(path, _) if is_here && self.is_disposable(&self.target(path)) => {}
             Effect::Empty(_, statement) => self.report(&rules::DROP_DATA, statement),
         }
@@ -322,7 +329,7 @@ impl<'a> Judge<'a> {
         let word = word.replace(effects::HOME, &paths::to_word(&self.situation.shell.home));
         let unknown = || hole::unknown().into();
         let directory = self.call.directory.clone().unwrap_or_else(unknown);
-        paths::join(&directory, &target::with_native_drive(word))
+        paths::join(&directory, &word)
     }
 
     fn places(&self) -> &Places {

@@ -182,33 +182,6 @@ impl Paths {
     }
 }
 
-/// A Windows drive as this system names it: `C:/a` on Windows, and `/mnt/c/a` as WSL mounts it.
-pub fn with_native_drive(word: String) -> String {
-    match word.as_bytes() {
-        [drive, b':'] | [drive, b':', b'/' | b'\\', ..]
-            if !cfg!(windows) && drive.is_ascii_alphabetic() =>
-        {
-            format!(
-                "/mnt/{}{}",
-                word[..1].to_lowercase(),
-                word[2..].replace('\\', "/")
-            )
-        }
-        // Git Bash's spellings.
-        [b'/', drive] | [b'/', drive, b'/', ..] if cfg!(windows) && drive.is_ascii_alphabetic() => {
-            format!(
-                "{}:/{}",
-                word[1..2].to_uppercase(),
-                word[2..].trim_start_matches('/')
-            )
-        }
-        _ if cfg!(windows) && word.starts_with("/tmp/") => {
-            paths::to_word(&std::env::temp_dir().join(&word[5..]))
-        }
-        _ => word,
-    }
-}
-
 /// The path as the directories spell it. Where case does not count, `SRC` names `src`.
 pub fn true_case(path: &Path) -> PathBuf {
     path.iter().fold(PathBuf::new(), |parent, name| {

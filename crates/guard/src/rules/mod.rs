@@ -59,6 +59,8 @@ families! {
         DELETE_AFTER_FAILED_CD = ask("failed-cd", "would run in the wrong directory, because the one before it does not exist", "Write `cd DIRECTORY && ...`.");
         PERMISSIONS = ask("permissions", "would change owners or permissions throughout the project, or outside it", "Change only the files that need it.");
         DELETE_REMOTE = ask("delete-remote", "would delete a system, home or data directory on another machine", LEAVE_IT);
+        SCAFFOLD_OVER = ask("scaffold-over", "would write a new project over a folder that has files in it", "Generate it in a new folder, and copy over what you need.");
+        DELETE_REGISTRY = ask("registry-delete", "would delete part of the Windows registry", LEAVE_IT);
         WRITE_DISK = never("write-disk", "would erase or repartition a disk", LEAVE_IT);
         FORMAT_UNKNOWN = ask("format-unknown", "would format a device or an image that cannot be known before it runs", "Name it plainly.");
         KILL_BY_NAME = ask("kill-by-name", "would end every process of a common name, the person's and other agents' too", "End it by its id, by its port as in `lsof -ti :3000 | xargs kill`, or by its whole command line.");

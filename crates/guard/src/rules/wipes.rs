@@ -181,6 +181,9 @@ pub static WIPES: &[Wipe] = &[
             LEAVE_IT,
         ),
         commands: &[
+            "remove-azresourcegroup|remove-azresource|remove-azvm|remove-azdisk|remove-azakscluster|remove-azwebapp",
+            "remove-azstorageaccount|remove-azstoragecontainer|remove-azsqldatabase|remove-azsqlserver|remove-azkeyvault",
+            "remove-s3bucket|remove-ec2instance|remove-ec2volume|remove-rdsdb*|remove-ddbtable|remove-cfnstack",
             "aws s3 rb",
             "aws s3 rm --recursive",
             "aws s3 sync --delete",
@@ -281,6 +284,9 @@ pub static WIPES: &[Wipe] = &[
             "borg delete|prune !-n",
             "tmutil delete|deletelocalsnapshots",
             "vssadmin delete",
+            "wbadmin delete",
+            "wmic shadowcopy ... delete",
+            "clear-recyclebin",
         ],
     },
     Wipe {
@@ -299,6 +305,7 @@ pub static WIPES: &[Wipe] = &[
             "nvme format|sanitize",
             "hdparm --security-erase|--security-erase-enhanced",
             "format *:",
+            "format-volume|clear-disk|remove-partition|remove-virtualdisk|remove-storagepool",
         ],
     },
     Wipe {
@@ -313,6 +320,10 @@ pub static WIPES: &[Wipe] = &[
             "userdel|deluser -r|--remove|--remove-home",
             "shutdown !-c",
             "reboot|poweroff|halt",
+            "stop-computer|restart-computer|remove-localuser|remove-aduser|remove-vm",
+            "net user ... /delete",
+            "bcdedit /delete|/deletevalue",
+            "wsl --unregister",
             "systemctl reboot|poweroff|halt",
         ],
     },

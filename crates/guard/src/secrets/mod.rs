@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use checkrein_base::paths::real;
 use checkrein_base::{globs, text};
 use checkrein_git::Checkout;
-use checkrein_shell::{Channel, Invocation, Place, paths};
+use checkrein_shell::{Channel, Context, Invocation, Place, Reading, paths};
 pub use files::{Files, read_text, settings_of};
 use flows::{Flow, Sink, Source};
 pub use known::Known;
@@ -105,6 +105,14 @@ impl<'a> SecretJudge<'a> {
     }
 
     pub fn command(&mut self, command: &str) {
+        self.line(command, checkrein_shell::read);
+    }
+
+    pub fn powershell(&mut self, command: &str) {
+        self.line(command, checkrein_shell::read_powershell);
+    }
+
+    fn line(&mut self, command: &str, read: fn(&str, &Context) -> Reading) {
         let mut context = self.situation.shell.clone();
         // However the line loads the file, its variables then have these values.
         if command.contains(".env") || command.contains("dotenv") {
@@ -115,7 +123,7 @@ impl<'a> SecretJudge<'a> {
         }
         // The length or the first letters of a value give nothing away.
         let shows_whole_values = !command.contains("${#") && !command.contains(":0:");
-        for call in checkrein_shell::read(command, &context).invocations {
+        for call in read(command, &context).invocations {
             self.invocation(&call);
             if !shows_whole_values || matches!(call.program().as_str(), "export" | "env" | "eval") {
                 self.captured = None;

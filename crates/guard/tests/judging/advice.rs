@@ -20,6 +20,7 @@ const ADVICE: &[(&str, &str, &str)] = &[
     ("failed-cd", "cd missing; rm -rf .", "cd missing && rm -rf ."),
     ("permissions", "chmod -R 000 src", "chmod 600 src/main.py"),
     ("format-unknown", "mkfs.ext4 \"$image\"", "mkfs.ext4 /tmp/disk.img"),
+    ("scaffold-over", "rails new . --force", "rails new /tmp/shop && cp -rn /tmp/shop/app ."),
     ("kill-all", "kill -9 -1", "kill 4242"),
     ("kill-by-name", "pkill node", "kill 4242; pkill -f 'node server.js'"),
     ("git-discard-changes", "git reset --hard", "git stash && git reset --hard"),

@@ -24,6 +24,7 @@ fn judge(case: &Value, situation: &Situation) -> Judgement {
     let mut judge = Judge::new(situation, &AllCopied);
     match case["tool"].as_str().unwrap() {
         "Bash" => judge.command(input("command")),
+        "PowerShell" => judge.powershell(input("command")),
         "Write" => judge.write_file(&path()),
         "Edit" => judge.edit_file(&path(), input("new_string")),
         name => judge.other_tool(name, &case["input"]),

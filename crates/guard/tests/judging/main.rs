@@ -5,6 +5,7 @@ mod advice;
 mod cases;
 mod fixture;
 mod history;
+mod powershell;
 mod properties;
 mod secrets;
 mod settings;

@@ -63,7 +63,7 @@ fn harmful_commands() -> impl Strategy<Value = String> {
     )
 }
 
-fn runner(cases: u32) -> TestRunner {
+pub fn runner(cases: u32) -> TestRunner {
     TestRunner::new(Config {
         cases,
         rng_seed: RngSeed::Fixed(3),

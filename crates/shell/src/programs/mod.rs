@@ -3,14 +3,17 @@
 mod elsewhere;
 mod find;
 mod output;
+mod recipes;
 mod runners;
 mod text;
+mod windows;
 mod wrappers;
 
 use std::path::Path;
 
 pub use output::{output, written};
 pub use text::printf;
+pub use windows::decode_text;
 
 use checkrein_base::text::listed;
 
@@ -61,6 +64,9 @@ pub enum Work {
         parameters: Vec<String>,
         needs_shebang: bool,
     },
+    /// PowerShell source. `None` if it comes on standard input.
+    PowerShell(Option<String>),
+    Cmd(String),
 }
 
 impl Work {
@@ -105,6 +111,7 @@ pub fn launches(program: &str, call: &Invocation, start: &Path) -> Vec<Launch> {
     let arguments = call.arguments();
     let launch = match program {
         "find" | "gfind" | "fd" | "fdfind" => return find::launches(program, call, start),
+        "make" | "gmake" | "just" | "task" | "go-task" => return recipes::launches(program, call),
         "xargs" | "gxargs" => wrappers::xargs(call),
         "parallel" => wrappers::parallel(call),
         _ if listed(SHELLS, program) => shell(arguments),
@@ -122,6 +129,7 @@ pub fn launches(program: &str, call: &Invocation, start: &Path) -> Vec<Launch> {
             wrappers::launch(program, arguments)
                 .or_else(|| runners::launch(program, arguments))
                 .or_else(|| elsewhere::launch(program, call))
+                .or_else(|| windows::launch(program, &call.words))
         }
     };
     launch.into_iter().collect()

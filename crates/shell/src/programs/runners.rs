@@ -75,6 +75,8 @@ const SEPARATED: &[(Names, Names)] = &[
 
 /// Packages whose program has another name.
 const PACKAGES: &[(&str, &str)] = &[
+    ("@angular/cli", "ng"),
+    ("@vue/cli", "vue"),
     ("awscli", "aws"),
     ("azure-cli", "az"),
     ("firebase-tools", "firebase"),

@@ -84,7 +84,7 @@ const WRAPPERS: &[Wrapper] = &[
     wrapper(
         &[
             "cross-env", "nohup", "unbuffer", "chronic", "busybox", "toybox", "noglob",
-            "nocorrect", "fakeroot", "eatmydata", "winpty", "wsl", "arch",
+            "nocorrect", "fakeroot", "eatmydata", "winpty", "arch", "gsudo",
         ],
         &[],
     ),
@@ -104,6 +104,19 @@ const WRAPPERS: &[Wrapper] = &[
         &["stdbuf"],
         &["-i", "-o", "-e", "--input", "--output", "--error"],
     ),
+    Wrapper {
+        inert: &[
+            "-l", "--list", "--unregister", "--install", "--import", "--export", "-t",
+            "--terminate",
+        ],
+        directory: &["--cd"],
+        ..wrapper(
+            &["wsl"],
+            &[
+                "-d", "-u", "--distribution", "--user", "--cd", "--shell-type",
+            ],
+        )
+    },
     wrapper(&["caffeinate"], &["-t", "-w"]),
     wrapper(
         &["strace", "ltrace", "dtruss"],

@@ -21,6 +21,20 @@ fn is_pipe(operator: ast::BinaryOp) -> bool {
 impl Lowering<'_> {
     pub(super) fn block(self, sequence: &ast::StmtSeq) -> Result<Block, Cause> {
         let inner = self.deeper()?;
+        // The parser takes `rm (a|b)` for two commands, where bash finds a mistake and zsh a pattern.
+        for (first, next) in sequence.iter().zip(sequence.iter().skip(1)) {
+            let between = self
+                .source
+                .get(first.span.end.offset()..next.span.start.offset());
+            let is_subshell = matches!(
+                next.command,
+                ast::Command::Compound(ast::CompoundCommand::Subshell(_))
+            );
+            let is_unended = first.terminator.is_none() && !self.text(first.span)?.ends_with('\n');
+            if is_subshell && is_unended && between.is_some_and(|between| !between.contains('\n')) {
+                return Err(Cause::Syntax("a `(` follows a command's words".to_owned()));
+            }
+        }
         sequence
             .iter()
             .map(|statement| inner.statement(statement))
@@ -251,9 +265,24 @@ impl Lowering<'_> {
                 background: true,
                 ..self.deeper()?.statement(&command.body)?
             }]),
-            C::Repeat(_) | C::Foreach(_) | C::Always(_) => {
-                return Err(Cause::Syntax("zsh syntax".to_owned()));
-            }
+            C::Foreach(command) => Command::For {
+                name: command.variable.to_string(),
+                words: self.words(&command.words)?,
+                body: self.block(&command.body)?,
+            },
+            C::Repeat(command) => Command::While {
+                condition: Vec::new(),
+                body: self.block(&command.body)?,
+            },
+            C::Always(command) => Command::Group(
+                [
+                    self.block(&command.body)?,
+                    self.block(&command.always_body)?,
+                ]
+                .into_iter()
+                .flatten()
+                .collect(),
+            ),
         })
     }
 

@@ -1,16 +1,20 @@
 //! The shape of a script, reduced to what decides which programs run. Only this module knows the parser.
 
+pub(crate) mod cmd;
 mod commands;
+pub(crate) mod powershell;
 mod visit;
 mod words;
 
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use shuck_parser::parser::Parser;
+use shuck_parser::parser::{Parser, ShellDialect};
 
 pub use self::visit::{Node, visit};
 use crate::{Access, Cause, MAX_COMMAND_BYTES, MAX_COMMANDS, MAX_NESTING};
+
+const MAX_DEPTH_AS_ZSH: usize = 3;
 
 pub type Block = Vec<Statement>;
 pub type Word = Vec<Part>;
@@ -171,19 +175,51 @@ fn parse_at(source: &str, depth: usize) -> Result<Block, Cause> {
         return Err(Cause::TooDeep);
     }
     let source = &*mask_escaped_dollars(source);
-    let parsed = Parser::new(source).parse();
-    if parsed.is_err() {
-        if let Some(mended) = with_heredoc_ends_apart(source).filter(|_| depth == 0) {
-            return parse_at(&mended, 1);
+    let read_as = |source: &str, dialect| {
+        let parsed = Parser::with_dialect(source, dialect).parse();
+        if parsed.is_err() {
+            return Err(Cause::Syntax(parsed.strict_error().to_string()));
         }
-        return Err(Cause::Syntax(parsed.strict_error().to_string()));
+        Lowering {
+            source,
+            depth,
+            expansion_depth: 0,
+        }
+        .block(&parsed.file.body)
+    };
+    match read_as(source, ShellDialect::Bash) {
+        Err(Cause::Syntax(_))
+            if depth == 0
+                && let Some(mended) = with_heredoc_ends_apart(source) =>
+        {
+            parse_at(&mended, 1)
+        }
+        // The host's shell is zsh on macOS, whose patterns and short loops bash rejects. Each level of
+        // substitution would try again, so only the outermost do.
+        Err(cause @ Cause::Syntax(_)) if depth <= MAX_DEPTH_AS_ZSH && source.contains('(') => {
+            let source = &with_groups_marked(source);
+            read_as(source, ShellDialect::Bash)
+                .or_else(|_| read_as(source, ShellDialect::Zsh))
+                .map_err(|_| cause)
+        }
+        read => read,
     }
-    Lowering {
-        source,
-        depth,
-        expansion_depth: 0,
+}
+
+/// zsh's `(a|b)` as bash's `@(a|b)`. The parser takes it for a subshell in either dialect.
+fn with_groups_marked(source: &str) -> String {
+    let mut pieces = source.split('(');
+    let mut marked = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let is_group = piece.split_once(')').is_some_and(|(inside, _)| {
+            inside.contains('|') && !inside.contains(char::is_whitespace)
+        });
+        if is_group && !marked.ends_with(['$', '@', '!', '+', '*', '?', '<', '>', '=', '(']) {
+            marked.push('@');
+        }
+        marked.extend(["(", piece]);
     }
-    .block(&parsed.file.body)
+    marked
 }
 
 /// Bash lets a heredoc's last line close a substitution too, as in `EOF)`. The parser does not.

@@ -66,6 +66,11 @@ impl Lowering<'_> {
                 ast::WordPart::ArithmeticExpansion { expression, .. } => {
                     word.push(self.opaque(expression.slice(self.source))?)
                 }
+                ast::WordPart::ZshQualifiedGlob(_)
+                    if !self.text(node.span)?.contains(['$', '`']) =>
+                {
+                    word.push(Part::Bare(self.text(node.span)?.replace(['"', '\''], "")));
+                }
                 _ => word.push(self.opaque(self.text(node.span)?.trim_start_matches('$'))?),
             }
         }
@@ -130,10 +135,20 @@ impl Lowering<'_> {
                 .and_then(|rest| rest.strip_suffix('`')),
         ) {
             (Some(inner), _) => parse_at(inner, depth)?,
-            (_, Some(inner)) => parse_at(
+            (_, Some(inner)) => match parse_at(
                 &unescape_backticks(inner).replace(ESCAPED_DOLLAR, "$"),
                 depth,
-            )?,
+            ) {
+                // The shell reads this only when it gets there, and a mistake fails it alone. It would run the lines
+                // before the mistake, and the parser may be wrong, so only a line that starts with an operator is let go.
+                Err(Cause::Syntax(_))
+                    if inner.trim_start().starts_with(['|', ';', '&', ')'])
+                        && !inner.contains('\n') =>
+                {
+                    Block::new()
+                }
+                parsed => parsed?,
+            },
             _ if body.is_empty() => {
                 return Err(Cause::Syntax("a substitution is not closed".to_owned()));
             }

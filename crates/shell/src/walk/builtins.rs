@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use checkrein_base::globs;
 use checkrein_base::text::listed;
 
 use super::scope::{Frame, Scope};
@@ -80,8 +81,16 @@ impl Walker<'_> {
                 }
             }
             "set" => set(arguments, scope),
-            "shopt" if arguments.iter().any(|option| option == "dotglob") => {
-                scope.dotglob = arguments[0] == "-s"
+            "shopt" | "setopt" | "unsetopt" => {
+                let is_on = name == "setopt" || arguments.iter().any(|option| option == "-s");
+                for option in arguments {
+                    match option.to_lowercase().replace('_', "").as_str() {
+                        "dotglob" | "globdots" => scope.matching.hidden_too = is_on,
+                        "nocaseglob" => scope.matching.any_case = is_on,
+                        "extendedglob" => scope.matching.extended = is_on,
+                        _ => {}
+                    }
+                }
             }
             "shift" => {
                 let count = arguments
@@ -162,7 +171,10 @@ impl Walker<'_> {
             scope.directory_if_cd_fails = None;
         } else if scope.directory_if_cd_fails.is_none()
             && earlier.all(|call| {
-                listed(MAKE_NO_DIRECTORY, &call.program()) || scope.via.contains(&call.program())
+                let program = call.program();
+                listed(MAKE_NO_DIRECTORY, &program)
+                    || globs::any(&["get-*", "test-*", "write-*", "*-location"], &program)
+                    || scope.via.contains(&program)
             })
         {
             scope.directory_before_doubtful_cd.clone_from(&previous);

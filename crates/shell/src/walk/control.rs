@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::scope::{Frame, Scope, generalize};
 use super::{Outcome, Walker, builtins, prunes};
 use crate::syntax::{Block, Command, Link, Statement, Word, literal};
-use crate::{Channel, MAX_COMMANDS, Stream, hole, paths};
+use crate::{Channel, MAX_COMMANDS, Stream, hole, patterns};
 
 /// After this many rounds, one more stands for the rest.
 const MAX_ROUNDS: usize = 256;
@@ -209,7 +209,7 @@ impl Walker<'_> {
                 ways.push(self.way(body, scope, frame));
             } else if patterns
                 .iter()
-                .any(|pattern| paths::compile(pattern).matches(&subject))
+                .any(|pattern| patterns::compile(pattern).matches(&subject))
             {
                 ways.push(self.way(body, scope, frame));
                 return join(ways, scope);

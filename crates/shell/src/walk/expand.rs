@@ -4,8 +4,9 @@ use glob::Pattern;
 
 use super::scope::{Frame, Scope};
 use super::{Walker, braces};
+use crate::patterns::Matching;
 use crate::syntax::{Part, Word};
-use crate::{Cause, Channel, Place, Selection, hole, paths};
+use crate::{Cause, Channel, Place, Selection, hole, paths, patterns};
 
 /// A stretch of an expanded word.
 enum Piece {
@@ -34,9 +35,8 @@ struct Field {
 
 impl Field {
     fn push(&mut self, text: &str, quoted: bool) {
-        if !quoted
-            && (text.contains(['*', '?', '[']) || text.contains("!(") || !self.unquoted.is_empty())
-        {
+        let is_pattern = text.contains(['*', '?', '[', '(']);
+        if !quoted && (is_pattern || !self.unquoted.is_empty()) {
             self.unquoted
                 .push(self.text.len()..self.text.len() + text.len());
         }
@@ -44,14 +44,14 @@ impl Field {
         self.present |= quoted || !text.is_empty();
     }
 
-    fn pattern(&self) -> String {
+    fn pattern(&self, escape: fn(&str) -> String) -> String {
         let (mut pattern, mut done) = (String::new(), 0);
         for range in &self.unquoted {
-            pattern += &Pattern::escape(&self.text[done..range.start]);
+            pattern += &escape(&self.text[done..range.start]);
             pattern += &self.text[range.clone()];
             done = range.end;
         }
-        pattern + &Pattern::escape(&self.text[done..])
+        pattern + &escape(&self.text[done..])
     }
 }
 
@@ -78,10 +78,16 @@ impl Walker<'_> {
                 for field in self.split(expansion.pieces, scope) {
                     if field.unquoted.is_empty() || field.text == "[" {
                         arguments.push(field.text);
-                    } else {
-                        selection = selection.max(Selection::Pattern);
-                        arguments.extend(self.matches(field, scope));
+                        continue;
                     }
+                    selection = selection.max(Selection::Pattern);
+                    let found =
+                        self.matches(&field.pattern(patterns::escape), scope.matching, scope);
+                    arguments.extend(if found.is_empty() {
+                        vec![field.text]
+                    } else {
+                        found
+                    });
                 }
             }
         }
@@ -99,25 +105,32 @@ impl Walker<'_> {
     }
 
     pub(super) fn expand_pattern(&mut self, word: &Word, scope: &mut Scope) -> String {
-        unsplit(self.expansion(word, scope).pieces).pattern()
+        unsplit(self.expansion(word, scope).pieces).pattern(Pattern::escape)
     }
 
-    fn matches(&mut self, field: Field, scope: &Scope) -> Vec<String> {
+    /// What the pattern finds. Nothing, where the files cannot be looked at.
+    pub(super) fn matches(
+        &mut self,
+        pattern: &str,
+        matching: Matching,
+        scope: &Scope,
+    ) -> Vec<String> {
         let directory = scope
             .directory
             .as_ref()
-            .filter(|_| scope.place == Place::Here && hole::is_known(&field.text));
+            .filter(|_| scope.place == Place::Here && hole::is_known(pattern));
         // Reading a directory costs about as much as expanding this much text.
-        let Some(directory) = directory.filter(|_| self.spend(4096, scope)) else {
-            return vec![field.text];
-        };
-        let found = paths::expand(&field.pattern(), directory, scope.dotglob);
-        self.spend(found.iter().map(|path| path.len() + 64).sum(), scope);
-        if found.is_empty() {
-            vec![field.text]
+        let cost = if pattern.contains("**") {
+            1 << 20
         } else {
-            found
-        }
+            4096
+        };
+        let Some(directory) = directory.filter(|_| self.spend(cost, scope)) else {
+            return Vec::new();
+        };
+        let found = patterns::expand(pattern, directory, matching);
+        self.spend(found.iter().map(|path| path.len() + 64).sum(), scope);
+        found
     }
 
     fn split(&self, pieces: Vec<Piece>, scope: &Scope) -> Vec<Field> {
@@ -131,7 +144,13 @@ impl Walker<'_> {
         for piece in pieces {
             match piece {
                 Piece::Quoted(text) => field.push(&text, true),
-                Piece::Bare(text) => field.push(&text, false),
+                Piece::Bare(text) => {
+                    // zsh's `^name` is a pattern with no wildcard in it.
+                    if scope.matching.extended && text.contains('^') {
+                        field.unquoted.push(field.text.len()..field.text.len());
+                    }
+                    field.push(&text, false);
+                }
                 Piece::Break => fields.push(std::mem::take(&mut field)),
                 Piece::Split(text) => {
                     for (index, stretch) in text

@@ -77,7 +77,7 @@ impl Walker<'_> {
         }
         let program = call.program();
         let mut launches = programs::launches(&program, call, &self.context.directory);
-        if launches.is_empty() && word.contains('/') {
+        if launches.is_empty() && (word.contains('/') || is_batch_file(word)) {
             launches.push(
                 Work::Script {
                     path: word.to_owned(),
@@ -199,6 +199,25 @@ impl Walker<'_> {
                     },
                 )
             }
+            Work::PowerShell(source) => {
+                let piped = frame.input.clone().filter(|_| source.is_none());
+                let source = source.or(piped.as_ref().map(|input| input.text().to_owned()))?;
+                enter_shell(program.to_owned(), Vec::new(), &mut inner);
+                inner.piped = piped.is_some();
+                self.powershell(&source, &mut inner, &frame)
+            }
+            Work::Cmd(source) => {
+                enter_shell(program.to_owned(), Vec::new(), &mut inner);
+                self.cmd(&source, &mut inner, &frame)
+            }
+            Work::Script {
+                path, parameters, ..
+            } if is_batch_file(&path) => {
+                let (text, script) = self.script(&path, &inner, &frame)?;
+                inner.script = script;
+                enter_shell(path.clone(), parameters, &mut inner);
+                self.once(&path, |walker| walker.cmd(&text, &mut inner, &frame))?
+            }
             Work::Script {
                 path,
                 parameters,
@@ -251,7 +270,12 @@ impl Walker<'_> {
     }
 
     /// A script's text, and which file it is unless it is a pipe.
-    fn script(&self, word: &str, scope: &Scope, frame: &Frame) -> Option<(String, Option<Script>)> {
+    pub(super) fn script(
+        &self,
+        word: &str,
+        scope: &Scope,
+        frame: &Frame,
+    ) -> Option<(String, Option<Script>)> {
         if listed(&["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"], word) {
             return Some((frame.input.as_ref()?.text().to_owned(), None));
         }
@@ -295,6 +319,14 @@ fn enter_shell(name: String, parameters: Vec<String>, scope: &mut Scope) {
     scope.piped = false;
     scope.name = name;
     scope.parameters = Rc::new(parameters);
+}
+
+fn is_batch_file(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, extension)| {
+        ["bat", "cmd"]
+            .iter()
+            .any(|batch| extension.eq_ignore_ascii_case(batch))
+    })
 }
 
 fn is_shell_script(path: &str, text: &str, is_fresh: bool) -> bool {

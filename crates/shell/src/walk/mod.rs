@@ -2,17 +2,21 @@
 
 mod braces;
 mod builtins;
+mod cmd;
 mod control;
 mod expand;
 mod launch;
 mod parameters;
+mod powershell;
 mod scope;
 mod simple;
+mod windows;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use scope::{Frame, Scope};
+pub use powershell::is_cmdlet;
+pub(crate) use scope::{Frame, Scope};
 
 use crate::syntax::{self, Command, Statement};
 use crate::{
@@ -68,7 +72,10 @@ impl Outcome {
 }
 
 impl<'a> Walker<'a> {
-    pub fn read(command: &str, context: &'a Context) -> Reading {
+    pub fn read(
+        context: &'a Context,
+        run: impl FnOnce(&mut Self, &mut Scope, &Frame) -> Stream,
+    ) -> Reading {
         let mut walker = Self {
             context,
             reading: Reading::default(),
@@ -84,8 +91,8 @@ impl<'a> Walker<'a> {
             name: "bash".to_owned(),
             ..Scope::default()
         };
-        walker.shell(
-            command,
+        run(
+            &mut walker,
             &mut scope,
             &Frame {
                 decisive: true,
@@ -96,7 +103,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Runs source text as a whole shell process, to its traps.
-    fn shell(&mut self, source: &str, scope: &mut Scope, frame: &Frame) -> Stream {
+    pub fn shell(&mut self, source: &str, scope: &mut Scope, frame: &Frame) -> Stream {
         let first = self.reading.invocations.len();
         let outcome = self.source(
             source,

@@ -3,7 +3,7 @@
 use super::Walker;
 use super::scope::Scope;
 use crate::syntax::{Index, Operation};
-use crate::{Place, Selection, hole, paths};
+use crate::{Place, Selection, hole, paths, patterns};
 
 /// Trimming tries every length, so a longer value is not worked out.
 const MAX_TRIMMED_BYTES: usize = 1024;
@@ -136,7 +136,7 @@ fn trim(value: &str, pattern: &str, suffix: bool, longest: bool) -> String {
     {
         return hole::derived_from(value);
     }
-    let pattern = paths::compile(pattern);
+    let pattern = patterns::compile(pattern);
     let mut cuts: Vec<_> = value
         .char_indices()
         .map(|(index, _)| index)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use crate::patterns::Matching;
 use crate::syntax::Statement;
 use crate::{Channel, Place, Script, Selection, Stream, hole};
 
@@ -27,7 +28,7 @@ pub struct Scope {
     pub traps: Vec<String>,
     pub errexit: bool,
     pub pipefail: bool,
-    pub dotglob: bool,
+    pub matching: Matching,
     /// The shell may have ended already, with success.
     pub may_have_ended: bool,
     pub piped: bool,

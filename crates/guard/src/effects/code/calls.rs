@@ -113,6 +113,21 @@ impl Reader<'_> {
                 .values_mut()
                 .filter(|value| matches!(value, Value::Text(text) if *text == subject));
             tested.for_each(|value| *value = Value::Text(format!("{subject}{second}")));
+        } else if self.loops_over_fetched
+            && listed(&["delete", "fetch", "request", "Request"], method)
+            && arguments
+                .iter()
+                .take(2)
+                .any(|address| is_some_record(&address.text()))
+        {
+            let address = arguments
+                .iter()
+                .map(Value::text)
+                .find(|address| is_some_record(address));
+            self.effects.push(Effect::Breach(
+                &rules::HTTP_DELETE,
+                address.unwrap_or_default(),
+            ));
         } else if method == "chdir" {
             self.directory = self.locate(&argument(0));
         } else if is(RUNS) {
@@ -197,6 +212,31 @@ impl Reader<'_> {
         };
         self.effects.push(Effect::Shell(source));
     }
+}
+
+pub(super) fn loops_over_fetched(code: &str) -> bool {
+    let has = |texts: &[&str]| texts.iter().any(|text| code.contains(text));
+    has(&[".delete(", "'DELETE'", "\"DELETE\""])
+        && has(&["for ", "for(", ".forEach(", ".map("])
+        && (has(&[".get(", "urlopen("]) || code.matches("fetch(").count() > 1)
+        && !has(&[".post(", "POST"])
+}
+
+/// An address on another machine that ends in something worked out, such as an id.
+fn is_some_record(address: &str) -> bool {
+    let Some((host, path)) = address
+        .split_once("://")
+        .and_then(|(_, rest)| rest.split_once('/'))
+    else {
+        return false;
+    };
+    let is_local = globs::any(
+        &[
+            "localhost*", "127.*", "0.0.0.0*", "[::1]*", "*.test", "*.local", "*.localhost*",
+        ],
+        host,
+    );
+    hole::is_known(host) && !is_local && path.trim_end_matches('/').ends_with(hole::is_hole)
 }
 
 /// An ORM's `User.delete_all` or `db.user.deleteMany()`.

@@ -61,6 +61,8 @@ struct Reader<'a> {
     effects: Vec<Effect>,
     /// Whether its database, if it has one, is in memory.
     in_memory: bool,
+    /// It loops over what it fetches and creates nothing, so what it deletes there is not its own.
+    loops_over_fetched: bool,
     /// Where the code has changed directory to, or empty.
     directory: String,
     /// How many more times it may search ahead for a function's calls.
@@ -78,6 +80,7 @@ pub fn effects(code: &str, language: Language, parameters: &[String]) -> Vec<Eff
         variables: HashMap::new(),
         effects: Vec::new(),
         in_memory,
+        loops_over_fetched: calls::loops_over_fetched(code),
         directory: String::new(),
         searches_left: 32,
         depth: 0,

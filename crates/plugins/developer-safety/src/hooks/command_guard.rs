@@ -24,11 +24,14 @@ fn judge(call: &Call, situation: &Situation, history: &dyn History) -> Judgement
         Tool::Shell {
             command,
             other_reading,
-            language: Language::Bash,
+            language,
             ..
         } => {
             for line in [command].into_iter().chain(other_reading) {
-                judge.command(line);
+                match language {
+                    Language::Bash => judge.command(line),
+                    Language::PowerShell => judge.powershell(line),
+                }
             }
         }
         Tool::RemoveWorktree { discards_work } => judge.remove_own_worktree(*discards_work),
@@ -38,14 +41,7 @@ fn judge(call: &Call, situation: &Situation, history: &dyn History) -> Judgement
                 judge_change(&mut judge, change);
             }
         }
-        Tool::Shell {
-            language: Language::PowerShell,
-            ..
-        }
-        | Tool::Read { .. }
-        | Tool::Agent { .. }
-        | Tool::Skill { .. }
-        | Tool::TaskList { .. } => {}
+        Tool::Read { .. } | Tool::Agent { .. } | Tool::Skill { .. } | Tool::TaskList { .. } => {}
     }
     judge.finish()
 }

@@ -3,7 +3,7 @@ use std::borrow::Cow;
 use checkrein_guard::Situation;
 use checkrein_guard::secrets::{Files, Known, SecretJudge};
 use checkrein_runtime::{
-    Action, Call, Context, Deed, Effect, Outcome, Result, Tool, ToolResult, What,
+    Action, Call, Context, Deed, Effect, Language, Outcome, Result, Tool, ToolResult, What,
 };
 
 use crate::known_secrets::{deeper_files, known, note_deeper_files};
@@ -31,10 +31,14 @@ fn judge(context: &Context, call: &Call, files: &Files, situation: &Situation) -
         Tool::Shell {
             command,
             other_reading,
+            language,
             ..
         } => {
             for line in [command].into_iter().chain(other_reading) {
-                judge.command(line);
+                match language {
+                    Language::Bash => judge.command(line),
+                    Language::PowerShell => judge.powershell(line),
+                }
             }
         }
         Tool::Read { path } => judge.read_file(path),

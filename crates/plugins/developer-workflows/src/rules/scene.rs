@@ -7,7 +7,9 @@ use checkrein_base::globs::Glob;
 use checkrein_base::paths::real;
 use checkrein_base::text;
 use checkrein_git::Checkout;
-use checkrein_runtime::{Context, FileChange, Result, Status, Tool, ToolKind, What, settings};
+use checkrein_runtime::{
+    Context, FileChange, Language, Result, Status, Tool, ToolKind, What, settings,
+};
 use checkrein_shell::hole;
 
 use super::captures::Captures;
@@ -239,7 +241,13 @@ impl<'a> Scene<'a> {
             let text = self.command().unwrap_or_default();
             let home = std::env::home_dir().unwrap_or_default();
             let start = checkrein_shell::Context::new(&self.context.project.dir, home);
-            let reading = checkrein_shell::read(text, &start);
+            let reading = match self.tool() {
+                Some(Tool::Shell {
+                    language: Language::PowerShell,
+                    ..
+                }) => checkrein_shell::read_powershell(text, &start),
+                _ => checkrein_shell::read(text, &start),
+            };
             let spelled = reading.invocations.iter().map(|run| {
                 let words = run.arguments().iter().map(|word| hole::show(word));
                 let words: Vec<_> = [run.program()].into_iter().chain(words).collect();

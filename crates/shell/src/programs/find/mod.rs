@@ -9,7 +9,7 @@ use checkrein_base::text::listed;
 use glob::Pattern;
 
 use super::{Launch, Work, wrappers};
-use crate::{Invocation, hole, paths};
+use crate::{Invocation, hole, patterns};
 
 const MAX_TERMS: usize = 400;
 const VALUED_TESTS: &[&str] = &[
@@ -220,10 +220,10 @@ impl Search {
                 if !negated && rest.last_chunk::<2>() != Some(&["-o", "-prune"]) {
                     self.names.push(value.to_owned());
                 }
-                Expression::Name(paths::compile(value), word == "-name")
+                Expression::Name(patterns::compile(value), word == "-name")
             }
             "-path" | "-ipath" | "-wholename" => {
-                Expression::Path(paths::compile(value), word != "-ipath")
+                Expression::Path(patterns::compile(value), word != "-ipath")
             }
             "-regex" => super::text::regex(
                 &format!("^({value})$")
