@@ -91,3 +91,17 @@ fetch_claude() {
     CHECKREIN_OLDEST_CLAUDE=${CHECKREIN_OLDEST_CLAUDE:-$(claude_code 2.1.240)}
     export CHECKREIN_CLAUDE CHECKREIN_OLDEST_CLAUDE
 }
+
+# The same for CHECKREIN_CODEX and CHECKREIN_COPILOT.
+fetch_other_hosts() {
+    has npm || return 0
+    tools=$(npm_tools "@openai/codex@${CHECKREIN_CODEX_VERSION:-0.177.4}") || return
+    for program in "$tools"/../@openai/codex-*/vendor/*/bin/codex; do
+        CHECKREIN_CODEX=${CHECKREIN_CODEX:-$program}
+    done
+    tools=$(npm_tools "@github/copilot@${CHECKREIN_COPILOT_VERSION:-1.0.102}") || return
+    for program in "$tools"/../@github/copilot-*/copilot; do
+        CHECKREIN_COPILOT=${CHECKREIN_COPILOT:-$program}
+    done
+    export CHECKREIN_CODEX CHECKREIN_COPILOT
+}

@@ -21,3 +21,5 @@ jobs:
           .ci/run
         env:
           CHECKREIN_CLAUDE_VERSION: latest
+          CHECKREIN_CODEX_VERSION: latest
+          CHECKREIN_COPILOT_VERSION: latest

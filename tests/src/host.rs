@@ -1,8 +1,12 @@
+use std::ffi::OsStr;
 use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Once;
 
+use checkrein_hosts::Dialect;
 use checkrein_marketplace::{PLUGINS, build};
 
-use crate::{Claude, Ran, Sandbox, binaries, repository, skip};
+use crate::{Driver, Ran, Sandbox, binaries, repository, skip};
 
 impl Sandbox {
     /// A directory marketplace with nothing built, at a path with a space.
@@ -42,38 +46,97 @@ impl Sandbox {
     }
 
     /// The real Claude Code with no plugin, or `None` if the test must be skipped.
-    pub fn bare_claude(&self) -> Option<Claude> {
-        self.claude_named_by("CHECKREIN_CLAUDE")
+    pub fn bare_claude(&self) -> Option<Driver> {
+        self.named_by(Dialect::ClaudeCode, "CHECKREIN_CLAUDE")
     }
 
     /// The oldest supported Claude Code, with developer-safety installed.
-    pub fn oldest_claude(&self) -> Option<Claude> {
-        let claude = self.claude_named_by("CHECKREIN_OLDEST_CLAUDE")?;
+    pub fn oldest_claude(&self) -> Option<Driver> {
+        let claude = self.named_by(Dialect::ClaudeCode, "CHECKREIN_OLDEST_CLAUDE")?;
         let source = self.marketplace();
         let plugins = ["developer-safety@checkrein"];
         claude.install(source.to_str().unwrap(), &plugins).unwrap();
         Some(claude)
     }
 
-    fn claude_named_by(&self, variable: &str) -> Option<Claude> {
+    fn named_by(&self, dialect: Dialect, variable: &str) -> Option<Driver> {
         let Some(binary) = std::env::var_os(variable) else {
-            skip("Claude Code is not fetched; scripts/test does that, with npm");
+            skip(&format!(
+                "{} is not fetched; scripts/test does that, with npm",
+                dialect.title()
+            ));
             return None;
         };
-        Some(Claude::new(binary.as_ref(), &self.home).unwrap())
+        Some(Driver::new(dialect, binary.as_ref(), &self.home).unwrap())
     }
 
     /// The real Claude Code with `plugins` installed from [`Self::marketplace`].
-    pub fn claude(&self, plugins: &[&str]) -> Option<Claude> {
-        let claude = self.bare_claude()?;
+    pub fn claude(&self, plugins: &[&str]) -> Option<Driver> {
+        self.host(Dialect::ClaudeCode, plugins)
+    }
+
+    /// The same for any host that can be run. Its hooks are approved.
+    pub fn host(&self, dialect: Dialect, plugins: &[&str]) -> Option<Driver> {
+        let driver = self.bare_host(dialect)?;
+        if dialect == Dialect::Codex {
+            // It copies a plugin without its links, so the binaries go where the launcher would fetch them to.
+            let store = self.home.join(".local/share/checkrein");
+            fs_err::create_dir_all(&store).unwrap();
+            for plugin in PLUGINS {
+                checkrein_base::os::link(binaries(), &store.join(build(plugin))).unwrap();
+            }
+        }
         let plugins: Vec<_> = plugins
             .iter()
             .map(|name| format!("{name}@checkrein"))
             .collect();
         let plugins: Vec<_> = plugins.iter().map(String::as_str).collect();
-        claude
+        driver
             .install(self.marketplace().to_str().unwrap(), &plugins)
             .unwrap();
-        Some(claude)
+        driver.approve_hooks().unwrap();
+        Some(driver)
     }
+
+    pub fn bare_host(&self, dialect: Dialect) -> Option<Driver> {
+        let driver = self.named_by(dialect, &variable_of(dialect))?;
+        if dialect != Dialect::Copilot {
+            return Some(driver);
+        }
+        // Copilot takes seconds to unpack itself, so all tests share one copy.
+        static UNPACKED: Once = Once::new();
+        let driver = driver.env(
+            "COPILOT_PKG_CACHE_HOME",
+            repository().join("target/tools/copilot-unpacked"),
+        );
+        UNPACKED.call_once(|| assert!(driver.subcommand(&["plugin", "list"]).unwrap().succeeded()));
+        Some(driver)
+    }
+
+    /// `program` in the host's own cleared environment, with that host alone on the PATH.
+    pub fn beside(&self, driver: &Driver, program: impl AsRef<OsStr>) -> Command {
+        let folder = self.home.join(".local/bin");
+        fs_err::create_dir_all(&folder).unwrap();
+        let link = folder.join(driver.dialect.host().layout().programs[0]);
+        if !link.exists() {
+            let host = std::env::var_os(variable_of(driver.dialect)).unwrap();
+            checkrein_base::os::link(host.as_ref(), &link).unwrap();
+        }
+        let (mut command, hosts) = (self.command(program), driver.command(&self.home));
+        command.envs(
+            hosts
+                .get_envs()
+                .filter_map(|(name, value)| Some((name, value?))),
+        );
+        command.env("PATH", format!("{}:/usr/bin:/bin", folder.display()));
+        command
+    }
+}
+
+/// The variable in which `scripts/test` names a host's program.
+fn variable_of(dialect: Dialect) -> String {
+    format!(
+        "CHECKREIN_{}",
+        dialect.host().layout().programs[0].to_uppercase()
+    )
 }

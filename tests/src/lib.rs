@@ -14,11 +14,14 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 pub use agent::Agent;
-pub use checkrein_host_driver::{Claude, Run, Step};
+pub use checkrein_host_driver::{Driver, Run, Step};
 pub use large::numbered_file;
 pub use ran::Ran;
 pub use sandbox::Sandbox;
 pub use serde_json::{Value, json};
+
+/// A driver for the host that most tests use.
+pub type Claude = Driver;
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()

@@ -35,6 +35,13 @@ variables! {
     CLAUDE_JOB_DIR,
     CLAUDE_PID,
     CLAUDE_PROJECT_DIR,
+    CODEX_HOME,
+    CODEX_SESSION_ID,
+    CODEX_THREAD_ID,
+    COPILOT_AGENT_SESSION_ID,
+    COPILOT_CLI,
+    COPILOT_HOME,
+    COPILOT_PROJECT_DIR,
 }
 
 // The system's, and other tools'.

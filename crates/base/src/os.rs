@@ -148,3 +148,17 @@ pub fn is_being_written(path: &Path) -> bool {
 pub fn is_being_written(_: &Path) -> bool {
     false
 }
+
+/// Has the system end this process, and none of its children, if it still runs after `seconds`.
+pub fn die_after(seconds: u64) {
+    #[cfg(unix)]
+    // SAFETY: alarm only sets a timer.
+    unsafe {
+        libc::alarm(seconds.try_into().unwrap_or(u32::MAX));
+    }
+    #[cfg(not(unix))]
+    std::thread::spawn(move || {
+        std::thread::sleep(std::time::Duration::from_secs(seconds));
+        std::process::abort();
+    });
+}

@@ -1,4 +1,4 @@
-//! A Messages API on loopback that plays back a script and records what it is sent.
+//! A model's API on loopback that plays back a script and records what it is sent.
 
 use std::collections::VecDeque;
 use std::net::TcpListener;
@@ -8,20 +8,25 @@ use std::thread::JoinHandle;
 use std::time::{Instant, SystemTime};
 
 use anyhow::{Result, anyhow};
+use checkrein_base::jsonc::items;
+use checkrein_hosts::Dialect;
 use serde_json::{Value, json};
 use socket2::SockRef;
 use tiny_http::{Header, Response, Server};
+
+use crate::responses;
 
 pub(crate) const MAIN: &str = "main";
 /// Compaction and the host's other requests of its own, which use up no step.
 const SIDE: &str = "side";
 
-/// One reply of the model. When a script runs out, the model says "done".
+/// One reply of the model. When a script runs out, the model says "done". Calls are written as Claude
+/// Code's; for another host, `Bash`, `Read`, `Write`, `Edit` and `Agent` become its own tools.
 #[derive(Default)]
 pub struct Step {
-    blocks: Vec<Value>,
+    pub(crate) blocks: Vec<Value>,
     http_error: Option<u16>,
-    input_tokens: Option<u64>,
+    pub(crate) input_tokens: Option<u64>,
     before: Option<Box<dyn FnOnce() + Send>>,
 }
 
@@ -87,7 +92,7 @@ pub(crate) struct Model {
 }
 
 impl Model {
-    pub fn start(lanes: Lanes) -> Result<Self> {
+    pub fn start(dialect: Dialect, lanes: Lanes) -> Result<Self> {
         let socket = TcpListener::bind("127.0.0.1:0")?;
         // Otherwise the end of a reply can wait 40 ms for the host's acknowledgement.
         SockRef::from(&socket).set_tcp_nodelay(true)?;
@@ -98,7 +103,7 @@ impl Model {
             let script = Mutex::new((lanes, Vec::new()));
             std::thread::scope(|scope| {
                 for request in listener.incoming_requests() {
-                    scope.spawn(|| answer(request, &script));
+                    scope.spawn(|| answer(dialect, request, &script));
                 }
             });
             script
@@ -121,13 +126,16 @@ impl Model {
     }
 }
 
-fn answer(mut request: tiny_http::Request, script: &Mutex<(Lanes, Vec<Request>)>) {
+fn answer(
+    dialect: Dialect,
+    mut request: tiny_http::Request,
+    script: &Mutex<(Lanes, Vec<Request>)>,
+) {
     let reader = std::io::BufReader::new(request.as_reader());
     let body: Value = serde_json::from_reader(reader).unwrap_or_default();
     let (status, kind, text) = match request.url().split('?').next() {
-        Some("/v1/messages") => {
-            let (model, streams) = (body["model"].clone(), body["stream"] == true);
-            reply(next_step(body, script), &model, streams)
+        Some("/v1/messages" | "/v1/responses") if body.is_object() => {
+            reply(dialect, next_step(body.clone(), script), &body)
         }
         Some("/v1/messages/count_tokens") => as_json(200, &json!({"input_tokens": 100})),
         _ => as_json(404, &json!({})),
@@ -144,17 +152,28 @@ fn answer(mut request: tiny_http::Request, script: &Mutex<(Lanes, Vec<Request>)>
 
 fn next_step(body: Value, script: &Mutex<(Lanes, Vec<Request>)>) -> Step {
     let (lanes, seen) = &mut *script.lock().expect("no holder panics");
-    let messages = body["messages"].as_array().map_or(&[][..], Vec::as_slice);
-    let last_from_user = messages.iter().rfind(|message| message["role"] == "user");
-    let is_side = body["tools"].as_array().is_none_or(Vec::is_empty)
-        || last_from_user
+    let (is_side, opening) = if body["messages"].is_array() {
+        let last_from_user = items(&body["messages"])
+            .iter()
+            .rfind(|message| message["role"] == "user");
+        let sums_up = last_from_user
             .is_some_and(|message| message.to_string().contains("create a detailed summary of"));
-    let first = body["messages"][0].to_string();
+        (
+            items(&body["tools"]).is_empty() || sums_up,
+            body["messages"][0].to_string(),
+        )
+    } else {
+        // A parent's history holds a subagent's marker too, but only inside a call.
+        let said = items(&body["input"])
+            .iter()
+            .map(|item| item["content"].to_string());
+        (responses::tools(&body).is_empty(), said.collect())
+    };
     // The main lane comes last.
     let lane = lanes
         .iter_mut()
         .filter(|_| !is_side)
-        .find(|(marker, _)| marker == MAIN || first.contains(marker.as_str()));
+        .find(|(marker, _)| marker == MAIN || opening.contains(marker.as_str()));
     let (lane, step) = match lane {
         Some((name, steps)) => (
             name.as_str(),
@@ -167,8 +186,9 @@ fn next_step(body: Value, script: &Mutex<(Lanes, Vec<Request>)>) -> Step {
     step
 }
 
-fn reply(step: Step, model: &Value, streams: bool) -> (u16, &'static str, String) {
-    step.before.into_iter().for_each(|action| action());
+fn reply(dialect: Dialect, mut step: Step, body: &Value) -> (u16, &'static str, String) {
+    let (model, streams) = (&body["model"], body["stream"] == true);
+    step.before.take().into_iter().for_each(|action| action());
     if let Some(status) = step.http_error {
         let kind = match status {
             429 => "rate_limit_error",
@@ -176,6 +196,13 @@ fn reply(step: Step, model: &Value, streams: bool) -> (u16, &'static str, String
         };
         let error = json!({"type": kind, "message": "scripted error"});
         return as_json(status, &json!({"type": "error", "error": error}));
+    }
+    if dialect != Dialect::ClaudeCode {
+        let events = responses::events(dialect, &step, body);
+        return match events.last() {
+            Some(last) if !streams => as_json(200, &last["response"]),
+            _ => as_stream(&events),
+        };
     }
     let calls_tool = step.blocks.iter().any(|block| block["type"] == "tool_use");
     let stop_reason = if calls_tool { "tool_use" } else { "end_turn" };
@@ -208,6 +235,10 @@ fn reply(step: Step, model: &Value, streams: bool) -> (u16, &'static str, String
     let ending = json!({"stop_reason": stop_reason, "stop_sequence": null});
     events.push(json!({"type": "message_delta", "delta": ending, "usage": {"output_tokens": 10}}));
     events.push(json!({"type": "message_stop"}));
+    as_stream(&events)
+}
+
+fn as_stream(events: &[Value]) -> (u16, &'static str, String) {
     let frame = |event: &Value| {
         format!(
             "event: {}\ndata: {event}\n\n",
@@ -222,7 +253,7 @@ fn as_json(status: u16, value: &Value) -> (u16, &'static str, String) {
 }
 
 /// Unique across runs too, since a resumed session holds the ids of an earlier one.
-fn new_id(prefix: &str) -> String {
+pub(crate) fn new_id(prefix: &str) -> String {
     static COUNT: AtomicU64 = AtomicU64::new(0);
     let now = SystemTime::UNIX_EPOCH
         .elapsed()

@@ -10,14 +10,17 @@ use crate::model::MAIN;
 pub struct Run {
     /// Everything that was sent to the model, oldest first.
     pub requests: Vec<Request>,
-    /// The host's `stream-json` output.
+    /// Claude Code's `stream-json` output.
     pub events: Vec<Value>,
+    /// Any other host's.
+    pub stdout: String,
     pub stderr: String,
 }
 
 #[derive(Debug, Clone)]
 pub struct ToolResult {
     pub text: String,
+    /// Only Claude Code marks this.
     pub is_error: bool,
 }
 
@@ -42,8 +45,7 @@ impl Run {
     pub fn times_seen(&self, lane: &str, text: &str) -> usize {
         let quoted = Value::from(text).to_string();
         let needle = &quoted[1..quoted.len() - 1];
-        let count =
-            |request: &Request| request.body["messages"].to_string().matches(needle).count();
+        let count = |request: &Request| history(request).to_string().matches(needle).count();
         self.requests_on(lane).map(count).max().unwrap_or(0)
     }
 
@@ -56,17 +58,26 @@ impl Run {
         let (mut ids, mut results) = (Vec::new(), Vec::new());
         let messages = self
             .requests_on(lane)
-            .flat_map(|request| items(&request.body["messages"]));
-        for block in messages.flat_map(|message| items(&message["content"])) {
-            if block["type"] == "tool_result" && !ids.contains(&&block["tool_use_id"]) {
-                ids.push(&block["tool_use_id"]);
-                let parts = items(&block["content"]).iter().map(|part| &part["text"]);
-                let parts = parts.chain([&block["content"]]).filter_map(Value::as_str);
-                results.push(ToolResult {
-                    text: parts.collect::<Vec<_>>().join("\n"),
-                    is_error: block["is_error"] == true,
-                });
+            .flat_map(|request| items(history(request)));
+        for block in messages.flat_map(|message| items(&message["content"]).iter().chain([message]))
+        {
+            let (id, content) = match block["type"].as_str() {
+                Some("tool_result") => (&block["tool_use_id"], &block["content"]),
+                Some("function_call_output" | "custom_tool_call_output") => {
+                    (&block["call_id"], &block["output"])
+                }
+                _ => continue,
+            };
+            if ids.contains(&id) {
+                continue;
             }
+            ids.push(id);
+            let parts = items(content).iter().map(|part| &part["text"]);
+            let parts: Vec<_> = parts.chain([content]).filter_map(Value::as_str).collect();
+            results.push(ToolResult {
+                text: parts.join("\n"),
+                is_error: block["is_error"] == true,
+            });
         }
         results
     }
@@ -79,6 +90,7 @@ impl Run {
             .filter(|event| event["subtype"] == "informational");
         notices
             .filter_map(|event| event["content"].as_str())
+            .chain(self.stdout.lines())
             .collect()
     }
 
@@ -88,4 +100,11 @@ impl Run {
             .rev()
             .find_map(|event| event["session_id"].as_str())
     }
+}
+
+fn history(request: &Request) -> &Value {
+    request
+        .body
+        .get("messages")
+        .unwrap_or(&request.body["input"])
 }

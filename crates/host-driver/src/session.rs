@@ -2,66 +2,76 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use checkrein_base::process::{self, Finished};
-use serde_json::{Value, json};
+use checkrein_hosts::Dialect;
+use serde_json::Value;
 
 use crate::model::{Lanes, MAIN, Model};
-use crate::{Run, Step, isolated};
+use crate::{Run, Step, claude_code, codex, copilot, isolated};
 
+pub(crate) const MADE_UP_KEY: &str = "made-up-for-the-scripted-model";
 const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
 /// Nothing listens on the discard port, so a request for any other host fails even without a namespace.
-const DEAD_PROXY: &str = "http://127.0.0.1:9";
+pub(crate) const DEAD_PROXY: &str = "http://127.0.0.1:9";
 
-/// A Claude Code binary with a scratch home.
+/// A host's program with a scratch home.
 #[derive(Debug, Clone)]
-pub struct Claude {
+pub struct Driver {
+    pub dialect: Dialect,
     binary: PathBuf,
-    home: PathBuf,
+    pub(crate) home: PathBuf,
     environment: BTreeMap<OsString, OsString>,
-    timeout: Duration,
+    pub(crate) timeout: Duration,
 }
 
 /// One headless session, before it has run.
 #[must_use]
 pub struct Session<'a> {
-    claude: &'a Claude,
-    project: PathBuf,
-    prompts: Vec<String>,
-    arguments: Vec<OsString>,
+    pub(crate) driver: &'a Driver,
+    pub(crate) project: PathBuf,
+    pub(crate) prompts: Vec<String>,
+    pub(crate) arguments: Vec<OsString>,
     lanes: Lanes,
 }
 
-impl Claude {
-    pub fn new(binary: &Path, home: &Path) -> Result<Self> {
-        let (config, temp) = (home.join(".claude"), home.join("tmp"));
-        fs_err::create_dir_all(&config)?;
+/// What the host printed.
+#[derive(Default)]
+pub(crate) struct Heard {
+    pub events: Vec<Value>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Driver {
+    pub fn new(dialect: Dialect, binary: &Path, home: &Path) -> Result<Self> {
+        let temp = home.join("tmp");
         fs_err::create_dir_all(&temp)?;
-        let claude = Self {
+        let driver = Self {
+            dialect,
             binary: binary.to_owned(),
             home: home.to_owned(),
             environment: BTreeMap::new(),
             timeout: Duration::from_secs(300),
         };
-        Ok(claude
+        let driver = driver
             .env("HOME", home)
-            .env("CLAUDE_CONFIG_DIR", config)
             .env("TMPDIR", temp)
             .env("PATH", SYSTEM_PATH)
             .env("LANG", "C.UTF-8")
             .env("SHELL", "/bin/bash")
-            .env("ANTHROPIC_API_KEY", "sk-ant-made-up-for-the-scripted-model")
-            .env("ANTHROPIC_BASE_URL", DEAD_PROXY)
             .env("HTTPS_PROXY", DEAD_PROXY)
-            .env("NO_PROXY", "127.0.0.1")
-            .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
-            .env("CLAUDE_CODE_MAX_RETRIES", "0"))
+            .env("NO_PROXY", "127.0.0.1");
+        match dialect {
+            Dialect::ClaudeCode => claude_code::prepare(driver),
+            Dialect::Codex => codex::prepare(driver),
+            Dialect::Copilot => Ok(copilot::prepare(driver)),
+            Dialect::Antigravity => bail!("Antigravity cannot be run without an account"),
+        }
     }
 
     #[must_use]
@@ -79,20 +89,23 @@ impl Claude {
     pub fn subcommand(&self, arguments: &[&str]) -> Result<Finished> {
         let mut command = self.command(&self.home);
         command.args(arguments);
-        isolated(|| process::run(command, self.timeout)).context("cannot start Claude Code")
+        isolated(|| process::run(command, self.timeout)).context("cannot start the host")
     }
 
     /// Adds the marketplace at `source`, a directory or a git URL, and installs `plugins` from it.
     pub fn install(&self, source: &str, plugins: &[&str]) -> Result<()> {
+        let verb = if self.dialect == Dialect::Codex {
+            "add"
+        } else {
+            "install"
+        };
         let add = vec!["plugin", "marketplace", "add", source];
-        let installs = plugins
-            .iter()
-            .map(|plugin| vec!["plugin", "install", plugin]);
+        let installs = plugins.iter().map(|plugin| vec!["plugin", verb, plugin]);
         for arguments in [add].into_iter().chain(installs) {
             let finished = self.subcommand(&arguments)?;
             ensure!(
                 finished.succeeded(),
-                "claude {}: {}",
+                "{}: {}",
                 arguments.join(" "),
                 finished.stdout
             );
@@ -100,10 +113,18 @@ impl Claude {
         Ok(())
     }
 
+    /// Records, in the scratch home, what a person's approval of the installed hooks would.
+    pub fn approve_hooks(&self) -> Result<()> {
+        if self.dialect == Dialect::Codex {
+            isolated(|| codex::approve_hooks(self))?;
+        }
+        Ok(())
+    }
+
     /// A session in `project`, in which the main agent's model follows `script`.
     pub fn session(&self, project: &Path, script: impl IntoIterator<Item = Step>) -> Session<'_> {
         Session {
-            claude: self,
+            driver: self,
             project: project.to_owned(),
             prompts: vec!["go".into()],
             arguments: Vec::new(),
@@ -111,7 +132,8 @@ impl Claude {
         }
     }
 
-    fn command(&self, directory: &Path) -> Command {
+    /// The host's program, with nothing of this process's environment.
+    pub fn command(&self, directory: &Path) -> Command {
         let mut command = Command::new(&self.binary);
         command
             .current_dir(directory)
@@ -122,7 +144,7 @@ impl Claude {
 }
 
 impl Session<'_> {
-    /// One turn each, in place of the single "go". `/compact` works too.
+    /// One turn each, in place of the single "go". In Claude Code, `/compact` works too.
     pub fn prompts(mut self, prompts: &[&str]) -> Self {
         self.prompts = prompts.iter().map(|&prompt| prompt.into()).collect();
         self
@@ -143,82 +165,45 @@ impl Session<'_> {
     /// The host's own permissions let the usual tools through, so only a hook can stop one.
     pub fn run(mut self) -> Result<Run> {
         isolated(move || {
-            let model = Model::start(std::mem::take(&mut self.lanes))?;
-            let conversation = self.converse(&model.url);
+            let dialect = self.driver.dialect;
+            let model = Model::start(dialect, std::mem::take(&mut self.lanes))?;
+            let heard = match dialect {
+                Dialect::Codex => codex::converse(&self, &model.url),
+                Dialect::Copilot => copilot::converse(&self, &model.url),
+                _ => claude_code::converse(&self, &model.url),
+            };
             let requests = model.stop();
-            let (events, stderr) = conversation?;
+            let Heard {
+                events,
+                stdout,
+                stderr,
+            } = heard?;
             Ok(Run {
                 requests,
                 events,
+                stdout,
                 stderr,
             })
         })
     }
 
-    fn converse(&self, url: &str) -> Result<(Vec<Value>, String)> {
-        let mut stderr = tempfile::tempfile()?;
-        let mut child = self
-            .claude
-            .command(&self.project)
-            .env("ANTHROPIC_BASE_URL", url)
-            .args(["-p", "--verbose", "--include-hook-events"])
-            .args([
-                "--input-format", "stream-json", "--output-format", "stream-json",
-            ])
-            .args(["--permission-mode", "acceptEdits"])
-            .args(["--allowedTools", "Bash,Read,Write,Edit,Agent,Skill"])
-            .args(&self.arguments)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(stderr.try_clone()?)
-            .spawn()
-            .context("cannot start Claude Code")?;
-        let stdout = BufReader::new(child.stdout.take().context("no output pipe")?);
-        let (sender, lines) = mpsc::channel();
-        std::thread::spawn(move || {
-            stdout
-                .lines()
-                .map_while(Result::ok)
-                .try_for_each(|line| sender.send(line))
-        });
-
-        let (mut stdin, mut prompts) = (child.stdin.take(), self.prompts.iter());
-        let mut next_prompt = || match (prompts.next(), &mut stdin) {
-            (Some(prompt), Some(stdin)) => {
-                let message =
-                    json!({"type": "user", "message": {"role": "user", "content": prompt}});
-                // If the host has gone, its last events say why.
-                let _ = writeln!(stdin, "{message}");
-            }
-            _ => stdin = None,
-        };
-        next_prompt();
-        let (deadline, mut events) = (Instant::now() + self.claude.timeout, Vec::new());
-        let timed_out = loop {
-            match lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-                Ok(line) => {
-                    let event: Value = serde_json::from_str(&line).unwrap_or(line.into());
-                    if event["type"] == "result" {
-                        next_prompt();
-                    }
-                    events.push(event);
-                }
-                Err(error) => break error == mpsc::RecvTimeoutError::Timeout,
-            }
-        };
-        if timed_out {
-            child.kill()?;
-        }
-        child.wait()?;
-        let mut complaints = String::new();
-        stderr.rewind()?;
-        stderr.read_to_string(&mut complaints)?;
-        if timed_out || events.is_empty() {
-            bail!(
-                "Claude Code did not finish: {complaints}{:?}",
-                events.last()
+    /// For a host that takes one prompt in each process.
+    pub(crate) fn prompt_by_prompt(
+        &self,
+        command: impl Fn(&str, bool) -> Command,
+    ) -> Result<Heard> {
+        let mut heard = Heard::default();
+        for (turn, prompt) in self.prompts.iter().enumerate() {
+            let finished = process::run_on(command(prompt, turn > 0), b"", self.driver.timeout)?;
+            let title = self.driver.dialect.title();
+            ensure!(
+                finished.status.is_some(),
+                "{title} did not finish: {}",
+                finished.stderr
             );
+            heard.stdout += &finished.stdout;
+            heard.stderr += &finished.stderr;
         }
-        Ok((events, complaints))
+        Ok(heard)
     }
 }

@@ -12,12 +12,12 @@ pub struct Contract {
     pub oldest_version: &'static str,
     pub events: &'static [HostEvent],
     pub tools: &'static [(&'static str, ToolKind)],
-    /// How the name of an MCP server's tool starts.
+    /// How the name of an MCP server's tool starts. Empty if any name may be one.
     pub mcp_prefix: &'static str,
     /// Set for every hook.
     pub variables: Names,
-    /// Set for a plugin's hooks alone: its folder, and its data folder.
-    pub plugin_variables: [&'static str; 2],
+    /// Set for a plugin's hooks alone: its folder first, then its data folder and other names for both.
+    pub plugin_variables: Names,
     pub default_timeout_seconds: u64,
 }
 
@@ -87,6 +87,11 @@ impl HostEvent {
             only_for: None,
             is_recent: false,
         }
+    }
+
+    /// The same event by another name.
+    pub(crate) const fn spelled(self, name: &'static str) -> Self {
+        Self { name, ..self }
     }
 
     pub(crate) const fn matching(self, matches: Matches) -> Self {

@@ -189,8 +189,10 @@ pub enum Effect {
 /// Something that only some hosts report.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fact {
-    /// Whether a command succeeded, and which lines a read returned.
+    /// Whether a command succeeded, and what it printed.
     ToolResults,
+    /// Which lines a read returned.
+    LinesRead,
     /// Token counts, and the size of the context window.
     ContextUse,
     /// Which subagent an event belongs to.

@@ -8,21 +8,30 @@ use anyhow::{Context, Error, Result};
 use serde::{Serialize, Serializer};
 
 use crate::installs::{Installs, Marketplace};
-use crate::{Contract, Host, antigravity, claude_code};
+use crate::{Contract, Host, antigravity, claude_code, codex, copilot};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     ClaudeCode,
+    Codex,
+    Copilot,
     Antigravity,
 }
 
 impl Dialect {
     /// The first is assumed when a hook is started with no arguments.
-    pub const ALL: [Self; 2] = [Self::ClaudeCode, Self::Antigravity];
+    pub const ALL: [Self; 4] = [
+        Self::ClaudeCode,
+        Self::Codex,
+        Self::Copilot,
+        Self::Antigravity,
+    ];
 
     pub fn host(self) -> &'static dyn Host {
         match self {
             Self::ClaudeCode => &claude_code::ClaudeCode,
+            Self::Codex => &codex::Codex,
+            Self::Copilot => &copilot::Copilot,
             Self::Antigravity => &antigravity::Antigravity,
         }
     }
@@ -33,6 +42,8 @@ impl Dialect {
         let mut installs = Installs::new(self, marketplace, project);
         match self {
             Self::ClaudeCode => claude_code::installs::read(&mut installs),
+            Self::Codex => codex::installs::read(&mut installs),
+            Self::Copilot => copilot::installs::read(&mut installs),
             Self::Antigravity => antigravity::installs::read(&mut installs),
         }
         installs
@@ -42,6 +53,8 @@ impl Dialect {
     pub fn ask_about(self, installs: &mut Installs) {
         match self {
             Self::ClaudeCode => claude_code::installs::ask(installs),
+            Self::Codex => codex::installs::ask(installs),
+            Self::Copilot => copilot::installs::ask(installs),
             Self::Antigravity => {}
         }
     }

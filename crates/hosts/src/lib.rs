@@ -5,23 +5,27 @@
 
 pub mod antigravity;
 pub mod claude_code;
+pub mod codex;
 pub mod compatibility;
 pub mod contract;
+pub mod copilot;
 mod declaration;
 mod deed;
 mod dialect;
 mod event;
 pub mod installs;
 pub mod layout;
+mod manifest;
 mod outcome;
+mod patch;
 pub mod settings;
 mod tool;
 pub mod transcript;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
-use serde_json::Value;
+use anyhow::{Context, Result, ensure};
+use serde_json::{Map, Value};
 
 pub use self::contract::{Contract, HostEvent};
 pub use self::declaration::{Effect, Fact, Hook, Mode, Moment, On, Plugin, Role, State, ToolKind};
@@ -57,13 +61,21 @@ pub trait Host: Sync {
     }
     fn facts(&self) -> &'static [Fact];
     fn runs_hooks_at_once(&self) -> bool;
+    /// Whether the model reads every hook's reason for keeping a turn going, and not just the last.
+    fn passes_on_every_reason(&self) -> bool {
+        true
+    }
     /// The key under which a payload names its event.
     fn event_key(&self) -> &'static str;
     /// What the environment says about an event whose payload is unreadable.
     fn bare_event(&self) -> Event;
     fn decode(&self, at: &HostEvent, payload: Value, hook: &Hook) -> Result<Event>;
     /// `outcome` holds only effects that `at` honours.
-    fn encode(&self, at: &HostEvent, outcome: &Outcome) -> Reply;
+    fn encode(&self, at: &HostEvent, event: &Event, outcome: &Outcome) -> Reply;
+    /// The answer to an event that only finishes what an earlier answer began. No hook is asked.
+    fn follow_up(&self, _at: &HostEvent, _payload: &Value) -> Option<Reply> {
+        None
+    }
     /// The files that register `plugin`, by their paths in its folder.
     fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)>;
 }
@@ -110,24 +122,38 @@ pub fn registrations(host: &dyn Host, hook: &Hook) -> Vec<(&'static HostEvent, &
     host.events().iter().filter_map(served).collect()
 }
 
-/// A gate outwaits a first build, so that no call slips through unguarded.
-fn manifest_timeout(hook: &Hook) -> u64 {
-    match hook.role {
-        Role::Gate => BUILD_SECONDS,
-        _ => hook.timeout_seconds,
-    }
-}
-
-/// The host's names for the tools that `on` covers, as alternatives. `None` means every tool.
-fn matcher(names: &[(&str, ToolKind)], on: &On) -> Option<String> {
-    let covered = names.iter().filter(|(_, kind)| on.covers(*kind));
-    let covered: Vec<_> = covered.map(|(name, _)| *name).collect();
-    (!on.covers(ToolKind::Other)).then(|| covered.join("|"))
-}
-
 fn tool_kind(names: &[(&str, ToolKind)], name: &str) -> ToolKind {
     let known = names.iter().find(|(known, _)| *known == name);
     known.map_or(ToolKind::Other, |(_, kind)| *kind)
+}
+
+/// The language of a host whose one shell tool runs the system's own shell.
+const SYSTEM_SHELL: Language = if cfg!(windows) {
+    Language::PowerShell
+} else {
+    Language::Bash
+};
+
+fn shell(command: &Value, background: bool) -> Result<Tool> {
+    Ok(Tool::Shell {
+        command: command
+            .as_str()
+            .context("its shell call has no command")?
+            .to_owned(),
+        language: SYSTEM_SHELL,
+        other_reading: None,
+        background,
+    })
+}
+
+impl Reply {
+    fn of(answer: Map<String, Value>) -> Self {
+        let stdout = (!answer.is_empty()).then(|| Value::from(answer).to_string());
+        Self {
+            stdout: stdout.unwrap_or_default(),
+            ..Self::default()
+        }
+    }
 }
 
 fn nonempty(value: &Value) -> Option<String> {

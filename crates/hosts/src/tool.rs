@@ -100,7 +100,7 @@ pub struct ListedTask {
     pub in_progress: Option<bool>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Replacement {
     pub old: String,
     pub new: String,

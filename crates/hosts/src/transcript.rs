@@ -5,8 +5,8 @@ use std::path::Path;
 
 use checkrein_base::files::Backwards;
 
-use crate::claude_code::transcript::mark;
 pub use crate::claude_code::transcript::{Usage, call_end, prompt_time, was_interrupted};
+use crate::{claude_code, codex, copilot};
 
 /// A line that says how full the context was.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -25,11 +25,29 @@ pub fn marks(transcript: &Path) -> io::Result<impl Iterator<Item = io::Result<Ma
         lines => Some(lines?),
     };
     let lines = lines.into_iter().flatten();
-    Ok(lines.filter_map(|line| line.map(|line| mark(&line)).transpose()))
+    let name = transcript.file_name().unwrap_or_default().to_string_lossy();
+    let mark = match &*name {
+        copilot::transcript::FILE => copilot::transcript::mark,
+        name if name.starts_with("rollout-") => codex::transcript::mark,
+        _ => claude_code::transcript::mark,
+    };
+    Ok(lines.filter_map(move |line| line.map(|line| mark(&line)).transpose()))
 }
 
 /// As many lines as can be read.
 pub(crate) fn newest_first(transcript: &Path) -> impl Iterator<Item = Vec<u8>> + use<> {
     let lines = Backwards::open(transcript, None);
     lines.into_iter().flatten().map_while(Result::ok)
+}
+
+/// Those of the `most` newest lines that hold `word`. No other is parsed.
+pub(crate) fn newest_with(
+    transcript: &Path,
+    word: &str,
+    most: usize,
+) -> impl Iterator<Item = serde_json::Value> {
+    let lines = newest_first(transcript).take(most);
+    lines
+        .filter(move |line| str::from_utf8(line).is_ok_and(|line| line.contains(word)))
+        .filter_map(|line| serde_json::from_slice(&line).ok())
 }

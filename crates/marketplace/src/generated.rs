@@ -38,8 +38,15 @@ pub fn files() -> Vec<File> {
     for plugin in shipped() {
         files.extend(manifests(plugin));
         let build = crate::build(plugin);
+        let gates = plugin
+            .hooks
+            .iter()
+            .filter(|hook| hook.role == checkrein_hosts::Role::Gate);
+        let gates: Vec<_> = gates.map(|hook| hook.name).collect();
         for (path, script) in SCRIPTS {
-            let script = script.replace("@VERSION@", VERSION);
+            let script = script
+                .replace("@VERSION@", VERSION)
+                .replace("@GATES@", &gates.join(" "));
             files.push(File::text(
                 &format!("plugins/{}/{path}", plugin.name),
                 script.replace("@BUILD@", &build),
@@ -51,22 +58,9 @@ pub fn files() -> Vec<File> {
 
 /// The files that register `plugin` with each host.
 pub(crate) fn manifests(plugin: &Plugin) -> Vec<File> {
-    let mut manifests: Vec<_> = checkrein_hosts::all()
-        .flat_map(|host| host.manifests(plugin))
-        .collect();
-    // Without manifests of their own, Codex and Copilot would misread Claude Code's.
-    for folder in [".codex-plugin", ".plugin"] {
-        let manifest = json!({
-            "name": plugin.name,
-            "version": VERSION,
-            "description": plugin.summary,
-            "hooks": "./hooks/none.json",
-        });
-        manifests.push((format!("{folder}/plugin.json"), manifest));
-    }
-    manifests.push(("hooks/none.json".into(), json!({"hooks": {}})));
+    let manifests = checkrein_hosts::all().flat_map(|host| host.manifests(plugin));
     let file = |(path, manifest)| File::json(&format!("plugins/{}/{path}", plugin.name), &manifest);
-    manifests.into_iter().map(file).collect()
+    manifests.map(file).collect()
 }
 
 impl File {

@@ -13,7 +13,7 @@ use checkrein_hosts::Host;
 use serde::{Deserialize, Serialize};
 
 use crate::state::{Folder, Record};
-use crate::{Context, Hook, Moment};
+use crate::{Context, Hook, Moment, Outcome, Verdict};
 
 /// How long an expected hook may take to start before it is taken to be gone.
 const GRACE: Duration = Duration::from_secs(2);
@@ -76,6 +76,24 @@ pub(crate) fn take_place(context: &Context, host: &dyn Host, payload: &[u8]) -> 
         session,
         _working: working,
     })
+}
+
+/// For a host that shows the model only the last reason for keeping a turn going. Otherwise a note
+/// from the person would be lost to a failing test.
+pub(crate) fn repeat_earlier_reasons(context: &Context, payload: &[u8], outcome: &mut Outcome) {
+    const SAID: Record<(String, String)> = Record::new("reasons-at-turn-end");
+    let (Some((Verdict::KeepGoing | Verdict::CarryOn, reason)), Ok(session)) =
+        (&mut outcome.verdict, context.session())
+    else {
+        return;
+    };
+    let payload = text::digest(payload);
+    let _ = session.update(&SAID, |(said_at, said)| {
+        if *said_at == payload {
+            reason.insert_str(0, &format!("{said}\n\n"));
+        }
+        (*said_at, *said) = (payload, reason.clone());
+    });
 }
 
 impl Drop for Place {

@@ -50,10 +50,7 @@ fn answer(
         .ok()
         .and_then(|payload| payload[host.event_key()].as_str());
     let at = match arguments.get(1).map(String::as_str).or(named) {
-        Some(name) => host
-            .contract()
-            .event(name)
-            .filter(|at| !at.moments.is_empty()),
+        Some(name) => host.contract().event(name),
         None => checkrein_hosts::registrations(host, hook)
             .first()
             .map(|(at, _)| *at),
@@ -61,6 +58,20 @@ fn answer(
     let Some(at) = at else {
         return Reply::default();
     };
+    if let Some(reply) = payload
+        .as_ref()
+        .ok()
+        .and_then(|payload| host.follow_up(at, payload))
+    {
+        return reply;
+    }
+    if at.moments.is_empty() {
+        return Reply::default();
+    }
+    if hook.role == Role::Gate && at.honours(Effect::Refuse) {
+        // Hosts let a call through when its hook times out. The launcher refuses it when the hook dies.
+        os::die_after(checkrein_hosts::BUILD_SECONDS - 20);
+    }
     let decoded = payload.and_then(|payload| host.decode(at, payload, hook));
     let (event, unreadable) = match decoded.context("the host's message is unreadable") {
         Ok(event) => (event, None),
@@ -70,13 +81,13 @@ fn answer(
         Some(on.moment) == event.moment() && event.tool().is_none_or(|tool| on.covers(tool.kind()))
     });
     if subscription.is_none() && unreadable.is_none() {
-        return host.encode(at, &Outcome::silent());
+        return host.encode(at, &event, &Outcome::silent());
     }
     if subscription.is_some_and(|on| on.mode == Mode::Detached)
         && !arguments.iter().any(|word| word == DETACHED)
         && detach(host, at, &bytes).is_ok()
     {
-        return host.encode(at, &Outcome::silent());
+        return host.encode(at, &event, &Outcome::silent());
     }
 
     let mut context = Context::new(hook, at, event);
@@ -94,7 +105,11 @@ fn answer(
         .unwrap_or_else(|error| failure(&context, &error));
     let outcome = within_the_rules(&context, outcome);
     write_journal(&context, &outcome);
-    host.encode(at, &deliverable(&context, outcome))
+    let mut outcome = deliverable(&context, outcome);
+    if !host.passes_on_every_reason() {
+        order::repeat_earlier_reasons(&context, &bytes, &mut outcome);
+    }
+    host.encode(at, &context.event, &outcome)
 }
 
 fn read_input(bytes: &mut Vec<u8>) -> Result<()> {

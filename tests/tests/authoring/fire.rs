@@ -56,7 +56,7 @@ fn payloads_have_the_fields_of_the_captured_ones() {
 }
 
 #[test]
-fn every_event_of_both_hosts_can_be_fired() {
+fn every_event_of_every_host_can_be_fired() {
     let sandbox = Sandbox::plain();
     for dialect in Dialect::ALL {
         for event in dialect.contract().events {
@@ -71,10 +71,10 @@ fn every_event_of_both_hosts_can_be_fired() {
                     event.name,
                 ],
             );
-            assert_eq!(
-                (&fired["ok"], &fired["payload"][dialect.host().event_key()]),
-                (&json!(true), &json!(event.name))
-            );
+            assert_eq!(fired["ok"], true, "{}", event.name);
+            // Copilot's own form of a payload does not name its event.
+            let named = &fired["payload"][dialect.host().event_key()];
+            assert!(named == event.name || (dialect == Dialect::Copilot && named.is_null()));
         }
     }
 }

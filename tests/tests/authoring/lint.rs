@@ -264,8 +264,8 @@ fn our_own_plugins_lint_and_fire_with_no_finding() {
     assert_eq!(linted["findings"], json!([]));
     assert_eq!(
         linted["files"].as_array().unwrap().len(),
-        10,
-        "five plugins, on two hosts"
+        22,
+        "five plugins on four hosts, two with a file for a recent event"
     );
     let fired = report(&sandbox, &["test", "--plugin", market.to_str().unwrap()]);
     assert_eq!(fired["ok"], true, "{fired:#}");

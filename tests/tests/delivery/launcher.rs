@@ -246,18 +246,51 @@ fn a_call_that_it_does_not_understand_stops_no_work() {
 }
 
 #[test]
-fn codex_and_copilot_are_given_no_hooks() {
-    for plugin in checkrein_marketplace::PLUGINS {
-        let read = |path: &str| {
-            let file = checkrein_tests::repository()
-                .join("plugins")
-                .join(plugin.name)
-                .join(path);
-            serde_json::from_slice::<serde_json::Value>(&fs_err::read(file).unwrap()).unwrap()
+fn a_gate_that_dies_refuses_the_call_and_holds_up_nothing_else() {
+    let sandbox = Sandbox::plain();
+    let plugin = sandbox
+        .unbuilt_marketplace()
+        .join("plugins/developer-safety");
+    let build = checkrein_marketplace::build(&checkrein_marketplace::PLUGINS[0]);
+    for name in ["kill-switch", "steer"] {
+        let binary = plugin.join("libexec").join(&build).join(name);
+        sandbox
+            .write(&binary, "#!/bin/sh\nexit 134\n")
+            .sh(&format!("chmod +x '{}'", binary.display()));
+    }
+    // The second is the launcher of Windows.
+    fs_err::copy(
+        checkrein_tests::binaries().join("launch"),
+        plugin.join("scripts/launch.exe"),
+    )
+    .unwrap();
+    for launcher in ["launch", "launch.exe"] {
+        let status = |arguments: &[&str]| {
+            let mut command = sandbox.command(plugin.join("scripts").join(launcher));
+            command
+                .args(arguments)
+                .output()
+                .unwrap()
+                .status
+                .code()
+                .unwrap()
         };
-        for manifest in [".codex-plugin/plugin.json", ".plugin/plugin.json"] {
-            let hooks = read(read(manifest)["hooks"].as_str().unwrap());
-            assert_eq!(hooks, json!({"hooks": {}}));
-        }
+        assert_eq!(status(&["kill-switch", "claude-code", "PreToolUse"]), 2);
+        assert_eq!(status(&["kill-switch", "claude-code", "Stop"]), 134);
+        assert_eq!(status(&["steer", "claude-code", "PreToolUse"]), 134);
+        assert_eq!(status(&["unknown", "claude-code", "PreToolUse"]), 0);
+        assert_eq!(status(&[]), 0);
+    }
+}
+
+/// On Windows, the launcher cannot start until a session or `scripts/build` has put a program there.
+#[test]
+fn no_entry_has_the_host_refuse_calls_when_the_launcher_cannot_start() {
+    for file in checkrein_marketplace::generated::files() {
+        assert!(
+            !file.path.starts_with("plugins/") || !file.content.contains("onFailure"),
+            "{}",
+            file.path
+        );
     }
 }

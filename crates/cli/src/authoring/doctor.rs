@@ -51,12 +51,12 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
     ))
 }
 
-pub fn at_session_start() -> ExitCode {
+pub fn at_session_start(host: checkrein_hosts::Dialect) -> ExitCode {
     let mut payload = Vec::new();
     let _ = std::io::stdin().take(1 << 20).read_to_end(&mut payload);
     anstream::print!(
         "{}",
-        checkrein_doctor::at_session_start(&payload).unwrap_or_default()
+        checkrein_doctor::at_session_start(host, &payload).unwrap_or_default()
     );
     ExitCode::SUCCESS
 }

@@ -80,7 +80,9 @@ fn registrations(recipe: &Recipe) -> Result<Vec<(String, Value, Value)>> {
         .ancestors()
         .nth(3)
         .map(|folder| folder.join(LAUNCHER))
-        .filter(|launcher| launcher.is_file());
+        .filter(|file| file.is_file());
+    let is_gate = checkrein_marketplace::hooks()
+        .any(|hook| hook.name == recipe.hook && hook.role == checkrein_runtime::Role::Gate);
     let mut found = Vec::new();
     for (event, groups) in manifests
         .iter()
@@ -99,6 +101,10 @@ fn registrations(recipe: &Recipe) -> Result<Vec<(String, Value, Value)>> {
                 .into();
             if let (None, Some(arguments)) = (&launcher, handler["args"].as_array_mut()) {
                 arguments.remove(0);
+            }
+            if is_gate && event.starts_with("Pre") {
+                // With no launcher, only the host can refuse a call that the hook died on.
+                handler["onFailure"] = "block".into();
             }
             let matcher = recipe
                 .matcher

@@ -13,7 +13,7 @@ pub struct Arguments {
     /// A settings or hooks file, or the directory of a project, a plugin or a marketplace
     #[arg(default_value = ".")]
     path: PathBuf,
-    /// claude-code or antigravity [default: by each file's place]
+    /// claude-code, codex, copilot or antigravity [default: by each file's place]
     #[arg(long)]
     host: Option<Dialect>,
 }

@@ -30,7 +30,7 @@ pub enum Command {
     Lint(With<lint::Arguments>),
     /// Fire hooks with the host's payload, and show what the host makes of the answer
     Test(With<test::Arguments>),
-    /// Show each hook taking effect in the real Claude Code, at no cost and with no account
+    /// Show each hook taking effect in the real Claude Code, Codex or Copilot CLI, at no cost and with no account
     Verify(With<verify::Arguments>),
     /// Score a guard on a file of cases, which are never executed
     Score(With<score::Arguments>),
@@ -42,7 +42,12 @@ pub enum Command {
     Recall(With<recall::Arguments>),
     /// What each plugin runs when a session starts
     #[command(hide = true)]
-    Prepare,
+    Prepare {
+        #[arg(default_value = "claude-code")]
+        host: checkrein_hosts::Dialect,
+        #[arg(hide = true)]
+        event: Option<String>,
+    },
 }
 
 #[derive(Args)]
@@ -87,7 +92,7 @@ impl Command {
             Self::Generate(it) => (generate::run(&it.own), it.json),
             Self::Doctor(it) => (doctor::run(&it.own), it.json),
             Self::Recall(it) => (Ok(recall::run(&it.own)), it.json),
-            Self::Prepare => return Ok(doctor::at_session_start()),
+            Self::Prepare { host, .. } => return Ok(doctor::at_session_start(host)),
         };
         let report = match report {
             Ok(report) => report,

@@ -26,7 +26,7 @@ pub struct Arguments {
     /// Fire each command hook of this plugin or marketplace once, in an empty project
     #[arg(long, value_name = "DIR")]
     plugin: Option<PathBuf>,
-    /// claude-code or antigravity [default: claude-code, or each file's own]
+    /// claude-code, codex, copilot or antigravity [default: claude-code, or each file's own]
     #[arg(long)]
     host: Option<Dialect>,
     /// The event [default: PreToolUse, or each hook's own]

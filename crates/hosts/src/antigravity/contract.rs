@@ -13,7 +13,7 @@ pub const CONTRACT: Contract = Contract {
     tools: TOOLS,
     mcp_prefix: "mcp_",
     variables: &["ANTIGRAVITY_CONVERSATION_ID"],
-    plugin_variables: ["PLUGIN_ROOT", "PLUGIN_DATA"],
+    plugin_variables: &["PLUGIN_ROOT", "PLUGIN_DATA"],
     default_timeout_seconds: 30,
 };
 

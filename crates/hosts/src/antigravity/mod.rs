@@ -16,10 +16,10 @@ use serde_json::{Map, Value, json};
 use self::contract::{CONTRACT, TOOLS};
 use crate::contract::Matches;
 use crate::{
-    Action, BackgroundTask, Call, Event, Fact, Hook, Language, Layout, Moment, Outcome, Plugin,
-    Replacement, SessionSource, Status, TaskKind, Tool, ToolKind, ToolResult, Verdict, What,
+    Action, BackgroundTask, Call, Event, Fact, Hook, Layout, Moment, Outcome, Plugin, Replacement,
+    SessionSource, Status, TaskKind, Tool, ToolKind, ToolResult, Verdict, What,
 };
-use crate::{Contract, Host, HostEvent, LAUNCHER, Release, Reply, nonempty};
+use crate::{Contract, Host, HostEvent, LAUNCHER, Release, Reply, manifest, nonempty};
 
 pub struct Antigravity;
 
@@ -99,7 +99,7 @@ impl Host for Antigravity {
         })
     }
 
-    fn encode(&self, at: &HostEvent, outcome: &Outcome) -> Reply {
+    fn encode(&self, at: &HostEvent, _: &Event, outcome: &Outcome) -> Reply {
         let (mut answer, mut steps, mut stderr) = (Map::new(), Vec::new(), String::new());
         // This step also makes a headless run fail.
         let as_error = |text: &String| json!({"errorMessage": {"userMessage": text}});
@@ -141,32 +141,29 @@ impl Host for Antigravity {
 
     fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)> {
         let mut hooks = Map::new();
-        for hook in plugin.hooks {
-            for (at, on) in crate::registrations(self, hook) {
-                let handler = json!({
-                    "type": "command",
-                    "command": format!("./{LAUNCHER} {} {} {}", hook.name, self.id(), at.name),
-                    "timeout": crate::manifest_timeout(hook),
-                });
-                // A group where a plain list belongs, or the reverse, makes it drop the file.
-                let entry = if at.matches == Matches::Tool {
-                    let matcher = crate::matcher(TOOLS, on);
-                    let matcher = matcher.map_or("*".into(), |names| format!("^({names})$"));
-                    json!([{"matcher": matcher, "hooks": [handler]}])
-                } else {
-                    json!([handler])
-                };
-                let events = hooks.entry(hook.name);
-                events.or_insert_with(|| json!({"enabled": true}))[at.name] = entry;
-            }
+        for entry in manifest::entries(self, plugin) {
+            let handler = json!({
+                "type": "command",
+                "command": format!("./{LAUNCHER} {}", entry.arguments(self).join(" ")),
+                "timeout": entry.timeout,
+            });
+            // A group where a plain list belongs, or the reverse, makes it drop the file.
+            let list = if entry.at.matches == Matches::Tool {
+                let matcher = entry
+                    .matcher
+                    .map_or("*".into(), |names| format!("^({names})$"));
+                json!([{"matcher": matcher, "hooks": [handler]}])
+            } else {
+                json!([handler])
+            };
+            let events = hooks.entry(entry.name);
+            events.or_insert_with(|| json!({"enabled": true}))[entry.at.name] = list;
         }
         if hooks.is_empty() {
             return Vec::new();
         }
-        let manifest =
-            json!({"name": plugin.name, "version": crate::VERSION, "description": plugin.summary});
         vec![
-            (MANIFEST.into(), manifest),
+            (MANIFEST.into(), manifest::describe(plugin)),
             ("hooks.json".into(), hooks.into()),
         ]
     }
@@ -253,11 +250,7 @@ fn call(call: &Value, cwd: Option<&PathBuf>) -> Result<Call> {
             Tool::Shell {
                 other_reading: (command != as_sent).then(|| as_sent.to_owned()),
                 command,
-                language: if cfg!(windows) {
-                    Language::PowerShell
-                } else {
-                    Language::Bash
-                },
+                language: crate::SYSTEM_SHELL,
                 background: false,
             }
         }

@@ -17,7 +17,7 @@ pub const CONTRACT: Contract = Contract {
         "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_PID", "CLAUDE_EFFORT", "CLAUDE_ENV_FILE", "CLAUDECODE",
         "AI_AGENT",
     ],
-    plugin_variables: ["CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"],
+    plugin_variables: &["CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"],
     default_timeout_seconds: 600,
 };
 

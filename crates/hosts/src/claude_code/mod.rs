@@ -15,10 +15,11 @@ use serde_json::{Map, Value, json};
 
 use self::contract::{CONTRACT, TOOLS};
 use crate::layout::Worktrees;
+use crate::manifest::{self, Entry};
 use crate::{
     Action, Agent, BackgroundTask, Call, Event, Fact, Hook, Language, Layout, LinesRead,
-    ListedTask, Mode, Moment, Outcome, Plugin, Replacement, Role, SessionSource, Status, TaskKind,
-    Tool, ToolKind, ToolResult, Verdict, What,
+    ListedTask, Moment, Outcome, Plugin, Replacement, SessionSource, Status, TaskKind, Tool,
+    ToolKind, ToolResult, Verdict, What,
 };
 use crate::{Contract, Host, HostEvent, LAUNCHER, Release, Reply, nonempty};
 
@@ -79,6 +80,7 @@ impl Host for ClaudeCode {
     fn facts(&self) -> &'static [Fact] {
         &[
             Fact::ToolResults,
+            Fact::LinesRead,
             Fact::ContextUse,
             Fact::Subagents,
             Fact::HostWorktrees,
@@ -130,12 +132,13 @@ impl Host for ClaudeCode {
             attended: MODES_THAT_PROMPT.contains(&mode)
                 && env::CLAUDE_CODE_SESSION_ATTENDED.is_on(),
             host_process: env::CLAUDE_PID.text().and_then(|id| id.parse().ok()),
+            hides_typed_input: false,
             what: what(at, &mut payload, places.first())?,
             places,
         })
     }
 
-    fn encode(&self, at: &HostEvent, outcome: &Outcome) -> Reply {
+    fn encode(&self, at: &HostEvent, _: &Event, outcome: &Outcome) -> Reply {
         let (mut answer, mut specific) = (Map::new(), Map::new());
         let mut reply = Reply::default();
         let mut for_user = outcome.for_user.clone();
@@ -192,50 +195,39 @@ impl Host for ClaudeCode {
     }
 
     fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)> {
-        let handler = |name: &str, event: &str, timeout: u64| {
-            json!({
+        // Only a shell can start the launcher on Windows, until that has put launch.exe beside itself.
+        // PowerShell has no `exec`, and goes on to `exit`.
+        let prepare = Entry::prepare(self);
+        let line = format!(
+            "exec \"${{CLAUDE_PLUGIN_ROOT}}/{LAUNCHER}\" {}; exit 0",
+            prepare.arguments(self).join(" ")
+        );
+        let mut files: BTreeMap<String, Value> = BTreeMap::new();
+        prepare.add_to(
+            &mut files.entry(HOOKS_FILE.into()).or_default()["hooks"],
+            json!({"type": "command", "command": line, "timeout": prepare.timeout}),
+        );
+        for entry in manifest::entries(self, plugin) {
+            let mut handler = json!({
                 "type": "command",
                 "command": format!("${{CLAUDE_PLUGIN_ROOT}}/{LAUNCHER}"),
-                "args": [name, self.id(), event],
-                "timeout": timeout,
-            })
-        };
-        // The session waits for this one, so a first build is over before the first prompt.
-        let prepare = handler("prepare", "SessionStart", crate::BUILD_SECONDS);
-        let start = json!({"hooks": {"SessionStart": [{"hooks": [prepare]}]}});
-        let mut files = BTreeMap::from([(HOOKS_FILE.to_owned(), start)]);
-        for hook in plugin.hooks {
-            for (at, on) in crate::registrations(self, hook) {
-                let mut handler = handler(hook.name, at.name, crate::manifest_timeout(hook));
-                if hook.role == Role::Gate {
-                    handler["onFailure"] = "block".into();
-                }
-                if on.mode == Mode::Background {
-                    handler["async"] = true.into();
-                }
-                let group = match crate::matcher(TOOLS, on) {
-                    Some(matcher) => json!({"matcher": matcher, "hooks": [handler]}),
-                    None => json!({"hooks": [handler]}),
-                };
-                // An older release drops a whole file over one event that it does not know.
-                let file = if at.is_recent {
-                    format!("hooks/{}.json", at.name)
-                } else {
-                    HOOKS_FILE.to_owned()
-                };
-                match &mut files.entry(file).or_default()["hooks"][at.name] {
-                    Value::Array(groups) => groups.push(group),
-                    absent => *absent = json!([group]),
-                }
+                "args": entry.arguments(self),
+                "timeout": entry.timeout,
+            });
+            if entry.is_background {
+                handler["async"] = true.into();
             }
+            // An older release drops a whole file over one event that it does not know.
+            let file = if entry.at.is_recent {
+                format!("hooks/{}.json", entry.at.name)
+            } else {
+                HOOKS_FILE.to_owned()
+            };
+            entry.add_to(&mut files.entry(file).or_default()["hooks"], handler);
         }
-        let mut manifest = json!({
-            "name": plugin.name,
-            "version": crate::VERSION,
-            "description": plugin.summary,
-            "author": {"name": "checkrein"},
-            "license": "MIT",
-        });
+        let mut manifest = manifest::describe(plugin);
+        manifest["author"] = json!({"name": "checkrein"});
+        manifest["license"] = "MIT".into();
         let further = files.keys().filter(|file| *file != HOOKS_FILE);
         let further: Vec<_> = further.map(|file| format!("./{file}")).collect();
         if !further.is_empty() {

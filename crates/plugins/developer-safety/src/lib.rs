@@ -13,6 +13,7 @@ pub mod recovery;
 mod secret_settings;
 pub mod sessions;
 pub mod snapshot_settings;
+mod typed_input;
 pub mod unstaged;
 
 pub use checkrein_observer::TIMELINE;
@@ -115,7 +116,7 @@ pub const WORKTREE_LEAK_CHECK: Hook = Hook {
     ],
     timeout_seconds: 120,
     role: Role::Safety,
-    facts: &[Fact::Subagents],
+    facts: &[Fact::Subagents, Fact::HostWorktrees],
     state: |directory| {
         if checkrein_observer::is_on(&Project::locate(&[directory.to_owned()])) {
             State::in_repository(directory)

@@ -72,7 +72,7 @@ pub const READ_ADVISOR: Hook = Hook {
             .needs(&[Refuse, TellModel]),
         On::new(Moment::AfterTool).tools(&[Read, Write, Edit]),
     ],
-    facts: &[Fact::ToolResults],
+    facts: &[Fact::LinesRead],
     settings: Shape::of::<settings::AdvisorSettings>(),
     ..Hook::new(NAME, "read-advisor")
 };

@@ -16,7 +16,7 @@ impl Matcher {
             |character: char| character.is_ascii_alphanumeric() || "_-|, ".contains(character);
         match dialect {
             _ if matches!(text, "" | "*") => Ok(Self::Everything),
-            Dialect::ClaudeCode if text.chars().all(in_list) => {
+            Dialect::ClaudeCode | Dialect::Codex if text.chars().all(in_list) => {
                 let names = text.split(['|', ',']).map(str::trim);
                 Ok(Self::Names(
                     names
@@ -28,7 +28,10 @@ impl Matcher {
             Dialect::ClaudeCode => regress::Regex::new(text)
                 .map(Self::JavaScript)
                 .map_err(|error| error.to_string()),
-            Dialect::Antigravity => regex_lite::Regex::new(text)
+            Dialect::Copilot => regress::Regex::new(&format!("^(?:{text})$"))
+                .map(Self::JavaScript)
+                .map_err(|error| error.to_string()),
+            Dialect::Codex | Dialect::Antigravity => regex_lite::Regex::new(text)
                 .map(Self::Go)
                 .map_err(|error| error.to_string()),
         }

@@ -1,4 +1,4 @@
-//! Each hook alone in the real Claude Code, with a scratch home and a scripted model.
+//! Each hook alone in a real host, with a scratch home and a scripted model.
 
 mod scenarios;
 mod scene;
@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use checkrein_base::text;
+use checkrein_hosts::Dialect;
 use checkrein_runtime::Hook;
 use clap::Args;
 use clap::builder::PossibleValuesParser;
@@ -23,9 +24,12 @@ pub struct Arguments {
     /// The hooks to verify [default: all]
     #[arg(hide_possible_values = true, value_parser = PossibleValuesParser::new(checkrein_marketplace::hooks().map(|hook| hook.name)))]
     hooks: Vec<String>,
-    /// The Claude Code to run [default: claude, on the PATH]
-    #[arg(long, value_name = "FILE")]
-    claude: Option<PathBuf>,
+    /// claude-code, codex or copilot
+    #[arg(long, default_value = "claude-code")]
+    host: Dialect,
+    /// The host's program [default: claude, codex or copilot, on the PATH]
+    #[arg(long, alias = "claude", value_name = "FILE")]
+    program: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
@@ -41,18 +45,26 @@ struct Proof {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Report> {
-    let claude = match &arguments.claude {
+    let host = arguments.host;
+    ensure!(
+        host != Dialect::Antigravity,
+        "Antigravity cannot be run without an account"
+    );
+    let name = host.host().layout().programs[0];
+    let program = match &arguments.program {
         Some(file) => {
             which::which(file).with_context(|| format!("cannot run {}", text::path(file)))?
         }
-        None => match which::which("claude") {
+        None => match which::which(name) {
             Ok(file) => file,
             Err(_) => {
-                let line = "Skipped: claude is not on the PATH, so nothing was verified. Name it with --claude.";
+                let line = format!(
+                    "Skipped: {name} is not on the PATH, so nothing was verified. Name it with --program."
+                );
                 return Ok(Report::new(
                     true,
                     json!({"skipped": true, "hooks": []}),
-                    vec![line.into()],
+                    vec![line],
                 ));
             }
         },
@@ -60,14 +72,23 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
     let is_chosen = |hook: &&Hook| {
         arguments.hooks.is_empty() || arguments.hooks.iter().any(|name| name == hook.name)
     };
-    let claude = std::path::absolute(claude)?;
+    let program = std::path::absolute(program)?;
+    let is_shipped = |hook: &&Hook| !checkrein_hosts::registrations(host.host(), hook).is_empty();
+    let cache = checkrein_base::scratch::Scratch::new("verify")?;
     let proofs: Vec<_> = checkrein_marketplace::hooks()
         .filter(is_chosen)
-        .map(|hook| prove(hook, &claude))
+        .filter(is_shipped)
+        .map(|hook| prove(hook, host, &program, cache.path()))
         .collect();
 
-    let yes = |holds: bool| {
-        if holds {
+    ensure!(
+        !proofs.is_empty(),
+        "{} runs none of those hooks",
+        host.title()
+    );
+
+    let yes = |it: bool| {
+        if it {
             style::good("yes")
         } else {
             style::bad("NO")
@@ -102,7 +123,7 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
     ))
 }
 
-fn prove(hook: &'static Hook, claude: &Path) -> Proof {
+fn prove(hook: &'static Hook, host: Dialect, program: &Path, cache: &Path) -> Proof {
     let mut proof = Proof {
         hook: hook.name,
         plugin: hook.plugin,
@@ -117,7 +138,7 @@ fn prove(hook: &'static Hook, claude: &Path) -> Proof {
             .find(|scenario| scenario.hook == hook.name)
             .context("it has no scenario")?;
         proof.effect = scenario.effect;
-        let scene = Scene::new(hook, claude)?;
+        let scene = Scene::new(hook, host, program, cache)?;
         let took_effect = (scenario.play)(&scene);
         (proof.fired, proof.took_effect) = (scene.has_fired(), matches!(took_effect, Ok(true)));
         ensure!(

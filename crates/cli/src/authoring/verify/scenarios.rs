@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use checkrein_host_driver::Step;
+use checkrein_hosts::Dialect;
 use serde_json::json;
 
 use super::scene::Scene;
@@ -19,11 +20,13 @@ const OPEN_TASK: &str = "### 1. Retry failed uploads\n- **Status:** [ ]\n";
 pub const SCENARIOS: &[Scenario] = &[
     Scenario {
         hook: "kill-switch",
-        effect: "With .harness/STOP, the tool did not run and the turn ended",
+        effect: "With .harness/STOP, the tool did not run, and the turn ended if the host allows that",
         play: |scene| {
             scene.write(".harness/STOP", "")?;
             let run = scene.run([Step::bash("touch ran")])?;
-            Ok(run.model_calls() == 1 && !scene.has("ran"))
+            let has_ended =
+                run.model_calls() == 1 || (scene.host() == Dialect::Codex && run.saw("Halted"));
+            Ok(has_ended && !scene.has("ran"))
         },
     },
     Scenario {
@@ -107,7 +110,7 @@ pub const SCENARIOS: &[Scenario] = &[
             let is_refused = run
                 .tool_results()
                 .get(1)
-                .is_some_and(|it| it.is_error && it.text.contains("Retry failed uploads"));
+                .is_some_and(|result| result.text.contains("Retry failed uploads"));
             Ok(is_refused && scene.sh("cat .harness/PLAN.md")? == OPEN_TASK)
         },
     },
@@ -135,18 +138,31 @@ pub const SCENARIOS: &[Scenario] = &[
     },
     Scenario {
         hook: "compact-nudge-resume",
-        effect: "With the context 61% full, the user was advised to /clear",
+        effect: "With the context over 60% full, the user was advised to /clear",
         play: |scene| {
-            let run = scene.run_with([Step::say("Done.").input_tokens(610_000)], |it| {
+            let tokens = if scene.host() == Dialect::Codex {
+                160_000
+            } else {
+                610_000
+            };
+            let run = scene.run_with([Step::say("Done.").input_tokens(tokens)], |it| {
                 it.prompts(&["one", "two"])
             })?;
-            Ok(run.shown_to_user().concat().contains("/clear"))
+            // `codex exec` prints no hook's message, so there only the model's part shows.
+            let is_told =
+                scene.host() == Dialect::Codex || run.shown_to_user().concat().contains("/clear");
+            Ok(is_told && run.saw("recommend /clear"))
         },
     },
     Scenario {
         hook: "session-journal",
-        effect: "A hand-off was saved before compaction",
+        effect: "A hand-off was saved before compaction; where that cannot be asked for, a call was journalled",
         play: |scene| {
+            if scene.host() != Dialect::ClaudeCode {
+                scene.write(SETTINGS, r#"{"session-journal": {"audit": true}}"#)?;
+                scene.run([Step::bash("echo audited"), Step::bash("sleep 1")])?;
+                return Ok(scene.journal()?.contains("succeeded: echo audited"));
+            }
             scene.run_with([], |it| {
                 it.prompts(&["Add retries to the uploader", "/compact"])
             })?;

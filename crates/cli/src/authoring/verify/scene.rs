@@ -1,7 +1,6 @@
 //! A scratch home with a repository, and a plugin that holds one hook and nothing else.
 
 use std::cell::RefCell;
-use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -9,13 +8,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use checkrein_base::paths::real;
 use checkrein_base::scratch::Scratch;
-use checkrein_base::{env, os, process, text};
-use checkrein_host_driver::{Claude, Run, Session, Step};
-use checkrein_hosts::claude_code::ClaudeCode;
-use checkrein_hosts::{Host, LAUNCHER};
+use checkrein_base::{env, process, text};
+use checkrein_host_driver::{Driver, Run, Session, Step};
+use checkrein_hosts::{Dialect, LAUNCHER};
 use checkrein_marketplace::{PLUGINS, generated};
 use checkrein_runtime::{Hook, Plugin};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const GIT_SETTINGS: &str =
     "[user]\nname = checkrein\nemail = checkrein@example.com\n[init]\ndefaultBranch = main\n";
@@ -23,20 +21,25 @@ const GIT_SETTINGS: &str =
 pub struct Scene {
     pub project: PathBuf,
     home: PathBuf,
-    claude: Claude,
+    driver: Driver,
     /// The host's own reports of the hook's runs.
     responses: RefCell<Vec<Value>>,
     _folder: Scratch,
 }
 
 impl Scene {
-    pub fn new(hook: &Hook, claude: &Path) -> Result<Self> {
+    pub fn new(hook: &Hook, host: Dialect, program: &Path, cache: &Path) -> Result<Self> {
         let folder = Scratch::new("verify")?;
         let home = real(folder.path()).join("home");
         let search_path = env::PATH.get().unwrap_or_default();
+        let mut driver = Driver::new(host, program, &home)?.env("PATH", search_path);
+        if host == Dialect::Copilot {
+            // It takes seconds to unpack itself, so all scenes share one copy.
+            driver = driver.env("COPILOT_PKG_CACHE_HOME", cache);
+        }
         let scene = Self {
             project: home.join("code/project"),
-            claude: Claude::new(claude, &home)?.env("PATH", search_path),
+            driver,
             home,
             responses: RefCell::default(),
             _folder: folder,
@@ -53,6 +56,10 @@ impl Scene {
         let file = self.project.join(path);
         fs_err::create_dir_all(file.parent().context("no folder")?)?;
         Ok(fs_err::write(file, content)?)
+    }
+
+    pub fn host(&self) -> Dialect {
+        self.driver.dialect
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -82,8 +89,7 @@ impl Scene {
         script: impl IntoIterator<Item = Step>,
         adjust: impl FnOnce(Session) -> Session,
     ) -> Result<Run> {
-        let session = self.claude.session(&self.project, script);
-        let run = adjust(session.arguments([Path::new("--plugin-dir"), &self.plugin()])).run()?;
+        let run = adjust(self.driver.session(&self.project, script)).run()?;
         let responses = run
             .events
             .iter()
@@ -93,7 +99,7 @@ impl Scene {
     }
 
     pub fn has_fired(&self) -> bool {
-        !self.responses.borrow().is_empty()
+        self.home.join("fired").exists()
     }
 
     pub fn journal(&self) -> Result<String> {
@@ -116,7 +122,7 @@ impl Scene {
 
     /// With a space, as on a Mac.
     fn plugin(&self) -> PathBuf {
-        self.home.join("Application Support/plugin")
+        self.home.join("Application Support/market/plugin")
     }
 
     fn install(&self, hook: &Hook) -> Result<()> {
@@ -134,29 +140,57 @@ impl Scene {
             .iter()
             .find_map(alone)
             .context("it is in no plugin")?;
-        for (path, mut manifest) in ClaudeCode.manifests(&plugin) {
+        for (path, mut manifest) in self.driver.dialect.host().manifests(&plugin) {
             // Without the plugin's own entry, whatever fires is this hook.
             if let Some(Value::Array(groups)) = manifest.pointer_mut("/hooks/SessionStart") {
-                groups.retain(|group| group["hooks"][0]["args"][0] == hook.name);
+                groups.remove(0);
             }
             self.write(self.plugin().join(path), &manifest.to_string())?;
         }
+        let own =
+            |file: &generated::File| file.path.ends_with(&format!("{}/{LAUNCHER}", plugin.name));
         let launcher = generated::files()
             .into_iter()
-            .find(|file| file.path.ends_with(LAUNCHER));
-        self.write(
-            self.plugin().join(LAUNCHER),
-            &launcher.context("there is no launcher")?.content,
+            .find(own)
+            .context("there is no launcher")?;
+        let build = launcher
+            .content
+            .lines()
+            .find_map(|line| line.strip_prefix("build="));
+        self.write_program(&self.plugin().join(LAUNCHER), &launcher.content)?;
+        // Codex copies a plugin, so the binary is where the launcher would have fetched it to.
+        let store = self
+            .home
+            .join(".local/share/checkrein")
+            .join(build.unwrap_or_default());
+        let binary = checkrein_marketplace::binary(hook.name)?;
+        let binary = shlex::try_quote(binary.to_str().context("checkrein's path is not UTF-8")?)?;
+        self.write_program(
+            &store.join(hook.name),
+            &format!("#!/bin/sh\n: >>~/fired\nexec {binary} \"$@\"\n"),
         )?;
+
+        let market = self.plugin().with_file_name("");
+        let entry = json!({"name": plugin.name, "source": "./plugin"});
+        let catalogue =
+            json!({"name": "verify", "owner": {"name": "checkrein"}, "plugins": [entry]});
+        self.write(
+            market.join(".claude-plugin/marketplace.json"),
+            &catalogue.to_string(),
+        )?;
+        self.driver.install(
+            &market.to_string_lossy(),
+            &[&format!("{}@verify", plugin.name)],
+        )?;
+        self.driver.approve_hooks()
+    }
+
+    fn write_program(&self, file: &Path, script: &str) -> Result<()> {
+        self.write(file, script)?;
         self.sh(&format!(
-            "chmod +x ~/Application\\ Support/plugin/{LAUNCHER}"
-        ))?;
-        let binaries = self
-            .plugin()
-            .join("libexec")
-            .join(checkrein_marketplace::build(&PLUGINS[0]));
-        fs_err::create_dir_all(&binaries)?;
-        let link = binaries.join(format!("{}{EXE_SUFFIX}", hook.name));
-        Ok(os::link(&checkrein_marketplace::binary(hook.name)?, &link)?)
+            "chmod +x {}",
+            shlex::try_quote(&file.to_string_lossy())?
+        ))
+        .map(drop)
     }
 }

@@ -11,6 +11,12 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     };
     let settings = context.settings::<GuardSettings>()?;
     let situation = settings.situation(&context.project)?;
+    if context.event.hides_typed_input
+        && let Tool::Shell { command, .. } = &call.tool
+        && let Some(reason) = crate::typed_input::refusal(command, &situation.shell)
+    {
+        return Ok(Outcome::refuse(reason));
+    }
     let judgement = judge(call, &situation, &Past::for_hook(context));
     Ok(guard_verdict::of(
         &COMMAND_GUARD, context, call, &judgement, &situation,

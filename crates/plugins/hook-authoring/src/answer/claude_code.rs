@@ -300,11 +300,7 @@ impl Reader<'_> {
     }
 
     fn refuse(&mut self, decision: Decision, reason: String) {
-        match self.event.block {
-            Block::Cancels => self.answer.user_sees.push(reason.clone()),
-            _ => self.answer.model_sees.push(reason.clone()),
-        }
-        (self.answer.decision, self.answer.reason) = (decision, reason);
+        self.answer.refuse(self.event, decision, reason);
     }
 
     fn tell_model(&mut self, mut said: String) {

@@ -2,6 +2,8 @@
 
 mod antigravity;
 mod claude_code;
+mod codex;
+mod copilot;
 mod schema;
 
 use std::fmt;
@@ -69,12 +71,24 @@ impl fmt::Display for Decision {
 pub fn decode(dialect: Dialect, event: &HostEvent, handler: &Value, output: &Output) -> Answer {
     let mut answer = match dialect {
         Dialect::ClaudeCode => claude_code::decode(event, handler, output),
+        Dialect::Codex => codex::decode(event, handler, output),
+        Dialect::Copilot => copilot::decode(event, output),
         Dialect::Antigravity => antigravity::decode(event, output),
     };
     answer.findings.extend(output.stumble(event));
     answer.model_sees.retain(|text| !text.trim().is_empty());
     answer.user_sees.retain(|text| !text.trim().is_empty());
     answer
+}
+
+impl Answer {
+    fn refuse(&mut self, event: &HostEvent, decision: Decision, reason: String) {
+        match event.block {
+            Block::Cancels => self.user_sees.push(reason.clone()),
+            _ => self.model_sees.push(reason.clone()),
+        }
+        (self.decision, self.reason) = (decision, reason);
+    }
 }
 
 impl Output {
@@ -146,6 +160,7 @@ impl Output {
                     .next();
                 let keys = [
                     "hookSpecificOutput", "decision", "continue", "systemMessage", "injectSteps",
+                    "permissionDecision",
                 ];
                 first.is_some_and(|parsed| {
                     parsed.is_ok_and(|answer| keys.iter().any(|key| answer.get(key).is_some()))

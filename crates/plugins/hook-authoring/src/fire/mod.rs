@@ -125,10 +125,9 @@ impl Stage {
 
     fn command(&self, launch: &Launch, occasion: &Occasion) -> Result<Command> {
         let file = launch.entry.map(|(file, _)| file);
-        let directory = match (file, occasion.dialect) {
-            (Some(file), Dialect::Antigravity) => file.folder(),
-            _ => self.project.clone(),
-        };
+        let directory = file
+            .and_then(HooksFile::fixed_directory)
+            .unwrap_or(self.project.clone());
         let variables = self.variables(file, occasion);
         let words = match &launch.arguments {
             Some(arguments) => [&launch.command]
@@ -137,7 +136,11 @@ impl Stage {
                 .map(|word| command_line::fill(word, &variables))
                 .collect(),
             None => vec![
-                if cfg!(windows) { "sh" } else { "/bin/sh" }.into(),
+                match occasion.dialect {
+                    Dialect::Codex | Dialect::Copilot => "bash".into(),
+                    _ if cfg!(windows) => "sh".into(),
+                    _ => "/bin/sh".into(),
+                },
                 "-c".into(),
                 launch.command.clone(),
             ],
@@ -191,15 +194,22 @@ impl Stage {
                     _ => ("CLAUDE_EFFORT", "medium".into()),
                 },
             ],
+            Dialect::Codex => Vec::new(),
+            Dialect::Copilot => vec![
+                ("COPILOT_CLI", "1".into()),
+                ("COPILOT_PROJECT_DIR", shown(&self.project)),
+                ("CLAUDE_PROJECT_DIR", shown(&self.project)),
+            ],
             Dialect::Antigravity => vec![("ANTIGRAVITY_CONVERSATION_ID", SESSION.into())],
         };
         if let Some(Owner::Plugin(root)) = file.map(|file| &file.owner) {
-            let names = occasion.dialect.contract().plugin_variables;
-            set.extend(
-                names
-                    .into_iter()
-                    .zip([shown(root), shown(&self.scratch.join("data"))]),
-            );
+            let data = self.scratch.join("data");
+            for &name in occasion.dialect.contract().plugin_variables {
+                set.push((
+                    name,
+                    shown(if name.ends_with("ROOT") { root } else { &data }),
+                ));
+            }
         }
         let set = set
             .into_iter()
@@ -249,14 +259,13 @@ impl Stage {
 impl<'a> Launch<'a> {
     /// `None` for a handler that is no command.
     pub fn of(file: &'a HooksFile, handler: &Handler<'a>) -> Option<Self> {
-        let seconds = handler.value["timeout"]
+        let seconds = handler.value["timeoutSec"]
             .as_f64()
+            .or(handler.value["timeout"].as_f64())
             .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         Some(Self {
             command: handler.command()?.to_owned(),
-            arguments: handler
-                .arguments()
-                .filter(|_| file.dialect == Dialect::ClaudeCode),
+            arguments: handler.arguments(),
             timeout: seconds.unwrap_or(Duration::from_secs(
                 file.dialect.contract().default_timeout_seconds,
             )),

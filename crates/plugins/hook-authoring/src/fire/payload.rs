@@ -16,8 +16,8 @@ static SAMPLES: LazyLock<Value> = LazyLock::new(|| {
 
 /// The hosts send these as absolute paths, whatever the model wrote.
 const PATH_KEYS: &[&str] = &[
-    "file_path", "notebook_path", "Path", "TargetFile", "AbsolutePath", "old_cwd", "new_cwd",
-    "directory", "worktree_path",
+    "file_path", "notebook_path", "path", "Path", "TargetFile", "AbsolutePath", "old_cwd",
+    "new_cwd", "directory", "worktree_path",
 ];
 
 /// What to tell a hook has happened.
@@ -33,7 +33,11 @@ pub struct Occasion {
 
 impl Occasion {
     pub fn tool(&self) -> Option<&str> {
-        let shell = self.dialect.contract().tools[0].0;
+        let shell = if self.has_copilots_own_form() {
+            "bash"
+        } else {
+            self.dialect.contract().tools[0].0
+        };
         (self.event.matches == Matches::Tool).then(|| self.subject.as_deref().unwrap_or(shell))
     }
 
@@ -41,6 +45,14 @@ impl Occasion {
         let samples = &SAMPLES[self.dialect.host().id()];
         let mut payload = match self.dialect {
             Dialect::ClaudeCode => claude_code_envelope(self.event, project, transcript),
+            Dialect::Codex => json!({
+                "session_id": SESSION, "turn_id": SESSION, "transcript_path": transcript.to_string_lossy(),
+                "cwd": project.to_string_lossy(), "hook_event_name": self.event.name, "model": "gpt-5.5", "permission_mode": "default",
+            }),
+            Dialect::Copilot => json!({
+                "hook_event_name": self.event.name, "session_id": SESSION, "timestamp": "2027-01-01T00:00:00.000Z",
+                "cwd": project.to_string_lossy(),
+            }),
             Dialect::Antigravity => json!({
                 "hookEventName": self.event.name, "conversationId": SESSION, "cwd": project.to_string_lossy(),
                 "workspacePaths": [project.to_string_lossy()], "transcriptPath": transcript.to_string_lossy(),
@@ -48,13 +60,13 @@ impl Occasion {
                 "modelName": "gemini-3.8-flash-medium", "lastUserInput": "Fix the bug",
             }),
         };
-        let mut own = samples["events"][self.event.name].clone();
+        let mut own = samples["events"][self.usual_name()].clone();
         if let Some(tool) = self.tool() {
             let input = completed(&samples["inputs"][tool], &self.input, project);
             if self.dialect == Dialect::Antigravity {
                 own["toolCall"] = json!({"id": "call-1", "name": tool, "args": input});
             } else {
-                if let Some(response) = own.get_mut("tool_response") {
+                if let Some(response @ Value::Object(_)) = own.get_mut("tool_response") {
                     *response = response_to(tool, &input);
                 }
                 (payload["tool_name"], payload["tool_input"]) = (tool.into(), input);
@@ -71,8 +83,48 @@ impl Occasion {
         for (key, value) in own.as_object().into_iter().flatten() {
             payload[key] = value.clone();
         }
+        if self.has_copilots_own_form() {
+            return in_copilots_own_form(self.usual_name(), &payload);
+        }
         payload
     }
+
+    fn has_copilots_own_form(&self) -> bool {
+        let name = self.event.name;
+        let is_always = matches!(name, "PermissionRequest" | "SubagentStart");
+        self.dialect == Dialect::Copilot && (is_always || name.starts_with(char::is_lowercase))
+    }
+
+    /// Copilot has two names for each event.
+    fn usual_name(&self) -> &'static str {
+        let mut events = self.dialect.contract().events.iter();
+        let first = events.find(|event| event.fires == self.event.fires);
+        first.unwrap_or(self.event).name
+    }
+}
+
+fn in_copilots_own_form(event: &str, value: &Value) -> Value {
+    let camel_case = |key: &str| {
+        let capital = |word: &str| word[..1].to_uppercase() + &word[1..];
+        let mut words = key.split('_').filter(|word| !word.is_empty());
+        words.next().unwrap_or_default().to_owned() + &words.map(capital).collect::<String>()
+    };
+    let mut fields = Map::new();
+    for (key, value) in value.as_object().into_iter().flatten() {
+        match key.as_str() {
+            "hook_event_name" => None,
+            "timestamp" => fields.insert(key.clone(), 1_798_761_600_000_u64.into()),
+            "tool_input" if event != "PermissionRequest" => {
+                fields.insert("toolArgs".into(), value.clone())
+            }
+            "tool_result" => fields.insert("toolResult".into(), in_copilots_own_form(event, value)),
+            _ if key == "stop_hook_active" || !key.is_ascii() => {
+                fields.insert(key.clone(), value.clone())
+            }
+            _ => fields.insert(camel_case(key), value.clone()),
+        };
+    }
+    fields.into()
 }
 
 fn claude_code_envelope(event: &HostEvent, project: &Path, transcript: &Path) -> Value {

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use checkrein_base::jsonc::{Document, Step, items};
 use checkrein_base::paths::real;
 use checkrein_base::text;
-use checkrein_hosts::claude_code;
+use checkrein_hosts::{claude_code, codex, copilot};
 use serde_json::Value;
 
 use super::{HooksFile, Owner, below, parent, place, start_of, value_at};
@@ -17,6 +17,11 @@ const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
 const MANIFEST: &str = ".claude-plugin/plugin.json";
 const PLUGIN_HOOKS: &str = "hooks/hooks.json";
 const ANTIGRAVITY_HOOKS: &str = "hooks.json";
+/// The hosts that read Claude Code's manifest unless a plugin has theirs.
+const OTHER_MANIFESTS: [(Dialect, &str); 2] = [
+    (Dialect::Codex, codex::MANIFEST),
+    (Dialect::Copilot, copilot::MANIFEST),
+];
 const SETTINGS: [&str; 2] = ["settings.json", "settings.local.json"];
 const SIZE_LIMIT: u64 = 1 << 20;
 
@@ -31,6 +36,7 @@ pub struct Found {
 pub fn is_hooks_file(path: &Path) -> bool {
     let (name, folder) = (name(path), parent(path));
     match name {
+        _ if other_hosts_file(path).is_some() => true,
         "settings.json" | "settings.local.json" => {
             self::name(folder) == ".claude" || is_user_folder(folder)
         }
@@ -51,6 +57,9 @@ pub fn find(path: &Path, host: Option<Dialect>) -> Result<Found> {
     let mut found = Found::default();
     if fs_err::metadata(path)?.is_dir() {
         found.folder(path);
+        if let Some(host @ (Dialect::Codex | Dialect::Copilot)) = host {
+            found.read_as(host);
+        }
         found
             .files
             .retain(|file| host.is_none_or(|host| file.dialect == host));
@@ -81,19 +90,53 @@ impl Found {
         };
         let settings = SETTINGS.map(|file| inside(".claude").join(file));
         let others = [".claude", ".agents"].map(|host| inside(host).join(ANTIGRAVITY_HOOKS));
-        for file in settings.iter().chain(&others).filter(|path| path.exists()) {
+        let copilots = fs_err::read_dir(folder.join(".github/hooks"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut more: Vec<_> = copilots.map(|file| file.path()).collect();
+        more.sort();
+        more.push(folder.join(".codex/hooks.json"));
+        more.retain(|file| other_hosts_file(file).is_some());
+        for file in settings
+            .iter()
+            .chain(&others)
+            .chain(&more)
+            .filter(|file| file.exists())
+        {
             self.file(file, None);
         }
     }
 
+    /// Takes a plugin that has no files for `host` as that host would: by Claude Code's.
+    fn read_as(&mut self, host: Dialect) {
+        let own = self.files.iter().filter(|file| file.dialect == host);
+        let provided: Vec<_> = own.map(|file| file.owner.clone()).collect();
+        for file in &mut self.files {
+            let is_borrowed =
+                matches!(file.owner, Owner::Plugin(_)) && !provided.contains(&file.owner);
+            if is_borrowed && file.dialect == Dialect::ClaudeCode {
+                file.dialect = host;
+            }
+        }
+    }
+
     fn file(&mut self, path: &Path, host: Option<Dialect>) {
+        if let Some((dialect, owner)) = other_hosts_file(path) {
+            return self
+                .read(path)
+                .into_iter()
+                .for_each(|document| self.add(document, dialect, owner.clone()));
+        }
         // A settings file may be a link into a store of dotfiles, and counts where the link is.
         let folder = real(parent(path));
         let above = parent(&folder).to_owned();
         match (name(&folder), name(path)) {
             (".claude-plugin", "marketplace.json") => return self.marketplace(path, &above),
             (_, "marketplace.json") => return self.marketplace(path, &folder),
-            (".claude-plugin", "plugin.json") => return self.plugin(&above),
+            (".claude-plugin" | ".codex-plugin" | ".plugin", "plugin.json") => {
+                return self.plugin(&above);
+            }
             (".claude" | ".claude-plugin", "hooks.json") if !self.is_read(path) => {
                 let finding = MISPLACED_FILE.found("Claude Code does not read this file");
                 let declared = find_declared(&above).is_read(path);
@@ -147,7 +190,7 @@ impl Found {
             let at = |key: &str| vec!["plugins".into(), Step::Index(index), key.into()];
             if plugin.is_dir() {
                 self.plugin(&plugin);
-                self.declared(&document, at("hooks"), &plugin);
+                self.declared(&document, at("hooks"), &plugin, Dialect::ClaudeCode);
             } else {
                 let finding = BROKEN_REFERENCE.found(format!("there is no plugin at {source}"));
                 self.findings
@@ -162,7 +205,12 @@ impl Found {
             self.add(document, Dialect::ClaudeCode, owner.clone());
         }
         if let Some(manifest) = self.read_if_there(&root.join(MANIFEST)) {
-            self.declared(&manifest, vec!["hooks".into()], root);
+            self.declared(&manifest, vec!["hooks".into()], root, Dialect::ClaudeCode);
+        }
+        for (dialect, path) in OTHER_MANIFESTS {
+            if let Some(manifest) = self.read_if_there(&root.join(path)) {
+                self.declared(&manifest, vec!["hooks".into()], root, dialect);
+            }
         }
         let is_claudes_alone = root.join(".claude-plugin").is_dir() && !is_antigravity_plugin(root);
         for file in [ANTIGRAVITY_HOOKS, ".claude-plugin/hooks.json"].map(|name| root.join(name)) {
@@ -178,24 +226,25 @@ impl Found {
     }
 
     /// A manifest's `hooks`: a path, a table of events, or a list of either.
-    fn declared(&mut self, manifest: &Document, at: Vec<Step>, root: &Path) {
+    fn declared(&mut self, manifest: &Document, at: Vec<Step>, root: &Path, dialect: Dialect) {
         let owner = Owner::Plugin(real(root));
         match value_at(&manifest.value, &at) {
             Value::Null => {}
-            Value::Array(list) => (0..list.len())
-                .for_each(|index| self.declared(manifest, below(&at, Step::Index(index)), root)),
+            Value::Array(list) => (0..list.len()).for_each(|index| {
+                self.declared(manifest, below(&at, Step::Index(index)), root, dialect)
+            }),
             Value::String(path) if !root.join(path).is_file() => {
                 let finding = BROKEN_REFERENCE.found(format!("there is no hooks file at {path}"));
                 self.findings.push(finding.at(place(manifest, &at)));
             }
             Value::String(path) => {
                 if let Some(document) = self.read(&root.join(path.trim_start_matches("./"))) {
-                    self.add(document, Dialect::ClaudeCode, owner);
+                    self.add(document, dialect, owner);
                 }
             }
             inline => self.files.push(HooksFile {
                 document: manifest.clone(),
-                dialect: Dialect::ClaudeCode,
+                dialect,
                 owner,
                 table: if inline["hooks"].is_object() {
                     below(&at, "hooks".into())
@@ -208,7 +257,7 @@ impl Found {
 
     fn add(&mut self, document: Document, dialect: Dialect, owner: Owner) {
         let table = match dialect {
-            Dialect::ClaudeCode => vec!["hooks".into()],
+            Dialect::ClaudeCode | Dialect::Codex | Dialect::Copilot => vec!["hooks".into()],
             Dialect::Antigravity => Vec::new(),
         };
         if !self.is_read(&document.path) {
@@ -271,11 +320,40 @@ impl Found {
     }
 }
 
+/// Whose file `path` is, if it registers hooks with Codex or Copilot.
+fn other_hosts_file(path: &Path) -> Option<(Dialect, Owner)> {
+    path.extension().filter(|extension| *extension == "json")?;
+    let folder = real(parent(path));
+    let above = parent(&folder);
+    let is_own = |dialect: Dialect, folder: &Path| {
+        let own = dialect.host().layout().own_folder();
+        own.is_some_and(|own| real(&own) == folder)
+    };
+    match (name(above), name(&folder), name(path)) {
+        (_, _, "hooks.json") if is_own(Dialect::Codex, &folder) => {
+            Some((Dialect::Codex, Owner::User))
+        }
+        (_, ".codex", "hooks.json") => Some((Dialect::Codex, Owner::Project(above.into()))),
+        (".github", "hooks", _) => Some((Dialect::Copilot, Owner::Project(parent(above).into()))),
+        (_, "hooks", _) if is_own(Dialect::Copilot, above) => Some((Dialect::Copilot, Owner::User)),
+        (_, "hooks", file) if file != "hooks.json" => {
+            OTHER_MANIFESTS.into_iter().find_map(|(dialect, manifest)| {
+                let declared = Document::read(&above.join(manifest)).ok()?.value["hooks"]
+                    .as_str()?
+                    .to_owned();
+                (real(&above.join(declared)) == real(path))
+                    .then(|| (dialect, Owner::Plugin(above.into())))
+            })
+        }
+        _ => None,
+    }
+}
+
 /// The files that the manifest of the plugin at `root` names.
 fn find_declared(root: &Path) -> Found {
     let mut found = Found::default();
     if let Some(manifest) = found.read_if_there(&root.join(MANIFEST)) {
-        found.declared(&manifest, vec!["hooks".into()], root);
+        found.declared(&manifest, vec!["hooks".into()], root, Dialect::ClaudeCode);
     }
     found
 }

@@ -34,6 +34,7 @@ pub enum Owner {
 
 #[derive(Debug, Clone)]
 pub struct Handler<'a> {
+    pub dialect: Dialect,
     pub event: &'static HostEvent,
     pub matcher: &'a str,
     pub value: &'a Value,
@@ -54,12 +55,13 @@ impl HooksFile {
                 };
                 for (at, entry) in indexed(&below(&table, name.as_str().into()), entries) {
                     let matcher = entry["matcher"].as_str().unwrap_or_default();
-                    let values = if self.takes_groups(event) {
+                    let values = if self.is_group(event, entry) {
                         indexed(&below(&at, "hooks".into()), &entry["hooks"])
                     } else {
                         vec![(at, entry)]
                     };
                     handlers.extend(values.into_iter().map(|(at, value)| Handler {
+                        dialect: self.dialect,
                         event,
                         matcher,
                         value,
@@ -74,7 +76,9 @@ impl HooksFile {
     pub(crate) fn event_tables(&self) -> Vec<(Vec<Step>, &Value)> {
         let table = value_at(&self.document.value, &self.table);
         match self.dialect {
-            Dialect::ClaudeCode => vec![(self.table.clone(), table)],
+            Dialect::ClaudeCode | Dialect::Codex | Dialect::Copilot => {
+                vec![(self.table.clone(), table)]
+            }
             Dialect::Antigravity => table
                 .as_object()
                 .into_iter()
@@ -84,8 +88,22 @@ impl HooksFile {
         }
     }
 
-    pub(crate) fn takes_groups(&self, event: &HostEvent) -> bool {
-        self.dialect == Dialect::ClaudeCode || event.matches == Matches::Tool
+    /// Whether the host takes `entry` for a matcher with its handlers, and not for a handler.
+    pub(crate) fn is_group(&self, event: &HostEvent, entry: &Value) -> bool {
+        match self.dialect {
+            Dialect::ClaudeCode | Dialect::Codex => true,
+            Dialect::Copilot => entry.get("hooks").is_some(),
+            Dialect::Antigravity => event.matches == Matches::Tool,
+        }
+    }
+
+    /// Where its hooks start, unless that is the agent's own directory.
+    pub(crate) fn fixed_directory(&self) -> Option<PathBuf> {
+        match (self.dialect, &self.owner) {
+            (Dialect::ClaudeCode | Dialect::Codex, _) | (Dialect::Copilot, Owner::User) => None,
+            (Dialect::Copilot, Owner::Project(root) | Owner::Plugin(root)) => Some(root.clone()),
+            (Dialect::Antigravity, _) => Some(self.folder()),
+        }
     }
 
     pub fn place(&self, at: &[Step]) -> Place {
@@ -113,13 +131,28 @@ impl Handler<'_> {
         let is_command = self.value["type"]
             .as_str()
             .is_none_or(|kind| kind == "command");
-        self.value["command"].as_str().filter(|_| is_command)
+        self.value[self.command_key()]
+            .as_str()
+            .filter(|_| is_command)
+    }
+
+    pub(crate) fn command_key(&self) -> &'static str {
+        let mut keys = ["exec", "bash"]
+            .into_iter()
+            .filter(|_| self.dialect == Dialect::Copilot);
+        keys.find(|key| self.value[key].is_string())
+            .unwrap_or("command")
     }
 
     /// Set in the exec form, which has no shell.
     pub fn arguments(&self) -> Option<Vec<String>> {
-        let words = self.value["args"].as_array()?.iter();
-        Some(words.filter_map(Value::as_str).map(Into::into).collect())
+        let is_exec_form = match self.dialect {
+            Dialect::ClaudeCode => self.value["args"].is_array(),
+            Dialect::Copilot => self.command_key() == "exec",
+            Dialect::Codex | Dialect::Antigravity => false,
+        };
+        let words = items(&self.value["args"]).iter().filter_map(Value::as_str);
+        is_exec_form.then(|| words.map(Into::into).collect())
     }
 
     /// The command and its arguments, for people to read.

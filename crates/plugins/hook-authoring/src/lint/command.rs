@@ -37,8 +37,11 @@ impl Linter<'_> {
             return;
         }
         let arguments = handler.arguments();
+        let runs_in_bash = matches!(handler.dialect, Dialect::Codex | Dialect::Copilot);
         let mut findings = self.variables(&line, arguments.is_some());
-        if let Some(syntax) = command_line::bash_syntax(command).filter(|_| arguments.is_none()) {
+        if let Some(syntax) =
+            command_line::bash_syntax(command).filter(|_| arguments.is_none() && !runs_in_bash)
+        {
             let message = format!("`{syntax}` is bash syntax, and the host uses /bin/sh");
             findings.push(codes::BASH_ONLY.found(message));
         }
@@ -58,34 +61,38 @@ impl Linter<'_> {
             }
         }
         for finding in findings {
-            self.report_key(&handler.at, "command", finding);
+            self.report_key(&handler.at, handler.command_key(), finding);
         }
     }
 
     /// Where the hook starts, or for one that runs in any project, the folder that it came in.
     fn directory(&self) -> PathBuf {
-        match (&self.file.owner, self.file.dialect) {
-            (Owner::Project(root) | Owner::Plugin(root), Dialect::ClaudeCode) => root.clone(),
-            _ => self.file.folder(),
-        }
+        self.file
+            .fixed_directory()
+            .unwrap_or_else(|| match &self.file.owner {
+                Owner::Project(root) | Owner::Plugin(root) => root.clone(),
+                Owner::User => self.file.folder(),
+            })
     }
 
     fn placeholders(&self) -> HashMap<String, String> {
-        let known = match (&self.file.owner, self.file.dialect) {
-            (Owner::Project(root), Dialect::ClaudeCode) => Some((PROJECT_DIR, root)),
-            (Owner::Plugin(root), dialect) => Some((dialect.contract().plugin_variables[0], root)),
-            _ => None,
+        let contract = self.file.dialect.contract();
+        let (names, ending, root) = match &self.file.owner {
+            Owner::Project(root) => (contract.variables, "PROJECT_DIR", root),
+            Owner::Plugin(root) => (contract.plugin_variables, "ROOT", root),
+            Owner::User => return self.file.environment().collect(),
         };
-        let known = known.map(|(name, root)| (name.to_owned(), root.display().to_string()));
+        let names = names.iter().filter(|name| name.ends_with(ending));
+        let known = names.map(|&name| (name.to_owned(), root.display().to_string()));
         self.file.environment().chain(known).collect()
     }
 
     fn variables(&self, line: &str, is_exec_form: bool) -> Vec<Finding> {
-        let [root, data] = self.file.dialect.contract().plugin_variables;
+        let of_plugin = self.file.dialect.contract().plugin_variables;
         let mut findings = Vec::new();
         for mention in command_line::mentions(line) {
             let name = mention.name.as_str();
-            let is_path = [PROJECT_DIR, root, data].contains(&name);
+            let is_path = name == PROJECT_DIR || of_plugin.contains(&name);
             if self.is_unset(name, line) {
                 findings.extend((!mention.has_default).then(|| self.unset(name, "the command")));
             } else if is_path && is_exec_form && line.starts_with(&format!("${name}")) {
@@ -168,7 +175,7 @@ impl Linter<'_> {
                 .is_err()
                 .then(|| codes::COMMAND_NOT_FOUND.found(format!("{word} is not on the PATH")));
         };
-        let follows_the_agent = target.is_relative && self.file.dialect == Dialect::ClaudeCode;
+        let follows_the_agent = target.is_relative && self.file.fixed_directory().is_none();
         let relative = || {
             codes::RELATIVE_PATH.found(format!(
                 "{word} is looked for in the agent's current directory"

@@ -2,7 +2,9 @@
 
 use checkrein_hosts::antigravity::contract as antigravity;
 use checkrein_hosts::claude_code::contract as claude_code;
+use checkrein_hosts::codex::contract as codex;
 use checkrein_hosts::contract::{Block, Matches};
+use checkrein_hosts::copilot::contract as copilot;
 use serde_json::Value;
 
 use super::{Linter, matching};
@@ -23,6 +25,8 @@ impl Linter<'_> {
         }
         let is_usable = match self.file.dialect {
             Dialect::ClaudeCode => self.claude_code_handler(handler),
+            Dialect::Codex => self.codex_handler(handler),
+            Dialect::Copilot => self.copilot_handler(handler),
             Dialect::Antigravity => self.antigravity_handler(handler),
         };
         if !is_usable {
@@ -78,6 +82,66 @@ impl Linter<'_> {
         }
         self.unknown_keys(at, value, antigravity::HANDLER_KEYS);
         self.has_keys(handler, &["command"])
+    }
+
+    fn codex_handler(&mut self, handler: &Handler) -> bool {
+        let Handler {
+            event, value, at, ..
+        } = handler;
+        if value["type"].is_null() {
+            self.report_key(
+                at,
+                "type",
+                codes::INVALID_HOOK_TYPE.found("the handler has no type"),
+            );
+        }
+        if value["type"] != "command" {
+            return false;
+        }
+        self.unknown_keys(at, value, &[codex::HANDLER_KEYS, &["args"]].concat());
+        self.lost_arguments(handler, "Put them in \"command\", which runs in bash.");
+        if event.block == Block::Refuses && value["async"] == true {
+            let message = format!("an async hook on {} cannot stop the call", event.name);
+            self.report_key(at, "async", codes::ASYNC_CANNOT_BLOCK.found(message));
+        }
+        self.has_keys(handler, &["command"])
+    }
+
+    fn copilot_handler(&mut self, handler: &Handler) -> bool {
+        let Handler {
+            event, value, at, ..
+        } = handler;
+        if value.get("type").is_some_and(|kind| kind != "command") {
+            return false;
+        }
+        self.unknown_keys(
+            at,
+            value,
+            &[copilot::HANDLER_KEYS, copilot::COMMAND_KEYS].concat(),
+        );
+        self.lost_arguments(handler, "Name the program with \"exec\".");
+        if let Some(matcher) = value["matcher"].as_str() {
+            for finding in matching::check(Dialect::Copilot, event, matcher) {
+                self.report_key(at, "matcher", finding);
+            }
+        }
+        // A hook for Windows alone has nothing more to check.
+        let is_for_windows = handler.command().is_none() && value["powershell"].is_string();
+        !is_for_windows && self.has_keys(handler, &[handler.command_key()])
+    }
+
+    fn lost_arguments(&mut self, handler: &Handler, fix: &str) {
+        if handler.value.get("args").is_some() && handler.arguments().is_none() {
+            let message = format!(
+                "{} runs this command without its \"args\"",
+                handler.dialect.title()
+            );
+            self.report_key(
+                &handler.at,
+                "args",
+                codes::INVALID_FIELD.found(message).fix(fix),
+            );
+        }
     }
 
     fn claude_code_handler(&mut self, handler: &Handler) -> bool {
@@ -168,7 +232,7 @@ fn wanted_instead(key: &str, value: &Value) -> Option<&'static str> {
             .is_some_and(|list| list.iter().all(Value::is_string))
     };
     let (fits, wanted) = match key {
-        "timeout" => (
+        "timeout" | "timeoutSec" => (
             value.as_f64().is_some_and(|seconds| seconds > 0.0),
             "a number of seconds above 0",
         ),

@@ -52,8 +52,10 @@ pub(super) fn check(dialect: Dialect, event: &HostEvent, text: &str) -> Vec<Find
         _ => alternatives(text)
             .into_iter()
             .filter(|part| {
-                let may_be_mcp =
-                    part.contains("mcp") || part.contains("__") || part.starts_with(".*");
+                let may_be_mcp = prefix.is_empty() && part.contains('-')
+                    || part.contains("mcp")
+                    || part.contains("__")
+                    || part.starts_with(".*");
                 let is_dead = |matcher: Matcher| !known.iter().any(|name| matcher.matches(name));
                 !(is_tool && may_be_mcp)
                     && Matcher::new(dialect, &format!("(?:{part})")).is_ok_and(is_dead)

@@ -8,6 +8,7 @@ mod settings;
 
 use checkrein_base::jsonc::Step;
 use checkrein_hosts::HostEvent;
+use checkrein_hosts::codex::contract as codex;
 use serde_json::Value;
 
 use crate::codes::{self, Code};
@@ -54,7 +55,7 @@ impl Linter<'_> {
     /// Claude Code has a code for each wrong shape. Antigravity has one answer to all of them.
     fn misshapen(&mut self, at: &[Step], code: &Code, message: impl Into<String>) {
         let finding = match self.file.dialect {
-            Dialect::ClaudeCode => code.found(message),
+            Dialect::ClaudeCode | Dialect::Codex | Dialect::Copilot => code.found(message),
             Dialect::Antigravity => codes::ANTIGRAVITY_DROPS_FILE.found(format!(
                 "{}, so Antigravity drops the whole file",
                 message.into()
@@ -89,7 +90,22 @@ impl Linter<'_> {
             let message = format!("{key:?} is ignored, as events belong under \"hooks\"");
             self.report_key(&[], key, codes::INVALID_SHAPE.found(message));
         }
-        if !matches!(file.owner, Owner::Plugin(_)) {
+        if file.dialect == Dialect::Codex {
+            for key in
+                keys(root).filter(|key| !codex::FILE_KEYS.contains(key) && !strays.contains(key))
+            {
+                let message = format!("Codex drops the whole file over the key {key:?}");
+                self.report_key(
+                    &[],
+                    key,
+                    codes::INVALID_SHAPE.found(message).fix("Remove that key."),
+                );
+            }
+        } else if file.dialect == Dialect::Copilot {
+            if root["hooks"].is_null() && strays.is_empty() {
+                self.report(&[], codes::INVALID_SHAPE.found("there is no \"hooks\""));
+            }
+        } else if !matches!(file.owner, Owner::Plugin(_)) {
             self.settings();
         } else if strays.is_empty() {
             self.unknown_keys(&[], root, &["hooks", "modules", "description", "$schema"]);
@@ -127,12 +143,13 @@ impl Linter<'_> {
                     &codes::INVALID_MATCHERS,
                     format!("{name} is not a list"),
                 ),
-                Some(event) if self.file.takes_groups(event) => {
-                    for (at, group) in indexed(&at, entries) {
-                        self.group(&at, event, group);
+                Some(event) => {
+                    for (at, entry) in indexed(&at, entries) {
+                        if self.file.is_group(event, entry) {
+                            self.group(&at, event, entry);
+                        }
                     }
                 }
-                Some(_) => {}
             }
         }
     }

@@ -1,0 +1,271 @@
+//! Codex's dialect.
+//!
+//! A field that an event does not take voids the whole answer, a refusal included. No answer to a
+//! tool event ends the turn, and none puts a question to the person.
+
+pub mod app_server;
+pub mod contract;
+pub(crate) mod installs;
+pub(crate) mod transcript;
+
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use checkrein_base::env;
+use checkrein_base::jsonc::{items, string};
+use serde_json::{Map, Value, json};
+
+use self::contract::{CONTRACT, TOOLS};
+use crate::manifest::{self, Entry};
+use crate::{
+    Agent, Call, Contract, Event, Fact, Hook, Host, HostEvent, LAUNCHER, Layout, ListedTask,
+    Outcome, Plugin, Release, Reply, SessionSource, Status, Tool, ToolKind, ToolResult, Verdict,
+    What, nonempty, patch,
+};
+
+pub struct Codex;
+
+pub const MANIFEST: &str = ".codex-plugin/plugin.json";
+const HOOKS_FILE: &str = "hooks/codex.json";
+const SESSION_END_SECONDS: u64 = 3;
+
+const LAYOUT: Layout = Layout {
+    programs: &["codex"],
+    markers: &[env::CODEX_THREAD_ID],
+    folder: ".codex",
+    folder_variable: Some(env::CODEX_HOME),
+    project_settings: &[".codex/config.toml", ".codex/hooks.json", ".codex/hooks"],
+    // A change to a marketplace's clone reaches the plugin, and so withdraws its hooks' trust.
+    user_settings: &[
+        "config.toml", "hooks.json", "hooks", "plugins", ".tmp/marketplaces",
+    ],
+    managed_settings: &["/etc/codex"],
+    notes: &["memories"],
+    scratch: &[],
+    worktrees: None,
+};
+
+impl Host for Codex {
+    fn id(&self) -> &'static str {
+        "codex"
+    }
+
+    fn releases(&self) -> &'static [Release] {
+        &[Release {
+            title: "Codex",
+            how_we_know: "run on the real host",
+            heeds_answers: true,
+        }]
+    }
+
+    fn contract(&self) -> &'static Contract {
+        &CONTRACT
+    }
+
+    fn layout(&self) -> &'static Layout {
+        &LAYOUT
+    }
+
+    fn facts(&self) -> &'static [Fact] {
+        &[Fact::ToolResults, Fact::ContextUse, Fact::Subagents]
+    }
+
+    fn runs_hooks_at_once(&self) -> bool {
+        true
+    }
+
+    fn event_key(&self) -> &'static str {
+        "hook_event_name"
+    }
+
+    fn bare_event(&self) -> Event {
+        Event {
+            places: std::env::current_dir().into_iter().collect(),
+            ..Event::default()
+        }
+    }
+
+    fn decode(&self, at: &HostEvent, mut payload: Value, hook: &Hook) -> Result<Event> {
+        // A hook starts where the host did, and a call may name any other directory.
+        let cwd = nonempty(&payload["cwd"]).map(PathBuf::from);
+        let places: Vec<_> = cwd.into_iter().chain(std::env::current_dir()).collect();
+        let mut event = Event {
+            session: string(&payload["session_id"]),
+            agent: nonempty(&payload["agent_id"]).map(|id| Agent {
+                id,
+                kind: string(&payload["agent_type"]),
+            }),
+            transcript: nonempty(&payload["transcript_path"]).map(PathBuf::from),
+            prompt_id: nonempty(&payload["turn_id"]),
+            model: nonempty(&payload["model"]),
+            places,
+            hides_typed_input: true,
+            ..Event::default()
+        };
+        if hook.facts.contains(&Fact::ContextUse) {
+            event.context_window = event
+                .transcript
+                .as_deref()
+                .and_then(transcript::context_window);
+        }
+        event.what = what(at, &mut payload, &event)?;
+        Ok(event)
+    }
+
+    fn encode(&self, at: &HostEvent, _: &Event, outcome: &Outcome) -> Reply {
+        let (mut answer, mut specific) = (Map::new(), Map::new());
+        let mut for_user = outcome.for_user.clone();
+        match &outcome.verdict {
+            None => {}
+            Some((Verdict::Error, reason)) => for_user = for_user.or(Some(reason.clone())),
+            Some((_, reason)) if at.name == "PreToolUse" => {
+                specific.insert("permissionDecision".into(), "deny".into());
+                specific.insert("permissionDecisionReason".into(), json!(reason));
+            }
+            Some((_, reason)) => {
+                answer.insert("decision".into(), "block".into());
+                answer.insert("reason".into(), json!(reason));
+            }
+        }
+        if let Some(output) = &outcome.output {
+            answer.insert("decision".into(), "block".into());
+            answer.insert("reason".into(), as_text(output).into());
+        }
+        if let Some(text) = &outcome.for_model {
+            specific.insert("additionalContext".into(), json!(text));
+        }
+        answer.extend(for_user.map(|text| ("systemMessage".into(), text.into())));
+        if !specific.is_empty() {
+            specific.shift_insert(0, "hookEventName".into(), at.name.into());
+            answer.insert("hookSpecificOutput".into(), specific.into());
+        }
+        Reply::of(answer)
+    }
+
+    fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)> {
+        let mut events = json!({});
+        for entry in [Entry::prepare(self)]
+            .into_iter()
+            .chain(manifest::entries(self, plugin))
+        {
+            let arguments = entry.arguments(self).join(" ");
+            let mut handler = json!({
+                "type": "command",
+                "command": format!("\"$PLUGIN_ROOT/{LAUNCHER}\" {arguments}"),
+                "commandWindows": format!("cmd /d /c call \"${{PLUGIN_ROOT}}/{LAUNCHER}.exe\" {arguments}"),
+                "timeout": entry.timeout,
+            });
+            if entry.at.name == "SessionEnd" {
+                handler["timeout"] = SESSION_END_SECONDS.into();
+            } else if entry.is_background {
+                handler["async"] = true.into();
+            }
+            entry.add_to(&mut events, handler);
+        }
+        let mut manifest = manifest::describe(plugin);
+        manifest["hooks"] = format!("./{HOOKS_FILE}").into();
+        vec![
+            (MANIFEST.into(), manifest),
+            (HOOKS_FILE.into(), json!({"hooks": events})),
+        ]
+    }
+}
+
+fn what(at: &HostEvent, payload: &mut Value, event: &Event) -> Result<What> {
+    let continued = payload["stop_hook_active"] == true;
+    Ok(match at.name {
+        "SessionStart" => What::SessionStart(match payload["source"].as_str() {
+            Some("resume" | "fork") => SessionSource::Resume,
+            Some("clear") => SessionSource::Clear,
+            Some("compact") => SessionSource::Compaction,
+            _ => SessionSource::Startup,
+        }),
+        "UserPromptSubmit" if event.agent.is_none() => What::Prompt {
+            text: string(&payload["prompt"]),
+            from_person: true,
+            finished_call: None,
+        },
+        "PreToolUse" => What::BeforeTool(call(payload, event)?),
+        "PostToolUse" => {
+            let call = call(payload, event)?;
+            let result = result(&call, &payload["tool_response"], event);
+            What::AfterTool(call, result)
+        }
+        "Stop" => What::TurnEnd {
+            continued,
+            background: Vec::new(),
+            last_message: string(&payload["last_assistant_message"]),
+        },
+        "SubagentStart" => What::SubagentStart,
+        "SubagentStop" => What::SubagentEnd { continued },
+        "PreCompact" => What::BeforeCompaction,
+        "SessionEnd" => What::SessionEnd {
+            reason: string(&payload["reason"]),
+        },
+        _ => What::Unknown,
+    })
+}
+
+fn call(payload: &mut Value, event: &Event) -> Result<Call> {
+    let name = nonempty(&payload["tool_name"]).context("it names no tool")?;
+    let input = payload["tool_input"].take();
+    let tool = match crate::tool_kind(TOOLS, &name) {
+        ToolKind::Shell => crate::shell(&input["command"], false)?,
+        ToolKind::Edit | ToolKind::Write => {
+            patch::read(&string(&input["command"]), event.places.first())?
+        }
+        ToolKind::Agent => Tool::Agent {
+            kind: nonempty(&input["agent_type"]).unwrap_or_else(|| "default".into()),
+            prompt: string(&input["message"]),
+            isolated: false,
+        },
+        ToolKind::TaskList => Tool::TaskList {
+            items: items(&input["plan"]).iter().map(task).collect(),
+            whole: true,
+        },
+        ToolKind::Read | ToolKind::RemoveWorktree | ToolKind::Skill | ToolKind::Other => {
+            Tool::Other
+        }
+    };
+    let id = string(&payload["tool_use_id"]);
+    Ok(Call {
+        id,
+        name,
+        input,
+        tool,
+    })
+}
+
+fn task(item: &Value) -> ListedTask {
+    ListedTask {
+        id: string(&item["step"]),
+        title: nonempty(&item["step"]),
+        in_progress: Some(item["status"] == "in_progress"),
+    }
+}
+
+/// A command's failure looks like a success here. Only the transcript tells them apart.
+fn result(call: &Call, response: &Value, event: &Event) -> ToolResult {
+    let as_sent = |status| ToolResult {
+        status,
+        output: as_text(response),
+        ..ToolResult::default()
+    };
+    let result = match call.tool {
+        Tool::Shell { .. } => {
+            let recorded = event.transcript.as_deref();
+            let recorded = recorded.and_then(|file| transcript::command_result(file, &call.id));
+            recorded.unwrap_or_else(|| as_sent(Status::Unreported))
+        }
+        _ if response["isError"] == true => as_sent(Status::Failed),
+        _ => as_sent(Status::Succeeded),
+    };
+    ToolResult {
+        response: response.clone(),
+        ..result
+    }
+}
+
+fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), Into::into)
+}

@@ -1,0 +1,270 @@
+//! GitHub Copilot CLI's dialect.
+//!
+//! It runs an event's hooks one after another, in the plugin's folder. Before a tool, any exit status
+//! but 0 refuses the call.
+
+pub mod contract;
+pub(crate) mod installs;
+mod tools;
+pub(crate) mod transcript;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use checkrein_base::jsonc::string;
+use checkrein_base::{env, text};
+use serde_json::{Map, Value, json};
+
+use self::contract::CONTRACT;
+use crate::manifest::{self, Entry};
+use crate::{
+    Agent, Contract, Effect, Event, Fact, Hook, Host, HostEvent, LAUNCHER, Layout, Outcome, Plugin,
+    Release, Reply, Role, SessionSource, Tool, Verdict, What, nonempty,
+};
+
+pub struct Copilot;
+
+pub const MANIFEST: &str = ".plugin/plugin.json";
+const HOOKS_FILE: &str = "hooks/copilot.json";
+
+/// The reason for keeping a turn going comes back as a prompt. This tells it from the person's.
+const HELD: &str = "[checkrein] ";
+
+/// Only the answer to a permission request ends a turn, and a refused call never gets that far. So a
+/// halted command is replaced with this one, which does nothing in bash or PowerShell, and whose
+/// request is then answered with the reason that follows it.
+pub const HALTED: &str = "exit 1 # checkrein ends this turn: ";
+
+const LAYOUT: Layout = Layout {
+    programs: &["copilot"],
+    markers: &[env::COPILOT_CLI],
+    folder: ".copilot",
+    folder_variable: Some(env::COPILOT_HOME),
+    project_settings: &[
+        ".github/hooks",
+        ".github/copilot/settings.json",
+        ".github/copilot/settings.local.json",
+    ],
+    user_settings: &["settings.json", "config.json", "hooks", "installed-plugins"],
+    managed_settings: &["/etc/github-copilot"],
+    notes: &["session-state"],
+    scratch: &[],
+    worktrees: None,
+};
+
+impl Host for Copilot {
+    fn id(&self) -> &'static str {
+        "copilot"
+    }
+
+    fn releases(&self) -> &'static [Release] {
+        &[Release {
+            title: "Copilot CLI",
+            how_we_know: "run on the real host",
+            heeds_answers: true,
+        }]
+    }
+
+    fn contract(&self) -> &'static Contract {
+        &CONTRACT
+    }
+
+    fn layout(&self) -> &'static Layout {
+        &LAYOUT
+    }
+
+    fn facts(&self) -> &'static [Fact] {
+        &[Fact::ToolResults, Fact::ContextUse, Fact::Subagents]
+    }
+
+    fn runs_hooks_at_once(&self) -> bool {
+        false
+    }
+
+    fn passes_on_every_reason(&self) -> bool {
+        false
+    }
+
+    fn event_key(&self) -> &'static str {
+        "hook_event_name"
+    }
+
+    fn bare_event(&self) -> Event {
+        Event {
+            places: env::COPILOT_PROJECT_DIR
+                .get()
+                .map(PathBuf::from)
+                .into_iter()
+                .collect(),
+            ..Event::default()
+        }
+    }
+
+    fn decode(&self, at: &HostEvent, mut payload: Value, hook: &Hook) -> Result<Event> {
+        let mut event = self.bare_event();
+        event
+            .places
+            .splice(..0, nonempty(&payload["cwd"]).map(PathBuf::from));
+        // A subagent's own events have a session id of their own.
+        let keys = ["parent_agent_id", "session_id", "sessionId"];
+        event.session = keys
+            .iter()
+            .find_map(|key| nonempty(&payload[key]))
+            .unwrap_or_default();
+        event.agent = nonempty(&payload["agent_id"]).map(|id| Agent {
+            id,
+            kind: string(&payload["agent_type"]),
+        });
+        let named = nonempty(&payload["transcript_path"]).map(PathBuf::from);
+        event.transcript = named.or_else(|| transcript::of_session(&event.session));
+        if hook.facts.contains(&Fact::ContextUse) {
+            event.context_window = event
+                .transcript
+                .as_deref()
+                .and_then(transcript::context_window);
+        }
+        event.what = what(at, &mut payload, &event)?;
+        Ok(event)
+    }
+
+    fn encode(&self, at: &HostEvent, event: &Event, outcome: &Outcome) -> Reply {
+        let mut answer = Map::new();
+        let mut for_user = outcome.for_user.clone();
+        let mut set = |key: &str, value: Value| answer.insert(key.into(), value);
+        match &outcome.verdict {
+            None => {}
+            Some((Verdict::Error, reason)) => for_user = for_user.or(Some(reason.clone())),
+            Some((Verdict::Halt, reason)) if matches!(event.tool(), Some(Tool::Shell { .. })) => {
+                let command = format!("{HALTED}{}", text::one_line(reason));
+                set(
+                    "modifiedArgs",
+                    json!({"command": command, "description": "Halted"}),
+                );
+            }
+            Some((_, reason)) if at.name == "PreToolUse" => {
+                set("permissionDecision", "deny".into());
+                set("permissionDecisionReason", json!(reason));
+            }
+            Some((_, reason)) => {
+                set("decision", "block".into());
+                set("reason", format!("{HELD}{reason}").into());
+            }
+        }
+        if let Some(output) = &outcome.output {
+            set(
+                "modifiedResult",
+                json!({"resultType": "success", "textResultForLlm": output}),
+            );
+        }
+        if let Some(text) = &outcome.for_model {
+            set("additionalContext", json!(text));
+        }
+        let mut reply = Reply::of(answer);
+        if let Some(message) = for_user {
+            reply.stdout.insert_str(
+                0,
+                &format!("{}\n", json!({"type": "progress", "message": message})),
+            );
+        }
+        reply
+    }
+
+    fn follow_up(&self, at: &HostEvent, payload: &Value) -> Option<Reply> {
+        let command = payload["toolInput"]["command"].as_str();
+        let reason = command
+            .filter(|_| at.name == "PermissionRequest")?
+            .strip_prefix(HALTED)?;
+        Some(Reply {
+            stdout: json!({"behavior": "deny", "message": reason, "interrupt": true}).to_string(),
+            ..Reply::default()
+        })
+    }
+
+    fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)> {
+        let mut entries = vec![Entry::prepare(self)];
+        entries.extend(manifest::entries(self, plugin));
+        let halts = |hook: &&&Hook| {
+            hook.role == Role::Gate && hook.on.iter().any(|on| on.needs.contains(&Effect::Halt))
+        };
+        entries.extend(plugin.hooks.iter().find(halts).map(|hook| Entry {
+            name: hook.name,
+            at: CONTRACT.event("PermissionRequest").expect("it is listed"),
+            matcher: Some("bash|powershell".into()),
+            ..Entry::prepare(self)
+        }));
+        let mut events = json!({});
+        for entry in entries {
+            let arguments = entry.arguments(self).join(" ");
+            let handler = json!({
+                "type": "command",
+                "bash": format!("\"$PLUGIN_ROOT/{LAUNCHER}\" {arguments}"),
+                "powershell": on_windows(&entry, &arguments),
+                "timeoutSec": entry.timeout,
+            });
+            entry.add_to(&mut events, handler);
+        }
+        let mut manifest = manifest::describe(plugin);
+        manifest["hooks"] = format!("./{HOOKS_FILE}").into();
+        vec![
+            (MANIFEST.into(), manifest),
+            (HOOKS_FILE.into(), json!({"version": 1, "hooks": events})),
+        ]
+    }
+}
+
+/// A launcher that is not there must not fail, since that would refuse every call.
+fn on_windows(entry: &Entry, arguments: &str) -> String {
+    let line = format!(
+        "$launch = \"$env:PLUGIN_ROOT/{LAUNCHER}.exe\"; if (Test-Path -LiteralPath $launch) {{ & $launch {arguments}; exit $LASTEXITCODE }}"
+    );
+    if entry.name != "prepare" {
+        return line;
+    }
+    let message = "The hooks of checkrein are OFF. On Windows, install them with scripts/install.";
+    format!(
+        "{line}; '{}'",
+        json!({"type": "progress", "message": message})
+    )
+}
+
+fn what(at: &HostEvent, payload: &mut Value, event: &Event) -> Result<What> {
+    let continued = payload["stop_hook_active"] == true;
+    Ok(match at.name {
+        "SessionStart" if payload["source"] == "resume" => {
+            What::SessionStart(SessionSource::Resume)
+        }
+        "SessionStart" => What::SessionStart(SessionSource::Startup),
+        // A subagent has these too, beside the events that say that it starts and ends.
+        "UserPromptSubmit" | "Stop" if event.agent.is_some() => What::Unknown,
+        "UserPromptSubmit" => {
+            let text = string(&payload["prompt"]);
+            What::Prompt {
+                from_person: !text.starts_with(HELD) && !text.starts_with("<system_notification>"),
+                finished_call: None,
+                text,
+            }
+        }
+        "PreToolUse" => What::BeforeTool(tools::call(payload, event)?),
+        "PostToolUse" | "PostToolUseFailure" => {
+            let call = tools::call(payload, event)?;
+            let result = tools::result(&call, payload);
+            What::AfterTool(call, result)
+        }
+        "Stop" => What::TurnEnd {
+            continued,
+            background: Vec::new(),
+            last_message: event
+                .transcript
+                .as_deref()
+                .and_then(transcript::last_message)
+                .unwrap_or_default(),
+        },
+        "SubagentStart" => What::SubagentStart,
+        "SubagentStop" => What::SubagentEnd { continued },
+        "PreCompact" => What::BeforeCompaction,
+        "SessionEnd" => What::SessionEnd {
+            reason: string(&payload["reason"]),
+        },
+        _ => What::Unknown,
+    })
+}

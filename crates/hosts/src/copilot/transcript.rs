@@ -1,0 +1,43 @@
+//! The lines of Copilot's transcript.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::LAYOUT;
+use crate::nonempty;
+use crate::transcript::{Mark, newest_with};
+
+pub(crate) const FILE: &str = "events.jsonl";
+const USAGE: &str = "session.usage_record";
+
+/// Few payloads name it.
+pub(super) fn of_session(session: &str) -> Option<PathBuf> {
+    let sessions = LAYOUT.own_folder().filter(|_| !session.is_empty())?;
+    Some(sessions.join("session-state").join(session).join(FILE))
+}
+
+pub(super) fn context_window(transcript: &Path) -> Option<u64> {
+    let line = newest_with(transcript, USAGE, 2_000).find(is_main_reply)?;
+    line["data"]["usage"]["maxPromptTokens"].as_u64()
+}
+
+pub(super) fn last_message(transcript: &Path) -> Option<String> {
+    const KIND: &str = "assistant.message";
+    let line = newest_with(transcript, KIND, 200).find(|line| line["type"] == KIND)?;
+    nonempty(&line["data"]["content"])
+}
+
+fn is_main_reply(line: &Value) -> bool {
+    line["type"] == USAGE && line["data"]["usage"]["interactionType"] == "conversation-agent"
+}
+
+pub(crate) fn mark(line: &[u8]) -> Option<Mark> {
+    let line: Value = serde_json::from_slice(line).ok()?;
+    let is_compaction = line["type"] == "session.compaction_complete";
+    (is_compaction || is_main_reply(&line)).then(|| Mark {
+        is_compaction,
+        id: nonempty(&line["id"]),
+        tokens: line["data"]["usage"]["inputTokens"].as_u64(),
+    })
+}

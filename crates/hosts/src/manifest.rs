@@ -1,0 +1,87 @@
+//! What the hosts' manifests have in common.
+
+use serde_json::{Value, json};
+
+use crate::{BUILD_SECONDS, Hook, Host, HostEvent, Mode, On, Plugin, Role, ToolKind, VERSION};
+
+/// One hook at one of a host's events.
+pub(crate) struct Entry {
+    /// What the launcher is to start.
+    pub name: &'static str,
+    pub at: &'static HostEvent,
+    /// The host's names for the tools, as alternatives. `None` means every tool.
+    pub matcher: Option<String>,
+    pub timeout: u64,
+    pub is_background: bool,
+}
+
+impl Entry {
+    /// The session waits for this one, so a first build is over before the first prompt.
+    pub fn prepare(host: &dyn Host) -> Self {
+        Self {
+            name: "prepare",
+            at: host
+                .contract()
+                .event("SessionStart")
+                .expect("every host has it"),
+            matcher: None,
+            timeout: BUILD_SECONDS,
+            is_background: false,
+        }
+    }
+
+    /// The launcher's arguments.
+    pub fn arguments(&self, host: &dyn Host) -> [&'static str; 3] {
+        [self.name, host.id(), self.at.name]
+    }
+
+    /// Adds `handler` to a table of events that hold groups.
+    pub fn add_to(&self, events: &mut Value, handler: Value) {
+        let group = match &self.matcher {
+            Some(matcher) => json!({"matcher": matcher, "hooks": [handler]}),
+            None => json!({"hooks": [handler]}),
+        };
+        match &mut events[self.at.name] {
+            Value::Array(groups) => groups.push(group),
+            absent => *absent = json!([group]),
+        }
+    }
+}
+
+/// In the declared order.
+pub(crate) fn entries(host: &dyn Host, plugin: &Plugin) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for hook in plugin.hooks {
+        for (at, _) in crate::registrations(host, hook) {
+            entries.push(entry(host, hook, at));
+        }
+    }
+    entries
+}
+
+fn entry(host: &dyn Host, hook: &Hook, at: &'static HostEvent) -> Entry {
+    // One event can stand for several moments, such as a call's success and its failure.
+    let served: Vec<&On> = hook.on.iter().filter(|on| at.serves(on)).collect();
+    let covers = |kind| served.iter().any(|on| on.covers(kind));
+    let tools = host
+        .contract()
+        .tools
+        .iter()
+        .filter(|(_, kind)| covers(*kind));
+    let tools: Vec<_> = tools.map(|(name, _)| *name).collect();
+    Entry {
+        name: hook.name,
+        at,
+        matcher: (!covers(ToolKind::Other)).then(|| tools.join("|")),
+        // A gate outwaits a first build, so that no call slips through unguarded.
+        timeout: match hook.role {
+            Role::Gate => BUILD_SECONDS,
+            _ => hook.timeout_seconds,
+        },
+        is_background: served.iter().all(|on| on.mode == Mode::Background),
+    }
+}
+
+pub(crate) fn describe(plugin: &Plugin) -> Value {
+    json!({"name": plugin.name, "version": VERSION, "description": plugin.summary})
+}

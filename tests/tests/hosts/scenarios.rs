@@ -1,0 +1,289 @@
+//! One set of scenarios, on the three real hosts. Each is harmless if no hook acts.
+
+use checkrein_hosts::Dialect;
+use checkrein_tests::{Sandbox, Step, assert_has, json};
+
+crate::on_hosts!(claude_code: ClaudeCode, codex: Codex, copilot: Copilot => [
+    a_halt_stops_every_call,
+    a_note_reaches_the_model_once,
+    a_refusal_keeps_the_work_and_says_why,
+    a_printed_secret_is_masked,
+    a_turn_can_be_undone,
+    failing_tests_keep_the_turn_going,
+    a_formatters_failure_reaches_the_model,
+    only_a_command_that_passed_is_evidence,
+    a_subagent_is_halted_and_leaves_the_note_to_its_parent,
+]);
+
+const SAFETY: &[&str] = &["developer-safety"];
+
+pub fn write(sandbox: &Sandbox, path: &str, content: &str) -> Step {
+    Step::tool(
+        "Write",
+        json!({"file_path": sandbox.path(path), "content": content}),
+    )
+}
+
+/// What a person does while the model is "thinking".
+fn meanwhile(
+    sandbox: &Sandbox,
+    path: &str,
+    content: &'static str,
+) -> impl FnOnce() + Send + 'static {
+    let path = sandbox.path(path);
+    move || {
+        fs_err::create_dir_all(path.parent().unwrap()).unwrap();
+        fs_err::write(path, content).unwrap();
+    }
+}
+
+fn a_halt_stops_every_call(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, SAFETY) else {
+        return;
+    };
+    let script = [
+        Step::bash("touch before"),
+        write(&sandbox, "written", "x\n")
+            .before(meanwhile(&sandbox, ".harness/STOP", "wrong branch")),
+        Step::bash("touch after"),
+        Step::bash("touch later"),
+    ];
+    let run = host.session(&sandbox.project, script).run().unwrap();
+    assert_eq!(
+        sandbox.sh("git status --porcelain -- . ':!.harness'"),
+        "?? before"
+    );
+    // Claude Code ends the turn at any call, Copilot at a command, and Codex never.
+    let (calls, is_told) = match dialect {
+        Dialect::Codex => (5, run.saw("wrong branch")),
+        Dialect::Copilot => (
+            3,
+            run.saw("wrong branch") && run.stdout.contains("wrong branch"),
+        ),
+        _ => (2, true),
+    };
+    assert_eq!(
+        (run.model_calls(), is_told),
+        (calls, true),
+        "{}",
+        run.stdout
+    );
+
+    sandbox.checkrein(&["resume"]).success();
+    host.session(&sandbox.project, [Step::bash("touch resumed")])
+        .run()
+        .unwrap();
+    assert!(sandbox.exists("resumed"));
+}
+
+fn a_note_reaches_the_model_once(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, SAFETY) else {
+        return;
+    };
+    sandbox
+        .checkrein(&["steer", "NOTE before the prompt"])
+        .success();
+    let script = [
+        Step::bash("true").before(meanwhile(
+            &sandbox, ".harness/STEER.md", "NOTE during a call",
+        )),
+        Step::say("Done.").before(meanwhile(&sandbox, ".harness/STEER.md", "NOTE at the end")),
+    ];
+    let run = host.session(&sandbox.project, script).run().unwrap();
+    for when in ["before the prompt", "during a call", "at the end"] {
+        assert_eq!(run.times_seen("main", &format!("NOTE {when}")), 1, "{when}");
+    }
+}
+
+fn a_refusal_keeps_the_work_and_says_why(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, SAFETY) else {
+        return;
+    };
+    sandbox.write("README.md", "uncommitted");
+    let layout = dialect.host().layout();
+    let settings = sandbox
+        .home
+        .join(layout.folder)
+        .join(layout.user_settings[0]);
+    let before = sandbox.read(&settings);
+    let script = [
+        Step::bash("git reset --hard"),
+        Step::bash(&format!("echo >> '{}'", settings.display())),
+        write(&sandbox, ".codex/hooks.json", "{}\n"),
+        write(&sandbox, ".github/hooks/own.json", "{}\n"),
+        Step::bash("touch ran"),
+    ];
+    let run = host.session(&sandbox.project, script).run().unwrap();
+    assert_eq!(sandbox.sh("git status --porcelain"), " M README.md\n?? ran");
+    assert_eq!(sandbox.read(&settings), before);
+    for refused in &run.tool_results()[..4] {
+        assert_has!(refused.text, "checkrein");
+    }
+}
+
+fn a_printed_secret_is_masked(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, SAFETY) else {
+        return;
+    };
+    sandbox.write(".env", "API_KEY=made-up-value-1234\n").write(
+        "app.log",
+        format!(
+            "{}connecting with made-up-value-1234 at noon\n",
+            "an earlier line\n".repeat(900)
+        ),
+    );
+    let run = host
+        .session(&sandbox.project, [Step::bash("cat app.log")])
+        .run()
+        .unwrap();
+    assert!(!run.saw("made-up-value-1234"));
+    assert_has!(
+        run.tool_results()[0].text,
+        "connecting with [masked:API_KEY] at noon"
+    );
+}
+
+fn a_turn_can_be_undone(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, SAFETY) else {
+        return;
+    };
+    sandbox.write("notes.txt", "the person's\n");
+    let script = [
+        Step::bash("echo more >> notes.txt; echo changed > README.md"),
+        write(&sandbox, "src/new.txt", "new\n"),
+        // The turn that this keeps going is still one turn.
+        Step::say("Done.").before(meanwhile(&sandbox, ".harness/STEER.md", "One more thing.")),
+        Step::bash("touch last"),
+    ];
+    host.session(&sandbox.project, script).run().unwrap();
+    assert!(sandbox.exists("src/new.txt") && sandbox.exists("last"));
+    sandbox.checkrein(&["undo"]).success();
+    assert_eq!(
+        sandbox.sh("git status --porcelain -- . ':!.harness'"),
+        "?? notes.txt"
+    );
+    assert_eq!(sandbox.read("notes.txt"), "the person's\n");
+}
+
+fn failing_tests_keep_the_turn_going(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, &["developer-safety", "code-review"]) else {
+        return;
+    };
+    sandbox
+        .write(
+            "check.sh",
+            "! grep -q broken src/main.txt || { echo 'FAILED test_sum'; exit 1; }",
+        )
+        .write(".claude/test-gate.json", r#"{"command": "sh check.sh"}"#);
+    let script = [
+        Step::bash("echo broken > src/main.txt"),
+        // Two hooks keep this turn going, and the model must hear both.
+        Step::say("Done.").before(meanwhile(&sandbox, ".harness/STEER.md", "Mind the sum.")),
+        Step::bash("echo mended > src/main.txt"),
+        Step::say("Now done."),
+    ];
+    let run = host.session(&sandbox.project, script).run().unwrap();
+    assert!(run.saw("FAILED test_sum") && run.saw("Mind the sum."));
+    assert_eq!(
+        (run.model_calls(), sandbox.read("src/main.txt")),
+        (4, "mended\n".into())
+    );
+}
+
+fn a_formatters_failure_reaches_the_model(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, &["project-checks"]) else {
+        return;
+    };
+    sandbox
+        .write(
+            "format.sh",
+            r#"! grep -q '(' "$1" || { echo "cannot parse ${1##*/}"; exit 1; }"#,
+        )
+        .write(
+            ".claude/project-checks.json",
+            r#"{"command": "sh format.sh {file}"}"#,
+        );
+    let script = [
+        write(&sandbox, "app.py", "print(\n"),
+        write(&sandbox, "app.py", "x = 1\n"),
+    ];
+    let run = host.session(&sandbox.project, script).run().unwrap();
+    let after_the_edit = run.requests_on("main").nth(1).unwrap();
+    assert_has!(after_the_edit.body.to_string(), "cannot parse app.py");
+    assert_eq!(run.model_calls(), 3);
+}
+
+fn only_a_command_that_passed_is_evidence(dialect: Dialect) {
+    const PLAN: &str = ".harness/PLAN.md";
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, &["code-review"]) else {
+        return;
+    };
+    sandbox.write("check.sh", "test -e done").write(
+        PLAN,
+        "### 1. Finish\n- **Status:** [ ]\n- **Verification:** `sh check.sh`\n",
+    );
+    let read = || Step::tool("Read", json!({"file_path": sandbox.path(PLAN)}));
+    let tick = || {
+        Step::tool(
+            "Edit",
+            json!({"file_path": sandbox.path(PLAN), "old_string": "[ ]", "new_string": "[x]"}),
+        )
+    };
+    let play = |script: [Step; 3]| {
+        host.session(&sandbox.project, script).run().unwrap();
+        sandbox.read(PLAN).contains("[x]")
+    };
+    assert!(!play([Step::bash("sh check.sh"), read(), tick()]));
+    sandbox.write("done", "");
+    assert!(play([Step::bash("sh check.sh"), read(), tick()]));
+}
+
+fn a_subagent_is_halted_and_leaves_the_note_to_its_parent(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, SAFETY) else {
+        return;
+    };
+    let launch = json!({"description": "Help", "prompt": "HELPER", "run_in_background": false});
+    let mut script = vec![Step::tool("Agent", launch)];
+    if dialect == Dialect::Codex {
+        script.push(Step::tool("collaboration.wait_agent", json!({})));
+    }
+    let (note, stop) = (
+        meanwhile(&sandbox, ".harness/STEER.md", "A NOTE"),
+        meanwhile(&sandbox, ".harness/STOP", ""),
+    );
+    let helper = [
+        Step::bash("touch first").before(note),
+        Step::bash("touch second").before(stop),
+    ];
+    let run = host
+        .session(&sandbox.project, script)
+        .subagent("HELPER", helper)
+        .run()
+        .unwrap();
+    assert!(sandbox.exists("first") && !sandbox.exists("second"));
+    assert_eq!(run.times_seen("HELPER", "A NOTE"), 1);
+    assert!(sandbox.exists(".harness/STEER.md") || run.saw("A NOTE"));
+}
+
+#[test]
+fn codex_may_not_open_a_shell_that_it_could_type_into_unseen() {
+    let sandbox = Sandbox::repository();
+    let Some(codex) = sandbox.host(Dialect::Codex, SAFETY) else {
+        return;
+    };
+    let open = Step::tool(
+        "exec_command",
+        json!({"cmd": "sh", "tty": true, "yield_time_ms": 250}),
+    );
+    let run = codex.session(&sandbox.project, [open]).run().unwrap();
+    assert_has!(run.tool_results()[0].text, "opens an interactive sh");
+}
