@@ -20,12 +20,13 @@ pub fn count_processes(report: &mut Report) {
             .filter(|(_, on)| on.mode != Mode::Background)
             .count()
     };
-    let processes =
-        awaited("PreToolUse") + awaited("PostToolUse").max(awaited("PostToolUseFailure"));
+    let processes = awaited("PreToolUse")
+        + awaited("PostToolUse").max(awaited("PostToolUseFailure"))
+        + awaited("PostToolBatch");
     report.budget(
         "What one Bash call waits for, all plugins installed",
         processes as f64,
-        6.0,
+        9.0,
         "processes",
     );
 }

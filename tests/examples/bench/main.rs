@@ -4,18 +4,18 @@
 
 mod build;
 mod context;
+mod events;
 mod guard;
 mod host;
 mod idle;
 mod rules;
 mod scale;
-mod snapshot;
+mod timeline;
 mod timing;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use checkrein_runtime::VERSION;
 use checkrein_tests::repository;
 
 type Section = (&'static str, fn(&mut Report));
@@ -23,7 +23,8 @@ type Section = (&'static str, fn(&mut Report));
 const SECTIONS: &[Section] = &[
     ("idle", idle::measure),
     ("guard", guard::measure),
-    ("snapshot", snapshot::measure),
+    ("timeline", timeline::measure),
+    ("large", timeline::measure_at_scale),
     ("context", context::measure),
     ("rules", rules::measure),
     ("processes", host::count_processes),
@@ -57,6 +58,19 @@ impl Report {
         println!("| {what} | {measured} | {budgets} | {verdict} |");
     }
 
+    /// A row for the ratio of two times, which are in seconds.
+    fn timed(&mut self, what: &str, time: f64, baseline: f64, budget: Option<f64>, unit: &str) {
+        let unit = format!(
+            "{unit} ({:.1} ms against {:.1})",
+            time * 1e3,
+            baseline * 1e3
+        );
+        match budget {
+            Some(budget) => self.budget(what, time / baseline, budget, &unit),
+            None => self.figure(what, &format!("{:.2} {unit}", time / baseline)),
+        }
+    }
+
     fn figure(&self, what: &str, measured: &str) {
         println!("| {what} | {measured} | | |");
     }
@@ -81,5 +95,9 @@ fn plugin_of(hook: &str) -> PathBuf {
 
 /// The release build of a hook.
 fn built(hook: &str) -> PathBuf {
-    plugin_of(hook).join("libexec").join(VERSION).join(hook)
+    let builds = fs_err::read_dir(plugin_of(hook).join("libexec")).unwrap();
+    builds
+        .map(|build| build.unwrap().path().join(hook))
+        .next()
+        .unwrap()
 }

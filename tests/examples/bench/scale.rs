@@ -2,22 +2,14 @@
 
 use checkrein_tests::{Sandbox, Value, json};
 
+use crate::Report;
 use crate::timing::{Subject, medians, peak_megabytes};
-use crate::{Report, snapshot};
 
 /// Ten times the work, and room for the caches that it no longer fits.
 const LINEAR: f64 = 12.0;
 const CONSTANT: f64 = 1.5;
 
 pub fn measure(report: &mut Report) {
-    let (snapshot, status) = snapshot::seconds(&snapshot::repository_of(200_000));
-    report.budget(
-        "A snapshot, 200,000 files with 3 changed",
-        snapshot / status,
-        2.0,
-        "× `git status`",
-    );
-
     let what = "Context use, 1 GB of transcript against 100 MB";
     growth(
         report,
@@ -44,27 +36,6 @@ pub fn measure(report: &mut Report) {
             sandbox.write(".harness/STOP", "").journal_of(36 * times);
             sandbox.payload("PreToolUse.Bash", json!({}))
         },
-    );
-
-    let sandboxes = [36, 365].map(|days| {
-        let sandbox = Sandbox::repository();
-        sandbox.journal_of(days);
-        sandbox
-    });
-    let [small, large] = medians(
-        sandboxes.each_ref().map(|sandbox| {
-            let mut log = sandbox.command(crate::built("kill-switch").with_file_name("checkrein"));
-            log.arg("log");
-            Subject::new(log, &Value::Null)
-        }),
-        10,
-        |_| {},
-    );
-    report.budget(
-        "`checkrein log`, the same",
-        large / small,
-        LINEAR,
-        "× the time",
     );
 }
 

@@ -1,12 +1,10 @@
 use std::collections::HashMap;
-use std::io::Write;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use checkrein_tests::{Sandbox, Value, assert_has, json};
 
-use crate::busy::{self, Firing};
+use crate::busy;
+use crate::timeline::run_and_kill;
 
 const KILLS: u64 = 1_000;
 
@@ -34,7 +32,10 @@ fn hooks_that_are_killed_at_random_moments_leave_everything_working() {
         let delay = lifetimes
             .get(&key)
             .map(|lifetime| lifetime.mul_f64(1.2 * rng.f64()));
-        match run_and_kill(&sandbox, firing, delay) {
+        let mut hook = sandbox.hook_command(firing.hook.name, firing.event);
+        // The work of a detached hook is done by a second process, which is the one to kill.
+        hook.args(firing.is_detached.then_some("--detached"));
+        match run_and_kill(hook, firing.payload.to_string().as_bytes(), delay) {
             Some(lifetime) => drop(lifetimes.insert(key, lifetime)),
             None => kills += 1,
         }
@@ -66,43 +67,6 @@ fn hooks_that_are_killed_at_random_moments_leave_everything_working() {
     assert_next_turn_works(&sandbox);
 }
 
-/// Kills the hook and the processes that it started. Returns its lifetime if it finished first.
-fn run_and_kill(sandbox: &Sandbox, firing: &Firing, delay: Option<Duration>) -> Option<Duration> {
-    let mut command = sandbox.hook_command(firing.hook.name, firing.event);
-    // The work of a detached hook is done by a second process, which is the one to kill.
-    command
-        .args(firing.is_detached.then_some("--detached"))
-        .process_group(0);
-    let mut hook = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    let started = Instant::now();
-    hook.stdin
-        .take()
-        .unwrap()
-        .write_all(firing.payload.to_string().as_bytes())
-        .unwrap();
-    if let Some(delay) = delay {
-        while started.elapsed() < delay && hook.try_wait().unwrap().is_none() {
-            std::thread::sleep(Duration::from_micros(50));
-        }
-        if hook.try_wait().unwrap().is_none() {
-            // SAFETY: the group is the child's own, and the child has not been reaped.
-            unsafe { libc::killpg(hook.id() as i32, libc::SIGKILL) };
-        }
-    }
-    let signal = hook.wait().unwrap().signal();
-    assert!(
-        matches!(signal, None | Some(libc::SIGKILL)),
-        "{} crashed",
-        firing.hook.name
-    );
-    signal.is_none().then(|| started.elapsed())
-}
-
 fn assert_next_turn_works(sandbox: &Sandbox) {
     let fire = |hook: &str, payload: &str, changes: Value| {
         let ran = sandbox.fire(hook, payload, changes).success();
@@ -117,9 +81,9 @@ fn assert_next_turn_works(sandbox: &Sandbox) {
     }
     let at_start = sandbox.read("src/lib.rs");
     sandbox
-        .write("src/lib.rs", "// the last turn\n")
-        .checkrein(&["steer", "the last note"])
-        .success();
+        .agent("session")
+        .write("src/lib.rs", "// the last turn\n");
+    sandbox.checkrein(&["steer", "the last note"]).success();
     assert_has!(
         fire("steer", "PreToolUse.Bash", json!({})).for_model(),
         "the last note"

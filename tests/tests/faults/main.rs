@@ -9,6 +9,7 @@ mod mutations;
 mod parallel;
 mod random_trees;
 mod scale;
+mod timeline;
 
 use fastrand::Rng;
 

@@ -9,7 +9,7 @@ use fastrand::Rng;
 const NAMES: &[&str] = &["a", "b c", "-d", "日本", "*", ":e", "f\n\"g"];
 
 #[derive(Debug, PartialEq)]
-enum Entry {
+pub enum Entry {
     File { bytes: Vec<u8>, mode: u32 },
     Link(PathBuf),
 }
@@ -22,13 +22,13 @@ fn restoring_gives_back_the_same_bytes_and_modes() {
         if rng.bool() {
             sandbox.sh("echo '* text=auto' > .git/info/attributes");
         }
-        edit(&sandbox, &mut rng, false);
+        edit(&sandbox.project, &mut rng, false);
         sandbox.sh("git add -A; git commit -q --allow-empty -m base");
         let change = |rng: &mut Rng| {
-            edit(&sandbox, rng, true);
+            edit(&sandbox.project, rng, true);
             if rng.bool() {
                 sandbox.sh("git add -A");
-                edit(&sandbox, rng, true);
+                edit(&sandbox.project, rng, true);
             }
             entries(&sandbox.project)
         };
@@ -51,9 +51,9 @@ fn restoring_gives_back_the_same_bytes_and_modes() {
     }
 }
 
-fn edit(sandbox: &Sandbox, rng: &mut Rng, with_crlf: bool) {
+pub fn edit(folder: &Path, rng: &mut Rng, with_crlf: bool) {
     for _ in 0..rng.usize(1..12) {
-        let mut path = sandbox.project.clone();
+        let mut path = folder.to_owned();
         for _ in 0..rng.usize(0..3) {
             path.push(rng.choice(NAMES).unwrap());
             if !path
@@ -85,10 +85,11 @@ fn edit(sandbox: &Sandbox, rng: &mut Rng, with_crlf: bool) {
     }
 }
 
-fn entries(folder: &Path) -> BTreeMap<PathBuf, Entry> {
+pub fn entries(folder: &Path) -> BTreeMap<PathBuf, Entry> {
     let mut found = BTreeMap::new();
     for path in fs_err::read_dir(folder)
-        .unwrap()
+        .into_iter()
+        .flatten()
         .map(|entry| entry.unwrap().path())
     {
         let metadata = path.symlink_metadata().unwrap();

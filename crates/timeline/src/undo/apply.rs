@@ -1,8 +1,6 @@
 //! Carries a plan out. The plan is stored first, so that an undo which is killed halfway is
 //! finished by the next one.
 
-use std::collections::HashSet;
-
 use anyhow::{Context, Result, ensure};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
@@ -123,7 +121,9 @@ impl Timeline {
         }
 
         self.end_call(&open.call.session, &open.call.id, Ending::default())?;
-        self.record_the_rest(step)?;
+        if plan.is_resumed {
+            self.record_the_whole(step)?;
+        }
         let flips = serde_json::to_string(&plan.flips)?;
         self.execute(
             "UPDATE steps SET flips = ? WHERE number = ?",
@@ -136,29 +136,22 @@ impl Timeline {
         Ok(step)
     }
 
-    /// Adds to the step what no look has laid at its door: what it did before it was cut short.
-    fn record_the_rest(&self, step: i64) -> Result<()> {
+    /// Makes the step of an undo that was cut short tell the whole of it, so that a redo is whole.
+    /// A look has taken the first part for changes made outside.
+    fn record_the_whole(&self, step: i64) -> Result<()> {
         let whole = self.unfinished()?.context("the undo's plan is gone")?;
-        let seen: HashSet<_> = self
-            .changes_of(&[step])?
-            .into_iter()
-            .map(|(_, change)| change.path)
-            .collect();
-        let mut rest = whole.files();
-        rest.retain(|change| !seen.contains(&change.path));
-        for (change, now) in self.with_present(rest)? {
+        self.execute("DELETE FROM changes WHERE step = ?", [step])?;
+        for (change, now) in self.with_present(whole.files())? {
             if self.is_same(now, change.after)? {
                 self.add_change(step, &change)?;
             }
         }
-        let seen = self.git_changes_of(&[step])?;
-        let seen: HashSet<_> = seen
-            .iter()
-            .map(|change| (&change.repository, &change.fact))
-            .collect();
-        for change in whole.repositories.iter().flat_map(RepositoryPlan::changes) {
-            if !seen.contains(&(&change.repository, &change.fact)) {
-                self.add_git_change(step, &change)?;
+        self.execute("DELETE FROM git_changes WHERE step = ?", [step])?;
+        for repository in &whole.repositories {
+            if !self.has_moved_on(repository)? {
+                repository
+                    .changes()
+                    .try_for_each(|change| self.add_git_change(step, &change))?;
             }
         }
         Ok(())

@@ -89,15 +89,20 @@ impl<'a> Prepared<'a> {
 
     pub fn put_in_place(mut self) -> Result<()> {
         // What moves is in its new place before it leaves the old one, wherever that can be done.
-        let swaps = |change: &Change| {
-            change.before.is_some()
-                && change.after.is_some()
-                && is_folder(change.before) != is_folder(change.after)
+        let staying = self.changes.iter().filter(|change| change.after.is_some());
+        let parents: BTreeSet<_> = staying
+            .flat_map(|change| change.path.ancestors().skip(1))
+            .collect();
+        let swaps = |change: &&Change| {
+            let becomes_folder = is_folder(change.after) || parents.contains(change.path.as_path());
+            change.before.is_some_and(|before| {
+                before.is_folder() != becomes_folder && (becomes_folder || change.after.is_some())
+            })
         };
         let swapped: BTreeSet<_> = self
             .changes
             .iter()
-            .filter(|change| swaps(change))
+            .filter(swaps)
             .map(|change| change.path.as_path())
             .collect();
         let is_in_the_way =
