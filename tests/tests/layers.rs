@@ -14,7 +14,6 @@ const MAY_KNOW: &[(&str, &[&str])] = &[
     ("tooling", &["base"]),
     ("host-driver", &["base", "git", "hosts"]),
     ("plans", &["base", "git"]),
-    ("snapshots", &["base", "git"]),
     ("timeline", &["base", "git"]),
     ("guard", &["base", "git", "shell"]),
     ("integrity", &["base", "git", "shell", "tooling"]),

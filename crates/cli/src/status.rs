@@ -65,7 +65,11 @@ fn note(project: &Project) -> String {
 }
 
 fn snapshot(project: &Project) -> String {
-    match project.checkout.as_ref().map(checkrein_snapshots::latest) {
+    match project
+        .checkout
+        .as_ref()
+        .map(checkrein_timeline::snapshots::latest)
+    {
         None => "none, as this is not a git repository".into(),
         Some(Ok(None)) => "none yet".into(),
         Some(Ok(Some(last))) => text::one_line(&format!(

@@ -215,7 +215,11 @@ impl<'a> Observer<'a> {
                 finished_call.as_ref() == Some(&open.call.id)
             }
             _ if open.is_background => false,
-            What::BatchEnd { calls } => calls.contains(&open.call.id),
+            // A skill's inline command is in no batch, and its end is never reported.
+            What::BatchEnd { calls } => {
+                calls.contains(&open.call.id)
+                    || open.is_superseded && open.call.subagent.as_ref() == agent
+            }
             What::SessionEnd { .. } => true,
             // A note from a background task or from another agent may come at any time.
             What::Prompt {

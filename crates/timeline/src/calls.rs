@@ -69,7 +69,7 @@ pub struct OpenCall {
     pub(crate) turn: Option<i64>,
     pub(crate) step: Option<i64>,
     /// Its agent has gone on to another call.
-    is_superseded: bool,
+    pub is_superseded: bool,
     not_before: Option<SystemTime>,
     not_after: Option<SystemTime>,
 }
@@ -250,7 +250,10 @@ impl Timeline {
         }
         for mut earlier in self.open_calls()? {
             let (call, other) = (&open.call, &earlier.call);
-            if (&call.session, &call.subagent) == (&other.session, &other.subagent)
+            // A hook that was very late, or a host that names a repeated call alike, announces it anew.
+            if (&call.session, &call.id) == (&other.session, &other.id) && !earlier.is_background {
+                self.drop_call(&earlier)?;
+            } else if (&call.session, &call.subagent) == (&other.session, &other.subagent)
                 && !earlier.is_superseded
             {
                 earlier.is_superseded = true;

@@ -133,14 +133,12 @@ fn masked(line: &[u8], secrecy: Secrecy) -> Vec<u8> {
     else {
         return line.to_vec();
     };
-    let mut shown = match secrecy {
+    let shown = match secrecy {
         Secrecy::Whole => key_only(content),
         Secrecy::Likely => secrets::mask(content),
         Secrecy::Unlikely => content.to_owned(),
     };
-    for token in secrets::tokens(&shown).into_iter().rev() {
-        shown.replace_range(token, secrets::MASK);
-    }
+    let shown = secrets::replace(&shown, &secrets::tokens(&shown), secrets::MASK);
     if shown == content {
         return line.to_vec();
     }

@@ -4,7 +4,7 @@ use anstream::println;
 use anyhow::{Result, ensure};
 use checkrein_base::text;
 use checkrein_developer_safety::recovery::Recovery;
-use checkrein_snapshots::{self as snapshots, Gap, Restored, Snapshot};
+use checkrein_timeline::snapshots::{self, Gap, Restored, Snapshot};
 use serde_json::{Value, json};
 
 use super::undo::print_list;

@@ -1,7 +1,7 @@
 //! The settings of `commit-on-stop`, which apply to every snapshot.
 
 use checkrein_runtime::settings::Settings;
-use checkrein_snapshots::Options;
+use checkrein_timeline::snapshots::Options;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use checkrein_base::classes::{self, ByProduct};
 use checkrein_base::os;
+use checkrein_base::paths::HARNESS;
 use checkrein_git::{Checkout, records};
 
 use super::listing::{Node, Watch};
@@ -194,10 +195,10 @@ fn is_off_limits(path: &Path, root: &Path, limits: &Limits) -> bool {
 }
 
 /// The halt switch and steering notes are orders, not work: an undo must not repeat or lift them.
-pub fn is_an_order(path: &Path) -> bool {
+pub(crate) fn is_an_order(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
     let is_in_harness = path
         .parent()
-        .is_some_and(|folder| folder.ends_with(".harness"));
+        .is_some_and(|folder| folder.ends_with(HARNESS));
     is_in_harness && (name == b"STOP" || name.starts_with(b"STEER."))
 }

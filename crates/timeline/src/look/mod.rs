@@ -18,8 +18,7 @@ use checkrein_base::{classes, text};
 use checkrein_git::Checkout;
 
 use self::classify::Repository;
-pub(crate) use self::classify::has_cache_mark;
-pub use self::classify::is_an_order;
+pub(crate) use self::classify::{has_cache_mark, is_an_order};
 pub(crate) use self::compare::removed_at;
 pub(crate) use self::hold::Holder;
 pub use self::hold::{Gap, Unheld, Wait};

@@ -8,7 +8,7 @@ use checkrein_base::text;
 use checkrein_git::Checkout;
 use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Context, Deed, Effect, Outcome, Result, Tool, What};
-use checkrein_snapshots::{self as snapshots, Gap, Options, Saved};
+use checkrein_timeline::snapshots::{self, Gap, Options, Saved};
 use checkrein_timeline::{By, Id, Point, Query, Timeline};
 use serde::{Deserialize, Serialize};
 

@@ -11,7 +11,7 @@ use checkrein_timeline::{Step, Timeline};
 const MOST_NAMED: usize = 8;
 const RECORDING: Record<()> = Record::new("timeline-recording");
 
-/// Whether this hook has been seen to work in the session.
+/// Whether this hook runs in the session.
 pub(crate) fn is_recording(context: &Context) -> bool {
     context
         .session()
@@ -19,13 +19,14 @@ pub(crate) fn is_recording(context: &Context) -> bool {
 }
 
 pub fn decide(context: &Context) -> Result<Outcome> {
+    // Before the look, since the first one may still be going on when the first prompt comes.
+    if context.event.call().is_none() && !context.is_rehearsal() && !is_recording(context) {
+        context.session()?.write(&RECORDING, &())?;
+    }
     let observed = checkrein_observer::observe_changes(context);
     let Some(timeline) = observed.context("what the agent changes now cannot be undone")? else {
         return Ok(Outcome::silent());
     };
-    if !is_recording(context) {
-        context.session()?.write(&RECORDING, &())?;
-    }
     let mut outcome = Outcome::silent();
     let what = &context.event.what;
     if matches!(what, What::Prompt { .. }) && context.can(Effect::TellModel) {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use checkrein_snapshots::{self as snapshots, Snapshot};
+use checkrein_timeline::snapshots::{self, Snapshot};
 use checkrein_timeline::{Change, Query, Timeline, without_secrets};
 
 use super::{Moment, Recovery};

@@ -14,7 +14,7 @@ use checkrein_base::text;
 use checkrein_git::{Checkout, Project};
 use checkrein_runtime::hosts::layout::is_under_agent;
 use checkrein_runtime::settings;
-use checkrein_snapshots::{self as snapshots, Options, Snapshot};
+use checkrein_timeline::snapshots::{self, Options, Snapshot};
 use checkrein_timeline::{By, Fact, Forgotten, Query, Step, Store, Timeline};
 
 pub use self::diff::{Diff, FileStat};

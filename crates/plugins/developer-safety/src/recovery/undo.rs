@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 use checkrein_base::failure::Failure;
 use checkrein_runtime::Deed;
 use checkrein_runtime::journal::{self, Entry};
-use checkrein_snapshots::{self as snapshots, Restored, Snapshot};
 use checkrein_timeline::Timeline;
+use checkrein_timeline::snapshots::{self, Restored, Snapshot};
 use checkrein_timeline::undo::{Plan, Request, Target};
 
 use super::{Recovery, last_agent_step};

@@ -8,8 +8,8 @@ use checkrein_base::files;
 use checkrein_git::{Checkout, object_id};
 use serde::{Deserialize, Serialize};
 
-use crate::Snapshot;
-use crate::scratch_index::private_folder;
+use crate::snapshots::Snapshot;
+use crate::snapshots::scratch_index::private_folder;
 
 const FILE: &str = "turn-start.v1.json";
 

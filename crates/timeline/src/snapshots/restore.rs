@@ -10,8 +10,8 @@ use checkrein_git::status::Blob;
 use checkrein_git::{Checkout, object_id, records};
 use git2::{Oid, Repository};
 
-use crate::scratch_index::{ScratchIndex, path_list};
-use crate::{GapKind, Options, Saved, Snapshot, save, screen};
+use crate::snapshots::scratch_index::{ScratchIndex, path_list};
+use crate::snapshots::{GapKind, Options, Saved, Snapshot, save};
 
 #[derive(Debug)]
 pub struct Restored {
@@ -58,7 +58,7 @@ pub fn restore(
         |file: &Path| paths.is_empty() || paths.iter().any(|path| file.starts_with(path));
     let mut differences = differences(checkout, present.exact(), target.trees.exact())?;
     let forerunners = forerunners(checkout, present.files, target)?;
-    differences.retain(|it| is_asked(&it.path) && !screen::is_control_file(&it.path));
+    differences.retain(|it| is_asked(&it.path) && !crate::look::is_an_order(&it.path));
     let mut unheld = unheld(checkout, &repository, present.files, &differences)?;
     for gap in &before.gaps {
         // Naming such a file is consent to lose what its filter strips.

@@ -8,7 +8,7 @@ use checkrein_git::{Checkout, object_id};
 use chrono::{DateTime, Utc};
 use git2::{Oid, Repository};
 
-use crate::{Capture, Trees};
+use crate::snapshots::{Capture, Trees};
 
 /// The name of the state of an empty repository.
 pub(crate) const NO_COMMIT: &str = "empty";

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::Options;
+use crate::snapshots::Options;
 
 const MOST_FILES: u64 = 2_000;
 const MOST_BYTES: u64 = 200 << 20;

@@ -1,7 +1,7 @@
 //! Saves and restores a git work tree without touching HEAD, the index or the user's hooks.
 //!
 //! [`capture`] turns the files into git trees, [`save`] keeps them as a commit under
-//! `refs/auto-save/`, and [`restore`] brings them back. Nothing here knows about hosts or events.
+//! `refs/auto-save/`, and [`restore`] brings them back.
 
 mod capture;
 mod ever_ignored;
@@ -9,7 +9,7 @@ mod flood;
 mod restore;
 mod retention;
 mod scratch_index;
-pub mod screen;
+mod screen;
 mod snapshot;
 mod store;
 mod turn;

@@ -9,9 +9,9 @@ use checkrein_git::Checkout;
 use chrono::Utc;
 use git2::Repository;
 
-use crate::scratch_index::private_folder;
-use crate::snapshot::{self, NO_COMMIT, stamp_of};
-use crate::{Gap, Options, Snapshot, capture, retention};
+use crate::snapshots::scratch_index::private_folder;
+use crate::snapshots::snapshot::{self, NO_COMMIT, stamp_of};
+use crate::snapshots::{Gap, Options, Snapshot, capture, retention};
 
 const HIDDEN: &str = "refs/auto-save/";
 pub(crate) const BRANCHES: &str = "refs/heads/auto-save/";

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use checkrein_base::paths::HARNESS;
 use checkrein_base::{classes, text};
 
-use crate::{Options, flood};
+use crate::snapshots::{Options, flood};
 
 /// Something in the work tree that a snapshot does not hold as it is.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -58,28 +57,6 @@ pub fn reason_to_skip(root: &Path, path: &Path, options: &Options) -> Option<Gap
     } else {
         classes::is_secret_file(root, path).then_some(GapKind::Secret)
     }
-}
-
-/// The files that were left out for being secret or large, below `root`.
-pub fn skipped<'a>(root: &'a Path, gaps: &'a [Gap]) -> impl Iterator<Item = PathBuf> {
-    let is_skipped = |gap: &&Gap| {
-        matches!(
-            gap.kind,
-            GapKind::Secret | GapKind::Ignored | GapKind::Large
-        )
-    };
-    gaps.iter()
-        .filter(is_skipped)
-        .map(|gap| root.join(&gap.path))
-}
-
-/// The halt switch and steering notes are orders, not work: a restore must not repeat or lift them.
-pub fn is_control_file(path: &Path) -> bool {
-    let mut below = path.iter().skip_while(|part| *part != HARNESS).skip(1);
-    below
-        .next()
-        .and_then(|name| name.to_str())
-        .is_some_and(|name| name == "STOP" || name.starts_with("STEER."))
 }
 
 impl Gap {

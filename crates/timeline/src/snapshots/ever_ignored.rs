@@ -9,7 +9,7 @@ use checkrein_base::{files, os};
 use checkrein_git::status::Status;
 use checkrein_git::{Checkout, records};
 
-use crate::scratch_index::{path_list, private_folder};
+use crate::snapshots::scratch_index::{path_list, private_folder};
 
 const FILE: &str = "ever-ignored.v1";
 

@@ -6,8 +6,8 @@ use checkrein_git::Checkout;
 use chrono::{TimeDelta, Utc};
 use git2::Repository;
 
-use crate::store::{self, BRANCHES};
-use crate::{Options, Snapshot, snapshot, turn_start};
+use crate::snapshots::store::{self, BRANCHES};
+use crate::snapshots::{Options, Snapshot, snapshot, turn_start};
 
 /// Beyond the newest few, a snapshot is kept for this long.
 const YOUNG: TimeDelta = TimeDelta::days(7);

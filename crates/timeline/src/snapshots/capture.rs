@@ -8,10 +8,10 @@ use checkrein_git::Checkout;
 use checkrein_git::status::{self, Blob, Change, FileState, Status};
 use git2::{ObjectType, Oid, Repository};
 
-use crate::ever_ignored::EverIgnored;
-use crate::scratch_index::{ScratchIndex, path_list};
-use crate::screen::{self, Gap, GapKind};
-use crate::{Options, verbatim};
+use crate::snapshots::ever_ignored::EverIgnored;
+use crate::snapshots::scratch_index::{ScratchIndex, path_list};
+use crate::snapshots::screen::{self, Gap, GapKind};
+use crate::snapshots::{Options, verbatim};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Trees {
@@ -130,7 +130,7 @@ impl Work {
             is_added,
         } in status.changes
         {
-            if screen::is_control_file(&path) {
+            if crate::look::is_an_order(&path) {
                 continue;
             }
             let is_new = is_added || file.is_new();

@@ -7,8 +7,8 @@ use checkrein_git::Checkout;
 use checkrein_git::status::Blob;
 use git2::{ObjectType, Oid, Repository};
 
-use crate::scratch_index::path_list;
-use crate::{Gap, GapKind};
+use crate::snapshots::scratch_index::path_list;
+use crate::snapshots::{Gap, GapKind};
 
 /// Filters that give the file back whole on checkout.
 const LOSSLESS_FILTERS: &[&[u8]] = &[b"lfs", b"git-crypt", b"crypt"];
