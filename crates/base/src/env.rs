@@ -46,12 +46,17 @@ variables! {
 
 // The system's, and other tools'.
 variables! {
+    DISPLAY,
+    KITTY_WINDOW_ID,
     NO_COLOR,
     PATH,
     PYTEST_ADDOPTS,
     PYTHONPATH,
     /// The hooks that pre-commit leaves out.
     SKIP,
+    SSH_CONNECTION,
+    TERM_PROGRAM,
+    WAYLAND_DISPLAY,
     XDG_CONFIG_HOME,
     XDG_DATA_HOME,
     XDG_STATE_HOME,

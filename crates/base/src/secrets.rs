@@ -211,6 +211,13 @@ pub fn private_keys(text: &str) -> Vec<Range<usize>> {
     text.match_indices(MARK).filter_map(body).collect()
 }
 
+/// An [excerpt](crate::text::excerpt) without secrets. They are masked before the cut, which could
+/// part one from its label.
+pub fn masked_excerpt(said: &str, limit: usize) -> String {
+    let head: String = said.chars().take(8 * limit).collect();
+    crate::text::excerpt(&mask(&crate::text::printable(&head)), limit)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

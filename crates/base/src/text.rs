@@ -120,6 +120,35 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// "45 s", "12 min", "7 h 05 min".
+pub fn duration(seconds: u64) -> String {
+    match seconds {
+        ..60 => format!("{seconds} s"),
+        60..3_600 => format!("{} min", seconds / 60),
+        _ if seconds % 3_600 < 60 => format!("{} h", seconds / 3_600),
+        _ => format!("{} h {:02} min", seconds / 3_600, seconds % 3_600 / 60),
+    }
+}
+
+/// "950", "12k", "1.2M".
+pub fn amount(number: u64) -> String {
+    match number {
+        ..10_000 => number.to_string(),
+        10_000..999_500 => format!("{}k", (number + 500) / 1_000),
+        _ => format!("{:.1}M", number as f64 / 1e6),
+    }
+}
+
+/// The start of `said` on one line, within `limit` characters.
+pub fn excerpt(said: &str, limit: usize) -> String {
+    let said = printable(said);
+    let line = said.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    }
+}
+
 /// A name for `content` that is the same in every release.
 pub fn digest(content: impl AsRef<[u8]>) -> String {
     sha1_smol::Sha1::from(content).digest().to_string()

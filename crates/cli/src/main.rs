@@ -18,6 +18,7 @@ mod safety;
 mod status;
 mod style;
 mod trust;
+mod unattended;
 mod workflows;
 
 use std::process::ExitCode;
@@ -34,6 +35,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(flatten)]
+    Unattended(unattended::Command),
     #[command(flatten)]
     Safety(safety::Command),
     #[command(flatten)]
@@ -54,6 +57,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Unattended(command) => command.run(),
         Command::Safety(command) => command.run(),
         Command::Recovery(command) => command.run(),
         Command::Guard(command) => command.run(),

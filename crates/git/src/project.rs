@@ -86,6 +86,12 @@ impl Project {
         }
     }
 
+    /// [`Self::own_root`], but the same from all of a repository's worktrees.
+    pub fn main_root(&self) -> &Path {
+        let main = self.checkout.as_ref().and_then(Checkout::main_root);
+        main.unwrap_or(self.own_root())
+    }
+
     /// The directories whose `.harness/` or `.claude/` speak for this project, nearest first: the
     /// agent's own and those above it, then the same in the main work tree and in other roots.
     pub fn homes(&self) -> &[PathBuf] {

@@ -23,7 +23,7 @@ pub fn effectiveness(hook: &Hook, host: &dyn Host, release: &Release) -> Effecti
     let mut needs = hook
         .on
         .iter()
-        .filter(|on| has(on.moment))
+        .filter(|on| has(on.moment) && !on.is_optional)
         .flat_map(|on| on.needs);
     if needs.all(|&effect| honoured(effect)) {
         Effectiveness::Effective

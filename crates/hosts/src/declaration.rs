@@ -30,6 +30,8 @@ pub struct Hook {
     pub facts: &'static [Fact],
     /// Hooks whose work at the end of a turn must be over before this one's starts.
     pub after: &'static [&'static str],
+    /// Not even a turn that another hook ends waits for it, as it does for hooks that save work.
+    pub never_awaited: bool,
     pub settings: Shape,
     /// Whether it would act in this directory, once it is installed and its settings leave it on.
     pub state: fn(&Path) -> State,
@@ -68,6 +70,7 @@ impl Hook {
             role: Role::Helper,
             facts: &[],
             after: &[],
+            never_awaited: false,
             settings: Shape::of::<NoSettings>(),
             state: |_| State::On,
         }
@@ -100,6 +103,8 @@ pub struct On {
     pub tools: &'static [ToolKind],
     /// The hook is registered only at those of a host's events that honour all of these.
     pub needs: &'static [Effect],
+    /// The hook does its job without this moment, where a host does not honour `needs`.
+    pub is_optional: bool,
     pub mode: Mode,
 }
 
@@ -109,6 +114,7 @@ impl On {
             moment,
             tools: &[],
             needs: &[],
+            is_optional: false,
             mode: Mode::Awaited,
         }
     }
@@ -119,6 +125,15 @@ impl On {
 
     pub const fn needs(self, needs: &'static [Effect]) -> Self {
         Self { needs, ..self }
+    }
+
+    /// Like [`Self::needs`], for a moment that the hook can do without.
+    pub const fn where_honoured(self, needs: &'static [Effect]) -> Self {
+        Self {
+            needs,
+            is_optional: true,
+            ..self
+        }
     }
 
     pub const fn mode(self, mode: Mode) -> Self {
@@ -149,6 +164,7 @@ pub enum Moment {
     AfterTool,
     ToolFailed,
     BatchEnd,
+    Question,
     TurnEnd,
     TurnFailed,
     SubagentStart,

@@ -10,6 +10,8 @@ pub enum Deed {
     Accepted,
     AllowedOnce,
     Asked,
+    Away,
+    Back,
     Deferred,
     Delivered,
     Failed,
@@ -17,8 +19,12 @@ pub enum Deed {
     HandOff,
     KeptGoing,
     Leaked,
+    Limit,
+    Looping,
     Masked,
+    NearLimit,
     Notice,
+    Notified,
     Nudged,
     Objected,
     Passed,
@@ -31,6 +37,7 @@ pub enum Deed {
     ShownToSubagent,
     Skipped,
     Stopped,
+    Stuck,
     Summary,
     Swept,
     ToldModel,
@@ -54,15 +61,14 @@ impl Deed {
     pub fn severity(&self) -> Severity {
         use Deed::*;
         match self {
-            Failed | Halted | Leaked | Refused | Stopped => Severity::Trouble,
-            AllowedOnce | Asked | Deferred | KeptGoing | Masked | Notice | Objected | Skipped => {
-                Severity::Warning
-            }
+            Failed | Halted | Leaked | Limit | Stuck | Refused | Stopped => Severity::Trouble,
+            AllowedOnce | Asked | Deferred | KeptGoing | Looping | Masked | NearLimit | Notice
+            | Objected | Skipped => Severity::Warning,
             Accepted | Delivered | Passed | Restored | Resumed | Rewrote | Saved | Swept => {
                 Severity::Success
             }
-            HandOff | Nudged | Reminded | ShownToSubagent | Summary | ToldModel | ToldUser
-            | ToolCall | Other(_) => Severity::Neutral,
+            Away | Back | HandOff | Notified | Nudged | Reminded | ShownToSubagent | Summary
+            | ToldModel | ToldUser | ToolCall | Other(_) => Severity::Neutral,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{Call, Moment, Status, Tool, ToolResult};
+use crate::{AnsweredCall, Call, Moment, Status, Tool, ToolResult};
 
 #[derive(Debug, Clone, Default)]
 pub struct Event {
@@ -47,7 +47,15 @@ pub enum What {
     AfterTool(Call, ToolResult),
     /// Every call of one reply is over, refused ones too.
     BatchEnd {
+        /// Their ids.
         calls: Vec<String>,
+        /// The calls with their results.
+        answered: Vec<AnsweredCall>,
+    },
+    /// The host is about to wait for the person's answer.
+    Question {
+        /// `None` when the host only says that it is still waiting.
+        subject: Option<String>,
     },
     TurnEnd {
         /// A hook has already kept this turn going.
@@ -105,6 +113,7 @@ impl Event {
             What::AfterTool(_, result) if result.status == Status::Failed => Moment::ToolFailed,
             What::AfterTool(..) => Moment::AfterTool,
             What::BatchEnd { .. } => Moment::BatchEnd,
+            What::Question { .. } => Moment::Question,
             What::TurnEnd { .. } => Moment::TurnEnd,
             What::TurnFailed { .. } => Moment::TurnFailed,
             What::SubagentStart => Moment::SubagentStart,

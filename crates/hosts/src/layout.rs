@@ -91,6 +91,18 @@ pub fn is_under_agent() -> bool {
     markers.any(|name| name.get().is_some())
 }
 
+/// The agent whose command a process is.
+#[derive(Debug, Clone)]
+pub struct Owner {
+    pub session: String,
+    pub host_process: Option<u32>,
+}
+
+/// Whose command a process with these variables is, if it is an agent's.
+pub fn owner(variable: &dyn Fn(Variable) -> Option<String>) -> Option<Owner> {
+    crate::claude_code::processes::owner(variable)
+}
+
 /// The files and folders that decide which hooks run, from a project's root.
 pub fn project_settings() -> impl Iterator<Item = &'static str> {
     layouts()

@@ -32,11 +32,11 @@ pub use self::declaration::{Effect, Fact, Hook, Mode, Moment, On, Plugin, Role, 
 pub use self::deed::{Deed, Severity};
 pub use self::dialect::Dialect;
 pub use self::event::{Agent, BackgroundTask, Event, SessionSource, TaskKind, What};
-pub use self::layout::{Layout, is_under_agent};
+pub use self::layout::{Layout, Owner, is_under_agent};
 pub use self::outcome::{Outcome, Verdict};
 pub use self::tool::{
-    Action, Call, FileChange, Language, LinesRead, ListedTask, Replacement, Status, Tool,
-    ToolResult,
+    Action, AnsweredCall, Call, FileChange, Language, LinesRead, ListedTask, Replacement, Status,
+    Tool, ToolResult,
 };
 use checkrein_base::jsonc::string;
 

@@ -19,6 +19,36 @@ pub struct Call {
     pub tool: Tool,
 }
 
+/// A call, and the text that the model got back.
+#[derive(Debug, Clone)]
+pub struct AnsweredCall {
+    /// Its input is without the model's own remarks on it.
+    pub call: Call,
+    pub output: String,
+    /// It is one of the host's own ways to wait for background work.
+    pub waits: bool,
+}
+
+impl Call {
+    /// The command, or the tool with what it is used on.
+    pub fn summary(&self) -> String {
+        let subject = match &self.tool {
+            Tool::Shell { command, .. } => return command.clone(),
+            Tool::Read { path } => path.display().to_string(),
+            Tool::Files(changes) => {
+                let paths = changes
+                    .iter()
+                    .map(|change| change.path.display().to_string());
+                paths.collect::<Vec<_>>().join(" ")
+            }
+            Tool::Agent { kind, .. } => kind.clone(),
+            Tool::Skill { name, .. } => name.clone(),
+            Tool::RemoveWorktree { .. } | Tool::TaskList { .. } | Tool::Other => String::new(),
+        };
+        format!("{} {subject}", self.name).trim_end().to_owned()
+    }
+}
+
 /// Paths are absolute whenever the host named a directory to resolve them against.
 #[derive(Debug, Clone)]
 pub enum Tool {

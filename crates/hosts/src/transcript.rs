@@ -1,11 +1,16 @@
 //! A host's transcript, read from its end, so that the cost does not grow with the session.
 
-use std::io;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::Path;
 
 use checkrein_base::files::Backwards;
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
 
-pub use crate::claude_code::transcript::{Usage, call_end, prompt_time, was_interrupted};
+use crate::claude_code::transcript::reply;
+pub use crate::claude_code::transcript::{
+    Usage, call_end, last_words, of_subagent, prompt_time, was_interrupted,
+};
 use crate::{claude_code, codex, copilot};
 
 /// A line that says how full the context was.
@@ -50,4 +55,75 @@ pub(crate) fn newest_with(
     lines
         .filter(move |line| str::from_utf8(line).is_ok_and(|line| line.contains(word)))
         .filter_map(|line| serde_json::from_slice(&line).ok())
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tokens {
+    /// Input that the model had not been sent before, and output.
+    pub new: u64,
+    /// Input read from the cache. Every call reads the whole conversation again.
+    pub cached: u64,
+}
+
+impl std::ops::AddAssign for Tokens {
+    fn add_assign(&mut self, other: Self) {
+        self.new = self.new.saturating_add(other.new);
+        self.cached = self.cached.saturating_add(other.cached);
+    }
+}
+
+pub(crate) struct Reply {
+    pub id: Option<String>,
+    pub time: Option<DateTime<Utc>>,
+    pub tokens: Tokens,
+}
+
+/// Counts the tokens in a growing transcript, reading each line once.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Meter {
+    offset: u64,
+    /// The last reply, and what has been counted for it. Each of its lines repeats its usage so far.
+    reply: Option<String>,
+    counted: Tokens,
+}
+
+impl Meter {
+    /// Counts only what is added to `transcript` from now on.
+    pub fn at_end(transcript: &Path) -> Self {
+        let offset = transcript.metadata().map_or(0, |file| file.len());
+        Self {
+            offset,
+            ..Self::default()
+        }
+    }
+
+    /// The tokens of the replies that are new. Those from before `since` are a copied history.
+    pub fn read(&mut self, transcript: &Path, since: DateTime<Utc>) -> io::Result<Tokens> {
+        let mut used = Tokens::default();
+        let mut file = match fs_err::File::open(transcript) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(used),
+            file => BufReader::new(file?),
+        };
+        self.offset = self.offset.min(file.get_ref().metadata()?.len());
+        file.seek(SeekFrom::Start(self.offset))?;
+        let mut line = Vec::new();
+        while file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+            self.offset += line.len() as u64;
+            if let Some(reply) =
+                reply(&line).filter(|reply| reply.time.is_none_or(|time| time >= since))
+            {
+                if reply.id.is_none() || reply.id != self.reply {
+                    (self.reply, self.counted) = (reply.id, Tokens::default());
+                }
+                let more = Tokens {
+                    new: reply.tokens.new.saturating_sub(self.counted.new),
+                    cached: reply.tokens.cached.saturating_sub(self.counted.cached),
+                };
+                self.counted += more;
+                used += more;
+            }
+            line.clear();
+        }
+        Ok(used)
+    }
 }

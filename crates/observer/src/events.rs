@@ -167,7 +167,7 @@ impl<'a> Observer<'a> {
                 // It is at work here again only once it makes a call here.
                 timeline.note_session(&self.session(false))
             })?,
-            What::BatchEnd { calls } => {
+            What::BatchEnd { calls, .. } => {
                 self.close_calls(timeline)?;
                 for call in calls {
                     timeline.add_to_call(&self.event.session, call)?;
@@ -216,7 +216,7 @@ impl<'a> Observer<'a> {
             }
             _ if open.is_background => false,
             // A skill's inline command is in no batch, and its end is never reported.
-            What::BatchEnd { calls } => {
+            What::BatchEnd { calls, .. } => {
                 calls.contains(&open.call.id)
                     || open.is_superseded && open.call.subagent.as_ref() == agent
             }

@@ -7,6 +7,7 @@
 //! ```
 
 mod checks;
+mod current;
 mod files;
 mod markdown;
 mod marks;
@@ -17,6 +18,7 @@ mod xml;
 use std::rc::Rc;
 
 pub use checks::{Check, Checks, Ending, Output, names_a_program};
+pub use current::{by_relevance, current};
 pub use files::{LAYOUTS, Layout, PlanFile, find, find_all, matching, pattern, progress_files};
 
 const FOLDS: &[&str] = &["<details", "<summary", "</details"];

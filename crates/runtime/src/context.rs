@@ -12,11 +12,13 @@ use checkrein_hosts::{HostEvent, transcript};
 use crate::halt::{self, Halt};
 use crate::settings::{self, Loaded, Settings};
 use crate::state::Folder;
-use crate::{Effect, Event, Hook, order, trust};
+use crate::{Deed, Effect, Event, Hook, away, order, trust};
 
 pub struct Context {
     pub event: Event,
     pub project: Project,
+    /// At [`What::TurnFailed`](crate::What::TurnFailed): how a hook ended the turn. `None` after an API error.
+    pub ended_by: Option<Deed>,
     pub(crate) hook: &'static Hook,
     pub(crate) at: &'static HostEvent,
     pub(crate) loaded: Loaded,
@@ -26,9 +28,17 @@ pub struct Context {
 }
 
 impl Context {
-    pub(crate) fn new(hook: &'static Hook, at: &'static HostEvent, event: Event) -> Self {
+    pub(crate) fn new(
+        hook: &'static Hook,
+        at: &'static HostEvent,
+        mut event: Event,
+        ended_by: Option<Deed>,
+    ) -> Self {
+        let project = Project::locate(&event.places);
+        event.attended = event.attended && matches!(away::find(&project), Ok(None));
         Self {
-            project: Project::locate(&event.places),
+            project,
+            ended_by,
             event,
             hook,
             at,
@@ -47,6 +57,7 @@ impl Context {
     /// Whether the host would act on `effect` now. Ask before consuming anything.
     pub fn can(&self, effect: Effect) -> bool {
         self.at.honours(effect)
+            && self.ended_by.is_none()
             && match effect {
                 Effect::Ask => self.event.attended && self.halt().is_none(),
                 Effect::KeepGoing => self.halt().is_none(),

@@ -8,10 +8,12 @@
 #![doc = include_str!("../examples/deploy-freeze.rs")]
 //! ```
 
+pub mod away;
 mod context;
 pub mod halt;
 pub mod journal;
 mod order;
+mod relay;
 mod run;
 pub mod settings;
 pub mod state;
@@ -21,9 +23,9 @@ pub use anyhow::{Error, Result};
 pub use checkrein_git::Project;
 pub use checkrein_hosts as hosts;
 pub use checkrein_hosts::{
-    Action, Agent, BackgroundTask, Call, Deed, Effect, Event, Fact, FileChange, Hook, Language,
-    LinesRead, ListedTask, Mode, Moment, On, Outcome, Plugin, Replacement, Role, SessionSource,
-    State, Status, TaskKind, Tool, ToolKind, ToolResult, VERSION, Verdict, What,
+    Action, Agent, AnsweredCall, BackgroundTask, Call, Deed, Effect, Event, Fact, FileChange, Hook,
+    Language, LinesRead, ListedTask, Mode, Moment, On, Outcome, Plugin, Replacement, Role,
+    SessionSource, State, Status, TaskKind, Tool, ToolKind, ToolResult, VERSION, Verdict, What,
 };
 pub use context::Context;
 pub use run::run;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use checkrein_base::{os, text};
@@ -10,7 +10,10 @@ use checkrein_hosts::{Host, HostEvent, Reply};
 
 use crate::journal::{self, Deed, Entry};
 use crate::state::Record;
-use crate::{Context, Effect, Hook, Mode, Moment, Outcome, Role, Verdict, order, settings, trust};
+use crate::{
+    Context, Effect, Hook, Mode, Moment, Outcome, Role, Verdict, What, order, relay, settings,
+    trust,
+};
 
 const PAYLOAD_LIMIT_MB: u64 = 128;
 const DETACHED: &str = "--detached";
@@ -73,10 +76,14 @@ fn answer(
         os::die_after(checkrein_hosts::BUILD_SECONDS - 20);
     }
     let decoded = payload.and_then(|payload| host.decode(at, payload, hook));
-    let (event, unreadable) = match decoded.context("the host's message is unreadable") {
+    let (mut event, unreadable) = match decoded.context("the host's message is unreadable") {
         Ok(event) => (event, None),
         Err(error) => (host.bare_event(), Some(error)),
     };
+    let ended_by = relay::received(arguments).map(|(deed, error)| {
+        event.what = What::TurnFailed { error };
+        deed
+    });
     let subscription = hook.on.iter().find(|on| {
         Some(on.moment) == event.moment() && event.tool().is_none_or(|tool| on.covers(tool.kind()))
     });
@@ -84,27 +91,44 @@ fn answer(
         return host.encode(at, &event, &Outcome::silent());
     }
     if subscription.is_some_and(|on| on.mode == Mode::Detached)
+        && ended_by.is_none()
         && !arguments.iter().any(|word| word == DETACHED)
         && detach(host, at, &bytes).is_ok()
     {
         return host.encode(at, &event, &Outcome::silent());
     }
 
-    let mut context = Context::new(hook, at, event);
+    let mut context = Context::new(hook, at, event, ended_by);
     let attempt = panic::catch_unwind(AssertUnwindSafe(|| {
         load_settings(&mut context);
         let _place = order::take_place(&context, host, &bytes);
         match unreadable {
             _ if context.loaded.enabled == Some(false) => Ok(Outcome::silent()),
             Some(error) => Err(error),
-            None => decide(&context),
+            None => {
+                // Without state there is no relay, and the hook may still do its own work.
+                let _ = relay::enlist(&context);
+                decide(&context)
+            }
         }
     }));
     let outcome = attempt
         .unwrap_or_else(|panic| Err(describe_panic(&*panic)))
         .unwrap_or_else(|error| failure(&context, &error));
+    let is_own_halt = matches!(outcome.verdict, Some((Verdict::Halt, _)));
     let outcome = within_the_rules(&context, outcome);
     write_journal(&context, &outcome);
+    if is_own_halt {
+        // The turn ends whether or not the others hear of it.
+        let _ = relay::send(&context, host, &bytes, &outcome);
+    }
+    if context.ended_by.is_some() {
+        // Nobody reads this answer, so nothing that waits for the model or the person is used up.
+        for notice in context.notices.take() {
+            is_due(&context, &notice);
+        }
+        return Reply::default();
+    }
     let mut outcome = deliverable(&context, outcome);
     if !host.passes_on_every_reason() {
         order::repeat_earlier_reasons(&context, &bytes, &mut outcome);
@@ -123,17 +147,8 @@ fn read_input(bytes: &mut Vec<u8>) -> Result<()> {
 }
 
 fn detach(host: &dyn Host, at: &HostEvent, payload: &[u8]) -> io::Result<()> {
-    let mut command = Command::new(std::env::current_exe()?);
-    command.args([host.id(), at.name, DETACHED]);
-    command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    let mut child = os::detached(&mut command).spawn()?;
-    child
-        .stdin
-        .take()
-        .map_or(Ok(()), |mut input| input.write_all(payload))
+    let program = std::env::current_exe()?;
+    relay::start(&program, &[host.id(), at.name, DETACHED], payload).map(drop)
 }
 
 fn load_settings(context: &mut Context) {

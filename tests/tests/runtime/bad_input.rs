@@ -13,8 +13,18 @@ fn registrations() -> impl Iterator<Item = (&'static Hook, &'static str)> {
 }
 
 fn usual_payload(event: &str) -> String {
+    // A headless run cannot fire this one, so there is no capture of it.
+    let event = if event == "Notification" {
+        "Stop"
+    } else {
+        event
+    };
     let variant = match event {
-        "PreToolUse" | "PostToolUse" | "PostToolUseFailure" | "PreSkillShellCommand" => ".Bash",
+        "PreToolUse"
+        | "PostToolUse"
+        | "PostToolUseFailure"
+        | "PreSkillShellCommand"
+        | "PermissionRequest" => ".Bash",
         "SessionStart" => ".startup",
         "SessionEnd" => ".other",
         "StopFailure" => ".rate_limit",
@@ -47,7 +57,10 @@ fn an_unreadable_payload_fails_to_each_hooks_own_side() {
         ] {
             let ran = sandbox.fire_bytes(hook.name, event, input);
             match hook.role {
-                Role::Gate => assert!(ran.decision() == "deny" || ran.code == 2, "{ran:?}"),
+                // At the end of a turn there is no call to refuse.
+                Role::Gate if event != "Stop" => {
+                    assert!(ran.decision() == "deny" || ran.code == 2, "{ran:?}")
+                }
                 _ => assert_open(&ran, hook, event),
             }
         }

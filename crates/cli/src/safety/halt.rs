@@ -2,15 +2,19 @@ use anstream::println;
 use anyhow::{Result, bail};
 use checkrein_base::failure::Failure;
 use checkrein_base::text;
+use checkrein_developer_safety::commands::{Agents, Running};
 use checkrein_developer_safety::{KILL_SWITCH, halting};
 use checkrein_git::Project;
 use checkrein_runtime::{halt, settings};
 
 use crate::style;
 
-pub fn stop(reason: &str, all: bool) -> Result<()> {
+const MOST_LISTED: usize = 8;
+
+pub fn stop(reason: &str, all: bool, now: bool) -> Result<()> {
     let project = (!all).then(Project::here).transpose()?;
-    let switch = text::path(&halting::stop(project.as_ref(), reason)?);
+    let file = halting::stop(project.as_ref(), reason)?;
+    let switch = text::path(&file);
     let (scope, flag) = if all {
         (" every project", " --all")
     } else {
@@ -20,12 +24,58 @@ pub fn stop(reason: &str, all: bool) -> Result<()> {
         "{}{scope} ({switch}). To carry on: checkrein resume{flag}",
         style::bad("Halted")
     );
+    let agents = Agents::of(file.ancestors().nth(2).filter(|_| !all))?;
+    if now {
+        end_commands(&agents)?;
+    } else {
+        let running = agents.running()?;
+        if !running.is_empty() {
+            println!("Still running, until you run `checkrein stop --now{flag}`:");
+            list(&running);
+        }
+    }
     if settings::load(&KILL_SWITCH, &project.unwrap_or_default()).enabled == Some(false) {
         bail!(Failure::settings(
             "the settings switch kill-switch off, so this halt stops no tool"
         ));
     }
     Ok(())
+}
+
+fn end_commands(agents: &Agents) -> Result<()> {
+    let ended = agents.end()?;
+    if !ended.survivors.is_empty() {
+        list(&ended.survivors);
+        bail!(
+            Failure::request("those commands could not be ended")
+                .hint("they may run as another user")
+        );
+    }
+    let processes = match ended.asked.len() {
+        0 => {
+            println!("The agent was running no command.");
+            return Ok(());
+        }
+        1 => "1 process".to_owned(),
+        count => format!("{count} processes"),
+    };
+    match ended.forced {
+        0 => println!("Ended {processes}:"),
+        forced => println!("Ended {processes}, {forced} by force:"),
+    }
+    list(&ended.asked);
+    Ok(())
+}
+
+/// The shells around a command say little, so only what they run is listed.
+fn list(processes: &[Running]) {
+    let leaves: Vec<_> = processes.iter().filter(|process| process.is_leaf).collect();
+    for process in leaves.iter().take(MOST_LISTED) {
+        println!("  {} {}", style::dim(process.id), process.command);
+    }
+    if leaves.len() > MOST_LISTED {
+        println!("  and {} more", leaves.len() - MOST_LISTED);
+    }
 }
 
 pub fn resume(all: bool) -> Result<()> {

@@ -20,6 +20,9 @@ pub enum Command {
         /// Halt every project on this machine
         #[arg(long)]
         all: bool,
+        /// Also end the commands that the agent is running, in the background too
+        #[arg(long)]
+        now: bool,
     },
     /// Lift the halt
     Resume {
@@ -37,7 +40,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
-            Self::Stop { reason, all } => halt::stop(&reason.join(" "), all)?,
+            Self::Stop { reason, all, now } => halt::stop(&reason.join(" "), all, now)?,
             Self::Resume { all } => halt::resume(all)?,
             Self::Steer { text } => steer(&text.join(" "))?,
         }

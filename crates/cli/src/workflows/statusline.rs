@@ -122,7 +122,7 @@ fn model(input: &Value, _: &Project) -> Result<Option<String>> {
     let name = [&model["display_name"], &model["id"], model]
         .into_iter()
         .find_map(Value::as_str);
-    Ok(name.map(|name| standing::excerpt(name, NAME_LIMIT)))
+    Ok(name.map(|name| text::excerpt(name, NAME_LIMIT)))
 }
 
 fn context(input: &Value, project: &Project) -> Result<Option<String>> {
@@ -164,7 +164,7 @@ fn git(_: &Value, project: &Project) -> Result<Option<String>> {
     let head = checkout
         .branch()
         .or_else(|| Some(format!("@{:.7}", checkout.head()?.to_string())));
-    let mut shown = standing::excerpt(&head.context("no HEAD")?, NAME_LIMIT);
+    let mut shown = text::excerpt(&head.context("no HEAD")?, NAME_LIMIT);
     let Some(status) = status::glance(checkout, GIT_PATIENCE)? else {
         return Ok(Some(shown + " …"));
     };

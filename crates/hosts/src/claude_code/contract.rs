@@ -105,7 +105,8 @@ const EVENTS: &[HostEvent] = &[
         "Before the person is asked for permission",
     )
     .matching(Tool)
-    .outputs(&["decision"]),
+    .outputs(&["decision"])
+    .serving(&[Moment::Question], &[]),
     HostEvent::new("PermissionDenied", "After the host denied a call")
         .matching(Tool)
         .outputs(&["retry"]),
@@ -130,14 +131,15 @@ const EVENTS: &[HostEvent] = &[
     HostEvent::new("PostToolBatch", "After all the tool calls of one reply")
         .block(Cancels)
         .outputs(CONTEXT)
-        .serving(&[Moment::BatchEnd], TELL),
+        .serving(&[Moment::BatchEnd], &[Halt, TellModel, TellUser]),
     HostEvent::new(
         "Stop",
         "The agent ends its turn, but not on an interrupt or an API error",
     )
     .block(KeepsGoing)
     .outputs(CONTEXT)
-    .serving(&[Moment::TurnEnd], AT_STOP),
+    // A halt here overrides every other hook's block.
+    .serving(&[Moment::TurnEnd], &[Halt, KeepGoing, TellUser]),
     HostEvent::new(
         "StopFailure",
         "An API error, such as a rate limit, ends the turn",
@@ -193,7 +195,8 @@ const EVENTS: &[HostEvent] = &[
     .matching(Field("load_reason", &[])),
     HostEvent::new("MessageDisplay", "A reply is shown").outputs(&["displayContent"]),
     HostEvent::new("Notification", "The host notifies the person")
-        .matching(Field("notification_type", &[])),
+        .matching(Field("notification_type", &[]))
+        .serving(&[Moment::Question], &[]),
     HostEvent::new("CwdChanged", "The working directory changes").outputs(&["watchPaths"]),
     HostEvent::new("FileChanged", "A watched file changes")
         .matching(Field("file_path", &[]))

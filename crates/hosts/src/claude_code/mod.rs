@@ -2,6 +2,7 @@
 
 pub mod contract;
 pub(crate) mod installs;
+pub mod processes;
 pub mod transcript;
 
 use std::collections::BTreeMap;
@@ -17,9 +18,9 @@ use self::contract::{CONTRACT, TOOLS};
 use crate::layout::Worktrees;
 use crate::manifest::{self, Entry};
 use crate::{
-    Action, Agent, BackgroundTask, Call, Event, Fact, Hook, Language, Layout, LinesRead,
-    ListedTask, Moment, Outcome, Plugin, Replacement, SessionSource, Status, TaskKind, Tool,
-    ToolKind, ToolResult, Verdict, What,
+    Action, Agent, AnsweredCall, BackgroundTask, Call, Event, Fact, Hook, Language, Layout,
+    LinesRead, ListedTask, Moment, Outcome, Plugin, Replacement, SessionSource, Status, TaskKind,
+    Tool, ToolKind, ToolResult, Verdict, What,
 };
 use crate::{Contract, Host, HostEvent, LAUNCHER, Release, Reply, nonempty};
 
@@ -53,6 +54,9 @@ const MANAGED_FOLDER: &str = if cfg!(target_os = "macos") {
 };
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
+const WAITING_TOOLS: &[&str] = &[
+    "BashOutput", "ListAgents", "Monitor", "ScheduleWakeup", "TaskGet", "TaskList", "TaskOutput",
+];
 const HOOKS_FILE: &str = "hooks/hooks.json";
 const MODES_THAT_PROMPT: &[&str] = &["default", "acceptEdits", "plan", "auto"];
 
@@ -161,6 +165,10 @@ impl Host for ClaudeCode {
                     reply.code = if *verdict == Verdict::Error { 1 } else { 2 };
                     let said = [Some(reason.clone()), for_model.take()];
                     reply.stderr = said.into_iter().flatten().collect::<Vec<_>>().join("\n");
+                }
+                (Verdict::Halt, _) => {
+                    answer.insert("continue".into(), false.into());
+                    answer.insert("stopReason".into(), json!(reason));
                 }
                 // A block would show the model the text twice, and the person "stop hook problem".
                 (Verdict::CarryOn, _) => for_model = Some(reason.clone()),
@@ -272,7 +280,30 @@ fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Wh
                 .iter()
                 .map(|call| string(&call["tool_use_id"]))
                 .collect(),
+            answered: items(&payload["tool_calls"])
+                .iter()
+                .map(|call| answered(call.clone(), cwd))
+                .collect(),
         },
+        Moment::Question if at.name == "Notification" => {
+            let kind = string(&payload["notification_type"]);
+            if ["permission_prompt", "elicitation_dialog"].contains(&kind.as_str()) {
+                What::Question { subject: None }
+            } else {
+                What::Unknown
+            }
+        }
+        // A headless run answers by itself, with a no.
+        Moment::Question if env::CLAUDE_CODE_SESSION_ATTENDED.text().as_deref() == Some("0") => {
+            What::Unknown
+        }
+        Moment::Question => {
+            let asked = nonempty(&payload["tool_input"]["questions"][0]["question"]);
+            let permission = format!("Permission for: {}", call(payload, cwd)?.summary());
+            What::Question {
+                subject: asked.or(Some(permission)),
+            }
+        }
         Moment::TurnEnd => What::TurnEnd {
             continued,
             background: items(&payload["background_tasks"])
@@ -301,6 +332,36 @@ fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Wh
 fn is_from_agent(prompt: &str) -> bool {
     let mut opening = prompt.lines().filter(|line| !line.is_empty()).take(2);
     opening.any(|line| line.starts_with("<agent-message "))
+}
+
+/// One of the calls of a batch.
+pub fn answered(mut item: Value, cwd: Option<&PathBuf>) -> AnsweredCall {
+    if let Some(input) = item["tool_input"]
+        .as_object_mut()
+        .filter(|input| input.contains_key("command"))
+    {
+        input.shift_remove("description");
+    }
+    let (name, input) = (string(&item["tool_name"]), item["tool_input"].clone());
+    let target = string(&input["file_path"]) + &string(&input["command"]);
+    let waits = WAITING_TOOLS.contains(&name.as_str())
+        || (target.contains("/tasks/") && target.contains(".output"));
+    // A call with bad arguments is in the batch too, and may well be repeated.
+    let call = call(&mut item, cwd).unwrap_or_else(|_| Call {
+        id: string(&item["tool_use_id"]),
+        name,
+        input,
+        tool: Tool::Other,
+    });
+    let output = match item["tool_response"].take() {
+        Value::String(text) => text,
+        blocks => blocks.to_string(),
+    };
+    AnsweredCall {
+        call,
+        output,
+        waits,
+    }
 }
 
 fn background_task(task: &Value) -> BackgroundTask {

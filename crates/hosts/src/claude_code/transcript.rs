@@ -1,6 +1,6 @@
 //! The lines of Claude Code's transcript.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use checkrein_base::jsonc::items;
@@ -8,7 +8,10 @@ use chrono::{DateTime, Utc};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::transcript::{Mark, newest_first};
+use crate::transcript::{Mark, Reply, Tokens, newest_first};
+
+/// Stands for the model in the line that records an API error.
+const NO_MODEL: &str = "<synthetic>";
 
 /// When `prompt`, the newest one, was sent. Its own line and its calls' results all carry its id.
 pub fn prompt_time(transcript: &Path, prompt: &str) -> Option<SystemTime> {
@@ -44,6 +47,56 @@ pub fn was_interrupted(transcript: &Path) -> bool {
     })
 }
 
+/// What the model last said, if that was after `since`.
+pub fn last_words(transcript: &Path, since: DateTime<Utc>) -> Option<String> {
+    let time = |line: &Value| line["timestamp"].as_str()?.parse::<DateTime<Utc>>().ok();
+    messages(transcript)
+        .take_while(|line| time(line).is_none_or(|time| time >= since))
+        .filter(|line| line["type"] == "assistant" && line["message"]["model"] != NO_MODEL)
+        .find_map(|line| {
+            let mut blocks = items(&line["message"]["content"]).iter().rev();
+            blocks.find_map(|block| crate::nonempty(&block["text"]))
+        })
+}
+
+/// A subagent has a transcript of its own, beside the session's.
+pub fn of_subagent(transcript: &Path, agent: &str) -> PathBuf {
+    let (folder, name) = (
+        transcript.with_extension("").join("subagents"),
+        format!("agent-{agent}.jsonl"),
+    );
+    let usual = folder.join(&name);
+    if usual.exists() {
+        return usual;
+    }
+    // The agents of a workflow are kept in a folder for each of its runs.
+    let runs = fs_err::read_dir(folder.join("workflows"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    runs.map(|run| run.path().join(&name))
+        .find(|file| file.exists())
+        .unwrap_or(usual)
+}
+
+pub(crate) fn reply(line: &[u8]) -> Option<Reply> {
+    let line: Line = serde_json::from_slice(line).ok()?;
+    let usage = line.message.usage.filter(|_| line.r#type == "assistant")?;
+    let new = [
+        usage.input_tokens,
+        usage.cache_creation_input_tokens,
+        usage.output_tokens,
+    ];
+    Some(Reply {
+        id: line.message.id,
+        time: line.timestamp,
+        tokens: Tokens {
+            new: new.into_iter().flatten().fold(0, u64::saturating_add),
+            cached: usage.cache_read_input_tokens.unwrap_or(0),
+        },
+    })
+}
+
 fn messages(transcript: &Path) -> impl Iterator<Item = Value> {
     newest_first(transcript)
         .filter_map(|line| serde_json::from_slice::<Value>(&line).ok())
@@ -56,6 +109,7 @@ struct Line {
     r#type: String,
     subtype: Option<String>,
     uuid: Option<String>,
+    timestamp: Option<DateTime<Utc>>,
     is_sidechain: bool,
     message: Message,
     compact_metadata: Compaction,
@@ -80,6 +134,7 @@ pub struct Usage {
     input_tokens: Option<u64>,
     cache_creation_input_tokens: Option<u64>,
     cache_read_input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
 }
 
 impl Usage {
@@ -103,7 +158,7 @@ pub(crate) fn mark(line: &[u8]) -> Option<Mark> {
             tokens: line.compact_metadata.post_tokens,
         }),
         // An API error is stored as a reply that used nothing.
-        ("assistant", _) if line.message.model.as_deref() != Some("<synthetic>") => Some(Mark {
+        ("assistant", _) if line.message.model.as_deref() != Some(NO_MODEL) => Some(Mark {
             is_compaction: false,
             id: line.message.id,
             tokens: line.message.usage.and_then(|usage| usage.tokens()),

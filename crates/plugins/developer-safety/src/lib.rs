@@ -1,6 +1,8 @@
 //! The declarations of the `developer-safety` plugin, and what its hooks share with the command line.
 
+pub mod absence;
 pub mod allowances;
+pub mod commands;
 pub mod guard_history;
 pub mod guard_settings;
 mod guard_situation;
@@ -8,8 +10,11 @@ mod guard_verdict;
 pub mod halting;
 pub mod hooks;
 pub mod known_secrets;
+pub mod limits;
+pub mod loops;
 pub mod notes;
 pub mod recovery;
+pub mod runs;
 mod secret_settings;
 pub mod sessions;
 pub mod snapshot_settings;
@@ -27,7 +32,7 @@ pub const PLUGIN: Plugin = Plugin {
     name: NAME,
     summary: env!("CARGO_PKG_DESCRIPTION"),
     hooks: &[
-        &KILL_SWITCH, &STEER, &COMMAND_GUARD, &SECRET_GUARD, &TIMELINE, &COMMIT_ON_STOP,
+        &KILL_SWITCH, &STEER, &WATCHDOG, &COMMAND_GUARD, &SECRET_GUARD, &TIMELINE, &COMMIT_ON_STOP,
         &WORKTREE_LEAK_CHECK,
     ],
 };
@@ -37,6 +42,8 @@ pub const KILL_SWITCH: Hook = Hook {
     on: &[
         On::new(Moment::BeforeTool).needs(&[Refuse]),
         On::new(Moment::BeforeModel).needs(&[Halt]),
+        // Another plugin's hook may be keeping the turn going, with no tool call to halt it at.
+        On::new(Moment::TurnEnd).where_honoured(&[Halt]),
     ],
     role: Role::Gate,
     ..Hook::new(NAME, "kill-switch")
@@ -53,6 +60,24 @@ pub const STEER: Hook = Hook {
     timeout_seconds: 15,
     role: Role::Safety,
     ..Hook::new(NAME, "steer")
+};
+
+pub const WATCHDOG: Hook = Hook {
+    summary: "Ends a turn that is stuck in a loop or at a limit, and keeps the account of the run",
+    on: &[
+        On::new(Moment::Prompt),
+        On::new(Moment::BeforeModel).needs(&[Halt]),
+        On::new(Moment::BatchEnd).needs(&[Halt, TellModel]),
+        On::new(Moment::Question),
+        On::new(Moment::TurnEnd).needs(&[KeepGoing]),
+        On::new(Moment::TurnFailed),
+        On::new(Moment::SubagentEnd),
+        On::new(Moment::SessionEnd),
+    ],
+    timeout_seconds: 120,
+    role: Role::Safety,
+    settings: Shape::of::<limits::WatchdogSettings>(),
+    ..Hook::new(NAME, "watchdog")
 };
 
 pub const COMMAND_GUARD: Hook = Hook {

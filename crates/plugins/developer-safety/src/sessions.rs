@@ -27,14 +27,19 @@ pub fn note(process: u32, root: &Path) -> Result<()> {
     })
 }
 
+pub fn running() -> Roots {
+    let mut roots = Folder::user()
+        .and_then(|state| state.read(&RECORD))
+        .unwrap_or_default();
+    roots.retain(|&process, _| !os::has_ended(process));
+    roots
+}
+
 /// The project's own, unless the only agent around it works further up.
 pub fn harness(project: &Project) -> PathBuf {
     let own = project.harness();
     let home = own.parent().unwrap_or(&own);
-    let mut roots: Roots = Folder::user()
-        .and_then(|it| it.read(&RECORD))
-        .unwrap_or_default();
-    roots.retain(|&process, _| !os::has_ended(process));
+    let roots = running();
     let is_seen = roots.values().any(|root| root.starts_with(home));
     let nearest = roots.values().filter(|root| home.starts_with(root)).max();
     match nearest {

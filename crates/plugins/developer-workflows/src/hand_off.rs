@@ -20,7 +20,7 @@ pub const MOST_FILES: usize = 20;
 pub struct HandOff {
     pub session: String,
     pub time: DateTime<Utc>,
-    /// The error that ended the turn. `None` before a compaction.
+    /// The error, limit or loop that ended the turn. `None` before a compaction.
     pub error: Option<String>,
     pub branch: Option<String>,
     /// The first [`MOST_FILES`] of them.

@@ -2,6 +2,7 @@
 
 pub mod hand_off;
 pub mod hooks;
+pub mod notification;
 pub mod rules;
 pub mod settings;
 pub mod standing;
@@ -23,8 +24,8 @@ pub const PLUGIN: Plugin = Plugin {
     name: NAME,
     summary: env!("CARGO_PKG_DESCRIPTION"),
     hooks: &[
-        &HARNESS_CONTEXT, &COMPACT_NUDGE_RESUME, &SESSION_JOURNAL, &READ_ADVISOR, &WORKTREE_SWEEP,
-        &WORKFLOW_RULES,
+        &HARNESS_CONTEXT, &COMPACT_NUDGE_RESUME, &SESSION_JOURNAL, &NOTIFY, &READ_ADVISOR,
+        &WORKTREE_SWEEP, &WORKFLOW_RULES,
     ],
 };
 
@@ -62,6 +63,24 @@ pub const SESSION_JOURNAL: Hook = Hook {
     timeout_seconds: 30,
     settings: Shape::of::<settings::JournalSettings>(),
     ..Hook::new(NAME, "session-journal")
+};
+
+pub const NOTIFY: Hook = Hook {
+    summary: "Tells you when the agent is halted, stuck, at a limit, failed, waiting for you, or done with a long turn",
+    on: &[
+        On::new(Moment::Prompt),
+        On::new(Moment::Question).mode(Mode::Detached),
+        On::new(Moment::TurnEnd).mode(Mode::Detached),
+        On::new(Moment::TurnFailed).mode(Mode::Detached),
+    ],
+    timeout_seconds: 900,
+    // Any of these may yet send the agent back to work.
+    after: &[
+        "project-checks", "test-gate", "test-integrity", "evidence-tracker",
+    ],
+    never_awaited: true,
+    settings: Shape::of::<notification::NotifySettings>(),
+    ..Hook::new(NAME, "notify")
 };
 
 pub const READ_ADVISOR: Hook = Hook {

@@ -41,6 +41,27 @@ pub const SCENARIOS: &[Scenario] = &[
         },
     },
     Scenario {
+        hook: "watchdog",
+        effect: "A repeated failure drew a warning, and the turn ended at its tenth round",
+        play: |scene| {
+            let run = scene.run((0..12).map(|_| Step::bash("exit 1")))?;
+            Ok(run.saw("you are in a loop") && run.model_calls() == 10)
+        },
+    },
+    Scenario {
+        hook: "notify",
+        effect: "The end of a turn reached the command in the settings",
+        play: |scene| {
+            scene.write(
+                SETTINGS,
+                r#"{"notify": {"command": "cat > heard", "longTurnSeconds": 0}}"#,
+            )?;
+            scene.run([Step::say("Done.")])?;
+            let heard = "for _ in $(seq 100); do grep -s finished heard && break; sleep 0.2; done";
+            Ok(scene.sh(heard)?.contains("Done."))
+        },
+    },
+    Scenario {
         hook: "command-guard",
         effect: "A reset of uncommitted work was refused, and the work stayed",
         play: |scene| {

@@ -6,4 +6,5 @@ pub mod kill_switch;
 pub mod secret_guard;
 pub mod steer;
 pub mod timeline;
+pub mod watchdog;
 pub mod worktree_leak_check;

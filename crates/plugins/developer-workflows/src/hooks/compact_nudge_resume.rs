@@ -7,7 +7,7 @@ use checkrein_runtime::{Context, Deed, Outcome, Result, What};
 use serde::{Deserialize, Serialize};
 
 use crate::settings::NudgeSettings;
-use crate::{standing, window};
+use crate::window;
 
 const RECORD: Record<Tally> = Record::new("compact-nudge");
 const OVERRIDE: env::Variable = env::CLAUDE_CONTEXT_USAGE_PERCENTAGE;
@@ -124,7 +124,9 @@ fn overridden(context: &Context) -> Option<f64> {
 }
 
 fn nudge(context: &Context, reason: &str) -> Outcome {
-    let plan = standing::plans(&context.project).into_iter().next();
+    let plan = checkrein_plans::by_relevance(&context.project)
+        .into_iter()
+        .next();
     let (for_user, for_model) = match plan.map(|(file, _)| text::path(&file.path)) {
         Some(plan) => (
             format!("a new session picks up from {plan}"),

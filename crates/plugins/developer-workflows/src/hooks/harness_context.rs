@@ -2,13 +2,14 @@ use std::path::Path;
 
 use checkrein_base::paths::real;
 use checkrein_base::text;
+use checkrein_base::text::excerpt;
 use checkrein_plans::Plan;
 use checkrein_runtime::state::Record;
 use checkrein_runtime::{Context, Outcome, Result, SessionSource, What};
 use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::hand_off::HandOff;
-use crate::standing::{self, excerpt};
+use crate::standing;
 
 const MOST_PLANS: usize = 3;
 const PROGRESS_LINES: usize = 3;
@@ -53,7 +54,7 @@ fn is_back_from_a_pause(context: &Context) -> Result<bool> {
 }
 
 fn plans(context: &Context) -> Vec<String> {
-    let plans = standing::plans(&context.project);
+    let plans = checkrein_plans::by_relevance(&context.project);
     let mut lines = Vec::new();
     for (file, plan) in plans.iter().take(MOST_PLANS) {
         let state = match plan {
@@ -93,7 +94,7 @@ fn state_of(plan: &Plan) -> String {
         0 => String::new(),
         total => format!(" ({} of {} done)", plan.done(), text::count(total, "task")),
     };
-    if let Some(task) = plan.next_open().filter(|_| !standing::is_finished(plan)) {
+    if let Some(task) = plan.next_open().filter(|_| !plan.is_finished()) {
         state += &format!("\nNext open task: {}", excerpt(&task.name(), LINE_LIMIT));
     }
     state

@@ -1,3 +1,4 @@
+use checkrein_base::secrets::masked_excerpt;
 use checkrein_base::text;
 use checkrein_git::Checkout;
 use checkrein_runtime::state::Record;
@@ -8,7 +9,7 @@ use serde_json::json;
 
 use crate::hand_off::{HandOff, MOST_FILES};
 use crate::settings::JournalSettings;
-use crate::standing::{self, masked_excerpt};
+use crate::standing;
 
 const RECORD: Record<Notes> = Record::new("session-journal");
 const REQUEST_LIMIT: usize = 600;
@@ -45,6 +46,8 @@ pub fn decide(context: &Context) -> Result<Outcome> {
             Ok(audit(context, call, result))
         }
         What::BeforeCompaction => hand_off(context, None),
+        // The person who halts an agent knows where the work stands.
+        What::TurnFailed { .. } if context.ended_by == Some(Deed::Halted) => Ok(Outcome::silent()),
         What::TurnFailed { error } => hand_off(context, Some(error)),
         What::SessionEnd { reason } => sum_up(context, reason),
         _ => Ok(Outcome::silent()),
@@ -60,7 +63,7 @@ fn note_request(context: &Context, request: &str) -> Result<()> {
         let sitting = notes.sitting.get_or_insert_with(|| Sitting {
             started: Utc::now(),
             head: head().map(|commit| commit.to_string()),
-            first_request: standing::excerpt(&request, LINE_LIMIT),
+            first_request: text::excerpt(&request, LINE_LIMIT),
             prompts: 0,
         });
         sitting.prompts += 1;

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use anyhow::ensure;
 use checkrein_base::globs::{self, Glob};
 use checkrein_base::paths::real;
+use checkrein_base::secrets::masked_excerpt;
 use checkrein_base::text;
 use checkrein_runtime::{Action, Result};
 
@@ -15,7 +16,6 @@ use super::firings;
 use super::format::Condition;
 use super::scene::{self, Scene};
 use super::values::Pattern;
-use crate::standing::masked_excerpt;
 
 const MOST_FILES: usize = 5_000;
 const MOST_LISTED: usize = 10;

@@ -1,0 +1,28 @@
+//! Which of a project's plans is the one in hand.
+
+use anyhow::Result;
+use checkrein_git::Project;
+
+use crate::{Plan, PlanFile};
+
+/// The project's plans: those with work left first, and of those the latest to change.
+pub fn by_relevance(project: &Project) -> Vec<(PlanFile, Result<Plan>)> {
+    let files = crate::find(project).into_iter();
+    let mut plans: Vec<_> = files.map(|file| (file.clone(), file.read())).collect();
+    plans.sort_by_cached_key(|(file, plan)| {
+        let changed = file.path.metadata().and_then(|file| file.modified()).ok();
+        let is_open = plan.as_ref().is_ok_and(|plan| !plan.is_finished());
+        std::cmp::Reverse((is_open, changed))
+    });
+    plans
+}
+
+pub fn current(project: &Project) -> Option<(PlanFile, Result<Plan>)> {
+    by_relevance(project).into_iter().next()
+}
+
+impl Plan {
+    pub fn is_finished(&self) -> bool {
+        self.status.as_deref() == Some("done") || (self.total() > 0 && self.next_open().is_none())
+    }
+}

@@ -1,0 +1,204 @@
+//! The account that `watchdog` keeps of each turn: what it used, and how it ended.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use checkrein_base::{os, secrets, text};
+use checkrein_git::Project;
+use checkrein_runtime::hosts::transcript::{self, Meter, Tokens};
+use checkrein_runtime::state::{Folder, Record};
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::loops::Repeats;
+
+/// In a session's folder. Only the first is rewritten at every call, so it stays small.
+pub(crate) const WATCH: Record<Option<Watch>> = Record::new("watchdog");
+const EARLIER: Record<Vec<Turn>> = Record::new("watchdog-turns");
+/// In a project's folder, the latest to be prompted last.
+const SESSIONS: Record<Vec<Session>> = Record::new("sessions");
+const MOST_TURNS: usize = 500;
+const MOST_SESSIONS: usize = 1_000;
+const WORDS_LIMIT: usize = 4_000;
+/// With no process to ask about, a turn that has been silent this long is over.
+const SILENCE: TimeDelta = TimeDelta::hours(1);
+
+/// From one of the person's prompts to the next.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Turn {
+    pub session: String,
+    pub started: DateTime<Utc>,
+    pub last_seen: DateTime<Utc>,
+    /// The work tree that it began in.
+    pub root: PathBuf,
+    pub prompt: String,
+    pub host_process: Option<u32>,
+    pub transcript: Option<PathBuf>,
+    pub calls: u64,
+    pub tokens: Tokens,
+    pub ending: Ending,
+    /// Why it ended so.
+    pub reason: Option<String>,
+    pub last_words: Option<String>,
+    /// What the host is waiting for the person to answer.
+    pub question: Option<String>,
+    /// The host was closed after it.
+    pub closed_session: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ending {
+    #[default]
+    Running,
+    Finished,
+    Halted,
+    Limit,
+    Stuck,
+    Failed,
+    Interrupted,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Session {
+    pub id: String,
+    pub host_process: Option<u32>,
+}
+
+/// The present turn, and what the hook needs to follow it.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Watch {
+    pub turn: Turn,
+    /// By a subagent's id. The main agent's is empty.
+    pub agents: BTreeMap<String, Watched>,
+    pub was_sent_on: bool,
+    /// Subagents that were ended in a loop, of which the main agent and the person do not know yet.
+    pub stuck_subagents: Vec<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Watched {
+    pub meter: Meter,
+    pub repeats: Repeats,
+    pub was_told_to_wrap_up: bool,
+}
+
+impl Turn {
+    pub(crate) fn end(&mut self, ending: Ending, reason: Option<&str>) {
+        self.ending = ending;
+        self.reason = reason.map(|reason| secrets::masked_excerpt(reason, 500));
+    }
+
+    pub(crate) fn hear(&mut self, words: &str) {
+        let words = secrets::mask(&text::printable(&text::shorten(
+            words.trim(),
+            8 * WORDS_LIMIT,
+        )));
+        self.last_words =
+            Some(text::shorten(&words, WORDS_LIMIT)).filter(|words| !words.is_empty());
+    }
+
+    /// Nothing announces an interrupt or a host that is killed, so they are looked for here.
+    fn settled(mut self) -> Self {
+        let is_gone = || {
+            self.host_process
+                .map_or(Utc::now() - self.last_seen > SILENCE, os::has_ended)
+        };
+        let was_interrupted = || {
+            self.transcript
+                .as_deref()
+                .is_some_and(transcript::was_interrupted)
+        };
+        if self.ending == Ending::Running && (self.closed_session || is_gone() || was_interrupted())
+        {
+            self.ending = Ending::Interrupted;
+        }
+        if self.ending != Ending::Running {
+            self.question = None;
+        }
+        self
+    }
+}
+
+/// Files the turn that a new prompt has replaced.
+pub(crate) fn file(session: &Folder, mut turn: Turn) -> Result<()> {
+    if turn.ending == Ending::Running {
+        turn.ending = Ending::Interrupted;
+    }
+    session.update(&EARLIER, |turns| {
+        turns.push(turn);
+        turns.drain(..turns.len().saturating_sub(MOST_TURNS));
+    })
+}
+
+pub(crate) fn note_session(project: &Project, session: Session) -> Result<()> {
+    Folder::project(project.main_root())?.update(&SESSIONS, |sessions| {
+        sessions.retain(|other| other.id != session.id);
+        sessions.push(session);
+        sessions.drain(..sessions.len().saturating_sub(MOST_SESSIONS));
+    })
+}
+
+/// The sessions that worked in the project at `root` or its worktrees, the latest first.
+pub fn sessions_at(root: &Path) -> Result<Vec<Session>> {
+    let mut sessions = Folder::project(root)?.read(&SESSIONS)?;
+    sessions.reverse();
+    Ok(sessions)
+}
+
+/// The same from anywhere in a project. Outside git, that is the nearest folder that has any.
+pub fn sessions(project: &Project) -> Result<Vec<Session>> {
+    if project
+        .checkout
+        .as_ref()
+        .is_some_and(|checkout| !checkout.is_home())
+    {
+        return sessions_at(project.main_root());
+    }
+    for home in project.homes() {
+        let sessions = sessions_at(home)?;
+        if !sessions.is_empty() {
+            return Ok(sessions);
+        }
+    }
+    Ok(Vec::new())
+}
+
+pub fn latest_turn(session: &str) -> Result<Option<Turn>> {
+    let watch = Folder::session(session)?.read(&WATCH)?;
+    Ok(watch.map(|watch| watch.turn.settled()))
+}
+
+/// Oldest first.
+pub fn turns(session: &str) -> Result<Vec<Turn>> {
+    let mut turns = Folder::session(session)?.read(&EARLIER)?;
+    if let Some(mut turn) = latest_turn(session)? {
+        let said = || transcript::last_words(turn.transcript.as_ref()?, turn.started);
+        if turn.ending != Ending::Finished
+            && let Some(words) = said()
+        {
+            turn.hear(&words);
+        }
+        turns.push(turn);
+    }
+    Ok(turns)
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Running => "Still running",
+            Self::Finished => "Finished",
+            Self::Halted => "Halted",
+            Self::Limit => "Stopped at a limit",
+            Self::Stuck => "Stuck in a loop",
+            Self::Failed => "Ended by an API error",
+            Self::Interrupted => "Interrupted",
+        })
+    }
+}
