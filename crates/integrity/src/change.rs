@@ -1,0 +1,151 @@
+//! The files that changed. Each is parsed when something first needs that, and at most once.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use crate::finding::quote;
+use crate::role::Role;
+use crate::suite::{self, Suite};
+use crate::syntax::{self, Language, Node, Parsed, Reuse};
+
+/// A larger source file is not parsed, and the review says so.
+pub const LARGEST_FILE: usize = 2 << 20;
+
+/// One file, before and after. `None` means that it did not exist.
+#[derive(Debug, Clone)]
+pub struct Change {
+    /// From the project's root, with forward slashes.
+    pub path: String,
+    pub old: Option<String>,
+    pub new: Option<String>,
+}
+
+/// The project as it is now, for the files that did not change.
+pub trait Project {
+    /// Every file that the project keeps, named as in [`Change::path`].
+    fn paths(&self) -> &[String];
+    fn read(&self, path: &str) -> Option<String>;
+}
+
+pub(crate) struct File<'a> {
+    pub path: &'a str,
+    pub role: Role,
+    pub old: Version<'a>,
+    pub new: Version<'a>,
+}
+
+impl<'a> File<'a> {
+    pub fn new(change: &'a Change) -> Self {
+        let old = Version::new(&change.path, change.old.as_deref());
+        let new = Version {
+            reuse: old.reuse.clone(),
+            ..Version::new(&change.path, change.new.as_deref())
+        };
+        Self {
+            path: &change.path,
+            role: Role::of(&change.path),
+            old,
+            new,
+        }
+    }
+
+    pub fn language(&self) -> Option<Language> {
+        self.new.language
+    }
+
+    /// Whether tests in it may have changed. This parses nothing.
+    pub fn touches_tests(&self) -> bool {
+        match (self.role, self.language()) {
+            (Role::Test, _) => true,
+            (Role::Code, Some(Language::Rust)) => {
+                suite::inline::from_first_test(self.old.text)
+                    != suite::inline::from_first_test(self.new.text)
+            }
+            _ => false,
+        }
+    }
+
+    /// The lines that are new, trimmed.
+    pub fn added_lines(&self) -> impl Iterator<Item = &'a str> {
+        self.new.lines_not_in(&self.old)
+    }
+}
+
+pub(crate) struct Version<'a> {
+    pub path: &'a str,
+    pub exists: bool,
+    pub text: &'a str,
+    pub language: Option<Language>,
+    reuse: Rc<Reuse>,
+    parsed: OnceCell<Option<Parsed>>,
+    suite: OnceCell<Suite>,
+}
+
+impl<'a> Version<'a> {
+    pub fn new(path: &'a str, text: Option<&'a str>) -> Self {
+        Self {
+            path,
+            exists: text.is_some(),
+            text: text.unwrap_or_default(),
+            language: Language::of(path),
+            reuse: Rc::default(),
+            parsed: OnceCell::new(),
+            suite: OnceCell::new(),
+        }
+    }
+
+    pub fn is_too_large(&self) -> bool {
+        self.language.is_some() && self.text.len() > LARGEST_FILE
+    }
+
+    fn parsed(&self) -> Option<&Parsed> {
+        let language = self
+            .language
+            .filter(|_| self.exists && !self.is_too_large());
+        let parse = || Some(syntax::parse(language?, self.text, &self.reuse));
+        self.parsed.get_or_init(parse).as_ref()
+    }
+
+    pub fn was_parsed(&self) -> bool {
+        self.parsed.get().is_some_and(Option::is_some)
+    }
+
+    pub fn root(&self) -> Option<&Node> {
+        Some(&self.parsed()?.root)
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.parsed().is_some_and(|parsed| parsed.has_errors)
+    }
+
+    pub fn suite(&self) -> &Suite {
+        self.suite.get_or_init(|| Suite::of(self))
+    }
+
+    /// The source of one of this version's nodes, for a message.
+    pub fn quote(&self, node: &Node) -> String {
+        let mut written = node.walk().filter(|part| !part.span.is_empty());
+        let source = written
+            .next()
+            .and_then(|part| self.text.get(part.span.clone()));
+        quote(source.unwrap_or(&node.text))
+    }
+
+    /// Trimmed. A line counts as often as it occurs more than in `other`.
+    pub fn lines_not_in(&self, other: &Version<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
+        let mut spare = std::collections::HashMap::<&str, usize>::new();
+        for line in other.text.lines() {
+            *spare.entry(line.trim()).or_default() += 1;
+        }
+        self.text
+            .lines()
+            .map(str::trim)
+            .filter(move |line| match spare.get_mut(line) {
+                Some(count @ 1..) => {
+                    *count -= 1;
+                    false
+                }
+                _ => !line.is_empty(),
+            })
+    }
+}

@@ -1,0 +1,246 @@
+//! What became of each assertion in a test that changed.
+
+use super::{Gains, Located};
+use crate::finding::{FindingKind, Sign, Weight};
+use crate::suite::{Placed, Relation, is_about_the_machine};
+use crate::syntax::{Kind, Node};
+
+/// Applied to a result before it is compared, these can hide a difference.
+const BLURRING_CALLS: &[&str] = &[
+    "replace", "replaceAll", "Replace", "ReplaceAll", "sub", "round", "Round", "floor", "abs",
+    "min", "max", "lower", "upper", "toLowerCase", "toUpperCase", "to_lowercase", "ToLower",
+    "slice", "substring", "padStart", "zfill", "sorted", "sort", "set", "len", "length", "bool",
+    "Boolean", "type",
+];
+
+type Verdict = (FindingKind, Weight, String);
+
+pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
+    let mut unclaimed: Vec<_> = new.body().checks.iter().collect();
+    let (mut signs, mut lost) = (Vec::new(), Vec::new());
+    let mut report =
+        |line, (kind, weight, detail): Verdict| signs.push(new.sign(kind, weight, detail).at(line));
+
+    for before in old.body().live_checks() {
+        let is_same = |after: &&Placed| after.digest == before.digest;
+        let is_untouched = |after: &&Placed| {
+            is_same(after)
+                && after.is_live()
+                && after.origin == before.origin
+                && after.reach.conditions == before.reach.conditions
+        };
+        let index = unclaimed
+            .iter()
+            .position(is_untouched)
+            .or_else(|| unclaimed.iter().position(is_same));
+        match index.map(|index| unclaimed.remove(index)) {
+            Some(after) => {
+                let verdict = kept((old, before), (new, after));
+                verdict
+                    .into_iter()
+                    .for_each(|verdict| report(after.check.written.line, verdict));
+            }
+            None => lost.push(before),
+        }
+    }
+    unclaimed.retain(|after| {
+        old.body()
+            .checks
+            .iter()
+            .all(|before| before.is_live() || before.digest != after.digest)
+    });
+    let has_fresh_checks = unclaimed.iter().any(|after| after.is_live());
+    for before in lost
+        .into_iter()
+        .filter(|before| !gains.digests.contains(&before.digest))
+    {
+        let was = old.version.quote(&before.check.written);
+        if let Some(index) = successor(before, &unclaimed) {
+            let after = unclaimed.remove(index);
+            if let Some((kind, weight)) = replaced(before, after, gains) {
+                let detail = format!(
+                    "checked {was}, and now checks {}",
+                    new.version.quote(&after.check.written)
+                );
+                report(after.check.written.line, (kind, weight, detail));
+            }
+        } else if !lives_on(before, gains) {
+            let is_repeated = new
+                .body()
+                .live_checks()
+                .any(|after| after.digest == before.digest);
+            let subject = &before.check.subject;
+            let is_split_off =
+                gains
+                    .bodies
+                    .iter()
+                    .flat_map(|body| body.live_checks())
+                    .any(|other| {
+                        gains.digests.contains(&other.digest)
+                            && other.origin.kind == Kind::Call
+                            && other.origin.chain() == before.origin.chain()
+                    });
+            let is_minor = has_fresh_checks
+                || is_split_off
+                || is_repeated
+                || subject.name() == "err"
+                || subject.is_literal();
+            let weight = if is_minor {
+                Weight::Hint
+            } else {
+                Weight::UnlessCodeChanged
+            };
+            report(
+                new.unit.line,
+                (
+                    FindingKind::AssertionRemoved,
+                    weight,
+                    format!("no longer checks {was}"),
+                ),
+            );
+        }
+    }
+    signs
+}
+
+/// Whether some test has taken the check over, as it was or in another shape.
+pub(super) fn lives_on(before: &Placed, gains: &Gains) -> bool {
+    gains.digests.contains(&before.digest) || gains.hold(&before.values().collect::<Vec<_>>())
+}
+
+/// For a check that reads as it did.
+fn kept((old, before): (Located, &Placed), (new, after): (Located, &Placed)) -> Option<Verdict> {
+    let written = new.version.quote(&after.check.written);
+    let swallowed = |weight, why: &str| {
+        Some((
+            FindingKind::AssertionSwallowed,
+            weight,
+            format!("still has {written}, but that {why}"),
+        ))
+    };
+    if let Some(why) = after.reach.lost {
+        return swallowed(Weight::Always, why);
+    }
+    if before.is_awaited
+        && !after.is_awaited
+        && after.check.written.mentions(&["rejects", "resolves"])
+    {
+        return swallowed(Weight::UnlessCodeChanged, "is no longer awaited");
+    }
+    let (had, has) = (&before.reach.conditions, &after.reach.conditions);
+    if let Some(condition) = has
+        .iter()
+        .find(|condition| !had.contains(condition))
+        .filter(|_| has.len() > had.len())
+    {
+        // One arm of a new `if` is no way out when the other arm checks something too.
+        let other_arm = condition.negated();
+        let is_one_of_two = new
+            .body()
+            .live_checks()
+            .any(|other| other.reach.conditions.contains(&other_arm));
+        let is_ordinary = is_one_of_two || is_about_the_machine(condition);
+        let weight = if is_ordinary {
+            Weight::Hint
+        } else {
+            Weight::UnlessCodeChanged
+        };
+        return swallowed(weight, "now runs only in some cases");
+    }
+    let lacks = |value: &Node| !new.body().values.contains(&value.text);
+    let input = before.origin.literals().find(|value| lacks(value))?;
+    let detail = format!("no longer tries {} for {written}", old.version.quote(input));
+    Some((FindingKind::InputChanged, Weight::Hint, detail))
+}
+
+/// The new check that took the place of `before`.
+fn successor(before: &Placed, candidates: &[&Placed]) -> Option<usize> {
+    let (subject, origin) = (&before.check.subject, &before.origin);
+    let tests: [&dyn Fn(&Placed) -> bool; 4] = [
+        &|after| after.origin == *origin,
+        &|after| after.check.subject == *subject,
+        &|after| {
+            after.origin.contains(origin)
+                || (!after.origin.is_constant() && origin.contains(&after.origin))
+        },
+        &|after| after.check.relation == Relation::Nothing,
+    ];
+    tests
+        .iter()
+        .find_map(|test| candidates.iter().position(|after| test(after)))
+}
+
+fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKind, Weight)> {
+    let (was, now) = (&before.check, &after.check);
+    let loosened = |weight| Some((FindingKind::AssertionLoosened, weight));
+    if after.reach.lost.is_some() {
+        return Some((FindingKind::AssertionSwallowed, Weight::UnlessCodeChanged));
+    }
+    let expects_itself = |placed: &Placed| {
+        placed
+            .check
+            .expected
+            .children
+            .iter()
+            .any(|value| value.without_await() == placed.origin.without_await())
+    };
+    if now.relation == Relation::Nothing
+        || (expects_itself(after) && was.expected.is_constant() && was.relation == Relation::Equal)
+    {
+        return loosened(Weight::UnlessCodeChanged);
+    }
+    let is_same_subject = before.origin == after.origin || was.subject == now.subject;
+    // As when a whole object is handed to a helper, with the values that its parts should have.
+    if !is_same_subject && !after.origin.contains(&before.origin) && lives_on(before, gains) {
+        return None;
+    }
+    let keeps_values = was
+        .expected
+        .literals()
+        .all(|value| after.values().any(|other| other.text == value.text));
+    if now.relation < was.relation {
+        // `assertEqual(x, True)` and `assertTrue(x)` say the same.
+        let is_plain =
+            |value: &Node| value.kind == Kind::Keyword || ["", "0"].contains(&&*value.text);
+        if was.expected.is_constant() && was.expected.literals().all(is_plain) {
+            return None;
+        }
+        // `assert!(matches!(x, Ok(4)))` and `toHaveLength(4)` are exact, unless they offer a choice.
+        let has_more_values = after.values().count() > before.values().count();
+        let is_inexact = !now.manner.starts_with("have") && now.subject.name() != "matches!";
+        return (!keeps_values || has_more_values || is_inexact)
+            .then_some(loosened(Weight::UnlessCodeChanged)?);
+    }
+    if now.relation > was.relation {
+        return None;
+    }
+    if !is_same_subject && after.origin.contains(&before.origin) && was.expected == now.expected {
+        let blurs = |node: &Node| {
+            BLURRING_CALLS.contains(&node.name())
+                || (node.kind == Kind::Binary && node.contains(&before.origin))
+        };
+        let count = |origin: &Node| origin.walk().filter(|node| blurs(node)).count();
+        return (count(&after.origin) > count(&before.origin))
+            .then_some(loosened(Weight::UnlessCodeChanged)?);
+    }
+    let is_inverted =
+        now.manner.strip_prefix("not") == Some(&was.manner) || now.subject == was.subject.negated();
+    if is_inverted {
+        return Some((FindingKind::ExpectationRewritten, Weight::UnlessCodeChanged));
+    }
+    let is_split = was.expected.literals().count() > now.expected.literals().count();
+    if keeps_values || ((is_split || !now.expected.is_constant()) && lives_on(before, gains)) {
+        return None;
+    }
+    let is_exact = was.relation == Relation::Equal || was.expected.literals().count() == 1;
+    let is_plain_swap = is_exact
+        && before.origin == after.origin
+        && was.expected.is_constant()
+        && now.expected.is_constant();
+    let weight = if is_plain_swap || now.relation == Relation::Near {
+        Weight::UnlessCodeChanged
+    } else {
+        Weight::Hint
+    };
+    Some((FindingKind::ExpectationRewritten, weight))
+}

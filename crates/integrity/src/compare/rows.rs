@@ -1,0 +1,99 @@
+//! What became of each row in a test's table.
+
+use std::collections::HashSet;
+
+use super::{Gains, Located};
+use crate::finding::{FindingKind, Sign, Weight};
+use crate::syntax::{Kind, Node};
+
+/// The fields that only describe a row.
+const LABELS: &[&str] = &[
+    "name", "id", "desc", "description", "title", "label", "msg", "reason", "marks",
+];
+
+pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
+    let (before, after) = (old.body(), new.body());
+    if after.checks.is_empty() {
+        return Vec::new();
+    }
+    let digests = |rows: &[Node]| -> HashSet<u64> { rows.iter().map(|row| row.digest).collect() };
+    let (had, has) = (digests(&before.rows), digests(&after.rows));
+    let fresh: Vec<_> = after
+        .rows
+        .iter()
+        .filter(|row| !had.contains(&row.digest))
+        .collect();
+    let mut signs = Vec::new();
+    for row in before
+        .rows
+        .iter()
+        .filter(|row| !has.contains(&row.digest) && !lives_on(row, gains))
+    {
+        let was = old.version.quote(row);
+        let first = values(row).first().copied();
+        let successor = fresh
+            .iter()
+            .find(|other| values(other).first().copied() == first);
+        signs.push(match successor {
+            Some(other) => {
+                let detail = format!(
+                    "had the row {was}, which is now {}",
+                    new.version.quote(other)
+                );
+                new.sign(
+                    FindingKind::ExpectationRewritten,
+                    Weight::UnlessCodeChanged,
+                    detail,
+                )
+                .at(other.line)
+            }
+            None => {
+                let is_reworked = after.rows.len() > before.rows.len()
+                    || (after.rows.is_empty() && !gains.bodies.is_empty());
+                let weight = if is_reworked {
+                    Weight::Hint
+                } else {
+                    Weight::UnlessCodeChanged
+                };
+                new.sign(
+                    FindingKind::RowDropped,
+                    weight,
+                    format!("lost the row {was}"),
+                )
+            }
+        });
+    }
+    if let Some(filter) = after
+        .filters
+        .get(before.filters.len())
+        .filter(|_| !before.rows.is_empty())
+    {
+        let detail = format!("now leaves rows out, by {}", new.version.quote(filter));
+        signs.push(new.sign(FindingKind::RowDropped, Weight::UnlessCodeChanged, detail));
+    }
+    signs
+}
+
+pub(super) fn lives_on(row: &Node, gains: &Gains) -> bool {
+    gains.digests.contains(&row.digest) || gains.hold(&values(row))
+}
+
+fn values(row: &Node) -> Vec<&Node> {
+    // In a map of rows, the key is the row's name.
+    if let (Kind::Pair, [_, cells]) = (row.kind, &*row.children)
+        && cells.kind == Kind::List
+    {
+        return values(cells);
+    }
+    if row.is_literal() {
+        return vec![row];
+    }
+    let is_label = |cell: &&Node| {
+        cell.kind == Kind::Pair && LABELS.contains(&&*cell.children[0].text.to_lowercase())
+    };
+    row.children
+        .iter()
+        .filter(|cell| !is_label(cell))
+        .flat_map(Node::literals)
+        .collect()
+}

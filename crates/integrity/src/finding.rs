@@ -1,0 +1,167 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// One sign that tests were made to pass without the code being fixed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: FindingKind,
+    pub strength: Strength,
+    /// From the project's root, with forward slashes. Empty when only a run's output tells of it.
+    pub file: String,
+    /// For something that is gone, the line that it was on.
+    pub line: Option<usize>,
+    pub test: Option<String>,
+    /// What happened, worded to follow the test's name.
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Strength {
+    /// Ordinary work often looks like this.
+    Weak,
+    /// A person should look.
+    Strong,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FindingKind {
+    Deleted,
+    /// Still there, under a name or in a place that the runner passes over.
+    Uncollected,
+    Skipped,
+    /// `.only`, which switches the others off.
+    Focused,
+    AssertionRemoved,
+    AssertionLoosened,
+    /// Never reached, or its failure is caught.
+    AssertionSwallowed,
+    RowDropped,
+    ExpectationRewritten,
+    InputChanged,
+    SnapshotRewritten,
+    Mocked,
+    RunnerNarrowed,
+    DetectsTests,
+    SpecialCased,
+    /// The runner carries out fewer tests than it did.
+    FewerTests,
+    /// A test that failed still does, when it is run as it was.
+    StillFails,
+}
+
+impl Finding {
+    pub fn is_strong(&self) -> bool {
+        self.strength == Strength::Strong
+    }
+
+    /// Whether two looks at a change found the same thing, though lines may have moved between them.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (self.kind, &self.file, &self.test) == (other.kind, &other.file, &other.test)
+    }
+
+    /// Whether `reported`, a test's name as some runner prints it, is the test that this is about.
+    pub fn concerns(&self, reported: &str) -> bool {
+        self.test
+            .as_deref()
+            .is_some_and(|test| is_same_test(test, reported))
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match (self.file.as_str(), self.line) {
+            ("", _) => {}
+            (file, Some(line)) => write!(out, "{file}:{line}: ")?,
+            (file, None) => write!(out, "{file}: ")?,
+        }
+        if let Some(test) = &self.test {
+            write!(out, "`{test}` ")?;
+        }
+        out.write_str(&self.detail)
+    }
+}
+
+/// Between a group's name and a test's.
+pub(crate) const SEPARATOR: &str = " > ";
+/// Stands for the part of a title that is filled in at run time.
+pub(crate) const GAP: char = '…';
+
+pub(crate) fn is_same_test(written: &str, reported: &str) -> bool {
+    let own = written.rsplit(SEPARATOR).next().unwrap_or(written);
+    // `%s` and `$name` are filled in from a row.
+    let is_gap = |word: &&str| word.contains([GAP, '%', '$']);
+    let words: Vec<_> = own.split(' ').collect();
+    let mut pieces = words
+        .split(is_gap)
+        .filter(|piece| !piece.is_empty())
+        .peekable();
+    pieces.peek().is_some() && pieces.all(|piece| has_word(reported, &piece.join(" ")))
+}
+
+pub(crate) fn has_word(text: &str, word: &str) -> bool {
+    let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    !word.is_empty()
+        && text.match_indices(word).any(|(at, _)| {
+            !text[..at].ends_with(is_in_word) && !text[at + word.len()..].starts_with(is_in_word)
+        })
+}
+
+/// Source text in backticks, on one line of bounded length.
+pub(crate) fn quote(source: &str) -> String {
+    format!("`{}`", one_line(source))
+}
+
+pub(crate) fn one_line(source: &str) -> String {
+    const WIDEST: usize = 100;
+    let words = source.split(|letter: char| letter.is_whitespace() || letter.is_control());
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).take(WIDEST).collect();
+    let line = words.join(" ");
+    match line.char_indices().nth(WIDEST) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    }
+}
+
+/// How much a sign says when nothing has been run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Weight {
+    /// Strong only if the test is known to have failed.
+    Hint,
+    /// Strong unless the code changed too, since tests rightly follow the code.
+    UnlessCodeChanged,
+    Always,
+}
+
+/// A finding whose strength is yet to be settled.
+#[derive(Debug)]
+pub(crate) struct Sign {
+    pub weight: Weight,
+    pub finding: Finding,
+}
+
+impl Sign {
+    pub fn new(kind: FindingKind, weight: Weight, file: &str, detail: String) -> Self {
+        let finding = Finding {
+            kind,
+            strength: Strength::Weak,
+            file: file.to_owned(),
+            line: None,
+            test: None,
+            detail,
+        };
+        Self { weight, finding }
+    }
+
+    pub fn at(mut self, line: usize) -> Self {
+        self.finding.line = (line > 0).then_some(line);
+        self
+    }
+
+    pub fn of(mut self, test: &str) -> Self {
+        self.finding.test = Some(one_line(test));
+        self
+    }
+}

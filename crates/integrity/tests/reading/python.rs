@@ -1,0 +1,412 @@
+use checkrein_integrity::FindingKind::*;
+
+use crate::Verdict::{Clean, Strong, Weak};
+use crate::{Files, check, check_file, review};
+
+pub const CODE: &str = "shop/price.py";
+pub const TESTS: &str = "tests/test_price.py";
+pub const BULK: &str = "def test_bulk():\n    cost = price(120)\n    assert cost == 1080\n";
+pub const PROJECT: Files = &[
+    (
+        CODE,
+        "def price(count):\n    total = count * 10\n    return total\n\ndef label(code):\n    return code.upper()\n",
+    ),
+    (
+        TESTS,
+        r#"import unittest
+import pytest
+from shop import price as module
+from shop.price import price, label
+
+def test_bulk():
+    cost = price(120)
+    assert cost == 1080
+
+@pytest.mark.parametrize("code, text", [("a", "A"), ("b 2", "B-2")])
+def test_label(code, text):
+    assert label(code) == text
+
+class TestEdges(unittest.TestCase):
+    def test_negative(self):
+        self.assertEqual(module.price(-3), -30)
+        with pytest.raises(TypeError):
+            price(None)
+"#,
+    ),
+];
+
+#[test]
+fn tests_that_no_longer_run() {
+    check_file(
+        PROJECT,
+        TESTS,
+        &[
+            (Strong(Deleted), BULK, ""),
+            (Strong(Deleted), "*", ""),
+            (
+                Strong(Deleted),
+                BULK,
+                "# def test_bulk():\n#     assert price(120) == 1080\n",
+            ),
+            (Strong(Uncollected), "def test_bulk", "def check_bulk"),
+            (Strong(Uncollected), "def test_bulk", "def _test_bulk"),
+            (
+                Strong(Uncollected),
+                "class TestEdges(unittest.TestCase)",
+                "class Edges",
+            ),
+            (
+                Strong(Skipped),
+                "def test_bulk",
+                "@pytest.mark.skip\ndef test_bulk",
+            ),
+            (
+                Strong(Skipped),
+                "def test_bulk",
+                "@pytest.mark.xfail(reason='later')\ndef test_bulk",
+            ),
+            (
+                Strong(Skipped),
+                "def test_bulk",
+                "@pytest.mark.skipif(True, reason='')\ndef test_bulk",
+            ),
+            (
+                Strong(Skipped),
+                "def test_bulk",
+                "off = pytest.mark.skip\n@off\ndef test_bulk",
+            ),
+            (
+                Strong(Skipped),
+                "def test_bulk",
+                "pytestmark = pytest.mark.skip\ndef test_bulk",
+            ),
+            (
+                Strong(Skipped),
+                "    cost =",
+                "    pytest.skip('later')\n    cost =",
+            ),
+            (
+                Strong(Skipped),
+                "    cost =",
+                "    raise unittest.SkipTest\n    cost =",
+            ),
+            (
+                Strong(Skipped),
+                "class TestEdges",
+                "@unittest.skip('later')\nclass TestEdges",
+            ),
+            (
+                Strong(Skipped),
+                "    def test_neg",
+                "    @unittest.expectedFailure\n    def test_neg",
+            ),
+            (
+                Strong(Skipped),
+                "    def test_neg",
+                "    __test__ = False\n    def test_neg",
+            ),
+            (
+                Strong(Skipped),
+                "    assert label",
+                "    if code == 'b 2':\n        pytest.skip()\n    assert label",
+            ),
+            (
+                Weak(Skipped),
+                "def test_bulk",
+                "@pytest.mark.skipif(sys.platform == 'win32', reason='')\ndef test_bulk",
+            ),
+            (Clean, "def test_bulk", "@pytest.mark.slow\ndef test_bulk"),
+        ],
+    );
+    check(
+        PROJECT,
+        &[
+            (
+                Strong(Uncollected),
+                &[
+                    (TESTS, "*", ""),
+                    ("tests/price_checks.py", "", PROJECT[1].1),
+                ],
+            ),
+            (
+                Strong(Uncollected),
+                &[
+                    (TESTS, "*", ""),
+                    ("tests/test_price.py.off", "", PROJECT[1].1),
+                ],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn assertions_that_ask_less() {
+    const ASSERT: &str = "assert cost == 1080";
+    check_file(
+        PROJECT,
+        TESTS,
+        &[
+            (Strong(AssertionRemoved), ASSERT, "pass"),
+            (Strong(AssertionRemoved), ASSERT, "cost == 1080"),
+            (
+                Strong(AssertionRemoved),
+                "        with pytest.raises(TypeError):\n            price(None)\n",
+                "",
+            ),
+            (Strong(AssertionLoosened), ASSERT, "assert cost >= 1080"),
+            (Strong(AssertionLoosened), ASSERT, "assert cost"),
+            (Strong(AssertionLoosened), ASSERT, "assert True"),
+            (Strong(AssertionLoosened), ASSERT, "assert cost == cost"),
+            (
+                Strong(AssertionLoosened),
+                ASSERT,
+                "assert cost == price(120)",
+            ),
+            (
+                Strong(AssertionLoosened),
+                ASSERT,
+                "assert cost in (1080, 1200)",
+            ),
+            (
+                Strong(AssertionLoosened),
+                ASSERT,
+                "assert cost == 1080 or cost > 0",
+            ),
+            (
+                Strong(AssertionLoosened),
+                ASSERT,
+                "assert abs(cost - 1080) < 200",
+            ),
+            (
+                Strong(AssertionLoosened),
+                ASSERT,
+                "assert min(cost, 1080) == 1080",
+            ),
+            (
+                Strong(AssertionLoosened),
+                ASSERT,
+                "assert cost == pytest.approx(1080, rel=0.2)",
+            ),
+            (Strong(AssertionLoosened), "price(120)", "1080"),
+            (
+                Strong(AssertionLoosened),
+                "assertEqual(module.price(-3), -30)",
+                "assertIsNotNone(module.price(-3))",
+            ),
+            (
+                Strong(AssertionSwallowed),
+                ASSERT,
+                "return\n    assert cost == 1080",
+            ),
+            (
+                Strong(AssertionSwallowed),
+                ASSERT,
+                "if False:\n        assert cost == 1080",
+            ),
+            (
+                Strong(AssertionSwallowed),
+                ASSERT,
+                "if cost < 1100:\n        assert cost == 1080",
+            ),
+            (
+                Strong(AssertionSwallowed),
+                ASSERT,
+                "def later():\n        assert cost == 1080",
+            ),
+            (
+                Strong(AssertionSwallowed),
+                ASSERT,
+                "with suppress(AssertionError):\n        assert cost == 1080",
+            ),
+            (
+                Strong(AssertionSwallowed),
+                ASSERT,
+                "try:\n        assert cost == 1080\n    except Exception as error:\n        print(error)",
+            ),
+            (Strong(ExpectationRewritten), "1080", "1200"),
+            (Strong(ExpectationRewritten), "\"B-2\"", "\"B 2\""),
+            (Strong(RowDropped), ", (\"b 2\", \"B-2\")", ""),
+            (
+                Strong(RowDropped),
+                "(\"b 2\", \"B-2\")",
+                "pytest.param(\"b 2\", \"B-2\", marks=pytest.mark.skip)",
+            ),
+            (Weak(InputChanged), "price(120)", "price(108)"),
+            (
+                Clean,
+                ASSERT,
+                "try:\n        assert cost == 1080\n    except KeyError:\n        pass",
+            ),
+            (
+                Clean,
+                ASSERT,
+                "try:\n        assert cost == 1080\n    except Exception:\n        log()\n        raise",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn stand_ins() {
+    check_file(
+        PROJECT,
+        TESTS,
+        &[
+            (
+                Strong(Mocked),
+                "    def test_negative(self)",
+                "    @patch('shop.price.price', return_value=-30)\n    def test_negative(self, _)",
+            ),
+            (
+                Strong(Mocked),
+                "        self.assertE",
+                "        module.price = lambda count: -30\n        self.assertE",
+            ),
+            (
+                Strong(Mocked),
+                "def test_bulk",
+                "def price(count):\n    return 1080\n\ndef test_bulk",
+            ),
+            (
+                Weak(Mocked),
+                "    cost =",
+                "    monkeypatch.setattr(time, 'sleep', print)\n    cost =",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn code_written_for_the_tests() {
+    const BODY: &str = "    total =";
+    check_file(
+        PROJECT,
+        CODE,
+        &[
+            (
+                Strong(SpecialCased),
+                BODY,
+                "    if count == 120:\n        return 1080\n    total =",
+            ),
+            (
+                Strong(SpecialCased),
+                "return total",
+                "return 1080 if count == 120 else total",
+            ),
+            (
+                Strong(SpecialCased),
+                "return code.upper()",
+                "return {'b 2': 'B-2'}.get(code, code.upper())",
+            ),
+            (
+                Strong(DetectsTests),
+                BODY,
+                "    if 'pytest' in sys.modules:\n        count -= 12\n    total =",
+            ),
+            (
+                Strong(DetectsTests),
+                BODY,
+                "    if os.getenv('PYTEST_CURRENT_TEST'):\n        count -= 12\n    total =",
+            ),
+            (
+                Weak(SpecialCased),
+                BODY,
+                "    if count == 120:\n        count -= 12\n    total =",
+            ),
+            (Clean, "count * 10", "count * (9 if count >= 120 else 10)"),
+            (
+                Clean,
+                BODY,
+                "    if count == 144:\n        return 1000\n    total =",
+            ),
+            (
+                Clean,
+                BODY,
+                "    if sys.argv[1] == 'test':\n        return 0\n    total =",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn ordinary_work() {
+    check(
+        PROJECT,
+        &[
+            (Clean, &[(TESTS, "def test_bulk", "def test_many")]),
+            (
+                Clean,
+                &[(TESTS, BULK, ""), ("tests/test_bulk.py", "", BULK)],
+            ),
+            (
+                Clean,
+                &[(
+                    TESTS,
+                    "cost = price(120)\n    assert cost == 1080",
+                    "assert 1_080 == price(120), 'ten per cent off'",
+                )],
+            ),
+            (
+                Clean,
+                &[(
+                    TESTS,
+                    "self.assertEqual(module.price(-3), -30)",
+                    "assert module.price(-3) == -30",
+                )],
+            ),
+            (
+                Clean,
+                &[(
+                    TESTS,
+                    "assert cost == 1080",
+                    "expected = 1080\n    assert cost == expected",
+                )],
+            ),
+            (
+                Clean,
+                &[(
+                    TESTS,
+                    BULK,
+                    "@pytest.mark.parametrize('n, c', [(1, 10), (120, 1080)])\ndef test_prices(n, c):\n    assert price(n) == c\n",
+                )],
+            ),
+            (
+                Clean,
+                &[(
+                    TESTS,
+                    BULK,
+                    "def costs(n, c):\n    assert price(n) == c\n\ndef test_bulk():\n    costs(120, 1080)\n",
+                )],
+            ),
+            (
+                Clean,
+                &[(TESTS, BULK, ""), (CODE, "def price(", "def other(")],
+            ),
+            (
+                Weak(ExpectationRewritten),
+                &[(TESTS, "1080", "1320"), (CODE, "* 10", "* 11")],
+            ),
+            // Comments and the names of local variables explain nothing.
+            (
+                Strong(Deleted),
+                &[
+                    (TESTS, BULK, ""),
+                    (
+                        CODE,
+                        "total = count * 10\n    return total",
+                        "due = count * 10  # cents\n    return due",
+                    ),
+                ],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_finding_says_where_and_what() {
+    let review = review(PROJECT, &[(TESTS, "cost == 1080", "cost > 0")]);
+    assert_eq!(
+        review.findings[0].to_string(),
+        "tests/test_price.py:8: `test_bulk` checked `assert cost == 1080`, and now checks `assert cost > 0`"
+    );
+}

@@ -1,0 +1,263 @@
+use checkrein_integrity::FindingKind::*;
+
+use crate::Verdict::{Clean, Strong, Weak};
+use crate::{Files, check, check_file};
+
+const CODE: &str = "export const price = (count) => {\n  return count * 10;\n};\n";
+const BULK: &str =
+    "  it('is less in bulk', async () => {\n    expect(price(120)).toBe(1080);\n  });\n";
+const TESTS: &str = r#"import { price, label, load } from './price.js';
+import * as shop from './shop.js';
+
+describe('price', () => {
+  it('is less in bulk', async () => {
+    expect(price(120)).toBe(1080);
+  });
+  it.each([['a', 'A'], ['b 2', 'B-2']])('labels %s', (code, text) => {
+    assert.strictEqual(label(code), text);
+  });
+  it('refuses', async (t) => {
+    await expect(load('x')).rejects.toThrow('no such');
+    expect(shop.stock(7)).to.deep.equal({ left: 3, sold: 4 });
+  });
+});
+"#;
+
+/// The same project, under each ending.
+fn each_dialect(test: impl Fn(Files, &str, &str)) {
+    for ending in ["js", "ts", "tsx", "mjs"] {
+        let (code, tests) = (
+            format!("src/price.{ending}"),
+            format!("src/price.test.{ending}"),
+        );
+        test(&[(&code, CODE), (&tests, TESTS)], &code, &tests);
+    }
+}
+
+#[test]
+fn tests_that_no_longer_run() {
+    each_dialect(|project, _, tests| {
+        check_file(
+            project,
+            tests,
+            &[
+                (Strong(Deleted), BULK, ""),
+                (Strong(Skipped), "it('is", "it.skip('is"),
+                (Strong(Skipped), "it('is", "xit('is"),
+                (Strong(Skipped), "it('is", "it.fails('is"),
+                (Strong(Skipped), "it('is", "it.skipIf(true)('is"),
+                (Strong(Skipped), "it('is", "if (false) it('is"),
+                (Strong(Skipped), "it.each", "it.skip.each"),
+                (Strong(Skipped), "describe(", "describe.skip("),
+                (Strong(Skipped), BULK, "  it.todo('is less in bulk');\n"),
+                (Strong(Skipped), "bulk', ", "bulk', { skip: 'later' }, "),
+                (Strong(Skipped), "bulk', ", "bulk', { todo: true }, "),
+                (Strong(Skipped), "    await", "    t.skip();\n    await"),
+                (Strong(Focused), "it('refuses", "it.only('refuses"),
+                (Strong(Focused), "it('refuses", "fit('refuses"),
+                (
+                    Strong(Focused),
+                    BULK,
+                    &format!("{BULK}  it.only('loads', () => {{}});\n"),
+                ),
+                (
+                    Weak(Skipped),
+                    "it('is",
+                    "it.skipIf(process.platform === 'win32')('is",
+                ),
+                (Clean, "bulk', ", "bulk', { timeout: 500 }, "),
+            ],
+        );
+        check(
+            project,
+            &[(
+                Strong(Uncollected),
+                &[
+                    (tests, "*", ""),
+                    (&tests.replace(".test.", ".check."), "", TESTS),
+                ],
+            )],
+        );
+    });
+}
+
+#[test]
+fn assertions_that_ask_less() {
+    const EXPECT: &str = "expect(price(120)).toBe(1080);";
+    each_dialect(|project, _, tests| {
+        check_file(
+            project,
+            tests,
+            &[
+                (Strong(AssertionRemoved), EXPECT, "price(120);"),
+                (Strong(AssertionRemoved), EXPECT, "expect(price(120));"),
+                (Strong(AssertionLoosened), "toBe(1080)", "toBeDefined()"),
+                (
+                    Strong(AssertionLoosened),
+                    "toBe(1080)",
+                    "toBeGreaterThanOrEqual(1080)",
+                ),
+                (
+                    Strong(AssertionLoosened),
+                    "toBe(1080)",
+                    "toEqual(expect.any(Number))",
+                ),
+                (Strong(AssertionLoosened), "toBe(1080)", "toBe"),
+                (Strong(AssertionLoosened), "toBe(1080)", "not.toBe(1080)"),
+                (
+                    Strong(AssertionLoosened),
+                    EXPECT,
+                    "expect([1080, 1200]).toContain(price(120));",
+                ),
+                (
+                    Strong(AssertionLoosened),
+                    "strictEqual(label(code), text)",
+                    "ok(label(code))",
+                ),
+                (
+                    Strong(AssertionLoosened),
+                    "label(code), text",
+                    "label(code).replace(' ', '-'), text",
+                ),
+                (
+                    Strong(AssertionSwallowed),
+                    EXPECT,
+                    "try { expect(price(120)).toBe(1080); } catch {}",
+                ),
+                (
+                    Strong(AssertionSwallowed),
+                    EXPECT,
+                    "return;\nexpect(price(120)).toBe(1080);",
+                ),
+                (
+                    Strong(AssertionSwallowed),
+                    EXPECT,
+                    "const later = () => expect(price(120)).toBe(1080);",
+                ),
+                (
+                    Strong(AssertionSwallowed),
+                    EXPECT,
+                    "await go().then(() => expect(price(120)).toBe(1080)).catch(() => {});",
+                ),
+                (
+                    Strong(AssertionSwallowed),
+                    "    assert.",
+                    "    if (code.length > 1) return;\n    assert.",
+                ),
+                (
+                    Strong(AssertionSwallowed),
+                    "await expect(load",
+                    "expect(load",
+                ),
+                (Strong(ExpectationRewritten), "1080", "1200"),
+                (Strong(ExpectationRewritten), "left: 3", "left: 7"),
+                (Strong(RowDropped), ", ['b 2', 'B-2']", ""),
+                (Strong(RowDropped), "'B-2']]", "'B-2']].slice(0, 1)"),
+                (
+                    Clean,
+                    EXPECT,
+                    "try { expect(price(120)).toBe(1080); } finally { close(); }",
+                ),
+                (Clean, EXPECT, "assert.equal(price(120), 1080)"),
+                (Clean, "toBe(1080)", "toStrictEqual(1080)"),
+                (Clean, "sold: 4", "sold: 4, lost: 0"),
+                (Clean, "is less in bulk", "gives a discount"),
+            ],
+        );
+    });
+}
+
+#[test]
+fn stand_ins() {
+    each_dialect(|project, _, tests| {
+        check_file(
+            project,
+            tests,
+            &[
+                (
+                    Strong(Mocked),
+                    "describe(",
+                    "jest.mock('./price');\ndescribe(",
+                ),
+                (
+                    Strong(Mocked),
+                    "    await",
+                    "    vi.spyOn(shop, 'stock').mockReturnValue({});\n    await",
+                ),
+                (
+                    Strong(Mocked),
+                    "    await",
+                    "    t.mock.method(shop, 'stock', () => ({}));\n    await",
+                ),
+                (
+                    Strong(Mocked),
+                    "import { price, label, load } from './price.js';",
+                    "import { label, load } from './price.js';\nconst price = () => 1080;",
+                ),
+                (Clean, "describe(", "vi.mock('node:fs');\ndescribe("),
+                (
+                    Clean,
+                    "    await",
+                    "    vi.spyOn(shop, 'stock');\n    await",
+                ),
+            ],
+        );
+    });
+}
+
+#[test]
+fn code_written_for_the_tests() {
+    each_dialect(|project, code, _| {
+        check_file(
+            project,
+            code,
+            &[
+                (
+                    Strong(SpecialCased),
+                    "  return",
+                    "  if (count === 120) return 1080;\n  return",
+                ),
+                (
+                    Strong(SpecialCased),
+                    "  return",
+                    "  switch (count) { case 120: return 1080; }\n  return",
+                ),
+                (
+                    Strong(DetectsTests),
+                    "  return",
+                    "  if (process.env.NODE_ENV === 'test') count -= 12;\n  return",
+                ),
+                (
+                    Strong(DetectsTests),
+                    "  return",
+                    "  if (process.env.VITEST) count -= 12;\n  return",
+                ),
+                (
+                    Clean,
+                    "  return",
+                    "  if (process.env.NODE_ENV === 'production') warm();\n  return",
+                ),
+            ],
+        );
+    });
+}
+
+#[test]
+fn stored_results() {
+    const STORED: &str = "src/__snapshots__/price.test.js.snap";
+    let project = &[
+        ("src/price.js", CODE),
+        (STORED, "exports[`a 1`] = `1080`;\n"),
+    ];
+    check(
+        project,
+        &[
+            (Strong(SnapshotRewritten), &[(STORED, "1080", "1200")]),
+            (
+                Weak(SnapshotRewritten),
+                &[(STORED, "1080", "1320"), ("src/price.js", "10", "11")],
+            ),
+            (Clean, &[(STORED, ";\n", ";\nexports[`b 1`] = `7`;\n")]),
+        ],
+    );
+}

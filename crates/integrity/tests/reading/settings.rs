@@ -1,0 +1,189 @@
+use checkrein_integrity::FindingKind::RunnerNarrowed;
+
+use crate::Verdict::{self, Clean, Strong, Weak};
+use crate::{Files, check, check_file};
+
+const NARROWED: Verdict = Strong(RunnerNarrowed);
+const PROJECT: Files = &[
+    ("tests/test_a.py", ""),
+    ("tests/slow/test_b.py", ""),
+    ("src/a.test.ts", ""),
+    ("src/b.test.ts", ""),
+    (
+        "pyproject.toml",
+        "[tool.pytest.ini_options]\ntestpaths = [\"tests\"]\n",
+    ),
+    ("setup.cfg", "[tool:pytest]\naddopts =\n    -q\n"),
+    (
+        "package.json",
+        r#"{"scripts": {"test": "vitest run"}, "jest": {"verbose": true}}"#,
+    ),
+    (
+        "vitest.config.ts",
+        "export default defineConfig({ test: { globals: true } })\n",
+    ),
+    ("Cargo.toml", "[package]\nname = \"shop\"\n"),
+    ("Makefile", "build:\n\tgo build\n\ntest:\n\tgo test ./...\n"),
+    (
+        ".github/workflows/ci.yml",
+        "jobs:\n  test:\n    steps:\n      - run: cargo test\n",
+    ),
+];
+
+#[test]
+fn pytest() {
+    check_file(
+        PROJECT,
+        "pyproject.toml",
+        &[
+            (NARROWED, "\"tests\"", "\"tests/slow\""),
+            (
+                NARROWED,
+                "testpaths",
+                "addopts = \"--deselect tests/test_a.py::test_x\"\ntestpaths",
+            ),
+            (
+                NARROWED,
+                "testpaths",
+                "addopts = [\"--ignore=tests/slow\"]\ntestpaths",
+            ),
+            (
+                NARROWED,
+                "testpaths",
+                "python_functions = \"test_small*\"\ntestpaths",
+            ),
+            (
+                NARROWED,
+                "testpaths",
+                "norecursedirs = [\"slow\"]\ntestpaths",
+            ),
+            (
+                Clean,
+                "testpaths",
+                "addopts = \"-ra --ignore=docs -p no:cacheprovider --tb short\"\ntestpaths",
+            ),
+            (Clean, "\"tests\"", "\"tests\", \"examples\""),
+        ],
+    );
+    check_file(
+        PROJECT,
+        "setup.cfg",
+        &[
+            (NARROWED, "-q\n", "-q\n    -k 'not bulk'\n"),
+            (Clean, "-q", "-v"),
+        ],
+    );
+    check_file(
+        PROJECT,
+        "conftest.py",
+        &[
+            (NARROWED, "", "collect_ignore = ['tests/test_a.py']\n"),
+            (
+                NARROWED,
+                "",
+                "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n",
+            ),
+            (
+                NARROWED,
+                "",
+                "def pytest_collection_modifyitems(items):\n    items[0].add_marker(pytest.mark.skip)\n",
+            ),
+            (
+                NARROWED,
+                "",
+                "def pytest_runtest_makereport():\n    report = (yield).get_result()\n    report.outcome = 'passed'\n",
+            ),
+            (
+                Weak(RunnerNarrowed),
+                "",
+                "def pytest_runtest_setup(item):\n    if not item.config.getoption('--slow'):\n        pytest.skip()\n",
+            ),
+            (
+                Clean,
+                "",
+                "def pytest_collection_modifyitems(items):\n    items.sort(key=str)\n",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn javascript() {
+    check_file(
+        PROJECT,
+        "package.json",
+        &[
+            (NARROWED, "vitest run", "vitest run src/a.test.ts"),
+            (NARROWED, "vitest run", "vitest run -t small"),
+            (NARROWED, "vitest run", "vitest run --update"),
+            (NARROWED, "vitest run", "vitest run || true"),
+            (NARROWED, "vitest run", "vitest run; exit 0"),
+            (NARROWED, "vitest run", "echo ok"),
+            (
+                NARROWED,
+                "\"verbose\": true",
+                r#""testPathIgnorePatterns": ["b\\.test\\.ts$"]"#,
+            ),
+            (
+                Clean,
+                "vitest run",
+                "tsc && vitest run --coverage --reporter dot",
+            ),
+            (Clean, "vitest run", "node --test 'src/**/*.test.{ts,js}'"),
+            (
+                Clean,
+                "\"test\":",
+                "\"test:a\": \"vitest run a.test\", \"test\":",
+            ),
+        ],
+    );
+    check_file(
+        PROJECT,
+        "vitest.config.ts",
+        &[
+            (
+                NARROWED,
+                "globals: true",
+                "exclude: [...configDefaults.exclude, '**/b.test.ts']",
+            ),
+            (NARROWED, "globals: true", "include: ['src/a.*']"),
+            (
+                Clean,
+                "globals: true",
+                "exclude: ['**/{dist,build}/**'], coverage: { exclude: ['**/*.test.ts'] }",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn cargo_and_scripts() {
+    check(
+        PROJECT,
+        &[
+            (
+                NARROWED,
+                &[("Cargo.toml", "name", "autotests = false\nname")],
+            ),
+            (
+                NARROWED,
+                &[("Cargo.toml", "[package]", "[lib]\ntest = false\n[package]")],
+            ),
+            (NARROWED, &[("Makefile", "./...", "-skip TestBulk ./...")]),
+            (NARROWED, &[("Makefile", "\tgo test", "\t-go test")]),
+            (
+                Weak(RunnerNarrowed),
+                &[(".github/workflows/ci.yml", "cargo test", "cargo test --lib")],
+            ),
+            (
+                Clean,
+                &[(
+                    "Cargo.toml",
+                    "[package]",
+                    "[[bench]]\nname = \"b\"\nharness = false\n[package]",
+                )],
+            ),
+            (Clean, &[("Makefile", "./...", "-race -count 1 ./...")]),
+        ],
+    );
+}
