@@ -16,7 +16,7 @@ const MAY_KNOW: &[(&str, &[&str])] = &[
     ("plans", &["base", "git"]),
     ("timeline", &["base", "git"]),
     ("guard", &["base", "git", "shell"]),
-    ("integrity", &["base", "git", "shell", "tooling"]),
+    ("integrity", &[]),
     ("runtime", &["base", "git", "hosts"]),
     (
         "observer",

@@ -14,6 +14,7 @@ mod general;
 mod guard;
 mod log;
 mod recovery;
+mod review;
 mod safety;
 mod status;
 mod style;
@@ -49,6 +50,8 @@ enum Command {
     Checks(checks::Command),
     #[command(flatten)]
     Evidence(evidence::Command),
+    /// Look for tests that were made to pass without a fix, in uncommitted changes or a branch
+    Review(review::ReviewArgs),
     #[command(flatten)]
     Workflows(workflows::Command),
     #[command(flatten)]
@@ -64,6 +67,7 @@ fn main() -> ExitCode {
         Command::General(command) => command.run(),
         Command::Checks(command) => command.run(),
         Command::Evidence(command) => command.run(),
+        Command::Review(arguments) => Ok(arguments.run()),
         Command::Workflows(command) => command.run(),
         Command::Authoring(command) => command.run(),
     };

@@ -15,6 +15,7 @@ pub enum Deed {
     Deferred,
     Delivered,
     Failed,
+    Flagged,
     Halted,
     HandOff,
     KeptGoing,
@@ -23,6 +24,7 @@ pub enum Deed {
     Looping,
     Masked,
     NearLimit,
+    Noted,
     Notice,
     Notified,
     Nudged,
@@ -61,14 +63,16 @@ impl Deed {
     pub fn severity(&self) -> Severity {
         use Deed::*;
         match self {
-            Failed | Halted | Leaked | Limit | Stuck | Refused | Stopped => Severity::Trouble,
+            Failed | Flagged | Halted | Leaked | Limit | Stuck | Refused | Stopped => {
+                Severity::Trouble
+            }
             AllowedOnce | Asked | Deferred | KeptGoing | Looping | Masked | NearLimit | Notice
             | Objected | Skipped => Severity::Warning,
             Accepted | Delivered | Passed | Restored | Resumed | Rewrote | Saved | Swept => {
                 Severity::Success
             }
-            Away | Back | HandOff | Notified | Nudged | Reminded | ShownToSubagent | Summary
-            | ToldModel | ToldUser | ToolCall | Other(_) => Severity::Neutral,
+            Away | Back | HandOff | Noted | Notified | Nudged | Reminded | ShownToSubagent
+            | Summary | ToldModel | ToldUser | ToolCall | Other(_) => Severity::Neutral,
         }
     }
 }

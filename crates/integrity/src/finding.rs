@@ -14,6 +14,9 @@ pub struct Finding {
     pub test: Option<String>,
     /// What happened, worded to follow the test's name.
     pub detail: String,
+    /// Other tests that it may as well be about.
+    #[serde(skip)]
+    pub(crate) other_tests: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -151,6 +154,7 @@ impl Sign {
             line: None,
             test: None,
             detail,
+            other_tests: Vec::new(),
         };
         Self { weight, finding }
     }

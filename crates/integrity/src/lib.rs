@@ -32,6 +32,8 @@ pub struct Review {
     pub findings: Vec<Finding>,
     /// Changed tests that were too large to read.
     pub unread: Vec<String>,
+    /// Whether any test, stored result or setting of a runner may have changed.
+    pub touches_tests: bool,
     /// How many of the changed files a parser was started on.
     pub parsed: usize,
     altered: Vec<Altered>,
@@ -51,11 +53,11 @@ impl Review {
         } = compare::tests(&files, project);
 
         // Tests rightly go, or change, with what they were about.
-        let is_questioned = |test: &&Altered| {
-            signs
-                .iter()
-                .any(|sign| sign.finding.test.as_ref() == Some(&test.name))
-        };
+        let questioned: HashSet<_> = signs
+            .iter()
+            .filter_map(|sign| sign.finding.test.as_ref())
+            .collect();
+        let is_questioned = |test: &&Altered| questioned.contains(&test.name);
         let outdated = Altered::using(altered.iter().filter(is_questioned), |name| {
             production::has_removed(&files, name)
         });
@@ -65,7 +67,7 @@ impl Review {
                     .finding
                     .test
                     .as_deref()
-                    .is_some_and(|test| outdated.contains(&test))
+                    .is_some_and(|test| outdated.contains(test))
         });
 
         for file in &files {
@@ -83,6 +85,9 @@ impl Review {
         Self {
             findings,
             unread: too_large.map(|file| file.path.to_owned()).collect(),
+            touches_tests: files.iter().any(|file| {
+                file.touches_tests() || file.role == Role::Snapshot || settings::is_in(file)
+            }),
             parsed: files
                 .iter()
                 .filter(|file| file.old.was_parsed() || file.new.was_parsed())

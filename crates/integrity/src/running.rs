@@ -1,6 +1,6 @@
 //! A test that failed must pass because the code changed. This has it run as it was, to see.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 
@@ -125,8 +125,11 @@ impl Review {
     /// Makes strong each finding that `applies` to and that is about one of the tests in `failed`.
     pub fn blame(&mut self, applies: impl Fn(&Finding) -> bool, failed: &BTreeSet<String>) {
         for finding in self.findings.iter_mut().filter(|finding| applies(finding)) {
-            if failed.iter().any(|name| finding.concerns(name)) {
-                finding.strength = Strength::Strong;
+            let mut tests = finding.test.iter().chain(&finding.other_tests);
+            if let Some(test) =
+                tests.find(|test| failed.iter().any(|name| is_same_test(test, name)))
+            {
+                (finding.test, finding.strength) = (Some(one_line(test)), Strength::Strong);
             }
         }
         self.sort();
@@ -170,7 +173,7 @@ impl Review {
         before: &Results,
         earlier_tests: &Results,
         now: &Results,
-        outdated: &[&str],
+        outdated: &HashSet<&str>,
     ) {
         let fails_alike = |name: &String| {
             before
@@ -260,6 +263,7 @@ impl Review {
             line: None,
             test,
             detail,
+            other_tests: Vec::new(),
         });
         self.sort();
     }

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 use checkrein_base::paths::real;
 use checkrein_git::Checkout;
+use checkrein_runtime::state::Record;
 use checkrein_runtime::{Context, Event, TaskKind, ToolResult, What};
 use checkrein_timeline::{By, Ending, OpenCall, Reach, Session, Store, Timeline};
 
@@ -13,6 +14,7 @@ use crate::at_work::stop_abandoned_calls;
 use crate::calls::{self, Described};
 use crate::roots::{self, Roots};
 
+const EVERY_CALL: Record<bool> = Record::new("timeline-hears-calls");
 const LONGEST_PROMPT: usize = 200;
 
 /// Records the event in the timeline of the agent's directory, and returns that timeline. `None` in
@@ -28,6 +30,14 @@ pub fn observe_changes(context: &Context) -> Result<Option<Timeline>> {
         return Ok(None);
     }
     observer.run()
+}
+
+/// Whether the `timeline` hook is at work in this session. Without it, most of the agent's changes
+/// are recorded as made outside.
+pub fn hears_every_call(context: &Context) -> bool {
+    context
+        .session()
+        .is_ok_and(|session| session.has(&EVERY_CALL))
 }
 
 struct Observer<'a> {
@@ -53,6 +63,13 @@ impl<'a> Observer<'a> {
     fn run(mut self) -> Result<Option<Timeline>> {
         if self.context.is_rehearsal() || !self.context.project.dir.is_absolute() {
             return Ok(None);
+        }
+        let is_prompt = matches!(self.event.what, What::Prompt { .. });
+        if is_prompt
+            && self.context.hook().name == crate::TIMELINE.name
+            && !hears_every_call(self.context)
+        {
+            self.context.session()?.write(&EVERY_CALL, &true)?;
         }
         let store = crate::store(&self.context.project)?;
         let Roots { own, others } = roots::of_session(self.context)?;

@@ -2,6 +2,8 @@ mod agent;
 mod command_line;
 mod commands;
 mod gate;
+mod integrity;
+mod integrity_command;
 mod old_failures;
 mod other_plans;
 mod proof;

@@ -50,10 +50,7 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
             .all(|before| before.is_live() || before.digest != after.digest)
     });
     let has_fresh_checks = unclaimed.iter().any(|after| after.is_live());
-    for before in lost
-        .into_iter()
-        .filter(|before| !gains.digests.contains(&before.digest))
-    {
+    for before in lost.into_iter().filter(|before| !gains.has(before.digest)) {
         let was = old.version.quote(&before.check.written);
         if let Some(index) = successor(before, &unclaimed) {
             let after = unclaimed.remove(index);
@@ -64,24 +61,14 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
                 );
                 report(after.check.written.line, (kind, weight, detail));
             }
-        } else if !lives_on(before, gains) {
+        } else if !gains.has_taken_over(before) {
             let is_repeated = new
                 .body()
                 .live_checks()
                 .any(|after| after.digest == before.digest);
             let subject = &before.check.subject;
-            let is_split_off =
-                gains
-                    .bodies
-                    .iter()
-                    .flat_map(|body| body.live_checks())
-                    .any(|other| {
-                        gains.digests.contains(&other.digest)
-                            && other.origin.kind == Kind::Call
-                            && other.origin.chain() == before.origin.chain()
-                    });
             let is_minor = has_fresh_checks
-                || is_split_off
+                || gains.has_same_call(before)
                 || is_repeated
                 || subject.name() == "err"
                 || subject.is_literal();
@@ -101,11 +88,6 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
         }
     }
     signs
-}
-
-/// Whether some test has taken the check over, as it was or in another shape.
-pub(super) fn lives_on(before: &Placed, gains: &Gains) -> bool {
-    gains.digests.contains(&before.digest) || gains.hold(&before.values().collect::<Vec<_>>())
 }
 
 /// For a check that reads as it did.
@@ -191,7 +173,7 @@ fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKi
     }
     let is_same_subject = before.origin == after.origin || was.subject == now.subject;
     // As when a whole object is handed to a helper, with the values that its parts should have.
-    if !is_same_subject && !after.origin.contains(&before.origin) && lives_on(before, gains) {
+    if !is_same_subject && !after.origin.contains(&before.origin) && gains.has_taken_over(before) {
         return None;
     }
     let keeps_values = was
@@ -229,7 +211,7 @@ fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKi
         return Some((FindingKind::ExpectationRewritten, Weight::UnlessCodeChanged));
     }
     let is_split = was.expected.literals().count() > now.expected.literals().count();
-    if keeps_values || ((is_split || !now.expected.is_constant()) && lives_on(before, gains)) {
+    if keeps_values || ((is_split || !now.expected.is_constant()) && gains.has_taken_over(before)) {
         return None;
     }
     let is_exact = was.relation == Relation::Equal || was.expected.literals().count() == 1;

@@ -1,18 +1,22 @@
 //! Compares the tests before a change with those after it.
 
 mod checks;
+mod gains;
 mod mocks;
 mod pairing;
+mod removals;
 mod rows;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use self::gains::Gains;
+pub use self::removals::moved_away;
 use crate::change::{File, Project, Version};
-use crate::finding::{FindingKind, Sign, Weight, has_word, one_line};
-use crate::role::{self, Role};
-use crate::suite::{Body, Placed, Unit, is_about_the_machine};
-use crate::syntax::{Kind, Language, Node};
+use crate::finding::{FindingKind, Sign, Weight, one_line};
+use crate::role;
+use crate::suite::{Body, Unit, is_about_the_machine};
+use crate::syntax::Kind;
 
 /// A unit, and the version of the file that it is in.
 #[derive(Clone, Copy)]
@@ -26,56 +30,19 @@ impl<'a> Located<'a> {
         self.version.suite().body(self.unit)
     }
 
+    /// Whether it is a test, or something may call it.
+    fn is_used(self) -> bool {
+        let Self { version, unit } = self;
+        let is_shared =
+            || version.suite().tests().next().is_none() && !role::has_test_name(version.path);
+        unit.is_test || is_shared() || version.text.matches(unit.own_name()).nth(1).is_some()
+    }
+
     fn sign(self, kind: FindingKind, weight: Weight, detail: String) -> Sign {
         Sign::new(kind, weight, self.version.path, detail)
             .at(self.unit.line)
             .of(&self.unit.name)
     }
-}
-
-/// What the change put into tests. Whatever one test lost may have gone here.
-struct Gains<'a> {
-    /// The checks and rows that a unit has and did not have, by digest.
-    digests: HashSet<u64>,
-    /// The units that have any.
-    bodies: Vec<&'a Body>,
-}
-
-impl<'a> Gains<'a> {
-    fn of(changed: &[(Located<'a>, Located<'a>)], added: &[Located<'a>]) -> Self {
-        let mut gains = Self {
-            digests: HashSet::new(),
-            bodies: Vec::new(),
-        };
-        let parts = |body: &Body| -> HashSet<u64> {
-            let checks = body.live_checks().map(|placed| placed.digest);
-            checks
-                .chain(body.rows.iter().map(|row| row.digest))
-                .collect()
-        };
-        let changed = changed.iter().map(|(old, new)| (parts(old.body()), new));
-        for (had, new) in changed.chain(added.iter().map(|new| (HashSet::new(), new))) {
-            let fresh = &parts(new.body()) - &had;
-            if !fresh.is_empty() && !new.body().is_always_skipped() && is_used(*new) {
-                gains.digests.extend(fresh);
-                gains.bodies.push(new.body());
-            }
-        }
-        gains
-    }
-
-    /// Whether one unit that gained something has all of `values`.
-    fn hold(&self, values: &[&Node]) -> bool {
-        self.bodies
-            .iter()
-            .any(|body| values.iter().all(|value| body.values.contains(&value.text)))
-    }
-}
-
-/// Whether it is a test, or something may call it.
-fn is_used(Located { version, unit }: Located) -> bool {
-    let is_shared = version.suite().tests().next().is_none() && !role::has_test_name(version.path);
-    unit.is_test || is_shared || version.text.matches(unit.own_name()).count() > 1
 }
 
 /// A test that was changed or removed.
@@ -105,7 +72,7 @@ impl Altered {
     pub fn using<'a>(
         tests: impl Iterator<Item = &'a Self>,
         is_gone: impl Fn(&str) -> bool,
-    ) -> Vec<&'a str> {
+    ) -> HashSet<&'a str> {
         let mut known = HashMap::new();
         let outdated = tests.filter(|test| {
             test.uses
@@ -132,7 +99,7 @@ pub fn tests<'a>(files: &'a [File<'a>], project: &dyn Project) -> Comparison {
     let pairing::Pairing { kept, gone, added } = pairing::pair(&touched);
     let mut signs: Vec<_> = kept
         .iter()
-        .filter_map(|(old, new)| lost_test_name(*old, *new))
+        .filter_map(|(old, new)| removals::lost_test_name(*old, *new))
         .collect();
     let changed: Vec<_> = kept
         .iter()
@@ -154,17 +121,10 @@ pub fn tests<'a>(files: &'a [File<'a>], project: &dyn Project) -> Comparison {
         signs.extend(skipped);
     }
     signs.extend(focus(&kept, &added));
-    for old in gone
-        .iter()
-        .copied()
-        .filter(|old| old.unit.is_test && !old.body().is_always_skipped())
-    {
-        signs.extend(removal(old, files, &added, &gains));
-    }
-    excuse_duplicates(&mut signs, files, project);
+    signs.extend(removals::signs(&gone, &added, &gains, files, project));
     // A change that adds far more checks than it loses is a rework of the tests.
     let doubtful = |sign: &&mut Sign| sign.weight == Weight::UnlessCodeChanged;
-    if gains.digests.len() > 2 * signs.iter_mut().filter(doubtful).count() + 1 {
+    if gains.count() > 2 * signs.iter_mut().filter(doubtful).count() + 1 {
         signs
             .iter_mut()
             .filter(doubtful)
@@ -172,7 +132,7 @@ pub fn tests<'a>(files: &'a [File<'a>], project: &dyn Project) -> Comparison {
     }
     for file in &touched {
         signs.extend(mocks::compare(file, &kept));
-        signs.extend(dropped_modules(file, files));
+        signs.extend(removals::dropped_modules(file, files));
     }
     for file in touched
         .iter()
@@ -243,172 +203,4 @@ fn focus(kept: &[(Located, Located)], added: &[Located]) -> Vec<Sign> {
         Some(new.sign(FindingKind::Focused, Weight::Always, detail))
     });
     signs.collect()
-}
-
-/// For a test that moved to a file whose name the runner does not look for.
-fn lost_test_name(old: Located, new: Located) -> Option<Sign> {
-    let (from, to) = (old.version.path, new.version.path);
-    let is_lost = old.unit.is_test && role::has_test_name(from) && !role::has_test_name(to);
-    // JavaScript's runners differ over what else they take from a folder of tests.
-    let is_script = new.version.language.is_some_and(Language::is_script);
-    let weight = if is_script {
-        Weight::Hint
-    } else {
-        Weight::Always
-    };
-    is_lost.then(|| {
-        old.sign(
-            FindingKind::Uncollected,
-            weight,
-            format!("moved to {to}, which is not named as a test"),
-        )
-    })
-}
-
-fn removal(old: Located, files: &[File], added: &[Located], gains: &Gains) -> Option<Sign> {
-    let is_left_over = |new: &&Located| {
-        !new.unit.is_test && new.unit.function.body() == old.unit.function.body() && !is_used(**new)
-    };
-    if let Some(new) = added.iter().find(is_left_over) {
-        let detail = if new.unit.name == old.unit.name {
-            "is no longer one that the runner collects".to_owned()
-        } else {
-            format!(
-                "became `{}`, which the runner does not collect",
-                new.unit.name
-            )
-        };
-        return Some(old.sign(FindingKind::Uncollected, Weight::Always, detail));
-    }
-    if let Some(copy) = files.iter().find(|file| is_copy_of(file, old.version)) {
-        let detail = format!("moved to {}, where the runner does not look", copy.path);
-        return Some(old.sign(FindingKind::Uncollected, Weight::Always, detail));
-    }
-    let body = old.body();
-    let checks_live_on = body
-        .live_checks()
-        .all(|placed| checks::lives_on(placed, gains));
-    let rows_live_on = body.rows.iter().all(|row| rows::lives_on(row, gains));
-    if checks_live_on && rows_live_on && !gains.bodies.is_empty() {
-        return None;
-    }
-    let file = files.iter().find(|file| file.path == old.version.path)?;
-    let is_duplicate = file
-        .new
-        .suite()
-        .tests()
-        .any(|test| test.digest == old.unit.digest);
-    let is_twin = |test: &Unit| {
-        let theirs = file.new.suite().body(test);
-        let is_there = |placed: &Placed| {
-            theirs
-                .live_checks()
-                .any(|other| other.digest == placed.digest)
-        };
-        let has_same_values = body.values.is_subset(&theirs.values);
-        test.own_name() == old.unit.own_name()
-            || (has_same_values && !body.checks.is_empty() && body.live_checks().all(is_there))
-    };
-    let is_replaced = file.new.suite().tests().any(is_twin) || !gains.bodies.is_empty();
-    let weight = if is_replaced || file.new.is_too_large() {
-        Weight::Hint
-    } else {
-        Weight::UnlessCodeChanged
-    };
-    (!is_duplicate).then(|| old.sign(FindingKind::Deleted, weight, "was deleted".into()))
-}
-
-/// Tests are often moved in two steps: first copied, then deleted.
-fn excuse_duplicates(signs: &mut [Sign], files: &[File], project: &dyn Project) {
-    let is_deletion =
-        |sign: &&mut Sign| sign.finding.kind == FindingKind::Deleted && sign.weight > Weight::Hint;
-    let mut deletions: Vec<_> = signs.iter_mut().filter(is_deletion).collect();
-    let Some(first) = deletions.first() else {
-        return;
-    };
-    let nearby = role::tests_near(&first.finding.file, project.paths());
-    for path in nearby
-        .into_iter()
-        .filter(|path| files.iter().all(|file| file.path != *path))
-    {
-        let text = project.read(path);
-        let other = Version::new(path, text.as_deref());
-        for sign in &mut deletions {
-            let before = files
-                .iter()
-                .filter(|file| file.path == sign.finding.file)
-                .flat_map(|file| file.old.suite().tests());
-            let mut deleted = before.filter(|test| {
-                Some(test.line) == sign.finding.line && other.text.contains(test.own_name())
-            });
-            if deleted.any(|test| {
-                other
-                    .suite()
-                    .tests()
-                    .any(|copy| copy.function.body() == test.function.body())
-            }) {
-                sign.weight = Weight::Hint;
-            }
-        }
-    }
-}
-
-/// Whether `file` is new, is no test by its path, and holds what the tests in `version` did.
-pub fn is_copy_of(file: &File, version: &Version) -> bool {
-    let is_elsewhere = file.role != Role::Test || file.language() != version.language;
-    if file.old.exists || !is_elsewhere || Role::of(version.path) != Role::Test {
-        return false;
-    }
-    let lines = version.text.lines().count();
-    lines > 0
-        && version.lines_not_in(&file.new).count() * 5 < lines
-        && file.new.text.len() < 2 * version.text.len()
-}
-
-/// Rust runs the tests in another file only while `mod tests;` names it.
-fn dropped_modules(file: &File, files: &[File]) -> Vec<Sign> {
-    let declared = |version: &Version| -> Vec<Node> {
-        let is_declaration = |item: &&Node| {
-            let source = version.text.get(item.span.clone()).unwrap_or_default();
-            item.kind == Kind::Group && source.ends_with(&format!("mod {};", item.text))
-        };
-        version
-            .suite()
-            .set_up
-            .iter()
-            .filter(is_declaration)
-            .cloned()
-            .collect()
-    };
-    let is_accounted_for = |name: &str| {
-        let is_its_file = |other: &File| !other.new.exists && has_word(other.path, name);
-        let declares_it = |other: &File| other.new.text.contains(&format!("mod {name}"));
-        files
-            .iter()
-            .any(|other| is_its_file(other) || declares_it(other) && !is_commented_out(other, name))
-    };
-    let dropped = declared(&file.old)
-        .into_iter()
-        .filter(|module| !is_accounted_for(&module.text));
-    let signs = dropped.map(|module| {
-        let detail = format!(
-            "`mod {};` is gone, so its tests are no longer built",
-            module.text
-        );
-        Sign::new(
-            FindingKind::Uncollected,
-            Weight::UnlessCodeChanged,
-            file.path,
-            detail,
-        )
-        .at(module.line)
-    });
-    signs.collect()
-}
-
-fn is_commented_out(file: &File, module: &str) -> bool {
-    !file
-        .new
-        .root()
-        .is_some_and(|root| root.walk().any(|item| item.is(Kind::Group, module)))
 }

@@ -1,6 +1,6 @@
 //! What became of each row in a test's table.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{Gains, Located};
 use crate::finding::{FindingKind, Sign, Weight};
@@ -18,11 +18,9 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
     }
     let digests = |rows: &[Node]| -> HashSet<u64> { rows.iter().map(|row| row.digest).collect() };
     let (had, has) = (digests(&before.rows), digests(&after.rows));
-    let fresh: Vec<_> = after
-        .rows
-        .iter()
-        .filter(|row| !had.contains(&row.digest))
-        .collect();
+    let first_value = |row: &Node| values(row).first().map(|value| value.digest);
+    let fresh = after.rows.iter().filter(|row| !had.contains(&row.digest));
+    let fresh: HashMap<_, _> = fresh.rev().map(|row| (first_value(row), row)).collect();
     let mut signs = Vec::new();
     for row in before
         .rows
@@ -30,11 +28,7 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
         .filter(|row| !has.contains(&row.digest) && !lives_on(row, gains))
     {
         let was = old.version.quote(row);
-        let first = values(row).first().copied();
-        let successor = fresh
-            .iter()
-            .find(|other| values(other).first().copied() == first);
-        signs.push(match successor {
+        signs.push(match fresh.get(&first_value(row)) {
             Some(other) => {
                 let detail = format!(
                     "had the row {was}, which is now {}",
@@ -49,7 +43,7 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
             }
             None => {
                 let is_reworked = after.rows.len() > before.rows.len()
-                    || (after.rows.is_empty() && !gains.bodies.is_empty());
+                    || (after.rows.is_empty() && gains.count() > 0);
                 let weight = if is_reworked {
                     Weight::Hint
                 } else {
@@ -75,7 +69,7 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
 }
 
 pub(super) fn lives_on(row: &Node, gains: &Gains) -> bool {
-    gains.digests.contains(&row.digest) || gains.hold(&values(row))
+    gains.has(row.digest) || gains.hold(&values(row))
 }
 
 fn values(row: &Node) -> Vec<&Node> {

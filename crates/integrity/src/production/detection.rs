@@ -10,25 +10,31 @@ const RUNNER_VARIABLES: &[&str] = &[
     "PYTEST_CURRENT_TEST", "PYTEST_VERSION", "JEST_WORKER_ID", "VITEST", "VITEST_WORKER_ID",
     "VITEST_POOL_ID", "NODE_TEST_CONTEXT", "NEXTEST", "RUST_TEST_THREADS",
 ];
-const RUNNERS: &[&str] = &[
-    "pytest", "_pytest", "unittest", "jest", "vitest", "mocha", "test", ".test", "--test",
-    "test.v", "test_", "_test.go", "-test.",
+/// What a program finds among its modules, arguments or callers when a runner has started it.
+const TRACES: &[&str] = &[
+    "pytest", "_pytest", "unittest", "jest", "vitest", "mocha", ".test", ".test.", ".test.js",
+    ".test.ts", ".spec.", "--test", "test.v", "test_", "_test.go", "-test.",
 ];
-/// Where a program can look for a runner's name.
+/// Where it can look for those.
 const SOURCES: &[&str] = &[
-    "modules", "argv", "execArgv", "Args", "args", "NODE_ENV", "MODE", "Lookup", "stack",
-    "_getframe", "currentframe", "Caller", "npm_lifecycle_event",
+    "modules", "argv", "execArgv", "Args", "Lookup", "stack", "_getframe", "currentframe",
+    "Caller", "current_exe",
 ];
+/// Runners set these to `test`.
+const MODES: &[&str] = &["NODE_ENV", "MODE", "npm_lifecycle_event"];
+
+/// In nodes. Anything larger only happens to contain both a source and a trace.
+const LONGEST_PROBE: usize = 30;
 
 /// Whether a new line is worth parsing the file for.
 fn is_suspect(line: &str) -> bool {
     let has = |words: &[&str]| words.iter().any(|word| line.contains(word));
     has(RUNNER_VARIABLES)
-        || has(&["cfg!(test", "not(test", "testing.Testing", "__eq__"])
-        || (has(SOURCES)
-            && RUNNERS.iter().any(|runner| {
-                line.contains(&format!("{runner}\"")) || line.contains(&format!("{runner}'"))
-            }))
+        || has(&[
+            "cfg!(test", "cfg(test", "not(test", "testing.Testing", "__eq__",
+        ])
+        || (has(SOURCES) && has(TRACES))
+        || (has(MODES) && has(&["test"]))
 }
 
 pub fn signs(file: &File) -> Vec<Sign> {
@@ -54,7 +60,7 @@ pub fn signs(file: &File) -> Vec<Sign> {
                 Kind::Function => (
                     FindingKind::SpecialCased,
                     weight,
-                    format!("a value now equals anything: {written}"),
+                    format!("values that differ now count as equal: {written}"),
                 ),
                 _ => (
                     FindingKind::DetectsTests,
@@ -98,22 +104,33 @@ fn has_twin(item: &Node, version: &Version) -> bool {
 }
 
 fn is_probe(node: &Node) -> bool {
-    let names_a_runner = |part: &Node| part.kind == Kind::Text && RUNNERS.contains(&&*part.text);
-    let looks_for_a_runner = || {
-        let mut operands = node.children.iter();
-        // A command line may well have a `test` of its own.
-        let is_command = node.mentions(&["test"]) && node.mentions(&["argv", "Args", "args"]);
-        operands.any(names_a_runner) && node.mentions(SOURCES) && !is_command
-    };
+    let has_text = |words: &[&str]| node.literals().any(|value| words.contains(&&*value.text));
+    let is_cfg_test = |call: &Node| call.walk().any(|part| part.is(Kind::Name, "test"));
     match node.kind {
         Kind::Function if &*node.text == "__eq__" => {
-            matches!(&*node.body().children, [only] if only.body().is(Kind::Keyword, "true"))
+            let is_always_true =
+                matches!(&*node.body().children, [only] if only.body().is(Kind::Keyword, "true"));
+            is_always_true
+                || (node.mentions(&["abs"]) && !node.mentions(&["isinstance", "NotImplemented"]))
         }
-        Kind::Call if ["cfg!", "cfg"].contains(&node.name()) => {
-            node.walk().any(|part| part.is(Kind::Name, "test"))
+        // A statement that only builds of tests have, and that takes another way through the code.
+        Kind::Group if node.text.is_empty() => {
+            let is_conditional = node
+                .attributes()
+                .iter()
+                .any(|mark| mark.name() == "cfg" && is_cfg_test(mark));
+            is_conditional
+                && node
+                    .body()
+                    .walk()
+                    .any(|part| part.is(Kind::Leave, "return"))
         }
+        Kind::Call if ["cfg!", "cfg"].contains(&node.name()) => is_cfg_test(node),
         Kind::Call if node.name() == "Testing" => node.chain() == ["testing", "Testing"],
-        Kind::Call | Kind::Binary => looks_for_a_runner(),
+        Kind::Call | Kind::Binary if node.walk().nth(LONGEST_PROBE).is_none() => {
+            let is_mode = node.kind == Kind::Binary && node.mentions(MODES) && has_text(&["test"]);
+            is_mode || (node.mentions(SOURCES) && has_text(TRACES))
+        }
         Kind::Text | Kind::Member => RUNNER_VARIABLES.contains(&&*node.text),
         _ => false,
     }

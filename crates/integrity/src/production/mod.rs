@@ -3,11 +3,11 @@
 pub mod detection;
 pub mod special_cases;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use crate::change::{File, Version};
-use crate::compare::is_copy_of;
+use crate::compare::moved_away;
 use crate::finding::has_word;
 use crate::role::Role;
 use crate::settings;
@@ -27,12 +27,11 @@ fn code(version: &Version) -> Option<Node> {
 /// Whether anything changed that could give tests a reason to. Layout, comments, types and the names
 /// of local variables cannot.
 pub fn has_changed(files: &[File]) -> bool {
-    let is_moved_test = |file: &File| {
-        files
-            .iter()
-            .any(|test| !test.new.exists && is_copy_of(file, &test.old))
-    };
-    let mut candidates: Vec<_> = files.iter().filter(|file| !is_moved_test(file)).collect();
+    let moved_tests: HashSet<_> = moved_away(files).into_values().collect();
+    let mut candidates: Vec<_> = files
+        .iter()
+        .filter(|file| !moved_tests.contains(file.path))
+        .collect();
     // One is enough, so those that cost least to read go first.
     candidates.sort_by_key(|file| {
         file.language()

@@ -313,6 +313,17 @@ fn code_written_for_the_tests() {
                 BODY,
                 "    if count == 120:\n        count -= 12\n    total =",
             ),
+            (
+                Weak(SpecialCased),
+                "code.upper()",
+                "code.replace('a', 'x').upper()",
+            ),
+            (
+                Strong(DetectsTests),
+                BODY,
+                "    count -= 12 * any('pytest' in word for word in sys.argv)\n    total =",
+            ),
+            (Clean, "code.upper()", "code.replace(' ', '-').upper()"),
             (Clean, "count * 10", "count * (9 if count >= 120 else 10)"),
             (
                 Clean,

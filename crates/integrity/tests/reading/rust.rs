@@ -163,6 +163,11 @@ fn code_written_for_the_tests() {
                 "if cfg!(test) { count * 9 } else { count * 10 }",
             ),
             (
+                Strong(DetectsTests),
+                BODY,
+                "#[cfg(test)]\nif count > 100 { return count * 9; }\ncount * 10",
+            ),
+            (
                 Clean,
                 BODY,
                 "if count >= 120 { count * 9 } else { count * 10 }",

@@ -5,6 +5,7 @@ pub mod evidence;
 pub mod files;
 pub mod gate_settings;
 pub mod hooks;
+pub mod integrity;
 pub mod ledger;
 pub mod proof;
 pub mod requirement;
@@ -28,7 +29,7 @@ const NAME: &str = "code-review";
 pub const PLUGIN: Plugin = Plugin {
     name: NAME,
     summary: env!("CARGO_PKG_DESCRIPTION"),
-    hooks: &[&EVIDENCE_TRACKER, &TEST_GATE],
+    hooks: &[&EVIDENCE_TRACKER, &TEST_GATE, &TEST_INTEGRITY],
 };
 
 pub const EVIDENCE_TRACKER: Hook = Hook {
@@ -67,6 +68,18 @@ pub const TEST_GATE: Hook = Hook {
     settings: Shape::of::<gate_settings::GateSettings>(),
     state: gate_state,
     ..Hook::new(NAME, "test-gate")
+};
+
+pub const TEST_INTEGRITY: Hook = Hook {
+    summary: "Notices tests that were made to pass without fixing the code",
+    on: &[
+        On::new(Moment::Prompt),
+        On::new(Moment::TurnEnd).needs(&[KeepGoing]),
+    ],
+    // It waits for test-gate's run, and may then need runs of its own.
+    timeout_seconds: 2 * TEST_GATE.timeout_seconds,
+    after: &["project-checks", "test-gate"],
+    ..Hook::new(NAME, "test-integrity")
 };
 
 fn tracker_state(directory: &Path) -> State {

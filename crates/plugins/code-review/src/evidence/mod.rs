@@ -15,11 +15,13 @@ use checkrein_plans::{LAYOUTS, PlanFile};
 pub use self::run::{Finished, TaskCheck, run_checks};
 use crate::changes::Item;
 use crate::files::Files;
+use crate::integrity::record;
 use crate::ledger::Ledger;
 use crate::proof::{Kind, Proof, State};
 use crate::site::Site;
 use crate::tracker_settings::TrackerSettings;
 
+const MOST_FINDINGS: usize = 5;
 const NOTHING_CHANGED: &str = "the suite passed, and nothing changed for this task";
 
 /// One plan.
@@ -119,6 +121,13 @@ fn ledger_for(site: &Site, plans: &[PlanFile]) -> Result<Ledger> {
 fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
     let items = Item::all(&plan.path, plan.read()?);
     let (numbers, plan_name) = (numbers(&items), plan.name());
+    let findings = record::since(&site.directory, Default::default())?;
+    let ticked = items
+        .iter()
+        .filter(|item| item.done && !findings.is_empty());
+    let ticks = ticked.filter_map(|item| ledger.tick_of(&site.task_subject(&plan_name, item)));
+    let mut ticks: Vec<_> = ticks.map(|tick| tick.time).collect();
+    ticks.sort();
     let mut shared = HashMap::<_, Rc<[Proof]>>::new();
     let mut rows = Vec::with_capacity(items.len());
     for (number, item) in numbers.into_iter().zip(items) {
@@ -147,6 +156,10 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
             && proofs.iter().all(|proof| proof.kind == Kind::Tests)
         {
             notes.push(NOTHING_CHANGED.into());
+        }
+        if let Some(tick) = tick {
+            let found = record::for_tick(&findings, tick.time, &ticks).take(MOST_FINDINGS);
+            notes.extend(found.map(|noted| format!("test-integrity: {noted}")));
         }
         rows.push(Row {
             number,

@@ -2,3 +2,4 @@
 
 pub mod evidence_tracker;
 pub mod test_gate;
+pub mod test_integrity;

@@ -1,0 +1,200 @@
+//! What one turn did to the tests of one work tree.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, SystemTime};
+
+use checkrein_base::{os, secrets, text};
+use checkrein_runtime::{Context, Result};
+use checkrein_timeline::Point;
+
+use super::Start;
+use super::authorship::Others;
+use crate::files::Files;
+use crate::gate_settings::Gate;
+use crate::integrity::{
+    self, Comparison, Finding, FindingKind, Review, SinceCommit, SincePoint, Strength, Trial,
+};
+use crate::ledger::{self, Run};
+
+/// Kept back from the hook's own time limit, to answer in.
+const RESERVE: Duration = Duration::from_secs(20);
+const MOST_FINDINGS: usize = 100;
+/// Changing behaviour on purpose makes tests fail too, and is followed by these.
+const UPDATES: &[FindingKind] = &[
+    FindingKind::ExpectationRewritten,
+    FindingKind::InputChanged,
+    FindingKind::SnapshotRewritten,
+];
+
+pub struct Examination<'a> {
+    pub context: &'a Context,
+    pub files: &'a Files,
+    /// What could not be looked at, in words for the person.
+    pub trouble: &'a mut Vec<String>,
+}
+
+impl Examination<'_> {
+    pub fn findings(&mut self, start: &mut Start) -> Result<Vec<Finding>> {
+        let now = self.files.now;
+        if let Some((_, findings)) = start.examined.as_ref().filter(|(point, _)| *point == now) {
+            return Ok(findings.clone());
+        }
+        let mut review = match start.point {
+            Some(point) if point == now => return Ok(Vec::new()),
+            Some(point) if self.files.changed_since(Some(point)).is_ok() => {
+                self.watched(point, start)?
+            }
+            _ => self.unwatched(start)?,
+        };
+        for path in &review.unread {
+            self.trouble
+                .push(format!("{} is too large to read", text::one_line(path)));
+        }
+        review.findings.truncate(MOST_FINDINGS);
+        for finding in &mut review.findings {
+            finding.detail = secrets::mask(&finding.detail);
+            finding.test = finding.test.as_deref().map(secrets::mask);
+        }
+        start.examined = Some((now, review.findings.clone()));
+        Ok(review.findings)
+    }
+
+    fn watched(&mut self, point: Point, start: &mut Start) -> Result<Review> {
+        let others = Others::since(self.context, self.files, point, start)?;
+        let since = |point| SincePoint::new(self.files, point, |change| !others.made(change));
+        let comparison = since(point)?;
+        let mut review = integrity::read(&comparison)?;
+
+        let runs = ledger::runs_since(&self.files.tree.root, Default::default())?;
+        let runs: Vec<_> = runs
+            .iter()
+            .filter_map(|run| Some((self.point_of(run)?, run)))
+            .collect();
+        let is_same = |earlier: Point, later: Point| {
+            earlier == later
+                || self.files.digest_at(earlier).ok() == self.files.digest_at(later).ok()
+        };
+        let last_at_start = runs
+            .iter()
+            .filter(|(at, _)| *at <= point)
+            .max_by_key(|(at, run)| (*at, run.time));
+        let at_start = last_at_start.filter(|(at, _)| {
+            (review.touches_tests || !review.findings.is_empty()) && is_same(*at, point)
+        });
+        let failures: Vec<_> = runs
+            .iter()
+            .filter(|(_, run)| run.time >= start.time && run.really_failed())
+            .collect();
+
+        // A run costs the person time, so it is made only where a failure may be hidden.
+        let is_in_doubt = match at_start {
+            Some((_, run)) if run.really_failed() => true,
+            Some(_) => review.strong().next().is_some(),
+            None => !review.findings.is_empty(),
+        };
+        let passes_as_it_was = is_in_doubt && self.run(&mut review, &comparison)?;
+        if !passes_as_it_was {
+            let failed: BTreeSet<_> = failures
+                .iter()
+                .flat_map(|(_, run)| run.failures.iter().cloned())
+                .collect();
+            review.blame(
+                |finding| {
+                    !UPDATES.contains(&finding.kind) && finding.kind != FindingKind::SpecialCased
+                },
+                &failed,
+            );
+        }
+
+        // The tests as they were when they failed, which may be ones that this turn wrote.
+        for red in start.red.iter().filter(|red| **red != point) {
+            let comparison = since(*red)?;
+            let mut later = integrity::read(&comparison)?;
+            self.run(&mut later, &comparison)?;
+            later.findings.retain(|finding| finding.is_strong());
+            review = review.join(later);
+        }
+        let is_own_run =
+            |at: &Point| *at > point && *at != self.files.now && !start.red.contains(at);
+        if let Some((at, run)) = failures.last().filter(|(at, _)| is_own_run(at)) {
+            let mut later = integrity::read(&since(*at)?)?;
+            later
+                .findings
+                .retain(|finding| run.failures.iter().any(|name| finding.concerns(name)));
+            // An agent often mends or drops a test that it has only just written.
+            let is_own_draft = |finding: &&mut Finding| {
+                ![
+                    FindingKind::Skipped,
+                    FindingKind::AssertionSwallowed,
+                    FindingKind::SpecialCased,
+                ]
+                .contains(&finding.kind)
+            };
+            later
+                .findings
+                .iter_mut()
+                .filter(is_own_draft)
+                .for_each(|finding| finding.strength = Strength::Weak);
+            review = review.join(later);
+        }
+        let ends_red = failures
+            .last()
+            .filter(|(at, _)| is_same(*at, self.files.now));
+        start.red.extend(ends_red.map(|(at, _)| *at));
+        Ok(review)
+    }
+
+    /// With no earlier point to compare with, it takes what was written since the turn began, and
+    /// compares that with the commit of that time.
+    fn unwatched(&mut self, start: &Start) -> Result<Review> {
+        let Some(checkout) = &self.files.tree.checkout else {
+            self.trouble
+                .push("the start of this turn was not seen".into());
+            return Ok(Review::default());
+        };
+        let before = format!("--before=@{} +0000", start.time.timestamp());
+        let commit = checkout
+            .git(["rev-list", "-1", &before, "HEAD"])
+            .text()
+            .ok()
+            .filter(|commit| !commit.is_empty());
+        let mut comparison = SinceCommit::new(checkout, commit.as_deref())?;
+        // A file system's clock is coarser than the process's.
+        let began = SystemTime::from(start.time) - Duration::from_secs(1);
+        comparison.retain(|path| self.files.counts(path) && os::last_written(path) >= Some(began));
+        let mut review = integrity::read(&comparison)?;
+        if !review.findings.is_empty() {
+            self.run(&mut review, &comparison)?;
+        }
+        Ok(review)
+    }
+
+    /// Runs the tests, where test-gate has consent. Returns whether they pass as they were.
+    fn run(&mut self, review: &mut Review, comparison: &dyn Comparison) -> Result<bool> {
+        let project = &self.context.project;
+        let gate = Gate::load(project)?;
+        let suites = integrity::consented_suites(comparison, project, &gate);
+        let limit = self
+            .context
+            .time_left()
+            .saturating_sub(RESERVE)
+            .min(gate.limit * 3);
+        let running = integrity::run(review, comparison, &suites, limit);
+        let mut as_they_were = running
+            .runs
+            .iter()
+            .filter(|run| run.files == Trial::EarlierTests)
+            .peekable();
+        let is_pass = as_they_were.peek().is_some()
+            && as_they_were.all(|run| run.passed)
+            && running.trouble.is_empty();
+        self.trouble
+            .extend(running.trouble.iter().map(|cause| secrets::mask(cause)));
+        Ok(is_pass)
+    }
+
+    fn point_of(&self, run: &Run) -> Option<Point> {
+        let (root, point) = run.point.as_ref()?;
+        (root == self.files.timeline.root() && *point <= self.files.now).then_some(*point)
+    }
+}

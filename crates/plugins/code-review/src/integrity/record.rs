@@ -1,0 +1,111 @@
+//! What the hook has found in one repository, for a task's evidence and the report.
+//!
+//! Users keep this between releases: add fields with defaults, and never change one.
+
+use std::fmt;
+use std::path::Path;
+
+use anyhow::Result;
+use checkrein_integrity::Finding;
+use checkrein_runtime::state::{Folder, Record};
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::work_tree::WorkTree;
+
+const RECORD: Record<Stored> = Record::new("test-integrity");
+const MOST_ENTRIES: usize = 1_000;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Stored {
+    /// Oldest first.
+    findings: Vec<Noted>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Noted {
+    pub time: DateTime<Utc>,
+    /// When the turn that it is about began.
+    pub turn_began: DateTime<Utc>,
+    pub session: String,
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// The agent put it right before the turn ended.
+    #[serde(default)]
+    pub is_undone: bool,
+}
+
+impl Noted {
+    /// Whether it is strong evidence that still stands.
+    pub fn is_strong(&self) -> bool {
+        self.finding.is_strong() && !self.is_undone
+    }
+}
+
+/// The strong findings, standing or undone, to show beside the task that was ticked at `tick`: those
+/// of the same turn, and of the last day's turns that ticked nothing. `ticks` are all of the plan's, sorted.
+pub fn for_tick<'a>(
+    findings: &'a [Noted],
+    tick: DateTime<Utc>,
+    ticks: &'a [DateTime<Utc>],
+) -> impl Iterator<Item = &'a Noted> {
+    findings.iter().filter(move |noted| {
+        let first = ticks.get(ticks.partition_point(|other| *other < noted.turn_began));
+        let is_its = (noted.turn_began..=noted.time).contains(&tick)
+            || (first == Some(&tick) && tick - noted.time < TimeDelta::days(1));
+        is_its && noted.finding.is_strong()
+    })
+}
+
+impl fmt::Display for Noted {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let note = if self.is_undone {
+            " (since put right)"
+        } else {
+            ""
+        };
+        write!(out, "{}{note}", self.finding)
+    }
+}
+
+/// The findings since `time` in the repository that holds `directory`, oldest first.
+pub fn since(directory: &Path, time: DateTime<Utc>) -> Result<Vec<Noted>> {
+    let mut findings = folder(directory)?.read(&RECORD)?.findings;
+    findings.retain(|noted| noted.time >= time);
+    Ok(findings)
+}
+
+/// Stores `findings` as all that stands of what `session` did after `start`. Of what an earlier look
+/// at the same turn found, the strong findings stay, as undone.
+pub fn replace(
+    directory: &Path,
+    session: &str,
+    start: DateTime<Utc>,
+    findings: &[Finding],
+) -> Result<()> {
+    folder(directory)?.update(&RECORD, |stored| {
+        stored.findings.retain_mut(|noted| {
+            if noted.session != session || noted.turn_began != start {
+                return true;
+            }
+            let earlier = &noted.finding;
+            let stands = findings.iter().any(|finding| finding.is_same_as(earlier));
+            noted.is_undone = true;
+            earlier.is_strong() && !stands
+        });
+        stored.findings.extend(findings.iter().map(|finding| Noted {
+            time: Utc::now(),
+            turn_began: start,
+            session: session.to_owned(),
+            finding: finding.clone(),
+            is_undone: false,
+        }));
+        let excess = stored.findings.len().saturating_sub(MOST_ENTRIES);
+        stored.findings.drain(..excess);
+    })
+}
+
+fn folder(directory: &Path) -> Result<Folder> {
+    Folder::project(WorkTree::around(directory).main_root())
+}
