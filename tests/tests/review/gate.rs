@@ -511,3 +511,36 @@ fn a_pass_is_recorded_with_its_counts_and_an_empty_or_hidden_one_is_no_pass() {
         );
     }
 }
+
+#[test]
+fn a_file_that_is_kept_out_of_the_timeline_still_counts() {
+    let agent = Agent::new().with_plan("- [ ] One\n");
+    let settings = json!({"test-gate": {"enabled": true, "command": "./check"}, "timeline": {"exclude": ["src"]}});
+    agent.write(".harness/config.json", settings.to_string());
+    agent.stop(GATE);
+    agent.prompt();
+    agent.bash("./check");
+    agent.tick().assert_silent();
+    agent.stop(GATE).assert_silent();
+    agent.prompt();
+    agent.write("src/main.txt", "bad");
+    refusal(agent.tick());
+    refusal(agent.stop(GATE));
+}
+
+#[test]
+fn a_repository_inside_the_folder_that_the_agent_started_in_is_tested() {
+    let agent = Agent::in_(Sandbox::plain());
+    agent.write("inner/main.txt", "one").write(
+        "inner/.claude/test-gate.json",
+        r#"{"command": "! grep bad main.txt"}"#,
+    );
+    agent.sh("cd inner && git init -q && git add main.txt && git commit -qm first");
+    agent.cwd.replace(agent.path("inner"));
+    agent.prompt();
+    for (text, decision) in [("two", ""), ("bad", "block")] {
+        agent.bash(&format!("echo {text} > main.txt"));
+        assert_eq!(agent.stop(GATE).decision(), decision);
+        agent.prompt();
+    }
+}

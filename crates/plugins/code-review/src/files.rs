@@ -1,14 +1,15 @@
 //! The files that evidence is tied to, as the timeline has them.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
 use checkrein_base::globs::Glob;
 use checkrein_base::paths::HARNESS;
-use checkrein_base::text;
-use checkrein_git::Project;
+use checkrein_base::{os, text};
+use checkrein_git::{Project, records};
 use checkrein_plans::LAYOUTS;
 use checkrein_timeline::{Change, Entry, Gap, Kind, Point, Query, Timeline};
 use git2::{ObjectFormat, ObjectType, Oid};
@@ -37,16 +38,23 @@ pub struct Files {
 impl Files {
     /// Looks at the work tree that holds `directory`.
     pub fn look(directory: &Path) -> Result<Self> {
-        let mut files = Self::as_last_seen(directory)?;
-        files.now = files.timeline.look()?;
-        Ok(files)
+        Self::as_last_seen(directory)?.look_again()
     }
 
     /// For a hook whose event has been looked at already.
     pub fn as_last_seen(directory: &Path) -> Result<Self> {
+        Self::in_timeline(directory, None)
+    }
+
+    /// A repository inside another can be in two timelines, and a moment means something in only
+    /// one. `root` names that one.
+    pub fn in_timeline(directory: &Path, root: Option<&Path>) -> Result<Self> {
         let tree = WorkTree::around(directory);
         let project = Project::locate(std::slice::from_ref(&tree.root));
-        let timeline = checkrein_observer::here(&project)?;
+        let timeline = match root {
+            Some(root) => checkrein_observer::store(&project)?.open(root)?,
+            None => checkrein_observer::here(&project)?,
+        };
         let usual = LAYOUTS.iter().map(|layout| layout.glob.to_owned());
         let configured = TrackerSettings::load(&project).globs();
         let globs = usual.chain(configured).map(|glob| format!("**/{glob}"));
@@ -60,6 +68,43 @@ impl Files {
             tree,
             timeline,
         })
+    }
+
+    pub fn look_again(self) -> Result<Self> {
+        self.timeline.look()?;
+        self.moved_on()
+    }
+
+    /// As of the timeline's latest look.
+    pub fn moved_on(self) -> Result<Self> {
+        Ok(Self {
+            now: self.timeline.now()?,
+            digest: OnceCell::new(),
+            ..self
+        })
+    }
+
+    /// A digest of the sizes and times of the files that the person keeps out of the timeline, and
+    /// that git does not ignore. Tests may depend on them all the same.
+    pub fn excluded_stamps(&self) -> Result<String> {
+        let (exclude, mut stamps) = (&self.timeline.store().limits.exclude, String::new());
+        if let Some(checkout) = self.tree.checkout.as_ref().filter(|_| !exclude.is_empty()) {
+            let listing = checkout
+                .git(["ls-files", "-zco", "--exclude-standard"])
+                .bytes()?;
+            let paths = records(&listing).map(|path| checkout.root.join(os::path_from_bytes(path)));
+            for path in BTreeSet::from_iter(paths) {
+                let inside = path.strip_prefix(self.timeline.root()).unwrap_or(&path);
+                if exclude.iter().any(|glob| glob.covers(inside)) && !self.is_aside(&path) {
+                    let stamp = path
+                        .metadata()
+                        .ok()
+                        .map(|file| (file.len(), file.modified().ok()));
+                    stamps += &format!("{} {stamp:?}\0", inside.display());
+                }
+            }
+        }
+        Ok(text::digest(stamps))
     }
 
     /// Whether some files were not looked at, so that a change may have gone unseen.
@@ -112,7 +157,7 @@ impl Files {
             }
         }
         files.sort_unstable_by(|first, second| first.0.cmp(&second.0));
-        let stored_form = format!("{}\0{}", tree_id(&files, 0)?, text::digest(""));
+        let stored_form = format!("{}\0{}", tree_id(&files, 0)?, self.excluded_stamps()?);
         Ok(text::digest(stored_form)[..12].to_owned())
     }
 

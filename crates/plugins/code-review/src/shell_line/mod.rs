@@ -88,7 +88,10 @@ impl<'a> Line<'a> {
     fn find_hidden(&self, command: &str, directory: &Path) -> Option<Found> {
         // A plan's own `pytest | tail` is a run of what comes before the pipe.
         let written = as_written(command);
-        let runner = written.split(" | ").next().filter(|_| written != command);
+        let runner = written
+            .split_once(" | ")
+            .filter(|(_, rest)| written != command && !rest.contains('|'));
+        let runner = runner.map(|(runner, _)| runner);
         self.find_if(runner.unwrap_or(command), directory, true)
     }
 

@@ -11,6 +11,7 @@ use checkrein_runtime::{Context, Result};
 use checkrein_timeline::Point;
 use serde::{Deserialize, Serialize};
 
+use crate::files::Files;
 use crate::ledger::Run;
 
 pub const RECORD: Record<Memory> = Record::new("test-gate");
@@ -37,7 +38,11 @@ pub struct Memory {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Start {
+    /// The root of the timeline that `point` is in.
+    pub timeline: PathBuf,
     pub point: Point,
+    /// See [`Files::excluded_stamps`].
+    pub excluded: String,
     pub time: SystemTime,
     /// How suites failed on a copy of those files. A copy can fail for reasons of its own, so
     /// these are no evidence.
@@ -45,12 +50,14 @@ pub struct Start {
 }
 
 impl Start {
-    pub fn at(point: Point) -> Self {
-        Self {
-            point,
+    pub fn at(files: &Files) -> Result<Self> {
+        Ok(Self {
+            timeline: files.timeline.root().to_owned(),
+            point: files.now,
+            excluded: files.excluded_stamps()?,
             time: SystemTime::now(),
             on_a_copy: Vec::new(),
-        }
+        })
     }
 }
 

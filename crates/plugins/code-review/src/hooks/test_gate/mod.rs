@@ -76,12 +76,8 @@ fn begin(context: &Context) -> Result<Outcome> {
     };
     let mut now = BTreeMap::new();
     for root in named_roots(context) {
-        let point = if root == timeline.root() {
-            timeline.now()?
-        } else {
-            Files::look(&root)?.now
-        };
-        now.insert(root, Some(Start::at(point)));
+        let start = Start::at(&verdict::files_now(&root, None, timeline.root())?)?;
+        now.insert(root, Some(start));
     }
     let untold = context.session()?.update(&RECORD, |memory| {
         if !memory.is_open {
@@ -104,7 +100,7 @@ fn note_starts<'a>(context: &Context, places: impl Iterator<Item = &'a Path>) ->
     let session = context.session()?;
     for root in places.filter_map(|path| memory::own_work_tree(context, path)) {
         if !session.read(&RECORD)?.trees.contains_key(&root) {
-            let start = Start::at(Files::look(&root)?.now);
+            let start = Start::at(&Files::look(&root)?)?;
             session.update(&RECORD, |memory| {
                 memory.trees.entry(root).or_insert(Some(start));
             })?;
@@ -133,6 +129,9 @@ fn follow_list(context: &Context, items: &[ListedTask], whole: bool) -> Result<(
 
 fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome> {
     let session = context.session()?;
+    let Some(timeline) = checkrein_observer::observe(context)? else {
+        return Ok(Outcome::silent());
+    };
     let is_first_end = matches!(context.event.what, What::TurnEnd { continued, .. } if !continued);
     // With nowhere to count refusals, this fails before it can make one.
     let (mut trees, mut examination) = session.update(&RECORD, |memory| {
@@ -142,15 +141,13 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
         let examination = Examination {
             context,
             gate,
+            observed: timeline.root(),
             started: memory.started,
             refused: memory.refusals(subagent).concat(),
             findings: Findings::default(),
         };
         (memory.trees.clone(), examination)
     })?;
-    if checkrein_observer::observe(context)?.is_none() {
-        return Ok(Outcome::silent());
-    }
     for root in named_roots(context) {
         trees.entry(root).or_default();
     }
@@ -198,7 +195,7 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
             );
         }
         for (root, files) in trees.into_keys().zip(&tested) {
-            memory.trees.insert(root, Some(Start::at(files.now)));
+            memory.trees.insert(root, Start::at(files).ok());
         }
         memory.is_open &= subagent.is_some();
         notices.extend(findings.for_user());

@@ -25,6 +25,8 @@ const CLOCK_SLACK: Duration = Duration::from_secs(1);
 pub struct Examination<'a> {
     pub context: &'a Context,
     pub gate: &'a Gate,
+    /// The root of the timeline that this event has been looked at in.
+    pub observed: &'a Path,
     pub started: Option<SystemTime>,
     /// The digests of the files on which the agent has been held already.
     pub refused: Vec<String>,
@@ -38,13 +40,12 @@ impl Examination<'_> {
         root: &Path,
         start: Option<&Start>,
     ) -> Result<(Files, Option<Vec<PathBuf>>)> {
-        let files = if root == self.context.project.own_root() {
-            Files::as_last_seen(root)?
-        } else {
-            Files::look(root)?
-        };
+        let files = files_now(root, start, self.observed)?;
+        let excluded = files.excluded_stamps()?;
+        let has_unseen =
+            files.is_partial()? || start.is_some_and(|start| start.excluded != excluded);
         let changed = match start.map(|start| files.changed_since(Some(start.point))) {
-            Some(Ok(changed)) if changed.is_empty() && !files.is_partial()? => None,
+            Some(Ok(changed)) if changed.is_empty() && !has_unseen => None,
             Some(Ok(changed)) => Some(changed),
             // The timeline was erased, so anything may have changed.
             Some(Err(_)) => Some(files.tree.uncommitted()),
@@ -55,8 +56,9 @@ impl Examination<'_> {
 
     /// Tests the work tree at `root` if it has changed since `start`, and returns it as it then is.
     pub fn examine(&mut self, root: &Path, mut start: Option<&mut Start>) -> Result<Files> {
-        let (mut files, Some(changed)) = self.untested(root, start.as_deref())? else {
-            return Files::as_last_seen(root);
+        let (mut files, changed) = self.untested(root, start.as_deref())?;
+        let Some(changed) = changed else {
+            return Ok(files);
         };
         let suites = suites::for_changes(&files.tree, &changed, self.gate);
         if suites.is_empty() {
@@ -136,7 +138,7 @@ impl Examination<'_> {
             self.context, &ledger.files.timeline, &suite.command, None, run_it,
         )?;
         let limit = self.time_left().min(clock.elapsed() * 3 + COLD_START);
-        let ledger = Ledger::open(Files::as_last_seen(&ledger.files.tree.root)?)?;
+        let ledger = Ledger::open(ledger.files.moved_on()?)?;
         let on_a_copy = |start: &Start| {
             let copy = ledger.files.copy(start.point, Some(start.time)).ok()?;
             Some(copy.run(&suite.command, &suite.directory, limit))
@@ -230,6 +232,16 @@ impl Examination<'_> {
     fn time_left(&self) -> Duration {
         let for_the_hook = self.context.time_left().saturating_sub(RESERVE);
         for_the_hook.min(self.gate.limit)
+    }
+}
+
+/// The work tree at `root`, in the timeline of its `start`. It is looked at unless that one is `observed`.
+pub fn files_now(root: &Path, start: Option<&Start>, observed: &Path) -> Result<Files> {
+    let files = Files::in_timeline(root, start.map(|start| start.timeline.as_path()))?;
+    if files.timeline.root() == observed {
+        Ok(files)
+    } else {
+        files.look_again()
     }
 }
 

@@ -2,22 +2,24 @@
 //!
 //! Users keep this between releases: add fields with defaults, and never change one.
 
+mod read;
+mod run;
+
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ops::RangeInclusive;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::SystemTime;
 
-use checkrein_base::{os, secrets, text};
-use checkrein_plans::Output;
+use checkrein_base::{os, text};
 use checkrein_runtime::Result;
 use checkrein_runtime::state::{Folder, Record};
 use checkrein_timeline::{By, Point, Query};
-use checkrein_tooling::{Counts, TestReport};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+pub use self::read::{Read, record_read};
+pub use self::run::{Run, output_key};
 use crate::files::Files;
 use crate::work_tree::WorkTree;
 
@@ -37,46 +39,6 @@ struct Stored {
     ticks: Vec<Tick>,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Run {
-    /// What it is evidence for: see [`command_subject`] and [`task_subject`].
-    pub subject: String,
-    /// With secrets masked.
-    pub command: String,
-    pub directory: PathBuf,
-    pub passed: bool,
-    /// Its exit status, where that is known.
-    pub code: Option<i32>,
-    pub time: DateTime<Utc>,
-    /// The digest of the files that it was made on.
-    pub tree: String,
-    /// The same files in a timeline: its root, and the moment.
-    pub point: Option<(PathBuf, Point)>,
-    /// The tests that its output named as failing.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub failures: Vec<String>,
-    /// The files and packages that did not build.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub broken: Vec<String>,
-    /// For those two, a digest of why.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub causes: BTreeMap<String, String>,
-    /// A digest of all that a failed run printed.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub whole_cause: String,
-    pub counts: Option<Counts>,
-    /// Whether it printed what a plan expects, by [`output_key`]. The output itself is not kept.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub outputs: BTreeMap<String, bool>,
-    /// The files that were written while it ran.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub written: Vec<PathBuf>,
-    /// Those of them that it is not known to write itself, and so did not test.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub untested: Vec<String>,
-}
-
 /// A tick that was accepted.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -87,19 +49,6 @@ pub struct Tick {
     pub point: Option<(PathBuf, Point)>,
     /// No file had changed since the tick before it.
     pub nothing_changed: bool,
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Read {
-    pub path: PathBuf,
-    pub session: String,
-    pub time: DateTime<Utc>,
-    /// The digest of the file's bytes.
-    pub content: String,
-    /// The first and last line of each part that was read.
-    pub lines: Vec<(u64, u64)>,
-    pub whole: bool,
 }
 
 #[derive(Debug)]
@@ -130,66 +79,6 @@ pub fn task_subject(tree: &WorkTree, directory: &Path, plan: &str, title: &str) 
     text::digest(format!("task\0{directory}\0{plan}\0{title}"))
 }
 
-pub fn output_key(output: &Output) -> String {
-    text::digest(output.to_string())[..12].to_owned()
-}
-
-impl Run {
-    pub fn new(
-        subject: String,
-        command: &str,
-        directory: &Path,
-        passed: bool,
-        report: &TestReport,
-    ) -> Self {
-        let masked = |name: &String| secrets::mask(&text::shorten(name, 500));
-        let causes = report.causes.iter().take(2 * MOST_NAMES);
-        Self {
-            subject,
-            command: secrets::mask(&text::shorten(command, 1_000)),
-            directory: directory.to_owned(),
-            // A script can hide a runner's status, as `jest || true` does.
-            passed: passed && report.counts.is_none_or(|counts| counts.failed == 0),
-            time: Utc::now(),
-            failures: report.failed.iter().take(MOST_NAMES).map(masked).collect(),
-            broken: report.broken.iter().take(MOST_NAMES).map(masked).collect(),
-            causes: causes
-                .map(|(name, cause)| (masked(name), cause.clone()))
-                .collect(),
-            whole_cause: if passed {
-                String::new()
-            } else {
-                report.whole_cause.clone()
-            },
-            counts: report.counts,
-            ..Self::default()
-        }
-    }
-
-    /// Notes whether `printed` is what each of `expected` asks for.
-    #[must_use]
-    pub fn with_outputs<'a>(
-        mut self,
-        expected: impl IntoIterator<Item = &'a Output>,
-        printed: &str,
-    ) -> Self {
-        let judged = expected
-            .into_iter()
-            .map(|output| (output_key(output), output.is_met_by(printed)));
-        self.outputs = judged.collect();
-        self
-    }
-
-    /// Whether it failed, and not for want of a program.
-    pub fn really_failed(&self) -> bool {
-        !self.passed && !matches!(self.code, Some(126 | 127))
-    }
-
-    pub fn ran_no_tests(&self) -> bool {
-        self.counts.is_some_and(|counts| counts.ran() == 0)
-    }
-}
-
 impl Stored {
     fn add_runs(&mut self, runs: Vec<Run>) {
         self.runs.splice(..0, runs);
@@ -201,15 +90,6 @@ impl Stored {
             seen.insert(run.tree.clone()) && seen.len() <= MOST_PER_SUBJECT || is_latest_failure
         });
         self.runs.truncate(MOST_ENTRIES);
-    }
-}
-
-impl Read {
-    /// The file has `total` lines.
-    fn add_lines(&mut self, lines: RangeInclusive<u64>, total: u64) {
-        text::add_lines(&mut self.lines, *lines.start(), *lines.end());
-        let (first, last) = self.lines[0];
-        self.whole |= first <= 1 && last >= total;
     }
 }
 
@@ -405,36 +285,4 @@ pub fn runs_since(directory: &Path, time: DateTime<Utc>) -> Result<Vec<Run>> {
         .rev()
         .filter(|run| run.time >= time)
         .collect())
-}
-
-/// Adds `lines` to what `session` has read of `file`. `None` is a read that did not go by lines.
-pub fn record_read(
-    tree: &WorkTree,
-    session: &str,
-    file: &Path,
-    lines: Option<RangeInclusive<u64>>,
-) -> Result<()> {
-    let bytes = fs_err::read(file)?;
-    let content = text::digest(&bytes);
-    let total = text::decode(&bytes).lines().count() as u64;
-    Folder::project(tree.main_root())?.update(&RECORD, |stored| {
-        let same = |read: &mut Read| read.path == file && read.session == session;
-        let earlier = stored.reads.extract_if(.., same).last();
-        let mut read = earlier
-            .filter(|it| it.content == content)
-            .unwrap_or_else(|| Read {
-                path: file.to_owned(),
-                session: session.to_owned(),
-                content,
-                ..Read::default()
-            });
-        read.time = Utc::now();
-        match lines {
-            // A host that answers "unchanged since you read it" has shown nothing more.
-            None => read.whole |= read.lines.is_empty(),
-            Some(lines) => read.add_lines(lines, total),
-        }
-        stored.reads.insert(0, read);
-        stored.reads.truncate(MOST_ENTRIES);
-    })
 }
