@@ -103,6 +103,7 @@ pub fn replace(text: &str, ranges: &[Range<usize>], mask: &str) -> String {
 
 /// What begins as a token or a webhook does, where `counts` accepts the rest of it.
 fn candidates(text: &str, counts: fn(&str) -> bool) -> Vec<Range<usize>> {
+    const SHORTEST: usize = 16;
     const LONGEST: usize = 1_000;
     let bytes = text.as_bytes();
     let end_of = |start: usize, also: &[u8]| {
@@ -119,7 +120,12 @@ fn candidates(text: &str, counts: fn(&str) -> bool) -> Vec<Range<usize>> {
         let is_word_start = bytes[start].is_ascii_alphabetic()
             && (start == 0 || !bytes[start - 1].is_ascii_alphanumeric())
             && found.last().is_none_or(|last| last.end <= start);
-        if !is_word_start {
+        let is_long = || {
+            bytes
+                .get(start..start + SHORTEST)
+                .is_some_and(|word| !word.contains(&b' '))
+        };
+        if !is_word_start || !is_long() {
             continue;
         }
         let begins = |prefix: &&&str| {

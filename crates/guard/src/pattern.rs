@@ -12,14 +12,16 @@ fn either(alternatives: &str, text: &str) -> bool {
 }
 
 pub fn matches(pattern: &str, program: &str, arguments: &[String]) -> bool {
-    let mut words = pattern.split_whitespace();
-    if !words.next().is_some_and(|programs| {
-        programs
-            .split('|')
-            .any(|name| wildcard(name.rsplit('/').next().unwrap_or(name), program))
-    }) {
+    let (programs, rest) = pattern.split_at(
+        pattern
+            .bytes()
+            .position(|byte| byte == b' ')
+            .unwrap_or(pattern.len()),
+    );
+    if !names_program(programs, program) {
         return false;
     }
+    let words = rest.split_ascii_whitespace();
     let has = |options: &str| {
         options
             .split('|')
@@ -32,6 +34,23 @@ pub fn matches(pattern: &str, program: &str, arguments: &[String]) -> bool {
             .strip_prefix('!')
             .map_or_else(|| has(option), |forbidden| !has(forbidden))
     }) && in_order(&operands, arguments)
+}
+
+/// Every command is held against hundreds of patterns, so this turns most away by their first letters.
+fn names_program(alternatives: &str, program: &str) -> bool {
+    let first = program.bytes().next().unwrap_or_default();
+    let may_match = alternatives
+        .as_bytes()
+        .split(|byte| *byte == b'|')
+        .any(|name| {
+            name.first()
+                .is_some_and(|byte| byte.eq_ignore_ascii_case(&first) || *byte == b'*')
+                || name.contains(&b'/')
+        });
+    may_match
+        && alternatives
+            .split('|')
+            .any(|name| wildcard(name.rsplit('/').next().unwrap_or(name), program))
 }
 
 /// Whether the first of the arguments is the option. `-X=GET` is also `-X GET` and `-XGET`.

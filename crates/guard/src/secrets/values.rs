@@ -41,6 +41,10 @@ impl Setting {
         if value.is_empty() || globs::any(PLACEHOLDERS, value) {
             return None;
         }
+        // A sentence or a command line, such as one that a host has been told to allow.
+        if value.contains([' ', '(']) && !value.contains(';') && !self.has_secret_name() {
+            return (secrets::has_token(value) || value.contains("PRIVATE KEY")).then_some(value);
+        }
         if let Some(password) = password_in(value) {
             return Some(password).filter(|password| {
                 !password.starts_with('$') && !globs::any(PLACEHOLDERS, password)
@@ -112,7 +116,7 @@ pub fn settings(text: &str) -> Vec<Setting> {
         collect("", &json, &mut found);
         return found;
     }
-    let mut lines = text.lines().map(str::trim);
+    let mut lines = text.split(['\n', '\r']).map(str::trim);
     while let Some(line) = lines.next() {
         let mut setting = setting_in(line);
         if line.contains("-----BEGIN") && !line.contains("-----END") {
@@ -232,6 +236,7 @@ mod tests {
             "https://ada:s3cret@example.com",
             "define('DB_PASSWORD', 's3cret');",
             "s3cret\n",
+            "PORT=1\rAPI_KEY=s3cret\r",
         ] {
             assert_eq!(secrets_in(text), ["s3cret"], "{text}");
         }
@@ -240,7 +245,8 @@ mod tests {
     #[test]
     fn ordinary_values_and_placeholders_are_none() {
         let text = "PORT=3000\nMAX_TOKENS=4096\nTOKEN_URL=https://example.com/token\nAPI_KEY=\nSECRET=changeme\n\
-                    KEY_FILE=./a.pem\nNEXT_PUBLIC_KEY=pk_1\nTOKEN=${OTHER}\n# Set the password below\nregistry=https://example.com/";
+                    KEY_FILE=./a.pem\nNEXT_PUBLIC_KEY=pk_1\nTOKEN=${OTHER}\n# Set the password below\nregistry=https://example.com/\n\
+                    allow=Bash(psql postgres://a:b@localhost/test2 02a2eb6f98bff1d917d7)";
         assert_eq!(secrets_in(text), [""; 0]);
     }
 

@@ -83,7 +83,9 @@ impl TryFrom<String> for CommandPattern {
                 .any(|word| ["&&", "||", "|", ";"].contains(&word)),
             "a rule names one program; write one rule for each"
         );
-        Ok(Self(command))
+        Ok(Self(
+            command.split_whitespace().collect::<Vec<_>>().join(" "),
+        ))
     }
 }
 
