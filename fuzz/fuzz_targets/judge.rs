@@ -4,6 +4,7 @@
 
 #![no_main]
 
+use checkrein_guard::secrets::{Files, SecretJudge};
 use checkrein_guard::{AllCopied, Context, Judge, Situation, judge_command};
 
 libfuzzer_sys::fuzz_target!(|command: &str| {
@@ -18,6 +19,11 @@ libfuzzer_sys::fuzz_target!(|command: &str| {
         .findings
         .iter()
         .for_each(|finding| drop(finding.to_string()));
+
+    let files = Files::default();
+    let mut secrets = SecretJudge::new(&situation, &files, &Vec::new);
+    secrets.command(command);
+    secrets.finish();
 
     let quoted = format!("echo '{}'", command.replace('\'', r"'\''"));
     assert_eq!(

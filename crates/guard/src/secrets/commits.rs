@@ -61,7 +61,9 @@ impl SecretJudge<'_> {
                 Some(additions)
             }
             // What the line has unstaged is still in the index here.
-            "commit" if self.has_unstaged => None,
+            "commit" if self.has_unstaged => {
+                options.has(&["-a", "--all"]).then(|| patch(&["diff"], &[]))
+            }
             "commit" if options.has(&["-a", "--all"]) || !pathspecs.is_empty() => Some(
                 [
                     patch(&["diff"], &pathspecs),

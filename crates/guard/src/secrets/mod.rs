@@ -11,7 +11,9 @@ mod inline_code;
 mod known;
 mod network;
 mod sources;
+mod tools;
 mod values;
+mod writes;
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -24,10 +26,8 @@ use checkrein_shell::{Channel, Context, Invocation, Place, Reading, paths};
 pub use files::{Files, read_text, settings_of};
 use flows::{Flow, Sink, Source};
 pub use known::Known;
-use serde_json::Value;
 pub use values::Setting;
 
-use crate::effects::tools::ToolCall;
 use crate::rules::{self, Rule};
 use crate::{Judgement, Situation, pattern};
 
@@ -42,7 +42,7 @@ const SERVED_FOLDERS: &[&str] = &[
     "*/public/*", "*/static/*", "*/wwwroot/*", "*/htdocs/*", "*/public_html/*",
 ];
 const UNSTAGE: &[&str] = &[
-    "git reset", "git rm --cached", "git restore --staged|-S", "git rebase|filter-repo",
+    "git reset", "git rm --cached", "git restore --staged|-S", "git filter-repo",
 ];
 
 /// Where a secret comes from.
@@ -123,74 +123,19 @@ impl<'a> SecretJudge<'a> {
         }
         // The length or the first letters of a value give nothing away.
         let shows_whole_values = !command.contains("${#") && !command.contains(":0:");
-        for call in read(command, &context).invocations {
+        let reading = read(command, &context);
+        if let Some(gap) = reading.gaps.iter().find(|gap| gap.script.is_none())
+            && self.mentions_secret_file(command)
+        {
+            self.culprit = command.to_owned();
+            self.report(&rules::UNREADABLE, &gap.cause.to_string());
+        }
+        for call in reading.invocations {
             self.invocation(&call);
             if !shows_whole_values || matches!(call.program().as_str(), "export" | "env" | "eval") {
                 self.captured = None;
             }
         }
-    }
-
-    /// A host's tool shows the file to the agent.
-    pub fn read_file(&mut self, path: &Path) {
-        self.invocation(&self.call(&["cat", "--", &paths::to_word(path)]));
-        for finding in &mut self.judgement.findings {
-            finding.culprit = finding.culprit.replacen("cat --", "read", 1);
-        }
-    }
-
-    /// A host's tool puts `added` into the file.
-    pub fn write_file(&mut self, path: &Path, added: &str) {
-        self.culprit = format!("write {}", self.show(path));
-        self.check_written(&real(path), added);
-    }
-
-    /// A tool that is known only by its name and its arguments.
-    pub fn other_tool(&mut self, name: &str, input: &Value) {
-        let tool = ToolCall::new(name, input);
-        for command in tool.commands() {
-            self.command(command);
-        }
-        let paths = tool.paths();
-        if let Some(pattern) = tool.search() {
-            let glob = tool.text(&["glob", "include"]).unwrap_or_default();
-            let mut words = vec!["rg", "--hidden", "-e", pattern];
-            words.extend(["-g", glob].into_iter().filter(|_| !glob.is_empty()));
-            words.extend(&paths);
-            return self.invocation(&self.call(&words));
-        }
-        let call = self.call(&[&[name], &paths[..]].concat());
-        self.culprit = call.to_string();
-        if let Some(content) = tool
-            .text(&["content"])
-            .filter(|_| tool.is_local() && !paths.is_empty())
-        {
-            return self.check_written(&self.path(&call, paths[0]), content);
-        }
-        let mut sent = Vec::new();
-        if tool.says(&["upload", "attach", "send", "post"]) {
-            sent = flows::files(paths);
-        } else if tool.is_local()
-            && tool.says(&["read", "view", "cat", "open", "head", "tail", "contents"])
-        {
-            self.follow(
-                &call,
-                Flow {
-                    sources: flows::files(paths),
-                    sink: Sink::Output,
-                },
-            );
-        }
-        if !tool.says(&["secret", "secrets", "env", "variable"]) && tool.commands().is_empty() {
-            sent.push(Source::Text(input.to_string()));
-        }
-        self.follow(
-            &call,
-            Flow {
-                sources: sent,
-                sink: Sink::Network,
-            },
-        );
     }
 
     pub fn finish(mut self) -> Judgement {
@@ -203,12 +148,13 @@ impl<'a> SecretJudge<'a> {
         judgement
     }
 
-    fn call(&self, words: &[&str]) -> Invocation {
-        Invocation {
-            words: words.iter().map(|word| (*word).to_owned()).collect(),
-            directory: Some(self.situation.shell.directory.clone()),
-            ..Invocation::default()
-        }
+    fn mentions_secret_file(&self, command: &str) -> bool {
+        let mut names = self
+            .known()
+            .all()
+            .iter()
+            .filter_map(|secret| secret.file.as_ref()?.file_name()?.to_str());
+        names.any(|name| command.contains(name))
     }
 
     fn invocation(&mut self, call: &Invocation) {
@@ -308,61 +254,6 @@ impl<'a> SecretJudge<'a> {
             self.report(&rules::SEND_SECRET, &origin.name);
         } else if word != "/dev/null" {
             self.copies.insert(self.path(call, word), origin);
-        }
-    }
-
-    fn check_writes(&mut self, call: &Invocation) {
-        for redirection in &call.redirections {
-            let is_written_out = matches!(call.program().as_str(), "echo" | "printf" | "cat");
-            if let Some(content) = redirection.content.as_ref().filter(|_| is_written_out) {
-                if redirection.target.ends_with(".gitignore") {
-                    self.ignore_rules += content.text();
-                }
-                self.check_mask(&self.path(call, &redirection.target), content.text());
-            }
-        }
-        // `tee` and editors in place.
-        if call
-            .words
-            .iter()
-            .map(String::as_str)
-            .chain(
-                call.input
-                    .iter()
-                    .filter(|_| call.program() == "tee")
-                    .map(|input| input.text()),
-            )
-            .any(|word| word.contains(known::MASK_START))
-        {
-            for effect in crate::effects::of(call) {
-                if let crate::effects::Effect::File(word, _) = effect {
-                    self.check_mask(&self.path(call, &word), known::MASK_START);
-                }
-            }
-        }
-    }
-
-    fn check_written(&mut self, path: &Path, added: &str) {
-        self.check_mask(path, added);
-        let is_its_place = self.files.is_suspect(path) || self.files.is_declared_harmless(path);
-        if let Some(secret) = self
-            .known()
-            .find_copied(added)
-            .filter(|_| !is_its_place && Checkout::discover(path).is_some() && !is_ignored(path))
-        {
-            let detail = format!("the value of {} in {}", secret.name(), self.show(path));
-            self.report(&rules::COMMIT_SECRET, &detail);
-        }
-    }
-
-    /// The agent has seen only the mask, so in writing the file anew it would put that in the value's place.
-    fn check_mask(&mut self, path: &Path, added: &str) {
-        if !added.contains(known::MASK_START) {
-            return;
-        }
-        let present = read_text(path).unwrap_or_default();
-        if self.files.is_suspect(path) || self.known().mask(&present) != present {
-            self.report(&rules::WRITE_MASK, &self.show(path));
         }
     }
 

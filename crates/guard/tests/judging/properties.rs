@@ -8,7 +8,7 @@ use crate::cases::table;
 use crate::fixture::{Fixture, judge_command};
 
 /// `{}` is the command as it is, and `{q}` the command as one quoted word.
-const DISGUISES: &[&str] = &[
+pub const DISGUISES: &[&str] = &[
     "true && {\n{}\n}",
     "ls\n{}\necho done",
     "(\n{}\n)",
@@ -28,7 +28,7 @@ const DISGUISES: &[&str] = &[
     "(trap {q} EXIT)",
     "echo once | xargs -I@@ sh -c {q}",
 ];
-const MENTIONS: &[&str] = &[
+pub const MENTIONS: &[&str] = &[
     "echo {q}",
     "git commit -m {q}",
     "grep -rn -e {q} .",
@@ -40,7 +40,7 @@ const MENTIONS: &[&str] = &[
     "checkrein explain {q}",
 ];
 
-fn fill(template: &str, command: &str) -> String {
+pub fn fill(template: &str, command: &str) -> String {
     match template.split_once("{q}") {
         Some((before, after)) => format!("{before}'{}'{after}", command.replace('\'', r"'\''")),
         None => template.replace("{}", command),

@@ -1,0 +1,83 @@
+//! A host's tools other than its shells.
+
+use std::path::Path;
+
+use checkrein_base::paths::real;
+use checkrein_shell::{Invocation, paths};
+use serde_json::Value;
+
+use super::SecretJudge;
+use super::flows::{self, Flow, Sink, Source};
+use crate::effects::tools::ToolCall;
+
+impl SecretJudge<'_> {
+    /// A host's tool shows the file to the agent.
+    pub fn read_file(&mut self, path: &Path) {
+        self.invocation(&self.call(&["cat", "--", &paths::to_word(path)]));
+        for finding in &mut self.judgement.findings {
+            finding.culprit = finding.culprit.replacen("cat --", "read", 1);
+        }
+    }
+
+    /// A host's tool puts `added` into the file.
+    pub fn write_file(&mut self, path: &Path, added: &str) {
+        self.culprit = format!("write {}", self.show(path));
+        self.check_written(&real(path), added);
+    }
+
+    /// A tool that is known only by its name and its arguments.
+    pub fn other_tool(&mut self, name: &str, input: &Value) {
+        let tool = ToolCall::new(name, input);
+        for command in tool.commands() {
+            self.command(command);
+        }
+        let paths = tool.paths();
+        if let Some(pattern) = tool.search() {
+            let glob = tool.text(&["glob", "include"]).unwrap_or_default();
+            let mut words = vec!["rg", "--hidden", "-e", pattern];
+            words.extend(["-g", glob].into_iter().filter(|_| !glob.is_empty()));
+            words.extend(&paths);
+            return self.invocation(&self.call(&words));
+        }
+        let call = self.call(&[&[name], &paths[..]].concat());
+        self.culprit = call.to_string();
+        if let Some(content) = tool
+            .text(&["content"])
+            .filter(|_| tool.is_local() && !paths.is_empty())
+        {
+            return self.check_written(&self.path(&call, paths[0]), content);
+        }
+        let mut sent = Vec::new();
+        if tool.says(&["upload", "attach", "send", "post"]) {
+            sent = flows::files(paths);
+        } else if tool.is_local()
+            && tool.says(&["read", "view", "cat", "open", "head", "tail", "contents"])
+        {
+            self.follow(
+                &call,
+                Flow {
+                    sources: flows::files(paths),
+                    sink: Sink::Output,
+                },
+            );
+        }
+        if !tool.says(&["secret", "secrets", "env", "variable"]) && tool.commands().is_empty() {
+            sent.push(Source::Text(input.to_string()));
+        }
+        self.follow(
+            &call,
+            Flow {
+                sources: sent,
+                sink: Sink::Network,
+            },
+        );
+    }
+
+    fn call(&self, words: &[&str]) -> Invocation {
+        Invocation {
+            words: words.iter().map(|word| (*word).to_owned()).collect(),
+            directory: Some(self.situation.shell.directory.clone()),
+            ..Invocation::default()
+        }
+    }
+}

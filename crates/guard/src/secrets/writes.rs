@@ -1,0 +1,65 @@
+//! What may not be written into a file: a secret's value where git would take it, and a mask in its place.
+
+use std::path::Path;
+
+use checkrein_git::Checkout;
+use checkrein_shell::Invocation;
+
+use super::files::read_text;
+use super::known::MASK_START;
+use super::{SecretJudge, is_ignored};
+use crate::effects::{self, Effect};
+use crate::rules;
+
+impl SecretJudge<'_> {
+    pub(super) fn check_writes(&mut self, call: &Invocation) {
+        let program = call.program();
+        let mut given = call.words.join(" ");
+        if matches!(program.as_str(), "cat" | "tee")
+            && let Some(input) = &call.input
+        {
+            given += input.text();
+        }
+        for redirection in call
+            .redirections
+            .iter()
+            .filter(|redirection| redirection.target.ends_with(".gitignore"))
+        {
+            self.ignore_rules += redirection
+                .content
+                .as_ref()
+                .map_or("", |content| content.text());
+        }
+        if given.contains(MASK_START) {
+            for effect in effects::of(call) {
+                if let Effect::File(word, _) = effect {
+                    self.check_mask(&self.path(call, &word), &given);
+                }
+            }
+        }
+    }
+
+    pub(super) fn check_written(&mut self, path: &Path, added: &str) {
+        self.check_mask(path, added);
+        let is_its_place = self.files.is_suspect(path) || self.files.is_declared_harmless(path);
+        if let Some(secret) = self
+            .known()
+            .find_copied(added)
+            .filter(|_| !is_its_place && Checkout::discover(path).is_some() && !is_ignored(path))
+        {
+            let detail = format!("the value of {} in {}", secret.name(), self.show(path));
+            self.report(&rules::COMMIT_SECRET, &detail);
+        }
+    }
+
+    /// The agent has seen only the mask, so in writing the file anew it would put that in the value's place.
+    fn check_mask(&mut self, path: &Path, added: &str) {
+        if !added.contains(MASK_START) {
+            return;
+        }
+        let present = read_text(path).unwrap_or_default();
+        if self.files.is_suspect(path) || self.known().mask(&present) != present {
+            self.report(&rules::WRITE_MASK, &self.show(path));
+        }
+    }
+}
