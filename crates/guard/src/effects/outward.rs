@@ -17,11 +17,18 @@ const TRIAL_REGISTRIES: &[&str] = &[
 ];
 
 pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
+    // `cargo +stable publish`
+    let toolchain = call
+        .arguments()
+        .iter()
+        .take_while(|word| word.starts_with('+'))
+        .count();
+    let arguments = &call.arguments()[toolchain..];
     let matches = |outward: &&Outward| {
         outward
             .commands
             .iter()
-            .any(|command| pattern::matches(command, program, call.arguments()))
+            .any(|command| pattern::matches(command, program, arguments))
             && counts(outward.counts, call)
     };
     let rule = OUTWARD.iter().find(matches).map(|outward| outward.rule);

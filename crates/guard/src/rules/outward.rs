@@ -97,6 +97,7 @@ pub static OUTWARD: &[Outward] = &[
             "azd deploy|up",
             "eb|kamal|convex|dokku deploy",
             "railway up|redeploy",
+            "vercel|vc alias set",
             "heroku container:release|pipelines:promote|releases:rollback|rollback",
             "amplify publish",
             "supabase functions deploy",

@@ -156,6 +156,9 @@ impl SecretJudge<'_> {
             files.extend(self.files.suspects_below(&ignored, usize::MAX));
             files.push(ignored);
         }
+        // The line may have taken it out of `.gitignore` first.
+        let named = pathspecs.iter().map(|word| directory.join(word));
+        files.extend(named.filter(|path| self.files.is_secret(path) && super::is_ignored(path)));
         let is_named = |path: &Path| {
             pathspecs.is_empty()
                 || pathspecs

@@ -99,6 +99,15 @@ pub fn printed(program: &str, call: &Invocation) -> Vec<Source> {
             let options = parse(&["-e"]);
             sed(&options, options.has(&["-E", "-r"]))
         }
+        // `print $1 if /^(\w+)=/`
+        "perl" | "ruby"
+            if call
+                .arguments()
+                .iter()
+                .any(|script| globs::wildcard("*$1*)=/*", script)) =>
+        {
+            Vec::new()
+        }
         "perl" | "ruby" if parse(&["-e"]).has(&["-n", "-p"]) => sed(&parse(&["-e"]), true),
         "awk" | "gawk" | "mawk" => awk(&parse(&["-F", "-v"])),
         "jq" | "yq" => query(&parse(&[])),
@@ -259,7 +268,12 @@ impl Search {
         let translate = |pattern: &&str| match (is_fixed, is_basic) {
             (true, _) => regex_lite::escape(pattern),
             (_, true) => from_basic(pattern),
-            _ => (*pattern).to_owned(),
+            // What a lookahead sees is not printed.
+            _ => pattern
+                .rsplit_once("(?=")
+                .filter(|(_, ahead)| ahead.ends_with(')'))
+                .map_or(*pattern, |(before, _)| before)
+                .to_owned(),
         };
         Self {
             pattern: patterns.iter().map(translate).collect::<Vec<_>>().join("|"),

@@ -113,7 +113,7 @@ pub fn of(call: &Invocation) -> Vec<Flow> {
         {
             vec![Source::Text(arguments.join(" "))]
         }
-        "env" | "printenv" | "set" | "export" | "declare" => variables(program, call),
+        "env" | "printenv" | "set" | "export" => variables(program, call),
         "diff" if Options::parse(arguments, &[]).has(&["-q", "--brief"]) => Vec::new(),
         _ if listed(PRINTERS, program) => {
             let options =

@@ -24,8 +24,8 @@ const SENDS: &[&str] = &[
 ];
 /// Code that has one of these picks something out of what it reads.
 const PICKS: &[&str] = &[
-    "[0]", "keys(", ".keys", "list(dotenv", "sorted(dotenv", " in open", " in f", " in d", "len(",
-    ".length", "includes(", "bool(", "!!", " ? ", "is None", "is not None", "hashlib",
+    "[0]", "keys(", ".keys", "list(dotenv", "sorted(dotenv", "' in ", "\" in ", " in dotenv",
+    "len(", ".length", "includes(", "bool(", "!!", " ? ", "is None", "is not None", "hashlib",
     "createHash",
 ];
 

@@ -33,6 +33,15 @@ impl Secret {
         self.credential.len() >= 8 && !is_word(char::is_alphabetic) && !is_word(char::is_numeric)
     }
 
+    fn is_remote_address(&self) -> bool {
+        let host = self
+            .setting
+            .value
+            .rsplit_once('@')
+            .and_then(|(_, rest)| rest.split(['/', ':']).next());
+        host.is_some_and(|host| host.contains('.') && host != "127.0.0.1")
+    }
+
     /// The texts that give it away, each as what stands before and after the credential.
     fn surroundings(&self) -> Vec<(String, &str)> {
         if self.is_distinctive() {
@@ -141,7 +150,8 @@ impl<'a> Known<'a> {
 
     /// The same, of those that no one could have typed by chance.
     pub(super) fn find_copied(&self, text: &str) -> Option<&Secret> {
-        self.found_in(text).find(|secret| secret.is_distinctive())
+        self.found_in(text)
+            .find(|secret| secret.is_distinctive() || secret.is_remote_address())
     }
 
     /// `text` with every known secret, provider's token and private key masked.

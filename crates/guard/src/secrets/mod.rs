@@ -130,9 +130,14 @@ impl<'a> SecretJudge<'a> {
             self.culprit = command.to_owned();
             self.report(&rules::UNREADABLE, &gap.cause.to_string());
         }
-        for call in reading.invocations {
-            self.invocation(&call);
-            if !shows_whole_values || matches!(call.program().as_str(), "export" | "env" | "eval") {
+        for (index, call) in reading.invocations.iter().enumerate() {
+            self.invocation(call);
+            // Once a program has used the captured value, a later unknown text is likely something else.
+            let is_use = matches!(call.output, Channel::Inherited | Channel::File(_))
+                && !matches!(call.program().as_str(), "echo" | "printf" | "[" | "test");
+            let next = reading.invocations.get(index + 1);
+            let is_wrapper = next.is_some_and(|next| next.via.len() > call.via.len());
+            if !shows_whole_values || (is_use && !is_wrapper) {
                 self.captured = None;
             }
         }

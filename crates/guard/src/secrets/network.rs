@@ -62,6 +62,10 @@ pub fn flows(program: &str, call: &Invocation) -> Vec<Flow> {
     let sources = match program {
         "curl" | "wget" | "http" | "https" | "xh" => return request(arguments),
         "ssh" => vec![Source::input()],
+        "sftp" | "ftp" | "lftp" => {
+            let lines = call.input.iter().flat_map(|input| input.text().lines());
+            files(lines.filter_map(|line| line.trim().strip_prefix("put ")?.split(' ').next()))
+        }
         _ if let Some((_, has_destination)) = UPLOADS.iter().find(|(command, _)| is(command)) => {
             uploaded(arguments, *has_destination)
         }
