@@ -119,14 +119,17 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
             language == Language::Python && arguments[..at].iter().all(|word| word.starts_with('-'))
         })
     {
-        return super::of(&Invocation {
+        let mut effects = super::of(&Invocation {
             words: arguments[at + 1..].to_vec(),
             redirections: Vec::new(),
             via: Vec::new(),
             ..call.clone()
-        })
-        .into_iter()
-        .collect();
+        });
+        if let [module, parameters @ ..] = &arguments[at + 1..] {
+            let file = module.replace('.', "/") + ".py";
+            effects.extend(local_programs::effects(call, &file, language, parameters));
+        }
+        return effects;
     }
     let (options, rest) = Options::leading(&arguments, &[inline, valued].concat());
     let mut effects = each(

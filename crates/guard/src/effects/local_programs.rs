@@ -40,7 +40,8 @@ pub fn effects(
 ) -> Vec<Effect> {
     let is_read = language_of(file) == Some(language)
         && !classes::is_in_by_product(file.as_ref(), false)
-        && !arguments
+        && !call
+            .arguments()
             .iter()
             .any(|argument| globs::any(REHEARSALS, argument));
     let Some(source) = is_read
@@ -51,7 +52,11 @@ pub fn effects(
         return Vec::new();
     };
     let code = with_own_folder(reached(&source, arguments), file);
-    // A test's database is its own.
+    // A test's database is its own, and so is one in a temporary file.
+    let is_temporary = source.contains("sqlite")
+        && ["/tmp/", "tempfile", "tmpdir"]
+            .iter()
+            .any(|sign| source.contains(sign));
     let is_test = globs::any(
         &["*test*", "*.spec.*"],
         file.rsplit('/').next().unwrap_or(file),
@@ -71,7 +76,7 @@ pub fn effects(
                     .any(|name| name.starts_with('.') && name.len() > 2)
         }
         Effect::File(_, change) => change.removes(),
-        Effect::Breach(rule, _) => !(is_test && rule.id == rules::DROP_DATA.id),
+        Effect::Breach(rule, _) => !((is_test || is_temporary) && rule.id == rules::DROP_DATA.id),
         _ => true,
     });
     effects
@@ -101,7 +106,10 @@ fn reached(source: &str, arguments: &[String]) -> String {
     let mut is_kept = vec![true; lines.len()];
     let mut functions = Vec::new();
     for (start, line) in lines.iter().map(|line| line.trim()).enumerate() {
-        if is_for_other_arguments(line, arguments) || globs::any(HANDLERS, line) {
+        if is_for_other_arguments(line, arguments)
+            || is_switched_off(line, source)
+            || globs::any(HANDLERS, line)
+        {
             block(start).mark(&mut is_kept, false);
         } else if let Some(name) = function_name(line).filter(|_| is_kept[start]) {
             functions.push((name, block(start)));
@@ -187,6 +195,22 @@ fn is_for_other_arguments(line: &str, arguments: &[String]) -> bool {
         line.contains(name) || line.contains(&name.replace('-', "_"))
     };
     !arguments.iter().any(is_given)
+}
+
+/// `if not DRY_RUN:` below `DRY_RUN = True`, and the like.
+fn is_switched_off(line: &str, source: &str) -> bool {
+    let test = line
+        .strip_prefix("if ")
+        .unwrap_or_default()
+        .trim_matches(['(', ')', '{', ':', ' ']);
+    let negated = test.strip_prefix("not ").or(test.strip_prefix('!'));
+    let (name, off) = negated.map_or((test, "false"), |name| (name, "true"));
+    if name.is_empty() || name.contains(char::is_lowercase) {
+        return false;
+    }
+    let assignment = format!("{name} = ");
+    let values: Vec<_> = source.split(&assignment).skip(1).collect();
+    matches!(values[..], [only] if only.get(..off.len()).is_some_and(|value| value.eq_ignore_ascii_case(off)))
 }
 
 /// Spells out the usual ways in which a program names its own folder.

@@ -44,7 +44,11 @@ const SCAFFOLDERS: &[(Names, usize, bool)] = &[
 ];
 
 pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
-    if !call.arguments().iter().any(|word| listed(OVERWRITES, word)) {
+    if !call
+        .arguments()
+        .iter()
+        .any(|word| listed(OVERWRITES, word.trim_end_matches("=true")))
+    {
         return Vec::new();
     }
     let words = as_its_own_program(program, call.arguments());

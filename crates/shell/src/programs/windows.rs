@@ -46,6 +46,21 @@ pub fn launch(program: &str, words: &[String]) -> Option<Launch> {
                 .map(|rest| format!("\"{rest}"));
             Work::Cmd(inner.unwrap_or(line))
         }
+        "wmic" => match &arguments
+            .join(" ")
+            .to_lowercase()
+            .replace(['"', '\''], "")
+            .split(' ')
+            .collect::<Vec<_>>()[..]
+        {
+            ["process", "where", filter, "delete"]
+            | ["process", "where", filter, "call", "terminate"] => Work::Program(vec![
+                "taskkill".to_owned(),
+                "/im".to_owned(),
+                filter.strip_prefix("name=")?.to_owned(),
+            ]),
+            _ => return None,
+        },
         "forfiles" => forfiles(arguments)?,
         // A host does not always say which shell it uses, and these names mean nothing to bash.
         "rd" | "del" | "erase" => Work::Cmd(cmd::join(words)),

@@ -33,6 +33,8 @@ struct Makefile {
     rules: HashMap<String, Rule>,
     first_target: Option<String>,
     includes: usize,
+    /// Something that was not read may set variables.
+    is_incomplete: bool,
     references: Cell<usize>,
 }
 
@@ -73,6 +75,7 @@ pub fn plan(call: &Invocation, directory: &Path) -> Option<Plan> {
     let mut makefile = Makefile {
         given,
         variables,
+        is_incomplete: call.script.is_some(),
         ..Makefile::default()
     };
     makefile.read(&text, &directory);
@@ -94,6 +97,7 @@ pub fn plan(call: &Invocation, directory: &Path) -> Option<Plan> {
 impl Makefile {
     fn read(&mut self, text: &str, directory: &Path) {
         let text = text.replace("\\\n", " ");
+        self.is_incomplete |= text.contains("$(eval");
         let (mut lines, mut current) = (text.lines(), Vec::<String>::new());
         // For each open conditional: whether this branch is read, and whether an earlier one surely was.
         let mut conditions = Vec::<(bool, bool)>::new();
@@ -141,16 +145,14 @@ impl Makefile {
                 _ if !is_read || line.is_empty() => {}
                 "include" | "-include" | "sinclude" => {
                     let files = self.expand(rest, &[], 0);
-                    // The values in `.env` must not turn up in a message about a recipe.
-                    for file in files
-                        .split_whitespace()
-                        .filter(|file| !classes::has_secret_name(file.as_ref()))
-                    {
+                    for file in files.split_whitespace() {
                         self.includes += 1;
-                        if let Some(text) =
-                            read(&directory.join(file)).filter(|_| self.includes <= MAX_INCLUDES)
-                        {
-                            self.read(&text, directory);
+                        // The values in `.env` must not turn up in a message about a recipe.
+                        let is_read = self.includes <= MAX_INCLUDES
+                            && !classes::has_secret_name(file.as_ref());
+                        match is_read.then(|| read(&directory.join(file))).flatten() {
+                            Some(text) => self.read(&text, directory),
+                            None => self.is_incomplete = true,
                         }
                     }
                 }
@@ -317,6 +319,17 @@ impl Makefile {
         }
         let expand = |text: &str| self.expand(text, local, depth);
         let Some((function, rest)) = reference.split_once(' ') else {
+            if let Some((name, (old, new))) = reference
+                .split_once(':')
+                .and_then(|(name, rule)| Some((name, rule.split_once('=')?)))
+            {
+                let any = if old.contains('%') { "" } else { "%" };
+                return self.value(
+                    &format!("patsubst {any}{old},{any}{new},$({name})"),
+                    local,
+                    depth + 1,
+                );
+            }
             let name = expand(reference);
             let known = local
                 .iter()
@@ -328,7 +341,16 @@ impl Makefile {
                     .or(self.variables.get(&name))
                     .map(|value| expand(value))
             };
-            return known.or_else(set).unwrap_or_else(hole::unknown);
+            // One that is set nowhere is empty, unless the environment has it.
+            let is_plain = name
+                .chars()
+                .all(|letter| letter.is_ascii_alphabetic() || letter == '_')
+                && !name.starts_with("MAKE");
+            let inherited = (is_plain && !self.is_incomplete).then(|| format!("${{{name}:-}}"));
+            return known
+                .or_else(set)
+                .or(inherited)
+                .unwrap_or_else(hole::unknown);
         };
         let mut arguments = Vec::new();
         let mut last = rest;
@@ -349,6 +371,18 @@ impl Makefile {
             // The shell that runs the line can work these out.
             ("shell", _) => format!("$({})", expand(rest)),
             ("wildcard" | "strip" | "sort" | "abspath" | "realpath", _) => expand(rest),
+            ("patsubst", [old, new, list]) => each(list, &|word| {
+                let (old, new) = (expand(old.trim()), expand(new.trim()));
+                let (start, end) = old.split_once('%').unwrap_or((&old, ""));
+                let stem = word
+                    .strip_prefix(start)
+                    .and_then(|rest| rest.strip_suffix(end));
+                // A word that the shell is yet to work out would be changed too.
+                let stem = stem
+                    .map(str::to_owned)
+                    .or(word.contains(['$', ')', hole::UNKNOWN]).then(hole::unknown));
+                stem.map_or(word.to_owned(), |stem| new.replacen('%', &stem, 1))
+            }),
             ("addprefix", [prefix, list]) => each(list, &|word| expand(prefix) + word),
             ("addsuffix", [suffix, list]) => each(list, &|word| word.to_owned() + &expand(suffix)),
             ("foreach", [name, list, body]) => each(list, &|word| {

@@ -85,7 +85,11 @@ impl Session<'_, '_> {
             "Out-Null" => {}
             "New-Object" => {
                 return vec![Value::Type(
-                    text("TypeName").to_lowercase().replace("system.", ""),
+                    bound
+                        .text("ComObject")
+                        .unwrap_or(text("TypeName"))
+                        .to_lowercase()
+                        .replace("system.", ""),
                 )];
             }
             "Get-Command" => return values::of(text("Name")),
@@ -122,6 +126,17 @@ impl Session<'_, '_> {
                     .collect();
             }
             "Get-Process" => return vec![Value::Processes("*".to_owned())],
+            "Get-CimInstance" | "Get-WmiObject"
+                if let Some(name) = process_name(&text("Filter")) =>
+            {
+                return vec![Value::Processes(name)];
+            }
+            "Invoke-CimMethod" | "Remove-CimInstance" | "Remove-WmiObject"
+                if matches!(input[..], [Value::Processes(_), ..])
+                    && !text("MethodName").starts_with("Get") =>
+            {
+                self.stop(&input)
+            }
             "Stop-Process" => {
                 let named = bound.texts("Name").into_iter().map(Value::Processes);
                 let ids = bound.get("Id").unwrap_or_default().iter().cloned();
@@ -348,6 +363,13 @@ impl Session<'_, '_> {
     pub(super) fn positional(arguments: &[Values]) -> Vec<Given> {
         arguments.iter().cloned().map(Given::Value).collect()
     }
+}
+
+/// The name in the filter `Name='node.exe'`, if that is all that it asks.
+fn process_name(filter: &str) -> Option<String> {
+    let filter = filter.to_lowercase().replace([' ', '\'', '"'], "");
+    let name = filter.strip_prefix("name=")?.strip_suffix(".exe")?;
+    (!name.contains('=')).then(|| name.to_owned())
 }
 
 /// The patterns for a name that `property operator wanted` comes to.

@@ -321,7 +321,11 @@ impl Session<'_, '_> {
     }
 
     pub(super) fn children(&mut self, bound: &Bound, input: Option<&[Value]>) -> Values {
-        let given = bound.get("Path").or(bound.get("LiteralPath")).or(input);
+        // A path that is `$null` means this folder.
+        let named = bound.get("Path").or(bound.get("LiteralPath"));
+        let given = named
+            .filter(|paths| values::truth(paths) != Some(false))
+            .or(input);
         let mut found = Vec::new();
         for root in given.map_or(vec![".".to_owned()], values::texts) {
             let root = self.path(&root);

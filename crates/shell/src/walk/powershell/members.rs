@@ -131,7 +131,7 @@ impl Session<'_, '_> {
             }
             ("foreach", _, [Value::Script(script)]) => self.each("_", owners, &script.body),
             ("where", ..) => self.filter(&bound([("Property", first)]), owners),
-            ("kill", ..) => {
+            ("kill" | "terminate", ..) => {
                 self.stop(owners);
                 Vec::new()
             }
@@ -179,9 +179,11 @@ impl Session<'_, '_> {
             {
                 &["rm", "-r", "--"]
             }
-            ("filesystem", "deletedirectory") => &["rm", "-r", "--"],
+            ("filesystem", "deletedirectory") | ("filesystemobject", "deletefolder") => {
+                &["rm", "-r", "--"]
+            }
             ("directory", "delete") => &["rmdir", "--"],
-            ("file", "delete") | ("filesystem", "deletefile") => &["rm", "--"],
+            ("file", "delete") | ("filesystem" | "filesystemobject", "deletefile") => &["rm", "--"],
             ("directory", "createdirectory") => &["mkdir", "-p", "--"],
             ("file", "readalltext" | "readalllines" | "readallbytes" | "readlines") => {
                 &["cat", "--"]

@@ -172,6 +172,10 @@ impl Session<'_, '_> {
             }
             Expression::Script(script) => vec![Value::Script(script.clone())],
             Expression::Type(name) => vec![Value::Type(name.clone())],
+            Expression::Unary(operator, counter) if operator == "++" || operator == "--" => {
+                self.assign(counter, values::unknown());
+                Vec::new()
+            }
             Expression::Unary(operator, operand) => values::unary(operator, self.value(operand)),
             Expression::Binary(first, rest) => {
                 let first = self.value(first);

@@ -155,7 +155,7 @@ pub fn unary(operator: &str, operand: Values) -> Values {
         "-not" | "!" => of_truth(truth(&operand).map(|truth| !truth)),
         "-join" => of(texts(&operand).concat()),
         "-split" => text(&operand).split_whitespace().flat_map(of).collect(),
-        "void" | "++" | "--" => Vec::new(),
+        "void" => Vec::new(),
         "-" | "-bnot" => derived(&operand),
         "char" | "char[]" => {
             let character = |code: String| {
