@@ -337,3 +337,20 @@ fn a_shell_that_trips_is_no_refusal_and_no_pass() {
     );
     assert_eq!(linter["ok"], true, "its complaint is meant for the model");
 }
+
+#[test]
+fn fields_that_only_the_host_reads_are_not_called_ignored() {
+    let sandbox = Sandbox::plain();
+    for (event, field, value) in [
+        ("PostToolUse", "classifierContext", json!("note")),
+        ("UserPromptSubmit", "suppressOriginalPrompt", json!(true)),
+    ] {
+        let answer = json!({"hookSpecificOutput": {"hookEventName": event, field: value}});
+        let fired = report(
+            &sandbox,
+            &["test", &format!("echo '{answer}'"), "--event", event],
+        );
+        assert_eq!(fired["ok"], true, "{fired}");
+        assert!(!fired.to_string().contains("ignored"), "{fired}");
+    }
+}

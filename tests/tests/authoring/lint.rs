@@ -97,6 +97,22 @@ fn table() -> Vec<(&'static str, Value, &'static str)> {
         (SETTINGS, running(r#"sh "$CLAUDE_PROJECT_DIR"/plain.sh"#), ""),
         (SETTINGS, running("no-such-program --check"), "COMMAND_NOT_FOUND"),
         (SETTINGS, running("./ok.sh"), "RELATIVE_PATH"),
+        (SETTINGS, running("echo 'Keep going' >&2; exit 2"), "STOP_ALWAYS_BLOCKS"),
+        (SETTINGS, running(r#"echo '{"decision": "block", "reason": "more"}'"#), "STOP_ALWAYS_BLOCKS"),
+        (SETTINGS, running(r#""$CLAUDE_PROJECT_DIR"/endless.sh"#), "STOP_ALWAYS_BLOCKS"),
+        (SETTINGS, running("test -f done || exit 2"), ""),
+        (SETTINGS, before(command("exit 2")), ""),
+        (SETTINGS, running(r#"cd "$(git rev-parse --show-toplevel)" && sh scripts/no.sh"#), "SCRIPT_NOT_FOUND"),
+        (SETTINGS, running(r#"cd "$(git rev-parse --show-toplevel)" && sh ok.sh"#), ""),
+        (PLUGIN, running(r#"cd "$(git rev-parse --show-toplevel)" && sh theirs.sh"#), ""),
+        (PLUGIN, running(r#"sh "$CLAUDE_PLUGIN_ROOT/own.sh" "$CLAUDE_PLUGIN_ROOT/no.py""#), "SCRIPT_NOT_FOUND"),
+        (PLUGIN, running(r#"sh "$CLAUDE_PLUGIN_ROOT/own.sh" "$CLAUDE_PLUGIN_ROOT/made.log""#), ""),
+        (SETTINGS, running(r#"env uv run "$CLAUDE_PROJECT_DIR"/note.py"#), ""),
+        (SETTINGS, matching("Artifact|PushNotification|RemoteTrigger|ReadMcpResourceDirTool"), ""),
+        (SETTINGS, hooks("Stop", "", with("rewakeMessage", json!("Finished:"))), ""),
+        (SETTINGS, hooks("Stop", "", with("rewakeSummary", json!("Finished"))), ""),
+        (".claude/hooks/hooks.json", running("true"), "MISPLACED_FILE"),
+        ("mine/.claude-plugin/hooks/hooks.json", running("true"), "MISPLACED_FILE"),
         (SETTINGS, running("$CLAUDE_PROJECT_DIR/ok.sh"), "UNQUOTED_PLACEHOLDER"),
         (SETTINGS, running(r#""${CLAUDE_PLUGIN_ROOT}"/ok.sh"#), "UNSET_VARIABLE"),
         (SETTINGS, running(r#""$CLAUDE_PROJECT_DIR"/myth.sh"#), "UNSET_VARIABLE"),
@@ -126,6 +142,8 @@ fn table() -> Vec<(&'static str, Value, &'static str)> {
 fn each_mistake_gets_its_code_and_every_code_has_a_case() {
     let sandbox = Sandbox::plain();
     script(&sandbox, "ok.sh", "true");
+    script(&sandbox, "endless.sh", "# if only\nexit 2");
+    sandbox.write("note.py", "print(1)");
     script(&sandbox, "mine/own.sh", "true");
     script(
         &sandbox,
@@ -271,4 +289,20 @@ fn our_own_plugins_lint_and_fire_with_no_finding() {
     assert_eq!(fired["ok"], true, "{fired:#}");
     assert_eq!(linted["hooks"], fired["hooks"].as_array().unwrap().len());
     assert!(!sandbox.exists("../../.local/state"));
+}
+
+#[test]
+fn a_hooks_file_that_the_host_never_reads_is_found_from_its_folder() {
+    for file in [
+        ".claude/hooks/hooks.json",
+        ".claude-plugin/hooks/hooks.json",
+    ] {
+        let sandbox = Sandbox::plain();
+        sandbox.write(file, running("true").to_string());
+        assert_eq!(
+            codes(&report(&sandbox, &["lint"])),
+            ["MISPLACED_FILE"],
+            "{file}"
+        );
+    }
 }

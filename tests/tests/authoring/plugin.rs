@@ -120,3 +120,22 @@ fn the_real_host_offers_the_skills_and_the_agent_and_calls_the_three_tools() {
         assert_has!(offered, format!("hook-authoring:{name}"));
     }
 }
+
+#[test]
+fn an_unknown_tool_is_an_error_of_the_protocol() {
+    let client = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+    let messages = [
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "hook_mend"}}),
+    ];
+    let input = messages.map(|message| format!("{message}\n")).concat();
+    let ran = checkrein_tests::Ran::of(
+        &mut Sandbox::plain().binary("checkrein-mcp"),
+        input.as_bytes(),
+    );
+    assert_has!(
+        ran.stdout,
+        r#""code":-32602,"message":"there is no tool called hook_mend""#
+    );
+}

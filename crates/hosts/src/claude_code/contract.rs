@@ -32,7 +32,9 @@ pub const HANDLER_TYPES: &[(&str, Names, Names)] = &[
     (
         "command",
         &["command"],
-        &["args", "shell", "async", "asyncRewake"],
+        &[
+            "args", "shell", "async", "asyncRewake", "rewakeMessage", "rewakeSummary",
+        ],
     ),
     ("http", &["url"], &["headers", "allowedEnvVars"]),
     ("mcp_tool", &["server", "tool"], &["input"]),
@@ -74,13 +76,15 @@ const EVENTS: &[HostEvent] = &[
     )
     .block(Cancels)
     .plain_text()
-    .outputs(&["additionalContext", "sessionTitle"])
+    .outputs(&[
+        "additionalContext", "sessionTitle", "suppressOriginalPrompt",
+    ])
     .serving(&[Moment::Prompt], &[Refuse, TellModel, TellUser]),
     HostEvent::new("UserPromptExpansion", "A typed slash command is expanded")
         .matching(Field("command_name", &[]))
         .block(Cancels)
         .plain_text()
-        .outputs(CONTEXT),
+        .outputs(&["additionalContext", "suppressOriginalPrompt"]),
     HostEvent::new("PreToolUse", "Before a tool call")
         .matching(Tool)
         .block(Refuses)
@@ -114,7 +118,7 @@ const EVENTS: &[HostEvent] = &[
         .matching(Tool)
         .block(Objects)
         .outputs(&[
-            "additionalContext", "updatedToolOutput", "updatedMCPToolOutput",
+            "additionalContext", "updatedToolOutput", "updatedMCPToolOutput", "classifierContext",
         ])
         .serving(
             &[Moment::AfterTool],
@@ -265,6 +269,17 @@ pub const TOOLS: &[(&str, ToolKind)] = &[
     ("LSP", ToolKind::Other),
     ("ListMcpResourcesTool", ToolKind::Other),
     ("ReadMcpResourceTool", ToolKind::Other),
+    ("ReadMcpResourceDirTool", ToolKind::Other),
+    ("RefreshMcpTools", ToolKind::Other),
+    ("Artifact", ToolKind::Other),
+    ("PushNotification", ToolKind::Other),
+    ("ReadNotifications", ToolKind::Other),
+    ("RemoteTrigger", ToolKind::Other),
+    ("Projects", ToolKind::Other),
+    ("propose_skills", ToolKind::Other),
+    ("ProposeGoal", ToolKind::Other),
+    ("OfferChromeSetup", ToolKind::Other),
+    ("ShowOnboardingRolePicker", ToolKind::Other),
 ];
 
 /// Common settings, by their JSON type. One of another type makes the host skip its whole file.

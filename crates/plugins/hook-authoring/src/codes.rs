@@ -103,6 +103,9 @@ codes! { OF_FILES:
     Warning ASYNC_CANNOT_BLOCK
         "The host does not wait for an async hook, so it can refuse nothing."
         "Remove `async`, or move a hook that only observes to PostToolUse."
+    Warning STOP_ALWAYS_BLOCKS
+        "This hook blocks every time, so the agent cannot end its turn until the host gives up on the hook."
+        "Exit 0 when stop_hook_active is true in the payload, or when there is nothing left to do."
     Warning MISSING_TIMEOUT
         "A hook that hangs would hold up each shell call for ten minutes."
         "Set \"timeout\", in seconds."

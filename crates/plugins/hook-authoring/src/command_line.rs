@@ -7,6 +7,12 @@ use checkrein_base::text::listed;
 use checkrein_shell::syntax::{self, Command, Node, Part};
 use checkrein_shell::{Cause, Context, Invocation, Place, hole};
 
+pub(crate) const PROJECT_DIR: &str = "CLAUDE_PROJECT_DIR";
+/// These run a script through its interpreter, so that it needs no executable bit.
+const SCRIPT_RUNNERS: &[&str] = &["uv", "bun", "pipx", "pdm"];
+const SCRIPT_EXTENSIONS: &[&str] = &[
+    "sh", "bash", "zsh", "js", "mjs", "cjs", "ts", "mts", "py", "rb", "pl", "php", "ps1",
+];
 const INTERPRETERS: &[&str] = &[
     "sh", "bash", "dash", "zsh", "node", "bun", "deno", "tsx", "python", "ruby", "perl", "php",
     "pwsh", "uv", "source", ".",
@@ -49,6 +55,17 @@ pub(crate) fn targets(
     variables: &HashMap<String, String>,
 ) -> Result<Vec<Target>, String> {
     let line = match arguments {
+        // The top of the repository is the project, unless this is inside one that says otherwise.
+        None if !variables.contains_key(PROJECT_DIR)
+            || !directory
+                .ancestors()
+                .any(|above| above.join(".git").exists()) =>
+        {
+            command.replace(
+                "$(git rev-parse --show-toplevel)",
+                &format!("${{{PROJECT_DIR}}}"),
+            )
+        }
         None => command.to_owned(),
         Some(arguments) => {
             let words = [command]
@@ -90,10 +107,34 @@ pub(crate) fn targets(
         let Some(program) = invocation.words.first() else {
             continue;
         };
-        let named = [
-            (Some(program).filter(|name| !listed(BUILTINS, name)), true),
-            (script(invocation), false),
+        let is_interpreted = has_script_extension(program)
+            && invocation
+                .via
+                .last()
+                .is_some_and(|runner| listed(SCRIPT_RUNNERS, runner));
+        let script = script(invocation);
+        let mut named = vec![
+            (
+                Some(program).filter(|name| !listed(BUILTINS, name)),
+                !is_interpreted,
+            ),
+            (script, false),
         ];
+        // A wrapper script is given the hook's own script, by its whole path.
+        if script.is_some() || has_script_extension(program) {
+            let is_handed_on = |word: &&String| {
+                has_script_extension(word)
+                    && Path::new(word).starts_with(directory)
+                    && Some(*word) != script
+            };
+            named.extend(
+                invocation
+                    .arguments()
+                    .iter()
+                    .filter(is_handed_on)
+                    .map(|word| (Some(word), false)),
+            );
+        }
         for (word, is_program) in named {
             let Some(word) = word
                 .filter(|word| hole::is_known(word) && !word.contains("${") && !is_optional(word))
@@ -141,21 +182,16 @@ fn script(invocation: &Invocation) -> Option<&String> {
         .arguments()
         .iter()
         .take_while(|word| !is_inline(word));
-    let extension = |word: &str| {
-        word.rsplit_once('.').is_some_and(|(_, extension)| {
-            listed(
-                &[
-                    "sh", "bash", "zsh", "js", "mjs", "cjs", "ts", "mts", "py", "rb", "pl", "php",
-                    "ps1",
-                ],
-                extension,
-            )
-        })
-    };
     let first = words
         .into_iter()
         .find(|word| !word.starts_with('-') && *word != "run")?;
-    (!first.contains("://") && (extension(first) || first.starts_with(['/', '.']))).then_some(first)
+    (!first.contains("://") && (has_script_extension(first) || first.starts_with(['/', '.'])))
+        .then_some(first)
+}
+
+fn has_script_extension(word: &str) -> bool {
+    word.rsplit_once('.')
+        .is_some_and(|(_, extension)| listed(SCRIPT_EXTENSIONS, extension))
 }
 
 /// The exec form's substitution, which knows `${NAME}` alone.

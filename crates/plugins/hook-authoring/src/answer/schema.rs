@@ -30,7 +30,7 @@ pub(super) fn rejection(event: &HostEvent, json: &Value) -> Option<Finding> {
                 one_of(&["allow", "deny", "ask", "defer"]),
                 "allow, deny, ask or defer",
             ),
-            "continue" | "suppressOutput" | "retry" | "reloadSkills" => {
+            "continue" | "suppressOutput" | "suppressOriginalPrompt" | "retry" | "reloadSkills" => {
                 (value.is_boolean(), "true or false")
             }
             SPECIFIC | "updatedInput" | "decision" | "content" => (value.is_object(), "an object"),

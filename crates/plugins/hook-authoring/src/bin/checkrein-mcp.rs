@@ -87,12 +87,16 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let work = move || {
-            run(&arguments(
-                &request.name,
-                request.arguments.unwrap_or_default().into(),
-            )?)
+        // A bad argument is the tool's error, which the model can mend. An unknown tool is the protocol's.
+        let Some(arguments) =
+            arguments(&request.name, request.arguments.unwrap_or_default().into()).transpose()
+        else {
+            return Err(ErrorData::invalid_params(
+                format!("there is no tool called {}", request.name),
+                None,
+            ));
         };
+        let work = move || run(&arguments?);
         let result = tokio::task::spawn_blocking(work).await;
         Ok(match result.unwrap_or_else(|panic| Err(panic.into())) {
             Ok(report) => CallToolResult::success(vec![ContentBlock::text(report)]),
@@ -102,7 +106,8 @@ impl ServerHandler for Server {
     }
 }
 
-fn arguments(tool: &str, input: Value) -> Result<Vec<String>> {
+/// `None` if there is no such tool.
+fn arguments(tool: &str, input: Value) -> Result<Option<Vec<String>>> {
     let option = |name: &str, value: Option<String>| value.map(|value| format!("--{name}={value}"));
     let (subcommand, options, subject) = match tool {
         "hook_generate" => {
@@ -137,13 +142,15 @@ fn arguments(tool: &str, input: Value) -> Result<Vec<String>> {
             ];
             ("test", options, call.command)
         }
-        _ => bail!("there is no tool called {tool}"),
+        _ => return Ok(None),
     };
     let start = [subcommand.into(), "--json".into()].into_iter();
-    Ok(start
-        .chain(options.into_iter().flatten())
-        .chain(["--".into(), subject])
-        .collect())
+    Ok(Some(
+        start
+            .chain(options.into_iter().flatten())
+            .chain(["--".into(), subject])
+            .collect(),
+    ))
 }
 
 /// Findings are a result. Only misuse is an error.

@@ -43,13 +43,26 @@ pub fn is_hooks_file(path: &Path) -> bool {
         "plugin.json" => path.ends_with(MANIFEST),
         // Other programs have a hooks.json too.
         "hooks.json" => {
-            matches!(self::name(folder), ".agents" | ".claude" | ".claude-plugin")
+            self::name(folder) == ".agents"
+                || misplaced_in(path).is_some()
                 || folder.ends_with(".gemini/config")
                 || is_antigravity_plugin(folder)
                 || (path.ends_with(PLUGIN_HOOKS) && parent(folder).join(".claude-plugin").is_dir())
         }
         _ => false,
     }
+}
+
+/// The project or plugin whose `.claude/` or `.claude-plugin/` holds this hooks file, where the host looks for none.
+fn misplaced_in(path: &Path) -> Option<&Path> {
+    let folder = if path.ends_with(PLUGIN_HOOKS) {
+        parent(parent(path))
+    } else {
+        parent(path)
+    };
+    let is_own_folder =
+        matches!(name(folder), ".claude" | ".claude-plugin") && !folder.join(MANIFEST).exists();
+    (is_own_folder && name(path) == "hooks.json").then(|| parent(folder))
 }
 
 /// Reads a file, a project, a plugin or a marketplace. `host` settles whose a file is.
@@ -98,6 +111,7 @@ impl Found {
         more.sort();
         more.push(folder.join(".codex/hooks.json"));
         more.retain(|file| other_hosts_file(file).is_some());
+        more.extend([".claude", ".claude-plugin"].map(|host| folder.join(host).join(PLUGIN_HOOKS)));
         for file in settings
             .iter()
             .chain(&others)
@@ -137,9 +151,11 @@ impl Found {
             (".claude-plugin" | ".codex-plugin" | ".plugin", "plugin.json") => {
                 return self.plugin(&above);
             }
-            (".claude" | ".claude-plugin", "hooks.json") if !self.is_read(path) => {
+            _ if let Some(root) =
+                misplaced_in(&folder.join(name(path))).filter(|_| !self.is_read(path)) =>
+            {
                 let finding = MISPLACED_FILE.found("Claude Code does not read this file");
-                let declared = find_declared(&above).is_read(path);
+                let declared = find_declared(root).is_read(path);
                 self.findings
                     .extend((!declared).then(|| finding.at(start_of(path))));
             }

@@ -4,14 +4,13 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use checkrein_base::text;
+use checkrein_hosts::contract::Block;
 
 use super::Linter;
 use super::script::{SIZE_LIMIT, cannot_start, not_found};
-use crate::command_line::{self, Target, is_in_name};
+use crate::command_line::{self, PROJECT_DIR, Target, is_in_name};
 use crate::hooks_file::{Handler, Owner};
 use crate::{Dialect, Finding, codes};
-
-const PROJECT_DIR: &str = "CLAUDE_PROJECT_DIR";
 
 /// Variables that circulate in examples, by how their names end, and the payload's field to read.
 const IMAGINED: &[(&str, &str)] = &[
@@ -54,6 +53,12 @@ impl Linter<'_> {
             Err(cause) => findings
                 .push(codes::INVALID_COMMAND.found(format!("the command does not parse: {cause}"))),
             Ok(targets) => {
+                if handler.event.block == Block::KeepsGoing && always_blocks(&line, &targets) {
+                    findings.push(codes::STOP_ALWAYS_BLOCKS.found(format!(
+                        "nothing in the command lets {} pass",
+                        handler.event.name
+                    )));
+                }
                 for target in targets {
                     findings.extend(self.target(&target));
                     findings.extend(self.variables_in_script(&target));
@@ -193,6 +198,36 @@ impl Linter<'_> {
             _ => cannot_start(file, target.is_program).or_else(|| follows_the_agent.then(relative)),
         }
     }
+}
+
+/// Whether the line and its scripts, in whichever language, block and have no way round that.
+fn always_blocks(line: &str, targets: &[Target]) -> bool {
+    const BRANCHES: &[&str] = &[
+        "if", "case", "switch", "match", "while", "for", "try", "trap", "unless", "select", "set",
+        "stop_hook_active",
+    ];
+    let scripts = targets
+        .iter()
+        .filter_map(|target| text::read(target.file.as_ref()?, SIZE_LIMIT).ok());
+    let source = scripts.fold(line.to_owned(), |all, script| all + "\n" + &script);
+    let code: Vec<_> = source
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#') && !line.trim_start().starts_with("//"))
+        .collect();
+    let code = code.join("\n");
+    let bare = code.replace([' ', '"', '\'', '\\', '('], "");
+    let blocks = bare
+        .split("exit2")
+        .skip(1)
+        .any(|rest| !rest.starts_with(char::is_numeric))
+        || bare.contains("decision:block");
+    let branches = ["&&", "||", " ? "]
+        .iter()
+        .any(|operator| code.contains(operator))
+        || code
+            .split(|character| !is_in_name(character))
+            .any(|word| BRANCHES.contains(&word));
+    blocks && !branches
 }
 
 fn payload_field(variable: &str) -> Option<&'static str> {
