@@ -25,7 +25,9 @@ const MAY_KNOW: &[(&str, &[&str])] = &[
 ];
 
 /// These put the plugins together.
-const ABOVE_PLUGINS: &[&str] = &["marketplace", "doctor", "checkrein", "tests"];
+const ABOVE_PLUGINS: &[&str] = &[
+    "setup", "report", "marketplace", "doctor", "checkrein", "tests",
+];
 
 struct Crate {
     is_plugin: bool,

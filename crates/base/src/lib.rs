@@ -7,6 +7,7 @@ pub mod failure;
 pub mod files;
 pub mod globs;
 pub mod jsonc;
+pub mod markdown;
 pub mod os;
 pub mod paths;
 pub mod process;

@@ -4,6 +4,7 @@ use checkrein_base::text;
 use checkrein_developer_safety::{KILL_SWITCH, notes};
 use checkrein_doctor::Protection;
 use checkrein_git::Project;
+use checkrein_report::pulse::{self, Pulse};
 use checkrein_runtime::{State, halt, settings, trust};
 
 use crate::style;
@@ -12,6 +13,15 @@ pub fn run() -> Result<()> {
     let project = Project::here()?;
     println!("Project   {}", text::path(project.root()));
     println!("Agent     {}", agent(&project));
+    match run_lines(&project) {
+        Ok(lines) => lines
+            .iter()
+            .for_each(|(label, line)| println!("{label:<10}{line}")),
+        Err(error) => println!(
+            "Run       {}",
+            style::bad(text::one_line(&format!("{error:#}")))
+        ),
+    }
     println!("Note      {}", note(&project));
     println!("Timeline  {}", crate::recovery::status_line());
     println!("Snapshot  {}", snapshot(&project));
@@ -47,6 +57,65 @@ fn agent(project: &Project) -> String {
         text::path(&halt.file),
         reason.unwrap_or_default()
     )
+}
+
+/// Only what there is to say about the present run.
+fn run_lines(project: &Project) -> Result<Vec<(&'static str, String)>> {
+    let (pulse, mut lines) = (Pulse::of(project, None)?, Vec::new());
+    if let Some(turn) = &pulse.turn {
+        let (calls, tokens) = (
+            text::count(turn.calls as usize, "call"),
+            text::amount(turn.tokens.new),
+        );
+        let rate = pulse
+            .tokens_a_minute()
+            .map(|rate| format!(", {} a minute", text::amount(rate)));
+        let seen = style::ago(turn.last_seen);
+        lines.push((
+            "Turn",
+            format!(
+                "{}, last heard {seen}: {calls}, {tokens} tokens{}",
+                turn.ending,
+                rate.unwrap_or_default()
+            ),
+        ));
+        for (hook, reason) in pulse::broken_hooks(&turn.session)? {
+            lines.push((
+                "Broken",
+                style::bad(text::excerpt(&format!("{hook}: {reason}"), 200)),
+            ));
+        }
+    }
+    lines.extend(
+        pulse
+            .question()
+            .map(|question| ("Question", format!("{} {question}", style::bad("waiting:")))),
+    );
+    for (command, failed) in pulse::red_tests(project)?.iter().take(3) {
+        let count = failed
+            .map(|failed| format!(", {failed} failed"))
+            .unwrap_or_default();
+        lines.push((
+            "Tests",
+            format!(
+                "{} {}{count}",
+                style::bad("red:"),
+                text::excerpt(command, 100)
+            ),
+        ));
+    }
+    lines.extend(pulse.away.map(|away| {
+        (
+            "Away",
+            format!("since {}; `checkrein back` ends it", style::ago(away.since)),
+        )
+    }));
+    lines.extend(
+        pulse
+            .nearest_limit
+            .map(|limit| ("Limit", format!("{} left of {limit}", limit.left()))),
+    );
+    Ok(lines)
 }
 
 fn note(project: &Project) -> String {

@@ -15,6 +15,8 @@ use crate::state::Folder;
 
 pub use checkrein_hosts::{Deed, Severity};
 
+/// Follows a hook's name in the notice that it failed.
+pub(crate) const DID_NOTHING: &str = " did nothing: ";
 const SEGMENT_BYTES: u64 = 4 << 20;
 const SEGMENTS_KEPT: usize = 16;
 const TEXT_LIMIT: usize = 2_000;
@@ -31,6 +33,9 @@ pub struct Entry {
     /// The host's id for the tool call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub call: Option<String>,
+    /// For a call that a hook refused, asked about or let through once: the command, or the tool and its file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
     pub hook: String,
     /// The host's name for the event. Empty when the person ran a command.
     pub event: String,
@@ -49,6 +54,7 @@ impl Entry {
             turn: None,
             subagent: None,
             call: None,
+            subject: None,
             hook: hook.to_owned(),
             event: String::new(),
             outcome,
@@ -56,6 +62,15 @@ impl Entry {
             project: project_name(project),
             details: None,
         }
+    }
+
+    /// Whether its hook could not do its work.
+    pub fn is_breakdown(&self) -> bool {
+        let is_about_failure = self
+            .reason
+            .strip_prefix(&self.hook)
+            .is_some_and(|rest| rest.starts_with(DID_NOTHING));
+        self.outcome == Deed::Failed || (self.outcome == Deed::Notice && is_about_failure)
     }
 
     /// Whether it is about the project with this [`project_name`], one below it, or every project.
@@ -75,6 +90,7 @@ pub fn project_name(project: &Project) -> String {
 
 pub fn append(mut entry: Entry) -> Result<()> {
     entry.reason = storable(&entry.reason);
+    entry.subject = entry.subject.as_deref().map(storable);
     entry.details.iter_mut().for_each(mask_details);
     let mut line = serde_json::to_vec(&entry)?;
     line.push(b'\n');

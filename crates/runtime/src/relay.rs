@@ -1,7 +1,7 @@
 //! A host fires no event when a hook ends the turn. So the hook that ends it starts the others,
 //! with [`What::TurnFailed`](crate::What::TurnFailed): the work is saved, and the person is told.
 //!
-//! Plugins do not know where the others are, so each hook leaves its program's path at a prompt.
+//! Plugins do not know where the others are, so each hook leaves its program's path at the person's prompt.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -38,8 +38,13 @@ pub(crate) fn received(arguments: &[String]) -> Option<(Deed, String)> {
 
 pub(crate) fn enlist(context: &Context) -> Result<()> {
     let hook = context.hook;
-    if context.event.moment() != Some(Moment::Prompt)
-        || !hook.listens_to(Moment::TurnFailed)
+    if !matches!(
+        context.event.what,
+        What::Prompt {
+            from_person: true,
+            ..
+        }
+    ) || !hook.listens_to(Moment::TurnFailed)
         || context.is_rehearsal()
     {
         return Ok(());

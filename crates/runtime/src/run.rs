@@ -178,7 +178,7 @@ fn describe_panic(panic: &(dyn std::any::Any + Send)) -> anyhow::Error {
 fn failure(context: &Context, error: &anyhow::Error) -> Outcome {
     let name = context.hook.name;
     if context.hook.role != Role::Gate {
-        context.notify_once(format!("{name} did nothing: {error:#}"));
+        context.notify_once(format!("{name}{}{error:#}", journal::DID_NOTHING));
         return Outcome::silent();
     }
     match context.halt() {
@@ -290,7 +290,9 @@ fn write_journal(context: &Context, outcome: &Outcome) {
     };
     let event = &context.event;
     let is_notice = record.deed == Deed::Notice;
+    let is_judged = matches!(record.deed, Deed::Refused | Deed::Asked | Deed::AllowedOnce);
     let entry = Entry {
+        subject: event.call().filter(|_| is_judged).map(crate::Call::summary),
         session: event.session.clone(),
         turn: event.prompt_id.clone(),
         subagent: event.agent.as_ref().map(|agent| agent.id.clone()),

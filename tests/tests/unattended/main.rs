@@ -2,9 +2,12 @@
 
 #![cfg(unix)]
 
+mod init;
 mod limits;
 mod loops;
+mod night;
 mod notify;
+mod report;
 mod stop_now;
 
 use checkrein_tests::{Ran, Sandbox, Value, eventually, json};

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anstream::println;
 use anyhow::Result;
+use checkrein_base::markdown::{self, escape};
 use checkrein_base::text;
 use checkrein_code_review::evidence::{Row, Section};
 use checkrein_code_review::proof::{Kind, Proof, State};
@@ -54,7 +55,7 @@ pub fn print(sections: &[Section]) {
                         std::mem::take(&mut task),
                         text::shorten(&proof_text, 100).replace('\n', " "),
                         proof.time.map(style::ago).unwrap_or_default(),
-                        paint(standing(proof, text::one_line)),
+                        paint(text::one_line(&proof.standing())),
                     ]);
                 }
                 for note in &row.notes {
@@ -97,7 +98,7 @@ pub fn print_markdown(sections: &[Section]) {
                     std::mem::replace(&mut task, "|".into()),
                     describe(proof, &section.directory, quoted),
                     time.unwrap_or_default(),
-                    standing(proof, code),
+                    code(&proof.standing()),
                 );
             }
             for note in &row.notes {
@@ -165,47 +166,7 @@ pub fn describe(proof: &Proof, home: &Path, show: fn(&str) -> String) -> String 
     }
 }
 
-fn standing(proof: &Proof, show: fn(&str) -> String) -> String {
-    let word = match proof.state {
-        State::Holds if proof.kind == Kind::Waiver => "waived",
-        State::Holds if proof.kind == Kind::OtherStep => "none needed",
-        State::Holds => "holds",
-        State::Stale => "stale",
-        State::Failed => "failed",
-        State::Unexpected => "not as expected",
-        State::NoTests => "ran no tests",
-        State::PartlyRead => "partly read",
-        State::Missing => "missing",
-        State::NoSuchFile => "no such file",
-        State::TooManyFiles => "too many files",
-        State::NotRepeatable => "cannot be shown by a run",
-    };
-    if !proof.changed.is_empty() {
-        return format!(
-            "{word}: {} changed",
-            text::list(proof.changed.iter().map(|file| show(file)), 2)
-        );
-    }
-    proof
-        .counts
-        .map_or(word.into(), |counts| format!("{word} ({counts})"))
-}
-
-/// Text that stays text in a table's cell.
-fn escape(words: &str) -> String {
-    let mut escaped = String::new();
-    for character in text::one_line(words).chars() {
-        escaped.extend("\\`*_[]<>|&~$".contains(character).then_some('\\'));
-        escaped.push(character);
-    }
-    escaped
-}
-
+/// In a table, even code has its bars escaped.
 fn code(words: &str) -> String {
-    let longest = words.split(|it| it != '`').map(str::len).max().unwrap_or(0);
-    let (fence, pad) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
-    format!(
-        "{fence}{pad}{}{pad}{fence}",
-        text::one_line(words).replace('|', "\\|")
-    )
+    markdown::code(words).replace('|', "\\|")
 }

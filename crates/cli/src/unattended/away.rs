@@ -7,9 +7,11 @@ use checkrein_base::text;
 use checkrein_developer_safety::absence;
 use checkrein_developer_safety::limits::Unit;
 use checkrein_git::Project;
+use checkrein_report::Scope;
 use checkrein_runtime::{State, halt};
 use clap::Args;
 
+use super::report::{self, Format};
 use crate::style;
 
 /// Far past any real absence, and well within what dates can hold.
@@ -84,12 +86,16 @@ pub fn leave(
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn come_back() -> Result<ExitCode> {
-    absence::come_back(&Project::here()?)?;
-    Ok(ExitCode::SUCCESS)
+pub fn come_back(format: &Format) -> Result<ExitCode> {
+    let project = Project::here()?;
+    let away = absence::come_back(&project)?;
+    if away.is_none() {
+        anstream::eprintln!("You were not away, so this is the last run.");
+    }
+    report::print(&project, &away.map_or(Scope::Last, Scope::Absence), format)
 }
 
-fn time(typed: &str) -> Result<Duration, String> {
+pub fn time(typed: &str) -> Result<Duration, String> {
     // With a capital, `30M` would be months.
     let time = humantime::parse_duration(&typed.to_lowercase()).ok();
     let time = time.filter(|time| (Duration::from_secs(1)..=LONGEST).contains(time));

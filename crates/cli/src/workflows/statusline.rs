@@ -13,6 +13,7 @@ use checkrein_developer_workflows::{COMPACT_NUDGE_RESUME, standing, status_line,
 use checkrein_git::Project;
 use checkrein_git::status::{self, FileState};
 use checkrein_hosts::transcript::Usage;
+use checkrein_report::pulse::{self, Pulse};
 use checkrein_runtime::state::Folder;
 use checkrein_runtime::{halt, settings};
 use chrono::{DateTime, Utc};
@@ -32,7 +33,11 @@ type Segment = fn(&Value, &Project) -> Result<Option<String>>;
 /// What must not be missed comes first, since a narrow terminal cuts the end off.
 const SEGMENTS: &[(&str, Segment)] = &[
     ("halt", halted),
+    ("question", question),
+    ("hooks", broken_hooks),
+    ("tests", red_tests),
     ("note", waiting_note),
+    ("limit", spending),
     ("model", model),
     ("context", context),
     ("git", git),
@@ -106,6 +111,44 @@ pub fn print() -> Result<()> {
 
 fn halted(_: &Value, project: &Project) -> Result<Option<String>> {
     Ok(halt::find(project).map(|_| style::bad("HALTED")))
+}
+
+fn question(input: &Value, project: &Project) -> Result<Option<String>> {
+    let pulse = Pulse::of(project, input["session_id"].as_str())?;
+    Ok(pulse.question().map(|_| style::bad("question waiting")))
+}
+
+fn broken_hooks(input: &Value, _: &Project) -> Result<Option<String>> {
+    let broken = input["session_id"]
+        .as_str()
+        .map(pulse::broken_hooks)
+        .transpose()?
+        .unwrap_or_default();
+    let names = text::list(broken.iter().map(|(hook, _)| text::one_line(hook)), 2);
+    Ok((!broken.is_empty()).then(|| style::bad(format!("{names} broken"))))
+}
+
+fn red_tests(_: &Value, project: &Project) -> Result<Option<String>> {
+    let red = pulse::red_tests(project)?;
+    Ok(red.first().map(|(_, failed)| match failed {
+        Some(failed) => style::bad(format!("tests red ({failed})")),
+        None => style::bad("tests red"),
+    }))
+}
+
+fn spending(input: &Value, project: &Project) -> Result<Option<String>> {
+    let pulse = Pulse::of(project, input["session_id"].as_str())?;
+    let parts = [
+        pulse.away.as_ref().map(|_| "away".to_owned()),
+        pulse
+            .nearest_limit
+            .map(|limit| by_level(limit.percent(), 60.0, format!("{} left", limit.left()))),
+        pulse
+            .tokens_a_minute()
+            .map(|rate| format!("{} tok/min", text::amount(rate))),
+    ];
+    let parts: Vec<_> = parts.into_iter().flatten().collect();
+    Ok((!parts.is_empty()).then(|| parts.join(", ")))
 }
 
 fn waiting_note(_: &Value, project: &Project) -> Result<Option<String>> {

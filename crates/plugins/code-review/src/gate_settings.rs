@@ -16,7 +16,7 @@ use crate::work_tree::WorkTree;
 
 pub const MOST_SECONDS: u64 = 540;
 const DEFAULT_SECONDS: u64 = 300;
-const OWN_FILE: &str = ".claude/test-gate.json";
+pub const OWN_FILE: &str = ".claude/test-gate.json";
 const SKIP_FILE: &str = ".claude/skip-test-gate";
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

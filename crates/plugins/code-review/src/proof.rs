@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use checkrein_base::text;
 use checkrein_plans::{Check, Ending};
 use checkrein_runtime::Result;
 use checkrein_tooling::Counts;
@@ -82,6 +83,29 @@ impl Proof {
 
     pub fn holds(&self) -> bool {
         self.state == State::Holds
+    }
+
+    /// Its state in words, with the counts of its run or what has changed since.
+    pub fn standing(&self) -> String {
+        let word = match self.state {
+            State::Holds if self.kind == Kind::Waiver => "waived",
+            State::Holds if self.kind == Kind::OtherStep => "none needed",
+            State::Holds => "holds",
+            State::Stale => "stale",
+            State::Failed => "failed",
+            State::Unexpected => "not as expected",
+            State::NoTests => "ran no tests",
+            State::PartlyRead => "partly read",
+            State::Missing => "missing",
+            State::NoSuchFile => "no such file",
+            State::TooManyFiles => "too many files",
+            State::NotRepeatable => "cannot be shown by a run",
+        };
+        if !self.changed.is_empty() {
+            return format!("{word}: {} changed", text::list(self.changed.iter(), 2));
+        }
+        self.counts
+            .map_or(word.into(), |counts| format!("{word} ({counts})"))
     }
 
     /// For a command that must pass.

@@ -103,6 +103,17 @@ impl Turn {
             Some(text::shorten(&words, WORDS_LIMIT)).filter(|words| !words.is_empty());
     }
 
+    /// Only a turn that finishes is told its last words. Any other has them in its transcript.
+    fn with_last_words(mut self) -> Self {
+        let said = || transcript::last_words(self.transcript.as_ref()?, self.started);
+        if self.ending != Ending::Finished
+            && let Some(words) = said()
+        {
+            self.hear(&words);
+        }
+        self
+    }
+
     /// Nothing announces an interrupt or a host that is killed, so they are looked for here.
     fn settled(mut self) -> Self {
         let is_gone = || {
@@ -130,6 +141,7 @@ pub(crate) fn file(session: &Folder, mut turn: Turn) -> Result<()> {
     if turn.ending == Ending::Running {
         turn.ending = Ending::Interrupted;
     }
+    let turn = turn.with_last_words();
     session.update(&EARLIER, |turns| {
         turns.push(turn);
         turns.drain(..turns.len().saturating_sub(MOST_TURNS));
@@ -177,15 +189,7 @@ pub fn latest_turn(session: &str) -> Result<Option<Turn>> {
 /// Oldest first.
 pub fn turns(session: &str) -> Result<Vec<Turn>> {
     let mut turns = Folder::session(session)?.read(&EARLIER)?;
-    if let Some(mut turn) = latest_turn(session)? {
-        let said = || transcript::last_words(turn.transcript.as_ref()?, turn.started);
-        if turn.ending != Ending::Finished
-            && let Some(words) = said()
-        {
-            turn.hear(&words);
-        }
-        turns.push(turn);
-    }
+    turns.extend(latest_turn(session)?.map(Turn::with_last_words));
     Ok(turns)
 }
 

@@ -17,6 +17,14 @@ use serde_json::Value;
 const KEY: &str = "statusLine";
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
+/// Whether the user has Claude Code, and no status line in it.
+pub fn is_vacant() -> bool {
+    SettingsFile::read().is_ok_and(|settings| {
+        let document = &settings.document;
+        document.value[KEY].is_null() && document.path.parent().is_some_and(Path::is_dir)
+    })
+}
+
 /// Returns the settings file, and any status line that was replaced.
 pub fn install(force: bool) -> Result<(PathBuf, Option<Value>)> {
     let settings = SettingsFile::read()?;

@@ -1,0 +1,78 @@
+//! How a project's settings offer a marketplace's plugins to everyone who opens it.
+
+use anyhow::{Context, Result, ensure};
+use checkrein_base::failure::Failure;
+use checkrein_base::jsonc::{Document, string};
+use serde_json::{Value, json};
+
+pub const SETTINGS: &str = ".claude/settings.json";
+
+/// Each entry's section, key and value. `source` is a git URL or `owner/repository` on GitHub, with
+/// an optional `#ref`. Without one, it is where this user added the marketplace from.
+pub fn entries(
+    marketplace: &str,
+    source: Option<&str>,
+    plugins: &[&str],
+) -> Result<Vec<(&'static str, String, Value)>> {
+    let hint = "name it: checkrein init --team https://example.com/checkrein.git";
+    let source = source.map_or_else(|| own_source(marketplace), parse);
+    let source = source.context(
+        Failure::request("no git URL is known from which teammates could get checkrein").hint(hint),
+    )?;
+    let url = string(&source["url"]);
+    let has_login = url.starts_with("http")
+        && url
+            .split('/')
+            .nth(2)
+            .is_some_and(|server| server.contains('@'));
+    ensure!(
+        !has_login,
+        Failure::request("the marketplace's URL holds a login, which would be committed")
+            .hint(hint)
+    );
+    let mut entries = vec![(
+        "extraKnownMarketplaces",
+        marketplace.to_owned(),
+        json!({"source": source}),
+    )];
+    entries.extend(plugins.iter().map(|plugin| {
+        (
+            "enabledPlugins",
+            format!("{plugin}@{marketplace}"),
+            json!(true),
+        )
+    }));
+    Ok(entries)
+}
+
+fn parse(typed: &str) -> Option<Value> {
+    let (place, reference) = typed
+        .split_once('#')
+        .map_or((typed, None), |(place, reference)| (place, Some(reference)));
+    let mut source = if ["https://", "http://", "ssh://", "git@"]
+        .iter()
+        .any(|start| place.starts_with(start))
+    {
+        json!({"source": "git", "url": place})
+    } else if place.matches('/').count() == 1 && place.starts_with(char::is_alphanumeric) {
+        json!({"source": "github", "repo": place})
+    } else {
+        return None;
+    };
+    if let Some(reference) = reference {
+        source["ref"] = reference.into();
+    }
+    Some(source)
+}
+
+/// A directory on this machine is of no use to anyone else.
+fn own_source(marketplace: &str) -> Option<Value> {
+    let known = Document::read(
+        &super::LAYOUT
+            .own_folder()?
+            .join("plugins/known_marketplaces.json"),
+    )
+    .ok()?;
+    let source = known.value[marketplace]["source"].clone();
+    (source["source"] == "git" || source["source"] == "github").then_some(source)
+}

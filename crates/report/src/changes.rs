@@ -1,0 +1,179 @@
+//! What the run did to files and to git, from the timeline.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::Result;
+use checkrein_base::{secrets, text};
+use checkrein_git::{Checkout, Project};
+use checkrein_timeline::{By, Fact, Query, Step, Timeline};
+use serde::Serialize;
+
+use crate::Report;
+use crate::run::Run;
+
+/// Past this many files, lines are not counted.
+const MOST_MEASURED: usize = 300;
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Changes {
+    pub files: Vec<File>,
+    pub commits: Vec<Commit>,
+    pub cannot_be_undone: Vec<String>,
+    /// The commands that take the rest back, one for each work tree.
+    pub undo: Vec<String>,
+    /// Each work tree's timeline, with the run's steps in it.
+    #[serde(skip)]
+    pub(crate) steps: Vec<(Timeline, Vec<Step>)>,
+}
+
+#[derive(Serialize)]
+pub struct File {
+    /// From the project's top, if it is in the project.
+    pub path: String,
+    /// "added", "removed" or "changed".
+    pub change: &'static str,
+    /// By git.
+    pub ignored: bool,
+    /// Added and removed.
+    pub lines: Option<(usize, usize)>,
+}
+
+#[derive(Serialize)]
+pub struct Commit {
+    pub id: String,
+    pub subject: String,
+}
+
+pub fn add(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
+    let mut seen = BTreeSet::new();
+    for root in run.roots(project) {
+        let there = Project::locate(&[root]);
+        let store = checkrein_observer::store(&there)?;
+        let root = checkrein_observer::root_here(&store, &there)?;
+        if store.has(&root) && seen.insert(root) {
+            report
+                .changes
+                .add(checkrein_observer::here(&there)?, project.own_root(), run)?;
+        }
+    }
+    Ok(())
+}
+
+impl Changes {
+    fn add(&mut self, timeline: Timeline, here: &Path, run: &Run) -> Result<()> {
+        let by_agent = Query {
+            by: Some(By::Agent),
+            ..Query::default()
+        };
+        let mut steps = Vec::new();
+        for session in &run.sessions {
+            steps.extend(timeline.steps(&Query {
+                session: Some(session.clone()),
+                ..by_agent.clone()
+            })?);
+        }
+        let did_something =
+            |step: &Step| !(step.files.is_empty() && step.git.is_empty() && step.beyond.is_empty());
+        steps.retain(|step| step.time >= run.start && did_something(step));
+        steps.sort_by_key(|step| step.number);
+        let (Some(first), Some(last)) = (steps.first(), steps.last()) else {
+            return Ok(());
+        };
+        let changes = timeline.changes(&Query {
+            from_step: Some(first.number),
+            to_step: Some(last.number),
+            session: run
+                .sessions
+                .first()
+                .filter(|_| run.sessions.len() == 1)
+                .cloned(),
+            ..by_agent
+        })?;
+        for change in changes.iter().filter(|change| !change.is_folder()) {
+            self.files.push(File {
+                path: text::path(change.path.strip_prefix(here).unwrap_or(&change.path)),
+                change: change.verb(),
+                ignored: change.ignored,
+                lines: if changes.len() <= MOST_MEASURED {
+                    timeline.lines_changed(change)?
+                } else {
+                    None
+                },
+            });
+        }
+        self.add_commits(&steps, run)?;
+        for step in steps.iter().filter(|step| !step.beyond.is_empty()) {
+            let call = text::excerpt(step.call.as_deref().unwrap_or_default(), 100);
+            let line = format!("`{call}` {}", step.beyond.join(", "));
+            if !self.cannot_be_undone.contains(&line) {
+                self.cannot_be_undone.push(line);
+            }
+        }
+        let can_be_undone =
+            |step: &&Step| !(step.undone || step.files.is_empty() && step.git.is_empty());
+        if let Some(first) = steps.iter().find(can_be_undone) {
+            let mut command = format!("checkrein undo --to {}", first.number);
+            if timeline.root() != here {
+                command = format!(
+                    "cd {} && {command}",
+                    checkrein_tooling::quote(&timeline.root().to_string_lossy())
+                );
+            }
+            self.undo.push(command);
+        }
+        self.steps.push((timeline, steps));
+        Ok(())
+    }
+
+    /// What the branches that the agent moved have gained. The date keeps out what a pull brought.
+    fn add_commits(&mut self, steps: &[Step], run: &Run) -> Result<()> {
+        let mut moves = BTreeMap::<_, BTreeMap<_, (Option<&String>, Option<&String>)>>::new();
+        for change in steps.iter().flat_map(|step| &step.git) {
+            if matches!(change.fact, Fact::Ref(_) | Fact::Head) {
+                let of_repository = moves.entry(&change.repository).or_default();
+                of_repository
+                    .entry(&change.fact)
+                    .or_insert((change.before.as_ref(), None))
+                    .1 = change.after.as_ref();
+            }
+        }
+        let is_commit = |value: &&String| value.bytes().all(|byte| byte.is_ascii_hexdigit());
+        for (repository, moves) in moves {
+            let Some(checkout) = Checkout::discover(repository) else {
+                continue;
+            };
+            let tips: Vec<_> = moves
+                .values()
+                .filter_map(|(_, after)| after.filter(is_commit))
+                .collect();
+            let bases = moves
+                .values()
+                .filter_map(|(before, _)| before.filter(is_commit));
+            if tips.is_empty() {
+                continue;
+            }
+            let since = format!("--max-age={}", run.start.timestamp());
+            let log = checkout.git([
+                "log", "--no-show-signature", "--ignore-missing", "--reverse", "--format=%h %s",
+                &since,
+            ]);
+            for line in log
+                .args(tips)
+                .args(["--not"])
+                .args(bases)
+                .args(["--"])
+                .text()?
+                .lines()
+            {
+                let (id, subject) = line.split_once(' ').unwrap_or((line, ""));
+                self.commits.push(Commit {
+                    id: id.to_owned(),
+                    subject: secrets::masked_excerpt(subject, 100),
+                });
+            }
+        }
+        Ok(())
+    }
+}

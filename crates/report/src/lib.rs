@@ -1,0 +1,136 @@
+//! What came of a run, gathered from what each plugin recorded. It runs none of the project's programs.
+
+mod changes;
+pub mod html;
+mod incidents;
+pub mod markdown;
+pub mod outline;
+mod proofs;
+pub mod pulse;
+mod run;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use checkrein_code_review::integrity::record::Noted;
+use checkrein_code_review::{TEST_GATE, TEST_INTEGRITY};
+use checkrein_developer_safety::runs::Ending;
+use checkrein_developer_safety::{COMMAND_GUARD, WATCHDOG};
+use checkrein_git::Project;
+use checkrein_observer::TIMELINE;
+use checkrein_runtime::{Hook, State, settings};
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use self::changes::Changes;
+use self::incidents::Refusal;
+use self::proofs::{PlanState, TestRun};
+use self::run::Run;
+pub use self::run::Scope;
+
+/// What each hook tells the report, which is unknown while it is off.
+const SOURCES: &[(&Hook, &str)] = &[
+    (&WATCHDOG, "How the run ended, and what it used"),
+    (&TIMELINE, "Which files changed"),
+    (&COMMAND_GUARD, "What would have been refused"),
+    (&TEST_GATE, "Whether the tests pass"),
+    (&TEST_INTEGRITY, "Whether tests were weakened"),
+];
+
+/// `checkrein report --json` prints this.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub project: PathBuf,
+    /// `None` if no hook recorded it.
+    pub outcome: Option<Ending>,
+    pub reason: Option<String>,
+    pub needs_you: Vec<Need>,
+    pub sessions: Vec<String>,
+    pub started: Option<DateTime<Utc>>,
+    /// When an agent was last heard of.
+    pub ended: Option<DateTime<Utc>>,
+    pub seconds: Option<u64>,
+    pub calls: Option<u64>,
+    pub tokens: Option<u64>,
+    pub cached_tokens: Option<u64>,
+    pub last_words: Option<String>,
+    pub tests: Vec<TestRun>,
+    pub plans: Vec<PlanState>,
+    pub findings: Vec<Noted>,
+    pub refused: Vec<Refusal>,
+    #[serde(flatten)]
+    pub changes: Changes,
+    /// What could not be known, and why.
+    pub unknown: Vec<String>,
+}
+
+/// Something for the person to look at or decide.
+#[derive(Debug, Serialize)]
+pub struct Need {
+    pub text: String,
+    /// What they might run about it.
+    pub command: Option<String>,
+}
+
+impl Report {
+    pub fn gather(project: &Project, scope: &Scope) -> Result<Self> {
+        let mut report = Self {
+            project: project.own_root().to_owned(),
+            ..Self::default()
+        };
+        let run = Run::find(project, scope)?;
+        report.account_for(&run);
+        if !run.sessions.is_empty() {
+            type Part = fn(&mut Report, &Project, &Run) -> Result<()>;
+            let parts: [(&str, Part); 5] = [
+                ("test runs", proofs::add_tests),
+                ("review of the tests", proofs::add_findings),
+                ("plans", proofs::add_plans),
+                ("journal", incidents::add),
+                ("timeline", changes::add),
+            ];
+            for (name, add) in parts {
+                if let Err(error) = add(&mut report, project, &run) {
+                    report.need(format!("The {name} could not be read: {error:#}"), None);
+                }
+            }
+        }
+        report.name_missing_hooks(project);
+        Ok(report)
+    }
+
+    fn need(&mut self, text: String, command: Option<&str>) {
+        if self.needs_you.iter().all(|need| need.text != text) {
+            self.needs_you.push(Need {
+                text,
+                command: command.map(str::to_owned),
+            });
+        }
+    }
+
+    fn name_missing_hooks(&mut self, project: &Project) {
+        let protections = checkrein_doctor::protections(project);
+        for (hook, subject) in SOURCES {
+            // A hook may run from a place that the host does not list, so its records count for more.
+            let has_spoken = match hook.name {
+                "test-gate" => !self.tests.is_empty(),
+                "test-integrity" => !self.findings.is_empty(),
+                _ => self.calls.is_some() && settings::load(hook, project).enabled != Some(false),
+            };
+            let states = || {
+                protections
+                    .iter()
+                    .filter(|row| row.hook.name == hook.name)
+                    .map(|row| &row.state)
+            };
+            if !has_spoken
+                && states().all(|state| *state != State::On)
+                && let Some(State::Off(why) | State::Broken(why)) = states().next()
+            {
+                self.unknown
+                    .push(format!("{subject}: {} is off ({why})", hook.name));
+            }
+        }
+    }
+}

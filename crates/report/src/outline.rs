@@ -1,0 +1,264 @@
+//! A report's wording and order, which the terminal, Markdown and HTML all follow.
+
+use checkrein_base::text;
+use checkrein_developer_safety::runs::Ending;
+use chrono::Local;
+
+use crate::Report;
+use crate::changes::File;
+use crate::proofs::{PlanState, Task};
+
+const FILES_ON_SCREEN: usize = 6;
+
+pub struct Outline {
+    pub headline: Line,
+    /// When it ran, and what it used.
+    pub usage: String,
+    /// None is empty.
+    pub sections: Vec<Section>,
+}
+
+pub struct Section {
+    pub title: &'static str,
+    pub lines: Vec<Line>,
+    /// How many lines have room on one screen.
+    pub room: usize,
+    /// The lines are the agent's own words.
+    pub is_quotation: bool,
+}
+
+/// Its text is on one line, and has nothing that a terminal would obey.
+pub struct Line {
+    pub text: String,
+    pub tone: Tone,
+    pub command: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tone {
+    Plain,
+    Good,
+    Warning,
+    Bad,
+}
+
+impl Line {
+    fn new(tone: Tone, said: impl AsRef<str>) -> Self {
+        Self {
+            text: text::one_line(said.as_ref()),
+            tone,
+            command: None,
+        }
+    }
+
+    /// The text from `start` on, in parts, each with whether it stands between backticks.
+    pub(crate) fn parts(&self, start: usize) -> Vec<(&str, bool)> {
+        let text = &self.text[start..];
+        if text.contains("``") || text.matches('`').count() % 2 == 1 {
+            return vec![(text, false)];
+        }
+        text.split('`')
+            .zip([false, true].into_iter().cycle())
+            .collect()
+    }
+
+    fn plain(said: impl AsRef<str>) -> Self {
+        Self::new(Tone::Plain, said)
+    }
+
+    fn with(self, command: Option<&String>) -> Self {
+        Self {
+            command: command.map(|command| text::one_line(command)),
+            ..self
+        }
+    }
+}
+
+impl Outline {
+    pub fn of(report: &Report) -> Self {
+        let changes = &report.changes;
+        let needs = report
+            .needs_you
+            .iter()
+            .map(|need| Line::new(Tone::Bad, &need.text).with(need.command.as_ref()));
+        let words = report
+            .last_words
+            .iter()
+            .flat_map(|words| words.lines())
+            .filter(|line| !line.trim().is_empty());
+        let tests = report.tests.iter().map(|test| {
+            let tone = match (test.passed, test.files_changed_since) {
+                (false, _) => Tone::Bad,
+                (true, Some(1..)) => Tone::Warning,
+                (true, _) => Tone::Good,
+            };
+            Line::new(tone, test.describe())
+        });
+        let weak = report
+            .findings
+            .iter()
+            .filter(|finding| !finding.is_strong());
+        let mut tests: Vec<_> = tests
+            .chain(weak.map(|finding| Line::new(Tone::Warning, finding.to_string())))
+            .collect();
+        if tests.is_empty() && !changes.files.is_empty() {
+            tests.push(Line::new(Tone::Warning, "No test run is recorded"));
+        }
+        let commits = changes
+            .commits
+            .iter()
+            .map(|commit| Line::plain(format!("{} {}", commit.id, commit.subject)));
+        let lasting = changes
+            .cannot_be_undone
+            .iter()
+            .map(|line| Line::new(Tone::Warning, line));
+        let undo = changes
+            .undo
+            .iter()
+            .map(|command| Line::plain("").with(Some(command)));
+        let section = |title, room, lines| Section {
+            title,
+            lines,
+            room,
+            is_quotation: false,
+        };
+        let mut sections = vec![
+            section("Needs you", 10, needs.collect()),
+            Section {
+                is_quotation: true,
+                ..section(
+                    "Last words",
+                    4,
+                    words
+                        .map(|line| Line::plain(line.replace('\t', " ")))
+                        .collect(),
+                )
+            },
+            section("Tests", 4, tests),
+            section("Plan", 6, report.plans.iter().flat_map(plan).collect()),
+            section("Files", FILES_ON_SCREEN, files(&changes.files)),
+            section("Commits", 3, commits.collect()),
+            section("Cannot be undone", 3, lasting.collect()),
+            section("To undo", 3, undo.collect()),
+            section(
+                "Not known",
+                5,
+                report.unknown.iter().map(Line::plain).collect(),
+            ),
+        ];
+        sections.retain(|section| !section.lines.is_empty());
+        Self {
+            headline: headline(report),
+            usage: usage(report),
+            sections,
+        }
+    }
+}
+
+fn headline(report: &Report) -> Line {
+    let name = report
+        .project
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy();
+    let ending = report
+        .outcome
+        .map_or("Outcome unknown".into(), |ending| ending.to_string());
+    let (tone, needs) = match (report.needs_you.len(), report.outcome) {
+        (0, Some(Ending::Finished)) => (Tone::Good, ", and nothing needs you".into()),
+        (0, _) => (Tone::Plain, String::new()),
+        (1, Some(Ending::Finished)) => (Tone::Warning, ", but 1 thing needs you".into()),
+        (count, Some(Ending::Finished)) => {
+            (Tone::Warning, format!(", but {count} things need you"))
+        }
+        _ => (Tone::Bad, String::new()),
+    };
+    Line::new(tone, format!("{name}: {ending}{needs}"))
+}
+
+fn usage(report: &Report) -> String {
+    let start = report
+        .started
+        .map(|time| time.with_timezone(&Local).format("%a %-d %b %H:%M"));
+    let sessions = match report.sessions.as_slice() {
+        [] => None,
+        [only] => Some(format!("session {:.8}", text::one_line(only))),
+        all => Some(text::count(all.len(), "session")),
+    };
+    let cached = report
+        .cached_tokens
+        .filter(|&cached| cached > 0)
+        .map(|cached| format!(" (and {} from the cache)", text::amount(cached)));
+    let parts = [
+        start.map(|start| format!("From {start}")),
+        report.seconds.map(text::duration),
+        sessions,
+        report
+            .calls
+            .map(|calls| text::count(calls as usize, "call")),
+        report.tokens.map(|tokens| {
+            format!(
+                "{} tokens{}",
+                text::amount(tokens),
+                cached.unwrap_or_default()
+            )
+        }),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+/// Ticks without proof come first, since the end of a long list is cut.
+fn plan(plan: &PlanState) -> Vec<Line> {
+    let name = plan.file.file_name().unwrap_or_default().to_string_lossy();
+    let mut tasks: Vec<_> = plan.tasks.iter().collect();
+    tasks.sort_by_key(|task| !task.done || task.proven);
+    let summary = format!(
+        "{name}: {} of {} done, {} with proof",
+        plan.done, plan.total, plan.proven
+    );
+    [Line::plain(summary)]
+        .into_iter()
+        .chain(tasks.into_iter().map(task))
+        .collect()
+}
+
+fn task(task: &Task) -> Line {
+    if !task.done {
+        return Line::plain(format!("[ ] {}", task.name));
+    }
+    let proofs = task
+        .proofs
+        .iter()
+        .map(|proof| format!("{}: {}", text::excerpt(&proof.what, 60), proof.standing()));
+    let remarks: Vec<_> = proofs.chain(task.notes.iter().cloned()).collect();
+    let tone = if task.proven && task.notes.is_empty() {
+        Tone::Good
+    } else {
+        Tone::Warning
+    };
+    Line::new(tone, format!("[x] {} ({})", task.name, remarks.join("; ")))
+}
+
+/// Ignored files come first, since git will never show them.
+fn files(files: &[File]) -> Vec<Line> {
+    let mut files: Vec<_> = files.iter().collect();
+    files.sort_by_key(|file| !file.ignored);
+    let line = |file: &File| {
+        let lines = file
+            .lines
+            .map(|(added, removed)| format!(" (+{added} -{removed})"))
+            .unwrap_or_default();
+        let text = format!("{} {}{lines}", file.change, file.path);
+        if file.ignored {
+            Line::new(Tone::Warning, text + ", which git ignores")
+        } else {
+            Line::plain(text)
+        }
+    };
+    let total =
+        (files.len() > FILES_ON_SCREEN).then(|| Line::plain(format!("{} files:", files.len())));
+    total
+        .into_iter()
+        .chain(files.into_iter().map(line))
+        .collect()
+}

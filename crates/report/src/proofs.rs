@@ -1,0 +1,235 @@
+//! The facts beside the agent's words: test runs, weakened tests, and the plan's tasks.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use checkrein_base::text;
+use checkrein_code_review::integrity;
+use checkrein_code_review::proof::Proof;
+use checkrein_code_review::tracker_settings::TrackerSettings;
+use checkrein_code_review::{evidence, ledger};
+use checkrein_git::Project;
+use checkrein_timeline::{By, Query};
+use checkrein_tooling::Counts;
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use crate::Report;
+use crate::run::Run;
+
+/// The last run of one command.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TestRun {
+    pub command: String,
+    pub passed: bool,
+    pub counts: Option<Counts>,
+    pub failures: Vec<String>,
+    pub time: DateTime<Utc>,
+    /// How many files the agent changed after it, if that is known.
+    pub files_changed_since: Option<usize>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PlanState {
+    pub file: PathBuf,
+    pub total: usize,
+    pub done: usize,
+    pub proven: usize,
+    pub tasks: Vec<Task>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Task {
+    pub name: String,
+    pub done: bool,
+    pub proven: bool,
+    pub proofs: Vec<Proof>,
+    pub notes: Vec<String>,
+}
+
+/// The last run of each command that `is_wanted`, the newest first. A later pass of the whole
+/// replaces a run of a part.
+pub(crate) fn last_runs(
+    project: &Project,
+    since: DateTime<Utc>,
+    is_wanted: impl Fn(&ledger::Run) -> bool,
+) -> Result<Vec<ledger::Run>> {
+    let mut last: Vec<ledger::Run> = Vec::new();
+    for run in ledger::runs_since(project.own_root(), since)?
+        .into_iter()
+        .rev()
+    {
+        let replaces = |later: &ledger::Run| {
+            later.directory == run.directory
+                && (later.subject == run.subject
+                    || (later.passed && includes(&later.command, &run.command)))
+        };
+        if is_wanted(&run) && !last.iter().any(replaces) {
+            last.push(run);
+        }
+    }
+    Ok(last)
+}
+
+/// Whether `part` is `whole` with further arguments, as `pytest a.py` is of `python3 -m pytest -q`.
+fn includes(whole: &str, part: &str) -> bool {
+    let words = |command: &'_ str| -> Vec<String> {
+        let words = command
+            .split_whitespace()
+            .filter(|word| !word.starts_with('-'));
+        words
+            .skip_while(|word| word.starts_with("python"))
+            .map(str::to_owned)
+            .collect()
+    };
+    let (whole, part) = (words(whole), words(part));
+    !whole.is_empty() && part.len() > whole.len() && part.starts_with(&whole)
+}
+
+pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
+    for last in last_runs(project, run.start, |last| run.covers(last.time))? {
+        let test = TestRun {
+            files_changed_since: changed_since(project, &last),
+            command: text::excerpt(&last.command, 200),
+            passed: last.passed,
+            counts: last.counts,
+            failures: last.failures.into_iter().chain(last.broken).collect(),
+            time: last.time,
+        };
+        if !test.passed {
+            report.need(format!("Tests are red: {}", test.describe()), None);
+        }
+        report.tests.push(test);
+    }
+    Ok(())
+}
+
+fn changed_since(project: &Project, run: &ledger::Run) -> Option<usize> {
+    let (root, point) = run.point.as_ref()?;
+    let timeline = checkrein_observer::store(project).ok()?.open(root).ok()?;
+    let changes = timeline
+        .changes(&Query {
+            since: Some(*point),
+            by: Some(By::Agent),
+            ..Query::default()
+        })
+        .ok()?;
+    let is_code = |path: &std::path::Path| {
+        !path
+            .iter()
+            .any(|part| part == checkrein_base::paths::HARNESS)
+    };
+    Some(
+        changes
+            .iter()
+            .filter(|change| !change.ignored && !change.is_folder() && is_code(&change.path))
+            .count(),
+    )
+}
+
+pub fn add_findings(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
+    report.findings = integrity::record::since(project.own_root(), run.start)?;
+    report
+        .findings
+        .retain(|noted| run.sessions.contains(&noted.session));
+    let strong = report.findings.iter().filter(|noted| noted.is_strong());
+    for text in strong
+        .map(|finding| format!("A test may have been made to pass: {finding}"))
+        .collect::<Vec<_>>()
+    {
+        report.need(text, None);
+    }
+    Ok(())
+}
+
+pub fn add_plans(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
+    let plans = TrackerSettings::load(project).nearest(project);
+    for section in evidence::report(project, &plans)? {
+        let changed = section
+            .plan
+            .path
+            .metadata()
+            .and_then(|file| file.modified());
+        let was_worked_on = changed.is_ok_and(|time| DateTime::<Utc>::from(time) >= run.start);
+        let (name, open) = (section.plan.name(), section.total() - section.done());
+        let rows = section.rows.iter().filter(|row| row.item.is_counted);
+        let tasks: Vec<_> = rows
+            .map(|row| Task {
+                name: text::excerpt(&format!("{} {}", row.number, row.item.title), 100),
+                done: row.item.done,
+                proven: row.item.done && row.holds(),
+                proofs: row.proofs.to_vec(),
+                notes: row.notes.clone(),
+            })
+            .collect();
+        // A plan that was finished earlier has nothing to do with this run.
+        if !was_worked_on && open == 0 {
+            continue;
+        }
+        if open > 0 && (was_worked_on || run.away.is_some()) {
+            let names = text::list(
+                tasks
+                    .iter()
+                    .filter(|task| !task.done)
+                    .map(|task| &task.name),
+                3,
+            );
+            report.need(
+                format!("{name} has {}: {names}", text::count(open, "open task")),
+                None,
+            );
+        }
+        let unproven = section.unproven().count();
+        if unproven > 0 && was_worked_on {
+            let text = format!(
+                "{name} has {} with no proof that holds now",
+                text::count(unproven, "done task")
+            );
+            report.need(text, Some("checkrein evidence"));
+        }
+        let (total, done, proven) = (section.total(), section.done(), section.proven());
+        report.plans.push(PlanState {
+            file: section.plan.path,
+            total,
+            done,
+            proven,
+            tasks,
+        });
+    }
+    Ok(())
+}
+
+impl TestRun {
+    pub(crate) fn describe(&self) -> String {
+        let verdict = if self.passed { "passed" } else { "failed" };
+        let mut line = match self.counts {
+            Some(counts) if self.passed || counts.failed > 0 => {
+                format!("`{}`: {counts}", self.command)
+            }
+            Some(counts) => format!("`{}` failed, with {counts}", self.command),
+            None => format!("`{}` {verdict}", self.command),
+        };
+        if !self.failures.is_empty() {
+            line += &format!(" ({})", text::list(&self.failures, 2));
+        }
+        if let Some(files @ 1..) = self.files_changed_since {
+            line += &format!("; {} changed since", text::count(files, "file"));
+        }
+        line
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::includes;
+
+    #[test]
+    fn a_whole_suite_includes_its_parts_and_nothing_else() {
+        assert!(includes("python3 -m pytest -q", "pytest tests/a.py"));
+        assert!(includes("cargo test", "cargo test parser"));
+        assert!(!includes("pytest tests/a.py", "pytest"));
+        assert!(!includes("pytest --lf", "pytest"));
+        assert!(!includes("npm test", "npm run lint"));
+    }
+}

@@ -1,0 +1,96 @@
+//! How a run is going right now, for the status line and `checkrein status`.
+
+use anyhow::Result;
+use checkrein_developer_safety::WATCHDOG;
+use checkrein_developer_safety::limits::{self, Limit};
+use checkrein_developer_safety::runs::{self, Ending, Turn};
+use checkrein_git::Project;
+use checkrein_runtime::away::{self, Away};
+use checkrein_runtime::{journal, settings};
+use chrono::{TimeDelta, Utc};
+
+/// A failed run that is older than this, and than the turn, is no news.
+const RECENT: TimeDelta = TimeDelta::hours(24);
+const MOST_ENTRIES: usize = 500;
+/// Over a shorter time, one reply would pass for a high rate.
+const SHORTEST_SPAN: i64 = 60;
+
+pub struct Pulse {
+    pub turn: Option<Turn>,
+    pub away: Option<Away>,
+    /// The one of which most is used.
+    pub nearest_limit: Option<Limit>,
+}
+
+impl Pulse {
+    /// Of `session`, or else of the project's latest.
+    pub fn of(project: &Project, session: Option<&str>) -> Result<Self> {
+        let session = match session {
+            Some(session) => Some(session.to_owned()),
+            None => runs::sessions(project)?
+                .into_iter()
+                .next()
+                .map(|session| session.id),
+        };
+        let turn = session
+            .map(|session| runs::latest_turn(&session))
+            .transpose()?
+            .flatten();
+        let (away, loaded) = (away::find(project)?, settings::load(&WATCHDOG, project));
+        let working = turn.as_ref().filter(|turn| turn.ending == Ending::Running);
+        let limits = limits::all(&loaded, working, away.as_ref());
+        let nearest_limit = limits
+            .first()
+            .copied()
+            .filter(|_| loaded.enabled != Some(false));
+        Ok(Self {
+            turn,
+            away,
+            nearest_limit,
+        })
+    }
+
+    pub fn question(&self) -> Option<&str> {
+        self.turn.as_ref()?.question.as_deref()
+    }
+
+    /// Over the turn so far, while it runs.
+    pub fn tokens_a_minute(&self) -> Option<u64> {
+        let turn = self
+            .turn
+            .as_ref()
+            .filter(|turn| turn.ending == Ending::Running && turn.tokens.new > 0)?;
+        let seconds = (Utc::now() - turn.started).num_seconds().max(SHORTEST_SPAN);
+        Some(turn.tokens.new.saturating_mul(60) / seconds as u64)
+    }
+}
+
+/// The commands in this work tree whose last run failed, each with its number of failing tests.
+pub fn red_tests(project: &Project) -> Result<Vec<(String, Option<u64>)>> {
+    let is_here =
+        |run: &checkrein_code_review::ledger::Run| run.directory.starts_with(project.own_root());
+    let runs = crate::proofs::last_runs(project, Utc::now() - RECENT, is_here)?;
+    let failed = runs.into_iter().filter(|run| !run.passed);
+    Ok(failed
+        .map(|run| {
+            (
+                run.command,
+                run.counts
+                    .map(|counts| counts.failed)
+                    .filter(|&failed| failed > 0),
+            )
+        })
+        .collect())
+}
+
+/// The hooks whose last entry for `session` is a failure, each with what it said.
+pub fn broken_hooks(session: &str) -> Result<Vec<(String, String)>> {
+    let (mut seen, mut broken) = (std::collections::HashSet::new(), Vec::new());
+    for entry in journal::newest_first(None)?.take(MOST_ENTRIES) {
+        let entry = entry?;
+        if entry.session == session && seen.insert(entry.hook.clone()) && entry.is_breakdown() {
+            broken.push((entry.hook, entry.reason));
+        }
+    }
+    Ok(broken)
+}

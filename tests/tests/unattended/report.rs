@@ -1,0 +1,309 @@
+use checkrein_tests::{Ran, Sandbox, Step, Value, assert_has, json};
+
+use crate::{Host, SETTINGS};
+
+/// The report as JSON, and the exit status.
+fn report(sandbox: &Sandbox, arguments: &[&str]) -> (Value, i32) {
+    let ran = sandbox.checkrein(&[&["report", "--json"], arguments].concat());
+    (ran.json(), ran.code)
+}
+
+fn finish(sandbox: &Sandbox, changes: Value) {
+    sandbox.fire("watchdog", "Stop", changes).assert_silent();
+}
+
+/// Has the timeline record `script` as the agent's call `command`.
+fn work(sandbox: &Sandbox, command: &str, script: &str) {
+    let call = json!({"tool_input": {"command": command}, "tool_use_id": checkrein_base::text::digest(script)});
+    sandbox.fire("timeline", "PreToolUse.Bash", call.clone());
+    sandbox.sh(script);
+    sandbox.fire("timeline", "PostToolUse.Bash", call);
+    sandbox.batch(command, "", json!({}));
+}
+
+#[test]
+fn each_way_to_end_has_its_outcome_and_exit_status() {
+    type Ending = fn(&Sandbox);
+    let endings: [(&str, i32, Ending); 8] = [
+        ("running", 0, |_| {}),
+        ("running", 1, |sandbox| {
+            drop(sandbox.fire("watchdog", "PermissionRequest.Bash", json!({})))
+        }),
+        ("finished", 0, |sandbox| finish(sandbox, json!({}))),
+        ("failed", 1, |sandbox| {
+            drop(sandbox.fire("watchdog", "StopFailure.rate_limit", json!({})))
+        }),
+        ("interrupted", 1, |sandbox| {
+            drop(sandbox.fire("watchdog", "SessionEnd.other", json!({})))
+        }),
+        ("stuck", 1, |sandbox| {
+            (0..10).for_each(|_| drop(sandbox.batch("make", "no", json!({}))))
+        }),
+        ("limit", 1, |sandbox| {
+            drop(
+                sandbox
+                    .write(SETTINGS, r#"{"watchdog": {"maxCalls": 2}}"#)
+                    .batch("b", "", json!({})),
+            )
+        }),
+        ("halted", 1, |sandbox| {
+            sandbox
+                .write(".harness/STOP", "")
+                .fire("kill-switch", "PreToolUse.Bash", json!({}));
+            sandbox.batch("b", "", json!({}));
+        }),
+    ];
+    for (outcome, code, end) in endings {
+        let sandbox = Sandbox::repository();
+        sandbox.prompt("watchdog");
+        sandbox.batch("a", "", json!({}));
+        end(&sandbox);
+        let (report, status) = report(&sandbox, &[]);
+        assert_eq!(
+            (report["outcome"].as_str(), status),
+            (Some(outcome), code),
+            "{report:#}"
+        );
+    }
+}
+
+#[test]
+fn a_host_that_died_has_interrupted_its_turn() {
+    let sandbox = Sandbox::repository();
+    let mut hook = sandbox.hook_command("watchdog", "UserPromptSubmit");
+    hook.env("CLAUDE_PID", sandbox.sh("echo $$"));
+    Ran::of(
+        &mut hook,
+        sandbox
+            .payload("UserPromptSubmit", json!({}))
+            .to_string()
+            .as_bytes(),
+    );
+    assert_eq!(report(&sandbox, &[]).0["outcome"], "interrupted");
+}
+
+#[test]
+fn the_last_run_is_the_last_session_or_the_whole_absence() {
+    let sandbox = Sandbox::repository();
+    let session = |id: &str| {
+        sandbox.fire("watchdog", "UserPromptSubmit", json!({"session_id": id}));
+        sandbox.batch("ls", "", json!({"session_id": id}));
+        finish(&sandbox, json!({"session_id": id}));
+    };
+    let sessions = |arguments: &[&str]| report(&sandbox, arguments).0["sessions"].clone();
+    session("before");
+    session("evening");
+    assert_eq!(sessions(&[]), json!(["evening"]));
+    sandbox.checkrein(&["away"]).success();
+    session("night-1");
+    session("night-2");
+    let back = sandbox.checkrein(&["back", "--json"]).success().json();
+    assert_eq!(
+        (&back["sessions"], &back["calls"]),
+        (&json!(["night-1", "night-2"]), &json!(2))
+    );
+    assert_eq!(sessions(&[]), back["sessions"]);
+    session("morning");
+    assert_eq!(sessions(&[]), json!(["morning"]));
+    assert_eq!(sessions(&["--session", "eve"]), json!(["evening"]));
+    for since in [
+        "1h", "2020-01-02", "2020-01-02 03:04", "2020-01-02T03:04:05Z",
+    ] {
+        assert_eq!(sessions(&["--since", since]).as_array().unwrap().len(), 5);
+    }
+    assert_has!(
+        sandbox.checkrein(&["report", "--session", "night"]).stderr,
+        "several sessions"
+    );
+    assert_has!(
+        sandbox.checkrein(&["report", "--session", "none"]).stderr,
+        "no session here"
+    );
+}
+
+#[test]
+fn without_a_plugin_it_says_what_it_could_not_know() {
+    let sandbox = Sandbox::repository();
+    let nothing = sandbox.checkrein(&["report"]);
+    assert_eq!(nothing.code, 1);
+    insta::assert_snapshot!(nothing.stdout, @r"
+    project: Outcome unknown
+
+    Needs you  No run is recorded for this project
+                 → checkrein status
+    Not known  How the run ended, and what it used: watchdog is off (install the developer-safety plugin)
+               Which files changed: timeline is off (install the developer-safety plugin)
+               What would have been refused: command-guard is off (install the developer-safety plugin)
+               Whether the tests pass: test-gate is off (install the code-review plugin)
+               Whether tests were weakened: test-integrity is off (install the code-review plugin)
+    ");
+}
+
+#[test]
+fn it_lists_files_commits_and_refusals_and_keeps_all_text_as_text() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .write(".gitignore", ".env\n")
+        .write(".env", "KEY=first-value\n");
+    sandbox.prompt("timeline");
+    sandbox.prompt("watchdog");
+    work(
+        &sandbox,
+        "./build '<img src=x onerror=alert(1)>'",
+        "echo '</pre><script>alert(2)</script>' > '<b>.txt'; echo KEY=second-value > .env",
+    );
+    sandbox.write("mine.txt", "the person's");
+    work(
+        &sandbox,
+        "git commit",
+        "git add '<b>.txt'; git commit -qm '[link](x) @team <i>'",
+    );
+    work(&sandbox, "git push origin main", "true");
+    for _ in 0..2 {
+        sandbox.fire(
+            "command-guard",
+            "PreToolUse.Bash",
+            json!({"tool_input": {"command": "git push --force origin main"}}),
+        );
+    }
+    finish(
+        &sandbox,
+        json!({"last_assistant_message": "Done \x1b[2J```\n# <script>alert(3)</script>"}),
+    );
+
+    let (json, code) = report(&sandbox, &[]);
+    assert_eq!(
+        (&json["outcome"], code, &json["calls"]),
+        (&json!("finished"), 1, &json!(3))
+    );
+    let files: Vec<_> = json["files"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|file| (file["path"].as_str().unwrap(), file["ignored"] == true))
+        .collect();
+    assert_eq!(files, [(".env", true), ("<b>.txt", false)]);
+    assert_eq!(json["commits"][0]["subject"], "[link](x) @team <i>");
+    assert_has!(
+        json["cannotBeUndone"][0].to_string(),
+        "git push origin main"
+    );
+    assert_eq!(
+        (&json["refused"][0]["call"], &json["refused"][0]["times"]),
+        (&json!("git push --force origin main"), &json!(2))
+    );
+    let allow: Vec<_> = json["refused"][0]["allow"]
+        .as_str()
+        .unwrap()
+        .split(' ')
+        .skip(1)
+        .collect();
+    sandbox.checkrein(&allow).success();
+
+    let shown = |flag| sandbox.checkrein(&["report", flag]).stdout;
+    let (screen, markdown, page) = (
+        sandbox.checkrein(&["report"]).stdout,
+        shown("--markdown"),
+        shown("--html"),
+    );
+    assert!(
+        screen.lines().count() <= 24 && !screen.contains('\x1b'),
+        "{screen}"
+    );
+    let is_markup = |event: &pulldown_cmark::Event| {
+        use pulldown_cmark::{Event, Tag};
+        matches!(
+            event,
+            Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Link { .. })
+        )
+    };
+    assert_eq!(
+        pulldown_cmark::Parser::new(&markdown).find(is_markup),
+        None,
+        "{markdown}"
+    );
+    assert_has!(page, "<ins>+&lt;/pre&gt;&lt;script&gt;alert(2)");
+    for unwanted in [
+        "<script", "<img", "<i>", "<b>.txt", "second-value", "first-value",
+    ] {
+        assert!(!page.contains(unwanted), "{unwanted}");
+    }
+}
+
+#[test]
+fn status_and_the_status_line_show_how_the_run_is_going() {
+    let sandbox = Sandbox::repository();
+    let gate = json!({"enabled": true, "command": "echo '=== 2 failed, 3 passed in 0.1s ==='; test ! -e bug"});
+    sandbox.write(
+        SETTINGS,
+        json!({"watchdog": {"maxCalls": 50}, "test-gate": gate, "notify": {"command": "exit 3"}})
+            .to_string(),
+    );
+    let transcript = json!({"transcript_path": sandbox.home.join("t.jsonl")});
+    sandbox.prompt("test-gate");
+    sandbox.fire("watchdog", "UserPromptSubmit", transcript.clone());
+    let reply =
+        json!({"type": "assistant", "message": {"id": "a", "usage": {"input_tokens": 12_000}}});
+    sandbox
+        .write("../../t.jsonl", format!("{reply}\n"))
+        .write("bug", "")
+        .batch("a", "", transcript);
+    sandbox.fire("test-gate", "Stop", json!({}));
+    sandbox.fire("watchdog", "PermissionRequest.Bash", json!({}));
+    sandbox.fire("notify", "PermissionRequest.Bash", json!({}));
+    checkrein_tests::eventually("notify fails", || sandbox.deeds("notify") == ["failed"]);
+
+    let input = json!({"session_id": "session", "cwd": sandbox.project}).to_string();
+    let line = Ran::of(
+        sandbox
+            .binary("checkrein")
+            .arg("statusline")
+            .env("NO_COLOR", "1"),
+        input.as_bytes(),
+    )
+    .stdout;
+    assert_has!(
+        line,
+        "question waiting | notify broken | tests red (2) | 49 calls left, "
+    );
+    assert_has!(line, " tok/min");
+    let status = sandbox.checkrein(&["status"]).success().stdout;
+    for part in [
+        "1 call, 12k tokens, ",
+        "Broken    notify: ",
+        "waiting: Permission for: touch x",
+        "Tests     red: ",
+        "49 calls left of the limit of 50 calls",
+    ] {
+        assert_has!(status, part);
+    }
+}
+
+#[test]
+fn real_host_slash_commands_give_the_report_and_the_timeline() {
+    let sandbox = Sandbox::repository();
+    let Some(claude) = sandbox.claude(&["developer-safety"]) else {
+        return;
+    };
+    let session = claude.session(
+        &sandbox.project,
+        [Step::bash("echo x > made.txt"), Step::http_error(429)],
+    );
+    let run = session
+        .prompts(&[
+            "go", "/developer-safety:report", "/developer-safety:timeline",
+        ])
+        .run()
+        .unwrap();
+    assert!(run.saw("project: Ended by an API error") && run.saw("added made.txt (+1 -0)"));
+    assert!(
+        run.saw(
+            sandbox
+                .checkrein(&["timeline"])
+                .stdout
+                .lines()
+                .next()
+                .unwrap()
+        )
+    );
+}
