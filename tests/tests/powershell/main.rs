@@ -142,7 +142,7 @@ fn lines_parse_into_the_same_commands_and_parameters() {
 fn is_windows_own(name: &str) -> bool {
     [
         "rm", "rmdir", "ls", "mkdir", "sort", "kill", "curl", "Invoke-Sqlcmd", "Expand-Archive",
-        "Compress-Archive",
+        "Compress-Archive", "Get-CimInstance",
     ]
     .contains(&name)
 }
