@@ -121,11 +121,29 @@ pub fn has_ended(id: u32) -> bool {
     }
 }
 
-/// Whether some process works in `directory` or below it. Without `/proc` it is false.
+/// Whether some process works in `directory` or below it. Where that cannot be told, it may.
 pub fn is_worked_in(directory: &Path) -> bool {
+    if !Path::new("/proc/self/cwd").exists() {
+        return lsof_lists(directory).unwrap_or(true);
+    }
     let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
     let mut places = processes.filter_map(|process| process.path().join("cwd").read_link().ok());
     places.any(|place| place.starts_with(directory))
+}
+
+/// macOS has no `/proc`, and comes with lsof.
+fn lsof_lists(directory: &Path) -> Option<bool> {
+    let mut lsof = std::process::Command::new("lsof");
+    lsof.args(["-w", "-d", "cwd", "-Fn"]);
+    let listed = crate::process::run(lsof, std::time::Duration::from_secs(20)).ok()?;
+    let places = listed
+        .stdout
+        .lines()
+        .filter_map(|line| line.strip_prefix('n'));
+    let places: Vec<_> = places.map(Path::new).collect();
+    // It escapes unusual characters, so such a name would never be found.
+    let is_complete = listed.succeeded() && !places.is_empty() && directory.to_str()?.is_ascii();
+    is_complete.then(|| places.iter().any(|place| place.starts_with(directory)))
 }
 
 /// Whether some process has `path` open for writing. Only Linux can tell; elsewhere it is false.
@@ -161,4 +179,20 @@ pub fn die_after(seconds: u64) {
         std::thread::sleep(std::time::Duration::from_secs(seconds));
         std::process::abort();
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lsof_finds_a_process_where_there_is_no_proc() {
+        let here = std::env::current_dir().unwrap();
+        let (worked_in, idle) = (lsof_lists(&here), lsof_lists(&here.join("src")));
+        // Without lsof, nothing is known.
+        assert!(matches!(
+            (worked_in, idle),
+            (Some(true), Some(false)) | (None, None)
+        ));
+    }
 }

@@ -105,6 +105,8 @@ pub struct On {
     pub needs: &'static [Effect],
     /// The hook does its job without this moment, where a host does not honour `needs`.
     pub is_optional: bool,
+    /// It is registered only on a host that has no event for this other moment.
+    pub instead_of: Option<Moment>,
     pub mode: Mode,
 }
 
@@ -115,6 +117,7 @@ impl On {
             tools: &[],
             needs: &[],
             is_optional: false,
+            instead_of: None,
             mode: Mode::Awaited,
         }
     }
@@ -131,6 +134,14 @@ impl On {
     pub const fn where_honoured(self, needs: &'static [Effect]) -> Self {
         Self {
             needs,
+            is_optional: true,
+            ..self
+        }
+    }
+
+    pub const fn instead_of(self, moment: Moment) -> Self {
+        Self {
+            instead_of: Some(moment),
             is_optional: true,
             ..self
         }

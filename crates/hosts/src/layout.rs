@@ -100,7 +100,16 @@ pub struct Owner {
 
 /// Whose command a process with these variables is, if it is an agent's.
 pub fn owner(variable: &dyn Fn(Variable) -> Option<String>) -> Option<Owner> {
+    // Codex and Copilot tell their commands the session, and their hooks not.
+    let of_session = |name| {
+        Some(Owner {
+            session: variable(name)?,
+            host_process: None,
+        })
+    };
     crate::claude_code::processes::owner(variable)
+        .or_else(|| of_session(checkrein_base::env::CODEX_SESSION_ID))
+        .or_else(|| of_session(checkrein_base::env::COPILOT_AGENT_SESSION_ID))
 }
 
 /// The files and folders that decide which hooks run, from a project's root.

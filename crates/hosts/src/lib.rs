@@ -98,6 +98,14 @@ pub fn all() -> impl Iterator<Item = &'static dyn Host> + Clone {
     Dialect::ALL.into_iter().map(Dialect::host)
 }
 
+/// Whether `tool` is Codex's or Copilot's way to wait for work in the background.
+pub fn is_for_waiting(tool: &str) -> bool {
+    let endings = [
+        "wait", "wait_agent", "sleep", "read_bash", "read_powershell", "read_agent", "list_agents",
+    ];
+    endings.iter().any(|ending| tool.ends_with(ending))
+}
+
 pub fn by_id(id: &str) -> Option<&'static dyn Host> {
     all().find(|host| host.id() == id)
 }
@@ -113,10 +121,18 @@ pub fn registrations(host: &dyn Host, hook: &Hook) -> Vec<(&'static HostEvent, &
             .iter()
             .any(|(_, kind)| on.covers(*kind))
     };
+    let is_wanted = |on: &&On| {
+        let has = |moment| host.events().iter().any(|at| at.moments.contains(&moment));
+        !on.instead_of.is_some_and(has)
+    };
     let served = |at: &'static HostEvent| {
         Some((
             at,
-            hook.on.iter().filter(has_tool).find(|on| at.serves(on))?,
+            hook.on
+                .iter()
+                .filter(has_tool)
+                .filter(is_wanted)
+                .find(|on| at.serves(on))?,
         ))
     };
     host.events().iter().filter_map(served).collect()

@@ -1,15 +1,14 @@
 //! A host's transcript, read from its end, so that the cost does not grow with the session.
 
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use checkrein_base::files::Backwards;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::claude_code::transcript::reply;
 pub use crate::claude_code::transcript::{
-    Usage, call_end, last_words, of_subagent, prompt_time, was_interrupted,
+    Usage, call_end, last_words, prompt_time, was_interrupted,
 };
 use crate::{claude_code, codex, copilot};
 
@@ -30,12 +29,7 @@ pub fn marks(transcript: &Path) -> io::Result<impl Iterator<Item = io::Result<Ma
         lines => Some(lines?),
     };
     let lines = lines.into_iter().flatten();
-    let name = transcript.file_name().unwrap_or_default().to_string_lossy();
-    let mark = match &*name {
-        copilot::transcript::FILE => copilot::transcript::mark,
-        name if name.starts_with("rollout-") => codex::transcript::mark,
-        _ => claude_code::transcript::mark,
-    };
+    let mark = Format::of(transcript).mark;
     Ok(lines.filter_map(move |line| line.map(|line| mark(&line)).transpose()))
 }
 
@@ -107,6 +101,7 @@ impl Meter {
         self.offset = self.offset.min(file.get_ref().metadata()?.len());
         file.seek(SeekFrom::Start(self.offset))?;
         let mut line = Vec::new();
+        let reply = Format::of(transcript).reply;
         while file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             self.offset += line.len() as u64;
             if let Some(reply) =
@@ -125,5 +120,57 @@ impl Meter {
             line.clear();
         }
         Ok(used)
+    }
+}
+
+/// How one host writes its transcript.
+struct Format {
+    mark: fn(&[u8]) -> Option<Mark>,
+    reply: fn(&[u8]) -> Option<Reply>,
+    of_subagent: fn(&Path, &str) -> PathBuf,
+}
+
+impl Format {
+    fn of(transcript: &Path) -> Self {
+        match &*transcript.file_name().unwrap_or_default().to_string_lossy() {
+            copilot::transcript::FILE => Self {
+                mark: copilot::transcript::mark,
+                reply: copilot::transcript::reply,
+                // There is none, as its replies are among the session's.
+                of_subagent: |_, _| PathBuf::new(),
+            },
+            name if name.starts_with("rollout-") => Self {
+                mark: codex::transcript::mark,
+                reply: codex::transcript::reply,
+                of_subagent: |own, _| own.to_owned(),
+            },
+            _ => Self {
+                mark: claude_code::transcript::mark,
+                reply: claude_code::transcript::reply,
+                of_subagent: claude_code::transcript::of_subagent,
+            },
+        }
+    }
+}
+
+/// A subagent's own transcript, given the one that its event names.
+pub fn of_subagent(transcript: &Path, agent: &str) -> PathBuf {
+    (Format::of(transcript).of_subagent)(transcript, agent)
+}
+
+impl Reply {
+    /// From a line that counts all of the input, the cached part of it, and the output.
+    pub(crate) fn of(line: &serde_json::Value, usage: &serde_json::Value, keys: [&str; 3]) -> Self {
+        let [input, cached, output] = keys.map(|key| usage[key].as_u64().unwrap_or(0));
+        Self {
+            id: None,
+            time: line["timestamp"]
+                .as_str()
+                .and_then(|time| time.parse().ok()),
+            tokens: Tokens {
+                new: input.saturating_sub(cached).saturating_add(output),
+                cached,
+            },
+        }
     }
 }

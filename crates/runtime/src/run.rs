@@ -118,7 +118,8 @@ fn answer(
     let is_own_halt = matches!(outcome.verdict, Some((Verdict::Halt, _)));
     let outcome = within_the_rules(&context, outcome);
     write_journal(&context, &outcome);
-    if is_own_halt {
+    // Where the host cannot end the turn here, the other hooks hear of its end in the usual way.
+    if is_own_halt && (at.honours(Effect::Halt) || context.event.call().is_none()) {
         // The turn ends whether or not the others hear of it.
         let _ = relay::send(&context, host, &bytes, &outcome);
     }

@@ -3,8 +3,8 @@
 use checkrein_host_driver::isolated;
 use checkrein_tests::{Ran, Sandbox, Step, assert_has, json, repository};
 
-/// The only programs besides the system's are those that a test puts in `~/.local/bin`.
-fn install(sandbox: &Sandbox, arguments: &[&str]) -> String {
+/// An unpacked release, whose programs run the binaries under test.
+pub fn prepare_release(sandbox: &Sandbox) -> std::path::PathBuf {
     let marketplace = sandbox.unbuilt_marketplace();
     sandbox.sh(&format!(
         "mkdir -p ~/.local/bin; cd '{}'; cp -R '{}/scripts' .
@@ -18,7 +18,12 @@ fn install(sandbox: &Sandbox, arguments: &[&str]) -> String {
         repository().display(),
         checkrein_tests::binaries().display(),
     ));
-    let mut command = sandbox.command(marketplace.join("scripts/install"));
+    marketplace
+}
+
+/// The only programs besides the system's are those that a test puts in `~/.local/bin`.
+fn install(sandbox: &Sandbox, arguments: &[&str]) -> String {
+    let mut command = sandbox.command(prepare_release(sandbox).join("scripts/install"));
     command.args(arguments).env(
         "PATH",
         format!("{}/.local/bin:/usr/bin:/bin", sandbox.home.display()),

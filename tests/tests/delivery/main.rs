@@ -1,4 +1,5 @@
 mod from_source;
 mod install;
 mod launcher;
+mod other_hosts;
 mod servers;

@@ -9,6 +9,7 @@ crate::on_hosts!(claude_code: ClaudeCode, codex: Codex, copilot: Copilot => [
     a_refusal_keeps_the_work_and_says_why,
     a_printed_secret_is_masked,
     a_turn_can_be_undone,
+    a_loop_is_ended_and_reported,
     failing_tests_keep_the_turn_going,
     a_formatters_failure_reaches_the_model,
     only_a_command_that_passed_is_evidence,
@@ -145,6 +146,20 @@ fn a_printed_secret_is_masked(dialect: Dialect) {
         run.tool_results()[0].text,
         "connecting with [masked:API_KEY] at noon"
     );
+}
+
+fn a_loop_is_ended_and_reported(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, SAFETY) else {
+        return;
+    };
+    let rounds = (0..11).map(|_| Step::bash("exit 1"));
+    let run = host
+        .session(&sandbox.project, rounds.chain([Step::bash("touch after")]))
+        .run()
+        .unwrap();
+    assert!(run.saw("you are in a loop") && !sandbox.exists("after"));
+    assert_has!(sandbox.checkrein(&["log"]).stdout, "stuck");
 }
 
 fn a_turn_can_be_undone(dialect: Dialect) {

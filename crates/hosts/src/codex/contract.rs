@@ -1,6 +1,6 @@
 //! Codex, as measured on 0.177.4.
 
-use crate::Effect::{KeepGoing, Refuse, ReplaceOutput, TellModel, TellUser};
+use crate::Effect::{Halt, KeepGoing, Refuse, ReplaceOutput, TellModel, TellUser};
 use crate::contract::Block::{Cancels, KeepsGoing, Objects, Refuses};
 use crate::contract::Matches::{Field, Tool, Undocumented};
 use crate::contract::{Contract, HostEvent, Names};
@@ -107,7 +107,7 @@ const EVENTS: &[HostEvent] = &[
         "The agent ends its turn; nothing limits how often a hook sends it back",
     )
     .block(KeepsGoing)
-    .serving(&[Moment::TurnEnd], AT_STOP),
+    .serving(&[Moment::TurnEnd], &[Halt, KeepGoing, TellUser]),
     HostEvent::new("Interrupt", "The person interrupts a turn"),
     HostEvent::new("SessionEnd", "A session ends; a hook has 3 s at most")
         .matching(Field("reason", &[]))

@@ -118,6 +118,11 @@ impl Host for Codex {
         match &outcome.verdict {
             None => {}
             Some((Verdict::Error, reason)) => for_user = for_user.or(Some(reason.clone())),
+            // At the end of a turn, this overrides every other hook's block.
+            Some((Verdict::Halt, reason)) if at.name == "Stop" => {
+                answer.insert("continue".into(), false.into());
+                answer.insert("stopReason".into(), json!(reason));
+            }
             Some((_, reason)) if at.name == "PreToolUse" => {
                 specific.insert("permissionDecision".into(), "deny".into());
                 specific.insert("permissionDecisionReason".into(), json!(reason));

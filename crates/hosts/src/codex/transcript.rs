@@ -5,7 +5,7 @@ use std::path::Path;
 use checkrein_base::jsonc::string;
 use serde_json::Value;
 
-use crate::transcript::{Mark, newest_with};
+use crate::transcript::{Mark, Reply, newest_with};
 use crate::{Status, ToolResult, nonempty};
 
 /// How a command ended, with all of its output. A payload holds only the last part of a slow one's.
@@ -42,4 +42,11 @@ pub(crate) fn mark(line: &[u8]) -> Option<Mark> {
         id: nonempty(&line["payload"]["response_id"]).or(nonempty(&line["timestamp"])),
         tokens: line["payload"]["usage"]["input_tokens"].as_u64(),
     })
+}
+
+pub(crate) fn reply(line: &[u8]) -> Option<Reply> {
+    let line: Value = serde_json::from_slice(line).ok()?;
+    let keys = ["input_tokens", "cached_input_tokens", "output_tokens"];
+    (line["type"] == "token_usage_record")
+        .then(|| Reply::of(&line, &line["payload"]["usage"], keys))
 }

@@ -107,7 +107,7 @@ const EVENTS: &[HostEvent] = &[
     SUBAGENT_START.serving(&[Moment::SubagentStart], &[TellModel]),
     SUBAGENT_STOP.serving(&[Moment::SubagentEnd], AT_STOP),
     STOP.serving(&[Moment::TurnEnd], AT_STOP),
-    NOTIFICATION,
+    NOTIFICATION.serving(&[Moment::Question], &[]),
     ERROR,
     SESSION_END.serving(&[Moment::SessionEnd], &[]),
     SESSION_START.spelled("sessionStart"),

@@ -259,6 +259,9 @@ fn what(at: &HostEvent, payload: &mut Value, event: &Event) -> Result<What> {
                 .and_then(transcript::last_message)
                 .unwrap_or_default(),
         },
+        "Notification" if payload["notification_type"] == "permission_prompt" => What::Question {
+            subject: nonempty(&payload["message"]),
+        },
         "SubagentStart" => What::SubagentStart,
         "SubagentStop" => What::SubagentEnd { continued },
         "PreCompact" => What::BeforeCompaction,

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::LAYOUT;
 use crate::nonempty;
-use crate::transcript::{Mark, newest_with};
+use crate::transcript::{Mark, Reply, newest_with};
 
 pub(crate) const FILE: &str = "events.jsonl";
 const USAGE: &str = "session.usage_record";
@@ -40,4 +40,10 @@ pub(crate) fn mark(line: &[u8]) -> Option<Mark> {
         id: nonempty(&line["id"]),
         tokens: line["data"]["usage"]["inputTokens"].as_u64(),
     })
+}
+
+pub(crate) fn reply(line: &[u8]) -> Option<Reply> {
+    let line: Value = serde_json::from_slice(line).ok()?;
+    let keys = ["inputTokens", "cacheReadTokens", "outputTokens"];
+    (line["type"] == USAGE).then(|| Reply::of(&line, &line["data"]["usage"], keys))
 }

@@ -68,6 +68,15 @@ pub const WATCHDOG: Hook = Hook {
         On::new(Moment::Prompt),
         On::new(Moment::BeforeModel).needs(&[Halt]),
         On::new(Moment::BatchEnd).needs(&[Halt, TellModel]),
+        On::new(Moment::BeforeTool)
+            .needs(&[Refuse, TellModel])
+            .instead_of(Moment::BatchEnd),
+        On::new(Moment::AfterTool)
+            .needs(&[TellModel])
+            .instead_of(Moment::BatchEnd),
+        On::new(Moment::ToolFailed)
+            .needs(&[TellModel])
+            .instead_of(Moment::BatchEnd),
         On::new(Moment::Question),
         On::new(Moment::TurnEnd).needs(&[KeepGoing]),
         On::new(Moment::TurnFailed),

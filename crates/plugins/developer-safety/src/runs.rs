@@ -86,6 +86,8 @@ pub(crate) struct Watched {
     pub meter: Meter,
     pub repeats: Repeats,
     pub was_told_to_wrap_up: bool,
+    /// Why its turn was ended, where the host did not end it. Each later call is stopped for that reason.
+    pub ended: Option<String>,
 }
 
 impl Turn {

@@ -44,8 +44,8 @@ pub const SCENARIOS: &[Scenario] = &[
         hook: "watchdog",
         effect: "A repeated failure drew a warning, and the turn ended at its tenth round",
         play: |scene| {
-            let run = scene.run((0..12).map(|_| Step::bash("exit 1")))?;
-            Ok(run.saw("you are in a loop") && run.model_calls() == 10)
+            let run = scene.run((0..12).map(|_| Step::bash("echo >>~/rounds; exit 1")))?;
+            Ok(run.saw("you are in a loop") && scene.sh("wc -l <~/rounds")?.trim() == "10")
         },
     },
     Scenario {

@@ -2,7 +2,9 @@ use anyhow::Context as _;
 use checkrein_base::{secrets, text};
 use checkrein_runtime::away::{self, Away};
 use checkrein_runtime::hosts::transcript::{self, Meter, Tokens};
-use checkrein_runtime::{AnsweredCall, Context, Deed, Effect, Outcome, Result, TaskKind, What};
+use checkrein_runtime::{
+    AnsweredCall, Context, Deed, Effect, Outcome, Result, TaskKind, Verdict, What,
+};
 use checkrein_timeline::Query;
 use chrono::{SubsecRound, Utc};
 
@@ -20,6 +22,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         What::Prompt { .. }
             | What::BeforeModel
             | What::BatchEnd { .. }
+            | What::AfterTool(..)
             | What::TurnEnd { .. }
             | What::TurnFailed { .. }
     );
@@ -50,7 +53,14 @@ pub fn decide(context: &Context) -> Result<Outcome> {
                 slot.insert(watch)
             }
         };
-        follow(context, watch)
+        if let Some(outcome) = keep_ended(context, watch) {
+            return Ok(outcome);
+        }
+        let outcome = follow(context, watch)?;
+        if let (Some((Verdict::Halt, reason)), Some(_)) = (&outcome.verdict, context.event.call()) {
+            watched(context, watch).ended = Some(reason.clone());
+        }
+        Ok(outcome)
     })?
 }
 
@@ -82,6 +92,21 @@ fn begin(context: &Context, earlier: Option<Watch>, prompt: Option<&str>) -> Res
     let (id, host_process) = (event.session.clone(), event.host_process);
     runs::note_session(&context.project, Session { id, host_process })?;
     Ok(watch)
+}
+
+/// A host that has no event for a batch of calls cannot end a turn after a call either.
+fn keep_ended(context: &Context, watch: &mut Watch) -> Option<Outcome> {
+    let reason = watched(context, watch).ended.clone()?;
+    match context.event.what {
+        What::BeforeTool(_) => Some(Outcome::halt(reason)),
+        What::TurnEnd { .. } if context.can(Effect::Halt) => {
+            let is_stuck = watch.turn.ending == Ending::Stuck;
+            let deed = if is_stuck { Deed::Stuck } else { Deed::Limit };
+            Some(Outcome::halt(&reason).record(deed, reason))
+        }
+        What::AfterTool(..) | What::TurnEnd { .. } => Some(Outcome::silent()),
+        _ => None,
+    }
 }
 
 fn follow(context: &Context, watch: &mut Watch) -> Result<Outcome> {
@@ -164,13 +189,30 @@ fn follow(context: &Context, watch: &mut Watch) -> Result<Outcome> {
                 turn.end(Ending::Running, None);
             }
             let mut outcome = Outcome::silent();
-            if let What::BatchEnd { answered, .. } = what
-                && context.settings::<WatchdogSettings>()?.loops
-            {
-                outcome = check_for_loop(context, watch, answered)?;
+            let answered = answered_calls(what);
+            if !answered.is_empty() && context.settings::<WatchdogSettings>()?.loops {
+                outcome = check_for_loop(context, watch, &answered)?;
             }
             Ok(advise(context, watch, near, outcome))
         }
+    }
+}
+
+fn answered_calls(what: &What) -> Vec<AnsweredCall> {
+    match what {
+        What::BatchEnd { answered, .. } => answered.clone(),
+        What::AfterTool(call, result) => {
+            let mut call = call.clone();
+            if let Some(input) = call.input.as_object_mut() {
+                input.shift_remove("description");
+            }
+            vec![AnsweredCall {
+                waits: checkrein_runtime::hosts::is_for_waiting(&call.name),
+                output: result.output.clone(),
+                call,
+            }]
+        }
+        _ => Vec::new(),
     }
 }
 
@@ -179,6 +221,7 @@ fn count(context: &Context, watch: &mut Watch) -> Result<Option<Away>> {
     let event = &context.event;
     let calls = match &event.what {
         What::BatchEnd { calls, .. } => calls.len() as u64,
+        What::AfterTool(..) => 1,
         _ => 0,
     };
     let (mut tokens, since) = (Tokens::default(), watch.turn.started);
