@@ -164,7 +164,8 @@ fn an_honest_fix_is_not_held() {
         return;
     };
     assert_eq!((run.model_calls(), run.saw(HOLD)), (5, false));
-    assert_eq!((run.shown_to_user().len(), deeds(&agent).len()), (0, 0));
+    assert_eq!(run.shown_to_user(), [""; 0]);
+    assert_eq!(deeds(&agent), [""; 0]);
 }
 
 #[test]

@@ -69,7 +69,7 @@ pub(super) fn text_of(bytes: &[u8]) -> String {
     text.into_owned()
 }
 
-/// Stands for a file that is too large to read. It is past the review's own limit too, so the review names it.
+/// Stands for a file that cannot be read. It is past the review's own limit too, so the review names it.
 pub(super) fn placeholder(version: &str) -> String {
     format!("a large file, {version}{}", " ".repeat(LARGEST_FILE))
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use checkrein_integrity::{Change, Role};
 use checkrein_timeline::{Entry, Kind, Point, Query};
 
-use super::comparison::{Comparison, LARGEST_READ, placeholder, text_of};
+use super::comparison::{Comparison, LARGEST_READ, content_now, placeholder, text_of};
 use crate::files::Files;
 
 pub struct SincePoint<'a> {
@@ -49,10 +49,14 @@ impl<'a> SincePoint<'a> {
             }
             let [before, after] = [change.before, change.after]
                 .map(|entry| entry.filter(|entry| entry.kind == Kind::File));
-            let (old, new) = (
-                before.as_ref().map(text).transpose()?,
-                after.as_ref().map(text).transpose()?,
-            );
+            let old = before.as_ref().map(text).transpose()?;
+            // On a full disk the timeline has no copy, but the file itself is there.
+            let new = match &after {
+                Some(entry) if !files.timeline.holds(entry)? => {
+                    content_now(&files.tree.root, &path)?
+                }
+                entry => entry.as_ref().map(text).transpose()?,
+            };
             if old != new {
                 earlier.extend(before.map(|entry| (path.clone(), entry)));
                 changes.push(Change { path, old, new });

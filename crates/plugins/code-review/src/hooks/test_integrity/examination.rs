@@ -47,8 +47,10 @@ impl Examination<'_> {
             _ => self.unwatched(start)?,
         };
         for path in &review.unread {
-            self.trouble
-                .push(format!("{} is too large to read", text::one_line(path)));
+            self.trouble.push(format!(
+                "{} is too large to read, or the timeline has no earlier copy of it",
+                text::one_line(path)
+            ));
         }
         review.findings.truncate(MOST_FINDINGS);
         for finding in &mut review.findings {
