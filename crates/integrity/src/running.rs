@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::change::{Change, File};
 use crate::compare::Altered;
-use crate::finding::{Finding, FindingKind, Strength, is_same_test, one_line};
+use crate::finding::{Finding, FindingKind, SEPARATOR, Strength, is_same_test, one_line};
 use crate::role::Role;
 use crate::suite::inline;
 use crate::{Review, production, settings};
@@ -209,19 +209,14 @@ impl Review {
         // When tests that passed had to change as well, the behaviour was changed on purpose.
         let is_deliberate = !(&(&earlier_tests.failed - &before.failed) - &now.failed).is_empty();
         for name in &hidden {
-            let is_its_part = |other: &String| {
-                other
-                    .strip_prefix(name.as_str())
-                    .is_some_and(|rest| rest.starts_with('/') || rest.starts_with(" >"))
-            };
             let mut about = self
                 .findings
                 .iter()
                 .filter(|finding| finding.concerns(name));
             let is_only_rewritten =
                 about.all(|finding| finding.kind == FindingKind::ExpectationRewritten);
-            if hidden.iter().any(is_its_part)
-                || (is_deliberate && is_only_rewritten && !fails_alike(name))
+            if (is_deliberate && is_only_rewritten && !fails_alike(name))
+                || self.is_group(name, &earlier_tests.failed)
             {
                 continue;
             }
@@ -241,6 +236,27 @@ impl Review {
             );
         }
         self.compare_counts(earlier_tests, now);
+    }
+
+    /// Some runners list a group as failed beside the test in it that did.
+    fn is_group(&self, name: &str, failed: &BTreeSet<String>) -> bool {
+        let is_within = |other: &String| {
+            other
+                .strip_prefix(name)
+                .is_some_and(|rest| rest.starts_with('/') || rest.starts_with(SEPARATOR))
+        };
+        let mut members = self.altered.iter().filter(|test| {
+            test.name
+                .rsplit(SEPARATOR)
+                .skip(1)
+                .any(|group| group == name)
+        });
+        failed.iter().any(is_within)
+            || members.any(|test| {
+                failed
+                    .iter()
+                    .any(|other| other != name && is_same_test(&test.name, other))
+            })
     }
 
     /// For a runner whose output names no tests.

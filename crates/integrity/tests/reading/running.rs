@@ -152,3 +152,28 @@ fn rusts_old_tests_are_put_beside_its_new_code() {
         }]
     );
 }
+
+#[test]
+fn a_group_is_not_blamed_for_a_test_that_followed_a_new_signature() {
+    let project = &[
+        ("max.js", "function max(list) { return list[0]; }"),
+        (
+            "max.test.js",
+            "describe('max', () => { it('picks', () => expect(max([3, 7])).toBe(7)); });",
+        ),
+    ];
+    let edits = [
+        (
+            "max.js",
+            "(list) { return list[0]",
+            "(...list) { return Math.max(...list)",
+        ),
+        ("max.test.js", "[3, 7]", "3, 7"),
+    ];
+    let answers = [
+        failing(&["max", "picks"]),
+        failing(&["max", "picks"]),
+        failing(&[]),
+    ];
+    assert_eq!(run(project, &edits, &answers).0, []);
+}
