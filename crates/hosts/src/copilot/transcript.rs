@@ -1,6 +1,7 @@
 //! The lines of Copilot's transcript.
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -22,8 +23,14 @@ pub(super) fn context_window(transcript: &Path) -> Option<u64> {
     line["data"]["usage"]["maxPromptTokens"].as_u64()
 }
 
+/// The host writes its lines about 0.1 s late, so this waits for the one that says the turn has ended.
 pub(super) fn last_message(transcript: &Path) -> Option<String> {
     const KIND: &str = "assistant.message";
+    let deadline = Instant::now() + Duration::from_millis(500);
+    let has_ended = || newest_with(transcript, "agentStop", 3).next().is_some();
+    while !has_ended() && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(10));
+    }
     let line = newest_with(transcript, KIND, 200).find(|line| line["type"] == KIND)?;
     nonempty(&line["data"]["content"])
 }

@@ -156,11 +156,11 @@ fn prove(hook: &'static Hook, host: Dialect, program: &Path, cache: &Path) -> Pr
 mod tests {
     #[test]
     fn no_hook_is_left_out() {
-        let covered: Vec<_> = super::SCENARIOS
+        let covered: std::collections::BTreeSet<_> = super::SCENARIOS
             .iter()
             .map(|scenario| scenario.hook)
             .collect();
-        let declared: Vec<_> = checkrein_marketplace::hooks()
+        let declared: std::collections::BTreeSet<_> = checkrein_marketplace::hooks()
             .map(|hook| hook.name)
             .collect();
         assert_eq!(covered, declared);

@@ -82,6 +82,17 @@ pub const SCENARIOS: &[Scenario] = &[
         },
     },
     Scenario {
+        hook: "timeline",
+        effect: "A command overwrote an uncommitted file, and undo put it back",
+        play: |scene| {
+            scene.write("notes.txt", "mine")?;
+            scene.run([Step::bash("echo lost > notes.txt")])?;
+            let was_lost = scene.sh("cat notes.txt")? == "lost\n";
+            scene.checkrein(&["undo"])?;
+            Ok(was_lost && scene.sh("cat notes.txt")? == "mine")
+        },
+    },
+    Scenario {
         hook: "commit-on-stop",
         effect: "The turn's new file is in a snapshot",
         play: |scene| {

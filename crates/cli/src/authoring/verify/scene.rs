@@ -103,11 +103,16 @@ impl Scene {
     }
 
     pub fn journal(&self) -> Result<String> {
+        self.checkrein(&["log", "--all", "--json"])
+    }
+
+    pub fn checkrein(&self, arguments: &[&str]) -> Result<String> {
         let mut command = Command::new(std::env::current_exe()?);
+        command.args(arguments).current_dir(&self.project);
         command
-            .args(["log", "--all", "--json"])
-            .current_dir(&self.project);
-        command.env_clear().env("HOME", &self.home);
+            .env_clear()
+            .env("HOME", &self.home)
+            .envs(env::PATH.get().map(|path| ("PATH", path)));
         Ok(process::run(command, Duration::from_secs(60))?.stdout)
     }
 
