@@ -57,10 +57,11 @@ fn an_unreadable_payload_fails_to_each_hooks_own_side() {
         ] {
             let ran = sandbox.fire_bytes(hook.name, event, input);
             match hook.role {
-                // At the end of a turn there is no call to refuse.
-                Role::Gate if event != "Stop" => {
+                Role::Gate if ["PreToolUse", "PreSkillShellCommand"].contains(&event) => {
                     assert!(ran.decision() == "deny" || ran.code == 2, "{ran:?}")
                 }
+                // The host does not wait for a gate at a prompt, so its answer there has no effect.
+                Role::Gate if event == "UserPromptSubmit" => assert_eq!(ran.code, 0, "{ran:?}"),
                 _ => assert_open(&ran, hook, event),
             }
         }
