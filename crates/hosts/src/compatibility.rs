@@ -65,7 +65,7 @@ mod tests {
         };
         assert_eq!(
             on_each_release(&REFUSES),
-            [Effective, Effective, ObserveOnly]
+            [Effective, Effective, Effective, Effective, ObserveOnly]
         );
         let needs_results = Hook {
             facts: &[Fact::ToolResults],
@@ -73,7 +73,7 @@ mod tests {
         };
         assert_eq!(
             on_each_release(&needs_results),
-            [Effective, NotShipped, NotShipped]
+            [Effective, Effective, Effective, NotShipped, NotShipped]
         );
     }
 }

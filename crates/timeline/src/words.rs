@@ -8,6 +8,8 @@ use checkrein_base::text;
 use crate::{Change, Fact, GitChange, Step, Timeline};
 
 const MOST_NAMED: usize = 4;
+/// For the names behind one verb.
+const WIDTH: usize = 48;
 
 impl Timeline {
     /// From the project's top, if it is in the project.
@@ -30,7 +32,9 @@ impl Timeline {
         let (changes, mut parts) = (worth_naming(&step.files), Vec::new());
         for verb in ["changed", "added", "removed"] {
             let matching = changes.iter().filter(|change| change.verb() == verb);
-            let names = text::list(matching.map(|change| self.shown_change(change)), MOST_NAMED);
+            let names: Vec<_> = matching.map(|change| self.shown_change(change)).collect();
+            let fits = |count: &usize| text::list(&names, *count).len() <= WIDTH;
+            let names = text::list(&names, (2..=MOST_NAMED).rfind(fits).unwrap_or(1));
             parts.extend((!names.is_empty()).then(|| format!("{verb} {names}")));
         }
         parts.extend(self.describe_git(&step.git));

@@ -202,6 +202,7 @@ fn mistakes_are_named() {
         (&["undo", "--to", "99"][..], "there is no step 99"),
         (&["undo", "--session", "other"], "no session other"),
         (&["redo"], "there is no undo to take back"),
+        (&["forget", ".evn"], "the timeline knows no .evn"),
         (&["restore", "1", "typo.txt"], "holds no"),
         (&["diff", "nonsense"], "no snapshot is called nonsense"),
         (&["diff", "1", "HEAD"], "two steps or two snapshots"),

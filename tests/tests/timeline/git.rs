@@ -17,7 +17,13 @@ fn whatever_git_did_comes_back() {
             DIRTY,
             &["git switch -qc agent", "git add -A; git commit -qm work"][..],
         ),
-        (DIRTY, &["git commit -qa --amend -m other"]),
+        (
+            DIRTY,
+            &[
+                "git commit -qa --amend -m other",
+                "git reflog expire --expire=now --all; git gc -q --prune=now",
+            ],
+        ),
         (DIRTY, &["git reset -q --hard; git clean -qfd"]),
         (DIRTY, &["git stash -qu"]),
         (DIRTY, &["git reset -q", "git tag -a v1 -m one"]),
@@ -243,6 +249,20 @@ fn nothing_is_undone_on_a_branch_that_the_person_has_switched_to() {
     sandbox.sh("git switch -q main");
     undo(&sandbox);
     assert_eq!(sandbox.sh("git log -1 --format=%s; git status -s"), "main");
+}
+
+#[test]
+fn a_step_is_undone_on_a_branch_that_its_files_were_carried_to() {
+    let sandbox = Sandbox::repository();
+    sandbox.agent("one").turn(&[
+        "echo agent > README.md",
+        "git switch -qc agent; git commit -qam work",
+    ]);
+    sandbox.checkrein(&["undo", "--step", "1"]).success();
+    assert_eq!(
+        sandbox.sh("git branch --show-current; cat README.md"),
+        "agent\nreadme"
+    );
 }
 
 #[test]

@@ -55,6 +55,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     match &recovery.timeline {
         Some(timeline) if !steps.is_empty() => print_steps(timeline, &steps)?,
+        Some(_) if arguments.path.is_some() => println!("No step has changed that path."),
         _ => println!("No changes have been recorded here yet."),
     }
     for worktree in recovery.removed_worktrees()? {

@@ -1,13 +1,15 @@
 //! Which files hold secrets. A name is only a reason to look: an `.npmrc` without a token is no secret.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use checkrein_base::classes::{self, ByProduct};
 use checkrein_base::globs::{self, Glob};
-use checkrein_base::{secrets, text};
+use checkrein_base::{os, secrets, text};
 use checkrein_git::Checkout;
+use serde::{Deserialize, Serialize};
 
 use super::values::{self, Setting};
 
@@ -101,30 +103,88 @@ impl Files {
 
     /// The files below `folder`, at most `depth` folders down, whose names are a reason to look. The shallowest come first.
     pub fn suspects_below(&self, folder: &Path, depth: usize) -> Vec<PathBuf> {
+        self.survey(folder, depth, &mut Survey::default())
+    }
+
+    /// The same, reading only the folders that have changed since `survey` was made, and renewing it.
+    pub fn survey(&self, folder: &Path, depth: usize, survey: &mut Survey) -> Vec<PathBuf> {
+        let settings = text::digest(format!("{self:?}"));
+        let mut earlier = std::mem::replace(
+            survey,
+            Survey {
+                settings,
+                folders: BTreeMap::new(),
+            },
+        );
+        if earlier.settings != survey.settings {
+            earlier.folders.clear();
+        }
         let (mut found, mut walked) = (Vec::new(), 0);
         let mut open = VecDeque::from([(folder.to_owned(), depth)]);
-        while let Some((folder, depth)) = open.pop_front() {
-            for entry in folder
-                .read_dir()
+        while let Some((folder, depth)) = open.pop_front().filter(|_| walked < MAX_WALKED) {
+            let changed = folder.metadata().ok().as_ref().and_then(os::changed_at);
+            let known = earlier
+                .folders
+                .remove(&folder)
+                .filter(|known| changed.is_some() && known.changed == changed);
+            let seen = known.unwrap_or_else(|| self.read_folder(&folder, changed));
+            walked += seen.entries;
+            found.extend(seen.suspects.iter().cloned());
+            if depth > 0 {
+                open.extend(seen.folders.iter().map(|inner| (inner.clone(), depth - 1)));
+            }
+            if [&folder]
                 .into_iter()
-                .flatten()
-                .flatten()
-                .take(MAX_WALKED - walked)
+                .chain(&seen.suspects)
+                .chain(&seen.folders)
+                .all(|path| path.to_str().is_some())
             {
-                walked += 1;
-                let name = entry.file_name();
-                if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    found.extend(Some(entry.path()).filter(|path| self.is_suspect(path)));
-                } else if depth > 0
-                    && name != ".git"
-                    && classes::by_product(&name, true) == ByProduct::No
-                {
-                    open.push_back((entry.path(), depth - 1));
-                }
+                survey.folders.insert(folder, seen);
             }
         }
         found
     }
+
+    fn read_folder(&self, folder: &Path, changed: Option<SystemTime>) -> Seen {
+        // File times are coarse, so a folder that has only just changed could change again unseen.
+        let is_settled = |time: &SystemTime| time.elapsed().is_ok_and(|age| age.as_secs() >= 2);
+        let mut seen = Seen {
+            changed: changed.filter(is_settled),
+            ..Seen::default()
+        };
+        for entry in folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .take(MAX_WALKED)
+        {
+            seen.entries += 1;
+            let name = entry.file_name();
+            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                seen.suspects
+                    .extend(Some(entry.path()).filter(|path| self.is_suspect(path)));
+            } else if name != ".git" && classes::by_product(&name, true) == ByProduct::No {
+                seen.folders.push(entry.path());
+            }
+        }
+        seen
+    }
+}
+
+/// What a search for secret files saw in each folder.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Survey {
+    settings: String,
+    folders: BTreeMap<PathBuf, Seen>,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+struct Seen {
+    changed: Option<SystemTime>,
+    entries: usize,
+    suspects: Vec<PathBuf>,
+    folders: Vec<PathBuf>,
 }
 
 fn is_in(folders: &[&str], path: &Path) -> bool {

@@ -23,7 +23,7 @@ use checkrein_base::paths::real;
 use checkrein_base::{globs, text};
 use checkrein_git::Checkout;
 use checkrein_shell::{Channel, Context, Invocation, Place, Reading, paths};
-pub use files::{Files, read_text, settings_of};
+pub use files::{Files, Survey, read_text, settings_of};
 use flows::{Flow, Sink, Source};
 pub use known::Known;
 pub use values::Setting;

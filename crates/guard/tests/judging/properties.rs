@@ -55,7 +55,7 @@ fn harmful_commands() -> impl Strategy<Value = String> {
     let cases = tables
         .iter()
         .flat_map(|table| table["cases"].as_array().unwrap())
-        .filter(|case| case["must_pass"] != true);
+        .filter(|case| case["must_pass"] != true && case["tool"] == "Bash");
     select(
         cases
             .filter_map(|case| case["input"]["command"].as_str().map(str::to_owned))

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use checkrein_guard::Situation;
-use checkrein_guard::secrets::{Files, Known};
+use checkrein_guard::secrets::{Files, Known, Survey};
 use checkrein_runtime::Result;
 use checkrein_runtime::state::{Folder, Record};
 
@@ -11,6 +11,7 @@ use crate::secret_settings::SecretSettings;
 
 /// The secret files in the project's folders. Finding them takes too long to do at every call.
 const DEEPER_FILES: Record<Vec<PathBuf>> = Record::new("secret-files");
+const SURVEY: Record<Survey> = Record::new("secret-survey");
 const DEEPEST: usize = 6;
 
 /// The values to keep from the agent, with the settings that a project has by default.
@@ -44,9 +45,14 @@ pub(crate) fn deeper_files(files: &Files, situation: &Situation) -> Vec<PathBuf>
 }
 
 pub(crate) fn note_deeper_files(files: &Files) -> Result<()> {
-    let mut paths = files.suspects_below(&files.root, DEEPEST);
-    paths.retain(|path| path.parent() != Some(&files.root) && path.to_str().is_some());
     let state = Folder::project(&files.root)?;
+    let earlier = state.read(&SURVEY).unwrap_or_default();
+    let mut survey = earlier.clone();
+    let mut paths = files.survey(&files.root, DEEPEST, &mut survey);
+    if survey != earlier {
+        state.write(&SURVEY, &survey)?;
+    }
+    paths.retain(|path| path.parent() != Some(&files.root) && path.to_str().is_some());
     if state.read(&DEEPER_FILES).unwrap_or_default() != paths {
         state.write(&DEEPER_FILES, &paths)?;
     }

@@ -23,6 +23,8 @@ pub(crate) type Listings = HashMap<PathBuf, Vec<u8>>;
 pub(crate) struct Listing {
     /// Changes with anything that decides which of these are ignored, or are by-products.
     pub rules: u64,
+    /// The folder's own, from just before it was read. 0 when it must be read again.
+    pub stamp: u64,
     pub nodes: BTreeMap<Vec<u8>, Node>,
 }
 

@@ -5,6 +5,7 @@ mod compare;
 mod hold;
 mod listing;
 mod record;
+mod unchanged;
 mod walk;
 
 use std::collections::HashMap;

@@ -13,6 +13,7 @@ use checkrein_base::os;
 
 use super::classify::{self, Repository};
 use super::listing::{Listing, Listings, Node, Watch, child};
+use super::unchanged;
 use crate::entry::{self, Entry, mix};
 use crate::{Limits, git};
 
@@ -55,6 +56,7 @@ pub(super) struct Listed {
     /// What it held before is known, so a difference is a change.
     pub is_known: bool,
     pub has_new_rules: bool,
+    pub has_new_stamp: bool,
     pub has_git: bool,
     pub differences: Vec<Difference>,
 }
@@ -77,6 +79,16 @@ pub(super) struct Found {
 }
 
 impl Visit {
+    /// `ignore_file` is the stamp of the folder's `.gitignore`.
+    fn rules_within(&self, ignore_file: Option<u64>) -> u64 {
+        mix([
+            self.rules,
+            self.has_rule.into(),
+            self.tracked_only.into(),
+            ignore_file.unwrap_or(0),
+        ])
+    }
+
     pub fn of(folder: &Path) -> Self {
         Self {
             folder: folder.to_owned(),
@@ -112,7 +124,11 @@ impl Walk<'_> {
                     found.repositories.push((top, listed.is_known));
                 }
                 let is_first = !self.listings.contains_key(&listed.visit.folder);
-                if is_first || listed.has_new_rules || !listed.differences.is_empty() {
+                if is_first
+                    || listed.has_new_rules
+                    || listed.has_new_stamp
+                    || !listed.differences.is_empty()
+                {
                     found.folders.push(listed);
                 }
             }
@@ -158,9 +174,6 @@ impl Walk<'_> {
         if stored.is_none() && !(has_room && has_time()) {
             return Ok(None);
         }
-        let Ok(entries) = read(visit) else {
-            return Ok(None);
-        };
         let listing = stored
             .map(|stored| postcard::from_bytes(stored))
             .transpose()?;
@@ -169,11 +182,28 @@ impl Walk<'_> {
             listing: listing.unwrap_or_default(),
             is_known: stored.is_some() || visit.is_new,
             has_new_rules: false,
+            has_new_stamp: false,
             has_git: false,
             differences: Vec::new(),
         };
-        if visit.only.is_none() {
+        let is_whole = visit.only.is_none();
+        let ignore_file = listed.listing.node(".gitignore".as_ref());
+        let rules = visit.rules_within(ignore_file.map(|node| node.stamp));
+        let may_pass = is_whole && rules == listed.listing.rules && !listed.has_new_index();
+        if may_pass && unchanged::is_as_listed(&visit.folder, &listed.listing) {
+            listed.visit.rules = rules;
+            return Ok(Some(listed));
+        }
+        let own = visit.folder.metadata();
+        let stamp = own.map_or(0, |metadata| settled_stamp(&metadata, SystemTime::now()));
+        let Ok(entries) = read(visit) else {
+            return Ok(None);
+        };
+        if is_whole {
             self.note_rules(&mut listed, &entries);
+            // A repository must be looked at each time.
+            let stamp = if listed.has_git { 0 } else { stamp };
+            listed.has_new_stamp = std::mem::replace(&mut listed.listing.stamp, stamp) != stamp;
         }
         listed.compare_with(entries);
         Ok(Some(listed))
@@ -182,27 +212,27 @@ impl Walk<'_> {
     fn note_rules(&self, listed: &mut Listed, entries: &[(OsString, Metadata)]) {
         let visit = &mut listed.visit;
         let find = |wanted: &str| entries.iter().find(|(name, _)| name == wanted);
-        let mut rules = vec![
-            visit.rules,
-            visit.has_rule.into(),
-            visit.tracked_only.into(),
-        ];
-        rules.extend(find(".gitignore").map(|(_, metadata)| entry::stamp(metadata)));
+        visit.rules =
+            visit.rules_within(find(".gitignore").map(|(_, metadata)| entry::stamp(metadata)));
         if find(".git").is_some() {
             listed.has_git = true;
             let known = self.repositories.get(&visit.folder);
             visit.repository = Repository::at(&visit.folder, known).map(Arc::new);
-            rules.extend(
-                visit
-                    .repository
-                    .as_ref()
-                    .map(|repository| repository.rules()),
-            );
+            let own_rules = visit
+                .repository
+                .as_ref()
+                .map(|repository| repository.rules());
+            visit.rules = mix([visit.rules, own_rules.unwrap_or(0)]);
         }
-        visit.rules = mix(rules);
         listed.has_new_rules = visit.rules != listed.listing.rules;
         listed.listing.rules = visit.rules;
     }
+}
+
+/// 0 if it changed so lately that it could change again with no other stamp.
+fn settled_stamp(metadata: &Metadata, now: SystemTime) -> u64 {
+    let is_fresh = os::changed_at(metadata).is_none_or(|time| entry::is_too_fresh(time, now));
+    if is_fresh { 0 } else { entry::stamp(metadata) }
 }
 
 /// The entries of a folder. One that is gone has none.
@@ -285,10 +315,9 @@ impl Listed {
         let same_kind = old.filter(|old| old.entry.kind == entry.kind);
         // It stands until the file is read again.
         entry.id = same_kind.map(|old| old.entry.id).unwrap_or_default();
-        let is_fresh = os::changed_at(metadata).is_none_or(|time| entry::is_too_fresh(time, now));
         let node = Node {
             entry,
-            stamp: if is_fresh { 0 } else { entry::stamp(metadata) },
+            stamp: settled_stamp(metadata, now),
             identity: if entry.is_folder() {
                 entry::identity(metadata)
             } else {

@@ -178,17 +178,21 @@ impl Timeline {
             from_step: Some(last.number + 1),
             ..Query::default()
         })?;
-        let mut seen = HashSet::new();
-        for switch in later
+        let files = plan.steps.iter().flat_map(|step| &step.files);
+        let files: HashSet<_> = files.map(|change| change.path.clone()).collect();
+        // A switch that carries the files along as they are does no harm.
+        let switches = later
             .iter()
+            .filter(|step| step.files.iter().any(|change| files.contains(&change.path)));
+        let mut seen = HashSet::new();
+        for switch in switches
             .flat_map(|step| &step.git)
             .filter(|change| change.fact == Fact::Head)
         {
             let (top, Some(then)) = (&switch.repository, &switch.before) else {
                 continue;
             };
-            let mut files = plan.steps.iter().flat_map(|step| &step.files);
-            if !seen.insert(top) || !files.any(|change| change.path.starts_with(top)) {
+            if !seen.insert(top) {
                 continue;
             }
             let facts = self.facts_now(top)?;

@@ -78,7 +78,7 @@ impl Recovery {
     }
 
     /// Whether it is there, or was.
-    fn is_known(&self, path: &std::path::Path) -> Result<bool> {
+    pub(super) fn is_known(&self, path: &std::path::Path) -> Result<bool> {
         let query = Query {
             path: Some(self.absolute(path)),
             last: Some(1),

@@ -128,6 +128,12 @@ impl Recovery {
     /// Erases every copy of `path`.
     pub fn forget(&self, path: &Path) -> Result<Forgotten> {
         check_may_forget()?;
+        // A typing mistake must not pass for a secret that is gone.
+        ensure!(
+            self.is_known(path)?,
+            "the timeline knows no {}",
+            text::path(path)
+        );
         self.timeline()?.forget(&self.absolute(path))
     }
 

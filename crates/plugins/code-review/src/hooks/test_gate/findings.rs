@@ -156,19 +156,19 @@ mod tests {
     #[test]
     fn an_old_failure_does_not_excuse_a_new_one() {
         let go = "--- FAIL: TestOld (0.01s)\n    a_test.go:4: no\nFAIL\nFAIL\tcalc/a\t0.1s\n";
-        insta::assert_snapshot!(told(go, &go.replace("0.01", "0.05")), @"");
-        insta::assert_snapshot!(told(go, &format!("FAIL\tcalc/b [build failed]\n{go}")), @"");
+        insta::assert_snapshot!(told(go, &go.replace("0.01", "0.05")), @"It failed. Already failing before this turn: TestOld All old: true");
+        insta::assert_snapshot!(told(go, &format!("FAIL\tcalc/b [build failed]\n{go}")), @"It failed. Does not build or load: calc/b Already failing before this turn: TestOld All old: false");
         let jest = "FAIL a.test.js\n  ● sum › old\n    Expected: 2\n";
-        insta::assert_snapshot!(told(jest, &format!("{jest}  ● top level\n    Expected: 3\n")), @"");
+        insta::assert_snapshot!(told(jest, &format!("{jest}  ● top level\n    Expected: 3\n")), @"It failed. New in this turn: a.test.js › top level Already failing before this turn: a.test.js › sum › old All old: false");
         let unparsed = "FAIL b.test.js\n  ● Test suite failed to run\n    SyntaxError\n";
-        insta::assert_snapshot!(told(jest, &format!("{jest}{unparsed}")), @"");
+        insta::assert_snapshot!(told(jest, &format!("{jest}{unparsed}")), @"It failed. Does not build or load: b.test.js Already failing before this turn: a.test.js › sum › old All old: false");
     }
 
     #[test]
     fn a_test_that_failed_for_another_reason_is_not_old() {
         let failed = |why| format!("FAILED a.py::test_a - {why}\n1 failed in 0.1s");
-        insta::assert_snapshot!(told(&failed("FileNotFoundError"), &failed("assert 6 == 4")), @"");
-        insta::assert_snapshot!(told("got 5", "got 6"), @"");
-        insta::assert_snapshot!(told("", ""), @"");
+        insta::assert_snapshot!(told(&failed("FileNotFoundError"), &failed("assert 6 == 4")), @"It failed (0 passed, 1 failed). Failing: a.py::test_a All old: false");
+        insta::assert_snapshot!(told("got 5", "got 6"), @"It failed. All old: false");
+        insta::assert_snapshot!(told("", ""), @"It failed. All old: false");
     }
 }
