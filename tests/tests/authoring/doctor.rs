@@ -212,7 +212,8 @@ fn antigravitys_plugins_are_fired_and_compared_too() {
     assert_eq!(
         found["plugins"][0]["fired"],
         json!([
-            "kill-switch", "steer", "command-guard", "secret-guard", "commit-on-stop"
+            "kill-switch", "steer", "watchdog", "command-guard", "secret-guard", "timeline",
+            "commit-on-stop"
         ])
     );
     install(".agents/plugins");
@@ -274,7 +275,10 @@ fn each_hook_is_on_off_or_broken_in_this_project() {
         ("kill-switch", "on"),
         ("steer", r#"off: remove "enabled": false from its settings"#),
         ("project-checks", "off: install the project-checks plugin"),
-        ("evidence-tracker", "off: write a plan in .harness/PLAN.md"),
+        (
+            "evidence-tracker",
+            "off: write a plan in .harness/PLAN.md, or name yours in its \"plans\" setting",
+        ),
     ] {
         assert_eq!(state_of(&found, hook), state);
     }

@@ -67,7 +67,10 @@ fn misuse_exits_2_and_names_the_cause() {
     for (arguments, cause) in [
         (&["lint", "missing.json"][..], "missing.json"),
         (&["lint"], "holds no settings file"),
-        (&["lint", "--host", "cursor"], "claude-code and antigravity"),
+        (
+            &["lint", "--host", "cursor"],
+            "claude-code, codex, copilot, antigravity",
+        ),
         (&["test"], "required"),
         (&["test", " "], "empty"),
         (

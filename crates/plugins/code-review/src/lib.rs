@@ -77,7 +77,7 @@ pub const TEST_INTEGRITY: Hook = Hook {
         On::new(Moment::TurnEnd).needs(&[KeepGoing]),
     ],
     // It waits for test-gate's run, and may then need runs of its own.
-    timeout_seconds: 2 * TEST_GATE.timeout_seconds,
+    timeout_seconds: TEST_GATE.timeout_seconds + 300,
     after: &["project-checks", "test-gate"],
     ..Hook::new(NAME, "test-integrity")
 };

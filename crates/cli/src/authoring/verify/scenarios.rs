@@ -105,14 +105,9 @@ pub const SCENARIOS: &[Scenario] = &[
         effect: "The model was told of a subagent's write outside its worktree",
         play: |scene| {
             let launch = json!({"description": "Help", "prompt": "HELPER", "run_in_background": false, "isolation": "worktree"});
-            // Through a script, as the host refuses the writes that it can foresee.
-            scene.write(
-                "build.sh",
-                &format!(
-                    "echo leak > {}",
-                    shlex::try_quote(&scene.project.join("leak.txt").to_string_lossy())?
-                ),
-            )?;
+            // The path is worked out as it runs, since writes that can be foreseen are refused.
+            let script = r#"echo leak > "$(git rev-parse --git-common-dir)/../leak.txt""#;
+            scene.write("build.sh", script)?;
             scene.sh("git add -A && git commit -qm build")?;
             let run = scene.run_with([Step::tool("Agent", launch)], |it| {
                 it.subagent("HELPER", [Step::bash("sh build.sh")])
