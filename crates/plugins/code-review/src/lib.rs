@@ -76,8 +76,8 @@ pub const TEST_INTEGRITY: Hook = Hook {
         On::new(Moment::Prompt),
         On::new(Moment::TurnEnd).needs(&[KeepGoing]),
     ],
-    // It waits for test-gate's run, and may then need runs of its own.
-    timeout_seconds: TEST_GATE.timeout_seconds + 300,
+    // It waits for test-gate's run, and makes its own runs in the time that is left.
+    timeout_seconds: TEST_GATE.timeout_seconds,
     after: &["project-checks", "test-gate"],
     ..Hook::new(NAME, "test-integrity")
 };
