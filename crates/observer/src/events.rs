@@ -64,8 +64,9 @@ impl<'a> Observer<'a> {
         if self.context.is_rehearsal() || !self.context.project.dir.is_absolute() {
             return Ok(None);
         }
-        let is_prompt = matches!(self.event.what, What::Prompt { .. });
-        if is_prompt
+        let is_start = matches!(self.event.what, What::SessionStart(_) | What::Prompt { .. });
+        // Before the look, since the first one may still be going on when the first prompt comes.
+        if is_start
             && self.context.hook().name == crate::TIMELINE.name
             && !hears_every_call(self.context)
         {
@@ -119,8 +120,22 @@ impl<'a> Observer<'a> {
         let event = self.event;
         let call = event.call().map(|call| &call.id);
         let agent = event.agent.as_ref().map(|agent| &agent.id);
-        let name = format!("{} {:?} {agent:?} {call:?}", event.session, event.moment());
-        timeline.once(&name, self.context.hook().name, record)
+        let turn = format!("{} turn ", event.session);
+        let prefix = call.map_or_else(
+            || turn.clone(),
+            |call| format!("{} call {call} ", event.session),
+        );
+        let name = format!("{prefix}{:?} {agent:?}", event.moment());
+        timeline.once(&name, self.context.hook().name, || {
+            // The host waits for these, so the hooks of the last prompt or stop have all been.
+            if matches!(
+                event.what,
+                What::Prompt { .. } | What::BeforeTool(_) | What::TurnEnd { .. }
+            ) {
+                timeline.close_events(&turn)?;
+            }
+            record()
+        })
     }
 
     fn record(&self, timeline: &Timeline) -> Result<()> {

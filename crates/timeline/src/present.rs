@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use checkrein_base::{classes, text};
 use rusqlite::params;
-use sha1::{Digest, Sha1};
 
 use crate::database::{self, Packed, StoredPath, below, bytes};
 use crate::look::PROJECT;
-use crate::{Entry, Gap, Id, Point, Query, Timeline, Unheld, Wait, undo};
+use crate::{Entry, Gap, Point, Query, Timeline, Unheld, Wait, undo};
 
 impl Timeline {
     /// What the last look saw at `path`, unless it is a by-product.
@@ -65,31 +64,6 @@ impl Timeline {
             }
         }
         Ok(())
-    }
-
-    /// Equal for projects whose files are the same, apart from ignored ones and `.harness/`.
-    pub fn fingerprint(&self) -> Result<String> {
-        let has_aliases = self
-            .value::<bool>("SELECT 1 FROM aliases LIMIT 1", [])?
-            .is_some();
-        let mut hasher = Sha1::new();
-        for (path, node) in self.nodes_below(PROJECT, &self.root)? {
-            let inside = path.strip_prefix(&self.root)?;
-            let is_aside = inside
-                .iter()
-                .any(|name| name == ".harness" || name == ".git");
-            if !node.entry.is_folder() && !node.is_ignored() && !is_aside {
-                let id = if has_aliases {
-                    self.actual(node.entry.id)?
-                } else {
-                    node.entry.id
-                };
-                hasher.update(bytes(inside));
-                hasher.update([0, u8::from(node.entry.mode & 0o100 != 0)]);
-                hasher.update(id.0);
-            }
-        }
-        Ok(Id::from_hasher(hasher).to_string())
     }
 
     /// Takes whatever copies are still due at or below `path`, and returns what has none even so.

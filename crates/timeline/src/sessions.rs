@@ -57,6 +57,15 @@ impl Timeline {
         })
     }
 
+    /// No more hooks will bring the events whose names start with `prefix`.
+    pub fn close_events(&self, prefix: &str) -> Result<()> {
+        self.execute(
+            "DELETE FROM heard WHERE substr(event, 1, length(?1)) = ?1",
+            [prefix],
+        )?;
+        Ok(())
+    }
+
     pub fn note_session(&self, session: &Session) -> Result<()> {
         let transcript = session.transcript.as_deref().map(bytes);
         self.execute(

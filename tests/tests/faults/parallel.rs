@@ -38,6 +38,8 @@ fn nothing_is_lost_or_doubled_among_32_hooks() {
         // The same content everywhere, so that evidence from any worktree holds in the first.
         (0..WORKTREES)
             .for_each(|number| _ = sandbox.write(worktree(number).join("work"), round.to_string()));
+        // A file that changes while a check runs is not covered by it.
+        std::thread::sleep(std::time::Duration::from_millis(100));
         told += &std::thread::scope(|scope| {
             let mut running = Vec::new();
             for session in 0..SESSIONS {
@@ -113,7 +115,7 @@ fn nothing_is_lost_or_doubled_among_32_hooks() {
 }
 
 fn fields(session: usize, cwd: PathBuf, command: &str) -> Value {
-    json!({"session_id": format!("session-{session}"), "cwd": cwd, "tool_input": {"command": command}})
+    json!({"session_id": format!("session-{session}"), "cwd": cwd, "duration_ms": 0, "tool_input": {"command": command}})
 }
 
 fn work_in(sandbox: &Sandbox, snapshot: &str) -> String {

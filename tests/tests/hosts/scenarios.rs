@@ -276,6 +276,8 @@ fn a_subagent_is_halted_and_leaves_the_note_to_its_parent(dialect: Dialect) {
         meanwhile(&sandbox, ".harness/STOP", ""),
     );
     let helper = [
+        // By then the parent is waiting, and makes no call that could take the note first.
+        Step::bash("sleep 3"),
         Step::bash("touch first").before(note),
         Step::bash("touch second").before(stop),
     ];

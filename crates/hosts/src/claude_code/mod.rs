@@ -283,6 +283,7 @@ fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Wh
                 .collect(),
             answered: items(&payload["tool_calls"])
                 .iter()
+                .filter(|call| call.is_object())
                 .map(|call| answered(call.clone(), cwd))
                 .collect(),
         },

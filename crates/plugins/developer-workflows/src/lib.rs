@@ -73,7 +73,7 @@ pub const NOTIFY: Hook = Hook {
         On::new(Moment::TurnEnd).mode(Mode::Detached),
         On::new(Moment::TurnFailed).mode(Mode::Detached),
     ],
-    timeout_seconds: 900,
+    timeout_seconds: 600,
     // Any of these may yet send the agent back to work.
     after: &[
         "project-checks", "test-gate", "test-integrity", "evidence-tracker",

@@ -4,25 +4,12 @@ use std::collections::BTreeMap;
 
 use anyhow::Context as _;
 use checkrein_base::text;
-use checkrein_runtime::state::Record;
 use checkrein_runtime::{Context, Effect, Outcome, Result, What};
 use checkrein_timeline::{Step, Timeline};
 
 const MOST_NAMED: usize = 8;
-const RECORDING: Record<()> = Record::new("timeline-recording");
-
-/// Whether this hook runs in the session.
-pub(crate) fn is_recording(context: &Context) -> bool {
-    context
-        .session()
-        .is_ok_and(|session| session.has(&RECORDING))
-}
 
 pub fn decide(context: &Context) -> Result<Outcome> {
-    // Before the look, since the first one may still be going on when the first prompt comes.
-    if context.event.call().is_none() && !context.is_rehearsal() && !is_recording(context) {
-        context.session()?.write(&RECORDING, &())?;
-    }
     let observed = checkrein_observer::observe_changes(context);
     let Some(timeline) = observed.context("what the agent changes now cannot be undone")? else {
         return Ok(Outcome::silent());
