@@ -88,6 +88,7 @@ fn a_forgotten_file_leaves_no_trace_and_the_rest_is_still_held() {
         sandbox.checkrein(&["forget", ".env"]).success().stdout,
         "Erased 2 versions of .env"
     );
+    sandbox.sh("touch .env copy");
     sandbox.agent("one").turn(&["ls"]);
     assert!(!store_has(&sandbox, "first-secret") && !store_has(&sandbox, "second-secret"));
     assert_has!(refused(&sandbox, &["undo"]), ".env has no copy");

@@ -1,5 +1,6 @@
 //! Turns what a walk found into changes, and brings the listings up to date.
 
+use std::collections::HashSet;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -10,6 +11,7 @@ use checkrein_base::os;
 use super::hold::{Gap, Holder, Wait};
 use super::listing::{Node, PROJECT};
 use super::walk::{Difference, Listed, is_unchanged};
+use crate::contents::hash_file;
 use crate::{Change, Id, Timeline};
 
 /// Of the files in a folder outside the project that a call merely names, no more is copied.
@@ -47,11 +49,14 @@ impl Timeline {
     /// Gives each file that may have changed its id.
     fn read_contents(&self, owner: i64, folders: &mut [Listed], wait: Wait) -> Result<()> {
         let mut unread = Vec::new();
+        let forgotten = HashSet::<_>::from_iter(self.gaps_of_kind(Gap::Forgotten)?);
         for file in unread_files(folders) {
-            let known = if file.old.is_none() {
-                self.recognise(&file.metadata)?
-            } else {
-                None
+            let known = match file.old {
+                None => self.recognise(&file.metadata)?,
+                Some(old) if forgotten.contains(&file.path) => {
+                    self.is_still(&file, old.entry.id)?.then_some(old.entry.id)
+                }
+                Some(_) => None,
             };
             match known {
                 Some(id) => set_id(folders, &file, id),
@@ -80,6 +85,13 @@ impl Timeline {
             }
         }
         Ok(())
+    }
+
+    /// Reads it without taking a copy, since what was forgotten must not come back unchanged.
+    fn is_still(&self, file: &Unread, id: Id) -> Result<bool> {
+        let now = std::fs::File::open(&file.path)
+            .and_then(|opened| hash_file(opened, file.metadata.len()));
+        Ok(now.ok() == Some(self.actual(id)?))
     }
 
     fn add_changes(
