@@ -240,7 +240,7 @@ fn history(report: &mut Report) {
     for (sandbox, days) in sandboxes.iter().zip([36, 365]) {
         sandbox.journal_of(days);
     }
-    for command in ["timeline", "log", "status"] {
+    for command in ["timeline", "log", "status", "report"] {
         let subjects = sandboxes.each_ref().map(|sandbox| {
             let mut checkrein =
                 sandbox.command(crate::built("timeline").with_file_name("checkrein"));

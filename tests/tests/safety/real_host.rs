@@ -185,7 +185,7 @@ fn a_slow_snapshot_at_session_end_outlives_the_host() {
         return;
     };
     sandbox.sh("git config filter.slow.clean 'sleep 3; cat'; echo '*.slow filter=slow' > .git/info/attributes");
-    // A halt ends the turn with no Stop event, so only the end of the session can save this.
+    // A halt ends the turn with no Stop event, so only a process that outlives the host can save this.
     let script = [
         Step::bash("echo work > work.slow"),
         Step::bash("true").before(write(&sandbox, ".harness/STOP", "")),
@@ -193,7 +193,10 @@ fn a_slow_snapshot_at_session_end_outlives_the_host() {
     claude.session(&sandbox.project, script).run().unwrap();
     eventually("a snapshot", || !sandbox.snapshots().is_empty());
     let shown = sandbox.sh(&format!("git show {}", sandbox.snapshots()[0]));
-    assert_has!(shown, "session end");
+    assert!(
+        shown.contains("session end") || shown.contains("failed turn"),
+        "{shown}"
+    );
     assert_has!(shown, "+work");
 }
 

@@ -230,7 +230,9 @@ fn real_host_at_a_limit_the_work_is_saved_and_the_next_session_gets_a_hand_off()
         return;
     };
     sandbox.write(SETTINGS, r#"{"watchdog": {"maxTokens": 5000}}"#);
-    let step = |number| Step::bash(&format!("echo work > {number}.txt")).input_tokens(1_000);
+    // The host takes a moment to write a reply to its transcript, where the tokens are counted.
+    let step =
+        |number| Step::bash(&format!("sleep 1; echo work > {number}.txt")).input_tokens(1_000);
     let run = claude
         .session(&sandbox.project, (1..=9).map(step))
         .run()

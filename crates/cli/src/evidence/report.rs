@@ -98,7 +98,7 @@ pub fn print_markdown(sections: &[Section]) {
                     std::mem::replace(&mut task, "|".into()),
                     describe(proof, &section.directory, quoted),
                     time.unwrap_or_default(),
-                    code(&proof.standing()),
+                    proof.standing_with(code),
                 );
             }
             for note in &row.notes {

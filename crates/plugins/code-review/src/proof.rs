@@ -87,6 +87,11 @@ impl Proof {
 
     /// Its state in words, with the counts of its run or what has changed since.
     pub fn standing(&self) -> String {
+        self.standing_with(str::to_owned)
+    }
+
+    /// The same, with each file's name as `show` gives it.
+    pub fn standing_with(&self, show: fn(&str) -> String) -> String {
         let word = match self.state {
             State::Holds if self.kind == Kind::Waiver => "waived",
             State::Holds if self.kind == Kind::OtherStep => "none needed",
@@ -102,7 +107,10 @@ impl Proof {
             State::NotRepeatable => "cannot be shown by a run",
         };
         if !self.changed.is_empty() {
-            return format!("{word}: {} changed", text::list(self.changed.iter(), 2));
+            return format!(
+                "{word}: {} changed",
+                text::list(self.changed.iter().map(|file| show(file)), 2)
+            );
         }
         self.counts
             .map_or(word.into(), |counts| format!("{word} ({counts})"))
