@@ -63,6 +63,20 @@ pub fn measure_at_scale(report: &mut Report) {
     ignored_data(report);
 }
 
+fn checkrein(sandbox: &Sandbox) -> std::process::Command {
+    sandbox.command(crate::built("timeline").with_file_name("checkrein"))
+}
+
+fn count_steps(sandbox: &Sandbox) -> usize {
+    let listed = checkrein(sandbox)
+        .args(["timeline", "--json"])
+        .output()
+        .unwrap();
+    serde_json::from_slice::<Vec<Value>>(&listed.stdout)
+        .unwrap()
+        .len()
+}
+
 fn repository_of(files: usize) -> Sandbox {
     let sandbox = Sandbox::repository();
     sandbox.commit_files(files);
@@ -78,7 +92,7 @@ fn change(sandbox: &Sandbox, files: std::ops::Range<usize>, mark: impl std::fmt:
 
 /// Waits for the copies that are taken in the background.
 fn settle(sandbox: &Sandbox) {
-    let mut upkeep = sandbox.command(crate::built("timeline").with_file_name("checkrein"));
+    let mut upkeep = checkrein(sandbox);
     assert!(
         upkeep
             .arg("upkeep")
@@ -111,7 +125,7 @@ fn turns(report: &mut Report, sandbox: &Sandbox, size: &str, has_budget: bool) {
         .sh("git for-each-ref refs/auto-save")
         .lines()
         .count();
-    let steps = sandbox.timeline().len();
+    let steps = count_steps(sandbox);
     assert!(
         snapshots >= ROUNDS && steps >= ROUNDS,
         "{snapshots} snapshots and {steps} steps"
@@ -201,6 +215,8 @@ fn with_steps(steps: usize) -> Sandbox {
     for step in 0..steps {
         if step % 10 == 0 {
             events::stop(&sandbox);
+            // A report is of the last session, which is as long in both.
+            events::event(&sandbox, "SessionEnd.other", None, json!({}));
             events::prompt(&sandbox);
         }
         let text = format!("// A line of source, with {step} in it\n").repeat(50);
@@ -209,7 +225,7 @@ fn with_steps(steps: usize) -> Sandbox {
         });
     }
     events::stop(&sandbox);
-    assert_eq!(sandbox.timeline().len(), steps);
+    assert_eq!(count_steps(&sandbox), steps);
     sandbox
 }
 
@@ -242,8 +258,7 @@ fn history(report: &mut Report) {
     }
     for command in ["timeline", "log", "status", "report"] {
         let subjects = sandboxes.each_ref().map(|sandbox| {
-            let mut checkrein =
-                sandbox.command(crate::built("timeline").with_file_name("checkrein"));
+            let mut checkrein = checkrein(sandbox);
             checkrein.arg(command);
             Subject::new(checkrein, &Value::Null)
         });

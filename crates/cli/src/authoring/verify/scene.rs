@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use checkrein_base::paths::real;
 use checkrein_base::scratch::Scratch;
 use checkrein_base::{env, process, text};
+use checkrein_developer_safety::{TIMELINE, WORKTREE_LEAK_CHECK};
 use checkrein_host_driver::{Driver, Run, Session, Step};
 use checkrein_hosts::{Dialect, LAUNCHER};
 use checkrein_marketplace::{PLUGINS, generated};
@@ -136,10 +137,13 @@ impl Scene {
                 .hooks
                 .iter()
                 .position(|declared| declared.name == hook.name)?;
-            Some(Plugin {
-                hooks: &plugin.hooks[index..=index],
-                ..*plugin
-            })
+            // The leak check only reads what the timeline hook has recorded.
+            let hooks = if hook.name == WORKTREE_LEAK_CHECK.name {
+                &[&TIMELINE, &WORKTREE_LEAK_CHECK]
+            } else {
+                &plugin.hooks[index..=index]
+            };
+            Some(Plugin { hooks, ..*plugin })
         };
         let plugin = PLUGINS
             .iter()
@@ -168,12 +172,20 @@ impl Scene {
             .home
             .join(".local/share/checkrein")
             .join(build.unwrap_or_default());
-        let binary = checkrein_marketplace::binary(hook.name)?;
-        let binary = shlex::try_quote(binary.to_str().context("checkrein's path is not UTF-8")?)?;
-        self.write_program(
-            &store.join(hook.name),
-            &format!("#!/bin/sh\n: >>~/fired\nexec {binary} \"$@\"\n"),
-        )?;
+        for Hook { name, .. } in plugin.hooks {
+            let binary = checkrein_marketplace::binary(name)?;
+            let binary =
+                shlex::try_quote(binary.to_str().context("checkrein's path is not UTF-8")?)?;
+            let mark = if *name == hook.name {
+                ": >>~/fired"
+            } else {
+                ""
+            };
+            self.write_program(
+                &store.join(name),
+                &format!("#!/bin/sh\n{mark}\nexec {binary} \"$@\"\n"),
+            )?;
+        }
 
         let market = self.plugin().with_file_name("");
         let entry = json!({"name": plugin.name, "source": "./plugin"});

@@ -52,10 +52,10 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     {
         // test-gate need not repeat a run that the agent has made.
         if let What::AfterTool(call, result) = &context.event.what
-            && let Some(line) = bash_line(context, call)
             && context
                 .session()
                 .is_ok_and(|session| session.has(&memory::RECORD))
+            && let Some(line) = bash_line(context, call)
         {
             observe::run(&Observed::new(context), &line, result, &[])?;
         }

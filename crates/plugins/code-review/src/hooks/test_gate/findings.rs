@@ -159,9 +159,9 @@ mod tests {
         insta::assert_snapshot!(told(go, &go.replace("0.01", "0.05")), @"It failed. Already failing before this turn: TestOld All old: true");
         insta::assert_snapshot!(told(go, &format!("FAIL\tcalc/b [build failed]\n{go}")), @"It failed. Does not build or load: calc/b Already failing before this turn: TestOld All old: false");
         let jest = "FAIL a.test.js\n  ● sum › old\n    Expected: 2\n";
-        insta::assert_snapshot!(told(jest, &format!("{jest}  ● top level\n    Expected: 3\n")), @"It failed. New in this turn: a.test.js › top level Already failing before this turn: a.test.js › sum › old All old: false");
+        insta::assert_snapshot!(told(jest, &format!("{jest}  ● top level\n    Expected: 3\n")), @"It failed. New in this turn: top level Already failing before this turn: sum › old All old: false");
         let unparsed = "FAIL b.test.js\n  ● Test suite failed to run\n    SyntaxError\n";
-        insta::assert_snapshot!(told(jest, &format!("{jest}{unparsed}")), @"It failed. Does not build or load: b.test.js Already failing before this turn: a.test.js › sum › old All old: false");
+        insta::assert_snapshot!(told(jest, &format!("{jest}{unparsed}")), @"It failed. Does not build or load: b.test.js Already failing before this turn: sum › old All old: false");
     }
 
     #[test]
