@@ -178,12 +178,17 @@ fn describe_panic(panic: &(dyn std::any::Any + Send)) -> anyhow::Error {
 
 fn failure(context: &Context, error: &anyhow::Error) -> Outcome {
     let name = context.hook.name;
-    if context.hook.role != Role::Gate {
+    let step_aside = || {
         context.notify_once(format!("{name}{}{error:#}", journal::DID_NOTHING));
-        return Outcome::silent();
+        Outcome::silent()
+    };
+    if context.hook.role != Role::Gate {
+        return step_aside();
     }
     match context.halt() {
         Some(halt) => Outcome::halt(halt.to_string()),
+        // A prompt is the person's own, so a gate that fails there has nothing to refuse.
+        None if context.at.moments.contains(&Moment::Prompt) => step_aside(),
         None if context.can(Effect::Refuse) => Outcome::refuse(format!(
             "checkrein's {name} could not check this call, so it refuses it: {error:#}. \
              If this happens again, ask the user to run `checkrein doctor`."

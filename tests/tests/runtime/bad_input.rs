@@ -60,8 +60,6 @@ fn an_unreadable_payload_fails_to_each_hooks_own_side() {
                 Role::Gate if ["PreToolUse", "PreSkillShellCommand"].contains(&event) => {
                     assert!(ran.decision() == "deny" || ran.code == 2, "{ran:?}")
                 }
-                // The host does not wait for a gate at a prompt, so its answer there has no effect.
-                Role::Gate if event == "UserPromptSubmit" => assert_eq!(ran.code, 0, "{ran:?}"),
                 _ => assert_open(&ran, hook, event),
             }
         }
