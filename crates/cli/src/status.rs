@@ -1,11 +1,11 @@
 use anstream::println;
 use anyhow::Result;
 use checkrein_base::text;
-use checkrein_developer_safety::{KILL_SWITCH, notes};
+use checkrein_developer_safety::{halting, notes};
 use checkrein_doctor::Protection;
 use checkrein_git::Project;
 use checkrein_report::pulse::{self, Pulse};
-use checkrein_runtime::{State, halt, settings, trust};
+use checkrein_runtime::{State, halt, trust};
 
 use crate::style;
 
@@ -47,9 +47,10 @@ fn agent(project: &Project) -> String {
     let reason = halt
         .reason()
         .map(|reason| format!(": {}", text::one_line(&reason)));
-    let state = match settings::load(&KILL_SWITCH, project).enabled {
-        Some(false) => "not halted, as kill-switch is off, though asked to be",
-        _ => "HALTED",
+    let state = if halting::is_switched_off(project) {
+        "not halted, as kill-switch is off, though asked to be"
+    } else {
+        "HALTED"
     };
     format!(
         "{} by {}{}",
@@ -119,12 +120,9 @@ fn run_lines(project: &Project) -> Result<Vec<(&'static str, String)>> {
 }
 
 fn note(project: &Project) -> String {
-    let Some(note) = notes::waiting(project).next() else {
-        return "none".into();
-    };
-    match notes::check_origin(&note).and_then(|()| notes::read(&note)) {
-        Ok(words) if words.is_empty() => "none".into(),
-        Ok(words) => format!(
+    match notes::next(project) {
+        Ok(None) => "none".into(),
+        Ok(Some(words)) => format!(
             "{}: {:.100}",
             style::warning("waiting"),
             text::one_line(&words)

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
+use checkrein_report::outline::Tone;
 use chrono::{DateTime, Utc};
 
 pub fn good(text: impl Display) -> String {
@@ -19,6 +20,15 @@ pub fn bad(text: impl Display) -> String {
 
 pub fn dim(text: impl Display) -> String {
     paint(Style::new().dimmed(), text)
+}
+
+pub fn in_tone(tone: Tone, text: impl Display) -> String {
+    match tone {
+        Tone::Plain => text.to_string(),
+        Tone::Good => good(text),
+        Tone::Warning => warning(text),
+        Tone::Bad => bad(text),
+    }
 }
 
 /// "3 min ago".

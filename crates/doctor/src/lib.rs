@@ -17,7 +17,7 @@ use checkrein_marketplace::MARKETPLACE;
 use serde::Serialize;
 
 pub use self::hook_settings::mistakes_in_settings;
-pub use self::protection::Protection;
+pub use self::protection::{Protection, why_off};
 pub use self::session_start::at_session_start;
 
 #[derive(Default, Serialize)]

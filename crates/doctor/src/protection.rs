@@ -16,6 +16,16 @@ pub struct Protection {
     pub state: State,
 }
 
+/// Why none of the hooks that are meant is on in any host. `None` if one is.
+pub fn why_off(protections: &[Protection], is_meant: impl Fn(&Hook) -> bool) -> Option<&str> {
+    let meant = protections.iter().filter(|row| is_meant(row.hook));
+    let reasons = meant.map(|row| match &row.state {
+        State::On => None,
+        State::Off(why) | State::Broken(why) => Some(why.as_str()),
+    });
+    reasons.collect::<Option<Vec<_>>>()?.first().copied()
+}
+
 pub(crate) fn of_each_hook(project: &Project, hosts: &[Installs]) -> Vec<Protection> {
     let mut in_use: Vec<_> = hosts.iter().filter(|host| !host.all.is_empty()).collect();
     if in_use.is_empty() {

@@ -33,7 +33,7 @@ pub use self::deed::{Deed, Severity};
 pub use self::dialect::Dialect;
 pub use self::event::{Agent, BackgroundTask, Event, SessionSource, TaskKind, What};
 pub use self::layout::{Layout, Owner, is_under_agent};
-pub use self::outcome::{Outcome, Verdict};
+pub use self::outcome::{Details, Outcome, Verdict};
 pub use self::tool::{
     Action, AnsweredCall, Call, FileChange, Language, LinesRead, ListedTask, Replacement, Status,
     Tool, ToolResult,

@@ -1,6 +1,8 @@
 //! What a hook wants to happen. There is no "allow": that would skip the person's own permission
 //! prompt, so a hook with no objection is silent.
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::Deed;
@@ -32,7 +34,15 @@ pub enum Verdict {
 pub struct Record {
     pub deed: Deed,
     pub reason: String,
+    /// Its hook's [`Details`], as they are stored.
     pub details: Option<Value>,
+}
+
+/// The type of the data that a hook adds to its journal lines. Users keep the journal between
+/// releases, so a field can be added with a default, but never changed.
+pub trait Details: Serialize + DeserializeOwned {
+    /// The name of the hook that writes it.
+    const HOOK: &str;
 }
 
 impl Outcome {
@@ -98,9 +108,9 @@ impl Outcome {
     }
 
     /// Adds data for programs to the line that [`Outcome::record`] worded.
-    pub fn details(mut self, details: Value) -> Self {
+    pub fn details(mut self, details: &impl Details) -> Self {
         if let Some(record) = &mut self.record {
-            record.details = Some(details);
+            record.details = serde_json::to_value(details).ok();
         }
         self
     }

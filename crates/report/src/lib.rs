@@ -8,6 +8,7 @@ pub mod outline;
 mod proofs;
 pub mod pulse;
 mod run;
+pub mod status_line;
 
 use std::path::PathBuf;
 
@@ -18,7 +19,7 @@ use checkrein_developer_safety::runs::Ending;
 use checkrein_developer_safety::{COMMAND_GUARD, WATCHDOG};
 use checkrein_git::Project;
 use checkrein_observer::TIMELINE;
-use checkrein_runtime::{Hook, State, settings};
+use checkrein_runtime::{Hook, settings};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
@@ -118,15 +119,9 @@ impl Report {
                 "test-integrity" => !self.findings.is_empty(),
                 _ => self.calls.is_some() && settings::load(hook, project).enabled != Some(false),
             };
-            let states = || {
-                protections
-                    .iter()
-                    .filter(|row| row.hook.name == hook.name)
-                    .map(|row| &row.state)
-            };
             if !has_spoken
-                && states().all(|state| *state != State::On)
-                && let Some(State::Off(why) | State::Broken(why)) = states().next()
+                && let Some(why) =
+                    checkrein_doctor::why_off(&protections, |other| other.name == hook.name)
             {
                 self.unknown
                     .push(format!("{subject}: {} is off ({why})", hook.name));

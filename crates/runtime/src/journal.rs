@@ -11,6 +11,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Details;
 use crate::state::Folder;
 
 pub use checkrein_hosts::{Deed, Severity};
@@ -43,7 +44,7 @@ pub struct Entry {
     pub reason: String,
     pub project: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub details: Option<Value>,
+    pub(crate) details: Option<Value>,
 }
 
 impl Entry {
@@ -62,6 +63,19 @@ impl Entry {
             project: project_name(project),
             details: None,
         }
+    }
+
+    pub fn with_details(self, details: &impl Details) -> Self {
+        Self {
+            details: serde_json::to_value(details).ok(),
+            ..self
+        }
+    }
+
+    /// `None` if another hook wrote this entry, or it has no such details.
+    pub fn details<T: Details>(&self) -> Option<T> {
+        let stored = self.details.as_ref().filter(|_| self.hook == T::HOOK)?;
+        T::deserialize(stored).ok()
     }
 
     /// Whether its hook could not do its work.

@@ -23,9 +23,10 @@ pub use anyhow::{Error, Result};
 pub use checkrein_git::Project;
 pub use checkrein_hosts as hosts;
 pub use checkrein_hosts::{
-    Action, Agent, AnsweredCall, BackgroundTask, Call, Deed, Effect, Event, Fact, FileChange, Hook,
-    Language, LinesRead, ListedTask, Mode, Moment, On, Outcome, Plugin, Replacement, Role,
-    SessionSource, State, Status, TaskKind, Tool, ToolKind, ToolResult, VERSION, Verdict, What,
+    Action, Agent, AnsweredCall, BackgroundTask, Call, Deed, Details, Effect, Event, Fact,
+    FileChange, Hook, Language, LinesRead, ListedTask, Mode, Moment, On, Outcome, Plugin,
+    Replacement, Role, SessionSource, State, Status, TaskKind, Tool, ToolKind, ToolResult, VERSION,
+    Verdict, What,
 };
 pub use context::Context;
 pub use run::run;

@@ -15,10 +15,10 @@ use checkrein_code_review::gate_settings::{self, Gate};
 use checkrein_code_review::tracker_settings::TrackerSettings;
 use checkrein_code_review::work_tree::WorkTree;
 use checkrein_code_review::{EVIDENCE_TRACKER, TEST_GATE, suites};
-use checkrein_developer_workflows::status_line;
 use checkrein_git::Project;
 use checkrein_project_checks::config::{self, Config};
 use checkrein_project_checks::{Found, OptIn, PROJECT_CHECKS, setup};
+use checkrein_runtime::hosts::claude_code::status_line;
 use checkrein_runtime::{State, settings, trust};
 use serde_json::json;
 

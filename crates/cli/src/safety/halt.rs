@@ -3,9 +3,9 @@ use anyhow::{Result, bail};
 use checkrein_base::failure::Failure;
 use checkrein_base::text;
 use checkrein_developer_safety::commands::{Agents, Running};
-use checkrein_developer_safety::{KILL_SWITCH, halting};
+use checkrein_developer_safety::halting;
 use checkrein_git::Project;
-use checkrein_runtime::{halt, settings};
+use checkrein_runtime::halt;
 
 use crate::style;
 
@@ -34,7 +34,7 @@ pub fn stop(reason: &str, all: bool, now: bool) -> Result<()> {
             list(&running);
         }
     }
-    if settings::load(&KILL_SWITCH, &project.unwrap_or_default()).enabled == Some(false) {
+    if halting::is_switched_off(&project.unwrap_or_default()) {
         bail!(Failure::settings(
             "the settings switch kill-switch off, so this halt stops no tool"
         ));

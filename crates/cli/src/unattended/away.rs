@@ -4,11 +4,11 @@ use std::time::Duration;
 use anstream::println;
 use anyhow::Result;
 use checkrein_base::text;
-use checkrein_developer_safety::absence;
 use checkrein_developer_safety::limits::Unit;
+use checkrein_developer_safety::{WATCHDOG, absence};
 use checkrein_git::Project;
 use checkrein_report::Scope;
-use checkrein_runtime::{State, halt};
+use checkrein_runtime::halt;
 use clap::Args;
 
 use super::report::{self, Format};
@@ -65,17 +65,12 @@ pub fn leave(
     );
     println!("When you return: checkrein back");
     let protections = checkrein_doctor::protections(&project);
-    for protection in protections
-        .iter()
-        .filter(|protection| protection.hook.name == checkrein_developer_safety::WATCHDOG.name)
-    {
-        if let State::Off(why) | State::Broken(why) = &protection.state {
-            println!(
-                "{} no limit holds until watchdog is on: {}",
-                style::warning("warning:"),
-                text::one_line(why)
-            );
-        }
+    if let Some(why) = checkrein_doctor::why_off(&protections, |hook| hook.name == WATCHDOG.name) {
+        println!(
+            "{} no limit holds until watchdog is on: {}",
+            style::warning("warning:"),
+            text::one_line(why)
+        );
     }
     if halt::find(&project).is_some() {
         println!(

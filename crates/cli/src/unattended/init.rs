@@ -6,7 +6,7 @@ use anyhow::Result;
 use checkrein_base::text;
 use checkrein_developer_safety::{WATCHDOG, absence};
 use checkrein_git::Project;
-use checkrein_runtime::{State, trust};
+use checkrein_runtime::trust;
 use checkrein_setup::{Item, Standing, team};
 use clap::Args;
 
@@ -122,15 +122,7 @@ fn row(title: &str, said: &str) {
 fn warn_of_missing(project: &Project, plugins: &[&str]) {
     let protections = checkrein_doctor::protections(project);
     for plugin in plugins {
-        let states = || {
-            protections
-                .iter()
-                .filter(|row| row.hook.plugin == *plugin)
-                .map(|row| &row.state)
-        };
-        if states().all(|state| *state != State::On)
-            && let Some(State::Off(why) | State::Broken(why)) = states().next()
-        {
+        if let Some(why) = checkrein_doctor::why_off(&protections, |hook| hook.plugin == *plugin) {
             println!(
                 "{} {plugin} does nothing here yet: {}",
                 style::warning("warning:"),

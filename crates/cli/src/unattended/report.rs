@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use checkrein_base::{files, text};
 use checkrein_git::Project;
-use checkrein_report::outline::{Line, Outline, Tone};
+use checkrein_report::outline::{Line, Outline};
 use checkrein_report::{Report, Scope, html, markdown};
 use checkrein_runtime::state::Folder;
 use chrono::{DateTime, Days, Local, NaiveDate, NaiveDateTime, NaiveTime, Utc};
@@ -133,13 +133,7 @@ fn screen(outline: &Outline) -> String {
 }
 
 fn paint(line: &Line) -> String {
-    let said = text::excerpt(&line.text, LINE_LIMIT);
-    match line.tone {
-        Tone::Plain => said,
-        Tone::Good => style::good(said),
-        Tone::Warning => style::warning(said),
-        Tone::Bad => style::bad(said),
-    }
+    style::in_tone(line.tone, text::excerpt(&line.text, LINE_LIMIT))
 }
 
 /// A time of day alone is the last time that the clock showed it.

@@ -6,12 +6,9 @@ mod statusline;
 use std::process::ExitCode;
 
 use anstream::println;
-use anyhow::{Context, Result};
-use checkrein_base::text;
+use anyhow::Result;
 use checkrein_developer_workflows::sweep::{self, Fate};
 use checkrein_git::Project;
-use checkrein_runtime::Deed;
-use checkrein_runtime::journal::{self, Entry};
 use clap::Subcommand;
 
 use crate::style;
@@ -70,12 +67,7 @@ impl Command {
 }
 
 fn sweep(dry_run: bool) -> Result<()> {
-    let project = Project::here()?;
-    let checkout = project
-        .checkout
-        .as_ref()
-        .context("this is not a git work tree")?;
-    let findings = sweep::sweep(checkout, &project, dry_run)?;
+    let findings = sweep::on_request(&Project::here()?, dry_run)?;
     if findings.is_empty() {
         println!("This repository has no linked worktrees.");
     }
@@ -86,12 +78,7 @@ fn sweep(dry_run: bool) -> Result<()> {
             Fate::Reported => style::warning("kept"),
             Fate::Left => style::dim("left"),
         };
-        let line = format!("{}: {}", text::path(&finding.path), finding.reason);
-        println!("{fate} {line}");
-        if finding.fate == Fate::Removed && !dry_run {
-            let hook = checkrein_developer_workflows::WORKTREE_SWEEP.name;
-            journal::append(Entry::new(hook, Deed::Swept, line, &project))?;
-        }
+        println!("{fate} {finding}");
     }
     Ok(())
 }

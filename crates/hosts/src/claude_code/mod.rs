@@ -3,6 +3,7 @@
 pub mod contract;
 pub(crate) mod installs;
 pub mod processes;
+pub mod status_line;
 pub mod team;
 pub mod transcript;
 

@@ -10,9 +10,25 @@ use checkrein_git::Project;
 use checkrein_runtime::halt::{self, STOP};
 use checkrein_runtime::journal::{self, Deed, Entry};
 use checkrein_runtime::state::Folder;
-use serde_json::json;
+use checkrein_runtime::{Details, settings};
+use serde::{Deserialize, Serialize};
 
 use crate::{KILL_SWITCH, sessions, unstaged};
+
+/// In the journal, so that `checkrein resume --all` can find every halted project.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Switch {
+    pub file: PathBuf,
+}
+
+impl Details for Switch {
+    const HOOK: &str = KILL_SWITCH.name;
+}
+
+/// Whether the settings switch `kill-switch` off, so that a halt stops nothing.
+pub fn is_switched_off(project: &Project) -> bool {
+    settings::load(&KILL_SWITCH, project).enabled == Some(false)
+}
 
 /// Halts `project`, or with `None` every project. Returns the file that does it.
 pub fn stop(project: Option<&Project>, reason: &str) -> Result<PathBuf> {
@@ -94,9 +110,7 @@ fn lift(switch: &Path) -> std::io::Result<()> {
 fn journalled_switches() -> Result<BTreeSet<PathBuf>> {
     let mut switches = BTreeSet::new();
     for entry in journal::newest_first(None)? {
-        let entry = entry?;
-        let details = entry.details.filter(|_| entry.hook == KILL_SWITCH.name);
-        switches.extend(details.and_then(|details| details["file"].as_str().map(PathBuf::from)));
+        switches.extend(entry?.details().map(|Switch { file }| file));
     }
     switches.retain(|file| file.ends_with(STOP) && file.symlink_metadata().is_ok());
     Ok(switches)
@@ -109,8 +123,9 @@ fn record(outcome: Deed, reason: &str, switch: &Path, project: &Project) {
     } else {
         reason.to_owned()
     };
-    let _ = journal::append(Entry {
-        details: Some(json!({"file": switch.to_string_lossy()})),
-        ..Entry::new(KILL_SWITCH.name, outcome, reason, project)
-    });
+    let (entry, file) = (
+        Entry::new(KILL_SWITCH.name, outcome, reason, project),
+        switch.to_owned(),
+    );
+    let _ = journal::append(entry.with_details(&Switch { file }));
 }

@@ -30,6 +30,19 @@ pub fn waiting(project: &Project) -> impl Iterator<Item = PathBuf> {
         .filter(move |note| !is_empty(note))
 }
 
+/// The words that the agent will be given next, or why the note that waits is held back.
+pub fn next(project: &Project) -> Result<Option<String>> {
+    let mut held_back = None;
+    for note in waiting(project) {
+        match check_origin(&note).and_then(|()| read(&note)) {
+            Ok(words) if words.is_empty() => {}
+            Ok(words) => return Ok(Some(words)),
+            Err(error) => held_back = held_back.or(Some(error)),
+        }
+    }
+    held_back.map_or(Ok(None), Err)
+}
+
 /// Fails unless the person themselves put `note` there.
 pub fn check_origin(note: &Path) -> Result<()> {
     let name = text::path(note);

@@ -37,7 +37,7 @@ pub struct HandOff {
 impl HandOff {
     pub fn save(self, project: &Project) -> Result<()> {
         folder(project)?.update(&RECORD, |all: &mut Vec<Self>| {
-            all.retain(|it| it.session != self.session && it.is_fresh());
+            all.retain(|other| other.session != self.session && other.is_fresh());
             all.insert(0, self);
             all.truncate(MOST_KEPT);
         })
@@ -46,7 +46,7 @@ impl HandOff {
     /// Removes and returns the hand-off that `session` itself left.
     pub fn take_own(project: &Project, session: &str) -> Result<Option<Self>> {
         let folder = folder(project)?;
-        let own = |all: &[Self]| all.iter().position(|it| it.session == session);
+        let own = |all: &[Self]| all.iter().position(|saved| saved.session == session);
         if own(&folder.read(&RECORD)?).is_none() {
             return Ok(None);
         }
@@ -56,14 +56,14 @@ impl HandOff {
     /// The newest hand-off of any session, for one new session alone.
     pub fn take_newest(project: &Project) -> Result<Option<Self>> {
         let folder = folder(project)?;
-        let is_due = |it: &Self| !it.passed_on && it.is_fresh();
+        let is_due = |saved: &Self| !saved.passed_on && saved.is_fresh();
         if !folder.read(&RECORD)?.first().is_some_and(is_due) {
             return Ok(None);
         }
         folder.update(&RECORD, |all: &mut Vec<Self>| {
-            let newest = all.first().filter(|it| is_due(it)).cloned();
+            let newest = all.first().filter(|saved| is_due(saved)).cloned();
             // The older ones are overtaken, and must not surface one by one at later starts.
-            all.iter_mut().for_each(|it| it.passed_on = true);
+            all.iter_mut().for_each(|saved| saved.passed_on = true);
             newest
         })
     }

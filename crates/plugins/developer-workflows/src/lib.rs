@@ -6,7 +6,6 @@ pub mod notification;
 pub mod rules;
 pub mod settings;
 pub mod standing;
-pub mod status_line;
 pub mod sweep;
 pub mod window;
 

@@ -1,7 +1,7 @@
 use checkrein_base::text;
 use checkrein_runtime::{Context, Deed, Outcome, Result};
-use serde_json::json;
 
+use crate::halting::Switch;
 use crate::unstaged;
 
 pub fn decide(context: &Context) -> Result<Outcome> {
@@ -12,9 +12,8 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         unstaged::exclude(halt.file.parent().unwrap_or(&halt.file));
     }
     let reason = halt.reason().unwrap_or_else(|| text::path(&halt.file));
-    // `checkrein resume --all` finds halted projects by this.
-    let details = json!({"file": halt.file.to_string_lossy()});
+    let file = halt.file.clone();
     Ok(Outcome::halt(halt.to_string())
         .record(Deed::Halted, reason)
-        .details(details))
+        .details(&Switch { file }))
 }

@@ -112,7 +112,7 @@ fn fullness(
 }
 
 fn overridden(context: &Context) -> Option<f64> {
-    let given = OVERRIDE.text().filter(|it| !it.trim().is_empty())?;
+    let given = OVERRIDE.text().filter(|given| !given.trim().is_empty())?;
     let percent = given.trim().trim_end_matches('%').trim().parse().ok();
     let percent = percent.filter(|percent| (0.0..=100.0).contains(percent));
     if percent.is_none() {

@@ -72,7 +72,10 @@ fn plans(context: &Context) -> Vec<String> {
     if plans.len() > MOST_PLANS {
         lines.push(format!("Other plans: {}", text::list(others, 10)));
     }
-    let paired: Vec<_> = plans.iter().filter_map(|(it, _)| it.progress()).collect();
+    let paired: Vec<_> = plans
+        .iter()
+        .filter_map(|(file, _)| file.progress())
+        .collect();
     let alone = checkrein_plans::progress_files(&context.project).into_iter();
     let alone = alone.filter(|file| !paired.contains(file));
     lines.extend(alone.take(MOST_PLANS).map(|file| progress(&file)));
@@ -104,12 +107,12 @@ fn progress(file: &Path) -> String {
     // A clone's link could name any secret of the user's, so only Markdown is quoted.
     let is_markdown = real(file)
         .extension()
-        .is_some_and(|it| it.eq_ignore_ascii_case("md"));
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("md"));
     let content = is_markdown.then(|| text::read(file, PROGRESS_BYTES).ok());
     let content = content.flatten().unwrap_or_default();
     let lines = content
         .rsplit(['\n', '\r'])
-        .filter(|it| !it.trim().is_empty());
+        .filter(|line| !line.trim().is_empty());
     let mut last: Vec<_> = lines
         .take(PROGRESS_LINES)
         .map(|line| format!("\n> {}", excerpt(line, LINE_LIMIT)))

@@ -2,10 +2,12 @@ use checkrein_base::secrets::masked_excerpt;
 use checkrein_base::text;
 use checkrein_git::Checkout;
 use checkrein_runtime::state::Record;
-use checkrein_runtime::{Call, Context, Deed, Outcome, Result, Status, Tool, ToolResult, What};
+use checkrein_runtime::{
+    Call, Context, Deed, Details, Outcome, Result, Status, Tool, ToolResult, What,
+};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::Value;
 
 use crate::hand_off::{HandOff, MOST_FILES};
 use crate::settings::JournalSettings;
@@ -33,6 +35,46 @@ struct Sitting {
     head: Option<String>,
     first_request: String,
     prompts: usize,
+}
+
+/// The journal's details of a sitting that has ended.
+#[derive(Serialize, Deserialize)]
+struct Summary {
+    /// The host's reason.
+    ended: String,
+    prompts: usize,
+    minutes: Option<i64>,
+    branch: Option<String>,
+    commits: Option<usize>,
+    uncommitted: Option<usize>,
+    tasks: Option<Tasks>,
+    request: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Tasks {
+    done: usize,
+    total: usize,
+}
+
+/// The journal's details of one tool call.
+#[derive(Serialize, Deserialize)]
+struct Audited {
+    tool: String,
+    call: String,
+    status: String,
+    agent: Option<String>,
+    milliseconds: Option<u64>,
+    /// The arguments of a tool that checkrein does not know.
+    input: Option<Value>,
+}
+
+impl Details for Summary {
+    const HOOK: &str = crate::SESSION_JOURNAL.name;
+}
+
+impl Details for Audited {
+    const HOOK: &str = crate::SESSION_JOURNAL.name;
 }
 
 pub fn decide(context: &Context) -> Result<Outcome> {
@@ -70,7 +112,7 @@ fn note_request(context: &Context, request: &str) -> Result<()> {
         if request.split(' ').count() >= FULL_REQUEST_WORDS {
             notes.last_full_request = Some(request.clone());
         }
-        notes.last_request = Some(request).filter(|it| !it.is_empty());
+        notes.last_request = (!request.is_empty()).then_some(request);
     })
 }
 
@@ -80,14 +122,14 @@ fn hand_off(context: &Context, error: Option<&String>) -> Result<Outcome> {
         .event
         .agent
         .as_ref()
-        .is_some_and(|it| !it.kind.is_empty())
+        .is_some_and(|agent| !agent.kind.is_empty())
     {
         return Ok(Outcome::silent());
     }
     let notes: Notes = context.session()?.read(&RECORD)?;
     let checkout = context.project.checkout.as_ref();
     // What git or the plan cannot tell is left out, and the rest is still saved.
-    let changes = checkout.and_then(|it| standing::uncommitted(it).ok());
+    let changes = checkout.and_then(|checkout| standing::uncommitted(checkout).ok());
     let changes = changes.unwrap_or_default();
     let plan = standing::current_plan(&context.project).ok().flatten();
     let task = plan.as_ref().and_then(|plan| plan.next_open());
@@ -118,18 +160,19 @@ fn sum_up(context: &Context, reason: &str) -> Result<Outcome> {
     let branch = checkout.and_then(Checkout::branch);
     let commits = checkout.zip(sitting.as_ref());
     let commits = commits.and_then(|(checkout, sitting)| commits_made(checkout, sitting));
-    let uncommitted = checkout.and_then(|it| Some(standing::uncommitted(it).ok()?.len()));
+    let uncommitted =
+        checkout.and_then(|checkout| Some(standing::uncommitted(checkout).ok()?.len()));
     let plan = standing::current_plan(&context.project).ok().flatten();
     let tasks = plan
         .map(|plan| (plan.done(), plan.total()))
         .filter(|(_, total)| *total > 0);
     let minutes = sitting
         .as_ref()
-        .map(|it| (Utc::now() - it.started).num_minutes());
-    let prompts = sitting.as_ref().map_or(0, |it| it.prompts);
+        .map(|sitting| (Utc::now() - sitting.started).num_minutes());
+    let prompts = sitting.as_ref().map_or(0, |sitting| sitting.prompts);
     let request = sitting
-        .map(|it| it.first_request)
-        .filter(|it| !it.is_empty());
+        .map(|sitting| sitting.first_request)
+        .filter(|request| !request.is_empty());
 
     let counted = |number: Option<usize>, noun| Some(text::count(number.filter(|n| *n > 0)?, noun));
     let facts = [
@@ -144,16 +187,16 @@ fn sum_up(context: &Context, reason: &str) -> Result<Outcome> {
     words.extend(request.as_ref().map(|request| format!("\n{request}")));
     Ok(Outcome::silent()
         .record(Deed::Summary, words)
-        .details(json!({
-            "ended": reason,
-            "prompts": prompts,
-            "minutes": minutes,
-            "branch": branch,
-            "commits": commits,
-            "uncommitted": uncommitted,
-            "tasks": tasks.map(|(done, total)| json!({"done": done, "total": total})),
-            "request": request,
-        })))
+        .details(&Summary {
+            ended: reason.to_owned(),
+            prompts,
+            minutes,
+            branch,
+            commits,
+            uncommitted,
+            tasks: tasks.map(|(done, total)| Tasks { done, total }),
+            request,
+        }))
 }
 
 /// The date keeps out the older commits that a pull or a change of branch brought.
@@ -184,12 +227,12 @@ fn audit(context: &Context, call: &Call, result: &ToolResult) -> Outcome {
     let words = words.strip_suffix(": ").unwrap_or(&words);
     Outcome::silent()
         .record(Deed::ToolCall, words)
-        .details(json!({
-            "tool": call.name,
-            "call": call.id,
-            "status": status,
-            "agent": context.event.agent.as_ref().map(|agent| &agent.kind),
-            "milliseconds": result.duration.map(|it| it.as_millis() as u64),
-            "input": matches!(call.tool, Tool::Other).then_some(&call.input),
-        }))
+        .details(&Audited {
+            tool: call.name.clone(),
+            call: call.id.clone(),
+            status: status.to_owned(),
+            agent: context.event.agent.as_ref().map(|agent| agent.kind.clone()),
+            milliseconds: result.duration.map(|time| time.as_millis() as u64),
+            input: matches!(call.tool, Tool::Other).then(|| call.input.clone()),
+        })
 }

@@ -20,10 +20,9 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     };
     let (mut removed, mut kept) = (Vec::new(), Vec::new());
     for finding in sweep::sweep(checkout, &context.project, false)? {
-        let line = format!("{}: {}", text::path(&finding.path), finding.reason);
         match finding.fate {
-            Fate::Removed => removed.push(line),
-            Fate::Reported => kept.push(line),
+            Fate::Removed => removed.push(finding.to_string()),
+            Fate::Reported => kept.push(finding.to_string()),
             Fate::Left => {}
         }
     }

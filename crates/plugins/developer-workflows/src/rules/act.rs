@@ -6,8 +6,8 @@ use std::time::Duration;
 use anyhow::Context as _;
 use checkrein_base::{process, secrets, text};
 use checkrein_runtime::state::Record;
-use checkrein_runtime::{Context, Deed, Effect, Outcome, Result, Verdict};
-use serde_json::json;
+use checkrein_runtime::{Context, Deed, Details, Effect, Outcome, Result, Verdict};
+use serde::{Deserialize, Serialize};
 
 use super::captures::Captures;
 use super::format::{Action, Rule, RuleEvent};
@@ -20,6 +20,16 @@ const CAPTURE_LIMIT: usize = 1_500;
 const OUTPUT_LIMIT: usize = 3_000;
 /// Systems refuse to start a program with a much larger variable.
 const VARIABLE_LIMIT: usize = 30_000;
+
+/// The names of the rules that an event set off.
+#[derive(Serialize, Deserialize)]
+struct Fired {
+    rules: Vec<String>,
+}
+
+impl Details for Fired {
+    const HOOK: &str = crate::WORKFLOW_RULES.name;
+}
 
 /// What one rule came to.
 #[derive(PartialEq)]
@@ -197,7 +207,7 @@ fn run(rule: &Rule, script: &str, scene: &Scene, captures: &Captures) -> Result<
 }
 
 fn join(scene: &Scene, all: Vec<(&str, Said)>) -> Result<Outcome> {
-    let names: Vec<_> = all.iter().map(|(name, _)| *name).collect();
+    let names: Vec<_> = all.iter().map(|(name, _)| name.to_string()).collect();
     let (mut verdict, mut reasons, mut reminders) = (None, Vec::new(), Vec::new());
     for (_, said) in all {
         match said {
@@ -220,7 +230,7 @@ fn join(scene: &Scene, all: Vec<(&str, Said)>) -> Result<Outcome> {
         None if reminders.is_empty() => Outcome::silent().record(Deed::Passed, names.join(", ")),
         None => Outcome::silent().record(Deed::Reminded, reminders.join("\n")),
     };
-    let outcome = outcome.details(json!({"rules": names}));
+    let outcome = outcome.details(&Fired { rules: names });
     if scene.event != RuleEvent::SubagentEnd || reminders.is_empty() {
         return Ok(reminders.iter().fold(outcome, Outcome::tell_model));
     }

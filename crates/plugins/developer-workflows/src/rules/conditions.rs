@@ -36,7 +36,7 @@ fn is_met(condition: &Condition, scene: &Scene, captures: &mut Captures) -> Resu
         return adds(pattern, scene, captures);
     } else if let Some(pattern) = &condition.result {
         let content = scene.resulting_file()?;
-        return content.map_or(Ok(false), |it| captures.take_masked(pattern, &it));
+        return content.map_or(Ok(false), |content| captures.take_masked(pattern, &content));
     } else if let (Some(text), Some(pattern)) = (&condition.text, &condition.matches) {
         (pattern, Some(captures.fill(text, str::to_owned)))
     } else if condition.file.is_empty() {
@@ -101,7 +101,7 @@ fn count_files(condition: &Condition, scene: &Scene, captures: &mut Captures) ->
             String::new()
         };
         let part = match &condition.section {
-            Some(section) => section.regex()?.find(&content).map(|it| it.as_str()),
+            Some(section) => section.regex()?.find(&content).map(|found| found.as_str()),
             None => Some(content.as_str()),
         };
         let Some(part) = part else { continue };
@@ -114,8 +114,9 @@ fn count_files(condition: &Condition, scene: &Scene, captures: &mut Captures) ->
         if let Some(wanted) = &condition.lines {
             let (wanted, except) = (wanted.regex()?, condition.except.as_ref());
             let except = except.map(Pattern::regex).transpose()?;
-            let counts =
-                |line: &&str| wanted.is_match(line) && !except.is_some_and(|it| it.is_match(line));
+            let counts = |line: &&str| {
+                wanted.is_match(line) && !except.is_some_and(|except| except.is_match(line))
+            };
             counted.extend(part.lines().filter(counts).map(str::to_owned));
         } else {
             counted.push(name.clone());
@@ -156,7 +157,7 @@ fn files(condition: &Condition, scene: &Scene, captures: &Captures) -> Result<Ve
             ensure!(seen < MOST_FILES, "{glob} matches over {MOST_FILES} files");
             // Neither a link nor a captured `..` may lead a rule out of the project.
             if real(&file).starts_with(scene.root())
-                && let Ok(changed) = file.metadata().and_then(|it| it.modified())
+                && let Ok(changed) = file.metadata().and_then(|metadata| metadata.modified())
             {
                 files.push((changed, file));
             }

@@ -6,6 +6,7 @@ mod check;
 mod conditions;
 mod firings;
 mod format;
+pub mod listing;
 mod scene;
 mod values;
 

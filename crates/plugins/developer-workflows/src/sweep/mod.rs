@@ -2,14 +2,17 @@
 
 mod losses;
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use anyhow::Context;
 use checkrein_base::paths::real;
 use checkrein_base::{os, text};
 use checkrein_git::{Checkout, Project, Worktree};
 use checkrein_runtime::Result;
 use checkrein_runtime::hosts::layout;
+use checkrein_runtime::journal::{self, Deed, Entry};
 use checkrein_runtime::state::Folder;
 
 #[derive(Debug)]
@@ -27,6 +30,28 @@ pub enum Fate {
     Reported,
     /// In use, or not the host's.
     Left,
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}: {}", text::path(&self.path), self.reason)
+    }
+}
+
+/// A sweep that the person asked for. No hook runs, so it writes the journal itself.
+pub fn on_request(project: &Project, dry_run: bool) -> Result<Vec<Finding>> {
+    let checkout = project
+        .checkout
+        .as_ref()
+        .context("this is not a git work tree")?;
+    let findings = sweep(checkout, project, dry_run)?;
+    for finding in &findings {
+        if finding.fate == Fate::Removed && !dry_run {
+            let hook = crate::WORKTREE_SWEEP.name;
+            journal::append(Entry::new(hook, Deed::Swept, finding.to_string(), project))?;
+        }
+    }
+    Ok(findings)
 }
 
 /// Judges every linked worktree of `checkout`'s repository, and removes those that can go.

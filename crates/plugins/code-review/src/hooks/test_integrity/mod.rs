@@ -10,17 +10,25 @@ use std::path::PathBuf;
 
 use checkrein_git::Checkout;
 use checkrein_runtime::state::Record;
-use checkrein_runtime::{Context, Deed, Effect, Outcome, Result, TaskKind, What};
+use checkrein_runtime::{Context, Deed, Details, Effect, Outcome, Result, TaskKind, What};
 use checkrein_timeline::Point;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use self::examination::Examination;
 use crate::files::Files;
 use crate::integrity::{Finding, record};
 
 const MEMORY: Record<Memory> = Record::new("test-integrity");
+
+#[derive(Serialize, Deserialize)]
+struct Findings {
+    findings: Vec<Finding>,
+}
+
+impl Details for Findings {
+    const HOOK: &str = crate::TEST_INTEGRITY.name;
+}
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -156,9 +164,9 @@ fn end(context: &Context) -> Result<Outcome> {
     };
     if !is_repeated && (!findings.is_empty() || !memory.held.is_empty()) {
         let summary = messages::for_journal(&findings);
-        outcome = outcome
-            .record(deed, summary)
-            .details(json!({"findings": findings}));
+        outcome = outcome.record(deed, summary).details(&Findings {
+            findings: findings.clone(),
+        });
     }
     if holds {
         memory.held = strong;

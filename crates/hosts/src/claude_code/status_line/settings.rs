@@ -126,7 +126,7 @@ fn command() -> Result<String> {
 }
 
 fn host_folder() -> Result<PathBuf> {
-    checkrein_hosts::claude_code::LAYOUT
+    crate::claude_code::LAYOUT
         .own_folder()
         .context("neither HOME nor CLAUDE_CONFIG_DIR names a directory")
 }
