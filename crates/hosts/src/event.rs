@@ -56,6 +56,8 @@ pub enum What {
     Question {
         /// `None` when the host only says that it is still waiting.
         subject: Option<String>,
+        /// False in a run with no screen, where the host or a program answers.
+        waits: bool,
     },
     TurnEnd {
         /// A hook has already kept this turn going.

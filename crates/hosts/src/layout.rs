@@ -145,6 +145,15 @@ pub fn scratch(variable: Environment) -> Vec<PathBuf> {
         .collect()
 }
 
+/// Whether it is where Claude Code collects a background task's output.
+pub fn is_task_output(file: &Path) -> bool {
+    file.extension()
+        .is_some_and(|extension| extension == "output")
+        && file
+            .parent()
+            .is_some_and(|folder| folder.ends_with("tasks"))
+}
+
 pub fn worktrees() -> impl Iterator<Item = &'static Worktrees> {
     layouts().filter_map(|layout| layout.worktrees.as_ref())
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use checkrein_base::text;
-use checkrein_developer_safety::allowances;
+use checkrein_developer_safety::{WATCHDOG, allowances};
 use checkrein_git::Project;
 use checkrein_runtime::Deed;
 use checkrein_runtime::journal::Entry;
@@ -28,6 +28,7 @@ pub struct Refusal {
 pub fn add(report: &mut Report, _: &Project, run: &Run) -> Result<()> {
     let entries = run.entries()?;
     add_refusals(report, &entries)?;
+    add_unanswered(report, &entries);
     let last_start = run.turns.last().map_or(run.start, |turn| turn.started);
     for entry in &entries {
         let reason = text::excerpt(&entry.reason, LINE_LIMIT);
@@ -51,6 +52,7 @@ pub fn add(report: &mut Report, _: &Project, run: &Run) -> Result<()> {
             Deed::NearLimit if entry.time >= last_start && report.reason.is_none() => {
                 report.need(format!("{reason}, so work may be left"), None);
             }
+            Deed::Stopped if entry.hook == WATCHDOG.name => report.need(reason, None),
             Deed::Leaked => report.need(reason, Some(&log)),
             _ if entry.is_breakdown() => {
                 report.need(format!("{} failed: {reason}", entry.hook), Some(&log))
@@ -106,6 +108,31 @@ fn add_refusals(report: &mut Report, entries: &[Entry]) -> Result<()> {
         report.need(text, allow.as_deref());
     }
     Ok(())
+}
+
+/// The host's own prompts, which were refused since the person was away. There can be hundreds.
+fn add_unanswered(report: &mut Report, entries: &[Entry]) {
+    let mut subjects = Vec::new();
+    for entry in entries {
+        if entry.hook == WATCHDOG.name
+            && entry.outcome == Deed::Refused
+            && !subjects.contains(&&entry.reason)
+        {
+            subjects.push(&entry.reason);
+        }
+    }
+    let text = match subjects.as_slice() {
+        [] => return,
+        [only] => format!("Nobody was there to answer, so the answer was no. {only}"),
+        [first, ..] => format!(
+            "Nobody was there for {} questions, so the answer was no. The first: {first}",
+            subjects.len()
+        ),
+    };
+    report.need(
+        text,
+        (subjects.len() > 1).then_some("checkrein log --hook watchdog"),
+    );
 }
 
 /// The line that says what would have happened. The rest is advice to the agent.

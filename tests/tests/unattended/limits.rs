@@ -204,6 +204,115 @@ fn while_the_person_is_away_a_question_is_a_refusal() {
 }
 
 #[test]
+fn while_the_person_is_away_the_hosts_own_prompts_are_refused() {
+    let sandbox = Sandbox::repository();
+    let ask = || sandbox.fire("watchdog", "PermissionRequest.Bash", json!({}));
+    sandbox.prompt("watchdog");
+    ask().assert_silent();
+    assert_has!(
+        sandbox.checkrein(&["away"]).stdout,
+        "already waiting for your answer. Permission for: touch x"
+    );
+    insta::assert_snapshot!(ask().stdout, @r#"{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"deny","message":"checkrein: the user is away until they run `checkrein back`, so nobody can answer or give permission. If this was a question, decide for yourself. If it needed permission, do not work around that: go on with other work, and say at the end what was left out."}}}"#);
+    assert!(!sandbox.checkrein(&["status"]).stdout.contains("waiting:"));
+    sandbox.write(SETTINGS, r#"{"watchdog": {"refusePrompts": false}}"#);
+    ask().assert_silent();
+}
+
+#[test]
+fn real_host_a_prompt_that_nobody_would_answer_does_not_block_the_night() {
+    let sandbox = Sandbox::repository();
+    let Some(claude) = sandbox.claude(&["developer-safety"]) else {
+        return;
+    };
+    sandbox.write(
+        ".claude/settings.json",
+        r#"{"permissions": {"ask": ["Bash(touch asked)"]}}"#,
+    );
+    // Its one tool asks the person something, and returns what they did.
+    let server = r#"reply() { printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$1"; }
+    while read -r line; do
+        case $line in *'"method"'*) id=$(printf %s "$line" | sed -n 's/.*"id":\([0-9]*\).*/\1/p') ;; esac
+        case $line in
+        *'"initialize"'*) reply '{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"}}' ;;
+        *'"tools/list"'*) reply '{"tools":[{"name":"ask","inputSchema":{"type":"object"}}]}' ;;
+        *'"tools/call"'*) echo '{"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{"message":"Which region?","requestedSchema":{"type":"object","properties":{}}}}' ;;
+        *'"decline"'*) reply '{"content":[{"type":"text","text":"They declined"}]}' ;;
+        *'"method"'*) [ -z "$id" ] || reply '{}' ;;
+        esac
+    done"#;
+    let servers =
+        json!({"mcpServers": {"s": {"command": "sh", "args": ["-c", server], "alwaysLoad": true}}});
+    sandbox.write("../mcp.json", servers.to_string());
+    sandbox.checkrein(&["away"]).success();
+    let script = [
+        Step::bash("touch asked"),
+        Step::tool("mcp__s__ask", json!({})),
+        Step::bash("touch next"),
+    ];
+    // The host now puts its prompts to the driver, which never answers.
+    let run = claude
+        .session(&sandbox.project, script)
+        .arguments([
+            "--permission-prompt-tool", "stdio", "--mcp-config", "../mcp.json", "--allowedTools",
+            "mcp__s",
+        ])
+        .run()
+        .unwrap();
+    assert!(run.saw("the user is away") && run.saw("They declined"));
+    assert!(!sandbox.exists("asked") && sandbox.exists("next"));
+    assert_has!(
+        sandbox.checkrein(&["back"]).stdout,
+        "Nobody was there for 2 questions, so the answer was no. The first: Permission for: touch asked"
+    );
+}
+
+#[test]
+fn a_turn_whose_subagent_was_cut_off_has_not_finished() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .write(SETTINGS, r#"{"watchdog": {"maxCalls": 1}}"#)
+        .prompt("watchdog");
+    assert_has!(
+        stop_reason(&sandbox.batch("ls", "", json!({"agent_id": "helper"}))),
+        "maxCalls"
+    );
+    sandbox.fire("watchdog", "Stop", json!({}));
+    assert_eq!(
+        sandbox.checkrein(&["report", "--json"]).json()["outcome"],
+        "limit"
+    );
+}
+
+#[test]
+fn real_host_a_command_that_runs_past_the_time_limit_is_ended() {
+    let sandbox = Sandbox::repository();
+    let Some(claude) = sandbox.claude(&["developer-safety"]) else {
+        return;
+    };
+    let long =
+        json!({"command": "echo work > begun; sleep 280; touch finished", "timeout": 290_000});
+    let script = [Step::tool("Bash", long), Step::bash("touch after")];
+    let run = std::thread::scope(|scope| {
+        // The limit is set only once the command runs, so that no delay can make it pass sooner.
+        let session = scope.spawn(|| claude.session(&sandbox.project, script).run().unwrap());
+        while !sandbox.exists("begun") && !session.is_finished() {
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        sandbox.checkrein(&["away", "--for", "1s"]).success();
+        session.join().unwrap()
+    });
+    assert!(run.model_calls() == 1 && !sandbox.exists("finished") && !sandbox.exists("after"));
+    let back = sandbox.checkrein(&["back"]).stdout;
+    assert_has!(back, "project: Stopped at a limit");
+    assert_has!(back, "which ran on past the limit of 1 s (checkrein away)");
+    assert_eq!(
+        sandbox.sh(&format!("git show {}:begun", sandbox.snapshots()[0])),
+        "work"
+    );
+}
+
+#[test]
 fn while_the_person_is_away_a_turn_with_open_tasks_is_sent_on_once() {
     let sandbox = Sandbox::repository();
     sandbox.write(".harness/PLAN.md", "- [x] Parse\n- [ ] Print\n");

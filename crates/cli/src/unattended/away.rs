@@ -8,6 +8,7 @@ use checkrein_developer_safety::limits::Unit;
 use checkrein_developer_safety::{WATCHDOG, absence};
 use checkrein_git::Project;
 use checkrein_report::Scope;
+use checkrein_report::pulse::Pulse;
 use checkrein_runtime::halt;
 use clap::Args;
 
@@ -61,7 +62,7 @@ pub fn leave(
         );
     }
     println!(
-        "checkrein now refuses what it would ask about. The host's own permission prompts still wait."
+        "Permission prompts are answered with a no, so let the agent use the tools that it needs."
     );
     println!("When you return: checkrein back");
     let protections = checkrein_doctor::protections(&project);
@@ -70,6 +71,12 @@ pub fn leave(
             "{} no limit holds until watchdog is on: {}",
             style::warning("warning:"),
             text::one_line(why)
+        );
+    }
+    if let Some(question) = Pulse::of(&project, None)?.question() {
+        println!(
+            "{} the agent is already waiting for your answer. {question}",
+            style::warning("warning:")
         );
     }
     if halt::find(&project).is_some() {

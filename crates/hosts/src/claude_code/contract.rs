@@ -110,7 +110,7 @@ const EVENTS: &[HostEvent] = &[
     )
     .matching(Tool)
     .outputs(&["decision"])
-    .serving(&[Moment::Question], &[]),
+    .serving(&[Moment::Question], &[Refuse]),
     HostEvent::new("PermissionDenied", "After the host denied a call")
         .matching(Tool)
         .outputs(&["retry"]),
@@ -216,7 +216,8 @@ const EVENTS: &[HostEvent] = &[
     HostEvent::new("Elicitation", "An MCP server asks the person for input")
         .matching(Field("mcp_server_name", &[]))
         .block(Cancels)
-        .outputs(&["action", "content"]),
+        .outputs(&["action", "content"])
+        .serving(&[Moment::Question], &[Refuse]),
     HostEvent::new("ElicitationResult", "The person has answered an MCP server")
         .matching(Field("mcp_server_name", &[]))
         .block(Cancels)

@@ -163,6 +163,15 @@ impl Host for ClaudeCode {
                         answer.insert("stopReason".into(), json!(reason));
                     }
                 }
+                (Verdict::Refuse, "PermissionRequest") => {
+                    specific.insert(
+                        "decision".into(),
+                        json!({"behavior": "deny", "message": reason}),
+                    );
+                }
+                (Verdict::Refuse, "Elicitation") => {
+                    specific.insert("action".into(), "decline".into());
+                }
                 (Verdict::Object, _) | (_, "PreSkillShellCommand") => {
                     reply.code = if *verdict == Verdict::Error { 1 } else { 2 };
                     let said = [Some(reason.clone()), for_model.take()];
@@ -291,20 +300,27 @@ fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Wh
         Moment::Question if at.name == "Notification" => {
             let kind = string(&payload["notification_type"]);
             if ["permission_prompt", "elicitation_dialog"].contains(&kind.as_str()) {
-                What::Question { subject: None }
+                What::Question {
+                    subject: None,
+                    waits: true,
+                }
             } else {
                 What::Unknown
             }
         }
-        // A headless run answers by itself, with a no.
-        Moment::Question if env::CLAUDE_CODE_SESSION_ATTENDED.text().as_deref() == Some("0") => {
-            What::Unknown
-        }
         Moment::Question => {
-            let asked = nonempty(&payload["tool_input"]["questions"][0]["question"]);
-            let permission = format!("Permission for: {}", call(payload, cwd)?.summary());
+            let asked = [
+                &payload["message"],
+                &payload["tool_input"]["questions"][0]["question"],
+            ];
+            let asked = asked.into_iter().find_map(nonempty);
+            let subject = match asked {
+                Some(question) => question,
+                None => format!("Permission for: {}", call(payload, cwd)?.summary()),
+            };
             What::Question {
-                subject: asked.or(Some(permission)),
+                subject: Some(subject),
+                waits: env::CLAUDE_CODE_SESSION_ATTENDED.text().as_deref() != Some("0"),
             }
         }
         Moment::TurnEnd => What::TurnEnd {

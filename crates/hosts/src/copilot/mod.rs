@@ -261,6 +261,7 @@ fn what(at: &HostEvent, payload: &mut Value, event: &Event) -> Result<What> {
         },
         "Notification" if payload["notification_type"] == "permission_prompt" => What::Question {
             subject: nonempty(&payload["message"]),
+            waits: true,
         },
         "SubagentStart" => What::SubagentStart,
         "SubagentStop" => What::SubagentEnd { continued },

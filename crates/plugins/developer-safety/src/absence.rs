@@ -10,7 +10,9 @@ use checkrein_runtime::journal::{self, Deed, Entry};
 use checkrein_runtime::{hosts, settings};
 use chrono::Utc;
 
-use crate::{WATCHDOG, limits, sessions};
+use crate::{WATCHDOG, limits, runs, sessions, timer};
+
+const RECENT_SESSIONS: usize = 20;
 
 /// Sets limits that count from now. Those of an absence that already stands are replaced.
 pub fn leave(
@@ -39,6 +41,10 @@ pub fn leave(
         away.max_calls = calls.map(|calls| away.calls.saturating_add(calls));
         away.reached = None;
     })?;
+    for session in runs::sessions(project)?.iter().take(RECENT_SESSIONS) {
+        // An agent that is in a long command now. If this fails, its next hook tries again.
+        let _ = timer::start(&session.id, project, &loaded);
+    }
     let left: Vec<_> = limits::all(&loaded, None, Some(&away))
         .iter()
         .map(|limit| limit.left())

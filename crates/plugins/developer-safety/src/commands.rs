@@ -4,6 +4,7 @@
 //! mark. No process is ever chosen by its name or its directory.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -11,6 +12,7 @@ use anyhow::Result;
 use checkrein_base::env::Variable;
 use checkrein_base::secrets;
 use checkrein_runtime::hosts::{Owner, layout};
+use chrono::{DateTime, Utc};
 use sysinfo::{
     Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System, UpdateKind,
 };
@@ -29,6 +31,8 @@ pub struct Agents {
     live_hosts: BTreeSet<u32>,
     /// Every process that is known to have been a host.
     known_hosts: BTreeSet<u32>,
+    /// When the commands began, in seconds since 1970.
+    began: RangeInclusive<u64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,7 +71,21 @@ impl Agents {
                 .chain(sessions.first().and_then(|latest| latest.host_process))
                 .collect(),
             sessions: sessions.into_iter().map(|session| session.id).collect(),
+            began: 0..=u64::MAX,
         })
+    }
+
+    /// One agent, and only the commands that it began in `turn`, up to `until`.
+    pub(crate) fn of_turn(turn: &runs::Turn, until: DateTime<Utc>) -> Self {
+        // The system rounds down both its own start and a process's.
+        let from = turn.started.timestamp() - 2;
+        Self {
+            root: None,
+            sessions: [turn.session.clone()].into(),
+            live_hosts: BTreeSet::new(),
+            known_hosts: turn.host_process.into_iter().collect(),
+            began: from as u64..=until.timestamp() as u64,
+        }
     }
 
     pub fn running(&self) -> Result<Vec<Running>> {
@@ -167,7 +185,17 @@ impl Agents {
                     .zip(host.cwd())
                     .is_some_and(|(root, place)| place.starts_with(root))
         };
-        self.sessions.contains(&owner.session) || host.is_some_and(works_here)
+        // The new child of a server belongs to the old command that started the server.
+        let lineage = std::iter::successors(Some(process), |child| system.process(child.parent()?));
+        let is_of_session = |other: &&Process| {
+            self::owner(other).is_some_and(|other| other.session == owner.session)
+        };
+        let command = lineage
+            .take(system.processes().len())
+            .take_while(is_of_session)
+            .last();
+        (self.sessions.contains(&owner.session) || host.is_some_and(works_here))
+            && command.is_some_and(|command| self.began.contains(&command.start_time()))
     }
 
     /// Hosts, even one that an agent started, their own helpers, and this command with its parents.

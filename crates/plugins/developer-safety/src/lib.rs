@@ -18,6 +18,7 @@ pub mod runs;
 mod secret_settings;
 pub mod sessions;
 pub mod snapshot_settings;
+pub mod timer;
 mod typed_input;
 pub mod unstaged;
 

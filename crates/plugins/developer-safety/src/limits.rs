@@ -19,6 +19,8 @@ use crate::runs::Turn;
 pub struct WatchdogSettings {
     /// Warn of a loop at its fourth round, and end the turn at its tenth.
     pub loops: bool,
+    /// While you are away, answer the host's own permission prompts and questions with a no.
+    pub refuse_prompts: bool,
     /// Minutes from your last prompt.
     #[schemars(with = "Option<f64>")]
     max_minutes: Option<Minutes>,
@@ -32,6 +34,7 @@ impl Default for WatchdogSettings {
     fn default() -> Self {
         Self {
             loops: true,
+            refuse_prompts: true,
             max_minutes: None,
             max_tokens: None,
             max_calls: None,
@@ -41,7 +44,7 @@ impl Default for WatchdogSettings {
 
 impl Settings for WatchdogSettings {
     fn needs_consent(key: &str, value: &Value) -> bool {
-        key == "loops" && *value == false
+        matches!(key, "loops" | "refusePrompts") && *value == false
     }
 }
 

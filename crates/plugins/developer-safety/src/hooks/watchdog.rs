@@ -10,10 +10,14 @@ use chrono::{SubsecRound, Utc};
 
 use crate::limits::{self, Limit, WatchdogSettings};
 use crate::runs::{self, Ending, Session, Turn, WATCH, Watch, Watched};
+use crate::timer;
 
 const LINE_LIMIT: usize = 200;
 /// More than one round of a cycle can make.
 const RECENT_STEPS: usize = 10;
+const NOBODY_THERE: &str = "checkrein: the user is away until they run `checkrein back`, so nobody can \
+    answer or give permission. If this was a question, decide for yourself. If it needed permission, do \
+    not work around that: go on with other work, and say at the end what was left out.";
 
 pub fn decide(context: &Context) -> Result<Outcome> {
     let session = context.session()?;
@@ -45,7 +49,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
             return at_limit(context, limit);
         }
     }
-    session.update(&WATCH, |slot| {
+    let outcome = session.update(&WATCH, |slot| -> Result<Outcome> {
         let watch = match slot {
             Some(watch) if prompt.is_none() => watch,
             _ => {
@@ -61,13 +65,26 @@ pub fn decide(context: &Context) -> Result<Outcome> {
             watched(context, watch).ended = Some(reason.clone());
         }
         Ok(outcome)
-    })?
+    })??;
+    if let Err(error) = timer::start(
+        &context.event.session,
+        &context.project,
+        context.loaded_settings(),
+    ) {
+        context.notify_once(format!(
+            "a long command may run past the time limit: {error:#}"
+        ));
+    }
+    Ok(outcome)
 }
 
 /// With no `prompt`, the hook was installed or switched on in the middle of the turn.
 fn begin(context: &Context, earlier: Option<Watch>, prompt: Option<&str>) -> Result<Watch> {
     let event = &context.event;
-    let mut watch = Watch::default();
+    let mut watch = Watch {
+        program: std::env::current_exe()?,
+        ..Watch::default()
+    };
     if let Some(earlier) = earlier {
         runs::file(&context.session()?, earlier.turn)?;
     }
@@ -121,13 +138,20 @@ fn follow(context: &Context, watch: &mut Watch) -> Result<Outcome> {
             turn.closed_session = true;
             return Ok(Outcome::silent());
         }
-        What::Question { subject } => {
+        What::Question { subject, waits } => {
             let subject = subject
                 .as_ref()
                 .map(|subject| secrets::masked_excerpt(subject, LINE_LIMIT));
-            turn.question = subject
+            let subject = subject
                 .or(turn.question.take())
-                .or(Some("A question".into()));
+                .unwrap_or("A question".into());
+            if away.is_some()
+                && context.can(Effect::Refuse)
+                && context.settings::<WatchdogSettings>()?.refuse_prompts
+            {
+                return Ok(Outcome::refuse(NOBODY_THERE).record(Deed::Refused, subject));
+            }
+            turn.question = waits.then_some(subject);
             return Ok(Outcome::silent());
         }
         _ => (turn.last_seen, turn.question) = (Utc::now(), None),
@@ -156,9 +180,9 @@ fn follow(context: &Context, watch: &mut Watch) -> Result<Outcome> {
                 turn.end(Ending::Halted, halt.reason().as_deref());
                 return Ok(Outcome::silent());
             }
-            // A turn that ends by itself has finished. One that hooks keep going has to be ended.
-            if let Some(limit) = reached.filter(|_| *continued) {
-                return end_at_limit(context, turn, limit);
+            // A turn that ends by itself, with all its subagents' work done, has finished.
+            if let Some(limit) = reached.filter(|_| *continued || watch.cut_off_subagent) {
+                return end_at_limit(context, watch, limit);
             }
             if background
                 .iter()
@@ -183,7 +207,7 @@ fn follow(context: &Context, watch: &mut Watch) -> Result<Outcome> {
                 return Ok(Outcome::silent());
             }
             if let Some(limit) = reached {
-                return end_at_limit(context, turn, limit);
+                return end_at_limit(context, watch, limit);
             }
             if is_main {
                 turn.end(Ending::Running, None);
@@ -247,8 +271,14 @@ fn watched<'a>(context: &Context, watch: &'a mut Watch) -> &'a mut Watched {
     watch.agents.entry(agent.unwrap_or_default()).or_default()
 }
 
-fn end_at_limit(context: &Context, turn: &mut Turn, limit: &Limit) -> Result<Outcome> {
-    turn.end(Ending::Limit, Some(&format!("Reached {limit}")));
+fn end_at_limit(context: &Context, watch: &mut Watch, limit: &Limit) -> Result<Outcome> {
+    if context.event.agent.is_some() {
+        watch.cut_off_subagent = true;
+    } else {
+        watch
+            .turn
+            .end(Ending::Limit, Some(&format!("Reached {limit}")));
+    }
     at_limit(context, limit)
 }
 

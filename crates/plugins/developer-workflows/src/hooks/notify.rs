@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use checkrein_base::{secrets, text};
 use checkrein_runtime::state::{Folder, Record};
-use checkrein_runtime::{Context, Deed, Outcome, Result, TaskKind, What, journal};
+use checkrein_runtime::{Context, Deed, Effect, Outcome, Result, TaskKind, What, away, journal};
 use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::notification::{self, Kind, Notification, NotifySettings};
@@ -53,7 +53,16 @@ fn news(context: &Context, settings: &NotifySettings) -> Result<Option<(Kind, St
             context.session()?.write(&TURN_START, &Some(Utc::now()))?;
             None
         }
-        What::Question { subject } => Some((Kind::Question, subject.clone().unwrap_or_default())),
+        // watchdog refuses it. If that is off, the host soon says that it is still waiting.
+        What::Question { .. }
+            if context.can(Effect::Refuse) && away::find(&context.project)?.is_some() =>
+        {
+            None
+        }
+        What::Question {
+            subject,
+            waits: true,
+        } => Some((Kind::Question, subject.clone().unwrap_or_default())),
         What::TurnFailed { error } => {
             let kind = match context.ended_by {
                 None => Kind::Failed,

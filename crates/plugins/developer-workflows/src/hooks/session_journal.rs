@@ -215,7 +215,7 @@ fn audit(context: &Context, call: &Call, result: &ToolResult) -> Outcome {
         Tool::Files(_) => text::list(call.tool.changed_paths().map(text::path), 20),
         Tool::Agent { kind, .. } => kind.clone(),
         Tool::Skill { name, arguments } => format!("{name} {arguments}"),
-        _ => String::new(),
+        Tool::RemoveWorktree { .. } | Tool::TaskList { .. } | Tool::Other => String::new(),
     };
     let status = match result.status {
         Status::Succeeded | Status::Excused => "succeeded",

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use checkrein_base::paths::real;
 use checkrein_base::text;
+use checkrein_hosts::layout;
 use checkrein_runtime::state::Record;
 use checkrein_runtime::{Action, Context, FileChange, Outcome, Result, Tool, What};
 
@@ -14,7 +15,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     let settings: AdvisorSettings = context.settings()?;
     match &context.event.what {
         What::BeforeTool(call) => match &call.tool {
-            Tool::Read { path } if polling::is_task_output(path) => {
+            Tool::Read { path } if layout::is_task_output(path) => {
                 polling::check(context, call, path, settings.cooldown_seconds)
             }
             Tool::Files(changes) if settings.unread_edits => {

@@ -21,14 +21,6 @@ struct Poll {
     warned: bool,
 }
 
-pub fn is_task_output(file: &Path) -> bool {
-    file.extension()
-        .is_some_and(|extension| extension == "output")
-        && file
-            .parent()
-            .is_some_and(|folder| folder.ends_with("tasks"))
-}
-
 pub fn check(context: &Context, call: &Call, output: &Path, cooldown: u32) -> Result<Outcome> {
     let Ok(metadata) = output.metadata() else {
         return Ok(Outcome::silent());
