@@ -105,10 +105,7 @@ impl Sandbox {
         }
         // Copilot takes seconds to unpack itself, so all tests share one copy.
         static UNPACKED: Once = Once::new();
-        let driver = driver.env(
-            "COPILOT_PKG_CACHE_HOME",
-            repository().join("target/tools/copilot-unpacked"),
-        );
+        let driver = driver.unpacking_in(&repository().join("target/tools/copilot-unpacked"));
         UNPACKED.call_once(|| assert!(driver.subcommand(&["plugin", "list"]).unwrap().succeeded()));
         Some(driver)
     }

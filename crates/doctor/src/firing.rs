@@ -5,6 +5,7 @@ use checkrein_base::paths::HARNESS;
 use checkrein_base::scratch::Scratch;
 use checkrein_hook_authoring::fire::{Launch, Occasion, Stage};
 use checkrein_hook_authoring::hooks_file::{self, Handler};
+use checkrein_hosts::Dialect;
 use checkrein_hosts::installs::{Install, Problem};
 use checkrein_runtime::halt::STOP;
 use serde_json::Map;
@@ -31,7 +32,7 @@ pub fn fire_each_hook(install: &Install, problems: &mut Vec<Problem>) -> Result<
                 .into_iter()
                 .filter(is_its)
                 .min_by_key(|handler| handler.event.name != "PreToolUse")?;
-            let input = provocation(hook.name);
+            let input = provocation(hook.name, file.dialect);
             Some((
                 Launch::of(file, &handler)?,
                 Occasion::for_handler(file.dialect, &handler, None, &input)?,
@@ -80,12 +81,12 @@ pub fn fire_each_hook(install: &Install, problems: &mut Vec<Problem>) -> Result<
 }
 
 /// The input of a call that the hook must refuse. It is data for the hook, and is never run.
-fn provocation(hook: &str) -> Map<String, serde_json::Value> {
+fn provocation(hook: &str, dialect: Dialect) -> Map<String, serde_json::Value> {
     let command = match hook {
         "command-guard" => "checkrein resume",
         "secret-guard" => "gh auth token",
         _ => return Map::new(),
     };
-    let keys = ["command", "CommandLine"].into_iter();
-    keys.map(|key| (key.into(), command.into())).collect()
+    let key = dialect.authoring().format().shell_input;
+    Map::from_iter([(key.into(), command.into())])
 }

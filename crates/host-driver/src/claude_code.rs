@@ -9,9 +9,21 @@ use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
 use crate::session::{DEAD_PROXY, Heard, MADE_UP_KEY};
-use crate::{Driver, Session};
+use crate::{Driver, Program, Session};
 
-pub(crate) fn prepare(driver: Driver) -> Result<Driver> {
+pub(crate) const PROGRAM: Program = Program {
+    prints_notices: true,
+    can_compact: true,
+    much_context: 610_000,
+    install_verb: "install",
+    unpacks_in: None,
+    prepare,
+    approve_hooks: |_| Ok(()),
+    converse,
+    translate: None,
+};
+
+fn prepare(driver: Driver) -> Result<Driver> {
     let config = driver.home.join(".claude");
     fs_err::create_dir_all(&config)?;
     Ok(driver
@@ -22,7 +34,7 @@ pub(crate) fn prepare(driver: Driver) -> Result<Driver> {
         .env("CLAUDE_CODE_MAX_RETRIES", "0"))
 }
 
-pub(crate) fn converse(session: &Session, url: &str) -> Result<Heard> {
+fn converse(session: &Session, url: &str) -> Result<Heard> {
     let mut stderr = tempfile::tempfile()?;
     let mut child = session
         .driver

@@ -7,7 +7,19 @@ use serde_json::{Map, Value, json};
 
 use crate::responses::as_patch;
 use crate::session::{DEAD_PROXY, Heard, MADE_UP_KEY};
-use crate::{Driver, Session};
+use crate::{Driver, Program, Session};
+
+pub(crate) const PROGRAM: Program = Program {
+    prints_notices: false,
+    can_compact: false,
+    much_context: 160_000,
+    install_verb: "add",
+    unpacks_in: None,
+    prepare,
+    approve_hooks,
+    converse,
+    translate: Some(translate),
+};
 
 /// One that calls its tools from a script, as the current ones do.
 const MODEL: &str = "gpt-6.3-astra";
@@ -33,7 +45,7 @@ request_max_retries = 0
 stream_max_retries = 0
 "#;
 
-pub(crate) fn prepare(driver: Driver) -> Result<Driver> {
+fn prepare(driver: Driver) -> Result<Driver> {
     let folder = driver.home.join(".codex");
     fs_err::create_dir_all(&folder)?;
     let file = folder.join("config.toml");
@@ -45,7 +57,7 @@ pub(crate) fn prepare(driver: Driver) -> Result<Driver> {
         .env("SCRIPTED_KEY", MADE_UP_KEY))
 }
 
-pub(crate) fn approve_hooks(driver: &Driver) -> Result<()> {
+fn approve_hooks(driver: &Driver) -> Result<()> {
     let request =
         |method, params| app_server::request(driver.command(&driver.home), method, &params);
     let listed = request("hooks/list", json!({"cwds": [driver.home]}))?;
@@ -63,7 +75,7 @@ pub(crate) fn approve_hooks(driver: &Driver) -> Result<()> {
     request("config/batchWrite", json!({"edits": [edit]})).map(drop)
 }
 
-pub(crate) fn converse(session: &Session, url: &str) -> Result<Heard> {
+fn converse(session: &Session, url: &str) -> Result<Heard> {
     session.prompt_by_prompt(|prompt, resumes| {
         let mut command = session.driver.command(&session.project);
         command
@@ -85,7 +97,7 @@ pub(crate) fn converse(session: &Session, url: &str) -> Result<Heard> {
 }
 
 /// Codex's own tool and input for a call that is written as Claude Code's.
-pub(crate) fn translate(name: &str, input: &Value) -> (String, Value) {
+fn translate(name: &str, input: &Value, _: &Value) -> (String, Value) {
     let shell = |line: String| ("exec_command", json!({"cmd": line}));
     let (name, input) = match name {
         "Agent" => {

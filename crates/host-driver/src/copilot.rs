@@ -3,22 +3,34 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::responses::as_patch;
+use crate::responses::{as_patch, tools};
 use crate::session::{DEAD_PROXY, Heard, MADE_UP_KEY};
-use crate::{Driver, Session};
+use crate::{Driver, Program, Session};
 
-pub(crate) fn prepare(driver: Driver) -> Driver {
-    driver
+pub(crate) const PROGRAM: Program = Program {
+    prints_notices: true,
+    can_compact: false,
+    much_context: 610_000,
+    install_verb: "install",
+    unpacks_in: Some("COPILOT_PKG_CACHE_HOME"),
+    prepare,
+    approve_hooks: |_| Ok(()),
+    converse,
+    translate: Some(translate),
+};
+
+fn prepare(driver: Driver) -> Result<Driver> {
+    Ok(driver
         .env("NO_COLOR", "1")
         .env("COPILOT_OFFLINE", "true")
         .env("COPILOT_AUTO_UPDATE", "false")
         .env("COPILOT_MODEL", "gpt-5.4")
         .env("COPILOT_PROVIDER_BASE_URL", DEAD_PROXY)
         .env("COPILOT_PROVIDER_API_KEY", MADE_UP_KEY)
-        .env("COPILOT_PROVIDER_WIRE_API", "responses")
+        .env("COPILOT_PROVIDER_WIRE_API", "responses"))
 }
 
-pub(crate) fn converse(session: &Session, url: &str) -> Result<Heard> {
+fn converse(session: &Session, url: &str) -> Result<Heard> {
     session.prompt_by_prompt(|prompt, resumes| {
         let mut command = session.driver.command(&session.project);
         command
@@ -32,7 +44,10 @@ pub(crate) fn converse(session: &Session, url: &str) -> Result<Heard> {
 }
 
 /// Copilot's own tool and input for a call that is written as Claude Code's.
-pub(crate) fn translate(name: &str, input: &Value, has_patches: bool) -> (String, Value) {
+fn translate(name: &str, input: &Value, request: &Value) -> (String, Value) {
+    let has_patches = tools(request)
+        .iter()
+        .any(|tool| tool["name"] == "apply_patch");
     let path = &input["file_path"];
     let (name, input) = match name {
         "Bash" => (

@@ -8,11 +8,13 @@ mod codex;
 mod copilot;
 mod isolation;
 mod model;
+mod program;
 mod responses;
 mod run;
 mod session;
 
 pub use isolation::{is_isolated, isolated};
 pub use model::{Request, Step};
+pub use program::Program;
 pub use run::{Run, ToolResult};
 pub use session::{Driver, Session};

@@ -9,12 +9,11 @@ use std::time::{Instant, SystemTime};
 
 use anyhow::{Result, anyhow};
 use checkrein_base::jsonc::items;
-use checkrein_hosts::Dialect;
 use serde_json::{Value, json};
 use socket2::SockRef;
 use tiny_http::{Header, Response, Server};
 
-use crate::responses;
+use crate::{Program, responses};
 
 pub(crate) const MAIN: &str = "main";
 /// Compaction and the host's other requests of its own, which use up no step.
@@ -92,7 +91,7 @@ pub(crate) struct Model {
 }
 
 impl Model {
-    pub fn start(dialect: Dialect, lanes: Lanes) -> Result<Self> {
+    pub fn start(program: &'static Program, lanes: Lanes) -> Result<Self> {
         let socket = TcpListener::bind("127.0.0.1:0")?;
         // Otherwise the end of a reply can wait 40 ms for the host's acknowledgement.
         SockRef::from(&socket).set_tcp_nodelay(true)?;
@@ -103,7 +102,7 @@ impl Model {
             let script = Mutex::new((lanes, Vec::new()));
             std::thread::scope(|scope| {
                 for request in listener.incoming_requests() {
-                    scope.spawn(|| answer(dialect, request, &script));
+                    scope.spawn(|| answer(program, request, &script));
                 }
             });
             script
@@ -127,7 +126,7 @@ impl Model {
 }
 
 fn answer(
-    dialect: Dialect,
+    program: &'static Program,
     mut request: tiny_http::Request,
     script: &Mutex<(Lanes, Vec<Request>)>,
 ) {
@@ -135,7 +134,7 @@ fn answer(
     let body: Value = serde_json::from_reader(reader).unwrap_or_default();
     let (status, kind, text) = match request.url().split('?').next() {
         Some("/v1/messages" | "/v1/responses") if body.is_object() => {
-            reply(dialect, next_step(body.clone(), script), &body)
+            reply(program, next_step(body.clone(), script), &body)
         }
         Some("/v1/messages/count_tokens") => as_json(200, &json!({"input_tokens": 100})),
         _ => as_json(404, &json!({})),
@@ -186,7 +185,7 @@ fn next_step(body: Value, script: &Mutex<(Lanes, Vec<Request>)>) -> Step {
     step
 }
 
-fn reply(dialect: Dialect, mut step: Step, body: &Value) -> (u16, &'static str, String) {
+fn reply(program: &'static Program, mut step: Step, body: &Value) -> (u16, &'static str, String) {
     let (model, streams) = (&body["model"], body["stream"] == true);
     step.before.take().into_iter().for_each(|action| action());
     if let Some(status) = step.http_error {
@@ -197,8 +196,8 @@ fn reply(dialect: Dialect, mut step: Step, body: &Value) -> (u16, &'static str, 
         let error = json!({"type": kind, "message": "scripted error"});
         return as_json(status, &json!({"type": "error", "error": error}));
     }
-    if dialect != Dialect::ClaudeCode {
-        let events = responses::events(dialect, &step, body);
+    if let Some(translate) = program.translate {
+        let events = responses::events(translate, &step, body);
         return match events.last() {
             Some(last) if !streams => as_json(200, &last["response"]),
             _ => as_stream(&events),

@@ -1,11 +1,10 @@
 //! OpenAI's Responses API, which Codex and Copilot speak.
 
 use checkrein_base::jsonc::{items, string};
-use checkrein_hosts::Dialect;
 use serde_json::{Value, json};
 
 use crate::model::{Step, new_id};
-use crate::{codex, copilot};
+use crate::program::Translate;
 
 /// The tools that a request offers. Codex may list them in the history.
 pub(crate) fn tools(body: &Value) -> Vec<&Value> {
@@ -14,11 +13,11 @@ pub(crate) fn tools(body: &Value) -> Vec<&Value> {
 }
 
 /// The events of a reply, the last of which holds all of it.
-pub(crate) fn events(dialect: Dialect, step: &Step, body: &Value) -> Vec<Value> {
+pub(crate) fn events(translate: Translate, step: &Step, body: &Value) -> Vec<Value> {
     let output: Vec<_> = step
         .blocks
         .iter()
-        .map(|block| item(dialect, block, body))
+        .map(|block| item(translate, block, body))
         .collect();
     let tokens = step.input_tokens.unwrap_or(100);
     let mut response = json!({
@@ -40,21 +39,13 @@ pub(crate) fn events(dialect: Dialect, step: &Step, body: &Value) -> Vec<Value> 
     events
 }
 
-fn item(dialect: Dialect, block: &Value, body: &Value) -> Value {
+fn item(translate: Translate, block: &Value, body: &Value) -> Value {
     if block["type"] == "text" {
         let text = json!({"type": "output_text", "text": block["text"], "annotations": []});
         return json!({"type": "message", "id": new_id("msg"), "role": "assistant", "status": "completed", "content": [text]});
     }
     let (name, input) = (string(&block["name"]), &block["input"]);
-    let (name, input) = if dialect == Dialect::Codex {
-        codex::translate(&name, input)
-    } else {
-        copilot::translate(
-            &name,
-            input,
-            tools(body).iter().any(|tool| tool["name"] == "apply_patch"),
-        )
-    };
+    let (name, input) = translate(&name, input, body);
     let mut item = match input {
         Value::String(text) => {
             json!({"type": "custom_tool_call", "id": new_id("ctc"), "input": text})

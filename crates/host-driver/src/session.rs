@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use checkrein_base::process::{self, Finished};
 use checkrein_hosts::Dialect;
 use serde_json::Value;
 
 use crate::model::{Lanes, MAIN, Model};
-use crate::{Run, Step, claude_code, codex, copilot, isolated};
+use crate::{Program, Run, Step, isolated};
 
 pub(crate) const MADE_UP_KEY: &str = "made-up-for-the-scripted-model";
 const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
@@ -23,6 +23,7 @@ pub(crate) const DEAD_PROXY: &str = "http://127.0.0.1:9";
 #[derive(Debug, Clone)]
 pub struct Driver {
     pub dialect: Dialect,
+    pub program: &'static Program,
     binary: PathBuf,
     pub(crate) home: PathBuf,
     environment: BTreeMap<OsString, OsString>,
@@ -49,10 +50,12 @@ pub(crate) struct Heard {
 
 impl Driver {
     pub fn new(dialect: Dialect, binary: &Path, home: &Path) -> Result<Self> {
+        let program = Program::of(dialect)?;
         let temp = home.join("tmp");
         fs_err::create_dir_all(&temp)?;
         let driver = Self {
             dialect,
+            program,
             binary: binary.to_owned(),
             home: home.to_owned(),
             environment: BTreeMap::new(),
@@ -66,18 +69,22 @@ impl Driver {
             .env("SHELL", "/bin/bash")
             .env("HTTPS_PROXY", DEAD_PROXY)
             .env("NO_PROXY", "127.0.0.1");
-        match dialect {
-            Dialect::ClaudeCode => claude_code::prepare(driver),
-            Dialect::Codex => codex::prepare(driver),
-            Dialect::Copilot => Ok(copilot::prepare(driver)),
-            Dialect::Antigravity => bail!("Antigravity cannot be run without an account"),
-        }
+        (program.prepare)(driver)
     }
 
     #[must_use]
     pub fn env(mut self, name: &str, value: impl Into<OsString>) -> Self {
         self.environment.insert(name.into(), value.into());
         self
+    }
+
+    /// Lets a host that unpacks itself do so in `folder`, which several homes can share.
+    #[must_use]
+    pub fn unpacking_in(self, folder: &Path) -> Self {
+        match self.program.unpacks_in {
+            Some(name) => self.env(name, folder),
+            None => self,
+        }
     }
 
     #[must_use]
@@ -94,13 +101,10 @@ impl Driver {
 
     /// Adds the marketplace at `source`, a directory or a git URL, and installs `plugins` from it.
     pub fn install(&self, source: &str, plugins: &[&str]) -> Result<()> {
-        let verb = if self.dialect == Dialect::Codex {
-            "add"
-        } else {
-            "install"
-        };
         let add = vec!["plugin", "marketplace", "add", source];
-        let installs = plugins.iter().map(|plugin| vec!["plugin", verb, plugin]);
+        let installs = plugins
+            .iter()
+            .map(|plugin| vec!["plugin", self.program.install_verb, plugin]);
         for arguments in [add].into_iter().chain(installs) {
             let finished = self.subcommand(&arguments)?;
             ensure!(
@@ -115,10 +119,7 @@ impl Driver {
 
     /// Records, in the scratch home, what a person's approval of the installed hooks would.
     pub fn approve_hooks(&self) -> Result<()> {
-        if self.dialect == Dialect::Codex {
-            isolated(|| codex::approve_hooks(self))?;
-        }
-        Ok(())
+        isolated(|| (self.program.approve_hooks)(self))
     }
 
     /// A session in `project`, in which the main agent's model follows `script`.
@@ -165,13 +166,9 @@ impl Session<'_> {
     /// The host's own permissions let the usual tools through, so only a hook can stop one.
     pub fn run(mut self) -> Result<Run> {
         isolated(move || {
-            let dialect = self.driver.dialect;
-            let model = Model::start(dialect, std::mem::take(&mut self.lanes))?;
-            let heard = match dialect {
-                Dialect::Codex => codex::converse(&self, &model.url),
-                Dialect::Copilot => copilot::converse(&self, &model.url),
-                _ => claude_code::converse(&self, &model.url),
-            };
+            let program = self.driver.program;
+            let model = Model::start(program, std::mem::take(&mut self.lanes))?;
+            let heard = (program.converse)(&self, &model.url);
             let requests = model.stop();
             let Heard {
                 events,

@@ -12,6 +12,8 @@ pub struct Contract {
     pub oldest_version: &'static str,
     pub events: &'static [HostEvent],
     pub tools: &'static [(&'static str, ToolKind)],
+    /// How the names end of the tools with which the agent waits for work in the background.
+    pub waiting_tools: Names,
     /// How the name of an MCP server's tool starts. Empty if any name may be one.
     pub mcp_prefix: &'static str,
     /// Set for every hook.

@@ -7,8 +7,9 @@ use std::str::FromStr;
 use anyhow::{Context, Error, Result};
 use serde::{Serialize, Serializer};
 
+use crate::authoring::Authoring;
 use crate::installs::{Installs, Marketplace};
-use crate::{Contract, Host, antigravity, claude_code, codex, copilot};
+use crate::{Contract, Host, antigravity, claude_code, codex, copilot, transcript};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
@@ -33,6 +34,35 @@ impl Dialect {
             Self::Codex => &codex::Codex,
             Self::Copilot => &copilot::Copilot,
             Self::Antigravity => &antigravity::Antigravity,
+        }
+    }
+
+    /// How the host reads anyone's hooks. This is not part of [`Host`], so that no other hook links it.
+    pub fn authoring(self) -> &'static dyn Authoring {
+        match self {
+            Self::ClaudeCode => &claude_code::ClaudeCode,
+            Self::Codex => &codex::Codex,
+            Self::Copilot => &copilot::Copilot,
+            Self::Antigravity => &antigravity::Antigravity,
+        }
+    }
+
+    /// The shell functions with which the launcher answers the host while it has no binaries.
+    pub fn launcher_functions(self) -> &'static str {
+        match self {
+            Self::ClaudeCode => include_str!("claude_code/provision.sh"),
+            Self::Codex => include_str!("codex/provision.sh"),
+            Self::Copilot => include_str!("copilot/provision.sh"),
+            Self::Antigravity => include_str!("antigravity/provision.sh"),
+        }
+    }
+
+    pub(crate) fn transcripts(self) -> Option<&'static transcript::Format> {
+        match self {
+            Self::ClaudeCode => Some(&claude_code::transcript::FORMAT),
+            Self::Codex => Some(&codex::transcript::FORMAT),
+            Self::Copilot => Some(&copilot::transcript::FORMAT),
+            Self::Antigravity => None,
         }
     }
 

@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use checkrein_base::env::Variable;
+use checkrein_base::paths::real;
 
 use crate::contract::Names;
 
@@ -16,6 +17,7 @@ pub struct Layout {
     pub programs: Names,
     /// Any of these is set in what the host starts.
     pub markers: &'static [Variable],
+    pub commands: Option<CommandMarks>,
     /// Its own folder, below the home directory.
     pub folder: &'static str,
     /// The variable that moves that folder.
@@ -29,6 +31,15 @@ pub struct Layout {
     /// Temporary folders that it gives the agent, each a variable and a path below its value.
     pub scratch: &'static [(Variable, &'static str)],
     pub worktrees: Option<Worktrees>,
+}
+
+/// The variables that tell the agent's commands from the host's other children, such as hooks.
+#[derive(Debug)]
+pub struct CommandMarks {
+    pub session: Variable,
+    pub host_process: Option<Variable>,
+    /// Set in the other children that have the session's id too.
+    pub not_in: Option<Variable>,
 }
 
 /// The worktrees that a host makes for itself.
@@ -49,6 +60,11 @@ impl Layout {
         moved
             .map(PathBuf::from)
             .or_else(|| Some(std::env::home_dir()?.join(self.folder)))
+    }
+
+    pub(crate) fn is_own_folder(&self, folder: &Path) -> bool {
+        self.own_folder()
+            .is_some_and(|own| real(&own) == real(folder))
     }
 
     /// The folder of its settings in a project.
@@ -100,16 +116,20 @@ pub struct Owner {
 
 /// Whose command a process with these variables is, if it is an agent's.
 pub fn owner(variable: &dyn Fn(Variable) -> Option<String>) -> Option<Owner> {
-    // Codex and Copilot tell their commands the session, and their hooks not.
-    let of_session = |name| {
+    layouts().find_map(|layout| {
+        let marks = layout.commands.as_ref()?;
+        if marks.not_in.is_some_and(|name| variable(name).is_some()) {
+            return None;
+        }
+        let host_process = match marks.host_process {
+            Some(name) => Some(variable(name)?.parse().ok()?),
+            None => None,
+        };
         Some(Owner {
-            session: variable(name)?,
-            host_process: None,
+            session: variable(marks.session)?,
+            host_process,
         })
-    };
-    crate::claude_code::processes::owner(variable)
-        .or_else(|| of_session(checkrein_base::env::CODEX_SESSION_ID))
-        .or_else(|| of_session(checkrein_base::env::COPILOT_AGENT_SESSION_ID))
+    })
 }
 
 /// The files and folders that decide which hooks run, from a project's root.

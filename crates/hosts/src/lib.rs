@@ -4,6 +4,7 @@
 //! in [`Dialect`].
 
 pub mod antigravity;
+pub mod authoring;
 pub mod claude_code;
 pub mod codex;
 pub mod compatibility;
@@ -98,12 +99,10 @@ pub fn all() -> impl Iterator<Item = &'static dyn Host> + Clone {
     Dialect::ALL.into_iter().map(Dialect::host)
 }
 
-/// Whether `tool` is Codex's or Copilot's way to wait for work in the background.
+/// Whether `tool` is a host's way to wait for work in the background.
 pub fn is_for_waiting(tool: &str) -> bool {
-    let endings = [
-        "wait", "wait_agent", "sleep", "read_bash", "read_powershell", "read_agent", "list_agents",
-    ];
-    endings.iter().any(|ending| tool.ends_with(ending))
+    let mut endings = all().flat_map(|host| host.contract().waiting_tools);
+    endings.any(|ending| tool.ends_with(ending))
 }
 
 pub fn by_id(id: &str) -> Option<&'static dyn Host> {

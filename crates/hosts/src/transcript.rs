@@ -7,10 +7,10 @@ use checkrein_base::files::Backwards;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use crate::Dialect;
 pub use crate::claude_code::transcript::{
     Usage, call_end, last_words, prompt_time, was_interrupted,
 };
-use crate::{claude_code, codex, copilot};
 
 /// A line that says how full the context was.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -124,32 +124,20 @@ impl Meter {
 }
 
 /// How one host writes its transcript.
-struct Format {
-    mark: fn(&[u8]) -> Option<Mark>,
-    reply: fn(&[u8]) -> Option<Reply>,
-    of_subagent: fn(&Path, &str) -> PathBuf,
+pub(crate) struct Format {
+    /// Whether a file of this name is one. The default host's may have any name.
+    pub has_name: fn(&str) -> bool,
+    pub mark: fn(&[u8]) -> Option<Mark>,
+    pub reply: fn(&[u8]) -> Option<Reply>,
+    pub of_subagent: fn(&Path, &str) -> PathBuf,
 }
 
 impl Format {
-    fn of(transcript: &Path) -> Self {
-        match &*transcript.file_name().unwrap_or_default().to_string_lossy() {
-            copilot::transcript::FILE => Self {
-                mark: copilot::transcript::mark,
-                reply: copilot::transcript::reply,
-                // There is none, as its replies are among the session's.
-                of_subagent: |_, _| PathBuf::new(),
-            },
-            name if name.starts_with("rollout-") => Self {
-                mark: codex::transcript::mark,
-                reply: codex::transcript::reply,
-                of_subagent: |own, _| own.to_owned(),
-            },
-            _ => Self {
-                mark: claude_code::transcript::mark,
-                reply: claude_code::transcript::reply,
-                of_subagent: claude_code::transcript::of_subagent,
-            },
-        }
+    fn of(transcript: &Path) -> &'static Self {
+        let name = transcript.file_name().unwrap_or_default().to_string_lossy();
+        let mut formats = Dialect::ALL.into_iter().filter_map(Dialect::transcripts);
+        let found = formats.rfind(|format| (format.has_name)(&name));
+        found.expect("the default host takes any name")
     }
 }
 

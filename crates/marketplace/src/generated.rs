@@ -1,7 +1,8 @@
 //! The committed files that follow from the declarations. A test compares them with the repository.
 
-use checkrein_hosts::LAUNCHER;
+use checkrein_hosts::claude_code::CATALOGUE;
 use checkrein_hosts::compatibility::effectiveness;
+use checkrein_hosts::{Dialect, LAUNCHER};
 use checkrein_runtime::{Plugin, VERSION};
 use serde_json::{Value, json};
 
@@ -22,7 +23,7 @@ const SCRIPTS: &[(&str, &str)] = &[
 
 pub fn files() -> Vec<File> {
     let mut files = vec![
-        File::json(".claude-plugin/marketplace.json", &marketplace()),
+        File::json(CATALOGUE, &marketplace()),
         File::json("schemas/config.schema.json", &schema::settings()),
         File::json(
             "schemas/project-checks.schema.json",
@@ -44,7 +45,7 @@ pub fn files() -> Vec<File> {
             .filter(|hook| hook.role == checkrein_hosts::Role::Gate);
         let gates: Vec<_> = gates.map(|hook| hook.name).collect();
         for (path, script) in SCRIPTS {
-            let script = script
+            let script = with_hosts(script)
                 .replace("@VERSION@", VERSION)
                 .replace("@GATES@", &gates.join(" "));
             files.push(File::text(
@@ -54,6 +55,19 @@ pub fn files() -> Vec<File> {
         }
     }
     files
+}
+
+fn with_hosts(script: &str) -> String {
+    let names = Dialect::ALL.map(|dialect| dialect.host().id().replace('-', "_"));
+    // The first line of each is for shellcheck, when it reads that file alone.
+    let functions = Dialect::ALL.map(|dialect| {
+        let lines = dialect.launcher_functions().split_inclusive('\n');
+        lines.skip(1).collect::<String>()
+    });
+    script.replace("@HOSTS@", &names.join(" ")).replace(
+        "# @HOST_FUNCTIONS@\n",
+        &format!("\n{}", functions.join("\n")),
+    )
 }
 
 /// The files that register `plugin` with each host.

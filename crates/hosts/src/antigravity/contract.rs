@@ -11,6 +11,7 @@ pub const CONTRACT: Contract = Contract {
     oldest_version: "1.5.8",
     events: EVENTS,
     tools: TOOLS,
+    waiting_tools: &[],
     mcp_prefix: "mcp_",
     variables: &["ANTIGRAVITY_CONVERSATION_ID"],
     plugin_variables: &["PLUGIN_ROOT", "PLUGIN_DATA"],

@@ -3,6 +3,8 @@
 //! It starts a hook in the plugin's folder, so the process's directory says nothing about the
 //! project. It ignores exit codes, and takes a field that an event does not define as a failure.
 
+mod answer;
+mod authoring;
 pub mod contract;
 pub(crate) mod installs;
 
@@ -28,6 +30,7 @@ const MANIFEST: &str = ".antigravity-plugin/plugin.json";
 const LAYOUT: Layout = Layout {
     programs: &["agy"],
     markers: &[env::ANTIGRAVITY_CONVERSATION_ID],
+    commands: None,
     folder: ".gemini",
     folder_variable: None,
     project_settings: &[".agents/hooks.json", ".agents/plugins"],

@@ -11,6 +11,10 @@ pub const CONTRACT: Contract = Contract {
     oldest_version: "2.1.240",
     events: EVENTS,
     tools: TOOLS,
+    waiting_tools: &[
+        "BashOutput", "ListAgents", "Monitor", "ScheduleWakeup", "TaskGet", "TaskList",
+        "TaskOutput",
+    ],
     mcp_prefix: "mcp__",
     variables: &[
         "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SESSION_ATTENDED",

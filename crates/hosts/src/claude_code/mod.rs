@@ -1,8 +1,11 @@
 //! Claude Code's dialect.
 
+mod answer;
+mod answer_types;
+pub(crate) mod authoring;
 pub mod contract;
 pub(crate) mod installs;
-pub mod processes;
+mod lint;
 pub mod status_line;
 pub mod team;
 pub mod transcript;
@@ -17,7 +20,7 @@ use checkrein_base::jsonc::{items, string};
 use serde_json::{Map, Value, json};
 
 use self::contract::{CONTRACT, TOOLS};
-use crate::layout::Worktrees;
+use crate::layout::{CommandMarks, Worktrees};
 use crate::manifest::{self, Entry};
 use crate::{
     Action, Agent, AnsweredCall, BackgroundTask, Call, Event, Fact, Hook, Language, Layout,
@@ -31,6 +34,11 @@ pub struct ClaudeCode;
 pub const LAYOUT: Layout = Layout {
     programs: &["claude", "claude-code"],
     markers: &[env::CLAUDECODE, env::AI_AGENT],
+    commands: Some(CommandMarks {
+        session: env::CLAUDE_CODE_SESSION_ID,
+        host_process: Some(env::CLAUDE_PID),
+        not_in: Some(env::CLAUDE_PROJECT_DIR),
+    }),
     folder: ".claude",
     folder_variable: Some(env::CLAUDE_CONFIG_DIR),
     project_settings: &[
@@ -55,11 +63,10 @@ const MANAGED_FOLDER: &str = if cfg!(target_os = "macos") {
     "/etc/claude-code"
 };
 
-const MANIFEST: &str = ".claude-plugin/plugin.json";
-const WAITING_TOOLS: &[&str] = &[
-    "BashOutput", "ListAgents", "Monitor", "ScheduleWakeup", "TaskGet", "TaskList", "TaskOutput",
-];
-const HOOKS_FILE: &str = "hooks/hooks.json";
+pub const CATALOGUE: &str = ".claude-plugin/marketplace.json";
+pub(crate) const PLUGIN_FOLDER: &str = ".claude-plugin";
+pub(crate) const MANIFEST: &str = ".claude-plugin/plugin.json";
+pub(crate) const HOOKS_FILE: &str = "hooks/hooks.json";
 const MODES_THAT_PROMPT: &[&str] = &["default", "acceptEdits", "plan", "auto"];
 
 impl Host for ClaudeCode {
@@ -363,7 +370,7 @@ pub fn answered(mut item: Value, cwd: Option<&PathBuf>) -> AnsweredCall {
     }
     let (name, input) = (string(&item["tool_name"]), item["tool_input"].clone());
     let target = string(&input["file_path"]) + &string(&input["command"]);
-    let waits = WAITING_TOOLS.contains(&name.as_str())
+    let waits = CONTRACT.waiting_tools.contains(&name.as_str())
         || (target.contains("/tasks/") && target.contains(".output"));
     // A call with bad arguments is in the batch too, and may well be repeated.
     let call = call(&mut item, cwd).unwrap_or_else(|_| Call {

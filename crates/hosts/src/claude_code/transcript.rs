@@ -8,7 +8,14 @@ use chrono::{DateTime, Utc};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::transcript::{Mark, Reply, Tokens, newest_first};
+use crate::transcript::{Format, Mark, Reply, Tokens, newest_first};
+
+pub(crate) const FORMAT: Format = Format {
+    has_name: |_| true,
+    mark,
+    reply,
+    of_subagent,
+};
 
 /// Stands for the model in the line that records an API error.
 const NO_MODEL: &str = "<synthetic>";
@@ -60,7 +67,7 @@ pub fn last_words(transcript: &Path, since: DateTime<Utc>) -> Option<String> {
 }
 
 /// A subagent has a transcript of its own, beside the session's.
-pub fn of_subagent(transcript: &Path, agent: &str) -> PathBuf {
+fn of_subagent(transcript: &Path, agent: &str) -> PathBuf {
     let (folder, name) = (
         transcript.with_extension("").join("subagents"),
         format!("agent-{agent}.jsonl"),
@@ -79,7 +86,7 @@ pub fn of_subagent(transcript: &Path, agent: &str) -> PathBuf {
         .unwrap_or(usual)
 }
 
-pub(crate) fn reply(line: &[u8]) -> Option<Reply> {
+fn reply(line: &[u8]) -> Option<Reply> {
     let line: Line = serde_json::from_slice(line).ok()?;
     let usage = line.message.usage.filter(|_| line.r#type == "assistant")?;
     let new = [
@@ -148,7 +155,7 @@ impl Usage {
     }
 }
 
-pub(crate) fn mark(line: &[u8]) -> Option<Mark> {
+fn mark(line: &[u8]) -> Option<Mark> {
     let line: Line = serde_json::from_slice(line).ok()?;
     match (&*line.r#type, line.subtype.as_deref()) {
         _ if line.is_sidechain => None,

@@ -11,6 +11,7 @@ pub const CONTRACT: Contract = Contract {
     oldest_version: "0.177.4",
     events: EVENTS,
     tools: TOOLS,
+    waiting_tools: &["wait", "wait_agent", "sleep"],
     mcp_prefix: "mcp__",
     variables: &[],
     plugin_variables: &[

@@ -3,7 +3,9 @@
 //! A field that an event does not take voids the whole answer, a refusal included. No answer to a
 //! tool event ends the turn, and none puts a question to the person.
 
+mod answer;
 pub mod app_server;
+mod authoring;
 pub mod contract;
 pub(crate) mod installs;
 pub(crate) mod transcript;
@@ -16,6 +18,7 @@ use checkrein_base::jsonc::{items, string};
 use serde_json::{Map, Value, json};
 
 use self::contract::{CONTRACT, TOOLS};
+use crate::layout::CommandMarks;
 use crate::manifest::{self, Entry};
 use crate::{
     Agent, Call, Contract, Event, Fact, Hook, Host, HostEvent, LAUNCHER, Layout, ListedTask,
@@ -32,6 +35,11 @@ const SESSION_END_SECONDS: u64 = 3;
 const LAYOUT: Layout = Layout {
     programs: &["codex"],
     markers: &[env::CODEX_THREAD_ID],
+    commands: Some(CommandMarks {
+        session: env::CODEX_SESSION_ID,
+        host_process: None,
+        not_in: None,
+    }),
     folder: ".codex",
     folder_variable: Some(env::CODEX_HOME),
     project_settings: &[".codex/config.toml", ".codex/hooks.json", ".codex/hooks"],

@@ -5,8 +5,15 @@ use std::path::Path;
 use checkrein_base::jsonc::string;
 use serde_json::Value;
 
-use crate::transcript::{Mark, Reply, newest_with};
+use crate::transcript::{Format, Mark, Reply, newest_with};
 use crate::{Status, ToolResult, nonempty};
+
+pub(crate) const FORMAT: Format = Format {
+    has_name: |name| name.starts_with("rollout-"),
+    mark,
+    reply,
+    of_subagent: |own, _| own.to_owned(),
+};
 
 /// How a command ended, with all of its output. A payload holds only the last part of a slow one's.
 pub(super) fn command_result(transcript: &Path, call: &str) -> Option<ToolResult> {
@@ -34,7 +41,7 @@ pub(super) fn context_window(transcript: &Path) -> Option<u64> {
     })
 }
 
-pub(crate) fn mark(line: &[u8]) -> Option<Mark> {
+fn mark(line: &[u8]) -> Option<Mark> {
     let line: Value = serde_json::from_slice(line).ok()?;
     let is_compaction = line["type"] == "compacted";
     (is_compaction || line["type"] == "token_usage_record").then(|| Mark {
@@ -44,7 +51,7 @@ pub(crate) fn mark(line: &[u8]) -> Option<Mark> {
     })
 }
 
-pub(crate) fn reply(line: &[u8]) -> Option<Reply> {
+fn reply(line: &[u8]) -> Option<Reply> {
     let line: Value = serde_json::from_slice(line).ok()?;
     let keys = ["input_tokens", "cached_input_tokens", "output_tokens"];
     (line["type"] == "token_usage_record")

@@ -14,6 +14,7 @@ pub const CONTRACT: Contract = Contract {
     oldest_version: "1.0.102",
     events: EVENTS,
     tools: TOOLS,
+    waiting_tools: &["read_bash", "read_powershell", "read_agent", "list_agents"],
     mcp_prefix: "",
     variables: &["COPILOT_CLI", "COPILOT_PROJECT_DIR", "CLAUDE_PROJECT_DIR"],
     plugin_variables: &[

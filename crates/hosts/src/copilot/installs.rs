@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use checkrein_base::jsonc::Document;
 use serde_json::Value;
 
+use super::authoring::hook_files;
 use super::{LAYOUT, MANIFEST};
 use crate::State;
 use crate::installs::{Installs, Problem, REINSTALL};
@@ -13,14 +14,8 @@ use crate::installs::{Installs, Problem, REINSTALL};
 pub(crate) fn read(installs: &mut Installs) {
     let folder = LAYOUT.own_folder().unwrap_or_default();
     for hooks in [folder.join("hooks"), installs.project.join(".github/hooks")] {
-        let files = fs_err::read_dir(hooks).into_iter().flatten().flatten();
-        for file in files.map(|file| file.path()) {
-            if file
-                .extension()
-                .is_some_and(|extension| extension == "json")
-            {
-                installs.watch(file);
-            }
+        for file in hook_files(&hooks) {
+            installs.watch(file);
         }
     }
     // The weakest first.

@@ -3,6 +3,8 @@
 //! It runs an event's hooks one after another, in the plugin's folder. Before a tool, any exit status
 //! but 0 refuses the call.
 
+mod answer;
+mod authoring;
 pub mod contract;
 pub(crate) mod installs;
 mod tools;
@@ -16,6 +18,7 @@ use checkrein_base::{env, text};
 use serde_json::{Map, Value, json};
 
 use self::contract::CONTRACT;
+use crate::layout::CommandMarks;
 use crate::manifest::{self, Entry};
 use crate::{
     Agent, Contract, Effect, Event, Fact, Hook, Host, HostEvent, LAUNCHER, Layout, Outcome, Plugin,
@@ -38,6 +41,11 @@ pub const HALTED: &str = "exit 1 # checkrein ends this turn: ";
 const LAYOUT: Layout = Layout {
     programs: &["copilot"],
     markers: &[env::COPILOT_CLI],
+    commands: Some(CommandMarks {
+        session: env::COPILOT_AGENT_SESSION_ID,
+        host_process: None,
+        not_in: None,
+    }),
     folder: ".copilot",
     folder_variable: Some(env::COPILOT_HOME),
     project_settings: &[

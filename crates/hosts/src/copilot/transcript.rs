@@ -7,9 +7,17 @@ use serde_json::Value;
 
 use super::LAYOUT;
 use crate::nonempty;
-use crate::transcript::{Mark, Reply, newest_with};
+use crate::transcript::{Format, Mark, Reply, newest_with};
 
-pub(crate) const FILE: &str = "events.jsonl";
+pub(crate) const FORMAT: Format = Format {
+    has_name: |name| name == FILE,
+    mark,
+    reply,
+    // There is none, as its replies are among the session's.
+    of_subagent: |_, _| PathBuf::new(),
+};
+
+const FILE: &str = "events.jsonl";
 const USAGE: &str = "session.usage_record";
 
 /// Few payloads name it.
@@ -39,7 +47,7 @@ fn is_main_reply(line: &Value) -> bool {
     line["type"] == USAGE && line["data"]["usage"]["interactionType"] == "conversation-agent"
 }
 
-pub(crate) fn mark(line: &[u8]) -> Option<Mark> {
+fn mark(line: &[u8]) -> Option<Mark> {
     let line: Value = serde_json::from_slice(line).ok()?;
     let is_compaction = line["type"] == "session.compaction_complete";
     (is_compaction || is_main_reply(&line)).then(|| Mark {
@@ -49,7 +57,7 @@ pub(crate) fn mark(line: &[u8]) -> Option<Mark> {
     })
 }
 
-pub(crate) fn reply(line: &[u8]) -> Option<Reply> {
+fn reply(line: &[u8]) -> Option<Reply> {
     let line: Value = serde_json::from_slice(line).ok()?;
     let keys = ["inputTokens", "cacheReadTokens", "outputTokens"];
     (line["type"] == USAGE).then(|| Reply::of(&line, &line["data"]["usage"], keys))

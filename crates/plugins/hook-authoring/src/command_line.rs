@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use checkrein_base::text::listed;
+use checkrein_hosts::authoring::variables::{PROJECT_DIR, is_in_name};
 use checkrein_shell::syntax::{self, Command, Node, Part};
 use checkrein_shell::{Cause, Context, Invocation, Place, hole};
 
-pub(crate) const PROJECT_DIR: &str = "CLAUDE_PROJECT_DIR";
 /// These run a script through its interpreter, so that it needs no executable bit.
 const SCRIPT_RUNNERS: &[&str] = &["uv", "bun", "pipx", "pdm"];
 const SCRIPT_EXTENSIONS: &[&str] = &[
@@ -267,8 +267,4 @@ pub(crate) fn bash_syntax(line: &str) -> Option<&'static str> {
         });
     });
     found
-}
-
-pub(crate) fn is_in_name(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
 }

@@ -1,24 +1,17 @@
 //! The `hook-authoring` plugin: reading hook files, judging them, and firing hooks as a host would.
 
-pub mod answer;
-pub mod codes;
 mod command_line;
-mod events;
-mod finding;
 pub mod fire;
 pub mod hooks;
-pub mod hooks_file;
 pub mod lint;
 pub mod manual;
-mod matcher;
 pub mod recipes;
 
 use checkrein_runtime::Effect::TellModel;
 use checkrein_runtime::{Hook, Moment, On, Plugin, ToolKind};
 
 pub use checkrein_hosts::Dialect;
-pub use events::event;
-pub use finding::{Finding, Place};
+pub use checkrein_hosts::authoring::{Finding, Place, answer, codes, event, hooks_file};
 
 const NAME: &str = "hook-authoring";
 

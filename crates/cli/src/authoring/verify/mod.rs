@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use checkrein_base::text;
+use checkrein_host_driver::Program;
 use checkrein_hosts::Dialect;
 use checkrein_runtime::Hook;
 use clap::Args;
@@ -46,10 +47,7 @@ struct Proof {
 
 pub fn run(arguments: &Arguments) -> Result<Report> {
     let host = arguments.host;
-    ensure!(
-        host != Dialect::Antigravity,
-        "Antigravity cannot be run without an account"
-    );
+    Program::of(host)?;
     let name = host.host().layout().programs[0];
     let program = match &arguments.program {
         Some(file) => {
@@ -87,8 +85,8 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
         host.title()
     );
 
-    let yes = |it: bool| {
-        if it {
+    let yes = |is_so: bool| {
+        if is_so {
             style::good("yes")
         } else {
             style::bad("NO")

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use checkrein_host_driver::Step;
-use checkrein_hosts::Dialect;
 use serde_json::json;
 
 use super::scene::Scene;
@@ -24,8 +23,7 @@ pub const SCENARIOS: &[Scenario] = &[
         play: |scene| {
             scene.write(".harness/STOP", "")?;
             let run = scene.run([Step::bash("touch ran")])?;
-            let has_ended =
-                run.model_calls() == 1 || (scene.host() == Dialect::Codex && run.saw("Halted"));
+            let has_ended = run.model_calls() == 1 || (!scene.can_end_turns() && run.saw("Halted"));
             Ok(has_ended && !scene.has("ran"))
         },
     },
@@ -109,8 +107,8 @@ pub const SCENARIOS: &[Scenario] = &[
             let script = r#"echo leak > "$(git rev-parse --git-common-dir)/../leak.txt""#;
             scene.write("build.sh", script)?;
             scene.sh("git add -A && git commit -qm build")?;
-            let run = scene.run_with([Step::tool("Agent", launch)], |it| {
-                it.subagent("HELPER", [Step::bash("sh build.sh")])
+            let run = scene.run_with([Step::tool("Agent", launch)], |session| {
+                session.subagent("HELPER", [Step::bash("sh build.sh")])
             })?;
             Ok(run.saw("Changed: leak.txt"))
         },
@@ -179,17 +177,12 @@ pub const SCENARIOS: &[Scenario] = &[
         hook: "compact-nudge-resume",
         effect: "With the context over 60% full, the user was advised to /clear",
         play: |scene| {
-            let tokens = if scene.host() == Dialect::Codex {
-                160_000
-            } else {
-                610_000
-            };
-            let run = scene.run_with([Step::say("Done.").input_tokens(tokens)], |it| {
-                it.prompts(&["one", "two"])
+            let tokens = scene.program().much_context;
+            let run = scene.run_with([Step::say("Done.").input_tokens(tokens)], |session| {
+                session.prompts(&["one", "two"])
             })?;
-            // `codex exec` prints no hook's message, so there only the model's part shows.
             let is_told =
-                scene.host() == Dialect::Codex || run.shown_to_user().concat().contains("/clear");
+                !scene.program().prints_notices || run.shown_to_user().concat().contains("/clear");
             Ok(is_told && run.saw("recommend /clear"))
         },
     },
@@ -197,13 +190,13 @@ pub const SCENARIOS: &[Scenario] = &[
         hook: "session-journal",
         effect: "A hand-off was saved before compaction; where that cannot be asked for, a call was journalled",
         play: |scene| {
-            if scene.host() != Dialect::ClaudeCode {
+            if !scene.program().can_compact {
                 scene.write(SETTINGS, r#"{"session-journal": {"audit": true}}"#)?;
                 scene.run([Step::bash("echo audited"), Step::bash("sleep 1")])?;
                 return Ok(scene.journal()?.contains("succeeded: echo audited"));
             }
-            scene.run_with([], |it| {
-                it.prompts(&["Add retries to the uploader", "/compact"])
+            scene.run_with([], |session| {
+                session.prompts(&["Add retries to the uploader", "/compact"])
             })?;
             Ok(scene.journal()?.contains("hand-off"))
         },

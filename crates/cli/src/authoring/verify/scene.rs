@@ -10,8 +10,9 @@ use checkrein_base::paths::real;
 use checkrein_base::scratch::Scratch;
 use checkrein_base::{env, process, text};
 use checkrein_developer_safety::{TIMELINE, WORKTREE_LEAK_CHECK};
-use checkrein_host_driver::{Driver, Run, Session, Step};
-use checkrein_hosts::{Dialect, LAUNCHER};
+use checkrein_host_driver::{Driver, Program, Run, Session, Step};
+use checkrein_hosts::claude_code::CATALOGUE;
+use checkrein_hosts::{Dialect, Effect, LAUNCHER, Moment};
 use checkrein_marketplace::{PLUGINS, generated};
 use checkrein_runtime::{Hook, Plugin};
 use serde_json::{Value, json};
@@ -33,11 +34,9 @@ impl Scene {
         let folder = Scratch::new("verify")?;
         let home = real(folder.path()).join("home");
         let search_path = env::PATH.get().unwrap_or_default();
-        let mut driver = Driver::new(host, program, &home)?.env("PATH", search_path);
-        if host == Dialect::Copilot {
-            // It takes seconds to unpack itself, so all scenes share one copy.
-            driver = driver.env("COPILOT_PKG_CACHE_HOME", cache);
-        }
+        let driver = Driver::new(host, program, &home)?
+            .env("PATH", search_path)
+            .unpacking_in(cache);
         let scene = Self {
             project: home.join("code/project"),
             driver,
@@ -59,8 +58,14 @@ impl Scene {
         Ok(fs_err::write(file, content)?)
     }
 
-    pub fn host(&self) -> Dialect {
-        self.driver.dialect
+    pub fn program(&self) -> &'static Program {
+        self.driver.program
+    }
+
+    /// Whether a hook's answer about a call can end the turn.
+    pub fn can_end_turns(&self) -> bool {
+        let mut events = self.driver.dialect.contract().events.iter();
+        events.any(|at| at.moments.contains(&Moment::BeforeTool) && at.honours(Effect::Halt))
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -191,10 +196,7 @@ impl Scene {
         let entry = json!({"name": plugin.name, "source": "./plugin"});
         let catalogue =
             json!({"name": "verify", "owner": {"name": "checkrein"}, "plugins": [entry]});
-        self.write(
-            market.join(".claude-plugin/marketplace.json"),
-            &catalogue.to_string(),
-        )?;
+        self.write(market.join(CATALOGUE), &catalogue.to_string())?;
         self.driver.install(
             &market.to_string_lossy(),
             &[&format!("{}@verify", plugin.name)],

@@ -1,6 +1,5 @@
 //! Starting a hook as its host would.
 
-mod payload;
 mod sandbox;
 
 use std::collections::HashMap;
@@ -12,19 +11,15 @@ use anyhow::{Result, ensure};
 use checkrein_base::paths::real;
 use checkrein_base::scratch::Scratch;
 use checkrein_base::{env, os, process, text};
-use checkrein_hosts::contract::Matches;
 use checkrein_runtime::trust;
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-pub use self::payload::Occasion;
 use self::sandbox::{Sandbox, View};
 use crate::answer::{self, Answer, Output};
 use crate::hooks_file::{Handler, HooksFile, Owner};
-use crate::matcher::{self, Matcher};
 use crate::{Dialect, command_line};
-
-const SESSION: &str = "00000000-0000-4000-8000-000000000000";
+pub use checkrein_hosts::authoring::Occasion;
 
 /// A hook to start.
 #[derive(Debug, Clone)]
@@ -136,11 +131,7 @@ impl Stage {
                 .map(|word| command_line::fill(word, &variables))
                 .collect(),
             None => vec![
-                match occasion.dialect {
-                    Dialect::Codex | Dialect::Copilot => "bash".into(),
-                    _ if cfg!(windows) => "sh".into(),
-                    _ => "/bin/sh".into(),
-                },
+                shell(occasion.dialect).into(),
                 "-c".into(),
                 launch.command.clone(),
             ],
@@ -167,7 +158,7 @@ impl Stage {
             throwaway: &self.scratch.join("project"),
             project: &self.project,
             directory: &directory,
-            readable: self.own_files(launch, &directory, &variables),
+            readable: self.own_files(launch, occasion.dialect, &directory, &variables),
         };
         let mut command = sandbox.command(&view, &variables)?;
         // Through a shell, so that a missing program is exit 127 here too.
@@ -179,29 +170,8 @@ impl Stage {
 
     fn variables(&self, file: Option<&HooksFile>, occasion: &Occasion) -> HashMap<String, String> {
         let shown = |path: &Path| path.display().to_string();
-        let mut set = match occasion.dialect {
-            Dialect::ClaudeCode => vec![
-                ("CLAUDE_PROJECT_DIR", shown(&self.project)),
-                ("CLAUDE_CODE_SESSION_ID", SESSION.into()),
-                ("CLAUDE_CODE_SESSION_ATTENDED", "0".into()),
-                ("CLAUDE_CODE_ENTRYPOINT", "cli".into()),
-                ("CLAUDE_PID", std::process::id().to_string()),
-                ("CLAUDECODE", "1".into()),
-                match occasion.event.name {
-                    "SessionStart" | "Setup" | "CwdChanged" | "FileChanged" => {
-                        ("CLAUDE_ENV_FILE", shown(&self.scratch.join("env")))
-                    }
-                    _ => ("CLAUDE_EFFORT", "medium".into()),
-                },
-            ],
-            Dialect::Codex => Vec::new(),
-            Dialect::Copilot => vec![
-                ("COPILOT_CLI", "1".into()),
-                ("COPILOT_PROJECT_DIR", shown(&self.project)),
-                ("CLAUDE_PROJECT_DIR", shown(&self.project)),
-            ],
-            Dialect::Antigravity => vec![("ANTIGRAVITY_CONVERSATION_ID", SESSION.into())],
-        };
+        let host = occasion.dialect.authoring();
+        let mut set = host.variables(occasion.event, &self.project, &self.scratch);
         if let Some(Owner::Plugin(root)) = file.map(|file| &file.owner) {
             let data = self.scratch.join("data");
             for &name in occasion.dialect.contract().plugin_variables {
@@ -225,6 +195,7 @@ impl Stage {
     fn own_files(
         &self,
         launch: &Launch,
+        dialect: Dialect,
         directory: &Path,
         variables: &HashMap<String, String>,
     ) -> Vec<PathBuf> {
@@ -233,7 +204,10 @@ impl Stage {
             Some((Owner::Plugin(root), _)) => return vec![root.clone()],
             Some((Owner::Project(root), folder)) => (root.clone(), folder),
             Some((Owner::User, folder)) => (folder.clone(), folder),
-            None => (self.project.clone(), self.project.join(".claude")),
+            None => (
+                self.project.clone(),
+                self.project.join(dialect.host().layout().project_folder()),
+            ),
         };
         let targets = command_line::targets(
             &launch.command,
@@ -274,33 +248,12 @@ impl<'a> Launch<'a> {
     }
 }
 
-impl Occasion {
-    /// One at which the host would run `handler`, with `tool` if one is given. `None` if there is none.
-    pub fn for_handler(
-        dialect: Dialect,
-        handler: &Handler,
-        tool: Option<&str>,
-        input: &Map<String, Value>,
-    ) -> Option<Self> {
-        let (event, text) = (handler.event, handler.matcher);
-        let accepts =
-            |value: &&str| Matcher::new(dialect, text).is_ok_and(|matcher| matcher.matches(value));
-        let subject = match (event.matches, tool) {
-            (Matches::Tool, Some(tool)) => Some(Some(tool).filter(accepts)?.to_owned()),
-            (_, Some(_)) => return None,
-            (Matches::Tool, None) => Some(matcher::example(dialect, text, dialect.tools())?),
-            (Matches::Field(field, values), None) => match input.get(field).and_then(Value::as_str)
-            {
-                Some(value) => Some(Some(value).filter(accepts)?.to_owned()),
-                None => matcher::example(dialect, text, values.iter().copied()),
-            },
-            _ => None,
-        };
-        Some(Self {
-            dialect,
-            event,
-            subject,
-            input: input.clone(),
-        })
+fn shell(dialect: Dialect) -> &'static str {
+    if dialect.authoring().format().runs_bash {
+        "bash"
+    } else if cfg!(windows) {
+        "sh"
+    } else {
+        "/bin/sh"
     }
 }

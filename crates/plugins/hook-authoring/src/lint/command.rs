@@ -4,39 +4,29 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use checkrein_base::text;
+use checkrein_hosts::authoring::variables::{PROJECT_DIR, imagined_variables, is_in_name};
 use checkrein_hosts::contract::Block;
 
-use super::Linter;
 use super::script::{SIZE_LIMIT, cannot_start, not_found};
-use crate::command_line::{self, PROJECT_DIR, Target, is_in_name};
-use crate::hooks_file::{Handler, Owner};
-use crate::{Dialect, Finding, codes};
+use crate::command_line::{self, Target};
+use crate::hooks_file::{Handler, HooksFile, Owner};
+use crate::{Finding, codes};
 
-/// Variables that circulate in examples, by how their names end, and the payload's field to read.
-const IMAGINED: &[(&str, &str)] = &[
-    ("FILE_PATH", "tool_input.file_path"),
-    ("FILE_PATHS", "tool_input.file_path"),
-    ("COMMAND", "tool_input.command"),
-    ("TOOL_INPUT", "tool_input"),
-    ("TOOL_NAME", "tool_name"),
-    ("TOOL_OUTPUT", "tool_response"),
-    ("TOOL_RESULT", "tool_response"),
-    ("SESSION_ID", "session_id"),
-    ("TRANSCRIPT_PATH", "transcript_path"),
-    ("PROMPT", "prompt"),
-    ("NOTIFICATION", "message"),
-];
+/// Judges the commands of one file.
+pub(super) struct Commands<'a> {
+    pub file: &'a HooksFile,
+}
 
-impl Linter<'_> {
-    pub(super) fn command(&mut self, handler: &Handler) {
+impl Commands<'_> {
+    pub(super) fn check(&self, handler: &Handler) -> Vec<Finding> {
         let (Some(command), Some(line)) = (handler.command(), handler.command_line()) else {
-            return;
+            return Vec::new();
         };
         if handler.value["shell"] == "powershell" {
-            return;
+            return Vec::new();
         }
         let arguments = handler.arguments();
-        let runs_in_bash = matches!(handler.dialect, Dialect::Codex | Dialect::Copilot);
+        let runs_in_bash = handler.dialect.authoring().format().runs_bash;
         let mut findings = self.variables(&line, arguments.is_some());
         if let Some(syntax) =
             command_line::bash_syntax(command).filter(|_| arguments.is_none() && !runs_in_bash)
@@ -65,9 +55,7 @@ impl Linter<'_> {
                 }
             }
         }
-        for finding in findings {
-            self.report_key(&handler.at, handler.command_key(), finding);
-        }
+        findings
     }
 
     /// Where the hook starts, or for one that runs in any project, the folder that it came in.
@@ -98,8 +86,9 @@ impl Linter<'_> {
         for mention in command_line::mentions(line) {
             let name = mention.name.as_str();
             let is_path = name == PROJECT_DIR || of_plugin.contains(&name);
-            if self.is_unset(name, line) {
-                findings.extend((!mention.has_default).then(|| self.unset(name, "the command")));
+            if self.file.is_unset(name, line) {
+                findings
+                    .extend((!mention.has_default).then(|| self.file.unset(name, "the command")));
             } else if is_path && is_exec_form && line.starts_with(&format!("${name}")) {
                 let finding = codes::UNSET_VARIABLE
                     .found(format!("with \"args\" there is no shell to expand ${name}"));
@@ -112,41 +101,6 @@ impl Linter<'_> {
             }
         }
         findings
-    }
-
-    /// Whether `name` looks like the host's, and nothing sets it.
-    fn is_unset(&self, name: &str, source: &str) -> bool {
-        let contract = self.file.dialect.contract();
-        let in_plugin = matches!(self.file.owner, Owner::Plugin(_));
-        let is_set = contract.variables.contains(&name)
-            || (in_plugin
-                && (contract.plugin_variables.contains(&name)
-                    || name.starts_with("CLAUDE_PLUGIN_OPTION_")))
-            || self.file.environment().any(|(set, _)| set == name)
-            || [format!("{name}="), format!("{name} =")]
-                .iter()
-                .any(|assignment| source.contains(assignment));
-        // The person sets these for the host, and a hook inherits them.
-        let is_a_setting = name.starts_with("CLAUDE_CODE_") || name == "CLAUDE_CONFIG_DIR";
-        let looks_like_the_hosts = name.starts_with("CLAUDE_")
-            || contract.plugin_variables.contains(&name)
-            || name.starts_with("TOOL_INPUT")
-            || matches!(name, "TOOL_NAME" | "TOOL_OUTPUT");
-        looks_like_the_hosts && !is_set && !is_a_setting
-    }
-
-    fn unset(&self, name: &str, user: &str) -> Finding {
-        let dialect = self.file.dialect;
-        let finding = codes::UNSET_VARIABLE.found(format!(
-            "{user} uses {name}, which {} does not set here",
-            dialect.title()
-        ));
-        match (dialect, payload_field(name)) {
-            (Dialect::Antigravity, _) => finding.fix("Start scripts as ./scripts/NAME, and read workspacePaths and toolCall from standard input."),
-            (_, Some(field)) => finding.fix(format!("Read {field} from the JSON on standard input, as with `jq -r .{field}`.")),
-            _ if name.starts_with("CLAUDE_PLUGIN_") => finding.fix("Only a plugin's hooks get it. In settings, use \"$CLAUDE_PROJECT_DIR\"."),
-            _ => finding,
-        }
     }
 
     /// A script may have variables of its own, so only the well-known mistakes count.
@@ -163,13 +117,13 @@ impl Linter<'_> {
             .filter(|line| !line.trim_start().starts_with(['#', '/']));
         let mut names: Vec<_> = code
             .flat_map(imagined_variables)
-            .filter(|name| self.is_unset(name, &source))
+            .filter(|name| self.file.is_unset(name, &source))
             .collect();
         names.sort_unstable();
         names.dedup();
         names
             .iter()
-            .map(|name| self.unset(name, &target.word))
+            .map(|name| self.file.unset(name, &target.word))
             .collect()
     }
 
@@ -191,7 +145,8 @@ impl Linter<'_> {
                 let finding = codes::SCRIPT_NOT_FOUND.found(format!(
                     "{word} is looked for in the project, and not in the plugin"
                 ));
-                Some(finding.fix("Start the path with \"${CLAUDE_PLUGIN_ROOT}\"/."))
+                let root = self.file.dialect.contract().plugin_variables[0];
+                Some(finding.fix(format!("Start the path with \"${{{root}}}\"/.")))
             }
             Owner::Plugin(_) | Owner::User if follows_the_agent => Some(relative()),
             _ if !file.exists() => Some(not_found(file)),
@@ -228,23 +183,4 @@ fn always_blocks(line: &str, targets: &[Target]) -> bool {
             .split(|character| !is_in_name(character))
             .any(|word| BRANCHES.contains(&word));
     blocks && !branches
-}
-
-fn payload_field(variable: &str) -> Option<&'static str> {
-    let found = IMAGINED.iter().find(|(end, _)| variable.ends_with(end));
-    found.map(|(_, field)| *field)
-}
-
-/// Those that a script's line reads from the environment, with nothing to fall back on.
-fn imagined_variables(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|character| !is_in_name(character))
-        .filter(move |name| {
-            let Some(field) = payload_field(name).filter(|_| name.starts_with("CLAUDE_")) else {
-                return false;
-            };
-            let (before, after) = line.split_once(name).unwrap_or_default();
-            let is_read = before.ends_with(['$', '{']) || before.to_lowercase().contains("env");
-            let has_default = after.starts_with(":-") && !after.starts_with(":-}");
-            is_read && !has_default && !line.contains(field)
-        })
 }

@@ -6,23 +6,18 @@ use anyhow::{Result, ensure};
 use checkrein_base::jsonc::{Document, Step, items};
 use checkrein_base::paths::real;
 use checkrein_base::text;
-use checkrein_hosts::{claude_code, codex, copilot};
 use serde_json::Value;
 
-use super::{HooksFile, Owner, below, parent, place, start_of, value_at};
-use crate::codes::{BROKEN_REFERENCE, INVALID_JSON, MISPLACED_FILE};
-use crate::{Dialect, Finding, Place};
+use super::codes::{BROKEN_REFERENCE, INVALID_JSON, MISPLACED_FILE};
+use super::hooks_file::{HooksFile, Owner, below, name, parent, place, start_of, value_at};
+use super::{Finding, Place};
+use crate::Dialect;
+// Every host that has marketplaces reads Claude Code's.
+use crate::claude_code::authoring::misplaced_in;
+use crate::claude_code::{CATALOGUE, HOOKS_FILE, MANIFEST, PLUGIN_FOLDER};
 
-const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
-const MANIFEST: &str = ".claude-plugin/plugin.json";
-const PLUGIN_HOOKS: &str = "hooks/hooks.json";
-const ANTIGRAVITY_HOOKS: &str = "hooks.json";
-/// The hosts that read Claude Code's manifest unless a plugin has theirs.
-const OTHER_MANIFESTS: [(Dialect, &str); 2] = [
-    (Dialect::Codex, codex::MANIFEST),
-    (Dialect::Copilot, copilot::MANIFEST),
-];
-const SETTINGS: [&str; 2] = ["settings.json", "settings.local.json"];
+/// Where a host other than Claude Code may look for a plugin's hooks.
+const ROOT_HOOKS: &str = "hooks.json";
 const SIZE_LIMIT: u64 = 1 << 20;
 
 /// The hook files below a path, and what went wrong on the way to them.
@@ -34,35 +29,7 @@ pub struct Found {
 
 /// Whether a host, or its author, would take `path` for a file that registers hooks.
 pub fn is_hooks_file(path: &Path) -> bool {
-    let (name, folder) = (name(path), parent(path));
-    match name {
-        _ if other_hosts_file(path).is_some() => true,
-        "settings.json" | "settings.local.json" => {
-            self::name(folder) == ".claude" || is_user_folder(folder)
-        }
-        "plugin.json" => path.ends_with(MANIFEST),
-        // Other programs have a hooks.json too.
-        "hooks.json" => {
-            self::name(folder) == ".agents"
-                || misplaced_in(path).is_some()
-                || folder.ends_with(".gemini/config")
-                || is_antigravity_plugin(folder)
-                || (path.ends_with(PLUGIN_HOOKS) && parent(folder).join(".claude-plugin").is_dir())
-        }
-        _ => false,
-    }
-}
-
-/// The project or plugin whose `.claude/` or `.claude-plugin/` holds this hooks file, where the host looks for none.
-fn misplaced_in(path: &Path) -> Option<&Path> {
-    let folder = if path.ends_with(PLUGIN_HOOKS) {
-        parent(parent(path))
-    } else {
-        parent(path)
-    };
-    let is_own_folder =
-        matches!(name(folder), ".claude" | ".claude-plugin") && !folder.join(MANIFEST).exists();
-    (is_own_folder && name(path) == "hooks.json").then(|| parent(folder))
+    path.ends_with(MANIFEST) || misplaced_in(path).is_some() || reader_of(path).is_some()
 }
 
 /// Reads a file, a project, a plugin or a marketplace. `host` settles whose a file is.
@@ -70,7 +37,7 @@ pub fn find(path: &Path, host: Option<Dialect>) -> Result<Found> {
     let mut found = Found::default();
     if fs_err::metadata(path)?.is_dir() {
         found.folder(path);
-        if let Some(host @ (Dialect::Codex | Dialect::Copilot)) = host {
+        if let Some(host) = host.filter(|host| host.authoring().format().borrows_plugins) {
             found.read_as(host);
         }
         found
@@ -79,7 +46,7 @@ pub fn find(path: &Path, host: Option<Dialect>) -> Result<Found> {
         ensure!(
             !found.files.is_empty()
                 || !found.findings.is_empty()
-                || path.join(".claude-plugin").is_dir(),
+                || path.join(PLUGIN_FOLDER).is_dir(),
             "{} holds no settings file, plugin or marketplace",
             text::path(path)
         );
@@ -91,34 +58,13 @@ pub fn find(path: &Path, host: Option<Dialect>) -> Result<Found> {
 
 impl Found {
     fn folder(&mut self, folder: &Path) {
-        self.marketplace(&folder.join(MARKETPLACE), folder);
+        self.marketplace(&folder.join(CATALOGUE), folder);
         self.plugin(folder);
-        let own = matches!(name(&real(folder)), ".claude" | ".agents") || is_user_folder(folder);
-        let inside = |host: &str| {
-            if own {
-                folder.to_owned()
-            } else {
-                folder.join(host)
+        for dialect in Dialect::ALL {
+            let files = dialect.authoring().project_files(folder);
+            for file in files.iter().filter(|file| file.exists()) {
+                self.file(file, None);
             }
-        };
-        let settings = SETTINGS.map(|file| inside(".claude").join(file));
-        let others = [".claude", ".agents"].map(|host| inside(host).join(ANTIGRAVITY_HOOKS));
-        let copilots = fs_err::read_dir(folder.join(".github/hooks"))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut more: Vec<_> = copilots.map(|file| file.path()).collect();
-        more.sort();
-        more.push(folder.join(".codex/hooks.json"));
-        more.retain(|file| other_hosts_file(file).is_some());
-        more.extend([".claude", ".claude-plugin"].map(|host| folder.join(host).join(PLUGIN_HOOKS)));
-        for file in settings
-            .iter()
-            .chain(&others)
-            .chain(&more)
-            .filter(|file| file.exists())
-        {
-            self.file(file, None);
         }
     }
 
@@ -136,19 +82,13 @@ impl Found {
     }
 
     fn file(&mut self, path: &Path, host: Option<Dialect>) {
-        if let Some((dialect, owner)) = other_hosts_file(path) {
-            return self
-                .read(path)
-                .into_iter()
-                .for_each(|document| self.add(document, dialect, owner.clone()));
-        }
         // A settings file may be a link into a store of dotfiles, and counts where the link is.
         let folder = real(parent(path));
         let above = parent(&folder).to_owned();
         match (name(&folder), name(path)) {
-            (".claude-plugin", "marketplace.json") => return self.marketplace(path, &above),
+            (PLUGIN_FOLDER, "marketplace.json") => return self.marketplace(path, &above),
             (_, "marketplace.json") => return self.marketplace(path, &folder),
-            (".claude-plugin" | ".codex-plugin" | ".plugin", "plugin.json") => {
+            _ if manifests().any(|(_, manifest)| folder.join(name(path)).ends_with(manifest)) => {
                 return self.plugin(&above);
             }
             _ if let Some(root) =
@@ -164,25 +104,16 @@ impl Found {
         let Some(document) = self.read(path) else {
             return;
         };
-        let is_claude_shaped = name(path) != ANTIGRAVITY_HOOKS
-            || matches!(name(&folder), "hooks" | ".claude" | ".claude-plugin");
-        let is_antigravitys = name(&folder) == ".agents"
-            || folder.ends_with(".gemini/config")
-            || is_antigravity_plugin(&folder);
-        let guess = if is_claude_shaped || (!is_antigravitys && document.value["hooks"].is_object())
-        {
-            Dialect::ClaudeCode
-        } else {
-            Dialect::Antigravity
+        let reader = reader_of(path);
+        let resembles = |dialect: &Dialect| {
+            let file = folder.join(name(path));
+            dialect.authoring().resembles(&file, &document.value)
         };
-        let dialect = host.unwrap_or(guess);
-        let owner = match (dialect, name(&folder)) {
-            _ if is_user_folder(&folder) || folder.ends_with(".gemini/config") => Owner::User,
-            (_, ".claude" | ".agents") => Owner::Project(above),
-            (Dialect::Antigravity, _) => Owner::Plugin(folder),
-            (_, "hooks" | ".claude-plugin") => Owner::Plugin(above),
-            _ => Owner::Project(folder),
-        };
+        let dialect = host
+            .or(reader.as_ref().map(|(dialect, _)| *dialect))
+            .or_else(|| Dialect::ALL.into_iter().find(resembles))
+            .unwrap_or(Dialect::ClaudeCode);
+        let owner = reader.map_or_else(|| likely_owner(dialect, &folder), |(_, owner)| owner);
         self.add(document, dialect, owner);
     }
 
@@ -217,25 +148,25 @@ impl Found {
 
     fn plugin(&mut self, root: &Path) {
         let owner = Owner::Plugin(real(root));
-        if let Some(document) = self.read_if_there(&root.join(PLUGIN_HOOKS)) {
+        if let Some(document) = self.read_if_there(&root.join(HOOKS_FILE)) {
             self.add(document, Dialect::ClaudeCode, owner.clone());
         }
-        if let Some(manifest) = self.read_if_there(&root.join(MANIFEST)) {
-            self.declared(&manifest, vec!["hooks".into()], root, Dialect::ClaudeCode);
-        }
-        for (dialect, path) in OTHER_MANIFESTS {
+        for (dialect, path) in manifests() {
             if let Some(manifest) = self.read_if_there(&root.join(path)) {
                 self.declared(&manifest, vec!["hooks".into()], root, dialect);
             }
         }
-        let is_claudes_alone = root.join(".claude-plugin").is_dir() && !is_antigravity_plugin(root);
-        for file in [ANTIGRAVITY_HOOKS, ".claude-plugin/hooks.json"].map(|name| root.join(name)) {
-            if is_claudes_alone && file.exists() && !self.is_read(&file) {
+        for file in [root.to_owned(), root.join(PLUGIN_FOLDER)] {
+            let file = file.join(ROOT_HOOKS);
+            if !file.exists() || self.is_read(&file) {
+                continue;
+            }
+            if root.join(PLUGIN_FOLDER).is_dir() && reader_of(&file).is_none() {
                 let finding = MISPLACED_FILE.found(
-                    "Claude Code does not read this file, and there is no Antigravity manifest",
+                    "Claude Code does not read this file, and no other manifest leads to it",
                 );
                 self.findings.push(finding.at(start_of(&file)));
-            } else if file.exists() && !self.is_read(&file) {
+            } else {
                 self.file(&file, None);
             }
         }
@@ -272,9 +203,10 @@ impl Found {
     }
 
     fn add(&mut self, document: Document, dialect: Dialect, owner: Owner) {
-        let table = match dialect {
-            Dialect::ClaudeCode | Dialect::Codex | Dialect::Copilot => vec!["hooks".into()],
-            Dialect::Antigravity => Vec::new(),
+        let table = if dialect.authoring().format().has_named_hooks {
+            Vec::new()
+        } else {
+            vec!["hooks".into()]
         };
         if !self.is_read(&document.path) {
             self.files.push(HooksFile {
@@ -336,32 +268,38 @@ impl Found {
     }
 }
 
-/// Whose file `path` is, if it registers hooks with Codex or Copilot.
-fn other_hosts_file(path: &Path) -> Option<(Dialect, Owner)> {
+fn manifests() -> impl Iterator<Item = (Dialect, &'static str)> {
+    let of = |dialect: Dialect| Some((dialect, dialect.authoring().format().manifest?));
+    Dialect::ALL.into_iter().filter_map(of)
+}
+
+/// The host that reads hooks from `path`, and whose it takes them for.
+fn reader_of(path: &Path) -> Option<(Dialect, Owner)> {
     path.extension().filter(|extension| *extension == "json")?;
-    let folder = real(parent(path));
-    let above = parent(&folder);
-    let is_own = |dialect: Dialect, folder: &Path| {
-        let own = dialect.host().layout().own_folder();
-        own.is_some_and(|own| real(&own) == folder)
+    let file = real(parent(path)).join(name(path));
+    if misplaced_in(&file).is_some() {
+        return None;
+    }
+    let by_place = |dialect: Dialect| Some((dialect, dialect.authoring().owner(&file)?));
+    let root = parent(parent(&file));
+    let by_manifest = |(dialect, manifest)| {
+        let manifest = Document::read(&root.join(manifest)).ok()?;
+        let declared = root.join(manifest.value["hooks"].as_str()?);
+        (real(&declared) == real(path)).then(|| (dialect, Owner::Plugin(root.into())))
     };
-    match (name(above), name(&folder), name(path)) {
-        (_, _, "hooks.json") if is_own(Dialect::Codex, &folder) => {
-            Some((Dialect::Codex, Owner::User))
-        }
-        (_, ".codex", "hooks.json") => Some((Dialect::Codex, Owner::Project(above.into()))),
-        (".github", "hooks", _) => Some((Dialect::Copilot, Owner::Project(parent(above).into()))),
-        (_, "hooks", _) if is_own(Dialect::Copilot, above) => Some((Dialect::Copilot, Owner::User)),
-        (_, "hooks", file) if file != "hooks.json" => {
-            OTHER_MANIFESTS.into_iter().find_map(|(dialect, manifest)| {
-                let declared = Document::read(&above.join(manifest)).ok()?.value["hooks"]
-                    .as_str()?
-                    .to_owned();
-                (real(&above.join(declared)) == real(path))
-                    .then(|| (dialect, Owner::Plugin(above.into())))
-            })
-        }
-        _ => None,
+    let found = Dialect::ALL.into_iter().find_map(by_place);
+    found.or_else(|| manifests().find_map(by_manifest))
+}
+
+/// For a file in `folder`, where no host looks.
+fn likely_owner(dialect: Dialect, folder: &Path) -> Owner {
+    let layout = dialect.host().layout();
+    match name(folder) {
+        _ if layout.is_own_folder(folder) => Owner::User,
+        name if name == layout.project_folder() => Owner::Project(parent(folder).into()),
+        _ if dialect.authoring().format().has_named_hooks => Owner::Plugin(folder.into()),
+        "hooks" | PLUGIN_FOLDER => Owner::Plugin(parent(folder).into()),
+        _ => Owner::Project(folder.into()),
     }
 }
 
@@ -372,20 +310,4 @@ fn find_declared(root: &Path) -> Found {
         found.declared(&manifest, vec!["hooks".into()], root, Dialect::ClaudeCode);
     }
     found
-}
-
-fn name(path: &Path) -> &str {
-    path.file_name()
-        .and_then(|name| name.to_str())
-        .unwrap_or_default()
-}
-
-fn is_user_folder(folder: &Path) -> bool {
-    claude_code::LAYOUT
-        .own_folder()
-        .is_some_and(|own| real(&own) == real(folder))
-}
-
-fn is_antigravity_plugin(root: &Path) -> bool {
-    root.join(".antigravity-plugin").is_dir() || root.join("plugin.json").is_file()
 }

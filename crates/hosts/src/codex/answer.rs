@@ -1,14 +1,13 @@
 //! Codex's reading of an answer. A test holds it to the real host's.
 
 use checkrein_base::jsonc::string;
-use checkrein_hosts::HostEvent;
-use checkrein_hosts::codex::contract::GENERAL_OUTPUTS;
-use checkrein_hosts::contract::Block;
 use serde_json::Value;
 
-use super::schema::{SPECIFIC, fields};
-use super::{Answer, Decision, Output};
-use crate::{Finding, codes};
+use super::contract::GENERAL_OUTPUTS;
+use crate::HostEvent;
+use crate::authoring::answer::{Answer, Decision, Output, SPECIFIC};
+use crate::authoring::{Finding, codes, fields};
+use crate::contract::Block;
 
 pub(super) fn decode(event: &HostEvent, handler: &Value, output: &Output) -> Answer {
     let mut answer = Answer::default();

@@ -1,12 +1,12 @@
 //! Antigravity's reading of an answer, from its documentation and from users' reports.
 
 use checkrein_base::jsonc::{items, string};
-use checkrein_hosts::HostEvent;
-use checkrein_hosts::contract::Block;
 use serde_json::Value;
 
-use super::{Answer, Decision, Output};
-use crate::{Finding, codes};
+use crate::HostEvent;
+use crate::authoring::answer::{Answer, Decision, Output};
+use crate::authoring::{Finding, codes};
+use crate::contract::Block;
 
 pub(super) fn decode(event: &HostEvent, output: &Output) -> Answer {
     read(event, output).unwrap_or_else(|mut finding| {

@@ -1,25 +1,22 @@
 //! A file that registers hooks, and the handlers in it.
 
-mod discovery;
-
 use std::path::{Path, PathBuf};
 
 use checkrein_base::jsonc::{Document, Step, items};
 use checkrein_base::paths::real;
 use checkrein_base::text;
-use checkrein_hosts::HostEvent;
-use checkrein_hosts::contract::Matches;
 use serde_json::Value;
 
-pub use self::discovery::{Found, find, is_hooks_file};
-use crate::{Dialect, Place};
+use super::Place;
+pub use super::discovery::{Found, find, is_hooks_file};
+use crate::{Dialect, HostEvent};
 
 #[derive(Debug, Clone)]
 pub struct HooksFile {
     pub document: Document,
     pub dialect: Dialect,
     pub owner: Owner,
-    /// The keys that lead to the table of events, or for Antigravity to the table of hooks.
+    /// The keys that lead to the table of events, or to the table of named hooks.
     pub(crate) table: Vec<Step>,
 }
 
@@ -55,7 +52,7 @@ impl HooksFile {
                 };
                 for (at, entry) in indexed(&below(&table, name.as_str().into()), entries) {
                     let matcher = entry["matcher"].as_str().unwrap_or_default();
-                    let values = if self.is_group(event, entry) {
+                    let values = if self.dialect.authoring().is_group(event, entry) {
                         indexed(&below(&at, "hooks".into()), &entry["hooks"])
                     } else {
                         vec![(at, entry)]
@@ -75,47 +72,28 @@ impl HooksFile {
 
     pub(crate) fn event_tables(&self) -> Vec<(Vec<Step>, &Value)> {
         let table = value_at(&self.document.value, &self.table);
-        match self.dialect {
-            Dialect::ClaudeCode | Dialect::Codex | Dialect::Copilot => {
-                vec![(self.table.clone(), table)]
-            }
-            Dialect::Antigravity => table
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(name, events)| (vec![name.as_str().into()], events))
-                .collect(),
+        if !self.dialect.authoring().format().has_named_hooks {
+            return vec![(self.table.clone(), table)];
         }
-    }
-
-    /// Whether the host takes `entry` for a matcher with its handlers, and not for a handler.
-    pub(crate) fn is_group(&self, event: &HostEvent, entry: &Value) -> bool {
-        match self.dialect {
-            Dialect::ClaudeCode | Dialect::Codex => true,
-            Dialect::Copilot => entry.get("hooks").is_some(),
-            Dialect::Antigravity => event.matches == Matches::Tool,
-        }
+        let named = super::fields(table).map(|(name, events)| (vec![name.into()], events));
+        named.collect()
     }
 
     /// Where its hooks start, unless that is the agent's own directory.
-    pub(crate) fn fixed_directory(&self) -> Option<PathBuf> {
-        match (self.dialect, &self.owner) {
-            (Dialect::ClaudeCode | Dialect::Codex, _) | (Dialect::Copilot, Owner::User) => None,
-            (Dialect::Copilot, Owner::Project(root) | Owner::Plugin(root)) => Some(root.clone()),
-            (Dialect::Antigravity, _) => Some(self.folder()),
-        }
+    pub fn fixed_directory(&self) -> Option<PathBuf> {
+        self.dialect.authoring().fixed_directory(self)
     }
 
     pub fn place(&self, at: &[Step]) -> Place {
         place(&self.document, at)
     }
 
-    pub(crate) fn folder(&self) -> PathBuf {
+    pub fn folder(&self) -> PathBuf {
         real(parent(&self.document.path))
     }
 
     /// What a settings file's `env` adds to a hook's environment.
-    pub(crate) fn environment(&self) -> impl Iterator<Item = (String, String)> {
+    pub fn environment(&self) -> impl Iterator<Item = (String, String)> {
         let set = self.document.value["env"].as_object().into_iter().flatten();
         set.map(|(name, value)| {
             (
@@ -136,21 +114,15 @@ impl Handler<'_> {
             .filter(|_| is_command)
     }
 
-    pub(crate) fn command_key(&self) -> &'static str {
-        let mut keys = ["exec", "bash"]
-            .into_iter()
-            .filter(|_| self.dialect == Dialect::Copilot);
-        keys.find(|key| self.value[key].is_string())
-            .unwrap_or("command")
+    pub fn command_key(&self) -> &'static str {
+        let keys = self.dialect.authoring().format().command_keys;
+        let set = keys.iter().find(|key| self.value[key].is_string());
+        set.or(keys.last()).copied().unwrap_or_default()
     }
 
     /// Set in the exec form, which has no shell.
     pub fn arguments(&self) -> Option<Vec<String>> {
-        let is_exec_form = match self.dialect {
-            Dialect::ClaudeCode => self.value["args"].is_array(),
-            Dialect::Copilot => self.command_key() == "exec",
-            Dialect::Codex | Dialect::Antigravity => false,
-        };
+        let is_exec_form = self.dialect.authoring().is_exec_form(self);
         let words = items(&self.value["args"]).iter().filter_map(Value::as_str);
         is_exec_form.then(|| words.map(Into::into).collect())
     }
@@ -176,14 +148,14 @@ pub(crate) fn indexed<'a>(at: &[Step], list: &'a Value) -> Vec<(Vec<Step>, &'a V
         .collect()
 }
 
-fn value_at<'a>(root: &'a Value, at: &[Step]) -> &'a Value {
+pub(super) fn value_at<'a>(root: &'a Value, at: &[Step]) -> &'a Value {
     at.iter().fold(root, |value, step| match step {
         Step::Key(key) => &value[key],
         Step::Index(index) => &value[index],
     })
 }
 
-fn place(document: &Document, at: &[Step]) -> Place {
+pub(super) fn place(document: &Document, at: &[Step]) -> Place {
     Place {
         line: document.line(at),
         path: Step::path(at),
@@ -191,7 +163,7 @@ fn place(document: &Document, at: &[Step]) -> Place {
     }
 }
 
-fn start_of(file: &Path) -> Place {
+pub(super) fn start_of(file: &Path) -> Place {
     let file = text::path(file.strip_prefix(".").unwrap_or(file));
     Place {
         file,
@@ -200,8 +172,13 @@ fn start_of(file: &Path) -> Place {
     }
 }
 
-fn parent(path: &Path) -> &Path {
+pub(crate) fn parent(path: &Path) -> &Path {
     path.parent()
         .filter(|parent| *parent != Path::new(""))
         .unwrap_or(Path::new("."))
+}
+
+pub(crate) fn name(path: &Path) -> &str {
+    let name = path.file_name().and_then(|name| name.to_str());
+    name.unwrap_or_default()
 }

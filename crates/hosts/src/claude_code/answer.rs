@@ -2,14 +2,14 @@
 
 use checkrein_base::jsonc::string;
 use checkrein_base::text;
-use checkrein_hosts::HostEvent;
-use checkrein_hosts::claude_code::contract::GENERAL_OUTPUTS;
-use checkrein_hosts::contract::Block;
 use serde_json::Value;
 
-use super::schema::{SPECIFIC, fields, rejection};
-use super::{Answer, Decision, Output};
-use crate::{Finding, codes};
+use super::answer_types::rejection;
+use super::contract::GENERAL_OUTPUTS;
+use crate::HostEvent;
+use crate::authoring::answer::{Answer, Decision, Output, SPECIFIC};
+use crate::authoring::{Finding, codes, fields};
+use crate::contract::Block;
 
 pub(super) fn decode(event: &HostEvent, handler: &Value, output: &Output) -> Answer {
     let mut reader = Reader {

@@ -1,15 +1,15 @@
 //! Whether a matcher can ever match.
 
-use checkrein_hosts::HostEvent;
-use checkrein_hosts::contract::Matches;
+use super::Finding;
+use super::codes::{INVALID_REGEX, MATCHER_IGNORED, MATCHER_MATCHES_NOTHING, Severity};
+use super::matcher::Matcher;
+use crate::contract::Matches;
+use crate::{Dialect, HostEvent};
 
-use crate::codes::{
-    IF_NEVER_MATCHES, INVALID_REGEX, MATCHER_IGNORED, MATCHER_MATCHES_NOTHING, Severity,
-};
-use crate::matcher::Matcher;
-use crate::{Dialect, Finding};
+/// A longer list of names is no help in a message.
+const MOST_LISTED: usize = 30;
 
-pub(super) fn check(dialect: Dialect, event: &HostEvent, text: &str) -> Vec<Finding> {
+pub(crate) fn check(dialect: Dialect, event: &HostEvent, text: &str) -> Vec<Finding> {
     let matcher = match Matcher::new(dialect, text) {
         Ok(Matcher::Everything) => return Vec::new(),
         _ if event.matches == Matches::Nothing => {
@@ -30,9 +30,10 @@ pub(super) fn check(dialect: Dialect, event: &HostEvent, text: &str) -> Vec<Find
     let nothing = |name: &str| {
         let finding = MATCHER_MATCHES_NOTHING
             .found(format!("{name:?} matches no {what} of {}", dialect.title()));
-        let finding = match (event.matches, dialect) {
-            (Matches::Tool, Dialect::ClaudeCode) => finding,
-            _ => finding.fix(format!("Use one of {}.", known.join(", "))),
+        let finding = if known.len() > MOST_LISTED {
+            finding
+        } else {
+            finding.fix(format!("Use one of {}.", known.join(", ")))
         };
         finding.suggest(name, known.iter().copied())
     };
@@ -70,48 +71,6 @@ pub(super) fn check(dialect: Dialect, event: &HostEvent, text: &str) -> Vec<Find
             .for_each(|finding| finding.severity = Severity::Warning);
     }
     findings
-}
-
-/// Whether no call that `matcher` lets through can match the permission rule of an `if`.
-pub(super) fn check_if(rule: &str, matcher: &str) -> Option<Finding> {
-    let dialect = Dialect::ClaudeCode;
-    let tool = rule.split('(').next().unwrap_or_default();
-    let covered: &[&str] = match tool {
-        "Agent" | "Task" => &["Agent", "Task"],
-        _ => &[tool],
-    };
-    let mut later = rule
-        .split(')')
-        .skip(1)
-        .map(|piece| piece.trim_start_matches([' ', '|', ',']));
-    let is_a_rule = |text: &str| {
-        dialect
-            .tools()
-            .any(|name| text.starts_with(&format!("{name}(")))
-    };
-    let is_excluded = |matcher: Matcher| !covered.iter().any(|name| matcher.matches(name));
-    let (cause, fix) = if rule.is_empty()
-        || tool.contains('*') && !tool.contains([' ', '.', '/'])
-        || tool.starts_with("mcp__")
-    {
-        return None;
-    } else if dialect.tools().all(|name| name != tool) {
-        ("names no tool", "Write a rule such as Bash(git *).")
-    } else if later.any(is_a_rule) {
-        (
-            "is more than one rule",
-            "Give each rule a handler of its own.",
-        )
-    } else if Matcher::new(dialect, matcher).is_ok_and(is_excluded) {
-        (
-            "is for a tool that the matcher leaves out",
-            "Make the two agree.",
-        )
-    } else {
-        return None;
-    };
-    let finding = IF_NEVER_MATCHES.found(format!("{rule:?} {cause}"));
-    Some(finding.fix(fix))
 }
 
 /// The branches of `A|B` or `^(A|B)$`. An expression of any other shape stays whole.

@@ -1,12 +1,11 @@
 //! The types that Claude Code asks of an answer's fields.
 
-use checkrein_hosts::HostEvent;
-use checkrein_hosts::claude_code::contract::GENERAL_OUTPUTS;
 use serde_json::Value;
 
-use crate::{Finding, codes};
-
-pub(super) const SPECIFIC: &str = "hookSpecificOutput";
+use super::contract::GENERAL_OUTPUTS;
+use crate::HostEvent;
+use crate::authoring::answer::SPECIFIC;
+use crate::authoring::{Finding, codes, fields};
 
 /// Why the host's schema turns the whole answer down, if it does.
 pub(super) fn rejection(event: &HostEvent, json: &Value) -> Option<Finding> {
@@ -57,12 +56,4 @@ pub(super) fn rejection(event: &HostEvent, json: &Value) -> Option<Finding> {
                 event.name
             ))
     })
-}
-
-pub(super) fn fields(object: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    object
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(key, value)| (key.as_str(), value))
 }

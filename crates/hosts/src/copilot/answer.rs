@@ -1,14 +1,13 @@
 //! Copilot's reading of an answer. A test holds it to the real host's.
 
 use checkrein_base::jsonc::string;
-use checkrein_hosts::HostEvent;
-use checkrein_hosts::contract::Block;
-use checkrein_hosts::copilot::HALTED;
 use serde_json::Value;
 
-use super::schema::{SPECIFIC, fields};
-use super::{Answer, Decision, Output};
-use crate::codes;
+use super::HALTED;
+use crate::HostEvent;
+use crate::authoring::answer::{Answer, Decision, Output, SPECIFIC};
+use crate::authoring::{codes, fields};
+use crate::contract::Block;
 
 pub(super) fn decode(event: &HostEvent, output: &Output) -> Answer {
     let mut answer = Answer::default();

@@ -2,11 +2,27 @@
 
 use crate::Dialect;
 
+#[derive(Debug, Clone, Copy)]
+pub struct Syntax {
+    /// Whether plain names with `|` or `,` between them are a list, and no regular expression.
+    pub has_lists: bool,
+    pub expressions: Expressions,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Expressions {
+    JavaScript,
+    /// JavaScript's, which must match the whole value.
+    WholeJavaScript,
+    /// Those of Go and Rust, which cannot look around.
+    Linear,
+}
+
 pub(crate) enum Matcher {
     Everything,
     Names(Vec<String>),
     JavaScript(regress::Regex),
-    Go(regex_lite::Regex),
+    Linear(regex_lite::Regex),
 }
 
 impl Matcher {
@@ -14,9 +30,10 @@ impl Matcher {
     pub fn new(dialect: Dialect, text: &str) -> Result<Self, String> {
         let in_list =
             |character: char| character.is_ascii_alphanumeric() || "_-|, ".contains(character);
-        match dialect {
+        let syntax = dialect.authoring().format().matchers;
+        match syntax.expressions {
             _ if matches!(text, "" | "*") => Ok(Self::Everything),
-            Dialect::ClaudeCode | Dialect::Codex if text.chars().all(in_list) => {
+            _ if syntax.has_lists && text.chars().all(in_list) => {
                 let names = text.split(['|', ',']).map(str::trim);
                 Ok(Self::Names(
                     names
@@ -25,14 +42,14 @@ impl Matcher {
                         .collect(),
                 ))
             }
-            Dialect::ClaudeCode => regress::Regex::new(text)
+            Expressions::JavaScript => regress::Regex::new(text)
                 .map(Self::JavaScript)
                 .map_err(|error| error.to_string()),
-            Dialect::Copilot => regress::Regex::new(&format!("^(?:{text})$"))
+            Expressions::WholeJavaScript => regress::Regex::new(&format!("^(?:{text})$"))
                 .map(Self::JavaScript)
                 .map_err(|error| error.to_string()),
-            Dialect::Codex | Dialect::Antigravity => regex_lite::Regex::new(text)
-                .map(Self::Go)
+            Expressions::Linear => regex_lite::Regex::new(text)
+                .map(Self::Linear)
                 .map_err(|error| error.to_string()),
         }
     }
@@ -42,7 +59,7 @@ impl Matcher {
             Self::Everything => true,
             Self::Names(names) => names.iter().any(|name| name == value),
             Self::JavaScript(regex) => regex.find(value).is_some(),
-            Self::Go(regex) => regex.is_match(value),
+            Self::Linear(regex) => regex.is_match(value),
         }
     }
 }

@@ -1,9 +1,9 @@
 //! A host's events, by the names that people type.
 
 use anyhow::{Context, Result};
-use checkrein_hosts::{Dialect, HostEvent};
 
-use crate::finding::nearest;
+use super::finding::nearest;
+use crate::{Dialect, HostEvent};
 
 pub fn event(dialect: Dialect, name: &str) -> Result<&'static HostEvent> {
     let (host, found) = (dialect.title(), dialect.contract().event(name));

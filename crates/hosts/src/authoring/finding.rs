@@ -5,7 +5,7 @@ use std::fmt;
 use checkrein_base::text;
 use serde::Serialize;
 
-use crate::codes::{Code, Severity};
+use super::codes::{Code, Severity};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Finding {
@@ -60,7 +60,8 @@ impl Finding {
     }
 
     /// Offers the name that `typed` is a slip for, if there is one.
-    pub(crate) fn suggest<'a>(self, typed: &str, names: impl IntoIterator<Item = &'a str>) -> Self {
+    #[must_use]
+    pub fn suggest<'a>(self, typed: &str, names: impl IntoIterator<Item = &'a str>) -> Self {
         match nearest(typed, names) {
             Some(name) => self.fix(format!("Did you mean {name:?}?")),
             None => self,

@@ -1,19 +1,16 @@
 //! What a host makes of a hook's output.
 
-mod antigravity;
-mod claude_code;
-mod codex;
-mod copilot;
-mod schema;
-
 use std::fmt;
 
-use checkrein_hosts::HostEvent;
-use checkrein_hosts::contract::Block;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Dialect, Finding, codes};
+use super::{Finding, codes};
+use crate::contract::Block;
+use crate::{Dialect, HostEvent};
+
+/// The key under which several hosts take an event's own fields.
+pub(crate) const SPECIFIC: &str = "hookSpecificOutput";
 
 /// How a hook's process ended.
 #[derive(Debug, Clone, Serialize)]
@@ -69,20 +66,15 @@ impl fmt::Display for Decision {
 
 /// `handler` is the hook's entry in its file, for the keys that change how it is heard.
 pub fn decode(dialect: Dialect, event: &HostEvent, handler: &Value, output: &Output) -> Answer {
-    let mut answer = match dialect {
-        Dialect::ClaudeCode => claude_code::decode(event, handler, output),
-        Dialect::Codex => codex::decode(event, handler, output),
-        Dialect::Copilot => copilot::decode(event, output),
-        Dialect::Antigravity => antigravity::decode(event, output),
-    };
-    answer.findings.extend(output.stumble(event));
+    let mut answer = dialect.authoring().read_answer(event, handler, output);
+    answer.findings.extend(output.shells_complaint(event));
     answer.model_sees.retain(|text| !text.trim().is_empty());
     answer.user_sees.retain(|text| !text.trim().is_empty());
     answer
 }
 
 impl Answer {
-    fn refuse(&mut self, event: &HostEvent, decision: Decision, reason: String) {
+    pub(crate) fn refuse(&mut self, event: &HostEvent, decision: Decision, reason: String) {
         match event.block {
             Block::Cancels => self.user_sees.push(reason.clone()),
             _ => self.model_sees.push(reason.clone()),
@@ -93,7 +85,7 @@ impl Answer {
 
 impl Output {
     /// Why the hook gave no answer at all, if it did not.
-    fn breakdown(&self) -> Option<Finding> {
+    pub(crate) fn breakdown(&self) -> Option<Finding> {
         let said = self.stderr.trim();
         // An interpreter exits 2 when its script is missing, and so blocks by accident.
         let lacks_script = [": cannot open ", ": can't open file ", ": Can't open "]
@@ -112,7 +104,7 @@ impl Output {
     }
 
     /// A shell's own complaint, behind an exit status that looks like an answer.
-    fn stumble(&self, event: &HostEvent) -> Option<Finding> {
+    fn shells_complaint(&self, event: &HostEvent) -> Option<Finding> {
         let said = |ends: &[&str]| {
             // As in `sh: 1: ` or `guard.sh: line 4: `.
             let has_line_number = |line: &&str| {
@@ -147,7 +139,7 @@ impl Output {
     }
 
     /// Whether standard output holds a JSON object with something else around it.
-    fn has_text_around_json(&self) -> bool {
+    pub(crate) fn has_text_around_json(&self) -> bool {
         let text = self.stdout.trim();
         let line_starts = text.match_indices("\n{").map(|(offset, _)| offset + 1);
         text.find('{')
