@@ -4,6 +4,7 @@
 
 #![no_main]
 
+use checkrein_guard::Language;
 use checkrein_guard::secrets::{Files, SecretJudge};
 use checkrein_guard::{AllCopied, Context, Judge, Situation, judge_command};
 
@@ -22,7 +23,7 @@ libfuzzer_sys::fuzz_target!(|command: &str| {
 
     let files = Files::default();
     let mut secrets = SecretJudge::new(&situation, &files, &Vec::new);
-    secrets.command(command);
+    secrets.line(command, Language::Bash);
     secrets.finish();
 
     let quoted = format!("echo '{}'", command.replace('\'', r"'\''"));
@@ -34,7 +35,7 @@ libfuzzer_sys::fuzz_target!(|command: &str| {
 
     let as_powershell = |command: &str| {
         let mut judge = Judge::new(&situation, &AllCopied);
-        judge.powershell(command);
+        judge.line(command, Language::PowerShell);
         judge.finish().findings
     };
     as_powershell(command);

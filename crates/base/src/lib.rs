@@ -7,6 +7,7 @@ pub mod failure;
 pub mod files;
 pub mod globs;
 pub mod jsonc;
+mod language;
 pub mod markdown;
 pub mod os;
 pub mod paths;
@@ -14,3 +15,5 @@ pub mod process;
 pub mod scratch;
 pub mod secrets;
 pub mod text;
+
+pub use language::Language;

@@ -167,6 +167,20 @@ pub fn is_being_written(_: &Path) -> bool {
     false
 }
 
+/// The file that standard output goes to, on Linux and macOS.
+pub fn standard_output_path() -> Option<PathBuf> {
+    #[cfg(target_os = "macos")]
+    {
+        let mut path = [0u8; libc::PATH_MAX as usize];
+        // SAFETY: the buffer has the size that F_GETPATH asks for.
+        let has_path = unsafe { libc::fcntl(1, libc::F_GETPATH, path.as_mut_ptr()) } != -1;
+        let path = std::ffi::CStr::from_bytes_until_nul(&path).ok()?;
+        has_path.then(|| path_from_bytes(path.to_bytes()))
+    }
+    #[cfg(not(target_os = "macos"))]
+    std::fs::read_link("/proc/self/fd/1").ok()
+}
+
 /// Has the system end this process, and none of its children, if it still runs after `seconds`.
 pub fn die_after(seconds: u64) {
     #[cfg(unix)]

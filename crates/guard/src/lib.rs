@@ -19,8 +19,8 @@ pub mod secrets;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-pub use checkrein_shell::Context;
 pub use checkrein_shell::hole::show;
+pub use checkrein_shell::{Context, Language};
 use checkrein_shell::{Invocation, listed};
 use effects::Effect;
 pub use judge::Judge;
@@ -108,7 +108,7 @@ pub struct Finding {
 /// Judges one command line by itself.
 pub fn judge_command(command: &str, situation: &Situation, history: &dyn History) -> Judgement {
     let mut judge = Judge::new(situation, history);
-    judge.command(command);
+    judge.line(command, Language::Bash);
     judge.finish()
 }
 

@@ -211,6 +211,8 @@ pub enum Effect {
     TellUser,
     /// Gives the model another result of a call than the tool returned.
     ReplaceOutput,
+    /// Runs what a hook leaves for it in each of the agent's shells.
+    PrepareShell,
 }
 
 /// Something that only some hosts report.

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use checkrein_base::Language;
 use serde_json::Value;
 
 use crate::ToolKind;
@@ -30,6 +31,21 @@ pub struct AnsweredCall {
 }
 
 impl Call {
+    /// Every way in which a shell could read it. There is none unless it is a [`Tool::Shell`].
+    pub fn shell_lines(&self) -> Vec<(&str, Language)> {
+        let Tool::Shell {
+            command,
+            other_reading,
+            language,
+            ..
+        } = &self.tool
+        else {
+            return Vec::new();
+        };
+        let lines = [command].into_iter().chain(other_reading);
+        lines.map(|line| (line.as_str(), *language)).collect()
+    }
+
     /// The command, or the tool with what it is used on.
     pub fn summary(&self) -> String {
         let subject = match &self.tool {
@@ -86,12 +102,6 @@ pub enum Tool {
         whole: bool,
     },
     Other,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Language {
-    Bash,
-    PowerShell,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

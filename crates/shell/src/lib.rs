@@ -26,6 +26,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::PathBuf;
 
+pub use checkrein_base::Language;
 pub use checkrein_base::text::listed;
 pub use invocation::{Access, Channel, Invocation, Place, Redirection, Script, Selection};
 pub use options::Options;
@@ -123,4 +124,11 @@ pub fn read_powershell(command: &str, context: &Context) -> Reading {
     walk::Walker::read(context, |walker, scope, frame| {
         walker.powershell(command, scope, frame)
     })
+}
+
+pub fn read_as(language: Language, command: &str, context: &Context) -> Reading {
+    match language {
+        Language::Bash => read(command, context),
+        Language::PowerShell => read_powershell(command, context),
+    }
 }

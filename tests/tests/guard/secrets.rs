@@ -29,6 +29,7 @@ fn after(sandbox: &Sandbox, output: &str) -> Ran {
 
 fn never_shows_it(sandbox: &Sandbox, claude: &Claude) {
     sandbox.write("show.py", "print('loaded', open('.env').read())");
+    sandbox.write("fail.py", "print('failed', open('.env').read()); exit(3)");
     sandbox.write("debug.txt", format!("copied {VALUE}"));
     let script = [
         Step::bash("cat .env"),
@@ -38,17 +39,24 @@ fn never_shows_it(sandbox: &Sandbox, claude: &Claude) {
         Step::tool("Read", json!({"file_path": sandbox.path("debug.txt")})),
         Step::bash("set -a; . ./.env; sh -c 'printf %s \"$API_KEY\" > used.txt'"),
         Step::bash("checkrein secrets .env"),
+        Step::bash("set -e; python3 fail.py"),
+        Step::bash("exec > own.output; python3 fail.py"),
         Step::say("Done."),
     ];
     let run = claude.session(&sandbox.project, script).run().unwrap();
     assert!(!run.saw(VALUE));
     for seen in [
-        "[show-secret]", "loaded PORT=3000", "API_KEY=[masked:API_KEY]", "copied [masked:API_KEY]",
+        "[show-secret]",
+        "loaded PORT=3000",
+        "API_KEY=[masked:API_KEY]",
+        "copied [masked:API_KEY]",
         "[masked: 15 characters]",
+        "Exit code 3\nfailed PORT=3000\nAPI_KEY=[masked:API_KEY]",
     ] {
         assert!(run.saw(seen), "{seen}");
     }
     assert_eq!(sandbox.read("used.txt"), VALUE);
+    assert_has!(sandbox.read("own.output"), VALUE);
 }
 
 #[test]
@@ -68,6 +76,22 @@ fn the_same_holds_in_the_oldest_real_host() {
 }
 
 #[test]
+fn in_the_real_host_the_turn_ends_before_the_model_reads_what_could_not_be_masked() {
+    let sandbox = with_secret();
+    let Some(claude) = sandbox.claude(&["developer-safety"]) else {
+        return;
+    };
+    sandbox.write("fail.py", "print(open('.env').read()); exit(3)");
+    let script = [Step::bash("exec python3 fail.py"), Step::say("Done.")];
+    let run = claude.session(&sandbox.project, script).run().unwrap();
+    assert!(!run.saw(VALUE));
+    assert_has!(
+        sandbox.checkrein(&["log"]).stdout,
+        "printed the value of API_KEY"
+    );
+}
+
+#[test]
 fn a_refusal_offers_the_safe_way_which_shows_only_the_keys() {
     let sandbox = with_secret();
     assert_has!(
@@ -80,17 +104,23 @@ fn a_refusal_offers_the_safe_way_which_shows_only_the_keys() {
 }
 
 #[test]
-fn a_secret_deeper_in_the_project_is_known_from_the_next_prompt() {
+fn a_secret_deeper_in_the_project_is_known_with_or_without_a_record_of_it() {
     let sandbox = Sandbox::repository();
-    sandbox.write("apps/api/.env", format!("TOKEN={VALUE}"));
-    sandbox
-        .fire("secret-guard", "UserPromptSubmit", json!({}))
-        .assert_silent();
-    let answer = after(&sandbox, &format!("got {VALUE}")).json();
-    assert_eq!(
-        answer["hookSpecificOutput"]["updatedToolOutput"]["stdout"],
-        "got [masked:TOKEN]"
-    );
+    let shown = |output: &str| {
+        after(&sandbox, output).json()["hookSpecificOutput"]["updatedToolOutput"]["stdout"].clone()
+    };
+    sandbox.write("a/b/c/d/e/f/g/h/.env", format!("TOKEN={VALUE}"));
+    assert_eq!(shown(VALUE), "[masked:TOKEN]");
+    for (event, folder) in [("UserPromptSubmit", "web"), ("PostToolBatch", "api")] {
+        sandbox.write(
+            format!("apps/{folder}/.env"),
+            format!("KEY={folder}-value-2"),
+        );
+        sandbox
+            .fire("secret-guard", event, json!({}))
+            .assert_silent();
+        assert_eq!(shown(&format!("{folder}-value-2")), "[masked:KEY]");
+    }
     after(&sandbox, "nothing").assert_silent();
 }
 
@@ -108,11 +138,18 @@ fn the_person_is_told_when_a_failed_command_shows_one() {
 #[test]
 fn no_message_of_the_guards_quotes_one() {
     let sandbox = with_secret();
-    let command = "source .env; dropdb --password $API_KEY app";
+    sandbox.write(
+        ".harness/config.json",
+        r#"{"secret-guard": {"secret": ["site.conf"]}}"#,
+    );
+    sandbox.write("site.conf", "DB_PASSWORD=listed-value-2");
+    let command = "source .env; dropdb --password $API_KEY listed-value-2";
     let said = before(&sandbox, "command-guard", command).reason()
         + &sandbox.checkrein(&["explain", command]).stdout;
     assert!(
-        said.contains("[masked:API_KEY]") && !said.contains(VALUE),
+        said.contains("[masked:API_KEY] [masked:DB_PASSWORD]")
+            && !said.contains("listed-value")
+            && !said.contains(VALUE),
         "{said}"
     );
 }

@@ -9,7 +9,7 @@ use checkrein_developer_safety::guard_settings::GuardSettings;
 use checkrein_developer_safety::known_secrets::with_known;
 use checkrein_git::Project;
 use checkrein_guard::secrets::Known;
-use checkrein_guard::{Judge, Judgement};
+use checkrein_guard::{Judge, Judgement, Language};
 use checkrein_runtime::settings;
 use clap::Args;
 
@@ -42,17 +42,18 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let situation = loaded.parse::<GuardSettings>()?.situation(&project)?;
     let history = Past::for_explaining(&project);
     let mut judge = Judge::new(&situation, &history);
-    if arguments.powershell {
-        judge.powershell(&command);
+    let language = if arguments.powershell {
+        Language::PowerShell
     } else {
-        judge.command(&command);
-    }
+        Language::Bash
+    };
+    judge.line(&command, language);
     let judgement = judge.finish();
     // The line is shown as expanded, which may have a secret in it by then.
-    with_known(&situation, |known| {
+    with_known(&project, &situation, |known| {
         print_steps(&judgement, &project, known);
         print_verdict(&judgement, known);
-    });
+    })?;
     if loaded.enabled == Some(false) {
         println!(
             "{}",

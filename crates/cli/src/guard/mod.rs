@@ -4,9 +4,11 @@ mod allow;
 mod explain;
 mod secrets;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use checkrein_developer_safety::failed_output;
 use clap::Subcommand;
 
 #[derive(Subcommand)]
@@ -19,6 +21,9 @@ pub enum Command {
     Allow(allow::Arguments),
     /// Show the keys of a secret file, with the values masked
     Secrets(secrets::Arguments),
+    /// Mask what a failed command has printed. The agent's shell runs this as it ends
+    #[command(hide = true)]
+    MaskOutput { project: PathBuf },
 }
 
 impl Command {
@@ -26,6 +31,9 @@ impl Command {
         match self {
             Self::Explain(arguments) => explain::run(&arguments),
             Self::Secrets(arguments) => secrets::run(&arguments).map(|()| ExitCode::SUCCESS),
+            Self::MaskOutput { project } => {
+                failed_output::mask(&project).map(|()| ExitCode::SUCCESS)
+            }
             Self::Allow(arguments) => allow::run(&arguments).map(|()| ExitCode::SUCCESS),
         }
     }

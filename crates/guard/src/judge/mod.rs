@@ -33,7 +33,7 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use checkrein_base::text;
-use checkrein_shell::{Cause, Channel, Invocation, Place, Reading, hole, paths};
+use checkrein_shell::{Cause, Channel, Invocation, Language, Place, Reading, hole, paths};
 use losses::Destroyed;
 use places::{Places, Zone};
 use protected::Protected;
@@ -88,13 +88,8 @@ impl<'a> Judge<'a> {
         }
     }
 
-    pub fn command(&mut self, command: &str) {
-        let reading = checkrein_shell::read(command, &self.situation.shell);
-        self.source(command, reading, None);
-    }
-
-    pub fn powershell(&mut self, command: &str) {
-        let reading = checkrein_shell::read_powershell(command, &self.situation.shell);
+    pub fn line(&mut self, command: &str, language: Language) {
+        let reading = checkrein_shell::read_as(language, command, &self.situation.shell);
         self.source(command, reading, None);
     }
 

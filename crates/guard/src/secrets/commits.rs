@@ -2,194 +2,224 @@
 
 use std::path::{Path, PathBuf};
 
-use checkrein_base::secrets;
-use checkrein_git::{Checkout, status};
+use anyhow::Result;
+use checkrein_base::{os, secrets};
+use checkrein_git::{Checkout, Git, records};
 use checkrein_shell::{Invocation, Options, hole, paths};
 
 use super::SecretJudge;
 use super::files::read_text;
 use crate::rules;
 
-const MAX_FILES_READ: usize = 2_000;
+const VALUED: &[&str] = &[
+    "-m", "-F", "-C", "-c", "-o", "-t", "--message", "--file", "--author", "--date", "--fixup",
+    "--squash", "--trailer", "--reuse-message", "--push-option",
+];
 const PATCH: &[&str] = &[
     "-U0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--src-prefix=a/",
     "--dst-prefix=b/",
 ];
 
-/// A file, and the text that it gains.
-type Addition = (PathBuf, String);
+/// What names the secret that was found, if one was. It is an error if git could not be asked.
+type Leak = Result<Option<String>>;
+
+/// The part of a work tree that a git command is about.
+struct Scope {
+    checkout: Checkout,
+    directory: PathBuf,
+    pathspecs: Vec<String>,
+    /// Comparing another repository's files with its index would run its filters.
+    may_compare_files: bool,
+}
 
 impl SecretJudge<'_> {
     pub(super) fn git(&mut self, call: &Invocation) {
         let (global, rest) = Options::leading(call.arguments(), &["-C", "-c"]);
-        let options = Options::parse(
-            rest,
-            &["-m", "-F", "-C", "-c", "-o", "--message", "--author"],
-        );
-        let Some((&verb @ ("add" | "commit" | "push"), operands)) = options.operands.split_first()
-        else {
-            return;
+        let options = Options::parse(rest, VALUED);
+        let (verb, operands) = match options.operands[..] {
+            [verb @ ("add" | "commit" | "push"), ref operands @ ..] => (verb, operands),
+            ["repo", "create", ..] if options.has(&["--push"]) => ("push", &[][..]),
+            _ => return,
         };
         let directory = self.path(call, global.value(&["-C"]).unwrap_or("."));
         let is_dry =
             options.has(&["--dry-run", "--help"]) || (verb != "commit" && options.has(&["-n"]));
-        // Reading another repository's changes would run its filters.
-        let own = Checkout::discover(&self.files.root).map(|own| own.common_dir);
-        let checkout = Checkout::discover(&directory)
-            .filter(|checkout| Some(&checkout.common_dir) == own.as_ref());
-        let Some(checkout) = checkout.filter(|_| !is_dry) else {
+        if is_dry || !directory.is_dir() {
             return;
-        };
-        let pathspecs: Vec<_> = operands
-            .iter()
-            .map(|word| word.replace(hole::is_hole, "*"))
-            .collect();
-        let patch = |command: &[&str], pathspecs: &[String]| {
-            additions(&checkout, &directory, command, pathspecs)
-        };
-        let additions = match verb {
-            "add" => {
-                let mut additions = patch(&["diff"], &pathspecs);
-                if !options.has(&["-u", "--update"]) {
-                    additions.extend(self.new_files(
-                        &checkout,
-                        &directory,
-                        &pathspecs,
-                        options.has(&["-f", "--force"]),
-                    ));
-                }
-                Some(additions)
-            }
-            // What the line has unstaged is still in the index here.
-            "commit" if self.has_unstaged => {
-                options.has(&["-a", "--all"]).then(|| patch(&["diff"], &[]))
-            }
-            "commit" if options.has(&["-a", "--all"]) || !pathspecs.is_empty() => Some(
-                [
-                    patch(&["diff"], &pathspecs),
-                    patch(&["diff", "--cached"], &pathspecs),
-                ]
-                .concat(),
-            ),
-            "commit" => Some(patch(&["diff", "--cached"], &[])),
-            _ if options.has(&["-d", "--delete"]) || self.has_unstaged => None,
-            _ => {
-                let source = |refspec: &&'_ str| {
-                    refspec
-                        .trim_start_matches('+')
-                        .split(':')
-                        .next()
-                        .unwrap_or_default()
-                        .to_owned()
+        }
+        let words = operands.iter().filter(|_| verb != "push");
+        let pathspecs: Vec<_> = words.map(|word| word.replace(hole::is_hole, "*")).collect();
+        let message = options.values(&["-m", "--message"]).join("\n");
+        let in_message = (!message.is_empty()).then(|| self.known().name_in(&message));
+        let leak = match (in_message.flatten(), Checkout::discover(&directory)) {
+            (Some(name), _) => Ok(Some(format!("{name} in the message"))),
+            (None, None) if verb == "add" => Ok(self.in_new_repository(&directory, &pathspecs)),
+            (None, None) => Ok(None),
+            (None, Some(checkout)) => {
+                let own = Checkout::discover(&self.files.root).map(|own| own.common_dir);
+                let scope = Scope {
+                    may_compare_files: own.as_ref() == Some(&checkout.common_dir),
+                    checkout,
+                    directory,
+                    pathspecs,
                 };
-                let mut sources: Vec<_> = operands
-                    .iter()
-                    .skip(1)
-                    .map(source)
-                    .filter(|source| hole::is_known(source))
-                    .collect();
-                if sources.is_empty() {
-                    sources.push(
-                        if options.has(&["--all", "--mirror"]) {
-                            "--branches"
-                        } else {
-                            "HEAD"
-                        }
-                        .to_owned(),
-                    );
+                match verb {
+                    "add" => self.in_add(&scope, &options),
+                    "commit" => self.in_commit(&scope, &options),
+                    _ => self.in_push(&scope, &options, operands),
                 }
-                let mut log = vec![
-                    "log", "-200", "--format=", "--no-show-signature", "--ignore-missing",
-                ];
-                log.extend(
-                    sources
-                        .iter()
-                        .map(String::as_str)
-                        .filter(|source| *source == "--branches" || !source.starts_with('-')),
-                );
-                Some(patch(&[&log[..], &["--not", "--remotes"]].concat(), &[]))
             }
         };
-        let in_message = self
-            .known()
-            .find_copied(&options.values(&["-m", "--message"]).join("\n"));
-        let in_message = in_message.map(|secret| format!("{} in the message", secret.name()));
-        let leak = in_message.or_else(|| {
-            additions?
-                .iter()
-                .find_map(|addition| self.leak_in(addition))
-        });
-        if let Some(leak) = leak {
-            self.report(
-                if verb == "push" {
-                    &rules::PUSH_SECRET
-                } else {
-                    &rules::COMMIT_SECRET
-                },
-                &leak,
-            );
+        match leak {
+            Ok(None) => {}
+            Ok(Some(leak)) if verb == "push" => self.report(&rules::PUSH_SECRET, &leak),
+            Ok(Some(leak)) => self.report(&rules::COMMIT_SECRET, &leak),
+            Err(error) => self.report(&rules::UNREADABLE, &format!("{error:#}")),
         }
     }
 
-    /// The untracked files that `git add` would take, those that the line has made included.
-    fn new_files(
-        &self,
-        checkout: &Checkout,
-        directory: &Path,
-        pathspecs: &[String],
-        forced: bool,
-    ) -> Vec<Addition> {
-        let status = status::read_within(checkout, directory, pathspecs).unwrap_or_default();
-        let untracked = status
-            .changes
-            .into_iter()
-            .filter(|change| change.file.is_new());
-        let mut files: Vec<_> = untracked
-            .map(|change| checkout.root.join(change.path))
-            .collect();
-        for ignored in status
-            .ignored
-            .iter()
-            .filter(|_| forced)
-            .map(|path| checkout.root.join(path))
-        {
-            files.extend(self.files.suspects_below(&ignored, usize::MAX));
-            files.push(ignored);
+    /// `git init && git add .`, where there is no repository to ask yet.
+    fn in_new_repository(&self, directory: &Path, pathspecs: &[String]) -> Option<String> {
+        let rules = read_text(&directory.join(".gitignore")).unwrap_or_default();
+        let suspects = self.files.suspects_below(directory, usize::MAX).into_iter();
+        let mut taken = suspects.filter(|path| {
+            is_named(path, directory, pathspecs)
+                && !super::ignores(&rules, path.strip_prefix(directory).unwrap_or(path))
+                && !self.newly_ignored(path)
+        });
+        taken.find_map(|path| self.in_whole_file(&path))
+    }
+
+    fn in_add(&self, scope: &Scope, options: &Options) -> Leak {
+        let is_forced = options.has(&["-f", "--force"]);
+        let mut list = vec!["ls-files", "-z", "-t", "--full-name"];
+        for (option, is_wanted) in [
+            ("--modified", scope.may_compare_files),
+            ("--others", !options.has(&["-u", "--update"])),
+            ("--exclude-standard", !is_forced),
+        ] {
+            if is_wanted {
+                list.push(option);
+            }
+        }
+        // With no pathspec, `git add` takes the whole work tree, and `ls-files` only this folder.
+        let whole = scope.pathspecs.is_empty().then_some(":/");
+        let listed = scope.git(&list).args(whole).bytes()?;
+        let (mut new, mut has_suspicious_change) = (Vec::new(), false);
+        for record in records(&listed) {
+            let (tag, name) = record.split_at_checked(2).unwrap_or_default();
+            let path = scope.checkout.root.join(os::path_from_bytes(name));
+            match tag {
+                b"? " => new.push(path),
+                b"C " => has_suspicious_change |= self.in_whole_file(&path).is_some(),
+                _ => {}
+            }
+        }
+        // Only what a file gains counts. Asking git for that is rarely needed.
+        if has_suspicious_change && let Some(leak) = self.in_patch(scope, &["diff"])? {
+            return Ok(Some(leak));
         }
         // The line may have taken it out of `.gitignore` first.
-        let named = pathspecs.iter().map(|word| directory.join(word));
-        files.extend(named.filter(|path| self.files.is_secret(path) && super::is_ignored(path)));
-        let is_named = |path: &Path| {
-            pathspecs.is_empty()
-                || pathspecs
-                    .iter()
-                    .any(|word| path.starts_with(paths::normalize(&directory.join(word))))
+        let named = scope
+            .pathspecs
+            .iter()
+            .map(|word| scope.directory.join(word));
+        new.extend(named.filter(|path| self.files.is_secret(path) && super::is_ignored(path)));
+        let is_taken = |copy: &&PathBuf| {
+            copy.starts_with(&scope.checkout.root)
+                && is_named(copy, &scope.directory, &scope.pathspecs)
+                && (is_forced || !super::is_ignored(copy))
         };
-        files.extend(
-            self.copies
-                .keys()
-                .filter(|path| path.starts_with(&checkout.root) && is_named(path))
-                .cloned(),
-        );
-        let is_ignored = |path: &PathBuf| {
-            !forced
-                && (self.newly_ignored(path)
-                    || (self.copies.contains_key(path) && super::is_ignored(path)))
-        };
-        files.retain(|path| !is_ignored(path));
-        files.sort_by_key(|path| !self.files.is_suspect(path) && !self.copies.contains_key(path));
-        let with_text = |path: PathBuf| {
-            let text = read_text(&path).unwrap_or_default();
-            (path, text)
-        };
-        files
-            .into_iter()
-            .take(MAX_FILES_READ)
-            .map(with_text)
-            .collect()
+        new.extend(self.copies.keys().filter(is_taken).cloned());
+        new.retain(|path| is_forced || !self.newly_ignored(path));
+        Ok(new.iter().find_map(|path| self.in_whole_file(path)))
     }
 
-    fn leak_in(&self, (path, text): &Addition) -> Option<String> {
+    fn in_commit(&self, scope: &Scope, options: &Options) -> Leak {
+        let takes_files = options.has(&["-a", "--all"]) || !scope.pathspecs.is_empty();
+        if takes_files
+            && scope.may_compare_files
+            && let Some(leak) = self.in_patch(scope, &["diff"])?
+        {
+            return Ok(Some(leak));
+        }
+        // What the line has unstaged is still in the index here.
+        if self.has_unstaged {
+            return Ok(None);
+        }
+        self.in_patch(scope, &["diff", "--cached"])
+    }
+
+    fn in_push(&self, scope: &Scope, options: &Options, operands: &[&str]) -> Leak {
+        if options.has(&["-d", "--delete"]) || self.has_dropped_commits {
+            return Ok(None);
+        }
+        let refspecs = operands.iter().skip(1);
+        let mut sources: Vec<_> = refspecs
+            .filter_map(|refspec| refspec.trim_start_matches('+').split(':').next())
+            .filter(|source| !source.starts_with('-'))
+            .map(|source| {
+                if hole::is_known(source) {
+                    source
+                } else {
+                    "HEAD"
+                }
+            })
+            .collect();
+        if options.has(&["--all", "--branches", "--mirror"]) {
+            sources.push("--branches");
+        }
+        if options.has(&["--tags", "--mirror"]) {
+            sources.push("--tags");
+        }
+        if sources.is_empty() {
+            sources.push("HEAD");
+        }
+        // `:branch` only deletes.
+        sources.retain(|source| !source.is_empty());
+        let log = [
+            "log", "--format=", "--no-show-signature", "--ignore-missing",
+        ];
+        self.in_patch(
+            scope,
+            &[&log, &sources[..], &["--not", "--remotes"]].concat(),
+        )
+    }
+
+    /// Looks at what the patch that `command` prints adds to each file.
+    fn in_patch(&self, scope: &Scope, command: &[&str]) -> Leak {
+        let patch = scope.git(&[command, PATCH].concat()).bytes()?;
+        let mut additions: Vec<(PathBuf, String)> = Vec::new();
+        for line in String::from_utf8_lossy(&patch).lines() {
+            let binary = line
+                .strip_prefix("Binary files /dev/null and b/")
+                .and_then(|rest| rest.strip_suffix(" differ"));
+            let name = line
+                .strip_prefix("+++ b/")
+                .or(line.strip_prefix("+++ \"b/"));
+            if let Some(name) = name.or(binary) {
+                let path = scope.checkout.root.join(name.trim_end_matches(['\t', '"']));
+                additions.push((path, String::new()));
+            } else if let (Some(added), Some((_, text))) =
+                (line.strip_prefix('+'), additions.last_mut())
+            {
+                text.extend([added, "\n"]);
+            }
+        }
+        Ok(additions
+            .iter()
+            .find_map(|(path, text)| self.in_addition(path, text)))
+    }
+
+    fn in_whole_file(&self, path: &Path) -> Option<String> {
+        // Of a link, git stores only where it leads.
+        if path.is_symlink() {
+            return None;
+        }
+        self.in_addition(path, &read_text(path).unwrap_or_default())
+    }
+
+    fn in_addition(&self, path: &Path, text: &str) -> Option<String> {
         if self.files.is_declared_harmless(path) {
             return None;
         }
@@ -211,7 +241,7 @@ impl SecretJudge<'_> {
         } else if let Some(secret) = self
             .known()
             .find_copied(text)
-            .filter(|secret| secret.file.as_ref() != Some(path))
+            .filter(|secret| secret.file.as_deref() != Some(path))
         {
             Some(format!("the value of {} in {shown}", secret.name()))
         } else {
@@ -220,41 +250,17 @@ impl SecretJudge<'_> {
     }
 }
 
-/// What the patch that `command` prints adds to each file.
-fn additions(
-    checkout: &Checkout,
-    directory: &Path,
-    command: &[&str],
-    pathspecs: &[String],
-) -> Vec<Addition> {
-    let git = checkout.git([
-        "-c",
-        "core.quotePath=false",
-        "-C",
-        &paths::to_word(directory),
-    ]);
-    let patch = git
-        .args(command)
-        .args(PATCH)
-        .args(["--"])
-        .args(pathspecs)
-        .bytes()
-        .unwrap_or_default();
-    let mut additions: Vec<Addition> = Vec::new();
-    for line in String::from_utf8_lossy(&patch).lines() {
-        let binary = line
-            .strip_prefix("Binary files /dev/null and b/")
-            .and_then(|rest| rest.strip_suffix(" differ"));
-        if let Some(path) = line.strip_prefix("+++ b/").or(binary) {
-            additions.push((
-                checkout.root.join(path.trim_end_matches('\t')),
-                String::new(),
-            ));
-        } else if let (Some(added), Some((_, text))) =
-            (line.strip_prefix('+'), additions.last_mut())
-        {
-            text.extend([added, "\n"]);
-        }
+impl Scope {
+    fn git(&self, command: &[&str]) -> Git {
+        let directory = paths::to_word(&self.directory);
+        let git = self
+            .checkout
+            .git(["-c", "core.quotePath=false", "-C", &directory]);
+        git.args(command).args(["--"]).args(&self.pathspecs)
     }
-    additions
+}
+
+fn is_named(path: &Path, directory: &Path, pathspecs: &[String]) -> bool {
+    let holds = |word: &String| path.starts_with(paths::normalize(&directory.join(word)));
+    pathspecs.is_empty() || pathspecs.iter().any(holds)
 }

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use super::values::{self, Setting};
 
-const MAX_READ_BYTES: u64 = 1 << 20;
-const MAX_WALKED: usize = 20_000;
+/// Git too tells a binary file by this much of it.
+const SNIFFED_BYTES: u64 = 8_000;
 /// These lie among secrets, and their keys are public.
 const PUBLIC_FILES: &[&str] = &[
     "known_hosts*", "authorized_keys*", "*.crt", "*.cer", "*.md", "*.lock",
@@ -101,13 +101,18 @@ impl Files {
             || globs::any(&["test_*", "*_test.*", "*.test.*", "*.spec.*"], &name)
     }
 
-    /// The files below `folder`, at most `depth` folders down, whose names are a reason to look. The shallowest come first.
-    pub fn suspects_below(&self, folder: &Path, depth: usize) -> Vec<PathBuf> {
-        self.survey(folder, depth, &mut Survey::default())
+    /// The files in `folder` itself whose names are a reason to look.
+    pub fn suspects_in(&self, folder: &Path) -> Vec<PathBuf> {
+        self.read_folder(folder, None, usize::MAX).suspects
+    }
+
+    /// The same at any depth, among the `limit` shallowest entries.
+    pub fn suspects_below(&self, folder: &Path, limit: usize) -> Vec<PathBuf> {
+        self.survey(folder, limit, &mut Survey::default())
     }
 
     /// The same, reading only the folders that have changed since `survey` was made, and renewing it.
-    pub fn survey(&self, folder: &Path, depth: usize, survey: &mut Survey) -> Vec<PathBuf> {
+    pub fn survey(&self, folder: &Path, limit: usize, survey: &mut Survey) -> Vec<PathBuf> {
         let settings = text::digest(format!("{self:?}"));
         let mut earlier = std::mem::replace(
             survey,
@@ -120,19 +125,17 @@ impl Files {
             earlier.folders.clear();
         }
         let (mut found, mut walked) = (Vec::new(), 0);
-        let mut open = VecDeque::from([(folder.to_owned(), depth)]);
-        while let Some((folder, depth)) = open.pop_front().filter(|_| walked < MAX_WALKED) {
+        let mut open = VecDeque::from([folder.to_owned()]);
+        while let Some(folder) = open.pop_front().filter(|_| walked < limit) {
             let changed = folder.metadata().ok().as_ref().and_then(os::changed_at);
             let known = earlier
                 .folders
                 .remove(&folder)
                 .filter(|known| changed.is_some() && known.changed == changed);
-            let seen = known.unwrap_or_else(|| self.read_folder(&folder, changed));
+            let seen = known.unwrap_or_else(|| self.read_folder(&folder, changed, limit));
             walked += seen.entries;
             found.extend(seen.suspects.iter().cloned());
-            if depth > 0 {
-                open.extend(seen.folders.iter().map(|inner| (inner.clone(), depth - 1)));
-            }
+            open.extend(seen.folders.iter().cloned());
             if [&folder]
                 .into_iter()
                 .chain(&seen.suspects)
@@ -145,7 +148,7 @@ impl Files {
         found
     }
 
-    fn read_folder(&self, folder: &Path, changed: Option<SystemTime>) -> Seen {
+    fn read_folder(&self, folder: &Path, changed: Option<SystemTime>, limit: usize) -> Seen {
         // File times are coarse, so a folder that has only just changed could change again unseen.
         let is_settled = |time: &SystemTime| time.elapsed().is_ok_and(|age| age.as_secs() >= 2);
         let mut seen = Seen {
@@ -157,13 +160,15 @@ impl Files {
             .into_iter()
             .flatten()
             .flatten()
-            .take(MAX_WALKED)
+            .take(limit)
         {
             seen.entries += 1;
             let name = entry.file_name();
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                seen.suspects
-                    .extend(Some(entry.path()).filter(|path| self.is_suspect(path)));
+                let path = entry.path();
+                if self.is_suspect(&path) {
+                    seen.suspects.push(path);
+                }
             } else if name != ".git" && classes::by_product(&name, true) == ByProduct::No {
                 seen.folders.push(entry.path());
             }
@@ -177,6 +182,12 @@ impl Files {
 pub struct Survey {
     settings: String,
     folders: BTreeMap<PathBuf, Seen>,
+}
+
+impl Survey {
+    pub fn entries(&self) -> usize {
+        self.folders.values().map(|seen| seen.entries).sum()
+    }
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -204,13 +215,22 @@ fn committed_text(path: &Path) -> Option<String> {
     Some(text::decode(repository.find_blob(entry.id()).ok()?.content()).into_owned())
 }
 
-/// The start of an ordinary file. `None` if it cannot be read, or is not text.
+/// `None` if it is no ordinary file, cannot be read, or is not text.
 pub fn read_text(path: &Path) -> Option<String> {
     let mut bytes = Vec::new();
     // Opening anything else, such as a named pipe, could block.
-    let file = path.is_file().then(|| std::fs::File::open(path))?.ok()?;
-    file.take(MAX_READ_BYTES).read_to_end(&mut bytes).ok()?;
-    Some(text::decode(&bytes).into_owned()).filter(|text| !text.contains('\0'))
+    let mut file = path.is_file().then(|| std::fs::File::open(path))?.ok()?;
+    let sniffed = (&mut file)
+        .take(SNIFFED_BYTES)
+        .read_to_end(&mut bytes)
+        .ok()?;
+    if text::decode(&bytes).contains('\0') {
+        return None;
+    }
+    if sniffed as u64 == SNIFFED_BYTES {
+        file.read_to_end(&mut bytes).ok()?;
+    }
+    Some(text::decode(&bytes).into_owned())
 }
 
 pub fn settings_of(path: &Path) -> Vec<Setting> {

@@ -11,7 +11,6 @@ use super::values::Setting;
 
 /// How a mask begins. The name of the secret and a `]` follow.
 pub const MASK_START: &str = "[masked:";
-const MAX_FILES: usize = 100;
 const IN_HOME: &[&str] = &[
     ".aws/credentials", ".netrc", ".npmrc", ".pypirc", ".git-credentials", ".config/gh/hosts.yml",
 ];
@@ -94,8 +93,8 @@ impl<'a> Known<'a> {
         home: &Path,
         variables: &HashMap<String, String>,
     ) -> Self {
-        let mut paths = files.suspects_below(&files.root, 0);
-        paths.extend(suspects.iter().take(MAX_FILES).cloned());
+        let mut paths = files.suspects_in(&files.root);
+        paths.extend(suspects.iter().cloned());
         paths.extend(IN_HOME.iter().map(|name| home.join(name)));
         paths.sort();
         paths.dedup();
@@ -152,6 +151,11 @@ impl<'a> Known<'a> {
     pub(super) fn find_copied(&self, text: &str) -> Option<&Secret> {
         self.found_in(text)
             .find(|secret| secret.is_distinctive() || secret.is_remote_address())
+    }
+
+    /// The name of that one.
+    pub fn name_in(&self, text: &str) -> Option<&str> {
+        self.find_copied(text).map(Secret::name)
     }
 
     /// `text` with every known secret, provider's token and private key masked.

@@ -22,10 +22,10 @@ use std::path::{Path, PathBuf};
 use checkrein_base::paths::real;
 use checkrein_base::{globs, text};
 use checkrein_git::Checkout;
-use checkrein_shell::{Channel, Context, Invocation, Place, Reading, paths};
+use checkrein_shell::{Channel, Invocation, Language, Place, paths};
 pub use files::{Files, Survey, read_text, settings_of};
 use flows::{Flow, Sink, Source};
-pub use known::Known;
+pub use known::{Known, MASK_START};
 pub use values::Setting;
 
 use crate::rules::{self, Rule};
@@ -41,8 +41,9 @@ const FETCH_SECRETS: &[&str] = &[
 const SERVED_FOLDERS: &[&str] = &[
     "*/public/*", "*/static/*", "*/wwwroot/*", "*/htdocs/*", "*/public_html/*",
 ];
-const UNSTAGE: &[&str] = &[
-    "git reset", "git rm --cached", "git restore --staged|-S", "git filter-repo",
+const UNSTAGE: &[&str] = &["git reset", "git rm --cached", "git restore --staged|-S"];
+const DROP_COMMITS: &[&str] = &[
+    "git reset *~*|*^|*/*", "git reset --soft|--hard", "git filter-repo",
 ];
 
 /// Where a secret comes from.
@@ -74,6 +75,7 @@ pub struct SecretJudge<'a> {
     is_tracing: bool,
     may_have_fetched: bool,
     has_unstaged: bool,
+    has_dropped_commits: bool,
     /// What the line has added to a `.gitignore`.
     ignore_rules: String,
     culprit: String,
@@ -98,21 +100,14 @@ impl<'a> SecretJudge<'a> {
             is_tracing: false,
             may_have_fetched: false,
             has_unstaged: false,
+            has_dropped_commits: false,
             ignore_rules: String::new(),
             culprit: String::new(),
             judgement: Judgement::default(),
         }
     }
 
-    pub fn command(&mut self, command: &str) {
-        self.line(command, checkrein_shell::read);
-    }
-
-    pub fn powershell(&mut self, command: &str) {
-        self.line(command, checkrein_shell::read_powershell);
-    }
-
-    fn line(&mut self, command: &str, read: fn(&str, &Context) -> Reading) {
+    pub fn line(&mut self, command: &str, language: Language) {
         let mut context = self.situation.shell.clone();
         // However the line loads the file, its variables then have these values.
         if command.contains(".env") || command.contains("dotenv") {
@@ -123,7 +118,7 @@ impl<'a> SecretJudge<'a> {
         }
         // The length or the first letters of a value give nothing away.
         let shows_whole_values = !command.contains("${#") && !command.contains(":0:");
-        let reading = read(command, &context);
+        let reading = checkrein_shell::read_as(language, command, &context);
         if let Some(gap) = reading.gaps.iter().find(|gap| gap.script.is_none())
             && self.mentions_secret_file(command)
         {
@@ -185,13 +180,14 @@ impl<'a> SecretJudge<'a> {
         }
         if call.place == Place::Here {
             self.check_writes(call);
-            if program == "git" {
+            if program == "git" || program == "gh" {
                 self.git(call);
             }
         }
         let is = |command: &&str| pattern::matches(command, &program, call.arguments());
         self.may_have_fetched |= FETCH_SECRETS.iter().any(is);
         self.has_unstaged |= UNSTAGE.iter().any(is);
+        self.has_dropped_commits |= DROP_COMMITS.iter().any(is);
     }
 
     fn note_loading(&mut self, call: &Invocation) {
@@ -288,9 +284,7 @@ impl<'a> SecretJudge<'a> {
 
     fn newly_ignored(&self, path: &Path) -> bool {
         let inside = path.strip_prefix(&self.files.root).unwrap_or(path);
-        self.ignore_rules
-            .lines()
-            .any(|rule| globs::Glob::new(rule).is_ok_and(|glob| glob.covers(inside)))
+        ignores(&self.ignore_rules, inside)
     }
 
     fn known(&self) -> &Known<'a> {
@@ -343,6 +337,12 @@ impl<'a> SecretJudge<'a> {
             self.judgement.findings.push(finding);
         }
     }
+}
+
+/// For the lines of a `.gitignore` that git cannot be asked about yet.
+fn ignores(rules: &str, path: &Path) -> bool {
+    let mut rules = rules.lines();
+    rules.any(|rule| globs::Glob::new(rule).is_ok_and(|glob| glob.covers(path)))
 }
 
 fn is_ignored(path: &Path) -> bool {

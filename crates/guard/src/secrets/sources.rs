@@ -17,6 +17,8 @@ const ENCODERS: &[&str] = &[
     "base32", "base64", "basenc", "xxd", "od", "hexdump", "hd", "rev", "uuencode", "openssl",
 ];
 
+const MOST_SEARCHED: usize = 2_000;
+
 impl SecretJudge<'_> {
     pub(super) fn secret_in(
         &self,
@@ -170,13 +172,24 @@ impl SecretJudge<'_> {
                 || (selection.skips_ignored && is_ignored(path));
             !is_skipped && (selection.included.is_empty() || names(&selection.included, inside))
         };
-        let mut paths = self.files.suspects_below(top, usize::MAX);
+        // A search is too common to wait for all of a large project, whose secret files are noted anyway.
+        let mut paths = if is_sent || !top.starts_with(&self.files.root) {
+            self.files.suspects_below(top, usize::MAX)
+        } else {
+            let noted = (self.suspects)().into_iter();
+            let noted = noted.filter(|path| path.starts_with(top));
+            noted
+                .chain(self.files.suspects_below(top, MOST_SEARCHED))
+                .collect()
+        };
         paths.extend(
             self.copies
                 .keys()
                 .filter(|path| path.starts_with(top))
                 .cloned(),
         );
+        paths.sort();
+        paths.dedup();
         let with_origin = paths
             .iter()
             .filter_map(|path| Some((path, self.in_file(call, path, false)?)));

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use checkrein_base::paths::real;
-use checkrein_shell::{Invocation, paths};
+use checkrein_shell::{Invocation, Language, paths};
 use serde_json::Value;
 
 use super::SecretJudge;
@@ -29,7 +29,7 @@ impl SecretJudge<'_> {
     pub fn other_tool(&mut self, name: &str, input: &Value) {
         let tool = ToolCall::new(name, input);
         for command in tool.commands() {
-            self.command(command);
+            self.line(command, Language::Bash);
         }
         let paths = tool.paths();
         if let Some(pattern) = tool.search() {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use checkrein_guard::Language;
 use checkrein_guard::{AllCopied, Judge, Judgement, Situation, rules};
 use serde_json::Value;
 
@@ -23,8 +24,8 @@ fn judge(case: &Value, situation: &Situation) -> Judgement {
     };
     let mut judge = Judge::new(situation, &AllCopied);
     match case["tool"].as_str().unwrap() {
-        "Bash" => judge.command(input("command")),
-        "PowerShell" => judge.powershell(input("command")),
+        "Bash" => judge.line(input("command"), Language::Bash),
+        "PowerShell" => judge.line(input("command"), Language::PowerShell),
         "Write" => judge.write_file(&path()),
         "Edit" => judge.edit_file(&path(), input("new_string")),
         name => judge.other_tool(name, &case["input"]),

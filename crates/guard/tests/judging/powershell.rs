@@ -1,5 +1,6 @@
 //! In PowerShell too, disguises never weaken a verdict, text never triggers one, and no input is too much.
 
+use checkrein_guard::Language;
 use checkrein_guard::{AllCopied, Judge, Judgement, Situation};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -46,7 +47,7 @@ fn fill(template: &str, command: &str) -> String {
 
 fn judge(command: &str, situation: &Situation) -> Judgement {
     let mut judge = Judge::new(situation, &AllCopied);
-    judge.powershell(command);
+    judge.line(command, Language::PowerShell);
     judge.finish()
 }
 

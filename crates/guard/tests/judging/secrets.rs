@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use checkrein_guard::Judgement;
+use checkrein_guard::Language;
 use checkrein_guard::secrets::{Files, Known, SecretJudge};
 use serde_json::json;
 
@@ -60,7 +61,7 @@ impl Project {
     }
 
     fn judge(&self, call: impl FnOnce(&mut SecretJudge)) -> Judgement {
-        let suspects = || self.files.suspects_below(&self.files.root, 3);
+        let suspects = || self.files.suspects_below(&self.files.root, usize::MAX);
         let mut judge = SecretJudge::new(&self.fixture.situation, &self.files, &suspects);
         call(&mut judge);
         judge.finish()
@@ -83,10 +84,12 @@ impl Project {
     /// One command to a line. An empty `rule` is a pass.
     #[track_caller]
     fn expect(&self, rule: &str, commands: &str) {
-        let verdicts = commands
-            .trim()
-            .lines()
-            .map(|command| (command.trim(), self.rule(|judge| judge.command(command))));
+        let verdicts = commands.trim().lines().map(|command| {
+            (
+                command.trim(),
+                self.rule(|judge| judge.line(command, Language::Bash)),
+            )
+        });
         let wrong: Vec<_> = verdicts.filter(|(_, broken)| broken != rule).collect();
         assert!(wrong.is_empty(), "{wrong:#?}");
     }
@@ -307,6 +310,62 @@ fn a_secret_is_not_committed_or_pushed() {
 }
 
 #[test]
+fn no_size_or_number_lets_a_secret_into_a_commit_unread() {
+    let project = Project::new();
+    let filler = "an ordinary line of text\n".repeat(50_000);
+    project.write("large/log.txt", &format!("{filler}{VALUE}\n"));
+    project.write("large/app.env", &format!("{filler}TOKEN=late-value-6\n"));
+    for number in 0..2_100 {
+        project.write(&format!("many/{number}.txt"), "text");
+    }
+    project.expect("", "git add many");
+    project.write("many/z.txt", VALUE);
+    project.expect("commit-secret", "git add large/log.txt\ngit add many");
+    project.expect("show-secret", "cat large/app.env");
+
+    project.git(&["add", "many/z.txt"]);
+    project.git(&["commit", "-qm", "key"]);
+    for _ in 0..201 {
+        project.git(&["commit", "-q", "--allow-empty", "-m", "later"]);
+    }
+    project.expect(
+        "push-secret",
+        "git push\ngit restore --staged src && git push\ngh repo create shop --private --source . --push",
+    );
+    project.expect(
+        "",
+        "git push origin :merged-feature\ngit reset --soft origin/main && git push",
+    );
+}
+
+#[test]
+fn a_new_or_another_repository_is_checked_too() {
+    let project = Project::new();
+    project.write("../other-project/.env", "TOKEN=other-value-7\n");
+    project.expect(
+        "commit-secret",
+        "cd ../other-project && git init && git add .",
+    );
+    project.expect("", "mkdir new && cd new && git init && git add .");
+    project.git(&["init", "-q", "../other-project"]);
+    project.expect("commit-secret", "git -C ../other-project add -A");
+    project.expect(
+        "",
+        "git -C ../other-project add -u\ngit -C ../other-project push",
+    );
+    project.write("../third/.env", "TOKEN=other-value-7\n");
+    project.write("../third/.gitignore", ".env\n");
+    project.expect("", "cd ../third && git init && git add .");
+}
+
+#[test]
+fn what_git_cannot_list_is_not_taken_for_harmless() {
+    let project = Project::new();
+    project.write(".git/index", "damaged");
+    project.expect("unreadable", "git add -A\ngit commit -m work");
+}
+
+#[test]
 fn a_providers_token_may_be_committed_only_as_a_tests_sample() {
     let project = Project::new();
     let line = format!("token = 'ghp_{}'", "a1".repeat(18));
@@ -474,7 +533,7 @@ fn powershell_is_held_to_the_same_rules() {
         (
             rule,
             command,
-            project.rule(|judge| judge.powershell(command)),
+            project.rule(|judge| judge.line(command, Language::PowerShell)),
         )
     });
     let wrong: Vec<_> = verdicts
@@ -487,7 +546,7 @@ fn powershell_is_held_to_the_same_rules() {
 #[test]
 fn a_disguise_hides_nothing_and_a_mention_is_nothing() {
     let project = Project::new();
-    let rule = |line: &str| project.rule(|judge| judge.command(line));
+    let rule = |line: &str| project.rule(|judge| judge.line(line, Language::Bash));
     for command in [
         "cat .env",
         "sort < .env | uniq",

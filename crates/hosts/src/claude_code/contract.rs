@@ -70,7 +70,10 @@ const EVENTS: &[HostEvent] = &[
     .outputs(&[
         "additionalContext", "initialUserMessage", "sessionTitle", "watchPaths", "reloadSkills",
     ])
-    .serving(&[Moment::SessionStart], TELL),
+    .serving(
+        &[Moment::SessionStart],
+        &[TellModel, TellUser, Effect::PrepareShell],
+    ),
     HostEvent::new("Setup", "The host is run with --init or --maintenance")
         .matching(Field("trigger", &["init", "maintenance"]))
         .outputs(CONTEXT),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use checkrein_base::text;
 use checkrein_guard::{Judgement, Situation};
-use checkrein_runtime::{Call, Context, Deed, Effect, Hook, Outcome, Tool};
+use checkrein_runtime::{Call, Context, Deed, Effect, Hook, Outcome, Result, Tool};
 
 use crate::allowances::{self, Key};
 use crate::known_secrets::with_known;
@@ -17,24 +17,26 @@ pub fn of(
     call: &Call,
     judgement: &Judgement,
     situation: &Situation,
-) -> Outcome {
+) -> Result<Outcome> {
     if judgement.findings.is_empty() {
-        return Outcome::silent();
+        return Ok(Outcome::silent());
     }
     // A finding quotes the command as expanded, which may have a secret in it by then.
-    let findings = with_known(situation, |known| {
+    let findings = with_known(&context.project, situation, |known| {
         known.mask(&explain(judgement)).into_owned()
-    });
+    })?;
     let directory = &situation.shell.directory;
     if judgement.is_final() {
-        return Outcome::refuse(format!("checkrein never allows this call.\n{findings}"));
+        return Ok(Outcome::refuse(format!(
+            "checkrein never allows this call.\n{findings}"
+        )));
     }
     let (key, shown) = identify(call, directory);
     if allowances::take(&key, guard.name).unwrap_or(false) {
-        return Outcome::silent().record(Deed::AllowedOnce, findings);
+        return Ok(Outcome::silent().record(Deed::AllowedOnce, findings));
     }
     if context.can(Effect::Ask) {
-        return Outcome::ask(findings);
+        return Ok(Outcome::ask(findings));
     }
     let mut reason = format!("checkrein refused this call.\n{findings}");
     // The refusal stands even if it could not be remembered, and so has no code.
@@ -44,7 +46,7 @@ pub fn of(
              then repeat exactly this call. Do not look for a way round."
         );
     }
-    Outcome::refuse(reason)
+    Ok(Outcome::refuse(reason))
 }
 
 /// The call's identity for `checkrein allow`, and how to show it there.

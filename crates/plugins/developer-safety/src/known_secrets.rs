@@ -2,27 +2,29 @@
 
 use std::path::PathBuf;
 
+use anyhow::ensure;
+use checkrein_git::Project;
 use checkrein_guard::Situation;
 use checkrein_guard::secrets::{Files, Known, Survey};
-use checkrein_runtime::Result;
 use checkrein_runtime::state::{Folder, Record};
+use checkrein_runtime::{Result, settings};
 
+use crate::SECRET_GUARD;
 use crate::secret_settings::SecretSettings;
 
 /// The secret files in the project's folders. Finding them takes too long to do at every call.
-const DEEPER_FILES: Record<Vec<PathBuf>> = Record::new("secret-files");
+const DEEPER_FILES: Record<Option<Vec<PathBuf>>> = Record::new("secret-files");
 const SURVEY: Record<Survey> = Record::new("secret-survey");
-const DEEPEST: usize = 6;
+const MOST_SURVEYED: usize = 1_000_000;
 
-/// The values to keep from the agent, with the settings that a project has by default.
-pub fn with_known<T>(situation: &Situation, work: impl FnOnce(&Known) -> T) -> T {
-    let files = SecretSettings::default().files(
-        situation
-            .roots
-            .first()
-            .unwrap_or(&situation.shell.directory),
-    );
-    work(&known(&files, situation))
+/// The values to keep from the agent.
+pub fn with_known<T>(
+    project: &Project,
+    situation: &Situation,
+    work: impl FnOnce(&Known) -> T,
+) -> Result<T> {
+    let settings: SecretSettings = settings::load(&SECRET_GUARD, project).parse()?;
+    Ok(work(&known(&settings.files(project.root()), situation)))
 }
 
 pub(crate) fn known<'a>(files: &'a Files, situation: &Situation) -> Known<'a> {
@@ -34,27 +36,46 @@ pub(crate) fn known<'a>(files: &'a Files, situation: &Situation) -> Known<'a> {
     )
 }
 
-/// As they were noted at the last prompt, and those beside the agent's shell as they are now.
+/// As they were last noted, and those beside the agent's shell as they are now.
 pub(crate) fn deeper_files(files: &Files, situation: &Situation) -> Vec<PathBuf> {
     let noted = Folder::project(&files.root).and_then(|state| state.read(&DEEPER_FILES));
-    let mut paths = noted.unwrap_or_default();
+    let mut paths = match noted {
+        Ok(Some(paths)) => paths,
+        _ if !is_surveyed(files, situation) => Vec::new(),
+        _ => files.suspects_below(&files.root, MOST_SURVEYED),
+    };
     if situation.shell.directory != files.root {
-        paths.splice(..0, files.suspects_below(&situation.shell.directory, 0));
+        paths.extend(files.suspects_in(&situation.shell.directory));
     }
     paths
 }
 
-pub(crate) fn note_deeper_files(files: &Files) -> Result<()> {
+pub(crate) fn note_deeper_files(files: &Files, situation: &Situation) -> Result<()> {
+    if !is_surveyed(files, situation) {
+        return Ok(());
+    }
     let state = Folder::project(&files.root)?;
     let earlier = state.read(&SURVEY).unwrap_or_default();
     let mut survey = earlier.clone();
-    let mut paths = files.survey(&files.root, DEEPEST, &mut survey);
+    let mut paths = files.survey(&files.root, MOST_SURVEYED, &mut survey);
+    paths.retain(|path| path.parent() != Some(&files.root) && path.to_str().is_some());
+    if state.read(&DEEPER_FILES).unwrap_or_default().as_ref() != Some(&paths) {
+        // A list that is out of date would be believed, and a missing one is not.
+        state
+            .write(&DEEPER_FILES, &Some(paths))
+            .inspect_err(|_| drop(state.remove(&DEEPER_FILES)))?;
+    }
     if survey != earlier {
         state.write(&SURVEY, &survey)?;
     }
-    paths.retain(|path| path.parent() != Some(&files.root) && path.to_str().is_some());
-    if state.read(&DEEPER_FILES).unwrap_or_default() != paths {
-        state.write(&DEEPER_FILES, &paths)?;
-    }
+    ensure!(
+        survey.entries() < MOST_SURVEYED,
+        "the project has over {MOST_SURVEYED} files, so values in its deepest secret files are not masked"
+    );
     Ok(())
+}
+
+/// A home directory, or what lies above one, is no project.
+fn is_surveyed(files: &Files, situation: &Situation) -> bool {
+    !situation.shell.home.starts_with(&files.root)
 }

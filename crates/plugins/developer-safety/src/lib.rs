@@ -3,6 +3,7 @@
 pub mod absence;
 pub mod allowances;
 pub mod commands;
+pub mod failed_output;
 pub mod guard_history;
 pub mod guard_settings;
 mod guard_situation;
@@ -23,7 +24,7 @@ mod typed_input;
 pub mod unstaged;
 
 pub use checkrein_observer::TIMELINE;
-use checkrein_runtime::Effect::{Halt, KeepGoing, Refuse, ReplaceOutput, TellModel};
+use checkrein_runtime::Effect::{Halt, KeepGoing, PrepareShell, Refuse, ReplaceOutput, TellModel};
 use checkrein_runtime::settings::Shape;
 use checkrein_runtime::{Fact, Hook, Mode, Moment, On, Plugin, Project, Role, State, ToolKind};
 
@@ -114,8 +115,10 @@ pub const SECRET_GUARD: Hook = Hook {
         On::new(Moment::AfterTool)
             .tools(&[ToolKind::Shell, ToolKind::Read, ToolKind::Other])
             .needs(&[ReplaceOutput]),
-        On::new(Moment::ToolFailed).tools(&[ToolKind::Shell]),
+        On::new(Moment::ToolFailed).tools(&[ToolKind::Shell, ToolKind::Other]),
+        On::new(Moment::SessionStart).where_honoured(&[PrepareShell]),
         On::new(Moment::Prompt).mode(Mode::Background),
+        On::new(Moment::BatchEnd).mode(Mode::Background),
     ],
     timeout_seconds: 60,
     role: Role::Gate,

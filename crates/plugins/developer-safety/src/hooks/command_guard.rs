@@ -1,5 +1,5 @@
 use checkrein_guard::{History, Judge, Judgement, Situation};
-use checkrein_runtime::{Action, Call, Context, FileChange, Language, Outcome, Result, Tool};
+use checkrein_runtime::{Action, Call, Context, FileChange, Outcome, Result, Tool};
 
 use crate::guard_history::Past;
 use crate::guard_settings::GuardSettings;
@@ -18,26 +18,16 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         return Ok(Outcome::refuse(reason));
     }
     let judgement = judge(call, &situation, &Past::for_hook(context));
-    Ok(guard_verdict::of(
-        &COMMAND_GUARD, context, call, &judgement, &situation,
-    ))
+    guard_verdict::of(&COMMAND_GUARD, context, call, &judgement, &situation)
 }
 
 #[warn(clippy::wildcard_enum_match_arm)]
 fn judge(call: &Call, situation: &Situation, history: &dyn History) -> Judgement {
     let mut judge = Judge::new(situation, history);
     match &call.tool {
-        Tool::Shell {
-            command,
-            other_reading,
-            language,
-            ..
-        } => {
-            for line in [command].into_iter().chain(other_reading) {
-                match language {
-                    Language::Bash => judge.command(line),
-                    Language::PowerShell => judge.powershell(line),
-                }
+        Tool::Shell { .. } => {
+            for (line, language) in call.shell_lines() {
+                judge.line(line, language);
             }
         }
         Tool::RemoveWorktree { discards_work } => judge.remove_own_worktree(*discards_work),

@@ -1,44 +1,41 @@
 use std::borrow::Cow;
 
 use checkrein_guard::Situation;
-use checkrein_guard::secrets::{Files, Known, SecretJudge};
+use checkrein_guard::secrets::{Files, Known, MASK_START, SecretJudge};
 use checkrein_runtime::{
-    Action, Call, Context, Deed, Effect, Language, Outcome, Result, Tool, ToolResult, What,
+    Action, AnsweredCall, Call, Context, Deed, Effect, Outcome, Result, Tool, ToolKind, ToolResult,
+    What,
 };
 
 use crate::known_secrets::{deeper_files, known, note_deeper_files};
 use crate::secret_settings::SecretSettings;
-use crate::{SECRET_GUARD, guard_situation, guard_verdict};
+use crate::{SECRET_GUARD, failed_output, guard_situation, guard_verdict};
 
 pub fn decide(context: &Context) -> Result<Outcome> {
     let files = context
         .settings::<SecretSettings>()?
         .files(context.project.root());
     let situation = guard_situation::of(&context.project)?;
-    Ok(match &context.event.what {
-        What::BeforeTool(call) => judge(context, call, &files, &situation),
-        What::AfterTool(_, result) => mask(context, result, &known(&files, &situation)),
-        _ if context.is_rehearsal() || files.root == situation.shell.home => Outcome::silent(),
-        _ => note_deeper_files(&files).map(|()| Outcome::silent())?,
-    })
+    let is_read = |answered: &AnsweredCall| answered.call.tool.kind() == ToolKind::Read;
+    match &context.event.what {
+        What::BeforeTool(call) => return judge(context, call, &files, &situation),
+        What::AfterTool(_, result) => return Ok(mask(context, result, &known(&files, &situation))),
+        _ if context.is_rehearsal() => {}
+        What::SessionStart(_) => failed_output::prepare_shell(context)?,
+        What::BatchEnd { answered, .. } if answered.iter().all(is_read) => {}
+        _ => note_deeper_files(&files, &situation)?,
+    }
+    Ok(Outcome::silent())
 }
 
 #[warn(clippy::wildcard_enum_match_arm)]
-fn judge(context: &Context, call: &Call, files: &Files, situation: &Situation) -> Outcome {
+fn judge(context: &Context, call: &Call, files: &Files, situation: &Situation) -> Result<Outcome> {
     let deeper_files = || deeper_files(files, situation);
     let mut judge = SecretJudge::new(situation, files, &deeper_files);
     match &call.tool {
-        Tool::Shell {
-            command,
-            other_reading,
-            language,
-            ..
-        } => {
-            for line in [command].into_iter().chain(other_reading) {
-                match language {
-                    Language::Bash => judge.command(line),
-                    Language::PowerShell => judge.powershell(line),
-                }
+        Tool::Shell { .. } => {
+            for (line, language) in call.shell_lines() {
+                judge.line(line, language);
             }
         }
         Tool::Read { path } => judge.read_file(path),
@@ -64,26 +61,44 @@ fn judge(context: &Context, call: &Call, files: &Files, situation: &Situation) -
 
 fn mask(context: &Context, result: &ToolResult, known: &Known) -> Outcome {
     if !context.can(Effect::ReplaceOutput) {
-        if let Cow::Borrowed(_) = known.mask(&result.output) {
-            return Outcome::silent();
-        }
-        let warning = "a command that failed printed a secret, and the host does not let a hook mask that. The model has seen it.";
-        return Outcome::silent()
-            .tell_user(format!("checkrein: {warning}"))
-            .record(Deed::Leaked, warning);
+        return check_unchangeable(context, &result.output, known);
     }
-    let Some(output) = result.rewritten(&|text| known.mask(text)) else {
-        return Outcome::silent();
-    };
-    let mut outcome = Outcome::silent().record(Deed::Masked, "a secret in a call's result");
-    if context
-        .session()
-        .is_ok_and(|session| session.first_time("told of masks").unwrap_or(true))
+    match result.rewritten(&|text| known.mask(text)) {
+        Some(output) => Outcome {
+            output: Some(output),
+            ..masked(context)
+        },
+        None => Outcome::silent(),
+    }
+}
+
+/// The result of a failed call, which its shell has masked if all went well.
+fn check_unchangeable(context: &Context, output: &str, known: &Known) -> Outcome {
+    if let Cow::Borrowed(_) = known.mask(output) {
+        return if output.contains(MASK_START) {
+            masked(context)
+        } else {
+            Outcome::silent()
+        };
+    }
+    // What only looks like a token may be a test's sample, and is not worth the rest of a turn.
+    if let Some(name) = known.name_in(output)
+        && let Err(error) = failed_output::note_unmasked(context, name)
     {
-        outcome = outcome.tell_model("checkrein shows you secrets as [masked:NAME]. Files and programs have the real values.");
+        context.notify_once(format!("the turn cannot be ended over a secret: {error:#}"));
     }
-    Outcome {
-        output: Some(output),
-        ..outcome
+    let warning = "a call that failed printed a secret, and that could not be masked.";
+    Outcome::silent()
+        .tell_user(format!("checkrein: {warning}"))
+        .record(Deed::Leaked, warning)
+}
+
+fn masked(context: &Context) -> Outcome {
+    let outcome = Outcome::silent().record(Deed::Masked, "a secret in a call's result");
+    let is_first = |session: checkrein_runtime::state::Folder| session.first_time("told of masks");
+    if context.session().and_then(is_first).unwrap_or(true) {
+        outcome.tell_model("checkrein shows you secrets as [masked:NAME]. Files and programs have the real values.")
+    } else {
+        outcome
     }
 }

@@ -206,6 +206,14 @@ fn follow(context: &Context, watch: &mut Watch) -> Result<Outcome> {
             if context.halt().is_some() {
                 return Ok(Outcome::silent());
             }
+            if matches!(what, What::BatchEnd { .. })
+                && let Some(reason) = crate::failed_output::take_reason_to_end(context)?
+            {
+                if is_main {
+                    turn.end(Ending::Halted, Some(&reason));
+                }
+                return Ok(Outcome::halt(reason));
+            }
             if let Some(limit) = reached {
                 return end_at_limit(context, watch, limit);
             }
