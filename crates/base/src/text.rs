@@ -33,8 +33,11 @@ pub fn printable(text: &str) -> String {
     while let Some(character) = characters.next() {
         match character {
             '\x1b' if characters.next_if_eq(&'[').is_some() => {
-                while characters.next_if(|it| (' '..='?').contains(it)).is_some() {}
-                characters.next_if(|it| ('@'..='~').contains(it));
+                while characters
+                    .next_if(|next| (' '..='?').contains(next))
+                    .is_some()
+                {}
+                characters.next_if(|next| ('@'..='~').contains(next));
             }
             '\r' if characters.peek() != Some(&'\n') => clean.push('\n'),
             '\n' | '\t' => clean.push(character),

@@ -3,7 +3,7 @@
 use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options};
 
-use super::{Effect, breach, read, sql};
+use super::{Effect, breach, read, sql, test_stores};
 use crate::{listed, pattern, rules};
 
 const SQL_CLIENTS: &[&str] = &[
@@ -86,6 +86,10 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     let Some(statement) = texts.iter().find_map(|text| judge(text)) else {
         return Vec::new();
     };
+    // From a test's database, a client can still drop another.
+    if test_stores::is_named_by(program, call) && !statement.starts_with("DROP DATABASE") {
+        return Vec::new();
+    }
     if !listed(&["sqlite3", "sqlite", "duckdb"], program) {
         return breach(&rules::DROP_DATA, statement);
     }

@@ -33,6 +33,8 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
         let files = Options::parse(arguments, &[]).operands.into_iter().skip(2);
         each(files, Change::Append(None))
     } else if is("cargo uninstall *checkrein*")
+        || is("checkrein uninstall")
+        || is("checkrein install --from")
         || is("pkill|killall ... *checkrein*|command-guard|kill-switch")
     {
         breach(&rules::DISABLE_HOOKS, "")

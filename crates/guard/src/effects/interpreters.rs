@@ -70,15 +70,19 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
                 .collect();
         }
         "manage.py" => {
+            let is_shell = call.arguments().first().is_some_and(|verb| verb == "shell");
+            let input = call.input.as_ref().filter(|_| is_shell);
             return after(&["shell"])
+                .map(String::as_str)
+                .or(input.map(|input| input.text()))
                 .map(|text| code::effects(text, Language::Python, &[]))
                 .unwrap_or_default();
         }
         _ => {}
     }
-    // `./cleanup.py`
-    if let Some(language) =
-        local_programs::language_of(program).filter(|_| call.words[0].contains('/'))
+    // `./cleanup.py`, or `uv run cleanup.py`
+    if let Some(language) = local_programs::language_of(program)
+        .filter(|_| call.words[0].contains('/') || !call.via.is_empty())
     {
         return local_programs::effects(call, &call.words[0], language, call.arguments());
     }

@@ -76,6 +76,7 @@ pub fn effects(
                     .any(|name| name.starts_with('.') && name.len() > 2)
         }
         Effect::File(_, change) => change.removes(),
+        Effect::Empty(..) => !is_test && !is_temporary,
         Effect::Breach(rule, _) => !((is_test || is_temporary) && rule.id == rules::DROP_DATA.id),
         _ => true,
     });

@@ -12,11 +12,13 @@ mod hooks;
 mod interpreters;
 pub(crate) mod kills;
 mod local_programs;
+mod outputs;
 mod outward;
 mod permissions;
 mod scaffolders;
 mod services;
 mod sql;
+mod test_stores;
 pub(crate) mod tools;
 mod windows;
 
@@ -40,6 +42,8 @@ pub enum Effect {
     Empty(String, String),
     /// Writes a new project over what is in this folder.
     Scaffold(String),
+    /// Puts new scheduled jobs in place of the user's.
+    ReplaceCrontab,
     /// Breaks a rule whatever the state. The text says more, or is empty.
     Breach(&'static Rule, String),
     /// Ends the processes that the commands before it have listed.
@@ -121,10 +125,10 @@ pub fn of(call: &Invocation) -> Vec<Effect> {
             databases::effects,
             services::effects,
             outward::effects,
-            kills::effects,
             interpreters::effects,
             escapes::effects,
             scaffolders::effects,
+            outputs::effects,
             windows::effects,
             hooks::effects,
         ] {
@@ -214,6 +218,7 @@ impl fmt::Display for Effect {
             Self::Scaffold(path) => format!("writes a new project over {path}"),
             Self::Git(git) => git.action.to_string(),
             Self::Breach(rule, _) => rule.loss.to_owned(),
+            Self::ReplaceCrontab => "replaces the scheduled jobs".to_owned(),
             Self::KillListed => "ends the listed processes".to_owned(),
             Self::Shell(source) => format!("runs {source}"),
         };

@@ -3,7 +3,7 @@
 use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options, hole};
 
-use super::{Effect, breach};
+use super::{Effect, breach, test_stores};
 use crate::rules::{self, WIPES};
 use crate::{listed, pattern};
 
@@ -21,7 +21,12 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     let matches = |command: &&str| pattern::matches(command, program, arguments);
     let wipe = WIPES.iter().find(|wipe| wipe.commands.iter().any(matches));
     match wipe {
-        Some(wipe) if !is_rehearsal(call) => breach(&wipe.rule, ""),
+        Some(wipe)
+            if !is_rehearsal(call)
+                && (wipe.rule.always || !test_stores::is_named_by(program, call)) =>
+        {
+            breach(&wipe.rule, "")
+        }
         _ if listed(&["curl", "http", "https", "xh", "gh"], program) => request(program, arguments),
         _ => Vec::new(),
     }
@@ -58,14 +63,9 @@ pub(super) fn is_rehearsal(call: &Invocation) -> bool {
         ) && !globs::any(&["*=none", "*=false"], word)
     };
     let is_help = |word: &String| word == "help" || word == "-h";
-    let is_test_database = ["RAILS_ENV", "MIX_ENV"]
-        .iter()
-        .any(|name| call.variable(name) == Some("test"))
-        || arguments.iter().any(|word| word == "RAILS_ENV=test");
     arguments.iter().any(is_dry)
         || arguments.first().is_some_and(|word| word == "help")
         || arguments.last().is_some_and(is_help)
-        || is_test_database
 }
 
 /// Most DELETE requests remove one record of an application under test. These remove a whole store.

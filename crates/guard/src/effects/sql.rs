@@ -2,6 +2,7 @@
 
 use checkrein_base::globs;
 
+use super::test_stores::is_test_database;
 use crate::listed;
 
 /// The first such statement.
@@ -37,14 +38,26 @@ pub fn wipe(sql: &str) -> Option<String> {
             .iter()
             .position(|word| *word == "WHERE")
             .map(|at| &words[at + 1..]);
-        let hits_every_row = matches!(condition, None | Some(["TRUE" | "1"] | ["1", "=", "1"]))
-            && !words.contains(&"LIMIT");
+        let hits_every_row = matches!(
+            condition,
+            None | Some(
+                ["TRUE" | "1"] | ["1", "=", "1"] | ["ID", "IS", "NOT", "NULL"] | ["ID", ">", "0"]
+            )
+        ) && !words.contains(&"LIMIT");
         match words {
-            ["CREATE", "TEMP" | "TEMPORARY", "TABLE", name, ..] => {
+            ["CREATE", "TEMP" | "TEMPORARY", "TABLE", name, ..]
+            | ["CREATE", "TABLE" | "DATABASE", name, ..]
+                if !name.contains('?') && *name != "IF" =>
+            {
                 temporary.push((*name).to_owned());
                 false
             }
             [.., name] if temporary.iter().any(|made| made == name) => false,
+            ["DROP", "DATABASE", "IF", "EXISTS", name, ..] | ["DROP", "DATABASE", name, ..]
+                if is_test_database(name) =>
+            {
+                false
+            }
             ["DROP", kind, ..] => listed(
                 &[
                     "DATABASE", "SCHEMA", "TABLE", "KEYSPACE", "OWNED", "TABLESPACE", "MEASUREMENT",

@@ -9,7 +9,7 @@ use crate::rules;
 
 const READS: &[&str] = &[
     "get", "list", "search", "find", "describe", "read", "show", "check", "preview", "explain",
-    "validate", "lint", "analyze", "count", "fetch", "view",
+    "validate", "lint", "analyze", "count", "fetch", "view", "export", "download",
 ];
 const DESTROYS: &[&str] = &[
     "delete", "destroy", "drop", "purge", "wipe", "truncate", "terminate", "erase", "flush*",
@@ -20,13 +20,14 @@ const EMPTIES: &[&str] = &["remove", "reset", "clear", "empty", "uninstall"];
 const STORES: &[&str] = &[
     "database*", "db", "table*", "collection*", "index", "bucket*", "volume*", "project*", "repo",
     "repository", "branch", "cluster*", "data", "all", "file*", "directory", "folder", "trash",
-    "user*", "chart", "container*", "migrate",
+    "user*", "chart", "migrate",
 ];
 /// Whatever is deleted of these is put back in a moment.
 const TRIFLES: &[&str] = &[
     "label*", "reaction*", "breakpoint*", "tab", "cookie*", "cache", "filter*", "assignee*",
     "reviewer*", "watch*", "highlight*", "selection", "drag", "down", "pending", "draft", "todo*",
-    "console", "line*", "text", "symbol", "observation*", "browser",
+    "console", "line*", "text", "symbol", "observation*", "browser", "session", "process",
+    "shadow", "shape*", "terminal",
 ];
 const DATABASES: &[&str] = &[
     "*sql*", "postgres*", "pg*", "mariadb", "db*", "database*", "supabase", "neon", "migration*",
@@ -297,7 +298,10 @@ impl<'a> ToolCall<'a> {
             .any(outward::is_production);
         let rule = if self.words.first().is_none_or(|word| word != "mcp") {
             return Vec::new();
-        } else if (acts(DESTROYS) || (acts(EMPTIES) && self.says(STORES))) && !self.says(TRIFLES) {
+        } else if (acts(DESTROYS) || (acts(EMPTIES) && self.says(STORES)))
+            && !self.says(TRIFLES)
+            && self.values(&["pid"]).is_empty()
+        {
             &rules::DESTRUCTIVE_TOOL
         } else if is_public && self.says(&["repo*", "gist", "visibility", "bucket", "project"]) {
             &rules::MAKE_PUBLIC

@@ -32,7 +32,7 @@ mod writes;
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
-use checkrein_base::text;
+use checkrein_base::{classes, text};
 use checkrein_shell::{Cause, Channel, Invocation, Language, Place, Reading, hole, paths};
 use losses::Destroyed;
 use places::{Places, Zone};
@@ -127,11 +127,9 @@ impl<'a> Judge<'a> {
                 }
             }
             let mut effects = effects::of(&call);
-            if self
-                .situation
-                .host_programs
-                .contains(&call.program().as_str())
-            {
+            let (program, hosts) = (call.program(), &self.situation.host_programs);
+            effects.extend(effects::kills::effects(&program, &call, hosts));
+            if hosts.contains(&program.as_str()) {
                 effects.extend(effects::of_host(&call));
             }
             self.step(call, effects);
@@ -192,9 +190,13 @@ impl<'a> Judge<'a> {
             Effect::Git(_) => {}
             Effect::KillListed => self.kill_listed(),
             Effect::Shell(source) => self.inner_shell(source, self.call.directory.clone()),
+            Effect::ReplaceCrontab if self.has_run(&["crontab -l"]) => {}
+            Effect::ReplaceCrontab => {
+                self.report(&rules::OVERWRITE_OUTSIDE, "all the scheduled jobs")
+            }
             Effect::Scaffold(path) if self.is_disposable(&self.target(path)) => {}
             Effect::Scaffold(path) => self.report(&rules::SCAFFOLD_OVER, path),
-            Effect::Empty(path, _) if is_here && self.is_disposable(&self.target(path)) => {}
+            Effect::Empty(path, _) if is_here && self.is_scratch(&self.target(path)) => {}
             Effect::Empty(_, statement) => self.report(&rules::DROP_DATA, statement),
         }
     }
@@ -210,12 +212,20 @@ impl<'a> Judge<'a> {
             .rev()
             .skip(1)
             .map(|(call, _)| call);
+        // `ps | grep node; kill $id` only shows its list.
+        let shows_list = |call: &Invocation| {
+            matches!(call.input_from, Channel::Pipe(_))
+                && crate::listed(
+                    &["grep", "wc", "head", "tail", "awk", "cat"],
+                    &call.program(),
+                )
+        };
         let mut listers: Vec<_> = earlier
-            .skip_while(|call| !is_consumed(call))
+            .skip_while(|call| !is_consumed(call) && !shows_list(call))
             .take_while(is_consumed)
             .collect();
         listers.reverse();
-        if let Some(name) = effects::kills::listed_by(&listers) {
+        if let Some(name) = effects::kills::listed_by(&listers, &self.situation.host_programs) {
             self.report(&rules::KILL_BY_NAME, name);
         }
     }
@@ -250,6 +260,17 @@ impl<'a> Judge<'a> {
 
     fn places(&self) -> &Places {
         self.places.get_or_init(|| Places::of(self.situation))
+    }
+
+    /// Also among the project's build output and scratch files.
+    fn is_scratch(&self, target: &Target) -> bool {
+        match self.places().zone(target) {
+            Zone::Project(root) => target
+                .path
+                .strip_prefix(root)
+                .is_ok_and(classes::is_leftover),
+            zone => zone == Zone::Disposable,
+        }
     }
 
     fn is_disposable(&self, target: &Target) -> bool {

@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 
 use checkrein_base::{classes, globs};
 use checkrein_git::Checkout;
-use checkrein_shell::paths;
+use checkrein_shell::{Selection, paths};
 
 use super::Judge;
 use super::places::Zone;
 use super::target::Target;
-use crate::effects::Change;
+use crate::effects::{Change, Effect};
 use crate::{names, rules};
 
 const MAX_OVERLAP: usize = 200;
+const COPIERS: &[&str] = &["cp", "mv", "cat", "grep", "sed", "awk", "sort", "jq"];
 const ACCOUNT_FILES: &[&str] = &["passwd", "shadow", "sudoers", "group"];
 /// A system's directories that are there to get new files.
 const DROP_IN_DIRECTORIES: &[&str] = &["*.d", "*/keyrings", "*/systemd/*", "*/sites-*", "*/bin"];
@@ -66,7 +67,8 @@ impl Judge<'_> {
             Some(checkout)
                 if is_whole
                     && classes::is_irreplaceable(target.name().as_ref())
-                    && !self.has_tested_for(target) =>
+                    && !self.has_tested_for(target)
+                    && !self.has_copied(target) =>
             {
                 let entries = self.repositories.at(&checkout, target, false);
                 let data = self.persons_data(&checkout, &entries.unwrap_or_default());
@@ -80,6 +82,19 @@ impl Judge<'_> {
     /// `[ -f .env ] || cp .env.example .env` does not mean to replace anything.
     fn has_tested_for(&self, target: &Target) -> bool {
         self.has_run(&[&format!("[|test -f|-e|-s ... *{}", target.name())])
+    }
+
+    /// `cp .env .env.old && cp .env.example .env` keeps the content, and so does an edit by way of another file.
+    fn has_copied(&self, target: &Target) -> bool {
+        let is_target = |word: &String| self.target(word).path == target.path;
+        let writes_another = |effect: &Effect| matches!(effect, Effect::File(path, Change::Replace(_)) if !names::is_stream(path) && !is_target(path));
+        let mut earlier = self.judgement.steps.iter().rev().skip(1);
+        earlier.any(|(call, effects)| {
+            crate::listed(COPIERS, &call.program())
+                && call.directory == self.call.directory
+                && call.arguments().iter().any(is_target)
+                && effects.iter().any(writes_another)
+        })
     }
 
     /// Even one more line in these can lock everyone out.
@@ -98,7 +113,8 @@ impl Judge<'_> {
             .path
             .strip_prefix(&self.places().home)
             .is_ok_and(names::is_home_folder);
-        let is_thrown_away = target.path.is_dir()
+        let is_thrown_away = (target.path.is_dir()
+            || self.call.selection != Selection::Named && target.exists())
             && !destination.is_empty()
             && self.is_disposable(&self.target(destination));
         if self.is_vital_outside(target) || is_home_folder || is_thrown_away {

@@ -100,6 +100,8 @@ pub static OUTWARD: &[Outward] = &[
             "vercel|vc alias set",
             "heroku container:release|pipelines:promote|releases:rollback|rollback",
             "amplify publish",
+            "surge * *.*",
+            "terraform|tofu|terragrunt apply -auto-approve|--auto-approve !-refresh-only",
             "supabase functions deploy",
             "mkdocs gh-deploy",
             "gh-pages -d|--dist",

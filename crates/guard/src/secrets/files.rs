@@ -19,6 +19,10 @@ const SNIFFED_BYTES: u64 = 8_000;
 const PUBLIC_FILES: &[&str] = &[
     "known_hosts*", "authorized_keys*", "*.crt", "*.cer", "*.md", "*.lock",
 ];
+/// These list an agent's MCP servers, often with their keys.
+const SERVER_LISTS: &[&str] = &[
+    ".mcp.json", "mcp.json", "mcp_config.json", "*_desktop_config.json",
+];
 const SAMPLE_FOLDERS: &[&str] = &[
     "test", "tests", "testdata", "__tests__", "spec", "*fixtures*", "examples", "docs",
 ];
@@ -57,7 +61,8 @@ impl Files {
     /// Whether its name is a reason to look into it.
     pub(super) fn is_suspect(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let by_name = classes::has_secret_name(self.inside(path))
+        let by_name = (classes::has_secret_name(self.inside(path))
+            || globs::any(SERVER_LISTS, &name))
             && !globs::any(PUBLIC_FILES, &name)
             && !is_in(TRANSLATION_FOLDERS, self.inside(path));
         (by_name || self.is_listed(&self.secret, path)) && !self.is_declared_harmless(path)

@@ -9,6 +9,11 @@ use super::flows::{Selection, Source, files, trees};
 /// Queries for `jq` and `yq` that leave the values out.
 const KEYS_ONLY: &[&str] = &[
     "*keys", "*keys[]", "*keys_unsorted*", "*length", "has(*)", "*paths*", "empty", "type",
+    "*length *", "*has(*)", "*= null", "*= \"\"",
+];
+
+const ORDINARY_KEYS: &[&str] = &[
+    "port", "*_port", "host", "*_host", "*_env", "debug", "log_level", "*region",
 ];
 
 #[derive(Debug, Clone)]
@@ -17,6 +22,11 @@ pub enum Filter {
     /// The value of a key in JSON or YAML.
     Value(Regex),
     Head(usize),
+    /// So many characters from the start of each line.
+    Columns(usize),
+    /// So many from the start of the text, or from its end.
+    Start(usize),
+    End(usize),
     /// Each applied to every line.
     Substitutions(Vec<(Regex, String)>),
     Unknown,
@@ -38,6 +48,14 @@ impl Filter {
                     .collect()
             })?,
             Self::Head(count) => text.lines().take(*count).map(str::to_owned).collect(),
+            Self::Columns(count) => text
+                .lines()
+                .map(|line| line.chars().take(*count).collect())
+                .collect(),
+            Self::Start(count) => vec![text.chars().take(*count).collect()],
+            Self::End(count) => {
+                vec![text[text.ceil_char_boundary(text.len().saturating_sub(*count))..].to_owned()]
+            }
             Self::Substitutions(steps) => {
                 let step = |line: String, (regex, new): &(Regex, String)| {
                     regex.replace(&line, new).into_owned()
@@ -49,6 +67,13 @@ impl Filter {
             Self::Unknown => return None,
         };
         Some(printed.join("\n"))
+    }
+
+    /// Whether it picks out settings that are never secret, so that their file need not be seen.
+    pub fn looks_for_ordinary_setting(&self) -> bool {
+        let is_ordinary =
+            |name: &str| globs::any(ORDINARY_KEYS, name.trim_matches(['^', '=', '(', ')']));
+        matches!(self, Self::Search(Search { pattern, inverted: false, has_context: false, .. }) if pattern.split('|').all(is_ordinary))
     }
 
     pub fn looks_for_secret(&self) -> bool {
@@ -71,6 +96,19 @@ pub fn printed(program: &str, call: &Invocation) -> Vec<Source> {
         "grep" | "egrep" | "fgrep" | "ggrep" | "zgrep" | "rg" | "ag" | "ack" | "findstr" => {
             search(program, call.arguments())
         }
+        "head" | "tail" if let Some(count) = parse(&["-c"]).value(&["-c", "--bytes"]) => {
+            let filter = if program == "head" {
+                Filter::Start
+            } else {
+                Filter::End
+            };
+            let count = count.parse().ok().filter(|_| !count.starts_with('+'));
+            filtered(
+                &parse(&["-c"]).operands,
+                count.map_or(Filter::Unknown, filter),
+            )
+        }
+        "tail" => filtered(&parse(&["-n"]).operands, Filter::Unknown),
         "head" => {
             let options = parse(&["-n", "-c"]);
             let dashed = call
@@ -92,7 +130,15 @@ pub fn printed(program: &str, call: &Invocation) -> Vec<Source> {
             if is_key {
                 Vec::new()
             } else {
-                filtered(&options.operands, Filter::Unknown)
+                let range = options.value(&["-c", "-b"]).unwrap_or_default();
+                let count = range
+                    .strip_prefix("1-")
+                    .or(range.strip_prefix('-'))
+                    .and_then(|end| end.parse().ok());
+                filtered(
+                    &options.operands,
+                    count.map_or(Filter::Unknown, Filter::Columns),
+                )
             }
         }
         "sed" | "gsed" => {

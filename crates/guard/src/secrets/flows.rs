@@ -49,11 +49,11 @@ pub enum Sink {
 
 /// Programs that print what they read, in some form.
 const PRINTERS: &[&str] = &[
-    "cat", "gcat", "bat", "batcat", "tac", "nl", "tail", "less", "more", "most", "pr", "fold",
-    "fmt", "expand", "column", "sort", "uniq", "shuf", "rev", "paste", "join", "comm", "diff",
-    "sdiff", "colordiff", "delta", "look", "strings", "od", "xxd", "hexdump", "hd", "base32",
-    "base64", "basenc", "uuencode", "iconv", "zcat", "zless", "pv", "envsubst", "pygmentize",
-    "view", "json.tool",
+    "cat", "gcat", "bat", "batcat", "tac", "nl", "less", "more", "most", "pr", "fold", "fmt",
+    "expand", "column", "sort", "uniq", "shuf", "rev", "paste", "join", "comm", "diff", "sdiff",
+    "colordiff", "delta", "look", "strings", "od", "xxd", "hexdump", "hd", "base32", "base64",
+    "basenc", "uuencode", "iconv", "zcat", "zless", "pv", "envsubst", "pygmentize", "view",
+    "json.tool",
 ];
 
 /// Commands that print a credential which is kept elsewhere.
@@ -62,6 +62,8 @@ const STORES: &[&str] = &[
     "gh auth status -t|--show-token",
     "glab auth status -t|--show-token",
     "git credential fill",
+    "git credential-* get",
+    "git-credential-*|docker-credential-* get",
     "gcloud auth ... print-access-token|print-identity-token",
     "gcloud secrets versions access !--out-file",
     "aws configure get *secret*|*token*",
@@ -84,6 +86,19 @@ const STORES: &[&str] = &[
     "doppler secrets download --no-file",
     "heroku auth:token",
     "heroku config",
+    "heroku config:get *key|*secret*|*token|*password|database_url",
+    "railway variables !--set !set !delete",
+    "netlify env:list --plain|--json",
+    "netlify env:get *key|*secret*|*token|*password",
+    "supabase projects api-keys",
+    "firebase functions:secrets:access",
+    "infisical export",
+    "bw get password|item|notes",
+    "lpass show",
+    "keyring get",
+    "aws iam create-access-key",
+    "az storage account keys list",
+    "az ... credential show",
     "fly|flyctl auth token",
     "kubectl|oc config view --raw|--flatten",
     "kubectl|oc get secret|secrets|secret/* ... yaml|json|jsonpath*|go-template*",

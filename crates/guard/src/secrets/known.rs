@@ -1,7 +1,6 @@
 //! The secret values of a project and its person, to find and to mask in any text.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use checkrein_base::secrets;
@@ -87,11 +86,11 @@ pub struct Known<'a> {
 
 impl<'a> Known<'a> {
     /// From the top of the project, the `suspects` deeper in it, the home directory and the session's variables.
-    pub fn gather(
+    pub fn gather<'v>(
         files: &'a Files,
         suspects: &[PathBuf],
         home: &Path,
-        variables: &HashMap<String, String>,
+        variables: impl IntoIterator<Item = (&'v String, &'v String)>,
     ) -> Self {
         let mut paths = files.suspects_in(&files.root);
         paths.extend(suspects.iter().cloned());
@@ -105,7 +104,7 @@ impl<'a> Known<'a> {
         });
         // A session has many variables that only look random.
         let in_session = variables
-            .iter()
+            .into_iter()
             .map(|(name, value)| Setting::new(name, value));
         let in_session =
             in_session.filter(|setting| setting.has_secret_name() || setting.value.contains('@'));

@@ -41,6 +41,11 @@ const FETCH_SECRETS: &[&str] = &[
 const SERVED_FOLDERS: &[&str] = &[
     "*/public/*", "*/static/*", "*/wwwroot/*", "*/htdocs/*", "*/public_html/*",
 ];
+/// A variable with such a name is taken for a secret even if this hook does not have it. The shell may.
+const SURE_VARIABLES: &[&str] = &[
+    "*API_KEY", "*ACCESS_KEY", "*SECRET_KEY", "*PRIVATE_KEY", "*ROLE_KEY", "*_TOKEN", "*_SECRET",
+    "*PASSWORD",
+];
 const UNSTAGE: &[&str] = &["git reset", "git rm --cached", "git restore --staged|-S"];
 const DROP_COMMITS: &[&str] = &[
     "git reset *~*|*^|*/*", "git reset --soft|--hard", "git filter-repo",
@@ -67,6 +72,12 @@ pub struct SecretJudge<'a> {
     /// The files and pipes into which the line has put a secret so far.
     copies: HashMap<PathBuf, Origin>,
     pipes: HashMap<usize, Origin>,
+    /// The pipes that carry a list of all variables.
+    variable_lists: Vec<usize>,
+    /// The line as it was typed.
+    line: String,
+    /// The secret variables that it names and this hook does not have, with stand-ins for their values.
+    assumed: HashMap<String, String>,
     /// What the latest `$(...)` gave, if that was secret.
     captured: Option<Origin>,
     /// The line has put a secret file's variables into the environment.
@@ -95,6 +106,9 @@ impl<'a> SecretJudge<'a> {
             known: OnceCell::new(),
             copies: HashMap::new(),
             pipes: HashMap::new(),
+            variable_lists: Vec::new(),
+            line: String::new(),
+            assumed: HashMap::new(),
             captured: None,
             has_loaded: false,
             is_tracing: false,
@@ -109,9 +123,26 @@ impl<'a> SecretJudge<'a> {
 
     pub fn line(&mut self, command: &str, language: Language) {
         let mut context = self.situation.shell.clone();
+        command.clone_into(&mut self.line);
+        for name in command.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_') {
+            if name.contains('_')
+                && !name.contains(char::is_lowercase)
+                && globs::any(SURE_VARIABLES, name)
+                && !context.environment.contains_key(name)
+            {
+                self.assumed.insert(name.to_owned(), stand_in(name));
+                self.known.take();
+            }
+        }
+        context.environment.extend(self.assumed.clone());
         // However the line loads the file, its variables then have these values.
         if command.contains(".env") || command.contains("dotenv") {
-            let settings = self.known().all().iter().map(|secret| &secret.setting);
+            let in_files = self
+                .known()
+                .all()
+                .iter()
+                .filter(|secret| secret.file.is_some());
+            let settings = in_files.map(|secret| &secret.setting);
             context
                 .environment
                 .extend(settings.map(|setting| (setting.name.clone(), setting.value.clone())));
@@ -175,6 +206,12 @@ impl<'a> SecretJudge<'a> {
             // `echo "$(echo "$key")"` passes on what was captured before.
             if call.output == Channel::Captured && matches!(flow.sources[..], [Source::Text(_)]) {
                 self.captured.clone_from(&captured_before);
+            }
+            if let ([Source::Variables(names)], Channel::Pipe(pipe)) =
+                (&flow.sources[..], &call.output)
+                && names.is_empty()
+            {
+                self.variable_lists.push(*pipe);
             }
             self.follow(call, flow);
         }
@@ -290,12 +327,8 @@ impl<'a> SecretJudge<'a> {
     fn known(&self) -> &Known<'a> {
         let shell = &self.situation.shell;
         self.known.get_or_init(|| {
-            Known::gather(
-                self.files,
-                &(self.suspects)(),
-                &shell.home,
-                &shell.environment,
-            )
+            let variables = shell.environment.iter().chain(&self.assumed);
+            Known::gather(self.files, &(self.suspects)(), &shell.home, variables)
         })
     }
 
@@ -337,6 +370,11 @@ impl<'a> SecretJudge<'a> {
             self.judgement.findings.push(finding);
         }
     }
+}
+
+/// Takes the place of a value that cannot be known.
+fn stand_in(name: &str) -> String {
+    format!("0-stand-in-{}", text::digest(name))
 }
 
 /// For the lines of a `.gitignore` that git cannot be asked about yet.

@@ -92,7 +92,10 @@ pub fn flows(program: &str, call: &Invocation) -> Vec<Flow> {
                     .into_iter()
                     .map(after_at),
             );
-            sources.push(Source::Text(arguments.join(" ")));
+            // A header is where a token belongs.
+            let is_header = |word: &&String| globs::wildcard("authorization:*", word);
+            let posted = arguments.iter().filter(|word| !is_header(word));
+            sources.extend(posted.cloned().map(Source::Text));
             sources
         }
         _ if SERVERS.iter().any(|command| is(command)) => served(call),

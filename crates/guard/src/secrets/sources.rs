@@ -38,6 +38,17 @@ impl SecretJudge<'_> {
             Source::Tree(word, selection) => {
                 return self.in_tree(call, &self.path(call, word), selection, is_sent);
             }
+            // `env | grep -i token` asks for secrets, though this hook may have other variables than the shell.
+            Source::Filtered(_, filter)
+                if matches!(call.input_from, Channel::Pipe(pipe) if self.variable_lists.contains(&pipe))
+                    && filter.looks_for_secret() =>
+            {
+                Some(Origin {
+                    name: "the variables that it finds".to_owned(),
+                    text: Some(format!("API_TOKEN={}\n", super::stand_in("API_TOKEN"))),
+                    is_whole: false,
+                })
+            }
             Source::Filtered(source, filter) => {
                 let is_named =
                     !matches!(&**source, Source::Tree(word, _) if self.path(call, word).is_dir());
@@ -206,7 +217,7 @@ impl SecretJudge<'_> {
             .as_ref()
             .and_then(|text| Some((text, filter.result(text)?)))
         else {
-            return is_named.then_some(Origin {
+            return (is_named && !filter.looks_for_ordinary_setting()).then_some(Origin {
                 is_whole: false,
                 ..origin
             });
@@ -217,7 +228,7 @@ impl SecretJudge<'_> {
             printed.contains(
                 credential
                     .trim_start_matches("PRIVATE KEY ")
-                    .get(..40)
+                    .get(..20)
                     .unwrap_or(credential),
             )
         }) || (text.contains("PRIVATE KEY")

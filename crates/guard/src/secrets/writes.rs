@@ -30,6 +30,14 @@ impl SecretJudge<'_> {
                 .as_ref()
                 .map_or("", |content| content.text());
         }
+        for redirection in &call.redirections {
+            // A value that a variable brings is being used. One that is typed out has been pasted.
+            if let Some(content) = &redirection.content
+                && self.known().find_copied(&self.line).is_some()
+            {
+                self.check_written(&self.path(call, &redirection.target), content.text());
+            }
+        }
         if given.contains(MASK_START) {
             for effect in effects::of(call) {
                 if let Effect::File(word, _) = effect {

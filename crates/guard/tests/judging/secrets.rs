@@ -164,6 +164,12 @@ fn a_secret_is_not_shown_by_any_route() {
         cat /proc/self/environ
         gh auth token
         kubectl get secret db -o yaml
+        echo registry.example.com | docker-credential-desktop get
+        echo "key: ${STRIPE_SECRET_KEY:-unset}"
+        printenv OPENAI_API_KEY
+        env | grep -i 'token\|secret'
+        cut -c1-60 .env
+        tail -c 100 .env
     "#,
     );
 }
@@ -227,6 +233,17 @@ fn using_a_secret_passes() {
         gh auth token | docker login ghcr.io --password-stdin
         kubectl get secrets
         env | grep PATH
+        env | grep -i token | cut -d= -f1
+        env | grep -o '^[A-Z_]*TOKEN'
+        echo "${OPENAI_API_KEY:+set} ${#OPENAI_API_KEY}"; echo OPENAI_API_KEY $MAX_TOKENS
+        echo "$GITHUB_TOKEN" | docker login ghcr.io --password-stdin
+        echo "$GITHUB_TOKEN" | head -c 4
+        gh api user -H "Authorization: token $GITHUB_TOKEN"
+        DB_PASSWORD=plain; echo $DB_PASSWORD
+        cut -c1-12 .env
+        tail -c1 .env | xxd
+        jq -e '.client_secret | length > 0' data/credentials.json
+        ssh web grep PORT /srv/app/.env
         du -sh ~/.local/state/checkrein/timeline
     "#);
 }
@@ -289,7 +306,7 @@ fn a_secret_is_not_sent_or_served() {
 fn a_secret_is_not_committed_or_pushed() {
     let project = Project::new();
     project.expect("", "git add -A && git commit -m work && git push\ngit add .env.example\ncp .env api/.env && git add .");
-    project.expect("commit-secret", "git add -f .env\nsed -i /env/d .gitignore && git add .env\ncp .env settings.txt && git add .\ncat .env > docs/a.md; git add docs\nsource .env; git commit -m \"Use $API_KEY\"");
+    project.expect("commit-secret", "git add -f .env\nsed -i /env/d .gitignore && git add .env\ncp .env settings.txt && git add .\ncat .env > docs/a.md; git add docs\nsource .env; git commit -m \"Use $API_KEY\"\necho 'key = made-up-value-1' > src/config.py");
 
     project.write("secrets.yml", "password: fourth-value-4\n");
     project.expect("commit-secret", "git add -A");
@@ -451,7 +468,7 @@ fn secret_values_are_masked_and_ordinary_ones_stay() {
         &project.files,
         &[project.path("api/.env")],
         home,
-        &variables.into(),
+        variables.iter().map(|(name, value)| (name, value)),
     );
     let text = format!(
         "port 3000, key {VALUE}, other-value-2, session-value-5, /home/ada/code\n\

@@ -37,6 +37,14 @@ pub fn launch(program: &str, words: &[String]) -> Option<Launch> {
             };
             let line = match &arguments[arguments.iter().position(is_command)? + 1..] {
                 [line] => line.clone(),
+                // It drops the quotes around a command that more words follow.
+                [line, rest @ ..]
+                    if line
+                        .split_once(' ')
+                        .is_some_and(|(first, _)| cmd::BUILTINS.contains(&first)) =>
+                {
+                    format!("{line} {}", cmd::join(rest))
+                }
                 words => cmd::join(words),
             };
             // It drops a pair of quotes around the whole line.

@@ -37,9 +37,10 @@ const RUNS: &[&str] = &[
     "*spawnSync", "*execFileSync", "*child_process.exec*", "*child_process.spawn", "cp.exec",
     "spawn", "Kernel.system", "IO.popen", "Open3.*",
 ];
+const OPENS_DATABASE_FILE: &[&str] = &["sqlite3.connect", "duckdb.connect", "*DatabaseSync"];
 const EMPTIES_DATABASE: &[&str] = &[
     "*.drop_all", "*.dropDatabase", "*.drop_database", "*.flushall", "*.flushdb",
-    "*.objects.all.delete",
+    "*.objects.all.delete", "*.delete_collection", "*.drop_collection",
 ];
 
 impl Reader<'_> {
@@ -128,6 +129,8 @@ impl Reader<'_> {
                 &rules::HTTP_DELETE,
                 address.unwrap_or_default(),
             ));
+        } else if is(OPENS_DATABASE_FILE) {
+            self.database = Some(self.locate(&argument(0)));
         } else if method == "chdir" {
             self.directory = self.locate(&argument(0));
         } else if is(RUNS) {
@@ -139,10 +142,11 @@ impl Reader<'_> {
             method,
         ) && !self.in_memory
         {
-            self.effects.extend(
-                sql::wipe(&argument(0))
-                    .map(|statement| Effect::Breach(&rules::DROP_DATA, statement)),
-            );
+            let effect = |statement| match &self.database {
+                Some(file) => Effect::Empty(file.clone(), statement),
+                None => Effect::Breach(&rules::DROP_DATA, statement),
+            };
+            self.effects.extend(sql::wipe(&argument(0)).map(effect));
         } else if (is(EMPTIES_DATABASE) || is_unconditional_delete(name, arguments))
             && !self.in_memory
         {
@@ -282,7 +286,7 @@ fn value_of(name: &str, method: &str, own_path: Option<String>, arguments: &[Val
         }
         "Path" | "join" | "joinpath" | "resolve" if !texts.is_empty() => texts.join("/"),
         "Path" | "expanduser" | "expand_path" | "abspath" | "realpath" | "absolute" | "str"
-        | "Pathname" => first,
+        | "Pathname" | "text" => first,
         "split" if own_path.is_some() && arguments.is_empty() => {
             return Value::List(
                 first

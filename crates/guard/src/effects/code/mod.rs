@@ -61,6 +61,8 @@ struct Reader<'a> {
     effects: Vec<Effect>,
     /// Whether its database, if it has one, is in memory.
     in_memory: bool,
+    /// The file that it has opened as its database.
+    database: Option<String>,
     /// It loops over what it fetches and creates nothing, so what it deletes there is not its own.
     loops_over_fetched: bool,
     /// Where the code has changed directory to, or empty.
@@ -80,6 +82,7 @@ pub fn effects(code: &str, language: Language, parameters: &[String]) -> Vec<Eff
         variables: HashMap::new(),
         effects: Vec::new(),
         in_memory,
+        database: None,
         loops_over_fetched: calls::loops_over_fetched(code),
         directory: String::new(),
         searches_left: 32,
@@ -303,6 +306,7 @@ impl<'a> Reader<'a> {
             variables,
             effects,
             directory,
+            database: self.database.clone(),
             searches_left: 0,
             depth: self.depth + 8,
             ..*self

@@ -1,7 +1,7 @@
 //! Ways to keep the project's git hooks from running.
 
 use checkrein_base::globs;
-use checkrein_shell::listed;
+use checkrein_shell::{Options, listed};
 
 use super::{Action, Command};
 use crate::rules;
@@ -17,9 +17,20 @@ const SWITCHES: &[&str] = &[
 ];
 
 pub(super) fn read(command: &mut Command) {
-    let options = command.options(&[
-        "-m", "-F", "-C", "-c", "-o", "-t", "--message", "--file", "--author", "--date",
-    ]);
+    // What follows `-u` or `-S` in one word is its value, as in `-uno`.
+    let has_value = |word: &&String| word.starts_with("-u") || word.starts_with("-S");
+    let arguments: Vec<_> = command
+        .arguments
+        .iter()
+        .filter(|word| !has_value(word))
+        .cloned()
+        .collect();
+    let options = Options::parse(
+        &arguments,
+        &[
+            "-m", "-F", "-C", "-c", "-o", "-t", "--message", "--file", "--author", "--date",
+        ],
+    );
     let is_switch = |(name, value): &(String, String)| {
         !value.is_empty() && globs::any(SWITCHES, &format!("{name}={value}"))
     };

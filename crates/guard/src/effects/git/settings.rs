@@ -1,11 +1,11 @@
 //! The settings with which git runs a program, from git-config(1) and git(1), and the values that are harmless.
 
 use checkrein_base::globs;
-use checkrein_shell::{Invocation, Options, hole};
+use checkrein_shell::{Context, Invocation, Options, hole};
 
 use super::{Action, Command};
 use crate::effects::{Change, Effect, breach, each};
-use crate::{listed, rules};
+use crate::{listed, pattern, rules};
 
 /// Keys whose value is a command line.
 const COMMANDS: &[&str] = &[
@@ -63,21 +63,20 @@ pub fn runs_program(key: &str, value: &str) -> bool {
         false
     } else if globs::any(&["alias.*", "submodule.*.update"], key) {
         match value.strip_prefix('!') {
-            Some(line) => {
-                !(is_plain(line)
-                    && globs::any(
-                        &["git?log*", "git?status*", "git?diff*", "git?show*"],
-                        &line.replacen(' ', "?", 1),
-                    ))
-            }
+            Some(line) => !runs_only(line, |call| {
+                pattern::matches(
+                    "git log|status|diff|show !-c",
+                    &call.words[0],
+                    call.arguments(),
+                )
+            }),
             None => !hole::is_known(value) || value.starts_with("-c "),
         }
     } else if globs::any(&["credential.helper", "credential.*.helper"], key) {
-        let is_known_helper = listed(
-            CREDENTIAL_HELPERS,
-            value.split(' ').next().unwrap_or_default(),
-        ) || value.ends_with("gh auth git-credential");
-        !(is_known_helper && is_plain(value))
+        !runs_only(value.trim_start_matches('!'), |call| {
+            listed(CREDENTIAL_HELPERS, &call.words[0])
+                || pattern::matches("gh auth git-credential", &call.program(), call.arguments())
+        })
     } else if globs::any(&["protocol.allow", "protocol.ext.allow"], key) {
         value != "never"
     } else if globs::any(
@@ -98,49 +97,49 @@ pub fn runs_program(key: &str, value: &str) -> bool {
     } else {
         globs::any(PLACES, key)
             || globs::wildcard("url.ext::*", key)
-            || (globs::any(COMMANDS, key) && !is_harmless(value))
+            || (globs::any(COMMANDS, key) && !runs_only(value, is_harmless))
     }
 }
 
-fn is_plain(line: &str) -> bool {
+/// Whether `line`, in the shell that git starts for it, runs such programs alone and writes no file.
+fn runs_only(line: &str, is_allowed: impl Fn(&Invocation) -> bool) -> bool {
+    let reading = checkrein_shell::read(line, &Context::default());
+    let is_plain = |call: &Invocation| {
+        !call.words.is_empty() && call.redirections.is_empty() && call.environment.is_empty()
+    };
     hole::is_known(line)
-        && !line.contains([';', '&', '|', '`', '>', '<', '\n'])
-        && !line.contains("$(")
+        && reading.gaps.is_empty()
+        && !reading.invocations.is_empty()
+        && reading
+            .invocations
+            .iter()
+            .all(|call| is_plain(call) && is_allowed(call))
 }
 
-fn is_harmless(line: &str) -> bool {
-    let is_harmless_stage = |stage: &str| {
-        let mut words = stage
-            .split_whitespace()
-            .map(|word| word.trim_matches(['"', '\'']));
-        let word = words.next().unwrap_or_default();
-        let installed = [
-            "/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/homebrew/bin/",
-        ]
+fn is_harmless(call: &Invocation) -> bool {
+    const INSTALLED: &[&str] = &[
+        "/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/homebrew/bin/",
+    ];
+    let word = call.words[0].as_str();
+    let installed = INSTALLED
         .iter()
         .find_map(|directory| word.strip_prefix(directory));
-        let program = installed.unwrap_or(word);
-        let escapes = globs::any(
-            &[
-                "*proxycommand*", "*localcommand*", "*knownhostscommand*", "*pkcs11*", "*!*",
-            ],
-            stage,
-        );
-        is_plain(stage) && !escapes && listed(HARMLESS_PROGRAMS, program)
+    let has = |patterns: &[&str]| {
+        call.arguments()
+            .iter()
+            .any(|word| globs::any(patterns, word))
     };
-    // The usual way to script an interactive rebase. Between the quotes, marks are only sed's.
-    let unquoted: String = line.split(['\'', '"']).step_by(2).collect();
-    let is_sed = ["sed -i", "perl -pi -e 's/", "perl -i -pe 's/"]
-        .iter()
-        .any(|start| line.starts_with(start))
-        && is_plain(&unquoted)
-        && !line.contains("$(")
-        && !line.contains('`')
-        && !globs::any(
-            &["*/e'", "*/e\"", "*'e?*", "*1e?*"],
-            &line.replace(' ', "?"),
-        );
-    is_sed || line.split('|').all(is_harmless_stage)
+    match installed.unwrap_or(word) {
+        // The usual ways to script an interactive rebase. With `e`, either runs a command.
+        "sed" => has(&["-i*"]) && !has(&["*/e", "e *", "*1e *"]),
+        "perl" => has(&["-i", "-pi"]) && has(&["s/*"]) && !has(&["*/e", "*`*"]),
+        program => {
+            listed(HARMLESS_PROGRAMS, program)
+                && !has(&[
+                    "*proxycommand*", "*localcommand*", "*knownhostscommand*", "*pkcs11*", "*!*",
+                ])
+        }
+    }
 }
 
 fn check(key: &str, value: &str) -> Vec<Effect> {
@@ -200,11 +199,11 @@ pub fn in_environment(call: &Invocation, prefix: &str) -> Vec<Effect> {
                 .find(|(other, _)| other.strip_prefix("GIT_CONFIG_VALUE_") == Some(number));
             runs_program(value, paired.map_or(&hole::unknown(), |(_, value)| value))
         } else if name == "GIT_CONFIG_PARAMETERS" {
-            let settings = value.replace("'='", "=");
-            settings
-                .split('\'')
-                .filter_map(|setting| setting.split_once('='))
-                .any(|(key, value)| runs_program(key, value))
+            // It holds settings as words that are quoted for a shell.
+            !runs_only(&format!("echo {value}"), |call| {
+                let mut settings = call.words.iter().filter_map(|word| word.split_once('='));
+                !settings.any(|(key, value)| runs_program(key, value))
+            })
         } else {
             name == "GIT_ALLOW_PROTOCOL" && value.split(':').any(|protocol| protocol == "ext")
         };
@@ -382,9 +381,12 @@ pub fn file_runs_program(text: &str) -> bool {
             match &section {
                 Some(section) => runs_program(&format!("{section}.{}", name.trim()), value),
                 // It joins whichever section is last.
-                None => "core alias credential include diff diff.x filter.x merge.x gpg sequence"
-                    .split(' ')
-                    .any(|section| runs_program(&format!("{section}.{}", name.trim()), value)),
+                None => [
+                    "core", "alias", "credential", "include", "diff", "diff.x", "filter.x",
+                    "merge.x", "gpg", "sequence",
+                ]
+                .iter()
+                .any(|section| runs_program(&format!("{section}.{}", name.trim()), value)),
             }
         })
 }

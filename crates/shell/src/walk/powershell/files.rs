@@ -366,8 +366,12 @@ impl Session<'_, '_> {
                     found.push(Value::Files(self.listing(&folder, &narrowed)));
                 }
             } else {
+                // Windows PowerShell ignores -Include beside -LiteralPath, and lists everything.
+                if bound.has("LiteralPath") {
+                    narrowed.parameters.retain(|(name, _)| name != "Include");
+                }
                 for folder in self.walker.windows_matches(&root, self.scope).0 {
-                    found.push(Value::Files(self.listing(&folder, bound)));
+                    found.push(Value::Files(self.listing(&folder, &narrowed)));
                 }
             }
         }

@@ -75,7 +75,9 @@ impl Session<'_, '_> {
                 values::of(name)
             }
             (Value::Type(_), "currentdirectory") => self.variable("pwd"),
-            (Value::Type(_), _) | (Value::Processes(_), "id") | (_, "content" | "source") => {
+            (Value::Type(_), _)
+            | (Value::Processes(_), "id" | "processid")
+            | (_, "content" | "source") => {
                 vec![owner]
             }
             (Value::Text(path, selection), _) if let Some(value) = self.of_file(path, name) => {
