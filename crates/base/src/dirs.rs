@@ -18,9 +18,14 @@ pub fn state() -> Result<PathBuf> {
     ours(env::XDG_STATE_HOME, ".local/state")
 }
 
-/// Binaries that the launcher built or fetched.
+/// The installed plugins, and binaries that the launcher built or fetched.
 pub fn data() -> Result<PathBuf> {
     ours(env::XDG_DATA_HOME, ".local/share")
+}
+
+/// Where `checkrein install` puts the plugins.
+pub fn marketplace() -> Result<PathBuf> {
+    Ok(data()?.join("marketplace"))
 }
 
 fn ours(variable: env::Variable, below_home: &str) -> Result<PathBuf> {

@@ -12,6 +12,7 @@ mod error;
 mod evidence;
 mod general;
 mod guard;
+mod install;
 mod log;
 mod recovery;
 mod review;
@@ -56,6 +57,8 @@ enum Command {
     Workflows(workflows::Command),
     #[command(flatten)]
     Authoring(authoring::Command),
+    #[command(flatten)]
+    Install(install::Command),
 }
 
 fn main() -> ExitCode {
@@ -70,6 +73,7 @@ fn main() -> ExitCode {
         Command::Review(arguments) => Ok(arguments.run()),
         Command::Workflows(command) => command.run(),
         Command::Authoring(command) => command.run(),
+        Command::Install(command) => command.run(),
     };
     result.unwrap_or_else(|error| error::exit_with(&error, 1))
 }

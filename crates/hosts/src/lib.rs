@@ -19,6 +19,7 @@ pub mod layout;
 mod manifest;
 mod outcome;
 mod patch;
+pub mod registration;
 pub mod settings;
 mod tool;
 pub mod transcript;

@@ -178,12 +178,21 @@ fn is_tracked(checkout: &Checkout, path: &Path) -> Result<bool> {
     let top = path.iter().next().context("the file has no name")?;
     let mut pathspec = std::ffi::OsString::from(":(icase,literal)");
     pathspec.push(top);
+    let list = |options: &[&str]| {
+        let files = checkout.git(["ls-files", "-z"]).args(options).args(["--"]);
+        let files = files.args([&pathspec]);
+        files.env("GIT_LITERAL_PATHSPECS", "0").bytes()
+    };
+    // Git is asked, because libgit2 would double the size of every hook.
+    let has_no_commit = || {
+        let head = checkout.git(["rev-parse", "-q", "--verify", "HEAD"]);
+        head.output().is_ok_and(|ran| ran.status.code() == Some(1))
+    };
     // Emptying the index for a moment, as people do to apply .gitignore anew, makes no file theirs.
-    let has_commit = checkout.repository()?.head().is_ok();
-    let listed = checkout.git(["ls-files", "-z"]);
-    let listed = listed.args(has_commit.then_some("--with-tree=HEAD"));
-    let listed = listed.args(["--"]).args([pathspec]);
-    let listed = listed.env("GIT_LITERAL_PATHSPECS", "0").bytes()?;
+    let listed = match list(&["--with-tree=HEAD"]) {
+        Err(_) if has_no_commit() => list(&[])?,
+        listed => listed?,
+    };
     let folded = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
     let path = folded(path);
     Ok(records(&listed).any(|entry| path.starts_with(folded(&os::path_from_bytes(entry)))))

@@ -1,4 +1,7 @@
-//! `scripts/install`, in a scratch home, on a marketplace that comes built.
+//! `checkrein install`, through `scripts/install`, in a scratch home, on a marketplace that comes built.
+
+use std::ffi::OsStr;
+use std::process::Command;
 
 use checkrein_host_driver::isolated;
 use checkrein_tests::{Ran, Sandbox, Step, assert_has, json, repository};
@@ -22,15 +25,33 @@ pub fn prepare_release(sandbox: &Sandbox) -> std::path::PathBuf {
 }
 
 /// The only programs besides the system's are those that a test puts in `~/.local/bin`.
-fn install(sandbox: &Sandbox, arguments: &[&str]) -> String {
-    let mut command = sandbox.command(prepare_release(sandbox).join("scripts/install"));
-    command.args(arguments).env(
+pub fn as_user(sandbox: &Sandbox, program: impl AsRef<OsStr>) -> Command {
+    let mut command = sandbox.command(program);
+    command.env(
         "PATH",
         format!("{}/.local/bin:/usr/bin:/bin", sandbox.home.display()),
     );
     command.env("CLAUDE_CONFIG_DIR", sandbox.home.join(".claude"));
     command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
-    isolated(|| Ran::of(&mut command, b"")).success().stdout
+    command
+}
+
+fn script(sandbox: &Sandbox) -> Command {
+    as_user(sandbox, prepare_release(sandbox).join("scripts/install"))
+}
+
+fn install(sandbox: &Sandbox, arguments: &[&str]) -> String {
+    let mut command = script(sandbox);
+    isolated(|| Ran::of(command.args(arguments), b""))
+        .success()
+        .stdout
+}
+
+pub fn put_claude_on_the_path(sandbox: &Sandbox) {
+    let claude = std::env::var("CHECKREIN_CLAUDE").unwrap();
+    sandbox.sh(&format!(
+        "mkdir -p ~/.local/bin; ln -s '{claude}' ~/.local/bin/claude"
+    ));
 }
 
 #[test]
@@ -67,10 +88,55 @@ fn with_no_host_it_shows_a_hook_firing_and_says_what_is_next() {
     sandbox.sh("PATH=~/.local/bin:$PATH checkrein statusline --install");
     install(&sandbox, &["--uninstall"]);
     assert!(!sandbox.exists("../../.local/bin/checkrein"));
+    assert!(!sandbox.exists("../../.local/share/checkrein"));
     assert!(
         !sandbox
             .read("../../.claude/settings.json")
             .contains("statusLine")
+    );
+}
+
+#[test]
+fn a_source_that_lacks_a_hook_changes_nothing() {
+    let sandbox = Sandbox::plain();
+    let mut install = script(&sandbox);
+    sandbox.sh("rm ~/Application*/market*/plugins/code-review/libexec/*/test-gate");
+    let ran = Ran::of(&mut install, b"");
+    assert_eq!(ran.code, 1);
+    assert_has!(ran.stderr, "/test-gate\nhint: run scripts/install");
+    assert_eq!(sandbox.sh("find ~/.local -name marketplace -o -type l"), "");
+}
+
+#[test]
+fn a_host_that_fails_is_named_and_the_others_get_the_plugins() {
+    let sandbox = Sandbox::plain();
+    sandbox.write(
+        "../../.local/bin/claude",
+        "#!/bin/sh\necho 'not today' >&2; exit 1\n",
+    );
+    sandbox.sh("chmod +x ~/.local/bin/claude; mkdir -p ~/.gemini/config");
+    let ran = Ran::of(&mut script(&sandbox), b"");
+    assert_eq!(ran.code, 1);
+    assert_has!(ran.stderr, "Claude Code: `claude plugin marketplace add ");
+    assert_has!(ran.stderr, "failed: not today");
+    assert_has!(ran.stdout, "Antigravity: installed developer-safety");
+}
+
+#[test]
+fn an_uninstall_keeps_what_was_stored_beside_the_binaries() {
+    let sandbox = Sandbox::repository();
+    let shared = sandbox.home.join("everything");
+    let run = |mut command: Command, arguments: &[&str]| {
+        command.envs([("XDG_DATA_HOME", &shared), ("XDG_STATE_HOME", &shared)]);
+        Ran::of(command.args(arguments), b"").success().stdout
+    };
+    run(script(&sandbox), &[]);
+    run(sandbox.binary("checkrein"), &["trust"]);
+    run(script(&sandbox), &["--uninstall"]);
+    assert!(!shared.join("checkrein/marketplace").exists());
+    assert_has!(
+        run(sandbox.binary("checkrein"), &["trust", "--list"]),
+        "code/project"
     );
 }
 
@@ -89,10 +155,7 @@ fn claude_code_is_halted_after_an_install_and_free_after_an_uninstall() {
     let Some(claude) = sandbox.bare_claude() else {
         return;
     };
-    sandbox.sh(&format!(
-        "mkdir -p ~/.local/bin; ln -s '{}' ~/.local/bin/claude",
-        std::env::var("CHECKREIN_CLAUDE").unwrap()
-    ));
+    put_claude_on_the_path(&sandbox);
     sandbox.write(".harness/STOP", "");
     let can_work = || {
         claude
@@ -103,7 +166,24 @@ fn claude_code_is_halted_after_an_install_and_free_after_an_uninstall() {
     };
     install(&sandbox, &[]);
     install(&sandbox, &[]);
-    assert!(!can_work());
+    fs_err::remove_dir_all(sandbox.unbuilt_marketplace()).unwrap();
+    assert!(!can_work(), "what it was installed from need not stay");
+    assert_eq!(
+        Ran::of(
+            script(&sandbox).arg("--uninstall").env("CLAUDECODE", "1"),
+            b""
+        )
+        .code,
+        1
+    );
+    let without_claude = Ran::of(
+        script(&sandbox)
+            .arg("--uninstall")
+            .env("PATH", "/usr/bin:/bin"),
+        b"",
+    );
+    assert_has!(without_claude.stderr, "put claude on the PATH");
+    assert!(!can_work(), "neither of those removed anything");
     install(&sandbox, &["--uninstall"]);
     install(&sandbox, &["--uninstall"]);
     assert!(can_work());

@@ -7,6 +7,7 @@ mod answer;
 mod authoring;
 pub mod contract;
 pub(crate) mod installs;
+pub(crate) mod registration;
 
 use std::path::{Path, PathBuf};
 

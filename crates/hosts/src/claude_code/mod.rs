@@ -6,6 +6,7 @@ pub(crate) mod authoring;
 pub mod contract;
 pub(crate) mod installs;
 mod lint;
+pub(crate) mod registration;
 pub mod shell;
 pub mod status_line;
 pub mod team;

@@ -8,6 +8,7 @@ pub mod app_server;
 mod authoring;
 pub mod contract;
 pub(crate) mod installs;
+pub(crate) mod registration;
 pub(crate) mod transcript;
 
 use std::path::PathBuf;

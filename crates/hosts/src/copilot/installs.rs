@@ -41,6 +41,10 @@ pub(crate) fn read(installs: &mut Installs) {
             continue;
         };
         let root: PathBuf = plugins.join(plugin.name);
+        // Removing a directory marketplace leaves its plugins' switches behind.
+        if !root.exists() && setting(&format!("/extraKnownMarketplaces/{name}")).is_none() {
+            continue;
+        }
         let install = installs.found(plugin, id.clone(), root, MANIFEST);
         if *enabled != true {
             installs.add_disabled(install, &format!("run `copilot plugin enable {id}`"), file);

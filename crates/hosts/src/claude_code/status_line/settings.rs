@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use checkrein_base::failure::Failure;
 use checkrein_base::jsonc::Document;
 use checkrein_base::paths::real;
-use checkrein_base::text;
+use checkrein_base::{dirs, text};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{CollectOptions, ParseOptions, ParseResult, ast, parse_to_ast};
@@ -113,14 +113,21 @@ fn command() -> Result<String> {
     let cache = real(&host_folder()?.join("plugins/cache"));
     let on_path = which::which("checkrein").ok();
     let own = std::env::current_exe()?;
-    let in_plugin = own
-        .ancestors()
-        .nth(3)
-        .map(|folder| folder.join("bin/checkrein"));
-    let mut stable = [on_path, in_plugin].into_iter().flatten();
+    let plugin = own.ancestors().nth(3);
+    let installed = plugin.and_then(|plugin| {
+        let plugins = dirs::marketplace().ok()?.join("plugins");
+        Some(plugins.join(plugin.file_name()?).join("bin/checkrein"))
+    });
+    let in_plugin = plugin.map(|folder| folder.join("bin/checkrein"));
+    let mut stable = [installed, on_path, in_plugin].into_iter().flatten();
     let program =
         stable.find(|candidate| candidate.is_file() && !real(candidate).starts_with(&cache));
     let program = std::path::absolute(program.unwrap_or(own))?;
+    ensure!(
+        program.iter().all(|name| name != "_npx"),
+        Failure::request("this checkrein is in npx's cache, which does not last")
+            .hint("run `npx checkrein install` first")
+    );
     let program = program.to_str().context("checkrein's path is not UTF-8")?;
     Ok(shlex::try_join([program, "statusline"])?)
 }
