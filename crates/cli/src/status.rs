@@ -152,10 +152,8 @@ fn snapshot(project: &Project) -> String {
 fn consent(project: &Project) -> String {
     match trust::covering(project.root()) {
         Some(directory) => format!("{} ({})", style::good("trusted"), text::path(&directory)),
-        None => {
-            "not trusted: only settings that you made yourself can run commands or loosen hooks"
-                .into()
-        }
+        None => "not trusted, which matters only for settings that came with a clone or a download"
+            .into(),
     }
 }
 

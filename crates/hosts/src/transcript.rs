@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Dialect;
 pub use crate::claude_code::transcript::{
-    Usage, call_end, last_words, prompt_time, was_interrupted,
+    Usage, call_end, has_denial_since, last_words, prompt_time, was_interrupted,
 };
 
 /// A line that says how full the context was.

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use checkrein_base::{secrets, text};
+use checkrein_developer_safety::runs::{Ending, Turn};
 use checkrein_git::{Checkout, Project};
-use checkrein_timeline::{By, Fact, Query, Step, Timeline};
+use checkrein_timeline::{By, Fact, GitChange, Query, Step, Timeline};
 use serde::Serialize;
 
 use crate::Report;
@@ -20,9 +21,13 @@ const MOST_MEASURED: usize = 300;
 pub struct Changes {
     pub files: Vec<File>,
     pub commits: Vec<Commit>,
+    /// What became of HEAD, branches and tags, such as "switched to night".
+    pub git: Vec<String>,
     pub cannot_be_undone: Vec<String>,
     /// The commands that take the rest back, one for each work tree.
     pub undo: Vec<String>,
+    /// Whether some of it has been taken back since.
+    pub undone: bool,
     /// Each work tree's timeline, with the run's steps in it.
     #[serde(skip)]
     pub(crate) steps: Vec<(Timeline, Vec<Step>)>,
@@ -63,6 +68,12 @@ pub fn add(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
 
 impl Changes {
     fn add(&mut self, timeline: Timeline, here: &Path, run: &Run) -> Result<()> {
+        let was_cut_off =
+            |turn: &Turn| matches!(turn.ending, Ending::Running | Ending::Interrupted);
+        if run.turns.iter().any(was_cut_off) {
+            // No hook has seen what its last call changed.
+            timeline.look()?;
+        }
         let by_agent = Query {
             by: Some(By::Agent),
             ..Query::default()
@@ -103,7 +114,7 @@ impl Changes {
                 },
             });
         }
-        self.add_commits(&steps, run)?;
+        self.add_git(&steps, run)?;
         for step in steps.iter().filter(|step| !step.beyond.is_empty()) {
             let call = text::excerpt(step.call.as_deref().unwrap_or_default(), 100);
             let line = format!("`{call}` {}", step.beyond.join(", "));
@@ -111,6 +122,7 @@ impl Changes {
                 self.cannot_be_undone.push(line);
             }
         }
+        self.undone |= steps.iter().any(|step| step.undone);
         let can_be_undone =
             |step: &&Step| !(step.undone || step.files.is_empty() && step.git.is_empty());
         if let Some(first) = steps.iter().find(can_be_undone) {
@@ -127,30 +139,34 @@ impl Changes {
         Ok(())
     }
 
-    /// What the branches that the agent moved have gained. The date keeps out what a pull brought.
-    fn add_commits(&mut self, steps: &[Step], run: &Run) -> Result<()> {
-        let mut moves = BTreeMap::<_, BTreeMap<_, (Option<&String>, Option<&String>)>>::new();
+    /// How the agent moved branches, and what they gained. The date keeps out what a pull brought.
+    fn add_git(&mut self, steps: &[Step], run: &Run) -> Result<()> {
+        let mut moves = BTreeMap::<_, BTreeMap<_, GitChange>>::new();
         for change in steps.iter().flat_map(|step| &step.git) {
             if matches!(change.fact, Fact::Ref(_) | Fact::Head) {
                 let of_repository = moves.entry(&change.repository).or_default();
-                of_repository
+                let whole = of_repository
                     .entry(&change.fact)
-                    .or_insert((change.before.as_ref(), None))
-                    .1 = change.after.as_ref();
+                    .or_insert_with(|| change.clone());
+                whole.after.clone_from(&change.after);
             }
         }
         let is_commit = |value: &&String| value.bytes().all(|byte| byte.is_ascii_hexdigit());
         for (repository, moves) in moves {
+            let lasting = moves
+                .values()
+                .filter(|change| change.before != change.after);
+            self.git.extend(lasting.map(GitChange::to_string));
             let Some(checkout) = Checkout::discover(repository) else {
                 continue;
             };
             let tips: Vec<_> = moves
                 .values()
-                .filter_map(|(_, after)| after.filter(is_commit))
+                .filter_map(|change| change.after.as_ref().filter(is_commit))
                 .collect();
             let bases = moves
                 .values()
-                .filter_map(|(before, _)| before.filter(is_commit));
+                .filter_map(|change| change.before.as_ref().filter(is_commit));
             if tips.is_empty() {
                 continue;
             }

@@ -5,6 +5,7 @@ use checkrein_base::text;
 use checkrein_developer_safety::{WATCHDOG, allowances};
 use checkrein_git::Project;
 use checkrein_runtime::Deed;
+use checkrein_runtime::hosts::transcript;
 use checkrein_runtime::journal::Entry;
 use serde::Serialize;
 
@@ -14,6 +15,8 @@ use crate::run::Run;
 /// The others refuse as a matter of routine, and tell the agent how to do it right.
 const GUARDS: &[&str] = &["command-guard", "secret-guard", "workflow-rules"];
 const LINE_LIMIT: usize = 300;
+const SUBJECT_LIMIT: usize = 80;
+const MOST_SUBJECTS: usize = 2;
 
 #[derive(Debug, Serialize)]
 pub struct Refusal {
@@ -28,7 +31,7 @@ pub struct Refusal {
 pub fn add(report: &mut Report, _: &Project, run: &Run) -> Result<()> {
     let entries = run.entries()?;
     add_refusals(report, &entries)?;
-    add_unanswered(report, &entries);
+    add_unanswered(report, run, &entries);
     let last_start = run.turns.last().map_or(run.start, |turn| turn.started);
     for entry in &entries {
         let reason = text::excerpt(&entry.reason, LINE_LIMIT);
@@ -110,29 +113,39 @@ fn add_refusals(report: &mut Report, entries: &[Entry]) -> Result<()> {
     Ok(())
 }
 
-/// The host's own prompts, which were refused since the person was away. There can be hundreds.
-fn add_unanswered(report: &mut Report, entries: &[Entry]) {
+/// The host's own prompts that got a no, since the person was away or the run had no screen. There
+/// can be hundreds, so they share one line.
+fn add_unanswered(report: &mut Report, run: &Run, entries: &[Entry]) {
+    // Without a screen, a program may have answered in the person's place.
+    let was_denied = |entry: &Entry| {
+        let turn = run.turns.iter().find(|turn| turn.session == entry.session);
+        turn.and_then(|turn| turn.transcript.as_ref())
+            .is_some_and(|main| {
+                let own = entry
+                    .subagent
+                    .as_ref()
+                    .map(|agent| transcript::of_subagent(main, agent));
+                transcript::has_denial_since(own.as_ref().unwrap_or(main), entry.time)
+            })
+    };
     let mut subjects = Vec::new();
-    for entry in entries {
-        if entry.hook == WATCHDOG.name
-            && entry.outcome == Deed::Refused
-            && !subjects.contains(&&entry.reason)
+    for entry in entries.iter().filter(|entry| entry.hook == WATCHDOG.name) {
+        let subject = format!("\"{}\"", text::excerpt(&entry.reason, SUBJECT_LIMIT));
+        if !subjects.contains(&subject)
+            && (entry.outcome == Deed::Refused || entry.outcome == Deed::Asked && was_denied(entry))
         {
-            subjects.push(&entry.reason);
+            subjects.push(subject);
         }
     }
-    let text = match subjects.as_slice() {
-        [] => return,
-        [only] => format!("Nobody was there to answer, so the answer was no. {only}"),
-        [first, ..] => format!(
-            "Nobody was there for {} questions, so the answer was no. The first: {first}",
-            subjects.len()
-        ),
-    };
-    report.need(
-        text,
-        (subjects.len() > 1).then_some("checkrein log --hook watchdog"),
-    );
+    if !subjects.is_empty() {
+        report.need(
+            format!(
+                "Nobody was there, so the answer was no: {}",
+                text::list(&subjects, MOST_SUBJECTS)
+            ),
+            (subjects.len() > MOST_SUBJECTS).then_some("checkrein log --hook watchdog"),
+        );
+    }
 }
 
 /// The line that says what would have happened. The rest is advice to the agent.

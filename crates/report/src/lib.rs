@@ -19,7 +19,7 @@ use checkrein_developer_safety::runs::Ending;
 use checkrein_developer_safety::{COMMAND_GUARD, WATCHDOG};
 use checkrein_git::Project;
 use checkrein_observer::TIMELINE;
-use checkrein_runtime::{Hook, settings};
+use checkrein_runtime::{Hook, halt, settings};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
@@ -81,7 +81,7 @@ impl Report {
             ..Self::default()
         };
         let run = Run::find(project, scope)?;
-        report.account_for(&run);
+        report.account_for(&run, halt::find(project).is_some());
         if !run.sessions.is_empty() {
             type Part = fn(&mut Report, &Project, &Run) -> Result<()>;
             let parts: [(&str, Part); 5] = [

@@ -116,6 +116,15 @@ impl Outline {
             .undo
             .iter()
             .map(|command| Line::plain("").with(Some(command)));
+        let undone = changes.undone.then(|| {
+            let part = if changes.undo.is_empty() {
+                "All"
+            } else {
+                "Part"
+            };
+            Line::plain(format!("{part} of it has been undone already"))
+        });
+        let git = (!changes.git.is_empty()).then(|| Line::plain(text::list(&changes.git, 10)));
         let section = |title, room, lines| Section {
             title,
             lines,
@@ -138,8 +147,9 @@ impl Outline {
             section("Plan", 6, report.plans.iter().flat_map(plan).collect()),
             section("Files", FILES_ON_SCREEN, files(&changes.files)),
             section("Commits", 3, commits.collect()),
+            section("Branches", 1, git.into_iter().collect()),
             section("Cannot be undone", 3, lasting.collect()),
-            section("To undo", 3, undo.collect()),
+            section("To undo", 3, undone.into_iter().chain(undo).collect()),
             section(
                 "Not known",
                 5,

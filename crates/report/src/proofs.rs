@@ -207,7 +207,7 @@ impl TestRun {
             Some(counts) if self.passed || counts.failed > 0 => {
                 format!("`{}`: {counts}", self.command)
             }
-            Some(counts) => format!("`{}` failed, with {counts}", self.command),
+            Some(counts) => format!("`{}`: {counts}, but it failed", self.command),
             None => format!("`{}` {verdict}", self.command),
         };
         if !self.failures.is_empty() {

@@ -215,7 +215,7 @@ fn last_sitting(mut turns: Vec<Turn>) -> Vec<Turn> {
 }
 
 impl Report {
-    pub(crate) fn account_for(&mut self, run: &Run) {
+    pub(crate) fn account_for(&mut self, run: &Run, is_halted: bool) {
         self.sessions.clone_from(&run.sessions);
         let limit = run.away.as_ref().and_then(|away| away.reached.clone());
         let working = run
@@ -275,7 +275,7 @@ impl Report {
                 let time = turn.last_seen.with_timezone(&Local).format("%H:%M");
                 let reason = turn.reason.as_ref().map(|reason| format!(": {reason}"));
                 let command =
-                    (is_last && turn.ending == Ending::Halted).then_some("checkrein resume");
+                    (is_halted && turn.ending == Ending::Halted).then_some("checkrein resume");
                 self.need(
                     format!("{} at {time}{}", turn.ending, reason.unwrap_or_default()),
                     command,

@@ -134,7 +134,10 @@ fn formatter(project: &Project) -> Result<Item> {
         let line = if example.commands.is_empty() {
             example.source.clone()
         } else {
-            example.commands.join("; ")
+            example
+                .commands
+                .join("; ")
+                .replace(&*example.file.to_string_lossy(), "FILE")
         };
         lines
             .entry((

@@ -40,7 +40,7 @@ fn yes_turns_on_all_that_is_detected_and_is_safe_to_repeat() {
         .stdout;
     let rows = said.split("\n\n").nth(1).unwrap();
     insta::assert_snapshot!(rows, @r"
-    Formatter    prettier --write app.ts
+    Formatter    prettier --write FILE
                  turned on in .claude/project-checks.json
     Tests        npm test
                  turned on in .harness/config.json

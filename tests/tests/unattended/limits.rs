@@ -119,16 +119,10 @@ fn the_limits_of_an_absence_hold_across_sessions_and_worktrees_until_the_person_
     sandbox
         .checkrein_in("src", &["away", "--calls", "5"])
         .success();
-    for command in ["a", "b"] {
-        sandbox
-            .batch(
-                command,
-                "",
-                json!({"session_id": "other", "cwd": sandbox.home.join("linked")}),
-            )
-            .assert_silent();
-    }
-    sandbox.prompt("watchdog").assert_silent();
+    let elsewhere = json!({"session_id": "other", "cwd": sandbox.home.join("linked")});
+    insta::assert_snapshot!(sandbox.batch("a", "", elsewhere.clone()).for_model(), @"checkrein: the user is away and cannot answer or approve anything. Do not ask questions or enter plan mode.");
+    sandbox.batch("b", "", elsewhere).assert_silent();
+    assert_has!(sandbox.prompt("watchdog").for_model(), "the user is away");
     assert_eq!(calls_until_the_end(&sandbox), Some(3));
     insta::assert_snapshot!(sandbox.prompt("watchdog").reason(), @"checkrein ended the turn. Reached the limit of 5 calls (checkrein away). The work goes on once the user has run `checkrein back` in their own terminal.");
     for command in ["back", "away"] {
@@ -263,7 +257,7 @@ fn real_host_a_prompt_that_nobody_would_answer_does_not_block_the_night() {
     assert!(!sandbox.exists("asked") && sandbox.exists("next"));
     assert_has!(
         sandbox.checkrein(&["back"]).stdout,
-        "Nobody was there for 2 questions, so the answer was no. The first: Permission for: touch asked"
+        r#"Nobody was there, so the answer was no: "Permission for: touch asked", "Which region?""#
     );
 }
 

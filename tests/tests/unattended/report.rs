@@ -83,6 +83,62 @@ fn a_host_that_died_has_interrupted_its_turn() {
 }
 
 #[test]
+fn what_a_killed_hosts_last_call_changed_is_listed_until_it_is_undone() {
+    let sandbox = Sandbox::repository();
+    sandbox.prompt("timeline");
+    sandbox.prompt("watchdog");
+    sandbox.fire(
+        "timeline",
+        "PreToolUse.Bash",
+        json!({"tool_input": {"command": "./work"}}),
+    );
+    sandbox.sh("git switch -qc night; echo x > made.txt");
+    sandbox.fire("watchdog", "SessionEnd.other", json!({}));
+    let (json, _) = report(&sandbox, &[]);
+    assert_eq!(
+        (&json["files"][0]["path"], &json["undone"]),
+        (&json!("made.txt"), &json!(false))
+    );
+    assert_eq!(json["git"][0], "switched to night");
+    sandbox.checkrein(&["undo", "--force"]).success();
+    assert_has!(
+        sandbox.checkrein(&["report"]).stdout,
+        "All of it has been undone already"
+    );
+}
+
+#[test]
+fn real_host_a_headless_run_that_lacked_a_permission_needs_the_person() {
+    let sandbox = Sandbox::repository();
+    let Some(claude) = sandbox.claude(&["developer-safety"]) else {
+        return;
+    };
+    sandbox.write(
+        ".claude/settings.json",
+        r#"{"permissions": {"ask": ["Bash(touch asked)"]}}"#,
+    );
+    let needs = || {
+        claude
+            .session(&sandbox.project, [Step::bash("touch asked")])
+            .run()
+            .unwrap();
+        report(&sandbox, &[]).0["needsYou"].clone()
+    };
+    assert_eq!(
+        needs()[0]["text"],
+        r#"Nobody was there, so the answer was no: "Permission for: touch asked""#
+    );
+    let answer = json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}});
+    let approver = json!({"hooks": [{"type": "command", "command": format!("echo '{answer}'")}]});
+    sandbox.write(
+        ".claude/settings.local.json",
+        json!({"hooks": {"PermissionRequest": [approver]}}).to_string(),
+    );
+    assert_eq!(needs(), json!([]));
+    assert!(sandbox.exists("asked"));
+}
+
+#[test]
 fn the_last_run_is_the_last_session_or_the_whole_absence() {
     let sandbox = Sandbox::repository();
     let session = |id: &str| {

@@ -325,7 +325,15 @@ fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Wh
             let asked = asked.into_iter().find_map(nonempty);
             let subject = match asked {
                 Some(question) => question,
-                None => format!("Permission for: {}", call(payload, cwd)?.summary()),
+                None => match call(payload, cwd)? {
+                    Call {
+                        tool: Tool::Other,
+                        name,
+                        input,
+                        ..
+                    } => format!("Permission for: {name} {input}"),
+                    call => format!("Permission for: {}", call.summary()),
+                },
             };
             What::Question {
                 subject: Some(subject),

@@ -54,11 +54,14 @@ pub fn was_interrupted(transcript: &Path) -> bool {
     })
 }
 
+/// Whether the host has denied a call for want of a permission since `time`.
+pub fn has_denial_since(transcript: &Path, time: DateTime<Utc>) -> bool {
+    messages_since(transcript, time).any(|line| line["toolDenialKind"].is_string())
+}
+
 /// What the model last said, if that was after `since`.
 pub fn last_words(transcript: &Path, since: DateTime<Utc>) -> Option<String> {
-    let time = |line: &Value| line["timestamp"].as_str()?.parse::<DateTime<Utc>>().ok();
-    messages(transcript)
-        .take_while(|line| time(line).is_none_or(|time| time >= since))
+    messages_since(transcript, since)
         .filter(|line| line["type"] == "assistant" && line["message"]["model"] != NO_MODEL)
         .find_map(|line| {
             let mut blocks = items(&line["message"]["content"]).iter().rev();
@@ -102,6 +105,11 @@ fn reply(line: &[u8]) -> Option<Reply> {
             cached: usage.cache_read_input_tokens.unwrap_or(0),
         },
     })
+}
+
+fn messages_since(transcript: &Path, since: DateTime<Utc>) -> impl Iterator<Item = Value> {
+    let time = |line: &Value| line["timestamp"].as_str()?.parse::<DateTime<Utc>>().ok();
+    messages(transcript).take_while(move |line| time(line).is_none_or(|time| time >= since))
 }
 
 fn messages(transcript: &Path) -> impl Iterator<Item = Value> {

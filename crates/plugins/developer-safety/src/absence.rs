@@ -10,7 +10,7 @@ use checkrein_runtime::journal::{self, Deed, Entry};
 use checkrein_runtime::{hosts, settings};
 use chrono::Utc;
 
-use crate::{WATCHDOG, limits, runs, sessions, timer};
+use crate::{WATCHDOG, limits, runs, sessions, timer, unstaged};
 
 const RECENT_SESSIONS: usize = 20;
 
@@ -34,6 +34,8 @@ pub fn leave(
     } else {
         harness.parent().unwrap_or(&harness)
     };
+    // Now, so that this is no change in the middle of the night's timeline.
+    unstaged::exclude(&harness);
     let away = away::begin(root, |away| {
         let passed = (Utc::now() - away.since).num_seconds().max(0) as u64;
         away.max_seconds = time.map(|time| passed.saturating_add(time.as_secs()));

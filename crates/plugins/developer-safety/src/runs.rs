@@ -76,6 +76,7 @@ pub(crate) struct Watch {
     /// By a subagent's id. The main agent's is empty.
     pub agents: BTreeMap<String, Watched>,
     pub was_sent_on: bool,
+    pub knows_of_absence: bool,
     /// A limit has ended a subagent. The turn goes on until the main agent is next heard of.
     pub cut_off_subagent: bool,
     /// The hook's own, which also keeps the time.

@@ -81,7 +81,10 @@ impl fmt::Display for HandOff {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let time = self.time.with_timezone(&Local).format("%Y-%m-%d %H:%M");
         match &self.error {
-            Some(error) => write!(f, "Hand-off from a turn that failed at {time} ({error}):")?,
+            Some(error) => write!(
+                f,
+                "Hand-off from a turn that was cut short at {time} ({error}):"
+            )?,
             None => write!(f, "Hand-off from before the compaction at {time}:")?,
         }
         let files = (self.changed_count > 0).then(|| {

@@ -15,6 +15,9 @@ use crate::timer;
 const LINE_LIMIT: usize = 200;
 /// More than one round of a cycle can make.
 const RECENT_STEPS: usize = 10;
+/// Leaving plan mode takes an approval, so an agent that entered it would be there all night.
+const AWAY: &str = "checkrein: the user is away and cannot answer or approve anything. Do not ask \
+    questions or enter plan mode.";
 const NOBODY_THERE: &str = "checkrein: the user is away until they run `checkrein back`, so nobody can \
     answer or give permission. If this was a question, decide for yourself. If it needed permission, do \
     not work around that: go on with other work, and say at the end what was left out.";
@@ -151,7 +154,10 @@ fn follow(context: &Context, watch: &mut Watch) -> Result<Outcome> {
             {
                 return Ok(Outcome::refuse(NOBODY_THERE).record(Deed::Refused, subject));
             }
-            turn.question = waits.then_some(subject);
+            if !waits {
+                return Ok(Outcome::silent().record(Deed::Asked, subject));
+            }
+            turn.question = Some(subject);
             return Ok(Outcome::silent());
         }
         _ => (turn.last_seen, turn.question) = (Utc::now(), None),
@@ -225,7 +231,7 @@ fn follow(context: &Context, watch: &mut Watch) -> Result<Outcome> {
             if !answered.is_empty() && context.settings::<WatchdogSettings>()?.loops {
                 outcome = check_for_loop(context, watch, &answered)?;
             }
-            Ok(advise(context, watch, near, outcome))
+            Ok(advise(context, watch, near, away.is_some(), outcome))
         }
     }
 }
@@ -356,6 +362,7 @@ fn advise(
     context: &Context,
     watch: &mut Watch,
     near: Option<&Limit>,
+    is_away: bool,
     mut outcome: Outcome,
 ) -> Outcome {
     if outcome.verdict.is_some() || !context.can(Effect::TellModel) {
@@ -365,6 +372,9 @@ fn advise(
         for reason in watch.stuck_subagents.drain(..) {
             let news = format!("checkrein ended a subagent that was stuck in a loop. {reason}.");
             outcome = outcome.tell_model(&news).tell_user(&news);
+        }
+        if is_away && !std::mem::replace(&mut watch.knows_of_absence, true) {
+            outcome = outcome.tell_model(AWAY);
         }
     }
     let agent = watched(context, watch);

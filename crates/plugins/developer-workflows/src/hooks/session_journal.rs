@@ -1,3 +1,4 @@
+use checkrein_base::classes::is_in_by_product;
 use checkrein_base::secrets::masked_excerpt;
 use checkrein_base::text;
 use checkrein_git::Checkout;
@@ -130,7 +131,8 @@ fn hand_off(context: &Context, error: Option<&String>) -> Result<Outcome> {
     let checkout = context.project.checkout.as_ref();
     // What git or the plan cannot tell is left out, and the rest is still saved.
     let changes = checkout.and_then(|checkout| standing::uncommitted(checkout).ok());
-    let changes = changes.unwrap_or_default();
+    let mut changes = changes.unwrap_or_default();
+    changes.retain(|change| !(change.file.is_new() && is_in_by_product(&change.path, false)));
     let plan = standing::current_plan(&context.project).ok().flatten();
     let task = plan.as_ref().and_then(|plan| plan.next_open());
     let files = changes.iter().take(MOST_FILES);
