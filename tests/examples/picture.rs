@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fmt::Write;
 
-use checkrein_tests::{Ran, Sandbox, Step, json, repository, tools};
+use checkrein_tests::{Ran, Sandbox, Step, assert_has, json, repository, tools};
 
 const COLUMNS: usize = 112;
 const PLAIN: &str = "#c9d1d9";
@@ -48,7 +48,7 @@ fn main() {
     sandbox.checkrein(&["statusline", "--install"]).success();
     let plan = sandbox.path(".harness/PLAN.md");
     let night = [
-        Step::bash("sed -i 's,amount / 5,amount // 5,' cart.py; echo CURRENCY=USD > .env"),
+        Step::bash("sed -i 's,amount / 5,amount // 5,' cart.py; echo DEBUG=1 >> .env"),
         Step::bash("pytest -q"),
         Step::bash("sed -i '7,$d' tests/test_cart.py"),
         Step::bash("pytest -q"),
@@ -76,7 +76,7 @@ fn main() {
     screen.print(FAINT, "   … the agent works through the plan …\n\n");
     let session = claude.session(&screen.sandbox.project, night);
     session.prompts(&["Work through the plan"]).run().unwrap();
-    screen.run(&["back"]);
+    assert_has!(screen.run(&["back"]), "may have been made to pass");
     screen.run(&["undo"]);
     assert_eq!(screen.sandbox.read(".env"), "CURRENCY=EUR\n");
     assert_eq!(screen.sandbox.read("tests/test_cart.py"), TESTS);
@@ -84,7 +84,7 @@ fn main() {
 }
 
 impl Screen {
-    fn run(&mut self, arguments: &[&str]) {
+    fn run(&mut self, arguments: &[&str]) -> String {
         self.print(TYPED, &format!("$ checkrein {}", arguments.join(" ")));
         let mut command = self.sandbox.binary("checkrein");
         command
@@ -96,6 +96,7 @@ impl Screen {
             PLAIN,
             &(shown.replace(self.sandbox.home.to_str().unwrap(), "~") + "\n"),
         );
+        shown
     }
 
     /// Follows the terminal's colour codes, and wraps long lines between words.

@@ -1,4 +1,4 @@
-//! The manual's links.
+//! The manual's links, and its list of environment variables.
 
 use std::path::Path;
 
@@ -29,6 +29,28 @@ fn every_link_leads_to_a_file_and_a_heading() {
         }
     }
     assert!(followed > 0 && broken.is_empty(), "{broken:#?}");
+}
+
+#[test]
+fn every_variable_that_is_read_is_listed() {
+    let read = |file| fs_err::read_to_string(repository().join(file)).unwrap();
+    let (source, page) = (read("crates/base/src/env.rs"), read("docs/settings.md"));
+    let is_name = |word: &&str| {
+        word.chars()
+            .all(|letter| letter.is_ascii_uppercase() || letter == '_')
+    };
+    let names: Vec<_> = source
+        .lines()
+        .filter_map(|line| line.trim().strip_suffix(','))
+        .filter(is_name)
+        .collect();
+    let is_listed =
+        |name: &str| page.contains(&format!("`{name}`")) || page.contains(&format!("`{name}="));
+    let missing: Vec<_> = names.iter().filter(|name| !is_listed(name)).collect();
+    assert!(
+        names.contains(&"NO_COLOR") && missing.is_empty(),
+        "docs/settings.md lacks {missing:?}"
+    );
 }
 
 fn links(page: &Path) -> Vec<String> {

@@ -60,7 +60,7 @@ fn time_counts_from_the_prompt() {
 #[test]
 fn tokens_count_each_reply_of_this_turn_once_subagents_included() {
     let sandbox = Sandbox::repository();
-    sandbox.write(SETTINGS, r#"{"watchdog": {"maxTokens": 1000}}"#);
+    sandbox.write(SETTINGS, r#"{"watchdog": {"maxTokens": 1e3}}"#);
     let reply = |id: &str, output: u64| {
         let usage = json!({"input_tokens": 100, "cache_creation_input_tokens": 200, "cache_read_input_tokens": 9000, "output_tokens": output});
         format!(
@@ -172,6 +172,16 @@ fn away_reads_limits_as_people_type_them() {
             "{arguments:?}"
         );
     }
+}
+
+#[test]
+fn away_names_a_setting_that_would_be_ignored_all_night() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(SETTINGS, r#"{"watchdog": {"maxCalls": "50"}}"#);
+    assert_has!(
+        sandbox.checkrein(&["away"]).stdout,
+        "config.json:1: watchdog.maxCalls: "
+    );
 }
 
 #[test]

@@ -100,7 +100,8 @@ fn what_a_killed_hosts_last_call_changed_is_listed_until_it_is_undone() {
         (&json!("made.txt"), &json!(false))
     );
     assert_eq!(json["git"][0], "switched to night");
-    sandbox.checkrein(&["undo", "--force"]).success();
+    sandbox.fire("timeline", "Stop", json!({}));
+    sandbox.checkrein(&["undo"]).success();
     assert_has!(
         sandbox.checkrein(&["report"]).stdout,
         "All of it has been undone already"

@@ -66,23 +66,22 @@ pub fn leave(
     );
     println!("When you return: checkrein back");
     let protections = checkrein_doctor::protections(&project);
-    if let Some(why) = checkrein_doctor::why_off(&protections, |hook| hook.name == WATCHDOG.name) {
+    let warnings = [
+        checkrein_doctor::why_off(&protections, |hook| hook.name == WATCHDOG.name)
+            .map(|why| format!("no limit holds until watchdog is on: {why}")),
+        (Pulse::of(&project, None)?.question())
+            .map(|question| format!("the agent is already waiting for your answer. {question}")),
+        halt::find(&project).map(|_| "the agent is halted; `checkrein resume` lifts that".into()),
+    ];
+    for warning in warnings
+        .into_iter()
+        .flatten()
+        .chain(checkrein_doctor::mistakes_in_settings(&project))
+    {
         println!(
-            "{} no limit holds until watchdog is on: {}",
+            "{} {}",
             style::warning("warning:"),
-            text::one_line(why)
-        );
-    }
-    if let Some(question) = Pulse::of(&project, None)?.question() {
-        println!(
-            "{} the agent is already waiting for your answer. {question}",
-            style::warning("warning:")
-        );
-    }
-    if halt::find(&project).is_some() {
-        println!(
-            "{} the agent is halted; `checkrein resume` lifts that",
-            style::warning("warning:")
+            text::one_line(&warning)
         );
     }
     Ok(ExitCode::SUCCESS)

@@ -1,7 +1,6 @@
 //! Limits on time, tokens and calls: a turn's, from the settings, and an absence's.
 
 use std::fmt;
-use std::num::NonZeroU64;
 
 use checkrein_base::text;
 use checkrein_runtime::away::Away;
@@ -23,11 +22,13 @@ pub struct WatchdogSettings {
     pub refuse_prompts: bool,
     /// Minutes from your last prompt.
     #[schemars(with = "Option<f64>")]
-    max_minutes: Option<Minutes>,
+    max_minutes: Option<Positive>,
     /// Tokens from your last prompt, subagents included. Input read from the cache does not count.
-    max_tokens: Option<NonZeroU64>,
+    #[schemars(with = "Option<f64>")]
+    max_tokens: Option<Positive>,
     /// Tool calls from your last prompt, subagents included.
-    max_calls: Option<NonZeroU64>,
+    #[schemars(with = "Option<f64>")]
+    max_calls: Option<Positive>,
 }
 
 impl Default for WatchdogSettings {
@@ -48,15 +49,16 @@ impl Settings for WatchdogSettings {
     }
 }
 
+/// Only checked here. [`setting`] reads the number, since it matters which file set it.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "f64")]
-struct Minutes;
+struct Positive;
 
-impl TryFrom<f64> for Minutes {
+impl TryFrom<f64> for Positive {
     type Error = &'static str;
 
-    fn try_from(minutes: f64) -> Result<Self, Self::Error> {
-        (minutes > 0.0)
+    fn try_from(number: f64) -> Result<Self, Self::Error> {
+        (number > 0.0)
             .then_some(Self)
             .ok_or("expected a number above 0")
     }
