@@ -178,6 +178,11 @@ impl Refusal {
             .strip_prefix(call.trim_start())
             .filter(|_| !call.is_empty())
             .map_or(rest.to_owned(), |why| format!("it{why}"));
-        format!("Refused{call}{times}: {why}")
+        // A long call must not push the reason off the line.
+        let call = self
+            .call
+            .as_ref()
+            .map(|call| format!(" `{}`", text::excerpt(call, SUBJECT_LIMIT)));
+        format!("Refused{}{times}: {why}", call.unwrap_or_default())
     }
 }

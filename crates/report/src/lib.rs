@@ -76,11 +76,18 @@ pub struct Need {
 
 impl Report {
     pub fn gather(project: &Project, scope: &Scope) -> Result<Self> {
+        let run = Run::find(project, scope)?;
+        // Outside git, only where the agent worked tells which folder is the project.
+        let top = run
+            .turns
+            .last()
+            .filter(|turn| project.checkout.is_none() && project.dir.starts_with(&turn.root));
+        let above = top.map(|turn| Project::locate(std::slice::from_ref(&turn.root)));
+        let project = above.as_ref().unwrap_or(project);
         let mut report = Self {
             project: project.own_root().to_owned(),
             ..Self::default()
         };
-        let run = Run::find(project, scope)?;
         report.account_for(&run, halt::find(project).is_some());
         if !run.sessions.is_empty() {
             type Part = fn(&mut Report, &Project, &Run) -> Result<()>;

@@ -152,7 +152,7 @@ fn context(input: &Input, project: &Project) -> Result<Segment> {
         None => input.context_percent()?,
     };
     let Some(percent) = percent.map(|percent| percent.clamp(0.0, 100.0)) else {
-        let count = tokens.map(|tokens| window::thousands(tokens) + " tokens");
+        let count = tokens.map(|tokens| text::amount(tokens) + " tokens");
         return Ok(shown(Tone::Plain, count));
     };
     let full = (percent / 100.0 * BAR_CELLS as f64).round() as usize;

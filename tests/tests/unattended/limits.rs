@@ -137,6 +137,28 @@ fn the_limits_of_an_absence_hold_across_sessions_and_worktrees_until_the_person_
 }
 
 #[test]
+fn a_session_that_a_limit_turns_away_leaves_the_hand_off_for_the_morning() {
+    let sandbox = Sandbox::repository();
+    sandbox.checkrein(&["away", "--calls", "1"]).success();
+    sandbox.prompt("session-journal");
+    sandbox.prompt("watchdog");
+    sandbox.batch("ls", "", json!({}));
+    checkrein_tests::eventually("the hand-off is saved", || {
+        sandbox.deeds("session-journal") == ["hand-off"]
+    });
+    let start = |id| {
+        sandbox.fire(
+            "harness-context",
+            "SessionStart.startup",
+            json!({"session_id": id}),
+        )
+    };
+    start("turned away").assert_silent();
+    sandbox.checkrein(&["back"]);
+    assert_has!(start("morning").for_model(), "Hand-off");
+}
+
+#[test]
 fn away_reads_limits_as_people_type_them() {
     let sandbox = Sandbox::repository();
     for (arguments, said) in [

@@ -179,6 +179,14 @@ fn the_last_run_is_the_last_session_or_the_whole_absence() {
 }
 
 #[test]
+fn outside_git_the_project_is_where_the_agent_worked() {
+    let sandbox = Sandbox::plain();
+    sandbox.write("sub/file", "").prompt("watchdog");
+    let report = sandbox.checkrein_in("sub", &["report", "--json"]).json();
+    assert_eq!(report["project"], json!(sandbox.project));
+}
+
+#[test]
 fn without_a_plugin_it_says_what_it_could_not_know() {
     let sandbox = Sandbox::repository();
     let nothing = sandbox.checkrein(&["report"]);

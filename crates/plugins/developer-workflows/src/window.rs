@@ -22,8 +22,3 @@ pub fn percent_used(tokens: u64, window: Option<u64>) -> Option<f64> {
     let window = window.filter(|&window| window > 0 && tokens <= window)?;
     Some(tokens as f64 * 100.0 / window as f64)
 }
-
-/// "190k".
-pub fn thousands(tokens: u64) -> String {
-    format!("{}k", tokens.saturating_add(500) / 1_000)
-}

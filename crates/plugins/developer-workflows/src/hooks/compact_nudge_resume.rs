@@ -105,7 +105,7 @@ fn fullness(
             .then(|| format!("The context is {percent:.0}% full.")),
         (None, Some(tokens)) if tokens >= settings.tokens => Some(format!(
             "The context holds {} tokens.",
-            window::thousands(tokens)
+            text::amount(tokens)
         )),
         _ => None,
     })

@@ -5,7 +5,7 @@ use checkrein_base::text;
 use checkrein_base::text::excerpt;
 use checkrein_plans::Plan;
 use checkrein_runtime::state::Record;
-use checkrein_runtime::{Context, Outcome, Result, SessionSource, What};
+use checkrein_runtime::{Context, Outcome, Result, SessionSource, What, away};
 use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::hand_off::HandOff;
@@ -142,6 +142,10 @@ fn hand_off(context: &Context, source: SessionSource) -> Result<Option<String>> 
     }
     // A session that goes on has its own thread of work.
     if matches!(source, SessionSource::Compaction | SessionSource::Resume) {
+        return Ok(None);
+    }
+    // Past a limit this session's prompt is refused, and the hand-off would be lost with it.
+    if away::find(project)?.is_some_and(|away| away.reached.is_some()) {
         return Ok(None);
     }
     let caution = "That was an earlier session. Take up its work only if the user wants you to.";

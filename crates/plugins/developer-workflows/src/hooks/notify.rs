@@ -135,30 +135,19 @@ fn merge(context: &Context, kind: Kind, detail: &str) -> Result<Option<u32>> {
     Folder::project(context.project.main_root())?.update(&SENT, |sent| {
         let now = Utc::now();
         sent.retain(|_, sent| now - sent.time < TimeDelta::days(1));
+        let just_sent = || Sent {
+            time: now,
+            held_back: 0,
+        };
         let earlier = sent.entry(key).or_default();
         let repeats = if now - earlier.time < QUIET {
             earlier.held_back += u32::from(!is_reminder);
             None
         } else {
-            Some(
-                std::mem::replace(
-                    earlier,
-                    Sent {
-                        time: now,
-                        held_back: 0,
-                    },
-                )
-                .held_back,
-            )
+            Some(std::mem::replace(earlier, just_sent()).held_back)
         };
         if kind == Kind::Question && !is_reminder {
-            sent.insert(
-                any_question,
-                Sent {
-                    time: now,
-                    held_back: 0,
-                },
-            );
+            sent.insert(any_question, just_sent());
         }
         repeats
     })
