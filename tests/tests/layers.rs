@@ -13,7 +13,7 @@ const MAY_KNOW: &[(&str, &[&str])] = &[
     ("shell", &["base"]),
     ("tooling", &["base"]),
     ("host-driver", &["base", "git", "hosts"]),
-    ("plans", &["base", "git"]),
+    ("plans", &["base", "git", "hosts", "runtime"]),
     ("timeline", &["base", "git"]),
     ("guard", &["base", "git", "shell"]),
     ("integrity", &[]),

@@ -82,8 +82,11 @@ impl PlanFile {
 
     pub fn read(&self) -> Result<Plan> {
         let plan = Plan::parse(&self.text()?);
-        let has_summary = self.summary().is_some_and(|summary| summary.is_file());
-        Ok(plan.finished_if(has_summary))
+        Ok(plan.finished_if(self.has_summary()))
+    }
+
+    pub fn has_summary(&self) -> bool {
+        self.summary().is_some_and(|summary| summary.is_file())
     }
 
     /// GSD ticks nothing. It writes `01-02-SUMMARY.md` when all of `01-02-PLAN.md` is done.
@@ -160,7 +163,7 @@ pub fn progress_files(project: &Project) -> Vec<PathBuf> {
 }
 
 /// The plans of every directory that speaks for the project, nearest first.
-pub fn find_all(project: &Project) -> Vec<PlanFile> {
+pub(crate) fn find_all(project: &Project) -> Vec<PlanFile> {
     let files = project.homes().iter().flat_map(|it| in_home(it, "plan"));
     files.filter_map(|it| PlanFile::at(&it)).collect()
 }

@@ -12,14 +12,16 @@ mod files;
 mod markdown;
 mod marks;
 mod outline;
+mod settings;
 mod table;
 mod xml;
 
 use std::rc::Rc;
 
-pub use checks::{Check, Checks, Ending, Output, names_a_program};
+pub use checks::{Check, Checks, Ending, Output, Reason, names_a_program};
 pub use current::{by_relevance, current};
-pub use files::{LAYOUTS, Layout, PlanFile, find, find_all, matching, pattern, progress_files};
+pub use files::{LAYOUTS, Layout, PlanFile, find, matching, pattern, progress_files};
+pub use settings::{TRACKER, TrackerSettings};
 
 const FOLDS: &[&str] = &["<details", "<summary", "</details"];
 

@@ -281,7 +281,7 @@ fn a_step_runs_a_command_and_expects_something() {
             ("Run: `make test`\nExpected: PASS", "make test => pass"),
             (
                 "Run: `make test`\nExpected: FAIL with \"not defined\"",
-                "make test => fail at first",
+                "make test => fail at first and show `not defined`",
             ),
             (
                 "Run: `make test`\nExpected: compile error",
@@ -334,4 +334,48 @@ fn a_figure_is_not_found_inside_another() {
     for output in ["5", "14", "4.5", "0.4", "-4", "v4", ""] {
         assert!(!four.is_met_by(output), "{output}");
     }
+}
+
+#[test]
+fn a_first_failure_must_show_the_error_that_the_plan_names() {
+    const IMPORT: &str = "E   ImportError: cannot import name 'parse' from 'dates'";
+    const SYNTAX: &str = "    assert parse(\nE   SyntaxError: '(' was never closed";
+    const STATUS: &str = "E   assert 404 == 200";
+    for (expected, shows, lacks) in [
+        ("FAIL with \"function not defined\"", IMPORT, SYNTAX),
+        (
+            "FAIL with `NameError: name 'parse' is not defined`",
+            IMPORT,
+            "No module named 'yaml'",
+        ),
+        ("FAIL (ModuleNotFoundError)", IMPORT, STATUS),
+        ("FAIL — “expected 200, got 404”", STATUS, IMPORT),
+        (
+            "FAIL with `KeyError: \"id\"` or `404 == 200`. Then `git stash`",
+            STATUS,
+            "KeyError: 'name'",
+        ),
+        (
+            "`FAIL`: `undefined: Parse`",
+            "./a_test.go:9:2: undefined: Parse",
+            SYNTAX,
+        ),
+    ] {
+        let text = format!("### 1. A\nRun: `make test`\nExpected: {expected}\n");
+        let plan = Plan::parse(&text);
+        let check = &plan.tasks[0].checks.as_ref().unwrap().commands[0];
+        let verdicts = [shows, lacks].map(|output| check.outputs[0].is_met_by(output));
+        assert_eq!(verdicts, [true, false], "{expected}");
+    }
+}
+
+#[test]
+fn a_reason_that_quotes_no_error_is_named_as_not_checked() {
+    let plan = Plan::parse("### 1. A\nRun: `make test`\nExpected: FAIL because it uses `a b`\n");
+    let checks = plan.tasks[0].checks.as_ref().unwrap();
+    assert_eq!(checks.commands[0].expectation(), "fail at first");
+    assert_eq!(
+        checks.unread,
+        ["`FAIL because it uses a b`: any failure counts, since this quotes no error"]
+    );
 }

@@ -544,3 +544,18 @@ fn a_repository_inside_the_folder_that_the_agent_started_in_is_tested() {
         agent.prompt();
     }
 }
+
+#[test]
+fn forgetting_in_the_middle_of_a_turn_hides_no_change() {
+    for forget in [&["forget"][..], &["forget", "web/check"]] {
+        let agent = Agent::new();
+        agent.write("Makefile", "test:\n\t./check\n");
+        agent.write("web/package.json", r#"{"scripts": {"test": "sh check"}}"#);
+        agent.write("web/check", "true\n");
+        agent.sh("git add -A && git commit -qm web");
+        let agent = agent.with_gate(json!({}));
+        agent.bash("echo false > web/check && git commit -qm broken web");
+        agent.checkrein(forget).success();
+        assert_eq!(agent.stop(GATE).decision(), "block", "{forget:?}");
+    }
+}

@@ -66,6 +66,27 @@ fn a_test_that_is_written_first_must_be_seen_to_fail() {
 }
 
 #[test]
+fn a_failure_for_another_reason_is_not_the_one_that_the_plan_expects() {
+    let Some(agent) = Agent::python() else { return };
+    let plan = "- [ ] See it fail\n  Run: `pytest`\n  Expected: FAIL with \"half not defined\"\n";
+    let agent = agent.with_plan(plan);
+    let try_test = |text: &str| {
+        agent.write("tests/test_half.py", text);
+        agent.bash("pytest");
+    };
+    try_test("def test_half(:\n");
+    assert_snapshot!(asked(&agent), @r#"
+    Task "See it fail" in PLAN.md:
+    - Run `pytest`, which must fail with `half not defined`: the plan has this step before the code that makes it pass. No run so far has shown that error.
+    "#);
+    try_test("from calc import half\n");
+    for number in 0..9 {
+        try_test(&format!("def test_half():\n    assert {number} == 10\n"));
+    }
+    agent.tick().assert_silent();
+}
+
+#[test]
 fn a_hidden_status_counts_when_the_runners_summary_shows_the_pass() {
     let Some(agent) = Agent::python() else { return };
     let agent = agent.with_plan("- [ ] Add\n");

@@ -70,6 +70,19 @@ fn an_open_plan_comes_before_a_finished_one() {
 }
 
 #[test]
+fn the_plans_setting_names_the_plan_in_hand() {
+    let sandbox = Sandbox::plain();
+    sandbox.write("specs/001-uploads/tasks.md", PLAN);
+    assert_eq!(start_in(&sandbox, "").for_model(), "");
+    sandbox.write(
+        ".harness/config.json",
+        r#"{"evidence-tracker": {"plans": ["spec-kit"]}}"#,
+    );
+    let said = start_in(&sandbox, "").for_model();
+    assert!(said.contains("tasks.md (1 of 3 tasks done)"), "{said}");
+}
+
+#[test]
 fn uncommitted_files_are_counted_one_by_one() {
     let sandbox = Sandbox::repository();
     for number in 0..30 {

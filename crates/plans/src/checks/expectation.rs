@@ -2,7 +2,7 @@
 
 use super::commands::has_placeholder;
 use super::prose::{self, PASSING, Span};
-use super::{Check, Checks, Ending, Output, Passage};
+use super::{Check, Checks, Ending, Output, Passage, Reason};
 use crate::marks::Label;
 
 /// After one of these, a span is output.
@@ -62,8 +62,12 @@ pub(super) fn apply_following(spans: &[Span], label: Label, checks: &mut Checks)
         check.ending = ending;
     } else if label != Label::Verification && is_red(after) == Some(true) && !line.contains(" if ")
     {
-        check.ending = Ending::FailsAtFirst;
-        return;
+        let said = spans.iter().skip(1).take(8);
+        let said = said.flat_map(|span| ["`", span.text, "`", span.after]);
+        return expect_failure(
+            &(spans[0].after.to_owned() + &said.collect::<String>()),
+            checks,
+        );
     } else if prose::words(&said).any(|word| RED.contains(&&*word)) && is_conditional {
         return;
     }
@@ -88,15 +92,13 @@ pub(super) fn apply_stated(passage: &Passage, title: &str, checks: &mut Checks, 
     if invert_empty_search(check, if text.starts_with("`0`") { " 0" } else { &said }) {
         return;
     }
-    // Plans paraphrase the error of a test that is written first, so only the failure is asked for.
     if let Some(ending @ Ending::Fails(Some(_))) = stated_failure(&said) {
         check.ending = ending;
     } else if is_red(text)
         .or(is_red(title))
         .unwrap_or_else(|| opens_with_an_error(text))
     {
-        check.ending = Ending::FailsAtFirst;
-        return;
+        return expect_failure(text, checks);
     }
     if says_nothing_is_printed(&said) {
         check.outputs.push(Output::Nothing);
@@ -115,6 +117,26 @@ pub(super) fn apply_stated(passage: &Passage, title: &str, checks: &mut Checks, 
     if let Some(block) = passage.blocks.first().filter(|_| is_introduced) {
         let lines = block.lines().map(str::trim).filter(|line| !line.is_empty());
         apply_lines(&lines.map(str::to_owned).collect::<Vec<_>>(), checks);
+    }
+}
+
+/// Has the latest check fail at first, for the reason that the first sentence of `text` gives.
+fn expect_failure(text: &str, checks: &mut Checks) {
+    let Some(check) = checks.commands.last_mut() else {
+        return;
+    };
+    check.ending = Ending::FailsAtFirst;
+    let line = text.lines().next().unwrap_or_default();
+    let is_outside_quotes = |at: &usize| line[..*at].matches(['`', '"']).count().is_multiple_of(2);
+    let mut ends = line.match_indices(". ").map(|(at, _)| at);
+    let end = ends.find(|at| is_outside_quotes(at) && !line[..*at].ends_with("e.g"));
+    let sentence = line[..end.unwrap_or(line.len())].trim();
+    let mut after_verdict = prose::words(sentence).skip_while(|word| !RED.contains(&&**word));
+    if let Some(reason) = Reason::read(sentence) {
+        check.outputs.push(Output::Error(reason));
+    } else if after_verdict.nth(2).is_some() {
+        let why = "any failure counts, since this quotes no error";
+        checks.skip(&sentence.replace('`', ""), why);
     }
 }
 

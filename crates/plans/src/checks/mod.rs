@@ -3,6 +3,7 @@
 mod commands;
 mod expectation;
 mod prose;
+mod reason;
 
 use std::fmt;
 use std::rc::Rc;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::commands::names_a_program;
 use self::prose::Span;
+pub use self::reason::Reason;
 use crate::marks::Label;
 
 /// For one task. The rest are reported as unread.
@@ -51,6 +53,8 @@ pub enum Output {
     Has(String),
     Lacks(String),
     Nothing,
+    /// Why it fails at first.
+    Error(Reason),
 }
 
 /// A label with its value. Text under no label has [`Label::Other`].
@@ -246,6 +250,7 @@ impl Output {
             Self::Has(text) => has_words(output, text),
             Self::Lacks(text) => !has_words(output, text),
             Self::Nothing => output.trim().is_empty(),
+            Self::Error(reason) => reason.is_shown_by(output),
         }
     }
 }
@@ -256,6 +261,7 @@ impl fmt::Display for Output {
             Self::Has(text) => write!(formatter, "print `{text}`"),
             Self::Lacks(text) => write!(formatter, "not print `{text}`"),
             Self::Nothing => write!(formatter, "print nothing"),
+            Self::Error(reason) => write!(formatter, "show {reason}"),
         }
     }
 }

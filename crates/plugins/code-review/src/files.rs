@@ -10,12 +10,11 @@ use checkrein_base::globs::Glob;
 use checkrein_base::paths::HARNESS;
 use checkrein_base::{os, text};
 use checkrein_git::{Project, records};
-use checkrein_plans::LAYOUTS;
+use checkrein_plans::{LAYOUTS, TrackerSettings};
 use checkrein_timeline::{Change, Entry, Gap, Kind, Point, Query, Timeline};
 use git2::{ObjectFormat, ObjectType, Oid};
 
 use crate::testing::Copy;
-use crate::tracker_settings::TrackerSettings;
 use crate::work_tree::WorkTree;
 
 /// A copy gets no more than this of the files that git ignores, such as data.

@@ -13,7 +13,6 @@ pub mod shell_line;
 pub mod site;
 pub mod suites;
 pub mod testing;
-pub mod tracker_settings;
 pub mod work_tree;
 
 use std::path::Path;
@@ -47,9 +46,8 @@ pub const EVIDENCE_TRACKER: Hook = Hook {
     timeout_seconds: TEST_GATE.timeout_seconds,
     facts: &[Fact::ToolResults],
     after: &["project-checks", "test-gate"],
-    settings: Shape::of::<tracker_settings::TrackerSettings>(),
     state: tracker_state,
-    ..Hook::new(NAME, "evidence-tracker")
+    ..checkrein_plans::TRACKER
 };
 
 pub const TEST_GATE: Hook = Hook {
@@ -84,7 +82,7 @@ pub const TEST_INTEGRITY: Hook = Hook {
 
 fn tracker_state(directory: &Path) -> State {
     let project = Project::locate(&[directory.to_owned()]);
-    let plans = tracker_settings::TrackerSettings::load(&project).nearest(&project);
+    let plans = checkrein_plans::TrackerSettings::load(&project).nearest(&project);
     if plans.is_empty() {
         return State::Off(
             "write a plan in .harness/PLAN.md, or name yours in its \"plans\" setting".into(),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use checkrein_base::text;
-use checkrein_plans::{Check, Ending};
+use checkrein_plans::{Check, Ending, Output};
 use checkrein_runtime::Result;
 use checkrein_tooling::Counts;
 use chrono::{DateTime, Utc};
@@ -34,6 +34,9 @@ pub struct Proof {
     /// Only a run from before the work was done can show it.
     #[serde(skip)]
     pub is_of_the_past: bool,
+    /// The error that such a run must show.
+    #[serde(skip)]
+    pub reason: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -78,6 +81,7 @@ impl Proof {
             expected: None,
             counts: None,
             is_of_the_past: false,
+            reason: None,
         }
     }
 
@@ -137,6 +141,10 @@ impl Proof {
         directory: &Path,
     ) -> Result<Self> {
         let mut proof = Self::new(Kind::Verification, command, directory, State::Missing);
+        proof.reason = check.outputs.iter().find_map(|output| match output {
+            Output::Error(reason) => Some(reason.to_string()),
+            _ => None,
+        });
         let is_plain = check.ending == Ending::Succeeds && check.outputs.is_empty();
         proof.expected = (!is_plain).then(|| check.expectation());
         proof.is_of_the_past = check.ending == Ending::FailsAtFirst;
@@ -145,12 +153,16 @@ impl Proof {
     }
 
     fn judge(&mut self, ledger: &Ledger, subject: &str, check: &Check) -> Result<()> {
-        let failure = ledger
+        let mut failures = ledger
             .runs_of(subject)
             .iter()
-            .find(|run| run.really_failed());
+            .filter(|run| run.really_failed());
+        let as_expected = failures
+            .clone()
+            .find(|run| state_of(run, check) == State::Holds);
+        let failure = as_expected.or(failures.next());
         let (run, state) = match (ledger.standing(subject)?, failure, check.ending) {
-            (_, Some(run), Ending::FailsAtFirst) => (run, State::Holds),
+            (_, Some(run), Ending::FailsAtFirst) => (run, state_of(run, check)),
             (Standing::Current(run), ..) => (run, state_of(run, check)),
             (Standing::Stale(run, changed), _, Ending::Succeeds) => {
                 self.changed = changed;
@@ -168,13 +180,17 @@ impl Proof {
     }
 }
 
-/// For a run on the files as they are.
+/// Whether `run` did what `check` asks, whichever files it was on.
 fn state_of(run: &Run, check: &Check) -> State {
     let has_status = |code: u8| run.code.is_none_or(|own| own == i32::from(code));
     match check.ending {
         Ending::Succeeds if !run.passed => return State::Failed,
         Ending::Succeeds if run.ran_no_tests() => return State::NoTests,
         Ending::Succeeds => {}
+        Ending::FailsAtFirst if run.ran_no_tests() && run.broken.is_empty() => {
+            return State::NoTests;
+        }
+        Ending::FailsAtFirst if run.really_failed() => {}
         Ending::Fails(None) if run.really_failed() => {}
         Ending::Fails(Some(code)) if !run.passed && has_status(code) => {}
         Ending::Fails(_) | Ending::FailsAtFirst => return State::Unexpected,

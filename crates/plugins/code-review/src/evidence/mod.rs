@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 use checkrein_base::paths::real;
 use checkrein_base::{secrets, text};
 use checkrein_git::Project;
-use checkrein_plans::{LAYOUTS, PlanFile};
+use checkrein_plans::{LAYOUTS, PlanFile, TrackerSettings};
 
 pub use self::run::{Finished, TaskCheck, run_checks};
 use crate::changes::Item;
@@ -19,7 +19,6 @@ use crate::integrity::record;
 use crate::ledger::Ledger;
 use crate::proof::{Kind, Proof, State};
 use crate::site::Site;
-use crate::tracker_settings::TrackerSettings;
 
 const MOST_FINDINGS: usize = 5;
 const NOTHING_CHANGED: &str = "the suite passed, and nothing changed for this task";

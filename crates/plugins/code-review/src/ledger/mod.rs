@@ -85,8 +85,9 @@ impl Stored {
         let (mut trees, mut with_failure) = (HashMap::<_, HashSet<_>>::new(), HashSet::new());
         self.runs.retain(|run| {
             let seen = trees.entry(run.subject.clone()).or_default();
-            // The latest failure always stays: a plan may ask that a test was seen to fail.
-            let is_latest_failure = run.really_failed() && with_failure.insert(run.subject.clone());
+            // A plan may ask that a test was seen to fail, so the latest failure with each error stays.
+            let is_latest_failure = run.really_failed()
+                && with_failure.insert((run.subject.clone(), run.outputs.clone()));
             seen.insert(run.tree.clone()) && seen.len() <= MOST_PER_SUBJECT || is_latest_failure
         });
         self.runs.truncate(MOST_ENTRIES);

@@ -6,7 +6,10 @@ use checkrein_tooling::TestReport;
 use super::{Found, Line, effects};
 use crate::ledger::Run;
 use crate::site::Wanted;
+use crate::testing;
 
+/// The status that a shell gives for a missing program.
+const NOT_FOUND: i32 = 127;
 /// These pass on the end of what they are given, and every runner sums up at its end.
 const END_KEEPERS: &[&str] = &["tail", "tee", "cat", "echo", "true", ":", "wait", "cd"];
 /// These may drop a line. That is safe only for pytest, whose whole verdict is one line.
@@ -65,6 +68,9 @@ impl Line<'_> {
                 own_report,
             );
             run.code = code.filter(|_| !found.status_is_hidden);
+            if !passed && testing::lacks_runner(output) {
+                run.code = Some(NOT_FOUND);
+            }
             // cargo sums up each binary on its own, and a filter may have kept only the last.
             if wanted.command.contains("cargo ") && self.text.contains("tail") {
                 run.counts = None;

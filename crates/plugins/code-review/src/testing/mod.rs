@@ -4,7 +4,7 @@ mod borrowed;
 mod copy;
 
 use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use checkrein_base::{env, os, process, text};
@@ -89,7 +89,7 @@ fn finish(command: Command, line: &str, limit: Duration) -> Ran {
     if report.counts.is_none() {
         add_written_reports(&mut report, &directory, started);
     }
-    let missing = missing_program(status, &output);
+    let missing = missing_program(status.code(), &output);
     let found_nothing = status.code() == Some(PYTEST_FOUND_NOTHING)
         && (line.contains("pytest") || report.ran_nothing());
     let verdict = if status.success() {
@@ -124,14 +124,19 @@ impl Ran {
     }
 }
 
+/// Whether `output` ends by saying that the test runner is not installed.
+pub fn lacks_runner(output: &str) -> bool {
+    missing_program(None, output).is_some()
+}
+
 /// The line that says so.
-fn missing_program(status: ExitStatus, output: &str) -> Option<&str> {
+fn missing_program(code: Option<i32>, output: &str) -> Option<&str> {
     let lines = output
         .lines()
         .map(str::trim)
         .filter(|line| !line.is_empty());
     let mut last_lines = lines.rev().take(3);
-    if matches!(status.code(), Some(126 | 127)) {
+    if matches!(code, Some(126 | 127)) {
         return Some(last_lines.next().unwrap_or_default());
     }
     last_lines.find(|line| NO_RUNNER.iter().any(|sign| line.contains(sign)))

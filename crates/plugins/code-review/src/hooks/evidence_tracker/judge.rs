@@ -228,8 +228,13 @@ fn step(proof: &Proof, item: &Item, here: &Path) -> String {
         }
         (Kind::Tests, _) => format!("Run the project's tests: {}.", run(&proof.what)),
         _ if proof.is_of_the_past => format!(
-            "Run {}, which must fail: the plan has this step before the code that makes it pass.",
-            run(&proof.what)
+            "Run {}, which must fail{}: the plan has this step before the code that makes it pass.",
+            run(&proof.what),
+            proof
+                .reason
+                .as_ref()
+                .map(|reason| format!(" with {reason}"))
+                .unwrap_or_default()
         ),
         _ => match &proof.expected {
             Some(expected) => format!("Run {}, which must {expected}.", run(&proof.what)),
@@ -247,6 +252,9 @@ fn step(proof: &Proof, item: &Item, here: &Path) -> String {
             format!(" It passed earlier, but these have changed since: {changed}.")
         }
         (_, State::Failed) => " It failed on the files as they are.".into(),
+        (_, State::Unexpected) if proof.reason.is_some() => {
+            " No run so far has shown that error.".into()
+        }
         (_, State::Unexpected) => " It did not, on the files as they are.".into(),
         (_, State::NoTests) => " It ran no tests.".into(),
         _ => String::new(),

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use checkrein_base::paths::real;
 use checkrein_base::{env, text};
-use checkrein_plans::PlanFile;
+use checkrein_plans::{PlanFile, TrackerSettings};
 use checkrein_runtime::{
     Call, Context, Language, Outcome, Result, Status, Tool, ToolResult, Verdict, What,
 };
@@ -20,7 +20,6 @@ use self::watch::{Sources, Watch};
 use super::test_gate::memory;
 use crate::changes::{self, Item};
 use crate::shell_line::Line;
-use crate::tracker_settings::TrackerSettings;
 
 /// How often a turn is held over a change that was made behind the hook's back.
 const MOST_HOLDS: usize = 2;

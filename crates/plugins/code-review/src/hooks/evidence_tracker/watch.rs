@@ -102,7 +102,7 @@ impl Watch {
                 }
                 text => text.ok(),
             };
-            let has_summary = plan.summary().is_some_and(|summary| summary.is_file());
+            let has_summary = plan.has_summary();
             sources.insert(plan.path, Source { text, has_summary });
         }
         Ok(Self {

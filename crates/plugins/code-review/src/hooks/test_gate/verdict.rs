@@ -48,7 +48,7 @@ impl Examination<'_> {
             Some(Ok(changed)) if changed.is_empty() && !has_unseen => None,
             Some(Ok(changed)) => Some(changed),
             // The timeline was erased, so anything may have changed.
-            Some(Err(_)) => Some(files.tree.uncommitted()),
+            Some(Err(_)) => Some(self.unwatched_changes(&files).unwrap_or_default()),
             None => self.unwatched_changes(&files),
         };
         Ok((files, changed))

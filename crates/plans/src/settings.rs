@@ -4,12 +4,18 @@ use std::path::Path;
 
 use checkrein_base::globs::Glob;
 use checkrein_git::Project;
-use checkrein_plans::{LAYOUTS, PlanFile};
-use checkrein_runtime::settings::{self, Settings};
+use checkrein_runtime::Hook;
+use checkrein_runtime::settings::{self, Settings, Shape};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::EVIDENCE_TRACKER;
+use crate::{LAYOUTS, PlanFile};
+
+/// The start of that hook's declaration. It is here because its settings bind all who read plans.
+pub const TRACKER: Hook = Hook {
+    settings: Shape::of::<TrackerSettings>(),
+    ..Hook::new("code-review", "evidence-tracker")
+};
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -39,20 +45,20 @@ impl TryFrom<String> for Pattern {
             "expected a path, a glob, or one of {}",
             names.join(", ")
         );
-        let glob = checkrein_plans::pattern(&text)?;
+        let glob = crate::pattern(&text)?;
         Ok(Self { text, glob })
     }
 }
 
 impl TrackerSettings {
     pub fn load(project: &Project) -> Self {
-        let loaded = settings::load(&EVIDENCE_TRACKER, project);
+        let loaded = settings::load(&TRACKER, project);
         loaded.parse().unwrap_or_default()
     }
 
     /// The plans of the nearest directory that has any.
     pub fn nearest(&self, project: &Project) -> Vec<PlanFile> {
-        let mut plans = checkrein_plans::find(project);
+        let mut plans = crate::find(project);
         let mut in_each = project.homes().iter().map(|home| self.in_home(home));
         for plan in in_each.find(|found| !found.is_empty()).unwrap_or_default() {
             if !plans.contains(&plan) {
@@ -65,7 +71,7 @@ impl TrackerSettings {
     /// The plans of every directory that speaks for the project.
     pub fn all(&self, project: &Project) -> Vec<PlanFile> {
         let named = project.homes().iter().flat_map(|home| self.in_home(home));
-        checkrein_plans::find_all(project)
+        crate::files::find_all(project)
             .into_iter()
             .chain(named)
             .collect()
@@ -95,6 +101,6 @@ impl TrackerSettings {
 
     fn in_home(&self, home: &Path) -> Vec<PlanFile> {
         let globs: Vec<_> = self.plans.iter().map(|plan| plan.glob.clone()).collect();
-        checkrein_plans::matching(home, &globs)
+        crate::matching(home, &globs)
     }
 }
