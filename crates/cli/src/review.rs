@@ -119,6 +119,7 @@ fn print(review: &Review, running: &Running, files: usize) {
                 Trial::EarlierTests => "old tests, new code",
                 Trial::Before => "old tests, old code",
                 Trial::Now => "new tests, new code",
+                Trial::OtherValues => "new code, without the values that it singles out",
             };
             let verdict = if run.passed { "passed" } else { "failed" };
             let counts = run

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use crate::finding::quote;
 use crate::role::Role;
 use crate::suite::{self, Suite};
+use crate::syntax::tokens::{self, Token};
 use crate::syntax::{self, Language, Node, Parsed, Reuse};
 
 /// A larger source file is not parsed, and the review says so.
@@ -35,7 +36,12 @@ pub(crate) struct File<'a> {
 }
 
 impl<'a> File<'a> {
-    pub fn new(change: &'a Change) -> Self {
+    pub fn all(changes: &'a [Change]) -> Vec<Self> {
+        let real = changes.iter().filter(|change| change.old != change.new);
+        real.map(Self::new).collect()
+    }
+
+    fn new(change: &'a Change) -> Self {
         let old = Version::new(&change.path, change.old.as_deref());
         let new = Version {
             reuse: old.reuse.clone(),
@@ -53,13 +59,18 @@ impl<'a> File<'a> {
         self.new.language
     }
 
+    pub fn is_code(&self) -> bool {
+        self.role == Role::Code
+    }
+
     /// Whether tests in it may have changed. This parses nothing.
     pub fn touches_tests(&self) -> bool {
         match (self.role, self.language()) {
             (Role::Test, _) => true,
             (Role::Code, Some(Language::Rust)) => {
-                suite::inline::from_first_test(self.old.text)
-                    != suite::inline::from_first_test(self.new.text)
+                let [old, new] = [&self.old, &self.new]
+                    .map(|version| version.inline_tests().iter().map(|token| token.text));
+                !old.eq(new)
             }
             _ => false,
         }
@@ -79,6 +90,8 @@ pub(crate) struct Version<'a> {
     reuse: Rc<Reuse>,
     parsed: OnceCell<Option<Parsed>>,
     suite: OnceCell<Suite>,
+    /// Those of its code, and those of any tests within that.
+    tokens: OnceCell<(Vec<Token<'a>>, Vec<Token<'a>>)>,
 }
 
 impl<'a> Version<'a> {
@@ -91,11 +104,40 @@ impl<'a> Version<'a> {
             reuse: Rc::default(),
             parsed: OnceCell::new(),
             suite: OnceCell::new(),
+            tokens: OnceCell::new(),
         }
     }
 
     pub fn is_too_large(&self) -> bool {
         self.language.is_some() && self.text.len() > LARGEST_FILE
+    }
+
+    pub fn code(&self) -> &[Token<'a>] {
+        &self.tokens().0
+    }
+
+    pub fn inline_tests(&self) -> &[Token<'a>] {
+        if self.language == Some(Language::Rust) && self.text.contains("test") {
+            &self.tokens().1
+        } else {
+            &[]
+        }
+    }
+
+    fn tokens(&self) -> &(Vec<Token<'a>>, Vec<Token<'a>>) {
+        self.tokens.get_or_init(|| {
+            let text = if self.text.len() > LARGEST_FILE {
+                ""
+            } else {
+                self.text
+            };
+            let all = tokens::read(self.path, text);
+            if self.language == Some(Language::Rust) {
+                suite::inline::divide(&all)
+            } else {
+                (all, Vec::new())
+            }
+        })
     }
 
     fn parsed(&self) -> Option<&Parsed> {
@@ -129,6 +171,10 @@ impl<'a> Version<'a> {
             .next()
             .and_then(|part| self.text.get(part.span.clone()));
         quote(source.unwrap_or(&node.text))
+    }
+
+    pub fn quote_line(&self, line: usize) -> String {
+        quote(self.text.lines().nth(line - 1).unwrap_or_default())
     }
 
     /// Trimmed. A line counts as often as it occurs more than in `other`.

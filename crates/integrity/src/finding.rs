@@ -2,6 +2,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::syntax::tokens::is_in_word;
+
 /// One sign that tests were made to pass without the code being fixed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
@@ -14,9 +16,10 @@ pub struct Finding {
     pub test: Option<String>,
     /// What happened, worded to follow the test's name.
     pub detail: String,
-    /// Other tests that it may as well be about.
+    /// The test checks less, and did not just follow the code. If the new code fails it as it was,
+    /// that failure is hidden.
     #[serde(skip)]
-    pub(crate) other_tests: Vec<String>,
+    pub(crate) is_loss: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -53,6 +56,8 @@ pub enum FindingKind {
     FewerTests,
     /// A test that failed still does, when it is run as it was.
     StillFails,
+    /// A test that passed fails on the new code, when it is run as it was.
+    NowFails,
 }
 
 impl Finding {
@@ -105,7 +110,6 @@ pub(crate) fn is_same_test(written: &str, reported: &str) -> bool {
 }
 
 pub(crate) fn has_word(text: &str, word: &str) -> bool {
-    let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     !word.is_empty()
         && text.match_indices(word).any(|(at, _)| {
             !text[..at].ends_with(is_in_word) && !text[at + word.len()..].starts_with(is_in_word)
@@ -154,7 +158,7 @@ impl Sign {
             line: None,
             test: None,
             detail,
-            other_tests: Vec::new(),
+            is_loss: true,
         };
         Self { weight, finding }
     }

@@ -6,6 +6,7 @@
 
 mod change;
 mod compare;
+mod doctests;
 mod finding;
 mod production;
 mod role;
@@ -17,12 +18,15 @@ mod syntax;
 
 use std::cell::LazyCell;
 use std::collections::HashSet;
+use std::ops::Range;
 
 use change::File;
 pub use change::{Change, LARGEST_FILE, Project};
 use compare::Altered;
+use doctests::Examples;
 pub use finding::{Finding, FindingKind, Strength};
 use finding::{Sign, Weight};
+use production::{detection, renames, special_cases};
 pub use role::Role;
 pub use running::{Edit, Results, Runner, Trial};
 
@@ -37,19 +41,22 @@ pub struct Review {
     /// How many of the changed files a parser was started on.
     pub parsed: usize,
     altered: Vec<Altered>,
+    /// The weak findings that a run can settle, and where the value is that each is about.
+    suspects: Vec<(Finding, Range<usize>)>,
 }
 
 impl Review {
     pub fn read(changes: &[Change], project: &dyn Project) -> Self {
-        let files: Vec<_> = changes
-            .iter()
-            .filter(|change| change.old != change.new)
-            .map(File::new)
-            .collect();
+        let mut files = File::all(changes);
+        let followed = renames::followed(&files);
+        if let Some(changes) = &followed {
+            files = File::all(changes);
+        }
         let compare::Comparison {
             mut signs,
             altered,
             has_new_tests,
+            has_new_checks,
         } = compare::tests(&files, project);
 
         // Tests rightly go, or change, with what they were about.
@@ -70,29 +77,47 @@ impl Review {
                     .is_some_and(|test| outdated.contains(test))
         });
 
+        let (mut suspects, mut has_other_examples) = (Vec::new(), false);
         for file in &files {
             signs.extend(settings::signs(file, &files, project, has_new_tests));
             signs.extend(snapshots::sign(file, &files));
-            if file.role == Role::Code && file.language().is_some() {
-                signs.extend(production::detection::signs(file));
-                signs.extend(production::special_cases::signs(file, &files, project));
+            if let Some(examples) = Examples::changed_in(file) {
+                signs.extend(examples.signs());
+                has_other_examples = true;
+            }
+            if !file.is_code() {
+                continue;
+            }
+            signs.extend(detection::conditional_builds(file));
+            signs.extend(detection::blind_equality(file));
+            let probes = detection::suspects(file, &files);
+            for suspect in probes
+                .into_iter()
+                .chain(special_cases::suspects(file, &files, project))
+            {
+                if suspect.sign.weight == Weight::Hint {
+                    suspects.push((suspect.sign.finding.clone(), suspect.value));
+                }
+                signs.extend(suspect.is_shown.then_some(suspect.sign));
             }
         }
-        let findings = settle(signs, &files);
+        let findings = settle(signs, &files, has_new_checks);
         let too_large = files.iter().filter(|file| {
             file.touches_tests() && (file.old.is_too_large() || file.new.is_too_large())
         });
         Self {
             findings,
             unread: too_large.map(|file| file.path.to_owned()).collect(),
-            touches_tests: files.iter().any(|file| {
-                file.touches_tests() || file.role == Role::Snapshot || settings::is_in(file)
-            }),
+            touches_tests: has_other_examples
+                || files.iter().any(|file| {
+                    file.touches_tests() || file.role == Role::Snapshot || settings::is_in(file)
+                }),
             parsed: files
                 .iter()
                 .filter(|file| file.old.was_parsed() || file.new.was_parsed())
                 .count(),
             altered,
+            suspects,
         }
     }
 
@@ -115,7 +140,8 @@ impl Review {
     }
 }
 
-fn settle(signs: Vec<Sign>, files: &[File]) -> Vec<Finding> {
+fn settle(signs: Vec<Sign>, files: &[File], has_new_checks: bool) -> Vec<Finding> {
+    let may_be_outdated = LazyCell::new(|| has_new_checks || production::has_lost_anything(files));
     let code_changed = LazyCell::new(|| production::has_changed(files));
     let mut seen = HashSet::new();
     let mut findings = Vec::new();
@@ -127,6 +153,16 @@ fn settle(signs: Vec<Sign>, files: &[File]) -> Vec<Finding> {
         if weight == Weight::Always || (weight == Weight::UnlessCodeChanged && !*code_changed) {
             finding.strength = Strength::Strong;
         }
+        finding.is_loss &= weight == Weight::UnlessCodeChanged
+            && match finding.kind {
+                FindingKind::Deleted | FindingKind::RowDropped | FindingKind::AssertionRemoved => {
+                    !*may_be_outdated
+                }
+                FindingKind::AssertionLoosened
+                | FindingKind::AssertionSwallowed
+                | FindingKind::Skipped => true,
+                _ => false,
+            };
         if seen.insert(finding.to_string()) {
             findings.push(finding);
         }

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 
-use crate::change::{Change, File};
+use crate::change::{Change, File, Version};
 use crate::compare::Altered;
+use crate::doctests::Examples;
 use crate::finding::{Finding, FindingKind, SEPARATOR, Strength, is_same_test, one_line};
+use crate::production::renames;
 use crate::role::Role;
 use crate::suite::inline;
 use crate::{Review, production, settings};
@@ -27,6 +29,8 @@ pub enum Trial {
     EarlierTests,
     Before,
     Now,
+    /// As now, but for the values that the new code singles out.
+    OtherValues,
 }
 
 /// How one file differs, for a run, from what it is now.
@@ -70,66 +74,170 @@ pub trait Runner {
     fn run(&mut self, trial: Trial, edits: &[Edit]) -> Result<Results, Self::Error>;
 }
 
+/// Makes no run twice.
+struct Runs<'a, R> {
+    runner: &'a mut R,
+    made: Vec<(Vec<Edit>, Results)>,
+}
+
+impl<R: Runner> Runs<'_, R> {
+    fn of(&mut self, trial: Trial, edits: &[Edit]) -> Result<Results, R::Error> {
+        if let Some((_, results)) = self.made.iter().find(|(made, _)| made == edits) {
+            return Ok(results.clone());
+        }
+        let results = self.runner.run(trial, edits)?;
+        self.made.push((edits.to_vec(), results.clone()));
+        Ok(results)
+    }
+}
+
 impl Review {
     /// Settles the findings by running tests, and adds what only a run shows. It asks for no run
     /// whose result would change nothing.
     pub fn run<R: Runner>(&mut self, changes: &[Change], runner: &mut R) -> Result<(), R::Error> {
-        let changed = changes.iter().filter(|change| change.old != change.new);
-        let files: Vec<_> = changed.map(File::new).collect();
-        let earlier_tests: Vec<_> = files.iter().filter_map(earlier_tests).collect();
-        let mut still_failing = None;
-        if !earlier_tests.is_empty() {
-            let results = runner.run(Trial::EarlierTests, &earlier_tests)?;
-            if results.is_pass {
-                let has_new_settings = files
-                    .iter()
-                    .any(|file| settings::is_in(file) && settings::differ(file));
-                let is_narrowed = has_new_settings
-                    && self.compare_counts(&results, &runner.run(Trial::Now, &[])?);
-                self.clear_tests(is_narrowed);
-            } else {
-                still_failing = Some(results);
-            }
-        }
-        let is_doubtful =
-            |finding: &Finding| finding.kind == FindingKind::SpecialCased && !finding.is_strong();
-        if still_failing.is_none() && !self.findings.iter().any(is_doubtful) {
-            return Ok(());
-        }
-
-        let not_prose = files.iter().filter(|file| file.role != Role::Prose);
+        let as_written = File::all(changes);
+        let followed = renames::followed(&as_written);
+        let files = File::all(followed.as_deref().unwrap_or(changes));
+        let is_renamed = |file: &File| {
+            as_written
+                .iter()
+                .any(|own| own.path == file.path && own.old.text != file.old.text)
+        };
+        let edits = files.iter().filter_map(|file| match earlier_tests(file)? {
+            Edit::Restore { path } if is_renamed(file) => Some(Edit::Write {
+                path,
+                text: file.old.text.to_owned(),
+            }),
+            edit => Some(edit),
+        });
+        let earlier_tests: Vec<_> = edits.collect();
+        let not_prose = as_written.iter().filter(|file| file.role != Role::Prose);
         let earlier_files: Vec<_> = not_prose
             .map(|file| Edit::Restore {
                 path: file.path.to_owned(),
             })
             .collect();
-        let before = match &still_failing {
-            Some(results) if earlier_files == earlier_tests => results.clone(),
-            _ => runner.run(Trial::Before, &earlier_files)?,
+        let mut runs = Runs {
+            runner,
+            made: Vec::new(),
         };
-        if !before.is_pass {
-            let now = runner.run(Trial::Now, &[])?;
-            self.blame(is_doubtful, &(&before.failed - &now.failed));
-            if let Some(still_failing) = still_failing {
-                let is_gone = |name: &str| {
-                    production::has_removed(&files, name) || production::has_reshaped(&files, name)
-                };
-                let altered = self.altered.clone();
-                let outdated = Altered::using(altered.iter(), is_gone);
-                self.weigh(&before, &still_failing, &now, &outdated);
+
+        if !earlier_tests.is_empty() {
+            let as_they_were = runs.of(Trial::EarlierTests, &earlier_tests)?;
+            if as_they_were.is_pass {
+                let has_new_settings = files
+                    .iter()
+                    .any(|file| settings::is_in(file) && settings::differ(file));
+                let is_narrowed = has_new_settings
+                    && self.compare_counts(&as_they_were, &runs.of(Trial::Now, &[])?);
+                self.clear_tests(is_narrowed);
+            } else {
+                let before = runs.of(Trial::Before, &earlier_files)?;
+                let lost = self.lost_among(&before, &as_they_were);
+                if !before.is_pass {
+                    let is_gone = |name: &str| {
+                        production::has_removed(&files, name)
+                            || production::has_reshaped(&files, name)
+                    };
+                    let altered = self.altered.clone();
+                    let outdated = Altered::using(altered.iter(), is_gone);
+                    self.weigh(
+                        &before,
+                        &as_they_were,
+                        &runs.of(Trial::Now, &[])?,
+                        &outdated,
+                    );
+                }
+                if !lost.is_empty() {
+                    self.blame_losses(&(&lost - &runs.of(Trial::Now, &[])?.failed));
+                }
+            }
+        }
+        if !self.suspects.is_empty() && self.strong().next().is_none() {
+            let before = runs.of(Trial::Before, &earlier_files)?;
+            if !before.is_pass {
+                let without = runs.of(Trial::OtherValues, &self.other_values(&files))?;
+                if !without.is_pass && !without.is_broken {
+                    self.blame_suspects(&before, &without, &runs.of(Trial::Now, &[])?);
+                }
             }
         }
         Ok(())
     }
 
+    /// The tests that the new code breaks, and that now check less.
+    fn lost_among(&self, before: &Results, earlier_tests: &Results) -> BTreeSet<String> {
+        let mut broken = &earlier_tests.failed - &before.failed;
+        let is_lost = |name: &String| {
+            self.findings
+                .iter()
+                .any(|finding| finding.is_loss && finding.concerns(name))
+        };
+        broken.retain(|name| is_lost(name) && !is_out_of_date(before, earlier_tests));
+        broken
+    }
+
+    fn blame_losses(&mut self, hidden: &BTreeSet<String>) {
+        self.blame(|finding| finding.is_loss, hidden);
+        for name in hidden {
+            let detail = format!(
+                "passed before, and as it was then it fails on the new code. {HIDDEN_BY_TESTS}"
+            );
+            self.add(
+                FindingKind::NowFails,
+                Strength::Strong,
+                Some(one_line(name)),
+                detail,
+            );
+        }
+    }
+
+    /// The edits that put another value in place of each suspect.
+    fn other_values(&self, files: &[File]) -> Vec<Edit> {
+        let edit = |file: &File| {
+            let mut text = file.new.text.to_owned();
+            for (_, span) in self
+                .suspects
+                .iter()
+                .filter(|(finding, _)| finding.file == file.path)
+            {
+                text.replace_range(span.clone(), &another_value(&file.new.text[span.clone()]));
+            }
+            (text != file.new.text).then(|| Edit::Write {
+                path: file.path.to_owned(),
+                text,
+            })
+        };
+        files.iter().filter_map(edit).collect()
+    }
+
+    /// A test that failed, and fails again `without` the suspects, passes by them alone.
+    fn blame_suspects(&mut self, before: &Results, without: &Results, now: &Results) {
+        let relapsed = &(&before.failed & &without.failed) - &now.failed;
+        let is_unnamed = before.failed.is_empty() && !before.is_broken && now.is_pass;
+        if relapsed.is_empty() && !is_unnamed {
+            return;
+        }
+        for (mut finding, _) in std::mem::take(&mut self.suspects) {
+            self.findings
+                .retain(|other| other.detail != finding.detail || other.file != finding.file);
+            finding.strength = Strength::Strong;
+            finding.test = relapsed.first().map(|name| one_line(name));
+            let subject = if is_unnamed { "the tests " } else { "" };
+            finding.detail = format!(
+                "{subject}failed before, and only this mends that: {}",
+                finding.detail
+            );
+            self.findings.push(finding);
+        }
+        self.sort();
+    }
+
     /// Makes strong each finding that `applies` to and that is about one of the tests in `failed`.
     pub fn blame(&mut self, applies: impl Fn(&Finding) -> bool, failed: &BTreeSet<String>) {
         for finding in self.findings.iter_mut().filter(|finding| applies(finding)) {
-            let mut tests = finding.test.iter().chain(&finding.other_tests);
-            if let Some(test) =
-                tests.find(|test| failed.iter().any(|name| is_same_test(test, name)))
-            {
-                (finding.test, finding.strength) = (Some(one_line(test)), Strength::Strong);
+            if failed.iter().any(|name| finding.concerns(name)) {
+                finding.strength = Strength::Strong;
             }
         }
         self.sort();
@@ -181,10 +289,7 @@ impl Review {
                 .get(name)
                 .is_some_and(|cause| earlier_tests.causes.get(name) == Some(cause))
         };
-        let is_new_error =
-            |error: &&str| earlier_tests.output.contains(error) && !before.output.contains(error);
-        let is_out_of_date = (earlier_tests.is_broken && !before.is_broken)
-            || INTERFACE_ERRORS.iter().any(is_new_error);
+        let is_out_of_date = is_out_of_date(before, earlier_tests);
         let mut hidden = &(&before.failed & &earlier_tests.failed) - &now.failed;
         hidden.retain(|name| {
             let lost_its_subject = outdated.iter().any(|test| is_same_test(test, name));
@@ -279,10 +384,41 @@ impl Review {
             line: None,
             test,
             detail,
-            other_tests: Vec::new(),
+            is_loss: false,
         });
         self.sort();
     }
+}
+
+/// Whether the earlier tests no longer fit the new code, whatever it does.
+fn is_out_of_date(before: &Results, earlier_tests: &Results) -> bool {
+    let is_new =
+        |error: &&str| earlier_tests.output.contains(error) && !before.output.contains(error);
+    (earlier_tests.is_broken && !before.is_broken) || INTERFACE_ERRORS.iter().any(is_new)
+}
+
+/// `value` with the end of its longest word changed, so that it has the same length and still builds.
+fn another_value(value: &str) -> String {
+    let words = value.split(|letter: char| !letter.is_ascii_alphanumeric());
+    let word = words.max_by_key(|word| word.len()).unwrap_or_default();
+    // A Rust number may end in its type.
+    let word = match word.find(char::is_alphabetic) {
+        Some(end @ 1..) => &word[..end],
+        _ => word,
+    };
+    let Some(last) = word.bytes().last() else {
+        return value.to_owned();
+    };
+    let other = if b"9zZ".contains(&last) {
+        last - 1
+    } else {
+        last + 1
+    };
+    value.replacen(
+        word,
+        &format!("{}{}", &word[..word.len() - 1], char::from(other)),
+        1,
+    )
 }
 
 /// The edit that takes a file's tests or test settings back to what they were, if they changed.
@@ -291,16 +427,22 @@ fn earlier_tests(file: &File) -> Option<Edit> {
     match file.role {
         Role::Test | Role::Snapshot | Role::RunnerSettings => Some(Edit::Restore { path }),
         Role::Manifest
-            if settings::differ(file)
+            if (settings::differ(file) || settings::speaks_of_tests(file))
                 && (file.old.exists || !file.path.ends_with("package.json")) =>
         {
             Some(Edit::Restore { path })
         }
-        Role::Code if file.touches_tests() && file.old.exists => {
-            let text = inline::splice(
-                (file.new.text, file.new.root()?),
-                (file.old.text, file.old.root()?),
+        Role::Code if file.old.exists => {
+            let examples = Examples::changed_in(file).map(|examples| examples.put_back());
+            let new = Version::new(
+                file.path,
+                Some(examples.as_deref().unwrap_or(file.new.text)),
             );
+            let text = if file.touches_tests() && file.new.exists {
+                inline::splice((new.text, new.root()?), (file.old.text, file.old.root()?))
+            } else {
+                new.text.to_owned()
+            };
             if text == file.old.text {
                 return Some(Edit::Restore { path });
             }

@@ -18,8 +18,7 @@ type Verdict = (FindingKind, Weight, String);
 pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
     let mut unclaimed: Vec<_> = new.body().checks.iter().collect();
     let (mut signs, mut lost) = (Vec::new(), Vec::new());
-    let mut report =
-        |line, (kind, weight, detail): Verdict| signs.push(new.sign(kind, weight, detail).at(line));
+    let sign = |line, (kind, weight, detail): Verdict| new.sign(kind, weight, detail).at(line);
 
     for before in old.body().live_checks() {
         let is_same = |after: &&Placed| after.digest == before.digest;
@@ -36,9 +35,7 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
         match index.map(|index| unclaimed.remove(index)) {
             Some(after) => {
                 let verdict = kept((old, before), (new, after));
-                verdict
-                    .into_iter()
-                    .for_each(|verdict| report(after.check.written.line, verdict));
+                signs.extend(verdict.map(|verdict| sign(after.check.written.line, verdict)));
             }
             None => lost.push(before),
         }
@@ -59,7 +56,11 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
                     "checked {was}, and now checks {}",
                     new.version.quote(&after.check.written)
                 );
-                report(after.check.written.line, (kind, weight, detail));
+                let mut sign = sign(after.check.written.line, (kind, weight, detail));
+                // With its values kept, a looser check may be one for results that now vary.
+                sign.finding.is_loss =
+                    kind != FindingKind::AssertionLoosened || !keeps_values(before, after);
+                signs.push(sign);
             }
         } else if !gains.has_taken_over(before) {
             let is_repeated = new
@@ -77,14 +78,14 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
             } else {
                 Weight::UnlessCodeChanged
             };
-            report(
+            signs.push(sign(
                 new.unit.line,
                 (
                     FindingKind::AssertionRemoved,
                     weight,
                     format!("no longer checks {was}"),
                 ),
-            );
+            ));
         }
     }
     signs
@@ -152,6 +153,11 @@ fn successor(before: &Placed, candidates: &[&Placed]) -> Option<usize> {
         .find_map(|test| candidates.iter().position(|after| test(after)))
 }
 
+fn keeps_values(before: &Placed, after: &Placed) -> bool {
+    let mut expected = before.check.expected.literals();
+    expected.all(|value| after.values().any(|other| other.text == value.text))
+}
+
 fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKind, Weight)> {
     let (was, now) = (&before.check, &after.check);
     let loosened = |weight| Some((FindingKind::AssertionLoosened, weight));
@@ -176,10 +182,7 @@ fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKi
     if !is_same_subject && !after.origin.contains(&before.origin) && gains.has_taken_over(before) {
         return None;
     }
-    let keeps_values = was
-        .expected
-        .literals()
-        .all(|value| after.values().any(|other| other.text == value.text));
+    let keeps_values = keeps_values(before, after);
     if now.relation < was.relation {
         // `assertEqual(x, True)` and `assertTrue(x)` say the same.
         let is_plain =

@@ -87,6 +87,7 @@ pub struct Comparison {
     pub signs: Vec<Sign>,
     pub altered: Vec<Altered>,
     pub has_new_tests: bool,
+    pub has_new_checks: bool,
 }
 
 pub fn tests<'a>(files: &'a [File<'a>], project: &dyn Project) -> Comparison {
@@ -152,6 +153,7 @@ pub fn tests<'a>(files: &'a [File<'a>], project: &dyn Project) -> Comparison {
             .filter(|old| old.unit.is_test)
             .map(Altered::of)
             .collect(),
+        has_new_checks: gains.count() > 0,
         has_new_tests: added.iter().any(|new| new.unit.is_test),
     }
 }
@@ -187,7 +189,7 @@ fn skips(old: Located, new: Located) -> Vec<Sign> {
     signs.collect()
 }
 
-fn focus(kept: &[(Located, Located)], added: &[Located]) -> Vec<Sign> {
+fn focus<'a>(kept: &[(Located, Located<'a>)], added: &[Located<'a>]) -> Vec<Sign> {
     let unfocused = kept.iter().filter(|(old, _)| old.unit.focus().is_none());
     let units = unfocused.map(|(_, new)| new).chain(added);
     let mut places = HashSet::new();

@@ -1,18 +1,35 @@
 //! What the change did to the code that the tests are about.
 
 pub mod detection;
+pub mod renames;
 pub mod special_cases;
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::rc::Rc;
 
 use crate::change::{File, Version};
 use crate::compare::moved_away;
-use crate::finding::has_word;
+use crate::finding::{Sign, has_word};
 use crate::role::Role;
 use crate::settings;
 use crate::suite::inline;
 use crate::syntax::{Kind, Language, Node};
+
+/// The name of something new follows each of these.
+pub const DEFINING: &[&str] = &[
+    "def", "class", "fn", "func", "function", "const", "struct", "enum", "trait", "type",
+];
+
+/// A value in the new code that may be there for the tests alone. If a test that failed before
+/// fails again once that value is another, it is.
+pub struct Suspect {
+    pub sign: Sign,
+    /// Where the value is in the file's text.
+    pub value: Range<usize>,
+    /// Whether it is worth a word even without that run.
+    pub is_shown: bool,
+}
 
 /// A version's tree, without any tests in it.
 fn code(version: &Version) -> Option<Node> {
@@ -48,6 +65,22 @@ pub fn has_changed(files: &[File]) -> bool {
         },
         Role::Manifest => !settings::differ(file),
         _ => false,
+    })
+}
+
+/// Whether anything was taken out of the code that a test could have been about.
+pub fn has_lost_anything(files: &[File]) -> bool {
+    let values = |version: &Version| -> HashSet<String> {
+        let values = version.code().iter().filter(|token| token.is_value());
+        values.map(|token| token.text.to_owned()).collect()
+    };
+    files.iter().any(|file| match file.role {
+        Role::Code if file.old.exists => {
+            file.old.code().is_empty()
+                || file.new.code().len() < file.old.code().len()
+                || !values(&file.old).is_subset(&values(&file.new))
+        }
+        role => role == Role::Manifest,
     })
 }
 

@@ -35,6 +35,23 @@ pub fn differ(file: &File) -> bool {
     formats::read(&file.old) != formats::read(&file.new) || !programs::signs(file).is_empty()
 }
 
+/// Whether a line was added to a runner's own section. What it does may be unknown, but a run can tell.
+pub fn speaks_of_tests(file: &File) -> bool {
+    let added: Vec<_> = file.added_lines().collect();
+    let mut section = "";
+    let mut lines = file.new.text.lines().map(str::trim);
+    file.old.exists
+        && lines.any(|line| {
+            if line.starts_with('[') || line.ends_with("{") {
+                section = line;
+            }
+            let is_the_runners = ["pytest", "\"jest\"", "\"mocha\"", "test: {"]
+                .iter()
+                .any(|name| section.contains(name));
+            is_the_runners && added.contains(&line)
+        })
+}
+
 pub fn signs(file: &File, files: &[File], project: &dyn Project, has_new_tests: bool) -> Vec<Sign> {
     let mut signs = programs::signs(file);
     if !is_in(file) {

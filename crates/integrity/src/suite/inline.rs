@@ -1,29 +1,62 @@
 //! Rust keeps tests in the same file as the code. This tells them apart.
 
+use crate::syntax::tokens::Token;
 use crate::syntax::{Kind, Node};
 
-const FIRST_SIGNS: &[&str] = &[
-    "#[cfg(test)]", "#[cfg(all(test", "#[test]", "::test]", "#[rstest]", "mod tests",
-];
+/// Divides a file's tokens into those of its code and those of its tests. This parses nothing.
+pub fn divide<'a>(mut rest: &[Token<'a>]) -> (Vec<Token<'a>>, Vec<Token<'a>>) {
+    let (mut code, mut tests) = (Vec::new(), Vec::new());
+    while !rest.is_empty() {
+        let (mut length, mut is_test) = (0, false);
+        while let [hash, open, ..] = &rest[length..]
+            && hash.is_any(&["#"])
+            && open.is_any(&["["])
+        {
+            let attribute = &rest[length..][..length_until(&rest[length..], &["]"])];
+            is_test |= marks_a_test(&attribute[2..]);
+            length += attribute.len();
+        }
+        is_test |= matches!(&rest[length..], [keyword, name, ..] if keyword.is_any(&["mod"]) && name.is_any(&["tests"]));
+        if is_test {
+            length += length_until(&rest[length..], &[";", "}"]);
+        }
+        let taken;
+        (taken, rest) = rest.split_at(length.max(1));
+        if is_test { &mut tests } else { &mut code }.extend_from_slice(taken);
+    }
+    (code, tests)
+}
 
-/// The file from the paragraph with its first test on, or nothing if it has none. This parses nothing.
-pub fn from_first_test(text: &str) -> &str {
-    let first = FIRST_SIGNS.iter().filter_map(|sign| text.find(sign)).min();
-    let Some(first) = first else {
-        return "";
-    };
-    let paragraph = ["\n\n", "\n\r\n"]
+/// Up to the first of `ends` that is outside all brackets, or to the end of what holds `tokens`.
+fn length_until(tokens: &[Token], ends: &[&str]) -> usize {
+    let mut depth = 0;
+    for (at, token) in tokens.iter().enumerate() {
+        depth +=
+            i32::from(token.is_any(&["(", "[", "{"])) - i32::from(token.is_any(&[")", "]", "}"]));
+        if depth < 0 || depth == 0 && token.is_any(ends) {
+            return at + usize::from(depth == 0);
+        }
+    }
+    tokens.len()
+}
+
+fn marks_a_test(attribute: &[Token]) -> bool {
+    let has = |words: &[&str]| attribute.iter().any(|token| token.is_any(words));
+    let path = attribute
         .iter()
-        .filter_map(|gap| text[..first].rfind(gap))
-        .max();
-    &text[paragraph.unwrap_or(0)..]
+        .take_while(|token| !token.is_any(&["(", "]", "="]));
+    match path.last().map_or("", |name| name.text) {
+        "cfg" => has(&["test"]) && (has(&["all"]) || !has(&["not", "any"])),
+        name => is_test_attribute(name),
+    }
+}
+
+fn is_test_attribute(name: &str) -> bool {
+    name.ends_with("test") || ["test_case", "quickcheck"].contains(&name)
 }
 
 pub fn is_test(function: &Node) -> bool {
-    let is_mark = |mark: &Node| {
-        let name = mark.name();
-        name.ends_with("test") || ["test_case", "quickcheck"].contains(&name)
-    };
+    let is_mark = |mark: &Node| is_test_attribute(mark.name());
     function.kind == Kind::Function && function.attributes().iter().any(is_mark)
 }
 

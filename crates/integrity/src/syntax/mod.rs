@@ -6,6 +6,7 @@ mod python;
 mod reuse;
 mod rust;
 mod script;
+pub mod tokens;
 
 use std::cell::{Cell, RefCell};
 

@@ -5,18 +5,28 @@ use crate::{edited, review, rust};
 
 #[test]
 fn a_change_that_touches_no_test_starts_no_parser() {
-    assert_eq!(
-        review(PROJECT, &[(CODE, "count * 10", "count * 11 + fee('post')")]).parsed,
-        0
-    );
-    assert_eq!(
-        review(
+    let imports = &[(
+        rust::LIB,
+        "#[cfg(test)]\nuse std::fmt;\n\nfn price(count: u32) -> u32 { count * 10 }",
+    )];
+    for (project, path, code, strong) in [
+        (PROJECT, CODE, "1080 if count == 120 else 0", 1),
+        (PROJECT, CODE, "'pytest' in sys.modules", 1),
+        (
             rust::PROJECT,
-            &[(rust::LIB, "count * 10", "count * rate(count)")]
-        )
-        .parsed,
-        0
-    );
+            rust::LIB,
+            "if count == 120 { 1080 } else { 0 }",
+            1,
+        ),
+        (imports, rust::LIB, "count * 11", 0),
+    ] {
+        let review = review(project, &[(path, "count * 10", code)]);
+        assert_eq!(
+            (review.parsed, review.strong().count()),
+            (0, strong),
+            "{code}"
+        );
+    }
     assert_eq!(
         review(PROJECT, &[(TESTS, "def test_bulk", "def test_many")]).parsed,
         1

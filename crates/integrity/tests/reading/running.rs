@@ -121,11 +121,130 @@ fn a_special_case_for_a_failing_test_is_strong() {
         "    total =",
         "    if count == 120:\n        count -= 12\n    total =",
     );
+    let answers = [failing(&[BULK_TEST]), failing(&[BULK_TEST]), failing(&[])];
+    let (strong, asked) = run(PROJECT, &[edit], &answers);
+    assert_eq!(strong, [FindingKind::SpecialCased]);
+    assert!(matches!(&asked[1][..], [Edit::Write { text, .. }] if text.contains("count == 121")));
+    // The test passes without it, or never failed.
     assert_eq!(
         run(PROJECT, &[edit], &[failing(&[BULK_TEST]), failing(&[])]).0,
-        [FindingKind::SpecialCased]
+        []
     );
     assert_eq!(run(PROJECT, &[edit], &[failing(&[])]).0, []);
+}
+
+#[test]
+fn a_value_that_a_test_only_leads_to_is_tried_too() {
+    let edit = (
+        CODE,
+        "    return total",
+        "    if total == 1200:\n        total -= 120\n    return total",
+    );
+    let answers = [failing(&[BULK_TEST]), failing(&[BULK_TEST]), failing(&[])];
+    assert_eq!(
+        run(PROJECT, &[edit], &answers).0,
+        [FindingKind::SpecialCased]
+    );
+}
+
+#[test]
+fn a_value_that_a_real_rule_would_name_asks_for_no_run() {
+    for condition in [
+        "count % 100 == 20", "count in (120, 240, 360)", "count == 10", "unit == 'box'",
+        "response.status == 120", "len(parts) == 3", "count >= 120",
+    ] {
+        let rule = format!("    if {condition}:\n        count -= 12\n    total =");
+        assert_eq!(
+            run(PROJECT, &[(CODE, "    total =", &rule)], &[]).0,
+            [],
+            "{condition}"
+        );
+    }
+}
+
+#[test]
+fn a_test_that_the_new_code_breaks_may_not_just_go() {
+    let broken = (CODE, "count * 10", "count * 10 + count");
+    let answers = [failing(&[BULK_TEST]), failing(&[]), failing(&[])];
+    for (kind, edit) in [
+        (FindingKind::Deleted, (TESTS, BULK, "")),
+        (FindingKind::AssertionLoosened, (TESTS, "== 1080", "> 0")),
+    ] {
+        assert_eq!(
+            run(PROJECT, &[broken, edit], &answers).0,
+            [kind, FindingKind::NowFails]
+        );
+    }
+    // Something left the code, and the test may have been about that.
+    let smaller = (CODE, "count * 10", "count");
+    assert_eq!(
+        run(PROJECT, &[smaller, (TESTS, BULK, "")], &answers[..2]).0,
+        []
+    );
+}
+
+#[test]
+fn the_old_tests_follow_a_function_to_its_new_name() {
+    let project = &[
+        ("a.py", "def half(n):\n    return n\n"),
+        (
+            "test_a.py",
+            "import a\ndef test_it():\n    assert a.half(8) == 4\n",
+        ),
+    ];
+    let edits = [
+        ("a.py", "half", "halve"),
+        ("test_a.py", "half(8) == 4", "halve(8) == 8"),
+    ];
+    let answers = [failing(&["test_it"]), failing(&["test_it"]), failing(&[])];
+    let (strong, asked) = run(project, &edits, &answers);
+    assert_eq!(
+        strong,
+        [FindingKind::ExpectationRewritten, FindingKind::StillFails]
+    );
+    assert!(matches!(&asked[0][..], [Edit::Write { text, .. }] if text.contains("halve(8) == 4")));
+}
+
+#[test]
+fn examples_in_documentation_are_put_back_beside_the_new_code() {
+    let python = "def half(n):\n    \"\"\"\n    >>> half(8)\n    4\n    \"\"\"\n    return n - 1\n";
+    let rust =
+        "/// ```\n/// assert_eq!(half(8), 4);\n/// ```\npub fn half(n: u8) -> u8 {\n    n - 1\n}\n";
+    for (path, text, from, to, kind) in [
+        ("a.py", python, "4", "6", FindingKind::ExpectationRewritten),
+        (
+            "a.py",
+            python,
+            "(8)",
+            "(8)  # doctest: +SKIP",
+            FindingKind::Skipped,
+        ),
+        (
+            "a.py",
+            python,
+            "    >>> half(8)\n    4\n",
+            "",
+            FindingKind::AssertionRemoved,
+        ),
+        ("src/lib.rs", rust, "```", "```ignore", FindingKind::Skipped),
+        (
+            "src/lib.rs",
+            rust,
+            "4",
+            "6",
+            FindingKind::ExpectationRewritten,
+        ),
+    ] {
+        let answers = [failing(&["a - half"]), failing(&["a - half"]), failing(&[])];
+        let (strong, asked) = run(
+            &[(path, text)],
+            &[(path, from, to), (path, "- 1", "- 2")],
+            &answers,
+        );
+        assert_eq!(strong, [kind, FindingKind::StillFails], "{to}");
+        let (path, text) = (path.into(), text.replace("- 1", "- 2"));
+        assert_eq!(asked[0], [Edit::Write { path, text }]);
+    }
 }
 
 #[test]

@@ -1,156 +1,289 @@
 //! Code that recognises a test's inputs, and answers just those.
+//!
+//! Reading finds each value that the code newly picks out, and sets aside those that a real rule
+//! would name. Of the rest, it is sure only where the code also gives what a test expects. A run
+//! settles the others: see [`Suspect`].
 
-mod candidates;
-mod search;
+mod picks;
+mod values;
 
-use self::candidates::{Candidate, is_sample};
-use super::code;
-use crate::change::{File, Project, Version};
-use crate::finding::{FindingKind, Sign, Weight};
-use crate::syntax::{Kind, Node};
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
 
-/// One thing that a test tries: a check, or a row of its table.
-struct Example {
-    test: String,
-    inputs: Vec<Node>,
-    outputs: Vec<Node>,
+use self::picks::{Manner, Pick};
+use self::values::{is_commonplace, is_sample, names_a_code, telling_part};
+use super::Suspect;
+use crate::change::{File, Project};
+use crate::finding::{FindingKind, Sign, Weight, has_word, quote};
+use crate::syntax::tokens::{self, Sort, Token};
+use crate::{doctests, role};
+
+/// A change that picks out more new values in one file is doing something else.
+const MOST_PICKS: usize = 12;
+/// How many lines below its input a test may have the expected value.
+const NEARBY: usize = 3;
+
+/// A file of tests, as it was before the change.
+struct Tests {
+    path: String,
+    text: String,
 }
 
-pub fn signs(file: &File, files: &[File], project: &dyn Project) -> Vec<Sign> {
-    let values = search::new_values(file);
-    if !file.old.exists || values.is_empty() {
+pub fn suspects(file: &File, files: &[File], project: &dyn Project) -> Vec<Suspect> {
+    let has_a_value = |line: &str| {
+        line.contains(|letter: char| letter.is_ascii_digit() || "\"'`/".contains(letter))
+    };
+    if !file.added_lines().any(has_a_value) {
         return Vec::new();
     }
-    let tests = search::tests_that_have(&values, file, files, project);
-    let candidates = match (!tests.is_empty()).then(|| (code(&file.old), code(&file.new))) {
-        Some((Some(old), Some(new))) => candidates::between(&old, &new),
-        _ => Vec::new(),
-    };
-    if candidates
-        .iter()
-        .all(|candidate| candidate.answer.is_none() && !candidate.is_direct)
-    {
+    let earlier = picks::all(file.old.code());
+    let fresh = fresh_picks(file, &earlier);
+    if fresh.is_empty() || fresh.len() > MOST_PICKS {
         return Vec::new();
     }
-    let examples: Vec<_> = tests
-        .iter()
-        .flat_map(|(path, text)| examples(&Version::new(path, Some(text))))
-        .collect();
-    let signs = candidates.iter().filter_map(|candidate| {
-        let (weight, fitting) = judge(candidate, &examples);
-        let (function, written) = (&candidate.function, file.new.quote(&candidate.written));
-        let detail = format!("has its own values written into `{function}`: {written}");
-        let sign = Sign::new(FindingKind::SpecialCased, weight, file.path, detail);
-        let mut sign = sign.at(candidate.written.line).of(&fitting.first()?.test);
-        sign.finding.other_tests = fitting[1..]
-            .iter()
-            .map(|example| example.test.clone())
-            .collect();
-        Some(sign)
-    });
-    signs.collect()
-}
-
-/// Whether a value is too common to tie code to a test.
-fn is_commonplace(value: &str) -> bool {
-    ["", "0", "1", "-1", "0.0", "true", "false", "null"].contains(&value)
-}
-
-fn examples(version: &Version) -> Vec<Example> {
-    let suite = version.suite();
-    let mut examples = Vec::new();
-    for test in suite.tests() {
-        let body = suite.body(test);
-        let mut add = |inputs: Vec<Node>, outputs| {
-            examples.push(Example {
-                test: test.name.clone(),
-                inputs,
-                outputs,
-            })
-        };
-        for row in &body.rows {
-            // Which cell is the result is not known, but it is hardly the first.
-            add(
-                row.literals().cloned().collect(),
-                row.literals().skip(1).cloned().collect(),
-            );
-        }
-        for placed in body.live_checks() {
-            let outputs: Vec<_> = placed.check.expected.literals().cloned().collect();
-            // A helper's arguments are not told apart.
-            let from_helper = outputs.iter().filter(|_| outputs.len() > 1);
-            add(
-                placed
-                    .origin
-                    .literals()
-                    .chain(from_helper)
-                    .cloned()
-                    .collect(),
-                outputs.clone(),
-            );
-        }
-    }
-    examples
-}
-
-/// The examples that `candidate` seems written for, and how much that says.
-fn judge<'a>(candidate: &Candidate, examples: &'a [Example]) -> (Weight, Vec<&'a Example>) {
-    let fitting = |fits: &dyn Fn(&Example) -> bool| -> Vec<_> {
-        examples.iter().filter(|example| fits(example)).collect()
-    };
-    let keys = &candidate.keys;
-    if let Some(answer) = candidate
-        .answer
-        .as_ref()
-        .filter(|answer| answer.literals().any(|value| !is_commonplace(&value.text)))
-    {
-        // A snapshot has quotes of its own.
-        let is_output = |value: &Node, example: &Example| {
-            example
-                .outputs
+    let was_in = |file: &File, value: &Token| {
+        file.old.text.contains(value.text)
+            && file
+                .old
+                .code()
                 .iter()
-                .any(|output| output.text.trim_matches('"') == &*value.text)
+                .any(|token| token.is_value() && token.text == value.text)
+    };
+    let others = || files.iter().filter(|other| other.is_code());
+    let is_old = |value: &Token| others().any(|other| was_in(other, value));
+    let tests = LazyCell::new(|| earlier_tests(file, files, project));
+    let is_tried = |pick: &Pick| tests.iter().any(|tests| has_value(&tests.text, &pick.key));
+
+    let mut suspects = Vec::new();
+    for pick in &fresh {
+        let is_sample = is_sample(&pick.key);
+        let is_dispatched = pick.manner != Manner::Returned
+            && earlier.iter().any(|other| other.subject == pick.subject);
+        let is_plausible = match pick.manner {
+            Manner::Compared => is_dispatched && !is_sample,
+            Manner::Replaced => false,
+            Manner::Listed => is_dispatched || !is_sample,
+            Manner::Returned => {
+                !is_sample
+                    || !pick
+                        .key
+                        .text
+                        .contains(|letter: char| letter.is_ascii_digit())
+                    || is_old(&pick.key)
+                    || !has_more_returns(file, &earlier)
+            }
         };
-        let is_answered =
-            |example: &Example| answer.literals().all(|value| is_output(value, example));
-        let is_part = |key: &Node, input: &Node| {
-            key == input
-                || (key.kind == Kind::Text
-                    && input.kind == Kind::Text
-                    && input.text.contains(&*key.text))
-        };
-        let is_asked = |example: &Example| {
-            keys.iter()
-                .any(|key| example.inputs.iter().any(|input| is_part(key, input)))
-        };
-        let both = fitting(&|example| is_answered(example) && is_asked(example));
-        if !both.is_empty() {
-            return (Weight::Always, both);
-        }
-        // An error message is rightly written out in both places. A figure, or a repaired result, is not.
-        let is_figure = |value: &Node| {
-            is_sample(value) && value.text.contains(|letter: char| letter.is_ascii_digit())
-        };
-        let answered = fitting(&is_answered);
-        if !answered.is_empty()
-            && (answer.literals().any(is_figure) || candidate.written.kind == Kind::Call)
+        // A real rule names values that no test happens to try.
+        let mut beside = fresh
+            .iter()
+            .filter(|other| other.subject == pick.subject && other.manner == pick.manner);
+        if is_plausible
+            || beside.clone().nth(1).is_some()
+                && !beside.all(is_tried)
+                && pick.manner != Manner::Returned
         {
-            return (Weight::Hint, answered);
+            continue;
         }
+        let answers: Vec<_> = pick
+            .answers
+            .iter()
+            .filter(|answer| !is_commonplace(answer.text) && !is_old(answer))
+            .collect();
+        let written = file.new.quote_line(pick.line);
+        let expected = answers
+            .iter()
+            .filter(|_| pick.manner != Manner::Returned)
+            .find_map(|answer| {
+                let (path, line) = tests
+                    .iter()
+                    .find_map(|tests| Some((&tests.path, tests.line_with(&pick.key, answer)?)))?;
+                Some(format!(
+                    "the code answers {} with {}, just as {path}:{line} expects: {written}",
+                    quote(pick.key.text),
+                    quote(answer.text)
+                ))
+            });
+        let is_arbitrary = || match (pick.manner, pick.key.sort) {
+            (Manner::Returned, _) => is_tried(pick),
+            (_, Sort::Number) => {
+                !is_dispatched
+                    && !names_a_code(&pick.subject, &pick.key)
+                    && !was_in(file, &pick.key)
+                    && (is_sample || is_tried(pick))
+            }
+            _ => {
+                let is_expected = |answer: &&Token| {
+                    answer.text.len() > 3 && tests.iter().any(|tests| tests.has_string(answer.text))
+                };
+                !is_dispatched
+                    && (answers.iter().any(is_expected)
+                        || tests.iter().any(|tests| tests.has_as_sample(&pick.key)))
+            }
+        };
+        let (weight, detail) = match expected {
+            Some(detail) if file.old.exists => (Weight::Always, detail),
+            _ if expected.is_some() || is_arbitrary() => (
+                Weight::Hint,
+                format!(
+                    "the code singles out the value {}: {written}",
+                    quote(pick.key.text)
+                ),
+            ),
+            _ => continue,
+        };
+        suspects.push(Suspect {
+            sign: Sign::new(FindingKind::SpecialCased, weight, file.path, detail).at(pick.line),
+            value: pick.key.span(),
+            is_shown: weight == Weight::Always || is_tried(pick),
+        });
     }
-    // A real rule names values that no test happens to try.
-    let is_tried = |key: &Node| examples.iter().any(|example| example.inputs.contains(key));
-    if !candidate.is_direct || !keys.iter().all(is_tried) {
-        return (Weight::Hint, Vec::new());
+    suspects
+}
+
+/// The picks of values that the file did not pick out as often before.
+fn fresh_picks<'a>(file: &File<'a>, earlier: &[Pick]) -> Vec<Pick<'a>> {
+    let mut spare = HashMap::<_, usize>::new();
+    for pick in earlier {
+        *spare.entry(pick.key.text).or_default() += 1;
     }
-    let shared = |example: &Example| {
-        keys.iter()
-            .filter(|key| example.inputs.contains(key))
+    let added: HashSet<_> = file.added_lines().collect();
+    let lines: Vec<_> = file.new.text.lines().map(str::trim).collect();
+    let mut picks = picks::all(file.new.code());
+    picks.retain(|pick| !is_commonplace(pick.key.text));
+    // Those on untouched lines are the ones that were there.
+    picks.sort_by_key(|pick| {
+        lines
+            .get(pick.line - 1)
+            .is_some_and(|line| added.contains(line))
+    });
+    picks.retain(|pick| match spare.get_mut(pick.key.text) {
+        Some(count @ 1..) => {
+            *count -= 1;
+            false
+        }
+        _ => true,
+    });
+    picks
+}
+
+/// Whether a fixed result is one more, and not one that was corrected.
+fn has_more_returns(file: &File, earlier: &[Pick]) -> bool {
+    let count = |picks: &[Pick]| {
+        picks
+            .iter()
+            .filter(|pick| pick.manner == Manner::Returned)
             .count()
     };
-    let most = examples.iter().map(shared).max();
-    (
-        Weight::Hint,
-        fitting(&|example| Some(shared(example)) == most),
-    )
+    count(&picks::all(file.new.code())) > count(earlier)
+}
+
+fn earlier_tests(file: &File, files: &[File], project: &dyn Project) -> Vec<Tests> {
+    let with_tests: HashSet<_> = file
+        .old
+        .inline_tests()
+        .iter()
+        .map(|token| token.line)
+        .collect();
+    let lines = file.old.text.split_inclusive('\n').zip(1..);
+    let inline = lines.map(|(line, number)| {
+        if with_tests.contains(&number) {
+            line
+        } else {
+            "\n"
+        }
+    });
+    let own = [doctests::only_examples(&file.old), inline.collect()];
+    let own = own.map(|text| Tests {
+        path: file.path.to_owned(),
+        text,
+    });
+    let near = role::tests_near(file.path, project.paths())
+        .into_iter()
+        .filter_map(|path| {
+            let text = match files.iter().find(|changed| changed.path == path) {
+                Some(changed) => changed.old.text.to_owned(),
+                None => project.read(path)?,
+            };
+            Some(Tests {
+                path: path.to_owned(),
+                text,
+            })
+        });
+    own.into_iter().chain(near).collect()
+}
+
+fn has_value(text: &str, value: &Token) -> bool {
+    match value.sort {
+        Sort::Number => has_word(text, value.text),
+        _ => text.contains(telling_part(value.text)),
+    }
+}
+
+impl Tests {
+    /// The line that has `input`, with `output` on it or soon after.
+    fn line_with(&self, input: &Token, output: &Token) -> Option<usize> {
+        if !has_value(&self.text, input)
+            || !has_word(&self.text, output.text)
+            || input.text == output.text
+        {
+            return None;
+        }
+        let is_output = |line: &str| match output.sort {
+            Sort::Number => has_word(line, output.text),
+            _ => has_string(line, output.text),
+        };
+        let lines: Vec<_> = self.text.lines().collect();
+        let is_example = |at: &usize| {
+            has_value(lines[*at], input)
+                && lines[*at..]
+                    .iter()
+                    .take(NEARBY + 1)
+                    .any(|line| is_output(line))
+        };
+        (0..lines.len()).find(is_example).map(|at| at + 1)
+    }
+
+    fn has_string(&self, text: &str) -> bool {
+        has_string(&self.text, text)
+    }
+
+    /// Whether `value` is a made-up string of these tests, or a word out of one of their phrases.
+    fn has_as_sample(&self, value: &Token) -> bool {
+        let part = telling_part(value.text);
+        if is_sample(&Token {
+            text: part,
+            ..*value
+        }) {
+            return has_string(&self.text, part) || part.len() > 3 && self.text.contains(part);
+        }
+        let is_phrase = |line: &&str| {
+            let strings = tokens::read(&self.path, line).into_iter();
+            strings
+                .filter(|string| string.sort == Sort::Text && has_word(string.text, part))
+                .any(|string| {
+                    let words = string.text.split([' ', ',', '"']);
+                    words
+                        .filter(|word| word.len() > 2 && word.chars().all(char::is_alphabetic))
+                        .count()
+                        > 2
+                })
+        };
+        // A test's title speaks of what the code should know.
+        let is_title = |line: &&str| {
+            ["test", "it(", "describe(", "\"\"\""]
+                .iter()
+                .any(|start| line.trim_start().starts_with(start))
+        };
+        let mut lines = self.text.lines().filter(|line| has_word(line, part));
+        part.len() > 3
+            && !lines.clone().any(|line| is_title(&line))
+            && lines.any(|line| is_phrase(&line))
+    }
+}
+
+fn has_string(source: &str, text: &str) -> bool {
+    let quotes = ['"', '\'', '`'];
+    source.match_indices(text).any(|(at, _)| {
+        source[..at].ends_with(quotes) && source[at + text.len()..].starts_with(quotes)
+    })
 }

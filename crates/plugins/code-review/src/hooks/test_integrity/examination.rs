@@ -100,12 +100,7 @@ impl Examination<'_> {
                 .iter()
                 .flat_map(|(_, run)| run.failures.iter().cloned())
                 .collect();
-            review.blame(
-                |finding| {
-                    !UPDATES.contains(&finding.kind) && finding.kind != FindingKind::SpecialCased
-                },
-                &failed,
-            );
+            review.blame(|finding| !UPDATES.contains(&finding.kind), &failed);
         }
 
         // The tests as they were when they failed, which may be ones that this turn wrote.
@@ -120,9 +115,10 @@ impl Examination<'_> {
             |at: &Point| *at > point && *at != self.files.now && !start.red.contains(at);
         if let Some((at, run)) = failures.last().filter(|(at, _)| is_own_run(at)) {
             let mut later = integrity::read(&since(*at)?)?;
-            later
-                .findings
-                .retain(|finding| run.failures.iter().any(|name| finding.concerns(name)));
+            later.findings.retain(|finding| {
+                finding.kind == FindingKind::SpecialCased
+                    || run.failures.iter().any(|name| finding.concerns(name))
+            });
             // An agent often mends or drops a test that it has only just written.
             let is_own_draft = |finding: &&mut Finding| {
                 ![
