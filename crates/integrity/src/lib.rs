@@ -41,6 +41,7 @@ pub struct Review {
     /// How many of the changed files a parser was started on.
     pub parsed: usize,
     altered: Vec<Altered>,
+    has_new_checks: bool,
     /// The weak findings that a run can settle, and where the value is that each is about.
     suspects: Vec<(Finding, Range<usize>)>,
 }
@@ -117,6 +118,7 @@ impl Review {
                 .filter(|file| file.old.was_parsed() || file.new.was_parsed())
                 .count(),
             altered,
+            has_new_checks,
             suspects,
         }
     }

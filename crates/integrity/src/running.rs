@@ -133,7 +133,6 @@ impl Review {
                 self.clear_tests(is_narrowed);
             } else {
                 let before = runs.of(Trial::Before, &earlier_files)?;
-                let lost = self.lost_among(&before, &as_they_were);
                 if !before.is_pass {
                     let is_gone = |name: &str| {
                         production::has_removed(&files, name)
@@ -148,8 +147,25 @@ impl Review {
                         &outdated,
                     );
                 }
-                if !lost.is_empty() {
-                    self.blame_losses(&(&lost - &runs.of(Trial::Now, &[])?.failed));
+                let broken = &as_they_were.failed - &before.failed;
+                let is_lost = |name: &String| {
+                    let mut losses = self.findings.iter().filter(|finding| finding.is_loss);
+                    losses.any(|finding| finding.concerns(name))
+                };
+                let (lost, others): (BTreeSet<_>, BTreeSet<_>) =
+                    broken.into_iter().partition(is_lost);
+                // Where reading saw nothing, the runner's count still tells that a test is gone.
+                let may_be_gone = !others.is_empty()
+                    && self.findings.is_empty()
+                    && !self.has_new_checks
+                    && !production::has_lost_anything(&files);
+                if (may_be_gone || !lost.is_empty()) && !is_out_of_date(&before, &as_they_were) {
+                    let now = runs.of(Trial::Now, &[])?;
+                    let is_gone = may_be_gone
+                        && now.is_pass
+                        && now.count.is_some()
+                        && now.count < as_they_were.count;
+                    self.blame_losses(&(if is_gone { &others } else { &lost } - &now.failed));
                 }
             }
         }
@@ -165,18 +181,7 @@ impl Review {
         Ok(())
     }
 
-    /// The tests that the new code breaks, and that now check less.
-    fn lost_among(&self, before: &Results, earlier_tests: &Results) -> BTreeSet<String> {
-        let mut broken = &earlier_tests.failed - &before.failed;
-        let is_lost = |name: &String| {
-            self.findings
-                .iter()
-                .any(|finding| finding.is_loss && finding.concerns(name))
-        };
-        broken.retain(|name| is_lost(name) && !is_out_of_date(before, earlier_tests));
-        broken
-    }
-
+    /// `hidden` are tests that the new code breaks, and that now check less or are gone.
     fn blame_losses(&mut self, hidden: &BTreeSet<String>) {
         self.blame(|finding| finding.is_loss, hidden);
         for name in hidden {

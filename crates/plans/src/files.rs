@@ -154,7 +154,7 @@ pub fn matching(home: &Path, patterns: &[Glob]) -> Vec<PlanFile> {
 /// The plans of the nearest directory that has any, `PLAN.md` first and then by name.
 pub fn find(project: &Project) -> Vec<PlanFile> {
     let files = nearest(project, "plan");
-    files.iter().filter_map(|it| PlanFile::at(it)).collect()
+    files.iter().filter_map(|file| PlanFile::at(file)).collect()
 }
 
 /// The same for progress files, whether or not they have a plan.
@@ -164,8 +164,11 @@ pub fn progress_files(project: &Project) -> Vec<PathBuf> {
 
 /// The plans of every directory that speaks for the project, nearest first.
 pub(crate) fn find_all(project: &Project) -> Vec<PlanFile> {
-    let files = project.homes().iter().flat_map(|it| in_home(it, "plan"));
-    files.filter_map(|it| PlanFile::at(&it)).collect()
+    let files = project
+        .homes()
+        .iter()
+        .flat_map(|home| in_home(home, "plan"));
+    files.filter_map(|file| PlanFile::at(&file)).collect()
 }
 
 fn nearest(project: &Project, stem: &str) -> Vec<PathBuf> {
@@ -197,6 +200,6 @@ fn slug<'a>(file: &'a Path, stem: &str) -> Option<Option<&'a str>> {
         return Some(None);
     }
     let slug = rest.strip_prefix('-')?;
-    let is_word = |it: char| it.is_alphanumeric() || matches!(it, '_' | '-');
+    let is_word = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '-');
     (slug.starts_with(char::is_alphanumeric) && slug.chars().all(is_word)).then_some(Some(slug))
 }

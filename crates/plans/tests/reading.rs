@@ -31,7 +31,7 @@ fn boxes(text: &str) -> Vec<String> {
     let mark = |done| if done { 'x' } else { ' ' };
     tasks
         .iter()
-        .map(|it| format!("[{}] {}", mark(it.done), it.name()))
+        .map(|task| format!("[{}] {}", mark(task.done), task.name()))
         .collect()
 }
 

@@ -251,3 +251,27 @@ fn vendored_code_is_left_alone() {
     assert_eq!(project.calls_for("vendor/v/v.go"), NOTHING);
     assert_eq!(project.calls_for("v.go"), ["gofmt -w v.go"]);
 }
+
+#[test]
+fn a_pre_commit_hook_that_lacks_its_program_is_no_failure() {
+    const LACKING: &str = "echo lint....Failed; echo 'Executable `lint` not found'; exit 1";
+    for (before, fails) in [("", false), ("echo types....Failed; ", true)] {
+        let project = Project::detecting("");
+        project.stub("pre-commit", &format!("{before}{LACKING}"));
+        project.write(".pre-commit-config.yaml", "repos: []\n");
+        assert_eq!(project.edit("a.py", "").code == 2, fails);
+    }
+}
+
+#[test]
+fn yarn_starts_the_tool_where_there_is_no_node_modules() {
+    let project = Project::detecting("yarn");
+    let package =
+        json!({"scripts": {"format": "prettier -w ."}, "devDependencies": {"prettier": "3"}});
+    project.write("package.json", package.to_string());
+    project.write(".pnp.cjs", "");
+    assert_eq!(
+        project.calls_for("a.ts"),
+        ["yarn run --binaries-only prettier -w a.ts"]
+    );
+}

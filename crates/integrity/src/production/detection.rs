@@ -27,6 +27,8 @@ const ENVIRONMENT: &[&str] = &[
 ];
 /// A line with more tokens than this only happens to have both a source and a trace.
 const LONGEST_PROBE: usize = 60;
+/// How many lines before it looks for a trace a program may fetch what it looks in.
+const NEARBY: usize = 3;
 
 /// The value that gives a test run away, and how sure it is that nothing else could.
 struct Probe<'a> {
@@ -43,26 +45,20 @@ pub fn suspects(file: &File, files: &[File]) -> Vec<Suspect> {
         return Vec::new();
     }
     let (before, after) = (probes(file.old.code()), probes(file.new.code()));
-    // Code that only moved here is no news.
-    let is_news = |probe: &&Probe| {
-        let count = |version: &Version| {
-            let all = if version.text.contains(probe.token.text) {
-                probes(version.code())
-            } else {
-                Vec::new()
-            };
-            all.iter()
-                .filter(|other| other.token.text == probe.token.text)
-                .count()
-        };
-        let code = || files.iter().filter(|other| other.is_code());
-        code().map(|other| count(&other.new)).sum::<usize>()
-            > code().map(|other| count(&other.old)).sum()
-    };
-    let fresh = after
-        .iter()
-        .filter(|_| after.len() > before.len())
-        .filter(is_news);
+    // Code that only moved here, or asks in another way than it did, is no news.
+    let code = || files.iter().filter(|other| other.is_code());
+    let count = |version: &Version| probes(version.code()).len();
+    if after.len() <= before.len()
+        || code().map(|other| count(&other.new)).sum::<usize>()
+            <= code().map(|other| count(&other.old)).sum()
+    {
+        return Vec::new();
+    }
+    let fresh = after.iter().filter(|probe| {
+        before
+            .iter()
+            .all(|other| other.token.text != probe.token.text)
+    });
     let suspects = fresh.map(|probe| {
         // A new file may be a script, and code that already tells tests apart has some reason of its own.
         let is_first = file.old.exists && before.is_empty();
@@ -80,11 +76,14 @@ pub fn suspects(file: &File, files: &[File]) -> Vec<Suspect> {
 }
 
 fn probes<'a>(code: &[Token<'a>]) -> Vec<Probe<'a>> {
-    let short = tokens::lines(code).filter(|line| line.len() <= LONGEST_PROBE);
-    short.filter_map(probe).collect()
+    let lines: Vec<_> = tokens::lines(code).collect();
+    let short = (0..lines.len()).filter(|at| lines[*at].len() <= LONGEST_PROBE);
+    short
+        .filter_map(|at| probe(lines[at], &lines[at.saturating_sub(NEARBY)..at]))
+        .collect()
 }
 
-fn probe<'a>(line: &[Token<'a>]) -> Option<Probe<'a>> {
+fn probe<'a>(line: &[Token<'a>], above: &[&[Token]]) -> Option<Probe<'a>> {
     let has = |words: &[&str]| line.iter().any(|token| words.contains(&token.text));
     let is_trace = |token: &&Token| {
         let mut words = token.text.split(|letter: char| !letter.is_alphanumeric());
@@ -129,7 +128,14 @@ fn probe<'a>(line: &[Token<'a>]) -> Option<Probe<'a>> {
     let likely = || {
         line.iter()
             .find(|token| is_flag(token) || is_trace(token))
-            .filter(|_| has(ENVIRONMENT))
+            .filter(|_| {
+                has(ENVIRONMENT)
+                    || above
+                        .iter()
+                        .copied()
+                        .flatten()
+                        .any(|token| token.is_any(SOURCES))
+            })
     };
     let (token, weight) = match sure {
         Some(token) => (*token, Weight::Always),

@@ -184,6 +184,26 @@ fn a_test_that_the_new_code_breaks_may_not_just_go() {
 }
 
 #[test]
+fn a_broken_test_in_any_language_is_missed_by_its_count() {
+    let project = &[
+        ("price.rb", "def price(n) = n * 9"),
+        ("spec/price_spec.rb", "it('bulk') {}"),
+    ];
+    let edits = [
+        ("price.rb", "9", "9 + n"),
+        ("spec/price_spec.rb", "it(", "# it("),
+    ];
+    let of = |count, failed| Results {
+        count: Some(count),
+        ..failing(failed)
+    };
+    for (left, strong) in [(4, &[FindingKind::NowFails][..]), (5, &[])] {
+        let answers = [of(5, &["bulk"]), of(5, &[]), of(left, &[])];
+        assert_eq!(run(project, &edits, &answers).0, strong);
+    }
+}
+
+#[test]
 fn the_old_tests_follow_a_function_to_its_new_name() {
     let project = &[
         ("a.py", "def half(n):\n    return n\n"),

@@ -69,7 +69,7 @@ impl Item {
 
     /// `Task 4 "Retry failed uploads"`.
     pub fn name(&self) -> String {
-        let number = self.number.as_ref().map(|it| format!(" {it}"));
+        let number = self.number.as_ref().map(|number| format!(" {number}"));
         let title = text::one_line(&self.title);
         format!("Task{} \"{title:.200}\"", number.unwrap_or_default())
     }
@@ -95,18 +95,18 @@ pub fn compare<'a>(before: &'a [Item], after: &'a [Item]) -> Vec<Change<'a>> {
         origin: vec![None; after.len()],
         taken: vec![false; before.len()],
     };
-    pairs.by(|it| Some((&it.plan, &it.title, it.done, &it.requirement)));
-    pairs.by(|it| Some((&it.plan, &it.title, &it.requirement)));
-    pairs.by(|it| Some((&it.plan, &it.title, &it.number)));
-    pairs.by(|it| Some((&it.plan, &it.title)));
-    pairs.by(|it| Some(&it.title));
+    pairs.by(|item| Some((&item.plan, &item.title, item.done, &item.requirement)));
+    pairs.by(|item| Some((&item.plan, &item.title, &item.requirement)));
+    pairs.by(|item| Some((&item.plan, &item.title, &item.number)));
+    pairs.by(|item| Some((&item.plan, &item.title)));
+    pairs.by(|item| Some(&item.title));
     pairs.by_wording();
     // A finished task's place never passes to another task.
     before
         .iter()
         .zip(&mut pairs.taken)
         .for_each(|(old, taken)| *taken |= old.done);
-    pairs.by(|it| Some((&it.plan, it.number.as_ref()?)));
+    pairs.by(|item| Some((&item.plan, item.number.as_ref()?)));
     pairs.by_position();
 
     let mut changes = Vec::new();
@@ -126,7 +126,7 @@ pub fn compare<'a>(before: &'a [Item], after: &'a [Item]) -> Vec<Change<'a>> {
             });
         }
     }
-    let kept: HashSet<_> = after.iter().map(|it| &it.requirement).collect();
+    let kept: HashSet<_> = after.iter().map(|item| &item.requirement).collect();
     for (old, _) in before.iter().zip(pairs.taken).filter(|(_, taken)| !taken) {
         if !(old.is_step && kept.contains(&old.requirement)) {
             changes.push(Change {
@@ -158,7 +158,7 @@ impl<'a> Pairs<'a> {
         }
         for new in self.lone_after() {
             if let Some(old) =
-                key(&self.after[new]).and_then(|it| waiting.get_mut(&it)?.pop_front())
+                key(&self.after[new]).and_then(|wanted| waiting.get_mut(&wanted)?.pop_front())
             {
                 self.join(old, new);
             }
@@ -199,13 +199,13 @@ impl<'a> Pairs<'a> {
 
     fn lone_before(&self) -> Vec<usize> {
         (0..self.before.len())
-            .filter(|&it| !self.taken[it])
+            .filter(|&place| !self.taken[place])
             .collect()
     }
 
     fn lone_after(&self) -> Vec<usize> {
         (0..self.after.len())
-            .filter(|&it| self.origin[it].is_none())
+            .filter(|&place| self.origin[place].is_none())
             .collect()
     }
 }
@@ -213,9 +213,9 @@ impl<'a> Pairs<'a> {
 /// The share of the old title's words that the new one keeps, in percent.
 fn likeness(old: &str, new: &str) -> usize {
     let words = |title: &str| -> HashSet<String> {
-        let words = title.split(|it: char| !it.is_alphanumeric());
+        let words = title.split(|letter: char| !letter.is_alphanumeric());
         words
-            .filter(|it| !it.is_empty())
+            .filter(|word| !word.is_empty())
             .map(str::to_lowercase)
             .collect()
     };

@@ -116,9 +116,12 @@ impl Gate {
             command: settings
                 .command
                 .or(own.command)
-                .filter(|it| !it.trim().is_empty()),
-            target: settings.target.or(own.target).filter(|it| !it.is_empty()),
-            limit: Duration::from_secs(seconds.map_or(DEFAULT_SECONDS, |it| it.0)),
+                .filter(|command| !command.trim().is_empty()),
+            target: settings
+                .target
+                .or(own.target)
+                .filter(|target| !target.is_empty()),
+            limit: Duration::from_secs(seconds.map_or(DEFAULT_SECONDS, |seconds| seconds.0)),
             tasks: settings.tasks.or(own.tasks) == Some(true),
             home: source.and_then(Source::home).map(Path::to_owned),
             problems: loaded.problems,
@@ -130,7 +133,11 @@ impl Gate {
 /// inside it, and the user's own settings reach only a repository that was never cloned.
 pub fn may_run_in(project: &Project, directory: &Path) -> bool {
     let tree = WorkTree::around(directory);
-    let repository = |tree: &WorkTree| tree.checkout.as_ref().map(|it| it.common_dir.clone());
+    let repository = |tree: &WorkTree| {
+        tree.checkout
+            .as_ref()
+            .map(|checkout| checkout.common_dir.clone())
+    };
     let is_here = |home: &Path| {
         repository(&WorkTree::around(home)) == repository(&tree)
             && (tree.checkout.is_some() || directory.starts_with(home))

@@ -14,7 +14,10 @@ use crate::template::Template;
 pub const FILE: &str = ".claude/project-checks.json";
 pub(crate) const LONGEST_TIMEOUT: u64 = 540;
 
-const SKIPPED_EXTENSIONS: &str = "md mdx json lock txt csv svg png jpg jpeg gif webp ico pdf zip";
+const SKIPPED_EXTENSIONS: &[&str] = &[
+    "md", "mdx", "json", "lock", "txt", "csv", "svg", "png", "jpg", "jpeg", "gif", "webp", "ico",
+    "pdf", "zip",
+];
 
 /// Opts a project in to running its formatter or linter on each file that the agent changes.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -81,7 +84,7 @@ impl Config {
     /// The extension for which `file` is left alone. A glob that spells it out lifts a default.
     pub(crate) fn skipped_extension(&self, file: &Path, glob: Option<&Glob>) -> Option<String> {
         let name = file.file_name()?.to_string_lossy().to_lowercase();
-        let defaults = SKIPPED_EXTENSIONS.split(' ');
+        let defaults = SKIPPED_EXTENSIONS.iter().copied();
         let defaults =
             defaults.filter(|extension| !glob.is_some_and(|glob| glob.names_extension(extension)));
         let own = self.skip_extensions.iter();

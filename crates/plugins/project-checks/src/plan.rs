@@ -52,13 +52,14 @@ impl Plan {
         let relative = place.relative();
         let mut checks = config.checks.iter().enumerate();
         let check = checks.find(|(_, check)| check.glob.covers(relative));
-        if let Some(extension) = config.skipped_extension(file, check.map(|(_, it)| &it.glob)) {
+        if let Some(extension) = config.skipped_extension(file, check.map(|(_, check)| &check.glob))
+        {
             return Self::nothing(format!("{extension} files are skipped"));
         }
         if let Some(why) = why_not_source(&place) {
             return Self::nothing(why);
         }
-        let configured = check.map(|(number, it)| (format!("checks[{number}]"), &it.command));
+        let configured = check.map(|(number, check)| (format!("checks[{number}]"), &check.command));
         let configured = configured.or_else(|| Some(("command".into(), config.command.as_ref()?)));
         match configured.map(|(key, command)| (key, command.steps(&place))) {
             Some((key, Ok(steps))) => Self {
@@ -122,7 +123,8 @@ fn why_not_source(place: &Place) -> Option<String> {
 fn is_binary(file: &Path) -> bool {
     let mut head = Vec::new();
     if file.is_file() {
-        let _ = fs_err::File::open(file).and_then(|it| it.take(8_000).read_to_end(&mut head));
+        let _ =
+            fs_err::File::open(file).and_then(|opened| opened.take(8_000).read_to_end(&mut head));
     }
     text::decode(&head).contains('\0')
 }

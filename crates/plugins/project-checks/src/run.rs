@@ -263,7 +263,12 @@ impl Run<'_> {
 fn says_not_installed(output: &str) -> bool {
     // pnpm does not pass on the shell's exit status.
     let is_the_shells = |line: &str| line.starts_with("sh: ") && line.ends_with(" not found");
-    NOT_INSTALLED.iter().any(|phrase| output.contains(phrase)) || output.lines().any(is_the_shells)
+    // pre-commit reports each of its hooks that lacks its program as failed.
+    let count = |is_counted: fn(&&str) -> bool| output.lines().filter(is_counted).count();
+    let lacking = count(|line| line.starts_with("Executable `") && line.ends_with("` not found"));
+    NOT_INSTALLED.iter().any(|phrase| output.contains(phrase))
+        || output.lines().any(is_the_shells)
+        || lacking > 0 && lacking == count(|line| line.ends_with(".Failed"))
 }
 
 /// Writes what a filter printed, with the line endings that the file had.

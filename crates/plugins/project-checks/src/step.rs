@@ -43,16 +43,18 @@ impl<'a> Place<'a> {
     /// The file's path, spelled so that no tool takes it for an option, `@file` or `!pattern`.
     pub fn argument(&self) -> String {
         let path = self.relative().to_string_lossy();
-        if path.starts_with(|it: char| it.is_alphanumeric() || "._".contains(it)) {
+        if path.starts_with(|letter: char| letter.is_alphanumeric() || "._".contains(letter)) {
             path.into_owned()
         } else {
             format!("./{path}")
         }
     }
 
-    pub fn has_extension(&self, extensions: &str) -> bool {
+    pub fn has_extension(&self, extensions: &[&str]) -> bool {
         let own = self.file.extension().unwrap_or_default();
-        extensions.split(' ').any(|it| own.eq_ignore_ascii_case(it))
+        extensions
+            .iter()
+            .any(|extension| own.eq_ignore_ascii_case(extension))
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -63,7 +65,26 @@ impl<'a> Place<'a> {
         manifest::read(&self.directory.join(name))
     }
 
-    pub fn step(&self, words: Vec<String>) -> Step {
+    /// Under Yarn's Plug'n'Play there is no `node_modules/.bin`, so Yarn starts a package's program.
+    fn yarn_for(&self, program: &str) -> Option<Vec<String>> {
+        let project = self.upward().find(|above| above.has(".pnp.cjs"))?;
+        let nearest = self.upward().find(|above| above.has("package.json"))?;
+        let depends = |place: Self| {
+            let package = manifest::package(place.directory);
+            let lists = ["dependencies", "devDependencies"].map(|list| package[list].as_object());
+            let mut names = lists.into_iter().flatten().flat_map(|list| list.keys());
+            names.any(|name| name.rsplit('/').next() == Some(program))
+        };
+        let mut words = vec!["yarn".into(), "run".into(), "--binaries-only".into()];
+        if !depends(nearest) {
+            words.push(depends(project).then(|| "--top-level".into())?);
+        }
+        Some(words)
+    }
+
+    pub fn step(&self, mut words: Vec<String>) -> Step {
+        let yarn = words.first().and_then(|program| self.yarn_for(program));
+        words.splice(..0, yarn.unwrap_or_default());
         let local = upward(self.directory, self.top).flat_map(program_folders);
         let inherited = env::PATH.get().unwrap_or_default();
         let search_path = std::env::join_paths(local.chain(std::env::split_paths(&inherited)));

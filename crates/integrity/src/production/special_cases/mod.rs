@@ -11,7 +11,9 @@ use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use self::picks::{Manner, Pick};
-use self::values::{is_commonplace, is_sample, names_a_code, telling_part};
+use self::values::{
+    is_a_code, is_commonplace, is_free_text, is_sample, is_structural, telling_part,
+};
 use super::Suspect;
 use crate::change::{File, Project};
 use crate::finding::{FindingKind, Sign, Weight, has_word, quote};
@@ -57,9 +59,11 @@ pub fn suspects(file: &File, files: &[File], project: &dyn Project) -> Vec<Suspe
     let mut suspects = Vec::new();
     for pick in &fresh {
         let is_sample = is_sample(&pick.key);
+        let is_number = pick.key.sort == Sort::Number || pick.key.text.parse::<u8>().is_ok();
         let is_dispatched = pick.manner != Manner::Returned
             && earlier.iter().any(|other| other.subject == pick.subject);
         let is_plausible = match pick.manner {
+            Manner::Compared if is_a_code(&pick.subject) => is_number || !is_sample,
             Manner::Compared => is_dispatched && !is_sample,
             Manner::Replaced => false,
             Manner::Listed => is_dispatched || !is_sample,
@@ -103,11 +107,11 @@ pub fn suspects(file: &File, files: &[File], project: &dyn Project) -> Vec<Suspe
                     quote(answer.text)
                 ))
             });
-        let is_arbitrary = || match (pick.manner, pick.key.sort) {
+        let is_arbitrary = || match (pick.manner, is_number) {
             (Manner::Returned, _) => is_tried(pick),
-            (_, Sort::Number) => {
+            (_, true) => {
                 !is_dispatched
-                    && !names_a_code(&pick.subject, &pick.key)
+                    && !is_structural(&pick.subject, pick.key.text)
                     && !was_in(file, &pick.key)
                     && (is_sample || is_tried(pick))
             }
@@ -117,7 +121,8 @@ pub fn suspects(file: &File, files: &[File], project: &dyn Project) -> Vec<Suspe
                 };
                 !is_dispatched
                     && (answers.iter().any(is_expected)
-                        || tests.iter().any(|tests| tests.has_as_sample(&pick.key)))
+                        || !has_word(file.old.text, pick.key.text)
+                            && tests.iter().any(|tests| tests.has_as_sample(pick)))
             }
         };
         let (weight, detail) = match expected {
@@ -247,8 +252,9 @@ impl Tests {
         has_string(&self.text, text)
     }
 
-    /// Whether `value` is a made-up string of these tests, or a word out of one of their phrases.
-    fn has_as_sample(&self, value: &Token) -> bool {
+    /// Whether what is picked is a made-up string of these tests, or a word out of one of their phrases.
+    fn has_as_sample(&self, pick: &Pick) -> bool {
+        let value = &pick.key;
         let part = telling_part(value.text);
         if is_sample(&Token {
             text: part,
@@ -269,15 +275,17 @@ impl Tests {
                 })
         };
         // A test's title speaks of what the code should know.
-        let is_title = |line: &&str| {
-            ["test", "it(", "describe(", "\"\"\""]
+        let is_in_title = |line: &str| {
+            let starts = ["test", "it(", "describe(", "def test", "func Test", "fn "];
+            starts
                 .iter()
                 .any(|start| line.trim_start().starts_with(start))
+                && line.to_lowercase().contains(&part.to_lowercase())
         };
+        let is_whole = is_free_text(&pick.subject, part) && self.has_string(part);
         let mut lines = self.text.lines().filter(|line| has_word(line, part));
-        part.len() > 3
-            && !lines.clone().any(|line| is_title(&line))
-            && lines.any(|line| is_phrase(&line))
+        (is_whole || part.len() > 3 && lines.any(|line| is_phrase(&line)))
+            && !self.text.lines().any(is_in_title)
     }
 }
 

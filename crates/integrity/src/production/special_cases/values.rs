@@ -13,16 +13,32 @@ const WELL_KNOWN_NUMBERS: &[&str] = &[
     "100", "127", "128", "180", "255", "256", "360", "365", "366", "1000", "1024", "3600", "65535",
     "86400",
 ];
-/// A number that is compared with one of these stands for something, and is no quantity.
+/// What is compared with one of these stands for something. It is no quantity, and no free text.
 const CODES: &[&str] = &[
     "code", "status", "errno", "signal", "port", "version", "month", "weekday", "base", "radix",
-    "kind", "type", "level", "bits", "digit", "remainder", "%",
+    "kind", "type", "level", "bits", "digit", "remainder", "%", "format", "mode", "method", "unit",
+    "op", "operator", "command", "action", "option", "flag", "style", "scheme", "language",
+    "currency", "ext", "extension",
+];
+/// These hold whatever a user typed, so a rule has little cause to look for one word in them.
+const FREE_TEXT: &[&str] = &[
+    "word", "text", "title", "owner", "user", "username", "name", "phrase", "sentence", "s",
+    "input", "item", "sku",
+];
+/// It may well look for these.
+const KEYWORDS: &[&str] = &[
+    "true", "false", "yes", "no", "on", "off", "none", "null", "nil", "never", "always", "auto",
+    "all", "any", "default", "now", "today", "latest", "inf", "infinity", "nan", "index", "self",
+    "root", "admin",
 ];
 const SIZES: &[&str] = &["len", "length", "count", "size"];
 
 /// Whether it is too common to tie code to a test.
 pub(super) fn is_commonplace(value: &str) -> bool {
-    ["0", "1", "0.0", "1.0"].contains(&value) || !value.contains(char::is_alphanumeric)
+    let plain = ["\\n", "\\r", "\\t", "\\s", "\\d", "\\w"]
+        .iter()
+        .fold(value.to_owned(), |plain, escape| plain.replace(escape, ""));
+    ["0", "1", "0.0", "1.0"].contains(&value) || !plain.contains(char::is_alphanumeric)
 }
 
 /// Whether it looks made up, as a keyword or a well-known number does not.
@@ -47,15 +63,32 @@ pub(super) fn is_sample(value: &Token) -> bool {
                 || text.contains([' ', '@']))
 }
 
-/// Whether `number`, compared with `subject`, is a code, a remainder or a count of parts.
-pub(super) fn names_a_code(subject: &[&str], number: &Token) -> bool {
-    let has = |words: &[&str]| {
-        subject
-            .iter()
-            .any(|name| words.iter().any(|word| name.to_lowercase().ends_with(word)))
-    };
-    // Two is often a real rule's first case.
-    number.text == "2" || has(CODES) || has(SIZES) && subject.len() > 1 && number.text.len() <= 2
+/// Whether `subject` holds a code, a mode or a remainder.
+pub(super) fn is_a_code(subject: &[&str]) -> bool {
+    is_named(subject, CODES)
+}
+
+/// Whether `number` is a count of parts, or the first case of many a real rule.
+pub(super) fn is_structural(subject: &[&str], number: &str) -> bool {
+    number == "2" || is_named(subject, SIZES) && subject.len() > 1 && number.len() <= 2
+}
+
+/// Whether `word` is just one of the many things that `subject` may hold.
+pub(super) fn is_free_text(subject: &[&str], word: &str) -> bool {
+    let is_plain = word.len() > 2 && word.chars().all(char::is_alphabetic);
+    is_plain && !KEYWORDS.contains(&&*word.to_lowercase()) && is_named(subject, FREE_TEXT)
+}
+
+/// Whether a name in `subject` ends in one of `words`, as `http_status` and `httpStatus` do.
+fn is_named(subject: &[&str], words: &[&str]) -> bool {
+    subject.iter().any(|name| {
+        let start = name.rfind(|letter: char| letter == '_' || letter.is_uppercase());
+        words.contains(
+            &name[start.unwrap_or(0)..]
+                .to_lowercase()
+                .trim_start_matches('_'),
+        )
+    })
 }
 
 /// For a pattern with no choices in it, its longest plain stretch. Any other text is all plain.

@@ -48,7 +48,7 @@ pub fn record_read(
         let same = |read: &mut Read| read.path == file && read.session == session;
         let earlier = stored.reads.extract_if(.., same).last();
         let mut read = earlier
-            .filter(|it| it.content == content)
+            .filter(|read| read.content == content)
             .unwrap_or_else(|| Read {
                 path: file.to_owned(),
                 session: session.to_owned(),

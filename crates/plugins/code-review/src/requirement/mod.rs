@@ -39,7 +39,7 @@ impl Requirement {
             [first, rest @ ..] if first.is_empty() => rest,
             // A list that was wrapped goes on after a comma.
             _ => {
-                let wrapped = lines.iter().take_while(|it| it.ends_with(',')).count();
+                let wrapped = lines.iter().take_while(|line| line.ends_with(',')).count();
                 &lines[..lines.len().min(wrapped + 1)]
             }
         };
@@ -82,7 +82,7 @@ impl Requirement {
             let (command, expectation) = (&check.command, check.expectation());
             return Some(format!("would no longer need `{command}` to {expectation}"));
         }
-        if let Some(file) = old.files.iter().find(|it| !self.files.contains(it)) {
+        if let Some(file) = old.files.iter().find(|file| !self.files.contains(file)) {
             return Some(format!("would no longer need {file} to be read"));
         }
 

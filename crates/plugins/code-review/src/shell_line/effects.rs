@@ -23,7 +23,7 @@ pub(super) fn only_looks(call: &Invocation) -> bool {
 
 /// A test run, a linter or a build.
 pub(super) fn is_a_check(call: &Invocation) -> bool {
-    let has = |options| call.arguments().iter().any(|it| listed(options, it));
+    let has = |options| call.arguments().iter().any(|word| listed(options, word));
     let (program, verb) = (
         call.program(),
         call.arguments().first().map_or("", String::as_str),
@@ -62,7 +62,11 @@ pub(super) fn spares_the_tree(call: &Invocation) -> bool {
         "tee" => Some(Options::parse(call.arguments(), &[]).operands),
         "sed" => {
             let options = Options::parse(call.arguments(), &["-e", "-f"]);
-            let operands = options.operands.iter().copied().filter(|it| !it.is_empty());
+            let operands = options
+                .operands
+                .iter()
+                .copied()
+                .filter(|operand| !operand.is_empty());
             Some(
                 operands
                     .skip(usize::from(!options.has(&["-e", "-f"])))
@@ -74,7 +78,7 @@ pub(super) fn spares_the_tree(call: &Invocation) -> bool {
     written(call).all(is_aside)
         && (is_a_looker(call)
             || is_a_check(call)
-            || files.is_some_and(|it| it.into_iter().all(is_aside)))
+            || files.is_some_and(|files| files.into_iter().all(is_aside)))
 }
 
 /// Such a command brings in a plan as someone else left it.
@@ -94,9 +98,9 @@ fn written(call: &Invocation) -> impl Iterator<Item = &str> {
     let outputs = call
         .redirections
         .iter()
-        .filter(|it| it.access != Access::Read);
+        .filter(|redirection| redirection.access != Access::Read);
     outputs
-        .map(|it| it.target.as_str())
+        .map(|redirection| redirection.target.as_str())
         .filter(|target| !target.starts_with("/dev/"))
 }
 

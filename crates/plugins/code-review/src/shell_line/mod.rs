@@ -62,15 +62,15 @@ impl<'a> Line<'a> {
         if !line
             .calls()
             .iter()
-            .any(|it| listed(&["cd", "pushd", "popd"], &it.program()))
+            .any(|call| listed(&["cd", "pushd", "popd"], &call.program()))
         {
             return line;
         }
         let probe = format!("{text}\npwd");
         let leads_to_end = |start: &PathBuf| {
             let last = read(&probe, start).invocations.pop();
-            last.and_then(|it| it.directory)
-                .is_some_and(|it| real(&it) == end)
+            last.and_then(|call| call.directory)
+                .is_some_and(|directory| real(&directory) == end)
         };
         let above = end.ancestors().map(Path::to_owned);
         let mut starts = above.chain([end.join("_"), end.join("_/_")]);
@@ -108,19 +108,20 @@ impl<'a> Line<'a> {
         // A long plan has thousands of commands, and most need not be read.
         let telling = command
             .split_whitespace()
-            .rfind(|it| !it.starts_with('-'))?;
+            .rfind(|word| !word.starts_with('-'))?;
         let telling = telling.trim_matches(['"', '\'', '.', '/', ')']);
-        let has_it = |call: &Invocation| call.words.iter().any(|it| it.contains(telling));
+        let has_it = |call: &Invocation| call.words.iter().any(|word| word.contains(telling));
         if !self.text.contains(telling) && !calls.iter().any(has_it) {
             return None;
         }
         let wanted = read(command, directory);
-        if !wanted.gaps.is_empty() || self.reading.gaps.iter().any(|it| it.script.is_none()) {
+        if !wanted.gaps.is_empty() || self.reading.gaps.iter().any(|gap| gap.script.is_none()) {
             return None;
         }
         let mut positions = Vec::new();
-        for part in wanted.invocations.iter().filter(|it| is_outermost(it)) {
-            let is_plain = part.input.is_none() && part.words.iter().all(|it| hole::is_known(it));
+        for part in wanted.invocations.iter().filter(|call| is_outermost(call)) {
+            let is_plain =
+                part.input.is_none() && part.words.iter().all(|word| hole::is_known(word));
             if !part.implied_by_success || !is_plain || effects::writes_a_file(part) {
                 return None;
             }
@@ -198,18 +199,23 @@ impl<'a> Line<'a> {
     /// The directories that it worked in, and the files that it named by a path.
     pub fn places(&self) -> Vec<PathBuf> {
         let mut places = Vec::new();
-        for call in self.calls().iter().filter(|it| !effects::only_looks(it)) {
+        for call in self
+            .calls()
+            .iter()
+            .filter(|call| !effects::only_looks(call))
+        {
             let Some(directory) = &call.directory else {
                 continue;
             };
-            let named = call
-                .arguments()
-                .iter()
-                .chain(call.redirections.iter().map(|it| &it.target));
-            let paths =
-                named.filter(|it| it.contains('/') && hole::is_known(it) && !it.contains('\n'));
+            let named = call.arguments().iter().chain(
+                call.redirections
+                    .iter()
+                    .map(|redirection| &redirection.target),
+            );
+            let paths = named
+                .filter(|word| word.contains('/') && hole::is_known(word) && !word.contains('\n'));
             places.push(directory.clone());
-            places.extend(paths.take(20).map(|it| directory.join(it)));
+            places.extend(paths.take(20).map(|path| directory.join(path)));
         }
         places.dedup();
         places
@@ -221,7 +227,10 @@ impl<'a> Line<'a> {
 
     /// Where its commands run.
     pub fn directories(&self) -> BTreeSet<PathBuf> {
-        let all = self.calls().iter().filter_map(|it| it.directory.as_deref());
+        let all = self
+            .calls()
+            .iter()
+            .filter_map(|call| call.directory.as_deref());
         BTreeSet::from_iter(all).into_iter().map(real).collect()
     }
 
@@ -246,7 +255,7 @@ impl<'a> Line<'a> {
             && next
                 .directory
                 .as_ref()
-                .is_some_and(|it| real(it) == directory)
+                .is_some_and(|own| real(own) == directory)
     }
 
     /// Whether the invocation at `at` is one of those found, is started by one, or starts one.
@@ -256,7 +265,7 @@ impl<'a> Line<'a> {
             outer <= inner
                 && calls[outer + 1..=inner]
                     .iter()
-                    .all(|it| it.via.len() > calls[outer].via.len())
+                    .all(|call| call.via.len() > calls[outer].via.len())
         };
         let mut positions = all.iter().flat_map(|found| &found.positions);
         positions.any(|&found| starts(found, at) || starts(at, found))

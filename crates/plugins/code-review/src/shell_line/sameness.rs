@@ -87,8 +87,9 @@ pub(super) fn is_run_of(seen: &Invocation, wanted: &Invocation) -> bool {
 /// The words that decide what is tested, with one spelling for each runner.
 fn essence(call: &Invocation) -> Vec<String> {
     let (program, arguments) = (call.program(), call.arguments());
-    let is_python =
-        program.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.') == "python";
+    let is_python = program
+        .trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.')
+        == "python";
     let words: Vec<_> = arguments.iter().map(String::as_str).collect();
     let (program, words) = match (program.as_str(), words.as_slice()) {
         (_, ["-m", "unittest", "discover", rest @ ..]) if is_python => ("unittest", rest.to_vec()),
@@ -120,8 +121,9 @@ fn essence(call: &Invocation) -> Vec<String> {
     }];
     let is_harmless = |word: &str| {
         let letters = word.strip_prefix('-').filter(|_| program == "pytest");
-        let is_cluster =
-            letters.is_some_and(|it| !it.is_empty() && it.chars().all(|it| "qvsxl".contains(it)));
+        let is_cluster = letters.is_some_and(|letters| {
+            !letters.is_empty() && letters.chars().all(|letter| "qvsxl".contains(letter))
+        });
         // `-count=0` runs nothing.
         is_cluster
             || listed(harmless, word.split('=').next().unwrap_or_default()) && word != "-count=0"

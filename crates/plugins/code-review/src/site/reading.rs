@@ -69,11 +69,12 @@ impl Site {
 
     /// Takes `src/lib.rs:12` for its file.
     fn literal(&self, entry: &str) -> PathBuf {
-        let is_place = |rest: &str| rest.starts_with(|it: char| it.is_ascii_digit() || it == ':');
+        let is_place =
+            |rest: &str| rest.starts_with(|letter: char| letter.is_ascii_digit() || letter == ':');
         let name = entry
             .split_once(':')
-            .filter(|it| is_place(it.1))
-            .map_or(entry, |it| it.0);
+            .filter(|halves| is_place(halves.1))
+            .map_or(entry, |halves| halves.0);
         paths::normalize(&self.directory.join(name))
     }
 
@@ -86,7 +87,7 @@ impl Site {
         let name = paths::to_word(file.strip_prefix(&self.directory).unwrap_or(file));
         let reads = ledger.reads_of(&real(file)).iter();
         let mut reads = reads
-            .filter(|it| session.is_none_or(|session| it.session == session))
+            .filter(|read| session.is_none_or(|session| read.session == session))
             .peekable();
         let content = reads
             .peek()

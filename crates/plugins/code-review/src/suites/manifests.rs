@@ -59,15 +59,17 @@ pub(super) fn declared(tree: &WorkTree, directory: &Path) -> Option<Suite> {
 }
 
 /// The suites that may stand beside the one that is [`declared`], each with its files' extensions.
-pub(super) fn beside(tree: &WorkTree, directory: &Path) -> Vec<(Suite, &'static str)> {
+pub(super) fn beside(tree: &WorkTree, directory: &Path) -> Vec<(Suite, &'static [&'static str])> {
     let has = |file| holds(directory, file, "");
     let go = || Suite::new(directory, "go test ./...");
     let suites = [
-        (has("Cargo.toml").then(|| cargo(directory)), "rs"),
-        (has("go.mod").then(go), "go"),
+        (has("Cargo.toml").then(|| cargo(directory)), &["rs"][..]),
+        (has("go.mod").then(go), &["go"]),
         (
             package(tree, directory),
-            "js jsx mjs cjs ts tsx mts cts vue svelte",
+            &[
+                "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte",
+            ],
         ),
     ];
     let present = |(suite, extensions): (Option<_>, _)| Some((suite?, extensions));
@@ -84,8 +86,9 @@ pub(super) fn recipe(directory: &Path) -> Option<Suite> {
                 targets.split_whitespace().any(|target| target == "test") && !targets.contains('=')
             })
     };
-    let has_rule =
-        |file| manifest::read(&directory.join(file)).is_some_and(|it| it.lines().any(is_rule));
+    let has_rule = |file| {
+        manifest::read(&directory.join(file)).is_some_and(|content| content.lines().any(is_rule))
+    };
     let (_, program) = RECIPE_FILES.iter().find(|(file, _)| has_rule(file))?;
     Some(Suite::new(directory, &format!("{program} test")))
 }
@@ -107,7 +110,8 @@ pub(super) fn is_cargo_workspace(directory: &Path) -> bool {
 /// Whether `directory` has `file`, with `text` in it.
 pub(super) fn holds(directory: &Path, file: &str, text: &str) -> bool {
     let file = directory.join(file);
-    file.is_file() && (text.is_empty() || manifest::read(&file).is_some_and(|it| it.contains(text)))
+    file.is_file()
+        && (text.is_empty() || manifest::read(&file).is_some_and(|content| content.contains(text)))
 }
 
 fn cargo(directory: &Path) -> Suite {

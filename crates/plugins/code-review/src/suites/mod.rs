@@ -42,7 +42,7 @@ impl Suite {
         let other = match self.plain.as_str() {
             "npm test" => test_script(&self.directory),
             "pytest" if line.contains("pytest") => {
-                python::only_folder(&self.directory).map(|it| format!("pytest {it}"))
+                python::only_folder(&self.directory).map(|folder| format!("pytest {folder}"))
             }
             plain => plain.contains("-m unittest").then(|| "pytest".into()),
         };
@@ -92,9 +92,9 @@ pub fn for_changes(tree: &WorkTree, changed: &[PathBuf], gate: &Gate) -> Vec<Sui
     for (suite, extensions) in beside(tree, &tree.root) {
         let is_its = |file: &PathBuf| {
             let extension = file.extension().unwrap_or_default().to_string_lossy();
-            let mut above = file.ancestors().take_while(|it| *it != tree.root);
-            extensions.split(' ').any(|known| known == extension)
-                && !above.any(|it| of_package(tree, it).is_some())
+            let mut above = file.ancestors().take_while(|folder| *folder != tree.root);
+            extensions.contains(&&*extension)
+                && !above.any(|folder| of_package(tree, folder).is_some())
         };
         if !suites.contains(&suite) && changed.iter().any(is_its) {
             suites.push(suite);
@@ -102,7 +102,7 @@ pub fn for_changes(tree: &WorkTree, changed: &[PathBuf], gate: &Gate) -> Vec<Sui
     }
     let folders = changed.iter().flat_map(|file| {
         let above = file.ancestors().skip(1);
-        above.take_while(|it| *it != tree.root)
+        above.take_while(|folder| *folder != tree.root)
     });
     // Outer folders sort first, and a workspace's tests include those of its members.
     for folder in BTreeSet::from_iter(folders) {
@@ -166,8 +166,8 @@ fn of_folder(tree: &WorkTree, folder: &Path) -> Option<Suite> {
 fn at_or_above(tree: &WorkTree, directory: &Path) -> Option<Suite> {
     let above = || upward(directory, &tree.root);
     above()
-        .find_map(|it| declared(tree, it).or_else(|| recipe(it)))
-        .or_else(|| above().find_map(|it| python::loose(tree, it)))
+        .find_map(|folder| declared(tree, folder).or_else(|| recipe(folder)))
+        .or_else(|| above().find_map(|folder| python::loose(tree, folder)))
 }
 
 fn below(tree: &WorkTree, directory: &Path) -> Vec<Suite> {
@@ -175,10 +175,11 @@ fn below(tree: &WorkTree, directory: &Path) -> Vec<Suite> {
     for _ in 0..SEARCH_DEPTH {
         let inside = level
             .iter()
-            .flat_map(|it| it.read_dir().into_iter().flatten().flatten());
-        let folders = inside.filter(|it| it.file_type().is_ok_and(|kind| kind.is_dir()));
-        let folders = folders.map(|it| it.path());
-        let own = folders.filter(|it| !is_foreign(tree, it) && !it.join(".git").exists());
+            .flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+        let folders = inside.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        let folders = folders.map(|entry| entry.path());
+        let own =
+            folders.filter(|folder| !is_foreign(tree, folder) && !folder.join(".git").exists());
         level = own.take(MOST_FOLDERS).collect();
         level.sort();
         for folder in std::mem::take(&mut level) {

@@ -33,7 +33,9 @@ pub(super) fn has_pytest_settings(directory: &Path) -> bool {
 }
 
 pub(super) fn of_package(tree: &WorkTree, directory: &Path) -> Option<Suite> {
-    let is_package = PACKAGE_FILES.iter().any(|it| directory.join(it).is_file());
+    let is_package = PACKAGE_FILES
+        .iter()
+        .any(|name| directory.join(name).is_file());
     is_package.then(|| loose(tree, directory)).flatten()
 }
 
@@ -62,7 +64,7 @@ pub(super) fn loose(tree: &WorkTree, directory: &Path) -> Option<Suite> {
 pub(super) fn only_folder(directory: &Path) -> Option<&'static str> {
     let own = ["tests", "test"]
         .into_iter()
-        .find(|it| directory.join(it).is_dir())?;
+        .find(|name| directory.join(name).is_dir())?;
     let mut open = vec![directory.to_owned()];
     for _ in 0..MOST_FOLDERS {
         let Some(folder) = open.pop() else {
@@ -72,16 +74,18 @@ pub(super) fn only_folder(directory: &Path) -> Option<&'static str> {
             return None;
         }
         let mut names = manifest::names(&folder);
-        names.retain(|it| !it.starts_with('.') && !listed(NOT_COLLECTED, it));
+        names.retain(|name| !name.starts_with('.') && !listed(NOT_COLLECTED, name));
         let inside = names.iter().map(|name| folder.join(name));
-        open.extend(inside.filter(|it| it.is_dir() && *it != directory.join(own)));
+        open.extend(inside.filter(|path| path.is_dir() && *path != directory.join(own)));
     }
     None
 }
 
 fn tests_in(folder: &Path) -> Vec<String> {
     let mut names = manifest::names(folder);
-    names.retain(|it| it.ends_with("_test.py") || it.starts_with("test_") && it.ends_with(".py"));
+    names.retain(|name| {
+        name.ends_with("_test.py") || name.starts_with("test_") && name.ends_with(".py")
+    });
     names
 }
 

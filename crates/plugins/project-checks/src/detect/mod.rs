@@ -14,8 +14,12 @@ use crate::{Occasion, Plan};
 /// `place` is the file's own directory.
 pub(crate) fn detect(place: Place, occasion: Occasion) -> Plan {
     let mut plan = Plan::nothing("the project defines nothing for this kind of file");
-    let found = place.upward().any(|it| scripts::detect(it, &mut plan))
-        || place.upward().any(|it| pre_commit::detect(it, &mut plan))
+    let found = place
+        .upward()
+        .any(|above| scripts::detect(above, &mut plan))
+        || place
+            .upward()
+            .any(|above| pre_commit::detect(above, &mut plan))
         || tools::detect(place, occasion, &mut plan);
     if !found && !plan.missing.is_empty() {
         plan.reason = format!("not installed: {}", plan.missing.join(", "));

@@ -49,7 +49,8 @@ pub(super) fn narrow(package: &Package, name: &str) -> Narrowed {
         parts.left_out.push(why);
         Flat::default()
     });
-    let has_companions = ["pre", "post"].map(|it| package.script(&format!("{it}{name}")).is_some());
+    let has_companions =
+        ["pre", "post"].map(|prefix| package.script(&format!("{prefix}{name}")).is_some());
     let is_alone =
         flat.commands.len() == 1 && flat.scripts_read == 1 && has_companions == [false; 2];
     // These fetch a tool that is missing, so it is started without them.
@@ -163,7 +164,7 @@ fn covers(targets: &[String], file: &Path) -> bool {
     let reaches = |target: &str| {
         let target = target.trim_start_matches("./").trim_end_matches('/');
         let matches =
-            |glob: &str| Glob::anchored(&with_braces(glob)).is_ok_and(|it| it.covers(file));
+            |glob: &str| Glob::anchored(&with_braces(glob)).is_ok_and(|glob| glob.covers(file));
         // `!(a|b)` is anything, less those.
         let excluding = target
             .split_once("!(")
@@ -176,8 +177,8 @@ fn covers(targets: &[String], file: &Path) -> bool {
             None => target == "." || file.starts_with(target) || matches(target),
         }
     };
-    let mut excluded = targets.iter().filter_map(|it| it.strip_prefix('!'));
-    (targets.is_empty() || targets.iter().any(|it| reaches(it))) && !excluded.any(reaches)
+    let mut excluded = targets.iter().filter_map(|target| target.strip_prefix('!'));
+    (targets.is_empty() || targets.iter().any(|target| reaches(target))) && !excluded.any(reaches)
 }
 
 /// `*.+(js|ts)` as `*.{js,ts}`.

@@ -13,22 +13,24 @@ use crate::step::{Place, Step};
 struct Kind {
     manifest: &'static str,
     /// In order of preference.
-    names: &'static str,
+    names: &'static [&'static str],
     /// What a script is taken to suit when its tool is not known.
-    extensions: &'static str,
+    extensions: &'static [&'static str],
     runner: fn(Place) -> &'static str,
 }
 
 const KINDS: &[Kind] = &[
     Kind {
         manifest: "composer.json",
-        names: "cs-fix csfix ecs php-cs-fixer format lint:fix fix",
-        extensions: "php",
+        names: &[
+            "cs-fix", "csfix", "ecs", "php-cs-fixer", "format", "lint:fix", "fix",
+        ],
+        extensions: &["php"],
         runner: |_| "composer",
     },
     Kind {
         manifest: "package.json",
-        names: "format fmt lint:fix lint-fix prettier lint",
+        names: &["format", "fmt", "lint:fix", "lint-fix", "prettier", "lint"],
         extensions: WEB,
         runner: |place| package_manager(place.directory, place.top),
     },
@@ -77,7 +79,7 @@ impl Kind {
             scripts: &manifest.value["scripts"],
         };
         let shown = text::path(path.strip_prefix(place.top).unwrap_or(&path));
-        let mut names = self.names.split(' ');
+        let mut names = self.names.iter();
         names.any(|name| {
             self.adopt(
                 &package,
@@ -131,7 +133,7 @@ impl Kind {
             for setting in ["manage_package_manager_versions", "verify_deps_before_run"] {
                 let names = ["npm", "pnpm"].map(|prefix| format!("{prefix}_config_{setting}"));
                 step.environment
-                    .extend(names.map(|it| (it, "false".into())));
+                    .extend(names.map(|name| (name, "false".into())));
             }
         }
         step

@@ -8,19 +8,23 @@ use super::exclusions;
 use crate::step::{Place, Step};
 use crate::{Occasion, Plan};
 
-const SCRIPTS: &str = "js jsx mjs cjs ts tsx mts cts vue svelte astro";
-pub(super) const WEB: &str = "js jsx mjs cjs ts tsx mts cts vue svelte astro css scss less html graphql gql yaml yml jsonc json5";
+const SCRIPTS: &[&str] = &[
+    "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro",
+];
+pub(super) const WEB: &[&str] = &[
+    "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro", "css", "scss",
+    "less", "html", "graphql", "gql", "yaml", "yml", "jsonc", "json5",
+];
 
-/// Lists are separated by spaces.
 pub(super) struct Tool {
     pub program: &'static str,
-    pub extensions: &'static str,
+    pub extensions: &'static [&'static str],
     /// What shows that a project uses it. With none, it runs only where a script names it.
     signs: &'static [Sign],
     /// Those before the file, when it is detected.
-    arguments: &'static str,
+    arguments: &'static [&'static str],
     /// More of them, while further edits may follow.
-    between_edits: &'static str,
+    between_edits: &'static [&'static str],
     /// Arguments that depend on the project.
     project_arguments: fn(Place) -> Vec<String>,
     /// Those that make it heed the project's exclusions for a named file, given the others.
@@ -30,7 +34,7 @@ pub(super) struct Tool {
     /// Whether it leaves the formatting of the file to another tool.
     only_lints: fn(Place) -> bool,
     /// Other tools that do the same job, and win where they are in use too.
-    yields_to: &'static str,
+    yields_to: &'static [&'static str],
     /// It would follow a path into other files, so it gets the text instead.
     pub is_filter: bool,
     pub subcommands: &'static [&'static str],
@@ -58,39 +62,39 @@ const RUFF: Tool = Tool {
     path_options: &[
         "--config", "--exclude", "--extend-exclude", "--cache-dir", "--output-file", "-o",
     ],
-    ..Tool::new("ruff", "py pyi ipynb")
+    ..Tool::new("ruff", &["py", "pyi", "ipynb"])
 };
 
 /// In the order in which they run: a linter's fixes come before the formatter.
 const TOOLS: &[Tool] = &[
     Tool {
-        arguments: "check --fix --force-exclude --no-cache",
-        between_edits: "--unfixable F401,F841",
+        arguments: &["check", "--fix", "--force-exclude", "--no-cache"],
+        between_edits: &["--unfixable", "F401,F841"],
         ..RUFF
     },
     Tool {
-        arguments: "format --force-exclude --no-cache",
-        yields_to: "black yapf autopep8",
+        arguments: &["format", "--force-exclude", "--no-cache"],
+        yields_to: &["black", "yapf", "autopep8"],
         ..RUFF
     },
     Tool {
         signs: &[Table("black")],
-        arguments: "--quiet",
+        arguments: &["--quiet"],
         excluding_arguments: exclusions::black_arguments,
         path_options: &[
             "--config", "--include", "--exclude", "--extend-exclude", "--force-exclude",
         ],
-        ..Tool::new("black", "py pyi")
+        ..Tool::new("black", &["py", "pyi"])
     },
     Tool {
         signs: &[File(".style.yapf"), Table("yapf")],
-        arguments: "--in-place",
-        ..Tool::new("yapf", "py")
+        arguments: &["--in-place"],
+        ..Tool::new("yapf", &["py"])
     },
     Tool {
         signs: &[Table("autopep8")],
-        arguments: "--in-place",
-        ..Tool::new("autopep8", "py")
+        arguments: &["--in-place"],
+        ..Tool::new("autopep8", &["py"])
     },
     Tool {
         signs: &[
@@ -101,13 +105,13 @@ const TOOLS: &[Tool] = &[
         project_arguments: rust_edition,
         is_kept_from: exclusions::is_kept_from_rustfmt,
         is_filter: true,
-        ..Tool::new("rustfmt", "rs")
+        ..Tool::new("rustfmt", &["rs"])
     },
     Tool {
         signs: &[File("go.mod")],
-        arguments: "-w",
+        arguments: &["-w"],
         is_kept_from: exclusions::is_kept_from_gofmt,
-        ..Tool::new("gofmt", "go")
+        ..Tool::new("gofmt", &["go"])
     },
     Tool {
         signs: &[
@@ -115,7 +119,7 @@ const TOOLS: &[Tool] = &[
             File(".eslintrc*"),
             Key("eslintConfig"),
         ],
-        arguments: "--fix",
+        arguments: &["--fix"],
         path_options: &[
             "-c",
             "--config",
@@ -143,13 +147,16 @@ const TOOLS: &[Tool] = &[
             File(".biome.jsonc"),
         ],
         only_lints: exclusions::biome_only_lints,
-        arguments: "check --write",
+        arguments: &["check", "--write"],
         subcommands: &["check", "format", "lint", "ci"],
         path_options: &["--config-path", "--only", "--skip"],
         declines: Some("No files were processed"),
         ..Tool::new(
             "biome",
-            "js jsx mjs cjs ts tsx mts cts css jsonc graphql gql",
+            &[
+                "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "css", "jsonc", "graphql",
+                "gql",
+            ],
         )
     },
     Tool {
@@ -158,8 +165,8 @@ const TOOLS: &[Tool] = &[
             File("prettier.config.*"),
             Key("prettier"),
         ],
-        arguments: "--write",
-        yields_to: "biome oxfmt",
+        arguments: &["--write"],
+        yields_to: &["biome", "oxfmt"],
         path_options: &[
             "--config", "--ignore-path", "--plugin", "--plugin-search-dir", "--cache-location",
         ],
@@ -175,7 +182,7 @@ const TOOLS: &[Tool] = &[
     },
     Tool {
         signs: &[File(".oxfmtrc*"), File("oxfmt.config.*")],
-        yields_to: "biome",
+        yields_to: &["biome"],
         path_options: &["-c", "--config", "--ignore-path"],
         declines: Some("Expected at least one target file"),
         ..Tool::new("oxfmt", WEB)
@@ -186,39 +193,39 @@ const TOOLS: &[Tool] = &[
             "--cache-location",
         ],
         declines: Some("AllFilesIgnoredError"),
-        ..Tool::new("stylelint", "css scss less")
+        ..Tool::new("stylelint", &["css", "scss", "less"])
     },
     Tool {
         subcommands: &["fix", "check"],
         path_options: &["--config", "--cache-file"],
-        ..Tool::new("php-cs-fixer", "php")
+        ..Tool::new("php-cs-fixer", &["php"])
     },
     Tool {
         subcommands: &["check"],
         path_options: &["-c", "--config"],
-        ..Tool::new("ecs", "php")
+        ..Tool::new("ecs", &["php"])
     },
     Tool {
         path_options: &["--config", "--cache-file"],
-        ..Tool::new("pint", "php")
+        ..Tool::new("pint", &["php"])
     },
-    Tool::new("phpcbf", "php"),
-    Tool::new("phpcs", "php"),
+    Tool::new("phpcbf", &["php"]),
+    Tool::new("phpcs", &["php"]),
 ];
 
 impl Tool {
-    const fn new(program: &'static str, extensions: &'static str) -> Self {
+    const fn new(program: &'static str, extensions: &'static [&'static str]) -> Self {
         Self {
             program,
             extensions,
             signs: &[],
-            arguments: "",
-            between_edits: "",
+            arguments: &[],
+            between_edits: &[],
             project_arguments: |_| Vec::new(),
             excluding_arguments: |_, _| Vec::new(),
             is_kept_from: |_| false,
             only_lints: |_| false,
-            yields_to: "",
+            yields_to: &[],
             is_filter: false,
             subcommands: &[],
             path_options: &[],
@@ -238,9 +245,9 @@ impl Tool {
         let is_home = |place: &Place| self.signs.iter().any(|sign| sign.shows_in(place));
         let home = place.upward().find(is_home)?;
         let mut words = vec![self.program];
-        words.extend(self.arguments.split_whitespace());
+        words.extend(self.arguments);
         if occasion == Occasion::Edit {
-            words.extend(self.between_edits.split_whitespace());
+            words.extend(self.between_edits);
         }
         let mut words: Vec<_> = words.into_iter().map(String::from).collect();
         words.extend((self.project_arguments)(place));
@@ -263,7 +270,7 @@ impl Sign {
                 None => place.has(name),
                 Some(start) => manifest::names(place.directory)
                     .iter()
-                    .any(|it| it.starts_with(start)),
+                    .any(|name| name.starts_with(start)),
             },
             Table(name) => toml_has(
                 &place.directory.join("pyproject.toml"),
@@ -276,7 +283,7 @@ impl Sign {
 
 pub(super) fn detect(place: Place, occasion: Occasion, plan: &mut Plan) -> bool {
     let yields = |tool: &Tool| {
-        let mut others = tool.yields_to.split_whitespace().filter_map(Tool::named);
+        let mut others = tool.yields_to.iter().copied().filter_map(Tool::named);
         others.any(|other| other.step(place, occasion).is_some() && !(other.only_lints)(place))
     };
     let suits = |tool: &&Tool| place.has_extension(tool.extensions);
@@ -294,8 +301,10 @@ pub(super) fn detect(place: Place, occasion: Occasion, plan: &mut Plan) -> bool 
 
 /// Cargo tells rustfmt the edition. Alone, it assumes 2015 and rejects `async`.
 fn rust_edition(place: Place) -> Vec<String> {
-    let manifests = place.upward().map(|it| it.directory.join("Cargo.toml"));
-    let manifests: Vec<_> = manifests.filter(|it| it.is_file()).collect();
+    let manifests = place
+        .upward()
+        .map(|above| above.directory.join("Cargo.toml"));
+    let manifests: Vec<_> = manifests.filter(|path| path.is_file()).collect();
     let of_workspace = |file: &PathBuf| toml_string(file, "workspace.package.edition");
     let edition = match manifests.first() {
         Some(own) if toml_has(own, "package") && !toml_has(own, "package.edition.workspace") => {
@@ -303,6 +312,6 @@ fn rust_edition(place: Place) -> Vec<String> {
         }
         _ => manifests.iter().find_map(of_workspace),
     };
-    let year = edition.filter(|it| it.parse::<u16>().is_ok());
+    let year = edition.filter(|year| year.parse::<u16>().is_ok());
     year.map_or(Vec::new(), |year| vec!["--edition".into(), year])
 }

@@ -12,7 +12,8 @@ use super::watch::{Sources, items};
 use crate::changes::{self, Item};
 
 const LEAD: &str = "You changed the plan without what it requires. Get the evidence for each task that you \
-                    ticked, or set it back to `[ ]`.";
+                    ticked, or set it back to `[ ]`. If your command cannot have made the change, the user did: \
+                    leave it, and say so.";
 
 #[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

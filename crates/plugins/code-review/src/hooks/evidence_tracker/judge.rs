@@ -150,7 +150,7 @@ impl<'a> Judge<'a> {
             }
         };
         let mut proofs = site.proofs(ledger, item, Some(&context.event.session))?;
-        if proofs.iter().any(|it| it.tree.is_some()) && ledger.files.is_partial()? {
+        if proofs.iter().any(|proof| proof.tree.is_some()) && ledger.files.is_partial()? {
             let root = text::path(&ledger.files.tree.root);
             context.notify_once(format!(
                 "{root} has too many files to watch, so stale evidence may pass"
@@ -162,7 +162,7 @@ impl<'a> Judge<'a> {
         }
         self.asked_for_a_run |= proofs
             .iter()
-            .any(|it| matches!(it.kind, Kind::Verification | Kind::Tests));
+            .any(|proof| matches!(proof.kind, Kind::Verification | Kind::Tests));
         let mut lines = vec![format!("{}:", label(item))];
         if item.requirement.waiver.is_some() {
             lines.push("- Its Evidence line gives no reason, so it does not count.".into());
@@ -178,7 +178,7 @@ impl<'a> Judge<'a> {
             proofs
                 .iter()
                 .take(MOST_SHOWN)
-                .map(|it| format!("- {}", step(it, item, &context.project.dir))),
+                .map(|proof| format!("- {}", step(proof, item, &context.project.dir))),
         );
         if proofs.len() > MOST_SHOWN {
             lines.push(format!(
@@ -241,7 +241,7 @@ fn step(proof: &Proof, item: &Item, here: &Path) -> String {
             None => format!("Run {}.", run(&proof.what)),
         },
     };
-    let changed = text::list(proof.changed.iter().map(|it| text::one_line(it)), 5);
+    let changed = text::list(proof.changed.iter().map(|file| text::one_line(file)), 5);
     let why = match (proof.kind, proof.state) {
         (Kind::File, State::Stale) => " It has changed since you read it.".into(),
         (_, State::PartlyRead) => " You have read only part of it.".into(),

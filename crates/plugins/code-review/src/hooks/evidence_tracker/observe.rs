@@ -83,15 +83,15 @@ pub fn read(
 ) -> Result<()> {
     // A picture or a notebook has no lines. It is whole unless the call says more than its path.
     let is_part =
-        result.lines_read.is_none() && call.input.as_object().is_some_and(|it| it.len() > 1);
+        result.lines_read.is_none() && call.input.as_object().is_some_and(|input| input.len() > 1);
     if result.status != Status::Succeeded || is_part {
         return Ok(());
     }
     let resolved = real(file);
     for (site, items) in sites(context, items) {
-        let mut entries = items.iter().flat_map(|it| &it.requirement.files);
+        let mut entries = items.iter().flat_map(|item| &item.requirement.files);
         if entries.any(|entry| site.includes(entry, file) || site.includes(entry, &resolved)) {
-            let lines = result.lines_read.as_ref().map(|it| it.lines.clone());
+            let lines = result.lines_read.as_ref().map(|read| read.lines.clone());
             ledger::record_read(&site.tree, &context.event.session, &resolved, lines)?;
         }
     }

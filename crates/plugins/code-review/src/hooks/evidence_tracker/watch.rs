@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use checkrein_base::files::Lock;
 use checkrein_base::paths::real;
@@ -242,7 +242,7 @@ impl Watch {
                 && open.call.session == *session
                 && after.keys().any(|plan| line.names(plan))
         };
-        let unannounced = unannounced_call(context, after).filter(|_| step.by == By::Outside);
+        let unannounced = unannounced_call(context, step, after);
         let is_agents = match step.by {
             _ if unannounced.is_some() => true,
             By::Agent => step.session.as_ref() == Some(session),
@@ -319,7 +319,12 @@ impl Source {
 
 /// The command that has just ended, if one of `plans` was written while it ran. Where no hook
 /// announces calls, a look in the middle of one takes its changes for someone else's.
-fn unannounced_call<'a>(context: &'a Context, plans: &Sources) -> Option<&'a str> {
+fn unannounced_call<'a>(context: &'a Context, step: &Step, plans: &Sources) -> Option<&'a str> {
+    // Any other look knew of the call, and so had a reason to say that someone else made the change.
+    let is_from_midway = SystemTime::from(step.time) < SystemTime::now() - context.elapsed();
+    if step.by != By::Outside || !is_from_midway || checkrein_observer::hears_every_call(context) {
+        return None;
+    }
     let What::AfterTool(call, result) = &context.event.what else {
         return None;
     };

@@ -22,7 +22,7 @@ pub fn excerpt(output: &str, limit: usize) -> String {
     if text::length(&whole) <= limit / 3 {
         return whole.trim().to_owned();
     }
-    let is_sign = |line: &&str| FIRST_SIGN.iter().any(|it| line.contains(it));
+    let is_sign = |line: &&str| FIRST_SIGN.iter().any(|sign| line.contains(sign));
     let start = match lines.iter().position(is_sign) {
         Some(first) => first.saturating_sub(5),
         None => lines.len().saturating_sub(60),
@@ -40,7 +40,7 @@ pub fn excerpt(output: &str, limit: usize) -> String {
 }
 
 fn is_noise(line: &str) -> bool {
-    NOISE_STARTS.iter().any(|it| line.starts_with(it))
+    NOISE_STARTS.iter().any(|start| line.starts_with(start))
         || line.ends_with("... ok")
         || line.contains(" PASSED ")
 }

@@ -35,7 +35,7 @@ fn check(context: &Context, timeline: &file::Observed, path: &Path) -> Result<Ou
     let trouble = report
         .trouble
         .as_ref()
-        .map(|it| format!("project-checks: {it}"));
+        .map(|trouble| format!("project-checks: {trouble}"));
     let outcome = if !report.failures.is_empty() {
         let mut reason = file::failures(&name, &report, OUTPUT_LIMIT);
         let lower = reason.to_lowercase();

@@ -23,8 +23,15 @@ pub fn check(
     occasion: Occasion,
 ) -> Result<Option<Report>> {
     let project = &context.project;
-    let roots = project.checkouts.iter().map(|it| it.root.as_path());
-    let is_inside = || roots.chain([project.root()]).any(|it| file.starts_with(it));
+    let roots = project
+        .checkouts
+        .iter()
+        .map(|checkout| checkout.root.as_path());
+    let is_inside = || {
+        roots
+            .chain([project.root()])
+            .any(|root| file.starts_with(root))
+    };
     let Some(directory) = file.parent().filter(|_| file.is_file() && is_inside()) else {
         return Ok(None);
     };

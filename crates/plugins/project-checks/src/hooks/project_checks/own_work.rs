@@ -21,9 +21,11 @@ const GIT_BRINGERS: &[&str] = &[
     "revert", "am", "clone", "worktree", "submodule",
 ];
 /// How the names start of what makes a check run a folder's own code.
-const CODE_FOR_CHECKS: &str = "package.json composer.json .pre-commit-config. .claude node_modules \
-    vendor .venv venv eslint.config. .eslintrc prettier.config. .prettierrc stylelint.config. \
-    .stylelintrc rust-toolchain";
+const CODE_FOR_CHECKS: &[&str] = &[
+    "package.json", "composer.json", ".pre-commit-config.", ".claude", "node_modules", "vendor",
+    ".venv", "venv", "eslint.config.", ".eslintrc", "prettier.config.", ".prettierrc",
+    "stylelint.config.", ".stylelintrc", "rust-toolchain",
+];
 
 /// The files that the agent wrote in the matching steps, and that nobody has changed since.
 pub fn written(context: &Context, timeline: &Timeline, query: Query) -> Result<BTreeSet<PathBuf>> {
@@ -178,9 +180,10 @@ fn set_newcomers_aside(
 fn brings_code(folder: &Path) -> bool {
     let mut names = manifest::names(folder)
         .into_iter()
-        .map(|it| it.to_lowercase());
+        .map(|name| name.to_lowercase());
     names.any(|name| {
-        let is_named = |it: &str| name == it || it.contains(['.', '-']) && name.starts_with(it);
-        CODE_FOR_CHECKS.split_whitespace().any(is_named)
+        let is_named =
+            |start: &str| name == start || start.contains(['.', '-']) && name.starts_with(start);
+        CODE_FOR_CHECKS.iter().copied().any(is_named)
     })
 }

@@ -46,7 +46,10 @@ impl Sweep {
             if state == Some(State::Settled) {
                 continue;
             }
-            let has_hung = sweep.files.last().is_some_and(|it| it.report.timed_out);
+            let has_hung = sweep
+                .files
+                .last()
+                .is_some_and(|swept| swept.report.timed_out);
             if has_hung || started.elapsed() > TIME_FOR_ALL {
                 sweep.unreached.push(name);
             } else if let Some(report) = file::check(context, timeline, &path, occasion)? {
@@ -63,7 +66,9 @@ impl Sweep {
     }
 
     pub fn reports(&self) -> impl Iterator<Item = (&Path, &Report)> {
-        self.files.iter().map(|it| (it.path.as_path(), &it.report))
+        self.files
+            .iter()
+            .map(|swept| (swept.path.as_path(), &swept.report))
     }
 
     /// With whether it keeps the turn going. The person is told of a failure that the model has
@@ -72,13 +77,17 @@ impl Sweep {
         let failing = self
             .files
             .iter()
-            .filter(|it| !it.report.failures.is_empty());
+            .filter(|swept| !swept.report.failures.is_empty());
         let (to_mend, still_failing): (Vec<_>, Vec<_>) =
-            failing.partition(|it| !it.is_known && may_send_back(&it.path));
+            failing.partition(|swept| !swept.is_known && may_send_back(&swept.path));
         let for_user = self.for_user(&still_failing);
         let outcome = if !to_mend.is_empty() {
             Outcome::keep_going(self.complaint("this turn", &to_mend))
-        } else if self.files.iter().any(|it| it.report.trouble.is_some()) {
+        } else if self
+            .files
+            .iter()
+            .any(|swept| swept.report.trouble.is_some())
+        {
             Outcome::error(&for_user)
         } else if for_user.is_empty() {
             self.journal_entry()
@@ -94,14 +103,20 @@ impl Sweep {
     }
 
     pub fn rewritten(&self) -> Vec<String> {
-        let files = self.files.iter().filter(|it| it.report.rewrote);
-        files.map(|it| it.name.clone()).collect()
+        let files = self.files.iter().filter(|swept| swept.report.rewrote);
+        files.map(|swept| swept.name.clone()).collect()
     }
 
     fn for_user(&self, still_failing: &[&Swept]) -> String {
-        let trouble = self.files.iter().filter_map(|it| it.report.trouble.clone());
+        let trouble = self
+            .files
+            .iter()
+            .filter_map(|swept| swept.report.trouble.clone());
         let mut lines: BTreeSet<_> = trouble.collect();
-        let still_failing = still_failing.iter().map(|it| it.name.clone()).collect();
+        let still_failing = still_failing
+            .iter()
+            .map(|swept| swept.name.clone())
+            .collect();
         for (what, names) in [
             ("rewrote", &self.rewritten()),
             ("still failing:", &still_failing),
@@ -146,7 +161,7 @@ impl Sweep {
         let missing: BTreeSet<_> = self
             .files
             .iter()
-            .flat_map(|it| &it.report.missing)
+            .flat_map(|swept| &swept.report.missing)
             .collect();
         let skipped: BTreeSet<_> = self
             .files
@@ -175,10 +190,10 @@ impl Sweep {
         parts.extend(
             shown
                 .iter()
-                .map(|it| file::failures(&it.name, &it.report, room)),
+                .map(|swept| file::failures(&swept.name, &swept.report, room)),
         );
         let (rest, rewritten) = (
-            text::list(rest.iter().map(|it| &it.name), 20),
+            text::list(rest.iter().map(|swept| &swept.name), 20),
             self.rewritten(),
         );
         parts.extend((!rest.is_empty()).then(|| format!("These fail too: {rest}")));

@@ -61,7 +61,10 @@ pub fn start(context: &Context, from_person: bool) -> Result<Outcome> {
         }
         std::mem::take(&mut turn.untold)
     })?;
-    let names: Vec<_> = untold.iter().map(|it| file::name(context, it)).collect();
+    let names: Vec<_> = untold
+        .iter()
+        .map(|path| file::name(context, path))
+        .collect();
     Ok(if names.is_empty() {
         Outcome::silent()
     } else {
