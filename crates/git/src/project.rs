@@ -25,8 +25,9 @@ impl Project {
         let mut project = Self::default();
         // What lies in these belongs to no one project below them.
         let shared = [env::home_dir(), Some(env::temp_dir())].map(|dir| dir.map(|dir| real(&dir)));
-        let is_shared =
-            |dir: &Path| dir.parent().is_none() || shared.iter().flatten().any(|it| it == dir);
+        let is_shared = |dir: &Path| {
+            dir.parent().is_none() || shared.iter().flatten().any(|shared| shared == dir)
+        };
         for (position, given) in places.iter().enumerate() {
             if project.places.contains(given) {
                 continue;
@@ -46,14 +47,14 @@ impl Project {
             for place in [Some(given.clone()), Some(place.clone()), main] {
                 place
                     .into_iter()
-                    .for_each(|it| push_new(&mut project.places, it));
+                    .for_each(|place| push_new(&mut project.places, place));
             }
             if position == 0 {
                 (project.dir, project.checkout) = (place, checkout.clone());
             }
             checkout
                 .into_iter()
-                .for_each(|it| push_new(&mut project.checkouts, it));
+                .for_each(|checkout| push_new(&mut project.checkouts, checkout));
         }
         project
     }
@@ -111,9 +112,13 @@ impl Project {
     /// The `.harness/` that an agent sees from anywhere in this work tree. It may not exist yet.
     pub fn harness(&self) -> PathBuf {
         let outermost = std::iter::successors(self.checkout.clone(), Checkout::superproject).last();
-        let top = outermost.as_ref().map_or(self.root(), |it| &it.root);
+        let top = outermost
+            .as_ref()
+            .map_or(self.root(), |checkout| &checkout.root);
         let above = self.homes.iter().filter(|home| top.starts_with(home));
-        let existing = above.map(|home| home.join(HARNESS)).find(|it| it.is_dir());
+        let existing = above
+            .map(|home| home.join(HARNESS))
+            .find(|harness| harness.is_dir());
         existing.unwrap_or_else(|| top.join(HARNESS))
     }
 

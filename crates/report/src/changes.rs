@@ -76,6 +76,7 @@ impl Changes {
         }
         let by_agent = Query {
             by: Some(By::Agent),
+            from_time: Some(run.start),
             ..Query::default()
         };
         let mut steps = Vec::new();
@@ -87,7 +88,7 @@ impl Changes {
         }
         let did_something =
             |step: &Step| !(step.files.is_empty() && step.git.is_empty() && step.beyond.is_empty());
-        steps.retain(|step| step.time >= run.start && did_something(step));
+        steps.retain(did_something);
         steps.sort_by_key(|step| step.number);
         let (Some(first), Some(last)) = (steps.first(), steps.last()) else {
             return Ok(());

@@ -112,6 +112,9 @@ impl Timeline {
             if was_background {
                 self.claim_steps_made_meanwhile(&open)?;
             }
+            if open.step.is_some() || was_background {
+                self.note_duration(&open)?;
+            }
             if ending.is_unreported {
                 open.is_settled = true;
                 return self.stop_call(&open, SystemTime::now());
@@ -140,7 +143,8 @@ impl Timeline {
         self.save(&OpenCall {
             not_after: open.not_after.or(Some(time)),
             ..open.clone()
-        })
+        })?;
+        self.release_keys()
     }
 
     /// Closes a call without a look. A background call then claims nothing more.
@@ -148,7 +152,7 @@ impl Timeline {
         self.execute("DELETE FROM folders WHERE owner = ?", [open.number])?;
         self.execute("DELETE FROM repositories WHERE owner = ?", [open.number])?;
         self.execute("DELETE FROM calls WHERE number = ?", [open.number])?;
-        Ok(())
+        self.release_keys()
     }
 
     /// Closes the calls that have waited long enough for their reports, and those of long-gone sessions.
@@ -270,6 +274,17 @@ impl Timeline {
         Ok(())
     }
 
+    fn note_duration(&self, open: &OpenCall) -> Result<()> {
+        let start = open
+            .announced
+            .max(open.not_before.unwrap_or(open.announced));
+        let end = open.not_after.unwrap_or_else(SystemTime::now);
+        let seconds = end.duration_since(start).unwrap_or_default().as_secs();
+        let sql = "UPDATE steps SET seconds = ? WHERE turn = ? AND call_id = ?";
+        self.execute(sql, params![seconds as i64, open.turn, open.call.id])?;
+        Ok(())
+    }
+
     /// A job that comes to an end is taken for the author of what changed while it ran. A server,
     /// which runs for hours beside the person, never gets here.
     fn claim_steps_made_meanwhile(&self, open: &OpenCall) -> Result<()> {
@@ -308,17 +323,13 @@ impl OpenCall {
         if !self.ran_at(time) {
             return None;
         }
-        let is_in_text = || {
-            let name = path.file_name().and_then(|name| name.to_str());
-            name.is_some_and(|name| self.call.text.contains(name))
-        };
         let is_named = self.names(path);
         match self.call.reach {
             Reach::NamedPaths if !is_named => None,
             _ if self.is_superseded => Some(0),
             Reach::NamedPaths => Some(4),
             _ if is_named => Some(4),
-            _ if is_in_text() => Some(3),
+            _ if mentions(&self.call.text, path) => Some(3),
             Reach::Project => Some(2),
             Reach::FromElsewhere => Some(1),
         }
@@ -331,4 +342,10 @@ impl OpenCall {
             .next()
             .is_some_and(|named| named.0.starts_with(path))
     }
+}
+
+/// Whether the text of a call has the file's name in it.
+pub(crate) fn mentions(call: &str, path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str());
+    name.is_some_and(|name| call.contains(name))
 }

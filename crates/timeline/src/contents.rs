@@ -14,10 +14,11 @@ use crate::git::encrypted;
 use crate::{Entry, Id, Timeline};
 
 const SMALLEST_CHUNK: usize = 16 << 10;
-const USUAL_CHUNK: usize = 64 << 10;
-const LARGEST_CHUNK: usize = 256 << 10;
+const USUAL_CHUNK: usize = 32 << 10;
+/// An append stores the file's last chunk again, so this is the most that it can waste.
+const LARGEST_CHUNK: usize = 64 << 10;
 /// Outside a look, other processes get their turn after this many.
-const CHUNKS_AT_ONCE: usize = 64;
+const CHUNKS_AT_ONCE: usize = 128;
 
 impl Timeline {
     /// The bytes of a file, or the target of a link.

@@ -17,6 +17,7 @@ pub struct Query {
     pub since: Option<Point>,
     /// Changes to files up to this point.
     pub until: Option<Point>,
+    pub from_time: Option<chrono::DateTime<chrono::Utc>>,
     pub from_step: Option<i64>,
     pub to_step: Option<i64>,
     pub turn: Option<i64>,
@@ -57,7 +58,7 @@ impl Timeline {
         let (condition, mut values) = conditions.finish();
         values.push(query.last.map_or(-1, |last| last as i64).into());
         let sql = format!(
-            "SELECT number, time, author, session, turn, subagent, call_id, call, beyond, undone
+            "SELECT number, time, author, session, turn, subagent, call_id, call, beyond, undone, seconds
              FROM steps WHERE {condition} ORDER BY number DESC LIMIT ?"
         );
         let mut steps = self.rows(&sql, params_from_iter(values), step)?;
@@ -218,6 +219,7 @@ fn step(row: &Row) -> rusqlite::Result<Step> {
         call: row.get(7)?,
         beyond: serde_json::from_str(&row.get::<_, String>(8)?).unwrap_or_default(),
         undone: row.get(9)?,
+        seconds: row.get(10)?,
         files: Vec::new(),
         git: Vec::new(),
     })
@@ -233,6 +235,10 @@ struct Conditions {
 impl Conditions {
     fn of(query: &Query) -> Self {
         let mut conditions = Self::default();
+        conditions.add(
+            "time >= ?",
+            query.from_time.map(|time| time.timestamp_micros()),
+        );
         conditions.add("number >= ?", query.from_step);
         conditions.add("number <= ?", query.to_step);
         conditions.add("turn = ?", query.turn);

@@ -41,6 +41,8 @@ pub struct Step {
     pub call: Option<String>,
     /// What else it did that no undo can take back, such as "pushed to a remote".
     pub beyond: Vec<String>,
+    /// How long its call ran.
+    pub seconds: u32,
     pub undone: bool,
     pub files: Vec<Change>,
     pub git: Vec<GitChange>,

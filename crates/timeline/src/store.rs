@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use checkrein_base::globs::Glob;
 use checkrein_base::{files, os, text};
 
+use crate::git::mirror::{MIRRORS, Mirror};
 use crate::{Timeline, database};
 
 /// Holds the path of the project, so that timelines can be listed without opening them.
@@ -100,12 +101,12 @@ impl Store {
 
     /// The disk that all timelines take up.
     pub fn bytes_used(&self) -> u64 {
-        own_bytes(&self.folder)
+        self.folders().map(|folder| timeline_bytes(&folder)).sum()
     }
 
     /// The disk that one takes up.
     pub fn bytes_used_by(&self, root: &Path) -> u64 {
-        own_bytes(&self.folder_of(root))
+        timeline_bytes(&self.folder_of(root))
     }
 
     /// Erases a project's whole timeline.
@@ -144,6 +145,17 @@ impl Store {
     fn folder_of(&self, root: &Path) -> PathBuf {
         self.folder.join(text::digest(database::bytes(root)))
     }
+}
+
+fn timeline_bytes(folder: &Path) -> u64 {
+    let entries = fs_err::read_dir(folder).into_iter().flatten().flatten();
+    let own = entries.filter(|entry| entry.file_name() != MIRRORS);
+    let mirrors = Mirror::all_in(folder)
+        .into_iter()
+        .map(|mirror| mirror.bytes());
+    own.map(|entry| own_bytes(&entry.path()))
+        .chain(mirrors)
+        .sum()
 }
 
 /// The size of the files at or below `path`, less those that a repository shares by a hard link.

@@ -225,10 +225,17 @@ fn what_git_crypt_encrypts_is_held_encrypted() {
     assert!(store_has(&sandbox, "visible-text"));
     assert!(!store_has(&sandbox, "plain-committed") && !store_has(&sandbox, "plain-untracked"));
 
+    let has_key = || store_has(&sandbox, "GITCRYPTKEY");
+    assert!(!has_key(), "`git-crypt lock` would leave the key behind");
+
     let before = sandbox.state();
     sandbox.agent("one").turn(&["rm -rf .git vault vault2"]);
-    undo(&sandbox);
+    assert!(has_key());
+    for command in ["undo", "redo", "undo"] {
+        sandbox.checkrein(&[command]).success();
+    }
     assert_eq!(sandbox.state(), before);
+    assert!(!has_key());
 }
 
 #[test]

@@ -190,6 +190,73 @@ fn a_background_job_that_ends_owns_its_changes_and_a_server_does_not() {
     assert_eq!(authors(&sandbox), ["agent [generated]", "outside [mine]"]);
 }
 
+/// Writes `file` as VS Code does, which then copies it to its history.
+fn save_in_editor(sandbox: &Sandbox, history: &str, file: &str, content: &str) {
+    let copy = sandbox
+        .home
+        .join(history)
+        .join("User/History/-3f2a9c1/Xk3d.txt");
+    sandbox.write(file, content).write(&copy, content);
+    // On a busy machine, the two writes may lie far apart.
+    sandbox.sh(&format!("touch -r {file} '{}'", copy.display()));
+}
+
+#[test]
+fn what_the_person_saves_in_an_editor_during_a_command_stays() {
+    for history in [
+        ".config/Code",
+        ".vscode-server/data",
+        "Library/Application Support/Cursor",
+    ] {
+        let sandbox = with_lines();
+        let agent = sandbox.agent("one");
+        agent.prompt("go");
+        let call = agent.announce("npm test lines");
+        sandbox.write("snapshot", "ours\n");
+        save_in_editor(&sandbox, history, "lines", "mine\n");
+        agent.fire("PostToolUse.Bash", call);
+        agent.stop();
+        undo(&sandbox);
+        assert_eq!(sandbox.read("lines"), "mine\n");
+        assert!(!sandbox.exists("snapshot"));
+    }
+}
+
+#[test]
+fn a_job_does_not_own_the_persons_save_and_an_earlier_save_does_not_excuse_a_command() {
+    let sandbox = with_lines();
+    let agent = sandbox.agent("one");
+    agent.prompt("go");
+    let job = agent.announce("./generate");
+    agent.fire("PostToolUse.Bash.background", job.clone());
+    save_in_editor(&sandbox, ".config/Code", "lines", "mine\n");
+    let id = job["tool_use_id"].as_str().unwrap();
+    agent.prompt(&format!(
+        "<task-notification>\n<tool-use-id>{id}</tool-use-id>\n</task-notification>"
+    ));
+    sandbox.sh("touch -d '1 minute ago' ~/.config/Code/User/History/*/*");
+    agent.run("cp lines copy");
+    assert_eq!(authors(&sandbox), ["outside [lines]", "agent [copy]"]);
+}
+
+#[test]
+fn an_undo_names_what_changed_during_a_long_command_and_how_to_get_it_back() {
+    let sandbox = with_lines();
+    let agent = sandbox.agent("one");
+    agent.prompt("go");
+    let call = agent.announce("npm test > named");
+    sandbox.sh("sleep 10; touch named; echo mine > lines");
+    agent.fire("PostToolUse.Bash", call);
+    agent.stop();
+    assert_has!(
+        undo(&sandbox),
+        "taken for the agent's: lines. If an edit there was yours: checkrein restore 2 PATH"
+    );
+    sandbox.checkrein(&["restore", "2", "lines"]).success();
+    assert_eq!(sandbox.read("lines"), "mine\n");
+    assert!(!sandbox.exists("named"));
+}
+
 #[test]
 fn what_another_hook_does_to_an_edited_file_is_part_of_the_edit() {
     let sandbox = Sandbox::repository();

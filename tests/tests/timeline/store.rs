@@ -22,6 +22,8 @@ fn appends_cost_what_was_appended_and_committed_files_nothing() {
     sandbox.sh("for n in $(seq 60); do head -c 100000 /dev/urandom > $n.bin; done; git add -A; git commit -qm data
         head -c 8000000 /dev/urandom > growing.csv");
     sandbox.agent("one").turn(&["echo more >> growing.csv"; 10]);
+    // On a busy machine, the first copy is left to it.
+    upkeep(&sandbox);
     assert!(kilobytes(&sandbox) < 10_000, "{} KB", kilobytes(&sandbox));
     assert_eq!(
         sandbox.sh("stat -c %a ~/.local/state/checkrein/timeline/*/"),

@@ -25,7 +25,9 @@ pub fn list(all: bool, as_json: bool) -> Result<()> {
         }
     }
     if as_json {
-        let objects = found.iter().map(|(changed, it)| to_json(it, *changed));
+        let objects = found
+            .iter()
+            .map(|(changed, snapshot)| to_json(snapshot, *changed));
         println!("{:#}", objects.collect::<Value>());
         return Ok(());
     }
@@ -35,7 +37,11 @@ pub fn list(all: bool, as_json: bool) -> Result<()> {
         let last = if all { "Worktree" } else { "" };
         let heading = ["Snapshot", "Age", "Branch", "Why", "Changed", last];
         let mut rows = vec![heading.map(String::from).to_vec()];
-        rows.extend(found.iter().map(|(changed, it)| to_row(it, *changed, all)));
+        rows.extend(
+            found
+                .iter()
+                .map(|(changed, snapshot)| to_row(snapshot, *changed, all)),
+        );
         style::table(&rows);
     }
     if elsewhere > 0 {

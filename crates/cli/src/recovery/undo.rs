@@ -119,10 +119,11 @@ fn run(mut recovery: Recovery, target: Target, files_only: bool, manner: &Manner
     if plan.is_blocked() {
         return Err(blocked(timeline, &plan).into());
     }
-    if !manner.dry_run {
-        recovery.carry_out(&plan)?;
-    }
+    let own_step = (!manner.dry_run)
+        .then(|| recovery.carry_out(&plan))
+        .transpose()?;
     print_plan(&recovery, timeline, &plan)?;
+    print_uncertain(timeline, &plan, own_step);
     if manner.dry_run {
         println!("That is what would happen. Nothing was changed.");
     } else if !plan.changes_nothing() && !is_redo {
@@ -184,6 +185,20 @@ fn print_plan(recovery: &Recovery, timeline: &Timeline, plan: &Plan) -> Result<(
         println!("{}", style::warning(note));
     }
     Ok(())
+}
+
+fn print_uncertain(timeline: &Timeline, plan: &Plan, own_step: Option<i64>) {
+    let files = plan.uncertain_files();
+    if files.is_empty() {
+        return;
+    }
+    let files = text::list(files.iter().map(|path| timeline.shown(path)), 5);
+    let mut warning =
+        format!("Changed during a long command, and so taken for the agent's: {files}.");
+    if let Some(step) = own_step {
+        warning += &format!(" If an edit there was yours: checkrein restore {step} PATH");
+    }
+    println!("{}", style::warning(warning));
 }
 
 pub(super) fn print_list(label: &str, items: &[String]) {

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::fs::Metadata;
 use std::io::{self, ErrorKind};
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use checkrein_base::os;
 
@@ -13,12 +13,20 @@ use crate::entry::is_too_fresh;
 
 /// There may be a thousand small files in here, so a mirror keeps them in one.
 pub(super) const SNAPSHOTS: &str = "refs/auto-save";
+/// A mirror has these only while a call runs: see `Timeline::hold_keys`.
+pub(super) const KEYS: &str = "git-crypt/keys";
+/// A copy that grows by no more than this leaves the mirror's recorded size as it is.
+const NOTICEABLE_BYTES: u64 = 16 << 10;
 
 pub(crate) struct Copier {
     deadline: Option<Instant>,
     room: u64,
     /// Nothing has been left out for want of time or room.
     pub is_whole: bool,
+    /// The mirror takes more disk of its own than before, by a copy or by an object that git dropped.
+    pub has_grown: bool,
+    /// When the last whole copy began. A folder of objects that has not changed since needs no look.
+    pub last_whole: Option<SystemTime>,
 }
 
 impl Copier {
@@ -27,6 +35,8 @@ impl Copier {
             deadline,
             room,
             is_whole: true,
+            has_grown: false,
+            last_whole: None,
         }
     }
 
@@ -44,10 +54,11 @@ impl Copier {
             let entry = entry?;
             let (name, is_folder) = (entry.file_name(), entry.file_type()?.is_dir());
             let earlier = stale.remove(&name);
-            if is_objects && !is_folder && earlier.is_some() || is_left_out(&entry.path()) {
+            let (source, target) = (entry.path(), to.join(&name));
+            let is_done = || !is_folder || self.has_no_new_objects(&source);
+            if is_objects && earlier.is_some() && is_done() || is_left_out(&source) {
                 continue;
             }
-            let (source, target) = (entry.path(), to.join(&name));
             if earlier.is_some_and(|was_folder| was_folder != is_folder) {
                 remove(&target)?;
             }
@@ -59,10 +70,25 @@ impl Copier {
             // Git may be at work in there.
             copied.or_else(unless_gone)?;
         }
-        if !is_objects {
-            stale.keys().try_for_each(|name| remove(&to.join(name)))?;
+        if is_objects {
+            self.has_grown |= !stale.is_empty();
+            return Ok(());
         }
-        Ok(())
+        stale.keys().try_for_each(|name| remove(&to.join(name)))
+    }
+
+    /// Only git's own folders of objects are asked, since those of LFS have others in them.
+    fn has_no_new_objects(&self, folder: &Path) -> bool {
+        let changed = folder
+            .symlink_metadata()
+            .ok()
+            .as_ref()
+            .and_then(os::changed_at);
+        let is_old = |(changed, copied)| changed < copied && !is_too_fresh(changed, copied);
+        !folder
+            .ancestors()
+            .any(|above| above.ends_with("lfs/objects"))
+            && changed.zip(self.last_whole).is_some_and(is_old)
     }
 
     /// Brings back all that `to` lacks, and with `replace` all that differs.
@@ -90,11 +116,8 @@ impl Copier {
             remove(to)?;
             return os::link(&from.read_link()?, to);
         }
-        if !source.is_file()
-            || to
-                .symlink_metadata()
-                .is_ok_and(|copy| is_copy(&source, &copy))
-        {
+        let earlier = to.symlink_metadata().ok();
+        if !source.is_file() || earlier.as_ref().is_some_and(|copy| is_copy(&source, copy)) {
             return Ok(());
         }
         // Links take next to no time, but objects that must be copied can take long.
@@ -104,6 +127,7 @@ impl Copier {
             return Ok(());
         }
         self.room -= source.len();
+        self.has_grown |= source.len() > earlier.map_or(0, |copy| copy.len()) + NOTICEABLE_BYTES;
         let draft = to.with_file_name("checkrein.lock");
         remove(&draft)?;
         std::fs::copy(from, &draft)?;
@@ -136,7 +160,12 @@ fn is_left_out(path: &Path) -> bool {
             .is_some_and(|folder| folder.ends_with("hooks"));
     let is_draft = AMONG_OBJECTS.iter().any(|start| name.starts_with(start))
         && path.ancestors().take(3).any(holds_objects);
-    name.ends_with(".lock") || is_ours || is_example || is_draft || path.ends_with(SNAPSHOTS)
+    name.ends_with(".lock")
+        || is_ours
+        || is_example
+        || is_draft
+        || path.ends_with(SNAPSHOTS)
+        || path.ends_with(KEYS)
 }
 
 /// Each with whether it is a folder.

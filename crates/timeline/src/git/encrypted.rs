@@ -7,8 +7,55 @@ use anyhow::{Context, Result};
 use checkrein_base::os;
 use checkrein_git::Checkout;
 
+use super::copier::{Copier, KEYS};
+use super::mirror::Mirror;
+use crate::look::PROJECT;
+use crate::{Fact, Timeline};
+
 /// How the names of their filters start.
 const FILTERS: &[&str] = &["git-crypt", "crypt"];
+
+impl Timeline {
+    /// Copies git-crypt's keys for the length of a call, which may remove `.git` and the only key with it.
+    pub(crate) fn hold_keys(&self, checkout: &Checkout) -> Result<()> {
+        let keys = checkout.git_dir.join(KEYS);
+        if keys.is_dir() {
+            let mirror = self.mirror(&self.mirror_name(checkout)?.to_string());
+            Copier::unlimited().mirror(&keys, &keys_in(&mirror)?, false)?;
+        }
+        Ok(())
+    }
+
+    /// Once no call runs, erases the copies for the repositories that are whole. Otherwise
+    /// `git-crypt lock` would leave the key beside the encrypted files.
+    pub(crate) fn release_keys(&self) -> Result<()> {
+        for mirror in self.mirrors() {
+            let Some(keys) = keys_in(&mirror).ok().filter(|keys| keys.exists()) else {
+                continue;
+            };
+            let is_needed = self
+                .open_calls()?
+                .iter()
+                .any(|open| open.is_running() || open.is_background);
+            let is_whole = self
+                .repositories(PROJECT, &self.root)?
+                .values()
+                .any(|state| {
+                    let name = state.facts.get(&Fact::Repository);
+                    name.is_some_and(|name| mirror.folder.ends_with(name))
+                        && !state.facts.contains_key(&Fact::Damaged)
+                });
+            if is_whole && !is_needed {
+                fs_err::remove_dir_all(keys)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn keys_in(mirror: &Mirror) -> Result<PathBuf> {
+    Ok(mirror.own_part(&mirror.origin()?)?.join(KEYS))
+}
 
 /// Those of `paths` that their repository encrypts.
 pub(crate) fn among(paths: &[&Path]) -> Result<HashSet<PathBuf>> {

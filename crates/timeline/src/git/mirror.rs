@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use checkrein_base::{files, os};
@@ -15,11 +16,13 @@ use serde::{Deserialize, Serialize};
 
 use super::copier::{Copier, SNAPSHOTS};
 use crate::database::StoredPath;
+use crate::store::own_bytes;
 use crate::{Id, Timeline, Wait};
 
-const MIRRORS: &str = "repositories";
+pub(crate) const MIRRORS: &str = "repositories";
+const SIZE: &str = "size";
 
-/// Its folder holds `git`, which mirrors the common directory, and `origin`.
+/// Its folder holds `git`, which mirrors the common directory, `origin` and `size`.
 pub(crate) struct Mirror {
     pub folder: PathBuf,
 }
@@ -28,8 +31,8 @@ pub(crate) struct Mirror {
 pub(crate) struct Origin {
     pub git_dir: StoredPath,
     pub common_dir: StoredPath,
-    /// Nothing was left out for want of time or room.
-    pub is_whole: bool,
+    /// When the last update began, unless that left anything out for want of time or room.
+    pub whole_at: Option<SystemTime>,
     /// The names and contents of the files in [`SNAPSHOTS`].
     snapshots: BTreeMap<String, String>,
 }
@@ -49,57 +52,89 @@ impl Mirror {
     /// Returns whether it is whole.
     pub fn update(&self, git_dir: &Path, common_dir: &Path, mut copier: Copier) -> Result<bool> {
         os::create_private_dir(&self.folder)?;
+        let (began, earlier) = (SystemTime::now(), self.origin().ok());
+        copier.last_whole = earlier.as_ref().and_then(|origin| origin.whole_at);
         copier.is_whole &= copier.mirror(common_dir, &self.git(), false).is_ok();
+        if copier.has_grown {
+            self.forget_size();
+        }
+        let known = earlier.map(|origin| origin.snapshots).unwrap_or_default();
         let origin = Origin {
             git_dir: StoredPath(git_dir.to_owned()),
             common_dir: StoredPath(common_dir.to_owned()),
-            is_whole: copier.is_whole,
-            snapshots: self.snapshots_in(common_dir),
+            whole_at: copier.is_whole.then_some(began),
+            snapshots: snapshots_in(common_dir, known),
         };
-        let (file, content) = (self.folder.join("origin"), postcard::to_stdvec(&origin)?);
-        if fs_err::read(&file).ok().as_ref() != Some(&content) {
-            files::write_atomically(&file, &content)?;
-        }
+        files::write_atomically(&self.folder.join("origin"), &postcard::to_stdvec(&origin)?)?;
         Ok(copier.is_whole)
+    }
+
+    /// The disk that it takes of its own. Adding that up means asking about every object, so the sum
+    /// is kept until the mirror grows or the upkeep runs.
+    pub fn bytes(&self) -> u64 {
+        let file = self.folder.join(SIZE);
+        let recorded = fs_err::read_to_string(&file).ok();
+        recorded
+            .and_then(|size| size.parse().ok())
+            .unwrap_or_else(|| {
+                let bytes = own_bytes(&self.folder);
+                let _ = files::write_atomically(&file, bytes.to_string().as_bytes());
+                bytes
+            })
+    }
+
+    pub fn forget_size(&self) {
+        let _ = fs_err::remove_file(self.folder.join(SIZE));
+    }
+
+    /// Those of the timeline in `folder`.
+    pub fn all_in(folder: &Path) -> Vec<Self> {
+        let entries = fs_err::read_dir(folder.join(MIRRORS)).into_iter().flatten();
+        let folders = entries.flatten().map(|entry| entry.path());
+        folders.map(|folder| Self { folder }).collect()
+    }
+
+    /// All of it, but for a linked worktree, which shares the rest with others.
+    pub fn own_part(&self, origin: &Origin) -> Result<PathBuf> {
+        Ok(self
+            .git()
+            .join(origin.git_dir.0.strip_prefix(&origin.common_dir.0)?))
     }
 
     /// Brings back what the repository lacks, and with `replace` all that differs.
     pub fn bring_back(&self, replace: bool) -> Result<()> {
         let origin = self.origin()?;
         let (git_dir, common_dir) = (&origin.git_dir.0, &origin.common_dir.0);
-        // Of a linked worktree, only its own part: the rest is shared, and has moved on.
-        let own = self.git().join(git_dir.strip_prefix(common_dir)?);
-        Copier::unlimited().bring_back(&own, git_dir, replace)?;
+        Copier::unlimited().bring_back(&self.own_part(&origin)?, git_dir, replace)?;
         for (name, content) in origin.snapshots.iter().filter(|_| git_dir == common_dir) {
             fs_err::create_dir_all(common_dir.join(SNAPSHOTS))?;
             fs_err::write(common_dir.join(SNAPSHOTS).join(name), content)?;
         }
         Ok(())
     }
+}
 
-    /// A snapshot's ref never changes, so only the new ones are read.
-    fn snapshots_in(&self, common_dir: &Path) -> BTreeMap<String, String> {
-        let mut known = self
-            .origin()
-            .map(|origin| origin.snapshots)
-            .unwrap_or_default();
-        let files = std::fs::read_dir(common_dir.join(SNAPSHOTS))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let read = |file: std::fs::DirEntry| {
-            let name = file
-                .file_name()
-                .into_string()
-                .ok()
-                .filter(|name| !name.ends_with(".lock"))?;
-            let content = known
-                .remove(&name)
-                .or_else(|| fs_err::read_to_string(file.path()).ok())?;
-            Some((name, content))
-        };
-        files.filter_map(read).collect()
-    }
+/// A snapshot's ref never changes, so only those that are not `known` are read.
+fn snapshots_in(
+    common_dir: &Path,
+    mut known: BTreeMap<String, String>,
+) -> BTreeMap<String, String> {
+    let files = std::fs::read_dir(common_dir.join(SNAPSHOTS))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let read = |file: std::fs::DirEntry| {
+        let name = file
+            .file_name()
+            .into_string()
+            .ok()
+            .filter(|name| !name.ends_with(".lock"))?;
+        let content = known
+            .remove(&name)
+            .or_else(|| fs_err::read_to_string(file.path()).ok())?;
+        Some((name, content))
+    };
+    files.filter_map(read).collect()
 }
 
 impl Timeline {
@@ -109,11 +144,7 @@ impl Timeline {
     }
 
     pub(crate) fn mirrors(&self) -> Vec<Mirror> {
-        let entries = fs_err::read_dir(self.folder.join(MIRRORS))
-            .into_iter()
-            .flatten();
-        let folders = entries.flatten().map(|entry| entry.path());
-        folders.map(|folder| Mirror { folder }).collect()
+        Mirror::all_in(&self.folder)
     }
 
     /// Its own, and that of a repository which holds it as a submodule. Returns whether they are whole.

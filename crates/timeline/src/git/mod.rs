@@ -141,6 +141,9 @@ impl Timeline {
             let is_whole = self.update_mirrors(&checkout, wait)?;
             state.mirror_stamp = if is_whole { stamps.mirror } else { 0 };
         }
+        if wait == Wait::BeforeCall && !state.facts.contains_key(&Fact::Damaged) {
+            self.hold_keys(&checkout)?;
+        }
         Ok((state, stamps.changed))
     }
 

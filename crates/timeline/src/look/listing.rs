@@ -28,6 +28,15 @@ pub(crate) struct Listing {
     pub nodes: BTreeMap<Vec<u8>, Node>,
 }
 
+/// A [`Listing`] read in place, with no copy of each name. Postcard encodes the two alike.
+#[derive(Default, Deserialize)]
+pub(crate) struct StoredListing<'a> {
+    pub rules: u64,
+    pub stamp: u64,
+    #[serde(borrow)]
+    pub nodes: Vec<(&'a [u8], Node)>,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Node {
     pub entry: Entry,
@@ -68,6 +77,25 @@ impl Node {
 impl Listing {
     pub fn node(&self, name: &OsStr) -> Option<Node> {
         self.nodes.get(name.as_encoded_bytes()).copied()
+    }
+}
+
+impl StoredListing<'_> {
+    pub fn stamp_of(&self, wanted: &str) -> Option<u64> {
+        let found = self
+            .nodes
+            .binary_search_by_key(&wanted.as_bytes(), |(name, _)| name);
+        found.ok().map(|position| self.nodes[position].1.stamp)
+    }
+
+    /// With only the nodes that `is_wanted`.
+    pub fn to_listing(&self, is_wanted: impl Fn(&Node) -> bool) -> Listing {
+        let wanted = self.nodes.iter().filter(|(_, node)| is_wanted(node));
+        Listing {
+            rules: self.rules,
+            stamp: self.stamp,
+            nodes: wanted.map(|(name, node)| (name.to_vec(), *node)).collect(),
+        }
     }
 }
 
@@ -125,7 +153,7 @@ impl Timeline {
         let mut nodes = Vec::new();
         for (parent, listing) in self.listings(owner, folder)? {
             if parent.starts_with(folder) {
-                let listing: Listing = postcard::from_bytes(&listing)?;
+                let listing: StoredListing = postcard::from_bytes(&listing)?;
                 let wanted = listing.nodes.iter().filter(|(_, node)| is_wanted(node));
                 nodes.extend(wanted.map(|(name, node)| (child(&parent, name), *node)));
             }

@@ -2,6 +2,7 @@
 
 mod classify;
 mod compare;
+mod editors;
 mod hold;
 mod listing;
 mod record;

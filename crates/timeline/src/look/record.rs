@@ -1,12 +1,14 @@
 //! Files each change under the call that made it.
 
+use std::cell::OnceCell;
 use std::path::Path;
 use std::time::SystemTime;
 
 use anyhow::Result;
 
 use super::compare::Dated;
-use crate::{Change, GitChange, OpenCall, Timeline};
+use super::editors::Saves;
+use crate::{Change, GitChange, OpenCall, Reach, Timeline};
 
 pub(super) struct Recorder<'a> {
     timeline: &'a Timeline,
@@ -16,6 +18,9 @@ pub(super) struct Recorder<'a> {
     /// Paths that only this call watches have no history of changes made outside.
     only: Option<i64>,
     outside: Option<i64>,
+    saves: OnceCell<Saves>,
+    /// The step of what the person saved in an editor, which no call can claim later on.
+    saved: Option<i64>,
 }
 
 impl<'a> Recorder<'a> {
@@ -26,6 +31,8 @@ impl<'a> Recorder<'a> {
             ending,
             only: None,
             outside: None,
+            saves: OnceCell::new(),
+            saved: None,
         })
     }
 
@@ -38,7 +45,12 @@ impl<'a> Recorder<'a> {
 
     pub fn record(mut self, files: Vec<Dated<Change>>, git: Vec<Dated<GitChange>>) -> Result<()> {
         for (change, time) in files {
-            if let Some(step) = self.step(&change.path, time, false)? {
+            let step = if self.is_the_persons(&change, time) {
+                self.step_of_saves()?
+            } else {
+                self.step(&change.path, time, false)?
+            };
+            if let Some(step) = step {
                 self.timeline.add_change(step, &change)?;
             }
         }
@@ -48,6 +60,23 @@ impl<'a> Recorder<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Asked only while a command runs. A file tool may well write through the editor.
+    fn is_the_persons(&self, change: &Change, time: SystemTime) -> bool {
+        let is_a_tools = |open: &OpenCall| {
+            open.call.reach == Reach::NamedPaths && open.claim(&change.path, time).is_some()
+        };
+        self.calls.iter().any(OpenCall::reaches_the_project)
+            && !self.calls.iter().any(is_a_tools)
+            && self.saves.get_or_init(Saves::recent).include(change, time)
+    }
+
+    fn step_of_saves(&mut self) -> Result<Option<i64>> {
+        if self.only.is_none() && self.saved.is_none() {
+            self.saved = Some(self.timeline.add_outside_step(None)?);
+        }
+        Ok(self.saved)
     }
 
     fn step(&mut self, path: &Path, time: SystemTime, is_git: bool) -> Result<Option<i64>> {

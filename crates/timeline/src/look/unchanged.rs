@@ -4,11 +4,11 @@
 
 use std::path::Path;
 
-use super::listing::Listing;
+use super::listing::StoredListing;
 
 /// Whether the folder and all in it are as `listing` has them.
 #[cfg(unix)]
-pub(super) fn is_as_listed(folder: &Path, listing: &Listing) -> bool {
+pub(super) fn is_as_listed(folder: &Path, listing: &StoredListing) -> bool {
     use rustix::fs::{AtFlags, Mode, OFlags, Stat};
 
     #[allow(
@@ -35,14 +35,14 @@ pub(super) fn is_as_listed(folder: &Path, listing: &Listing) -> bool {
     };
     rustix::fs::fstat(&folder).map(stamp) == Ok(listing.stamp)
         && listing.nodes.iter().all(|(name, node)| {
-            rustix::fs::statat(&folder, name.as_slice(), AtFlags::SYMLINK_NOFOLLOW).map(stamp)
+            rustix::fs::statat(&folder, *name, AtFlags::SYMLINK_NOFOLLOW).map(stamp)
                 == Ok(node.stamp)
         })
 }
 
 /// Reading a folder gives its entries' times for nothing there.
 #[cfg(not(unix))]
-pub(super) fn is_as_listed(_: &Path, _: &Listing) -> bool {
+pub(super) fn is_as_listed(_: &Path, _: &StoredListing) -> bool {
     false
 }
 
@@ -65,8 +65,11 @@ mod tests {
             .unwrap();
         for (name, content) in [("a", "one"), ("a", "two"), ("b", "new")] {
             let is_passed_over = || {
-                let listing = timeline.listing(PROJECT, &folder).unwrap();
-                listing.is_some_and(|listing| is_as_listed(&folder, &listing))
+                let listings = timeline.listings(PROJECT, &folder).unwrap();
+                let listing = listings.get(&folder);
+                listing.is_some_and(|stored| {
+                    is_as_listed(&folder, &postcard::from_bytes(stored).unwrap())
+                })
             };
             fs_err::write(folder.join(name), content).unwrap();
             assert!(!is_passed_over(), "{name}: {content}");

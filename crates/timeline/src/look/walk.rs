@@ -12,7 +12,7 @@ use anyhow::Result;
 use checkrein_base::os;
 
 use super::classify::{self, Repository};
-use super::listing::{Listing, Listings, Node, Watch, child};
+use super::listing::{Listing, Listings, Node, StoredListing, Watch, child};
 use super::unchanged;
 use crate::entry::{self, Entry, mix};
 use crate::{Limits, git};
@@ -52,7 +52,9 @@ pub(super) struct Visit {
 /// A folder as it is now.
 pub(super) struct Listed {
     pub visit: Visit,
+    /// Of a folder in which nothing happened, only the subfolders. That one is not saved again.
     pub listing: Listing,
+    pub entries: usize,
     /// What it held before is known, so a difference is a change.
     pub is_known: bool,
     pub has_new_rules: bool,
@@ -118,7 +120,7 @@ impl Walk<'_> {
             classify::all(&mut folders, self.root, self.limits);
             level = folders.iter().flat_map(Listed::subfolders).collect();
             for listed in folders {
-                entries += listed.listing.nodes.len();
+                entries += listed.entries;
                 if listed.has_git {
                     let top = listed.visit.folder.clone();
                     found.repositories.push((top, listed.is_known));
@@ -141,9 +143,7 @@ impl Walk<'_> {
             let mut room = self.most_entries.saturating_sub(entries) / share;
             let list = |visit| {
                 let listed = self.list(visit, room > 0)?;
-                let count = listed
-                    .as_ref()
-                    .map_or(0, |listed| listed.listing.nodes.len());
+                let count = listed.as_ref().map_or(0, |listed| listed.entries);
                 room = room.saturating_sub(count);
                 Ok(listed)
             };
@@ -174,12 +174,14 @@ impl Walk<'_> {
         if stored.is_none() && !(has_room && has_time()) {
             return Ok(None);
         }
-        let listing = stored
+        let known: StoredListing = stored
             .map(|stored| postcard::from_bytes(stored))
-            .transpose()?;
+            .transpose()?
+            .unwrap_or_default();
         let mut listed = Listed {
             visit: visit.clone(),
-            listing: listing.unwrap_or_default(),
+            listing: Listing::default(),
+            entries: known.nodes.len(),
             is_known: stored.is_some() || visit.is_new,
             has_new_rules: false,
             has_new_stamp: false,
@@ -187,13 +189,14 @@ impl Walk<'_> {
             differences: Vec::new(),
         };
         let is_whole = visit.only.is_none();
-        let ignore_file = listed.listing.node(".gitignore".as_ref());
-        let rules = visit.rules_within(ignore_file.map(|node| node.stamp));
-        let may_pass = is_whole && rules == listed.listing.rules && !listed.has_new_index();
-        if may_pass && unchanged::is_as_listed(&visit.folder, &listed.listing) {
+        let rules = visit.rules_within(known.stamp_of(".gitignore"));
+        let may_pass = is_whole && rules == known.rules && !listed.has_new_index();
+        if may_pass && unchanged::is_as_listed(&visit.folder, &known) {
             listed.visit.rules = rules;
+            listed.listing = known.to_listing(Node::is_watched_folder);
             return Ok(Some(listed));
         }
+        listed.listing = known.to_listing(|_| true);
         let own = visit.folder.metadata();
         let stamp = own.map_or(0, |metadata| settled_stamp(&metadata, SystemTime::now()));
         let Ok(entries) = read(visit) else {
@@ -206,6 +209,7 @@ impl Walk<'_> {
             listed.has_new_stamp = std::mem::replace(&mut listed.listing.stamp, stamp) != stamp;
         }
         listed.compare_with(entries);
+        listed.entries = listed.listing.nodes.len();
         Ok(Some(listed))
     }
 

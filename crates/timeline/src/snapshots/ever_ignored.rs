@@ -26,7 +26,8 @@ impl EverIgnored {
         };
         let repository = checkout.repository()?;
         let head = repository.head().and_then(|head| head.peel_to_tree());
-        let is_committed = |path: &Path| head.as_ref().is_ok_and(|it| it.get_path(path).is_ok());
+        let is_committed =
+            |path: &Path| head.as_ref().is_ok_and(|tree| tree.get_path(path).is_ok());
         let still_counts = |path: &PathBuf| {
             checkout.root.join(path).symlink_metadata().is_ok() && !is_committed(path)
         };

@@ -21,7 +21,10 @@ pub(crate) fn drain(
         if let Some(folder) = dependency_folder(&path) {
             floods.push(folder.to_owned());
         } else {
-            let size = root.join(&path).symlink_metadata().map_or(0, |it| it.len());
+            let size = root
+                .join(&path)
+                .symlink_metadata()
+                .map_or(0, |file| file.len());
             // A file that is skipped for its own size adds nothing to its folder's.
             let is_skipped = size > options.max_file_bytes;
             sized.push((path, if is_skipped { 0 } else { size }));

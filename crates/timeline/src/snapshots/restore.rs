@@ -58,7 +58,9 @@ pub fn restore(
         |file: &Path| paths.is_empty() || paths.iter().any(|path| file.starts_with(path));
     let mut differences = differences(checkout, present.exact(), target.trees.exact())?;
     let forerunners = forerunners(checkout, present.files, target)?;
-    differences.retain(|it| is_asked(&it.path) && !crate::look::is_an_order(&it.path));
+    differences.retain(|difference| {
+        is_asked(&difference.path) && !crate::look::is_an_order(&difference.path)
+    });
     let mut unheld = unheld(checkout, &repository, present.files, &differences)?;
     for gap in &before.gaps {
         // Naming such a file is consent to lose what its filter strips.
@@ -66,24 +68,30 @@ pub fn restore(
             unheld.insert(gap.path.clone());
         }
     }
-    let (spared, differences): (Vec<_>, Vec<_>) = differences.into_iter().partition(|it| {
-        let was_skipped = target.skipped.iter().any(|path| it.path.starts_with(path));
-        unheld.contains(&it.path)
-            || forerunners.contains(&it.path)
-            || (it.wanted.is_none() && was_skipped)
+    let (spared, differences): (Vec<_>, Vec<_>) = differences.into_iter().partition(|difference| {
+        let was_skipped = target
+            .skipped
+            .iter()
+            .any(|path| difference.path.starts_with(path));
+        unheld.contains(&difference.path)
+            || forerunners.contains(&difference.path)
+            || (difference.wanted.is_none() && was_skipped)
     });
     let mut restored = Restored {
         before,
         written: Vec::new(),
         removed: Vec::new(),
-        left_alone: spared.into_iter().map(|it| it.path).collect(),
+        left_alone: spared
+            .into_iter()
+            .map(|difference| difference.path)
+            .collect(),
         missing: Vec::new(),
         failures: Vec::new(),
     };
     // With the old ignore rules back, a file that was only ignored then is not taken for a new one.
     let (rules, rest): (Vec<_>, Vec<_>) = differences
         .into_iter()
-        .partition(|it| it.path.ends_with(".gitignore"));
+        .partition(|difference| difference.path.ends_with(".gitignore"));
     for step in [rules, rest] {
         // From here on files change, so the caller must learn what did, and how to go back.
         let removed = restored.remove(checkout, &step);
@@ -109,8 +117,10 @@ pub fn restore(
 
 impl Restored {
     fn remove(&mut self, checkout: &Checkout, differences: &[Difference]) -> Result<()> {
-        let doomed = differences.iter().filter(|it| it.wanted.is_none());
-        let doomed: Vec<_> = doomed.map(|it| &it.path).collect();
+        let doomed = differences
+            .iter()
+            .filter(|difference| difference.wanted.is_none());
+        let doomed: Vec<_> = doomed.map(|difference| &difference.path).collect();
         // The prefix keeps a name that starts with a colon from being read as a pattern.
         let asked = path_list(doomed.iter().map(|path| Path::new(".").join(path)));
         let check = checkout.git(["check-ignore", "--no-index", "-z", "--stdin"]);
@@ -208,10 +218,10 @@ fn keep_private(_: &Path, _: &std::fs::Metadata) -> Result<()> {
 
 /// Whether a file can be made at `path` without git clearing anything out of the way.
 fn is_free(root: &Path, path: &Path) -> bool {
-    let is_folder_or_absent = |it: &Path| {
-        root.join(it)
+    let is_folder_or_absent = |above: &Path| {
+        root.join(above)
             .symlink_metadata()
-            .map_or(true, |it| it.is_dir())
+            .map_or(true, |metadata| metadata.is_dir())
     };
     let file = root.join(path);
     path.ancestors().skip(1).all(is_folder_or_absent)
@@ -257,13 +267,13 @@ fn forerunners(checkout: &Checkout, present: Oid, target: &Snapshot) -> Result<H
     let added = checkout.git([
         "diff-tree", "-r", "-z", "-M", "--diff-filter=A", "--name-only",
     ]);
-    let added = added.args([target.trees.files, present].map(|it| it.to_string()));
+    let added = added.args([target.trees.files, present].map(|tree| tree.to_string()));
     let is_older = |path: &PathBuf| {
         let made = checkout
             .root
             .join(path)
             .symlink_metadata()
-            .and_then(|it| it.created());
+            .and_then(|file| file.created());
         made.is_ok_and(|made| made < target.time.into())
     };
     Ok(records(&added.bytes()?)
@@ -282,7 +292,12 @@ fn unheld(
 ) -> Result<HashSet<PathBuf>> {
     let held: Vec<_> = differences
         .iter()
-        .filter_map(|it| Some((it.path.as_path(), entry(repository, present, &it.path)?)))
+        .filter_map(|difference| {
+            Some((
+                difference.path.as_path(),
+                entry(repository, present, &difference.path)?,
+            ))
+        })
         .filter(|(_, blob)| blob.mode != "40000")
         .collect();
     let index = ScratchIndex::empty(checkout)?;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use checkrein_base::os;
 use checkrein_git::Checkout;
-use chrono::{TimeDelta, Utc};
+use chrono::{NaiveDateTime, TimeDelta, Utc};
 use git2::Repository;
 
 use crate::snapshots::store::{self, BRANCHES};
@@ -15,13 +15,32 @@ const YOUNG: TimeDelta = TimeDelta::days(7);
 const MOST: usize = 1_000;
 const OF_REMOVED_WORKTREE: TimeDelta = TimeDelta::days(90);
 
-pub(crate) fn prune(checkout: &Checkout, repository: &Repository, options: &Options) -> Result<()> {
-    let references = store::references(repository)?;
-    if references.len() <= options.keep {
+/// `references` are the newest first.
+pub(crate) fn prune(
+    checkout: &Checkout,
+    repository: &Repository,
+    references: Vec<String>,
+    options: &Options,
+) -> Result<()> {
+    let is_young = |reference: &String| {
+        let second = snapshot::stamp_of(reference)
+            .split('-')
+            .next()
+            .unwrap_or_default();
+        NaiveDateTime::parse_from_str(second, store::SECOND)
+            .is_ok_and(|time| Utc::now() - time.and_utc() < YOUNG)
+    };
+    // The names tell that nothing is due, so no commit need be read.
+    if references.len() <= options.keep
+        || references.len() <= MOST && references.iter().all(is_young)
+    {
         return Ok(());
     }
     let own = snapshot::worktree_name(checkout);
-    let undo_target = turn_start(checkout).ok().flatten().and_then(|it| it.commit);
+    let undo_target = turn_start(checkout)
+        .ok()
+        .flatten()
+        .and_then(|start| start.commit);
     let mut own_seen = 0;
     for reference in references {
         let Ok(snapshot) = Snapshot::read(repository, &reference) else {

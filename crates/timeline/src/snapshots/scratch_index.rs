@@ -38,8 +38,8 @@ impl<'a> ScratchIndex<'a> {
                 let _ = fs_err::remove_dir_all(entry.path());
             }
         }
-        let folder =
-            TempDir::with_prefix_in(PREFIX, parent).map_err(|it| io::Error::from(it.kind()))?;
+        let folder = TempDir::with_prefix_in(PREFIX, parent)
+            .map_err(|error| io::Error::from(error.kind()))?;
         Ok(Self { checkout, folder })
     }
 
@@ -86,7 +86,7 @@ impl<'a> ScratchIndex<'a> {
     pub fn forget_stats(&self, paths: &[PathBuf]) -> Result<()> {
         let paths: HashSet<_> = paths
             .iter()
-            .map(|it| it.as_os_str().as_encoded_bytes())
+            .map(|path| path.as_os_str().as_encoded_bytes())
             .collect();
         let entries = self.git(["ls-files", "--stage", "-z"]).bytes()?;
         let entries = entries.split_inclusive(|&byte| byte == 0).filter(|entry| {

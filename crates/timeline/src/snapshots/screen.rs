@@ -51,7 +51,7 @@ pub(crate) fn screen(
 /// Why a snapshot would leave out this one untracked file, at `path` below `root`.
 pub fn reason_to_skip(root: &Path, path: &Path, options: &Options) -> Option<GapKind> {
     let metadata = root.join(path).symlink_metadata().ok();
-    let metadata = metadata.filter(|it| it.is_file())?;
+    let metadata = metadata.filter(|metadata| metadata.is_file())?;
     if metadata.len() > options.max_file_bytes {
         Some(GapKind::Large)
     } else {

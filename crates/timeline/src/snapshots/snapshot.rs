@@ -72,19 +72,19 @@ impl Snapshot {
         let commit = id.map(|id| repository.find_commit(id)).transpose()?;
         let message = commit
             .as_ref()
-            .map(|it| String::from_utf8_lossy(it.message_bytes()));
+            .map(|commit| String::from_utf8_lossy(commit.message_bytes()));
         let message = message.unwrap_or_default();
         let side = |key| trailers(&message, key).next().map(object_id).transpose();
         let tree_of = |side: Option<Oid>| {
-            side.map(|id| repository.find_commit(id).map(|it| it.tree_id()))
+            side.map(|id| repository.find_commit(id).map(|commit| commit.tree_id()))
                 .transpose()
         };
         let (staged, verbatim) = (side("Staged")?, side("Verbatim")?);
         let subject = message.lines().next().unwrap_or_default();
         let (subject, branch) = subject.rsplit_once(" on branch ").unwrap_or((subject, ""));
         let why = subject.rsplit_once(" at ").map_or(subject, |(why, _)| why);
-        let first_parent = commit.as_ref().and_then(|it| it.parent_id(0).ok());
-        let seconds = commit.as_ref().map_or(0, |it| it.time().seconds());
+        let first_parent = commit.as_ref().and_then(|commit| commit.parent_id(0).ok());
+        let seconds = commit.as_ref().map_or(0, |commit| commit.time().seconds());
         Ok(Self {
             name: id.map_or(NO_COMMIT.into(), |id| format!("{:.12}", id.to_string())),
             commit: id,

@@ -15,6 +15,8 @@ use crate::snapshots::{Gap, Options, Snapshot, capture, retention};
 
 const HIDDEN: &str = "refs/auto-save/";
 pub(crate) const BRANCHES: &str = "refs/heads/auto-save/";
+/// The form of the time in a snapshot's name.
+pub(crate) const SECOND: &str = "%Y%m%dT%H%M%SZ";
 const LOCK_PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Debug)]
@@ -42,19 +44,21 @@ pub fn save_within(
     let _lock = Lock::acquire(&private_folder(checkout)?.join("lock"), LOCK_PATIENCE)?;
     let capture = capture::capture_within(checkout, only, options)?;
     let repository = checkout.repository()?;
+    let mut references = references(&repository)?;
     let (snapshot, is_new) = if capture.is_clean {
         (Snapshot::of_commit(&repository, capture.head)?, false)
-    } else if let Some(same) =
-        latest_in(&repository, checkout)?.filter(|it| it.trees == capture.trees)
+    } else if let Some(same) = latest_among(&references, &repository, checkout)
+        .filter(|latest| latest.trees == capture.trees)
     {
         (same, false)
     } else {
-        let second = Utc::now().format("%Y%m%dT%H%M%SZ").to_string();
+        let second = Utc::now().format(SECOND).to_string();
         let commit = snapshot::commit(checkout, &capture, why, &second)?;
         let prefix = if options.branches { BRANCHES } else { HIDDEN };
-        let reference = create_reference(checkout, prefix, &second, &commit)?;
+        let reference = create_reference(checkout, &references, prefix, &second, &commit)?;
+        references.insert(0, reference.clone());
         // The new snapshot is safe by now, and the next one tries again.
-        let _ = retention::prune(checkout, &repository, options);
+        let _ = retention::prune(checkout, &repository, references, options);
         (Snapshot::read(&repository, &reference)?, true)
     };
     Ok(Saved {
@@ -89,7 +93,12 @@ pub fn exists(checkout: &Checkout, name: &str) -> bool {
 
 /// The newest snapshot of this work tree.
 pub fn latest(checkout: &Checkout) -> Result<Option<Snapshot>> {
-    latest_in(&checkout.repository()?, checkout)
+    let repository = checkout.repository()?;
+    Ok(latest_among(
+        &references(&repository)?,
+        &repository,
+        checkout,
+    ))
 }
 
 /// By its name, with or without `auto-save/`, or as `latest`. Any other commit serves too, since a
@@ -107,14 +116,14 @@ pub fn find(checkout: &Checkout, wanted: &str) -> Result<Snapshot> {
         return Snapshot::of_commit(&repository, None);
     }
     let object = repository.revparse_single(wanted);
-    let Ok(commit) = object.and_then(|it| it.peel_to_commit()) else {
+    let Ok(commit) = object.and_then(|object| object.peel_to_commit()) else {
         bail!("no snapshot is called {wanted}; `checkrein snapshots` lists them");
     };
     Snapshot::of_commit(&repository, Some(commit.id()))
 }
 
 /// Newest first.
-pub(crate) fn references(repository: &Repository) -> Result<Vec<String>> {
+fn references(repository: &Repository) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for prefix in [HIDDEN, BRANCHES] {
         let mut found = repository.references_glob(&format!("{prefix}*"))?;
@@ -130,17 +139,26 @@ fn age_order(reference: &str) -> (String, u64) {
     (second.to_owned(), number.parse().unwrap_or(0))
 }
 
-fn latest_in(repository: &Repository, checkout: &Checkout) -> Result<Option<Snapshot>> {
-    let references = references(repository)?;
+fn latest_among(
+    references: &[String],
+    repository: &Repository,
+    checkout: &Checkout,
+) -> Option<Snapshot> {
     let mut snapshots = references
         .iter()
-        .flat_map(|it| Snapshot::read(repository, it));
-    Ok(snapshots.find(|snapshot| snapshot.belongs_to(checkout)))
+        .flat_map(|reference| Snapshot::read(repository, reference));
+    snapshots.find(|snapshot| snapshot.belongs_to(checkout))
 }
 
 /// Names `id` after `second`, with a number if that name is taken.
-fn create_reference(checkout: &Checkout, prefix: &str, second: &str, id: &str) -> Result<String> {
-    let last = references(&checkout.repository()?)?
+fn create_reference(
+    checkout: &Checkout,
+    references: &[String],
+    prefix: &str,
+    second: &str,
+    id: &str,
+) -> Result<String> {
+    let last = references
         .iter()
         .map(|reference| age_order(reference))
         .filter_map(|(other, number)| (other == second).then_some(number))

@@ -25,7 +25,9 @@ pub(crate) fn converted<'a>(
     let tree = repository.find_tree(tree)?;
     let differing = |path: &'a PathBuf| {
         let (entry, file) = (tree.get_path(path).ok()?, checkout.root.join(path));
-        file.symlink_metadata().ok().filter(|it| it.is_file())?;
+        file.symlink_metadata()
+            .ok()
+            .filter(|metadata| metadata.is_file())?;
         let exact = Oid::hash_file_ext(ObjectType::Blob, file, repository.object_format()).ok()?;
         (exact != entry.id()).then(|| (path.as_path(), entry.filemode()))
     };
@@ -52,7 +54,7 @@ pub(crate) fn store<'a>(
     for ((path, mode), filter) in files.into_iter().zip(filters) {
         match filter {
             b"unspecified" | b"unset" => unfiltered.push((path, mode)),
-            _ if LOSSLESS_FILTERS.iter().any(|it| filter.starts_with(it)) => {}
+            _ if LOSSLESS_FILTERS.iter().any(|name| filter.starts_with(name)) => {}
             _ => gaps.push(Gap::new(path, GapKind::Filtered)),
         }
     }

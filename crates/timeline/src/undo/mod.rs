@@ -7,8 +7,9 @@ mod select;
 mod set_facts;
 mod write;
 
+use std::collections::HashSet;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -16,7 +17,10 @@ use checkrein_base::files::Lock;
 
 use self::repositories::RepositoryPlan;
 pub(crate) use self::write::{is_draft, write_entry};
-use crate::{Change, GitChange, Step, Timeline};
+use crate::{By, Change, GitChange, Step, Timeline};
+
+/// A person can make and save an edit during a call that takes this long.
+const LONG_CALL_SECONDS: u32 = 10;
 
 #[derive(Debug, Clone, Default)]
 pub enum Target {
@@ -129,6 +133,34 @@ impl Plan {
 
     pub fn changes_nothing(&self) -> bool {
         self.files.is_empty() && self.git().next().is_none()
+    }
+
+    /// Those of its files that changed during a long call that does not name them. An edit that the
+    /// person saved meanwhile looks the same, unless their editor kept a copy of it.
+    pub fn uncertain_files(&self) -> Vec<&Path> {
+        let mut uncertain = HashSet::new();
+        for step in &self.steps {
+            if step.by == By::Agent && step.seconds >= LONG_CALL_SECONDS {
+                let call = step.call.as_deref().unwrap_or_default();
+                let could_be_saved = |change: &&Change| {
+                    change.after.is_some()
+                        && !change.is_folder()
+                        && !change.ignored
+                        && !crate::calls::mentions(call, &change.path)
+                };
+                uncertain.extend(
+                    step.files
+                        .iter()
+                        .filter(could_be_saved)
+                        .map(|change| &change.path),
+                );
+            }
+        }
+        let paths = self.files.iter().map(|change| &change.path);
+        paths
+            .filter(|path| uncertain.contains(path))
+            .map(PathBuf::as_path)
+            .collect()
     }
 
     /// Whether its problems stop it.

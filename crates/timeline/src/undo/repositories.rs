@@ -82,7 +82,9 @@ impl Timeline {
                 }));
             } else if conflicts.contains(&Fact::Repository) {
                 plan.add_problem(top.join(".git"), Cause::InTheWay);
-            } else if is_rebuilt.is_some_and(|origin| !origin.is_ok_and(|origin| origin.is_whole)) {
+            } else if is_rebuilt
+                .is_some_and(|origin| !origin.is_ok_and(|origin| origin.whole_at.is_some()))
+            {
                 plan.add_problem(top.join(".git"), Cause::NotHeld);
             } else if let Some(reason) = reason_to_leave(&repository, &conflicts)? {
                 plan.notes.push(format!(

@@ -63,6 +63,7 @@ impl Timeline {
                     "{} could not be copied",
                     text::path(&checkout.git_dir)
                 );
+                self.hold_keys(&checkout)?;
                 fs_err::rename(&checkout.git_dir, &draft)?;
             }
         }

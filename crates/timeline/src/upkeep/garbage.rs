@@ -10,7 +10,7 @@ use checkrein_base::os;
 use crate::contents::chunk_ids;
 use crate::database::{self, Packed, unpack};
 use crate::git::State;
-use crate::git::mirror::objects_in;
+use crate::git::mirror::{Mirror, objects_in};
 use crate::look::Listing;
 use crate::{Entry, Fact, Id, Timeline};
 
@@ -138,6 +138,7 @@ impl Timeline {
         for path in going {
             fs_err::remove_file(&path).or_else(|_| fs_err::remove_dir_all(&path))?;
         }
+        self.mirrors().iter().for_each(Mirror::forget_size);
         Ok(())
     }
 

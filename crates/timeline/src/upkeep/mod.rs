@@ -10,6 +10,7 @@ use checkrein_base::files::Lock;
 use rusqlite::params;
 
 use crate::database::now;
+use crate::git::mirror::Mirror;
 use crate::look::PROJECT;
 use crate::{Gap, Query, Store, Timeline, Wait};
 
@@ -98,7 +99,11 @@ impl Timeline {
                 .cloned()
                 .unwrap_or_default();
             let mirror = self.mirror(&name);
-            if let Some(origin) = mirror.origin().ok().filter(|origin| !origin.is_whole) {
+            if let Some(origin) = mirror
+                .origin()
+                .ok()
+                .filter(|origin| origin.whole_at.is_none())
+            {
                 mirror.update(
                     &origin.git_dir.0,
                     &origin.common_dir.0,
@@ -187,6 +192,10 @@ impl Store {
         drop(next);
         if !self.has(root) {
             return Ok(());
+        }
+        // A `git gc` that no look saw may have left a mirror as the only holder of its packs.
+        for mirror in self.folders().flat_map(|folder| Mirror::all_in(&folder)) {
+            mirror.forget_size();
         }
         let timeline = self.open(root)?;
         if now()
