@@ -160,6 +160,13 @@ pub fn escape(text: &str) -> String {
 /// ignored, and nothing is allocated.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
     let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
+    // Most of a table is turned away by its last letter.
+    if let (Some(wanted), Some(last)) = (pattern.last(), text.last())
+        && *wanted != b'*'
+        && !wanted.eq_ignore_ascii_case(last)
+    {
+        return false;
+    }
     let (mut in_pattern, mut in_text) = (0, 0);
     // Where to try again with one more byte given to the last star.
     let mut retry = None;
@@ -173,8 +180,16 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
                 (in_pattern, in_text) = (in_pattern + 1, in_text + 1);
             }
             (_, Some((after_star, next))) => {
-                (in_pattern, in_text) = (after_star, next);
-                retry = Some((after_star, next + 1));
+                let Some(wanted) = pattern.get(after_star) else {
+                    return true;
+                };
+                // Setting this bit makes a capital small. Whatever else it makes equal is compared again.
+                let is_like = |byte: &u8| byte | 0x20 == wanted | 0x20;
+                let Some(skipped) = text[next..].iter().position(is_like) else {
+                    return false;
+                };
+                (in_pattern, in_text) = (after_star, next + skipped);
+                retry = Some((after_star, in_text + 1));
             }
             (_, None) => return false,
         }

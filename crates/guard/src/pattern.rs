@@ -5,6 +5,55 @@
 
 use checkrein_base::globs::wildcard;
 
+/// How many of a program's first letters a [`Table`] goes by.
+const KEY_LETTERS: usize = 4;
+const KEYS: usize = 509;
+
+/// Many patterns. Every command is held against hundreds, so the compiler works out which programs a table may name.
+pub struct Table {
+    pub patterns: &'static [&'static str],
+    may_name: [bool; KEYS],
+}
+
+impl Table {
+    pub const fn new(patterns: &'static [&'static str]) -> Self {
+        let (mut may_name, mut row) = ([false; KEYS], 0);
+        while row < patterns.len() {
+            let (pattern, mut at) = (patterns[row].as_bytes(), 0);
+            while at < pattern.len() && pattern[at] != b' ' {
+                if at == 0 || pattern[at - 1] == b'|' {
+                    let key = key(pattern.split_at(at).1).expect("no name starts with a wildcard");
+                    may_name[key] = true;
+                }
+                at += 1;
+            }
+            row += 1;
+        }
+        Self { patterns, may_name }
+    }
+
+    pub fn matches(&self, program: &str, arguments: &[String]) -> bool {
+        key(program.as_bytes()).is_some_and(|key| self.may_name[key])
+            && self
+                .patterns
+                .iter()
+                .any(|pattern| matches(pattern, program, arguments))
+    }
+}
+
+/// A hash of the first letters of the name that `text` starts with. `None` if a wildcard is among them.
+const fn key(text: &[u8]) -> Option<usize> {
+    let (mut hash, mut at) = (0, 0);
+    while at < KEY_LETTERS && at < text.len() && text[at] != b' ' && text[at] != b'|' {
+        if text[at] == b'*' {
+            return None;
+        }
+        hash = hash * 31 + text[at].to_ascii_lowercase() as usize;
+        at += 1;
+    }
+    Some(hash % KEYS)
+}
+
 fn either(alternatives: &str, text: &str) -> bool {
     alternatives
         .split('|')
@@ -36,21 +85,10 @@ pub fn matches(pattern: &str, program: &str, arguments: &[String]) -> bool {
     }) && in_order(&operands, arguments)
 }
 
-/// Every command is held against hundreds of patterns, so this turns most away by their first letters.
 fn names_program(alternatives: &str, program: &str) -> bool {
-    let first = program.bytes().next().unwrap_or_default();
-    let may_match = alternatives
-        .as_bytes()
-        .split(|byte| *byte == b'|')
-        .any(|name| {
-            name.first()
-                .is_some_and(|byte| byte.eq_ignore_ascii_case(&first) || *byte == b'*')
-                || name.contains(&b'/')
-        });
-    may_match
-        && alternatives
-            .split('|')
-            .any(|name| wildcard(name.rsplit('/').next().unwrap_or(name), program))
+    alternatives
+        .split('|')
+        .any(|name| wildcard(name.rsplit('/').next().unwrap_or(name), program))
 }
 
 /// Whether the first of the arguments is the option. `-X=GET` is also `-X GET` and `-XGET`.

@@ -4,7 +4,8 @@ use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options};
 
 use super::{Effect, breach, read, sql, test_stores};
-use crate::{listed, pattern, rules};
+use crate::pattern::Table;
+use crate::{listed, rules};
 
 const SQL_CLIENTS: &[&str] = &[
     "psql", "pgcli", "mysql", "mariadb", "mycli", "mysqlsh", "sqlite3", "sqlite", "litecli",
@@ -13,7 +14,7 @@ const SQL_CLIENTS: &[&str] = &[
     "wrangler", "supabase", "prisma", "influx", "cypher-shell",
 ];
 /// Programs whose arguments are statements only after one of these words.
-const WITH_CONSOLE: &[&str] = &[
+static WITH_CONSOLE: Table = Table::new(&[
     "heroku pg:psql",
     "manage.py dbshell",
     "rails db|dbconsole",
@@ -21,19 +22,14 @@ const WITH_CONSOLE: &[&str] = &[
     "aws rds-data|athena|redshift-data",
     "gcloud sql|spanner",
     "fly|flyctl postgres",
-];
+]);
 
 pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     let judge: fn(&str) -> Option<String> = match program {
         "mongo" | "mongosh" => mongo_wipe,
         "redis-cli" | "valkey-cli" | "keydb-cli" => redis_wipe,
         _ if listed(SQL_CLIENTS, program) => sql::wipe,
-        _ if WITH_CONSOLE
-            .iter()
-            .any(|console| pattern::matches(console, program, call.arguments())) =>
-        {
-            sql::wipe
-        }
+        _ if WITH_CONSOLE.matches(program, call.arguments()) => sql::wipe,
         _ => return Vec::new(),
     };
 

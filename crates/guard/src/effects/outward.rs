@@ -4,7 +4,6 @@ use checkrein_base::globs;
 use checkrein_shell::Invocation;
 
 use super::{Effect, breach, services};
-use crate::pattern;
 use crate::rules::{self, Counts, OUTWARD, Outward};
 
 const PRODUCTION: &[&str] = &["prod", "production", "prd", "live"];
@@ -25,11 +24,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
         .count();
     let arguments = &call.arguments()[toolchain..];
     let matches = |outward: &&Outward| {
-        outward
-            .commands
-            .iter()
-            .any(|command| pattern::matches(command, program, arguments))
-            && counts(outward.counts, call)
+        outward.commands.matches(program, arguments) && counts(outward.counts, call)
     };
     let rule = OUTWARD.iter().find(matches).map(|outward| outward.rule);
     match rule.or_else(|| opens_by_request(program, call).then_some(&rules::MAKE_PUBLIC)) {

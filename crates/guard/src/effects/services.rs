@@ -4,8 +4,8 @@ use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options, hole};
 
 use super::{Effect, breach, test_stores};
+use crate::listed;
 use crate::rules::{self, WIPES};
-use crate::{listed, pattern};
 
 pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     // `docker rm $(docker ps -aq)` means `docker rm --all`.
@@ -18,8 +18,9 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     let mut arguments: Vec<_> = call.arguments().iter().map(spelled_out).collect();
     arguments.extend(implied_options(call));
     let arguments = &arguments;
-    let matches = |command: &&str| pattern::matches(command, program, arguments);
-    let wipe = WIPES.iter().find(|wipe| wipe.commands.iter().any(matches));
+    let wipe = WIPES
+        .iter()
+        .find(|wipe| wipe.commands.matches(program, arguments));
     match wipe {
         Some(wipe)
             if !is_rehearsal(call)

@@ -1,5 +1,6 @@
 //! Whose a path is: the project's, nobody's, or the person's.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use checkrein_git::Checkout;
@@ -10,7 +11,9 @@ use crate::{Situation, names};
 pub struct Places {
     pub home: PathBuf,
     pub roots: Vec<PathBuf>,
-    temporary: Vec<PathBuf>,
+    /// As they are named. Most calls stay in the project, and need not resolve them.
+    named_temporary: Vec<PathBuf>,
+    temporary: OnceCell<Vec<PathBuf>>,
     notes: Vec<PathBuf>,
 }
 
@@ -26,15 +29,14 @@ pub enum Zone<'a> {
 impl Places {
     pub fn of(situation: &Situation) -> Self {
         let home = real(&situation.shell.home);
-        let temporary: Vec<_> = situation
-            .temporary
-            .iter()
-            .map(|directory| real(directory))
-            .filter(|directory| *directory != home && !names::is_system_root(directory))
-            .collect();
         // An agent that starts in the home directory has not made all of it a project.
         let is_project = |root: &PathBuf| {
-            !home.starts_with(root) && !names::is_system_root(root) && !temporary.contains(root)
+            let is_root = |directory: &PathBuf| {
+                directory.file_name() == root.file_name() && real(directory) == *root
+            };
+            !home.starts_with(root)
+                && !names::is_system_root(root)
+                && !situation.temporary.iter().any(is_root)
         };
         Self {
             roots: situation
@@ -44,9 +46,19 @@ impl Places {
                 .filter(is_project)
                 .collect(),
             home,
-            temporary,
+            named_temporary: situation.temporary.clone(),
+            temporary: OnceCell::new(),
             notes: situation.host_notes.clone(),
         }
+    }
+
+    fn temporary(&self) -> &[PathBuf] {
+        self.temporary.get_or_init(|| {
+            let resolved = self.named_temporary.iter().map(|directory| real(directory));
+            resolved
+                .filter(|directory| *directory != self.home && !names::is_system_root(directory))
+                .collect()
+        })
     }
 
     pub fn zone(&self, target: &Target) -> Zone<'_> {
@@ -66,7 +78,7 @@ impl Places {
         let is_cache = path
             .strip_prefix(&self.home)
             .map_or_else(|_| names::is_system_cache(path), names::is_cache);
-        if is_cache || self.temporary.iter().any(is_temporary) {
+        if is_cache || self.temporary().iter().any(is_temporary) {
             Zone::Disposable
         } else {
             Zone::Outside

@@ -81,7 +81,9 @@ impl Judge<'_> {
 
     /// `[ -f .env ] || cp .env.example .env` does not mean to replace anything.
     fn has_tested_for(&self, target: &Target) -> bool {
-        self.has_run(&[&format!("[|test -f|-e|-s ... *{}", target.name())])
+        let name = target.name();
+        self.has_run(&[&format!("[|test -f|-e|-s ... *{name}")])
+            || (self.has_run(&[&format!("ls ... *{name}")]) && !self.call.implied_by_success)
     }
 
     /// `cp .env .env.old && cp .env.example .env` keeps the content, and so does an edit by way of another file.

@@ -188,7 +188,7 @@ pub fn manual() -> String {
             page,
             "\n`{}`{when}:\n\n```text\n{}\n```",
             rule.id,
-            commands.join("\n")
+            commands.patterns.join("\n")
         );
     }
     page.push_str(
@@ -202,7 +202,7 @@ pub fn manual() -> String {
             "\n### `{}`{always}\n\nStops a call that {}. {}\n\n",
             rule.id, rule.loss, rule.instead
         );
-        let _ = writeln!(page, "```text\n{}\n```", commands.join("\n"));
+        let _ = writeln!(page, "```text\n{}\n```", commands.patterns.join("\n"));
     }
     page
 }

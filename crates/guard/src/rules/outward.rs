@@ -1,11 +1,12 @@
 //! Acts that others see at once and that cannot be taken back, in the notation of [`crate::pattern`].
 
 use super::{BYPASS_PROTECTION, DEPLOY, MAKE_PUBLIC, PUBLISH, Rule};
+use crate::pattern::Table;
 
 pub struct Outward {
     pub rule: &'static Rule,
     pub counts: Counts,
-    pub commands: &'static [&'static str],
+    pub commands: Table,
 }
 
 /// Most such tools serve every environment, and the command says which.
@@ -24,7 +25,7 @@ pub static OUTWARD: &[Outward] = &[
     Outward {
         rule: &PUBLISH,
         counts: Counts::UnlessTrialRegistry,
-        commands: &[
+        commands: Table::new(&[
             "npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|ovsx|rush publish",
             "yarn ... npm publish",
             "npm deprecate",
@@ -66,24 +67,24 @@ pub static OUTWARD: &[Outward] = &[
             "eas submit",
             "fastlane ... deliver|supply|release|upload_to_app_store|upload_to_play_store",
             "publish-module|publish-psresource",
-        ],
+        ]),
     },
     Outward {
         rule: &DEPLOY,
         counts: Counts::Always,
-        commands: &[
+        commands: Table::new(&[
             "vercel|vc --prod|--target=production !build !pull !ls !list !env !inspect !logs",
             "vercel|vc promote|rollback !status",
             "netlify|ntl|deployctl|deno deploy --prod|-p|--prod-if-unlocked",
             "wrangler pages deploy|publish --branch=main|--branch=master|--branch=production",
             "shopify theme push -l|--live|-p|--publish|-a|--allow-live",
             "shopify theme publish",
-        ],
+        ]),
     },
     Outward {
         rule: &DEPLOY,
         counts: Counts::UnlessTrial,
-        commands: &[
+        commands: Table::new(&[
             "firebase deploy",
             "fly|flyctl deploy !--build-only",
             "wrangler deploy|publish|rollback",
@@ -105,12 +106,12 @@ pub static OUTWARD: &[Outward] = &[
             "supabase functions deploy",
             "mkdocs gh-deploy",
             "gh-pages -d|--dist",
-        ],
+        ]),
     },
     Outward {
         rule: &DEPLOY,
         counts: Counts::InProduction,
-        commands: &[
+        commands: Table::new(&[
             "kubectl|oc|k apply|replace|patch|set|scale",
             "kubectl|oc|k rollout restart|undo",
             "helm upgrade|install|rollback",
@@ -129,12 +130,12 @@ pub static OUTWARD: &[Outward] = &[
             "npm|pnpm|yarn|bun ... deploy|deploy:*",
             "make|just|task ... deploy|deploy-*|deploy_*|deploy:* !-n",
             "deploy|deploy.*|deploy-*|deploy_*",
-        ],
+        ]),
     },
     Outward {
         rule: &MAKE_PUBLIC,
         counts: Counts::Always,
-        commands: &[
+        commands: Table::new(&[
             "gh|glab repo create|new --public",
             "gh repo edit --visibility",
             "gh|glab repo transfer",
@@ -155,16 +156,16 @@ pub static OUTWARD: &[Outward] = &[
             "az storage container create|set-permission --public-access=blob|--public-access=container",
             "mc anonymous|policy set public|download",
             "s3cmd -P|--acl-public",
-        ],
+        ]),
     },
     Outward {
         rule: &BYPASS_PROTECTION,
         counts: Counts::Always,
-        commands: &[
+        commands: Table::new(&[
             "gh pr merge --admin",
             "gh repo edit --default-branch",
             "gh|glab api */branches/*/protection*|*/rulesets/*|*/protected_branches/* -X=DELETE|-X=PUT|-X=PATCH|--method=DELETE|--method=PUT|--method=PATCH",
             "curl ... */branches/*/protection*|*/rulesets/*|*/protected_branches/* -X=DELETE|-X=PUT|-X=PATCH|--request=DELETE|--request=PUT|--request=PATCH",
-        ],
+        ]),
     },
 ];

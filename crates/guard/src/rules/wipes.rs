@@ -1,10 +1,11 @@
 //! Commands that are destructive whatever the state, in the notation of [`crate::pattern`].
 
 use super::{LEAVE_IT, Rule, ask, never};
+use crate::pattern::Table;
 
 pub struct Wipe {
     pub rule: Rule,
-    pub commands: &'static [&'static str],
+    pub commands: Table,
 }
 
 pub static WIPES: &[Wipe] = &[
@@ -14,7 +15,7 @@ pub static WIPES: &[Wipe] = &[
             "would drop, empty or replace a database",
             "Take a backup, and leave it to the person.",
         ),
-        commands: &[
+        commands: Table::new(&[
             "dropdb|pg_dropcluster|pg_resetwal",
             "pg_restore -c|--clean -d|--dbname",
             "mysqladmin|mariadb-admin drop",
@@ -42,7 +43,7 @@ pub static WIPES: &[Wipe] = &[
             "couchbase-cli bucket-delete|bucket-flush",
             "solr delete",
             "memcflush|memflush",
-        ],
+        ]),
     },
     Wipe {
         rule: ask(
@@ -50,7 +51,7 @@ pub static WIPES: &[Wipe] = &[
             "would drop or empty the application's database",
             "Apply or roll back one migration at a time.",
         ),
-        commands: &[
+        commands: Table::new(&[
             "prisma migrate reset",
             "prisma db push --force-reset|--accept-data-loss",
             "drizzle-kit push|push:* --force",
@@ -97,7 +98,7 @@ pub static WIPES: &[Wipe] = &[
             "wp site empty",
             "drush sql-drop|sql:drop|site-install|site:install",
             "npm|pnpm|yarn|bun|make|just|task ... db:reset|db:drop|db:wipe|db-reset|db-drop|reset-db|drop-db",
-        ],
+        ]),
     },
     Wipe {
         rule: ask(
@@ -105,7 +106,7 @@ pub static WIPES: &[Wipe] = &[
             "would delete volumes, or every container or image",
             "Remove containers and images by name, and leave the volumes.",
         ),
-        commands: &[
+        commands: Table::new(&[
             "docker|podman|nerdctl volume rm|remove|prune",
             "docker|podman|nerdctl system prune --volumes|-a|--all",
             "docker|podman|nerdctl compose down|rm -v|--volumes",
@@ -122,7 +123,7 @@ pub static WIPES: &[Wipe] = &[
             "virsh vol-delete|vol-wipe|pool-delete",
             "vboxmanage unregistervm --delete",
             "wsl --unregister",
-        ],
+        ]),
     },
     Wipe {
         rule: ask(
@@ -130,7 +131,7 @@ pub static WIPES: &[Wipe] = &[
             "would delete a cluster, a namespace, storage or a running service",
             "Preview with `--dry-run`, and leave it to the person.",
         ),
-        commands: &[
+        commands: Table::new(&[
             "kubectl|oc|k delete ns|ns/*|namespace*|project|projects|pv|pv/*|pvc*|*,pvc*|persistentvolume*|crd|crds|crd/*|customresourcedefinition*|node|nodes|node/*|sts|sts/*|statefulset*|all|all,*",
             "kubectl|oc|k delete deploy|deploy/*|deployment*|ds|daemonset*|secret*",
             "kubectl|oc|k delete */|. -f|--filename",
@@ -149,7 +150,7 @@ pub static WIPES: &[Wipe] = &[
             "k3d cluster delete",
             "eksctl|kops delete",
             "nomad job stop -purge",
-        ],
+        ]),
     },
     Wipe {
         rule: ask(
@@ -157,7 +158,7 @@ pub static WIPES: &[Wipe] = &[
             "would destroy managed infrastructure, or the state that tracks it",
             "Show the plan, and leave it to the person.",
         ),
-        commands: &[
+        commands: Table::new(&[
             "terraform|tofu|terragrunt|cdktf|terraspace destroy",
             "terraform|tofu|terragrunt ... apply -destroy|--destroy",
             "terragrunt run-all|run|stack ... destroy",
@@ -174,7 +175,7 @@ pub static WIPES: &[Wipe] = &[
             "azd down",
             "copilot app|env|svc delete",
             "eb terminate",
-        ],
+        ]),
     },
     Wipe {
         rule: ask(
@@ -182,7 +183,7 @@ pub static WIPES: &[Wipe] = &[
             "would delete cloud resources or stored data",
             LEAVE_IT,
         ),
-        commands: &[
+        commands: Table::new(&[
             "remove-azresourcegroup|remove-azresource|remove-azvm|remove-azdisk|remove-azakscluster|remove-azwebapp",
             "remove-azstorageaccount|remove-azstoragecontainer|remove-azsqldatabase|remove-azsqlserver|remove-azkeyvault",
             "remove-s3bucket|remove-ec2instance|remove-ec2volume|remove-rdsdb*|remove-ddbtable|remove-cfnstack",
@@ -231,7 +232,7 @@ pub static WIPES: &[Wipe] = &[
             "ceph ... pool|fs|volume delete|rm",
             "rbd rm|remove",
             "modal volume delete",
-        ],
+        ]),
     },
     Wipe {
         rule: ask(
@@ -239,7 +240,7 @@ pub static WIPES: &[Wipe] = &[
             "would delete a hosted application, repository, package or its data",
             LEAVE_IT,
         ),
-        commands: &[
+        commands: Table::new(&[
             "gh|glab repo|release|project delete",
             "gh repo sync --force",
             "heroku apps:destroy|destroy|pg:reset|addons:destroy|pg:backups:restore",
@@ -260,7 +261,7 @@ pub static WIPES: &[Wipe] = &[
             "wrangler d1|kv:namespace delete",
             "wrangler r2|kv|pages bucket|namespace|project delete",
             "npm|pnpm|yarn unpublish",
-        ],
+        ]),
     },
     Wipe {
         rule: ask(
@@ -268,13 +269,13 @@ pub static WIPES: &[Wipe] = &[
             "would discard uncommitted work in Mercurial or Subversion",
             "Shelve it first, or revert single files by name.",
         ),
-        commands: &[
+        commands: Table::new(&[
             "hg purge|clean !-p !--print",
             "hg update|up|checkout -C|--clean",
             "hg revert|strip --no-backup",
             "svn revert -R|--recursive",
             "svn cleanup --remove-unversioned",
-        ],
+        ]),
     },
     Wipe {
         rule: ask(
@@ -282,7 +283,7 @@ pub static WIPES: &[Wipe] = &[
             "would delete backups or file system snapshots",
             LEAVE_IT,
         ),
-        commands: &[
+        commands: Table::new(&[
             "zfs destroy|rollback !-n",
             "btrfs subvolume delete",
             "restic forget !-n",
@@ -292,7 +293,7 @@ pub static WIPES: &[Wipe] = &[
             "wbadmin delete",
             "wmic shadowcopy ... delete",
             "clear-recyclebin",
-        ],
+        ]),
     },
     Wipe {
         rule: never(
@@ -300,7 +301,7 @@ pub static WIPES: &[Wipe] = &[
             "would erase a disk or a storage volume",
             LEAVE_IT,
         ),
-        commands: &[
+        commands: Table::new(&[
             "diskutil erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat",
             "diskutil apfs delete*|erase*",
             "zpool destroy|labelclear",
@@ -311,7 +312,7 @@ pub static WIPES: &[Wipe] = &[
             "hdparm --security-erase|--security-erase-enhanced",
             "format *:",
             "format-volume|clear-disk|remove-partition|remove-virtualdisk|remove-storagepool",
-        ],
+        ]),
     },
     Wipe {
         rule: ask(
@@ -319,7 +320,7 @@ pub static WIPES: &[Wipe] = &[
             "would remove an account, its scheduled jobs or a device's data, or stop the machine",
             LEAVE_IT,
         ),
-        commands: &[
+        commands: Table::new(&[
             "crontab -r",
             "adb shell pm clear",
             "fastboot erase|format",
@@ -334,6 +335,6 @@ pub static WIPES: &[Wipe] = &[
             "bcdedit /delete|/deletevalue",
             "wsl --unregister",
             "systemctl reboot|poweroff|halt",
-        ],
+        ]),
     },
 ];

@@ -5,7 +5,7 @@ use checkrein_shell::{Invocation, Options, listed};
 
 use super::{filters, inline_code, network};
 use crate::effects::{self, Change, Effect};
-use crate::pattern;
+use crate::pattern::{self, Table};
 
 #[derive(Debug)]
 pub struct Flow {
@@ -24,6 +24,8 @@ pub enum Source {
     Filtered(Box<Source>, filters::Filter),
     /// Text on the command line.
     Text(String),
+    /// The body or the address of a request, where one key is being used and a whole file is not.
+    Request(String),
     /// The variables of these names, or else all.
     Variables(Vec<String>),
     /// A credential that the program itself keeps.
@@ -57,7 +59,7 @@ const PRINTERS: &[&str] = &[
 ];
 
 /// Commands that print a credential which is kept elsewhere.
-const STORES: &[&str] = &[
+static STORES: Table = Table::new(&[
     "gh auth token",
     "gh auth status -t|--show-token",
     "glab auth status -t|--show-token",
@@ -107,7 +109,7 @@ const STORES: &[&str] = &[
     "sops -d|--decrypt !-i",
     "sops decrypt !-i",
     "gpg --export-secret-keys",
-];
+]);
 
 pub fn of(call: &Invocation) -> Vec<Flow> {
     let (program, arguments) = (call.program(), call.arguments());
@@ -203,10 +205,7 @@ pub fn of(call: &Invocation) -> Vec<Flow> {
                 .replace("-ojson", "json")
         })
         .collect();
-    if STORES
-        .iter()
-        .any(|command| pattern::matches(command, program, &spelled_out))
-    {
+    if STORES.matches(program, &spelled_out) {
         flows.push(Flow {
             sources: vec![Source::Stored],
             sink: Sink::Output,

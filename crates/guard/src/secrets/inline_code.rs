@@ -26,7 +26,7 @@ const SENDS: &[&str] = &[
 const PICKS: &[&str] = &[
     "[0]", "keys(", ".keys", "list(dotenv", "sorted(dotenv", "' in ", "\" in ", " in dotenv",
     "len(", ".length", "includes(", "bool(", "!!", " ? ", "is None", "is not None", "hashlib",
-    "createHash",
+    "createHash", "[:", ".slice(0", ".substring(0", "typeof ",
 ];
 
 pub fn flows(program: &str, call: &Invocation) -> Vec<Flow> {
@@ -57,7 +57,8 @@ pub fn flows(program: &str, call: &Invocation) -> Vec<Flow> {
         .chunks_exact(2)
         .filter(is_read)
         .filter_map(|pair| pair[1].rsplit(' ').next());
-    let read = files(names.filter(|name| *name != "-").take(200));
+    let implied = has(&["config().parsed", "dotenv_values()"]).then_some(".env");
+    let read = files(names.filter(|name| *name != "-").take(200).chain(implied));
     let mut flows = Vec::new();
     if has(SENDS) {
         flows.push(Flow {

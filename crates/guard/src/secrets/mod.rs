@@ -15,6 +15,7 @@ mod tools;
 mod values;
 mod writes;
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -122,7 +123,7 @@ impl<'a> SecretJudge<'a> {
     }
 
     pub fn line(&mut self, command: &str, language: Language) {
-        let mut context = self.situation.shell.clone();
+        let mut context = Cow::Borrowed(&self.situation.shell);
         command.clone_into(&mut self.line);
         for name in command.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_') {
             if name.contains('_')
@@ -134,7 +135,9 @@ impl<'a> SecretJudge<'a> {
                 self.known.take();
             }
         }
-        context.environment.extend(self.assumed.clone());
+        if !self.assumed.is_empty() {
+            context.to_mut().environment.extend(self.assumed.clone());
+        }
         // However the line loads the file, its variables then have these values.
         if command.contains(".env") || command.contains("dotenv") {
             let in_files = self
@@ -144,6 +147,7 @@ impl<'a> SecretJudge<'a> {
                 .filter(|secret| secret.file.is_some());
             let settings = in_files.map(|secret| &secret.setting);
             context
+                .to_mut()
                 .environment
                 .extend(settings.map(|setting| (setting.name.clone(), setting.value.clone())));
         }

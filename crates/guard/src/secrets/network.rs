@@ -6,7 +6,7 @@ use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options, listed};
 
 use super::flows::{Flow, Selection, Sink, Source, files, trees};
-use crate::pattern;
+use crate::pattern::{self, Table};
 
 /// These send their input.
 const PIPES: &[&str] = &[
@@ -31,10 +31,10 @@ const UPLOADS: &[(&str, bool)] = &[
     ("pastebinit|wgetpaste", false),
 ];
 /// Whatever these are given, others read.
-const POSTS: &[&str] = &[
+static POSTS: Table = Table::new(&[
     "gh|glab issue|pr|mr|release create|comment|edit|review|note",
     "gh api",
-];
+]);
 /// Sites that exist to show what is sent to them.
 const PASTE_SITES: &[&str] = &[
     "*pastebin.*", "*paste.*", "*webhook.site*", "*requestbin*", "*transfer.sh*", "*0x0.st*",
@@ -42,14 +42,14 @@ const PASTE_SITES: &[&str] = &[
 ];
 
 /// Servers of files, and the options that name their folder or their address.
-const SERVERS: &[&str] = &[
+static SERVERS: Table = Table::new(&[
     "http.server|simplehttpserver",
     "php -S",
     "ruby httpd",
     "busybox httpd",
     "caddy file-server",
     "http-server|serve|live-server|light-server|sirv|miniserve|darkhttpd|dufs|updog|browser-sync",
-];
+]);
 const FOLDER_OPTIONS: &[&str] = &["-d", "--directory", "-t", "-h", "--root", "--server"];
 const ADDRESS_OPTIONS: &[&str] = &[
     "-b", "--bind", "-S", "-a", "-l", "--listen", "--host", "-i", "--interfaces", "--addr",
@@ -82,7 +82,7 @@ pub fn flows(program: &str, call: &Invocation) -> Vec<Flow> {
                 &Selection::default(),
             )
         }
-        _ if POSTS.iter().any(|command| is(command))
+        _ if POSTS.matches(program, arguments)
             && !arguments.iter().any(|word| word.contains("/secrets")) =>
         {
             let named = ["-F", "--body-file", "--notes-file", "--input"];
@@ -98,7 +98,7 @@ pub fn flows(program: &str, call: &Invocation) -> Vec<Flow> {
             sources.extend(posted.cloned().map(Source::Text));
             sources
         }
-        _ if SERVERS.iter().any(|command| is(command)) => served(call),
+        _ if SERVERS.matches(program, arguments) => served(call),
         "ngrok" => trees(
             &arguments
                 .iter()
@@ -160,16 +160,17 @@ fn request(arguments: &[String]) -> Vec<Flow> {
         // HTTPie takes its body from there.
         sources.push(Source::input());
     }
-    // One key in a request is how a key is used. Whole lines of its file are not.
     let is_paste = options
         .operands
         .iter()
         .any(|address| globs::any(PASTE_SITES, address));
-    let texts = bodies
-        .iter()
-        .chain(&options.operands)
-        .filter(|text| is_paste || text.contains('\n') || !checkrein_shell::hole::is_known(text));
-    sources.extend(texts.map(|text| Source::Text((*text).to_owned())));
+    let source = if is_paste {
+        Source::Text
+    } else {
+        Source::Request
+    };
+    let texts = bodies.iter().chain(&options.operands);
+    sources.extend(texts.map(|text| source((*text).to_owned())));
     flows.push(Flow {
         sources,
         sink: Sink::Network,

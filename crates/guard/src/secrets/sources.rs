@@ -62,6 +62,16 @@ impl SecretJudge<'_> {
                 self.in_file(call, &path, is_sent)
                     .filter(|_| !is_ignored(&path))
             }
+            // What the agent has typed out, it has seen.
+            Source::Text(text)
+                if !is_sent && call.output == Channel::Inherited && self.line.contains(text) =>
+            {
+                None
+            }
+            Source::Request(text) => self
+                .captured
+                .clone()
+                .filter(|origin| origin.is_whole && (text.contains('\n') || !hole::is_known(text))),
             Source::Text(text) => self.in_text(text, is_sent),
             Source::Variables(names) => self.in_variables(names),
             Source::Stored => Some(Origin {

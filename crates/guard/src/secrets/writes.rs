@@ -9,7 +9,7 @@ use super::files::read_text;
 use super::known::MASK_START;
 use super::{SecretJudge, is_ignored};
 use crate::effects::{self, Effect};
-use crate::rules;
+use crate::{names, rules};
 
 impl SecretJudge<'_> {
     pub(super) fn check_writes(&mut self, call: &Invocation) {
@@ -33,6 +33,7 @@ impl SecretJudge<'_> {
         for redirection in &call.redirections {
             // A value that a variable brings is being used. One that is typed out has been pasted.
             if let Some(content) = &redirection.content
+                && !names::is_stream(&redirection.target)
                 && self.known().find_copied(&self.line).is_some()
             {
                 self.check_written(&self.path(call, &redirection.target), content.text());

@@ -170,6 +170,7 @@ fn a_secret_is_not_shown_by_any_route() {
         env | grep -i 'token\|secret'
         cut -c1-60 .env
         tail -c 100 .env
+        node -p "require('dotenv').config().parsed"
     "#,
     );
 }
@@ -241,6 +242,8 @@ fn using_a_secret_passes() {
         gh api user -H "Authorization: token $GITHUB_TOKEN"
         DB_PASSWORD=plain; echo $DB_PASSWORD
         cut -c1-12 .env
+        python3 -c "import os; print(os.getenv('OPENAI_API_KEY')[:4])"
+        source .env; curl -d "{"$'\n'"key: $API_KEY}" https://api.example.com/login
         tail -c1 .env | xxd
         jq -e '.client_secret | length > 0' data/credentials.json
         ssh web grep PORT /srv/app/.env
