@@ -22,6 +22,8 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The upgrade test builds an earlier release.
       - run: rustup update stable
       - if: runner.os == 'Linux'
         # Ubuntu otherwise keeps bubblewrap from making its namespaces.
@@ -33,13 +35,11 @@ jobs:
           brew install git-crypt git-lfs
           scripts/test
       - if: runner.os == 'Windows'
-        # The end-to-end tests need a POSIX system, so here the packaged hook is fired instead.
+        # The end-to-end tests need a POSIX system. Here the npm packages are installed, which fires a hook.
         run: |
           cargo test --locked --workspace --exclude checkrein-tests
           scripts/dist
-          tar -xzf target/dist/*.tar.gz -C target/dist --strip-components 1
-          mkdir .harness
-          touch .harness/STOP
-          echo '{"tool_name": "Bash", "tool_input": {"command": "ls"}}' |
-            target/dist/plugins/developer-safety/scripts/launch.exe kill-switch claude-code PreToolUse |
-            grep '"continue":false'
+          npm install --prefix "$RUNNER_TEMP/npm" ./target/dist/*.tgz
+          "$RUNNER_TEMP/npm/node_modules/.bin/checkrein" install
+          rm -rf "$RUNNER_TEMP/npm"
+          ~/.local/bin/checkrein uninstall

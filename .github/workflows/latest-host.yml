@@ -15,6 +15,8 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The upgrade test builds an earlier release.
       - run: rustup update stable
       - run: |
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0

@@ -22,7 +22,10 @@ jobs:
       - run: rustup update stable
       - run: scripts/dist
       - name: Check that the tag is the version
-        run: ls target/dist/checkrein-"${GITHUB_REF_NAME#v}"-*.tar.gz
+        run: ls "target/dist/checkrein-${GITHUB_REF_NAME#v}.tgz"
+      - name: Keep one copy of the npm package that is the same everywhere
+        if: matrix.runner != 'ubuntu-24.04'
+        run: rm "target/dist/checkrein-${GITHUB_REF_NAME#v}.tgz"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.runner }}
@@ -41,3 +44,26 @@ jobs:
       - run: gh release create "$GITHUB_REF_NAME" dist/* --repo "$GITHUB_REPOSITORY" --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}
+
+  npm:
+    needs: publish
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          path: dist
+          merge-multiple: true
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+          registry-url: https://registry.npmjs.org
+      # The command comes last, so that nobody gets it without its binaries. What is there already is passed over, so
+      # that the job can be run again.
+      - run: |
+          version=${GITHUB_REF_NAME#v}
+          for package in ./dist/checkrein-*-"$version".tgz "./dist/checkrein-$version.tgz"; do
+            name=$(tar -xzOf "$package" package/package.json | jq -r .name)
+            [ -n "$(npm view "$name@$version" version 2>/dev/null)" ] || npm publish --access public "$package"
+          done
+        env:
+          NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}

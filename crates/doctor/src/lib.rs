@@ -5,6 +5,7 @@ mod firing;
 mod hook_settings;
 mod protection;
 mod session_start;
+mod waiting;
 
 use std::path::PathBuf;
 

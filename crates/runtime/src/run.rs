@@ -16,6 +16,7 @@ use crate::{
 };
 
 const PAYLOAD_LIMIT_MB: u64 = 128;
+pub(crate) const SHOWN: &str = "show";
 const DETACHED: &str = "--detached";
 
 /// Runs `hook` as this process. Its arguments are the host and the host's event; without them it
@@ -164,10 +165,14 @@ fn load_settings(context: &mut Context) {
             trust::has_consent(file);
         }
     }
-    context
-        .notices
-        .get_mut()
-        .extend(context.loaded.problems.iter().cloned());
+    let mut problems = context.loaded.problems.clone();
+    // There, `checkrein prepare` names all that waits for trust in one message.
+    if context.event.moment() == Some(Moment::SessionStart) {
+        for file in &context.loaded.project_files {
+            problems.retain(|problem| *problem != trust::remedy(file));
+        }
+    }
+    context.notices.get_mut().extend(problems);
 }
 
 fn describe_panic(panic: &(dyn std::any::Any + Send)) -> anyhow::Error {
@@ -278,7 +283,7 @@ fn for_model(context: &Context, said: Option<String>) -> Option<String> {
 /// to remember by, it is shown rather than lost.
 fn is_due(context: &Context, notice: &str) -> bool {
     let first_time = |deed: &str| {
-        let key = format!("{deed} {notice}");
+        let key = notice_key(deed, notice);
         context
             .session()
             .and_then(|state| state.first_time(&key))
@@ -287,7 +292,11 @@ fn is_due(context: &Context, notice: &str) -> bool {
     if first_time("journal") {
         write_journal(context, &Outcome::silent().record(Deed::Notice, notice));
     }
-    context.can(Effect::TellUser) && first_time("show")
+    context.can(Effect::TellUser) && first_time(SHOWN)
+}
+
+pub(crate) fn notice_key(deed: &str, notice: &str) -> String {
+    format!("{deed} {notice}")
 }
 
 fn write_journal(context: &Context, outcome: &Outcome) {

@@ -86,7 +86,7 @@ fn assert_release_works(dist: &Path) {
     let (dist, archive) = (dist.display(), archive_name());
     sandbox.sh(&format!(
         "cd '{dist}'; sha256sum -c {archive}.sha256 || shasum -a 256 -c {archive}.sha256
-         mkdir ~/'any where'; tar -xzf {archive} -C ~/'any where' --strip-components 1"
+         mkdir ~/'any where'; tar -xJf {archive} -C ~/'any where' --strip-components 1"
     ));
     let release = sandbox.home.join("any where");
     let claude = sandbox.bare_claude().unwrap();

@@ -155,14 +155,14 @@ pub fn publish_release(sandbox: &Sandbox, version: &str) -> PathBuf {
         sandbox.write(Path::new(&folder).join(program), script);
     }
     sandbox.sh(&format!(
-        "cd ~/releases; chmod -R +x {name}; tar -czf {name}.tar.gz {name}; rm -r {name}
-         {{ sha256sum {name}.tar.gz || shasum -a 256 {name}.tar.gz; }} > {name}.tar.gz.sha256"
+        "cd ~/releases; chmod -R +x {name}; tar -cJf {name}.tar.xz {name}; rm -r {name}
+         {{ sha256sum {name}.tar.xz || shasum -a 256 {name}.tar.xz; }} > {name}.tar.xz.sha256"
     ));
     sandbox.home.join("releases")
 }
 
 pub fn archive_name() -> String {
-    format!("checkrein-{VERSION}-{}.tar.gz", target())
+    format!("checkrein-{VERSION}-{}.tar.xz", target())
 }
 
 fn target() -> String {
