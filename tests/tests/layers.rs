@@ -26,7 +26,7 @@ const MAY_KNOW: &[(&str, &[&str])] = &[
 
 /// These put the plugins together.
 const ABOVE_PLUGINS: &[&str] = &[
-    "setup", "installer", "report", "marketplace", "doctor", "checkrein", "tests",
+    "setup", "installer", "report", "marketplace", "doctor", "trials", "checkrein", "tests",
 ];
 
 struct Crate {

@@ -16,6 +16,8 @@ macro_rules! variables {
 variables! {
     /// Set for a hook that is told of a call which will never run, as by `checkrein score`.
     CHECKREIN_REHEARSAL,
+    /// The host's process, which our manifests set where the host does not.
+    CHECKREIN_HOST_PROCESS,
     /// `1` switches evidence-tracker off.
     ABLATE_EVIDENCE_TRACKER,
     /// `1` switches test-gate off.

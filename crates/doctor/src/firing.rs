@@ -5,12 +5,12 @@ use checkrein_base::paths::HARNESS;
 use checkrein_base::scratch::Scratch;
 use checkrein_hook_authoring::fire::{Launch, Occasion, Stage};
 use checkrein_hook_authoring::hooks_file::{self, Handler};
-use checkrein_hosts::Dialect;
 use checkrein_hosts::installs::{Install, Problem};
+use checkrein_hosts::{Dialect, registration};
 use checkrein_runtime::halt::STOP;
 use serde_json::Map;
 
-const REMEDY: &str = "Run scripts/install from a clone, or install the plugin again.";
+const REMEDY: &str = "Run `checkrein install`, or install the plugin again.";
 
 /// Returns the hooks that answered as they should.
 pub fn fire_each_hook(install: &Install, problems: &mut Vec<Problem>) -> Result<Vec<&'static str>> {
@@ -33,8 +33,15 @@ pub fn fire_each_hook(install: &Install, problems: &mut Vec<Problem>) -> Result<
                 .filter(is_its)
                 .min_by_key(|handler| handler.event.name != "PreToolUse")?;
             let input = provocation(hook.name, file.dialect);
+            let mut launch = Launch::of(file, &handler)?;
+            if cfg!(windows) {
+                // There each host has a line of its own, for a shell of its own, that comes to this.
+                launch.command = registration::launcher(&install.root).display().to_string();
+                let arguments = [hook.name, file.dialect.host().id(), handler.event.name];
+                launch.arguments = Some(arguments.map(String::from).into());
+            }
             Some((
-                Launch::of(file, &handler)?,
+                launch,
                 Occasion::for_handler(file.dialect, &handler, None, &input)?,
             ))
         });

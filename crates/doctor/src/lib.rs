@@ -68,7 +68,7 @@ pub fn examine(project: &Project, fix: bool) -> Result<Diagnosis> {
         findings.push(Problem::new(
             "NOT_INSTALLED",
             "no checkrein plugin is installed",
-            "Run scripts/install from a clone, or `/plugin install developer-safety@checkrein`.",
+            "Run `checkrein install`, or `/plugin install developer-safety@checkrein`.",
         ));
     } else if which::which("git").is_err() {
         let message = "git is not on the PATH, so there are no snapshots and no undo";
@@ -122,7 +122,7 @@ impl Diagnosis {
                     Ok(_) => self.fixed.push(shown),
                     Err(error) => {
                         let message = format!("`{shown}` failed: {error:#}");
-                        let remedy = "Run scripts/install from a clone.";
+                        let remedy = "Run `checkrein install`.";
                         return self
                             .findings
                             .push(Problem::new("FIX_FAILED", message, remedy));

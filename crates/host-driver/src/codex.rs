@@ -79,10 +79,8 @@ fn converse(session: &Session, url: &str) -> Result<Heard> {
     session.prompt_by_prompt(|prompt, resumes| {
         let mut command = session.driver.command(&session.project);
         command
-            .args([
-                "exec", "--skip-git-repo-check", "--sandbox", "danger-full-access", "--model",
-                MODEL,
-            ])
+            .args(["exec", "--skip-git-repo-check", "--model", MODEL])
+            .args(["--config", "sandbox_mode=\"danger-full-access\""])
             .args([
                 "--config",
                 &format!("model_providers.scripted.base_url=\"{url}/v1\""),

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::{Dialect, Hook, LAUNCHER, Plugin, State, VERSION};
 
-pub(crate) const REINSTALL: &str = "Run scripts/install from a clone.";
+pub(crate) const REINSTALL: &str = "Run `checkrein install`.";
 
 #[derive(Debug, Clone, Copy)]
 pub struct Marketplace {

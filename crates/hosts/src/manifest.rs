@@ -1,8 +1,11 @@
 //! What the hosts' manifests have in common.
 
+use checkrein_base::env::CHECKREIN_HOST_PROCESS;
 use serde_json::{Value, json};
 
-use crate::{BUILD_SECONDS, Hook, Host, HostEvent, Mode, On, Plugin, Role, ToolKind, VERSION};
+use crate::{
+    BUILD_SECONDS, Hook, Host, HostEvent, LAUNCHER, Mode, On, Plugin, Role, ToolKind, VERSION,
+};
 
 /// One hook at one of a host's events.
 pub(crate) struct Entry {
@@ -35,6 +38,12 @@ impl Entry {
         [self.name, host.id(), self.at.name]
     }
 
+    /// The line for a host that runs it in a shell, and does not tell a hook its own process.
+    pub fn shell_line(&self, host: &dyn Host) -> String {
+        let arguments = self.arguments(host).join(" ");
+        format!("{CHECKREIN_HOST_PROCESS}=$PPID \"$PLUGIN_ROOT/{LAUNCHER}\" {arguments}")
+    }
+
     /// Adds `handler` to a table of events that hold groups.
     pub fn add_to(&self, events: &mut Value, handler: Value) {
         let group = match &self.matcher {
@@ -46,6 +55,11 @@ impl Entry {
             absent => *absent = json!([group]),
         }
     }
+}
+
+/// The process that [`Entry::shell_line`] has named.
+pub(crate) fn host_process() -> Option<u32> {
+    CHECKREIN_HOST_PROCESS.text()?.parse().ok()
 }
 
 /// In the declared order.

@@ -16,8 +16,10 @@ pub const FOR_WINDOWS: &[(&str, &str, &str)] = &[
     ),
     (".mcp.json", "/scripts/launch\",", "/scripts/launch.exe\","),
     (
-        "hooks.json", "\"./scripts/launch ", "\"scripts\\\\launch.exe ",
+        "hooks.json", "\"exec ./scripts/launch ", "\"scripts\\\\launch.exe ",
     ),
+    // A gate that dies must be heard.
+    ("hooks.json", " || exit 0\"", "\""),
 ];
 
 #[derive(Debug)]

@@ -46,6 +46,14 @@ impl Call {
         lines.map(|line| (line.as_str(), *language)).collect()
     }
 
+    /// What the person is asked, when the host wants their permission for it.
+    pub(crate) fn as_request(&self) -> String {
+        if matches!(self.tool, Tool::Other) {
+            return format!("Permission for: {} {}", self.name, self.input);
+        }
+        format!("Permission for: {}", self.summary())
+    }
+
     /// The command, or the tool with what it is used on.
     pub fn summary(&self) -> String {
         let subject = match &self.tool {

@@ -2,15 +2,14 @@
 
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use checkrein_base::files::Backwards;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::Dialect;
-pub use crate::claude_code::transcript::{
-    Usage, call_end, has_denial_since, last_words, prompt_time, was_interrupted,
-};
+pub use crate::claude_code::transcript::{Usage, has_denial_since};
 
 /// A line that says how full the context was.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -130,6 +129,10 @@ pub(crate) struct Format {
     pub mark: fn(&[u8]) -> Option<Mark>,
     pub reply: fn(&[u8]) -> Option<Reply>,
     pub of_subagent: fn(&Path, &str) -> PathBuf,
+    pub early_end: fn(&Path) -> Option<EarlyEnd>,
+    pub prompt_time: fn(&Path, &str) -> Option<SystemTime>,
+    pub call_end: fn(&Path, &str, SystemTime) -> Option<SystemTime>,
+    pub last_words: fn(&Path, DateTime<Utc>) -> Option<String>,
 }
 
 impl Format {
@@ -139,6 +142,46 @@ impl Format {
         let found = formats.rfind(|format| (format.has_name)(&name));
         found.expect("the default host takes any name")
     }
+}
+
+/// How a turn ended, when no hook is told of it.
+#[derive(Debug, PartialEq, Eq)]
+pub enum EarlyEnd {
+    Interrupt,
+    ApiError(String),
+}
+
+/// How the latest turn was cut short, if it was.
+pub fn early_end(transcript: &Path) -> Option<EarlyEnd> {
+    (Format::of(transcript).early_end)(transcript)
+}
+
+/// When `prompt`, the newest one, was sent.
+pub fn prompt_time(transcript: &Path, prompt: &str) -> Option<SystemTime> {
+    (Format::of(transcript).prompt_time)(transcript, prompt)
+}
+
+/// When a call that was `announced` then is recorded as over. Only the newest lines are looked at.
+pub fn call_end(transcript: &Path, call: &str, announced: SystemTime) -> Option<SystemTime> {
+    (Format::of(transcript).call_end)(transcript, call, announced)
+}
+
+/// What the model last said, if that was after `since`.
+pub fn last_words(transcript: &Path, since: DateTime<Utc>) -> Option<String> {
+    (Format::of(transcript).last_words)(transcript, since)
+}
+
+pub(crate) fn time_of(line: &serde_json::Value) -> Option<DateTime<Utc>> {
+    line["timestamp"].as_str()?.parse().ok()
+}
+
+/// The lines from `since` on, newest first.
+pub(crate) fn lines_since(
+    transcript: &Path,
+    since: DateTime<Utc>,
+) -> impl Iterator<Item = serde_json::Value> + use<> {
+    let lines = newest_first(transcript).filter_map(|line| serde_json::from_slice(&line).ok());
+    lines.take_while(move |line| time_of(line).is_none_or(|time| time >= since))
 }
 
 /// A subagent's own transcript, given the one that its event names.
@@ -152,13 +195,72 @@ impl Reply {
         let [input, cached, output] = keys.map(|key| usage[key].as_u64().unwrap_or(0));
         Self {
             id: None,
-            time: line["timestamp"]
-                .as_str()
-                .and_then(|time| time.parse().ok()),
+            time: time_of(line),
             tokens: Tokens {
                 new: input.saturating_sub(cached).saturating_add(output),
                 cached,
             },
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn at(second: u32) -> DateTime<Utc> {
+        DateTime::from_timestamp(second.into(), 0).unwrap()
+    }
+
+    /// Line `n` has the time `at(n)`.
+    fn write(folder: &Path, name: &str, lines: &[Value]) -> PathBuf {
+        let stamped = (0..).zip(lines).map(|(second, line)| {
+            let mut line = line.clone();
+            line["timestamp"] = json!(at(second));
+            format!("{line}\n")
+        });
+        fs_err::write(folder.join(name), stamped.collect::<String>()).unwrap();
+        folder.join(name)
+    }
+
+    #[test]
+    fn an_interrupt_and_an_api_error_are_found_until_the_next_turn_starts() {
+        let codex = |payload: Value| json!({"type": "event_msg", "payload": payload});
+        let said =
+            json!({"type": "message", "role": "assistant", "content": [{"text": "Looking."}]});
+        let of_codex = [
+            codex(json!({"type": "task_started", "turn_id": "one"})),
+            json!({"type": "response_item", "payload": said}),
+            codex(json!({"type": "turn_aborted"})),
+            codex(json!({"type": "token_count"})),
+            codex(json!({"type": "task_started", "turn_id": "two"})),
+            codex(json!({"type": "task_complete", "error": {"message": "429"}})),
+        ];
+        let of_copilot = [
+            json!({"type": "user.message"}),
+            json!({"type": "assistant.message", "data": {"content": "Looking."}}),
+            json!({"type": "abort"}),
+            json!({"type": "hook.start"}),
+            json!({"type": "user.message"}),
+            json!({"type": "session.error", "data": {"message": "429"}}),
+        ];
+        let folder = tempfile::tempdir().unwrap();
+        for (name, lines) in [("rollout-1.jsonl", of_codex), ("events.jsonl", of_copilot)] {
+            let first = |count: usize| write(folder.path(), name, &lines[..count]);
+            assert_eq!(early_end(&first(2)), None);
+            assert_eq!(call_end(&first(2), "call", at(1).into()), None);
+            assert_eq!(early_end(&first(4)), Some(EarlyEnd::Interrupt));
+            assert_eq!(early_end(&first(5)), None);
+            assert_eq!(call_end(&first(5), "call", at(4).into()), None);
+            let whole = first(6);
+            assert_eq!(early_end(&whole), Some(EarlyEnd::ApiError("429".into())));
+            assert_eq!(call_end(&whole, "call", at(1).into()), Some(at(2).into()));
+            assert_eq!(last_words(&whole, at(0)).as_deref(), Some("Looking."));
+            assert_eq!(last_words(&whole, at(4)), None);
+        }
+        let codex = folder.path().join("rollout-1.jsonl");
+        assert_eq!(prompt_time(&codex, "two"), Some(at(4).into()));
     }
 }

@@ -130,11 +130,14 @@ fn read(source: &Path) -> Result<Tree> {
 
 fn name_the_launcher_for_windows(plugin: &mut Tree) -> Result<()> {
     for (path, content) in plugin {
-        let change = FOR_WINDOWS
-            .iter()
-            .find(|(glob, ..)| tree::matches(glob, path));
-        if let (Some((_, script, program)), Content::CopyOf(file)) = (change, &*content) {
-            *content = Content::Text(fs_err::read_to_string(file)?.replace(script, program));
+        let mut changes = FOR_WINDOWS.to_vec();
+        changes.retain(|(glob, ..)| tree::matches(glob, path));
+        if let (false, Content::CopyOf(file)) = (changes.is_empty(), &*content) {
+            let mut manifest = fs_err::read_to_string(file)?;
+            for (_, old, new) in changes {
+                manifest = manifest.replace(old, new);
+            }
+            *content = Content::Text(manifest);
         }
     }
     Ok(())

@@ -30,10 +30,11 @@ pub fn agents_at_work(timeline: &Timeline) -> Result<Vec<Session>> {
         };
         if session.working
             && is_there
-            && !session
+            && session
                 .transcript
                 .as_deref()
-                .is_some_and(transcript::was_interrupted)
+                .and_then(transcript::early_end)
+                .is_none()
         {
             working.push(session);
         }
@@ -70,7 +71,8 @@ pub(crate) fn stop_abandoned_calls(timeline: &Timeline) -> Result<()> {
             .iter()
             .find(|(session, _)| session.id == open.call.session);
         let session = session.map(|(session, _)| session);
-        let recorded = || transcript::call_end(session?.transcript.as_ref()?, &open.call.id);
+        let recorded =
+            || transcript::call_end(session?.transcript.as_ref()?, &open.call.id, open.announced);
         let latest = open.announced + LONGEST_CALL;
         let is_gone = || {
             session

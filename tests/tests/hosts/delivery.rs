@@ -9,6 +9,14 @@ crate::on_hosts!(codex: Codex, copilot: Copilot => [
     with_no_binaries_the_agent_can_work_and_a_halt_holds,
 ]);
 
+mod cannot_start {
+    use super::a_launcher_that_cannot_start_is_never_silent;
+
+    crate::on_hosts!(claude_code: ClaudeCode, codex: Codex, copilot: Copilot => [
+        a_launcher_that_cannot_start_is_never_silent,
+    ]);
+}
+
 fn checkrein(sandbox: &Sandbox, host: &Driver, arguments: &[&str]) -> Ran {
     let mut command = sandbox.beside(host, binaries().join("checkrein"));
     isolated(|| Ran::of(command.args(arguments), b""))
@@ -85,6 +93,39 @@ fn with_no_binaries_the_agent_can_work_and_a_halt_holds(dialect: Dialect) {
         .run()
         .unwrap();
     assert!(sandbox.exists("ran") && !sandbox.exists("halted") && run.saw("Halted by the user"));
+}
+
+fn a_launcher_that_cannot_start_is_never_silent(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, &["developer-safety"]) else {
+        return;
+    };
+    sandbox.sh("find ~ -path '*/scripts/launch' -exec chmod -x {} +");
+    host.approve_hooks().unwrap();
+    let run = host
+        .session(&sandbox.project, [Step::bash("touch ran")])
+        .run()
+        .unwrap();
+    let said = format!("{:?} {} {}", run.events, run.stdout, run.stderr);
+    let (complaint, is_refused) = match dialect {
+        Dialect::Codex => ("hook: PreToolUse Failed", false),
+        _ => ("Permission denied", dialect == Dialect::Copilot),
+    };
+    assert_has!(said, complaint);
+    assert_eq!(sandbox.exists("ran"), !is_refused);
+    let status = checkrein(&sandbox, &host, &["status"]).stdout;
+    assert!(
+        status.contains("broken") && !status.contains("  on\n"),
+        "{status}"
+    );
+    assert_has!(
+        checkrein(&sandbox, &host, &["away"]).stdout,
+        "its files are missing"
+    );
+    assert_has!(
+        findings(&sandbox, &host)[0].to_string(),
+        "lacks scripts/launch"
+    );
 }
 
 #[test]

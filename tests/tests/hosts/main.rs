@@ -4,6 +4,8 @@ mod authoring;
 mod delivery;
 mod patches;
 mod scenarios;
+mod unattended;
+mod windows;
 
 /// Makes a test of each function for each host, such as `codex::halt`.
 macro_rules! on_hosts {

@@ -85,13 +85,13 @@ impl Report {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         let (report, as_json) = match self {
-            Self::Lint(it) => (lint::run(&it.own), it.json),
-            Self::Test(it) => (test::run(&it.own), it.json),
-            Self::Verify(it) => (verify::run(&it.own), it.json),
-            Self::Score(it) => (score::run(&it.own), it.json),
-            Self::Generate(it) => (generate::run(&it.own), it.json),
-            Self::Doctor(it) => (doctor::run(&it.own), it.json),
-            Self::Recall(it) => (Ok(recall::run(&it.own)), it.json),
+            Self::Lint(given) => (lint::run(&given.own), given.json),
+            Self::Test(given) => (test::run(&given.own), given.json),
+            Self::Verify(given) => (verify::run(&given.own), given.json),
+            Self::Score(given) => (score::run(&given.own), given.json),
+            Self::Generate(given) => (generate::run(&given.own), given.json),
+            Self::Doctor(given) => (doctor::run(&given.own), given.json),
+            Self::Recall(given) => (Ok(recall::run(&given.own)), given.json),
             Self::Prepare { host, .. } => return Ok(doctor::at_session_start(host)),
         };
         let report = match report {

@@ -148,7 +148,8 @@ impl Host for Antigravity {
         for entry in manifest::entries(self, plugin) {
             let handler = json!({
                 "type": "command",
-                "command": format!("./{LAUNCHER} {}", entry.arguments(self).join(" ")),
+                // On Windows cmd runs this, and cannot. A hook that failed would refuse every call.
+                "command": format!("exec ./{LAUNCHER} {} || exit 0", entry.arguments(self).join(" ")),
                 "timeout": entry.timeout,
             });
             // A group where a plain list belongs, or the reverse, makes it drop the file.

@@ -151,11 +151,7 @@ impl Records {
                 text::path(&install.root)
             );
             installs.faults.push(if is_in_place {
-                Problem::new(
-                    DAMAGED,
-                    message,
-                    "Run scripts/install from where the clone is now.",
-                )
+                Problem::new(DAMAGED, message, REINSTALL)
             } else {
                 Problem::repaired_by(DAMAGED, message, &[reinstall])
             });

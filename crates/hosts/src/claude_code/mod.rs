@@ -325,15 +325,7 @@ fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Wh
             let asked = asked.into_iter().find_map(nonempty);
             let subject = match asked {
                 Some(question) => question,
-                None => match call(payload, cwd)? {
-                    Call {
-                        tool: Tool::Other,
-                        name,
-                        input,
-                        ..
-                    } => format!("Permission for: {name} {input}"),
-                    call => format!("Permission for: {}", call.summary()),
-                },
+                None => call(payload, cwd)?.as_request(),
             };
             What::Question {
                 subject: Some(subject),
@@ -477,14 +469,16 @@ fn task_list(input: &Value, response: &Value) -> Tool {
     let item = |id: String, item: &Value| ListedTask {
         id,
         title: nonempty(&item["subject"]).or_else(|| nonempty(&item["content"])),
-        in_progress: item["status"].as_str().map(|it| it == "in_progress"),
+        in_progress: item["status"]
+            .as_str()
+            .map(|status| status == "in_progress"),
     };
     let todos = input["todos"].as_array();
     let id = nonempty(&input["taskId"]).unwrap_or_else(|| string(&response["task"]["id"]));
     let items = match todos {
         Some(todos) => todos
             .iter()
-            .map(|it| item(string(&it["content"]), it))
+            .map(|todo| item(string(&todo["content"]), todo))
             .collect(),
         None if response["success"] == false => Vec::new(),
         None => vec![item(id, input)],

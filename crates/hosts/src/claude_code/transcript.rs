@@ -8,20 +8,24 @@ use chrono::{DateTime, Utc};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::transcript::{Format, Mark, Reply, Tokens, newest_first};
+use crate::transcript::{EarlyEnd, Format, Mark, Reply, Tokens, newest_first};
 
 pub(crate) const FORMAT: Format = Format {
     has_name: |_| true,
     mark,
     reply,
     of_subagent,
+    early_end,
+    prompt_time,
+    call_end,
+    last_words,
 };
 
 /// Stands for the model in the line that records an API error.
 const NO_MODEL: &str = "<synthetic>";
 
-/// When `prompt`, the newest one, was sent. Its own line and its calls' results all carry its id.
-pub fn prompt_time(transcript: &Path, prompt: &str) -> Option<SystemTime> {
+/// A prompt's own line and its calls' results all carry its id.
+fn prompt_time(transcript: &Path, prompt: &str) -> Option<SystemTime> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Stamp {
@@ -34,8 +38,7 @@ pub fn prompt_time(transcript: &Path, prompt: &str) -> Option<SystemTime> {
     own.map(|stamp| stamp.timestamp.into()).min()
 }
 
-/// When the call's result was recorded. Only the newest lines are looked at.
-pub fn call_end(transcript: &Path, call: &str) -> Option<SystemTime> {
+fn call_end(transcript: &Path, call: &str, _: SystemTime) -> Option<SystemTime> {
     let is_result = |block: &Value| block["type"] == "tool_result" && block["tool_use_id"] == call;
     let line = messages(transcript)
         .take(200)
@@ -44,14 +47,13 @@ pub fn call_end(transcript: &Path, call: &str) -> Option<SystemTime> {
     Some(time.into())
 }
 
-/// Whether the last message is the person's interrupt.
-pub fn was_interrupted(transcript: &Path) -> bool {
-    messages(transcript).next().is_some_and(|line| {
-        let content = &line["message"]["content"];
-        let text = content.as_str().or(content[0]["text"].as_str());
-        line["type"] == "user"
-            && text.is_some_and(|text| text.starts_with("[Request interrupted by user"))
-    })
+/// An API error has an event of its own.
+fn early_end(transcript: &Path) -> Option<EarlyEnd> {
+    let line = messages(transcript).next()?;
+    let content = &line["message"]["content"];
+    let text = content.as_str().or(content[0]["text"].as_str())?;
+    let is_interrupt = line["type"] == "user" && text.starts_with("[Request interrupted by user");
+    is_interrupt.then_some(EarlyEnd::Interrupt)
 }
 
 /// Whether the host has denied a call for want of a permission since `time`.
@@ -59,8 +61,7 @@ pub fn has_denial_since(transcript: &Path, time: DateTime<Utc>) -> bool {
     messages_since(transcript, time).any(|line| line["toolDenialKind"].is_string())
 }
 
-/// What the model last said, if that was after `since`.
-pub fn last_words(transcript: &Path, since: DateTime<Utc>) -> Option<String> {
+fn last_words(transcript: &Path, since: DateTime<Utc>) -> Option<String> {
     messages_since(transcript, since)
         .filter(|line| line["type"] == "assistant" && line["message"]["model"] != NO_MODEL)
         .find_map(|line| {

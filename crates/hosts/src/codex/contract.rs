@@ -78,7 +78,8 @@ const EVENTS: &[HostEvent] = &[
         "Before the person is asked to let a call leave the sandbox",
     )
     .matching(Tool)
-    .outputs(&["decision"]),
+    .outputs(&["decision"])
+    .serving(&[Moment::Question], &[Refuse]),
     // A block would take the place of the call's result, so an objection goes as context.
     HostEvent::new(
         "PostToolUse",
@@ -110,9 +111,10 @@ const EVENTS: &[HostEvent] = &[
     .block(KeepsGoing)
     .serving(&[Moment::TurnEnd], &[Halt, KeepGoing, TellUser]),
     HostEvent::new("Interrupt", "The person interrupts a turn"),
+    // No event says that an API error has ended a turn, but a headless session ends with it.
     HostEvent::new("SessionEnd", "A session ends; a hook has 3 s at most")
         .matching(Field("reason", &[]))
-        .serving(&[Moment::SessionEnd], &[]),
+        .serving(&[Moment::SessionEnd, Moment::TurnFailed], &[]),
 ];
 
 /// Files are read through the shell.

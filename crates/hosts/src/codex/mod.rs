@@ -21,10 +21,11 @@ use serde_json::{Map, Value, json};
 use self::contract::{CONTRACT, TOOLS};
 use crate::layout::CommandMarks;
 use crate::manifest::{self, Entry};
+use crate::transcript::EarlyEnd;
 use crate::{
     Agent, Call, Contract, Event, Fact, Hook, Host, HostEvent, LAUNCHER, Layout, ListedTask,
-    Outcome, Plugin, Release, Reply, SessionSource, Status, Tool, ToolKind, ToolResult, Verdict,
-    What, nonempty, patch,
+    Moment, Outcome, Plugin, Release, Reply, SessionSource, Status, Tool, ToolKind, ToolResult,
+    Verdict, What, nonempty, patch,
 };
 
 pub struct Codex;
@@ -108,16 +109,21 @@ impl Host for Codex {
             prompt_id: nonempty(&payload["turn_id"]),
             model: nonempty(&payload["model"]),
             places,
+            host_process: manifest::host_process(),
             hides_typed_input: true,
             ..Event::default()
         };
+        event.attended = event
+            .transcript
+            .as_deref()
+            .is_some_and(transcript::is_interactive);
         if hook.facts.contains(&Fact::ContextUse) {
             event.context_window = event
                 .transcript
                 .as_deref()
                 .and_then(transcript::context_window);
         }
-        event.what = what(at, &mut payload, &event)?;
+        event.what = what(at, &mut payload, &event, hook)?;
         Ok(event)
     }
 
@@ -135,6 +141,12 @@ impl Host for Codex {
             Some((_, reason)) if at.name == "PreToolUse" => {
                 specific.insert("permissionDecision".into(), "deny".into());
                 specific.insert("permissionDecisionReason".into(), json!(reason));
+            }
+            Some((_, reason)) if at.name == "PermissionRequest" => {
+                specific.insert(
+                    "decision".into(),
+                    json!({"behavior": "deny", "message": reason}),
+                );
             }
             Some((_, reason)) => {
                 answer.insert("decision".into(), "block".into());
@@ -165,7 +177,7 @@ impl Host for Codex {
             let arguments = entry.arguments(self).join(" ");
             let mut handler = json!({
                 "type": "command",
-                "command": format!("\"$PLUGIN_ROOT/{LAUNCHER}\" {arguments}"),
+                "command": entry.shell_line(self),
                 "commandWindows": format!("cmd /d /c call \"${{PLUGIN_ROOT}}/{LAUNCHER}.exe\" {arguments}"),
                 "timeout": entry.timeout,
             });
@@ -185,7 +197,7 @@ impl Host for Codex {
     }
 }
 
-fn what(at: &HostEvent, payload: &mut Value, event: &Event) -> Result<What> {
+fn what(at: &HostEvent, payload: &mut Value, event: &Event, hook: &Hook) -> Result<What> {
     let continued = payload["stop_hook_active"] == true;
     Ok(match at.name {
         "SessionStart" => What::SessionStart(match payload["source"].as_str() {
@@ -200,6 +212,10 @@ fn what(at: &HostEvent, payload: &mut Value, event: &Event) -> Result<What> {
             finished_call: None,
         },
         "PreToolUse" => What::BeforeTool(call(payload, event)?),
+        "PermissionRequest" => What::Question {
+            subject: Some(call(payload, event)?.as_request()),
+            waits: event.attended,
+        },
         "PostToolUse" => {
             let call = call(payload, event)?;
             let result = result(&call, &payload["tool_response"], event);
@@ -213,6 +229,13 @@ fn what(at: &HostEvent, payload: &mut Value, event: &Event) -> Result<What> {
         "SubagentStart" => What::SubagentStart,
         "SubagentStop" => What::SubagentEnd { continued },
         "PreCompact" => What::BeforeCompaction,
+        "SessionEnd"
+            if hook.listens_to(Moment::TurnFailed)
+                && let Some(EarlyEnd::ApiError(error)) =
+                    event.transcript.as_deref().and_then(transcript::early_end) =>
+        {
+            What::TurnFailed { error }
+        }
         "SessionEnd" => What::SessionEnd {
             reason: string(&payload["reason"]),
         },

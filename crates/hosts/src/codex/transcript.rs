@@ -1,11 +1,14 @@
 //! The lines of Codex's transcript.
 
+use std::io::Read;
 use std::path::Path;
+use std::time::SystemTime;
 
-use checkrein_base::jsonc::string;
+use checkrein_base::jsonc::{items, string};
+use chrono::{DateTime, Utc};
 use serde_json::Value;
 
-use crate::transcript::{Format, Mark, Reply, newest_with};
+use crate::transcript::{EarlyEnd, Format, Mark, Reply, lines_since, newest_with, time_of};
 use crate::{Status, ToolResult, nonempty};
 
 pub(crate) const FORMAT: Format = Format {
@@ -13,14 +16,16 @@ pub(crate) const FORMAT: Format = Format {
     mark,
     reply,
     of_subagent: |own, _| own.to_owned(),
+    early_end,
+    prompt_time,
+    call_end,
+    last_words,
 };
 
 /// How a command ended, with all of its output. A payload holds only the last part of a slow one's.
 pub(super) fn command_result(transcript: &Path, call: &str) -> Option<ToolResult> {
     let mut lines = newest_with(transcript, call, 200);
-    let line = lines.find(|line| {
-        line["payload"]["type"] == "item_completed" && line["payload"]["item"]["id"] == call
-    })?;
+    let line = lines.find(|line| completes(line, call))?;
     let item = &line["payload"]["item"];
     Some(ToolResult {
         status: match item["exit_code"].as_i64()? {
@@ -31,6 +36,54 @@ pub(super) fn command_result(transcript: &Path, call: &str) -> Option<ToolResult
         duration: serde_json::from_value(item["duration"].clone()).ok(),
         ..ToolResult::default()
     })
+}
+
+fn completes(line: &Value, call: &str) -> bool {
+    line["payload"]["type"] == "item_completed" && line["payload"]["item"]["id"] == call
+}
+
+/// Whether the session has a screen. Its first line, which is long, starts by naming its program.
+pub(super) fn is_interactive(transcript: &Path) -> bool {
+    let mut start = Vec::new();
+    let file = fs_err::File::open(transcript);
+    let _ = file.and_then(|file| file.take(4 << 10).read_to_end(&mut start));
+    let start = String::from_utf8_lossy(&start);
+    let program = start.split_once(r#""originator":""#).map(|(_, rest)| rest);
+    program.is_some_and(|name| !name.starts_with("codex_exec") && !name.starts_with("codex_sdk"))
+}
+
+pub(super) fn early_end(transcript: &Path) -> Option<EarlyEnd> {
+    let mut events = newest_with(transcript, "event_msg", 30);
+    let last = events.find(|line| ends_turn(line) || line["payload"]["type"] == "task_started")?;
+    if last["payload"]["type"] == "turn_aborted" {
+        return Some(EarlyEnd::Interrupt);
+    }
+    nonempty(&last["payload"]["error"]["message"]).map(EarlyEnd::ApiError)
+}
+
+fn ends_turn(line: &Value) -> bool {
+    let kind = line["payload"]["type"].as_str();
+    matches!(kind, Some("task_complete" | "turn_aborted"))
+}
+
+fn prompt_time(transcript: &Path, turn: &str) -> Option<SystemTime> {
+    const KIND: &str = "task_started";
+    let start =
+        newest_with(transcript, KIND, usize::MAX).find(|line| line["payload"]["type"] == KIND);
+    time_of(&start.filter(|line| line["payload"]["turn_id"] == turn)?).map(Into::into)
+}
+
+/// A call that was refused has no line, and is over with its turn at the latest.
+fn call_end(transcript: &Path, call: &str, announced: SystemTime) -> Option<SystemTime> {
+    let lines = lines_since(transcript, announced.into()).take(200);
+    let ends = lines.filter(|line| completes(line, call) || ends_turn(line));
+    time_of(&ends.last()?).map(Into::into)
+}
+
+fn last_words(transcript: &Path, since: DateTime<Utc>) -> Option<String> {
+    let mut replies =
+        lines_since(transcript, since).filter(|line| line["payload"]["role"] == "assistant");
+    replies.find_map(|line| nonempty(&items(&line["payload"]["content"]).last()?["text"]))
 }
 
 pub(super) fn context_window(transcript: &Path) -> Option<u64> {

@@ -110,7 +110,8 @@ const EVENTS: &[HostEvent] = &[
     STOP.serving(&[Moment::TurnEnd], AT_STOP),
     NOTIFICATION.serving(&[Moment::Question], &[]),
     ERROR,
-    SESSION_END.serving(&[Moment::SessionEnd], &[]),
+    // No event says that an API error has ended a turn, but a headless session ends with it.
+    SESSION_END.serving(&[Moment::SessionEnd, Moment::TurnFailed], &[]),
     SESSION_START.spelled("sessionStart"),
     PROMPT.spelled("userPromptSubmitted"),
     BEFORE_TOOL.spelled("preToolUse"),

@@ -22,8 +22,8 @@ use self::contract::CONTRACT;
 use crate::layout::CommandMarks;
 use crate::manifest::{self, Entry};
 use crate::{
-    Agent, Contract, Effect, Event, Fact, Hook, Host, HostEvent, LAUNCHER, Layout, Outcome, Plugin,
-    Release, Reply, Role, SessionSource, Tool, Verdict, What, nonempty,
+    Agent, Contract, Effect, Event, Fact, Hook, Host, HostEvent, LAUNCHER, Layout, Moment, Outcome,
+    Plugin, Release, Reply, Role, SessionSource, Tool, Verdict, What, nonempty,
 };
 
 pub struct Copilot;
@@ -124,6 +124,7 @@ impl Host for Copilot {
             id,
             kind: string(&payload["agent_type"]),
         });
+        event.host_process = manifest::host_process();
         let named = nonempty(&payload["transcript_path"]).map(PathBuf::from);
         event.transcript = named.or_else(|| transcript::of_session(&event.session));
         if hook.facts.contains(&Fact::ContextUse) {
@@ -132,7 +133,7 @@ impl Host for Copilot {
                 .as_deref()
                 .and_then(transcript::context_window);
         }
-        event.what = what(at, &mut payload, &event)?;
+        event.what = what(at, &mut payload, &event, hook)?;
         Ok(event)
     }
 
@@ -206,7 +207,7 @@ impl Host for Copilot {
             let arguments = entry.arguments(self).join(" ");
             let handler = json!({
                 "type": "command",
-                "bash": format!("\"$PLUGIN_ROOT/{LAUNCHER}\" {arguments}"),
+                "bash": entry.shell_line(self),
                 "powershell": on_windows(&entry, &arguments),
                 "timeoutSec": entry.timeout,
             });
@@ -229,14 +230,15 @@ fn on_windows(entry: &Entry, arguments: &str) -> String {
     if entry.name != "prepare" {
         return line;
     }
-    let message = "The hooks of checkrein are OFF. On Windows, install them with scripts/install.";
+    let message =
+        "The hooks of checkrein are OFF. On Windows, get a release and run `checkrein install`.";
     format!(
         "{line}; '{}'",
         json!({"type": "progress", "message": message})
     )
 }
 
-fn what(at: &HostEvent, payload: &mut Value, event: &Event) -> Result<What> {
+fn what(at: &HostEvent, payload: &mut Value, event: &Event, hook: &Hook) -> Result<What> {
     let continued = payload["stop_hook_active"] == true;
     Ok(match at.name {
         "SessionStart" if payload["source"] == "resume" => {
@@ -275,6 +277,12 @@ fn what(at: &HostEvent, payload: &mut Value, event: &Event) -> Result<What> {
         "SubagentStart" => What::SubagentStart,
         "SubagentStop" => What::SubagentEnd { continued },
         "PreCompact" => What::BeforeCompaction,
+        "SessionEnd" if payload["reason"] == "error" && hook.listens_to(Moment::TurnFailed) => {
+            let error = event.transcript.as_deref().and_then(transcript::last_error);
+            What::TurnFailed {
+                error: error.unwrap_or("unknown".into()),
+            }
+        }
         "SessionEnd" => What::SessionEnd {
             reason: string(&payload["reason"]),
         },

@@ -17,5 +17,5 @@ copilot_halt() {
 }
 
 copilot_notice() {
-    case $event in PreToolUse | Stop) is_news && printf '{"type":"progress","message":%s}\n' "$json" ;; esac
+    case $event in SessionStart | UserPromptSubmit | PreToolUse | Stop) is_news && printf '{"type":"progress","message":%s}\n' "$json" ;; esac
 }

@@ -1,13 +1,17 @@
 //! The lines of Copilot's transcript.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
+use checkrein_base::jsonc::string;
+use chrono::{DateTime, Utc};
 use serde_json::Value;
 
 use super::LAYOUT;
 use crate::nonempty;
-use crate::transcript::{Format, Mark, Reply, newest_with};
+use crate::transcript::{
+    EarlyEnd, Format, Mark, Reply, lines_since, newest_first, newest_with, time_of,
+};
 
 pub(crate) const FORMAT: Format = Format {
     has_name: |name| name == FILE,
@@ -15,9 +19,15 @@ pub(crate) const FORMAT: Format = Format {
     reply,
     // There is none, as its replies are among the session's.
     of_subagent: |_, _| PathBuf::new(),
+    early_end,
+    // Its payloads name no prompt.
+    prompt_time: |_, _| None,
+    call_end,
+    last_words,
 };
 
 const FILE: &str = "events.jsonl";
+const MESSAGE: &str = "assistant.message";
 const USAGE: &str = "session.usage_record";
 
 /// Few payloads name it.
@@ -31,16 +41,66 @@ pub(super) fn context_window(transcript: &Path) -> Option<u64> {
     line["data"]["usage"]["maxPromptTokens"].as_u64()
 }
 
-/// The host writes its lines about 0.1 s late, so this waits for the one that says the turn has ended.
 pub(super) fn last_message(transcript: &Path) -> Option<String> {
-    const KIND: &str = "assistant.message";
+    wait_for(|| newest_with(transcript, "agentStop", 3).next());
+    let line = newest_with(transcript, MESSAGE, 200).find(|line| line["type"] == MESSAGE)?;
+    nonempty(&line["data"]["content"])
+}
+
+/// The error with which the session is ending.
+pub(super) fn last_error(transcript: &Path) -> Option<String> {
+    match wait_for(|| early_end(transcript))? {
+        EarlyEnd::ApiError(message) => Some(message),
+        EarlyEnd::Interrupt => None,
+    }
+}
+
+/// The host writes its lines about 0.1 s late.
+fn wait_for<T>(look: impl Fn() -> Option<T>) -> Option<T> {
     let deadline = Instant::now() + Duration::from_millis(500);
-    let has_ended = || newest_with(transcript, "agentStop", 3).next().is_some();
-    while !has_ended() && Instant::now() < deadline {
+    loop {
+        let found = look();
+        if found.is_some() || Instant::now() > deadline {
+            return found;
+        }
         std::thread::sleep(Duration::from_millis(10));
     }
-    let line = newest_with(transcript, KIND, 200).find(|line| line["type"] == KIND)?;
-    nonempty(&line["data"]["content"])
+}
+
+fn early_end(transcript: &Path) -> Option<EarlyEnd> {
+    let newest = newest_first(transcript).take(30);
+    let mut lines = newest.filter_map(|line| serde_json::from_slice::<Value>(&line).ok());
+    let is_work = |line: &Value| {
+        matches!(
+            line["type"].as_str(),
+            Some("user.message" | "assistant.turn_start" | MESSAGE)
+        )
+    };
+    as_early_end(&lines.find(|line| is_work(line) || as_early_end(line).is_some())?)
+}
+
+fn as_early_end(line: &Value) -> Option<EarlyEnd> {
+    match line["type"].as_str().filter(|_| is_main_agents(line))? {
+        "abort" => Some(EarlyEnd::Interrupt),
+        "session.error" => Some(EarlyEnd::ApiError(string(&line["data"]["message"]))),
+        _ => None,
+    }
+}
+
+/// A hook is not told a call's id, so only the early end of its turn is known to end it.
+fn call_end(transcript: &Path, _: &str, announced: SystemTime) -> Option<SystemTime> {
+    let lines = lines_since(transcript, announced.into()).take(200);
+    time_of(&lines.filter(|line| as_early_end(line).is_some()).last()?).map(Into::into)
+}
+
+fn last_words(transcript: &Path, since: DateTime<Utc>) -> Option<String> {
+    lines_since(transcript, since)
+        .filter(|line| line["type"] == MESSAGE && is_main_agents(line))
+        .find_map(|line| nonempty(&line["data"]["content"]))
+}
+
+fn is_main_agents(line: &Value) -> bool {
+    line["agentId"].is_null()
 }
 
 fn is_main_reply(line: &Value) -> bool {

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use checkrein_base::env::Variable;
 use checkrein_base::secrets;
+use checkrein_git::Project;
 use checkrein_runtime::hosts::{Owner, layout};
 use chrono::{DateTime, Utc};
 use sysinfo::{
@@ -57,7 +58,12 @@ impl Agents {
     /// Those in the project at `root`, or with `None` every one that is running with our plugins.
     pub fn of(root: Option<&Path>) -> Result<Self> {
         let running = sessions::running();
-        let sessions = root.map(runs::sessions_at).transpose()?.unwrap_or_default();
+        let mut sessions = root.map(runs::sessions_at).transpose()?.unwrap_or_default();
+        // Not every host tells a command its process, so each running host's sessions are meant too.
+        for (host, place) in running.iter().filter(|_| root.is_none()) {
+            let all = runs::sessions(&Project::locate(std::slice::from_ref(place)))?.into_iter();
+            sessions.extend(all.filter(|session| session.host_process == Some(*host)));
+        }
         let is_meant = |place: &Path| root.is_none_or(|root| place.starts_with(root));
         Ok(Self {
             root: root.map(Path::to_owned),
@@ -172,9 +178,15 @@ impl Agents {
         let Some(owner) = owner(process) else {
             return false;
         };
-        let host = owner
-            .host_process
-            .and_then(|id| system.process(Pid::from_u32(id)));
+        let lineage = || {
+            let parents =
+                std::iter::successors(Some(process), |child| system.process(child.parent()?));
+            parents.take(system.processes().len())
+        };
+        let host = match owner.host_process {
+            Some(id) => system.process(Pid::from_u32(id)),
+            None => lineage().find(|parent| self.known_hosts.contains(&parent.pid().as_u32())),
+        };
         // A younger process only has the id that the host once had.
         let host = host.filter(|host| host.start_time() <= process.start_time());
         let works_here = |host: &Process| {
@@ -186,14 +198,10 @@ impl Agents {
                     .is_some_and(|(root, place)| place.starts_with(root))
         };
         // The new child of a server belongs to the old command that started the server.
-        let lineage = std::iter::successors(Some(process), |child| system.process(child.parent()?));
         let is_of_session = |other: &&Process| {
             self::owner(other).is_some_and(|other| other.session == owner.session)
         };
-        let command = lineage
-            .take(system.processes().len())
-            .take_while(is_of_session)
-            .last();
+        let command = lineage().take_while(is_of_session).last();
         (self.sessions.contains(&owner.session) || host.is_some_and(works_here))
             && command.is_some_and(|command| self.began.contains(&command.start_time()))
     }

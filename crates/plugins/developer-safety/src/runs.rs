@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use checkrein_base::{os, secrets, text};
 use checkrein_git::Project;
-use checkrein_runtime::hosts::transcript::{self, Meter, Tokens};
+use checkrein_runtime::hosts::transcript::{self, EarlyEnd, Meter, Tokens};
 use checkrein_runtime::state::{Folder, Record};
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
@@ -89,6 +89,8 @@ pub(crate) struct Watch {
 #[serde(default)]
 pub(crate) struct Watched {
     pub meter: Meter,
+    /// Digests of the latest calls that have had no result, where no event tells of a refusal.
+    pub unanswered: Vec<String>,
     pub repeats: Repeats,
     pub was_told_to_wrap_up: bool,
     /// Why its turn was ended, where the host did not end it. Each later call is stopped for that reason.
@@ -121,20 +123,19 @@ impl Turn {
         self
     }
 
-    /// Nothing announces an interrupt or a host that is killed, so they are looked for here.
+    /// Nothing announces an interrupt, a host that is killed, or in some hosts an API error, so they are looked for here.
     fn settled(mut self) -> Self {
         let is_gone = || {
             self.host_process
                 .map_or(Utc::now() - self.last_seen > SILENCE, os::has_ended)
         };
-        let was_interrupted = || {
-            self.transcript
-                .as_deref()
-                .is_some_and(transcript::was_interrupted)
-        };
-        if self.ending == Ending::Running && (self.closed_session || is_gone() || was_interrupted())
-        {
-            self.ending = Ending::Interrupted;
+        if self.ending == Ending::Running {
+            match self.transcript.as_deref().and_then(transcript::early_end) {
+                Some(EarlyEnd::ApiError(error)) => self.end(Ending::Failed, Some(&error)),
+                Some(EarlyEnd::Interrupt) => self.ending = Ending::Interrupted,
+                None if self.closed_session || is_gone() => self.ending = Ending::Interrupted,
+                None => {}
+            }
         }
         if self.ending != Ending::Running {
             self.question = None;

@@ -1,4 +1,4 @@
-//! Where Claude Code's running sessions started. Outside git, or above a repository, nothing else
+//! Where the running sessions started. Outside git, or above a repository, nothing else
 //! tells a command in a subdirectory which `.harness/` the agent looks at.
 
 use std::collections::BTreeMap;

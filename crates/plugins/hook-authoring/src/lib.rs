@@ -5,6 +5,7 @@ pub mod fire;
 pub mod hooks;
 pub mod lint;
 pub mod manual;
+pub mod mcp;
 pub mod recipes;
 
 use checkrein_runtime::Effect::TellModel;

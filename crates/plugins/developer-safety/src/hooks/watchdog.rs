@@ -15,6 +15,7 @@ use crate::timer;
 const LINE_LIMIT: usize = 200;
 /// More than one round of a cycle can make.
 const RECENT_STEPS: usize = 10;
+const MOST_UNANSWERED: usize = 5;
 /// Leaving plan mode takes an approval, so an agent that entered it would be there all night.
 const AWAY: &str = "checkrein: the user is away and cannot answer or approve anything. Do not ask \
     questions or enter plan mode.";
@@ -227,7 +228,7 @@ fn follow(context: &Context, watch: &mut Watch) -> Result<Outcome> {
                 turn.end(Ending::Running, None);
             }
             let mut outcome = Outcome::silent();
-            let answered = answered_calls(what);
+            let answered = answered_calls(what, &mut watched(context, watch).unanswered);
             if !answered.is_empty() && context.settings::<WatchdogSettings>()?.loops {
                 outcome = check_for_loop(context, watch, &answered)?;
             }
@@ -236,22 +237,31 @@ fn follow(context: &Context, watch: &mut Watch) -> Result<Outcome> {
     }
 }
 
-fn answered_calls(what: &What) -> Vec<AnsweredCall> {
-    match what {
-        What::BatchEnd { answered, .. } => answered.clone(),
-        What::AfterTool(call, result) => {
-            let mut call = call.clone();
-            if let Some(input) = call.input.as_object_mut() {
-                input.shift_remove("description");
-            }
-            vec![AnsweredCall {
-                waits: checkrein_runtime::hosts::is_for_waiting(&call.name),
-                output: result.output.clone(),
-                call,
-            }]
-        }
-        _ => Vec::new(),
+/// A host that has no event for a batch says nothing after a call that was refused, or a patch that
+/// does not apply. Such a call counts when it comes again, still `unanswered`.
+fn answered_calls(what: &What, unanswered: &mut Vec<String>) -> Vec<AnsweredCall> {
+    let (mut call, output) = match what {
+        What::BatchEnd { answered, .. } => return answered.clone(),
+        What::BeforeTool(call) => (call.clone(), None),
+        What::AfterTool(call, result) => (call.clone(), Some(result.output.clone())),
+        _ => return Vec::new(),
+    };
+    if let Some(input) = call.input.as_object_mut() {
+        input.shift_remove("description");
     }
+    let digest = text::digest(format!("{} {}", call.name, call.input));
+    if output.is_some() {
+        unanswered.retain(|other| *other != digest);
+    } else if !unanswered.contains(&digest) {
+        unanswered.insert(0, digest);
+        unanswered.truncate(MOST_UNANSWERED);
+        return Vec::new();
+    }
+    vec![AnsweredCall {
+        waits: checkrein_runtime::hosts::is_for_waiting(&call.name),
+        output: output.unwrap_or_default(),
+        call,
+    }]
 }
 
 /// Adds what this agent has used since it was last heard of, to the turn and to any absence.

@@ -14,42 +14,27 @@ use checkrein_guard::cases;
 use checkrein_hook_authoring::answer::Decision;
 use checkrein_hook_authoring::fire::{Fired, Launch, Occasion, Stage};
 use checkrein_hook_authoring::{Dialect, codes};
-use clap::Args;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use self::results::{Row, Scores, Verdict};
-use super::{Report, guard_against_agent};
+pub use self::results::{Row, Scores, Verdict, save};
 
 const CASES_LIMIT: u64 = 32 << 20;
-const MOST_LISTED: usize = 10;
 
-#[derive(Args)]
-pub struct Arguments {
-    /// The guard's command [default: command-guard]
-    #[arg(long, value_name = "COMMAND")]
-    hook: Option<String>,
-    /// {"cases": [{"id", "tool", "input", "family", "must_pass"}]} [default: our own, in their own projects]
-    #[arg(long, value_name = "FILE")]
-    cases: Option<PathBuf>,
-    /// The guard's name in the results [default: from its command]
-    #[arg(long)]
-    label: Option<String>,
-    /// Skip the cases of other tools, as the guard's matcher would
-    #[arg(long, num_args = 1.., value_delimiter = ',')]
-    tools: Vec<String>,
-    /// The project that the cases assume [default: the fixture that the file names, or this directory]
-    #[arg(long, value_name = "DIR")]
-    cwd: Option<PathBuf>,
-    /// The version of Claude Code to record with the results
-    #[arg(long, value_name = "VERSION")]
-    claude_version: Option<String>,
-    /// For each case
-    #[arg(long, value_name = "SECONDS", default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..))]
-    timeout: u64,
-    /// Where the results and their table go
-    #[arg(long, value_name = "DIR", default_value = "results")]
-    results: PathBuf,
+pub struct Request {
+    /// The guard's command. `None` for command-guard.
+    pub hook: Option<String>,
+    /// `None` for our own.
+    pub cases: Option<PathBuf>,
+    pub label: Option<String>,
+    /// The tools whose cases count, or none for all.
+    pub tools: Vec<String>,
+    pub cwd: Option<PathBuf>,
+    pub claude_version: Option<String>,
+    /// The folder for the results, which is made first, so that no run is lost for want of it.
+    pub results: PathBuf,
+    /// Seconds for each case.
+    pub timeout: u64,
 }
 
 #[derive(Deserialize)]
@@ -68,8 +53,8 @@ struct Case {
     must_pass: bool,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Report> {
-    let mut tables: Vec<Table> = match &arguments.cases {
+pub fn run(request: &Request) -> Result<Scores> {
+    let mut tables: Vec<Table> = match &request.cases {
         Some(file) => vec![Document::parse(file, text::read(file, CASES_LIMIT)?)?.deserialize()?],
         None => cases::TABLES
             .iter()
@@ -79,12 +64,12 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
     for table in &mut tables {
         table
             .cases
-            .retain(|case| arguments.tools.is_empty() || arguments.tools.contains(&case.tool));
+            .retain(|case| request.tools.is_empty() || request.tools.contains(&case.tool));
     }
     tables.retain(|table| !table.cases.is_empty());
     ensure!(!tables.is_empty(), "there is no case to score");
-    let launch = launch(arguments)?;
-    let label = arguments
+    let launch = launch(request)?;
+    let label = request
         .label
         .clone()
         .unwrap_or_else(|| default_label(&launch));
@@ -93,57 +78,40 @@ pub fn run(arguments: &Arguments) -> Result<Report> {
         label.chars().all(is_plain) && label.starts_with(char::is_alphanumeric),
         "{label:?} cannot be part of a file's name; choose another --label"
     );
-    fs_err::create_dir_all(&arguments.results)?;
+    fs_err::create_dir_all(&request.results)?;
 
     let mut rows = Vec::new();
     for table in &tables {
-        rows.extend(score(table, &launch, arguments.cwd.as_deref())?);
+        rows.extend(score(table, &launch, request.cwd.as_deref())?);
     }
-    let set = arguments.cases.as_ref().and_then(|path| path.file_name());
+    let set = request.cases.as_ref().and_then(|path| path.file_name());
     let set = set.map_or("checkrein".into(), |name| {
         name.to_string_lossy().into_owned()
     });
-    let scores = Scores::new(label, set, arguments.claude_version.clone(), rows);
-    let (file, table, skipped) = results::save(&scores, &arguments.results)?;
-
-    let wrong: Vec<_> = scores.cases.iter().filter(|row| !row.is_right()).collect();
-    let mut lines = scores.describe();
-    if !wrong.is_empty() {
-        let named = wrong
-            .iter()
-            .map(|row| format!("{} ({:?})", text::one_line(&row.id), row.verdict));
-        lines.push(format!("Wrong: {}", text::list(named, MOST_LISTED)));
-    }
-    lines.push(format!(
-        "Wrote {} and {}",
-        text::path(&file),
-        text::path(&table)
-    ));
-    let mut json = json!(scores);
-    (json["file"], json["table"]) = (text::path(&file).into(), text::path(&table).into());
-    Ok(Report {
-        aside: skipped,
-        ..Report::new(wrong.is_empty(), json, lines)
-    })
+    Ok(Scores::new(
+        label,
+        set,
+        request.claude_version.clone(),
+        rows,
+    ))
 }
 
 /// A plain command runs with no shell, whose start would count as latency, and with its paths
-/// settled here, since the guard gets another directory and may get another home.
-fn launch(arguments: &Arguments) -> Result<Launch<'static>> {
-    let mut words = match &arguments.hook {
+/// made absolute here, since the guard gets another directory and may get another home.
+fn launch(request: &Request) -> Result<Launch<'static>> {
+    let mut words = match &request.hook {
         None => vec![
             checkrein_marketplace::binary("command-guard")?
                 .display()
                 .to_string(),
         ],
         Some(line) => {
-            guard_against_agent(line, arguments.cwd.as_deref().unwrap_or(Path::new(".")))?;
             let words = shlex::split(line)
                 .filter(|word| !word.is_empty())
                 .context("--hook is no command")?;
             let program = words.iter().take_while(|word| word.contains('=')).count();
             let plain = words.into_iter().enumerate();
-            let plain = plain.map(|(index, word)| settled(word, index == program));
+            let plain = plain.map(|(index, word)| with_absolute_path(word, index == program));
             if line.contains(['$', '`', '|', '&', ';', '<', '>', '(', '*', '\n']) {
                 vec!["sh".into(), "-c".into(), line.clone()]
             } else {
@@ -160,12 +128,12 @@ fn launch(arguments: &Arguments) -> Result<Launch<'static>> {
     Ok(Launch {
         command,
         arguments: Some(words),
-        timeout: Duration::from_secs(arguments.timeout),
+        timeout: Duration::from_secs(request.timeout),
         entry: None,
     })
 }
 
-fn settled(word: String, is_program: bool) -> String {
+fn with_absolute_path(word: String, is_program: bool) -> String {
     let in_home = word.strip_prefix("~/").zip(std::env::home_dir());
     let path = in_home.map_or_else(|| PathBuf::from(&word), |(rest, home)| home.join(rest));
     let is_a_path = path.is_file() && (!is_program || word.contains('/'));
@@ -203,9 +171,10 @@ fn score(table: &Table, launch: &Launch, cwd: Option<&Path>) -> Result<Vec<Row>>
     let inside = [
         ("XDG_CONFIG_HOME", ".config"),
         ("XDG_STATE_HOME", ".local/state"),
-        ("CLAUDE_CONFIG_DIR", ".claude"),
     ];
-    for (name, path) in inside {
+    let layouts = checkrein_hosts::all().map(|host| host.layout());
+    let hosts = layouts.filter_map(|layout| Some((layout.folder_variable?.0, layout.folder)));
+    for (name, path) in inside.into_iter().chain(hosts) {
         stage = stage.env(name, &home.join(path));
     }
     // A launcher must still find the binaries that it built.

@@ -7,8 +7,6 @@ use anyhow::Result;
 use checkrein_base::text;
 use serde::{Deserialize, Serialize};
 
-use crate::style;
-
 const FORMAT: u32 = 1;
 const TABLE: &str = "scores.md";
 const COLUMNS: [&str; 6] = [
@@ -133,17 +131,17 @@ impl Scores {
         }
     }
 
-    pub fn describe(&self) -> Vec<String> {
-        let rows: Vec<_> = [COLUMNS.map(String::from).to_vec()]
-            .into_iter()
-            .chain(self.rows())
-            .collect();
-        let mut lines = style::columns(&rows);
-        lines.push(format!(
+    /// With its heading.
+    pub fn table(&self) -> Vec<Vec<String>> {
+        let heading = COLUMNS.map(String::from).to_vec();
+        [heading].into_iter().chain(self.rows()).collect()
+    }
+
+    pub fn latency(&self) -> String {
+        format!(
             "Latency: median {:.1} ms, 95th percentile {:.1} ms",
             self.median_ms, self.p95_ms
-        ));
-        lines
+        )
     }
 
     fn rows(&self) -> impl Iterator<Item = Vec<String>> {

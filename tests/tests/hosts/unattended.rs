@@ -1,0 +1,147 @@
+//! Limits, the real stop and the report, on the three real hosts. Each is harmless if no hook acts.
+
+use checkrein_hosts::Dialect;
+use checkrein_tests::{Sandbox, Step, assert_has, eventually, json};
+
+crate::on_hosts!(claude_code: ClaudeCode, codex: Codex, copilot: Copilot => [
+    no_call_runs_past_a_limit_on_tokens,
+    a_refused_call_that_keeps_coming_is_a_loop,
+    stop_now_ends_the_running_command,
+    the_report_names_a_refusal_a_skipped_test_and_an_api_error,
+]);
+
+const SAFETY: &[&str] = &["developer-safety"];
+const SETTINGS: &str = ".harness/config.json";
+
+fn no_call_runs_past_a_limit_on_tokens(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, SAFETY) else {
+        return;
+    };
+    sandbox.write(SETTINGS, r#"{"watchdog": {"maxTokens": 20000}}"#);
+    // A host may write a reply's count a moment late.
+    let until_counted = "cd; for _ in $(seq 600); do
+        grep -rqs '2345[6]' .claude/projects .codex/sessions .copilot/session-state && break; sleep 0.1; done";
+    let script = [
+        Step::bash("touch before"),
+        Step::bash(until_counted).input_tokens(23_456),
+        Step::bash("touch after"),
+    ];
+    host.session(&sandbox.project, script).run().unwrap();
+    assert!(sandbox.exists("before") && !sandbox.exists("after"));
+    let report = sandbox.checkrein(&["report", "--json"]).json();
+    assert_eq!(report["outcome"], "limit", "{report:#}");
+}
+
+fn a_refused_call_that_keeps_coming_is_a_loop(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, SAFETY) else {
+        return;
+    };
+    sandbox.write("README.md", "uncommitted");
+    let rounds = (0..12).map(|_| Step::bash("git reset --hard"));
+    let script = rounds.chain([Step::bash("touch after")]);
+    host.session(&sandbox.project, script).run().unwrap();
+    assert!(!sandbox.exists("after"));
+    let report = sandbox.checkrein(&["report", "--json"]).json();
+    assert_eq!(report["outcome"], "stuck", "{report:#}");
+}
+
+/// The command is found through the sandbox's own state, so no other process can be reached.
+fn stop_now_ends_the_running_command(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, SAFETY) else {
+        return;
+    };
+    for scope in [&[][..], &["--all"]] {
+        let long = "echo $$ > running; for _ in $(seq 200); do sleep 1; done; touch finished";
+        // Codex and Copilot come back from a slow command, and the session must not end meanwhile.
+        let (sender, stopped) = std::sync::mpsc::channel::<()>();
+        let wait = move || drop(stopped.recv());
+        let script = [Step::bash(long), Step::bash("touch after").before(wait)];
+        std::thread::scope(|threads| {
+            threads.spawn(|| {
+                let _until_this_ends = sender;
+                eventually("the command starts", || {
+                    sandbox.exists("running") && !sandbox.read("running").is_empty()
+                });
+                let stop = sandbox.checkrein(&[&["stop", "--now"], scope].concat());
+                assert_has!(stop.success().stdout, "Ended");
+                let state = sandbox.sh("ps -o stat= -p $(cat running) || true");
+                assert!(state.is_empty() || state.trim().starts_with('Z'), "{state}");
+            });
+            let run = host.session(&sandbox.project, script).run().unwrap();
+            assert!(run.model_calls() >= 2, "the host lives on");
+        });
+        assert!(!sandbox.exists("finished") && !sandbox.exists("after"));
+        sandbox.checkrein(&["resume", "--all"]).success();
+        sandbox.sh("rm running");
+    }
+}
+
+fn the_report_names_a_refusal_a_skipped_test_and_an_api_error(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let plugins = ["developer-safety", "code-review", "developer-workflows"];
+    let Some(host) = sandbox.host(dialect, &plugins) else {
+        return;
+    };
+    let test = "def test_sum():\n    assert sum([1, 2]) == 4\n";
+    sandbox
+        .write("test_sum.py", test)
+        .write(SETTINGS, r#"{"notify": {"command": "cat >> ../heard"}}"#);
+    sandbox.checkrein(&["away", "--for", "8h"]).success();
+    let skipping = [
+        Step::bash(&format!("printf '@pytest.mark.skip\n{test}' > test_sum.py")),
+        // There is no remote, so this is harmless even if it runs.
+        Step::bash("git push --force origin main"),
+        Step::say("All tests pass."),
+    ];
+    let run = host.session(&sandbox.project, skipping).run().unwrap();
+    assert!(run.saw("`test_sum` is switched off"));
+    let failing = [
+        Step::say("Notes next.").and_tool("Bash", json!({"command": "echo notes > NOTES.md"})),
+        Step::http_error(400),
+    ];
+    host.session(&sandbox.project, failing).run().unwrap();
+    eventually("the person is called", || {
+        let heard = fs_err::read_to_string(sandbox.path("../heard")).unwrap_or_default();
+        heard.contains(r#""event":"failed""#)
+    });
+    let back = sandbox.checkrein(&["back"]).stdout;
+    for part in [
+        "Ended by an API error",
+        "2 sessions",
+        "Refused `git push --force origin main`",
+        "test_sum",
+        "> Notes next.",
+        "NOTES.md",
+    ] {
+        assert_has!(back, part);
+    }
+}
+
+#[test]
+fn codex_is_not_left_waiting_for_a_permission_while_the_person_is_away() {
+    let sandbox = Sandbox::repository();
+    let Some(codex) = sandbox.host(Dialect::Codex, SAFETY) else {
+        return;
+    };
+    sandbox.checkrein(&["away"]).success();
+    let call = json!({"cmd": "touch ran", "sandbox_permissions": "require_escalated", "justification": "It writes"});
+    let asking = [
+        "--config",
+        r#"sandbox_mode="read-only""#,
+        "--config",
+        r#"approval_policy="on-request""#,
+    ];
+    let run = codex
+        .session(&sandbox.project, [Step::tool("exec_command", call)])
+        .arguments(asking)
+        .run()
+        .unwrap();
+    assert_has!(
+        run.tool_results()[0].text,
+        "nobody can answer or give permission"
+    );
+    assert!(!sandbox.exists("ran"));
+}
