@@ -58,13 +58,18 @@ pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
     }
 }
 
-/// Says that a test did not run, past the harness's capture of output. In CI that is a failure.
+/// Says that a test did not run. In CI that is a failure.
 pub fn skip(reason: &str) {
-    use std::io::Write;
     assert!(
         std::env::var_os("CI").is_none(),
         "CI must not skip: {reason}"
     );
+    say_skipped(reason);
+}
+
+/// Only says so, past the harness's capture of output.
+pub fn say_skipped(reason: &str) {
+    use std::io::Write;
     let test = std::thread::current().name().unwrap_or_default().to_owned();
     let line = format!("SKIPPED {test}: {reason}\n");
     std::io::stderr().write_all(line.as_bytes()).unwrap();

@@ -10,7 +10,24 @@ pub const MODEL_LIMIT: usize = 10_000;
 
 /// UTF-8, or the UTF-16 that a byte-order mark announces.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    // A library for this would add its tables of every other encoding, 150 KB, to each hook.
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes).into(),
+        [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes).into(),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
+            // The strict check is many times faster, which counts for a large payload.
+            str::from_utf8(rest).map_or_else(|_| String::from_utf8_lossy(rest), Cow::Borrowed)
+        }
+    }
+}
+
+fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
+    let (pairs, odd_byte) = bytes.as_chunks();
+    let mut units: Vec<_> = pairs.iter().copied().map(unit).collect();
+    if !odd_byte.is_empty() {
+        units.push(char::REPLACEMENT_CHARACTER as u16);
+    }
+    String::from_utf16_lossy(&units)
 }
 
 /// Reads a file that a person saved, if it is an ordinary one of at most `limit` bytes.
@@ -175,6 +192,22 @@ fn is_unprintable(character: char) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_byte_order_mark_picks_the_encoding_and_what_is_broken_is_marked() {
+        let cases: [(&[u8], &str); 7] = [
+            (b"\xef\xbb\xbfa", "a"),
+            (b"\xff\xfea\0\x3d\xd8\0\xde", "a😀"),
+            (b"\xfe\xff\0a\xd8\x3d\xde\0", "a😀"),
+            (b"\xff\xfea\0b", "a\u{fffd}"),
+            (b"\xff\xfe\x3d\xd8a\0", "\u{fffd}a"),
+            (b"caf\xe9", "caf\u{fffd}"),
+            (b"", ""),
+        ];
+        for (bytes, text) in cases {
+            assert_eq!(decode(bytes), text);
+        }
+    }
 
     #[test]
     fn escapes_never_reach_a_terminal() {

@@ -20,6 +20,7 @@ use serde::Serialize;
 pub use self::hook_settings::mistakes_in_settings;
 pub use self::protection::{Protection, why_off};
 pub use self::session_start::at_session_start;
+pub use self::waiting::awaiting_trust;
 
 #[derive(Default, Serialize)]
 pub struct Diagnosis {

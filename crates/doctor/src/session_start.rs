@@ -1,16 +1,15 @@
-//! The start of a session: noting where it is, and saying if the install is broken or settings wait for trust.
+//! The start of a session: noting where it is and what waits for trust, and one line if the install is broken.
 
 use checkrein_base::text;
 use checkrein_developer_safety::sessions;
 use checkrein_git::Project;
 use checkrein_hosts::installs::Installs;
-use checkrein_hosts::{Dialect, Effect, Hook, Outcome};
+use checkrein_hosts::{Dialect, Hook, Outcome};
 use checkrein_marketplace::MARKETPLACE;
 use checkrein_runtime::state::Folder;
-use checkrein_runtime::trust;
 use serde_json::Value;
 
-use crate::waiting::Waiting;
+use crate::waiting;
 
 /// The answer to the host's `payload`. Every plugin runs this, and one of them speaks.
 pub fn at_session_start(dialect: Dialect, payload: &[u8]) -> Option<String> {
@@ -30,32 +29,16 @@ pub fn at_session_start(dialect: Dialect, payload: &[u8]) -> Option<String> {
             .is_none_or(|session| session.first_time(topic).unwrap_or(true))
     };
     let installs = dialect.installs(MARKETPLACE, directory);
-    let mut lines = Vec::new();
-    if let Some(fault) = installs
-        .faults
-        .first()
-        .filter(|_| is_news("broken install"))
-    {
-        lines.push(format!(
-            "checkrein: {}. Run `checkrein doctor`.",
-            text::one_line(&fault.message)
-        ));
-    }
-    let project = Project::locate(&event.places);
-    let waiting = Waiting::in_project(&project, installed_hooks(&installs));
-    if let Some(message) = waiting.message(&project)
-        && at.honours(Effect::TellUser)
-        && is_news("waiting for trust")
-    {
-        lines.push(format!("checkrein: {message}"));
-        if let Some(session) = &session {
-            waiting
-                .files()
-                .for_each(|file| trust::note_told(session, file));
+    if let Some(session) = session.as_ref().filter(|_| is_news("waiting for trust")) {
+        let project = Project::locate(&event.places);
+        if let Some(notice) = waiting::notice(&project, installed_hooks(&installs)) {
+            // Failing that, each hook speaks for itself.
+            let _ = notice.leave_for(session);
         }
     }
-    let outcome = (!lines.is_empty()).then(|| Outcome::silent().tell_user(lines.join("\n")))?;
-    Some(host.encode(at, &event, &outcome).stdout)
+    let fault = text::one_line(&installs.faults.first()?.message);
+    let line = Outcome::silent().tell_user(format!("checkrein: {fault}. Run `checkrein doctor`."));
+    is_news("broken install").then(|| host.encode(at, &event, &line).stdout)
 }
 
 /// All of them if the host lists none, as when it was given the plugins for one run.

@@ -10,58 +10,61 @@ use checkrein_git::Project;
 use checkrein_hosts::Hook;
 use checkrein_project_checks::PROJECT_CHECKS;
 use checkrein_project_checks::config::{self, Config};
+use checkrein_runtime::trust_notice::TrustNotice;
 use checkrein_runtime::{settings, trust};
 
-/// Each file that lacks the consent it needs, with the hooks that ignore it, or a part of it.
-pub(crate) struct Waiting(BTreeMap<PathBuf, Vec<&'static str>>);
+/// The settings files that some hook ignores, whole or in part, for lack of trust.
+pub fn awaiting_trust(project: &Project) -> Vec<PathBuf> {
+    let waiting = waiting(project, checkrein_marketplace::hooks());
+    waiting.into_keys().collect()
+}
 
-impl Waiting {
-    pub fn in_project(project: &Project, hooks: impl Iterator<Item = &'static Hook>) -> Self {
-        let mut shared = settings::project_files(project);
-        shared.retain(|file| !trust::has_consent(file));
-        let mut waiting: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for hook in hooks {
-            let mut files = shared.clone();
-            files.retain(|file| {
-                settings::load(hook, project)
-                    .problems
-                    .contains(&trust::remedy(file))
-            });
-            files.extend(
-                own_files(hook, project)
-                    .into_iter()
-                    .filter(|file| !trust::has_consent(file)),
-            );
-            for file in files {
-                waiting.entry(file).or_default().push(hook.name);
-            }
-        }
-        Self(waiting)
-    }
+/// What to tell the person, if any of `hooks` waits.
+pub(crate) fn notice(
+    project: &Project,
+    hooks: impl Iterator<Item = &'static Hook>,
+) -> Option<TrustNotice> {
+    let waiting = waiting(project, hooks);
+    let describe = |(file, hooks): (&PathBuf, &Vec<&str>)| {
+        let file = file.strip_prefix(project.root()).unwrap_or(file);
+        format!("{} (for {})", text::path(file), hooks.join(", "))
+    };
+    let described: Vec<_> = waiting.iter().map(describe).collect();
+    let homes = waiting.keys().filter_map(|file| file.ancestors().nth(2));
+    let outermost = homes.min()?;
+    let message = format!(
+        "these settings are waiting for your trust: {}. They may have come with a clone or a download, \
+         so they cannot run commands or loosen a hook yet. Read them, and if you agree with them, \
+         run `{} trust` in {}",
+        described.join(", "),
+        command(),
+        text::path(outermost),
+    );
+    let files = waiting.into_keys().collect();
+    Some(TrustNotice { message, files })
+}
 
-    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.0.keys()
-    }
-
-    pub fn message(&self, project: &Project) -> Option<String> {
-        let describe = |(file, hooks): (&PathBuf, &Vec<&str>)| {
-            let file = file.strip_prefix(project.root()).unwrap_or(file);
-            format!("{} (for {})", text::path(file), hooks.join(", "))
+/// Each file that lacks the trust it needs, with the hooks that it is for.
+fn waiting(
+    project: &Project,
+    hooks: impl Iterator<Item = &'static Hook>,
+) -> BTreeMap<PathBuf, Vec<&'static str>> {
+    let mut shared = settings::project_files(project);
+    shared.retain(|file| !trust::has_consent(file));
+    let mut waiting: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for hook in hooks {
+        let is_partly_ignored = |file: &PathBuf| {
+            let problems = settings::load(hook, project).problems;
+            problems.contains(&trust::remedy(file))
         };
-        let files: Vec<_> = self.0.iter().map(describe).collect();
-        let outermost = self
-            .files()
-            .filter_map(|file| file.ancestors().nth(2))
-            .min()?;
-        let command = command();
-        Some(format!(
-            "these settings are waiting for your trust: {}. They may have come with a clone or a download, \
-             so they cannot run commands or loosen a hook yet. Read them, and if you agree with them, \
-             run `{command} trust` in {}",
-            files.join(", "),
-            text::path(outermost),
-        ))
+        let mut files = own_files(hook, project);
+        files.retain(|file| !trust::has_consent(file));
+        files.extend(shared.iter().cloned().filter(is_partly_ignored));
+        for file in files {
+            waiting.entry(file).or_default().push(hook.name);
+        }
     }
+    waiting
 }
 
 /// How the person starts checkrein. An install from within a host leaves it off the PATH.

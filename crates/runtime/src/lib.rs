@@ -18,6 +18,7 @@ mod run;
 pub mod settings;
 pub mod state;
 pub mod trust;
+pub mod trust_notice;
 
 pub use anyhow::{Error, Result};
 pub use checkrein_git::Project;

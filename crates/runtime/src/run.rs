@@ -12,11 +12,10 @@ use crate::journal::{self, Deed, Entry};
 use crate::state::Record;
 use crate::{
     Context, Effect, Hook, Mode, Moment, Outcome, Role, Verdict, What, order, relay, settings,
-    trust,
+    trust, trust_notice,
 };
 
 const PAYLOAD_LIMIT_MB: u64 = 128;
-pub(crate) const SHOWN: &str = "show";
 const DETACHED: &str = "--detached";
 
 /// Runs `hook` as this process. Its arguments are the host and the host's event; without them it
@@ -165,14 +164,10 @@ fn load_settings(context: &mut Context) {
             trust::has_consent(file);
         }
     }
-    let mut problems = context.loaded.problems.clone();
-    // There, `checkrein prepare` names all that waits for trust in one message.
-    if context.event.moment() == Some(Moment::SessionStart) {
-        for file in &context.loaded.project_files {
-            problems.retain(|problem| *problem != trust::remedy(file));
-        }
-    }
-    context.notices.get_mut().extend(problems);
+    context
+        .notices
+        .get_mut()
+        .extend(context.loaded.problems.iter().cloned());
 }
 
 fn describe_panic(panic: &(dyn std::any::Any + Send)) -> anyhow::Error {
@@ -238,7 +233,7 @@ fn deliverable(context: &Context, mut outcome: Outcome) -> Outcome {
         }
     }
     outcome.for_model = for_model(context, outcome.for_model.take());
-    for notice in context.notices.take() {
+    for notice in trust_notice::merge(context, context.notices.take()) {
         if is_due(context, &notice) {
             outcome = outcome.tell_user(format!("checkrein: {notice}"));
         }
@@ -283,7 +278,7 @@ fn for_model(context: &Context, said: Option<String>) -> Option<String> {
 /// to remember by, it is shown rather than lost.
 fn is_due(context: &Context, notice: &str) -> bool {
     let first_time = |deed: &str| {
-        let key = notice_key(deed, notice);
+        let key = format!("{deed} {notice}");
         context
             .session()
             .and_then(|state| state.first_time(&key))
@@ -292,11 +287,7 @@ fn is_due(context: &Context, notice: &str) -> bool {
     if first_time("journal") {
         write_journal(context, &Outcome::silent().record(Deed::Notice, notice));
     }
-    context.can(Effect::TellUser) && first_time(SHOWN)
-}
-
-pub(crate) fn notice_key(deed: &str, notice: &str) -> String {
-    format!("{deed} {notice}")
+    context.can(Effect::TellUser) && first_time("show")
 }
 
 fn write_journal(context: &Context, outcome: &Outcome) {

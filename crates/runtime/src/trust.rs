@@ -208,12 +208,6 @@ pub fn remedy(file: &Path) -> String {
     )
 }
 
-/// Keeps the hooks from showing `file`'s [`remedy`] in a session whose start has said as much.
-pub fn note_told(session: &Folder, file: &Path) {
-    // If this cannot be stored, the person hears of it twice.
-    let _ = session.first_time(&crate::run::notice_key(crate::run::SHOWN, &remedy(file)));
-}
-
 /// Trusts `directory`, or the whole repository if it lies in one. Returns what was trusted.
 pub fn grant(directory: &Path) -> Result<PathBuf> {
     let scope = scope(directory);
@@ -291,7 +285,7 @@ fn scope(directory: &Path) -> PathBuf {
     }
 }
 
-fn home(file: &Path) -> &Path {
+pub(crate) fn home(file: &Path) -> &Path {
     file.ancestors().nth(2).unwrap_or(file)
 }
 

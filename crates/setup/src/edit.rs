@@ -8,10 +8,10 @@ use checkrein_base::paths::real;
 use checkrein_base::{files, text};
 use checkrein_runtime::trust;
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstNode, CstRootNode};
 use serde_json::Value;
 
-/// Sets each value at its path of keys, unless one is there. A list is added to. Returns `file`.
+/// Sets each value at its path of keys, unless one is there. A list gets the entries that it lacks. Returns `file`.
 pub fn set(root: &Path, file: &Path, values: &[(&[&str], Value)]) -> Result<PathBuf> {
     let (target, name) = (real(file), text::path(file));
     ensure!(
@@ -45,9 +45,12 @@ pub fn set(root: &Path, file: &Path, values: &[(&[&str], Value)]) -> Result<Path
             (None, _) => drop(object.append(key, input(value))),
             (Some(present), Value::Array(entries)) => {
                 let list = present.array_value().with_context(misfit)?;
-                entries
-                    .iter()
-                    .for_each(|entry| drop(list.append(input(entry))));
+                for entry in entries {
+                    let is_entry = |held: &CstNode| held.to_serde_value().as_ref() == Some(entry);
+                    if !list.elements().iter().any(is_entry) {
+                        list.append(input(entry));
+                    }
+                }
             }
             (Some(_), _) => {}
         }

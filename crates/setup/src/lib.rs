@@ -58,19 +58,6 @@ pub fn detect(project: &Project) -> Result<Vec<Item>> {
     Ok(items.into_iter().chain(status_line()).collect())
 }
 
-/// The project's settings files that may have come with a clone, and so are partly ignored.
-pub fn awaiting_trust(project: &Project) -> Vec<PathBuf> {
-    let own = [config::FILE, gate_settings::OWN_FILE]
-        .into_iter()
-        .flat_map(|name| project.find_all(name));
-    let mut files: Vec<_> = settings::project_files(project)
-        .into_iter()
-        .chain(own)
-        .collect();
-    files.retain(|file| !trust::has_consent(file));
-    files
-}
-
 impl Action {
     /// Returns the file that it wrote.
     pub fn take(&self, project: &Project) -> Result<PathBuf> {

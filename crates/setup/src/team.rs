@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use checkrein_base::jsonc::Document;
 use checkrein_git::Project;
 use checkrein_runtime::hosts::claude_code::team;
 
@@ -16,7 +17,11 @@ pub fn share(project: &Project, source: Option<&str>) -> Result<PathBuf> {
         .iter()
         .map(|plugin| plugin.name);
     let plugins: Vec<_> = plugins.filter(|name| *name != LEFT_OUT).collect();
-    let entries = team::entries(MARKETPLACE, source, &plugins)?;
+    let root = project.own_root();
+    let file = root.join(team::SETTINGS);
+    // The edit reports a file that cannot be read.
+    let present = Document::read(&file).map(|document| document.value);
+    let entries = team::entries(MARKETPLACE, source, &present.unwrap_or_default(), &plugins)?;
     let keys: Vec<_> = entries
         .iter()
         .map(|(section, key, _)| [*section, key.as_str()])
@@ -26,6 +31,5 @@ pub fn share(project: &Project, source: Option<&str>) -> Result<PathBuf> {
         .zip(&entries)
         .map(|(keys, (.., value))| (&keys[..], value.clone()))
         .collect();
-    let root = project.own_root();
-    crate::edit::set(root, &root.join(team::SETTINGS), &values)
+    crate::edit::set(root, &file, &values)
 }

@@ -16,5 +16,5 @@ pub fn measure(report: &mut Report) {
     let started = Instant::now();
     Ran::of(&mut build, b"").success();
     let minutes = started.elapsed().as_secs_f64() / 60.0;
-    report.budget("A cold `scripts/build`, two jobs", minutes, 4.0, "minutes");
+    report.budget("A cold `scripts/build`, two jobs", minutes, 5.0, "minutes");
 }

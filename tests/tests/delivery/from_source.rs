@@ -1,4 +1,4 @@
-//! The routes that compile. They are one test, so that they share one release build.
+//! The routes that compile, and the release that `scripts/dist` packs. They are one test, so that they share one release build.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -7,6 +7,7 @@ use std::time::Duration;
 use checkrein_host_driver::isolated;
 use checkrein_tests::{Claude, Ran, Sandbox, Step, assert_has, json, repository};
 
+use crate::npm;
 use crate::servers::{Server, archive_name, publish_source};
 
 /// What cargo needs to build offline in a scratch home. Dependencies stay built between runs.
@@ -78,7 +79,10 @@ fn a_git_url_builds_on_first_use_and_its_release_works_without_rust() {
         .stdout,
         "checkrein"
     );
-    assert_release_works(&clone.join("target/dist"));
+    let dist = clone.join("target/dist");
+    assert!(dist.join(archive_name()).metadata().unwrap().len() <= 25_000_000);
+    assert_release_works(&dist);
+    npm::assert_npx_is_the_whole_set_up(&dist);
 }
 
 fn assert_release_works(dist: &Path) {

@@ -1,35 +1,13 @@
 //! `npx checkrein install`, from the packed files, which a registry on loopback serves.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use checkrein_host_driver::isolated;
 use checkrein_runtime::VERSION;
-use checkrein_tests::{Ran, Sandbox, Step, Value, assert_has, binaries, json, repository};
+use checkrein_tests::{Ran, Sandbox, Step, Value, assert_has, json};
 
-use crate::install::{as_user, prepare_release, put_claude_on_the_path};
+use crate::install::{as_user, put_claude_on_the_path};
 use crate::servers::Server;
-
-/// Runs `scripts/dist` on the binaries under test, and returns the folder that it wrote.
-fn pack(sandbox: &Sandbox) -> PathBuf {
-    let source = prepare_release(sandbox);
-    // The command finds the plugins by its own place, so it is there itself.
-    let script = r#"cd "$1"; cp -R ./*.md LICENSE docs schemas "$2"
-        mkdir -p "$2/crates/installer"; cp -R crates/installer/npm "$2/crates/installer"
-        cd "$2"; echo '#!/bin/sh' > scripts/build
-        strip -o checkrein "$3"
-        for command in plugins/*/libexec/*/checkrein; do ln -f checkrein "$command"; done
-        scripts/dist"#;
-    let mut shell = sandbox.command("sh");
-    shell
-        .env("PATH", checkrein_tests::tools::path())
-        .args(["-ec", script, "sh"]);
-    Ran::of(
-        shell.args([repository(), &source, &binaries().join("checkrein")]),
-        b"",
-    )
-    .success();
-    source.join("target/dist")
-}
 
 /// Lists each package in `dist` in the folder `registry`, as npm's own would at `url`.
 fn publish(sandbox: &Sandbox, dist: &Path, registry: &Path, url: &str) {
@@ -51,7 +29,6 @@ fn publish(sandbox: &Sandbox, dist: &Path, registry: &Path, url: &str) {
 
 /// Runs `npx checkrein` with each list of arguments, and then deletes all that npm has stored.
 fn run_with_npx(sandbox: &Sandbox, dist: &Path, commands: &[&[&str]]) {
-    put_claude_on_the_path(sandbox);
     for program in ["node", "npx"] {
         let link = sandbox.home.join(".local/bin").join(program);
         checkrein_base::os::link(&which::which(program).unwrap(), &link).unwrap();
@@ -69,18 +46,16 @@ fn run_with_npx(sandbox: &Sandbox, dist: &Path, commands: &[&[&str]]) {
     sandbox.sh("rm -r ~/.npm ~/registry ~/.local/bin/node ~/.local/bin/npx");
 }
 
-#[test]
-fn npx_is_the_whole_set_up_and_its_cache_may_go() {
+/// `dist` has the files that `scripts/dist` wrote.
+pub fn assert_npx_is_the_whole_set_up(dist: &Path) {
     let sandbox = Sandbox::repository();
-    let Some(claude) = sandbox.bare_claude() else {
-        return;
-    };
+    let claude = sandbox.bare_claude().unwrap();
+    put_claude_on_the_path(&sandbox);
     run_with_npx(
         &sandbox,
-        &pack(&sandbox),
+        dist,
         &[&["install"], &["statusline", "--install"]],
     );
-    fs_err::remove_dir_all(sandbox.unbuilt_marketplace()).unwrap();
     let typed = |line: &str| {
         let mut shell = as_user(&sandbox, "sh");
         isolated(|| Ran::of(shell.args(["-c", line]), b""))
@@ -111,7 +86,9 @@ fn npx_is_the_whole_set_up_and_its_cache_may_go() {
         "HALTED"
     );
 
-    typed("checkrein uninstall");
+    run_with_npx(&sandbox, dist, &[&["uninstall"]]);
     session("touch worked");
-    assert!(sandbox.exists("worked") && !sandbox.exists("../../.local/share/checkrein"));
+    assert!(sandbox.exists("worked"));
+    assert!(!sandbox.exists("../../.local/share/checkrein"));
+    assert!(!sandbox.exists("../../.local/bin/checkrein"));
 }

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use checkrein_host_driver::isolated;
-use checkrein_tests::{Ran, Sandbox, Step, Value, assert_has, binaries, json, repository, skip};
+use checkrein_tests::{
+    Ran, Sandbox, Step, Value, assert_has, binaries, json, repository, say_skipped,
+};
 
 use crate::install::{as_user, prepare_release, put_claude_on_the_path};
 
@@ -23,27 +25,21 @@ const SETTINGS: &str = r#"{"worktree-leak-check": {"enabled": false}}"#;
 /// The release's source, with its unoptimised binaries in `binaries/debug`. `None` in a clone that
 /// lacks the commit.
 fn build_the_release() -> Option<PathBuf> {
-    let in_repository = |program| {
-        let mut command = Command::new(program);
-        command.current_dir(repository());
-        command
-    };
-    if Ran::of(in_repository("git").args(["cat-file", "-e", COMMIT]), b"").code != 0 {
-        skip(&format!(
+    let target = binaries().parent().unwrap();
+    let folder = target.join(format!("released-{VERSION}"));
+    let mut git = Command::new("git");
+    let source = git.args(["archive", COMMIT]).current_dir(repository());
+    let source = source.output().unwrap();
+    if !source.status.success() {
+        // A shallow clone, or a copy without history, is no fault of the code, so this is none in CI either.
+        say_skipped(&format!(
             "this clone lacks the release to upgrade from; run `git fetch origin {COMMIT}`"
         ));
         return None;
     }
-    let target = binaries().parent().unwrap();
-    let folder = target.join(format!("released-{VERSION}"));
-    let unpack = r#"mkdir -p "$2" && git archive "$1" | tar -xf - -C "$2""#;
-    Ran::of(
-        in_repository("sh")
-            .args(["-c", unpack, "sh", COMMIT])
-            .arg(&folder),
-        b"",
-    )
-    .success();
+    fs_err::create_dir_all(&folder).unwrap();
+    let mut tar = Command::new("tar");
+    Ran::of(tar.args(["-xf", "-"]).current_dir(&folder), &source.stdout).success();
     let mut build = Command::new(env!("CARGO"));
     build.args([
         "build", "--locked", "--workspace", "--bins", "--target-dir", "binaries",
@@ -85,7 +81,10 @@ fn holds(now: &Value, before: &Value) -> bool {
 #[test]
 fn what_the_first_release_stored_is_whole_after_an_update() {
     let sandbox = Sandbox::repository();
-    let Some((claude, release)) = sandbox.bare_claude().zip(build_the_release()) else {
+    let Some(claude) = sandbox.bare_claude() else {
+        return;
+    };
+    let Some(release) = build_the_release() else {
         return;
     };
     let run = |program: &Path, arguments: &[&str]| {
@@ -158,7 +157,14 @@ fn what_the_first_release_stored_is_whole_after_an_update() {
     }
     assert_has!(checkrein(&["trust", "--list"]), "code/project");
     assert!(!checkrein(&["status"]).contains("may have come with a clone"));
-    checkrein(&["evidence", "--check"]);
+    let proofs = || {
+        let task = parsed(&["evidence", "--json"])[0][0].clone();
+        let proofs = task["proofs"].as_array().unwrap().iter();
+        let describe = |proof: &Value| json!([proof["what"], proof["state"]]);
+        Value::from_iter(proofs.map(describe))
+    };
+    let with_the_run = |state| json!([["test -s greeting.txt", state], ["README.md", "holds"]]);
+    assert_eq!(proofs(), with_the_run("holds"));
     checkrein(&["doctor"]);
     let settings: Value =
         serde_json::from_str(&sandbox.read("../../.claude/settings.json")).unwrap();
@@ -170,13 +176,10 @@ fn what_the_first_release_stored_is_whole_after_an_update() {
     checkrein(&["undo"]);
     assert_eq!(sandbox.read("draft.txt"), "mine\n");
     assert!(!sandbox.exists("greeting.txt"));
-    let unproven = Ran::of(
-        as_user(&sandbox, &on_path).args(["evidence", "--check"]),
-        b"",
-    );
-    assert_eq!(unproven.code, 1, "the evidence was about those files");
+    assert_eq!(proofs(), with_the_run("stale"));
     checkrein(&["restore", old_snapshots[0]["name"].as_str().unwrap()]);
     assert_eq!(sandbox.read("greeting.txt"), "hello\n");
+    checkrein(&["evidence", "--check"]);
 
     checkrein(&["steer", "THE SECOND NOTE"]);
     assert!(session(vec![Step::bash("rm greeting.txt")]).saw("THE SECOND NOTE"));

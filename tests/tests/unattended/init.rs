@@ -158,9 +158,26 @@ fn team_adds_the_marketplace_and_the_plugins_to_the_projects_settings() {
         json!({"checkrein": {"source": source}}).to_string(),
     );
     sandbox.checkrein(&["init", "--team"]).success();
+    let written = sandbox.read(file);
+    let mut settings = parsed(&sandbox, file);
+    let hooks = settings.as_object_mut().unwrap().remove("hooks").unwrap();
     let plugins = json!({"code-review@checkrein": false, "developer-safety@checkrein": true, "project-checks@checkrein": true, "developer-workflows@checkrein": true});
     assert_eq!(
-        parsed(&sandbox, file),
+        settings,
         json!({"model": "opus", "enabledPlugins": plugins, "extraKnownMarketplaces": {"checkrein": {"source": source}}})
     );
+    let linted = sandbox.checkrein(&["lint", file, "--json"]).success();
+    assert_eq!(linted.json()["findings"], json!([]));
+
+    let invite = hooks["SessionStart"][0]["hooks"][0]["command"].as_str();
+    let invitation = || sandbox.sh(&format!("CLAUDE_PROJECT_DIR=.\n{}", invite.unwrap()));
+    assert_has!(invitation(), "claude plugin install");
+    let declined = r#"{"enabledPlugins": {"developer-safety@checkrein": false}}"#;
+    sandbox.write(".claude/settings.local.json", declined);
+    assert_eq!(invitation(), "");
+
+    sandbox.checkrein(&["init", "--team"]).success();
+    let elsewhere = sandbox.checkrein(&["init", "--team", "someone/else"]);
+    assert_has!(elsewhere.stderr, "already gets checkrein from");
+    assert_eq!(sandbox.read(file), written);
 }

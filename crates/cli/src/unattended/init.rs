@@ -42,7 +42,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     };
     println!("{}\n", text::path(root));
 
-    let waiting = checkrein_setup::awaiting_trust(&project);
+    let waiting = checkrein_doctor::awaiting_trust(&project);
     if !waiting.is_empty() {
         let files = text::list(waiting.iter().map(|file| short(file)), 5);
         row(
@@ -100,7 +100,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         row(
             "Team",
             &style::good(format!(
-                "commit {}, and Claude Code offers the plugins to everyone",
+                "commit {}, and Claude Code tells everyone how to get the plugins",
                 short(&file)
             )),
         );

@@ -115,6 +115,10 @@ impl Records {
             .and_then(|entry| entry["scope"].as_str())
             .unwrap_or("user");
         let reinstall: &[&str] = &["claude", "plugin", "install", &id, "--scope", scope];
+        // A team's settings enable plugins that each person has yet to install.
+        if entry.is_none() && setting.is_some_and(|(file, _)| file != self.own_settings) {
+            return;
+        }
         if self.marketplace.is_null() && (enabled || entry.is_some()) {
             return self.report_lost_marketplace(installs);
         }
