@@ -44,7 +44,9 @@ fn install(source: Option<&Path>) -> Result<ExitCode> {
     println!(
         "In a scratch project, kill-switch let a call through, and refused the next after `checkrein stop`:"
     );
-    println!("    {}", style::dim(text::one_line(&refusal)));
+    for line in text::printable(&refusal).lines() {
+        println!("    {}", style::dim(line));
+    }
 
     let present: Vec<_> = Dialect::ALL
         .into_iter()

@@ -78,6 +78,7 @@ fn with_no_host_it_shows_a_hook_firing_and_says_what_is_next() {
     let sandbox = Sandbox::plain();
     let said = install(&sandbox, &[]);
     assert_has!(said, "\n    Halted by the user");
+    assert_has!(said, "\n    No tool runs until");
     assert_has!(said, "Found none");
     assert_eq!(install(&sandbox, &[]).lines().count(), said.lines().count());
     assert_has!(sandbox.sh("~/.local/bin/checkrein status"), "not halted");
