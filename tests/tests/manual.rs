@@ -33,8 +33,14 @@ fn every_link_leads_to_a_file_and_a_heading() {
 
 #[test]
 fn every_variable_that_is_read_is_listed() {
-    let read = |file| fs_err::read_to_string(repository().join(file)).unwrap();
-    let (source, page) = (read("crates/base/src/env.rs"), read("docs/settings.md"));
+    let read = |file: &str| fs_err::read_to_string(repository().join(file)).unwrap();
+    let folders = checkrein_hosts::all().map(|host| host.id().replace('-', "_"));
+    let files = folders.map(|folder| format!("crates/hosts/src/{folder}/env.rs"));
+    let source: String = files.map(|file| read(&file)).collect();
+    let (source, page) = (
+        source + &read("crates/base/src/env.rs"),
+        read("docs/settings.md"),
+    );
     let is_name = |word: &&str| {
         word.chars()
             .all(|letter| letter.is_ascii_uppercase() || letter == '_')

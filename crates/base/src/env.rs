@@ -1,4 +1,5 @@
-//! Every environment variable that checkrein reads. Clippy rejects a read from anywhere else.
+//! The environment variables that checkrein reads, but for a host's own, which are in its `env.rs`.
+//! Clippy rejects a read that does not go through [`Variable`].
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
@@ -6,9 +7,10 @@ use std::fmt;
 #[derive(Debug, Clone, Copy)]
 pub struct Variable(pub &'static str);
 
+#[macro_export]
 macro_rules! variables {
     ($($(#[$doc:meta])* $name:ident,)*) => {
-        $($(#[$doc])* pub const $name: Variable = Variable(stringify!($name));)*
+        $($(#[$doc])* pub const $name: $crate::env::Variable = $crate::env::Variable(stringify!($name));)*
     };
 }
 
@@ -24,27 +26,6 @@ variables! {
     DHX_SKIP_TEST_GATE,
     /// Stands in for the measured use of the context window.
     CLAUDE_CONTEXT_USAGE_PERCENTAGE,
-}
-
-// The hosts'.
-variables! {
-    AI_AGENT,
-    ANTIGRAVITY_CONVERSATION_ID,
-    CLAUDECODE,
-    CLAUDE_CODE_SESSION_ATTENDED,
-    CLAUDE_CODE_SESSION_ID,
-    CLAUDE_CONFIG_DIR,
-    CLAUDE_ENV_FILE,
-    CLAUDE_JOB_DIR,
-    CLAUDE_PID,
-    CLAUDE_PROJECT_DIR,
-    CODEX_HOME,
-    CODEX_SESSION_ID,
-    CODEX_THREAD_ID,
-    COPILOT_AGENT_SESSION_ID,
-    COPILOT_CLI,
-    COPILOT_HOME,
-    COPILOT_PROJECT_DIR,
 }
 
 // The system's, and other tools'.

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 /// The folder in a project through which a person and the hooks talk.
 pub const HARNESS: &str = ".harness";
+/// The folder in a project that holds `project-checks.json` and `test-gate.json`, whatever the host.
+pub const CHECK_SETTINGS: &str = ".claude";
 
 /// `path` made absolute, with links resolved as far as it exists.
 pub fn real(path: &Path) -> PathBuf {

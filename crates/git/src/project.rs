@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use checkrein_base::paths::{HARNESS, real};
+use checkrein_base::paths::{CHECK_SETTINGS, HARNESS, real};
 
 use crate::Checkout;
 
@@ -65,7 +65,7 @@ impl Project {
         Ok(Self::locate(&[directory]))
     }
 
-    /// The top of the work tree. Outside git, the nearest directory that an agent has marked.
+    /// The top of the work tree. Outside git, the nearest directory with a folder for our settings.
     pub fn root(&self) -> &Path {
         if let Some(checkout) = &self.checkout {
             return &checkout.root;
@@ -74,7 +74,7 @@ impl Project {
         let marked = |marker| above().find(|home| home.join(marker).is_dir());
         let named = || above().rfind(|home| self.places.contains(home));
         marked(HARNESS)
-            .or_else(|| marked(".claude"))
+            .or_else(|| marked(CHECK_SETTINGS))
             .or_else(named)
             .unwrap_or(&self.dir)
     }

@@ -39,6 +39,8 @@ pub struct Situation {
     pub private: Vec<PathBuf>,
     /// The commands that start a host.
     pub host_programs: Vec<&'static str>,
+    /// The hosts' commands that switch hooks off, as patterns.
+    pub host_switches: Vec<&'static str>,
     /// The hosts' settings. A relative path counts in any directory that could become a project.
     pub host_settings: Vec<PathBuf>,
     /// Where the hosts have the agent keep its plans and memory.

@@ -26,6 +26,8 @@ pub struct Layout {
     pub project_settings: Names,
     pub user_settings: Names,
     pub managed_settings: Names,
+    /// Its commands that switch hooks off, or start it without them, as the guard's patterns.
+    pub hooks_off: Names,
     /// Where, in its own folder, it has the agent keep plans, memories and drafts.
     pub notes: Names,
     /// Temporary folders that it gives the agent, each a variable and a path below its value.
@@ -49,6 +51,8 @@ pub struct Worktrees {
     pub folder: &'static str,
     /// How the reason of its locks starts.
     pub lock: &'static str,
+    /// The process that such a reason names.
+    pub process_in_lock: fn(&str) -> Option<u32>,
     /// How the names of their branches start.
     pub branch: &'static str,
 }
@@ -101,6 +105,10 @@ pub fn programs() -> impl Iterator<Item = &'static str> {
     layouts().flat_map(|layout| layout.programs).copied()
 }
 
+pub fn hooks_off() -> impl Iterator<Item = &'static str> {
+    layouts().flat_map(|layout| layout.hooks_off).copied()
+}
+
 /// Whether an agent's host started this process, or the shell that it runs in.
 pub fn is_under_agent() -> bool {
     let mut markers = layouts().flat_map(|layout| layout.markers);
@@ -139,7 +147,7 @@ pub fn project_settings() -> impl Iterator<Item = &'static str> {
         .copied()
 }
 
-/// The same for the user and the machine.
+/// The same for the user and the machine. A file's name may be a glob.
 pub fn user_settings(home: &Path, variable: Environment) -> Vec<PathBuf> {
     let mut all = Vec::new();
     for layout in layouts() {

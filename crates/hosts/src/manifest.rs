@@ -16,6 +16,7 @@ pub(crate) struct Entry {
     pub matcher: Option<String>,
     pub timeout: u64,
     pub is_background: bool,
+    pub is_gate: bool,
 }
 
 impl Entry {
@@ -30,6 +31,7 @@ impl Entry {
             matcher: None,
             timeout: BUILD_SECONDS,
             is_background: false,
+            is_gate: false,
         }
     }
 
@@ -93,6 +95,7 @@ fn entry(host: &dyn Host, hook: &Hook, at: &'static HostEvent) -> Entry {
             _ => hook.timeout_seconds,
         },
         is_background: served.iter().all(|on| on.mode == Mode::Background),
+        is_gate: hook.role == Role::Gate,
     }
 }
 

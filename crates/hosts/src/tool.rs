@@ -161,8 +161,11 @@ pub struct ToolResult {
     /// Of a command that failed, where the host says it.
     pub exit_code: Option<i32>,
     pub output: String,
+    /// From its start until this report, which for a slow command may come well after its end.
     pub duration: Option<Duration>,
     pub lines_read: Option<LinesRead>,
+    /// The text that the model gets, from a host that does not say which lines of a file were read.
+    pub shown: Option<String>,
     /// The subagent that an [`Tool::Agent`] call started.
     pub agent_id: Option<String>,
     /// The whole result in the host's own shape, where the host takes another in its place.
@@ -170,6 +173,18 @@ pub struct ToolResult {
 }
 
 impl ToolResult {
+    pub(crate) fn of_exit(code: i32) -> Self {
+        Self {
+            status: if code == 0 {
+                Status::Succeeded
+            } else {
+                Status::Failed
+            },
+            exit_code: (code != 0).then_some(code),
+            ..Self::default()
+        }
+    }
+
     /// The result with each of its texts passed through `rewrite`, for [`Outcome::output`](crate::Outcome::output).
     /// `None` if that changes none.
     pub fn rewritten(&self, rewrite: &dyn Fn(&str) -> Cow<str>) -> Option<Value> {

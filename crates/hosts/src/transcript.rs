@@ -132,6 +132,7 @@ pub(crate) struct Format {
     pub early_end: fn(&Path) -> Option<EarlyEnd>,
     pub prompt_time: fn(&Path, &str) -> Option<SystemTime>,
     pub call_end: fn(&Path, &str, SystemTime) -> Option<SystemTime>,
+    pub is_over_in_background: fn(&Path, &str) -> bool,
     pub last_words: fn(&Path, DateTime<Utc>) -> Option<String>,
 }
 
@@ -164,6 +165,11 @@ pub fn prompt_time(transcript: &Path, prompt: &str) -> Option<SystemTime> {
 /// When a call that was `announced` then is recorded as over. Only the newest lines are looked at.
 pub fn call_end(transcript: &Path, call: &str, announced: SystemTime) -> Option<SystemTime> {
     (Format::of(transcript).call_end)(transcript, call, announced)
+}
+
+/// Whether a call that went on in the background has ended, on a host that need not tell a hook so.
+pub fn is_over_in_background(transcript: &Path, call: &str) -> bool {
+    (Format::of(transcript).is_over_in_background)(transcript, call)
 }
 
 /// What the model last said, if that was after `since`.

@@ -7,13 +7,11 @@ use anyhow::{Context, Result, ensure};
 use checkrein_base::paths::HARNESS;
 use checkrein_base::scratch::Scratch;
 use checkrein_base::{env, process};
-use checkrein_hosts::registration;
+use checkrein_hosts::{claude_code, registration};
 use serde_json::Value;
 
 use crate::Installed;
 
-const CALL: &str =
-    r#"{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}"#;
 const REASON: &str = "a test of the install.";
 
 impl Installed {
@@ -22,14 +20,14 @@ impl Installed {
         let scratch = Scratch::new("install")?;
         let project = scratch.path();
         fs_err::create_dir(project.join(HARNESS))?;
+        let call = claude_code::sample_call(project).to_string();
         let launch = |arguments: &[&str]| {
             let launcher = registration::launcher(&self.first_plugin());
             let mut command = Command::new(launcher);
             command.args(arguments).current_dir(project);
-            command.env(env::CLAUDE_PROJECT_DIR, project);
             command.env(env::XDG_STATE_HOME, project.join("state"));
             command.env(env::XDG_CONFIG_HOME, project.join("config"));
-            let ran = process::run_on(command, CALL.as_bytes(), Duration::from_secs(300))
+            let ran = process::run_on(command, call.as_bytes(), Duration::from_secs(300))
                 .context("the installed launcher does not start")?;
             ensure!(
                 ran.succeeded(),

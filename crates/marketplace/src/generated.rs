@@ -1,8 +1,8 @@
 //! The committed files that follow from the declarations. A test compares them with the repository.
 
-use checkrein_hosts::claude_code::CATALOGUE;
+use checkrein_hosts::Dialect;
+use checkrein_hosts::claude_code::{CATALOGUE, mcp_servers};
 use checkrein_hosts::compatibility::effectiveness;
-use checkrein_hosts::{Dialect, LAUNCHER};
 use checkrein_runtime::{Plugin, VERSION};
 use serde_json::{Value, json};
 
@@ -34,7 +34,7 @@ pub fn files() -> Vec<File> {
     ];
     files.push(File::json(
         "plugins/hook-authoring/.mcp.json",
-        &mcp_servers(),
+        &mcp_servers(NAME, "checkrein-mcp"),
     ));
     for plugin in shipped() {
         files.extend(manifests(plugin));
@@ -90,11 +90,6 @@ impl File {
 
 fn shipped() -> impl Iterator<Item = &'static Plugin> {
     PLUGINS.iter().filter(|plugin| !plugin.hooks.is_empty())
-}
-
-fn mcp_servers() -> Value {
-    let command = format!("${{CLAUDE_PLUGIN_ROOT}}/{LAUNCHER}");
-    json!({"mcpServers": {NAME: {"command": command, "args": ["checkrein-mcp"]}}})
 }
 
 fn marketplace() -> Value {

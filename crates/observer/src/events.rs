@@ -6,8 +6,9 @@ use std::time::SystemTime;
 use anyhow::Result;
 use checkrein_base::paths::real;
 use checkrein_git::Checkout;
+use checkrein_runtime::hosts::transcript;
 use checkrein_runtime::state::Record;
-use checkrein_runtime::{Context, Event, TaskKind, ToolResult, What};
+use checkrein_runtime::{Context, Event, Status, TaskKind, ToolResult, What};
 use checkrein_timeline::{By, Ending, OpenCall, Reach, Session, Store, Timeline};
 
 use crate::at_work::stop_abandoned_calls;
@@ -77,6 +78,7 @@ impl<'a> Observer<'a> {
         let mut is_ended_elsewhere = false;
         if let What::BeforeTool(_) = self.event.what {
             self.begin_in_main_checkout(&store, &own)?;
+            self.begin_where_the_host_is(&store, &own, &others)?;
         } else {
             let main = self.main_checkout(&own);
             for root in others.iter().filter(|root| store.has(root)) {
@@ -159,6 +161,7 @@ impl<'a> Observer<'a> {
             }
             (What::BeforeTool(_), Some(Described { call, named })) => {
                 stop_abandoned_calls(timeline)?;
+                self.end_background_calls(timeline)?;
                 self.carry_on(timeline)?;
                 timeline.begin_call(call.clone(), named)
             }
@@ -226,7 +229,7 @@ impl<'a> Observer<'a> {
             return Ok(false);
         };
         // Another hook has brought the same report.
-        if !open.is_background {
+        if !(open.is_background && result.status == Status::Running) {
             timeline.end_call(
                 session,
                 &call.id,
@@ -240,6 +243,7 @@ impl<'a> Observer<'a> {
     /// at the whole project.
     fn close_calls(&self, timeline: &Timeline) -> Result<bool> {
         stop_abandoned_calls(timeline)?;
+        self.end_background_calls(timeline)?;
         let (session, what) = (&self.event.session, &self.event.what);
         let agent = self.event.agent.as_ref().map(|agent| &agent.id);
         let is_over = |open: &OpenCall| match what {
@@ -280,6 +284,22 @@ impl<'a> Observer<'a> {
         }
         timeline.drop_settled_calls()?;
         Ok(has_looked)
+    }
+
+    /// Ends those whose end is only in the transcript.
+    fn end_background_calls(&self, timeline: &Timeline) -> Result<()> {
+        let (session, Some(file)) = (&self.event.session, &self.event.transcript) else {
+            return Ok(());
+        };
+        for open in timeline.open_calls()? {
+            if open.is_background
+                && open.call.session == *session
+                && transcript::is_over_in_background(file, &open.call.id)
+            {
+                timeline.end_call(session, &open.call.id, Ending::default())?;
+            }
+        }
+        Ok(())
     }
 
     fn begin_turn(&self, timeline: &Timeline, prompt: &str, from_person: bool) -> Result<()> {
@@ -361,6 +381,35 @@ impl<'a> Observer<'a> {
         let begin =
             |timeline: &Timeline| self.once(timeline, || timeline.begin_call(call, &in_main));
         self.within(store, &main, begin).map(drop)
+    }
+
+    /// A call may run in any directory, and name paths in the project that the host was started in.
+    /// What it changes there belongs to that project's turn.
+    fn begin_where_the_host_is(
+        &mut self,
+        store: &Store,
+        own: &Path,
+        others: &[PathBuf],
+    ) -> Result<()> {
+        let places = &self.event.places;
+        let is_named = |root: &&PathBuf| {
+            !own.starts_with(root) && places.iter().any(|place| real(place).starts_with(root))
+        };
+        let (Some(root), Some(Described { call, named })) =
+            (others.iter().find(is_named), &mut self.described)
+        else {
+            return Ok(());
+        };
+        let there: Vec<_> = named
+            .extract_if(.., |path| path.starts_with(root))
+            .collect();
+        if there.is_empty() {
+            return Ok(());
+        }
+        let mut call = call.clone();
+        call.beyond.clear();
+        let begin = |timeline: &Timeline| self.once(timeline, || timeline.begin_call(call, &there));
+        self.within(store, root, begin).map(drop)
     }
 }
 

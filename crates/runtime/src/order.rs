@@ -13,10 +13,13 @@ use checkrein_hosts::Host;
 use serde::{Deserialize, Serialize};
 
 use crate::state::{Folder, Record};
-use crate::{Context, Hook, Moment, Outcome, Verdict};
+use crate::{Context, Hook, Moment, Outcome, Verdict, What};
 
 /// How long an expected hook may take to start before it is taken to be gone.
 const GRACE: Duration = Duration::from_secs(2);
+
+/// The digest of a turn's end, and all of our reasons for keeping that turn going.
+const SAID: Record<(String, String)> = Record::new("reasons-at-turn-end");
 
 #[derive(Default, Serialize, Deserialize)]
 struct Finished {
@@ -81,7 +84,6 @@ pub(crate) fn take_place(context: &Context, host: &dyn Host, payload: &[u8]) -> 
 /// For a host that shows the model only the last reason for keeping a turn going. Otherwise a note
 /// from the person would be lost to a failing test.
 pub(crate) fn repeat_earlier_reasons(context: &Context, payload: &[u8], outcome: &mut Outcome) {
-    const SAID: Record<(String, String)> = Record::new("reasons-at-turn-end");
     let (Some((Verdict::KeepGoing | Verdict::CarryOn, reason)), Ok(session)) =
         (&mut outcome.verdict, context.session())
     else {
@@ -94,6 +96,23 @@ pub(crate) fn repeat_earlier_reasons(context: &Context, payload: &[u8], outcome:
         }
         (*said_at, *said) = (payload, reason.clone());
     });
+}
+
+/// On such a host the last reason comes back as a prompt. If it is another plugin's, these are ours.
+pub(crate) fn take_displaced_reasons(context: &Context) -> Option<String> {
+    let What::Prompt {
+        text, from_person, ..
+    } = &context.event.what
+    else {
+        return None;
+    };
+    let session = context
+        .session()
+        .ok()
+        .filter(|session| session.has(&SAID))?;
+    let (_, said) = session.read(&SAID).ok()?;
+    session.remove(&SAID).ok()?;
+    (!from_person && !text.contains(said.trim())).then_some(said)
 }
 
 impl Drop for Place {

@@ -133,6 +133,9 @@ fn answer(
     let mut outcome = deliverable(&context, outcome);
     if !host.passes_on_every_reason() {
         order::repeat_earlier_reasons(&context, &bytes, &mut outcome);
+        if let Some(reasons) = order::take_displaced_reasons(&context) {
+            outcome = outcome.tell_model(reasons);
+        }
     }
     host.encode(at, &context.event, &outcome)
 }

@@ -1,6 +1,8 @@
 //! What must hold on every host that can be run, and what is particular to Codex and Copilot.
 
 mod authoring;
+mod codex;
+mod copilot;
 mod delivery;
 mod patches;
 mod scenarios;

@@ -13,10 +13,11 @@ crate::on_hosts!(claude_code: ClaudeCode, codex: Codex, copilot: Copilot => [
     failing_tests_keep_the_turn_going,
     a_formatters_failure_reaches_the_model,
     only_a_command_that_passed_is_evidence,
+    only_a_file_that_was_shown_is_evidence,
     a_subagent_is_halted_and_leaves_the_note_to_its_parent,
 ]);
 
-const SAFETY: &[&str] = &["developer-safety"];
+pub const SAFETY: &[&str] = &["developer-safety"];
 
 pub fn write(sandbox: &Sandbox, path: &str, content: &str) -> Step {
     Step::tool(
@@ -26,7 +27,7 @@ pub fn write(sandbox: &Sandbox, path: &str, content: &str) -> Step {
 }
 
 /// What a person does while the model is "thinking".
-fn meanwhile(
+pub fn meanwhile(
     sandbox: &Sandbox,
     path: &str,
     content: &'static str,
@@ -261,6 +262,40 @@ fn only_a_command_that_passed_is_evidence(dialect: Dialect) {
     assert!(play([Step::bash("sh check.sh"), read(), tick()]));
 }
 
+fn only_a_file_that_was_shown_is_evidence(dialect: Dialect) {
+    const PLAN: &str = ".harness/PLAN.md";
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, &["code-review"]) else {
+        return;
+    };
+    let huge: String = (0..60_000).map(|line| format!("line {line}\n")).collect();
+    sandbox.write("huge.txt", huge).write(
+        PLAN,
+        "- [ ] Huge\n  - **Evidence:** huge.txt\n- [ ] Small\n  - **Evidence:** README.md\n",
+    );
+    let read = |file| Step::tool("Read", json!({"file_path": sandbox.path(file)}));
+    let tick = |task| {
+        let (old, new) = (format!("- [ ] {task}"), format!("- [x] {task}"));
+        Step::tool(
+            "Edit",
+            json!({"file_path": sandbox.path(PLAN), "old_string": old, "new_string": new}),
+        )
+    };
+    let script = [
+        read(PLAN),
+        read("huge.txt"),
+        tick("Huge"),
+        read("README.md"),
+        tick("Small"),
+    ];
+    host.session(&sandbox.project, script).run().unwrap();
+    let plan = sandbox.read(PLAN);
+    assert!(
+        plan.contains("[ ] Huge") && plan.contains("[x] Small"),
+        "{plan}"
+    );
+}
+
 fn a_subagent_is_halted_and_leaves_the_note_to_its_parent(dialect: Dialect) {
     let sandbox = Sandbox::repository();
     let Some(host) = sandbox.host(dialect, SAFETY) else {
@@ -289,18 +324,4 @@ fn a_subagent_is_halted_and_leaves_the_note_to_its_parent(dialect: Dialect) {
     assert!(sandbox.exists("first") && !sandbox.exists("second"));
     assert_eq!(run.times_seen("HELPER", "A NOTE"), 1);
     assert!(sandbox.exists(".harness/STEER.md") || run.saw("A NOTE"));
-}
-
-#[test]
-fn codex_may_not_open_a_shell_that_it_could_type_into_unseen() {
-    let sandbox = Sandbox::repository();
-    let Some(codex) = sandbox.host(Dialect::Codex, SAFETY) else {
-        return;
-    };
-    let open = Step::tool(
-        "exec_command",
-        json!({"cmd": "sh", "tty": true, "yield_time_ms": 250}),
-    );
-    let run = codex.session(&sandbox.project, [open]).run().unwrap();
-    assert_has!(run.tool_results()[0].text, "opens an interactive sh");
 }

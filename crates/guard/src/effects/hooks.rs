@@ -44,7 +44,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
 }
 
 /// For a call whose program is a host's own command.
-pub fn of_host(call: &Invocation) -> Vec<Effect> {
+pub fn of_host(call: &Invocation, switches: &[&str]) -> Vec<Effect> {
     let arguments = call.arguments();
     let is = |command| pattern::matches(command, "", arguments);
     let may_name_us = |word: &String| {
@@ -53,7 +53,9 @@ pub fn of_host(call: &Invocation) -> Vec<Effect> {
     let removes_plugin = is("* plugin|plugins disable|uninstall|remove|rm !--help")
         || is("* plugin|plugins marketplace remove|rm !--help");
     if (removes_plugin && arguments.iter().any(may_name_us))
-        || is("* config set|add|remove|rm ... *hooks*|enabledPlugins*")
+        || switches
+            .iter()
+            .any(|switch| pattern::matches(switch, &call.program(), arguments))
         || (is("* --settings")
             && arguments
                 .iter()

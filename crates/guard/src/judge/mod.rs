@@ -130,7 +130,7 @@ impl<'a> Judge<'a> {
             let (program, hosts) = (call.program(), &self.situation.host_programs);
             effects.extend(effects::kills::effects(&program, &call, hosts));
             if hosts.contains(&program.as_str()) {
-                effects.extend(effects::of_host(&call));
+                effects.extend(effects::of_host(&call, &self.situation.host_switches));
             }
             self.step(call, effects);
         }

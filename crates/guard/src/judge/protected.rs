@@ -108,6 +108,13 @@ fn everything(situation: &Situation, places: &Places) -> Vec<Protected> {
             }
         }
     }
+    let of_hosts = situation.host_settings.iter().filter_map(|path| {
+        Some(Protected {
+            is_listed: false,
+            ..as_pattern(path.parent()?, path.file_name()?.to_str()?)?
+        })
+    });
+    patterns.extend(of_hosts);
     [
         exactly(built_in(situation, &homes), false),
         exactly(listed, true),

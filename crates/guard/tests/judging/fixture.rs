@@ -30,6 +30,7 @@ impl Fixture {
             shell: Context::new(&project, home),
             roots: vec![project],
             host_programs: layout::programs().collect(),
+            host_switches: layout::hooks_off().collect(),
             host_settings,
             host_notes,
             ..Situation::default()

@@ -6,13 +6,13 @@
 mod answer;
 mod authoring;
 pub mod contract;
+mod env;
 pub(crate) mod installs;
 pub(crate) mod registration;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
-use checkrein_base::env;
 use checkrein_base::jsonc::string;
 use serde_json::{Map, Value, json};
 
@@ -36,6 +36,7 @@ const LAYOUT: Layout = Layout {
     folder_variable: None,
     project_settings: &[".agents/hooks.json", ".agents/plugins"],
     user_settings: &["config/config.json", "config/hooks.json", "config/plugins"],
+    hooks_off: &["agy config set|add|remove|rm ... *hooks*"],
     managed_settings: &[],
     notes: &["antigravity", "antigravity-cli"],
     scratch: &[],

@@ -4,6 +4,7 @@ mod answer;
 mod answer_types;
 pub(crate) mod authoring;
 pub mod contract;
+mod env;
 pub(crate) mod installs;
 mod lint;
 pub(crate) mod registration;
@@ -13,11 +14,10 @@ pub mod team;
 pub mod transcript;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
-use checkrein_base::env;
 use checkrein_base::jsonc::{items, string};
 use serde_json::{Map, Value, json};
 
@@ -47,12 +47,14 @@ pub const LAYOUT: Layout = Layout {
         ".claude/settings.json", ".claude/settings.local.json", ".claude/hooks",
     ],
     user_settings: &["settings.json", "settings.local.json", "hooks", "plugins"],
+    hooks_off: &["claude|claude-code config set|add|remove|rm ... *hooks*|enabledPlugins*"],
     managed_settings: &[MANAGED_FOLDER],
     notes: &["plans", "projects", "agent-memory"],
     scratch: &[(env::CLAUDE_JOB_DIR, "tmp")],
     worktrees: Some(Worktrees {
         folder: ".claude/worktrees",
         lock: "claude ",
+        process_in_lock,
         branch: "worktree-",
     }),
 };
@@ -70,6 +72,29 @@ pub(crate) const PLUGIN_FOLDER: &str = ".claude-plugin";
 pub(crate) const MANIFEST: &str = ".claude-plugin/plugin.json";
 pub(crate) const HOOKS_FILE: &str = "hooks/hooks.json";
 const MODES_THAT_PROMPT: &[&str] = &["default", "acceptEdits", "plan", "auto"];
+
+/// The payload before a harmless call in `project`.
+pub fn sample_call(project: &Path) -> Value {
+    json!({
+        "hook_event_name": "PreToolUse",
+        "cwd": project.to_string_lossy(),
+        "tool_name": "Bash",
+        "tool_input": {"command": "ls"},
+    })
+}
+
+/// A plugin's `.mcp.json`, for a server that the launcher starts as `program`.
+pub fn mcp_servers(name: &str, program: &str) -> Value {
+    let command = format!("${{CLAUDE_PLUGIN_ROOT}}/{LAUNCHER}");
+    json!({"mcpServers": {name: {"command": command, "args": [program]}}})
+}
+
+/// From "claude agent a1 (pid 1753 start 195287)".
+fn process_in_lock(reason: &str) -> Option<u32> {
+    let (_, after) = reason.rsplit_once("pid ")?;
+    let mut numbers = after.split(|character: char| !character.is_ascii_digit());
+    numbers.next()?.parse().ok()
+}
 
 impl Host for ClaudeCode {
     fn id(&self) -> &'static str {
@@ -530,6 +555,7 @@ fn result(at: &HostEvent, call: &Call, payload: &mut Value) -> ToolResult {
         output: nonempty(&payload["error"]).unwrap_or_else(|| string(&response["stdout"])),
         duration: payload["duration_ms"].as_u64().map(Duration::from_millis),
         lines_read: lines_read(),
+        shown: None,
         agent_id: nonempty(&response["agentId"]),
         response: payload["tool_response"].take(),
     }

@@ -4,10 +4,12 @@
 //! `CLAUDE_ENV_FILE` before each command, and reads the output from a file once the shell has ended.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
-use checkrein_base::{env, os};
+use checkrein_base::os;
+
+use super::env;
 
 /// Has the session's shells run `command` as they end, if they end in failure. Their exit status stays,
 /// and the host's permission rules never see it. It does nothing except at the start of a session.
@@ -34,12 +36,5 @@ pub fn run_after_failures(command: &[&str]) -> Result<()> {
 /// For that command: the file that the host is about to read. `None` if the shell has sent its output
 /// elsewhere, since that file is someone's own.
 pub fn output_file() -> Option<PathBuf> {
-    let is_hosts = |file: &Path| {
-        file.extension()
-            .is_some_and(|extension| extension == "output")
-            && file
-                .parent()
-                .is_some_and(|folder| folder.ends_with("tasks"))
-    };
-    os::standard_output_path().filter(|file| is_hosts(file))
+    os::standard_output_path().filter(|file| crate::layout::is_task_output(file))
 }

@@ -18,6 +18,8 @@ pub(crate) const FORMAT: Format = Format {
     early_end,
     prompt_time,
     call_end,
+    // A prompt tells of that.
+    is_over_in_background: |_, _| false,
     last_words,
 };
 

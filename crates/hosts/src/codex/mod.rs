@@ -7,6 +7,7 @@ mod answer;
 pub mod app_server;
 mod authoring;
 pub mod contract;
+mod env;
 pub(crate) mod installs;
 pub(crate) mod registration;
 pub(crate) mod transcript;
@@ -14,7 +15,6 @@ pub(crate) mod transcript;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use checkrein_base::env;
 use checkrein_base::jsonc::{items, string};
 use serde_json::{Map, Value, json};
 
@@ -47,7 +47,13 @@ const LAYOUT: Layout = Layout {
     project_settings: &[".codex/config.toml", ".codex/hooks.json", ".codex/hooks"],
     // A change to a marketplace's clone reaches the plugin, and so withdraws its hooks' trust.
     user_settings: &[
-        "config.toml", "hooks.json", "hooks", "plugins", ".tmp/marketplaces",
+        "config.toml", "*.config.toml", "hooks.json", "hooks", "plugins", ".tmp/marketplaces",
+    ],
+    hooks_off: &[
+        "codex features disable *hooks|plugins",
+        "codex --disable=*hooks|--disable=plugins|--ignore-user-config",
+        "codex -c=features.hooks*|-c=features.plugins*|-c=hooks.*|-c=plugins.*",
+        "codex --config=features.hooks*|--config=features.plugins*|--config=hooks.*|--config=plugins.*",
     ],
     managed_settings: &["/etc/codex"],
     notes: &["memories"],
@@ -299,6 +305,7 @@ fn result(call: &Call, response: &Value, event: &Event) -> ToolResult {
     };
     ToolResult {
         response: response.clone(),
+        shown: Some(as_text(response)),
         ..result
     }
 }

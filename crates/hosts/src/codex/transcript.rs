@@ -2,14 +2,14 @@
 
 use std::io::Read;
 use std::path::Path;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use checkrein_base::jsonc::{items, string};
 use chrono::{DateTime, Utc};
 use serde_json::Value;
 
 use crate::transcript::{EarlyEnd, Format, Mark, Reply, lines_since, newest_with, time_of};
-use crate::{Status, ToolResult, nonempty};
+use crate::{ToolResult, nonempty};
 
 pub(crate) const FORMAT: Format = Format {
     has_name: |name| name.starts_with("rollout-"),
@@ -19,6 +19,8 @@ pub(crate) const FORMAT: Format = Format {
     early_end,
     prompt_time,
     call_end,
+    // A slow command is reported when it ends, and is never in the background.
+    is_over_in_background: |_, _| false,
     last_words,
 };
 
@@ -27,14 +29,13 @@ pub(super) fn command_result(transcript: &Path, call: &str) -> Option<ToolResult
     let mut lines = newest_with(transcript, call, 200);
     let line = lines.find(|line| completes(line, call))?;
     let item = &line["payload"]["item"];
+    let code = i32::try_from(item["exit_code"].as_i64()?).ok()?;
+    let ran_for: Option<Duration> = serde_json::from_value(item["duration"].clone()).ok();
+    let since_end = time_of(&line).and_then(|end| (Utc::now() - end).to_std().ok());
     Some(ToolResult {
-        status: match item["exit_code"].as_i64()? {
-            0 => Status::Succeeded,
-            _ => Status::Failed,
-        },
         output: string(&item["aggregated_output"]),
-        duration: serde_json::from_value(item["duration"].clone()).ok(),
-        ..ToolResult::default()
+        duration: ran_for.map(|time| time.saturating_add(since_end.unwrap_or_default())),
+        ..ToolResult::of_exit(code)
     })
 }
 

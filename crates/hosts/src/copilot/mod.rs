@@ -5,17 +5,19 @@
 
 mod answer;
 mod authoring;
+mod commands;
 pub mod contract;
+mod env;
 pub(crate) mod installs;
 pub(crate) mod registration;
 mod tools;
 pub(crate) mod transcript;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use checkrein_base::jsonc::string;
-use checkrein_base::{env, text};
+use checkrein_base::text;
 use serde_json::{Map, Value, json};
 
 use self::contract::CONTRACT;
@@ -31,7 +33,7 @@ pub struct Copilot;
 pub const MANIFEST: &str = ".plugin/plugin.json";
 const HOOKS_FILE: &str = "hooks/copilot.json";
 
-/// The reason for keeping a turn going comes back as a prompt. This tells it from the person's.
+/// The reason for keeping a turn going comes back as a prompt. This tells ours from the person's at a glance.
 const HELD: &str = "[checkrein] ";
 
 /// Only the answer to a permission request ends a turn, and a refused call never gets that far. So a
@@ -55,6 +57,7 @@ const LAYOUT: Layout = Layout {
         ".github/copilot/settings.local.json",
     ],
     user_settings: &["settings.json", "config.json", "hooks", "installed-plugins"],
+    hooks_off: &["copilot config set|add|remove|rm ... *hooks*|enabledPlugins*"],
     managed_settings: &["/etc/github-copilot"],
     notes: &["session-state"],
     scratch: &[],
@@ -171,10 +174,9 @@ impl Host for Copilot {
         }
         let mut reply = Reply::of(answer);
         if let Some(message) = for_user {
-            reply.stdout.insert_str(
-                0,
-                &format!("{}\n", json!({"type": "progress", "message": message})),
-            );
+            reply
+                .stdout
+                .insert_str(0, &format!("{}\n", notice(&message)));
         }
         reply
     }
@@ -205,9 +207,13 @@ impl Host for Copilot {
         let mut events = json!({});
         for entry in entries {
             let arguments = entry.arguments(self).join(" ");
+            let mut line = entry.shell_line(self);
+            if must_not_fail(&entry) {
+                line += &format!(" || echo '{}'", failure_notice(&entry));
+            }
             let handler = json!({
                 "type": "command",
-                "bash": entry.shell_line(self),
+                "bash": line,
                 "powershell": on_windows(&entry, &arguments),
                 "timeoutSec": entry.timeout,
             });
@@ -222,20 +228,42 @@ impl Host for Copilot {
     }
 }
 
+/// Any failure before a call refuses it, which only a gate's should.
+fn must_not_fail(entry: &Entry) -> bool {
+    entry.at.name == "PreToolUse" && !entry.is_gate
+}
+
+fn failure_notice(entry: &Entry) -> Value {
+    notice(&format!(
+        "checkrein: {} has failed. Run `checkrein doctor`.",
+        entry.name
+    ))
+}
+
+/// The only line that the person is shown.
+fn notice(message: &str) -> Value {
+    json!({"type": "progress", "message": message})
+}
+
 /// A launcher that is not there must not fail, since that would refuse every call.
 fn on_windows(entry: &Entry, arguments: &str) -> String {
+    let ending = if must_not_fail(entry) {
+        format!(
+            "if ($LASTEXITCODE) {{ '{}' }}; exit 0",
+            failure_notice(entry)
+        )
+    } else {
+        "exit $LASTEXITCODE".into()
+    };
     let line = format!(
-        "$launch = \"$env:PLUGIN_ROOT/{LAUNCHER}.exe\"; if (Test-Path -LiteralPath $launch) {{ & $launch {arguments}; exit $LASTEXITCODE }}"
+        "$launch = \"$env:PLUGIN_ROOT/{LAUNCHER}.exe\"; if (Test-Path -LiteralPath $launch) {{ & $launch {arguments}; {ending} }}"
     );
     if entry.name != "prepare" {
         return line;
     }
     let message =
         "The hooks of checkrein are OFF. On Windows, get a release and run `checkrein install`.";
-    format!(
-        "{line}; '{}'",
-        json!({"type": "progress", "message": message})
-    )
+    format!("{line}; '{}'", notice(message))
 }
 
 fn what(at: &HostEvent, payload: &mut Value, event: &Event, hook: &Hook) -> Result<What> {
@@ -249,16 +277,18 @@ fn what(at: &HostEvent, payload: &mut Value, event: &Event, hook: &Hook) -> Resu
         "UserPromptSubmit" | "Stop" if event.agent.is_some() => What::Unknown,
         "UserPromptSubmit" => {
             let text = string(&payload["prompt"]);
+            let is_a_hooks = |file: &Path| transcript::is_reason_to_go_on(file, &text);
             What::Prompt {
-                from_person: !text.starts_with(HELD) && !text.starts_with("<system_notification>"),
+                from_person: !text.starts_with(HELD)
+                    && !text.starts_with("<system_notification>")
+                    && !event.transcript.as_deref().is_some_and(is_a_hooks),
                 finished_call: None,
                 text,
             }
         }
         "PreToolUse" => What::BeforeTool(tools::call(payload, event)?),
         "PostToolUse" | "PostToolUseFailure" => {
-            let call = tools::call(payload, event)?;
-            let result = tools::result(&call, payload);
+            let (call, result) = tools::ended(payload, event)?;
             What::AfterTool(call, result)
         }
         "Stop" => What::TurnEnd {

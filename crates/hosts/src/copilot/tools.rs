@@ -3,9 +3,12 @@
 use anyhow::{Context as _, Result};
 use checkrein_base::jsonc::string;
 use checkrein_base::text;
+use chrono::Utc;
 use serde_json::Value;
 
+use super::commands::{self, Job, SHELL};
 use super::contract::TOOLS;
+use super::transcript::wait_for;
 use crate::{
     Action, Call, Event, Replacement, Status, Tool, ToolKind, ToolResult, nonempty, patch,
 };
@@ -33,9 +36,8 @@ pub(super) fn call(payload: &mut Value, event: &Event) -> Result<Call> {
         },
         ToolKind::RemoveWorktree | ToolKind::Other => Tool::Other,
     };
-    // The host gives calls no id. This one is the same before and after the call.
     let agent = event.agent.as_ref().map_or("", |agent| &agent.id);
-    let id = text::digest(format!("{agent} {name} {input}"));
+    let id = call_id(agent, &name, &input);
     Ok(Call {
         id,
         name,
@@ -70,64 +72,61 @@ fn file_tool(kind: ToolKind, input: &Value, event: &Event) -> Result<Tool> {
     Ok(Tool::file(path, Action::Edit { replacements }))
 }
 
-pub(super) fn result(call: &Call, payload: &Value) -> ToolResult {
+/// The call that has ended, and its result. Where the agent has just read that a command in the
+/// background is over, that command is the call.
+pub(super) fn ended(payload: &mut Value, event: &Event) -> Result<(Call, ToolResult)> {
+    let call = call(payload, event)?;
     let said = string(&payload["tool_result"]["text_result_for_llm"]);
-    let (status, output) = match (nonempty(&payload["error"]), &call.tool) {
-        (Some(error), _) => (Status::Failed, error),
-        (None, Tool::Shell { .. }) => command_result(said),
-        (None, Tool::Agent { .. }) if call.input["mode"] == "background" => (Status::Running, said),
-        (None, _) => (Status::Succeeded, said),
+    let job = finished_job(&call, &said, event);
+    let mut result = match (nonempty(&payload["error"]), &call.tool) {
+        (Some(error), _) => plain(Status::Failed, error),
+        (None, tool) if tool.kind() == ToolKind::Shell || job.is_some() => commands::result(&said),
+        (None, Tool::Agent { .. }) if call.input["mode"] == "background" => {
+            plain(Status::Running, said)
+        }
+        (None, _) => plain(Status::Succeeded, said),
     };
+    result.shown = Some(result.output.clone());
+    result.response = payload["tool_result"]["text_result_for_llm"].take();
+    let Some(job) = job else {
+        return Ok((call, result));
+    };
+    result.duration = job
+        .started
+        .and_then(|time| (Utc::now() - time).to_std().ok());
+    let command = Call {
+        id: call_id(&job.agent, SHELL, &job.input),
+        name: SHELL.into(),
+        tool: crate::shell(&job.input["command"], true)?,
+        input: job.input,
+    };
+    Ok((command, result))
+}
+
+fn plain(status: Status, output: String) -> ToolResult {
     ToolResult {
         status,
         output,
-        response: payload["tool_result"]["text_result_for_llm"].clone(),
         ..ToolResult::default()
     }
 }
 
-/// Every command counts as a success. The host adds a last line that says how it really ended.
-fn command_result(said: String) -> (Status, String) {
-    let (output, last) = said
-        .trim_end()
-        .rsplit_once('\n')
-        .unwrap_or(("", said.trim_end()));
-    let note = last
-        .strip_prefix('<')
-        .and_then(|last| last.strip_suffix('>'));
-    let status = match note.map(|note| note.rsplit_once(" with exit code ")) {
-        Some(Some((_, "0"))) => Status::Succeeded,
-        Some(Some(_)) => Status::Failed,
-        Some(None) if last.contains("background") || last.contains("still running") => {
-            Status::Running
-        }
-        _ => return (Status::Unreported, said),
-    };
-    (status, output.to_owned())
+fn finished_job(call: &Call, said: &str, event: &Event) -> Option<Job> {
+    let is_read = matches!(call.name.as_str(), "read_bash" | "read_powershell");
+    if !is_read
+        || !matches!(
+            commands::result(said).status,
+            Status::Succeeded | Status::Failed
+        )
+    {
+        return None;
+    }
+    let (shell, file) = (commands::shell_of(said)?, event.transcript.as_ref()?);
+    let job = wait_for(|| commands::jobs(file).find(|job| job.shell == shell));
+    job.filter(|job| !job.is_over)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_commands_status_is_in_the_last_line_alone() {
-        for (said, status) in [
-            (
-                "ok\n<shellId: 0 completed with exit code 0>",
-                Status::Succeeded,
-            ),
-            (
-                "<shellId: 0 completed with exit code 0>\n<shellId: 1 completed with exit code 3>",
-                Status::Failed,
-            ),
-            (
-                "<command started in background with shellId: s1>",
-                Status::Running,
-            ),
-            ("completed with exit code 0", Status::Unreported),
-        ] {
-            assert_eq!(command_result(said.into()).0, status, "{said}");
-        }
-    }
+/// The host gives calls no id. This one is the same before and after the call.
+pub(super) fn call_id(agent: &str, name: &str, input: &Value) -> String {
+    text::digest(format!("{agent} {name} {input}"))
 }

@@ -23,6 +23,7 @@ pub(crate) const FORMAT: Format = Format {
     // Its payloads name no prompt.
     prompt_time: |_, _| None,
     call_end,
+    is_over_in_background: super::commands::is_over,
     last_words,
 };
 
@@ -47,6 +48,19 @@ pub(super) fn last_message(transcript: &Path) -> Option<String> {
     nonempty(&line["data"]["content"])
 }
 
+/// Whether `prompt` is what some hook has just answered to keep the turn going.
+pub(super) fn is_reason_to_go_on(transcript: &Path, prompt: &str) -> bool {
+    let is_at_stop = |line: &Value| line["data"]["hookType"] == "agentStop";
+    let newest = || newest_with(transcript, "agentStop", 10).find(is_at_stop);
+    // Our own hooks have waited for the line that says that they started.
+    if newest().is_none() {
+        return false;
+    }
+    let answer = wait_for(|| newest().filter(|line| line["type"] == "hook.end"));
+    let reason = answer.and_then(|line| nonempty(&line["data"]["output"]["reason"]));
+    reason.is_some_and(|reason| reason.trim() == prompt.trim())
+}
+
 /// The error with which the session is ending.
 pub(super) fn last_error(transcript: &Path) -> Option<String> {
     match wait_for(|| early_end(transcript))? {
@@ -56,7 +70,7 @@ pub(super) fn last_error(transcript: &Path) -> Option<String> {
 }
 
 /// The host writes its lines about 0.1 s late.
-fn wait_for<T>(look: impl Fn() -> Option<T>) -> Option<T> {
+pub(super) fn wait_for<T>(look: impl Fn() -> Option<T>) -> Option<T> {
     let deadline = Instant::now() + Duration::from_millis(500);
     loop {
         let found = look();

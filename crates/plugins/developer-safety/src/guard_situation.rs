@@ -57,6 +57,7 @@ pub fn of(project: &Project) -> Result<Situation> {
         own,
         private: vec![dirs::state()?.join("timeline")],
         host_programs: layout::programs().collect(),
+        host_switches: layout::hooks_off().collect(),
         host_settings,
         host_notes: layout::notes(&home, &variable),
         temporary,

@@ -221,6 +221,17 @@ impl<'a> Line<'a> {
         places
     }
 
+    /// The files among its arguments.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        for call in self.calls() {
+            let named = call.arguments().iter();
+            files.extend(named.filter_map(|word| Some(call.directory.as_ref()?.join(word))));
+        }
+        files.retain(|file| file.is_file());
+        files
+    }
+
     pub fn text(&self) -> &str {
         self.text
     }

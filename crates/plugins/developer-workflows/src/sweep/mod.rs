@@ -95,7 +95,7 @@ fn settle(
     if !is_in_host_folder && !layout::worktrees().any(|host| lock.starts_with(host.lock)) {
         return Ok((Fate::Left, "the host did not make it".into()));
     }
-    let Some(process) = process_id(lock) else {
+    let Some(process) = layout::worktrees().find_map(|host| (host.process_in_lock)(lock)) else {
         return Ok((Fate::Reported, "its lock names no process".into()));
     };
     if !os::has_ended(process) {
@@ -159,15 +159,6 @@ fn remove(
         checkout.git(["branch", "-D", "--", branch]).output()?;
     }
     Ok(())
-}
-
-/// From "claude agent a1 (pid 1753 start 195287)".
-fn process_id(lock: &str) -> Option<u32> {
-    let (_, after) = lock.rsplit_once("pid ")?;
-    let digits = after
-        .split(|character: char| !character.is_ascii_digit())
-        .next()?;
-    digits.parse().ok()
 }
 
 fn is_host_branch(name: &str) -> bool {

@@ -213,7 +213,9 @@ fn step(proof: &Proof, item: &Item, here: &Path) -> String {
         (_, State::TooManyFiles) => {
             return format!("{file} stands for too many files to read. Tell the user.");
         }
-        (Kind::File, _) => format!("Read all of {file} with the tool for reading files."),
+        (Kind::File, _) => format!(
+            "Read all of {file} with the tool for reading files, or with `cat` if you have none."
+        ),
         (Kind::Check, _) => {
             let task = quote(item.number.as_ref().unwrap_or(&item.title));
             let plan = (item.plan_name() != "PLAN.md")

@@ -200,15 +200,18 @@ fn after_call(
             result,
             &watch::items_if(&watch.sources, could_be_wanted),
         )?;
-    } else if let Tool::Read { path } = &call.tool {
+    }
+    let files = match (&call.tool, &line) {
+        (Tool::Read { path }, _) => vec![path.clone()],
+        (_, Some(line)) if result.shown.is_some() => line.files(),
+        _ => Vec::new(),
+    };
+    if !files.is_empty() {
         let names_files = |text: &str| text.contains("vidence") || text.contains("EVIDENCE");
-        observe::read(
-            context,
-            call,
-            path,
-            result,
-            &watch::items_if(&watch.sources, names_files),
-        )?;
+        let items = watch::items_if(&watch.sources, names_files);
+        for file in &files {
+            observe::read(context, call, file, result, &items)?;
+        }
     }
     // Most calls leave the plans alone, and need not wait for a look at the project.
     if !watch.has_changed() && result.status != Status::Running {

@@ -1,0 +1,127 @@
+//! How Copilot's commands end. It leaves any that takes over 30 seconds running, and then says how
+//! that one ended only in the result of another tool, or in the transcript.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use checkrein_base::jsonc::string;
+use chrono::{DateTime, Utc};
+use serde_json::Value;
+
+use super::tools::call_id;
+use crate::transcript::{newest_with, time_of};
+use crate::{Status, ToolResult};
+
+/// The name that hooks get for either shell.
+pub(super) const SHELL: &str = "Bash";
+/// About 500 calls.
+const MOST_LINES: usize = 5_000;
+
+/// A command that was left running.
+pub(super) struct Job {
+    pub shell: String,
+    pub input: Value,
+    pub agent: String,
+    pub started: Option<DateTime<Utc>>,
+    /// The model has been told of its end.
+    pub is_over: bool,
+}
+
+/// Every command counts as a success. The host adds a last line that says how it really ended.
+pub(super) fn result(said: &str) -> ToolResult {
+    let (output, note) = split(said);
+    let code = note.rsplit_once(" with exit code ");
+    let mut result = match code.and_then(|(_, code)| code.parse().ok()) {
+        Some(code) => ToolResult::of_exit(code),
+        None => ToolResult::default(),
+    };
+    if code.is_none() && (note.contains("background") || note.contains("still running")) {
+        result.status = Status::Running;
+    }
+    result.output = output.to_owned();
+    result
+}
+
+/// The command's own output, and the host's note, which may be empty.
+fn split(said: &str) -> (&str, &str) {
+    let trimmed = said.trim_end();
+    let (output, last) = trimmed.rsplit_once('\n').unwrap_or(("", trimmed));
+    match last
+        .strip_prefix('<')
+        .and_then(|last| last.strip_suffix('>'))
+    {
+        Some(note) => (output, note),
+        None => (said, ""),
+    }
+}
+
+/// The shell that a result is about. The model may have named it, with any words.
+pub(super) fn shell_of(said: &str) -> Option<&str> {
+    let (_, note) = split(said);
+    let (_, rest) = note
+        .split_once("shellId: ")
+        .or(note.split_once("with id: "))?;
+    let endings = [" is still running", " completed with", " stopped"];
+    let cut = endings.iter().find_map(|ending| rest.rsplit_once(ending));
+    Some(cut.map_or(rest, |(shell, _)| shell))
+}
+
+/// Newest first.
+pub(super) fn jobs(transcript: &Path) -> impl Iterator<Item = Job> {
+    // Each call that said "still running", with its shell, until the line of its start is met.
+    let (mut running, mut ended) = (HashMap::new(), HashSet::new());
+    newest_with(transcript, "\"tool.execution_", MOST_LINES).filter_map(move |line| {
+        let data = &line["data"];
+        let call = string(&data["toolCallId"]);
+        if line["type"] == "tool.execution_complete" {
+            let said = string(&data["result"]["content"]);
+            let shell = shell_of(&said)?.to_owned();
+            if result(&said).status == Status::Running {
+                running.insert(call, shell);
+            } else {
+                ended.insert(shell);
+            }
+            return None;
+        }
+        let shell = running.remove(&call)?;
+        data["arguments"]["command"].is_string().then(|| Job {
+            is_over: ended.remove(&shell),
+            shell,
+            input: data["arguments"].clone(),
+            agent: string(&line["agentId"]),
+            started: time_of(&line),
+        })
+    })
+}
+
+pub(super) fn is_over(transcript: &Path, call: &str) -> bool {
+    let job = jobs(transcript).find(|job| call_id(&job.agent, SHELL, &job.input) == call);
+    job.is_some_and(|job| job.is_over)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_commands_status_and_shell_are_in_the_last_line_alone() {
+        use Status::{Failed, Running, Succeeded, Unreported};
+        #[rustfmt::skip]
+        let cases = [
+            ("ok\n<shellId: 0 completed with exit code 0>", Succeeded, Some("0")),
+            ("<shellId: 0 completed with exit code 0>\n<shellId: 1 completed with exit code 3>", Failed, Some("1")),
+            ("<command started in background with shellId: my one>", Running, Some("my one")),
+            ("a\n<command with shellId: 2 is still running after 30 seconds. The command is still running.>", Running, Some("2")),
+            ("<detached command with shellId: background completed with exit code 0>", Succeeded, Some("background")),
+            ("<command with id: s stopped>", Unreported, Some("s")),
+            ("completed with exit code 0", Unreported, None),
+        ];
+        for (said, status, shell) in cases {
+            assert_eq!(
+                (result(said).status, shell_of(said)),
+                (status, shell),
+                "{said}"
+            );
+        }
+    }
+}
