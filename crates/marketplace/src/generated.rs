@@ -1,8 +1,8 @@
 //! The committed files that follow from the declarations. A test compares them with the repository.
 
-use checkrein_hosts::Dialect;
 use checkrein_hosts::claude_code::{CATALOGUE, mcp_servers};
 use checkrein_hosts::compatibility::effectiveness;
+use checkrein_hosts::{Dialect, LAUNCHER};
 use checkrein_runtime::{Plugin, VERSION};
 use serde_json::{Value, json};
 

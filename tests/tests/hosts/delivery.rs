@@ -109,7 +109,8 @@ fn a_launcher_that_cannot_start_is_never_silent(dialect: Dialect) {
     let said = format!("{:?} {} {}", run.events, run.stdout, run.stderr);
     let (complaint, is_refused) = match dialect {
         Dialect::Codex => ("hook: PreToolUse Failed", false),
-        _ => ("Permission denied", dialect == Dialect::Copilot),
+        Dialect::Copilot => ("hook errored", true),
+        _ => ("Permission denied", false),
     };
     assert_has!(said, complaint);
     assert_eq!(sandbox.exists("ran"), !is_refused);

@@ -1,7 +1,7 @@
 //! Limits, the real stop and the report, on the three real hosts. Each is harmless if no hook acts.
 
 use checkrein_hosts::Dialect;
-use checkrein_tests::{Sandbox, Step, assert_has, eventually, json};
+use checkrein_tests::{Sandbox, Step, Value, assert_has, eventually, json};
 
 crate::on_hosts!(claude_code: ClaudeCode, codex: Codex, copilot: Copilot => [
     no_call_runs_past_a_limit_on_tokens,
@@ -100,7 +100,12 @@ fn the_report_names_a_refusal_a_skipped_test_and_an_api_error(dialect: Dialect) 
     assert!(run.saw("`test_sum` is switched off"));
     let failing = [
         Step::say("Notes next.").and_tool("Bash", json!({"command": "echo notes > NOTES.md"})),
-        Step::http_error(400),
+        // Each host tries again after the other one.
+        Step::http_error(if dialect == Dialect::ClaudeCode {
+            429
+        } else {
+            400
+        }),
     ];
     host.session(&sandbox.project, failing).run().unwrap();
     eventually("the person is called", || {
@@ -144,4 +149,31 @@ fn codex_is_not_left_waiting_for_a_permission_while_the_person_is_away() {
         "nobody can answer or give permission"
     );
     assert!(!sandbox.exists("ran"));
+}
+
+#[test]
+fn an_api_error_is_heard_of_though_claude_code_ends_that_events_hooks() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(SETTINGS, r#"{"notify": {"command": "cat >> ../heard"}}"#);
+    let manifest = sandbox
+        .marketplace()
+        .join("plugins/developer-workflows/hooks/hooks.json");
+    let mut hooks: Value = serde_json::from_str(&sandbox.read(&manifest)).unwrap();
+    let events = hooks["hooks"].as_object_mut().unwrap();
+    events.shift_remove("StopFailure").unwrap();
+    sandbox.write(manifest, hooks.to_string());
+    let Some(claude) = sandbox.claude(&["developer-workflows"]) else {
+        return;
+    };
+    claude
+        .session(&sandbox.project, [Step::http_error(429)])
+        .run()
+        .unwrap();
+    eventually("the person is called, and the session is summed up", || {
+        let heard = fs_err::read_to_string(sandbox.path("../heard")).unwrap_or_default();
+        let is_summary = |entry: &Value| entry["hook"] == "session-journal";
+        heard.contains("rate_limit") && sandbox.journal().iter().any(is_summary)
+    });
+    let next = claude.session(&sandbox.project, []).run().unwrap();
+    assert!(next.saw("(rate_limit)"), "there is a hand-off");
 }

@@ -80,7 +80,12 @@ fn a_rate_limit_leaves_a_hand_off_for_the_next_session() {
         .prompts(&["Add retries to the uploader"])
         .run()
         .unwrap();
-    eventually("the hand-off", || !entries(&sandbox, "hand-off").is_empty());
+    eventually("the session is summed up", || {
+        sandbox
+            .journal()
+            .iter()
+            .any(|entry| !entry["details"]["ended"].is_null())
+    });
     let next = claude.session(&sandbox.project, []).run().unwrap();
     assert!(
         next.saw("(rate_limit)")

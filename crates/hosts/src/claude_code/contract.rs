@@ -234,7 +234,8 @@ const EVENTS: &[HostEvent] = &[
         "A session ends; a plugin's hook is killed after 1.5 s",
     )
     .matching(Field("reason", &[]))
-    .serving(&[Moment::SessionEnd], &[]),
+    // A headless run ends StopFailure's hooks after about 0.1 s, so they may never have started.
+    .serving(&[Moment::SessionEnd, Moment::TurnFailed], &[]),
 ];
 
 pub const TOOLS: &[(&str, ToolKind)] = &[

@@ -24,6 +24,7 @@ use serde_json::{Map, Value, json};
 use self::contract::{CONTRACT, TOOLS};
 use crate::layout::{CommandMarks, Worktrees};
 use crate::manifest::{self, Entry};
+use crate::transcript::EarlyEnd;
 use crate::{
     Action, Agent, AnsweredCall, BackgroundTask, Call, Event, Fact, Hook, Language, Layout,
     LinesRead, ListedTask, Moment, Outcome, Plugin, Replacement, SessionSource, Status, TaskKind,
@@ -146,7 +147,7 @@ impl Host for ClaudeCode {
         }
     }
 
-    fn decode(&self, at: &HostEvent, mut payload: Value, _: &Hook) -> Result<Event> {
+    fn decode(&self, at: &HostEvent, mut payload: Value, hook: &Hook) -> Result<Event> {
         let cwd = nonempty(&payload["cwd"]).map(PathBuf::from);
         let workspaces = payload["workspacePaths"].as_array().into_iter().flatten();
         let workspaces = workspaces.filter_map(nonempty).map(PathBuf::from);
@@ -173,7 +174,7 @@ impl Host for ClaudeCode {
                 && env::CLAUDE_CODE_SESSION_ATTENDED.is_on(),
             host_process: env::CLAUDE_PID.text().and_then(|id| id.parse().ok()),
             hides_typed_input: false,
-            what: what(at, &mut payload, places.first())?,
+            what: what(at, &mut payload, places.first(), hook)?,
             places,
         })
     }
@@ -295,7 +296,7 @@ fn project_dir() -> Option<PathBuf> {
     env::CLAUDE_PROJECT_DIR.get().map(PathBuf::from)
 }
 
-fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>) -> Result<What> {
+fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>, hook: &Hook) -> Result<What> {
     let continued = payload["stop_hook_active"] == true;
     Ok(match at.moments[0] {
         Moment::SessionStart => What::SessionStart(match payload["source"].as_str() {
@@ -374,6 +375,13 @@ fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>) -> Result<Wh
         Moment::SubagentEnd if payload["agent_type"] == "" => What::Unknown,
         Moment::SubagentEnd => What::SubagentEnd { continued },
         Moment::BeforeCompaction => What::BeforeCompaction,
+        Moment::SessionEnd
+            if !hook.listens_to(Moment::SessionEnd)
+                && let Some(file) = nonempty(&payload["transcript_path"])
+                && let Some(EarlyEnd::ApiError(error)) = transcript::early_end(file.as_ref()) =>
+        {
+            What::TurnFailed { error }
+        }
         Moment::SessionEnd => What::SessionEnd {
             reason: string(&payload["reason"]),
         },

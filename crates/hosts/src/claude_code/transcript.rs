@@ -49,9 +49,11 @@ fn call_end(transcript: &Path, call: &str, _: SystemTime) -> Option<SystemTime> 
     Some(time.into())
 }
 
-/// An API error has an event of its own.
-fn early_end(transcript: &Path) -> Option<EarlyEnd> {
+pub(super) fn early_end(transcript: &Path) -> Option<EarlyEnd> {
     let line = messages(transcript).next()?;
+    if line["isApiErrorMessage"] == true {
+        return crate::nonempty(&line["error"]).map(EarlyEnd::ApiError);
+    }
     let content = &line["message"]["content"];
     let text = content.as_str().or(content[0]["text"].as_str())?;
     let is_interrupt = line["type"] == "user" && text.starts_with("[Request interrupted by user");

@@ -64,6 +64,14 @@ fn news(context: &Context, settings: &NotifySettings) -> Result<Option<(Kind, St
             waits: true,
         } => Some((Kind::Question, subject.clone().unwrap_or_default())),
         What::TurnFailed { error } => {
+            // A host may tell of it again as the session ends.
+            if let Some(prompt) = &context.event.prompt_id
+                && !context
+                    .session()?
+                    .first_time(&format!("notify {prompt} {error}"))?
+            {
+                return Ok(None);
+            }
             let kind = match context.ended_by {
                 None => Kind::Failed,
                 Some(Deed::Limit) => Kind::Limit,

@@ -2,6 +2,7 @@ use checkrein_base::classes::is_in_by_product;
 use checkrein_base::secrets::masked_excerpt;
 use checkrein_base::text;
 use checkrein_git::Checkout;
+use checkrein_runtime::hosts::transcript::{self, EarlyEnd};
 use checkrein_runtime::state::Record;
 use checkrein_runtime::{
     Call, Context, Deed, Details, Outcome, Result, Status, Tool, ToolResult, What,
@@ -92,7 +93,14 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         // The person who halts an agent knows where the work stands.
         What::TurnFailed { .. } if context.ended_by == Some(Deed::Halted) => Ok(Outcome::silent()),
         What::TurnFailed { error } => hand_off(context, Some(error)),
-        What::SessionEnd { reason } => sum_up(context, reason),
+        What::SessionEnd { reason } => {
+            // A headless run may have ended this hook before it heard of the failure.
+            let file = context.event.transcript.as_deref();
+            if let Some(EarlyEnd::ApiError(error)) = file.and_then(transcript::early_end) {
+                let _saved = hand_off(context, Some(&error))?;
+            }
+            sum_up(context, reason)
+        }
         _ => Ok(Outcome::silent()),
     }
 }
