@@ -57,7 +57,7 @@ fn stop_now_ends_the_running_command(dialect: Dialect) {
         let long = "echo $$ > running; for _ in $(seq 200); do sleep 1; done; touch finished";
         // Codex and Copilot come back from a slow command, and the session must not end meanwhile.
         let (sender, stopped) = std::sync::mpsc::channel::<()>();
-        let wait = move || drop(stopped.recv());
+        let wait = move || stopped.recv().unwrap_or_default();
         let script = [Step::bash(long), Step::bash("touch after").before(wait)];
         std::thread::scope(|threads| {
             threads.spawn(|| {

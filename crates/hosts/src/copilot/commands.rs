@@ -1,7 +1,7 @@
 //! How Copilot's commands end. It leaves any that takes over 30 seconds running, and then says how
 //! that one ended only in the result of another tool, or in the transcript.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
 
 use checkrein_base::jsonc::string;
@@ -23,8 +23,8 @@ pub(super) struct Job {
     pub input: Value,
     pub agent: String,
     pub started: Option<DateTime<Utc>>,
-    /// The model has been told of its end.
-    pub is_over: bool,
+    /// How the model was first told that it ended. One that was stopped is [`Status::Unreported`].
+    pub end: Option<Status>,
 }
 
 /// Every command counts as a success. The host adds a last line that says how it really ended.
@@ -69,23 +69,24 @@ pub(super) fn shell_of(said: &str) -> Option<&str> {
 /// Newest first.
 pub(super) fn jobs(transcript: &Path) -> impl Iterator<Item = Job> {
     // Each call that said "still running", with its shell, until the line of its start is met.
-    let (mut running, mut ended) = (HashMap::new(), HashSet::new());
+    let (mut running, mut ended) = (HashMap::new(), HashMap::new());
     newest_with(transcript, "\"tool.execution_", MOST_LINES).filter_map(move |line| {
         let data = &line["data"];
         let call = string(&data["toolCallId"]);
         if line["type"] == "tool.execution_complete" {
             let said = string(&data["result"]["content"]);
             let shell = shell_of(&said)?.to_owned();
-            if result(&said).status == Status::Running {
+            let status = result(&said).status;
+            if status == Status::Running {
                 running.insert(call, shell);
             } else {
-                ended.insert(shell);
+                ended.insert(shell, status);
             }
             return None;
         }
         let shell = running.remove(&call)?;
         data["arguments"]["command"].is_string().then(|| Job {
-            is_over: ended.remove(&shell),
+            end: ended.remove(&shell),
             shell,
             input: data["arguments"].clone(),
             agent: string(&line["agentId"]),
@@ -94,9 +95,16 @@ pub(super) fn jobs(transcript: &Path) -> impl Iterator<Item = Job> {
     })
 }
 
+/// Whether it has run to its end. A server that was stopped has not.
 pub(super) fn is_over(transcript: &Path, call: &str) -> bool {
     let job = jobs(transcript).find(|job| call_id(&job.agent, SHELL, &job.input) == call);
-    job.is_some_and(|job| job.is_over)
+    job.is_some_and(|job| matches!(job.end, Some(Status::Succeeded | Status::Failed)))
+}
+
+/// A headless session says that it ends with each turn, and then goes on if a command is still running.
+pub(super) fn keep_the_session_open(transcript: &Path) -> bool {
+    newest_with(transcript, "agentStop", 5).next().is_some()
+        && jobs(transcript).any(|job| job.end.is_none() && job.input["detach"] != true)
 }
 
 #[cfg(test)]

@@ -313,6 +313,15 @@ fn what(at: &HostEvent, payload: &mut Value, event: &Event, hook: &Hook) -> Resu
                 error: error.unwrap_or("unknown".into()),
             }
         }
+        "SessionEnd"
+            if payload["reason"] == "complete"
+                && event
+                    .transcript
+                    .as_deref()
+                    .is_some_and(commands::keep_the_session_open) =>
+        {
+            What::Unknown
+        }
         "SessionEnd" => What::SessionEnd {
             reason: string(&payload["reason"]),
         },

@@ -123,7 +123,7 @@ fn finished_job(call: &Call, said: &str, event: &Event) -> Option<Job> {
     }
     let (shell, file) = (commands::shell_of(said)?, event.transcript.as_ref()?);
     let job = wait_for(|| commands::jobs(file).find(|job| job.shell == shell));
-    job.filter(|job| !job.is_over)
+    job.filter(|job| job.end.is_none())
 }
 
 /// The host gives calls no id. This one is the same before and after the call.
