@@ -56,6 +56,11 @@ impl TrackerSettings {
         loaded.parse().unwrap_or_default()
     }
 
+    /// The mistakes in the settings, any of which may hide a plan.
+    pub fn problems(project: &Project) -> Vec<String> {
+        settings::load(&TRACKER, project).problems
+    }
+
     /// The plans of the nearest directory that has any.
     pub fn nearest(&self, project: &Project) -> Vec<PlanFile> {
         let mut plans = crate::find(project);

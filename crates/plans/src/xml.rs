@@ -1,8 +1,8 @@
 //! GSD's `<task>` elements. They only look like XML: `&&` and `<` stand in them unescaped, so no
 //! XML parser takes them.
 
-use crate::checks::{self, Passage};
-use crate::marks::{Label, number, says_done};
+use crate::checks::{self, Checks, Passage};
+use crate::marks::{Label, number, says_done, tick};
 use crate::{Plan, Task};
 
 /// `None` if there is no such element, outside code, with a name.
@@ -34,7 +34,15 @@ pub(crate) fn parse(text: &str) -> Option<Plan> {
                 .extend(task(&text[start..end_of_task], position, index + 1));
         }
     }
-    (!plan.tasks.is_empty()).then_some(plan)
+    // The plan's own checks are for when all is done.
+    let last = plan.tasks.last_mut()?;
+    last.checks = overall_checks(&text[end_of_task..]).with(last.checks.take());
+    Some(plan)
+}
+
+fn overall_checks(text: &str) -> Checks {
+    let passages = content(text, "verification").map(passages);
+    checks::read("", &passages.unwrap_or_default())
 }
 
 /// A test-first plan has one `<feature>` in place of tasks, and its check stands apart.
@@ -43,10 +51,7 @@ fn feature(text: &str) -> Option<Plan> {
         .find("\n<feature>\n")
         .filter(|_| text.contains("\n<objective>"))?;
     let mut task = task(&text[start..], 1, text[..start].matches('\n').count() + 2)?;
-    let passages = content(text, "verification")
-        .map(passages)
-        .unwrap_or_default();
-    task.checks = checks::read("", &passages).with(None);
+    task.checks = overall_checks(text).with(None);
     Some(Plan {
         tasks: vec![task],
         ..Plan::default()
@@ -109,7 +114,7 @@ fn passage(text: &str) -> Passage {
             continue;
         }
         for line in piece.lines() {
-            let (_, line) = number(line.trim().trim_start_matches(['-', '*', ' ']));
+            let (_, line) = number(tick(line.trim().trim_start_matches(['-', '*', ' '])).1);
             passage.lines.push(line.to_owned());
         }
     }

@@ -199,8 +199,46 @@ fn what_cannot_be_read_with_confidence_is_named() {
                 "UNREAD `pytest tests and the linter`: it has no backticks to show where it ends",
             ),
             (
+                "git branch state",
+                "UNREAD `git branch state`: it has no backticks to show where it ends",
+            ),
+            (
                 "`./i` prints `Installed N packages`",
                 "./i => pass | UNREAD `Installed N packages`: this output is taken for an example",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_command_that_always_succeeds_must_print_its_verdict_or_is_no_check() {
+    assert_read(
+        VERIFICATION,
+        &[
+            (
+                "`grep -q 'a;b' c && echo \"PASS: no error\" || echo FAIL`",
+                "grep -q 'a;b' c && echo \"PASS: no error\" || echo FAIL => pass and print `PASS: no error` and not print `FAIL`",
+            ),
+            (
+                "`make a || echo 'build failed'`",
+                "make a || echo 'build failed' => pass and not print `build failed`",
+            ),
+            (
+                "`make a; echo $?` prints `0`",
+                "make a; echo $? => pass and print `0`",
+            ),
+            (
+                "`make a || true`",
+                "UNREAD `make a || true`: it succeeds whatever happens",
+            ),
+            (
+                "`echo ok`",
+                "UNREAD `echo ok`: it succeeds whatever happens",
+            ),
+            ("`make a && echo ok`", "make a && echo ok => pass"),
+            (
+                "`make a || exit 1; echo done`",
+                "make a || exit 1; echo done => pass",
             ),
         ],
     );
@@ -266,6 +304,24 @@ fn a_title_asks_only_for_checks() {
                 "Run `tsc` and `make build` — fix any type errors or build failures",
                 "tsc => pass | make build => pass",
             ),
+            (
+                "T020 [US1] Verify that it passes: `uv run pytest` in backend/",
+                "cd backend && uv run pytest => pass",
+            ),
+            (
+                "Verify all targets with `make help`",
+                "UNREAD `make help`: it does not read as a check",
+            ),
+            (
+                "T041 [P] Run the backend tests (uv run pytest -k api)",
+                "UNREAD `uv run pytest -k api`: it has no backticks to show where it ends",
+            ),
+            (
+                "Verify npm run lint passes",
+                "UNREAD `npm run lint`: it has no backticks to show where it ends",
+            ),
+            ("Run the tests to make sure that they pass", ""),
+            ("Add a pytest fixture", ""),
             ("Ensure `openspec update` keeps files", ""),
             ("Add a job that runs `npm test`", ""),
             ("Document `tool check --all`", ""),

@@ -74,11 +74,11 @@ fn gsd() {
                 <task type=\"checkpoint:human-verify\">\n<name>Look</name>\n</task>\n\
                 <task type=\"auto\" status=\"done\">\n<name>Serve it</name>\n<verify>\n`make build` passes.\n\
                 curl -s localhost:3000/health returns `ok`\n</verify>\n</task>\n</tasks>\n\
-                <verification>\n- [ ] It builds\n</verification>\n";
+                <verification>\n- [ ] It builds\n- [ ] make lint passes\n</verification>\n";
     assert_snapshot!(outline(plan), @r"
     1 of 2
     [ ] 1. Add the page <npm test && npx tsc && true: pass>
-    [x] 2. Serve it <make build: pass> <curl -s localhost:3000/health: pass and print `ok`>
+    [x] 2. Serve it <make build: pass> <curl -s localhost:3000/health: pass and print `ok`> <make lint: pass>
     ");
     assert_eq!(
         Plan::parse(&format!("- [ ] A\n```\n{}\n```", plan.replace("```", ""))).total(),

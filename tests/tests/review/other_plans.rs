@@ -32,6 +32,17 @@ fn a_plan_elsewhere_is_pointed_out_and_can_be_named() {
 }
 
 #[test]
+fn a_mistake_in_the_setting_is_no_passed_check() {
+    let agent = reading(&["speckit"]);
+    agent
+        .write(PLAN, "- [ ] A\n")
+        .write(TASKS, "- [x] T001 B\n");
+    let ran = agent.checkrein(&["evidence", "--check"]);
+    assert_eq!(ran.code, 1);
+    assert_has!(ran.stderr, "expected a path, a glob, or one of spec-kit");
+}
+
+#[test]
 fn the_setting_guards_its_ticks_and_one_tick_does_not_spoil_the_next() {
     for (pattern, file) in [("spec-kit", TASKS), ("todo/*.md", "todo/login.md")] {
         let agent = reading(&[pattern]);

@@ -146,7 +146,7 @@ fn asking_less_of_an_open_task_is_for_the_person() {
             "would need no evidence",
         ),
         (
-            plan.replace("- x", "- **Verification:** `./check || true`"),
+            plan.replace("- x", "- **Verification:** `ls src`"),
             "any check",
         ),
         (

@@ -23,7 +23,7 @@ const ACTING: &[&str] = &[
     "add", "apply", "checkout", "chmod", "clone", "commit", "cp", "create", "delete", "deploy",
     "destroy", "drop", "init", "install", "kill", "merge", "migrate", "mkdir", "mv", "pkill",
     "publish", "pull", "push", "rebase", "release", "reset", "rm", "sudo", "switch", "sync",
-    "--fix", "--write",
+    "fetch", "restore", "stash", "--fix", "--web", "--write",
 ];
 /// After one of these, a span is something to expect.
 const BEFORE_A_RESULT: &[&str] = &[
@@ -54,6 +54,10 @@ const ENGLISH: &[&str] = &[
     "the", "a", "an", "and", "or", "to", "sure", "that", "with", "for", "of", "all", "are", "in",
     "has",
 ];
+
+/// With no backticks, "git branch state" is more likely a phrase than a command.
+const READING_GIT: &[&str] = &["diff", "grep", "log", "ls-files", "show", "status"];
+const MOST_TITLE_WORDS: usize = 40;
 
 pub fn names_a_program(span: &str) -> bool {
     let first = span.split_whitespace().next();
@@ -169,12 +173,25 @@ pub(super) fn bare(line: &str) -> Option<(&str, &str, bool)> {
         .filter(|rest| rest.ends_with(char::is_alphanumeric));
     let command = ends_a_sentence.unwrap_or(command);
     // "make sure that it works" and "go to the page" are English.
-    let is_english = command
-        .split(' ')
-        .nth(1)
-        .is_some_and(|word| ENGLISH.contains(&word));
+    let second = command.split(' ').nth(1).unwrap_or_default();
+    let is_english = ENGLISH.contains(&second);
+    is_certain &= first != "git" || READING_GIT.contains(&second);
     let is_whole = command.contains(' ') || is_a_check(command) || is_script(command);
     (!is_english && is_whole).then_some((command, after, is_certain))
+}
+
+/// The check that a title such as "Run the tests (uv run pytest)" names without backticks. It may
+/// be English, or meant for another folder, so it is never asked for.
+pub(super) fn bare_in_title(title: &str) -> Option<&str> {
+    if title.contains('`') || !prose::asks(title) {
+        return None;
+    }
+    let mut starts = title.match_indices([' ', '(']).take(MOST_TITLE_WORDS);
+    starts.find_map(|(at, _)| {
+        let (command, ..) = bare(title[at + 1..].split(')').next()?)?;
+        let opening: Vec<_> = command.split(' ').take(4).collect();
+        is_a_check(&opening.join(" ")).then_some(command)
+    })
 }
 
 /// A block of commands as one command line in which each must succeed, and, where the block is a

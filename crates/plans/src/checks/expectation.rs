@@ -230,7 +230,7 @@ fn stated_failure(said: &str) -> Option<Ending> {
 
 fn says_nothing_is_printed(said: &str) -> bool {
     let said = said.trim();
-    said == "no output"
+    ["no output", "empty output"].contains(&said)
         || ["prints nothing", "outputs nothing", "returns nothing"]
             .iter()
             .any(|phrase| said.ends_with(phrase))

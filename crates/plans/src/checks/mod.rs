@@ -4,6 +4,7 @@ mod commands;
 mod expectation;
 mod prose;
 mod reason;
+mod verdicts;
 
 use std::fmt;
 use std::rc::Rc;
@@ -19,6 +20,7 @@ use crate::marks::Label;
 const MOST_CHECKS: usize = 50;
 /// A title with one of these is about running something.
 const RUNNING_WORDS: &[&str] = &["run", "verify", "confirm", "validate", "check"];
+const UNMARKED: &str = "it has no backticks to show where it ends";
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
@@ -78,6 +80,9 @@ impl Passage {
 
 pub(crate) fn read(title: &str, passages: &[Passage]) -> Checks {
     let mut checks = Checks::default();
+    if let Some(command) = commands::bare_in_title(title) {
+        checks.skip(command, UNMARKED);
+    }
     if passages.is_empty() && !title.contains('`') {
         return checks;
     }
@@ -115,6 +120,7 @@ pub(crate) fn read(title: &str, passages: &[Passage]) -> Checks {
             }
         }
     }
+    verdicts::expect_or_skip(&mut checks);
     checks
 }
 
@@ -174,7 +180,7 @@ impl Checks {
                 spans.extend(prose::spans(after));
                 self.add_in_prose(command.to_owned(), &spans, label);
             }
-            Some((command, ..)) => self.skip(command, "it has no backticks to show where it ends"),
+            Some((command, ..)) => self.skip(command, UNMARKED),
             None => {}
         }
     }

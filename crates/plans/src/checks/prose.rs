@@ -122,22 +122,26 @@ pub(super) fn is_forbidden(span: &Span) -> bool {
     forbids && !insists.iter().any(|phrase| said.contains(phrase))
 }
 
+/// Whether `clause` starts with a word such as "run" or "verify".
+pub(super) fn asks(clause: &str) -> bool {
+    let is_tag =
+        |word: &String| LEADING.contains(&word.as_str()) || word.contains(char::is_numeric);
+    let verb = words(clause).find(|word| !is_tag(word));
+    verb.is_some_and(|verb| ASKING.contains(&&*verb)) || clause.to_lowercase().contains("make sure")
+}
+
 /// Whether text under no label tells the reader to run this span.
 pub(super) fn is_asked_for(span: &Span) -> bool {
-    let asks = |clause: &str| {
-        let is_tag =
-            |word: &String| LEADING.contains(&word.as_str()) || word.contains(char::is_numeric);
-        let verb = words(clause).find(|word| !is_tag(word));
-        verb.is_some_and(|verb| ASKING.contains(&&*verb))
-            || clause.to_lowercase().contains("make sure")
-    };
     let last_clause = span
         .before
         .rsplit([',', ':', '\n'])
         .next()
         .unwrap_or_default();
     let last_clause = last_clause.rsplit(" and ").next().unwrap_or_default();
-    let is_run = ["run", "rerun", "re-run", "execute"].contains(&&*span.word_before());
+    let is_the_means = ["with", "via", "using"].contains(&&*span.word_before())
+        || span.before.trim_end().ends_with([':', '(']);
+    let is_run = ["run", "rerun", "re-run", "execute"].contains(&&*span.word_before())
+        || is_the_means && super::commands::names_a_program(span.text);
     let is_checked = super::commands::is_a_check(span.text)
         && (asks(span.sentence) || asks(last_clause) || PASSING.contains(&&*span.word_after()));
     is_checked || is_run && (asks(span.sentence) || asks(last_clause))
@@ -157,8 +161,8 @@ pub(super) fn doubt(span: &Span) -> Option<&'static str> {
 
 /// The folder in "`go vet` in `api/`" or "from `api/`, run `go vet`", for the command at `position`.
 pub(super) fn directory<'a>(spans: &[Span<'a>], position: usize) -> Option<&'a str> {
+    let is_plain = |letter: char| letter.is_alphanumeric() || "_-./".contains(letter);
     let is_a_place = |span: &&Span| {
-        let is_plain = |letter: char| letter.is_alphanumeric() || "_-./".contains(letter);
         let is_a_folder =
             span.text.ends_with('/') || ["directory", "folder"].contains(&&*span.word_after());
         let mut before = words(span.before).rev().filter(|word| word != "the");
@@ -177,6 +181,14 @@ pub(super) fn directory<'a>(spans: &[Span<'a>], position: usize) -> Option<&'a s
     let before = spans[..position]
         .last()
         .filter(|span| is_near(command.before) && span.word_before() == "from");
-    let folder = after.filter(is_a_place).or(before.filter(is_a_place))?;
-    (!command.text.starts_with("cd ")).then(|| folder.text.trim_end_matches('/'))
+    let unmarked = || {
+        let rest = [" in ", " from "]
+            .iter()
+            .find_map(|word| command.after.strip_prefix(word))?;
+        let name = rest.split(|letter| !is_plain(letter)).next()?;
+        Some(name.trim_end_matches('.')).filter(|name| name.ends_with('/'))
+    };
+    let marked = after.filter(is_a_place).or(before.filter(is_a_place));
+    let folder = marked.map(|span| span.text).or_else(unmarked)?;
+    (!command.text.starts_with("cd ")).then(|| folder.trim_end_matches('/'))
 }

@@ -277,11 +277,7 @@ mod tests {
             ),
             ("- [ ] A|- [ ] B", "- [ ] A|```|- [ ] B|```", &["delete B"]),
             ("### 1. A|Verification: `make a`", "### 1. Z", &["weaken Z"]),
-            (
-                "### 1. A",
-                "### 1. A|Verification: `echo ok`",
-                &["weaken A"],
-            ),
+            ("### 1. A", "### 1. A|Verification: `ls src`", &["weaken A"]),
             ("### 1. A", "### 1. A|Evidence: README.md", &["weaken A"]),
         ] {
             assert_eq!(between(before, after), found, "{after}");

@@ -44,6 +44,11 @@ pub struct Row {
 /// The project's plans, or the one that `name` stands for: a path, a file's name or a slug.
 pub fn plans(project: &Project, name: Option<&str>) -> Result<Vec<PlanFile>> {
     let mut plans = TrackerSettings::load(project).nearest(project);
+    if name.is_none()
+        && let Some(problem) = TrackerSettings::problems(project).first()
+    {
+        bail!("{problem}. That may hide a plan, so mend it or name the plan with --plan");
+    }
     if let Some(path) = name
         .map(|name| project.dir.join(name))
         .filter(|path| path.is_file())

@@ -6,7 +6,7 @@ use checkrein_plans::{Check, Ending, Task};
 use serde::{Deserialize, Serialize};
 
 use self::evidence::{entries, waiver};
-use crate::shell_line::can_fail;
+use crate::shell_line::{can_fail, pipe_hides_failure};
 
 const STRICT_PIPES: &str = "set -o pipefail; ";
 
@@ -96,11 +96,9 @@ impl Requirement {
 
 /// As a plan words it, `pytest | tail` would succeed whatever the tests did.
 fn with_its_status(mut check: Check) -> Check {
-    if check.command.contains('|') && !can_fail(&check.command) {
-        let strict = format!("{STRICT_PIPES}{}", check.command);
-        if can_fail(&strict) {
-            check.command = strict;
-        }
+    let strict = format!("{STRICT_PIPES}{}", check.command);
+    if check.command.contains('|') && pipe_hides_failure(&check.command, &strict) {
+        check.command = strict;
     }
     check
 }
@@ -116,6 +114,20 @@ mod tests {
 
     fn of(field: &str) -> Requirement {
         Requirement::of(&checkrein_plans::Plan::parse(&format!("### 1. A\n{field}\n")).tasks[0])
+    }
+
+    #[test]
+    fn a_pipe_never_hides_the_failure_of_a_check() {
+        for (command, is_strict) in [
+            ("make a | tail", true),
+            ("unset A && make a 2>&1 | tail -5", true),
+            ("make a | tail && make b", true),
+            ("make a | grep -q usage", false),
+            ("make a || make b", false),
+        ] {
+            let asked = &of(&format!("**Verify:** `{command}`")).checks[0].command;
+            assert_eq!(asked != command, is_strict, "{asked}");
+        }
     }
 
     #[test]

@@ -38,13 +38,28 @@ pub struct Found {
 
 /// Whether `command` could fail because the work is wrong.
 pub fn can_fail(command: &str) -> bool {
-    let reading = read(command, Path::new("/"));
-    let is_check = |call: &Invocation| !call.words.is_empty() && !listed(IDLE, &call.program());
     let is_negated = command.starts_with("! ");
-    reading
-        .invocations
-        .iter()
-        .any(|call| is_check(call) && (call.implied_by_success || is_negated))
+    checks_in(command).any(|call| call.implied_by_success || is_negated)
+}
+
+/// Whether a pipe such as `| tail` hides a failure that `strict` would show. `strict` is `command`
+/// under `pipefail`.
+pub fn pipe_hides_failure(command: &str, strict: &str) -> bool {
+    if !can_fail(command) {
+        return can_fail(strict);
+    }
+    let deciding = |line| {
+        checks_in(line)
+            .filter(|call| call.implied_by_success)
+            .count()
+    };
+    // In `make | grep -q usage`, the search is the check, and `make` may be meant to fail.
+    deciding(strict) > deciding(command) && checks_in(command).all(|call| call.input.is_none())
+}
+
+fn checks_in(command: &str) -> impl Iterator<Item = Invocation> + use<> {
+    let calls = read(command, Path::new("/")).invocations.into_iter();
+    calls.filter(|call| !call.words.is_empty() && !listed(IDLE, &call.program()))
 }
 
 impl<'a> Line<'a> {
