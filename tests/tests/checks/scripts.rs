@@ -51,6 +51,12 @@ fn a_known_tool_gets_the_file_in_place_of_its_targets() {
 }
 
 #[test]
+fn a_script_that_formats_comes_before_one_that_only_checks() {
+    let project = project(json!({"format": "prettier --check .", "format:fix": "prettier -w ."}));
+    assert_eq!(project.calls_for("src/a.ts"), ["prettier -w src/a.ts"]);
+}
+
+#[test]
 fn a_script_that_may_reach_other_files_is_skipped_and_named_once() {
     for script in [
         "turbo run format",

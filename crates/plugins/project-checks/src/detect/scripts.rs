@@ -30,7 +30,11 @@ const KINDS: &[Kind] = &[
     },
     Kind {
         manifest: "package.json",
-        names: &["format", "fmt", "lint:fix", "lint-fix", "prettier", "lint"],
+        // Beside one of the first two, `format` as a rule only checks.
+        names: &[
+            "format:fix", "format:write", "format", "fmt", "lint:fix", "lint-fix", "prettier",
+            "lint",
+        ],
         extensions: WEB,
         runner: |place| package_manager(place.directory, place.top),
     },
