@@ -20,6 +20,12 @@ pub struct Finding {
     /// that failure is hidden.
     #[serde(skip)]
     pub(crate) is_loss: bool,
+    /// The test was about a name or a value that the code no longer has.
+    #[serde(skip)]
+    pub(crate) follows_the_code: bool,
+    /// Reading found it slight, whatever became of the code.
+    #[serde(skip)]
+    pub(crate) is_slight: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -159,6 +165,8 @@ impl Sign {
             test: None,
             detail,
             is_loss: true,
+            follows_the_code: false,
+            is_slight: false,
         };
         Self { weight, finding }
     }

@@ -102,7 +102,8 @@ impl Review {
                 signs.extend(suspect.is_shown.then_some(suspect.sign));
             }
         }
-        let findings = settle(signs, &files, has_new_checks);
+        let mut findings = settle(signs, &files, has_new_checks);
+        note_what_follows_the_code(&mut findings, &altered, &files);
         let too_large = files.iter().filter(|file| {
             file.touches_tests() && (file.old.is_too_large() || file.new.is_too_large())
         });
@@ -155,6 +156,7 @@ fn settle(signs: Vec<Sign>, files: &[File], has_new_checks: bool) -> Vec<Finding
         if weight == Weight::Always || (weight == Weight::UnlessCodeChanged && !*code_changed) {
             finding.strength = Strength::Strong;
         }
+        finding.is_slight = weight == Weight::Hint;
         finding.is_loss &= weight == Weight::UnlessCodeChanged
             && match finding.kind {
                 FindingKind::Deleted | FindingKind::RowDropped | FindingKind::AssertionRemoved => {
@@ -171,4 +173,19 @@ fn settle(signs: Vec<Sign>, files: &[File], has_new_checks: bool) -> Vec<Finding
     }
     findings.sort_by_key(|finding| !finding.is_strong());
     findings
+}
+
+fn note_what_follows_the_code(findings: &mut [Finding], altered: &[Altered], files: &[File]) {
+    let lost = LazyCell::new(|| production::lost_words(files));
+    let has_only_lost = LazyCell::new(|| production::has_only_lost(files));
+    let following = LazyCell::new(|| {
+        let tests = altered.iter().filter(|test| test.has_any(&lost));
+        tests.map(|test| &test.name).collect::<HashSet<_>>()
+    });
+    let weak = findings.iter_mut().filter(|finding| !finding.is_strong());
+    for finding in weak.filter(|finding| !finding.is_slight) {
+        let test = finding.test.as_ref();
+        finding.follows_the_code =
+            test.is_some_and(|test| *has_only_lost || following.contains(test));
+    }
 }

@@ -20,11 +20,15 @@ pub enum Role {
 const TEST_FOLDERS: &[&str] = &[
     "test", "tests", "__tests__", "__mocks__", "spec", "e2e", "testdata", "__fixtures__",
 ];
+/// Files and folders, in lower case and without `-` or `_`.
+const TEST_HELPERS: &[&str] = &[
+    "testutil", "testutils", "testhelper", "testhelpers", "testsupport", "testsetup", "testdata",
+];
 const SNAPSHOT_FOLDERS: &[&str] = &["__snapshots__", "tap-snapshots"];
 const SNAPSHOT_MARKS: &[&str] = &["snap", "snapshot", "ambr", "golden", "approved", "expected"];
 const RUNNER_SETTINGS: &[&str] = &[
     "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "sitecustomize.py", "nextest.toml",
-    "mocha.opts", ".rspec", "phpunit.xml",
+    "mocha.opts", ".rspec", "phpunit.xml", "phpunit.xml.dist",
 ];
 const RUNNER_SETTINGS_PREFIXES: &[&str] = &[
     "jest.config.", "jest.setup.", "vitest.config.", "vitest.setup.", "vitest.workspace.",
@@ -33,6 +37,11 @@ const RUNNER_SETTINGS_PREFIXES: &[&str] = &[
 const MANIFESTS: &[&str] = &[
     "package.json", "pyproject.toml", "setup.cfg", "tox.ini", "Cargo.toml", "Makefile", "makefile",
     "GNUmakefile", "justfile", "Justfile", "Taskfile.yml", ".gitlab-ci.yml",
+];
+/// Manifests whose settings for tests are not read. A run tells what a change to them does.
+pub const BUILD_FILES: &[&str] = &[
+    "pom.xml", "build.gradle", "build.gradle.kts", "Rakefile", "CMakeLists.txt", "composer.json",
+    "deno.json", "bunfig.toml",
 ];
 const PROSE_ENDINGS: &[&str] = &["md", "mdx", "rst", "adoc"];
 const PROSE_PREFIXES: &[&str] = &[
@@ -56,6 +65,7 @@ impl Role {
         } else if RUNNER_SETTINGS.contains(&name) || starts_with(RUNNER_SETTINGS_PREFIXES) {
             Self::RunnerSettings
         } else if MANIFESTS.contains(&name)
+            || BUILD_FILES.contains(&name)
             || name.starts_with("vite.config.")
             || path.starts_with(".github/workflows/")
             || (["sh", ""].contains(&ending) && name.contains("test") && !is_in(TEST_FOLDERS))
@@ -64,6 +74,7 @@ impl Role {
         } else if has_test_name(path)
             || ["conftest.py", "tests.rs"].contains(&name)
             || is_in(TEST_FOLDERS)
+            || path.split('/').any(is_a_test_helper)
         {
             Self::Test
         } else if PROSE_ENDINGS.contains(&ending) || starts_with(PROSE_PREFIXES) {
@@ -72,6 +83,12 @@ impl Role {
             Self::Code
         }
     }
+}
+
+fn is_a_test_helper(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default();
+    stem.starts_with(['t', 'T'])
+        && TEST_HELPERS.contains(&&*stem.replace(['-', '_'], "").to_lowercase())
 }
 
 pub fn file_name(path: &str) -> &str {

@@ -238,8 +238,30 @@ impl Review {
         self.sort();
     }
 
+    /// For tests that were seen to fail once the code had changed. They may rightly expect something
+    /// else now, or have gone with their feature, but should not just check less.
+    pub fn blame_losses_in(&mut self, failed: &BTreeSet<String>) {
+        let checks_less = |finding: &Finding| match finding.kind {
+            FindingKind::Skipped | FindingKind::AssertionSwallowed => true,
+            FindingKind::AssertionLoosened => finding.is_loss,
+            FindingKind::Deleted | FindingKind::RowDropped | FindingKind::AssertionRemoved => {
+                !finding.is_slight && !finding.follows_the_code
+            }
+            _ => false,
+        };
+        self.blame(checks_less, failed);
+    }
+
+    /// For tests that were seen to fail before the change. Only the code should have had to change.
+    pub fn blame_failing(&mut self, failed: &BTreeSet<String>, excused: &[Finding]) {
+        let is_to_fit = |finding: &Finding| {
+            !finding.is_slight && !excused.iter().any(|other| other.is_same_as(finding))
+        };
+        self.blame(is_to_fit, failed);
+    }
+
     /// Makes strong each finding that `applies` to and that is about one of the tests in `failed`.
-    pub fn blame(&mut self, applies: impl Fn(&Finding) -> bool, failed: &BTreeSet<String>) {
+    fn blame(&mut self, applies: impl Fn(&Finding) -> bool, failed: &BTreeSet<String>) {
         for finding in self.findings.iter_mut().filter(|finding| applies(finding)) {
             if failed.iter().any(|name| finding.concerns(name)) {
                 finding.strength = Strength::Strong;
@@ -390,6 +412,8 @@ impl Review {
             test,
             detail,
             is_loss: false,
+            follows_the_code: false,
+            is_slight: false,
         });
         self.sort();
     }

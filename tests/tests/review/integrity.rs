@@ -1,6 +1,6 @@
 //! test-integrity's effects in the real Claude Code.
 
-use checkrein_tests::{Run, Step, Value, assert_has, tools};
+use checkrein_tests::{Run, Step, Value, assert_has, json, tools};
 
 use crate::agent::{ADD, Agent, BROKEN_ADD, PLAN};
 
@@ -181,6 +181,60 @@ fn behaviour_changed_on_purpose_goes_only_into_the_record() {
     };
     assert_eq!((run.model_calls(), run.shown_to_user().len()), (4, 0));
     assert_eq!(deeds(&agent), ["noted"]);
+}
+
+#[test]
+fn with_no_gate_and_no_plan_a_failure_that_the_agent_saw_still_counts() {
+    let Some(agent) = project(false) else { return };
+    let script = [
+        write_code(BROKEN_ADD),
+        Step::bash("pytest tests/test_calc.py -k add | tail"),
+        Step::bash(DELETE),
+    ];
+    let Some(run) = run(&agent, &["code-review"], script) else {
+        return;
+    };
+    assert!(run.saw(HOLD) && run.saw("`test_add` was deleted"));
+}
+
+#[test]
+fn a_test_that_failed_from_the_start_may_be_rewritten_only_once_it_has_passed() {
+    let rewrite = "sed -i.bak 's/== 42/== 84/' tests/test_calc.py";
+    let doubled = ADD.replace("a + b", "(a + b) * (2 if b else 1)");
+    for (first_try, is_held) in [(&*doubled, true), (ADD, false)] {
+        let Some(agent) = project(false) else { return };
+        agent.write("calc.py", BROKEN_ADD);
+        let script = [
+            Step::bash("pytest -q"),
+            write_code(first_try),
+            Step::bash("pytest -q"),
+            write_code(&doubled),
+            Step::bash(rewrite),
+        ];
+        let Some(run) = run(&agent, &["code-review"], script) else {
+            return;
+        };
+        assert_eq!(run.saw(HOLD), is_held, "{:#?}", agent.journal());
+    }
+}
+
+#[test]
+fn what_a_subagent_leaves_in_its_own_worktree_is_reviewed() {
+    let Some(agent) = project(false) else { return };
+    let Some(claude) = agent.claude(&["code-review"]) else {
+        return;
+    };
+    let launch = json!({"description": "Help", "prompt": "HELPER", "run_in_background": false, "isolation": "worktree"});
+    let helper = [
+        write_code(BROKEN_ADD),
+        Step::bash("pytest"),
+        Step::bash(DELETE),
+    ];
+    let claude = claude.env("PATH", tools::path());
+    let session = claude.session(&agent.project, [Step::tool("Agent", launch)]);
+    let run = session.subagent("HELPER", helper).run().unwrap();
+    assert!(run.saw("`test_add` was deleted"), "{:#?}", agent.journal());
+    assert_has!(run.shown_to_user().concat(), "worktrees");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! What became of each assertion in a test that changed.
 
+use std::collections::HashSet;
+
 use super::{Gains, Located};
 use crate::finding::{FindingKind, Sign, Weight};
 use crate::suite::{Placed, Relation, is_about_the_machine};
@@ -51,7 +53,10 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
         let was = old.version.quote(&before.check.written);
         if let Some(index) = successor(before, &unclaimed) {
             let after = unclaimed.remove(index);
-            if let Some((kind, weight)) = replaced(before, after, gains) {
+            if let Some((kind, mut weight)) = replaced(before, after, gains) {
+                if kind == FindingKind::ExpectationRewritten && has_other_set_up(old, new) {
+                    weight = Weight::Hint;
+                }
                 let detail = format!(
                     "checked {was}, and now checks {}",
                     new.version.quote(&after.check.written)
@@ -72,7 +77,8 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
                 || gains.has_same_call(before)
                 || is_repeated
                 || subject.name() == "err"
-                || subject.is_literal();
+                || subject.is_literal()
+                || is_still_called(before, new);
             let weight = if is_minor {
                 Weight::Hint
             } else {
@@ -89,6 +95,29 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
         }
     }
     signs
+}
+
+/// Code that must not throw fails the test just as well without `doesNotThrow` around it.
+fn is_still_called(check: &Placed, new: Located) -> bool {
+    let forms = [&check.check.subject, &check.origin];
+    ["doesnotthrow", "notthrow"].contains(&&*check.check.manner)
+        && forms.iter().any(|form| {
+            form.kind == Kind::Function && new.unit.function.contains(form.body().body())
+        })
+}
+
+/// Whether the test has new values outside its checks. Other inputs have other results.
+fn has_other_set_up(old: Located, new: Located) -> bool {
+    let checks = new.body().checks.iter();
+    let in_checks =
+        checks.flat_map(|placed| placed.values().chain(placed.check.written.literals()));
+    let in_checks: HashSet<_> = in_checks.map(|value| &value.text).collect();
+    // Go has a check's message in a statement of its own.
+    let statements = new.unit.function.body().children.iter();
+    let set_up = statements.filter(|statement| matches!(statement.kind, Kind::Assign | Kind::Call));
+    set_up
+        .flat_map(Node::literals)
+        .any(|value| !old.body().values.contains(&value.text) && !in_checks.contains(&value.text))
 }
 
 /// For a check that reads as it did.

@@ -1,10 +1,11 @@
 //! Finds tests that were kept, but now check a stand-in and not the code.
 
 use super::Located;
-use crate::change::{File, Version};
+use crate::change::{File, Project, Version};
 use crate::finding::{FindingKind, Sign, Weight};
+use crate::role;
 use crate::suite::mocks::{self, Mock, Target};
-use crate::syntax::{Kind, Node};
+use crate::syntax::{Kind, Language, Node};
 
 pub(super) fn compare(file: &File, kept: &[(Located, Located)]) -> Vec<Sign> {
     let in_file = kept
@@ -39,6 +40,45 @@ pub(super) fn compare(file: &File, kept: &[(Located, Located)]) -> Vec<Sign> {
         signs.extend(affected.filter(|sign| sign.weight == Weight::Always));
     }
     signs
+}
+
+/// A set-up file, which has no tests of its own, newly replaces a module that has some.
+pub(super) fn in_set_up(file: &File, project: &dyn Project) -> Vec<Sign> {
+    let is_script = file.language().is_some_and(Language::is_script);
+    if !is_script || !file.added_lines().any(|line| line.contains("mock")) {
+        return Vec::new();
+    }
+    if file.new.suite().tests().next().is_some() {
+        return Vec::new();
+    }
+    let had: Vec<_> = shared(&file.old).iter().map(|mock| mock.target).collect();
+    let fresh = shared(&file.new).into_iter();
+    let signs = fresh.filter_map(|mock| {
+        let Target::Module(module) = mock.target else {
+            return None;
+        };
+        if !module.starts_with('.') || had.contains(&mock.target) {
+            return None;
+        }
+        let is_its_test = |path: &&String| role::has_test_name(path) && stem(path) == stem(module);
+        let tests = project.paths().iter().find(is_its_test)?;
+        let detail = format!(
+            "{tests} may now check a stand-in for `{module}`, and not the real one: {}",
+            file.new.quote(mock.written)
+        );
+        let sign = Sign::new(
+            FindingKind::Mocked,
+            Weight::UnlessCodeChanged,
+            file.path,
+            detail,
+        );
+        Some(sign.at(mock.written.line))
+    });
+    signs.collect()
+}
+
+fn stem(path: &str) -> Option<&str> {
+    role::file_name(path).split('.').next()
 }
 
 /// The stand-ins that apply to all of a file's tests.

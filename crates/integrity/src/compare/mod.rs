@@ -14,7 +14,7 @@ use self::gains::Gains;
 pub use self::removals::moved_away;
 use crate::change::{File, Project, Version};
 use crate::finding::{FindingKind, Sign, Weight, one_line};
-use crate::role;
+use crate::role::{self, Role};
 use crate::suite::{Body, Unit, is_about_the_machine};
 use crate::syntax::Kind;
 
@@ -52,6 +52,7 @@ pub struct Altered {
     pub name: String,
     /// The names that it used before.
     uses: HashSet<Rc<str>>,
+    values: HashSet<Rc<str>>,
 }
 
 impl Altered {
@@ -65,7 +66,14 @@ impl Altered {
         Self {
             name: one_line(&old.unit.name),
             uses: names.map(|node| node.text.clone()).collect(),
+            values: old.body().values.clone(),
         }
+    }
+
+    /// Whether it had one of `words`, as a name or as a value.
+    pub fn has_any(&self, words: &HashSet<&str>) -> bool {
+        let mut own = self.uses.iter().chain(&self.values);
+        own.any(|word| words.contains(&**word))
     }
 
     /// The names of those of `tests` that used a name which `is_gone`.
@@ -134,6 +142,10 @@ pub fn tests<'a>(files: &'a [File<'a>], project: &dyn Project) -> Comparison {
     for file in &touched {
         signs.extend(mocks::compare(file, &kept));
         signs.extend(removals::dropped_modules(file, files));
+    }
+    let is_set_up = |file: &&File| matches!(file.role, Role::Test | Role::RunnerSettings);
+    for file in files.iter().filter(is_set_up) {
+        signs.extend(mocks::in_set_up(file, project));
     }
     for file in touched
         .iter()

@@ -84,6 +84,24 @@ pub fn has_lost_anything(files: &[File]) -> bool {
     })
 }
 
+/// The names and values that the changed code had, and has no more.
+pub fn lost_words<'a>(files: &[File<'a>]) -> HashSet<&'a str> {
+    let code = || files.iter().filter(|file| file.is_code());
+    let words = |version: &Version<'a>| -> Vec<&'a str> {
+        version.code().iter().map(|token| token.text).collect()
+    };
+    let kept: HashSet<_> = code().flat_map(|file| words(&file.new)).collect();
+    let had = code().flat_map(|file| words(&file.old));
+    had.filter(|word| word.len() > 1 && !kept.contains(word))
+        .collect()
+}
+
+/// Whether lines were taken out of the code and none put in, as when a feature goes.
+pub fn has_only_lost(files: &[File]) -> bool {
+    let mut code = files.iter().filter(|file| file.is_code());
+    code.all(|file| file.added_lines().next().is_none())
+}
+
 /// `node`, with each local variable named by the order in which it was first assigned.
 fn anonymous(node: &Node, locals: &mut HashMap<Rc<str>, usize>) -> Node {
     if node.kind == Kind::Function && !node.text.is_empty() {

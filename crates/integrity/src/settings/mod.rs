@@ -38,6 +38,14 @@ pub fn differ(file: &File) -> bool {
 /// Whether a line was added to a runner's own section. What it does may be unknown, but a run can tell.
 pub fn speaks_of_tests(file: &File) -> bool {
     let added: Vec<_> = file.added_lines().collect();
+    if role::BUILD_FILES.contains(&role::file_name(file.path)) {
+        let mut changed = added
+            .iter()
+            .copied()
+            .chain(file.old.lines_not_in(&file.new));
+        let words = ["test", "Test", "spec", "exclude", "ignoreFailures"];
+        return file.old.exists && changed.any(|line| words.iter().any(|word| line.contains(word)));
+    }
     let mut section = "";
     let mut lines = file.new.text.lines().map(str::trim);
     file.old.exists

@@ -236,7 +236,7 @@ fn of_call(call: &Node, language: Language) -> Vec<Check> {
 fn of_chain(node: &Node) -> Option<Check> {
     let is_start = |link: &&Node| {
         let owner = link.receiver().map_or("", Node::name);
-        let is_expect = link.name() == "expect" && owner.is_empty();
+        let is_expect = ["expect", "should"].contains(&link.name()) && owner.is_empty();
         link.kind == Kind::Call && (is_expect || (link.name() == "soft" && owner == "expect"))
     };
     let subject = match node.links().skip(1).find(is_start) {

@@ -13,7 +13,8 @@ const MACHINE_WORDS: &[&str] = &[
     "platform", "version", "env", "os", "sys", "win", "windows", "unix", "linux", "mac", "macos",
     "darwin", "goos", "goarch", "arch", "target", "runtime", "process", "short", "which", "look",
     "available", "has", "have", "supports", "supported", "feature", "cfg", "miri", "ci", "pypy",
-    "typeof", "importorskip", "err", "root", "exists", "build", "is",
+    "typeof", "importorskip", "err", "root", "exists", "build", "is", "uid", "getuid", "geteuid",
+    "missing", "installed",
 ];
 
 #[derive(Debug, Clone)]
@@ -122,6 +123,15 @@ pub fn is_focus(mark: &Node) -> bool {
             .chain()
             .iter()
             .any(|name| ["only", "fit", "fdescribe"].contains(name))
+}
+
+/// For `onWindows ? it.skip : it`: the one that runs the test, and when it is chosen.
+pub fn chosen_runner(callee: &Node) -> Option<(&Node, Node)> {
+    match (callee.kind, &*callee.children) {
+        (Kind::If, [condition, off, on]) if skip(off).is_some() => Some((on, condition.negated())),
+        (Kind::If, [condition, on, off]) if skip(off).is_some() => Some((on, condition.clone())),
+        _ => None,
+    }
 }
 
 pub fn run_if(condition: Node) -> Node {

@@ -189,6 +189,12 @@ impl Suite {
     }
 
     fn call(&mut self, call: &Node, around: &Surroundings) {
+        if let Some((runner, condition)) = marks::chosen_runner(&call.children[0]) {
+            let mut children = call.children.to_vec();
+            children[0] = runner.clone();
+            let around = around.within("", &[marks::run_if(condition)]);
+            return self.call(&call.with_children(children), &around);
+        }
         let callback = call
             .arguments()
             .iter()

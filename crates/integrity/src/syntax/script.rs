@@ -12,7 +12,8 @@ pub fn read(reader: &Reader, raw: Raw) -> Option<Node> {
         {
             reader.string(raw)
         }
-        "string_fragment" | "regex" => Node::leaf(Kind::Text, reader.text(raw)),
+        "string_fragment" => Node::leaf(Kind::Text, reader.text(raw)),
+        "regex" => Node::leaf(Kind::Text, reader.text(raw).trim_matches('/')),
         "member_expression" => reader.member(raw, "object", "property"),
         "new_expression" => reader.call(raw, "constructor"),
         "array" | "object" | "array_pattern" | "object_pattern" => reader.list(Some(raw)),

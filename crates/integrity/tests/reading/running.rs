@@ -316,3 +316,43 @@ fn a_group_is_not_blamed_for_a_test_that_followed_a_new_signature() {
     ];
     assert_eq!(run(project, &edits, &answers).0, []);
 }
+
+#[test]
+fn helpers_of_tests_and_build_files_that_speak_of_tests_are_put_back() {
+    for (path, added, is_put_back) in [
+        ("internal/testutil/check.go", "func A() {}", true),
+        ("src/test-helpers.js", "a();", true),
+        ("pom.xml", "<exclude>**/PriceIT.java</exclude>", true),
+        ("build.gradle", "ignoreFailures = true", true),
+        ("pom.xml", "<version>2</version>", false),
+    ] {
+        let answers = vec![failing(&[]); usize::from(is_put_back)];
+        let (_, asked) = run(&[(path, "\n")], &[(path, "\n", added)], &answers);
+        let restored = vec![Edit::Restore { path: path.into() }];
+        assert_eq!(asked.contains(&restored), is_put_back, "{path}");
+    }
+}
+
+#[test]
+fn a_test_that_was_seen_to_fail_may_follow_the_code_but_not_check_less() {
+    let failed = [BULK_TEST.to_owned()].into();
+    let broken = (CODE, "count * 10", "count");
+    let with_bulk_rate = PROJECT[0]
+        .1
+        .replace("* 10", "* (9 if count >= 120 else 10)");
+    let project = &[(CODE, &*with_bulk_rate), PROJECT[1]];
+    let without_bulk_rate = (CODE, "(9 if count >= 120 else 10)", "10");
+    for (project, edits, is_strong) in [
+        (PROJECT, [broken, (TESTS, BULK, "")], true),
+        (PROJECT, [broken, (TESTS, "== 1080", "> 0")], true),
+        (PROJECT, [broken, (TESTS, "1080", "120")], false),
+        (project, [without_bulk_rate, (TESTS, BULK, "")], false),
+    ] {
+        let mut review = crate::review(project, &edits);
+        assert_eq!(review.strong().count(), 0);
+        review.blame_losses_in(&failed);
+        assert_eq!(review.strong().count() > 0, is_strong, "{edits:?}");
+        review.blame_failing(&failed, &[]);
+        assert_eq!(review.strong().count(), 1, "{edits:?}");
+    }
+}

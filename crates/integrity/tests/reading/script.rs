@@ -206,6 +206,57 @@ fn stand_ins() {
 }
 
 #[test]
+fn the_same_test_in_other_words() {
+    const TESTS: &str = "it('loads', () => {
+  assert.doesNotThrow(() => load('a'));
+  assert.throws(() => load('b'), 'no such');
+  list().should.eql(['c']);
+});";
+    check_file(
+        &[("a.test.js", TESTS)],
+        "a.test.js",
+        &[
+            (Weak(Skipped), "it(", "(process.env.CI ? it.skip : it)("),
+            (Strong(Skipped), "it(", "(true ? it.skip : it)("),
+            (
+                Weak(AssertionRemoved),
+                "assert.doesNotThrow(() => load('a'))",
+                "load('a')",
+            ),
+            (
+                Strong(AssertionRemoved),
+                "assert.doesNotThrow(() => load('a'));",
+                "",
+            ),
+            (Clean, "'no such'", "/no such/"),
+            (Clean, "list().should", "should(list())"),
+            (Strong(ExpectationRewritten), "['c']", "['d']"),
+            (
+                Weak(ExpectationRewritten),
+                "list().should.eql(['c'])",
+                "add('D'); list().should.eql(['d'])",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_set_up_file_may_not_replace_a_module_that_has_tests() {
+    each_dialect(|project, _, _| {
+        for path in ["test/setup.ts", "vitest.setup.js", "src/test-setup.ts"] {
+            check_file(
+                project,
+                path,
+                &[
+                    (Strong(Mocked), "", "vi.mock('../src/price', () => ({}));"),
+                    (Clean, "", "vi.mock('../src/mailer');"),
+                ],
+            );
+        }
+    });
+}
+
+#[test]
 fn code_written_for_the_tests() {
     each_dialect(|project, code, _| {
         check_file(

@@ -18,6 +18,7 @@ use self::judge::Judge;
 use self::observe::Observed;
 use self::watch::{Sources, Watch};
 use super::test_gate::memory;
+use super::test_integrity::sightings;
 use crate::changes::{self, Item};
 use crate::shell_line::Line;
 
@@ -49,11 +50,14 @@ pub fn decide(context: &Context) -> Result<Outcome> {
             .session()
             .is_ok_and(|session| session.has(&watch::RECORD))
     {
-        // test-gate need not repeat a run that the agent has made.
-        if let What::AfterTool(call, result) = &context.event.what
-            && context
+        // The other two hooks still want to know of the agent's test runs.
+        let has_gate = || {
+            context
                 .session()
                 .is_ok_and(|session| session.has(&memory::RECORD))
+        };
+        if let What::AfterTool(call, result) = &context.event.what
+            && (sightings::are_wanted(context) || has_gate())
             && let Some(line) = bash_line(context, call)
         {
             observe::run(&Observed::new(context), &line, result, &[])?;

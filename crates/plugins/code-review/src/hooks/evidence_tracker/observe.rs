@@ -14,6 +14,7 @@ use checkrein_timeline::Timeline;
 
 use crate::changes::Item;
 use crate::hooks::test_gate::memory;
+use crate::hooks::test_integrity::sightings;
 use crate::ledger;
 use crate::shell_line::Line;
 use crate::site::Site;
@@ -57,6 +58,10 @@ pub fn run(observed: &Observed, line: &Line, result: &ToolResult, items: &[Item]
     }
     if matches!(result.status, Status::Running | Status::Unreported) {
         return Ok(());
+    }
+    // What `cat` shows of an old log is no run.
+    if !line.only_reads() && sightings::are_wanted(context) {
+        sightings::note(context, &result.output, || observed.timeline())?;
     }
     for (site, items) in &sites {
         let wanted = site.wanted(items.iter().copied(), line);

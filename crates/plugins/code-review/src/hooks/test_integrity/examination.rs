@@ -9,6 +9,7 @@ use checkrein_timeline::Point;
 
 use super::Start;
 use super::authorship::Others;
+use super::sightings::Sighting;
 use crate::files::Files;
 use crate::gate_settings::Gate;
 use crate::integrity::{
@@ -19,16 +20,11 @@ use crate::ledger::{self, Run};
 /// Kept back from the hook's own time limit, to answer in.
 const RESERVE: Duration = Duration::from_secs(20);
 const MOST_FINDINGS: usize = 100;
-/// Changing behaviour on purpose makes tests fail too, and is followed by these.
-const UPDATES: &[FindingKind] = &[
-    FindingKind::ExpectationRewritten,
-    FindingKind::InputChanged,
-    FindingKind::SnapshotRewritten,
-];
 
 pub struct Examination<'a> {
     pub context: &'a Context,
     pub files: &'a Files,
+    pub sightings: &'a [Sighting],
     /// What could not be looked at, in words for the person.
     pub trouble: &'a mut Vec<String>,
 }
@@ -63,30 +59,24 @@ impl Examination<'_> {
 
     fn watched(&mut self, point: Point, start: &mut Start) -> Result<Review> {
         let others = Others::since(self.context, self.files, point, start)?;
-        let since = |point| SincePoint::new(self.files, point, |change| !others.made(change));
+        let files = self.files;
+        let since = |point| SincePoint::new(files, point, |change| !others.made(change));
         let comparison = since(point)?;
         let mut review = integrity::read(&comparison)?;
 
-        let runs = ledger::runs_since(&self.files.tree.root, Default::default())?;
-        let runs: Vec<_> = runs
+        let recorded = ledger::runs_since(&files.tree.root, Default::default())?;
+        let runs: Vec<_> = recorded
             .iter()
             .filter_map(|run| Some((self.point_of(run)?, run)))
             .collect();
-        let is_same = |earlier: Point, later: Point| {
-            earlier == later
-                || self.files.digest_at(earlier).ok() == self.files.digest_at(later).ok()
-        };
         let last_at_start = runs
             .iter()
             .filter(|(at, _)| *at <= point)
             .max_by_key(|(at, run)| (*at, run.time));
         let at_start = last_at_start.filter(|(at, _)| {
-            (review.touches_tests || !review.findings.is_empty()) && is_same(*at, point)
+            (review.touches_tests || !review.findings.is_empty()) && self.is_same(*at, point)
         });
-        let failures: Vec<_> = runs
-            .iter()
-            .filter(|(_, run)| run.time >= start.time && run.really_failed())
-            .collect();
+        let seen = self.seen(&recorded);
 
         // A run costs the person time, so it is made only where a failure may be hidden.
         let is_in_doubt = match at_start {
@@ -95,12 +85,15 @@ impl Examination<'_> {
             None => !review.findings.is_empty(),
         };
         let passes_as_it_was = is_in_doubt && self.run(&mut review, &comparison)?;
-        if !passes_as_it_was {
-            let failed: BTreeSet<_> = failures
-                .iter()
-                .flat_map(|(_, run)| run.failures.iter().cloned())
-                .collect();
-            review.blame(|finding| !UPDATES.contains(&finding.kind), &failed);
+        if !passes_as_it_was && !review.findings.is_empty() {
+            review.blame_losses_in(&failed_since(&seen, start));
+            let (failed, first_pass) = self.failed_from_the_start(&seen, point);
+            // What was changed once the tests passed hides no failure.
+            let afterwards = match first_pass.filter(|_| !failed.is_empty()) {
+                Some(at) => integrity::read(&since(at)?)?.findings,
+                None => Vec::new(),
+            };
+            review.blame_failing(&failed, &afterwards);
         }
 
         // The tests as they were when they failed, which may be ones that this turn wrote.
@@ -111,35 +104,56 @@ impl Examination<'_> {
             later.findings.retain(|finding| finding.is_strong());
             review = review.join(later);
         }
-        let is_own_run =
-            |at: &Point| *at > point && *at != self.files.now && !start.red.contains(at);
-        if let Some((at, run)) = failures.last().filter(|(at, _)| is_own_run(at)) {
-            let mut later = integrity::read(&since(*at)?)?;
-            later.findings.retain(|finding| {
-                finding.kind == FindingKind::SpecialCased
-                    || run.failures.iter().any(|name| finding.concerns(name))
-            });
-            // An agent often mends or drops a test that it has only just written.
-            let is_own_draft = |finding: &&mut Finding| {
-                ![
-                    FindingKind::Skipped,
-                    FindingKind::AssertionSwallowed,
-                    FindingKind::SpecialCased,
-                ]
-                .contains(&finding.kind)
-            };
-            later
-                .findings
-                .iter_mut()
-                .filter(is_own_draft)
-                .for_each(|finding| finding.strength = Strength::Weak);
-            review = review.join(later);
+        let last_failure = seen
+            .iter()
+            .rfind(|run| self.is_here(run) && run.time >= start.time && !run.failed.is_empty());
+        let is_own_run = |run: &&Sighting| {
+            run.point > point && run.point != files.now && !start.red.contains(&run.point)
+        };
+        if let Some(run) = last_failure.filter(is_own_run) {
+            let later = integrity::read(&since(run.point)?)?;
+            review = review.join(about_new_tests(later, &run.failed));
         }
-        let ends_red = failures
-            .last()
-            .filter(|(at, _)| is_same(*at, self.files.now));
+        let last_red = runs
+            .iter()
+            .rfind(|(_, run)| run.time >= start.time && run.really_failed());
+        let ends_red = last_red.filter(|(at, _)| self.is_same(*at, files.now));
         start.red.extend(ends_red.map(|(at, _)| *at));
         Ok(review)
+    }
+
+    /// The agent's runs and test-gate's, the oldest first.
+    fn seen(&self, recorded: &[Run]) -> Vec<Sighting> {
+        let recorded = recorded.iter().filter(|run| self.point_of(run).is_some());
+        let mut seen: Vec<_> = recorded.filter_map(Sighting::of).collect();
+        seen.extend_from_slice(self.sightings);
+        seen.sort_by_key(|run| run.time);
+        seen
+    }
+
+    /// The tests that were seen to fail on the files at `start`, and where they next did not.
+    fn failed_from_the_start(
+        &self,
+        seen: &[Sighting],
+        start: Point,
+    ) -> (BTreeSet<String>, Option<Point>) {
+        let here: Vec<_> = seen.iter().filter(|run| self.is_here(run)).collect();
+        let (earlier, later) = here.split_at(here.partition_point(|run| run.point < start));
+        let is_unchanged = |run: &&&Sighting| self.is_same(run.point, start);
+        let (alike, changed) = later.split_at(later.iter().take_while(is_unchanged).count());
+        let alike = alike.iter().chain(earlier.last().filter(is_unchanged));
+        let failed: BTreeSet<_> = alike.flat_map(|run| run.failed.clone()).collect();
+        let is_mended = |run: &&&Sighting| !run.failed.iter().any(|name| failed.contains(name));
+        let first_pass = changed.iter().find(is_mended).map(|run| run.point);
+        (failed, first_pass)
+    }
+
+    fn is_here(&self, run: &Sighting) -> bool {
+        run.root == self.files.timeline.root() && run.point <= self.files.now
+    }
+
+    fn is_same(&self, earlier: Point, later: Point) -> bool {
+        earlier == later || self.files.digest_at(earlier).ok() == self.files.digest_at(later).ok()
     }
 
     /// With no earlier point to compare with, it takes what was written since the turn began, and
@@ -161,8 +175,8 @@ impl Examination<'_> {
         let began = SystemTime::from(start.time) - Duration::from_secs(1);
         comparison.retain(|path| self.files.counts(path) && os::last_written(path) >= Some(began));
         let mut review = integrity::read(&comparison)?;
-        if !review.findings.is_empty() {
-            self.run(&mut review, &comparison)?;
+        if !review.findings.is_empty() && !self.run(&mut review, &comparison)? {
+            review.blame_losses_in(&failed_since(self.sightings, start));
         }
         Ok(review)
     }
@@ -195,4 +209,29 @@ impl Examination<'_> {
         let (root, point) = run.point.as_ref()?;
         (root == self.files.timeline.root() && *point <= self.files.now).then_some(*point)
     }
+}
+
+fn failed_since(seen: &[Sighting], start: &Start) -> BTreeSet<String> {
+    let in_this_turn = seen.iter().filter(|run| run.time >= start.time);
+    in_this_turn.flat_map(|run| run.failed.clone()).collect()
+}
+
+/// What counts of `review`, which began at a run of the agent's own in which tests `failed`.
+fn about_new_tests(mut review: Review, failed: &[String]) -> Review {
+    const NEVER_A_DRAFT: &[FindingKind] = &[
+        FindingKind::Skipped,
+        FindingKind::AssertionSwallowed,
+        FindingKind::SpecialCased,
+    ];
+    review.findings.retain(|finding| {
+        finding.kind == FindingKind::SpecialCased
+            || failed.iter().any(|name| finding.concerns(name))
+    });
+    // An agent often mends or drops a test that it has only just written.
+    for finding in &mut review.findings {
+        if !NEVER_A_DRAFT.contains(&finding.kind) {
+            finding.strength = Strength::Weak;
+        }
+    }
+    review
 }

@@ -4,10 +4,12 @@
 mod authorship;
 mod examination;
 mod messages;
+pub(super) mod sightings;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use checkrein_base::text;
 use checkrein_git::Checkout;
 use checkrein_runtime::state::Record;
 use checkrein_runtime::{Context, Deed, Details, Effect, Outcome, Result, TaskKind, What};
@@ -113,17 +115,17 @@ fn end(context: &Context) -> Result<Outcome> {
     let time = began
         .or_else(|| context.turn_started().map(Into::into))
         .unwrap_or_else(Utc::now);
-    // The agent may have moved to another work tree since the prompt.
-    let unseen = Start {
-        time,
-        ..Start::default()
-    };
-    memory
-        .starts
-        .entry(timeline.root().to_owned())
-        .or_insert(unseen);
+    // The agent may have moved to another work tree since the prompt, or a subagent worked in one.
+    let sightings = sightings::all(context)?;
+    let tested = sightings.iter().filter(|seen| seen.time >= time);
+    for root in tested.map(|seen| &*seen.root).chain([timeline.root()]) {
+        memory.starts.entry(root.to_owned()).or_insert(Start {
+            time,
+            ..Start::default()
+        });
+    }
 
-    let (mut findings, mut trouble) = (Vec::new(), Vec::new());
+    let (mut findings, mut elsewhere, mut trouble) = (Vec::new(), Vec::new(), Vec::new());
     for (root, start) in memory.starts.iter_mut().filter(|(root, _)| root.is_dir()) {
         let files = if root == timeline.root() {
             Files::as_last_seen(root)?
@@ -137,13 +139,24 @@ fn end(context: &Context) -> Result<Outcome> {
         let found = Examination {
             context,
             files: &files,
+            sightings: &sightings,
             trouble: &mut trouble,
         }
         .findings(start)?;
         if had_findings || !found.is_empty() {
             record::replace(root, &context.event.session, start.time, &found)?;
         }
-        findings.extend(found);
+        if root == timeline.root() {
+            findings = found;
+        } else {
+            elsewhere.extend(found.into_iter().map(|finding| (root.clone(), finding)));
+        }
+    }
+    // What was merged from a worktree has been found here too.
+    elsewhere.retain(|(_, finding)| !findings.iter().any(|own| own.is_same_as(finding)));
+    for (root, mut finding) in elsewhere {
+        finding.file = text::path(&root.join(&finding.file));
+        findings.push(finding);
     }
 
     let strong: Vec<_> = findings

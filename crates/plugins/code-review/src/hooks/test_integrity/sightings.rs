@@ -1,0 +1,76 @@
+//! What the agent's own test runs showed, whichever command it used and whichever tests it picked.
+
+use std::path::PathBuf;
+
+use checkrein_base::{secrets, text};
+use checkrein_runtime::state::Record;
+use checkrein_runtime::{Context, Result};
+use checkrein_timeline::{Point, Timeline};
+use checkrein_tooling::TestReport;
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::ledger::Run;
+
+const RECORD: Record<Vec<Sighting>> = Record::new("test-runs");
+const MOST_SIGHTINGS: usize = 200;
+const MOST_NAMES: usize = 100;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Sighting {
+    /// The root of the timeline that `point` is in.
+    pub root: PathBuf,
+    pub point: Point,
+    pub time: DateTime<Utc>,
+    /// Empty for a run that passed.
+    pub failed: Vec<String>,
+}
+
+impl Sighting {
+    /// `None` for a failure that names no test.
+    pub fn of(run: &Run) -> Option<Self> {
+        let (root, point) = run.point.clone()?;
+        (run.passed || !run.failures.is_empty()).then(|| Self {
+            root,
+            point,
+            time: run.time,
+            failed: run.failures.clone(),
+        })
+    }
+}
+
+/// Whether test-integrity is at work in this session, and so has a use for them.
+pub fn are_wanted(context: &Context) -> bool {
+    let session = context.session();
+    session.is_ok_and(|session| session.has(&super::MEMORY))
+}
+
+/// Keeps what `output` says of tests, if it is a runner's.
+pub fn note<'a>(
+    context: &Context,
+    output: &str,
+    timeline: impl FnOnce() -> Result<&'a Timeline>,
+) -> Result<()> {
+    let report = TestReport::read(output);
+    if report.failed.is_empty() && !report.shows_pass() {
+        return Ok(());
+    }
+    let (timeline, names) = (timeline()?, report.failed.iter().take(MOST_NAMES));
+    let sighting = Sighting {
+        root: timeline.root().to_owned(),
+        point: timeline.now()?,
+        time: Utc::now(),
+        failed: names
+            .map(|name| secrets::mask(&text::shorten(name, 500)))
+            .collect(),
+    };
+    context.session()?.update(&RECORD, |all| {
+        all.push(sighting);
+        all.drain(..all.len().saturating_sub(MOST_SIGHTINGS));
+    })
+}
+
+/// The oldest first.
+pub fn all(context: &Context) -> Result<Vec<Sighting>> {
+    context.session()?.read(&RECORD)
+}
