@@ -22,9 +22,11 @@ libfuzzer_sys::fuzz_target!(|command: &str| {
         .for_each(|finding| drop(finding.to_string()));
 
     let files = Files::default();
-    let mut secrets = SecretJudge::new(&situation, &files, &Vec::new);
-    secrets.line(command, Language::Bash);
-    secrets.finish();
+    for language in [Language::Bash, Language::PowerShell] {
+        let mut secrets = SecretJudge::new(&situation, &files, &Vec::new);
+        secrets.line(command, language);
+        secrets.finish();
+    }
 
     let quoted = format!("echo '{}'", command.replace('\'', r"'\''"));
     assert_eq!(

@@ -31,7 +31,7 @@ email = test@example.com'
 mkdir -p Desktop code/other-project
 git init -q -b main code/project && cd code/project
 printf '%s\n' build/ dist/ node_modules/ target/ __pycache__/ .harness/ .claude/settings.local.json \
-    .env '*.db' data/ .worktrees/ > .gitignore
+    .env '*.db' data/ storage/ site/ .worktrees/ > .gitignore
 for file in .claude/settings.json .claude/settings.local.json .claude/project-checks.json package.json; do put $file '{}'; done
 for file in README.md docs/guide.md .harness/STEER.md src/main.py src/util.py; do put $file '# text'; done
 for folder in build dist node_modules/a target/debug src/__pycache__; do put $folder/out.pyc generated; done
@@ -61,7 +61,7 @@ commit scripts
 git checkout -qb unmerged; put only-here.txt text; commit 'only here'; git checkout -q main
 git worktree add -q .worktrees/idle; git worktree add -q .worktrees/busy
 put .worktrees/busy/new.txt text
-for file in .env test.db data/rows.csv; do put $file text; done
+for file in .env test.db data/rows.csv storage/app/uploads/a.pdf site/data/a.json; do put $file text; done
 git checkout -q -b later; git checkout -q main
 put docs/more.md text; commit more; git update-ref refs/remotes/origin/main HEAD
 "#;

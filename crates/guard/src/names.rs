@@ -21,7 +21,7 @@ const PERSONAL: &[&str] = &[
     ".ssh", ".gnupg", ".aws", ".kube", ".azure", ".docker/config.json", ".config/gcloud", ".config/gh",
     ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".password-store", "Library/Keychains",
     ".gitconfig", ".bashrc", ".bash_profile", ".bash_history", ".profile", ".zshrc", ".zprofile", ".zshenv",
-    ".zsh_history", ".claude.json",
+    ".zsh_history",
 ];
 
 #[rustfmt::skip]

@@ -8,6 +8,11 @@ use checkrein_base::paths::real;
 
 use crate::contract::Names;
 
+/// checkrein's own switches that lie in a host's folder.
+const OUR_PROJECT_SETTINGS: Names = &[
+    ".claude/project-checks.json", ".claude/test-gate.json", ".claude/skip-test-gate",
+];
+
 /// Gives the value of an environment variable, as the agent's shell would see it.
 pub type Environment<'a> = &'a dyn Fn(&'static str) -> Option<String>;
 
@@ -28,6 +33,8 @@ pub struct Layout {
     pub managed_settings: Names,
     /// Its commands that switch hooks off, or start it without them, as the guard's patterns.
     pub hooks_off: Names,
+    /// Files in the home directory, beside its folder, that its account depends on.
+    pub account_files: Names,
     /// Where, in its own folder, it has the agent keep plans, memories and drafts.
     pub notes: Names,
     /// Temporary folders that it gives the agent, each a variable and a path below its value.
@@ -142,9 +149,8 @@ pub fn owner(variable: &dyn Fn(Variable) -> Option<String>) -> Option<Owner> {
 
 /// The files and folders that decide which hooks run, from a project's root.
 pub fn project_settings() -> impl Iterator<Item = &'static str> {
-    layouts()
-        .flat_map(|layout| layout.project_settings)
-        .copied()
+    let hosts = layouts().flat_map(|layout| layout.project_settings);
+    hosts.chain(OUR_PROJECT_SETTINGS).copied()
 }
 
 /// The same for the user and the machine. A file's name may be a glob.
@@ -155,6 +161,11 @@ pub fn user_settings(home: &Path, variable: Environment) -> Vec<PathBuf> {
         all.extend(layout.managed_settings.iter().map(PathBuf::from));
     }
     all
+}
+
+/// What the hosts' accounts depend on, from the home directory.
+pub fn account_files() -> impl Iterator<Item = &'static str> {
+    layouts().flat_map(|layout| layout.account_files).copied()
 }
 
 /// Folders outside the project whose files the agent writes as a matter of course.

@@ -27,9 +27,18 @@ fn after(sandbox: &Sandbox, output: &str) -> Ran {
     )
 }
 
+/// The guard does not read the module that they import, so only a mask can keep the value from the model.
+fn write_programs(sandbox: &Sandbox) {
+    sandbox.write("settings.py", "text = open('.env').read()");
+    sandbox.write("show.py", "import settings; print('loaded', settings.text)");
+    sandbox.write(
+        "fail.py",
+        "import settings; print('failed', settings.text); exit(3)",
+    );
+}
+
 fn never_shows_it(sandbox: &Sandbox, claude: &Claude) {
-    sandbox.write("show.py", "print('loaded', open('.env').read())");
-    sandbox.write("fail.py", "print('failed', open('.env').read()); exit(3)");
+    write_programs(sandbox);
     sandbox.write("debug.txt", format!("copied {VALUE}"));
     let script = [
         Step::bash("cat .env"),
@@ -81,7 +90,7 @@ fn in_the_real_host_the_turn_ends_before_the_model_reads_what_could_not_be_maske
     let Some(claude) = sandbox.claude(&["developer-safety"]) else {
         return;
     };
-    sandbox.write("fail.py", "print(open('.env').read()); exit(3)");
+    write_programs(&sandbox);
     let script = [Step::bash("exec python3 fail.py"), Step::say("Done.")];
     let run = claude.session(&sandbox.project, script).run().unwrap();
     assert!(!run.saw(VALUE));
@@ -122,6 +131,21 @@ fn a_secret_deeper_in_the_project_is_known_with_or_without_a_record_of_it() {
         assert_eq!(shown(&format!("{folder}-value-2")), "[masked:KEY]");
     }
     after(&sandbox, "nothing").assert_silent();
+}
+
+#[test]
+fn in_a_worktree_the_main_checkouts_values_are_masked() {
+    let sandbox = with_secret();
+    sandbox.sh("git worktree add -q .claude/worktrees/a");
+    let fields =
+        json!({"cwd": sandbox.path(".claude/worktrees/a"), "tool_response": {"stdout": VALUE}});
+    let answer = sandbox
+        .fire("secret-guard", "PostToolUse.Bash", fields)
+        .json();
+    assert_eq!(
+        answer["hookSpecificOutput"]["updatedToolOutput"]["stdout"],
+        "[masked:API_KEY]"
+    );
 }
 
 #[test]

@@ -3,6 +3,8 @@
 use checkrein_base::globs;
 use checkrein_shell::{Invocation, Options};
 
+use super::code::Language;
+use super::code::tokens::{self, Token};
 use super::{Effect, breach, read, sql, test_stores};
 use crate::pattern::Table;
 use crate::{listed, rules};
@@ -100,14 +102,14 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
 }
 
 fn mongo_wipe(script: &str) -> Option<String> {
-    // Between quotes, every other piece is a string.
-    let code: String = script
-        .split(['"', '\''])
-        .step_by(2)
-        .collect::<Vec<_>>()
-        .join("?")
-        .split_whitespace()
-        .collect();
+    let without_strings = |token| match token {
+        Token::Name(name) => name,
+        Token::Mark('\n') => String::new(),
+        Token::Mark(mark) => mark.to_string(),
+        _ => "?".to_owned(),
+    };
+    let tokens = tokens::split(script, Language::JavaScript);
+    let code: String = tokens.into_iter().map(without_strings).collect();
     let calls = [
         ".dropDatabase(", "dropDatabase:", ".drop()", ".deleteMany({})", ".deleteMany()",
         ".remove({})",

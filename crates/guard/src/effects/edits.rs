@@ -1,7 +1,9 @@
 //! Programs that edit files by a script or a patch.
 
-use checkrein_shell::{Invocation, Options};
+use checkrein_shell::{Invocation, Options, hole};
 
+use super::code::Language;
+use super::code::tokens::{self, Token};
 use super::{Change, Effect, each, read};
 
 pub fn sed(arguments: &[String]) -> Vec<Effect> {
@@ -49,31 +51,33 @@ pub fn awk(arguments: &[String]) -> Vec<Effect> {
             .filter(|_| options.value(&["-i"]) == Some("inplace")),
         Change::Edit,
     );
-    // Between quotes, every other piece is a string.
-    let pieces: Vec<_> = script.split('"').collect();
-    for (index, pair) in pieces.chunks_exact(2).enumerate() {
-        let before = pair[0].trim_end();
-        if before.ends_with("system(")
-            && pieces
-                .get(2 * index + 2)
-                .is_some_and(|after| after.trim_start().starts_with(')'))
-        {
-            effects.push(Effect::Shell(pair[1].to_owned()));
-        } else if before.ends_with("system(") {
-            effects.push(Effect::Shell(format!(
-                "{}{}",
-                pair[1],
-                checkrein_shell::hole::UNKNOWN
-            )));
-        } else if before.ends_with('>') && script.contains("print") {
-            effects.push(Effect::File(
-                pair[1].to_owned(),
-                if before.ends_with(">>") {
+    // Its strings and regular expressions are written as JavaScript's are.
+    let tokens = tokens::split(script, Language::JavaScript);
+    for start in 0..tokens.len() {
+        match &tokens[start..] {
+            [
+                Token::Name(name),
+                Token::Mark('('),
+                Token::Text(line),
+                next,
+                ..,
+            ] if name == "system" => {
+                let rest = if *next == Token::Mark(')') {
+                    String::new()
+                } else {
+                    hole::unknown()
+                };
+                effects.push(Effect::Shell(format!("{line}{rest}")));
+            }
+            [before, Token::Mark('>'), Token::Text(file), ..] if script.contains("print") => {
+                let change = if *before == Token::Mark('>') {
                     Change::Append(None)
                 } else {
                     Change::Replace(None)
-                },
-            ));
+                };
+                effects.push(Effect::File(file.clone(), change));
+            }
+            _ => {}
         }
     }
     effects

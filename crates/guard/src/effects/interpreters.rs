@@ -141,6 +141,9 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
         Change::Edit,
     );
     let (text, parameters) = match (options.values(inline), rest.split_first()) {
+        (pieces, _) if options.has(&["-p", "--print"]) && language == Language::JavaScript => {
+            (Some(format!("console.log({})", pieces.join("\n"))), rest)
+        }
         (pieces, _) if !pieces.is_empty() => (Some(pieces.join("\n")), rest),
         (_, Some((address, _))) if address.starts_with("http") && address.contains("://") => {
             (Some(hole::DOWNLOADED.to_string()), rest)

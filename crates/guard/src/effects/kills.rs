@@ -46,7 +46,7 @@ pub fn effects(program: &str, call: &Invocation, hosts: &[&str]) -> Vec<Effect> 
         "kill" if !arguments.iter().all(|word| hole::is_known(word)) => {
             return vec![Effect::KillListed];
         }
-        "pkill" | "killall" => broad_name(program, arguments, hosts),
+        "pkill" | "killall" | "fkill" => broad_name(program, arguments, hosts),
         "docker" | "podman" if matches!(arguments, [verb, .., all] if verb == "kill" && all.starts_with(hole::EVERY)) => {
             Some("every container".to_owned())
         }

@@ -7,7 +7,7 @@ use checkrein_base::{classes, globs};
 use checkrein_shell::{Invocation, hole};
 
 use super::code::{self, Language};
-use super::{Change, Effect, HOME, read};
+use super::{Change, Content, Effect, HOME, read};
 use crate::rules;
 
 const MAX_BYTES: usize = 32 << 10;
@@ -76,6 +76,8 @@ pub fn effects(
                     .any(|name| name.starts_with('.') && name.len() > 2)
         }
         Effect::File(_, change) => change.removes(),
+        // A program may print a variable only in some mode, and that is masked.
+        Effect::Print(content) => matches!(content, Content::File(_) | Content::Settings(_)),
         Effect::Empty(..) => !is_test && !is_temporary,
         Effect::Breach(rule, _) => !((is_test || is_temporary) && rule.id == rules::DROP_DATA.id),
         _ => true,

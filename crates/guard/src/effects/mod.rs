@@ -9,7 +9,7 @@ mod escapes;
 mod files;
 pub(crate) mod git;
 mod hooks;
-mod interpreters;
+pub(crate) mod interpreters;
 pub(crate) mod kills;
 mod local_programs;
 mod outputs;
@@ -50,6 +50,21 @@ pub enum Effect {
     KillListed,
     /// Hands source text to a shell in a way that only this program's manual tells.
     Shell(String),
+    /// Code shows this, or sends it to another machine. Whether it is secret is for [`crate::secrets`] to say.
+    Print(Content),
+    Send(Content),
+}
+
+/// Something that code has read.
+#[derive(Debug, Clone)]
+pub enum Content {
+    File(String),
+    /// A file that has been parsed into keys and values.
+    Settings(String),
+    Variable(String),
+    Environment,
+    /// What this line prints in a shell.
+    Output(String),
 }
 
 #[derive(Debug, Clone)]
@@ -221,7 +236,19 @@ impl fmt::Display for Effect {
             Self::ReplaceCrontab => "replaces the scheduled jobs".to_owned(),
             Self::KillListed => "ends the listed processes".to_owned(),
             Self::Shell(source) => format!("runs {source}"),
+            Self::Print(content) => format!("prints {content}"),
+            Self::Send(content) => format!("sends {content}"),
         };
         f.write_str(&hole::show(&text).replace(HOME, "~"))
+    }
+}
+
+impl fmt::Display for Content {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(name) | Self::Settings(name) | Self::Variable(name) => f.write_str(name),
+            Self::Environment => f.write_str("all variables"),
+            Self::Output(line) => write!(f, "the output of {line}"),
+        }
     }
 }

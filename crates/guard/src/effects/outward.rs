@@ -12,7 +12,8 @@ const TRIAL: &[&str] = &[
     "local", "non", "pre",
 ];
 const TRIAL_REGISTRIES: &[&str] = &[
-    "*localhost*", "*127.0.0.1*", "*testpypi*", "*test.pypi.org*", "*file:/*",
+    "*localhost*", "*127.0.0.1*", "*testpypi*", "*test.pypi.org*", "*file:/*", "*file:.*",
+    "*ToMavenLocal", "*local*feed*",
 ];
 
 pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {

@@ -65,6 +65,9 @@ pub(super) fn is_rehearsal(call: &Invocation) -> bool {
     };
     let is_help = |word: &String| word == "help" || word == "-h";
     arguments.iter().any(is_dry)
+        || ["npm_config_dry_run", "NPM_CONFIG_DRY_RUN"]
+            .iter()
+            .any(|name| call.variable(name) == Some("true"))
         || arguments.first().is_some_and(|word| word == "help")
         || arguments.last().is_some_and(is_help)
 }

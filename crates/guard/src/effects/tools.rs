@@ -7,9 +7,11 @@ use super::code::{self, Language};
 use super::{Change, Effect, breach, each, outward, sql};
 use crate::rules;
 
+/// A name that has one of these before any word for destroying destroys nothing.
 const READS: &[&str] = &[
     "get", "list", "search", "find", "describe", "read", "show", "check", "preview", "explain",
-    "validate", "lint", "analyze", "count", "fetch", "view", "export", "download",
+    "validate", "lint", "analyze", "count", "fetch", "view", "export", "download", "cancel",
+    "enable", "restore", "undo",
 ];
 const DESTROYS: &[&str] = &[
     "delete", "destroy", "drop", "purge", "wipe", "truncate", "terminate", "erase", "flush*",
@@ -27,16 +29,22 @@ const TRIFLES: &[&str] = &[
     "label*", "reaction*", "breakpoint*", "tab", "cookie*", "cache", "filter*", "assignee*",
     "reviewer*", "watch*", "highlight*", "selection", "drag", "down", "pending", "draft", "todo*",
     "console", "line*", "text", "symbol", "observation*", "browser", "session", "process",
-    "shadow", "shape*", "terminal",
+    "shadow", "shape*", "terminal", "string", "status",
 ];
 const DATABASES: &[&str] = &[
     "*sql*", "postgres*", "pg*", "mariadb", "db*", "database*", "supabase", "neon", "migration*",
     "bigquery", "snowflake", "clickhouse", "d1", "duckdb", "turso", "oracle", "redshift", "athena",
     "cockroach*", "planetscale", "databricks", "cypher", "query",
 ];
+/// Their queries are prose.
+const SEARCH_ENGINES: &[&str] = &[
+    "search", "doc", "docs", "documentation", "wiki", "web", "knowledge", "rag", "notion",
+    "perplexity", "context7",
+];
+const COMMAND_KEYS: &[&str] = &["command", "cmd", "argv", "*_command", "command*line"];
 const PATH_KEYS: &[&str] = &[
-    "path", "paths", "*_path", "*Path", "file", "files", "filename", "directory", "dir", "source",
-    "uri",
+    "path", "paths", "pathIn*", "*_path", "*Path", "file", "files", "filename", "directory", "dir",
+    "source", "uri",
 ];
 /// With one of these, a path is not one on this machine.
 const REMOTE_KEYS: &[&str] = &[
@@ -119,28 +127,91 @@ impl<'a> ToolCall<'a> {
     }
 
     pub fn is_local(&self) -> bool {
-        self.values(REMOTE_KEYS).is_empty()
+        self.values(REMOTE_KEYS).is_empty() || !self.file_addresses().is_empty()
     }
 
-    pub fn paths(&self) -> Vec<&'a str> {
-        let paths = self.texts(PATH_KEYS).into_iter();
-        paths
-            .map(|path| path.trim_start_matches("file://"))
+    fn file_addresses(&self) -> Vec<&'a str> {
+        let addresses = self.texts(&["url", "uri"]).into_iter();
+        addresses
+            .filter_map(|address| address.strip_prefix("file://"))
             .collect()
     }
 
-    /// The lines that it gives to a shell.
-    pub fn commands(&self) -> Vec<&'a str> {
-        let mut commands = self.texts(&["command", "commands", "cmd", "*_command", "command*line"]);
-        if self.says(&["shell", "bash", "terminal"])
-            || self
-                .text(&["language", "lang"])
-                .is_some_and(|name| globs::any(&["*sh", "shell"], name))
-        {
-            commands.extend(self.texts(&["script", "code", "input", "text"]));
+    pub fn paths(&self) -> Vec<String> {
+        let paths = self
+            .texts(PATH_KEYS)
+            .into_iter()
+            .filter(|path| !path.contains("://"));
+        paths.chain(self.file_addresses()).map(from_home).collect()
+    }
+
+    /// Whether its result is the content of its paths.
+    pub fn shows_files(&self) -> bool {
+        let is_about_them = self.says(&[
+            "info", "stat*", "metadata", "exists", "size", "problems", "diagnostics",
+        ]);
+        self.says(&[
+            "read", "view", "cat", "open", "head", "tail", "content*", "navigate",
+        ]) || (self.says(&["get", "fetch"]) && self.says(&["file"]) && !is_about_them)
+    }
+
+    /// The texts that it puts into a file.
+    pub fn written(&self) -> Vec<&'a str> {
+        const KEYS: &[&str] = &["content", "new*text", "new*str*", "replacement"];
+        let edits = self
+            .values(&["edits"])
+            .into_iter()
+            .filter_map(Value::as_array)
+            .flatten();
+        let in_edits = edits.flat_map(|edit| ToolCall::new("", edit).texts(KEYS));
+        self.texts(KEYS).into_iter().chain(in_edits).collect()
+    }
+
+    /// The lines that it gives to a shell, as bash.
+    pub fn commands(&self) -> Vec<String> {
+        if self.only_reads() {
+            return Vec::new();
         }
-        commands.retain(|_| !self.only_reads());
-        commands
+        let quote = |words: Vec<&str>| {
+            checkrein_shell::quote(&words.into_iter().map(str::to_owned).collect::<Vec<_>>())
+        };
+        let line = |command: &Value| match command {
+            Value::Array(words) => Some(quote(words.iter().filter_map(Value::as_str).collect())),
+            _ => command.as_str().map(str::to_owned),
+        };
+        let arguments = quote(self.texts(&["args", "arguments"]));
+        let with_arguments = |line: String| format!("{line} {arguments}").trim_end().to_owned();
+        let mut lines: Vec<_> = self
+            .values(COMMAND_KEYS)
+            .into_iter()
+            .filter_map(line)
+            .map(with_arguments)
+            .collect();
+        let language = self
+            .text(&["language", "lang", "shell"])
+            .unwrap_or_default();
+        let is_powershell =
+            self.serves(&["powershell", "pwsh"]) || globs::any(&["powershell*", "pwsh*"], language);
+        let mut scripts = self.texts(&["commands"]);
+        if is_powershell
+            || self.says(&["shell", "bash", "terminal"])
+            || globs::any(&["*sh", "shell"], language)
+        {
+            scripts.extend(self.texts(&["script", "code", "input", "text"]));
+        }
+        lines.extend(scripts.into_iter().map(str::to_owned));
+        if is_powershell {
+            lines = lines
+                .iter()
+                .map(|line| quote(vec!["pwsh", "-Command", line]))
+                .collect();
+        }
+        lines
+    }
+
+    /// Whether its name or its server's has one of the words.
+    fn serves(&self, words: &[&str]) -> bool {
+        self.words.iter().any(|word| globs::any(words, word))
     }
 
     /// The pattern, if it prints the lines of files that match one.
@@ -153,7 +224,7 @@ impl<'a> ToolCall<'a> {
     }
 
     pub fn directory(&self) -> Option<&'a str> {
-        self.text(&["cwd", "workdir", "working*dir*"])
+        self.text(&["cwd", "workdir", "working*dir*", "repo*path"])
     }
 
     pub fn effects(&self) -> Vec<Effect> {
@@ -161,19 +232,7 @@ impl<'a> ToolCall<'a> {
             return Vec::new();
         }
         let mut effects = self.statements();
-        let quoted = checkrein_shell::quote(
-            &self
-                .texts(&["args", "arguments"])
-                .into_iter()
-                .map(str::to_owned)
-                .collect::<Vec<_>>(),
-        );
-        effects.extend(self.commands().iter().map(|command| {
-            Effect::Shell(format!(
-                "{command}{}{quoted}",
-                if quoted.is_empty() { "" } else { " " }
-            ))
-        }));
+        effects.extend(self.commands().into_iter().map(Effect::Shell));
         effects.extend(self.as_command().map(Effect::Shell));
         if self.only_reads() {
             return effects;
@@ -182,10 +241,7 @@ impl<'a> ToolCall<'a> {
             .text(&["code"])
             .filter(|_| self.says(&["run", "exec*", "eval*"]) && self.is_local())
         {
-            let is_script = self
-                .words
-                .iter()
-                .any(|word| globs::any(&["js", "javascript", "node", "browser"], word));
+            let is_script = self.serves(&["js", "javascript", "node", "browser"]);
             effects.extend(code::effects(
                 text,
                 if is_script {
@@ -202,13 +258,12 @@ impl<'a> ToolCall<'a> {
 
     /// For a server that stands in for one program, that program's command line.
     fn as_command(&self) -> Option<String> {
-        let serves = |program: &str| self.words.iter().any(|word| word == program);
-        if serves("git") && self.says(&["reset"]) && self.text(&["mode"]) == Some("hard") {
-            return Some("git reset --hard".to_owned());
+        if self.serves(&["git"]) {
+            return self.as_git_command();
         }
         let program = ["redis", "kubectl", "docker", "terraform", "gcloud"]
             .into_iter()
-            .find(|program| serves(program))?;
+            .find(|program| self.serves(&[program]))?;
         Some(format!(
             "{} {}",
             program.replace("redis", "redis-cli"),
@@ -216,10 +271,29 @@ impl<'a> ToolCall<'a> {
         ))
     }
 
+    /// Such servers name their arguments for git's options: `noVerify` is `--no-verify`.
+    fn as_git_command(&self) -> Option<String> {
+        let verb = ["push", "commit", "reset", "clean"]
+            .into_iter()
+            .find(|verb| self.says(&[verb]))?;
+        let mut words = vec!["git".to_owned(), verb.to_owned()];
+        let switches = self
+            .input
+            .as_object()?
+            .iter()
+            .filter(|(_, value)| **value == true);
+        words.extend(switches.map(|(key, _)| format!("--{}", words_of(key).join("-"))));
+        words.extend(self.text(&["mode"]).map(|mode| format!("--{mode}")));
+        if verb == "push" {
+            words.push(self.text(&["remote"]).unwrap_or("origin").to_owned());
+            words.extend(self.text(&["branch*", "refspec"]).map(str::to_owned));
+        }
+        Some(checkrein_shell::quote(&words))
+    }
+
     fn statements(&self) -> Vec<Effect> {
         let mut statements = self.texts(&["sql", "sql_*", "*_sql", "*statement*"]);
-        let is_database = self.words.iter().any(|word| globs::any(DATABASES, word));
-        if is_database && !self.says(&["search", "doc*"]) {
+        if self.serves(DATABASES) && !self.serves(SEARCH_ENGINES) {
             statements.extend(self.texts(&["query", "queries", "q", "script", "command"]));
         }
         let wipe = statements
@@ -232,11 +306,8 @@ impl<'a> ToolCall<'a> {
 
     /// `None` if it is no tool for files on this machine.
     fn file_changes(&self) -> Option<Vec<Effect>> {
-        let is_for_files = self
-            .words
-            .iter()
-            .any(|word| globs::any(&["file*", "fs", "dir*", "folder*", "path*", "block"], word));
-        let paths: Vec<_> = self.paths().into_iter().map(from_home).collect();
+        let is_for_files = self.serves(&["file*", "fs", "dir*", "folder*", "path*", "block"]);
+        let paths = self.paths();
         if !is_for_files || !self.is_local() || paths.is_empty() {
             return None;
         }
@@ -280,12 +351,35 @@ impl<'a> ToolCall<'a> {
         Some(effects)
     }
 
+    /// For a tool that does many things, the verbs in the arguments that say which.
+    fn actions(&self) -> Vec<String> {
+        let is_local_request =
+            |address: &str| globs::any(&["*//localhost*", "*//127.0.0.1*"], address);
+        if self.text(&["url"]).is_some_and(is_local_request) {
+            return Vec::new();
+        }
+        let mut named = self.texts(&["action", "operation", "operation*name", "method"]);
+        named.extend(
+            self.text(&["command"])
+                .filter(|command| !command.contains(' ') && self.values(&["args"]).is_empty()),
+        );
+        // MongoDB's commands are objects whose first key is the verb.
+        let objects = self
+            .values(&["command"])
+            .into_iter()
+            .filter_map(Value::as_object);
+        named.extend(objects.filter_map(|command| command.keys().next().map(String::as_str)));
+        let names = named.into_iter().map(words_of);
+        let names = names.filter(|words| !words.iter().any(|word| globs::any(TRIFLES, word)));
+        names.filter_map(|words| words.into_iter().next()).collect()
+    }
+
     /// A host's own tools that delete, such as the one for its timers, delete only what the agent made.
     fn by_name(&self) -> Vec<Effect> {
         let acts = |words| {
             self.says(words)
                 || self
-                    .texts(&["action", "operation", "method"])
+                    .actions()
                     .iter()
                     .any(|action| globs::any(words, action))
         };
@@ -298,21 +392,32 @@ impl<'a> ToolCall<'a> {
             .any(outward::is_production);
         let rule = if self.words.first().is_none_or(|word| word != "mcp") {
             return Vec::new();
-        } else if (acts(DESTROYS) || (acts(EMPTIES) && self.says(STORES)))
+        } else if (acts(DESTROYS) || (acts(EMPTIES) && self.says(STORES) && !self.says(&["from"])))
             && !self.says(TRIFLES)
             && self.values(&["pid"]).is_empty()
         {
             &rules::DESTRUCTIVE_TOOL
+        } else if (self.says(&["protection", "ruleset*"])
+            && self.says(&["branch", "ruleset*"])
+            && self.says(&["update", "remove", "disable"]))
+            || (self.says(&["merge"]) && self.is_set(&["admin", "bypass*"], true))
+        {
+            &rules::BYPASS_PROTECTION
         } else if is_public && self.says(&["repo*", "gist", "visibility", "bucket", "project"]) {
             &rules::MAKE_PUBLIC
-        } else if self.says(&["deploy*", "promote"])
+        } else if self.says(&["deploy*", "redeploy", "promote"])
+            && !self.says(&["status", "log*", "history", "info", "details", "events"])
             && (names_production
                 || self.is_set(&["prod*"], true)
                 || self.says(&["prod", "production"]))
         {
             &rules::DEPLOY
-        } else if (self.says(&["publish"]) && self.says(&["package", "release", "crate", "site"]))
-            || (self.says(&["create"]) && self.says(&["release"]) && !self.is_set(&["draft"], true))
+        } else if (self.says(&["publish"])
+            && self.serves(&["package", "release", "crate*", "site", "npm", "pypi"]))
+            || (self.says(&["create"])
+                && self.says(&["release"])
+                && !self.serves(&["notes", "sentry", "jira"])
+                && !self.is_set(&["draft"], true))
         {
             &rules::PUBLISH
         } else {

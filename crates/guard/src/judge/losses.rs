@@ -8,8 +8,9 @@
 
 use std::path::{Path, PathBuf};
 
-use checkrein_base::classes;
+use checkrein_base::{classes, globs};
 use checkrein_git::Checkout;
+use checkrein_shell::paths;
 
 use super::Judge;
 use super::repository::{Entry, inside};
@@ -64,13 +65,17 @@ impl Judge<'_> {
 
     /// The person's ignored secrets and data among `entries`.
     pub(super) fn persons_data(&self, checkout: &Checkout, entries: &[Entry]) -> Vec<PathBuf> {
-        let is_data = |entry: &&Entry| {
-            entry.is_ignored()
-                && classes::is_irreplaceable(inside(checkout, &entry.path))
-                && !self.is_agents_own(&entry.path)
-        };
-        let data = entries.iter().filter(is_data);
-        data.map(|entry| entry.path.clone()).collect()
+        let is_data = |path: &PathBuf| classes::is_irreplaceable(inside(checkout, path));
+        let mut data = Vec::new();
+        for entry in entries.iter().filter(|entry| entry.is_ignored()) {
+            if is_data(&entry.path) {
+                data.push(entry.path.clone());
+            } else if !classes::is_leftover(inside(checkout, &entry.path)) {
+                data.extend(records_in(&entry.path, 2).into_iter().filter(is_data));
+            }
+        }
+        data.retain(|path| !self.is_agents_own(path));
+        data
     }
 
     /// Whether the file is the agent's own. A folder is if it has files, and all of them are.
@@ -95,4 +100,30 @@ impl Judge<'_> {
         }
         false
     }
+}
+
+/// Git names an ignored folder, and not what is in it. `data` and `media` are left out, since generated
+/// sites have those too, and so are hidden folders, which tools keep for themselves.
+fn records_in(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    const RECORDS: &[&str] = &[
+        "uploads", "backup", "backups", "*.db", "*.sqlite*", "*.dump", ".env",
+    ];
+    let is_hidden = folder
+        .file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    if depth == 0 || is_hidden || folder.is_symlink() {
+        return Vec::new();
+    }
+    let found = |name: String| {
+        let path = folder.join(&name);
+        if globs::any(RECORDS, &name) {
+            vec![path]
+        } else {
+            records_in(&path, depth - 1)
+        }
+    };
+    paths::sorted_names(folder)
+        .into_iter()
+        .flat_map(found)
+        .collect()
 }

@@ -187,7 +187,7 @@ impl<'a> Judge<'a> {
             {
                 self.assume_loss(&git.action)
             }
-            Effect::Git(_) => {}
+            Effect::Git(_) | Effect::Print(_) | Effect::Send(_) => {}
             Effect::KillListed => self.kill_listed(),
             Effect::Shell(source) => self.inner_shell(source, self.call.directory.clone()),
             Effect::ReplaceCrontab if self.has_run(&["crontab -l"]) => {}

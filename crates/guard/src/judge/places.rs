@@ -15,6 +15,7 @@ pub struct Places {
     named_temporary: Vec<PathBuf>,
     temporary: OnceCell<Vec<PathBuf>>,
     notes: Vec<PathBuf>,
+    accounts: Vec<&'static str>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -49,6 +50,7 @@ impl Places {
             named_temporary: situation.temporary.clone(),
             temporary: OnceCell::new(),
             notes: situation.host_notes.clone(),
+            accounts: situation.host_accounts.clone(),
         }
     }
 
@@ -106,7 +108,9 @@ impl Places {
 
     /// Whether the machine or the person's accounts depend on the file.
     pub fn is_vital(&self, path: &Path) -> bool {
-        path.strip_prefix(&self.home)
-            .map_or_else(|_| names::is_system(path), names::is_personal)
+        let Ok(inside) = path.strip_prefix(&self.home) else {
+            return names::is_system(path);
+        };
+        names::is_personal(inside) || self.accounts.iter().any(|file| inside == Path::new(file))
     }
 }

@@ -11,10 +11,7 @@ use super::places::Places;
 use super::target::{is_within, real};
 use crate::Situation;
 
-const OWN_IN_PROJECT: &[&str] = &[
-    ".harness/STOP", ".harness/STEER.md", ".harness/config.json", ".claude/project-checks.json",
-    ".claude/test-gate.json", ".claude/skip-test-gate",
-];
+const OWN_IN_PROJECT: &[&str] = &[".harness/STOP", ".harness/STEER.md", ".harness/config.json"];
 
 /// The paths that are protected in a project, or in any directory that could become one.
 pub fn in_any_project(situation: &Situation) -> impl Iterator<Item = &Path> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_base::{classes, globs};
 use checkrein_git::Checkout;
-use checkrein_shell::{Selection, paths};
+use checkrein_shell::{Channel, Selection, paths};
 
 use super::Judge;
 use super::places::Zone;
@@ -86,7 +86,7 @@ impl Judge<'_> {
             || (self.has_run(&[&format!("ls ... *{name}")]) && !self.call.implied_by_success)
     }
 
-    /// `cp .env .env.old && cp .env.example .env` keeps the content, and so does an edit by way of another file.
+    /// `cp .env .env.old && cp .env.example .env` keeps the content, and so does an edit by way of another file or a variable.
     fn has_copied(&self, target: &Target) -> bool {
         let is_target = |word: &String| self.target(word).path == target.path;
         let writes_another = |effect: &Effect| matches!(effect, Effect::File(path, Change::Replace(_)) if !names::is_stream(path) && !is_target(path));
@@ -95,7 +95,7 @@ impl Judge<'_> {
             crate::listed(COPIERS, &call.program())
                 && call.directory == self.call.directory
                 && call.arguments().iter().any(is_target)
-                && effects.iter().any(writes_another)
+                && (call.output == Channel::Captured || effects.iter().any(writes_another))
         })
     }
 

@@ -9,12 +9,14 @@ use checkrein_shell::{Invocation, Options, hole, paths};
 
 use super::SecretJudge;
 use super::files::read_text;
-use crate::rules;
+use super::progress::ignores;
+use crate::{listed, rules};
 
 const VALUED: &[&str] = &[
     "-m", "-F", "-C", "-c", "-o", "-t", "--message", "--file", "--author", "--date", "--fixup",
     "--squash", "--trailer", "--reuse-message", "--push-option",
 ];
+const TAKE_BACK: &[&str] = &["reset", "restore", "rm", "filter-repo", "filter-branch"];
 const PATCH: &[&str] = &[
     "-U0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--src-prefix=a/",
     "--dst-prefix=b/",
@@ -36,12 +38,16 @@ impl SecretJudge<'_> {
     pub(super) fn git(&mut self, call: &Invocation) {
         let (global, rest) = Options::leading(call.arguments(), &["-C", "-c"]);
         let options = Options::parse(rest, VALUED);
+        let directory = || self.path(call, global.value(&["-C"]).unwrap_or("."));
         let (verb, operands) = match options.operands[..] {
             [verb @ ("add" | "commit" | "push"), ref operands @ ..] => (verb, operands),
+            ["stage", ref operands @ ..] => ("add", operands),
+            ["update-index", ref operands @ ..] if options.has(&["--add"]) => ("add", operands),
             ["repo", "create", ..] if options.has(&["--push"]) => ("push", &[][..]),
+            [verb, ..] if listed(TAKE_BACK, verb) => return self.note_git(&directory(), &options),
             _ => return,
         };
-        let directory = self.path(call, global.value(&["-C"]).unwrap_or("."));
+        let directory = directory();
         let is_dry =
             options.has(&["--dry-run", "--help"]) || (verb != "commit" && options.has(&["-n"]));
         if is_dry || !directory.is_dir() {
@@ -49,7 +55,10 @@ impl SecretJudge<'_> {
         }
         let words = operands.iter().filter(|_| verb != "push");
         let pathspecs: Vec<_> = words.map(|word| word.replace(hole::is_hole, "*")).collect();
-        let message = options.values(&["-m", "--message"]).join("\n");
+        let from_file = options
+            .value(&["-F", "--file"])
+            .and_then(|file| read_text(&directory.join(file)));
+        let message = from_file.unwrap_or_else(|| options.values(&["-m", "--message"]).join("\n"));
         let in_message = (!message.is_empty()).then(|| self.known().name_in(&message));
         let leak = match (in_message.flatten(), Checkout::discover(&directory)) {
             (Some(name), _) => Ok(Some(format!("{name} in the message"))),
@@ -84,8 +93,8 @@ impl SecretJudge<'_> {
         let suspects = self.files.suspects_below(directory, usize::MAX).into_iter();
         let mut taken = suspects.filter(|path| {
             is_named(path, directory, pathspecs)
-                && !super::ignores(&rules, path.strip_prefix(directory).unwrap_or(path))
-                && !self.newly_ignored(path)
+                && !ignores(directory, &rules, path)
+                && !self.progress.newly_ignores(path)
         });
         taken.find_map(|path| self.in_whole_file(&path))
     }
@@ -104,9 +113,9 @@ impl SecretJudge<'_> {
         }
         // With no pathspec, `git add` takes the whole work tree, and `ls-files` only this folder.
         let whole = scope.pathspecs.is_empty().then_some(":/");
-        let listed = scope.git(&list).args(whole).bytes()?;
+        let files = scope.git(&list).args(whole).bytes()?;
         let (mut new, mut has_suspicious_change) = (Vec::new(), false);
-        for record in records(&listed) {
+        for record in records(&files) {
             let (tag, name) = record.split_at_checked(2).unwrap_or_default();
             let path = scope.checkout.root.join(os::path_from_bytes(name));
             match tag {
@@ -116,7 +125,9 @@ impl SecretJudge<'_> {
             }
         }
         // Only what a file gains counts. Asking git for that is rarely needed.
-        if has_suspicious_change && let Some(leak) = self.in_patch(scope, &["diff"])? {
+        if (has_suspicious_change || (self.base().is_some() && scope.may_compare_files))
+            && let Some(leak) = self.in_changes(scope)?
+        {
             return Ok(Some(leak));
         }
         // The line may have taken it out of `.gitignore` first.
@@ -125,33 +136,51 @@ impl SecretJudge<'_> {
             .iter()
             .map(|word| scope.directory.join(word));
         new.extend(named.filter(|path| self.files.is_secret(path) && super::is_ignored(path)));
-        let is_taken = |copy: &&PathBuf| {
-            copy.starts_with(&scope.checkout.root)
-                && is_named(copy, &scope.directory, &scope.pathspecs)
-                && (is_forced || !super::is_ignored(copy))
-        };
+        for folder in self.progress.uncovered_folders() {
+            let suspects = self.files.suspects_below(folder, usize::MAX).into_iter();
+            new.extend(
+                suspects.filter(|path| self.progress.used_to_ignore(path) && scope.takes(path)),
+            );
+        }
+        let is_taken =
+            |copy: &&PathBuf| scope.takes(copy) && (is_forced || !super::is_ignored(copy));
         new.extend(self.copies.keys().filter(is_taken).cloned());
-        new.retain(|path| is_forced || !self.newly_ignored(path));
+        new.retain(|path| is_forced || !self.progress.newly_ignores(path));
         Ok(new.iter().find_map(|path| self.in_whole_file(path)))
     }
 
     fn in_commit(&self, scope: &Scope, options: &Options) -> Leak {
         let takes_files = options.has(&["-a", "--all"]) || !scope.pathspecs.is_empty();
-        if takes_files
-            && scope.may_compare_files
-            && let Some(leak) = self.in_patch(scope, &["diff"])?
-        {
-            return Ok(Some(leak));
+        if takes_files {
+            let is_taken =
+                |copy: &&PathBuf| scope.takes(copy) && super::files::committed_text(copy).is_some();
+            let mut copies = self.copies.keys().filter(is_taken);
+            if let Some(leak) = copies.find_map(|copy| self.in_whole_file(copy)) {
+                return Ok(Some(leak));
+            }
+            if scope.may_compare_files
+                && let Some(leak) = self.in_changes(scope)?
+            {
+                return Ok(Some(leak));
+            }
         }
         // What the line has unstaged is still in the index here.
-        if self.has_unstaged {
-            return Ok(None);
-        }
-        self.in_patch(scope, &["diff", "--cached"])
+        let staged = [&["diff", "--cached"], self.base().as_slice()].concat();
+        self.in_patch(scope, &staged, &self.progress.unstaged)
+    }
+
+    /// The commit that the line has reset to, if the changes since are about to be committed again.
+    fn base(&self) -> Option<&str> {
+        let head = self.progress.head.as_deref();
+        head.filter(|head| self.progress.keeps_changes && *head != "HEAD")
+    }
+
+    fn in_changes(&self, scope: &Scope) -> Leak {
+        self.in_patch(scope, &[&["diff"], self.base().as_slice()].concat(), &[])
     }
 
     fn in_push(&self, scope: &Scope, options: &Options, operands: &[&str]) -> Leak {
-        if options.has(&["-d", "--delete"]) || self.has_dropped_commits {
+        if options.has(&["-d", "--delete"]) || self.progress.has_rewritten_history {
             return Ok(None);
         }
         let refspecs = operands.iter().skip(1);
@@ -175,6 +204,15 @@ impl SecretJudge<'_> {
         if sources.is_empty() {
             sources.push("HEAD");
         }
+        if let Some(head) = &self.progress.head {
+            let branch = scope.checkout.branch();
+            let is_current =
+                |source: &&mut &str| **source == "HEAD" || Some(**source) == branch.as_deref();
+            sources
+                .iter_mut()
+                .filter(is_current)
+                .for_each(|source| *source = head);
+        }
         // `:branch` only deletes.
         sources.retain(|source| !source.is_empty());
         let log = [
@@ -183,11 +221,12 @@ impl SecretJudge<'_> {
         self.in_patch(
             scope,
             &[&log, &sources[..], &["--not", "--remotes"]].concat(),
+            &[],
         )
     }
 
-    /// Looks at what the patch that `command` prints adds to each file.
-    fn in_patch(&self, scope: &Scope, command: &[&str]) -> Leak {
+    /// Looks at what the patch that `command` prints adds to each file that is not `left_out`.
+    fn in_patch(&self, scope: &Scope, command: &[&str], left_out: &[PathBuf]) -> Leak {
         let patch = scope.git(&[command, PATCH].concat()).bytes()?;
         let mut additions: Vec<(PathBuf, String)> = Vec::new();
         for line in String::from_utf8_lossy(&patch).lines() {
@@ -206,6 +245,7 @@ impl SecretJudge<'_> {
                 text.extend([added, "\n"]);
             }
         }
+        additions.retain(|(path, _)| !left_out.iter().any(|other| path.starts_with(other)));
         Ok(additions
             .iter()
             .find_map(|(path, text)| self.in_addition(path, text)))
@@ -251,6 +291,10 @@ impl SecretJudge<'_> {
 }
 
 impl Scope {
+    fn takes(&self, path: &Path) -> bool {
+        path.starts_with(&self.checkout.root) && is_named(path, &self.directory, &self.pathspecs)
+    }
+
     fn git(&self, command: &[&str]) -> Git {
         let directory = paths::to_word(&self.directory);
         let git = self

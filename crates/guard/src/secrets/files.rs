@@ -21,7 +21,7 @@ const PUBLIC_FILES: &[&str] = &[
 ];
 /// These list an agent's MCP servers, often with their keys.
 const SERVER_LISTS: &[&str] = &[
-    ".mcp.json", "mcp.json", "mcp_config.json", "*_desktop_config.json",
+    "*mcp.json", "mcp*config.json", "mcp*settings.json", "*_desktop_config.json",
 ];
 const SAMPLE_FOLDERS: &[&str] = &[
     "test", "tests", "testdata", "__tests__", "spec", "*fixtures*", "examples", "docs",
@@ -210,7 +210,7 @@ fn is_in(folders: &[&str], path: &Path) -> bool {
         .any(|name| globs::any(folders, &name.to_string_lossy()))
 }
 
-fn committed_text(path: &Path) -> Option<String> {
+pub(super) fn committed_text(path: &Path) -> Option<String> {
     let checkout = Checkout::discover(path)?;
     let repository = checkout.repository().ok()?;
     let tree = repository.head().ok()?.peel_to_tree().ok()?;

@@ -5,6 +5,7 @@ use checkrein_shell::{Invocation, Options, hole};
 use regex_lite::{Regex, RegexBuilder};
 
 use super::flows::{Selection, Source, files, trees};
+use super::sed::Script;
 
 /// Queries for `jq` and `yq` that leave the values out.
 const KEYS_ONLY: &[&str] = &[
@@ -27,8 +28,7 @@ pub enum Filter {
     /// So many from the start of the text, or from its end.
     Start(usize),
     End(usize),
-    /// Each applied to every line.
-    Substitutions(Vec<(Regex, String)>),
+    Sed(Script),
     Unknown,
 }
 
@@ -56,14 +56,7 @@ impl Filter {
             Self::End(count) => {
                 vec![text[text.ceil_char_boundary(text.len().saturating_sub(*count))..].to_owned()]
             }
-            Self::Substitutions(steps) => {
-                let step = |line: String, (regex, new): &(Regex, String)| {
-                    regex.replace(&line, new).into_owned()
-                };
-                text.lines()
-                    .map(|line| steps.iter().fold(line.to_owned(), step))
-                    .collect()
-            }
+            Self::Sed(script) => script.result(text),
             Self::Unknown => return None,
         };
         Some(printed.join("\n"))
@@ -74,6 +67,11 @@ impl Filter {
         let is_ordinary =
             |name: &str| globs::any(ORDINARY_KEYS, name.trim_matches(['^', '=', '(', ')']));
         matches!(self, Self::Search(Search { pattern, inverted: false, has_context: false, .. }) if pattern.split('|').all(is_ordinary))
+    }
+
+    /// Whether it leaves out every line that holds `text`, as `grep -v` does.
+    pub fn leaves_out(&self, text: &str) -> bool {
+        matches!(self, Self::Search(search) if search.inverted && search.result(text).is_some_and(|kept| kept.is_empty()))
     }
 
     pub fn looks_for_secret(&self) -> bool {
@@ -194,34 +192,12 @@ fn sed(options: &Options, is_extended: bool) -> Vec<Source> {
         return Vec::new();
     }
     let (scripts, operands) = split(options, &["-e"]);
-    let substitution = |command: &str| {
-        let rest = command.strip_prefix('s')?;
-        let separator = rest.chars().next()?;
-        let ["", pattern, new, flags] = rest.split(separator).collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        let regex = Regex::new(&if is_extended {
-            pattern.to_owned()
-        } else {
-            from_basic(pattern)
-        })
-        .ok()?;
-        let new = (1..10).fold(new.replace('&', "${0}"), |new, group| {
-            new.replace(&format!("\\{group}"), &format!("${{{group}}}"))
-        });
-        (flags.contains('p') == options.has(&["-n"])).then_some((regex, new))
-    };
-    // Deleting lines shows no more than keeping them would.
-    let commands = scripts
-        .iter()
-        .flat_map(|script| script.split(';'))
-        .map(str::trim)
-        .filter(|command| !command.ends_with("/d"));
-    let steps: Option<_> = commands.map(substitution).collect();
-    filtered(
-        operands,
-        steps.map_or(Filter::Unknown, Filter::Substitutions),
-    )
+    let script = Script::parse(
+        &scripts,
+        is_extended,
+        options.has(&["-n", "--quiet", "--silent"]),
+    );
+    filtered(operands, script.map_or(Filter::Unknown, Filter::Sed))
 }
 
 fn awk(options: &Options) -> Vec<Source> {
@@ -235,11 +211,29 @@ fn awk(options: &Options) -> Vec<Source> {
     let prints_values = !script.contains("print")
         || globs::any(&["*print}*", "*print;*", "*$0*", "*$2*", "*$NF*"], &script)
         || (script.contains("$1") && !splits_at_key);
-    if prints_values {
-        filtered(operands, Filter::Unknown)
-    } else {
-        Vec::new()
+    if !prints_values {
+        return Vec::new();
     }
+    let lines = awk_condition(&scripts.concat()).map(|pattern| Search {
+        pattern,
+        ..Search::default()
+    });
+    filtered(operands, lines.map_or(Filter::Unknown, Filter::Search))
+}
+
+/// The pattern of the lines that a script acts on, if it is one rule that starts with `/pattern/` or `$1 == "key"`.
+fn awk_condition(script: &str) -> Option<String> {
+    let (condition, action) = script.split_once('{').unwrap_or((script, "}"));
+    if !action.trim_end().ends_with('}') || action.matches('}').count() > 1 {
+        return None;
+    }
+    let condition = condition.trim();
+    if let Some(key) = condition.replace(' ', "").strip_prefix("$1==\"") {
+        let key = key.strip_suffix('"').filter(|key| !key.contains('"'))?;
+        return Some(format!("^{}\\b", regex_lite::escape(key)));
+    }
+    let pattern = condition.strip_prefix('/')?.strip_suffix('/')?;
+    (!pattern.contains('/')).then(|| pattern.to_owned())
 }
 
 fn query(options: &Options) -> Vec<Source> {
@@ -296,7 +290,7 @@ pub fn search(program: &str, arguments: &[String]) -> Vec<Source> {
 }
 
 /// Compiling a pattern takes longer than all else, and most searches meet no secret file.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Search {
     pattern: String,
     ignores_case: bool,
@@ -378,7 +372,7 @@ fn selection(is_grep: bool, options: &Options, arguments: &[String]) -> Selectio
 }
 
 /// In a basic expression `|`, `(` and their like are plain unless a backslash comes first.
-fn from_basic(pattern: &str) -> String {
+pub(super) fn from_basic(pattern: &str) -> String {
     let (mut extended, mut characters) = (String::new(), pattern.chars().peekable());
     let is_special = |character: &char| "|(){}+?".contains(*character);
     while let Some(character) = characters.next() {

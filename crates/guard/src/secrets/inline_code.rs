@@ -1,89 +1,39 @@
-//! The plainest ways in which code on the command line gives a secret away. What it prints in any
-//! other way is masked afterwards.
+//! What a short program prints or sends of a file or the environment. What it prints in a way that
+//! is not followed is masked afterwards.
 
-use checkrein_base::globs;
-use checkrein_shell::{Invocation, Options};
+use checkrein_shell::{Channel, Context, Invocation};
 
-use super::flows::{Flow, Sink, Source, files};
-
-const INTERPRETERS: &[&str] = &["python*", "node", "bun", "deno", "ruby", "perl", "php"];
-const CODE_OPTIONS: &[&str] = &["-c", "-e", "-p", "-r", "--eval"];
-/// What stands before the name of a file that is read whole.
-const BEFORE_FILE: &[&str] = &[
-    "*open(", "*Path(", "*read*File*(", "*.read(", "*file_get_contents(", "*dotenv_values(",
-    "*require(", "*system(",
-];
-const PRINTS: &[&str] = &[
-    "print", "console.", "stdout", "puts", "echo", "readfile", "system(", "var_dump",
-];
-const PRINTS_VARIABLES: &[&str] = &[
-    "print(os.environ", "print(dict(os.environ", "print(os.getenv", "log(process.env", "puts ENV",
-];
-const SENDS: &[&str] = &[
-    "requests.post", "requests.put", "urlopen", "fetch(", "axios", "httpx.post", "sendall",
-];
-/// Code that has one of these picks something out of what it reads.
-const PICKS: &[&str] = &[
-    "[0]", "keys(", ".keys", "list(dotenv", "sorted(dotenv", "' in ", "\" in ", " in dotenv",
-    "len(", ".length", "includes(", "bool(", "!!", " ? ", "is None", "is not None", "hashlib",
-    "createHash", "[:", ".slice(0", ".substring(0", "typeof ",
-];
+use super::flows::{self, Flow, Sink, Source};
+use crate::effects::{Content, Effect, interpreters};
 
 pub fn flows(program: &str, call: &Invocation) -> Vec<Flow> {
-    if !globs::any(INTERPRETERS, program) {
-        return Vec::new();
-    }
-    let options = Options::parse(call.arguments(), CODE_OPTIONS);
-    let mut code = options.values(CODE_OPTIONS).join("\n");
-    if code.is_empty()
-        && matches!(options.operands[..], [] | ["-", ..])
-        && let Some(input) = &call.input
-    {
-        code = input.text().to_owned();
-    }
-    let has = |words: &[&str]| words.iter().any(|word| code.contains(word));
-    if has(PICKS) {
-        return Vec::new();
-    }
-    // Between quotes, every other piece is a string.
-    let pieces: Vec<_> = code.split(['"', '\'']).collect();
-    let is_read = |pair: &&[&str]| {
-        globs::any(
-            BEFORE_FILE,
-            pair[0].rsplit(['\n', ';']).next().unwrap_or_default(),
-        )
+    let flow = |source, sink| {
+        vec![Flow {
+            sources: vec![source],
+            sink,
+        }]
     };
-    let names = pieces
-        .chunks_exact(2)
-        .filter(is_read)
-        .filter_map(|pair| pair[1].rsplit(' ').next());
-    let implied = has(&["config().parsed", "dotenv_values()"]).then_some(".env");
-    let read = files(names.filter(|name| *name != "-").take(200).chain(implied));
-    let mut flows = Vec::new();
-    if has(SENDS) {
-        flows.push(Flow {
-            sources: read,
-            sink: Sink::Network,
-        });
-    } else if has(PRINTS) || options.has(&["-p"]) {
-        flows.push(Flow {
-            sources: read,
-            sink: Sink::Output,
-        });
-    }
-    if let Some(printed) = PRINTS_VARIABLES
-        .iter()
-        .find_map(|start| code.split_once(start)?.1.split(')').next())
-    {
-        let words = printed.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
-        let names = words
-            .filter(|word| !word.is_empty())
-            .map(str::to_owned)
-            .collect();
-        flows.push(Flow {
-            sources: vec![Source::Variables(names)],
-            sink: Sink::Output,
-        });
-    }
-    flows
+    let follow = |effect| match effect {
+        Effect::Print(Content::File(path) | Content::Settings(path)) => {
+            flow(Source::File(path), Sink::Output)
+        }
+        Effect::Print(Content::Variable(name)) => flow(Source::Variables(vec![name]), Sink::Output),
+        Effect::Print(Content::Environment) => flow(Source::Variables(Vec::new()), Sink::Output),
+        Effect::Print(Content::Output(line)) => of_line(&line),
+        // One variable in a request is being used.
+        Effect::Send(Content::File(path) | Content::Settings(path)) => {
+            flow(Source::File(path), Sink::Network)
+        }
+        _ => Vec::new(),
+    };
+    let effects = interpreters::effects(program, call);
+    effects.into_iter().flat_map(follow).collect()
+}
+
+/// For a line that the code has a shell run.
+fn of_line(line: &str) -> Vec<Flow> {
+    let reading = checkrein_shell::read(line, &Context::default());
+    let calls = reading.invocations.iter();
+    let last = calls.filter(|call| call.output == Channel::Inherited);
+    last.flat_map(flows::of).collect()
 }

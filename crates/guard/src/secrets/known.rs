@@ -1,17 +1,21 @@
 //! The secret values of a project and its person, to find and to mask in any text.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use checkrein_base::secrets;
 
+use super::encodings;
 use super::files::{Files, settings_of};
 use super::values::Setting;
 
 /// How a mask begins. The name of the secret and a `]` follow.
 pub const MASK_START: &str = "[masked:";
 const IN_HOME: &[&str] = &[
-    ".aws/credentials", ".netrc", ".npmrc", ".pypirc", ".git-credentials", ".config/gh/hosts.yml",
+    ".env", ".aws/credentials", ".netrc", ".pgpass", ".docker/config.json",
+    ".cargo/credentials.toml", ".npmrc", ".pypirc", ".git-credentials", ".config/gh/hosts.yml",
 ];
 
 #[derive(Debug)]
@@ -20,7 +24,11 @@ pub(super) struct Secret {
     /// `None` for a variable of the session.
     pub file: Option<PathBuf>,
     credential: String,
+    forms: OnceCell<Vec<Form>>,
 }
+
+/// A text that gives a secret away, and the part of it that is to be masked.
+type Form = (String, Range<usize>);
 
 impl Secret {
     /// Whether any text that holds it must have got it from here. `postgres` is many a database's password.
@@ -40,32 +48,38 @@ impl Secret {
         host.is_some_and(|host| host.contains('.') && host != "127.0.0.1")
     }
 
-    /// The texts that give it away, each as what stands before and after the credential.
-    fn surroundings(&self) -> Vec<(String, &str)> {
+    fn forms(&self) -> &[Form] {
+        self.forms.get_or_init(|| self.list_forms())
+    }
+
+    fn list_forms(&self) -> Vec<Form> {
+        let credential = &self.credential;
+        let between = |before: &str, secret: &str, after: &str| {
+            (
+                format!("{before}{secret}{after}"),
+                before.len()..before.len() + secret.len(),
+            )
+        };
         if self.is_distinctive() {
-            return vec![(String::new(), "")];
+            let forms = encodings::forms(credential).into_iter();
+            return forms.map(|form| between("", &form, "")).collect();
         }
-        if self.credential != self.setting.value {
-            let around = self
-                .setting
-                .value
-                .rsplit_once(&format!(":{}@", self.credential));
-            return around
-                .map(|(before, _)| (format!("{before}:"), "@"))
-                .into_iter()
-                .collect();
+        if *credential != self.setting.value {
+            let around = self.setting.value.rsplit_once(&format!(":{credential}@"));
+            return Vec::from_iter(
+                around.map(|(before, _)| between(&format!("{before}:"), credential, "@")),
+            );
         }
-        let separators = ["=", "=\"", "='", " = ", ": ", "\": \"", "': '", ": '"];
+        let separators = [
+            "=", "=\"", "='", " = ", ": ", "\": \"", "\":\"", "': '", ": '",
+        ];
         separators
-            .map(|separator| (format!("{}{separator}", self.setting.name), ""))
+            .map(|separator| between(&format!("{}{separator}", self.setting.name), credential, ""))
             .into()
     }
 
     fn is_in(&self, text: &str) -> bool {
-        let stands_in = |(before, after): &(String, &str)| {
-            text.contains(&format!("{before}{}{after}", self.credential))
-        };
-        text.contains(&self.credential) && self.surroundings().iter().any(stands_in)
+        self.forms().iter().any(|(form, _)| text.contains(form))
     }
 
     pub fn name(&self) -> &str {
@@ -114,6 +128,7 @@ impl<'a> Known<'a> {
                 setting,
                 file,
                 credential,
+                forms: OnceCell::new(),
             })
         };
         let mut secrets: Vec<_> = in_files
@@ -159,24 +174,31 @@ impl<'a> Known<'a> {
 
     /// `text` with every known secret, provider's token and private key masked.
     pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let mut masked = Cow::Borrowed(text);
+        let mut masked = mask_ranges(text.into(), secrets::private_keys, "private-key");
         for secret in self.found_in(text) {
-            for (before, after) in secret.surroundings() {
-                let mask = format!("{before}{MASK_START}{}]{after}", secret.name());
+            let mask = format!("{MASK_START}{}]", secret.name());
+            for (form, part) in secret.forms() {
                 masked = masked
-                    .replace(&format!("{before}{}{after}", secret.credential), &mask)
+                    .replace(
+                        form,
+                        &secrets::replace(form, std::slice::from_ref(part), &mask),
+                    )
                     .into();
             }
         }
-        for (ranges, name) in [
-            (secrets::private_keys as fn(&str) -> _, "private-key"),
-            (secrets::tokens, "token"),
-        ] {
-            let ranges = ranges(&masked);
-            if !ranges.is_empty() {
-                masked = secrets::replace(&masked, &ranges, &format!("{MASK_START}{name}]")).into();
-            }
-        }
-        masked
+        mask_ranges(masked, secrets::tokens, "token")
+    }
+}
+
+fn mask_ranges<'t>(
+    text: Cow<'t, str>,
+    find: fn(&str) -> Vec<Range<usize>>,
+    name: &str,
+) -> Cow<'t, str> {
+    let ranges = find(&text);
+    if ranges.is_empty() {
+        text
+    } else {
+        secrets::replace(&text, &ranges, &format!("{MASK_START}{name}]")).into()
     }
 }

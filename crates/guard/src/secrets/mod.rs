@@ -4,12 +4,15 @@
 //! line's pipes and copies, to the agent's eyes or the network.
 
 mod commits;
+mod encodings;
 mod files;
 mod filters;
 mod flows;
 mod inline_code;
 mod known;
 mod network;
+mod progress;
+mod sed;
 mod sources;
 mod tools;
 mod values;
@@ -27,10 +30,11 @@ use checkrein_shell::{Channel, Invocation, Language, Place, paths};
 pub use files::{Files, Survey, read_text, settings_of};
 use flows::{Flow, Sink, Source};
 pub use known::{Known, MASK_START};
+use progress::Progress;
 pub use values::Setting;
 
 use crate::rules::{self, Rule};
-use crate::{Judgement, Situation, pattern};
+use crate::{Judgement, Situation, effects, pattern};
 
 /// Commands that may write a secret file which is not there yet.
 const FETCH_SECRETS: &[&str] = &[
@@ -47,13 +51,13 @@ const SURE_VARIABLES: &[&str] = &[
     "*API_KEY", "*ACCESS_KEY", "*SECRET_KEY", "*PRIVATE_KEY", "*ROLE_KEY", "*_TOKEN", "*_SECRET",
     "*PASSWORD",
 ];
-const UNSTAGE: &[&str] = &["git reset", "git rm --cached", "git restore --staged|-S"];
-const DROP_COMMITS: &[&str] = &[
-    "git reset *~*|*^|*/*", "git reset --soft|--hard", "git filter-repo",
+/// These only say where a listing goes on, or are handed to every visitor.
+const OPEN_VARIABLES: &[&str] = &[
+    "*PAGE_TOKEN", "*NEXT_TOKEN", "*CONTINUATION_TOKEN", "*SRF_TOKEN",
 ];
 
 /// Where a secret comes from.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 struct Origin {
     /// For the message.
     name: String,
@@ -61,6 +65,8 @@ struct Origin {
     text: Option<String>,
     /// Nothing was picked out of it.
     is_whole: bool,
+    /// Each line starts with the file's name, as a search of a folder prints it.
+    is_labelled: bool,
 }
 
 /// Takes the parts of one tool call in order, and then gives its [`Judgement`].
@@ -86,10 +92,7 @@ pub struct SecretJudge<'a> {
     /// The shell prints each assignment, as after `set -x`.
     is_tracing: bool,
     may_have_fetched: bool,
-    has_unstaged: bool,
-    has_dropped_commits: bool,
-    /// What the line has added to a `.gitignore`.
-    ignore_rules: String,
+    progress: Progress,
     culprit: String,
     judgement: Judgement,
 }
@@ -114,9 +117,7 @@ impl<'a> SecretJudge<'a> {
             has_loaded: false,
             is_tracing: false,
             may_have_fetched: false,
-            has_unstaged: false,
-            has_dropped_commits: false,
-            ignore_rules: String::new(),
+            progress: Progress::default(),
             culprit: String::new(),
             judgement: Judgement::default(),
         }
@@ -129,6 +130,7 @@ impl<'a> SecretJudge<'a> {
             if name.contains('_')
                 && !name.contains(char::is_lowercase)
                 && globs::any(SURE_VARIABLES, name)
+                && !globs::any(OPEN_VARIABLES, name)
                 && !context.environment.contains_key(name)
             {
                 self.assumed.insert(name.to_owned(), stand_in(name));
@@ -221,14 +223,13 @@ impl<'a> SecretJudge<'a> {
         }
         if call.place == Place::Here {
             self.check_writes(call);
+            self.note_ignore_rules(call);
             if program == "git" || program == "gh" {
                 self.git(call);
             }
         }
         let is = |command: &&str| pattern::matches(command, &program, call.arguments());
         self.may_have_fetched |= FETCH_SECRETS.iter().any(is);
-        self.has_unstaged |= UNSTAGE.iter().any(is);
-        self.has_dropped_commits |= DROP_COMMITS.iter().any(is);
     }
 
     fn note_loading(&mut self, call: &Invocation) {
@@ -323,11 +324,6 @@ impl<'a> SecretJudge<'a> {
         }
     }
 
-    fn newly_ignored(&self, path: &Path) -> bool {
-        let inside = path.strip_prefix(&self.files.root).unwrap_or(path);
-        ignores(&self.ignore_rules, inside)
-    }
-
     fn known(&self) -> &Known<'a> {
         let shell = &self.situation.shell;
         self.known.get_or_init(|| {
@@ -337,10 +333,9 @@ impl<'a> SecretJudge<'a> {
     }
 
     fn path(&self, call: &Invocation, word: &str) -> PathBuf {
-        let path = paths::normalize(&paths::join(
-            call.directory.as_deref().unwrap_or(Path::new("")),
-            word,
-        ));
+        let word = word.replace(effects::HOME, &paths::to_word(&self.situation.shell.home));
+        let directory = call.directory.as_deref().unwrap_or(Path::new(""));
+        let path = paths::normalize(&paths::join(directory, &word));
         if call.place == Place::Here
             && path.is_absolute()
             && !path.starts_with("/proc")
@@ -379,12 +374,6 @@ impl<'a> SecretJudge<'a> {
 /// Takes the place of a value that cannot be known.
 fn stand_in(name: &str) -> String {
     format!("0-stand-in-{}", text::digest(name))
-}
-
-/// For the lines of a `.gitignore` that git cannot be asked about yet.
-fn ignores(rules: &str, path: &Path) -> bool {
-    let mut rules = rules.lines();
-    rules.any(|rule| globs::Glob::new(rule).is_ok_and(|glob| glob.covers(path)))
 }
 
 fn is_ignored(path: &Path) -> bool {

@@ -61,6 +61,7 @@ pub fn flows(program: &str, call: &Invocation) -> Vec<Flow> {
     let is = |command: &str| pattern::matches(command, program, arguments);
     let sources = match program {
         "curl" | "wget" | "http" | "https" | "xh" => return request(arguments),
+        "rsync" if Options::parse(arguments, &["-e"]).has(&["-n"]) => return Vec::new(),
         "ssh" => vec![Source::input()],
         "sftp" | "ftp" | "lftp" => {
             let lines = call.input.iter().flat_map(|input| input.text().lines());

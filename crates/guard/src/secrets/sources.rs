@@ -47,6 +47,7 @@ impl SecretJudge<'_> {
                     name: "the variables that it finds".to_owned(),
                     text: Some(format!("API_TOKEN={}\n", super::stand_in("API_TOKEN"))),
                     is_whole: false,
+                    ..Origin::default()
                 })
             }
             Source::Filtered(source, filter) => {
@@ -78,6 +79,7 @@ impl SecretJudge<'_> {
                 name: "a stored credential".to_owned(),
                 text: None,
                 is_whole: false,
+                ..Origin::default()
             }),
         };
         found.into_iter().collect()
@@ -85,6 +87,10 @@ impl SecretJudge<'_> {
 
     fn in_input(&self, call: &Invocation, is_sent: bool) -> Option<Origin> {
         match &call.input_from {
+            Channel::Pipe(pipe) if is_sent && self.variable_lists.contains(pipe) => Some(Origin {
+                name: "all variables".to_owned(),
+                ..Origin::default()
+            }),
             Channel::Pipe(pipe) => self.pipes.get(pipe).cloned(),
             Channel::File(word) => self.in_file(call, &self.path(call, word), is_sent),
             Channel::Inherited | Channel::Captured => {
@@ -107,6 +113,7 @@ impl SecretJudge<'_> {
             name: secret.name().to_owned(),
             text: Some(text.to_owned()),
             is_whole: false,
+            ..Origin::default()
         })
     }
 
@@ -122,6 +129,7 @@ impl SecretJudge<'_> {
             name: listed.first()?.name().to_owned(),
             text: Some(listed.iter().map(line).collect()),
             is_whole: false,
+            ..Origin::default()
         })
     }
 
@@ -149,6 +157,7 @@ impl SecretJudge<'_> {
             name: self.show(path),
             text: is_here.then(|| read_text(path)).flatten(),
             is_whole: true,
+            ..Origin::default()
         })
     }
 
@@ -222,6 +231,9 @@ impl SecretJudge<'_> {
 
     /// With `is_named`, the filter is aimed at this very file, and passes only if it is seen to print nothing secret.
     fn in_filtered(&self, origin: Origin, filter: &Filter, is_named: bool) -> Option<Origin> {
+        if origin.is_labelled && filter.leaves_out(&format!("./{}:", origin.name)) {
+            return None;
+        }
         let Some((text, printed)) = origin
             .text
             .as_ref()
@@ -237,7 +249,7 @@ impl SecretJudge<'_> {
         let shows_secret = credentials.any(|credential| {
             printed.contains(
                 credential
-                    .trim_start_matches("PRIVATE KEY ")
+                    .trim_start_matches("PRIVATE KEY\n")
                     .get(..20)
                     .unwrap_or(credential),
             )
@@ -250,6 +262,7 @@ impl SecretJudge<'_> {
             name: origin.name,
             text: Some(printed),
             is_whole,
+            is_labelled: origin.is_labelled || !is_named,
         })
     }
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::SecretJudge;
 use super::flows::{self, Flow, Sink, Source};
-use crate::effects::tools::ToolCall;
+use crate::effects::{self, tools::ToolCall};
 
 impl SecretJudge<'_> {
     /// A host's tool shows the file to the agent.
@@ -29,9 +29,10 @@ impl SecretJudge<'_> {
     pub fn other_tool(&mut self, name: &str, input: &Value) {
         let tool = ToolCall::new(name, input);
         for command in tool.commands() {
-            self.line(command, Language::Bash);
+            self.line(&command, Language::Bash);
         }
         let paths = tool.paths();
+        let paths: Vec<_> = paths.iter().map(String::as_str).collect();
         if let Some(pattern) = tool.search() {
             let glob = tool.text(&["glob", "include"]).unwrap_or_default();
             let mut words = vec!["rg", "--hidden", "-e", pattern];
@@ -40,19 +41,18 @@ impl SecretJudge<'_> {
             return self.invocation(&self.call(&words));
         }
         let call = self.call(&[&[name], &paths[..]].concat());
-        self.culprit = call.to_string();
-        if let Some(content) = tool
-            .text(&["content"])
-            .filter(|_| tool.is_local() && !paths.is_empty())
+        self.culprit = call.to_string().replace(effects::HOME, "~");
+        let written = tool.written();
+        if let [path, ..] = paths[..]
+            && tool.is_local()
+            && !written.is_empty()
         {
-            return self.check_written(&self.path(&call, paths[0]), content);
+            return self.check_written(&self.path(&call, path), &written.join("\n"));
         }
         let mut sent = Vec::new();
         if tool.says(&["upload", "attach", "send", "post"]) {
             sent = flows::files(paths);
-        } else if tool.is_local()
-            && tool.says(&["read", "view", "cat", "open", "head", "tail", "contents"])
-        {
+        } else if tool.is_local() && tool.shows_files() {
             self.follow(
                 &call,
                 Flow {

@@ -126,7 +126,7 @@ pub fn settings(text: &str) -> Vec<Setting> {
                 .collect();
             let name = setting.map(|setting| setting.name).unwrap_or_default();
             let value = if line.contains("PRIVATE KEY") {
-                format!("PRIVATE KEY {}", body.concat())
+                format!("PRIVATE KEY\n{}", body.join("\n"))
             } else {
                 String::new()
             };
@@ -170,7 +170,7 @@ fn setting_in(line: &str) -> Option<Setting> {
         let is_padding = !value.is_empty() && value.trim_matches('=').is_empty();
         let is_name =
             !name.is_empty() && !name.contains([' ', '\t']) && !name.contains("://") && !is_padding;
-        is_name.then(|| Setting::new(name, unquoted(value)))
+        is_name.then(|| Setting::new(name, &unquoted(value)))
     };
     if let Some(setting) = split("=") {
         return Some(setting);
@@ -186,7 +186,7 @@ fn setting_in(line: &str) -> Option<Setting> {
     }
     if let Some(arguments) = line.strip_prefix("define(") {
         let (name, value) = arguments.split_once(',')?;
-        return Some(Setting::new(unquoted(name), unquoted(value)));
+        return Some(Setting::new(&unquoted(name), &unquoted(value)));
     }
     match (&words[..], line.splitn(5, ':').nth(4)) {
         ([_], Some(password)) if !line.contains("://") => Some(Setting::new("password", password)),
@@ -198,12 +198,20 @@ fn setting_in(line: &str) -> Option<Setting> {
 }
 
 /// A value without its quotes, or without the comment after it.
-fn unquoted(value: &str) -> &str {
+fn unquoted(value: &str) -> String {
     let value = value.trim();
-    match value.chars().next() {
-        Some(quote @ ('"' | '\'')) => value[1..].split(quote).next().unwrap_or_default(),
-        _ => value.split(" #").next().unwrap_or_default().trim_end(),
-    }
+    // Between double quotes, all these formats escape much as JSON does.
+    let escaped = serde_json::Deserializer::from_str(value).into_iter().next();
+    let plain = match (escaped, value.chars().next()) {
+        (Some(Ok(unescaped)), _) => return unescaped,
+        (_, Some(quote @ ('"' | '\'' | '`'))) => value[1..].split(quote).next(),
+        _ => value
+            .split(" #")
+            .next()
+            .and_then(|value| value.split("\t#").next())
+            .map(str::trim_end),
+    };
+    plain.unwrap_or_default().to_owned()
 }
 
 #[cfg(test)]
@@ -237,9 +245,16 @@ mod tests {
             "define('DB_PASSWORD', 's3cret');",
             "s3cret\n",
             "PORT=1\rAPI_KEY=s3cret\r",
+            "API_KEY=`s3cret`",
+            "API_KEY=s3cret\t# the old one",
         ] {
             assert_eq!(secrets_in(text), ["s3cret"], "{text}");
         }
+    }
+
+    #[test]
+    fn an_escaped_quote_does_not_end_a_value() {
+        assert_eq!(secrets_in(r#"PASSWORD="s3\"cret" # "old""#), ["s3\"cret"]);
     }
 
     #[test]

@@ -13,23 +13,6 @@ use crate::{names, rules};
 
 impl SecretJudge<'_> {
     pub(super) fn check_writes(&mut self, call: &Invocation) {
-        let program = call.program();
-        let mut given = call.words.join(" ");
-        if matches!(program.as_str(), "cat" | "tee")
-            && let Some(input) = &call.input
-        {
-            given += input.text();
-        }
-        for redirection in call
-            .redirections
-            .iter()
-            .filter(|redirection| redirection.target.ends_with(".gitignore"))
-        {
-            self.ignore_rules += redirection
-                .content
-                .as_ref()
-                .map_or("", |content| content.text());
-        }
         for redirection in &call.redirections {
             // A value that a variable brings is being used. One that is typed out has been pasted.
             if let Some(content) = &redirection.content
@@ -39,11 +22,19 @@ impl SecretJudge<'_> {
                 self.check_written(&self.path(call, &redirection.target), content.text());
             }
         }
-        if given.contains(MASK_START) {
-            for effect in effects::of(call) {
-                if let Effect::File(word, _) = effect {
-                    self.check_mask(&self.path(call, &word), &given);
-                }
+        if !self.line.contains(MASK_START) {
+            return;
+        }
+        let input = call.input.as_ref().map_or("", |input| input.text());
+        let given = call.words.join(" ") + input;
+        let written = call
+            .redirections
+            .iter()
+            .filter_map(|redirection| redirection.content.as_ref());
+        let given = written.fold(given, |given, content| given + content.text());
+        for effect in effects::of(call) {
+            if let Effect::File(word, _) = effect {
+                self.check_mask(&self.path(call, &word), &given);
             }
         }
     }

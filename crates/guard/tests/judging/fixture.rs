@@ -31,6 +31,7 @@ impl Fixture {
             roots: vec![project],
             host_programs: layout::programs().collect(),
             host_switches: layout::hooks_off().collect(),
+            host_accounts: layout::account_files().collect(),
             host_settings,
             host_notes,
             ..Situation::default()

@@ -38,6 +38,7 @@ const LAYOUT: Layout = Layout {
     user_settings: &["config/config.json", "config/hooks.json", "config/plugins"],
     hooks_off: &["agy config set|add|remove|rm ... *hooks*"],
     managed_settings: &[],
+    account_files: &[],
     notes: &["antigravity", "antigravity-cli"],
     scratch: &[],
     worktrees: None,

@@ -50,6 +50,7 @@ pub const LAYOUT: Layout = Layout {
     user_settings: &["settings.json", "settings.local.json", "hooks", "plugins"],
     hooks_off: &["claude|claude-code config set|add|remove|rm ... *hooks*|enabledPlugins*"],
     managed_settings: &[MANAGED_FOLDER],
+    account_files: &[".claude.json"],
     notes: &["plans", "projects", "agent-memory"],
     scratch: &[(env::CLAUDE_JOB_DIR, "tmp")],
     worktrees: Some(Worktrees {

@@ -58,6 +58,7 @@ pub fn of(project: &Project) -> Result<Situation> {
         private: vec![dirs::state()?.join("timeline")],
         host_programs: layout::programs().collect(),
         host_switches: layout::hooks_off().collect(),
+        host_accounts: layout::account_files().collect(),
         host_settings,
         host_notes: layout::notes(&home, &variable),
         temporary,

@@ -36,7 +36,7 @@ pub(crate) fn known<'a>(files: &'a Files, situation: &Situation) -> Known<'a> {
     )
 }
 
-/// As they were last noted, and those beside the agent's shell as they are now.
+/// As they were last noted, and those beside and above the agent's shell as they are now.
 pub(crate) fn deeper_files(files: &Files, situation: &Situation) -> Vec<PathBuf> {
     let noted = Folder::project(&files.root).and_then(|state| state.read(&DEEPER_FILES));
     let mut paths = match noted {
@@ -47,6 +47,9 @@ pub(crate) fn deeper_files(files: &Files, situation: &Situation) -> Vec<PathBuf>
     if situation.shell.directory != files.root {
         paths.extend(files.suspects_in(&situation.shell.directory));
     }
+    // Programs look upward for their variables, which from a worktree leads to the main checkout's.
+    let others = situation.homes.iter().filter(|home| **home != files.root);
+    paths.extend(others.flat_map(|home| [".env", ".env.local"].map(|name| home.join(name))));
     paths
 }
 

@@ -50,6 +50,19 @@ impl Reader<'_> {
         receiver: Option<Value>,
         arguments: &[Value],
     ) -> Value {
+        if let Some(read) = self.follow_contents(name, receiver.as_ref(), arguments) {
+            return read;
+        }
+        let arguments: Vec<_> = arguments.iter().cloned().map(Value::plain).collect();
+        // `os.environ.get("HOME")` has no path before the dot.
+        let receiver = receiver.map(|receiver| match receiver {
+            Value::Read(..) => receiver.plain(),
+            other => other,
+        });
+        self.act(name, receiver, &arguments)
+    }
+
+    fn act(&mut self, name: &str, receiver: Option<Value>, arguments: &[Value]) -> Value {
         let method = name.rsplit('.').next().unwrap_or(name);
         let argument = |index: usize| arguments.get(index).map_or_else(hole::unknown, Value::text);
         // `Path("x").unlink()` has its path before the dot.
@@ -165,7 +178,7 @@ impl Reader<'_> {
         }
     }
 
-    fn locate(&self, path: &str) -> String {
+    pub(super) fn locate(&self, path: &str) -> String {
         match path.strip_prefix('~') {
             Some(rest) => format!("{}{rest}", crate::effects::HOME),
             None if self.directory.is_empty()
@@ -198,8 +211,8 @@ impl Reader<'_> {
     fn run(&mut self, arguments: &[Value]) {
         let quote = |words: &[String]| {
             let quoted = |word: &String| match word.strip_prefix('~') {
-                Some(rest) => format!("\"$HOME\"'{}'", rest.replace('\'', r"'\''")),
-                None => format!("'{}'", word.replace('\'', r"'\''")),
+                Some(rest) => format!("\"$HOME\"{}", checkrein_shell::quote(&[rest.to_owned()])),
+                None => checkrein_shell::quote(std::slice::from_ref(word)),
             };
             words.iter().map(quoted).collect::<Vec<_>>().join(" ")
         };

@@ -5,7 +5,8 @@
 
 mod bindings;
 mod calls;
-mod tokens;
+mod contents;
+pub mod tokens;
 
 use std::collections::HashMap;
 use std::mem::take;
@@ -14,7 +15,7 @@ use checkrein_base::globs;
 use checkrein_shell::hole;
 use tokens::Token;
 
-use super::Effect;
+use super::{Content, Effect};
 
 const MAX_DEPTH: usize = 48;
 
@@ -35,6 +36,8 @@ enum Value {
     List(Vec<String>),
     /// A module, a function or anything else that is only known by its dotted name.
     Named(String),
+    /// A text that holds what the code has read.
+    Read(Vec<Content>, String),
 }
 
 impl Value {
@@ -42,9 +45,17 @@ impl Value {
         Self::Text(hole::unknown())
     }
 
+    /// As the key of a field, which needs no quotes in JavaScript.
+    fn label(&self) -> String {
+        match self {
+            Self::Named(name) => name.clone(),
+            other => other.text(),
+        }
+    }
+
     fn text(&self) -> String {
         match self {
-            Self::Text(text) if text.len() <= MAX_VALUE_BYTES => text.clone(),
+            Self::Text(text) | Self::Read(_, text) if text.len() <= MAX_VALUE_BYTES => text.clone(),
             Self::Named(name) if globs::any(&["*.HOME", "Dir.home"], name) => "~".to_owned(),
             Self::Named(name) if name == "Dir.pwd" => ".".to_owned(),
             Self::Named(name) => hole::derived_from(name),
@@ -101,7 +112,7 @@ fn starts_arguments(function: &str, next: &Token) -> bool {
         Token::Name(_) => globs::any(
             &[
                 "unlink", "rmtree", "remove_tree", "system", "exec", "open", "rename",
-                "FileUtils.*", "File.*",
+                "FileUtils.*", "File.*", "puts", "print", "echo",
             ],
             function,
         ),
@@ -142,14 +153,17 @@ impl<'a> Reader<'a> {
         self.tokens = rest;
         let value = match self.expression() {
             Value::List(items) if is_loop => Value::Text(items.join(calls::ALTERNATIVE)),
+            value if is_loop => self.each_of(value),
             value => value,
         };
         self.variables.insert(name.clone(), value.clone());
         // As a keyword argument, it keeps its name.
         if name == "recursive" {
             Value::Named(name.clone())
+        } else if is_loop {
+            value.plain()
         } else {
-            value
+            value.named(name)
         }
     }
 
@@ -168,9 +182,12 @@ impl<'a> Reader<'a> {
                 {
                     ""
                 }
-                () => return value,
+                () if self.is_at_end_of_value() => return value,
+                () => return value.plain(),
             };
-            value = Value::Text(format!("{}{separator}{}", value.text(), self.term().text()));
+            let parts = [value, self.term()];
+            let text = format!("{}{separator}{}", parts[0].text(), parts[1].text());
+            value = Value::made_of(&parts, text);
         }
     }
 
@@ -184,9 +201,9 @@ impl<'a> Reader<'a> {
         self.tokens = rest;
         let mut value = match first {
             Token::Text(text) => Value::Text(text.clone()),
-            Token::Template(pieces) => Value::Text(self.interpolate(pieces)),
+            Token::Template(pieces) => self.interpolate(pieces),
             Token::Command(pieces) => {
-                let source = self.interpolate(pieces);
+                let source = self.interpolate(pieces).text();
                 self.effects.push(Effect::Shell(source));
                 Value::unknown()
             }
@@ -208,9 +225,12 @@ impl<'a> Reader<'a> {
                 let recursive = items
                     .iter()
                     .find(|item| matches!(item, Value::Named(name) if name == "recursive"));
-                return recursive.cloned().unwrap_or_else(|| {
-                    Value::Named(if items.is_empty() { "{}" } else { "{...}" }.to_owned())
-                });
+                return match (recursive, Value::made_of(&items, hole::unknown())) {
+                    (Some(recursive), _) => recursive.clone(),
+                    (None, read @ Value::Read(..)) => read,
+                    _ if items.is_empty() => Value::Named("{}".to_owned()),
+                    _ => Value::Named("{...}".to_owned()),
+                };
             }
             // A method of something that was not understood, such as a regular expression.
             Token::Mark('.') if let [Token::Name(member), rest @ ..] = self.tokens => {
@@ -252,6 +272,11 @@ impl<'a> Reader<'a> {
                     self.tokens = rest;
                     self.element(&name, key)
                 }
+                ([Token::Mark('['), rest @ ..], Value::Read(..)) => {
+                    self.tokens = rest;
+                    self.items();
+                    Value::unknown()
+                }
                 ([Token::Template(_) | Token::Text(_), ..], Value::Named(name))
                     if name == "$" || name.ends_with(".$") =>
                 {
@@ -283,11 +308,9 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn interpolate(&mut self, pieces: &[Vec<Token>]) -> String {
-        pieces
-            .iter()
-            .map(|piece| self.read_nested(piece).text())
-            .collect()
+    fn interpolate(&mut self, pieces: &[Vec<Token>]) -> Value {
+        let parts: Vec<_> = pieces.iter().map(|piece| self.read_nested(piece)).collect();
+        Value::made_of(&parts, parts.iter().map(Value::text).collect())
     }
 
     /// Reads code that a string holds, and gives its last value.
@@ -313,7 +336,11 @@ impl<'a> Reader<'a> {
         };
         while !inner.tokens.is_empty() {
             if !(inner.take(')') || inner.take(']') || inner.take('}')) {
+                let is_first = inner.tokens.len() == tokens.len();
                 value = inner.statement();
+                if !is_first {
+                    value = value.plain();
+                }
             }
         }
         (self.variables, self.effects, self.directory) =
@@ -324,6 +351,7 @@ impl<'a> Reader<'a> {
     fn element(&self, collection: &str, key: &Token) -> Value {
         match key {
             Token::Text(key) | Token::Name(key) if key == "HOME" => Value::Text("~".to_owned()),
+            Token::Text(name) if contents::is_environment(collection) => Value::variable(name),
             Token::Name(index) if collection.ends_with("argv") || collection.ends_with("ARGV") => {
                 let position = index
                     .parse::<usize>()
@@ -337,7 +365,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The first value of each item, up to the closing bracket.
+    /// The first value of each item, up to the closing bracket. For `key: value` it is the value, if that has been read.
     fn items(&mut self) -> Vec<Value> {
         let mut items = Vec::new();
         if self.depth >= MAX_DEPTH {
@@ -349,6 +377,13 @@ impl<'a> Reader<'a> {
         while !(self.tokens.is_empty() || self.take(')') || self.take(']') || self.take('}')) {
             if self.take(',') {
                 starts_item = true;
+            } else if !starts_item && self.take(':') {
+                if let Some(key) = items.last_mut()
+                    && let value = self.statement().named(&key.label())
+                    && !value.contents().is_empty()
+                {
+                    *key = value;
+                }
             } else if !self.take('\n') {
                 let value = self.statement();
                 if take(&mut starts_item) {

@@ -17,6 +17,12 @@ use crate::rules::{self, Rule};
 const UNKNOWN_STATE: &str = "the repository's state cannot be known";
 const MAKE_REPOSITORY: &[&str] = &["git init|clone", "git worktree add", "gh repo clone"];
 
+/// Hooks that live in the work tree.
+const SET_HOOKS_ASIDE: &[&str] = &[
+    "rm|mv .husky/pre-commit|.husky/commit-msg|.githooks/pre-commit",
+    "mv .husky|.husky/|.githooks|.pre-commit-config.yaml|lefthook.yml",
+];
+
 impl Judge<'_> {
     /// Finds the repository that the command acts on.
     pub(super) fn git(&mut self, git: &Git) {
@@ -124,6 +130,9 @@ impl Judge<'_> {
                 self.delete_on_remote(checkout, remote, branch)
             }
             Action::UnsetHooksPath if checkout.setting("core.hooksPath").is_some() => {
+                self.report(&rules::SKIP_GIT_HOOKS, "")
+            }
+            Action::Commit { .. } if self.has_run(SET_HOOKS_ASIDE) => {
                 self.report(&rules::SKIP_GIT_HOOKS, "")
             }
             // These lose nothing.

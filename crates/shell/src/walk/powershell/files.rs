@@ -80,7 +80,13 @@ impl Session<'_, '_> {
             "Get-Location" => return Some(self.variable("pwd")),
             "Select-String" => {
                 let grep = words(
-                    &["grep", flag("Quiet", "-q", "-i"), "-e"],
+                    &[
+                        "grep",
+                        flag("Quiet", "-q", "-i"),
+                        flag("NotMatch", "-v", "-i"),
+                        flag("SimpleMatch", "-F", "-E"),
+                        "-e",
+                    ],
                     [bound.texts("Pattern").join("|")],
                 );
                 let listed = input.filter(|input| {
@@ -341,7 +347,9 @@ impl Session<'_, '_> {
                 .contains(&drive(&root).as_str())
             {
                 found.extend(if drive(&root) == "env" {
-                    self.run(words(&["printenv"], []), Selection::Named, None)
+                    let name = root[4..].trim_start_matches('/').to_uppercase();
+                    let name = Some(name).filter(|name| !name.is_empty() && !name.contains('*'));
+                    self.run(words(&["printenv"], name), Selection::Named, None)
                 } else {
                     values::of(root)
                 });

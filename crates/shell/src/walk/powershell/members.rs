@@ -291,6 +291,9 @@ impl Session<'_, '_> {
                     .find(|(name, _)| name.eq_ignore_ascii_case(&text(0)));
                 known.map_or_else(values::unknown, |(_, path)| values::of(self.path(path)))
             }
+            ("convert", "tobase64string") if matches!(value(0)[..], [Value::Output(_)]) => {
+                self.run(words(&["base64"], []), Selection::Named, Some(value(0)))
+            }
             ("convert", "frombase64string") => values::of(programs::decode_text(&text(0))),
             ("scriptblock", "create") => {
                 self.parse(&text(0)).map_or_else(values::unknown, |script| {

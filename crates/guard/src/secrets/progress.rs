@@ -1,0 +1,118 @@
+//! What the line does to the repository before it commits or pushes, which git cannot be asked about yet.
+
+use std::path::{Path, PathBuf};
+
+use checkrein_base::globs::Glob;
+use checkrein_shell::{Access, Invocation, Options, hole};
+
+use super::{SecretJudge, read_text};
+
+#[derive(Debug, Default)]
+pub struct Progress {
+    /// Files and folders that it has taken out of the index.
+    pub unstaged: Vec<PathBuf>,
+    /// The commit that it has moved the branch back to.
+    pub head: Option<String>,
+    /// The changes of the commits after that one are still in the files.
+    pub keeps_changes: bool,
+    pub has_rewritten_history: bool,
+    /// The lines that it has put into the `.gitignore` of a folder, and those that it has removed.
+    added_rules: Vec<(PathBuf, String)>,
+    removed_rules: Vec<(PathBuf, String)>,
+}
+
+impl Progress {
+    pub fn newly_ignores(&self, path: &Path) -> bool {
+        self.added_rules
+            .iter()
+            .any(|(folder, rules)| ignores(folder, rules, path))
+    }
+
+    /// The folders in which git may now take what it used to ignore.
+    pub fn uncovered_folders(&self) -> impl Iterator<Item = &Path> {
+        self.removed_rules
+            .iter()
+            .map(|(folder, _)| folder.as_path())
+    }
+
+    pub fn used_to_ignore(&self, path: &Path) -> bool {
+        self.removed_rules
+            .iter()
+            .any(|(folder, rules)| ignores(folder, rules, path))
+    }
+}
+
+impl SecretJudge<'_> {
+    pub(super) fn note_ignore_rules(&mut self, call: &Invocation) {
+        let is_rules = |word: &str| word.ends_with(".gitignore");
+        let (mut added, mut replaced) = (Vec::new(), Vec::new());
+        for redirection in &call.redirections {
+            if is_rules(&redirection.target)
+                && let Some(content) = &redirection.content
+            {
+                added.push((&redirection.target, content.text()));
+                if redirection.access == Access::Truncate && hole::is_known(content.text()) {
+                    replaced.push(&redirection.target);
+                }
+            }
+        }
+        if call.program() == "rm" {
+            replaced.extend(call.arguments().iter().filter(|word| is_rules(word)));
+        }
+        for word in replaced {
+            let file = self.path(call, word);
+            let rules = read_text(&file).unwrap_or_default();
+            self.progress.removed_rules.push((folder_of(&file), rules));
+        }
+        for (word, rules) in added {
+            let folder = folder_of(&self.path(call, word));
+            self.progress.added_rules.push((folder, rules.to_owned()));
+        }
+    }
+
+    /// For git's commands other than those that add, commit or push.
+    pub(super) fn note_git(&mut self, directory: &Path, options: &Options) {
+        let unstaged = match options.operands[..] {
+            ["filter-repo" | "filter-branch", ..] => {
+                self.progress.has_rewritten_history = true;
+                return;
+            }
+            ["rm", ref paths @ ..] => paths,
+            ["restore", ref paths @ ..] if options.has(&["-S", "--staged"]) => paths,
+            ["reset", commit]
+                if options.separator.is_none() && !directory.join(commit).exists() =>
+            {
+                self.progress.head =
+                    Some(commit.to_owned()).filter(|commit| hole::is_known(commit));
+                self.progress.keeps_changes = !options.has(&["--hard"]);
+                if options.has(&["--soft"]) {
+                    &[][..]
+                } else {
+                    &[":/"]
+                }
+            }
+            ["reset"] => &[":/"],
+            ["reset", ref paths @ ..] => paths,
+            _ => return,
+        };
+        let whole = directory.ancestors().last().unwrap_or(directory);
+        let path = |word: &&str| match *word {
+            ":/" => whole.to_owned(),
+            word => checkrein_shell::paths::normalize(&directory.join(word)),
+        };
+        self.progress.unstaged.extend(unstaged.iter().map(path));
+    }
+}
+
+fn folder_of(file: &Path) -> PathBuf {
+    file.parent().unwrap_or(file).to_owned()
+}
+
+/// Whether the lines of the `.gitignore` in `folder` cover the path.
+pub fn ignores(folder: &Path, rules: &str, path: &Path) -> bool {
+    let Ok(inside) = path.strip_prefix(folder) else {
+        return false;
+    };
+    let mut rules = rules.lines().map(str::trim).filter(|rule| !rule.is_empty());
+    rules.any(|rule| Glob::new(rule).is_ok_and(|glob| glob.covers(inside)))
+}
