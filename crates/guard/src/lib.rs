@@ -43,7 +43,7 @@ pub struct Situation {
     pub host_switches: Vec<&'static str>,
     /// The hosts' settings. A relative path counts in any directory that could become a project.
     pub host_settings: Vec<PathBuf>,
-    /// What the hosts' accounts depend on, from the home directory.
+    /// The files that hold the hosts' logins, from the home directory.
     pub host_accounts: Vec<&'static str>,
     /// Where the hosts have the agent keep its plans and memory.
     pub host_notes: Vec<PathBuf>,

@@ -33,7 +33,7 @@ pub struct Layout {
     pub managed_settings: Names,
     /// Its commands that switch hooks off, or start it without them, as the guard's patterns.
     pub hooks_off: Names,
-    /// Files in the home directory, beside its folder, that its account depends on.
+    /// The files that hold its login, from the home directory.
     pub account_files: Names,
     /// Where, in its own folder, it has the agent keep plans, memories and drafts.
     pub notes: Names,
@@ -163,7 +163,7 @@ pub fn user_settings(home: &Path, variable: Environment) -> Vec<PathBuf> {
     all
 }
 
-/// What the hosts' accounts depend on, from the home directory.
+/// The files that hold the hosts' logins, from the home directory.
 pub fn account_files() -> impl Iterator<Item = &'static str> {
     layouts().flat_map(|layout| layout.account_files).copied()
 }

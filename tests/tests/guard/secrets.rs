@@ -149,6 +149,19 @@ fn in_a_worktree_the_main_checkouts_values_are_masked() {
 }
 
 #[test]
+fn a_hosts_login_is_a_secret() {
+    let sandbox = Sandbox::repository();
+    let decision = |settings: &str| {
+        sandbox.sh(&format!(
+            "mkdir -p ~/.copilot && echo '{settings}' > ~/.copilot/config.json"
+        ));
+        before(&sandbox, "secret-guard", "cat ~/.copilot/config.json").decision()
+    };
+    assert_eq!(decision(r#"{"theme": "dark"}"#), "");
+    assert_eq!(decision(r#"{"token": "made-up-value-1"}"#), "deny");
+}
+
+#[test]
 fn the_person_is_told_when_a_failed_command_shows_one() {
     let sandbox = with_secret();
     let failed = sandbox.fire(

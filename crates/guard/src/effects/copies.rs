@@ -108,6 +108,13 @@ pub fn transfer(program: &str, call: &Invocation) -> Vec<Effect> {
         !options.has(&["-f", "--force"])
     } else {
         options.has(&["-n", "-b", "--no-clobber", "--backup"])
+            || options
+                .value(&["--update"])
+                .is_some_and(|when| when.starts_with("none"))
+            || (program != "scp"
+                && options.has(&["-i", "--interactive"])
+                && !options.has(&["-f"])
+                && call.input.is_none())
     };
     let mut effects = Vec::new();
     for source in sources.iter().filter(|_| !is_remote(destination)) {

@@ -69,7 +69,7 @@ pub fn effects(
             false
         }
         // Writing its results is what a program is for. Settings and secrets are no results.
-        Effect::File(path, Change::Replace(_) | Change::Append(_)) => {
+        Effect::File(path, Change::Replace(_) | Change::Edit | Change::Append(_)) => {
             path.starts_with(HOME)
                 || path
                     .split('/')

@@ -14,6 +14,7 @@ pub struct Places {
     /// As they are named. Most calls stay in the project, and need not resolve them.
     named_temporary: Vec<PathBuf>,
     temporary: OnceCell<Vec<PathBuf>>,
+    checkout: OnceCell<Option<Checkout>>,
     notes: Vec<PathBuf>,
     accounts: Vec<&'static str>,
 }
@@ -49,6 +50,7 @@ impl Places {
             home,
             named_temporary: situation.temporary.clone(),
             temporary: OnceCell::new(),
+            checkout: OnceCell::new(),
             notes: situation.host_notes.clone(),
             accounts: situation.host_accounts.clone(),
         }
@@ -89,7 +91,8 @@ impl Places {
 
     /// The project's own.
     pub fn checkout(&self) -> Option<Checkout> {
-        Checkout::discover(self.roots.first()?)
+        let discover = || Checkout::discover(self.roots.first()?);
+        self.checkout.get_or_init(discover).clone()
     }
 
     /// Whether a project or the home directory is at or below `directory`.

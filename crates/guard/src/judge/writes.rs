@@ -82,20 +82,39 @@ impl Judge<'_> {
     /// `[ -f .env ] || cp .env.example .env` does not mean to replace anything.
     fn has_tested_for(&self, target: &Target) -> bool {
         let name = target.name();
-        self.has_run(&[&format!("[|test -f|-e|-s ... *{name}")])
-            || (self.has_run(&[&format!("ls ... *{name}")]) && !self.call.implied_by_success)
+        let tests = [
+            format!("[|test -f|-e|-s ... *{name}"),
+            format!("test-path ... *{name}"),
+        ];
+        self.has_run(&[&tests[0], &tests[1]])
+            || (self.has_run(&[&format!("ls|stat ... *{name}")]) && !self.call.implied_by_success)
     }
 
     /// `cp .env .env.old && cp .env.example .env` keeps the content, and so does an edit by way of another file or a variable.
     fn has_copied(&self, target: &Target) -> bool {
         let is_target = |word: &String| self.target(word).path == target.path;
         let writes_another = |effect: &Effect| matches!(effect, Effect::File(path, Change::Replace(_)) if !names::is_stream(path) && !is_target(path));
+        // These read all their input before they write.
+        let program = self.call.program();
+        if program == "sort"
+            && self
+                .call
+                .arguments()
+                .iter()
+                .filter(|word| is_target(word))
+                .count()
+                > 1
+        {
+            return true;
+        }
         let mut earlier = self.judgement.steps.iter().rev().skip(1);
         earlier.any(|(call, effects)| {
             crate::listed(COPIERS, &call.program())
                 && call.directory == self.call.directory
                 && call.arguments().iter().any(is_target)
-                && (call.output == Channel::Captured || effects.iter().any(writes_another))
+                && (program == "sponge"
+                    || call.output == Channel::Captured
+                    || effects.iter().any(writes_another))
         })
     }
 

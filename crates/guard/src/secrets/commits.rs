@@ -73,7 +73,10 @@ impl SecretJudge<'_> {
                     pathspecs,
                 };
                 match verb {
-                    "add" => self.in_add(&scope, &options),
+                    "add" => {
+                        self.progress.added.extend(scope.paths());
+                        self.in_add(&scope, &options)
+                    }
                     "commit" => self.in_commit(&scope, &options),
                     _ => self.in_push(&scope, &options, operands),
                 }
@@ -166,7 +169,18 @@ impl SecretJudge<'_> {
         }
         // What the line has unstaged is still in the index here.
         let staged = [&["diff", "--cached"], self.base().as_slice()].concat();
-        self.in_patch(scope, &staged, &self.progress.unstaged)
+        let (unstaged, mut added) = (&self.progress.unstaged, self.progress.added.clone());
+        added.extend(scope.paths().into_iter().filter(|_| takes_files));
+        let leak = self.in_patch(scope, &staged, unstaged)?;
+        if leak.is_none() || added.is_empty() || !scope.may_compare_files {
+            return Ok(leak);
+        }
+        // The agent may have taken the secret out of the file, and be adding that again.
+        let on_disk = ["diff", self.base().unwrap_or("HEAD")];
+        match self.in_patch(scope, &on_disk, unstaged) {
+            Ok(None) => self.in_patch(scope, &staged, &[&unstaged[..], &added].concat()),
+            _ => Ok(leak),
+        }
     }
 
     /// The commit that the line has reset to, if the changes since are about to be committed again.
@@ -291,6 +305,14 @@ impl SecretJudge<'_> {
 }
 
 impl Scope {
+    fn paths(&self) -> Vec<PathBuf> {
+        if self.pathspecs.is_empty() {
+            return vec![self.checkout.root.clone()];
+        }
+        let path = |word: &String| paths::normalize(&self.directory.join(word));
+        self.pathspecs.iter().map(path).collect()
+    }
+
     fn takes(&self, path: &Path) -> bool {
         path.starts_with(&self.checkout.root) && is_named(path, &self.directory, &self.pathspecs)
     }

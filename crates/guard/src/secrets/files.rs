@@ -43,6 +43,8 @@ pub struct Files {
     pub root: PathBuf,
     pub secret: Vec<Glob>,
     pub not_secret: Vec<Glob>,
+    /// How the paths of the hosts' logins end.
+    pub host_accounts: Vec<&'static str>,
 }
 
 impl Files {
@@ -62,7 +64,11 @@ impl Files {
     pub(super) fn is_suspect(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let by_name = (classes::has_secret_name(self.inside(path))
-            || globs::any(SERVER_LISTS, &name))
+            || globs::any(SERVER_LISTS, &name)
+            || self
+                .host_accounts
+                .iter()
+                .any(|ending| path.ends_with(ending)))
             && !globs::any(PUBLIC_FILES, &name)
             && !is_in(TRANSLATION_FOLDERS, self.inside(path));
         (by_name || self.is_listed(&self.secret, path)) && !self.is_declared_harmless(path)

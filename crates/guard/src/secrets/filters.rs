@@ -192,6 +192,13 @@ fn sed(options: &Options, is_extended: bool) -> Vec<Source> {
         return Vec::new();
     }
     let (scripts, operands) = split(options, &["-e"]);
+    // Perl's and Ruby's `print if /pattern/` is sed's `/pattern/p`.
+    let as_sed = |script: &&str| {
+        script
+            .strip_prefix("print if ")
+            .map_or((*script).to_owned(), |pattern| format!("{pattern}p"))
+    };
+    let scripts: Vec<_> = scripts.iter().map(as_sed).collect();
     let script = Script::parse(
         &scripts,
         is_extended,
@@ -207,11 +214,13 @@ fn awk(options: &Options) -> Vec<Source> {
         .replace(' ', "")
         .replace("length($2)", "")
         .replace("($2", "");
+    let printed = script.find("print").map_or("", |start| &script[start..]);
+    let drops_values = script.contains("sub(/=.*/,");
     let splits_at_key = options.has(&["-F"]) || script.contains("FS=");
-    let prints_values = !script.contains("print")
-        || globs::any(&["*print}*", "*print;*", "*$0*", "*$2*", "*$NF*"], &script)
-        || (script.contains("$1") && !splits_at_key);
-    if !prints_values {
+    let prints_values = printed.is_empty()
+        || globs::any(&["*print}*", "*print;*", "*$0*", "*$2*", "*$NF*"], printed)
+        || (printed.contains("$1") && !splits_at_key);
+    if !prints_values || drops_values {
         return Vec::new();
     }
     let lines = awk_condition(&scripts.concat()).map(|pattern| Search {
@@ -267,7 +276,11 @@ pub fn search(program: &str, arguments: &[String]) -> Vec<Source> {
         "--files-with-matches", "--files-without-match",
     ];
     let options = Options::parse(arguments, VALUED);
-    if options.has(ONLY_NAMES) {
+    if options.has(ONLY_NAMES)
+        || (program == "rg"
+            && options.has(&["-r", "--replace"])
+            && arguments.iter().any(|word| word.ends_with("=.*")))
+    {
         return Vec::new();
     }
     let (patterns, operands) = split(&options, &["-e", "--regexp"]);

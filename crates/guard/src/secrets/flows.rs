@@ -351,7 +351,7 @@ fn openssl(arguments: &[String]) -> Option<Flow> {
     let options = Options::parse(arguments, &["-in", "-out"]);
     let has = |words: &[&str]| arguments.iter().any(|word| listed(words, word));
     let prints_key = has(&["rsa", "pkey", "ec", "pkcs8", "pkcs12", "enc", "base64"])
-        && !has(&["-pubout", "-nokeys"])
+        && !has(&["-pubout", "-nokeys", "-pass", "-k", "-K", "-kfile"])
         && (!has(&["-noout"]) || has(&["-text"]));
     prints_key.then(|| Flow {
         sources: files(options.value(&["-in"]).or(Some("-"))),

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use checkrein_base::globs::Glob;
+use checkrein_git::Checkout;
 use checkrein_shell::{Access, Invocation, Options, hole};
 
 use super::{SecretJudge, read_text};
@@ -11,6 +12,8 @@ use super::{SecretJudge, read_text};
 pub struct Progress {
     /// Files and folders that it has taken out of the index.
     pub unstaged: Vec<PathBuf>,
+    /// Those that it has added, whose content in the index is then that on disk.
+    pub added: Vec<PathBuf>,
     /// The commit that it has moved the branch back to.
     pub head: Option<String>,
     /// The changes of the commits after that one are still in the files.
@@ -83,7 +86,7 @@ impl SecretJudge<'_> {
                 if options.separator.is_none() && !directory.join(commit).exists() =>
             {
                 self.progress.head =
-                    Some(commit.to_owned()).filter(|commit| hole::is_known(commit));
+                    Some(commit.to_owned()).filter(|commit| is_commit(directory, commit));
                 self.progress.keeps_changes = !options.has(&["--hard"]);
                 if options.has(&["--soft"]) {
                     &[][..]
@@ -102,6 +105,16 @@ impl SecretJudge<'_> {
         };
         self.progress.unstaged.extend(unstaged.iter().map(path));
     }
+}
+
+fn is_commit(directory: &Path, name: &str) -> bool {
+    let exists = |checkout: Checkout| {
+        checkout
+            .git(["rev-parse", "-q", "--verify", "--end-of-options", name])
+            .bytes()
+            .is_ok()
+    };
+    Checkout::discover(directory).is_some_and(exists)
 }
 
 fn folder_of(file: &Path) -> PathBuf {

@@ -17,6 +17,7 @@ pub struct Script {
 enum Lines {
     Numbered(RangeInclusive<usize>),
     Matching(Regex),
+    NotMatching(Regex),
 }
 
 #[derive(Debug, Clone)]
@@ -32,7 +33,7 @@ enum Action {
 
 impl Script {
     /// `None` if it does anything else.
-    pub fn parse(scripts: &[&str], is_extended: bool, is_quiet: bool) -> Option<Self> {
+    pub fn parse(scripts: &[String], is_extended: bool, is_quiet: bool) -> Option<Self> {
         let regex = |pattern: &str| {
             if is_extended {
                 Regex::new(pattern).ok()
@@ -44,7 +45,10 @@ impl Script {
             let (lines, action) = match command.strip_prefix('/') {
                 Some(rest) => {
                     let (pattern, action) = rest.split_once('/')?;
-                    (Lines::Matching(regex(pattern)?), action)
+                    match action.strip_prefix('!') {
+                        Some(action) => (Lines::NotMatching(regex(pattern)?), action),
+                        None => (Lines::Matching(regex(pattern)?), action),
+                    }
                 }
                 None => {
                     let (range, action) = command.split_at(command.find(char::is_alphabetic)?);
@@ -85,6 +89,7 @@ impl Script {
                 let applies = match lines {
                     Lines::Numbered(range) => range.contains(&number),
                     Lines::Matching(regex) => regex.is_match(&line),
+                    Lines::NotMatching(regex) => !regex.is_match(&line),
                 };
                 match action {
                     _ if !applies => {}

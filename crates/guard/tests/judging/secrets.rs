@@ -277,6 +277,13 @@ fn using_a_secret_passes() {
         node -e 'console.log(`${!!process.env.STRIPE_SECRET_KEY}`, process.env.STRIPE_SECRET_KEY !== undefined)'
         kubectl get secret db -o jsonpath='{.metadata.name}'
         echo $NEXT_PAGE_TOKEN
+        sed '/^#/!s/=.*/=x/' .env
+        rg '=.*' -r '=x' .env
+        perl -ne 'print if /^PORT/' .env
+        awk -F= '$2 == "" { print $1 }' .env
+        awk '{ sub(/=.*/, ""); print }' .env
+        openssl enc -aes-256-cbc -in .env -out settings.enc -pass env:P && git add settings.enc
+        git fetch && git reset --soft origin/new && git commit -m work
     "#);
 }
 
@@ -397,6 +404,16 @@ git reset HEAD~1 && git add -A",
     );
     project.git(&["commit", "-q", "--allow-empty", "-m", "later"]);
     project.expect("push-secret", "git reset --hard HEAD~1 && git push");
+
+    project.write("src/main.py", "key = None\n");
+    project.expect(
+        "",
+        "git reset --soft HEAD~2 && git add -A && git commit -m again && git push",
+    );
+    project.expect(
+        "commit-secret",
+        "git reset --soft HEAD~2 && git add docs && git commit -m again",
+    );
 }
 
 #[test]

@@ -38,7 +38,7 @@ const LAYOUT: Layout = Layout {
     user_settings: &["config/config.json", "config/hooks.json", "config/plugins"],
     hooks_off: &["agy config set|add|remove|rm ... *hooks*"],
     managed_settings: &[],
-    account_files: &[],
+    account_files: &[".gemini/oauth_creds.json"],
     notes: &["antigravity", "antigravity-cli"],
     scratch: &[],
     worktrees: None,

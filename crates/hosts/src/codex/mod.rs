@@ -56,7 +56,7 @@ const LAYOUT: Layout = Layout {
         "codex --config=features.hooks*|--config=features.plugins*|--config=hooks.*|--config=plugins.*",
     ],
     managed_settings: &["/etc/codex"],
-    account_files: &[],
+    account_files: &[".codex/auth.json"],
     notes: &["memories"],
     scratch: &[],
     worktrees: None,

@@ -59,7 +59,7 @@ const LAYOUT: Layout = Layout {
     user_settings: &["settings.json", "config.json", "hooks", "installed-plugins"],
     hooks_off: &["copilot config set|add|remove|rm ... *hooks*|enabledPlugins*"],
     managed_settings: &["/etc/github-copilot"],
-    account_files: &[],
+    account_files: &[".copilot/config.json"],
     notes: &["session-state"],
     scratch: &[],
     worktrees: None,

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use checkrein_base::globs::Glob;
 use checkrein_guard::secrets::Files;
+use checkrein_hosts::layout;
 use checkrein_runtime::settings::Settings;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -32,6 +33,7 @@ impl SecretSettings {
             root: checkrein_base::paths::real(root),
             secret: self.secret,
             not_secret: self.not_secret,
+            host_accounts: layout::account_files().collect(),
         }
     }
 }

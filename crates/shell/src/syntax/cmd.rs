@@ -158,6 +158,16 @@ fn is(token: Option<&Token>, names: &[&str]) -> bool {
     matches!(token, Some(Token::Word(word)) if names.iter().any(|name| word.eq_ignore_ascii_case(name)))
 }
 
+/// The file in an `if not exist FILE` at the start.
+pub fn missing_file(tokens: &[Token]) -> Option<&str> {
+    let mut words = ["if", "not", "exist"].into_iter().enumerate();
+    let is_test = words.all(|(index, word)| is(tokens.get(index), &[word]));
+    match tokens.get(3) {
+        Some(Token::Word(file)) if is_test => Some(file),
+        _ => None,
+    }
+}
+
 /// The tokens without any `if exist x`, `if a==b` or `else` at their start.
 pub fn after_conditions(mut tokens: &[Token]) -> &[Token] {
     while is(tokens.first(), &["if", "else"]) {

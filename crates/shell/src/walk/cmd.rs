@@ -39,6 +39,10 @@ impl Walker<'_> {
     fn cmd_commands(&mut self, mut tokens: &[Token], scope: &mut Scope, frame: &Frame) -> Stream {
         let (mut outputs, mut input) = (Vec::new(), frame.input.clone());
         while !tokens.is_empty() && self.spend(16, scope) {
+            if let Some(file) = cmd::missing_file(tokens) {
+                let test = words(&["test", "!", "-e"], [self.windows_path(file, scope)]);
+                self.run(test, Selection::Named, scope, &frame.indecisive());
+            }
             tokens = cmd::after_conditions(tokens);
             if let Some(each) = cmd::each(tokens) {
                 outputs.push(self.cmd_loop(&each, scope, frame));

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::scope::{Frame, Scope, generalize};
 use super::{Outcome, Walker, builtins, prunes};
 use crate::syntax::{Block, Command, Link, Statement, Word, literal};
-use crate::{Channel, MAX_COMMANDS, Stream, hole, patterns};
+use crate::{Channel, MAX_COMMANDS, Selection, Stream, hole, patterns};
 
 /// After this many rounds, one more stands for the rest.
 const MAX_ROUNDS: usize = 256;
@@ -54,6 +54,14 @@ impl Walker<'_> {
                     .iter()
                     .map(|word| self.expand_text(word, scope))
                     .collect();
+                // What follows a test of a file may be meant only for when it is missing.
+                if words
+                    .iter()
+                    .any(|word| matches!(word.as_str(), "-e" | "-f" | "-s"))
+                {
+                    let test = [&["test".to_owned()], &words[..]].concat();
+                    self.run(test, Selection::Named, scope, &frame.indecisive());
+                }
                 Outcome {
                     succeeds: builtins::test(&words),
                     ..Outcome::silent()

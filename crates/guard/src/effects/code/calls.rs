@@ -173,8 +173,14 @@ impl Reader<'_> {
 
     fn change(&mut self, paths: &str, change: Change) {
         for path in paths.split(ALTERNATIVE).take(256) {
-            self.effects
-                .push(Effect::File(self.locate(path), change.clone()));
+            let path = self.locate(path);
+            let is_edit = matches!(change, Change::Replace(_)) && self.seen_files.contains(&path);
+            let change = if is_edit {
+                Change::Edit
+            } else {
+                change.clone()
+            };
+            self.effects.push(Effect::File(path, change));
         }
     }
 

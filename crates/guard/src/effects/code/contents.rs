@@ -28,7 +28,7 @@ const SENDS: &[&str] = &[
     "*.post", "*.put", "*.patch", "*urlopen", "*.Request", "fetch", "*.sendall",
 ];
 /// What a request is given under one of these names is being used.
-const CREDENTIAL_ARGUMENTS: &[&str] = &["headers", "auth", "cert", "key", "ca", "verify", "pfx"];
+const CREDENTIAL_ARGUMENTS: &[&str] = &["headers", "auth", "cert", "tls", "ca", "verify", "pfx"];
 
 impl Value {
     fn of(content: Content) -> Self {
@@ -162,8 +162,15 @@ impl Reader<'_> {
                 });
                 return Some(Value::Read(converted.collect(), hole::unknown()));
             }
+            "exists" | "existsSync" | "isfile" | "is_file" => {
+                self.seen_files.push(self.locate(&path?));
+                return None;
+            }
             _ => return None,
         };
+        if let Content::File(path) = &content {
+            self.seen_files.push(path.clone());
+        }
         Some(Value::of(content))
     }
 }

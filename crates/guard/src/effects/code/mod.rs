@@ -76,6 +76,8 @@ struct Reader<'a> {
     database: Option<String>,
     /// It loops over what it fetches and creates nothing, so what it deletes there is not its own.
     loops_over_fetched: bool,
+    /// The files that it has read or tested for. Writing one of those is an edit.
+    seen_files: Vec<String>,
     /// Where the code has changed directory to, or empty.
     directory: String,
     /// How many more times it may search ahead for a function's calls.
@@ -95,6 +97,7 @@ pub fn effects(code: &str, language: Language, parameters: &[String]) -> Vec<Eff
         in_memory,
         database: None,
         loops_over_fetched: calls::loops_over_fetched(code),
+        seen_files: Vec::new(),
         directory: String::new(),
         searches_left: 32,
         depth: 0,
@@ -330,6 +333,7 @@ impl<'a> Reader<'a> {
             effects,
             directory,
             database: self.database.clone(),
+            seen_files: Vec::new(),
             searches_left: 0,
             depth: self.depth + 8,
             ..*self

@@ -186,6 +186,7 @@ impl Session<'_, '_> {
             }
             ("directory", "delete") => &["rmdir", "--"],
             ("file", "delete") | ("filesystem" | "filesystemobject", "deletefile") => &["rm", "--"],
+            ("file", "exists") => &["test", "-e"],
             ("directory", "createdirectory") => &["mkdir", "-p", "--"],
             ("file", "readalltext" | "readalllines" | "readallbytes" | "readlines") => {
                 &["cat", "--"]
