@@ -112,7 +112,7 @@ families! {
 // The rules of secret-guard.
 pub static SHOW_SECRET: Rule = ask(
     "show-secret",
-    "would show you a secret",
+    "would show a secret to you",
     "`checkrein secrets FILE` shows a file's keys with the values masked. Programs may still load it, and `grep -q` can test for a key.",
 );
 pub static SEND_SECRET: Rule = ask(
@@ -127,7 +127,7 @@ pub static COMMIT_SECRET: Rule = ask(
 );
 pub static PUSH_SECRET: Rule = ask(
     "push-secret",
-    "would push a commit that holds a secret",
+    "would push a secret with its commit",
     "Take it out of the commits first, and tell the person.",
 );
 pub static WRITE_MASK: Rule = ask(
