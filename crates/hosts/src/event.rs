@@ -38,7 +38,7 @@ pub enum What {
         text: String,
         /// False when a background task, another agent or a hook woke the agent.
         from_person: bool,
-        /// The background call whose end this prompt announces.
+        /// The background call that this prompt says has run to its end. A server that was stopped has not.
         finished_call: Option<String>,
     },
     BeforeModel,

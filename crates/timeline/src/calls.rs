@@ -285,8 +285,8 @@ impl Timeline {
         Ok(())
     }
 
-    /// A job that comes to an end is taken for the author of what changed while it ran. A server,
-    /// which runs for hours beside the person, never gets here.
+    /// A job that runs to its end is taken for the author of what changed while it ran, since the
+    /// person's last prompt. A server, which runs for hours beside the person, is stopped instead.
     fn claim_steps_made_meanwhile(&self, open: &OpenCall) -> Result<()> {
         let call = &open.call;
         self.execute(

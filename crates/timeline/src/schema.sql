@@ -40,6 +40,7 @@ CREATE TABLE steps (
     during INTEGER
 );
 CREATE INDEX steps_by_turn ON steps (turn);
+CREATE INDEX steps_by_job ON steps (during) WHERE during NOT NULL;
 CREATE TABLE changes (point INTEGER PRIMARY KEY AUTOINCREMENT, step INTEGER NOT NULL, path BLOB NOT NULL, before BLOB, after BLOB, ignored INTEGER NOT NULL);
 CREATE INDEX changes_by_step ON changes (step);
 CREATE INDEX changes_by_path ON changes (path);

@@ -98,6 +98,8 @@ impl Timeline {
 
     /// Starts a turn at the last look.
     pub fn begin_turn(&self, session: &str, prompt: Option<&str>) -> Result<i64> {
+        // The person has been here, so no job that is still running may claim what changed so far.
+        self.execute("UPDATE steps SET during = NULL WHERE during NOT NULL", [])?;
         self.insert(
             "INSERT INTO turns (session, time, start, prompt) VALUES (?, ?, ?, ?)",
             params![session, now(), self.now()?.0, prompt],

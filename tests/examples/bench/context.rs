@@ -3,7 +3,7 @@
 use checkrein_tests::{Ran, Sandbox, Value, json, repository};
 
 use crate::Report;
-use crate::timing::{Subject, medians};
+use crate::timing::{Subject, TRUE, medians};
 
 const HOOK: &str = "compact-nudge-resume";
 
@@ -20,10 +20,9 @@ pub fn measure(report: &mut Report) {
             append(prompt, &turn(&format!("new-{round}")));
         }
     });
-    let what = "Context use after one more turn, 100 MB of transcript against 1 MB";
-    report.budget(what, at_long / at_short, 1.1, "×");
-    let figure = format!("{:.2} × `true`", at_long / baseline);
-    report.figure("The same at 100 MB", &figure);
+    let what = "Reading how full the context is, 100 MB of transcript against 1 MB";
+    report.timed(what, at_long, at_short, Some(1.1), "×");
+    report.timed("The same at 100 MB", at_long, baseline, None, TRUE);
 
     // With nothing remembered, as when the plugin is installed late, it counts up to 400 turns.
     let sessions = sandbox.home.join(".local/state/checkrein/v1/sessions");
@@ -33,8 +32,8 @@ pub fn measure(report: &mut Report) {
     ];
     let forget = |_| fs_err::remove_dir_all(&sessions).unwrap();
     let [baseline, first] = medians(subjects, 30, forget);
-    let figure = format!("{:.1} × `true`", first / baseline);
-    report.figure("The first reading of a session at 100 MB", &figure);
+    let what = "The same, for the first time in a session";
+    report.timed(what, first, baseline, None, TRUE);
 }
 
 /// The prompt of a session with a transcript of this size, in which the hook has been shown to work.

@@ -1,9 +1,10 @@
-use checkrein_tests::{Sandbox, Value, json};
+use checkrein_tests::{Sandbox, json};
 
 use crate::Report;
-use crate::timing::{Subject, medians, peak_megabytes};
+use crate::timing::{Subject, TRUE, medians, peak_megabytes};
 
 const HOOK: &str = "command-guard";
+const BUDGET: Option<f64> = Some(2.0);
 const EVERYDAY: &[(&str, &str)] = &[
     ("`git status`", "git status"),
     (
@@ -25,20 +26,14 @@ pub fn measure(report: &mut Report) {
             json!({"tool_input": {"command": command}}),
         )
     };
-    let ratio = |subject: Subject, rounds| {
+    let time = |report: &mut Report, what: &str, subject, rounds, budget| {
         let [baseline, measured] = medians([Subject::baseline(&sandbox), subject], rounds, |_| {});
-        measured / baseline
+        report.timed(what, measured, baseline, budget, TRUE);
     };
-    let ours = |payload: &Value, rounds| ratio(Subject::hook(&sandbox, HOOK, payload), rounds);
-    let times = |ratio: f64| format!("{ratio:.1} × `true`");
+    let ours = |command: &str| Subject::hook(&sandbox, HOOK, &payload(command));
 
     for (what, command) in EVERYDAY {
-        report.budget(
-            &format!("`{HOOK}`, {what}"),
-            ours(&payload(command), 500),
-            2.0,
-            "× `true`",
-        );
+        time(report, &format!("`{HOOK}`, {what}"), ours(command), 500, BUDGET);
     }
     let everyday = payload(EVERYDAY[1].1);
     sandbox
@@ -49,41 +44,25 @@ pub fn measure(report: &mut Report) {
         ("before a test run", &everyday),
         ("after it", &sandbox.payload("PostToolUse.Bash", result)),
     ] {
-        let measured = ratio(Subject::hook(&sandbox, "secret-guard", payload), 500);
-        report.budget(
-            &format!("`secret-guard`, {what}"),
-            measured,
-            2.0,
-            "× `true`",
-        );
+        let subject = Subject::hook(&sandbox, "secret-guard", payload);
+        time(report, &format!("`secret-guard`, {what}"), subject, 500, BUDGET);
     }
-    report.figure(
-        &format!("`{HOOK}`, as registered"),
-        &times(ratio(Subject::launched(&sandbox, HOOK, &everyday), 500)),
-    );
+    let launched = Subject::launched(&sandbox, HOOK, &everyday);
+    time(report, &format!("`{HOOK}`, with its launcher"), launched, 500, None);
     if let Some(peak) = peak_megabytes(&sandbox, HOOK, &everyday) {
-        report.budget(&format!("`{HOOK}`, resident"), peak, 8.0, "MB");
+        report.budget(&format!("`{HOOK}`, memory"), peak, 8.0, "MB");
     }
-    report.figure(
-        &format!("`{HOOK}`, `git reset --hard`, which asks git"),
-        &times(ours(&payload("git reset --hard"), 100)),
-    );
-    let heredoc = format!(
-        "cat > big.txt <<'EOF'\n{}EOF",
-        "thirty-two bytes of plain text.\n".repeat(1 << 15)
-    );
-    report.figure(
-        &format!("`{HOOK}`, a 1 MB heredoc"),
-        &times(ours(&payload(&heredoc), 30)),
-    );
+    let what = format!("`{HOOK}`, `git reset --hard`, for which it runs git");
+    time(report, &what, ours("git reset --hard"), 100, None);
+    let lines = "thirty-two bytes of plain text.\n".repeat(1 << 15);
+    let heredoc = ours(&format!("cat > big.txt <<'EOF'\n{lines}EOF"));
+    time(report, &format!("`{HOOK}`, a 1 MB heredoc"), heredoc, 30, None);
 
-    let peer = std::env::var_os("CHECKREIN_PEER_GUARD").map(|program| {
-        let mut command = sandbox.command(program);
-        command.args(["hook", "--claude-code"]);
-        times(ratio(Subject::new(command, &everyday), 30))
-    });
-    report.figure(
-        "cc-safety-net 2.4.5, the same test run",
-        peer.as_deref().unwrap_or("not measured: needs npm"),
-    );
+    let what = "cc-safety-net 2.4.5, the same test run";
+    let Some(program) = std::env::var_os("CHECKREIN_PEER_GUARD") else {
+        return report.figure(what, "not measured: needs npm");
+    };
+    let mut peer = sandbox.command(program);
+    peer.args(["hook", "--claude-code"]);
+    time(report, what, Subject::new(peer, &everyday), 30, None);
 }

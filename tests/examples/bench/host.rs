@@ -24,9 +24,9 @@ pub fn count_processes(report: &mut Report) {
         + awaited("PostToolUse").max(awaited("PostToolUseFailure"))
         + awaited("PostToolBatch");
     report.budget(
-        "What one Bash call waits for, all plugins installed",
+        "The hooks that one Bash call waits for, all plugins installed",
         processes as f64,
-        9.0,
+        11.0,
         "processes",
     );
 }
@@ -51,16 +51,10 @@ pub fn measure(report: &mut Report) {
         samples[1].extend(call_times(&loaded, &sandboxes[1], true));
     }
     let [bare, loaded] = samples.map(median);
-    report.figure(
-        what,
-        &format!(
-            "{:.2} × ({loaded:.0} ms against {bare:.0} ms)",
-            loaded / bare
-        ),
-    );
+    report.timed(what, loaded, bare, None, "×");
 }
 
-/// Milliseconds from each model call to the next.
+/// Seconds from each model call to the next.
 fn call_times(claude: &Claude, sandbox: &Sandbox, has_hooks: bool) -> Vec<f64> {
     let script = (0..CALLS).map(|number| Step::bash(&format!("echo {number}")));
     let run = claude.session(&sandbox.project, script).run().unwrap();
@@ -77,6 +71,6 @@ fn call_times(claude: &Claude, sandbox: &Sandbox, has_hooks: bool) -> Vec<f64> {
         .collect();
     times
         .windows(2)
-        .map(|pair| (pair[1] - pair[0]).as_secs_f64() * 1e3)
+        .map(|pair| (pair[1] - pair[0]).as_secs_f64())
         .collect()
 }

@@ -1,7 +1,7 @@
 use checkrein_tests::{Sandbox, json};
 
 use crate::Report;
-use crate::timing::{Subject, medians, peak_megabytes};
+use crate::timing::{Subject, TRUE, medians, peak_megabytes};
 
 /// Each hook, with a captured payload that leaves it nothing to do in an ordinary repository.
 const CASES: &[(&str, &str)] = &[
@@ -22,37 +22,31 @@ const CASES: &[(&str, &str)] = &[
 ];
 
 pub fn measure(report: &mut Report) {
-    let sandbox = Sandbox::repository();
-    for (hook, payload) in CASES {
-        row(report, &sandbox, hook, payload);
-    }
+    let (repository, plain) = (Sandbox::repository(), Sandbox::plain());
+    let cases = CASES.iter().map(|(hook, payload)| (&repository, *hook, *payload));
     // In a repository it always has work: it counts the uncommitted changes.
-    row(
-        report,
-        &Sandbox::plain(),
-        "harness-context",
-        "SessionStart.startup",
-    );
-}
-
-fn row(report: &mut Report, sandbox: &Sandbox, hook: &str, payload: &str) {
-    let payload = sandbox.payload(payload, json!({}));
-    let subjects = [
-        Subject::baseline(sandbox),
-        Subject::hook(sandbox, hook, &payload),
-        Subject::launched(sandbox, hook, &payload),
-    ];
-    let [baseline, direct, launched] = medians(subjects, 500, |_| {});
-    let mut figures = vec![
-        (direct / baseline, 1.5, "× `true`"),
-        (launched / baseline, 3.5, "× as registered"),
-    ];
-    match peak_megabytes(sandbox, hook, &payload) {
-        Some(peak) => figures.push((peak, 8.0, "MB")),
-        None => report.figure(
-            &format!("`{hook}`, resident"),
-            "not measured: needs GNU time",
-        ),
+    let cases = cases.chain([(&plain, "harness-context", "SessionStart.startup")]);
+    let mut slowest = (0.0, 1.0);
+    let mut peaks = Vec::new();
+    for (sandbox, hook, payload) in cases {
+        let payload = sandbox.payload(payload, json!({}));
+        let subjects = [
+            Subject::baseline(sandbox),
+            Subject::hook(sandbox, hook, &payload),
+            Subject::launched(sandbox, hook, &payload),
+        ];
+        let [baseline, direct, launched] = medians(subjects, 500, |_| {});
+        report.timed(&format!("`{hook}`, idle"), direct, baseline, Some(1.5), TRUE);
+        if launched / baseline > slowest.0 / slowest.1 {
+            slowest = (launched, baseline);
+        }
+        peaks.extend(peak_megabytes(sandbox, hook, &payload));
     }
-    report.budgets(&format!("`{hook}`, idle"), &figures);
+    let what = "The slowest of those, with its launcher";
+    report.timed(what, slowest.0, slowest.1, Some(3.5), TRUE);
+    let what = "The most memory that one of those takes";
+    match peaks.into_iter().reduce(f64::max) {
+        Some(peak) => report.budget(what, peak, 8.0, "MB"),
+        None => report.figure(what, "not measured: needs GNU time"),
+    }
 }

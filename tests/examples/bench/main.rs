@@ -8,15 +8,16 @@ mod events;
 mod guard;
 mod host;
 mod idle;
+mod real;
 mod rules;
 mod scale;
 mod timeline;
 mod timing;
 
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
-use checkrein_tests::repository;
+use checkrein_tests::{Ran, Sandbox, eventually, repository};
 
 type Section = (&'static str, fn(&mut Report));
 
@@ -40,31 +41,16 @@ struct Report {
 
 impl Report {
     fn budget(&mut self, what: &str, measured: f64, budget: f64, unit: &str) {
-        self.budgets(what, &[(measured, budget, unit)]);
-    }
-
-    /// One row for several figures, each with its budget and its unit.
-    fn budgets(&mut self, what: &str, figures: &[(f64, f64, &str)]) {
-        let is_met = figures
-            .iter()
-            .all(|(measured, budget, _)| measured <= budget);
+        let is_met = measured <= budget;
         self.misses += usize::from(!is_met);
         let verdict = if is_met { "met" } else { "MISSED" };
-        let (measured, budgets): (Vec<_>, Vec<_>) = figures
-            .iter()
-            .map(|(measured, budget, unit)| (format!("{measured:.2} {unit}"), budget.to_string()))
-            .unzip();
-        let (measured, budgets) = (measured.join(", "), budgets.join(", "));
-        println!("| {what} | {measured} | {budgets} | {verdict} |");
+        println!("| {what} | {measured:.2} {unit} | {budget} | {verdict} |");
     }
 
     /// A row for the ratio of two times, which are in seconds.
     fn timed(&mut self, what: &str, time: f64, baseline: f64, budget: Option<f64>, unit: &str) {
-        let unit = format!(
-            "{unit} ({:.1} ms against {:.1})",
-            time * 1e3,
-            baseline * 1e3
-        );
+        let (of_time, of_baseline) = (milliseconds(time), milliseconds(baseline));
+        let unit = format!("{unit} ({of_time} ms against {of_baseline})");
         match budget {
             Some(budget) => self.budget(what, time / baseline, budget, &unit),
             None => self.figure(what, &format!("{:.2} {unit}", time / baseline)),
@@ -76,8 +62,29 @@ impl Report {
     }
 }
 
+/// With more decimals for a shorter time.
+fn milliseconds(seconds: f64) -> String {
+    let decimals = match seconds {
+        ..0.001 => 2,
+        ..0.1 => 1,
+        _ => 0,
+    };
+    format!("{:.decimals$}", seconds * 1e3)
+}
+
 fn main() -> ExitCode {
     let wanted: Vec<_> = std::env::args().skip(1).collect();
+    if let [first, repositories @ ..] = wanted.as_slice()
+        && first == "on"
+    {
+        real::measure(repositories);
+        return ExitCode::SUCCESS;
+    }
+    let is_section = |asked: &&String| SECTIONS.iter().any(|(name, _)| name == *asked);
+    if let Some(unknown) = wanted.iter().find(|asked| !is_section(asked)) {
+        println!("There is no section {unknown}. The top of scripts/bench lists them.");
+        return ExitCode::from(2);
+    }
     let mut report = Report::default();
     println!("| What | Measured | Budget | |\n| --- | --- | --- | --- |");
     for (name, measure) in SECTIONS {
@@ -86,6 +93,18 @@ fn main() -> ExitCode {
         }
     }
     ExitCode::from(u8::from(report.misses > 0))
+}
+
+fn checkrein(sandbox: &Sandbox) -> Command {
+    sandbox.command(built("timeline").with_file_name("checkrein"))
+}
+
+/// Waits for the copies that the timeline takes in the background.
+fn settle(sandbox: &Sandbox) {
+    let mut upkeep = checkrein(sandbox);
+    Ran::of(upkeep.arg("upkeep").arg(&sandbox.project), b"").success();
+    let is_free = "flock -n ~/.local/state/checkrein/timeline/upkeep.lock echo free || true";
+    eventually("the upkeep ends", || sandbox.sh(is_free) == "free");
 }
 
 fn plugin_of(hook: &str) -> PathBuf {

@@ -3,7 +3,7 @@
 use checkrein_tests::{Sandbox, json};
 
 use crate::Report;
-use crate::timing::{Subject, medians};
+use crate::timing::{Subject, TRUE, medians};
 
 pub fn measure(report: &mut Report) {
     let sandbox = Sandbox::repository();
@@ -14,6 +14,6 @@ pub fn measure(report: &mut Report) {
         let hook = Subject::hook(&sandbox, "workflow-rules", &payload);
         let [baseline, hook] = medians([Subject::baseline(&sandbox), hook], 300, |_| {});
         let what = format!("`workflow-rules` with every pack, {event}");
-        report.figure(&what, &format!("{:.2} × `true`", hook / baseline));
+        report.timed(&what, hook, baseline, None, TRUE);
     }
 }

@@ -10,7 +10,7 @@ const LINEAR: f64 = 12.0;
 const CONSTANT: f64 = 1.5;
 
 pub fn measure(report: &mut Report) {
-    let what = "Context use, 1 GB of transcript against 100 MB";
+    let what = "Reading how full the context is, 1 GB of transcript against 100 MB";
     growth(
         report,
         what,
@@ -18,7 +18,7 @@ pub fn measure(report: &mut Report) {
         "compact-nudge-resume",
         |sandbox, times| sandbox.transcript_of(102 * times as u64),
     );
-    let what = "Judging a tick, 5,000 tasks against 500";
+    let what = "Checking a task that is marked as done, 5,000 tasks against 500";
     growth(
         report,
         what,
@@ -26,7 +26,7 @@ pub fn measure(report: &mut Report) {
         "evidence-tracker",
         |sandbox, times| sandbox.plan_with(500 * times),
     );
-    let what = "Journalling a halt, a year of journal against a tenth";
+    let what = "Logging a halt, a year of journal against a tenth";
     growth(
         report,
         what,
@@ -54,10 +54,10 @@ fn growth(
         .each_ref()
         .map(|(payload, sandbox)| Subject::hook(sandbox, hook, payload));
     let [small, large] = medians(subjects, 50, |_| {});
-    report.budget(what, large / small, budgets[0], "× the time");
+    report.timed(what, large, small, Some(budgets[0]), "×");
     match cases.map(|(payload, sandbox)| peak_megabytes(&sandbox, hook, &payload)) {
         [Some(small), Some(large)] => {
-            report.budget("The same", large / small, budgets[1], "× the memory")
+            report.budget("The same, in memory", large / small, budgets[1], "×")
         }
         _ => report.figure("The same, in memory", "not measured: needs GNU time"),
     }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use checkrein_runtime::ToolKind;
-use checkrein_tests::{Sandbox, Value, eventually, json, numbered_file};
+use checkrein_tests::{Sandbox, Value, json, numbered_file};
 
-use crate::Report;
 use crate::events::{self, Cost};
 use crate::timing::{Subject, median, medians};
+use crate::{Report, checkrein, settle};
 
 type Call = fn(&Sandbox, usize) -> Cost;
 
@@ -63,10 +63,6 @@ pub fn measure_at_scale(report: &mut Report) {
     ignored_data(report);
 }
 
-fn checkrein(sandbox: &Sandbox) -> std::process::Command {
-    sandbox.command(crate::built("timeline").with_file_name("checkrein"))
-}
-
 fn count_steps(sandbox: &Sandbox) -> usize {
     let listed = checkrein(sandbox)
         .args(["timeline", "--json"])
@@ -88,21 +84,6 @@ fn change(sandbox: &Sandbox, files: std::ops::Range<usize>, mark: impl std::fmt:
     for number in files {
         sandbox.write(numbered_file(number), format!("{number} {mark}\n"));
     }
-}
-
-/// Waits for the copies that are taken in the background.
-fn settle(sandbox: &Sandbox) {
-    let mut upkeep = checkrein(sandbox);
-    assert!(
-        upkeep
-            .arg("upkeep")
-            .arg(&sandbox.project)
-            .status()
-            .unwrap()
-            .success()
-    );
-    let is_free = "flock -n ~/.local/state/checkrein/timeline/upkeep.lock echo free || true";
-    eventually("the upkeep ends", || sandbox.sh(is_free) == "free");
 }
 
 /// Turns of one script that changes three files.

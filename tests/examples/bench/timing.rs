@@ -4,6 +4,9 @@ use std::time::Instant;
 
 use checkrein_tests::{Sandbox, Value};
 
+/// The unit of a time that is compared with [`Subject::baseline`].
+pub const TRUE: &str = "× `true`";
+
 pub struct Subject {
     command: Command,
     input: std::fs::File,

@@ -184,9 +184,15 @@ fn a_background_job_that_ends_owns_its_changes_and_a_server_does_not() {
     agent.prompt(&format!(
         "<task-notification>\n<tool-use-id>{job}</tool-use-id>\n</task-notification>"
     ));
-    launch("./serve");
+    let server = launch("./serve");
     agent.stop();
     sandbox.sh("touch mine");
+    assert_eq!(authors(&sandbox), ["agent [generated]", "outside [mine]"]);
+
+    agent.prompt("end the server");
+    agent.prompt(&format!(
+        "<task-notification>\n<tool-use-id>{server}</tool-use-id>\n<status>failed</status>"
+    ));
     assert_eq!(authors(&sandbox), ["agent [generated]", "outside [mine]"]);
 }
 

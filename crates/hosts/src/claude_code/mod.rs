@@ -309,7 +309,8 @@ fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>, hook: &Hook)
         Moment::Prompt => {
             let text = string(&payload["prompt"]);
             let is_notification = text.starts_with("<task-notification>");
-            let call = text.split_once("<tool-use-id>").filter(|_| is_notification);
+            let has_finished = is_notification && !text.contains("<status>killed</status>");
+            let call = text.split_once("<tool-use-id>").filter(|_| has_finished);
             What::Prompt {
                 from_person: !is_notification && !is_from_agent(&text),
                 finished_call: call.and_then(|(_, rest)| Some(rest.split_once('<')?.0.to_owned())),
@@ -597,6 +598,11 @@ mod tests {
                 "<task-notification>\n<tool-use-id>t1</tool-use-id>",
                 false,
                 Some("t1"),
+            ),
+            (
+                "<task-notification>\n<tool-use-id>t1</tool-use-id>\n<status>killed</status>",
+                false,
+                None,
             ),
         ] {
             let What::Prompt {
