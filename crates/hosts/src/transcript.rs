@@ -266,6 +266,13 @@ mod tests {
             assert_eq!(last_words(&whole, at(0)).as_deref(), Some("Looking."));
             assert_eq!(last_words(&whole, at(4)), None);
         }
+        let of_claude = [
+            json!({"type": "assistant", "isApiErrorMessage": true, "error": "rate_limit"}),
+            json!({"type": "user", "message": {"content": "Go on."}}),
+        ];
+        let first = |count| early_end(&write(folder.path(), "a.jsonl", &of_claude[..count]));
+        assert_eq!(first(1), Some(EarlyEnd::ApiError("rate_limit".into())));
+        assert_eq!(first(2), None);
         let codex = folder.path().join("rollout-1.jsonl");
         assert_eq!(prompt_time(&codex, "two"), Some(at(4).into()));
     }

@@ -43,7 +43,12 @@ fn answer(
         .and_then(|id| checkrein_hosts::by_id(id))
         .unwrap_or(checkrein_hosts::Dialect::ALL[0].host());
     // At the end of a headless run, the host ends the hooks that it did not wait for.
-    if hook.on.iter().any(|on| on.mode == Mode::Background) {
+    let announced = arguments
+        .get(1)
+        .and_then(|name| host.contract().event(name));
+    if hook.on.iter().any(|on| on.mode == Mode::Background)
+        || announced.is_some_and(|at| at.moments.contains(&Moment::TurnFailed))
+    {
         os::ignore_termination();
     }
     let mut bytes = Vec::new();

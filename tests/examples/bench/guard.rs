@@ -33,7 +33,13 @@ pub fn measure(report: &mut Report) {
     let ours = |command: &str| Subject::hook(&sandbox, HOOK, &payload(command));
 
     for (what, command) in EVERYDAY {
-        time(report, &format!("`{HOOK}`, {what}"), ours(command), 500, BUDGET);
+        time(
+            report,
+            &format!("`{HOOK}`, {what}"),
+            ours(command),
+            500,
+            BUDGET,
+        );
     }
     let everyday = payload(EVERYDAY[1].1);
     sandbox
@@ -45,10 +51,22 @@ pub fn measure(report: &mut Report) {
         ("after it", &sandbox.payload("PostToolUse.Bash", result)),
     ] {
         let subject = Subject::hook(&sandbox, "secret-guard", payload);
-        time(report, &format!("`secret-guard`, {what}"), subject, 500, BUDGET);
+        time(
+            report,
+            &format!("`secret-guard`, {what}"),
+            subject,
+            500,
+            BUDGET,
+        );
     }
     let launched = Subject::launched(&sandbox, HOOK, &everyday);
-    time(report, &format!("`{HOOK}`, with its launcher"), launched, 500, None);
+    time(
+        report,
+        &format!("`{HOOK}`, with its launcher"),
+        launched,
+        500,
+        None,
+    );
     if let Some(peak) = peak_megabytes(&sandbox, HOOK, &everyday) {
         report.budget(&format!("`{HOOK}`, memory"), peak, 8.0, "MB");
     }
@@ -56,7 +74,13 @@ pub fn measure(report: &mut Report) {
     time(report, &what, ours("git reset --hard"), 100, None);
     let lines = "thirty-two bytes of plain text.\n".repeat(1 << 15);
     let heredoc = ours(&format!("cat > big.txt <<'EOF'\n{lines}EOF"));
-    time(report, &format!("`{HOOK}`, a 1 MB heredoc"), heredoc, 30, None);
+    time(
+        report,
+        &format!("`{HOOK}`, a 1 MB heredoc"),
+        heredoc,
+        30,
+        None,
+    );
 
     let what = "cc-safety-net 2.4.5, the same test run";
     let Some(program) = std::env::var_os("CHECKREIN_PEER_GUARD") else {

@@ -23,7 +23,9 @@ const CASES: &[(&str, &str)] = &[
 
 pub fn measure(report: &mut Report) {
     let (repository, plain) = (Sandbox::repository(), Sandbox::plain());
-    let cases = CASES.iter().map(|(hook, payload)| (&repository, *hook, *payload));
+    let cases = CASES
+        .iter()
+        .map(|(hook, payload)| (&repository, *hook, *payload));
     // In a repository it always has work: it counts the uncommitted changes.
     let cases = cases.chain([(&plain, "harness-context", "SessionStart.startup")]);
     let mut slowest = (0.0, 1.0);
@@ -36,7 +38,13 @@ pub fn measure(report: &mut Report) {
             Subject::launched(sandbox, hook, &payload),
         ];
         let [baseline, direct, launched] = medians(subjects, 500, |_| {});
-        report.timed(&format!("`{hook}`, idle"), direct, baseline, Some(1.5), TRUE);
+        report.timed(
+            &format!("`{hook}`, idle"),
+            direct,
+            baseline,
+            Some(1.5),
+            TRUE,
+        );
         if launched / baseline > slowest.0 / slowest.1 {
             slowest = (launched, baseline);
         }

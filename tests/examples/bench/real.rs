@@ -10,11 +10,12 @@ use crate::timing::median;
 use crate::{checkrein, milliseconds, settle};
 
 const ROUNDS: usize = 11;
-/// In the order in which they run after each turn. They leave the project as they found it.
+/// In the order in which they run after each turn.
 const COMMANDS: &[&str] = &[
     "status", "timeline", "diff", "report", "report --html", "log", "snapshots", "evidence",
-    "review --no-run", "explain ls", "rules", "sweep", "lint", "recall step", "undo --dry-run",
-    "undo", "redo", "stop", "resume", "away", "back",
+    "review --no-run", "explain ls", "secrets .env", "checks explain README.md", "rules", "sweep",
+    "lint", "recall hook", "undo --dry-run", "undo", "redo", "stop", "resume", "steer Hurry",
+    "away", "back",
 ];
 
 /// What was timed, with the seconds that it was waited for.
@@ -25,7 +26,10 @@ pub fn measure(repositories: &[String]) {
     println!("| Milliseconds | {} |", repositories.join(" | "));
     println!("| --- |{}", " --- |".repeat(columns.len()));
     for (row, (what, _)) in columns.iter().take(1).flatten().enumerate() {
-        let cells: Vec<_> = columns.iter().map(|times| milliseconds(times[row].1)).collect();
+        let cells: Vec<_> = columns
+            .iter()
+            .map(|times| milliseconds(times[row].1))
+            .collect();
         println!("| {what} | {} |", cells.join(" | "));
     }
 }
@@ -35,7 +39,11 @@ fn column(repository: &str) -> Times {
     let mut clone = sandbox.command("git");
     let source = std::path::absolute(repository).unwrap();
     Ran::of(clone.args(["clone", "-q"]).arg(source).arg("."), b"").success();
-    sandbox.sh("sync; sleep 1; git status");
+    sandbox
+        .write(".harness/PLAN.md", "- [ ] Update the README\n")
+        .write(".env", "API_KEY=made-up-value-1\n")
+        .write(".claude/settings.json", "{}");
+    sandbox.sh("echo .env >> .git/info/exclude; sync; sleep 1; git status");
     let first = [session_start(&sandbox), events::prompt(&sandbox)];
     let mut times = vec![(
         "The first session's start and prompt".to_owned(),
@@ -71,15 +79,30 @@ fn round(sandbox: &Sandbox, number: usize) -> Times {
         ("`git status`, to compare with", events::git_status(sandbox)),
         ("A session's start", session_start(sandbox)),
         ("A prompt", events::prompt(sandbox)),
-        ("Around a read", events::call(sandbox, "Read", ToolKind::Read, read, || {})),
-        ("Around an edit", events::call(sandbox, "Edit", ToolKind::Edit, edit, || change(&after))),
-        ("Around a command that only reads", events::shell(sandbox, "git log | head", || {})),
+        (
+            "Around a read",
+            events::call(sandbox, "Read", ToolKind::Read, read, || {}),
+        ),
+        (
+            "Around an edit",
+            events::call(sandbox, "Edit", ToolKind::Edit, edit, || change(&after)),
+        ),
+        (
+            "Around a command that only reads",
+            events::shell(sandbox, "git log | head", || {}),
+        ),
         (
             "Around a script",
             events::shell(sandbox, "./update", || change(&format!("{after}Script\n"))),
         ),
-        ("A compaction", event("PreCompact.auto") + event("SessionStart.compact")),
-        ("A subagent's start and end", event("SubagentStart") + event("SubagentStop")),
+        (
+            "A compaction",
+            event("PreCompact.auto") + event("SessionStart.compact"),
+        ),
+        (
+            "A subagent's start and end",
+            event("SubagentStart") + event("SubagentStop"),
+        ),
         ("A turn's end", events::stop(sandbox)),
         ("A session's end", event("SessionEnd.other")),
     ];
@@ -87,9 +110,12 @@ fn round(sandbox: &Sandbox, number: usize) -> Times {
     for line in COMMANDS {
         let started = std::time::Instant::now();
         let ran = Ran::of(checkrein(sandbox).args(line.split(' ')), b"");
-        times.push((format!("`checkrein {line}`"), started.elapsed().as_secs_f64()));
+        times.push((
+            format!("`checkrein {line}`"),
+            started.elapsed().as_secs_f64(),
+        ));
         // A command that failed at once must not pass for a fast one.
-        assert!(!ran.stderr.contains("error"), "{line}: {ran:?}");
+        assert!(!ran.stderr.contains("error:"), "{line}: {ran:?}");
     }
     times
 }

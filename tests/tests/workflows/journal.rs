@@ -149,26 +149,40 @@ fn tool_calls_are_journalled_only_on_request_and_without_contents() {
     assert!(!calls[1].to_string().contains("four"));
 }
 
-#[test]
+/// Fires a hook, and asks it to end as a headless host does on its way out.
 #[cfg(unix)]
-fn the_audit_finishes_when_the_host_asks_it_to_end() {
+fn fire_and_terminate(sandbox: &Sandbox, hook: &str, event: &str, payload: &str) {
     use std::io::Write;
-    let sandbox = Sandbox::repository();
-    configure(&sandbox, HOOK, json!({"audit": true}));
-    let mut hook = sandbox.hook_command(HOOK, "PostToolUse");
+    let mut hook = sandbox.hook_command(hook, event);
     let mut hook = hook.stdin(std::process::Stdio::piped()).spawn().unwrap();
     // More than a pipe holds, so the hook is reading by the time that this is written.
     let payload = format!(
         "{}{}",
-        sandbox.payload("PostToolUse.Bash", json!({})),
+        sandbox.payload(payload, json!({})),
         " ".repeat(2 << 20)
     );
-    hook.stdin
-        .as_mut()
-        .unwrap()
-        .write_all(payload.as_bytes())
-        .unwrap();
+    let input = hook.stdin.as_mut().unwrap();
+    input.write_all(payload.as_bytes()).unwrap();
     sandbox.sh(&format!("kill -TERM {}", hook.id()));
     assert!(hook.wait().unwrap().success());
+}
+
+#[test]
+#[cfg(unix)]
+fn an_api_error_is_told_when_the_host_asks_the_hook_to_end() {
+    let sandbox = Sandbox::repository();
+    configure(&sandbox, "notify", json!({"command": "cat > ../heard"}));
+    fire_and_terminate(&sandbox, "notify", "StopFailure", "StopFailure.rate_limit");
+    checkrein_tests::eventually("the person is called", || {
+        sandbox.exists("../heard") && sandbox.read("../heard").contains("rate_limit")
+    });
+}
+
+#[test]
+#[cfg(unix)]
+fn the_audit_finishes_when_the_host_asks_it_to_end() {
+    let sandbox = Sandbox::repository();
+    configure(&sandbox, HOOK, json!({"audit": true}));
+    fire_and_terminate(&sandbox, HOOK, "PostToolUse", "PostToolUse.Bash");
     assert_eq!(entries(&sandbox, "tool-call").len(), 1);
 }
