@@ -216,10 +216,15 @@ impl Timeline {
         })
     }
 
-    /// The call's step. A call that changes nothing never gets one.
+    /// The call's step. A call that changes nothing never gets one, and one that runs on after
+    /// an undo gets a second, since its first may have been taken back.
     pub(crate) fn step_of(&self, open: &mut OpenCall) -> Result<i64> {
         if let Some(step) = open.step {
-            return Ok(step);
+            let sql = "SELECT max(number) FROM steps WHERE number > ? AND author = ?";
+            let later_undo: Option<i64> = self.value(sql, params![step, By::Undo.name()])?;
+            if later_undo.is_none() {
+                return Ok(step);
+            }
         }
         let step = self.add_step(&open.call, open.turn)?;
         open.step = Some(step);

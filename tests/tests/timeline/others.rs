@@ -277,6 +277,21 @@ fn what_another_hook_does_to_an_edited_file_is_part_of_the_edit() {
 }
 
 #[test]
+fn what_a_command_writes_after_an_undo_is_a_step_of_its_own() {
+    let sandbox = Sandbox::repository();
+    let agent = sandbox.agent("one");
+    agent.prompt("go");
+    let call = agent.announce("./slow");
+    sandbox.sh("touch early");
+    sandbox.checkrein(&["stop"]).success();
+    assert_has!(undo(&sandbox), "`./slow` may still be running");
+    sandbox.sh("touch late");
+    agent.fire("PostToolUse.Bash", call);
+    assert_has!(undo(&sandbox), "late");
+    assert!(!sandbox.exists("early") && !sandbox.exists("late"));
+}
+
+#[test]
 fn nothing_changes_under_a_working_agent_but_a_halted_or_dead_one_is_no_obstacle() {
     let sandbox = Sandbox::repository();
     let mut host = sandbox.command("sleep").arg("600").spawn().unwrap();

@@ -297,6 +297,14 @@ fn project_dir() -> Option<PathBuf> {
     env::CLAUDE_PROJECT_DIR.get().map(PathBuf::from)
 }
 
+/// Whether a task's notification is of one that the host, or a signal, has ended.
+fn was_stopped(notification: &str) -> bool {
+    let after = notification.rsplit_once("exit code ").map(|(_, rest)| rest);
+    let digits = after.and_then(|rest| rest.split(|letter: char| !letter.is_ascii_digit()).next());
+    let code = digits.and_then(|digits| digits.parse::<u32>().ok());
+    notification.contains("<status>killed</status>") || code.is_some_and(|code| code > 128)
+}
+
 fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>, hook: &Hook) -> Result<What> {
     let continued = payload["stop_hook_active"] == true;
     Ok(match at.moments[0] {
@@ -309,7 +317,7 @@ fn what(at: &HostEvent, payload: &mut Value, cwd: Option<&PathBuf>, hook: &Hook)
         Moment::Prompt => {
             let text = string(&payload["prompt"]);
             let is_notification = text.starts_with("<task-notification>");
-            let has_finished = is_notification && !text.contains("<status>killed</status>");
+            let has_finished = is_notification && !was_stopped(&text);
             let call = text.split_once("<tool-use-id>").filter(|_| has_finished);
             What::Prompt {
                 from_person: !is_notification && !is_from_agent(&text),
@@ -601,6 +609,11 @@ mod tests {
             ),
             (
                 "<task-notification>\n<tool-use-id>t1</tool-use-id>\n<status>killed</status>",
+                false,
+                None,
+            ),
+            (
+                "<task-notification>\n<tool-use-id>t1</tool-use-id>failed with exit code 143</summary>",
                 false,
                 None,
             ),

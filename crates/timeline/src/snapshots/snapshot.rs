@@ -1,12 +1,13 @@
 //! A snapshot as a commit. docs/formats.md gives the format.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use checkrein_base::text;
 use checkrein_git::{Checkout, object_id};
 use chrono::{DateTime, Utc};
-use git2::{Oid, Repository};
+use git2::{ObjectType, Oid, Repository, Tree};
 
 use crate::snapshots::{Capture, Trees};
 
@@ -53,10 +54,7 @@ impl Snapshot {
             .map(|head| repository.find_commit(head)?.tree())
             .transpose()?;
         let files = repository.find_tree(self.trees.staged.unwrap_or(self.trees.files))?;
-        Ok(repository
-            .diff_tree_to_tree(head.as_ref(), Some(&files), None)?
-            .deltas()
-            .len())
+        count_differences(repository, head.as_ref(), Some(&files))
     }
 
     pub(crate) fn read(repository: &Repository, reference: &str) -> Result<Self> {
@@ -174,4 +172,35 @@ pub(crate) fn worktree_name(checkout: &Checkout) -> String {
         Some(name) if checkout.is_linked_worktree() => name.to_string_lossy().into_owned(),
         _ => ".".into(),
     }
+}
+
+/// libgit2's own comparison reads every folder, even those that the two trees share.
+fn count_differences(
+    repository: &Repository,
+    old: Option<&Tree>,
+    new: Option<&Tree>,
+) -> Result<usize> {
+    let mut sides = BTreeMap::<_, [_; 2]>::new();
+    for (side, tree) in [old, new].into_iter().enumerate() {
+        for entry in tree.into_iter().flatten() {
+            let is_folder = entry.kind() == Some(ObjectType::Tree);
+            let key = (entry.name_bytes().to_owned(), is_folder);
+            sides.entry(key).or_default()[side] = Some((entry.id(), entry.filemode()));
+        }
+    }
+    sides.retain(|_, [old, new]| old != new);
+    let mut count = 0;
+    for ((_, is_folder), versions) in sides {
+        count += if is_folder {
+            let [old, new] = versions.map(|entry| entry.map(|(id, _)| repository.find_tree(id)));
+            count_differences(
+                repository,
+                old.transpose()?.as_ref(),
+                new.transpose()?.as_ref(),
+            )?
+        } else {
+            1
+        };
+    }
+    Ok(count)
 }

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use checkrein_base::failure::Failure;
+use checkrein_base::text;
 use checkrein_runtime::Deed;
 use checkrein_runtime::journal::{self, Entry};
-use checkrein_timeline::Timeline;
 use checkrein_timeline::snapshots::{self, Restored, Snapshot};
 use checkrein_timeline::undo::{Plan, Request, Target};
+use checkrein_timeline::{By, Timeline};
 
 use super::{Recovery, last_agent_step};
 use crate::TIMELINE;
@@ -20,7 +21,7 @@ pub enum Undo {
 }
 
 impl Recovery {
-    /// Works out what `request` would do. If the agent's last deed was to remove a worktree, this
+    /// Works out what `request` would do. If the agent's last step was to remove a worktree, this
     /// goes on in that worktree's timeline.
     pub fn plan(&mut self, mut request: Request) -> Result<Undo> {
         if let Target::Restore(_, paths) = &mut request.target {
@@ -49,7 +50,17 @@ impl Recovery {
         }
         let timeline = self.timeline()?;
         request.agent = checkrein_observer::calling_agent(timeline)?;
-        Ok(Undo::Steps(Box::new(timeline.plan(request)?)))
+        let is_the_persons = request.agent.is_none();
+        let mut plan = timeline.plan(request)?;
+        for open in timeline.open_calls()? {
+            if is_the_persons && open.is_running() && open.call.by == By::Agent {
+                plan.notes.push(format!(
+                    "`{}` may still be running, and change more. `checkrein stop --now` ends it.",
+                    text::excerpt(&open.call.text, 100)
+                ));
+            }
+        }
+        Ok(Undo::Steps(Box::new(plan)))
     }
 
     /// Returns the number of the undo's own step.
