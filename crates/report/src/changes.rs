@@ -21,13 +21,16 @@ const MOST_MEASURED: usize = 300;
 pub struct Changes {
     pub files: Vec<File>,
     pub commits: Vec<Commit>,
-    /// What became of HEAD, branches and tags, such as "switched to night".
+    /// What became of HEAD, branches, tags and the stash, such as "switched to night".
     pub git: Vec<String>,
     pub cannot_be_undone: Vec<String>,
     /// The commands that take the rest back, one for each work tree.
     pub undo: Vec<String>,
     /// Whether some of it has been taken back since.
     pub undone: bool,
+    /// An undo has put back files, and has left what the run did in git.
+    #[serde(skip)]
+    pub(crate) git_stands: bool,
     /// Each work tree's timeline, with the run's steps in it.
     #[serde(skip)]
     pub(crate) steps: Vec<(Timeline, Vec<Step>)>,
@@ -115,7 +118,9 @@ impl Changes {
                 },
             });
         }
+        let earlier_moves = self.git.len();
         self.add_git(&steps, run)?;
+        let has_moved = self.git.len() > earlier_moves;
         for step in steps.iter().filter(|step| !step.beyond.is_empty()) {
             let call = text::excerpt(step.call.as_deref().unwrap_or_default(), 100);
             let line = format!("`{call}` {}", step.beyond.join(", "));
@@ -123,10 +128,20 @@ impl Changes {
                 self.cannot_be_undone.push(line);
             }
         }
-        self.undone |= steps.iter().any(|step| step.undone);
+        if steps.iter().any(|step| step.undone) {
+            let undos = timeline.steps(&Query {
+                by: Some(By::Undo),
+                from_step: Some(first.number),
+                ..Query::default()
+            })?;
+            self.undone = true;
+            self.git_stands |= has_moved && undos.iter().all(|undo| undo.git.is_empty());
+        }
         let can_be_undone =
             |step: &&Step| !(step.undone || step.files.is_empty() && step.git.is_empty());
-        if let Some(first) = steps.iter().find(can_be_undone) {
+        if let Some(first) = steps.iter().find(can_be_undone)
+            && (!changes.is_empty() || steps.iter().any(|step| !step.git.is_empty()))
+        {
             let mut command = format!("checkrein undo --to {}", first.number);
             if timeline.root() != here {
                 command = format!(
@@ -144,7 +159,7 @@ impl Changes {
     fn add_git(&mut self, steps: &[Step], run: &Run) -> Result<()> {
         let mut moves = BTreeMap::<_, BTreeMap<_, GitChange>>::new();
         for change in steps.iter().flat_map(|step| &step.git) {
-            if matches!(change.fact, Fact::Ref(_) | Fact::Head) {
+            if matches!(change.fact, Fact::Ref(_) | Fact::Head | Fact::Stash) {
                 let of_repository = moves.entry(&change.repository).or_default();
                 let whole = of_repository
                     .entry(&change.fact)

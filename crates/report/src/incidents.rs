@@ -1,7 +1,9 @@
-//! What the journal has to say: refusals, loops in subagents, leaks and hooks that failed.
+//! What went amiss: refusals, loops in subagents, leaks, hooks that failed and commands left running.
 
 use anyhow::Result;
 use checkrein_base::text;
+use checkrein_developer_safety::commands::Agents;
+use checkrein_developer_safety::runs::Ending;
 use checkrein_developer_safety::{WATCHDOG, allowances};
 use checkrein_git::Project;
 use checkrein_runtime::Deed;
@@ -62,6 +64,15 @@ pub fn add(report: &mut Report, _: &Project, run: &Run) -> Result<()> {
             }
             _ => {}
         }
+    }
+    Ok(())
+}
+
+pub fn add_running(report: &mut Report, project: &Project, _: &Run) -> Result<()> {
+    if report.outcome != Some(Ending::Running) {
+        let running = Agents::of(Some(project.main_root()))?.running()?;
+        let leaves = running.into_iter().filter(|process| process.is_leaf);
+        report.still_running = leaves.map(|process| process.command).collect();
     }
     Ok(())
 }

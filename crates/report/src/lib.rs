@@ -62,6 +62,8 @@ pub struct Report {
     pub refused: Vec<Refusal>,
     #[serde(flatten)]
     pub changes: Changes,
+    /// The commands, such as servers, that the agent started and that have outlived the run.
+    pub still_running: Vec<String>,
     /// What could not be known, and why.
     pub unknown: Vec<String>,
 }
@@ -91,12 +93,13 @@ impl Report {
         report.account_for(&run, halt::find(project).is_some());
         if !run.sessions.is_empty() {
             type Part = fn(&mut Report, &Project, &Run) -> Result<()>;
-            let parts: [(&str, Part); 5] = [
+            let parts: [(&str, Part); 6] = [
                 ("test runs", proofs::add_tests),
                 ("review of the tests", proofs::add_findings),
                 ("plans", proofs::add_plans),
                 ("journal", incidents::add),
                 ("timeline", changes::add),
+                ("list of processes", incidents::add_running),
             ];
             for (name, add) in parts {
                 if let Err(error) = add(&mut report, project, &run) {

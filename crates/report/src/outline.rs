@@ -117,14 +117,15 @@ impl Outline {
             .iter()
             .map(|command| Line::plain("").with(Some(command)));
         let undone = changes.undone.then(|| {
-            let part = if changes.undo.is_empty() {
-                "All"
-            } else {
-                "Part"
-            };
-            Line::plain(format!("{part} of it has been undone already"))
+            Line::plain(match (changes.undo.is_empty(), changes.git_stands) {
+                (true, false) => "All of it has been undone already",
+                (true, true) => "Its files have been put back, but its commits and branches stay",
+                (false, _) => "Part of it has been undone already",
+            })
         });
         let git = (!changes.git.is_empty()).then(|| Line::plain(text::list(&changes.git, 10)));
+        let running = report.still_running.iter();
+        let running = running.map(|command| Line::new(Tone::Warning, command));
         let section = |title, room, lines| Section {
             title,
             lines,
@@ -147,7 +148,8 @@ impl Outline {
             section("Plan", 6, report.plans.iter().flat_map(plan).collect()),
             section("Files", FILES_ON_SCREEN, files(&changes.files)),
             section("Commits", 3, commits.collect()),
-            section("Branches", 1, git.into_iter().collect()),
+            section("In git", 1, git.into_iter().collect()),
+            section("Still running", 3, running.collect()),
             section("Cannot be undone", 3, lasting.collect()),
             section("To undo", 3, undone.into_iter().chain(undo).collect()),
             section(
@@ -256,6 +258,7 @@ fn files(files: &[File]) -> Vec<Line> {
     let line = |file: &File| {
         let lines = file
             .lines
+            .filter(|lines| *lines != (0, 0))
             .map(|(added, removed)| format!(" (+{added} -{removed})"))
             .unwrap_or_default();
         let text = format!("{} {}{lines}", file.change, file.path);

@@ -109,6 +109,33 @@ fn what_a_killed_hosts_last_call_changed_is_listed_until_it_is_undone() {
 }
 
 #[test]
+fn a_stash_is_named_and_an_undo_that_left_git_alone_says_so() {
+    let sandbox = Sandbox::repository();
+    sandbox.write("README.md", "mine\n").prompt("watchdog");
+    let work = "git stash -q; touch made; git add made; git commit -qm Made";
+    sandbox.agent("session").turn(&[work]);
+    sandbox.fire("watchdog", "Stop", json!({}));
+    assert_has!(
+        report(&sandbox, &[]).0["git"].to_string(),
+        "put uncommitted work in the stash"
+    );
+    sandbox.checkrein(&["undo", "--files-only"]).success();
+    assert_has!(
+        sandbox.checkrein(&["report"]).stdout,
+        "its commits and branches stay"
+    );
+}
+
+#[test]
+fn a_change_that_was_changed_back_is_not_offered_for_an_undo() {
+    let sandbox = Sandbox::repository();
+    sandbox.prompt("watchdog");
+    sandbox.agent("session").turn(&["touch made", "rm made"]);
+    sandbox.fire("watchdog", "Stop", json!({}));
+    assert_eq!(report(&sandbox, &[]).0["undo"], json!([]));
+}
+
+#[test]
 fn real_host_a_headless_run_that_lacked_a_permission_needs_the_person() {
     let sandbox = Sandbox::repository();
     let Some(claude) = sandbox.claude(&["developer-safety"]) else {

@@ -81,6 +81,13 @@ fn the_agents_commands_end_politely_and_then_by_force_and_nothing_else_does() {
     let files = ["polite", "stubborn", "unmarked", "orphan"];
     wait_for(&sandbox, &files);
 
+    sandbox.fire("watchdog", "Stop", json!({"session_id": session}));
+    let report = sandbox.checkrein(&["report", "--json"]).stdout;
+    assert!(
+        report.contains("sleep 208") && !report.contains("sleep 201"),
+        "{report}"
+    );
+
     let plain = sandbox.checkrein(&["stop"]).success().stdout;
     assert_has!(
         plain,

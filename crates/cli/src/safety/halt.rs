@@ -51,17 +51,10 @@ fn end_commands(agents: &Agents) -> Result<()> {
                 .hint("they may run as another user")
         );
     }
-    let processes = match ended.asked.len() {
-        0 => {
-            println!("The agent was running no command.");
-            return Ok(());
-        }
-        1 => "1 process".to_owned(),
-        count => format!("{count} processes"),
-    };
-    match ended.forced {
-        0 => println!("Ended {processes}:"),
-        forced => println!("Ended {processes}, {forced} by force:"),
+    match (ended.asked.len(), ended.forced) {
+        (0, _) => println!("The agent was running no command."),
+        (_, 0) => println!("Ended:"),
+        (_, forced) => println!("Ended, {forced} by force:"),
     }
     list(&ended.asked);
     Ok(())
