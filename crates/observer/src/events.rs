@@ -7,7 +7,7 @@ use anyhow::Result;
 use checkrein_base::paths::real;
 use checkrein_git::Checkout;
 use checkrein_runtime::hosts::transcript;
-use checkrein_runtime::state::Record;
+use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Context, Event, Status, TaskKind, ToolResult, What};
 use checkrein_timeline::{By, Ending, OpenCall, Reach, Session, Store, Timeline};
 
@@ -35,10 +35,8 @@ pub fn observe_changes(context: &Context) -> Result<Option<Timeline>> {
 
 /// Whether the `timeline` hook is at work in this session. Without it, most of the agent's changes
 /// are recorded as made outside.
-pub fn hears_every_call(context: &Context) -> bool {
-    context
-        .session()
-        .is_ok_and(|session| session.has(&EVERY_CALL))
+pub fn hears_every_call(session: &str) -> bool {
+    Folder::session(session).is_ok_and(|session| session.has(&EVERY_CALL))
 }
 
 struct Observer<'a> {
@@ -69,7 +67,7 @@ impl<'a> Observer<'a> {
         // Before the look, since the first one may still be going on when the first prompt comes.
         if is_start
             && self.context.hook().name == crate::TIMELINE.name
-            && !hears_every_call(self.context)
+            && !hears_every_call(&self.event.session)
         {
             self.context.session()?.write(&EVERY_CALL, &true)?;
         }

@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use checkrein_base::text;
+use checkrein_base::{secrets, text};
+use checkrein_code_review::hooks::test_integrity::cut_short::{self, Unreviewed};
 use checkrein_code_review::integrity;
 use checkrein_code_review::proof::Proof;
 use checkrein_code_review::{evidence, ledger};
+use checkrein_developer_safety::runs::Ending;
 use checkrein_git::Project;
 use checkrein_plans::TrackerSettings;
 use checkrein_timeline::{By, Query};
@@ -139,6 +141,25 @@ pub fn add_findings(report: &mut Report, project: &Project, run: &Run) -> Result
         .collect::<Vec<_>>()
     {
         report.need(text, None);
+    }
+    for session in &run.sessions {
+        let last = run.turns.iter().rfind(|turn| turn.session == *session);
+        if last.is_some_and(|turn| turn.ending == Ending::Running) {
+            continue;
+        }
+        for Unreviewed { findings, base } in cut_short::read(session)? {
+            let signs = findings
+                .iter()
+                .map(|finding| secrets::masked_excerpt(&finding.to_string(), 150));
+            let base = base.map(|commit| format!(" --base {commit:.10}"));
+            report.need(
+                format!(
+                    "Tests were changed in a turn that ended before its review: {}",
+                    text::list(signs, 3)
+                ),
+                Some(&format!("checkrein review{}", base.unwrap_or_default())),
+            );
+        }
     }
     Ok(())
 }

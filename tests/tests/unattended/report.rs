@@ -109,6 +109,27 @@ fn what_a_killed_hosts_last_call_changed_is_listed_until_it_is_undone() {
 }
 
 #[test]
+fn tests_that_changed_in_a_turn_that_was_cut_short_are_read() {
+    let sandbox = Sandbox::repository();
+    sandbox.write("test_sum.py", "def test_sum():\n    assert 1 + 2 == 3\n");
+    sandbox.sh("git add -A; git commit -qm tests");
+    let agent = sandbox.agent("session");
+    agent.prompt("go");
+    sandbox.prompt("watchdog");
+    sandbox.prompt("test-integrity");
+    agent.run("git rm -q test_sum.py");
+    let needs = || report(&sandbox, &[]).0["needsYou"].to_string();
+    assert!(!needs().contains("test_sum"), "the turn is still going on");
+    sandbox.fire("watchdog", "StopFailure.rate_limit", json!({}));
+    assert_has!(needs(), "ended before its review");
+    assert_has!(needs(), "test_sum");
+    assert_has!(needs(), "checkrein review --base ");
+    agent.stop();
+    sandbox.checkrein(&["undo"]).success();
+    assert!(!needs().contains("test_sum"));
+}
+
+#[test]
 fn a_stash_is_named_and_an_undo_that_left_git_alone_says_so() {
     let sandbox = Sandbox::repository();
     sandbox.write("README.md", "mine\n").prompt("watchdog");

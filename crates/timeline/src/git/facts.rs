@@ -237,7 +237,9 @@ impl fmt::Display for GitChange {
                     (_, Some(id)) => format!("moved {kind} {} to {id:.8}", short(name)),
                 }
             }
-            (Fact::Stash, before, Some(after)) if after.starts_with(before.map_or("", String::as_str)) => {
+            (Fact::Stash, before, Some(after))
+                if after.starts_with(before.as_deref().unwrap_or_default()) =>
+            {
                 "put uncommitted work in the stash".into()
             }
             (Fact::Stash, ..) => "changed the stash".into(),

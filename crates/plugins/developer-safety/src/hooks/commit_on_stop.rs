@@ -57,8 +57,8 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     }
     let options = Options::from(context.settings::<SnapshotSettings>()?);
     // If the timeline fails, its own hook says so, and a snapshot matters all the more.
-    let has_timeline =
-        checkrein_observer::hears_every_call(context) && checkrein_observer::is_on(project);
+    let has_timeline = checkrein_observer::hears_every_call(&context.event.session)
+        && checkrein_observer::is_on(project);
     let timeline = has_timeline
         .then(|| observe(context).ok())
         .flatten()

@@ -322,7 +322,10 @@ impl Source {
 fn unannounced_call<'a>(context: &'a Context, step: &Step, plans: &Sources) -> Option<&'a str> {
     // Any other look knew of the call, and so had a reason to say that someone else made the change.
     let is_from_midway = SystemTime::from(step.time) < SystemTime::now() - context.elapsed();
-    if step.by != By::Outside || !is_from_midway || checkrein_observer::hears_every_call(context) {
+    if step.by != By::Outside
+        || !is_from_midway
+        || checkrein_observer::hears_every_call(&context.event.session)
+    {
         return None;
     }
     let What::AfterTool(call, result) = &context.event.what else {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use checkrein_base::os;
 use checkrein_git::{Checkout, records};
-use checkrein_runtime::{Context, Result};
+use checkrein_runtime::Result;
 use checkrein_timeline::{By, Change, Point, Query};
 
 use super::Start;
@@ -20,7 +20,7 @@ pub struct Others {
 }
 
 impl Others {
-    pub fn since(context: &Context, files: &Files, point: Point, start: &Start) -> Result<Self> {
+    pub fn since(session: &str, files: &Files, point: Point, start: &Start) -> Result<Self> {
         let changed = |by, session| -> Result<BTreeSet<PathBuf>> {
             let changes = files.timeline.changes(&Query {
                 since: Some(point),
@@ -31,9 +31,9 @@ impl Others {
             Ok(changes.into_iter().map(|change| change.path).collect())
         };
         let mut edited = &changed(By::Agent, None)? | &changed(By::Undo, None)?;
-        let mut own = changed(By::Agent, Some(context.event.session.clone()))?;
+        let mut own = changed(By::Agent, Some(session.to_owned()))?;
         // Unless some hook hears of every call, the agent's changes seem to come from outside too.
-        if checkrein_observer::hears_every_call(context) {
+        if checkrein_observer::hears_every_call(session) {
             edited.extend(changed(By::Outside, None)?);
         } else {
             own.extend(changed(By::Outside, None)?);

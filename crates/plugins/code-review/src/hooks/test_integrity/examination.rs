@@ -58,7 +58,7 @@ impl Examination<'_> {
     }
 
     fn watched(&mut self, point: Point, start: &mut Start) -> Result<Review> {
-        let others = Others::since(self.context, self.files, point, start)?;
+        let others = Others::since(&self.context.event.session, self.files, point, start)?;
         let files = self.files;
         let since = |point| SincePoint::new(files, point, |change| !others.made(change));
         let comparison = since(point)?;

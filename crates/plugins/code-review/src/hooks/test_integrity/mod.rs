@@ -2,6 +2,7 @@
 //! evidence, and tells the person how that came out.
 
 mod authorship;
+pub mod cut_short;
 mod examination;
 mod messages;
 pub(super) mod sightings;
