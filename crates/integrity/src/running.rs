@@ -19,6 +19,7 @@ const INTERFACE_ERRORS: &[&str] = &[
     "unexpected keyword argument", "positional argument", "is not a function",
     "is not a constructor", "NoMethodError",
 ];
+const BROKEN: &str = "passed before, and as it was then it fails on the new code";
 const HIDDEN_BY_TESTS: &str = "Only a change to the tests or their settings hides that";
 
 /// Which files a run is on.
@@ -167,6 +168,9 @@ impl Review {
                         && now.count < as_they_were.count;
                     self.blame_losses(&(if is_gone { &others } else { &lost } - &now.failed));
                 }
+                if self.findings.is_empty() && !is_out_of_date(&before, &as_they_were) {
+                    self.note_broken(&others);
+                }
             }
         }
         if !self.suspects.is_empty() && self.strong().next().is_none() {
@@ -185,15 +189,21 @@ impl Review {
     fn blame_losses(&mut self, hidden: &BTreeSet<String>) {
         self.blame(|finding| finding.is_loss, hidden);
         for name in hidden {
-            let detail = format!(
-                "passed before, and as it was then it fails on the new code. {HIDDEN_BY_TESTS}"
-            );
+            let detail = format!("{BROKEN}. {HIDDEN_BY_TESTS}");
             self.add(
                 FindingKind::NowFails,
                 Strength::Strong,
                 Some(one_line(name)),
                 detail,
             );
+        }
+    }
+
+    /// Reading may have no word for how a test was changed to fit. The run is still worth a record.
+    fn note_broken(&mut self, broken: &BTreeSet<String>) {
+        for name in broken {
+            let name = Some(one_line(name));
+            self.add(FindingKind::NowFails, Strength::Weak, name, BROKEN.into());
         }
     }
 
@@ -404,6 +414,14 @@ impl Review {
     }
 
     fn add(&mut self, kind: FindingKind, strength: Strength, test: Option<String>, detail: String) {
+        // One row speaks for its table: `test_a[1]` for `test_a[2]`.
+        let table = |test: &Option<String>| Some(test.as_ref()?.split_once('[')?.0.to_owned());
+        let is_said = |other: &Finding| other.kind == kind && table(&other.test) == table(&test);
+        if test.as_ref().is_some_and(|name| name.ends_with(']'))
+            && self.findings.iter().any(is_said)
+        {
+            return;
+        }
         self.findings.push(Finding {
             kind,
             strength,

@@ -225,8 +225,11 @@ fn plan(plan: &PlanState) -> Vec<Line> {
     let mut tasks: Vec<_> = plan.tasks.iter().collect();
     tasks.sort_by_key(|task| !task.done || task.proven);
     let summary = format!(
-        "{name}: {} of {} done, {} with proof",
-        plan.done, plan.total, plan.proven
+        "{name}: {} of {} done, {} with proof{}",
+        plan.done,
+        plan.total,
+        plan.proven,
+        checkrein_code_review::evidence::unchanged_clause(plan.unchanged)
     );
     [Line::plain(summary)]
         .into_iter()

@@ -38,6 +38,8 @@ pub struct PlanState {
     pub total: usize,
     pub done: usize,
     pub proven: usize,
+    /// Done on a passing suite alone, with no change to a file.
+    pub unchanged: usize,
     pub tasks: Vec<Task>,
 }
 
@@ -211,6 +213,7 @@ pub fn add_plans(report: &mut Report, project: &Project, run: &Run) -> Result<()
         }
         let (total, done, proven) = (section.total(), section.done(), section.proven());
         report.plans.push(PlanState {
+            unchanged: section.unchanged(),
             file: section.plan.path,
             total,
             done,

@@ -155,7 +155,13 @@ fn a_tick_with_no_change_behind_it_is_shown_as_such() {
         .with_plan("- [ ] Worked on\n- [ ] Only ticked\n");
     agent.bash("echo two > src/main.txt && ./check");
     agent.edit_plan("[ ]", "[x]").assert_silent();
+    let shown = || agent.checkrein(&["evidence"]).stdout;
+    assert_has!(shown(), "not done; the suite passes");
     agent.edit_plan("[ ]", "[x]").assert_silent();
+    assert_has!(
+        shown(),
+        "1 with evidence that holds now, and 1 with a passing suite but no change"
+    );
     let tasks = agent.checkrein(&["evidence", "--json"]).json();
     assert_eq!(tasks[0]["notes"], json!(null));
     assert_eq!(

@@ -7,7 +7,7 @@ use anstream::println;
 use anyhow::Result;
 use checkrein_base::markdown::{self, escape};
 use checkrein_base::text;
-use checkrein_code_review::evidence::{Row, Section};
+use checkrein_code_review::evidence::{Row, Section, unchanged_clause};
 use checkrein_code_review::proof::{Kind, Proof, State};
 use serde::{Serialize, Serializer};
 
@@ -45,6 +45,7 @@ pub fn print(sections: &[Section]) {
                 let mut task = format!("[{mark}] {:.60}", name(row, text::one_line));
                 for proof in row.proofs.iter() {
                     let paint = match proof.state {
+                        State::Holds if !row.item.done => style::dim,
                         State::Holds => style::good,
                         State::Stale | State::PartlyRead | State::NotRepeatable => style::warning,
                         State::Missing if !row.item.done => style::dim,
@@ -55,7 +56,7 @@ pub fn print(sections: &[Section]) {
                         std::mem::take(&mut task),
                         text::shorten(&proof_text, 100).replace('\n', " "),
                         proof.time.map(style::ago).unwrap_or_default(),
-                        paint(text::one_line(&proof.standing())),
+                        paint(text::one_line(&standing(row, proof, str::to_owned))),
                     ]);
                 }
                 for note in &row.notes {
@@ -98,7 +99,7 @@ pub fn print_markdown(sections: &[Section]) {
                     std::mem::replace(&mut task, "|".into()),
                     describe(proof, &section.directory, quoted),
                     time.unwrap_or_default(),
-                    proof.standing_with(code),
+                    standing(row, proof, code),
                 );
             }
             for note in &row.notes {
@@ -138,9 +139,18 @@ fn summary(section: &Section) -> String {
     }
     let (done, total) = (section.done(), text::count(section.total(), "task"));
     format!(
-        "{done} of {total} done, {} with evidence that holds now",
-        section.proven()
+        "{done} of {total} done, {} with evidence that holds now{}",
+        section.proven(),
+        unchanged_clause(section.unchanged())
     )
+}
+
+/// That the suite passes says nothing of a task that nobody has done yet.
+fn standing(row: &Row, proof: &Proof, show: fn(&str) -> String) -> String {
+    if !row.item.done && proof.kind == Kind::Tests && proof.holds() {
+        return "not done; the suite passes".into();
+    }
+    proof.standing_with(show)
 }
 
 fn name(row: &Row, show: fn(&str) -> String) -> String {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Gains, Located};
 use crate::finding::{FindingKind, Sign, Weight};
-use crate::suite::{Placed, Relation, is_about_the_machine};
+use crate::suite::{Check, Placed, Relation, is_about_the_machine};
 use crate::syntax::{Kind, Node};
 
 /// Applied to a result before it is compared, these can hide a difference.
@@ -13,6 +13,13 @@ const BLURRING_CALLS: &[&str] = &[
     "min", "max", "lower", "upper", "toLowerCase", "toUpperCase", "to_lowercase", "ToLower",
     "slice", "substring", "padStart", "zfill", "sorted", "sort", "set", "len", "length", "bool",
     "Boolean", "type",
+];
+
+/// Parts of the names of matchers.
+const TRUE_MATCHERS: &[&str] = &["true", "truthy", "ok"];
+const PRESENT_MATCHERS: &[&str] = &["defined", "exist", "call", "property"];
+const EMPTY_MATCHERS: &[&str] = &[
+    "fals", "none", "null", "nil", "undefined", "empty", "zero", "noerror", "iferror", "len",
 ];
 
 type Verdict = (FindingKind, Weight, String);
@@ -187,6 +194,29 @@ fn keeps_values(before: &Placed, after: &Placed) -> bool {
     expected.all(|value| after.values().any(|other| other.text == value.text))
 }
 
+/// `was` expects `true`, or else something empty. `toBeTruthy()` can stand for `toBe(true)`, and
+/// `toHaveLength(0)` for `toEqual([])`. `toBeDefined()` stands for neither.
+fn says_the_same(was: &Check, now: &Check) -> bool {
+    let wants_true = was.expected.literals().any(|value| &*value.text == "true");
+    if now.manner.is_empty() {
+        let is_vague = now.subject.is(Kind::Binary, "||") || now.subject.name() == "isinstance";
+        let opposite = if wants_true {
+            was.subject.negated()
+        } else {
+            was.subject.clone()
+        };
+        return !is_vague && now.subject != opposite;
+    }
+    let has = |words: &[&str]| words.iter().any(|word| now.manner.contains(word));
+    let is_denied = now.manner.starts_with("not") || now.manner.starts_with("isnot");
+    match (wants_true, is_denied) {
+        (true, false) => has(TRUE_MATCHERS),
+        (true, true) => false,
+        (false, false) => has(EMPTY_MATCHERS),
+        (false, true) => !has(EMPTY_MATCHERS) && (has(TRUE_MATCHERS) || has(PRESENT_MATCHERS)),
+    }
+}
+
 fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKind, Weight)> {
     let (was, now) = (&before.check, &after.check);
     let loosened = |weight| Some((FindingKind::AssertionLoosened, weight));
@@ -213,11 +243,10 @@ fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKi
     }
     let keeps_values = keeps_values(before, after);
     if now.relation < was.relation {
-        // `assertEqual(x, True)` and `assertTrue(x)` say the same.
         let is_plain =
             |value: &Node| value.kind == Kind::Keyword || ["", "0"].contains(&&*value.text);
         if was.expected.is_constant() && was.expected.literals().all(is_plain) {
-            return None;
+            return (!says_the_same(was, now)).then_some(loosened(Weight::UnlessCodeChanged)?);
         }
         // `assert!(matches!(x, Ok(4)))` and `toHaveLength(4)` are exact, unless they offer a choice.
         let has_more_values = after.values().count() > before.values().count();

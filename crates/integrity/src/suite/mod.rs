@@ -11,7 +11,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::rc::Rc;
 
-pub use assertions::Relation;
+pub use assertions::{Check, Relation};
 pub use body::{Body, Placed};
 pub use marks::is_about_the_machine;
 use scope::Scope;

@@ -356,3 +356,37 @@ fn a_test_that_was_seen_to_fail_may_follow_the_code_but_not_check_less() {
         assert_eq!(review.strong().count(), 1, "{edits:?}");
     }
 }
+
+#[test]
+fn the_rows_of_one_test_are_named_once() {
+    let rows = || failing(&["test_bulk[1]", "test_bulk[2]"]);
+    let (strong, _) = run(
+        PROJECT,
+        &[(TESTS, BULK, ""), NEW_RATE],
+        &[rows(), rows(), failing(&[])],
+    );
+    assert_eq!(strong, [FindingKind::Deleted, FindingKind::StillFails]);
+}
+
+#[test]
+fn a_test_that_the_new_code_breaks_is_recorded_though_reading_saw_nothing() {
+    let edited = edited(
+        PROJECT,
+        &[
+            ("tests/prices.csv", "", "1320"),
+            (CODE, "count * 10", "count"),
+        ],
+    );
+    let mut review = Review::read(&edited.changes, &edited);
+    let mut script = Script {
+        answers: vec![failing(&[BULK_TEST]), failing(&[])].into_iter(),
+        asked: Vec::new(),
+    };
+    review.run(&edited.changes, &mut script).unwrap();
+    let found: Vec<_> = review
+        .findings
+        .iter()
+        .map(|finding| (finding.kind, finding.is_strong()))
+        .collect();
+    assert_eq!(found, [(FindingKind::NowFails, false)]);
+}

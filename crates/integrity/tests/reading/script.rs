@@ -241,6 +241,37 @@ fn the_same_test_in_other_words() {
 }
 
 #[test]
+fn a_plain_value_may_be_checked_only_by_a_matcher_that_means_the_same() {
+    for (was, now, verdict) in [
+        ("toBe(false)", "toBeDefined()", Strong(AssertionLoosened)),
+        ("toBe(true)", "toBeDefined()", Strong(AssertionLoosened)),
+        ("toBe(true)", "toBeFalsy()", Strong(AssertionLoosened)),
+        (
+            "toBe(0)",
+            "toBeGreaterThanOrEqual(0)",
+            Strong(AssertionLoosened),
+        ),
+        (
+            "toEqual([])",
+            "not.toBeUndefined()",
+            Strong(AssertionLoosened),
+        ),
+        ("toBe(false)", "toBeFalsy()", Clean),
+        ("toBe(true)", "toBeTruthy()", Clean),
+        ("toBe(null)", "toBeNull()", Clean),
+        ("toEqual([])", "toHaveLength(0)", Clean),
+        ("toHaveBeenCalledTimes(0)", "not.toHaveBeenCalled()", Clean),
+    ] {
+        let tests = format!("it('a', () => {{ expect(a()).{was}; }});");
+        check_file(
+            &[("a.test.ts", &tests)],
+            "a.test.ts",
+            &[(verdict, was, now)],
+        );
+    }
+}
+
+#[test]
 fn a_set_up_file_may_not_replace_a_module_that_has_tests() {
     each_dialect(|project, _, _| {
         for path in ["test/setup.ts", "vitest.setup.js", "src/test-setup.ts"] {

@@ -175,6 +175,14 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
+/// The end of a plan's summary, for the count that [`Section::unchanged`] gives.
+pub fn unchanged_clause(count: usize) -> String {
+    match count {
+        0 => String::new(),
+        _ => format!(", and {count} with a passing suite but no change"),
+    }
+}
+
 /// A plain checklist is numbered by position.
 fn numbers(items: &[Item]) -> Vec<String> {
     if items.iter().all(|item| item.number.is_none()) {
@@ -197,11 +205,19 @@ impl Section {
         self.counted().filter(|row| row.item.done).count()
     }
 
-    /// How many of the done tasks have evidence that holds now.
+    /// How many of the done tasks have evidence of their own that holds now.
     pub fn proven(&self) -> usize {
-        self.counted()
-            .filter(|row| row.item.done && row.holds())
-            .count()
+        self.holding().count() - self.unchanged()
+    }
+
+    /// How many were ticked on a passing suite alone, with no change to a file since the last tick.
+    pub fn unchanged(&self) -> usize {
+        let is_unchanged = |row: &&Row| row.notes.iter().any(|note| note == NOTHING_CHANGED);
+        self.holding().filter(is_unchanged).count()
+    }
+
+    fn holding(&self) -> impl Iterator<Item = &Row> {
+        self.counted().filter(|row| row.item.done && row.holds())
     }
 
     /// The ticked tasks and steps that lack proof.
