@@ -1,7 +1,7 @@
 //! GSD's `<task>` elements. They only look like XML: `&&` and `<` stand in them unescaped, so no
 //! XML parser takes them.
 
-use crate::checks::{self, Checks, Passage};
+use crate::checks::{self, Passage};
 use crate::marks::{Label, number, says_done, tick};
 use crate::{Plan, Task};
 
@@ -36,13 +36,15 @@ pub(crate) fn parse(text: &str) -> Option<Plan> {
     }
     // The plan's own checks are for when all is done.
     let last = plan.tasks.last_mut()?;
-    last.checks = overall_checks(&text[end_of_task..]).with(last.checks.take());
+    let overall = checks::read_overall(&overall_passages(&text[end_of_task..]));
+    last.checks = overall.with(last.checks.take());
     Some(plan)
 }
 
-fn overall_checks(text: &str) -> Checks {
-    let passages = content(text, "verification").map(passages);
-    checks::read("", &passages.unwrap_or_default())
+fn overall_passages(text: &str) -> Vec<Passage> {
+    content(text, "verification")
+        .map(passages)
+        .unwrap_or_default()
 }
 
 /// A test-first plan has one `<feature>` in place of tasks, and its check stands apart.
@@ -51,7 +53,7 @@ fn feature(text: &str) -> Option<Plan> {
         .find("\n<feature>\n")
         .filter(|_| text.contains("\n<objective>"))?;
     let mut task = task(&text[start..], 1, text[..start].matches('\n').count() + 2)?;
-    task.checks = overall_checks(text).with(None);
+    task.checks = checks::read("", &overall_passages(text)).with(None);
     Some(Plan {
         tasks: vec![task],
         ..Plan::default()

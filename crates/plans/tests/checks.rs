@@ -322,6 +322,7 @@ fn a_title_asks_only_for_checks() {
             ),
             ("Run the tests to make sure that they pass", ""),
             ("Add a pytest fixture", ""),
+            ("Run the pytest suite\n  - Run: `pytest`", "pytest => pass"),
             ("Ensure `openspec update` keeps files", ""),
             ("Add a job that runs `npm test`", ""),
             ("Document `tool check --all`", ""),

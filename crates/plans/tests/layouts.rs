@@ -74,7 +74,7 @@ fn gsd() {
                 <task type=\"checkpoint:human-verify\">\n<name>Look</name>\n</task>\n\
                 <task type=\"auto\" status=\"done\">\n<name>Serve it</name>\n<verify>\n`make build` passes.\n\
                 curl -s localhost:3000/health returns `ok`\n</verify>\n</task>\n</tasks>\n\
-                <verification>\n- [ ] It builds\n- [ ] make lint passes\n</verification>\n";
+                <verification>\n- [ ] It builds\n- [ ] make lint passes\n- `node build/server.js` logs\n</verification>\n";
     assert_snapshot!(outline(plan), @r"
     1 of 2
     [ ] 1. Add the page <npm test && npx tsc && true: pass>

@@ -106,11 +106,10 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
 
 /// Code that must not throw fails the test just as well without `doesNotThrow` around it.
 fn is_still_called(check: &Placed, new: Located) -> bool {
-    let forms = [&check.check.subject, &check.origin];
+    let (guarded, test) = (check.check.subject.body().body(), &new.unit.function);
     ["doesnotthrow", "notthrow"].contains(&&*check.check.manner)
-        && forms.iter().any(|form| {
-            form.kind == Kind::Function && new.unit.function.contains(form.body().body())
-        })
+        && (test.contains(guarded)
+            || guarded.kind == Kind::Member && test.mentions(&[guarded.name()]))
 }
 
 /// Whether the test has new values outside its checks. Other inputs have other results.

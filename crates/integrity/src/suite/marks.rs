@@ -49,8 +49,10 @@ pub fn is_about_the_machine(condition: &Node) -> bool {
 /// The parts of a `snake_case` or `camelCase` name, in lower case.
 fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
-    for letter in name.chars() {
-        if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+    for (at, letter) in name.char_indices() {
+        let starts_a_word = spaced.ends_with(char::is_lowercase)
+            || name[at + letter.len_utf8()..].starts_with(char::is_lowercase);
+        if letter.is_uppercase() && starts_a_word {
             spaced.push(' ');
         }
         spaced.push(letter);

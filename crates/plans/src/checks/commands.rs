@@ -105,8 +105,15 @@ pub(super) fn is_a_check(command: &str) -> bool {
         .split(' ')
         .next()
         .is_some_and(|first| ["validate", "verify", "check", "spec", "build"].contains(&first));
-    let mut words = command.split(|letter: char| !letter.is_alphanumeric());
+    // `node build/main.js` builds nothing.
+    let named = command.replace("build/", "");
+    let mut words = named.split(|letter: char| !letter.is_alphanumeric());
     words.any(|word| CHECKING.contains(&word)) && !acts(command) && !is_a_fragment
+}
+
+pub(super) fn only_looks(command: &str) -> bool {
+    let program = command.trim_start_matches("! ").split(' ').next();
+    program.is_some_and(|program| ["grep", "rg", "ls", "cat", "wc", "diff", "["].contains(&program))
 }
 
 /// Why `command` cannot be asked for, if it cannot.

@@ -79,10 +79,31 @@ impl Passage {
 }
 
 pub(crate) fn read(title: &str, passages: &[Passage]) -> Checks {
-    let mut checks = Checks::default();
-    if let Some(command) = commands::bare_in_title(title) {
+    let mut checks = read_marked(title, passages);
+    verdicts::expect_or_skip(&mut checks);
+    if checks.commands.is_empty()
+        && let Some(command) = commands::bare_in_title(title)
+    {
         checks.skip(command, UNMARKED);
     }
+    checks
+}
+
+/// The checks for a whole plan. They mix commands with things to try by hand, such as starting a server.
+pub(crate) fn read_overall(passages: &[Passage]) -> Checks {
+    let mut checks = read("", passages);
+    for check in std::mem::take(&mut checks.commands) {
+        if commands::is_a_check(&check.command) || commands::only_looks(&check.command) {
+            checks.commands.push(check);
+        } else {
+            checks.skip(&check.command, "it does not read as a check");
+        }
+    }
+    checks
+}
+
+fn read_marked(title: &str, passages: &[Passage]) -> Checks {
+    let mut checks = Checks::default();
     if passages.is_empty() && !title.contains('`') {
         return checks;
     }
@@ -120,7 +141,6 @@ pub(crate) fn read(title: &str, passages: &[Passage]) -> Checks {
             }
         }
     }
-    verdicts::expect_or_skip(&mut checks);
     checks
 }
 

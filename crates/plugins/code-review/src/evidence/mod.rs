@@ -47,6 +47,7 @@ pub fn plans(project: &Project, name: Option<&str>) -> Result<Vec<PlanFile>> {
     if name.is_none()
         && let Some(problem) = TrackerSettings::problems(project).first()
     {
+        let problem = problem.trim_end_matches('.');
         bail!("{problem}. That may hide a plan, so mend it or name the plan with --plan");
     }
     if let Some(path) = name
