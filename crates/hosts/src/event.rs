@@ -32,6 +32,7 @@ pub struct Agent {
 }
 
 #[derive(Debug, Clone, Default)]
+#[allow(clippy::large_enum_variant, reason = "a process has one event")]
 pub enum What {
     SessionStart(SessionSource),
     Prompt {

@@ -23,8 +23,26 @@ pub(super) struct Job {
     pub input: Value,
     pub agent: String,
     pub started: Option<DateTime<Utc>>,
-    /// How the model was first told that it ended. One that was stopped is [`Status::Unreported`].
-    pub end: Option<Status>,
+    /// How the model was first told that it ended.
+    pub end: Option<End>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum End {
+    Finished,
+    /// By the agent or a signal, as a server is.
+    Stopped,
+}
+
+/// `None` while it is still running.
+pub(super) fn end_of(said: &str) -> Option<End> {
+    let result = result(said);
+    match result.status {
+        Status::Running => None,
+        Status::Unreported => Some(End::Stopped),
+        _ if result.exit_code > Some(128) => Some(End::Stopped),
+        _ => Some(End::Finished),
+    }
 }
 
 /// Every command counts as a success. The host adds a last line that says how it really ended.
@@ -76,11 +94,10 @@ pub(super) fn jobs(transcript: &Path) -> impl Iterator<Item = Job> {
         if line["type"] == "tool.execution_complete" {
             let said = string(&data["result"]["content"]);
             let shell = shell_of(&said)?.to_owned();
-            let status = result(&said).status;
-            if status == Status::Running {
-                running.insert(call, shell);
+            if let Some(end) = end_of(&said) {
+                ended.insert(shell, end);
             } else {
-                ended.insert(shell, status);
+                running.insert(call, shell);
             }
             return None;
         }
@@ -95,10 +112,9 @@ pub(super) fn jobs(transcript: &Path) -> impl Iterator<Item = Job> {
     })
 }
 
-/// Whether it has run to its end. A server that was stopped has not.
 pub(super) fn is_over(transcript: &Path, call: &str) -> bool {
     let job = jobs(transcript).find(|job| call_id(&job.agent, SHELL, &job.input) == call);
-    job.is_some_and(|job| matches!(job.end, Some(Status::Succeeded | Status::Failed)))
+    job.is_some_and(|job| job.end == Some(End::Finished))
 }
 
 /// A headless session says that it ends with each turn, and then goes on if a command is still running.

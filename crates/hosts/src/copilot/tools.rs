@@ -6,7 +6,7 @@ use checkrein_base::text;
 use chrono::Utc;
 use serde_json::Value;
 
-use super::commands::{self, Job, SHELL};
+use super::commands::{self, End, Job, SHELL};
 use super::contract::TOOLS;
 use super::transcript::wait_for;
 use crate::{
@@ -113,12 +113,7 @@ fn plain(status: Status, output: String) -> ToolResult {
 
 fn finished_job(call: &Call, said: &str, event: &Event) -> Option<Job> {
     let is_read = matches!(call.name.as_str(), "read_bash" | "read_powershell");
-    if !is_read
-        || !matches!(
-            commands::result(said).status,
-            Status::Succeeded | Status::Failed
-        )
-    {
+    if !is_read || commands::end_of(said) != Some(End::Finished) {
         return None;
     }
     let (shell, file) = (commands::shell_of(said)?, event.transcript.as_ref()?);
