@@ -45,6 +45,15 @@ impl Sandbox {
         folder
     }
 
+    /// Puts the binaries under test where the launcher keeps those that it fetches.
+    pub fn as_if_fetched(&self) {
+        let store = self.home.join(".local/share/checkrein");
+        fs_err::create_dir_all(&store).unwrap();
+        for plugin in PLUGINS {
+            checkrein_base::os::link(binaries(), &store.join(build(plugin))).unwrap();
+        }
+    }
+
     /// The real Claude Code with no plugin, or `None` if the test must be skipped.
     pub fn bare_claude(&self) -> Option<Driver> {
         self.named_by(Dialect::ClaudeCode, "CHECKREIN_CLAUDE")
@@ -80,11 +89,7 @@ impl Sandbox {
         let driver = self.bare_host(dialect)?;
         if dialect == Dialect::Codex {
             // It copies a plugin without its links, so the binaries go where the launcher would fetch them to.
-            let store = self.home.join(".local/share/checkrein");
-            fs_err::create_dir_all(&store).unwrap();
-            for plugin in PLUGINS {
-                checkrein_base::os::link(binaries(), &store.join(build(plugin))).unwrap();
-            }
+            self.as_if_fetched();
         }
         let plugins: Vec<_> = plugins
             .iter()

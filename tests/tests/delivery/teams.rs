@@ -1,8 +1,7 @@
 //! A teammate's first sessions, in a clone of a project that was set up for a team.
 
 use checkrein_host_driver::isolated;
-use checkrein_marketplace::{PLUGINS, build};
-use checkrein_tests::{Ran, Run, Sandbox, Step, Value, binaries, json, tools};
+use checkrein_tests::{Ran, Run, Sandbox, Step, Value, json, tools};
 
 use crate::install::{as_user, put_claude_on_the_path};
 use crate::servers::{Server, publish_source};
@@ -39,11 +38,7 @@ fn prepare_teammate(sandbox: &Sandbox) {
     let accepted =
         json!({"projects": {sandbox.project.to_str().unwrap(): {"hasTrustDialogAccepted": true}}});
     sandbox.write("../../.claude/.claude.json", accepted.to_string());
-    let store = sandbox.home.join(".local/share/checkrein");
-    fs_err::create_dir_all(&store).unwrap();
-    for plugin in PLUGINS {
-        checkrein_base::os::link(binaries(), &store.join(build(plugin))).unwrap();
-    }
+    sandbox.as_if_fetched();
 }
 
 #[test]
