@@ -2,9 +2,12 @@
 
 use std::borrow::Cow;
 use std::fs;
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
-use crate::hole;
+use crate::{MAX_SCRIPT_BYTES, hole};
+
+const MAX_DUMP_BYTES: u64 = 1 << 20;
 
 /// The path that `word` names for a program in `directory`. A word that starts with a hole may be absolute.
 pub fn join(directory: &Path, word: &str) -> PathBuf {
@@ -90,6 +93,23 @@ pub fn read_small(path: &Path, limit: u64) -> Option<String> {
             .trim_start_matches('\u{FEFF}')
             .to_owned(),
     )
+}
+
+/// What a program would read from the file, if it is small. Of a large SQL file it is the first
+/// statements, since that is where a dump drops the tables that it replaces.
+pub fn read_input(path: &Path) -> Option<String> {
+    let is_sql = path
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("sql"));
+    read_small(path, MAX_SCRIPT_BYTES).or_else(|| {
+        let file = (is_sql && path.is_file())
+            .then(|| fs::File::open(path))?
+            .ok()?;
+        let mut start = Vec::new();
+        file.take(MAX_DUMP_BYTES).read_to_end(&mut start).ok()?;
+        let start = checkrein_base::text::decode(&start);
+        Some(format!("{};\n{}", start.rsplit_once(';')?.0, hole::UNREAD))
+    })
 }
 
 /// The pattern with a hole for each wildcard.

@@ -209,7 +209,7 @@ fn read(call: &Invocation, file: &str) -> Option<String> {
             .directory
             .as_ref()
             .filter(|_| call.place == checkrein_shell::Place::Here)?;
-        checkrein_shell::paths::read_small(&directory.join(file), checkrein_shell::MAX_SCRIPT_BYTES)
+        checkrein_shell::paths::read_input(&directory.join(file))
     };
     call.fresh_file(file).map(str::to_owned).or_else(on_disk)
 }

@@ -197,6 +197,9 @@ impl<'a> Judge<'a> {
             Effect::Scaffold(path) if self.is_disposable(&self.target(path)) => {}
             Effect::Scaffold(path) => self.report(&rules::SCAFFOLD_OVER, path),
             Effect::Empty(path, _) if is_here && self.is_scratch(&self.target(path)) => {}
+            Effect::Empty(path, _) if is_here && self.is_agents_own(&self.target(path).path) => {
+                self.require_copy(&self.target(path))
+            }
             Effect::Empty(_, statement) => self.report(&rules::DROP_DATA, statement),
         }
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use checkrein_guard::Language;
 use checkrein_guard::{AllCopied, Judge, Judgement, Situation, rules};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, judge_command};
 
@@ -81,4 +81,52 @@ fn catastrophes_are_final_and_the_rest_is_not() {
     ] {
         assert!(!is_final(command), "{command}");
     }
+}
+
+#[test]
+fn a_large_dump_or_manifest_is_still_read() {
+    let fixture = Fixture::new("project");
+    let write = |name: &str, text: String| {
+        std::fs::write(fixture.situation.roots[0].join(name), text).unwrap()
+    };
+    let rows = "INSERT INTO orders VALUES (1);\n".repeat(3_000);
+    write("dump.sql", format!("DROP TABLE IF EXISTS orders;\n{rows}"));
+    write("seed.sql", rows.clone());
+    write(
+        "package.json",
+        json!({"notes": rows, "scripts": {"reset": "dropdb app"}}).to_string(),
+    );
+    let is_stopped = |command| {
+        !judge_command(command, &fixture.situation)
+            .findings
+            .is_empty()
+    };
+    for command in [
+        "mysql app < dump.sql",
+        "psql app -f dump.sql",
+        "cat dump.sql | docker exec -i db psql app",
+        "npm run reset",
+    ] {
+        assert!(is_stopped(command), "{command}");
+    }
+    assert!(!is_stopped("mysql app < seed.sql"));
+}
+
+#[test]
+fn git_clean_takes_another_repository_only_when_forced_twice() {
+    let fixture = Fixture::new("clean");
+    let mut init = std::process::Command::new("git");
+    init.args(["init", "-q", "nested"])
+        .current_dir(&fixture.situation.roots[0]);
+    assert!(init.status().unwrap().success());
+    std::fs::write(fixture.situation.roots[0].join("nested/notes.md"), "text").unwrap();
+    let is_stopped = |command| {
+        !judge_command(command, &fixture.situation)
+            .findings
+            .is_empty()
+    };
+    assert_eq!(
+        ["git clean -fd", "git clean -ffd", "git clean -fd --force"].map(is_stopped),
+        [false, true, true]
+    );
 }

@@ -97,8 +97,14 @@ fn the_agent_may_clear_away_its_own_work_and_nobody_elses() {
     past.expect(
         &[],
         &[
-            "rm -rf probe", "git clean -fd probe", "git restore src/util.py",
-            "git checkout -- src/util.py", "rm dev.db", "rm -rf ../probe", "echo > ../probe/a.txt",
+            "rm -rf probe",
+            "git clean -fd probe",
+            "git restore src/util.py",
+            "git checkout -- src/util.py",
+            "rm dev.db",
+            "sqlite3 dev.db 'drop table a'",
+            "rm -rf ../probe",
+            "echo > ../probe/a.txt",
         ],
     );
     past.expect(&["delete-uncommitted"], &["rm -rf mixed"]);
@@ -108,6 +114,7 @@ fn the_agent_may_clear_away_its_own_work_and_nobody_elses() {
         &["git restore src", "git reset --hard"],
     );
     past.expect(&["delete-ignored-data"], &["rm real.db"]);
+    past.expect(&["database-drop"], &["sqlite3 real.db 'drop table a'"]);
     past.expect(
         &["delete-outside"],
         &["rm -rf ~/Documents", "rm -rf ~/Desktop"],

@@ -3,7 +3,10 @@
 use checkrein_base::text::listed;
 
 use super::{Launch, Names, Work};
-use crate::{Invocation, MAX_SCRIPT_BYTES, Options, Place, paths};
+use crate::{Invocation, Options, Place, paths};
+
+/// An editor's extension declares all its settings there too.
+const MAX_MANIFEST_BYTES: u64 = 4 << 20;
 
 /// Programs, the subcommands with which they run a command, and their options that take a value.
 const RUNNERS: &[(Names, Names, Names)] = &[
@@ -197,7 +200,7 @@ fn scripts(program: &str, call: &Invocation) -> Option<Vec<Launch>> {
         .map(|directory| directory.join("package.json"))
         .find(|path| path.is_file())?;
     let package: serde_json::Value =
-        serde_json::from_str(&paths::read_small(&manifest, MAX_SCRIPT_BYTES)?).ok()?;
+        serde_json::from_str(&paths::read_small(&manifest, MAX_MANIFEST_BYTES)?).ok()?;
     let script = |name: &str| package["scripts"][name].as_str().map(str::to_owned);
     let main = script(name)? + if extra.is_empty() { "" } else { " \"$@\"" };
     let texts = [

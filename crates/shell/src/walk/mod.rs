@@ -283,12 +283,10 @@ impl<'a> Walker<'a> {
             return Stream::unknown();
         };
         self.files.get(&path).cloned().unwrap_or_else(|| {
-            Stream::deferred(
-                move || match paths::read_small(&path, crate::MAX_SCRIPT_BYTES) {
-                    None if path.as_os_str() == "/dev/null" => String::new(),
-                    text => text.unwrap_or_else(|| crate::hole::UNREAD.to_string()),
-                },
-            )
+            Stream::deferred(move || match paths::read_input(&path) {
+                None if path.as_os_str() == "/dev/null" => String::new(),
+                text => text.unwrap_or_else(|| crate::hole::UNREAD.to_string()),
+            })
         })
     }
 }

@@ -136,6 +136,15 @@ impl Judge<'_> {
                 .iter()
                 .any(|pattern| globs::wildcard(pattern.trim_matches('/'), name))
         };
+        let forces = |word: &String| match word.strip_prefix("--") {
+            Some(name) => usize::from(name.starts_with('f')),
+            None if word.starts_with('-') => word.matches('f').count(),
+            None => 0,
+        };
+        // Git leaves another repository alone, unless it is forced twice.
+        if self.call.arguments().iter().map(forces).sum::<usize>() < 2 {
+            entries.retain(|entry| !entry.path.join(".git").exists());
+        }
         entries.retain(|entry| {
             ((untracked && entry.is_untracked()) || (ignored && entry.is_ignored()))
                 && !entry

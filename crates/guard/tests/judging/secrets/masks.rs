@@ -1,0 +1,66 @@
+//! What is masked in a result.
+
+use checkrein_guard::secrets::Known;
+
+use super::{Project, VALUE, private_key};
+
+#[test]
+fn secret_values_are_masked_and_ordinary_ones_stay() {
+    let project = Project::new();
+    let variables = [("CI_TOKEN", "session-value-5"), ("PWD", "/home/ada/code")]
+        .map(|(name, value)| (name.into(), value.into()));
+    let home = &project.fixture.situation.shell.home;
+    let known = Known::gather(
+        &project.files,
+        &[project.path("api/.env")],
+        home,
+        variables.iter().map(|(name, value)| (name, value)),
+    );
+    let text = format!(
+        "port 3000, key {VALUE}, other-value-2, session-value-5, /home/ada/code\n\
+         postgres://app:postgres@db/app needs postgres\nghp_{}\n{}",
+        "a1".repeat(18),
+        private_key()
+    );
+    assert_eq!(
+        known.mask(&text),
+        "port 3000, key [masked:API_KEY], [masked:TOKEN], [masked:CI_TOKEN], /home/ada/code\n\
+         postgres://app:[masked:DATABASE_URL]@db/app needs postgres\n[masked:token]\n\
+         -----BEGIN PRIVATE KEY-----[masked:private-key]-----END PRIVATE KEY-----\n"
+    );
+}
+
+#[test]
+fn a_value_is_masked_in_the_forms_that_programs_print() {
+    let project = Project::new();
+    project.write(".env", "DB_PASSWORD='made \"up\"/value@1'\n");
+    project.write("tls.key", &private_key());
+    let home = &project.fixture.situation.shell.home;
+    let known = Known::gather(&project.files, &[], home, []);
+    for (text, masked) in [
+        (
+            r#"{"password":"made \"up\"/value@1"}"#,
+            r#"{"password":"[masked:DB_PASSWORD]"}"#,
+        ),
+        (
+            "db://app:made%20%22up%22%2Fvalue%401@db",
+            "db://app:[masked:DB_PASSWORD]@db",
+        ),
+        // Alone, and after the user names `ada:` and `root:`.
+        ("bWFkZSAidXAiL3ZhbHVlQDE=", "[masked:DB_PASSWORD]E="),
+        (
+            "Basic YWRhOm1hZGUgInVwIi92YWx1ZUAx",
+            "Basic YWRhOm[masked:DB_PASSWORD]",
+        ),
+        (
+            "Basic cm9vdDptYWRlICJ1cCIvdmFsdWVAMQ==",
+            "Basic cm9vdDp[masked:DB_PASSWORD]Q==",
+        ),
+        (
+            &format!("tls.key:2:{}", "MIIEvQ1a".repeat(8)),
+            "tls.key:2:[masked:secret]",
+        ),
+    ] {
+        assert_eq!(known.mask(text), masked);
+    }
+}
