@@ -53,13 +53,13 @@ fn waiting(
     shared.retain(|file| !trust::has_consent(file));
     let mut waiting: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for hook in hooks {
-        let is_partly_ignored = |file: &PathBuf| {
+        let is_partly_ignored = |file: &&PathBuf| {
             let problems = settings::load(hook, project).problems;
             problems.contains(&trust::remedy(file))
         };
         let mut files = own_files(hook, project);
         files.retain(|file| !trust::has_consent(file));
-        files.extend(shared.iter().cloned().filter(is_partly_ignored));
+        files.extend(shared.iter().filter(is_partly_ignored).cloned());
         for file in files {
             waiting.entry(file).or_default().push(hook.name);
         }

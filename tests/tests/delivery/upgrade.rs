@@ -25,8 +25,6 @@ const SETTINGS: &str = r#"{"worktree-leak-check": {"enabled": false}}"#;
 /// The release's source, with its unoptimised binaries in `binaries/debug`. `None` in a clone that
 /// lacks the commit.
 fn build_the_release() -> Option<PathBuf> {
-    let target = binaries().parent().unwrap();
-    let folder = target.join(format!("released-{VERSION}"));
     let mut git = Command::new("git");
     let source = git.args(["archive", COMMIT]).current_dir(repository());
     let source = source.output().unwrap();
@@ -37,6 +35,8 @@ fn build_the_release() -> Option<PathBuf> {
         ));
         return None;
     }
+    let target = binaries().parent().unwrap();
+    let folder = target.join(format!("released-{VERSION}"));
     fs_err::create_dir_all(&folder).unwrap();
     let mut tar = Command::new("tar");
     Ran::of(tar.args(["-xf", "-"]).current_dir(&folder), &source.stdout).success();
