@@ -177,15 +177,19 @@ pub fn is_secret_file(root: &Path, path: &Path) -> bool {
     has_secret_name(path) || has_secret_content(&root.join(path))
 }
 
-pub fn has_secret_name(path: &Path) -> bool {
+/// Whether its name marks it as safe to share, as `.env.example` does.
+pub fn is_example(path: &Path) -> bool {
     let name = original_name(path);
-    if name
-        .split('.')
+    name.split('.')
         .skip(1)
         .any(|part| SHAREABLE.contains(&part))
-    {
+}
+
+pub fn has_secret_name(path: &Path) -> bool {
+    if is_example(path) {
         return false;
     }
+    let name = original_name(path);
     let folder = path.parent().unwrap_or(path);
     let is_marked = |stem| globs::any(SECRET_STEMS, stem) || any_name(&["secrets"], folder);
     globs::any(SECRET_FILES, &name)

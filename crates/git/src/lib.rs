@@ -2,6 +2,7 @@
 
 mod checkout;
 mod project;
+pub mod reflog;
 pub mod status;
 mod worktree;
 

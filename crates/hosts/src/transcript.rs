@@ -132,6 +132,7 @@ pub(crate) struct Format {
     pub early_end: fn(&Path) -> Option<EarlyEnd>,
     pub prompt_time: fn(&Path, &str) -> Option<SystemTime>,
     pub call_end: fn(&Path, &str, SystemTime) -> Option<SystemTime>,
+    pub never_ran: fn(&Path, &str) -> bool,
     pub is_over_in_background: fn(&Path, &str) -> bool,
     pub last_words: fn(&Path, DateTime<Utc>) -> Option<String>,
 }
@@ -170,6 +171,11 @@ pub fn call_end(transcript: &Path, call: &str, announced: SystemTime) -> Option<
 /// Whether a call that went on in the background has ended, on a host that need not tell a hook so.
 pub fn is_over_in_background(transcript: &Path, call: &str) -> bool {
     (Format::of(transcript).is_over_in_background)(transcript, call)
+}
+
+/// Whether a call is recorded as refused before it began, as at a permission prompt.
+pub fn never_ran(transcript: &Path, call: &str) -> bool {
+    (Format::of(transcript).never_ran)(transcript, call)
 }
 
 /// What the model last said, if that was after `since`.

@@ -71,8 +71,12 @@ pub(crate) fn stop_abandoned_calls(timeline: &Timeline) -> Result<()> {
             .iter()
             .find(|(session, _)| session.id == open.call.session);
         let session = session.map(|(session, _)| session);
-        let recorded =
-            || transcript::call_end(session?.transcript.as_ref()?, &open.call.id, open.announced);
+        let file = session.and_then(|session| session.transcript.as_ref());
+        if file.is_some_and(|file| transcript::never_ran(file, &open.call.id)) {
+            timeline.disown_call(&open)?;
+            continue;
+        }
+        let recorded = || transcript::call_end(file?, &open.call.id, open.announced);
         let latest = open.announced + LONGEST_CALL;
         let is_gone = || {
             session

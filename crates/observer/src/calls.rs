@@ -86,6 +86,9 @@ pub(crate) fn ending(
     was_announced: bool,
 ) -> Ending {
     let started = |delay| heard.checked_sub(result.duration? + delay);
+    // A pipeline, and `||`, report only how their last command did.
+    let hides_status =
+        matches!(event.tool(), Some(Tool::Shell { command, .. }) if command.contains('|'));
     Ending {
         started: if was_announced {
             // The person may have made edits of their own while the host asked for their permission.
@@ -94,7 +97,7 @@ pub(crate) fn ending(
             started(SHORT_REPORT_DELAY)
         },
         is_unreported: false,
-        has_failed: result.status == Status::Failed,
+        may_have_failed: result.status == Status::Failed || hides_status,
         is_background: result.status == Status::Running,
     }
 }

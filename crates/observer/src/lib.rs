@@ -4,6 +4,7 @@
 //! find it done, so each plugin works alone, and all of them together scan the project once.
 
 mod at_work;
+mod beyond;
 mod calls;
 mod events;
 mod roots;

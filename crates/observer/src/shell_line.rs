@@ -7,6 +7,7 @@ use checkrein_base::paths::real;
 use checkrein_runtime::Language;
 use checkrein_shell::{Access, Context, Invocation, Options, Place, hole};
 
+use crate::beyond;
 use crate::calls::both_readings;
 
 const MOST_NAMED: usize = 500;
@@ -92,53 +93,14 @@ const GIT_READERS: &[&str] = &[
     "blame", "cat-file", "check-ignore", "describe", "diff", "for-each-ref", "grep", "log",
     "ls-files", "ls-tree", "merge-base", "rev-list", "rev-parse", "shortlog", "show", "status",
 ];
-const OUR_READERS: &[&str] = &["diff", "explain", "log", "snapshots", "status", "timeline"];
-
-/// Programs, the words that make them do it, and what they then did that no undo reaches.
-const BEYOND: &[(&[&str], &[&str], &str)] = &[
-    (&["git"], &["push"], "pushed to a remote"),
-    (
-        &[
-            "npm", "pnpm", "yarn", "bun", "pip", "pip3", "pipx", "uv", "poetry", "conda", "gem",
-            "bundle", "composer", "apt", "apt-get", "dnf", "yum", "apk", "brew",
-        ],
-        &[
-            "install", "i", "ci", "add", "sync", "require", "update", "upgrade", "uninstall",
-            "remove",
-        ],
-        "installed or removed packages",
-    ),
-    (
-        &["cargo", "go"],
-        &["install", "uninstall"],
-        "installed or removed packages",
-    ),
-    (
-        &[
-            "npm", "pnpm", "yarn", "bun", "cargo", "poetry", "uv", "twine", "gem", "docker",
-            "podman",
-        ],
-        &["publish", "upload", "push"],
-        "published something",
-    ),
-    (
-        &["gh", "glab"],
-        &[
-            "create", "merge", "close", "comment", "edit", "delete", "upload",
-        ],
-        "changed something on a code host",
-    ),
-    (
-        &[
-            "kubectl", "helm", "terraform", "tofu", "pulumi", "vercel", "netlify", "fly", "flyctl",
-            "wrangler", "firebase",
-        ],
-        &[
-            "apply", "delete", "destroy", "deploy", "install", "upgrade", "up",
-        ],
-        "changed a deployment",
-    ),
+/// They ask or watch a service, often for long and in the background.
+const SERVICE_READERS: &[(&str, &[&str])] = &[
+    ("docker", &["logs", "ps", "images", "inspect"]),
+    ("kubectl", &["get", "describe", "logs", "wait"]),
 ];
+/// The second word after `gh`.
+const CODE_HOST_READERS: &[&str] = &["checks", "diff", "list", "status", "view", "watch"];
+const OUR_READERS: &[&str] = &["diff", "explain", "log", "snapshots", "status", "timeline"];
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Line {
@@ -183,7 +145,7 @@ pub(crate) fn read(command: &str, language: Language, directory: &Path) -> Optio
     }
     let mut line = Line::default();
     for call in writers {
-        line.beyond.extend(beyond(call).map(str::to_owned));
+        line.beyond.extend(beyond::deed_of(call).map(str::to_owned));
         if call.place != Place::Remote {
             line.named.extend(named_by(call, directory));
         }
@@ -227,6 +189,10 @@ fn is_a_reader(call: &Invocation) -> bool {
         "sed" => matches!(arguments, [quiet, script, files @ ..] if quiet == "-n"
             && script.chars().all(|character| character.is_ascii_digit() || ",;$p ".contains(character))
             && files.iter().all(|file| !file.starts_with('-'))),
+        "gh" => matches!(arguments, [_, verb, ..] if CODE_HOST_READERS.contains(&verb.as_str())),
+        name if let Some((_, verbs)) = SERVICE_READERS.iter().find(|(known, _)| *known == name) => {
+            matches!(arguments, [verb, ..] if verbs.contains(&verb.as_str()))
+        }
         "checkrein" => arguments
             .first()
             .is_some_and(|verb| OUR_READERS.contains(&verb.as_str())),
@@ -255,33 +221,6 @@ fn written(call: &Invocation) -> impl Iterator<Item = &str> {
     outputs
         .map(|redirection| redirection.target.as_str())
         .filter(|target| !target.starts_with("/dev/"))
-}
-
-fn beyond(call: &Invocation) -> Option<&'static str> {
-    let program = call.program();
-    let options = Options::parse(call.arguments(), &["-C", "-c"]);
-    // `python -m pip install`, `uv pip install` and `gh pr create` have their verb second.
-    let depth = if ["gh", "glab", "uv"].contains(&program.as_str()) || program.starts_with("python")
-    {
-        2
-    } else {
-        1
-    };
-    let verbs = &options.operands[..options.operands.len().min(depth)];
-    let program = if program.starts_with("python") {
-        verbs.first()?
-    } else {
-        program.as_str()
-    };
-    let does = |(programs, words, _): &&(&[&str], &[&str], &str)| {
-        programs.contains(&program) && verbs.iter().any(|verb| words.contains(verb))
-    };
-    let is_rehearsal = options.has(&["--dry-run", "--help"]);
-    BEYOND
-        .iter()
-        .find(does)
-        .filter(|_| !is_rehearsal)
-        .map(|(.., deed)| *deed)
 }
 
 fn named_by(call: &Invocation, start: &Path) -> Vec<PathBuf> {
@@ -403,13 +342,14 @@ mod tests {
             "find . -name '*.rs' | sort | wc -l",
             "cd src; rg -n todo",
             "git branch --show-current",
+            "gh run watch 7; kubectl logs -f web",
         ] {
             assert_eq!(line(command), None, "{command}");
         }
         for command in [
             "ls > list", "cat $(make file)", "./ls", "sed -n '1w out' a.txt", "sed -n 1p -i a.txt",
             "find . -delete", "sort -uo a a", "git diff --output=patch", "git branch -D old",
-            "git stash", "if then", "$EDITOR a",
+            "git stash", "gh pr checkout 7", "docker cp a:b c", "if then", "$EDITOR a",
         ] {
             assert!(line(command).is_some(), "{command}");
         }
@@ -444,7 +384,16 @@ mod tests {
                 "python3 -m pip install rich",
                 &["installed or removed packages"],
             ),
-            ("gh pr create --fill", &["changed something on a code host"]),
+            ("gh -R a/b pr merge", &["changed something on a code host"]),
+            (
+                "kubectl -n prod delete deploy web",
+                &["changed a deployment"],
+            ),
+            ("vercel --prod", &["changed a deployment"]),
+            (
+                "pnpm --filter web add zod",
+                &["installed or removed packages"],
+            ),
             (
                 "git stash push; git push --dry-run; npm run install; cargo add serde",
                 &[],

@@ -7,7 +7,8 @@ use anyhow::Result;
 use checkrein_base::{secrets, text};
 use checkrein_developer_safety::runs::{Ending, Turn};
 use checkrein_git::{Checkout, Project};
-use checkrein_timeline::{By, Fact, GitChange, Query, Step, Timeline};
+use checkrein_timeline::{By, Change, Fact, GitChange, Query, Step, Timeline};
+use checkrein_tooling::quote;
 use serde::Serialize;
 
 use crate::Report;
@@ -69,6 +70,25 @@ pub fn add(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
     Ok(())
 }
 
+/// Those of the `whole` change to a file, unless someone else changed it between two of the `steps`.
+fn own_lines(
+    timeline: &Timeline,
+    whole: &Change,
+    steps: &[Step],
+) -> Result<Option<(usize, usize)>> {
+    let all = steps.iter().flat_map(|step| &step.files);
+    let own: Vec<_> = all.filter(|change| change.path == whole.path).collect();
+    if own.windows(2).all(|pair| pair[0].after == pair[1].before) {
+        return timeline.lines_changed(whole);
+    }
+    let mut sum = Some((0, 0));
+    for change in own {
+        let pair = sum.zip(timeline.lines_changed(change)?);
+        sum = pair.map(|(sum, lines)| (sum.0 + lines.0, sum.1 + lines.1));
+    }
+    Ok(sum)
+}
+
 impl Changes {
     fn add(&mut self, timeline: Timeline, here: &Path, run: &Run) -> Result<()> {
         let was_cut_off =
@@ -112,7 +132,7 @@ impl Changes {
                 change: change.verb(),
                 ignored: change.ignored,
                 lines: if changes.len() <= MOST_MEASURED {
-                    timeline.lines_changed(change)?
+                    own_lines(&timeline, change, &steps)?
                 } else {
                     None
                 },
@@ -142,20 +162,44 @@ impl Changes {
         if let Some(first) = steps.iter().find(can_be_undone)
             && (!changes.is_empty() || steps.iter().any(|step| !step.git.is_empty()))
         {
-            let mut command = format!("checkrein undo --to {}", first.number);
-            if timeline.root() != here {
-                command = format!(
-                    "cd {} && {command}",
-                    checkrein_tooling::quote(&timeline.root().to_string_lossy())
-                );
+            let later = timeline.steps(&Query {
+                by: Some(By::Agent),
+                from_step: Some(first.number),
+                ..Query::default()
+            })?;
+            let is_anothers = |step: &Step| {
+                !step.undone
+                    && !step
+                        .session
+                        .as_ref()
+                        .is_some_and(|id| run.sessions.contains(id))
+            };
+            // Going back to a step would take other sessions' later work with it.
+            let mut targets = vec![format!("--to {}", first.number)];
+            if later.iter().any(is_anothers) {
+                let own = steps.iter().rev().filter(can_be_undone);
+                let sessions = own.filter_map(|step| step.session.as_deref());
+                targets = sessions
+                    .map(|id| format!("--session {}", quote(id)))
+                    .collect();
             }
-            self.undo.push(command);
+            let place = Some(timeline.root()).filter(|root| *root != here);
+            let place = place.map(|root| format!("cd {} && ", quote(&root.to_string_lossy())));
+            for target in targets {
+                let command = format!(
+                    "{}checkrein undo {target}",
+                    place.as_deref().unwrap_or_default()
+                );
+                if !self.undo.contains(&command) {
+                    self.undo.push(command);
+                }
+            }
         }
         self.steps.push((timeline, steps));
         Ok(())
     }
 
-    /// How the agent moved branches, and what they gained. The date keeps out what a pull brought.
+    /// How the agent moved branches, and what they gained. What a pull brought is left out.
     fn add_git(&mut self, steps: &[Step], run: &Run) -> Result<()> {
         let mut moves = BTreeMap::<_, BTreeMap<_, GitChange>>::new();
         for change in steps.iter().flat_map(|step| &step.git) {
@@ -188,9 +232,10 @@ impl Changes {
             }
             let since = format!("--max-age={}", run.start.timestamp());
             let log = checkout.git([
-                "log", "--no-show-signature", "--ignore-missing", "--reverse", "--format=%h %s",
+                "log", "--no-show-signature", "--ignore-missing", "--reverse", "--format=%H %s",
                 &since,
             ]);
+            let made_here = checkrein_git::reflog::commits_made(&checkout);
             for line in log
                 .args(tips)
                 .args(["--not"])
@@ -200,8 +245,11 @@ impl Changes {
                 .lines()
             {
                 let (id, subject) = line.split_once(' ').unwrap_or((line, ""));
+                if made_here.as_ref().is_some_and(|made| !made.contains(id)) {
+                    continue;
+                }
                 self.commits.push(Commit {
-                    id: id.to_owned(),
+                    id: format!("{id:.8}"),
                     subject: secrets::masked_excerpt(subject, 100),
                 });
             }

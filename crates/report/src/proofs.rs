@@ -1,17 +1,18 @@
 //! The facts beside the agent's words: test runs, weakened tests, and the plan's tasks.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use checkrein_base::{secrets, text};
 use checkrein_code_review::hooks::test_integrity::cut_short::{self, Unreviewed};
+use checkrein_code_review::hooks::test_integrity::sightings;
 use checkrein_code_review::integrity;
 use checkrein_code_review::proof::Proof;
 use checkrein_code_review::{evidence, ledger};
 use checkrein_developer_safety::runs::Ending;
 use checkrein_git::Project;
 use checkrein_plans::TrackerSettings;
-use checkrein_timeline::{By, Query};
+use checkrein_timeline::{By, Point, Query};
 use checkrein_tooling::Counts;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
@@ -92,34 +93,56 @@ fn includes(whole: &str, part: &str) -> bool {
 }
 
 pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
+    let mut tests = Vec::new();
     for last in last_runs(project, run.start, |last| run.covers(last.time))? {
-        let test = TestRun {
-            files_changed_since: changed_since(project, &last),
+        let point = last.point.as_ref();
+        tests.push(TestRun {
+            files_changed_since: point.and_then(|(root, at)| changed_since(project, root, *at)),
             command: text::excerpt(&last.command, 200),
             passed: last.passed,
             counts: last.counts,
             failures: last.failures.into_iter().chain(last.broken).collect(),
             time: last.time,
-        };
-        if !test.passed {
-            report.need(format!("Tests are red: {}", test.describe()), None);
-        }
-        report.tests.push(test);
+        });
     }
+    if tests.is_empty() {
+        tests.extend(last_sighting(project, run)?);
+    }
+    for test in tests.iter().filter(|test| !test.passed) {
+        report.need(format!("Tests are red: {}", test.describe()), None);
+    }
+    report.tests = tests;
     Ok(())
 }
 
-fn changed_since(project: &Project, run: &ledger::Run) -> Option<usize> {
-    let (root, point) = run.point.as_ref()?;
+/// With neither a plan nor test-gate no evidence is kept, but the agent's own runs were still seen.
+fn last_sighting(project: &Project, run: &Run) -> Result<Option<TestRun>> {
+    let mut seen = Vec::new();
+    for session in &run.sessions {
+        seen.extend(sightings::all(session)?);
+    }
+    seen.retain(|sighting| sighting.time >= run.start && run.covers(sighting.time));
+    let last = seen.into_iter().max_by_key(|sighting| sighting.time);
+    Ok(last.map(|last| TestRun {
+        files_changed_since: changed_since(project, &last.root, last.point),
+        command: last.command,
+        passed: last.failed.is_empty(),
+        counts: last.counts,
+        failures: last.failed,
+        time: last.time,
+    }))
+}
+
+fn changed_since(project: &Project, root: &Path, point: Point) -> Option<usize> {
     let timeline = checkrein_observer::store(project).ok()?.open(root).ok()?;
     let changes = timeline
         .changes(&Query {
-            since: Some(*point),
+            since: Some(point),
             by: Some(By::Agent),
             ..Query::default()
         })
         .ok()?;
-    let is_code = |path: &std::path::Path| {
+    let is_code = |path: &Path| {
         !path
             .iter()
             .any(|part| part == checkrein_base::paths::HARNESS)

@@ -13,6 +13,8 @@ use crate::{By, Timeline, Wait};
 
 /// Other hooks rework the few files of an edit, not the many of a script.
 const MOST_REWORKED: i64 = 20;
+/// They do so at once, although the other calls of the same reply may take minutes.
+const REWORK_TIME: Duration = Duration::from_secs(10);
 const REPORT_PATIENCE: Duration = Duration::from_secs(60);
 const ABANDONED_AFTER: Duration = Duration::from_secs(2 * 24 * 60 * 60);
 
@@ -49,7 +51,7 @@ pub struct Ending {
     pub started: Option<SystemTime>,
     /// Its end was not reported: it was refused or interrupted, or the report is yet to come.
     pub is_unreported: bool,
-    pub has_failed: bool,
+    pub may_have_failed: bool,
     /// It goes on in the background.
     pub is_background: bool,
 }
@@ -70,6 +72,8 @@ pub struct OpenCall {
     pub(crate) step: Option<i64>,
     /// Its agent has gone on to another call.
     pub is_superseded: bool,
+    /// It stands for what other hooks do to the files of a call that is over.
+    pub(crate) is_rework: bool,
     not_before: Option<SystemTime>,
     not_after: Option<SystemTime>,
 }
@@ -98,13 +102,17 @@ impl Timeline {
             let Some(mut open) = self.open_call(session, id)? else {
                 return Ok(());
             };
+            // What a job finds changed is filed as made outside at first, and claimed further down.
+            if open.is_background {
+                self.look_at_project(Wait::Briefly, Some(open.number))?;
+            }
             let was_background = std::mem::take(&mut open.is_background);
             open.not_before = ending.started;
             if was_background {
                 open.not_after = None;
             }
             self.save(&open)?;
-            if open.looks_at_the_project() {
+            if open.looks_at_the_project() && !was_background {
                 self.look_at_project(Wait::Briefly, Some(open.number))?;
             }
             self.look_at_named_after(&open)?;
@@ -120,7 +128,11 @@ impl Timeline {
                 return self.stop_call(&open, SystemTime::now());
             }
             if !open.call.beyond.is_empty() {
-                let doubt = if ending.has_failed { "may have " } else { "" };
+                let doubt = if ending.may_have_failed {
+                    "may have "
+                } else {
+                    ""
+                };
                 let deeds = open
                     .call
                     .beyond
@@ -153,6 +165,16 @@ impl Timeline {
         self.execute("DELETE FROM repositories WHERE owner = ?", [open.number])?;
         self.execute("DELETE FROM calls WHERE number = ?", [open.number])?;
         self.release_keys()
+    }
+
+    /// Closes a call that never ran. What changed while it waited for permission was someone else's doing.
+    pub fn disown_call(&self, open: &OpenCall) -> Result<()> {
+        self.execute(
+            "UPDATE steps SET author = ?, session = NULL, turn = NULL, subagent = NULL, call_id = NULL,
+             call = NULL WHERE number = ?",
+            params![By::Outside.name(), open.step],
+        )?;
+        self.drop_call(open)
     }
 
     /// Closes the calls that have waited long enough for their reports, and those of long-gone sessions.
@@ -210,7 +232,8 @@ impl Timeline {
                 ..Call::default()
             };
             let mut open = self.new_call(call, &files)?;
-            open.step = Some(step);
+            (open.step, open.is_rework) = (Some(step), true);
+            open.not_after = Some(SystemTime::from(self.step(step)?.time) + REWORK_TIME);
             self.save(&open)?;
             self.end_call(session, &open.call.id, Ending::default())
         })
@@ -245,6 +268,7 @@ impl Timeline {
             step: None,
             is_settled: false,
             is_superseded: false,
+            is_rework: false,
             not_before: None,
             not_after: None,
         })
@@ -294,10 +318,12 @@ impl Timeline {
     /// person's last prompt. A server, which runs for hours beside the person, is stopped instead.
     fn claim_steps_made_meanwhile(&self, open: &OpenCall) -> Result<()> {
         let call = &open.call;
+        // A commit is far likelier to be the person's than a build's.
+        let runs_git = call.text.split_whitespace().any(|word| word == "git");
         self.execute(
             "UPDATE steps SET author = ?, session = ?, turn = ?, subagent = ?, call_id = ?, call = ?,
-             during = NULL WHERE during = ?",
-            params![call.by.name(), call.session, open.turn, call.subagent, call.id, call.text, open.number],
+             during = NULL WHERE during = ? AND (? OR number NOT IN (SELECT step FROM git_changes))",
+            params![call.by.name(), call.session, open.turn, call.subagent, call.id, call.text, open.number, runs_git],
         )?;
         Ok(())
     }

@@ -21,7 +21,8 @@ pub mod undo;
 mod upkeep;
 mod words;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub use calls::{Call, Ending, OpenCall, Reach};
@@ -45,6 +46,7 @@ pub struct Timeline {
     database: rusqlite::Connection,
     mirrored_objects: RefCell<Option<git2::Odb<'static>>>,
     wants_upkeep: Cell<bool>,
+    copies_of_secrets: OnceCell<HashSet<PathBuf>>,
 }
 
 impl Timeline {

@@ -1,11 +1,13 @@
 //! Changes as patches that git can apply, with the values of secrets left out.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use checkrein_base::{classes, secrets};
 
+use crate::database::{Packed, StoredPath};
 use crate::{Change, Entry, Kind, Timeline};
 
 const LARGEST_SHOWN: u64 = 16 << 20;
@@ -46,7 +48,9 @@ impl Timeline {
             writeln!(head, "--- {old_name}\n+++ {new_name}")?;
         }
         let is_key = |content: &[u8]| String::from_utf8_lossy(content).contains("PRIVATE KEY-----");
-        let secrecy = if classes::has_secret_name(&change.path) || is_key(&old) || is_key(&new) {
+        let is_secret = classes::has_secret_name(&change.path)
+            || self.copies_of_secrets()?.contains(&change.path);
+        let secrecy = if is_secret || is_key(&old) || is_key(&new) {
             Secrecy::Whole
         } else if change.ignored || !change.path.starts_with(&self.root) {
             Secrecy::Likely
@@ -68,6 +72,36 @@ impl Timeline {
         let (_, added, removed) =
             git2::Patch::from_buffers(&old, None, &new, None, None)?.line_stats()?;
         Ok(Some((added, removed)))
+    }
+
+    /// The files that began as a secret file's copy, or as that file under a new name.
+    fn copies_of_secrets(&self) -> Result<&HashSet<PathBuf>> {
+        if let Some(copies) = self.copies_of_secrets.get() {
+            return Ok(copies);
+        }
+        let sql = "SELECT path, before, after FROM changes WHERE before IS NULL OR after IS NULL";
+        let entry = |packed: Option<Packed<Entry>>| packed.map(|Packed(entry)| entry);
+        let mut versions = self.rows(sql, [], |row| {
+            let (StoredPath(path), is_new) = (row.get(0)?, entry(row.get(1)?).is_none());
+            Ok((path, entry(row.get(1)?).or(entry(row.get(2)?)), is_new))
+        })?;
+        let present = self.files_at(self.now()?)?.into_iter();
+        versions.extend(present.map(|(path, entry, _)| (path, Some(entry), false)));
+        let (mut secret, mut added) = (HashSet::new(), Vec::new());
+        for (path, entry, is_new) in versions {
+            let Some(entry) = entry.filter(|entry| entry.kind == Kind::File && entry.size > 0)
+            else {
+                continue;
+            };
+            if classes::has_secret_name(&path) {
+                secret.insert(self.actual(entry.id)?);
+            } else if is_new && !classes::is_example(&path) {
+                added.push((path, self.actual(entry.id)?));
+            }
+        }
+        added.retain(|(_, id)| secret.contains(id));
+        let copies = added.into_iter().map(|(path, _)| path);
+        Ok(self.copies_of_secrets.get_or_init(|| copies.collect()))
     }
 
     /// `None` if it is binary, too large to show, or not held.

@@ -68,6 +68,7 @@ impl Store {
             database,
             mirrored_objects: Default::default(),
             wants_upkeep: Default::default(),
+            copies_of_secrets: Default::default(),
         })
     }
 

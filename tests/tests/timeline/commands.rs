@@ -170,6 +170,22 @@ fn a_diff_is_a_patch_that_git_applies() {
 }
 
 #[test]
+fn a_diff_masks_a_secret_file_under_another_name() {
+    for command in ["cp .env saved.txt", "mv .env saved.txt"] {
+        let sandbox = Sandbox::repository();
+        sandbox.write(".env", "DATABASE=plain-words\n");
+        sandbox
+            .agent("one")
+            .turn(&[command, "echo MORE=x >> saved.txt"]);
+        let diff = sandbox.checkrein(&["diff"]).success().stdout;
+        assert!(
+            diff.contains("+DATABASE=") && !diff.contains("plain-words"),
+            "{diff}"
+        );
+    }
+}
+
+#[test]
 fn no_command_prints_the_value_of_a_secret() {
     let sandbox = Sandbox::repository();
     let token = format!("ghp_{}", "a1".repeat(18));

@@ -139,6 +139,23 @@ fn a_file_tool_is_undone_even_in_a_by_product() {
 }
 
 #[test]
+fn files_that_the_agent_first_ignores_and_then_removes_come_back() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .write("build/paper.pdf", "mine")
+        .write("train.log", "mine");
+    let ignore = "printf 'build/\\n*.log\\n' > .gitignore";
+    sandbox
+        .agent("one")
+        .turn(&[ignore, "rm -r build train.log"]);
+    sandbox.checkrein(&["undo"]).success();
+    assert_eq!(
+        ["build/paper.pdf", "train.log"].map(|file| sandbox.read(file)),
+        ["mine"; 2]
+    );
+}
+
+#[test]
 fn a_change_of_ignore_rules_neither_adds_nor_removes_files() {
     for call in [
         ": > .gitignore; git add -A",

@@ -150,6 +150,59 @@ fn a_refused_or_interrupted_call_does_not_claim_what_the_person_does_next() {
 }
 
 #[test]
+fn a_call_that_the_person_rejects_does_not_claim_what_they_did_while_it_waited() {
+    let sandbox = Sandbox::repository();
+    let transcript = sandbox.home.join("transcript.jsonl");
+    let agent = sandbox
+        .agent("one")
+        .with("transcript_path", transcript.to_str());
+    agent.prompt("go");
+    let call = agent.announce("npm run migrate");
+    sandbox.sh("touch seen");
+    sandbox.timeline();
+    sandbox.sh("touch unseen");
+    let result = json!({"type": "tool_result", "tool_use_id": call["tool_use_id"]});
+    let line =
+        json!({"type": "user", "toolDenialBeforeRun": true, "message": {"content": [result]}});
+    sandbox.write(&transcript, format!("{line}\n"));
+    agent.prompt("again");
+    assert_eq!(authors(&sandbox), ["outside [seen]", "outside [unseen]"]);
+}
+
+#[test]
+fn the_persons_edit_of_a_new_file_stays_theirs_while_the_replys_other_calls_run() {
+    let sandbox = Sandbox::repository();
+    let agent = sandbox.agent("one");
+    agent.prompt("go");
+    let call = agent.announce("touch a b");
+    sandbox.sh("touch a b");
+    agent.fire("PostToolUse.Bash", call.clone());
+    save_in_editor(&sandbox, ".config/Code", "a", "mine\n");
+    sandbox.sh("sleep 11; echo mine > b");
+    let calls = [json!({"tool_name": "Bash", "tool_use_id": call["tool_use_id"]})];
+    agent.fire("PostToolBatch", json!({"tool_calls": calls}));
+    let mut authors = authors(&sandbox);
+    authors.sort();
+    assert_eq!(authors[1..], ["outside [a]", "outside [b]"]);
+}
+
+#[test]
+fn a_job_that_runs_no_git_does_not_own_the_persons_commit() {
+    let sandbox = Sandbox::repository();
+    let agent = sandbox.agent("one");
+    agent.prompt("go");
+    let job = agent.announce("./wait-for-ci");
+    agent.fire("PostToolUse.Bash.background", job.clone());
+    agent.stop();
+    sandbox.sh("touch mine; git add mine; git commit -qm Mine");
+    let id = job["tool_use_id"].as_str().unwrap();
+    agent.prompt(&format!(
+        "<task-notification>\n<tool-use-id>{id}</tool-use-id>"
+    ));
+    assert_eq!(authors(&sandbox), ["outside [mine]"]);
+}
+
+#[test]
 fn a_report_that_comes_late_takes_nothing_from_the_next_call_or_from_the_person() {
     let sandbox = Sandbox::repository();
     let agent = sandbox.agent("one");

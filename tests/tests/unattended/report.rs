@@ -130,6 +130,40 @@ fn tests_that_changed_in_a_turn_that_was_cut_short_are_read() {
 }
 
 #[test]
+fn other_peoples_lines_commits_and_steps_are_not_the_runs() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("git clone -q . ../theirs; cd ../theirs; git commit -qm Theirs --allow-empty");
+    sandbox.prompt("watchdog");
+    let agent = sandbox.agent("session");
+    agent.turn(&["git pull -q ../theirs", "echo one >> README.md"]);
+    sandbox.sh("sleep 0.05; seq 100 >> README.md");
+    agent.turn(&["echo two >> README.md", "git commit -qam Ours"]);
+    sandbox.fire("watchdog", "Stop", json!({}));
+    sandbox.agent("other").turn(&["touch later"]);
+    let (json, _) = report(&sandbox, &["--session", "session"]);
+    assert_eq!(json["files"][0]["lines"], json!([2, 0]));
+    assert_eq!(json["commits"].as_array().unwrap().len(), 1, "{json}");
+    assert_eq!(json["undo"], json!(["checkrein undo --session session"]));
+}
+
+#[test]
+fn the_agents_own_red_run_is_reported_with_no_gate_and_no_plan() {
+    let sandbox = Sandbox::repository();
+    sandbox.prompt("watchdog");
+    sandbox.prompt("test-integrity");
+    let output =
+        "FAILED test_a.py::test_sum - assert 3 == 4\n=== 1 failed, 2 passed in 0.01s ===\n";
+    let run =
+        json!({"tool_input": {"command": "pytest | tail"}, "tool_response": {"stdout": output}});
+    sandbox.fire("evidence-tracker", "PostToolUse.Bash", run);
+    sandbox.fire("watchdog", "Stop", json!({}));
+    assert_has!(
+        report(&sandbox, &[]).0["needsYou"].to_string(),
+        "Tests are red: `pytest | tail`"
+    );
+}
+
+#[test]
 fn a_stash_is_named_and_an_undo_that_left_git_alone_says_so() {
     let sandbox = Sandbox::repository();
     sandbox.write("README.md", "mine\n").prompt("watchdog");

@@ -19,6 +19,7 @@ pub(crate) const FORMAT: Format = Format {
     prompt_time,
     call_end,
     // A prompt tells of that.
+    never_ran,
     is_over_in_background: |_, _| false,
     last_words,
 };
@@ -40,13 +41,20 @@ fn prompt_time(transcript: &Path, prompt: &str) -> Option<SystemTime> {
     own.map(|stamp| stamp.timestamp.into()).min()
 }
 
-fn call_end(transcript: &Path, call: &str, _: SystemTime) -> Option<SystemTime> {
+fn result_of(transcript: &Path, call: &str) -> Option<Value> {
     let is_result = |block: &Value| block["type"] == "tool_result" && block["tool_use_id"] == call;
-    let line = messages(transcript)
+    messages(transcript)
         .take(200)
-        .find(|line| items(&line["message"]["content"]).iter().any(is_result))?;
-    let time: DateTime<Utc> = line["timestamp"].as_str()?.parse().ok()?;
-    Some(time.into())
+        .find(|line| items(&line["message"]["content"]).iter().any(is_result))
+}
+
+fn call_end(transcript: &Path, call: &str, _: SystemTime) -> Option<SystemTime> {
+    crate::transcript::time_of(&result_of(transcript, call)?).map(Into::into)
+}
+
+/// `toolDenialKind` does not tell: an interrupt of a running command has it too.
+fn never_ran(transcript: &Path, call: &str) -> bool {
+    result_of(transcript, call).is_some_and(|line| line["toolDenialBeforeRun"] == true)
 }
 
 pub(super) fn early_end(transcript: &Path) -> Option<EarlyEnd> {

@@ -20,6 +20,7 @@ pub(crate) const FORMAT: Format = Format {
     prompt_time,
     call_end,
     // A slow command is reported when it ends, and is never in the background.
+    never_ran: |_, _| false,
     is_over_in_background: |_, _| false,
     last_words,
 };

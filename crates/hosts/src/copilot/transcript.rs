@@ -23,6 +23,7 @@ pub(crate) const FORMAT: Format = Format {
     // Its payloads name no prompt.
     prompt_time: |_, _| None,
     call_end,
+    never_ran: |_, _| false,
     is_over_in_background: super::commands::is_over,
     last_words,
 };

@@ -96,7 +96,11 @@ pub(super) fn all(folders: &mut [Listed], root: &Path, limits: &Limits) {
             if needs_asking(listed, difference) {
                 node.has_rule = listed.visit.has_rule || with_a_rule.contains(&path);
             }
-            let is_by_product = listed.visit.tracked_only || is_by_product(&path, &node);
+            // A new ignore rule must not take the copies of files that were someone's work until now.
+            let was_work = (difference.old)
+                .is_some_and(|old| old.watch == Watch::All && old.entry.kind == node.entry.kind);
+            let is_by_product = listed.visit.tracked_only
+                || is_by_product(&path, &node, node.has_rule && !was_work);
             if is_by_product || node.has_rule {
                 node.is_tracked = is_tracked(listed, difference, &path, &node);
             }
@@ -162,11 +166,11 @@ fn is_tracked(listed: &Listed, difference: &Difference, path: &Path, node: &Node
     answer.unwrap_or(node.is_tracked)
 }
 
-fn is_by_product(path: &Path, node: &Node) -> bool {
+fn is_by_product(path: &Path, node: &Node, is_ignored: bool) -> bool {
     let is_folder = node.entry.is_folder();
     match classes::by_product(path.file_name().unwrap_or_default(), is_folder) {
         ByProduct::Always => true,
-        ByProduct::WhereIgnored if node.has_rule => true,
+        ByProduct::WhereIgnored if is_ignored => true,
         ByProduct::WhereIgnored | ByProduct::No => is_folder && has_cache_mark(path),
     }
 }

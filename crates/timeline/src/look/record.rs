@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::compare::Dated;
 use super::editors::Saves;
-use crate::{Change, GitChange, OpenCall, Reach, Timeline};
+use crate::{Change, GitChange, OpenCall, Timeline};
 
 pub(super) struct Recorder<'a> {
     timeline: &'a Timeline,
@@ -62,12 +62,12 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    /// Asked only while a command runs. A file tool may well write through the editor.
+    /// Asked only while a command or a hook runs. A file tool may well write through the editor.
     fn is_the_persons(&self, change: &Change, time: SystemTime) -> bool {
-        let is_a_tools = |open: &OpenCall| {
-            open.call.reach == Reach::NamedPaths && open.claim(&change.path, time).is_some()
-        };
-        self.calls.iter().any(OpenCall::reaches_the_project)
+        let is_a_program = |open: &OpenCall| open.reaches_the_project() || open.is_rework;
+        let is_a_tools =
+            |open: &OpenCall| !is_a_program(open) && open.claim(&change.path, time).is_some();
+        self.calls.iter().any(is_a_program)
             && !self.calls.iter().any(is_a_tools)
             && self.saves.get_or_init(Saves::recent).include(change, time)
     }
@@ -97,7 +97,8 @@ impl<'a> Recorder<'a> {
             return self.timeline.step_of(open).map(Some);
         }
         if self.only.is_none() && self.outside.is_none() {
-            let background = self.calls.iter().rfind(|open| open.is_background);
+            let jobs = self.calls.iter().filter(|open| open.is_background);
+            let background = jobs.max_by_key(|open| Some(open.number) == ending);
             let during = background.map(|open| open.number);
             self.outside = Some(self.timeline.add_outside_step(during)?);
         }

@@ -287,33 +287,11 @@ fn pushed_commit(checkout: &Checkout, plan: &RepositoryPlan) -> Result<Option<St
     };
     let (leaving, private) = (list(&[])?, list(&["--not", "--remotes"])?);
     let private: HashSet<_> = private.lines().collect();
-    let log = checkout
-        .git([
-            "log", "-g", "--no-show-signature", "--format=%H %gs", "HEAD", "--",
-        ])
-        .text();
-    let log = log.unwrap_or_default();
-    let entries = log.lines().filter_map(|line| line.split_once(' '));
-    let made_here: HashSet<_> = entries
-        .filter(|(_, deed)| makes_a_commit(deed))
-        .map(|(id, _)| id)
-        .collect();
+    let made_here = checkrein_git::reflog::commits_made(checkout);
     let mut public = leaving.lines().filter(|id| !private.contains(id));
     Ok(public
-        .find(|id| log.is_empty() || made_here.contains(id))
+        .find(|id| made_here.as_ref().is_none_or(|made| made.contains(*id)))
         .map(str::to_owned))
-}
-
-/// Whether this entry of the reflog is of a new commit, and not of a move to an existing one.
-fn makes_a_commit(deed: &str) -> bool {
-    const MOVES: &[&str] = &["checkout", "reset", "clone", "Branch", "checkrein"];
-    let action = deed.split(": ").next().unwrap_or(deed);
-    let is_move = MOVES.iter().any(|start| action.starts_with(start))
-        || ["(start)", "(finish)", "(abort)"]
-            .iter()
-            .any(|end| action.ends_with(end))
-        || deed.to_lowercase().ends_with(": fast-forward");
-    !is_move
 }
 
 /// The stashes as they are, less those that `change` added and with those that it dropped.

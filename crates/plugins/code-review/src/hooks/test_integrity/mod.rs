@@ -5,7 +5,7 @@ mod authorship;
 pub mod cut_short;
 mod examination;
 mod messages;
-pub(super) mod sightings;
+pub mod sightings;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -117,7 +117,7 @@ fn end(context: &Context) -> Result<Outcome> {
         .or_else(|| context.turn_started().map(Into::into))
         .unwrap_or_else(Utc::now);
     // The agent may have moved to another work tree since the prompt, or a subagent worked in one.
-    let sightings = sightings::all(context)?;
+    let sightings = sightings::all(&context.event.session)?;
     let tested = sightings.iter().filter(|seen| seen.time >= time);
     for root in tested.map(|seen| &*seen.root).chain([timeline.root()]) {
         memory.starts.entry(root.to_owned()).or_insert(Start {

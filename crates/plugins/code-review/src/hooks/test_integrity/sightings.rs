@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use checkrein_base::{secrets, text};
-use checkrein_runtime::state::Record;
+use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Context, Result};
 use checkrein_timeline::{Point, Timeline};
-use checkrein_tooling::TestReport;
+use checkrein_tooling::{Counts, TestReport};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +24,8 @@ pub struct Sighting {
     pub time: DateTime<Utc>,
     /// Empty for a run that passed.
     pub failed: Vec<String>,
+    pub command: String,
+    pub counts: Option<Counts>,
 }
 
 impl Sighting {
@@ -35,6 +37,8 @@ impl Sighting {
             point,
             time: run.time,
             failed: run.failures.clone(),
+            command: run.command.clone(),
+            counts: run.counts,
         })
     }
 }
@@ -56,6 +60,7 @@ pub fn note<'a>(
         return Ok(());
     }
     let (timeline, names) = (timeline()?, report.failed.iter().take(MOST_NAMES));
+    let command = context.event.call().map(|call| call.summary());
     let sighting = Sighting {
         root: timeline.root().to_owned(),
         point: timeline.now()?,
@@ -63,6 +68,8 @@ pub fn note<'a>(
         failed: names
             .map(|name| secrets::mask(&text::shorten(name, 500)))
             .collect(),
+        command: secrets::masked_excerpt(&command.unwrap_or_default(), 200),
+        counts: report.counts,
     };
     context.session()?.update(&RECORD, |all| {
         all.push(sighting);
@@ -71,6 +78,6 @@ pub fn note<'a>(
 }
 
 /// The oldest first.
-pub fn all(context: &Context) -> Result<Vec<Sighting>> {
-    context.session()?.read(&RECORD)
+pub fn all(session: &str) -> Result<Vec<Sighting>> {
+    Folder::session(session)?.read(&RECORD)
 }
