@@ -3,6 +3,8 @@
 //! A hole is one Unicode noncharacter. Being part of the string, it survives joining, splitting and a second parse
 //! by `eval` or `sh -c`, and the known text around it stays usable: `/tmp/run-$$` is still under `/tmp`.
 
+use std::ops::RangeInclusive;
+
 /// Any text.
 pub const UNKNOWN: char = '\u{FDD0}';
 /// Text that comes from the network.
@@ -15,9 +17,15 @@ pub const EVERY: char = '\u{FDD3}';
 pub const UNREAD: char = '\u{FDD4}';
 /// Any number of directories, as a component of a path.
 pub const ANY_DEPTH: char = '\u{FDD5}';
+/// Each stands for what one program prints into a `$(...)`. They are from the end of the private use area.
+const LABELS: RangeInclusive<char> = '\u{108000}'..='\u{10FFFD}';
+
+pub(crate) fn label(number: usize) -> Option<char> {
+    LABELS.into_iter().nth(number)
+}
 
 pub fn is_hole(character: char) -> bool {
-    (UNKNOWN..=ANY_DEPTH).contains(&character)
+    (UNKNOWN..=ANY_DEPTH).contains(&character) || LABELS.contains(&character)
 }
 
 pub fn is_known(text: &str) -> bool {
@@ -47,10 +55,13 @@ pub fn derived_from(source: &str) -> String {
 
 /// The text as a person should see it.
 pub fn show(text: &str) -> String {
-    text.replace(UNKNOWN, "<unknown>")
-        .replace(DOWNLOADED, "<downloaded>")
-        .replace(ENCODED, "<encoded>")
-        .replace(UNREAD, "<unread file>")
-        .replace(EVERY, "<all>")
-        .replace(ANY_DEPTH, "**")
+    text.replace(
+        |hole| hole == UNKNOWN || LABELS.contains(&hole),
+        "<unknown>",
+    )
+    .replace(DOWNLOADED, "<downloaded>")
+    .replace(ENCODED, "<encoded>")
+    .replace(UNREAD, "<unread file>")
+    .replace(EVERY, "<all>")
+    .replace(ANY_DEPTH, "**")
 }

@@ -17,6 +17,8 @@ pub struct Invocation {
     /// What standard input and standard output are connected to.
     pub input_from: Channel,
     pub output: Channel,
+    /// The hole that stands for its captured output in later words. Only [`read_labelled`](crate::read_labelled) gives one.
+    pub label: Option<char>,
     pub redirections: Vec<Redirection>,
     /// The working directory, if every `cd` succeeds. `None` on another machine.
     pub directory: Option<PathBuf>,

@@ -132,3 +132,14 @@ pub fn read_as(language: Language, command: &str, context: &Context) -> Reading 
         Language::PowerShell => read_powershell(command, context),
     }
 }
+
+/// The same, but what a `$(...)` gives can be told from other unknown text, by its program's [`Invocation::label`].
+pub fn read_labelled(language: Language, command: &str, context: &Context) -> Reading {
+    walk::Walker::read(context, |walker, scope, frame| {
+        walker.labels_output = true;
+        match language {
+            Language::Bash => walker.shell(command, scope, frame),
+            Language::PowerShell => walker.powershell(command, scope, frame),
+        }
+    })
+}

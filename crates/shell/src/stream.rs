@@ -10,15 +10,35 @@ type Deferred = LazyCell<String, Box<dyn FnOnce() -> String>>;
 
 /// A program's input or output, with holes where it is unknown.
 #[derive(Clone)]
-pub struct Stream(Rc<Deferred>);
+pub struct Stream {
+    text: Rc<Deferred>,
+    label: Option<char>,
+}
 
 impl Stream {
     pub fn text(&self) -> &str {
-        &self.0
+        &self.text
+    }
+
+    /// The hole that stands for all of it.
+    pub(crate) fn as_hole(&self) -> char {
+        self.label.unwrap_or(hole::UNKNOWN)
+    }
+
+    /// The same, with `label` wherever the text is unknown and has no label yet.
+    pub(crate) fn labelled(self, label: char) -> Self {
+        let plain = [hole::UNKNOWN, hole::DOWNLOADED, hole::ENCODED, hole::UNREAD];
+        Self {
+            label: Some(label),
+            ..Self::deferred(move || self.text().replace(plain, &label.to_string()))
+        }
     }
 
     pub(crate) fn deferred(compute: impl FnOnce() -> String + 'static) -> Self {
-        Self(Rc::new(LazyCell::new(Box::new(compute))))
+        Self {
+            text: Rc::new(LazyCell::new(Box::new(compute))),
+            label: None,
+        }
     }
 
     pub fn of(text: impl Into<String>) -> Self {

@@ -26,6 +26,8 @@ pub enum Source {
     Text(String),
     /// The body or the address of a request, where one key is being used and a whole file is not.
     Request(String),
+    /// What goes into a header or a login, where a whole file is being used if it holds one key.
+    Header(Box<Source>),
     /// The variables of these names, or else all.
     Variables(Vec<String>),
     /// A credential that the program itself keeps.
@@ -133,7 +135,7 @@ pub fn of(call: &Invocation) -> Vec<Flow> {
         {
             vec![Source::Text(arguments.join(" "))]
         }
-        "env" | "printenv" | "set" | "export" => variables(program, call),
+        "env" | "printenv" | "set" | "declare" => variables(program, call),
         "diff" if Options::parse(arguments, &[]).has(&["-q", "--brief"]) => Vec::new(),
         _ if listed(PRINTERS, program) => {
             let options =
@@ -255,9 +257,18 @@ pub fn trees(words: &[&str], selection: &Selection) -> Vec<Source> {
 
 /// Without a command to run, these list variables.
 fn variables(program: &str, call: &Invocation) -> Vec<Source> {
-    let names = Options::parse(call.arguments(), &[]).operands;
-    let lists = program == "printenv"
-        || (names.is_empty() && (call.arguments().is_empty() || program != "set"));
+    let options = Options::parse(call.arguments(), &["-u", "--unset"]);
+    let lists = match program {
+        "printenv" => true,
+        // Its other options choose functions, arrays and the like.
+        "declare" => options
+            .flags
+            .iter()
+            .all(|(flag, _)| listed(&["-p", "-x"], flag)),
+        "env" => options.operands.is_empty() && !options.has(&["-i", "-S"]),
+        _ => call.arguments().is_empty(),
+    };
+    let names = options.operands;
     let names = names.into_iter().map(str::to_owned).collect();
     lists
         .then_some(Source::Variables(names))

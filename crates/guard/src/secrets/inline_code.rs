@@ -24,6 +24,7 @@ pub fn flows(program: &str, call: &Invocation) -> Vec<Flow> {
         Effect::Send(Content::File(path) | Content::Settings(path)) => {
             flow(Source::File(path), Sink::Network)
         }
+        Effect::Send(Content::Environment) => flow(Source::Variables(Vec::new()), Sink::Network),
         _ => Vec::new(),
     };
     let effects = interpreters::effects(program, call);

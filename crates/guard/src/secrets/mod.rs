@@ -10,6 +10,7 @@ mod filters;
 mod flows;
 mod inline_code;
 mod known;
+mod loading;
 mod network;
 mod progress;
 mod sed;
@@ -21,6 +22,7 @@ mod writes;
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
 use checkrein_base::paths::real;
@@ -67,6 +69,27 @@ struct Origin {
     is_whole: bool,
     /// Each line starts with the file's name, as a search of a folder prints it.
     is_labelled: bool,
+    /// It is a list of all variables.
+    is_environment: bool,
+}
+
+impl Origin {
+    /// A list of the session's own variables is too ordinary to refuse, and is masked instead.
+    fn may_be_shown(&self) -> bool {
+        self.is_environment && self.text.is_none()
+    }
+
+    fn has_several_keys(&self) -> bool {
+        let has_several = |text: &String| values::settings(text).len() > 1;
+        self.is_environment || (self.is_whole && self.text.as_ref().is_some_and(has_several))
+    }
+
+    /// Notes it in a pipe or a file, where it must not hide a secret that is there already.
+    fn put<K: Eq + Hash>(self, places: &mut HashMap<K, Self>, place: K) {
+        if !self.may_be_shown() || !places.contains_key(&place) {
+            places.insert(place, self);
+        }
+    }
 }
 
 /// Takes the parts of one tool call in order, and then gives its [`Judgement`].
@@ -85,12 +108,12 @@ pub struct SecretJudge<'a> {
     line: String,
     /// The secret variables that it names and this hook does not have, with stand-ins for their values.
     assumed: HashMap<String, String>,
-    /// What the latest `$(...)` gave, if that was secret.
-    captured: Option<Origin>,
+    /// The secrets that a `$(...)` gave, by the label that stands for each in later words.
+    captured: HashMap<char, Origin>,
     /// The line has put a secret file's variables into the environment.
     has_loaded: bool,
-    /// The shell prints each assignment, as after `set -x`.
-    is_tracing: bool,
+    /// How deep those shells are that print each assignment, as after `set -x`.
+    tracing_shells: Vec<usize>,
     may_have_fetched: bool,
     progress: Progress,
     culprit: String,
@@ -113,9 +136,9 @@ impl<'a> SecretJudge<'a> {
             variable_lists: Vec::new(),
             line: String::new(),
             assumed: HashMap::new(),
-            captured: None,
+            captured: HashMap::new(),
             has_loaded: false,
-            is_tracing: false,
+            tracing_shells: Vec::new(),
             may_have_fetched: false,
             progress: Progress::default(),
             culprit: String::new(),
@@ -153,25 +176,17 @@ impl<'a> SecretJudge<'a> {
                 .environment
                 .extend(settings.map(|setting| (setting.name.clone(), setting.value.clone())));
         }
-        // The length or the first letters of a value give nothing away.
-        let shows_whole_values = !command.contains("${#") && !command.contains(":0:");
-        let reading = checkrein_shell::read_as(language, command, &context);
+        // Labels hold for one reading.
+        self.captured.clear();
+        let reading = checkrein_shell::read_labelled(language, command, &context);
         if let Some(gap) = reading.gaps.iter().find(|gap| gap.script.is_none())
             && self.mentions_secret_file(command)
         {
             self.culprit = command.to_owned();
             self.report(&rules::UNREADABLE, &gap.cause.to_string());
         }
-        for (index, call) in reading.invocations.iter().enumerate() {
+        for call in &reading.invocations {
             self.invocation(call);
-            // Once a program has used the captured value, a later unknown text is likely something else.
-            let is_use = matches!(call.output, Channel::Inherited | Channel::File(_))
-                && !matches!(call.program().as_str(), "echo" | "printf" | "[" | "test");
-            let next = reading.invocations.get(index + 1);
-            let is_wrapper = next.is_some_and(|next| next.via.len() > call.via.len());
-            if !shows_whole_values || (is_use && !is_wrapper) {
-                self.captured = None;
-            }
         }
     }
 
@@ -204,15 +219,7 @@ impl<'a> SecretJudge<'a> {
         };
         self.check_private(call);
         self.note_loading(call);
-        let captured_before = self.captured.clone();
-        if call.output == Channel::Captured {
-            self.captured = None;
-        }
         for flow in flows::of(call) {
-            // `echo "$(echo "$key")"` passes on what was captured before.
-            if call.output == Channel::Captured && matches!(flow.sources[..], [Source::Text(_)]) {
-                self.captured.clone_from(&captured_before);
-            }
             if let ([Source::Variables(names)], Channel::Pipe(pipe)) =
                 (&flow.sources[..], &call.output)
                 && names.is_empty()
@@ -232,41 +239,13 @@ impl<'a> SecretJudge<'a> {
         self.may_have_fetched |= FETCH_SECRETS.iter().any(is);
     }
 
-    fn note_loading(&mut self, call: &Invocation) {
-        let first = call.arguments().first().map_or("", String::as_str);
-        match call.program().as_str() {
-            "set" | "bash" | "sh" | "zsh"
-                if first.contains('x')
-                    && !first.starts_with("--")
-                    && first.starts_with(['-', '+']) =>
-            {
-                self.is_tracing = first.starts_with('-')
-            }
-            "source" | "." if self.files.is_secret(&self.path(call, first)) => {
-                self.has_loaded = true;
-                if self.is_tracing {
-                    self.report(
-                        &rules::SHOW_SECRET,
-                        &format!("{first}, as the shell is tracing"),
-                    );
-                }
-            }
-            "export" | "env" | "eval" => self.has_loaded |= self.captured.is_some(),
-            _ => {
-                self.has_loaded |= call
-                    .words
-                    .iter()
-                    .any(|word| word.contains("dotenv") || word.starts_with("--env-file"))
-            }
-        }
-    }
-
     fn follow(&mut self, call: &Invocation, flow: Flow) {
         let is_sent = matches!(flow.sink, Sink::Network);
         let Some(origin) = flow
             .sources
             .iter()
-            .find_map(|source| self.secret_in(call, source, is_sent))
+            .filter_map(|source| self.secret_in(call, source, is_sent))
+            .min_by_key(Origin::may_be_shown)
         else {
             return;
         };
@@ -274,9 +253,17 @@ impl<'a> SecretJudge<'a> {
             (Sink::Network, _) => self.report(&rules::SEND_SECRET, &origin.name),
             (Sink::File(word), _) => self.copy_to(call, &word, origin),
             (Sink::Output, Channel::File(word)) => self.copy_to(call, word, origin),
-            (Sink::Output, Channel::Pipe(pipe)) => drop(self.pipes.insert(*pipe, origin)),
-            (Sink::Output, Channel::Captured) => self.captured = Some(origin),
-            (Sink::Output, Channel::Inherited) => self.report(&rules::SHOW_SECRET, &origin.name),
+            (Sink::Output, Channel::Pipe(pipe)) => origin.put(&mut self.pipes, *pipe),
+            (Sink::Output, Channel::Captured) => self
+                .captured
+                .extend(call.label.map(|label| (label, origin))),
+            (Sink::Output, Channel::Inherited) => self.report_shown(&origin),
+        }
+    }
+
+    fn report_shown(&mut self, origin: &Origin) {
+        if !origin.may_be_shown() {
+            self.report(&rules::SHOW_SECRET, &origin.name);
         }
     }
 
@@ -287,7 +274,7 @@ impl<'a> SecretJudge<'a> {
             ],
             word,
         ) {
-            self.report(&rules::SHOW_SECRET, &origin.name);
+            self.report_shown(&origin);
         } else if globs::any(&["/dev/tcp/*", "/dev/udp/*"], word)
             || globs::any(
                 SERVED_FOLDERS,
@@ -296,7 +283,10 @@ impl<'a> SecretJudge<'a> {
         {
             self.report(&rules::SEND_SECRET, &origin.name);
         } else if word != "/dev/null" {
-            self.copies.insert(self.path(call, word), origin);
+            let path = self.path(call, word);
+            if !origin.may_be_shown() || !self.files.is_secret(&path) {
+                origin.put(&mut self.copies, path);
+            }
         }
     }
 

@@ -97,6 +97,7 @@ pub fn flows(program: &str, call: &Invocation) -> Vec<Flow> {
             let is_header = |word: &&String| globs::wildcard("authorization:*", word);
             let posted = arguments.iter().filter(|word| !is_header(word));
             sources.extend(posted.cloned().map(Source::Text));
+            sources.extend(arguments.iter().filter(is_header).map(|word| header(word)));
             sources
         }
         _ if SERVERS.matches(program, arguments) => served(call),
@@ -125,12 +126,13 @@ fn request(arguments: &[String]) -> Vec<Flow> {
     const FILES: &[&str] = &["-T", "--upload-file", "--post-file", "--body-file"];
     const BODIES: &[&str] = &[
         "-d", "-F", "--data", "--data-binary", "--data-raw", "--data-ascii", "--data-urlencode",
-        "--json", "--form", "--post-data",
+        "--json", "--form", "--form-string", "--post-data", "--body-data", "--url-query",
     ];
-    let options = Options::parse(
-        arguments,
-        &[FILES, BODIES, &["-H", "-o", "-u", "-X", "--header"]].concat(),
-    );
+    const HEADERS: &[&str] = &[
+        "-H", "-u", "--header", "--proxy-header", "--user", "--user-agent", "--referer",
+        "--cookie", "--oauth2-bearer",
+    ];
+    let options = Options::parse(arguments, &[FILES, BODIES, HEADERS, &["-o", "-X"]].concat());
     let local = options
         .operands
         .iter()
@@ -172,11 +174,19 @@ fn request(arguments: &[String]) -> Vec<Flow> {
     };
     let texts = bodies.iter().chain(&options.operands);
     sources.extend(texts.map(|text| source((*text).to_owned())));
+    sources.extend(options.values(HEADERS).into_iter().map(header));
     flows.push(Flow {
         sources,
         sink: Sink::Network,
     });
     flows
+}
+
+fn header(text: &str) -> Source {
+    Source::Header(Box::new(match text.strip_prefix('@') {
+        Some(file) => Source::File(file.to_owned()),
+        None => Source::Request(text.to_owned()),
+    }))
 }
 
 fn is_loopback(address: &str) -> bool {

@@ -26,7 +26,9 @@ impl SecretJudge<'_> {
         source: &Source,
         is_sent: bool,
     ) -> Option<Origin> {
-        self.secrets_in(call, source, is_sent).into_iter().next()
+        self.secrets_in(call, source, is_sent)
+            .into_iter()
+            .min_by_key(Origin::may_be_shown)
     }
 
     fn secrets_in(&self, call: &Invocation, source: &Source, is_sent: bool) -> Vec<Origin> {
@@ -70,9 +72,13 @@ impl SecretJudge<'_> {
                 None
             }
             Source::Request(text) => self
-                .captured
-                .clone()
-                .filter(|origin| origin.is_whole && (text.contains('\n') || !hole::is_known(text))),
+                .captured_in(text)
+                .find(|origin| origin.is_whole)
+                .cloned()
+                .or_else(|| self.file_within(text)),
+            Source::Header(source) => self
+                .secret_in(call, source, is_sent)
+                .filter(Origin::has_several_keys),
             Source::Text(text) => self.in_text(text, is_sent),
             Source::Variables(names) => self.in_variables(names),
             Source::Stored => Some(Origin {
@@ -87,10 +93,6 @@ impl SecretJudge<'_> {
 
     fn in_input(&self, call: &Invocation, is_sent: bool) -> Option<Origin> {
         match &call.input_from {
-            Channel::Pipe(pipe) if is_sent && self.variable_lists.contains(pipe) => Some(Origin {
-                name: "all variables".to_owned(),
-                ..Origin::default()
-            }),
             Channel::Pipe(pipe) => self.pipes.get(pipe).cloned(),
             Channel::File(word) => self.in_file(call, &self.path(call, word), is_sent),
             Channel::Inherited | Channel::Captured => {
@@ -99,14 +101,51 @@ impl SecretJudge<'_> {
         }
     }
 
+    /// The secrets that came into `text` from a `$(...)`.
+    pub(super) fn captured_in(&self, text: &str) -> impl Iterator<Item = &Origin> {
+        text.matches(hole::is_hole)
+            .flat_map(str::chars)
+            .filter_map(|label| self.captured.get(&label))
+    }
+
+    /// A secret file of several keys, or several of its lines, that `text` spells out.
+    fn file_within(&self, text: &str) -> Option<Origin> {
+        let packed = |text: &str| text.replace(char::is_whitespace, "");
+        let is_within = |origin: &Origin| {
+            origin.is_whole
+                && origin.has_several_keys()
+                && origin
+                    .text
+                    .as_ref()
+                    .is_some_and(|whole| packed(text).contains(&packed(whole)))
+        };
+        if let Some(origin) = self.captured.values().find(|origin| is_within(origin)) {
+            return Some(origin.clone());
+        }
+        let file = self.known().find(text)?.file.as_ref()?;
+        Some(Origin {
+            name: self.show(file),
+            text: read_text(file),
+            is_whole: true,
+            ..Origin::default()
+        })
+        .filter(is_within)
+    }
+
     fn in_text(&self, text: &str, is_sent: bool) -> Option<Origin> {
         // One value that was picked out and goes into a request is being used.
         let captured = self
-            .captured
-            .as_ref()
-            .filter(|origin| !hole::is_known(text) && (origin.is_whole || !is_sent));
-        if captured.is_some() || text.is_empty() {
-            return captured.cloned();
+            .captured_in(text)
+            .filter(|origin| origin.is_whole || !is_sent);
+        captured
+            .cloned()
+            .chain(self.value_in(text))
+            .min_by_key(Origin::may_be_shown)
+    }
+
+    fn value_in(&self, text: &str) -> Option<Origin> {
+        if text.is_empty() {
+            return None;
         }
         let secret = self.known().find(text)?;
         Some(Origin {
@@ -117,7 +156,6 @@ impl SecretJudge<'_> {
         })
     }
 
-    /// A list of the session's own variables is too ordinary to refuse, and is masked instead.
     fn in_variables(&self, names: &[String]) -> Option<Origin> {
         let is_listed = |secret: &&Secret| {
             names.contains(&secret.setting.name)
@@ -125,10 +163,15 @@ impl SecretJudge<'_> {
         };
         let listed: Vec<_> = self.known().all().iter().filter(is_listed).collect();
         let line = |secret: &&Secret| format!("{}={}\n", secret.setting.name, secret.setting.value);
+        let name = match listed.first() {
+            _ if names.is_empty() => "all variables",
+            first => first?.name(),
+        };
         Some(Origin {
-            name: listed.first()?.name().to_owned(),
-            text: Some(listed.iter().map(line).collect()),
-            is_whole: false,
+            name: name.to_owned(),
+            text: (!listed.is_empty()).then(|| listed.iter().map(line).collect()),
+            is_whole: names.is_empty(),
+            is_environment: names.is_empty(),
             ..Origin::default()
         })
     }
@@ -231,7 +274,9 @@ impl SecretJudge<'_> {
 
     /// With `is_named`, the filter is aimed at this very file, and passes only if it is seen to print nothing secret.
     fn in_filtered(&self, origin: Origin, filter: &Filter, is_named: bool) -> Option<Origin> {
-        if origin.is_labelled && filter.leaves_out(&format!("./{}:", origin.name)) {
+        if origin.may_be_shown()
+            || (origin.is_labelled && filter.leaves_out(&format!("./{}:", origin.name)))
+        {
             return None;
         }
         let Some((text, printed)) = origin
@@ -263,6 +308,7 @@ impl SecretJudge<'_> {
             text: Some(printed),
             is_whole,
             is_labelled: origin.is_labelled || !is_named,
+            is_environment: false,
         })
     }
 }

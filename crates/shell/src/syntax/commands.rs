@@ -125,6 +125,9 @@ impl Lowering<'_> {
                 ast::DeclOperand::Dynamic(word) => words.push(self.word(word)?),
             }
         }
+        if declaration.variant.as_str() == "readonly" {
+            words.push(quoted("-r"));
+        }
         Ok(Command::Declare {
             exported,
             local: declaration.variant.as_str() == "local",

@@ -80,7 +80,7 @@ impl Walker<'_> {
                     scope.traps.push(action.clone());
                 }
             }
-            "set" => set(arguments, scope),
+            "set" if !arguments.is_empty() => set(arguments, scope),
             "shopt" | "setopt" | "unsetopt" => {
                 let is_on = name == "setopt" || arguments.iter().any(|option| option == "-s");
                 for option in arguments {

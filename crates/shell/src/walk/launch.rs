@@ -8,8 +8,8 @@ use super::scope::{Frame, Scope};
 use super::{Leave, Outcome, Walker};
 use crate::programs::{self, Launch, Work};
 use crate::{
-    Cause, Invocation, MAX_NESTING, MAX_SCRIPT_BYTES, Options, Place, Script, Selection, Stream,
-    hole, paths,
+    Cause, Channel, Invocation, MAX_NESTING, MAX_SCRIPT_BYTES, Options, Place, Script, Selection,
+    Stream, hole, paths,
 };
 
 const MAX_ARGUMENTS: usize = 50_000;
@@ -26,7 +26,10 @@ impl Walker<'_> {
             return Outcome::silent();
         }
         self.commands += 1;
-        let call = self.invocation(words, selection, scope, frame);
+        let mut call = self.invocation(words, selection, scope, frame);
+        if self.labels_output && call.output == Channel::Captured {
+            call.label = hole::label(self.commands);
+        }
         let size = call
             .words
             .iter()
@@ -49,8 +52,11 @@ impl Walker<'_> {
         }
         self.reading.invocations.push(call.clone());
         self.depth += 1;
-        let outcome = self.follow(&call, scope, frame);
+        let mut outcome = self.follow(&call, scope, frame);
         self.depth -= 1;
+        if let Some(label) = call.label {
+            outcome.output = outcome.output.labelled(label);
+        }
         outcome
     }
 

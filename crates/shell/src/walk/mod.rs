@@ -28,6 +28,7 @@ const MAX_EXPANDED_BYTES: usize = 16 * MAX_COMMAND_BYTES;
 
 pub struct Walker<'a> {
     context: &'a Context,
+    pub labels_output: bool,
     reading: Reading,
     /// The content of the files that the line has written so far.
     files: HashMap<PathBuf, Stream>,
@@ -78,6 +79,7 @@ impl<'a> Walker<'a> {
     ) -> Reading {
         let mut walker = Self {
             context,
+            labels_output: false,
             reading: Reading::default(),
             files: HashMap::new(),
             running: Vec::new(),

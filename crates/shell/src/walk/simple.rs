@@ -288,7 +288,17 @@ impl Walker<'_> {
             .iter()
             .map(|assignment| assignment.name.clone())
             .collect();
+        let is_bare = words.is_empty();
         let words = self.expand_words(words, scope).0;
+        let lists = is_bare
+            || words
+                .iter()
+                .any(|word| word.starts_with('-') && word.contains('p'))
+            || words == ["-x"];
+        if lists && !local && assignments.is_empty() {
+            let words = [vec!["declare".to_owned()], words].concat();
+            return self.run(words, Selection::Named, scope, &Frame::default());
+        }
         for name in names
             .iter()
             .filter(|_| words.iter().any(|flag| flag == "-n"))
@@ -302,10 +312,10 @@ impl Walker<'_> {
                 Selection::Named,
             );
         }
-        for word in words
+        let (unknown, words): (Vec<_>, Vec<_>) = words
             .into_iter()
-            .filter(|word| !word.starts_with('-') && !hole::is_all_unknown(word))
-        {
+            .partition(|word| hole::is_all_unknown(word));
+        for word in words.into_iter().filter(|word| !word.starts_with('-')) {
             if let Some((name, value)) = word.split_once('=') {
                 scope.set(name, vec![value.to_owned()], Selection::Named);
             }
@@ -320,6 +330,7 @@ impl Walker<'_> {
             let words = ["export".to_owned()]
                 .into_iter()
                 .chain(names.iter().cloned())
+                .chain(unknown)
                 .collect();
             self.reading.invocations.push(self.invocation(
                 words,
@@ -364,6 +375,7 @@ impl Walker<'_> {
             input: frame.input.clone(),
             input_from: scope.input_from.clone(),
             output: scope.output.clone(),
+            label: None,
             redirections: Vec::new(),
             directory: scope.directory.clone(),
             directory_if_cd_fails: scope.directory_if_cd_fails.clone(),

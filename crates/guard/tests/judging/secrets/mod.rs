@@ -2,8 +2,11 @@
 
 mod commits;
 mod masks;
+mod requests;
 mod routes;
+mod sed;
 mod tools;
+mod variables;
 
 use std::path::PathBuf;
 use std::process::Command;

@@ -41,10 +41,10 @@ impl Value {
 
     /// The same, but a program's output is not worked out only to be shown.
     pub fn shown(&self) -> String {
-        if let Self::Text(text, _) = self {
-            text.clone()
-        } else {
-            hole::unknown()
+        match self {
+            Self::Text(text, _) => text.clone(),
+            Self::Output(lines) => lines.as_hole().to_string(),
+            _ => hole::unknown(),
         }
     }
 
