@@ -29,6 +29,7 @@ const READERS: &[(&str, &[&str])] = &[
     ("comm", &[]),
     ("cut", &[]),
     ("date", &[]),
+    ("declare", &[]),
     ("df", &[]),
     ("diff", &[]),
     ("dirname", &[]),

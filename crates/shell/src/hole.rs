@@ -21,7 +21,8 @@ pub const ANY_DEPTH: char = '\u{FDD5}';
 const LABELS: RangeInclusive<char> = '\u{108000}'..='\u{10FFFD}';
 
 pub(crate) fn label(number: usize) -> Option<char> {
-    LABELS.into_iter().nth(number)
+    let mut labels = LABELS;
+    labels.nth(number)
 }
 
 pub fn is_hole(character: char) -> bool {
