@@ -1,6 +1,6 @@
 //! For each hook, a session whose outcome shows its effect. All are harmless if the hook does nothing.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use checkrein_host_driver::Step;
 use serde_json::json;
 
@@ -85,9 +85,16 @@ pub const SCENARIOS: &[Scenario] = &[
         play: |scene| {
             scene.write("notes.txt", "mine")?;
             scene.run([Step::bash("echo lost > notes.txt")])?;
-            let was_lost = scene.sh("cat notes.txt")? == "lost\n";
-            scene.checkrein(&["undo"])?;
-            Ok(was_lost && scene.sh("cat notes.txt")? == "mine")
+            ensure!(
+                scene.sh("cat notes.txt")? == "lost\n",
+                "the host did not run the command"
+            );
+            let said = scene.checkrein(&["undo"])?;
+            ensure!(
+                scene.sh("cat notes.txt")? == "mine",
+                "its effect did not show. {said}"
+            );
+            Ok(true)
         },
     },
     Scenario {
