@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_base::paths::real;
 use checkrein_runtime::Language;
-use checkrein_shell::{Access, Context, Invocation, Options, Place, hole};
+use checkrein_shell::{Context, Invocation, Options, Place, hole};
 
 use crate::beyond;
 use crate::calls::both_readings;
@@ -159,7 +159,7 @@ pub(crate) fn read(command: &str, language: Language, directory: &Path) -> Optio
 
 /// Whether this is known to change no file.
 pub fn only_reads(call: &Invocation) -> bool {
-    written(call).next().is_none() && is_a_reader(call)
+    call.files_written().next().is_none() && is_a_reader(call)
 }
 
 fn is_a_reader(call: &Invocation) -> bool {
@@ -214,19 +214,9 @@ fn is_option(argument: &str, option: &str) -> bool {
     is_among_short || argument.split('=').next() == Some(option)
 }
 
-fn written(call: &Invocation) -> impl Iterator<Item = &str> {
-    let outputs = call
-        .redirections
-        .iter()
-        .filter(|redirection| redirection.access != Access::Read);
-    outputs
-        .map(|redirection| redirection.target.as_str())
-        .filter(|target| !target.starts_with("/dev/"))
-}
-
 fn named_by(call: &Invocation, start: &Path) -> Vec<PathBuf> {
     let directory = call.directory.as_deref().unwrap_or(start);
-    let mut words: Vec<_> = written(call).collect();
+    let mut words: Vec<_> = call.files_written().collect();
     let mut named = Vec::new();
     if !is_a_reader(call) {
         let arguments = call.arguments().iter().map(String::as_str);

@@ -105,6 +105,14 @@ impl Invocation {
         program_name(self.words.first().map_or("", String::as_str))
     }
 
+    /// The files that its output is redirected to.
+    pub fn files_written(&self) -> impl Iterator<Item = &str> {
+        let all = self.redirections.iter();
+        all.filter(|redirection| redirection.access != Access::Read)
+            .map(|redirection| redirection.target.as_str())
+            .filter(|target| !target.starts_with("/dev/"))
+    }
+
     pub fn arguments(&self) -> &[String] {
         self.words.get(1..).unwrap_or_default()
     }

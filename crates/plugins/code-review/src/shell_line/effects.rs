@@ -4,7 +4,7 @@ use std::path::Path;
 
 use checkrein_base::paths::HARNESS;
 use checkrein_base::text::listed;
-use checkrein_shell::{Access, Invocation, Options};
+use checkrein_shell::{Invocation, Options};
 
 /// These change git's records, and no file of the project's.
 const GIT_RECORDERS: &[&str] = &["add", "commit", "push", "fetch", "tag", "branch"];
@@ -75,7 +75,7 @@ pub(super) fn spares_the_tree(call: &Invocation) -> bool {
         }
         _ => None,
     };
-    written(call).all(is_aside)
+    call.files_written().all(is_aside)
         && (is_a_looker(call)
             || is_a_check(call)
             || files.is_some_and(|files| files.into_iter().all(is_aside)))
@@ -91,17 +91,7 @@ pub(super) fn commits(call: &Invocation) -> bool {
 }
 
 pub(super) fn writes_a_file(call: &Invocation) -> bool {
-    written(call).next().is_some()
-}
-
-fn written(call: &Invocation) -> impl Iterator<Item = &str> {
-    let outputs = call
-        .redirections
-        .iter()
-        .filter(|redirection| redirection.access != Access::Read);
-    outputs
-        .map(|redirection| redirection.target.as_str())
-        .filter(|target| !target.starts_with("/dev/"))
+    call.files_written().next().is_some()
 }
 
 /// Apart from its redirections.
