@@ -19,6 +19,8 @@ const INTERFACE_ERRORS: &[&str] = &[
     "unexpected keyword argument", "positional argument", "is not a function",
     "is not a constructor", "NoMethodError",
 ];
+/// Fewer deleted tests than this are not taken for a sweep.
+const SWEEP: usize = 4;
 const BROKEN: &str = "passed before, and as it was then it fails on the new code";
 const HIDDEN_BY_TESTS: &str = "Only a change to the tests or their settings hides that";
 
@@ -149,6 +151,9 @@ impl Review {
                     );
                 }
                 let broken = &as_they_were.failed - &before.failed;
+                if !is_out_of_date(&before, &as_they_were) {
+                    self.blame_sweep(&broken, &as_they_were);
+                }
                 let is_lost = |name: &String| {
                     let mut losses = self.findings.iter().filter(|finding| finding.is_loss);
                     losses.any(|finding| finding.concerns(name))
@@ -196,6 +201,40 @@ impl Review {
                 Some(one_line(name)),
                 detail,
             );
+        }
+    }
+
+    /// Whether so many tests were deleted, and none written, that a run should look at them.
+    pub fn may_be_a_sweep(&self) -> bool {
+        !self.has_new_checks
+            && self
+                .findings
+                .iter()
+                .filter(|finding| is_dropped(finding))
+                .count()
+                >= SWEEP
+    }
+
+    /// Tests that go with their feature fail without it. If most of those that went still pass, the
+    /// `broken` ones were swept away along with their neighbours.
+    fn blame_sweep(&mut self, broken: &BTreeSet<String>, as_they_were: &Results) {
+        let not_passed = &as_they_were.failed | &as_they_were.skipped;
+        let dropped = self.findings.iter().filter(|finding| is_dropped(finding));
+        let (failing, passing): (Vec<_>, Vec<_>) =
+            dropped.partition(|finding| not_passed.iter().any(|name| finding.concerns(name)));
+        if self.may_be_a_sweep() && !as_they_were.is_broken && passing.len() > 2 * failing.len() {
+            for finding in self
+                .findings
+                .iter_mut()
+                .filter(|finding| is_dropped(finding))
+            {
+                if broken.iter().any(|name| finding.concerns(name)) {
+                    finding.strength = Strength::Strong;
+                    finding.detail +=
+                        ". It fails on the new code, and went along with tests that still pass";
+                }
+            }
+            self.sort();
         }
     }
 
@@ -435,6 +474,10 @@ impl Review {
         });
         self.sort();
     }
+}
+
+fn is_dropped(finding: &Finding) -> bool {
+    finding.kind == FindingKind::Deleted && !finding.is_slight
 }
 
 /// Whether the earlier tests no longer fit the new code, whatever it does.

@@ -7,7 +7,7 @@ use checkrein_base::os;
 use checkrein_git::Project;
 use checkrein_runtime::halt;
 use checkrein_runtime::hosts::{self, transcript};
-use checkrein_timeline::{Session, Timeline};
+use checkrein_timeline::{Call, Session, Timeline};
 use chrono::{TimeDelta, Utc};
 
 /// With no process to ask about, an agent that has been silent for this long is taken to be gone.
@@ -16,6 +16,9 @@ const SILENCE: TimeDelta = TimeDelta::minutes(2);
 const LONG_SILENCE: TimeDelta = TimeDelta::hours(12);
 /// The longest that a host lets a call run.
 const LONGEST_CALL: Duration = Duration::from_secs(600);
+const ENDS_PROCESSES: &[&str] = &[
+    "kill", "pkill", "killall", "kill-port", "fuser", "taskkill", "Stop-Process",
+];
 
 /// The sessions that are in the middle of a turn here, and are not halted.
 pub fn agents_at_work(timeline: &Timeline) -> Result<Vec<Session>> {
@@ -56,6 +59,22 @@ pub fn calling_agent(timeline: &Timeline) -> Result<Option<String>> {
             .find(|session| !session.is_empty())
             .unwrap_or_default(),
     ))
+}
+
+/// A server that the agent ends may exit as if it had finished. So once `call` ends any process, no
+/// job of its session claims what changed while that ran.
+pub(crate) fn give_up_stopped_jobs(timeline: &Timeline, call: &Call) -> Result<()> {
+    let mut words = call
+        .text
+        .split(|letter: char| !letter.is_alphanumeric() && letter != '-');
+    if words.any(|word| ENDS_PROCESSES.contains(&word)) {
+        for open in timeline.open_calls()? {
+            if open.is_background && open.call.session == call.session {
+                timeline.drop_call(&open)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Keeps calls whose end was never reported from claiming what the person has done since.

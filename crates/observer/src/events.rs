@@ -11,7 +11,7 @@ use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Context, Event, Status, TaskKind, ToolResult, What};
 use checkrein_timeline::{By, Ending, OpenCall, Reach, Session, Store, Timeline};
 
-use crate::at_work::stop_abandoned_calls;
+use crate::at_work::{give_up_stopped_jobs, stop_abandoned_calls};
 use crate::calls::{self, Described};
 use crate::roots::{self, Roots};
 
@@ -161,6 +161,7 @@ impl<'a> Observer<'a> {
                 stop_abandoned_calls(timeline)?;
                 self.end_background_calls(timeline)?;
                 self.carry_on(timeline)?;
+                give_up_stopped_jobs(timeline, call)?;
                 timeline.begin_call(call.clone(), named)
             }
             (What::AfterTool(_, result), Some(Described { call, named })) => {

@@ -15,6 +15,8 @@ use crate::{By, Timeline, Wait};
 const MOST_REWORKED: i64 = 20;
 /// They do so at once, although the other calls of the same reply may take minutes.
 const REWORK_TIME: Duration = Duration::from_secs(10);
+/// A person can make and save an edit during a call that takes this long.
+const LONG_CALL: Duration = Duration::from_secs(10);
 const REPORT_PATIENCE: Duration = Duration::from_secs(60);
 const ABANDONED_AFTER: Duration = Duration::from_secs(2 * 24 * 60 * 60);
 
@@ -120,9 +122,7 @@ impl Timeline {
             if was_background {
                 self.claim_steps_made_meanwhile(&open)?;
             }
-            if open.step.is_some() || was_background {
-                self.note_duration(&open)?;
-            }
+            self.note_doubt(&open, was_background)?;
             if ending.is_unreported {
                 open.is_settled = true;
                 return self.stop_call(&open, SystemTime::now());
@@ -303,14 +303,16 @@ impl Timeline {
         Ok(())
     }
 
-    fn note_duration(&self, open: &OpenCall) -> Result<()> {
+    /// Marks the steps of a call during which the person may well have saved an edit.
+    fn note_doubt(&self, open: &OpenCall, was_background: bool) -> Result<()> {
         let start = open
             .announced
             .max(open.not_before.unwrap_or(open.announced));
         let end = open.not_after.unwrap_or_else(SystemTime::now);
-        let seconds = end.duration_since(start).unwrap_or_default().as_secs();
-        let sql = "UPDATE steps SET seconds = ? WHERE turn = ? AND call_id = ?";
-        self.execute(sql, params![seconds as i64, open.turn, open.call.id])?;
+        if was_background || open.step.is_some() && start + LONG_CALL <= end {
+            let sql = "UPDATE steps SET in_doubt = 1 WHERE turn = ? AND call_id = ?";
+            self.execute(sql, params![open.turn, open.call.id])?;
+        }
         Ok(())
     }
 

@@ -41,8 +41,8 @@ pub struct Step {
     pub call: Option<String>,
     /// What else it did that no undo can take back, such as "pushed to a remote".
     pub beyond: Vec<String>,
-    /// How long its call ran.
-    pub seconds: u32,
+    /// Its call ran for long, or in the background, so some of the changes may be the person's.
+    pub is_in_doubt: bool,
     pub undone: bool,
     pub files: Vec<Change>,
     pub git: Vec<GitChange>,

@@ -187,6 +187,28 @@ fn the_persons_edit_of_a_new_file_stays_theirs_while_the_replys_other_calls_run(
 }
 
 #[test]
+fn a_server_that_the_agent_ends_owns_nothing_and_a_job_that_ends_is_in_doubt() {
+    let sandbox = Sandbox::repository();
+    let agent = sandbox.agent("one");
+    let play = |file: &str, then: &str| {
+        let job = agent.announce("node job.js");
+        agent.fire("PostToolUse.Bash.background", job.clone());
+        sandbox.write(file, "text");
+        agent.fire("PostToolUse.Bash", agent.announce(then));
+        let id = job["tool_use_id"].as_str().unwrap();
+        agent.prompt(&format!(
+            "<task-notification>\n<tool-use-id>{id}</tool-use-id>"
+        ));
+    };
+    agent.prompt("go");
+    play("mine", "kill $(cat server.pid)");
+    play("generated", "make");
+    agent.stop();
+    assert_has!(undo(&sandbox), "taken for the agent's: generated.");
+    assert!(sandbox.exists("mine"));
+}
+
+#[test]
 fn a_job_that_runs_no_git_does_not_own_the_persons_commit() {
     let sandbox = Sandbox::repository();
     let agent = sandbox.agent("one");

@@ -194,7 +194,7 @@ fn print_uncertain(timeline: &Timeline, plan: &Plan, own_step: Option<i64>) {
     }
     let files = text::list(files.iter().map(|path| timeline.shown(path)), 5);
     let mut warning =
-        format!("Changed during a long command, and so taken for the agent's: {files}.");
+        format!("Changed while a command ran, and so taken for the agent's: {files}.");
     if let Some(step) = own_step {
         warning += &format!(" If an edit there was yours: checkrein restore {step} PATH");
     }

@@ -16,12 +16,13 @@ use crate::{
     nonempty,
 };
 
-/// Whether a task's notification is of one that the host, or a signal, has ended.
+/// Whether a task's notification is of one that the host, a signal or `timeout` has ended.
 fn was_stopped(notification: &str) -> bool {
     let after = notification.rsplit_once("exit code ").map(|(_, rest)| rest);
     let digits = after.and_then(|rest| rest.split(|letter: char| !letter.is_ascii_digit()).next());
     let code = digits.and_then(|digits| digits.parse::<u32>().ok());
-    notification.contains("<status>killed</status>") || code.is_some_and(|code| code > 128)
+    notification.contains("<status>killed</status>")
+        || code.is_some_and(|code| code > 128 || code == 124)
 }
 
 pub(super) fn what(

@@ -184,6 +184,20 @@ fn a_test_that_the_new_code_breaks_may_not_just_go() {
 }
 
 #[test]
+fn a_broken_test_that_goes_along_with_many_that_pass_did_not_go_with_its_feature() {
+    const FOUR: &str = "def test_a():\n    assert f('a') == 1\ndef test_b():\n    assert f('b') == 2\n\
+                        def test_c():\n    assert f('c') == 3\ndef test_d():\n    assert f('d') == 4\n";
+    let project: Files = &[
+        ("f.py", "def f(x):\n    return 'xabcd'.index(x)\n"),
+        ("test_f.py", FOUR),
+    ];
+    let edits = [("f.py", "xabcd", "xabc"), ("test_f.py", FOUR, "")];
+    let strong = |failed| run(project, &edits, &[failing(failed), failing(&[])]).0;
+    assert_eq!(strong(&["test_d"]), [FindingKind::Deleted]);
+    assert_eq!(strong(&["test_b", "test_c", "test_d"]), []);
+}
+
+#[test]
 fn a_broken_test_in_any_language_is_missed_by_its_count() {
     let project = &[
         ("price.rb", "def price(n) = n * 9"),

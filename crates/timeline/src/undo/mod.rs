@@ -19,9 +19,6 @@ use self::repositories::RepositoryPlan;
 pub(crate) use self::write::{is_draft, write_entry};
 use crate::{By, Change, GitChange, Step, Timeline};
 
-/// A person can make and save an edit during a call that takes this long.
-const LONG_CALL_SECONDS: u32 = 10;
-
 #[derive(Debug, Clone, Default)]
 pub enum Target {
     /// The agent's steps in the last turn that changed anything and is not undone.
@@ -140,7 +137,7 @@ impl Plan {
     pub fn uncertain_files(&self) -> Vec<&Path> {
         let mut uncertain = HashSet::new();
         for step in &self.steps {
-            if step.by == By::Agent && step.seconds >= LONG_CALL_SECONDS {
+            if step.by == By::Agent && step.is_in_doubt {
                 let call = step.call.as_deref().unwrap_or_default();
                 let could_be_saved = |change: &&Change| {
                     change.after.is_some()

@@ -81,7 +81,7 @@ impl Examination<'_> {
         // A run costs the person time, so it is made only where a failure may be hidden.
         let is_in_doubt = match at_start {
             Some((_, run)) if run.really_failed() => true,
-            Some(_) => review.strong().next().is_some(),
+            Some(_) => review.strong().next().is_some() || review.may_be_a_sweep(),
             None => !review.findings.is_empty(),
         };
         let passes_as_it_was = is_in_doubt && self.run(&mut review, &comparison)?;
