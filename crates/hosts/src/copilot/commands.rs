@@ -80,7 +80,7 @@ pub(super) fn shell_of(said: &str) -> Option<&str> {
         .split_once("shellId: ")
         .or(note.split_once("with id: "))?;
     let endings = [" is still running", " completed with", " stopped"];
-    let cut = endings.iter().find_map(|ending| rest.rsplit_once(ending));
+    let cut = endings.iter().find_map(|ending| rest.split_once(ending));
     Some(cut.map_or(rest, |(shell, _)| shell))
 }
 
