@@ -91,12 +91,11 @@ fn assert_next_turn_works(sandbox: &Sandbox) {
     fire(
         "evidence-tracker",
         "PostToolUse.Bash",
-        json!({"tool_input": {"command": "test -f README.md"}}),
+        // With the captured duration, it would have begun before the last write.
+        json!({"tool_input": {"command": "test -f README.md"}, "duration_ms": 0}),
     );
-    assert_eq!(
-        sandbox.checkrein(&["evidence", "--json"]).json()[0]["holds"],
-        true
-    );
+    let tasks = sandbox.checkrein(&["evidence", "--json"]).json();
+    assert_eq!(tasks[0]["holds"], true, "{tasks}");
     for hook in checkrein_marketplace::hooks() {
         assert_eq!(fire(hook.name, "Stop", json!({})).decision(), "");
     }
