@@ -178,24 +178,36 @@ fn is_tracked(checkout: &Checkout, path: &Path) -> Result<bool> {
     let top = path.iter().next().context("the file has no name")?;
     let mut pathspec = std::ffi::OsString::from(":(icase,literal)");
     pathspec.push(top);
-    let list = |options: &[&str]| {
-        let files = checkout.git(["ls-files", "-z"]).args(options).args(["--"]);
-        let files = files.args([&pathspec]);
-        files.env("GIT_LITERAL_PATHSPECS", "0").bytes()
-    };
     // Git is asked, because libgit2 would double the size of every hook.
+    let staged = checkout.git(["ls-files", "-z", "--"]).args([&pathspec]);
+    let mut listed = staged.env("GIT_LITERAL_PATHSPECS", "0").bytes()?;
+    // Emptying the index for a moment, as people do to apply .gitignore anew, makes no file theirs.
+    listed.extend(committed_below(checkout, Path::new(top))?);
+    let path = folded(path);
+    Ok(records(&listed).any(|entry| path.starts_with(folded(&os::path_from_bytes(entry)))))
+}
+
+/// What HEAD has at or below `top`, in any letter case. No other folder of a large tree is read.
+fn committed_below(checkout: &Checkout, top: &Path) -> Result<Vec<u8>> {
+    let list = || checkout.git(["ls-tree", "-z", "--name-only"]);
     let has_no_commit = || {
         let head = checkout.git(["rev-parse", "-q", "--verify", "HEAD"]);
         head.output().is_ok_and(|ran| ran.status.code() == Some(1))
     };
-    // Emptying the index for a moment, as people do to apply .gitignore anew, makes no file theirs.
-    let listed = match list(&["--with-tree=HEAD"]) {
-        Err(_) if has_no_commit() => list(&[])?,
-        listed => listed?,
+    let names = match list().args(["HEAD"]).bytes() {
+        Err(_) if has_no_commit() => Vec::new(),
+        names => names?,
     };
-    let folded = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
-    let path = folded(path);
-    Ok(records(&listed).any(|entry| path.starts_with(folded(&os::path_from_bytes(entry)))))
+    let names = records(&names).map(os::path_from_bytes);
+    let alike: Vec<_> = names.filter(|name| folded(name) == folded(top)).collect();
+    if alike.is_empty() {
+        return Ok(Vec::new());
+    }
+    list().args(["-r", "HEAD", "--"]).args(alike).bytes()
+}
+
+fn folded(path: &Path) -> PathBuf {
+    path.to_string_lossy().to_lowercase().into()
 }
 
 /// What to tell the person about a file without consent.
