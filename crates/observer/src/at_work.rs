@@ -16,8 +16,10 @@ const SILENCE: TimeDelta = TimeDelta::minutes(2);
 const LONG_SILENCE: TimeDelta = TimeDelta::hours(12);
 /// The longest that a host lets a call run.
 const LONGEST_CALL: Duration = Duration::from_secs(600);
+/// As a program, a subcommand, or the name of a script.
 const ENDS_PROCESSES: &[&str] = &[
-    "kill", "pkill", "killall", "kill-port", "fuser", "taskkill", "Stop-Process",
+    "kill", "pkill", "killall", "kill-port", "fuser", "taskkill", "Stop-Process", "stop",
+    "shutdown", "down",
 ];
 
 /// The sessions that are in the middle of a turn here, and are not halted.

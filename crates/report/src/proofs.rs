@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use checkrein_base::{secrets, text};
+use checkrein_code_review::files::Files;
 use checkrein_code_review::hooks::test_integrity::cut_short::{self, Unreviewed};
 use checkrein_code_review::hooks::test_integrity::sightings;
 use checkrein_code_review::integrity;
@@ -93,11 +94,17 @@ fn includes(whole: &str, part: &str) -> bool {
 }
 
 pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
-    let mut tests = Vec::new();
-    for last in last_runs(project, run.start, |last| run.covers(last.time))? {
+    let mut runs = last_runs(project, run.start, |last| run.covers(last.time))?;
+    let sighting = last_sighting(project, run)?.filter(|_| runs.is_empty());
+    if runs.is_empty() && sighting.is_none() && run.end.is_none() {
+        runs = earlier_passes(project)?;
+    }
+    let mut tests = Vec::from_iter(sighting);
+    for last in runs {
         let point = last.point.as_ref();
         tests.push(TestRun {
-            files_changed_since: point.and_then(|(root, at)| changed_since(project, root, *at)),
+            files_changed_since: (point.filter(|_| run.covers(last.time)))
+                .and_then(|(root, at)| changed_since(project, root, *at)),
             command: text::excerpt(&last.command, 200),
             passed: last.passed,
             counts: last.counts,
@@ -105,14 +112,24 @@ pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()
             time: last.time,
         });
     }
-    if tests.is_empty() {
-        tests.extend(last_sighting(project, run)?);
-    }
     for test in tests.iter().filter(|test| !test.passed) {
         report.need(format!("Tests are red: {}", test.describe()), None);
     }
     report.tests = tests;
     Ok(())
+}
+
+/// test-gate does not run the tests again on files that have passed before.
+fn earlier_passes(project: &Project) -> Result<Vec<ledger::Run>> {
+    let root = project.own_root();
+    if ledger::runs_since(root, Default::default())?.is_empty() {
+        return Ok(Vec::new());
+    }
+    let files = Files::look(root)?;
+    let digest = files.digest()?;
+    let mut runs = last_runs(project, Default::default(), |run| run.tree == digest)?;
+    runs.retain(|run| run.passed);
+    Ok(runs)
 }
 
 /// With neither a plan nor test-gate no evidence is kept, but the agent's own runs were still seen.

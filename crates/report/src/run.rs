@@ -59,11 +59,8 @@ impl Run {
                 }
                 let id = named.iter().min().map_or(name, |id| id);
                 let mut run = Self::of(turns_of(id)?);
-                if known.first() != Some(id) {
-                    run.end = run
-                        .turns
-                        .last()
-                        .map(|turn| turn.last_seen + chrono::TimeDelta::minutes(10));
+                if let Some(last) = run.turns.last().filter(|_| known.first() != Some(id)) {
+                    run.end = Some(end_of(last, &known)?);
                 }
                 run
             }
@@ -174,6 +171,15 @@ impl Run {
         }
         roots
     }
+}
+
+/// Its hooks may run tests for some minutes more, but what the next turn does is no part of it.
+fn end_of(last: &Turn, known: &[String]) -> Result<DateTime<Utc>> {
+    let starts = turns_since(known, last.last_seen)?
+        .into_iter()
+        .map(|turn| turn.started);
+    let later = starts.filter(|start| *start > last.last_seen);
+    Ok(later.fold(last.last_seen + chrono::TimeDelta::minutes(10), Ord::min))
 }
 
 /// Asking for the report with its slash command starts a turn too, but that is no run.

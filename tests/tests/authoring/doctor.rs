@@ -261,6 +261,24 @@ fn state_of(found: &Value, hook: &str) -> String {
 }
 
 #[test]
+fn a_gate_that_a_clone_turns_on_waits_for_trust() {
+    let sandbox = Sandbox::repository();
+    if sandbox.claude(&["code-review"]).is_none() {
+        return;
+    }
+    sandbox
+        .write(
+            ".harness/config.json",
+            r#"{"test-gate": {"enabled": true}}"#,
+        )
+        .commit_as_cloned();
+    assert_has!(
+        state_of(&doctor(&sandbox, &[]), "test-gate"),
+        "checkrein trust"
+    );
+}
+
+#[test]
 fn each_hook_is_on_off_or_broken_in_this_project() {
     let sandbox = Sandbox::repository();
     if sandbox

@@ -202,10 +202,11 @@ fn a_server_that_the_agent_ends_owns_nothing_and_a_job_that_ends_is_in_doubt() {
     };
     agent.prompt("go");
     play("mine", "kill $(cat server.pid)");
+    play("mine too", "sh scripts/stop.sh");
     play("generated", "make");
     agent.stop();
     assert_has!(undo(&sandbox), "taken for the agent's: generated.");
-    assert!(sandbox.exists("mine"));
+    assert!(sandbox.exists("mine") && sandbox.exists("mine too"));
 }
 
 #[test]

@@ -164,6 +164,31 @@ fn the_agents_own_red_run_is_reported_with_no_gate_and_no_plan() {
 }
 
 #[test]
+fn a_report_has_no_later_sessions_tests_but_has_a_pass_that_the_gate_relied_on() {
+    let sandbox = Sandbox::repository();
+    let gate = r#"{"test-gate": {"enabled": true, "command": "test -f README.md"}}"#;
+    sandbox.write(SETTINGS, gate);
+    for (session, text) in [
+        ("first", None),
+        ("second", Some("new")),
+        ("third", Some("new")),
+    ] {
+        sandbox.write("work", "old");
+        let fire = |event| {
+            for hook in ["watchdog", "test-gate"] {
+                sandbox.fire(hook, event, json!({"session_id": session}));
+            }
+        };
+        fire("UserPromptSubmit");
+        text.map(|text| sandbox.write("work", text));
+        fire("Stop");
+    }
+    let tests = |session| report(&sandbox, &["--session", session]).0["tests"].clone();
+    assert_eq!(tests("first"), json!([]));
+    assert_eq!(tests("third")[0]["passed"], true);
+}
+
+#[test]
 fn a_stash_is_named_and_an_undo_that_left_git_alone_says_so() {
     let sandbox = Sandbox::repository();
     sandbox.write("README.md", "mine\n").prompt("watchdog");

@@ -102,7 +102,9 @@ fn gate_state(directory: &Path) -> State {
     };
     if !gate.enabled {
         let how = "set {\"test-gate\": {\"enabled\": true}} in .harness/config.json";
-        State::Off(gate.problems.first().map_or(how, String::as_str).into())
+        let shared = checkrein_runtime::settings::load(&TEST_GATE, &project);
+        let problem = gate.problems.first().or(shared.problems.first());
+        State::Off(problem.map_or(how, String::as_str).into())
     } else if !gate_settings::may_run_in(&project, directory) {
         State::Off("run `checkrein trust`, since it runs this project's tests".into())
     } else if suites::of_project(&work_tree::WorkTree::around(directory), directory, &gate)
