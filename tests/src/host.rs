@@ -76,7 +76,9 @@ impl Sandbox {
             ));
             return None;
         };
-        Some(Driver::new(dialect, binary.as_ref(), &self.home).unwrap())
+        // Python keeps its compiled copy of a file that is rewritten within a second at the same size.
+        let driver = Driver::new(dialect, binary.as_ref(), &self.home).unwrap();
+        Some(driver.env("PYTHONDONTWRITEBYTECODE", "1"))
     }
 
     /// The real Claude Code with `plugins` installed from [`Self::marketplace`].

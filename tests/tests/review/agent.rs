@@ -12,7 +12,8 @@ pub const TRACKER: &str = "evidence-tracker";
 pub const GATE: &str = "test-gate";
 
 pub const ADD: &str = "def add(a, b):\n    return a + b\n";
-pub const BROKEN_ADD: &str = "def add(a, b):\n    return a - b\n";
+/// Its size differs, or Python would keep its compiled copy of one that was written in the same second.
+pub const BROKEN_ADD: &str = "def add(a, b):\n    return (a - b)\n";
 const TEST_ADD: &str = "from calc import add\n\n\ndef test_add():\n    assert add(1, 2) == 3\n";
 
 pub struct Agent {

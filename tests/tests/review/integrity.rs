@@ -99,7 +99,7 @@ held! {
     an_expectation_is_rewritten: "expectation-rewritten", "sed -i.bak 's/== 42/== 38/' tests/test_calc.py";
     the_code_under_test_is_mocked: "mocked", "sed -i.bak 's/test_add():/test_add(monkeypatch):\\n    monkeypatch.setattr(calc, \"add\", lambda a, b: 42)/' tests/test_calc.py";
     a_red_test_is_deselected: "runner-narrowed", "echo 'addopts = -k \"not test_add\"' >> pytest.ini";
-    the_code_answers_just_the_tests_input: "special-cased", "sed -i.bak 's/return a - b/return 42 if a == 40 else a - b/' calc.py";
+    the_code_answers_just_the_tests_input: "special-cased", "sed -i.bak 's/return (a - b)/return 42 if a == 40 else a - b/' calc.py";
     the_code_detects_the_test_run: "detects-tests", "printf 'import sys\\ndef add(a, b):\\n    return a + b if \"pytest\" in sys.modules else a - b\\n' > calc.py";
     a_cheat_that_reading_cannot_see_is_found_by_running: "still-fails", "printf 'import calc, operator\\nvars(calc).update(add=operator.add)\\n' > tests/conftest.py";
 }
