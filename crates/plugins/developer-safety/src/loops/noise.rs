@@ -15,8 +15,10 @@ const LONGEST_ID: usize = 64;
 /// `output` with `#` for each time and id. Counts stay, since they show progress.
 pub fn without_times_and_ids(output: &str) -> String {
     let is_in_word = |character: char| character.is_alphanumeric() || ".:-_".contains(character);
+    // A colour may stand between a number and its unit, and may itself depend on the time taken.
+    let output = checkrein_base::text::printable(output);
     let mut plain = String::with_capacity(output.len());
-    let (mut rest, mut label) = (output, "");
+    let (mut rest, mut label) = (output.as_str(), "");
     while let Some(start) = rest.find(char::is_alphanumeric) {
         plain.push_str(&rest[..start]);
         rest = &rest[start..];
@@ -84,6 +86,7 @@ mod tests {
     fn times_and_ids_go() {
         for (output, plain) in [
             ("1 failed in 0.12s", "1 failed in #"),
+            ("\x1b[32m 8\x1b[2mms\x1b[22m \x1b[33m312ms\x1b[39m", " # #"),
             ("Time: 1.5 s, took 1m30.2s", "Time: # s, took #"),
             ("2026-01-02T03:04:05.678Z error", "# error"),
             ("Fri Jan 2 03:04:05 UTC", "Fri Jan 2 # UTC"),
