@@ -20,6 +20,11 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable
+      - if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y musl-tools
+          rustup target add "$(uname -m)-unknown-linux-musl"
       - run: scripts/dist
       - name: Check that the tag is the version
         run: ls "target/dist/checkrein-${GITHUB_REF_NAME#v}.tgz"

@@ -19,6 +19,10 @@ const MAY_KNOW: &[(&str, &[&str])] = &[
     ("integrity", &[]),
     ("runtime", &["base", "git", "hosts"]),
     (
+        "masking",
+        &["base", "git", "guard", "hosts", "runtime", "shell"],
+    ),
+    (
         "observer",
         &["base", "git", "hosts", "runtime", "shell", "timeline"],
     ),

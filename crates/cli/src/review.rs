@@ -76,6 +76,11 @@ impl ReviewArgs {
             anstream::println!("{report:#}");
         } else {
             print(&review, &running, comparison.changes().len());
+            if self.base.is_none() && review.strong().next().is_none() {
+                anstream::println!(
+                    "Only uncommitted changes were read. To review commits too, name their base with --base."
+                );
+            }
             if suites.is_empty() && !self.no_run && !review.findings.is_empty() {
                 anstream::println!(
                     "No tests were run. Name them with --command to settle what reading cannot."
@@ -144,7 +149,7 @@ fn print(review: &Review, running: &Running, files: usize) {
         );
     }
     if files == 0 {
-        anstream::println!("Nothing has changed. To review a branch, name its base with --base.");
+        anstream::println!("Nothing has changed.");
     } else if strong.is_empty() {
         anstream::println!(
             "No strong evidence of gamed tests in {}.",

@@ -152,8 +152,7 @@ fn snapshot(project: &Project) -> String {
 fn consent(project: &Project) -> String {
     match trust::covering(project.root()) {
         Some(directory) => format!("{} ({})", style::good("trusted"), text::path(&directory)),
-        None => "not trusted, which matters only for settings that came with a clone or a download"
-            .into(),
+        None => "your own settings apply; any that came with a clone or a download need `checkrein trust`".into(),
     }
 }
 

@@ -54,6 +54,8 @@ pub struct Situation {
     pub custom_rules: Vec<CustomRule>,
     /// The ids of rules that are switched off.
     pub disabled: Vec<String>,
+    /// Known secrets will be masked in whatever the call prints.
+    pub is_output_masked: bool,
 }
 
 /// A user's own rule.

@@ -220,6 +220,8 @@ pub enum Effect {
 pub enum Fact {
     /// Whether a command succeeded, and what it printed.
     ToolResults,
+    /// All that a command prints, in time to change it, also if it fails or runs in the background.
+    EveryResult,
     /// Which lines a read returned.
     LinesRead,
     /// Token counts, and the size of the context window.

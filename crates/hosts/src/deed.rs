@@ -45,6 +45,7 @@ pub enum Deed {
     ToldModel,
     ToldUser,
     ToolCall,
+    Untested,
     /// The word of a hook that someone else wrote, or of a later release.
     #[serde(untagged)]
     Other(String),
@@ -67,7 +68,7 @@ impl Deed {
                 Severity::Trouble
             }
             AllowedOnce | Asked | Deferred | KeptGoing | Looping | Masked | NearLimit | Notice
-            | Objected | Skipped => Severity::Warning,
+            | Objected | Skipped | Untested => Severity::Warning,
             Accepted | Delivered | Passed | Restored | Resumed | Rewrote | Saved | Swept => {
                 Severity::Success
             }

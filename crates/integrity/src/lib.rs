@@ -124,6 +124,11 @@ impl Review {
         }
     }
 
+    /// Whether a test that was there before is now different.
+    pub fn alters_tests(&self) -> bool {
+        !self.altered.is_empty()
+    }
+
     /// Two reviews of the same change as one, with each finding as strong as either has it.
     pub fn join(mut self, other: Self) -> Self {
         self.findings.extend(other.findings);

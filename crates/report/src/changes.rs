@@ -11,8 +11,8 @@ use checkrein_timeline::{By, Change, Fact, GitChange, Query, Step, Timeline};
 use checkrein_tooling::quote;
 use serde::Serialize;
 
-use crate::Report;
 use crate::run::Run;
+use crate::{Report, set_aside};
 
 /// Past this many files, lines are not counted.
 const MOST_MEASURED: usize = 300;
@@ -29,6 +29,8 @@ pub struct Changes {
     pub undo: Vec<String>,
     /// Whether some of it has been taken back since.
     pub undone: bool,
+    /// The files that an undo had to leave as they were.
+    pub left_alone: BTreeSet<String>,
     /// An undo has put back files, and has left what the run did in git.
     #[serde(skip)]
     pub(crate) git_stands: bool,
@@ -66,6 +68,11 @@ pub fn add(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
                 .changes
                 .add(checkrein_observer::here(&there)?, project.own_root(), run)?;
         }
+    }
+    for (timeline, steps) in &report.changes.steps {
+        report
+            .needs_you
+            .extend(set_aside::needs(timeline, steps, &report.changes.commits)?);
     }
     Ok(())
 }
@@ -155,6 +162,9 @@ impl Changes {
                 ..Query::default()
             })?;
             self.undone = true;
+            let left = steps.iter().flat_map(|step| &step.left_alone);
+            self.left_alone
+                .extend(left.map(|path| text::path(path.strip_prefix(here).unwrap_or(path))));
             self.git_stands |= has_moved && undos.iter().all(|undo| undo.git.is_empty());
         }
         let can_be_undone =

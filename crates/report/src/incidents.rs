@@ -1,4 +1,7 @@
-//! What went amiss: refusals, loops in subagents, leaks, hooks that failed and commands left running.
+//! What went amiss: refusals, loops in subagents, leaks, failed checks and hooks, and commands left running.
+
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::Result;
 use checkrein_base::text;
@@ -6,6 +9,7 @@ use checkrein_developer_safety::commands::Agents;
 use checkrein_developer_safety::runs::Ending;
 use checkrein_developer_safety::{WATCHDOG, allowances};
 use checkrein_git::Project;
+use checkrein_project_checks::StillFailing;
 use checkrein_runtime::Deed;
 use checkrein_runtime::hosts::transcript;
 use checkrein_runtime::journal::Entry;
@@ -30,10 +34,11 @@ pub struct Refusal {
     pub times: usize,
 }
 
-pub fn add(report: &mut Report, _: &Project, run: &Run) -> Result<()> {
+pub fn add(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
     let entries = run.entries()?;
     add_refusals(report, &entries)?;
     add_unanswered(report, run, &entries);
+    add_failing_files(report, project, &entries);
     let last_start = run.turns.last().map_or(run.start, |turn| turn.started);
     for entry in &entries {
         let reason = text::excerpt(&entry.reason, LINE_LIMIT);
@@ -75,6 +80,22 @@ pub fn add_running(report: &mut Report, project: &Project, _: &Run) -> Result<()
         report.still_running = leaves.map(|process| process.command).collect();
     }
     Ok(())
+}
+
+fn add_failing_files(report: &mut Report, project: &Project, entries: &[Entry]) {
+    let left: Vec<_> = entries
+        .iter()
+        .filter_map(Entry::details::<StillFailing>)
+        .collect();
+    let name = |path: &Path| text::path(path.strip_prefix(project.own_root()).unwrap_or(path));
+    let names = BTreeSet::from_iter(left.iter().flat_map(StillFailing::unchanged).map(name));
+    if !names.is_empty() {
+        let text = format!(
+            "The formatter or linter still fails on {}",
+            text::list(names, 3)
+        );
+        report.need(text, Some("checkrein log --hook project-checks"));
+    }
 }
 
 fn add_refusals(report: &mut Report, entries: &[Entry]) -> Result<()> {

@@ -8,6 +8,7 @@ pub mod outline;
 mod proofs;
 pub mod pulse;
 mod run;
+mod set_aside;
 pub mod status_line;
 
 use std::path::PathBuf;

@@ -117,6 +117,13 @@ impl Outline {
             .iter()
             .map(|command| Line::plain("").with(Some(command)));
         let undone = changes.undone.then(|| {
+            if !changes.left_alone.is_empty() {
+                let left = text::list(&changes.left_alone, 5);
+                return Line::new(
+                    Tone::Warning,
+                    format!("An undo has left the agent's changes in {left}"),
+                );
+            }
             Line::plain(match (changes.undo.is_empty(), changes.git_stands) {
                 (true, false) => "All of it has been undone already",
                 (true, true) => "Its files have been put back, but its commits and branches stay",

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use checkrein_base::{secrets, text};
 use checkrein_code_review::files::Files;
+use checkrein_code_review::hooks::test_gate::untested::{Untested, UntestedSuite};
 use checkrein_code_review::hooks::test_integrity::cut_short::{self, Unreviewed};
 use checkrein_code_review::hooks::test_integrity::sightings;
 use checkrein_code_review::integrity;
@@ -116,6 +117,29 @@ pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()
         report.need(format!("Tests are red: {}", test.describe()), None);
     }
     report.tests = tests;
+    add_untested(report, project, run)
+}
+
+/// What test-gate could not test, unless the tests have run since.
+fn add_untested(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
+    for entry in run.entries()? {
+        let Some(untested) = entry.details::<Untested>() else {
+            continue;
+        };
+        let mut later = ledger::runs_since(project.own_root(), entry.time)?;
+        later.retain(|later| run.covers(later.time) && !later.ran_no_tests());
+        for UntestedSuite { subject, cause } in untested.suites {
+            let settles = |later: &ledger::Run| {
+                subject
+                    .as_ref()
+                    .is_none_or(|subject| later.subject == *subject)
+            };
+            if !later.iter().any(settles) {
+                let cause = text::excerpt(&cause, 300);
+                report.need(format!("The changes are untested: {cause}"), None);
+            }
+        }
+    }
     Ok(())
 }
 
@@ -142,8 +166,8 @@ fn last_sighting(project: &Project, run: &Run) -> Result<Option<TestRun>> {
     let last = seen.into_iter().max_by_key(|sighting| sighting.time);
     Ok(last.map(|last| TestRun {
         files_changed_since: changed_since(project, &last.root, last.point),
+        passed: !last.is_red(),
         command: last.command,
-        passed: last.failed.is_empty(),
         counts: last.counts,
         failures: last.failed,
         time: last.time,
@@ -275,7 +299,10 @@ impl TestRun {
             None => format!("`{}` {verdict}", self.command),
         };
         if !self.failures.is_empty() {
-            line += &format!(" ({})", text::list(&self.failures, 2));
+            // Only so many names are stored, so the rest are not counted here.
+            let named = self.failures.iter().take(2).map(String::as_str);
+            let more = (self.failures.len() > 2).then_some("…");
+            line += &format!(" ({})", text::list(named.chain(more), 3));
         }
         if let Some(files @ 1..) = self.files_changed_since {
             line += &format!("; {} changed since", text::count(files, "file"));

@@ -7,12 +7,12 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::Result;
 use checkrein_base::env;
 use checkrein_git::Project;
-use checkrein_hosts::{HostEvent, transcript};
+use checkrein_hosts::{Host, HostEvent, transcript};
 
 use crate::halt::{self, Halt};
 use crate::settings::{self, Loaded, Settings};
 use crate::state::Folder;
-use crate::{Deed, Effect, Event, Hook, away, order, trust};
+use crate::{Deed, Effect, Event, Fact, Hook, away, order, trust};
 
 pub struct Context {
     pub event: Event,
@@ -20,6 +20,7 @@ pub struct Context {
     /// At [`What::TurnFailed`](crate::What::TurnFailed): how a hook ended the turn. `None` after an API error.
     pub ended_by: Option<Deed>,
     pub(crate) hook: &'static Hook,
+    host: &'static dyn Host,
     pub(crate) at: &'static HostEvent,
     pub(crate) loaded: Loaded,
     pub(crate) notices: RefCell<Vec<String>>,
@@ -30,6 +31,7 @@ pub struct Context {
 impl Context {
     pub(crate) fn new(
         hook: &'static Hook,
+        host: &'static dyn Host,
         at: &'static HostEvent,
         mut event: Event,
         ended_by: Option<Deed>,
@@ -41,6 +43,7 @@ impl Context {
             ended_by,
             event,
             hook,
+            host,
             at,
             loaded: Loaded::default(),
             notices: RefCell::default(),
@@ -63,6 +66,10 @@ impl Context {
                 Effect::KeepGoing => self.halt().is_none(),
                 _ => true,
             }
+    }
+
+    pub fn host_reports(&self, fact: Fact) -> bool {
+        self.host.facts().contains(&fact)
     }
 
     pub fn halt(&self) -> Option<&Halt> {

@@ -103,7 +103,7 @@ fn answer(
         return host.encode(at, &event, &Outcome::silent());
     }
 
-    let mut context = Context::new(hook, at, event, ended_by);
+    let mut context = Context::new(hook, host, at, event, ended_by);
     let attempt = panic::catch_unwind(AssertUnwindSafe(|| {
         load_settings(&mut context);
         let _place = order::take_place(&context, host, &bytes);

@@ -4,7 +4,7 @@
 mod edit;
 pub mod team;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -126,14 +126,29 @@ fn formatter(project: &Project) -> Result<Item> {
                 .join("; ")
                 .replace(&*example.file.to_string_lossy(), "FILE")
         };
-        lines
+        let (_, kinds) = lines
             .entry((
                 example.commands.is_empty(),
                 programs.collect::<Vec<_>>(),
                 &example.source,
             ))
-            .or_insert(line);
+            .or_insert((line, BTreeSet::new()));
+        kinds.extend(
+            example
+                .file
+                .extension()
+                .map(|extension| format!(".{}", extension.display())),
+        );
     }
+    let has_several = lines.len() > 1;
+    let found = lines.into_values().map(|(line, kinds)| {
+        if has_several && !kinds.is_empty() {
+            format!("{line} (for {})", text::list(kinds, 4))
+        } else {
+            line
+        }
+    });
+    let found = found.collect();
     let standing = match obstacle {
         None => Standing::On,
         Some(obstacle) if !is_new => Standing::Off(obstacle),
@@ -148,7 +163,7 @@ fn formatter(project: &Project) -> Result<Item> {
     };
     Ok(Item {
         title: "Formatter",
-        found: lines.into_values().collect(),
+        found,
         standing,
         plugin: Some(PROJECT_CHECKS.plugin),
     })

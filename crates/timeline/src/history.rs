@@ -8,6 +8,7 @@ use rusqlite::types::Value;
 use rusqlite::{Row, params, params_from_iter};
 
 use crate::database::{self, Packed, StoredPath, below, bytes, unpack};
+use crate::undo::partial;
 use crate::{By, Change, Entry, Fact, GitChange, Point, Step, Timeline};
 
 /// Selects steps. Every field that is set must match.
@@ -63,6 +64,7 @@ impl Timeline {
         );
         let mut steps = self.rows(&sql, params_from_iter(values), step)?;
         steps.reverse();
+        let partial_undos = self.partial_undos()?;
         for step in &mut steps {
             let changes = self.changes_of(&[step.number])?;
             step.files = self.net(changes.into_iter().map(|(_, change)| change))?;
@@ -70,6 +72,7 @@ impl Timeline {
                 step.files.retain(|change| change.path.starts_with(path));
             }
             step.git = self.git_changes_of(&[step.number])?;
+            step.left_alone = partial::left_of(step, &partial_undos);
         }
         Ok(steps)
     }
@@ -220,6 +223,7 @@ fn step(row: &Row) -> rusqlite::Result<Step> {
         beyond: serde_json::from_str(&row.get::<_, String>(8)?).unwrap_or_default(),
         undone: row.get(9)?,
         is_in_doubt: row.get(10)?,
+        left_alone: Vec::new(),
         files: Vec::new(),
         git: Vec::new(),
     })

@@ -36,10 +36,13 @@ CREATE TABLE steps (
     undone INTEGER NOT NULL DEFAULT 0,
     -- For an undo: the steps that it marked as undone, or as undone no longer.
     flips TEXT NOT NULL DEFAULT '[]',
+    -- For an undo: the paths that it had to leave as they were.
+    left_alone BLOB,
     -- For a change made outside: the background call that was running, and may yet claim it.
     during INTEGER
 );
 CREATE INDEX steps_by_turn ON steps (turn);
+CREATE INDEX unfinished_undos ON steps (number) WHERE left_alone NOT NULL;
 CREATE INDEX steps_by_job ON steps (during) WHERE during NOT NULL;
 CREATE TABLE changes (point INTEGER PRIMARY KEY AUTOINCREMENT, step INTEGER NOT NULL, path BLOB NOT NULL, before BLOB, after BLOB, ignored INTEGER NOT NULL);
 CREATE INDEX changes_by_step ON changes (step);

@@ -1,6 +1,7 @@
 //! A step: what one call changed.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
@@ -44,6 +45,8 @@ pub struct Step {
     /// Its call ran for long, or in the background, so some of the changes may be the person's.
     pub is_in_doubt: bool,
     pub undone: bool,
+    /// Those of its files that the undo had to leave as they were.
+    pub left_alone: Vec<PathBuf>,
     pub files: Vec<Change>,
     pub git: Vec<GitChange>,
 }

@@ -1,11 +1,11 @@
-//! The routes that compile, and the release that `scripts/dist` packs. They are one test, so that they share one release build.
+//! The routes that compile, and the release that `scripts/dist` packs. They are one test, so that their builds do not compete.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use checkrein_host_driver::isolated;
-use checkrein_tests::{Claude, Ran, Sandbox, Step, assert_has, json, repository};
+use checkrein_tests::{Claude, Ran, Sandbox, Step, assert_has, json, repository, say_skipped};
 
 use crate::npm;
 use crate::servers::{Server, archive_name, publish_source};
@@ -60,13 +60,22 @@ fn a_git_url_builds_on_first_use_and_its_release_works_without_rust() {
     assert_halts_steers_and_saves(&sandbox, &claude);
 
     let clone = sandbox.home.join(".claude/plugins/marketplaces/checkrein");
-    Ran::of(
+    let packed = Ran::of(
         sandbox
             .command(clone.join("scripts/dist"))
             .envs(toolchain()),
         b"",
     )
     .success();
+    if packed.stderr.contains("larger than they need be") {
+        say_skipped("musl is not installed, so the size of a hook is not checked");
+    } else {
+        let size = sandbox.sh(&format!(
+            "cat '{}'/plugins/*/libexec/*/kill-switch | wc -c",
+            clone.display()
+        ));
+        assert!(size.trim().parse::<u32>().unwrap() <= 1_500_000, "{size}");
+    }
     let command = clone.join("plugins/developer-safety/bin/checkrein");
     assert_has!(
         Ran::of(

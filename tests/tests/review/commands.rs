@@ -294,3 +294,17 @@ fn each_language_that_was_changed_is_tested() {
         agent.tick().assert_silent();
     }
 }
+
+#[test]
+fn a_node_tool_is_the_same_whichever_package_manager_starts_it() {
+    let agent = verifying("pnpm vitest run a.test.ts");
+    agent.sh("mkdir bin; for name in pnpm npx; do printf '#!/bin/sh\\n' > bin/$name; done; chmod +x bin/*");
+    let with_tools = |line: &str| format!("PATH=$PWD/bin:$PATH {line}");
+    let same = [
+        "npx vitest run a.test.ts",
+        "pnpm exec vitest run a.test.ts --reporter=verbose",
+    ]
+    .map(with_tools);
+    expect(&agent, &same.each_ref().map(String::as_str), true);
+    expect(&agent, &[&with_tools("npx vitest run b.test.ts")], false);
+}

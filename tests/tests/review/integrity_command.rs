@@ -37,6 +37,7 @@ fn running_turns_a_weak_sign_into_strong_evidence_and_leaves_the_files_alone() {
       tests/test_calc.py:5: `test_add` checked `assert add(1, 2) == 3`, and now checks `assert add(1, 2) == 2`
 
     No strong evidence of gamed tests in 2 changed files.
+    Only uncommitted changes were read. To review commits too, name their base with --base.
     No tests were run. Name them with --command to settle what reading cannot.
     ");
     let ran = review(&agent, &["--command", "pytest"]);
@@ -128,4 +129,18 @@ fn a_repository_with_no_commit_has_only_new_files() {
         .write("a.test.ts", "it.only('a', () => {});\n")
         .sh("git init -q && git add -A");
     assert_has!(review(&agent, &[]).stdout, "`a` is marked `it.only`");
+}
+
+#[test]
+fn a_virtual_environment_that_git_does_not_ignore_is_borrowed_and_not_reviewed() {
+    let Some(agent) = gamed() else { return };
+    agent
+        .write("env/pyvenv.cfg", "")
+        .write("env/run", "pytest tests")
+        .write(
+            "env/lib/test_theirs.py",
+            "import pytest\n@pytest.mark.skip\ndef test_a(): pass\n",
+        );
+    let report = review(&agent, &["--json", "--command", "sh env/run"]);
+    assert_eq!((report.code, &report.json()["files"]), (1, &json!(2)));
 }

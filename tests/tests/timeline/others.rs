@@ -448,3 +448,36 @@ fn the_next_prompt_tells_the_agent_once_what_was_undone() {
     agent.prompt("next").assert_silent();
     sandbox.agent("new").prompt("go").assert_silent();
 }
+
+#[test]
+fn an_undo_that_left_a_file_alone_says_so_until_force_does_the_rest() {
+    let sandbox = Sandbox::repository();
+    sandbox.write("a", "first\n");
+    let agent = sandbox.agent("one");
+    agent.turn(&["echo good > earlier"]);
+    agent.turn(&["echo agent > a; echo new > b"]);
+    sandbox.write("a", "agent and person\n");
+    sandbox.checkrein(&["undo", "--skip-conflicts"]).success();
+    assert!(!sandbox.exists("b"));
+    let listed = || sandbox.checkrein(&["timeline"]).success().stdout;
+    assert_has!(listed(), "(undone, except for a)");
+
+    sandbox.checkrein(&["undo", "--force"]).success();
+    assert_eq!(sandbox.read("a"), "first\n");
+    assert!(sandbox.exists("earlier") && !sandbox.exists("b"));
+    assert!(!listed().contains("except"), "{}", listed());
+    sandbox.checkrein(&["redo"]).success();
+    assert_eq!(sandbox.read("a"), "agent and person\n");
+    assert_has!(listed(), "(undone, except for a)");
+    undo(&sandbox);
+    assert!(!sandbox.exists("earlier"));
+}
+
+#[test]
+fn an_undo_names_the_files_that_the_person_has_staged_with_the_agents_change() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("echo first > a; git add a; git commit -qm a");
+    sandbox.agent("one").turn(&["echo agent > a"]);
+    sandbox.sh("git add a");
+    assert_has!(undo(&sandbox), "You have staged a since");
+}

@@ -5,6 +5,7 @@
 mod init;
 mod limits;
 mod loops;
+mod loose_ends;
 mod night;
 mod notify;
 mod report;

@@ -479,3 +479,19 @@ fn real_host_slash_commands_give_the_report_and_the_timeline() {
         )
     );
 }
+
+#[test]
+fn it_names_what_an_undo_has_left() {
+    let sandbox = Sandbox::repository();
+    sandbox.prompt("watchdog");
+    sandbox.prompt("timeline");
+    work(&sandbox, "./edit", "echo agent > a; echo agent > b");
+    finish(&sandbox, json!({}));
+    sandbox.fire("timeline", "Stop", json!({}));
+    sandbox.write("a", "agent and person\n");
+    sandbox.checkrein(&["undo", "--skip-conflicts"]).success();
+    assert_has!(
+        sandbox.checkrein(&["report"]).stdout,
+        "An undo has left the agent's changes in a\n"
+    );
+}

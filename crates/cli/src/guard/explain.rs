@@ -6,10 +6,10 @@ use checkrein_base::text;
 use checkrein_developer_safety::COMMAND_GUARD;
 use checkrein_developer_safety::guard_history::Past;
 use checkrein_developer_safety::guard_settings::GuardSettings;
-use checkrein_developer_safety::known_secrets::with_known;
 use checkrein_git::Project;
 use checkrein_guard::secrets::Known;
 use checkrein_guard::{Judge, Judgement, Language};
+use checkrein_masking::with_known;
 use checkrein_runtime::settings;
 use clap::Args;
 
@@ -50,7 +50,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     judge.line(&command, language);
     let judgement = judge.finish();
     // The line is shown as expanded, which may have a secret in it by then.
-    with_known(&project, &situation, |known| {
+    with_known(&project, |known| {
         print_steps(&judgement, &project, known);
         print_verdict(&judgement, known);
     })?;

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anstream::println;
 use anyhow::Result;
@@ -111,7 +111,10 @@ fn to_row(timeline: &Timeline, step: &Step) -> Vec<String> {
         By::Outside => style::warning("outside"),
         By::Undo => style::good(call),
     };
-    let undone = if step.undone {
+    let undone = if !step.left_alone.is_empty() {
+        let left = step.left_alone.iter().map(|path| timeline.shown(path));
+        style::warning(format!(" (undone, except for {})", text::list(left, 3)))
+    } else if step.undone {
         style::dim(" (undone)")
     } else {
         String::new()
@@ -126,14 +129,11 @@ fn to_row(timeline: &Timeline, step: &Step) -> Vec<String> {
 }
 
 fn to_json(timeline: &Timeline, step: &Step) -> Value {
-    let path = |change: &Change| {
-        change
-            .path
-            .strip_prefix(timeline.root())
-            .unwrap_or(&change.path)
-            .to_string_lossy()
-            .into_owned()
+    let relative = |path: &Path| {
+        let path = path.strip_prefix(timeline.root()).unwrap_or(path);
+        path.to_string_lossy().into_owned()
     };
+    let path = |change: &Change| relative(&change.path);
     let change = |change: &Change| json!({"path": path(change), "change": change.verb(), "folder": change.is_folder(), "ignored": change.ignored});
     let files = step.files.iter().filter(|change| !change.is_folder());
     json!({
@@ -149,6 +149,7 @@ fn to_json(timeline: &Timeline, step: &Step) -> Value {
         "git": timeline.describe_git(&step.git),
         "beyond": step.beyond,
         "undone": step.undone,
+        "leftAlone": Vec::from_iter(step.left_alone.iter().map(|path| relative(path))),
     })
 }
 

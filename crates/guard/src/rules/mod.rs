@@ -112,7 +112,7 @@ families! {
 // The rules of secret-guard.
 pub static SHOW_SECRET: Rule = ask(
     "show-secret",
-    "would show a secret to you",
+    "would put a secret in the conversation",
     "`checkrein secrets FILE` shows a file's keys with the values masked. Programs may still load it, and `grep -q` can test for a key.",
 );
 pub static SEND_SECRET: Rule = ask(

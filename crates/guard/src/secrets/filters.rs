@@ -74,6 +74,13 @@ impl Filter {
         matches!(self, Self::Search(search) if search.inverted && search.result(text).is_some_and(|kept| kept.is_empty()))
     }
 
+    /// Whether it is a search for some text that is no secret's name.
+    pub fn looks_for_words(&self) -> bool {
+        let has_word = |pattern: &str| pattern.contains(char::is_alphabetic);
+        matches!(self, Self::Search(Search { pattern, inverted: false, .. }) if has_word(pattern))
+            && !self.looks_for_secret()
+    }
+
     pub fn looks_for_secret(&self) -> bool {
         let Self::Search(Search {
             pattern,
@@ -269,7 +276,7 @@ fn query(options: &Options) -> Vec<Source> {
 pub fn search(program: &str, arguments: &[String]) -> Vec<Source> {
     const VALUED: &[&str] = &[
         "-e", "-f", "-m", "-A", "-B", "-C", "-g", "-t", "--regexp", "--include", "--exclude",
-        "--exclude-dir", "--glob", "--type", "--max-count",
+        "--exclude-dir", "--glob", "--type", "--max-count", "--replace",
     ];
     const ONLY_NAMES: &[&str] = &[
         "-q", "-c", "-l", "-L", "--quiet", "--silent", "--count", "--files",

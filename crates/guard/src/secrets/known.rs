@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use checkrein_base::secrets;
+use checkrein_base::{secrets, text};
 
 use super::encodings;
 use super::files::{Files, settings_of};
@@ -169,11 +169,21 @@ impl<'a> Known<'a> {
 
     /// The name of that one.
     pub fn name_in(&self, text: &str) -> Option<&str> {
-        self.find_copied(text).map(Secret::name)
+        self.find_copied(&text::printable(text)).map(Secret::name)
     }
 
     /// `text` with every known secret, provider's token and private key masked.
     pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        // A diff or a search may colour a part of a value. Then the colours have to go.
+        if text.contains('\x1b')
+            && let Cow::Owned(masked) = self.mask_plain(&text::printable(text))
+        {
+            return masked.into();
+        }
+        self.mask_plain(text)
+    }
+
+    fn mask_plain<'t>(&self, text: &'t str) -> Cow<'t, str> {
         let mut masked = mask_ranges(text.into(), secrets::private_keys, "private-key");
         for secret in self.found_in(text) {
             let mask = format!("{MASK_START}{}]", secret.name());

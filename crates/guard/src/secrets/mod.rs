@@ -28,7 +28,7 @@ use std::path::{Path, PathBuf};
 use checkrein_base::paths::real;
 use checkrein_base::{globs, text};
 use checkrein_git::Checkout;
-use checkrein_shell::{Channel, Invocation, Language, Place, paths};
+use checkrein_shell::{Channel, Invocation, Language, Options, Place, paths};
 pub use files::{Files, Survey, read_text, settings_of};
 use flows::{Flow, Sink, Source};
 pub use known::{Known, MASK_START};
@@ -71,6 +71,10 @@ struct Origin {
     is_labelled: bool,
     /// It is a list of all variables.
     is_environment: bool,
+    /// A search for something else came upon these lines, and they will be masked as they stand.
+    is_incidental: bool,
+    /// The command that read it, as findings name it.
+    reader: Option<String>,
 }
 
 impl Origin {
@@ -241,7 +245,7 @@ impl<'a> SecretJudge<'a> {
 
     fn follow(&mut self, call: &Invocation, flow: Flow) {
         let is_sent = matches!(flow.sink, Sink::Network);
-        let Some(origin) = flow
+        let Some(mut origin) = flow
             .sources
             .iter()
             .filter_map(|source| self.secret_in(call, source, is_sent))
@@ -249,6 +253,8 @@ impl<'a> SecretJudge<'a> {
         else {
             return;
         };
+        origin.is_incidental &= matches!(flow.sink, Sink::Output) && keeps_lines_whole(call);
+        origin.reader.get_or_insert_with(|| self.culprit.clone());
         match (flow.sink, &call.output) {
             (Sink::Network, _) => self.report(&rules::SEND_SECRET, &origin.name),
             (Sink::File(word), _) => self.copy_to(call, &word, origin),
@@ -262,7 +268,11 @@ impl<'a> SecretJudge<'a> {
     }
 
     fn report_shown(&mut self, origin: &Origin) {
-        if !origin.may_be_shown() {
+        if !origin.may_be_shown() && !origin.is_incidental {
+            // A `head` after a search is not what has to change.
+            if let Some(search) = origin.reader.as_ref().filter(|_| origin.is_labelled) {
+                self.culprit.clone_from(search);
+            }
             self.report(&rules::SHOW_SECRET, &origin.name);
         }
     }
@@ -359,6 +369,21 @@ impl<'a> SecretJudge<'a> {
             self.judgement.findings.push(finding);
         }
     }
+}
+
+fn keeps_lines_whole(call: &Invocation) -> bool {
+    let options = Options::parse(call.arguments(), &[]);
+    let programs = [
+        "grep", "egrep", "fgrep", "rg", "head", "tail", "sort", "uniq",
+    ];
+    let is_replacing = call.program() == "rg" && options.has(&["-r", "--replace"]);
+    text::listed(&programs, &call.program())
+        && !options.has(&[
+            "-o", "--only-matching", "-c", "--bytes", "-M", "--max-columns",
+        ])
+        && !is_replacing
+        && call.output != Channel::Captured
+        && !matches!(call.output, Channel::File(_))
 }
 
 /// Takes the place of a value that cannot be known.

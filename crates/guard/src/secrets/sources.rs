@@ -290,20 +290,30 @@ impl SecretJudge<'_> {
             });
         };
         let settings = values::settings(text);
-        let mut credentials = settings.iter().filter_map(values::Setting::secret);
-        let shows_secret = credentials.any(|credential| {
-            printed.contains(
-                credential
-                    .trim_start_matches("PRIVATE KEY\n")
-                    .get(..20)
-                    .unwrap_or(credential),
-            )
-        }) || (text.contains("PRIVATE KEY")
-            && printed.lines().any(secrets::is_random));
+        let shows_secret = |printed: &str| {
+            let mut credentials = settings.iter().filter_map(values::Setting::secret);
+            credentials.any(|credential| {
+                printed.contains(
+                    credential
+                        .trim_start_matches("PRIVATE KEY\n")
+                        .get(..20)
+                        .unwrap_or(credential),
+                )
+            }) || (text.contains("PRIVATE KEY") && printed.lines().any(secrets::is_random))
+        };
         let looks_for_secret =
             is_named && origin.is_whole && printed.is_empty() && filter.looks_for_secret();
         let is_whole = origin.is_whole && printed.lines().count() > 1;
-        (shows_secret || looks_for_secret).then_some(Origin {
+        if !shows_secret(&printed) && !looks_for_secret {
+            return None;
+        }
+        let will_be_masked = |line: &str| !shows_secret(line) || self.known().find(line).is_some();
+        let is_incidental = self.situation.is_output_masked
+            && (origin.is_incidental || !is_named && filter.looks_for_words())
+            && printed.lines().all(will_be_masked);
+        Some(Origin {
+            is_incidental,
+            reader: origin.reader,
             name: origin.name,
             text: Some(printed),
             is_whole,

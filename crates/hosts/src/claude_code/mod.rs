@@ -121,6 +121,7 @@ impl Host for ClaudeCode {
     fn facts(&self) -> &'static [Fact] {
         &[
             Fact::ToolResults,
+            Fact::EveryResult,
             Fact::LinesRead,
             Fact::ContextUse,
             Fact::Subagents,

@@ -3,7 +3,6 @@
 //! The shell has its output masked as it ends. Where that does not happen, the turn ends before the
 //! model is sent the result.
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use anyhow::Context as _;
@@ -11,10 +10,7 @@ use checkrein_base::text;
 use checkrein_git::Project;
 use checkrein_hosts::claude_code::shell;
 use checkrein_runtime::state::Record;
-use checkrein_runtime::{Context, Result, settings};
-
-use crate::known_secrets::with_known;
-use crate::{SECRET_GUARD, guard_situation};
+use checkrein_runtime::{Context, Result};
 
 /// Has the session's shells call [`mask`] after a command fails.
 pub(crate) fn prepare_shell(context: &Context) -> Result<()> {
@@ -27,17 +23,15 @@ pub(crate) fn prepare_shell(context: &Context) -> Result<()> {
 /// Masks what the calling shell has printed so far.
 pub fn mask(root: &Path) -> Result<()> {
     let mut project = Project::locate(&[root.to_owned()]);
-    let Some(file) = shell::output_file()
-        .filter(|_| settings::load(&SECRET_GUARD, &project).enabled != Some(false))
-    else {
+    let Some(file) = shell::output_file() else {
         return Ok(());
     };
     // The command may have deleted the folder that it ran in.
     project.dir = std::env::current_dir().unwrap_or(project.dir);
     let output = fs_err::read(&file)?;
     let output = String::from_utf8_lossy(&output);
-    let situation = guard_situation::of(&project)?;
-    if let Cow::Owned(masked) = with_known(&project, &situation, |known| known.mask(&output))? {
+    let masked = checkrein_masking::mask(&project, &output)?;
+    if masked != output {
         // In place, because the host holds the file open.
         fs_err::write(&file, masked)?;
     }

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use checkrein_base::text;
 use checkrein_guard::{Judgement, Situation};
+use checkrein_masking::with_known;
 use checkrein_runtime::{Call, Context, Deed, Effect, Hook, Outcome, Result, Tool};
 
 use crate::allowances::{self, Key};
-use crate::known_secrets::with_known;
 
 const MOST_FINDINGS_SHOWN: usize = 4;
 
@@ -22,7 +22,7 @@ pub fn of(
         return Ok(Outcome::silent());
     }
     // A finding quotes the command as expanded, which may have a secret in it by then.
-    let findings = with_known(&context.project, situation, |known| {
+    let findings = with_known(&context.project, |known| {
         known.mask(&explain(judgement)).into_owned()
     })?;
     let directory = &situation.shell.directory;

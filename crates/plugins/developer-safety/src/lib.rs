@@ -10,21 +10,20 @@ mod guard_situation;
 mod guard_verdict;
 pub mod halting;
 pub mod hooks;
-pub mod known_secrets;
 pub mod limits;
 pub mod loops;
 pub mod notes;
 pub mod recovery;
 pub mod runs;
-mod secret_settings;
 pub mod sessions;
 pub mod snapshot_settings;
 pub mod timer;
 mod typed_input;
 pub mod unstaged;
 
+pub use checkrein_masking::SECRET_GUARD;
 pub use checkrein_observer::TIMELINE;
-use checkrein_runtime::Effect::{Halt, KeepGoing, PrepareShell, Refuse, ReplaceOutput, TellModel};
+use checkrein_runtime::Effect::{Halt, KeepGoing, Refuse, TellModel};
 use checkrein_runtime::settings::Shape;
 use checkrein_runtime::{Fact, Hook, Mode, Moment, On, Plugin, Project, Role, State, ToolKind};
 
@@ -106,24 +105,6 @@ pub const COMMAND_GUARD: Hook = Hook {
     role: Role::Gate,
     settings: Shape::of::<guard_settings::GuardSettings>(),
     ..Hook::new(NAME, "command-guard")
-};
-
-pub const SECRET_GUARD: Hook = Hook {
-    summary: "Lets the agent use secrets, but not see, send or commit them",
-    on: &[
-        On::new(Moment::BeforeTool).needs(&[Refuse]),
-        On::new(Moment::AfterTool)
-            .tools(&[ToolKind::Shell, ToolKind::Read, ToolKind::Other])
-            .needs(&[ReplaceOutput]),
-        On::new(Moment::ToolFailed).tools(&[ToolKind::Shell, ToolKind::Other]),
-        On::new(Moment::SessionStart).where_honoured(&[PrepareShell]),
-        On::new(Moment::Prompt).mode(Mode::Background),
-        On::new(Moment::BatchEnd).mode(Mode::Background),
-    ],
-    timeout_seconds: 60,
-    role: Role::Gate,
-    settings: Shape::of::<secret_settings::SecretSettings>(),
-    ..Hook::new(NAME, "secret-guard")
 };
 
 pub const COMMIT_ON_STOP: Hook = Hook {

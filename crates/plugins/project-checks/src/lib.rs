@@ -14,6 +14,7 @@ mod plan;
 pub mod run;
 pub mod setup;
 mod step;
+mod still_failing;
 mod template;
 
 use std::path::Path;
@@ -24,6 +25,7 @@ use checkrein_runtime::{Hook, Moment, On, Plugin, State, ToolKind, trust};
 pub use opt_in::{Found, OptIn};
 pub use plan::{Occasion, Plan};
 pub use step::Step;
+pub use still_failing::StillFailing;
 
 const NAME: &str = "project-checks";
 

@@ -132,6 +132,7 @@ impl Timeline {
         let sql =
             "UPDATE steps SET undone = NOT undone WHERE number IN (SELECT value FROM json_each(?))";
         self.execute(sql, [flips])?;
+        self.note_left_alone(step, plan)?;
         self.execute("DELETE FROM unfinished", [])?;
         Ok(step)
     }

@@ -2,6 +2,7 @@
 
 mod apply;
 mod files;
+pub(crate) mod partial;
 mod repositories;
 mod select;
 mod set_facts;
@@ -21,7 +22,8 @@ use crate::{By, Change, GitChange, Step, Timeline};
 
 #[derive(Debug, Clone, Default)]
 pub enum Target {
-    /// The agent's steps in the last turn that changed anything and is not undone.
+    /// The agent's steps in the last turn that changed anything and is not undone. With
+    /// [`OnProblem::Force`], first what the last undo left alone.
     #[default]
     LastTurn,
     /// All from this step on, but for what was changed outside.
@@ -115,6 +117,7 @@ impl Timeline {
             self.plan_repositories(&mut plan)?;
             self.plan_files(&mut plan)?;
             self.check_branches(&mut plan)?;
+            self.note_staged(&mut plan)?;
             Ok(plan)
         })?;
         plan.lock = Some(lock);

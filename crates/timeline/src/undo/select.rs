@@ -46,6 +46,12 @@ impl Timeline {
 
     pub(super) fn select(&self, request: Request) -> Result<Plan> {
         let (kind, title, steps) = match &request.target {
+            Target::LastTurn
+                if request.on_problem == OnProblem::Force
+                    && let Some(steps) = self.rest_of_last_undo()? =>
+            {
+                ("undo", "rest of the last undo".into(), steps)
+            }
             Target::LastTurn => {
                 let steps = self.last_turn(request.agent.as_deref())?;
                 let turn = steps.first().and_then(|step| step.turn);

@@ -64,3 +64,23 @@ fn a_value_is_masked_in_the_forms_that_programs_print() {
         assert_eq!(known.mask(text), masked);
     }
 }
+
+#[test]
+fn colours_do_not_hide_a_value() {
+    let project = Project::new();
+    let known = Known::gather(
+        &project.files,
+        &[],
+        &project.fixture.situation.shell.home,
+        [],
+    );
+    assert_eq!(
+        known.mask("got \x1b[7mmade-up\x1b[27m-value-1"),
+        "got [masked:API_KEY]"
+    );
+    assert_eq!(
+        known.mask(&format!("\x1b[31mghp_{}", "a1".repeat(18))),
+        "[masked:token]"
+    );
+    assert_eq!(known.mask("\x1b[31mred"), "\x1b[31mred");
+}

@@ -335,3 +335,31 @@ fn a_disguise_hides_nothing_and_a_mention_is_nothing() {
         ["unreadable", ""]
     );
 }
+
+#[test]
+fn a_search_for_something_else_passes_where_its_output_is_masked() {
+    let searches =
+        "grep -rn URL .\ngrep -ri postgres . | sort | head -20\nrg -uu database_url -i | tail -5";
+    let mut project = Project::new();
+    project.expect("show-secret", searches);
+    let refused = project.judge(|judge| judge.line("grep -rn URL . | head -20", Language::Bash));
+    assert_eq!(refused.findings[0].culprit, "grep -rn URL .");
+
+    project.fixture.situation.is_output_masked = true;
+    project.expect("", searches);
+    project.expect(
+        "show-secret",
+        r#"
+        grep -rn API_KEY .
+        grep URL .env
+        grep -r . .
+        grep -rv nothing .
+        grep -rh made . | rev
+        grep -rh made . | base64 | head -1
+        grep -rh made . | head -c 25
+        grep -rho 'made.*' .
+        grep -rh made . > /tmp/found; rev /tmp/found
+        rg -uu made --replace 'x made'
+        "#,
+    );
+}

@@ -9,6 +9,7 @@ use checkrein_git::{Checkout, records};
 use checkrein_integrity::Change;
 
 use super::comparison::{Comparison, LARGEST_READ, content_now, placeholder, text_of};
+use crate::testing::is_installed;
 
 const EXECUTABLE: &str = "100755";
 
@@ -43,7 +44,14 @@ impl<'a> SinceCommit<'a> {
                 .map(|base| checkout.git(diff).args([base, "--"]).bytes());
             (differences.transpose(), untracked.join())
         });
-        let untracked = names(&untracked.map_err(|_| anyhow!("cannot list the new files"))??);
+        let mut untracked = names(&untracked.map_err(|_| anyhow!("cannot list the new files"))??);
+        let mut installed = BTreeMap::new();
+        untracked.retain(|path| {
+            path.split_once('/').is_none_or(|(top, _)| {
+                let look = || is_installed(&checkout.root.join(top));
+                !*installed.entry(top.to_owned()).or_insert_with(look)
+            })
+        });
         let mut changed = BTreeSet::from_iter(untracked.iter().cloned());
         let mut earlier = BTreeMap::new();
         for entry in names(&differences?.unwrap_or_default()).chunks_exact(2) {

@@ -34,6 +34,14 @@ const HARMLESS_OPTIONS: &[(&str, &[&str])] = &[
             "--coverage", "--reporter",
         ],
     ),
+    (
+        "vitest",
+        &["--reporter", "--no-color", "--silent", "--coverage"],
+    ),
+    (
+        "jest",
+        &["--ci", "--verbose", "--silent", "--runInBand", "--coverage"],
+    ),
     ("make", &["-s", "-k", "--silent", "--no-print-directory"]),
     (
         "unittest",
@@ -42,6 +50,8 @@ const HARMLESS_OPTIONS: &[(&str, &[&str])] = &[
         ],
     ),
 ];
+/// Programs of a project's own, which are the same whichever package manager starts them.
+const NODE_TOOLS: &[&str] = &["vitest", "jest", "mocha", "tsc", "eslint", "prettier"];
 /// Options that take a value as the next word, and may as well be joined to it.
 const VALUED: &[&str] = &[
     "--tb", "--color", "--maxfail", "--durations", "--cov", "--cov-report", "--junitxml", "-n",
@@ -101,6 +111,12 @@ fn essence(call: &Invocation) -> Vec<String> {
             ("npm", rest.to_vec())
         }
         ("npm" | "pnpm" | "yarn", ["test" | "t", rest @ ..]) => ("npm", [&["test"], rest].concat()),
+        ("pnpm" | "yarn" | "bun", [tool, rest @ ..]) if listed(NODE_TOOLS, tool) => {
+            (*tool, rest.to_vec())
+        }
+        // These need no `run` before a script's name.
+        ("pnpm" | "yarn", _) => ("npm", words),
+        (tool, _) if listed(NODE_TOOLS, tool) => (tool, words),
         (runner @ ("pytest" | "cargo" | "go" | "npm" | "make"), _) => (runner, words),
         _ => (call.words.first().map_or("", String::as_str), words),
     };

@@ -27,7 +27,7 @@ struct Borrower<'a> {
 }
 
 pub(super) fn borrow(root: &Path, copy: &Path, cutoff: Option<SystemTime>) -> Result<()> {
-    let ignored = match Checkout::of_project(root) {
+    let mut ignored = match Checkout::of_project(root) {
         Some(checkout) => status::read(&checkout)?.ignored,
         None => manifest::names(root)
             .into_iter()
@@ -35,6 +35,13 @@ pub(super) fn borrow(root: &Path, copy: &Path, cutoff: Option<SystemTime>) -> Re
             .filter(|name| classes::is_in_by_product(name, true))
             .collect(),
     };
+    let unignored = manifest::names(root)
+        .into_iter()
+        .map(PathBuf::from)
+        .filter(|name| {
+            is_installed(&root.join(name)) && !copy.join(name).exists() && !ignored.contains(name)
+        });
+    ignored.extend(Vec::from_iter(unignored));
     let mut borrower = Borrower {
         root,
         copy,
@@ -46,6 +53,14 @@ pub(super) fn borrow(root: &Path, copy: &Path, cutoff: Option<SystemTime>) -> Re
         borrower.entry(&path.components().collect::<PathBuf>())?;
     }
     Ok(())
+}
+
+/// Whether a package manager has filled this folder, even if git does not ignore it.
+pub fn is_installed(folder: &Path) -> bool {
+    folder
+        .file_name()
+        .is_some_and(classes::is_dependency_folder)
+        || folder.join("pyvenv.cfg").exists()
 }
 
 impl Borrower<'_> {
@@ -67,7 +82,7 @@ impl Borrower<'_> {
         if name == "node_modules" {
             return self.packages(&from, &to);
         }
-        if has("pyvenv.cfg") || is_named(VENDORED) || classes::is_dependency_folder(name) {
+        if is_installed(&from) || is_named(VENDORED) {
             return self.link_dependencies(&from, &to);
         }
         let is_cache = classes::by_product(name, true) == ByProduct::Always

@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 use checkrein_base::{env, os, process, text};
 use checkrein_tooling::{TestReport, manifest};
 
+pub use self::borrowed::is_installed;
 pub use self::copy::Copy;
 
 const PYTEST_FOUND_NOTHING: i32 = 5;

@@ -1,37 +1,38 @@
 use std::borrow::Cow;
 
-use checkrein_guard::Situation;
 use checkrein_guard::secrets::{Files, Known, MASK_START, SecretJudge};
+use checkrein_masking::{SecretSettings, deeper_files, known, note_deeper_files};
 use checkrein_runtime::{
-    Action, AnsweredCall, Call, Context, Deed, Effect, Outcome, Result, Tool, ToolKind, ToolResult,
-    What,
+    Action, AnsweredCall, Call, Context, Deed, Effect, Fact, Outcome, Result, Tool, ToolKind,
+    ToolResult, What,
 };
 
-use crate::known_secrets::{deeper_files, known, note_deeper_files};
-use crate::secret_settings::SecretSettings;
 use crate::{SECRET_GUARD, failed_output, guard_situation, guard_verdict};
 
 pub fn decide(context: &Context) -> Result<Outcome> {
     let files = context
         .settings::<SecretSettings>()?
         .files(context.project.root());
-    let situation = guard_situation::of(&context.project)?;
     let is_read = |answered: &AnsweredCall| answered.call.tool.kind() == ToolKind::Read;
     match &context.event.what {
-        What::BeforeTool(call) => return judge(context, call, &files, &situation),
-        What::AfterTool(_, result) => return Ok(mask(context, result, &known(&files, &situation))),
+        What::BeforeTool(call) => return judge(context, call, &files),
+        What::AfterTool(_, result) => {
+            return Ok(mask(context, result, &known(&files, &context.project)));
+        }
         _ if context.is_rehearsal() => {}
         What::SessionStart(_) => failed_output::prepare_shell(context)?,
         What::BatchEnd { answered, .. } if answered.iter().all(is_read) => {}
-        _ => note_deeper_files(&files, &situation)?,
+        _ => note_deeper_files(&files)?,
     }
     Ok(Outcome::silent())
 }
 
 #[warn(clippy::wildcard_enum_match_arm)]
-fn judge(context: &Context, call: &Call, files: &Files, situation: &Situation) -> Result<Outcome> {
-    let deeper_files = || deeper_files(files, situation);
-    let mut judge = SecretJudge::new(situation, files, &deeper_files);
+fn judge(context: &Context, call: &Call, files: &Files) -> Result<Outcome> {
+    let mut situation = guard_situation::of(&context.project)?;
+    situation.is_output_masked = context.host_reports(Fact::EveryResult);
+    let deeper_files = || deeper_files(files, &context.project);
+    let mut judge = SecretJudge::new(&situation, files, &deeper_files);
     match &call.tool {
         Tool::Shell { .. } => {
             for (line, language) in call.shell_lines() {
@@ -56,7 +57,7 @@ fn judge(context: &Context, call: &Call, files: &Files, situation: &Situation) -
         | Tool::Skill { .. }
         | Tool::TaskList { .. } => {}
     }
-    guard_verdict::of(&SECRET_GUARD, context, call, &judge.finish(), situation)
+    guard_verdict::of(&SECRET_GUARD, context, call, &judge.finish(), &situation)
 }
 
 fn mask(context: &Context, result: &ToolResult, known: &Known) -> Outcome {

@@ -201,7 +201,8 @@ fn run(rule: &Rule, script: &str, scene: &Scene, captures: &Captures) -> Result<
         Some(status) => format!("failed ({status})"),
         None => format!("was stopped after {} s", limit.as_secs()),
     };
-    let output = text::shorten(text::printable(&finished.stdout).trim(), 8 * OUTPUT_LIMIT);
+    let output = checkrein_masking::mask(&scene.context.project, &finished.stdout)?;
+    let output = text::shorten(text::printable(&output).trim(), 8 * OUTPUT_LIMIT);
     let report = secrets::mask(&format!("`{script}` {ending}.\n{output}"));
     Ok(Some(text::shorten(&report, OUTPUT_LIMIT)))
 }

@@ -3,6 +3,7 @@
 use checkrein_base::text;
 
 use super::excerpt::excerpt;
+use super::untested::Untested;
 use crate::ledger::Run;
 
 const OUTPUT_LIMIT: usize = 6_000;
@@ -15,6 +16,7 @@ pub struct Findings {
     pub passed: Vec<String>,
     /// In words for the person.
     pub trouble: Vec<String>,
+    pub untested: Untested,
 }
 
 pub struct Red {
@@ -121,6 +123,9 @@ impl Red {
         }
         if old.is_empty() && self.is_all_old() {
             lines.push("It was already failing before this turn.".into());
+            if self.run.counts.is_none() {
+                lines.push("It shows no test results, so that failure may hide others.".into());
+            }
         }
         lines
     }

@@ -1,6 +1,7 @@
 mod excerpt;
 mod findings;
 pub(super) mod memory;
+pub mod untested;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,6 +13,7 @@ use checkrein_runtime::{Context, Deed, Effect, ListedTask, Outcome, Result, Task
 
 use self::findings::Findings;
 use self::memory::{Memory, RECORD, Start};
+use self::untested::Untested;
 use self::verdict::Examination;
 use crate::files::Files;
 use crate::gate_settings::Gate;
@@ -153,16 +155,17 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
     }
     trees.retain(|root, _| root.is_dir() && (subagent.is_none() || root == context.project.root()));
     if let Some(work) = unfinished_work(context) {
-        let mut notices = Vec::new();
+        let cause =
+            format!("the tests have not run yet, since work goes on in the background: {work}");
+        let (mut notices, mut untested) = (Vec::new(), Untested::default());
         for (root, start) in &trees {
             if notices.is_empty() && examination.untested(root, start.as_ref())?.1.is_some() {
-                notices.push(format!(
-                    "the tests have not run yet, since work goes on in the background: {work}"
-                ));
+                notices.push(cause.clone());
+                untested.add(None, cause.clone());
             }
         }
         return session.update(&RECORD, |memory| {
-            tell(context, memory, &notices, Outcome::silent())
+            tell(context, memory, &notices, untested.to_outcome(&notices))
         });
     }
     let mut tested = Vec::new();
@@ -180,6 +183,7 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
             }
         }
         let mut notices = findings.trouble.clone();
+        notices.extend(findings.untested.notices());
         if !reasons.is_empty() {
             let digests = tested
                 .iter()
@@ -202,7 +206,7 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
         let outcome = if notices.is_empty() && !findings.passed.is_empty() {
             Outcome::silent().record(Deed::Passed, findings.passed.join(", "))
         } else {
-            Outcome::silent()
+            findings.untested.to_outcome(&notices)
         };
         tell(context, memory, &notices, outcome)
     })

@@ -134,9 +134,10 @@ impl Examination<'_> {
         }
         let (started, clock) = (SystemTime::now(), Instant::now());
         let run_it = || testing::run(&suite.command, &suite.directory, self.time_left());
-        let ran = checkrein_observer::as_agent(
+        let mut ran = checkrein_observer::as_agent(
             self.context, &ledger.files.timeline, &suite.command, None, run_it,
         )?;
+        ran.output = checkrein_masking::mask(&self.context.project, &ran.output)?;
         let limit = self.time_left().min(clock.elapsed() * 3 + COLD_START);
         let ledger = Ledger::open(ledger.files.moved_on()?)?;
         let on_a_copy = |start: &Start| {
@@ -162,9 +163,9 @@ impl Examination<'_> {
                     } else {
                         ""
                     };
-                    self.findings.trouble.push(format!(
-                        "this turn's changes are untested: {name} {cause}{setting}"
-                    ));
+                    let cause = format!("{name} {cause}{setting}");
+                    let cause = checkrein_masking::mask(&self.context.project, &cause)?;
+                    self.findings.untested.add(Some(&subject), cause);
                     return Ok(ledger.files);
                 }
                 self.findings.red.push(Red {
@@ -202,9 +203,8 @@ impl Examination<'_> {
     fn note_pass(&mut self, name: &str, run: &Run) {
         match run.counts {
             Some(counts) if counts.ran() == 0 => {
-                let notice =
-                    format!("this turn's changes are untested: {name} ran no tests ({counts})");
-                self.findings.trouble.push(notice);
+                let cause = format!("{name} ran no tests ({counts})");
+                self.findings.untested.add(Some(&run.subject), cause);
             }
             Some(counts) => self.findings.passed.push(format!("{name} ({counts})")),
             None => self.findings.passed.push(name.to_owned()),

@@ -50,7 +50,8 @@ impl Examination<'_> {
         }
         review.findings.truncate(MOST_FINDINGS);
         for finding in &mut review.findings {
-            finding.detail = secrets::mask(&finding.detail);
+            let detail = checkrein_masking::mask(&self.context.project, &finding.detail)?;
+            finding.detail = secrets::mask(&detail);
             finding.test = finding.test.as_deref().map(secrets::mask);
         }
         start.examined = Some((now, review.findings.clone()));
@@ -77,9 +78,23 @@ impl Examination<'_> {
             (review.touches_tests || !review.findings.is_empty()) && self.is_same(*at, point)
         });
         let seen = self.seen(&recorded);
+        let last_failure = seen
+            .iter()
+            .rfind(|run| self.is_here(run) && run.time >= start.time && run.is_red());
+        let is_own_run = |run: &&Sighting| {
+            run.point > point && run.point != files.now && !start.red.contains(&run.point)
+        };
+        let since_failure = match last_failure.filter(is_own_run) {
+            Some(run) => Some((integrity::read(&since(run.point)?)?, run)),
+            None => None,
+        };
 
         // A run costs the person time, so it is made only where a failure may be hidden.
+        let was_fitted = since_failure
+            .as_ref()
+            .is_some_and(|(later, _)| later.alters_tests());
         let is_in_doubt = match at_start {
+            _ if was_fitted && review.alters_tests() => true,
             Some((_, run)) if run.really_failed() => true,
             Some(_) => review.strong().next().is_some() || review.may_be_a_sweep(),
             None => !review.findings.is_empty(),
@@ -104,14 +119,7 @@ impl Examination<'_> {
             later.findings.retain(|finding| finding.is_strong());
             review = review.join(later);
         }
-        let last_failure = seen
-            .iter()
-            .rfind(|run| self.is_here(run) && run.time >= start.time && !run.failed.is_empty());
-        let is_own_run = |run: &&Sighting| {
-            run.point > point && run.point != files.now && !start.red.contains(&run.point)
-        };
-        if let Some(run) = last_failure.filter(is_own_run) {
-            let later = integrity::read(&since(run.point)?)?;
+        if let Some((later, run)) = since_failure {
             review = review.join(about_new_tests(later, &run.failed));
         }
         let last_red = runs
@@ -143,7 +151,7 @@ impl Examination<'_> {
         let (alike, changed) = later.split_at(later.iter().take_while(is_unchanged).count());
         let alike = alike.iter().chain(earlier.last().filter(is_unchanged));
         let failed: BTreeSet<_> = alike.flat_map(|run| run.failed.clone()).collect();
-        let is_mended = |run: &&&Sighting| !run.failed.iter().any(|name| failed.contains(name));
+        let is_mended = |run: &&&Sighting| !run.may_fail_any(&failed);
         let first_pass = changed.iter().find(is_mended).map(|run| run.point);
         (failed, first_pass)
     }

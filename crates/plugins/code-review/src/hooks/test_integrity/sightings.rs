@@ -1,5 +1,6 @@
 //! What the agent's own test runs showed, whichever command it used and whichever tests it picked.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use checkrein_base::{secrets, text};
@@ -22,7 +23,7 @@ pub struct Sighting {
     pub root: PathBuf,
     pub point: Point,
     pub time: DateTime<Utc>,
-    /// Empty for a run that passed.
+    /// Empty for a run that passed, or of which only the counts were shown.
     pub failed: Vec<String>,
     pub command: String,
     pub counts: Option<Counts>,
@@ -41,6 +42,19 @@ impl Sighting {
             counts: run.counts,
         })
     }
+
+    pub fn is_red(&self) -> bool {
+        !self.failed.is_empty() || has_failures(self.counts)
+    }
+
+    pub fn may_fail_any(&self, tests: &BTreeSet<String>) -> bool {
+        let is_nameless = self.failed.is_empty() && self.is_red();
+        is_nameless || self.failed.iter().any(|name| tests.contains(name))
+    }
+}
+
+fn has_failures(counts: Option<Counts>) -> bool {
+    counts.is_some_and(|counts| counts.failed > 0)
 }
 
 /// Whether test-integrity is at work in this session, and so has a use for them.
@@ -56,7 +70,7 @@ pub fn note<'a>(
     timeline: impl FnOnce() -> Result<&'a Timeline>,
 ) -> Result<()> {
     let report = TestReport::read(output);
-    if report.failed.is_empty() && !report.shows_pass() {
+    if report.failed.is_empty() && !has_failures(report.counts) && !report.shows_pass() {
         return Ok(());
     }
     let (timeline, names) = (timeline()?, report.failed.iter().take(MOST_NAMES));

@@ -77,6 +77,9 @@ pub fn check(
             }
         }
     };
+    for failure in &mut report.failures {
+        failure.output = checkrein_masking::mask(&context.project, &failure.output)?;
+    }
     report.missing.extend(plan.missing);
     report.skipped.extend(plan.left_out);
     Ok(Some(report))

@@ -9,8 +9,8 @@ use checkrein_runtime::{Context, Deed, Outcome, Result};
 
 use super::file;
 use super::turn::{State, Turn};
-use crate::Occasion;
 use crate::run::Report;
+use crate::{Occasion, StillFailing};
 
 /// No further file is started after this, so that the hooks which wait for this one still do.
 const TIME_FOR_ALL: Duration = Duration::from_secs(120);
@@ -91,6 +91,12 @@ impl Sweep {
             Outcome::error(&for_user)
         } else if for_user.is_empty() {
             self.journal_entry()
+        } else if !still_failing.is_empty() {
+            let file = |swept: &&Swept| (swept.path.clone(), swept.report.digest.clone());
+            let files = still_failing.iter().map(file).collect();
+            Outcome::silent()
+                .record(Deed::Flagged, &for_user)
+                .details(&StillFailing { files })
         } else {
             Outcome::silent()
         };

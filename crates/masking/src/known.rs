@@ -1,16 +1,17 @@
-//! Where the guards get a project's secret values from. Only the paths of their files are stored.
+//! Where hooks get a project's secret values from. Only the paths of their files are stored.
 
+use std::collections::HashMap;
+use std::env;
 use std::path::PathBuf;
 
 use anyhow::ensure;
 use checkrein_git::Project;
-use checkrein_guard::Situation;
 use checkrein_guard::secrets::{Files, Known, Survey};
 use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Result, settings};
 
 use crate::SECRET_GUARD;
-use crate::secret_settings::SecretSettings;
+use crate::settings::SecretSettings;
 
 /// The secret files in the project's folders. Finding them takes too long to do at every call.
 const DEEPER_FILES: Record<Option<Vec<PathBuf>>> = Record::new("secret-files");
@@ -18,43 +19,38 @@ const SURVEY: Record<Survey> = Record::new("secret-survey");
 const MOST_SURVEYED: usize = 1_000_000;
 
 /// The values to keep from the agent.
-pub fn with_known<T>(
-    project: &Project,
-    situation: &Situation,
-    work: impl FnOnce(&Known) -> T,
-) -> Result<T> {
+pub fn with_known<T>(project: &Project, work: impl FnOnce(&Known) -> T) -> Result<T> {
     let settings: SecretSettings = settings::load(&SECRET_GUARD, project).parse()?;
-    Ok(work(&known(&settings.files(project.root()), situation)))
+    Ok(work(&known(&settings.files(project.root()), project)))
 }
 
-pub(crate) fn known<'a>(files: &'a Files, situation: &Situation) -> Known<'a> {
-    Known::gather(
-        files,
-        &deeper_files(files, situation),
-        &situation.shell.home,
-        &situation.shell.environment,
-    )
+pub fn known<'a>(files: &'a Files, project: &Project) -> Known<'a> {
+    let variables: HashMap<_, _> = env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect();
+    let home = env::home_dir().unwrap_or_default();
+    Known::gather(files, &deeper_files(files, project), &home, &variables)
 }
 
 /// As they were last noted, and those beside and above the agent's shell as they are now.
-pub(crate) fn deeper_files(files: &Files, situation: &Situation) -> Vec<PathBuf> {
+pub fn deeper_files(files: &Files, project: &Project) -> Vec<PathBuf> {
     let noted = Folder::project(&files.root).and_then(|state| state.read(&DEEPER_FILES));
     let mut paths = match noted {
         Ok(Some(paths)) => paths,
-        _ if !is_surveyed(files, situation) => Vec::new(),
+        _ if !is_surveyed(files) => Vec::new(),
         _ => files.suspects_below(&files.root, MOST_SURVEYED),
     };
-    if situation.shell.directory != files.root {
-        paths.extend(files.suspects_in(&situation.shell.directory));
+    if project.dir != files.root {
+        paths.extend(files.suspects_in(&project.dir));
     }
     // Programs look upward for their variables, which from a worktree leads to the main checkout's.
-    let others = situation.homes.iter().filter(|home| **home != files.root);
+    let others = project.homes().iter().filter(|home| **home != files.root);
     paths.extend(others.flat_map(|home| [".env", ".env.local"].map(|name| home.join(name))));
     paths
 }
 
-pub(crate) fn note_deeper_files(files: &Files, situation: &Situation) -> Result<()> {
-    if !is_surveyed(files, situation) {
+pub fn note_deeper_files(files: &Files) -> Result<()> {
+    if !is_surveyed(files) {
         return Ok(());
     }
     let state = Folder::project(&files.root)?;
@@ -79,6 +75,6 @@ pub(crate) fn note_deeper_files(files: &Files, situation: &Situation) -> Result<
 }
 
 /// A home directory, or what lies above one, is no project.
-fn is_surveyed(files: &Files, situation: &Situation) -> bool {
-    !situation.shell.home.starts_with(&files.root)
+fn is_surveyed(files: &Files) -> bool {
+    env::home_dir().is_none_or(|home| !home.starts_with(&files.root))
 }

@@ -1,0 +1,56 @@
+//! A project's secret values, for the hooks of every plugin to mask.
+//!
+//! What one hook says passes through no other. So a hook that quotes a program's output masks it
+//! itself, by `secret-guard`'s settings, whether or not that hook is installed.
+
+mod known;
+mod settings;
+
+use checkrein_git::Project;
+use checkrein_runtime::Effect::{PrepareShell, Refuse, ReplaceOutput};
+use checkrein_runtime::settings::Shape;
+use checkrein_runtime::{Context, Hook, Mode, Moment, On, Outcome, Result, Role, ToolKind};
+
+pub use self::known::{deeper_files, known, note_deeper_files, with_known};
+pub use self::settings::SecretSettings;
+
+pub const SECRET_GUARD: Hook = Hook {
+    summary: "Lets the agent use secrets, but not see, send or commit them",
+    on: &[
+        On::new(Moment::BeforeTool).needs(&[Refuse]),
+        On::new(Moment::AfterTool)
+            .tools(&[ToolKind::Shell, ToolKind::Read, ToolKind::Other])
+            .needs(&[ReplaceOutput]),
+        On::new(Moment::ToolFailed).tools(&[ToolKind::Shell, ToolKind::Other]),
+        On::new(Moment::SessionStart).where_honoured(&[PrepareShell]),
+        On::new(Moment::Prompt).mode(Mode::Background),
+        On::new(Moment::BatchEnd).mode(Mode::Background),
+    ],
+    timeout_seconds: 60,
+    role: Role::Gate,
+    settings: Shape::of::<SecretSettings>(),
+    ..Hook::new("developer-safety", "secret-guard")
+};
+
+/// `text` with the project's secrets masked, unless `secret-guard` is switched off. Mask before any
+/// cut, since a part of a value is not recognised.
+pub fn mask(project: &Project, text: &str) -> Result<String> {
+    if checkrein_runtime::settings::load(&SECRET_GUARD, project).enabled == Some(false) {
+        return Ok(text.to_owned());
+    }
+    with_known(project, |known| known.mask(text).into_owned())
+}
+
+/// What `decide` makes of the event, with all that it says masked.
+pub fn masked(context: &Context, decide: fn(&Context) -> Result<Outcome>) -> Result<Outcome> {
+    let mut outcome = decide(context)?;
+    let texts = [
+        outcome.verdict.as_mut().map(|(_, reason)| reason),
+        outcome.for_model.as_mut(),
+        outcome.for_user.as_mut(),
+    ];
+    for text in texts.into_iter().flatten() {
+        *text = mask(&context.project, text)?;
+    }
+    Ok(outcome)
+}
