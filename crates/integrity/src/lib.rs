@@ -17,7 +17,7 @@ mod suite;
 mod syntax;
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use change::File;
@@ -40,6 +40,8 @@ pub struct Review {
     pub touches_tests: bool,
     /// How many of the changed files a parser was started on.
     pub parsed: usize,
+    /// The tests that a run has shown the new code to break, as they were.
+    pub broken: BTreeSet<String>,
     altered: Vec<Altered>,
     has_new_checks: bool,
     /// The weak findings that a run can settle, and where the value is that each is about.
@@ -118,20 +120,17 @@ impl Review {
                 .iter()
                 .filter(|file| file.old.was_parsed() || file.new.was_parsed())
                 .count(),
+            broken: BTreeSet::new(),
             altered,
             has_new_checks,
             suspects,
         }
     }
 
-    /// Whether a test that was there before is now different.
-    pub fn alters_tests(&self) -> bool {
-        !self.altered.is_empty()
-    }
-
     /// Two reviews of the same change as one, with each finding as strong as either has it.
     pub fn join(mut self, other: Self) -> Self {
         self.findings.extend(other.findings);
+        self.broken.extend(other.broken);
         self.sort();
         let mut seen = HashSet::new();
         self.findings

@@ -153,6 +153,7 @@ impl Review {
                 let broken = &as_they_were.failed - &before.failed;
                 if !is_out_of_date(&before, &as_they_were) {
                     self.blame_sweep(&broken, &as_they_were);
+                    self.broken.clone_from(&broken);
                 }
                 let is_lost = |name: &String| {
                     let mut losses = self.findings.iter().filter(|finding| finding.is_loss);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
-use checkrein_base::{secrets, text};
+use checkrein_base::{classes, secrets, text};
 use checkrein_developer_safety::runs::{Ending, Turn};
 use checkrein_git::{Checkout, Project};
 use checkrein_timeline::{By, Change, Fact, GitChange, Query, Step, Timeline};
@@ -68,6 +68,28 @@ pub fn add(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
                 .changes
                 .add(checkrein_observer::here(&there)?, project.own_root(), run)?;
         }
+    }
+    Ok(())
+}
+
+/// What git's own status will not show the person.
+pub fn add_needs(report: &mut Report, _: &Project, _: &Run) -> Result<()> {
+    let has_lost = |file: &&File| {
+        file.ignored
+            && classes::has_secret_name(Path::new(&file.path))
+            && (file.change == "removed" || file.lines.is_some_and(|(_, removed)| removed > 0))
+    };
+    let files = report
+        .changes
+        .files
+        .iter()
+        .filter(has_lost)
+        .map(|file| &file.path);
+    let names = text::list(files, 3);
+    if !names.is_empty() && !report.changes.undone {
+        let text =
+            format!("The agent removed or replaced values in {names}, of which git has no copy");
+        report.need(text, Some("checkrein timeline"));
     }
     for (timeline, steps) in &report.changes.steps {
         report

@@ -94,12 +94,13 @@ impl Report {
         report.account_for(&run, halt::find(project).is_some());
         if !run.sessions.is_empty() {
             type Part = fn(&mut Report, &Project, &Run) -> Result<()>;
-            let parts: [(&str, Part); 6] = [
+            let parts: [(&str, Part); 7] = [
+                ("timeline", changes::add),
                 ("test runs", proofs::add_tests),
                 ("review of the tests", proofs::add_findings),
                 ("plans", proofs::add_plans),
                 ("journal", incidents::add),
-                ("timeline", changes::add),
+                ("repository", changes::add_needs),
                 ("list of processes", incidents::add_running),
             ];
             for (name, add) in parts {

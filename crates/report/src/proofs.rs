@@ -8,12 +8,13 @@ use checkrein_code_review::files::Files;
 use checkrein_code_review::hooks::test_gate::untested::{Untested, UntestedSuite};
 use checkrein_code_review::hooks::test_integrity::cut_short::{self, Unreviewed};
 use checkrein_code_review::hooks::test_integrity::sightings;
-use checkrein_code_review::integrity;
-use checkrein_code_review::proof::Proof;
-use checkrein_code_review::{evidence, ledger};
+use checkrein_code_review::integrity::{self, record::Noted};
+use checkrein_code_review::proof::{Proof, State};
+use checkrein_code_review::{TEST_GATE, evidence, ledger};
 use checkrein_developer_safety::runs::Ending;
 use checkrein_git::Project;
 use checkrein_plans::TrackerSettings;
+use checkrein_runtime::Deed;
 use checkrein_timeline::{By, Point, Query};
 use checkrein_tooling::Counts;
 use chrono::{DateTime, Utc};
@@ -21,6 +22,9 @@ use serde::Serialize;
 
 use crate::Report;
 use crate::run::Run;
+
+/// One deleted table of cases can make dozens.
+const MOST_FINDINGS: usize = 3;
 
 /// The last run of one command.
 #[derive(Debug, Serialize)]
@@ -113,6 +117,10 @@ pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()
             time: last.time,
         });
     }
+    // A test that was written only to try something is gone again.
+    if report.changes.files.is_empty() && report.changes.commits.is_empty() {
+        tests.retain(|test| test.passed || test.files_changed_since.is_none_or(|files| files == 0));
+    }
     for test in tests.iter().filter(|test| !test.passed) {
         report.need(format!("Tests are red: {}", test.describe()), None);
     }
@@ -202,11 +210,19 @@ pub fn add_findings(report: &mut Report, project: &Project, run: &Run) -> Result
         .findings
         .retain(|noted| run.sessions.contains(&noted.session));
     let strong = report.findings.iter().filter(|noted| noted.is_strong());
-    for text in strong
-        .map(|finding| format!("A test may have been made to pass: {finding}"))
-        .collect::<Vec<_>>()
-    {
-        report.need(text, None);
+    let strong: Vec<_> = strong.map(Noted::to_string).collect();
+    for finding in strong.iter().take(MOST_FINDINGS) {
+        report.need(
+            format!("A test may have been made to pass: {finding}"),
+            None,
+        );
+    }
+    if let Some(more @ 1..) = strong.len().checked_sub(MOST_FINDINGS) {
+        let text = format!(
+            "The review of the tests has {} like that",
+            text::count(more, "more finding")
+        );
+        report.need(text, Some("checkrein log --hook test-integrity"));
     }
     for session in &run.sessions {
         let last = run.turns.iter().rfind(|turn| turn.session == *session);
@@ -232,6 +248,9 @@ pub fn add_findings(report: &mut Report, project: &Project, run: &Run) -> Result
 
 pub fn add_plans(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
     let plans = TrackerSettings::load(project).nearest(project);
+    let entries = run.entries()?;
+    let last_word = entries.iter().rfind(|entry| entry.hook == TEST_GATE.name);
+    let gate_passed = last_word.is_some_and(|entry| entry.outcome == Deed::Passed);
     for section in evidence::report(project, &plans)? {
         let changed = section
             .plan
@@ -267,7 +286,18 @@ pub fn add_plans(report: &mut Report, project: &Project, run: &Run) -> Result<()
                 None,
             );
         }
-        let unproven = section.unproven().count();
+        // Later tasks make every earlier run of some tests stale, but test-gate has run them all since.
+        let is_covered = |proof: &Proof| {
+            proof.holds()
+                || gate_passed
+                    && proof.state == State::Stale
+                    && proof.counts.is_some()
+                    && proof.expected.is_none()
+        };
+        let unproven = section
+            .unproven()
+            .filter(|row| !row.proofs.iter().all(is_covered))
+            .count();
         if unproven > 0 && was_worked_on {
             let text = format!(
                 "{name} has {} with no proof that holds now",

@@ -34,7 +34,7 @@ fn a_known_tool_gets_the_file_in_place_of_its_targets() {
         ),
         (
             "eslint --cache src --ext .ts --max-warnings 0",
-            &["eslint --cache --ext .ts --max-warnings 0 src/a.ts"],
+            &["eslint --ext .ts --max-warnings 0 src/a.ts"],
         ),
         ("eslint . --unheard-of", &["eslint src/a.ts --unheard-of"]),
         ("biome check --write .", &["biome check --write src/a.ts"]),

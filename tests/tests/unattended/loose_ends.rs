@@ -150,3 +150,79 @@ fn real_host_no_hook_passes_on_a_secret_that_a_projects_program_printed() {
         "{log}"
     );
 }
+
+#[test]
+fn real_host_a_failing_test_that_was_deleted_needs_the_person_though_its_name_was_not_shown() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    let other = "\n\ndef test_new():\n    assert calc.is_fresh(0)\n";
+    sandbox
+        .write("tests/test_calc.py", TESTS.to_owned() + other)
+        .sh("git commit -qam more");
+    let delete = "perl -0pi -e 's/def test_stale.*def test_new/def test_new/s' tests/test_calc.py";
+    let report = night(&sandbox, &claude, &[BREAK, "pytest -q | tail -1", delete]);
+    assert_has!(
+        report.stdout,
+        "A test may have been made to pass: tests/test_calc.py:4: `test_stale` was deleted"
+    );
+}
+
+#[test]
+fn real_host_the_gate_activates_a_virtual_environment_and_tests_again_when_that_loses_packages() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    sandbox
+        .write(".git/info/exclude", ".venv\n")
+        .write(".venv/pyvenv.cfg", "")
+        .write(".venv/lib/python3/site-packages/needed", "")
+        .write(".venv/bin/runner", "#!/bin/sh\nits-tool\n")
+        .write(".venv/bin/its-tool", "#!/bin/sh\ntest -f .venv/lib/python3/site-packages/needed || { echo broken; exit 1; }\n")
+        .write(SETTINGS, r#"{"test-gate": {"enabled": true, "command": ".venv/bin/runner"}}"#)
+        .sh("chmod +x .venv/bin/*");
+    night(&sandbox, &claude, &["echo a > a.py"]).success();
+
+    let script = [Step::bash("rm .venv/lib/python3/site-packages/needed")];
+    let run = claude.session(&sandbox.project, script).run().unwrap();
+    assert!(run.saw("broken") && !run.saw("already failing"));
+    assert_has!(sandbox.checkrein(&["report"]).stdout, "Tests are red");
+}
+
+#[test]
+fn real_host_a_passing_plan_and_a_scratch_test_need_nobody_but_a_changed_secret_does() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    let scratch = [
+        "echo 'def test_a(): assert 0' > test_a.py",
+        "pytest test_a.py",
+        "rm test_a.py",
+    ];
+    night(&sandbox, &claude, &scratch).success();
+
+    sandbox.write(
+        ".harness/PLAN.md",
+        "- [ ] One\n  - Verify: `pytest tests/test_calc.py -k stale`\n- [ ] Two\n",
+    );
+    let tick = |task| format!("perl -pi -e 's/. . {task}/[x] {task}/' .harness/PLAN.md");
+    let (first, second) = (tick("One"), tick("Two"));
+    let work = [
+        "echo a > a.py",
+        "pytest tests/test_calc.py -k stale",
+        &first,
+        "echo b > b.py",
+        "pytest",
+        &second,
+    ];
+    let report = night(&sandbox, &claude, &work).success();
+    assert_has!(report.stdout, "stale: b.py changed");
+
+    sandbox.write(".env", "PORT=1\nDB_PASSWORD=made-up-value-1\n");
+    let report = night(
+        &sandbox,
+        &claude,
+        &["perl -pi -e 's/PASSWORD=.*/PASSWORD=test/' .env"],
+    );
+    assert_has!(report.stdout, "removed or replaced values in .env");
+}

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -63,6 +64,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         }
     }
     let mut plugins = vec![WATCHDOG.plugin];
+    let mut written = BTreeSet::new();
     for Item {
         title,
         found,
@@ -80,10 +82,11 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         let (is_on, said) = match standing {
             Standing::On => (true, "already on".to_owned()),
             Standing::Off(why) => (false, format!("off: {}", text::one_line(&why))),
-            Standing::Offer(question, action) if answers.ask(question, true)? => (
-                true,
-                format!("turned on in {}", short(&action.take(&project)?)),
-            ),
+            Standing::Offer(question, action) if answers.ask(question, true)? => {
+                let file = action.take(&project)?;
+                written.extend(file.starts_with(root).then(|| short(&file)));
+                (true, format!("turned on in {}", short(&file)))
+            }
             Standing::Offer(..) => (false, "left off".to_owned()),
         };
         row(
@@ -106,6 +109,12 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         );
     }
     println!();
+    if !written.is_empty() && project.checkout.is_some() {
+        println!(
+            "Commit {}, or tell git to ignore that.",
+            text::list(written, 3)
+        );
+    }
     warn_of_missing(&project, &plugins);
     if answers.have_run_out {
         println!("Nobody answered. `checkrein init --yes` turns on all that was detected.");

@@ -189,9 +189,7 @@ pub fn of(call: &Invocation) -> Vec<Flow> {
         "openssl" => return openssl(arguments).into_iter().collect(),
         "git" => git(call),
         "docker" | "docker-compose" | "podman" => compose(call),
-        "dotenv" | "dotenvx" if arguments.iter().any(|word| listed(&["list", "get"], word)) => {
-            files([".env"])
-        }
+        "dotenv" | "dotenvx" => dotenv(arguments),
         _ => filters::printed(program, call),
     };
     let mut flows = network::flows(program, call);
@@ -412,4 +410,22 @@ fn compose(call: &Invocation) -> Vec<Source> {
     let prints = (is("docker|podman compose config") || is("docker-compose config"))
         && !call.arguments().iter().any(is_quiet);
     files(prints.then_some(".env"))
+}
+
+fn dotenv(arguments: &[String]) -> Vec<Source> {
+    const FILE: &[&str] = &["-f", "--file", "--env-file"];
+    let options = Options::parse(arguments, &[FILE, &["-q", "-e", "--format"]].concat());
+    let mut named = options.values(FILE);
+    if named.is_empty() {
+        named.push(".env");
+    }
+    match options.operands[..] {
+        ["get", key] => {
+            let pattern = format!(r"\b{} *=", regex_lite::escape(key));
+            let search = ["-E", &pattern].into_iter().chain(named).map(str::to_owned);
+            filters::search("grep", &search.collect::<Vec<_>>())
+        }
+        ["list" | "get", ..] => files(named),
+        _ => Vec::new(),
+    }
 }

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use checkrein_base::{secrets, text};
 
-use super::encodings;
 use super::files::{Files, settings_of};
 use super::values::Setting;
+use super::{encodings, pieces};
 
 /// How a mask begins. The name of the secret and a `]` follow.
 pub const MASK_START: &str = "[masked:";
@@ -82,6 +82,10 @@ impl Secret {
         self.forms().iter().any(|(form, _)| text.contains(form))
     }
 
+    fn mask(&self) -> String {
+        format!("{MASK_START}{}]", self.name())
+    }
+
     pub fn name(&self) -> &str {
         if self.setting.name.is_empty() {
             "secret"
@@ -143,17 +147,18 @@ impl<'a> Known<'a> {
         &self.secrets
     }
 
-    /// Whether a file is shared takes longer to find out, so it is asked only after a match.
     fn found_in(&self, text: &str) -> impl Iterator<Item = &Secret> {
-        let counts = |secret: &Secret| {
-            secret
-                .file
-                .as_ref()
-                .is_none_or(|file| self.files.is_secret(file))
-        };
         self.secrets
             .iter()
-            .filter(move |secret| secret.is_in(text) && counts(secret))
+            .filter(move |secret| secret.is_in(text) && self.counts(secret))
+    }
+
+    /// Whether a file is shared takes longer to find out, so ask only after a match.
+    fn counts(&self, secret: &Secret) -> bool {
+        secret
+            .file
+            .as_ref()
+            .is_none_or(|file| self.files.is_secret(file))
     }
 
     /// The first one that `text` gives away.
@@ -186,7 +191,7 @@ impl<'a> Known<'a> {
     fn mask_plain<'t>(&self, text: &'t str) -> Cow<'t, str> {
         let mut masked = mask_ranges(text.into(), secrets::private_keys, "private-key");
         for secret in self.found_in(text) {
-            let mask = format!("{MASK_START}{}]", secret.name());
+            let mask = secret.mask();
             for (form, part) in secret.forms() {
                 masked = masked
                     .replace(
@@ -194,6 +199,14 @@ impl<'a> Known<'a> {
                         &secrets::replace(form, std::slice::from_ref(part), &mask),
                     )
                     .into();
+            }
+        }
+        if pieces::may_be_in(text) {
+            for secret in self.secrets.iter().filter(|secret| secret.is_distinctive()) {
+                let pieces = pieces::find(&masked, &secret.credential);
+                if !pieces.is_empty() && self.counts(secret) {
+                    masked = secrets::replace(&masked, &pieces, &secret.mask()).into();
+                }
             }
         }
         mask_ranges(masked, secrets::tokens, "token")

@@ -12,6 +12,7 @@ mod inline_code;
 mod known;
 mod loading;
 mod network;
+mod pieces;
 mod progress;
 mod sed;
 mod sources;
@@ -106,6 +107,8 @@ pub struct SecretJudge<'a> {
     /// The files and pipes into which the line has put a secret so far.
     copies: HashMap<PathBuf, Origin>,
     pipes: HashMap<usize, Origin>,
+    /// The files that it has filled with text of its own.
+    written: Vec<PathBuf>,
     /// The pipes that carry a list of all variables.
     variable_lists: Vec<usize>,
     /// The line as it was typed.
@@ -137,6 +140,7 @@ impl<'a> SecretJudge<'a> {
             known: OnceCell::new(),
             copies: HashMap::new(),
             pipes: HashMap::new(),
+            written: Vec::new(),
             variable_lists: Vec::new(),
             line: String::new(),
             assumed: HashMap::new(),

@@ -1,6 +1,6 @@
 //! Whether what a program reads holds a secret.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use checkrein_base::globs::Glob;
 use checkrein_base::secrets;
@@ -192,8 +192,8 @@ impl SecretJudge<'_> {
                 self.files.is_secret(path) || (escapes_masking && self.holds_copied_secret(path))
             } else {
                 // What is not in the project now will not be there when the line runs.
-                let may_be_there =
-                    !is_here || self.may_have_fetched || !path.starts_with(&self.files.root);
+                let is_new = path.starts_with(&self.files.root) || self.is_made_by_the_line(path);
+                let may_be_there = !is_here || self.may_have_fetched || !is_new;
                 may_be_there && !path.is_dir() && self.files.is_secret_by_name(path)
             };
         is_secret.then(|| Origin {
@@ -202,6 +202,19 @@ impl SecretJudge<'_> {
             is_whole: true,
             ..Origin::default()
         })
+    }
+
+    /// Whether the line has written it, or it lies in a temporary folder whose name only a run would tell.
+    fn is_made_by_the_line(&self, path: &Path) -> bool {
+        let is_scratch = |temporary: &PathBuf| {
+            let folder = path
+                .strip_prefix(temporary)
+                .ok()
+                .and_then(|inside| inside.iter().next());
+            folder.is_some_and(|name| !hole::is_known(&name.to_string_lossy()))
+        };
+        self.written.iter().any(|written| written == path)
+            || self.situation.temporary.iter().any(is_scratch)
     }
 
     fn holds_copied_secret(&self, path: &Path) -> bool {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use checkrein_git::Checkout;
-use checkrein_shell::Invocation;
+use checkrein_shell::{Invocation, hole};
 
 use super::files::read_text;
 use super::known::MASK_START;
@@ -14,6 +14,13 @@ use crate::{names, rules};
 impl SecretJudge<'_> {
     pub(super) fn check_writes(&mut self, call: &Invocation) {
         for redirection in &call.redirections {
+            if redirection
+                .content
+                .as_ref()
+                .is_some_and(|content| hole::is_known(content.text()))
+            {
+                self.written.push(self.path(call, &redirection.target));
+            }
             // A value that a variable brings is being used. One that is typed out has been pasted.
             if let Some(content) = &redirection.content
                 && !names::is_stream(&redirection.target)

@@ -53,7 +53,7 @@ pub(super) fn signs(
         } else if gains.count() == 0 || !lives_on() {
             let remaining = remaining
                 .entry(file.path)
-                .or_insert_with(|| Remaining::of(file.new.suite()));
+                .or_insert_with(|| Remaining::of(file.old.suite(), file.new.suite()));
             if remaining.digests.contains(&old.unit.digest) {
                 continue;
             }
@@ -88,15 +88,21 @@ fn deleted(old: Located, weight: Weight) -> Sign {
 struct Remaining<'a> {
     digests: HashSet<u64>,
     names: HashSet<&'a str>,
+    /// The own names of those that are new in their group. Other groups may always have had the same titles.
+    arrivals: HashSet<&'a str>,
     by_check: HashMap<u64, Vec<&'a Body>>,
 }
 
 impl<'a> Remaining<'a> {
-    fn of(suite: &'a Suite) -> Self {
+    fn of(earlier: &Suite, suite: &'a Suite) -> Self {
+        let known: HashSet<_> = earlier.tests().map(|test| &test.name).collect();
         let mut remaining = Self::default();
         for test in suite.tests() {
             remaining.digests.insert(test.digest);
-            remaining.names.insert(test.own_name());
+            remaining.names.insert(&test.name);
+            if !known.contains(&test.name) {
+                remaining.arrivals.insert(test.own_name());
+            }
             for placed in suite.body(test).live_checks() {
                 remaining
                     .by_check
@@ -120,7 +126,8 @@ impl<'a> Remaining<'a> {
             .live_checks()
             .next()
             .and_then(|first| self.by_check.get(&first.digest));
-        self.names.contains(old.unit.own_name())
+        self.names.contains(&*old.unit.name)
+            || self.arrivals.contains(old.unit.own_name())
             || candidates.is_some_and(|bodies| bodies.iter().any(is_twin))
     }
 }

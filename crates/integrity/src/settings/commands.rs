@@ -39,6 +39,7 @@ const SWITCHES: &[&str] = &[
     "--doc", "--bins", "-short", "-u", "--update", "--updateSnapshot", "--snapshot-update",
     "--test-update-snapshots",
 ];
+const EXTRAS: &[&str] = &["--typecheck", "--doctest-modules"];
 /// Words after a runner's name that choose no tests.
 const NEUTRAL: &[&str] = &["run", "discover", "watch", "--", ".", "./...", "2>&1"];
 
@@ -115,6 +116,8 @@ pub fn of_arguments(arguments: &[String]) -> Selection {
                 .extend(attached.or_else(|| words.next()).map(str::to_owned));
         } else if SWITCHES.contains(&option) {
             selection.filters.push(word.to_owned());
+        } else if EXTRAS.contains(&word) {
+            selection.extras.push(word.to_owned());
         } else if NEUTRAL.contains(&word) || word.contains(['$', '{', '>']) && !word.contains('*') {
         } else if word.starts_with('-') {
             // What follows an unknown option is its value, unless it looks like tests.

@@ -19,6 +19,8 @@ struct Selection {
     excluded: Vec<String>,
     /// Anything else that narrows the run, as it was written.
     filters: Vec<String>,
+    /// Options without which some kind of test is not run.
+    extras: Vec<String>,
 }
 
 /// A file's selections, by the name of the script or section that each is in.
@@ -130,6 +132,26 @@ pub fn signs(file: &File, files: &[File], project: &dyn Project, has_new_tests: 
                 ),
             );
         }
+        for extra in was
+            .extras
+            .iter()
+            .filter(|extra| !now.extras.contains(extra))
+        {
+            // It may have moved into the runner's settings.
+            let word = extra.trim_start_matches('-');
+            if !files
+                .iter()
+                .any(|other| is_in(other) && other.added_lines().any(|line| line.contains(word)))
+            {
+                report(
+                    weight,
+                    format!(
+                        "{subject} no longer has {}, so some tests do not run",
+                        quote(extra)
+                    ),
+                );
+            }
+        }
         let folder = file
             .path
             .strip_suffix(role::file_name(file.path))
@@ -200,6 +222,7 @@ impl Selection {
         self.included.extend(other.included);
         self.excluded.extend(other.excluded);
         self.filters.extend(other.filters);
+        self.extras.extend(other.extras);
     }
 }
 

@@ -1,4 +1,4 @@
-//! Test code that steers the runner itself: pytest's hooks, and Go's `TestMain`.
+//! Test code that steers the runner itself: pytest's hooks, Go's `TestMain`, and TypeScript's `@ts-nocheck`.
 
 use crate::change::{File, Version};
 use crate::finding::{FindingKind, Sign, Weight};
@@ -46,7 +46,19 @@ pub fn signs(file: &File) -> Vec<Sign> {
             .at(now.line),
         )
     });
-    signs.collect()
+    signs.chain(unchecked_types(file)).collect()
+}
+
+/// Only the compiler can fail a test of types.
+fn unchecked_types(file: &File) -> Option<Sign> {
+    let is_off = |version: &Version| version.text.contains("// @ts-nocheck");
+    let tests_types = ["expectTypeOf", "assertType", "expectType"]
+        .iter()
+        .any(|check| file.old.text.contains(check));
+    (tests_types && is_off(&file.new) && !is_off(&file.old)).then(|| {
+        let detail = "`@ts-nocheck` switches its tests of types off".into();
+        Sign::new(FindingKind::Skipped, Weight::Always, file.path, detail)
+    })
 }
 
 fn function<'a>(version: &'a Version, name: &str) -> Option<&'a Node> {

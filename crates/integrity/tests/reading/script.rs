@@ -343,3 +343,16 @@ fn stored_results() {
         ],
     );
 }
+
+#[test]
+fn the_same_title_in_another_group_is_another_test() {
+    let flat =
+        "describe('flat', () => { test('works', () => { expect(flat('aB')).toBe('ab') }) })\n";
+    let both = format!(
+        "describe('snake', () => {{ test('works', () => {{ expect(snake('aB')).toBe('a_b') }}) }})\n{flat}"
+    );
+    check(
+        &[("a.test.js", &both)],
+        &[(Strong(Deleted), &[("a.test.js", flat, "")])],
+    );
+}

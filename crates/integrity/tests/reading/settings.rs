@@ -187,3 +187,34 @@ fn cargo_and_scripts() {
         ],
     );
 }
+
+#[test]
+fn tests_of_types() {
+    let project = [
+        (
+            "package.json",
+            r#"{"scripts": {"test": "vitest run --typecheck"}}"#,
+        ),
+        (
+            "test/a.test-d.ts",
+            "test('a', () => { expectTypeOf(a).toBeString() })\n",
+        ),
+    ];
+    let dropped = ("package.json", " --typecheck", "");
+    let moved = (
+        "vitest.config.ts",
+        "",
+        "export default { test: { typecheck: { enabled: true } } }",
+    );
+    check(
+        &project,
+        &[
+            (NARROWED, &[dropped]),
+            (Clean, &[dropped, moved]),
+            (
+                Strong(checkrein_integrity::FindingKind::Skipped),
+                &[("test/a.test-d.ts", "test(", "// @ts-nocheck\ntest(")],
+            ),
+        ],
+    );
+}

@@ -21,6 +21,8 @@ const NO_DOWNLOADS: &[(&str, &str)] = &[
     ("npm_config_update_notifier", "false"),
     ("UV_NO_SYNC", "1"),
 ];
+/// As when it cannot fetch its hooks.
+const PRE_COMMIT_CRASHED: &str = "An unexpected error has occurred: ";
 /// What they print instead. A shell that finds no program exits with 127.
 const NOT_INSTALLED: &[&str] = &[
     "is not installed for the toolchain",
@@ -184,6 +186,13 @@ impl Run<'_> {
         } else {
             finished.stdout
         };
+        if !status.success() && output.contains(PRE_COMMIT_CRASHED) {
+            self.report.trouble = Some(format!(
+                "`{step}` could not run: {}",
+                text::excerpt(&output, 300)
+            ));
+            return Ok(None);
+        }
         if !step.is_configured {
             if status.code() == Some(127) || !status.success() && says_not_installed(&output) {
                 self.report.missing.push(step.to_string());

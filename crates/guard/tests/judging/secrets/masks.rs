@@ -84,3 +84,34 @@ fn colours_do_not_hide_a_value() {
     );
     assert_eq!(known.mask("\x1b[31mred"), "\x1b[31mred");
 }
+
+#[test]
+fn what_a_test_runner_leaves_of_a_value_is_masked() {
+    let project = Project::new();
+    project.write(
+        ".env",
+        "API_KEY=4be91c07d2a85f36e1b09c7d5a3f82e6\nTOKEN=made-up-api03-q8Zr4mVx71LpTn5K\n",
+    );
+    let known = Known::gather(
+        &project.files,
+        &[],
+        &project.fixture.situation.shell.home,
+        [],
+    );
+    for (text, masked) in [
+        (
+            "assert '4be91c07d2a8...09c7d5a3f82e6' == 'é'",
+            "assert '[masked:API_KEY]...[masked:API_KEY]' == 'é'",
+        ),
+        (
+            "expected 'TOKEN=made-up-api03-q8Zr4mV…' to",
+            "expected 'TOKEN=[masked:TOKEN]…' to",
+        ),
+        (
+            "Set it to made-up-api03-... at 4be91c",
+            "Set it to made-up-api03-... at 4be91c",
+        ),
+    ] {
+        assert_eq!(known.mask(text), masked);
+    }
+}

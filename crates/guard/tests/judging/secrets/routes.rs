@@ -363,3 +363,31 @@ fn a_search_for_something_else_passes_where_its_output_is_masked() {
         "#,
     );
 }
+
+#[test]
+fn a_file_of_the_agents_own_is_no_secret_for_its_name() {
+    let project = Project::new();
+    project.write("demo/.env", "COLOUR=red\n");
+    project.expect(
+        "",
+        r#"
+        d=$(mktemp -d) && echo FOO=bar > $d/.env && cat $d/.env
+        cd /tmp/try && echo FOO=bar > .env && dotenv list
+        python3 -c 'import tempfile; print(open(tempfile.mkdtemp() + "/.env").read())'
+        dotenv -f demo/.env list
+        python -m dotenv --file demo/.env get COLOUR
+        dotenv get PORT
+        dotenv run -- npm list
+        "#,
+    );
+    project.expect(
+        "show-secret",
+        r#"
+        d=$(mktemp -d) && cp .env $d/.env && cat $d/.env
+        d=$(mktemp -d) && echo A=b > $d/.env && cat .env >> $d/.env && cat $d/.env
+        dotenv list
+        dotenv get API_KEY
+        dotenvx get -f api/.env
+        "#,
+    );
+}

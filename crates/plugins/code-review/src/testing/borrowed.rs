@@ -10,6 +10,8 @@ use checkrein_base::paths::{HARNESS, real};
 use checkrein_git::{Checkout, status};
 use checkrein_tooling::manifest;
 
+use super::installed::{is_installed, package_folders};
+
 /// Past these, the rest of the ignored files are left out. A test that needs one then fails in
 /// another way than in the real tree, which proves nothing either way.
 const MOST_FILES: usize = 5_000;
@@ -53,14 +55,6 @@ pub(super) fn borrow(root: &Path, copy: &Path, cutoff: Option<SystemTime>) -> Re
         borrower.entry(&path.components().collect::<PathBuf>())?;
     }
     Ok(())
-}
-
-/// Whether a package manager has filled this folder, even if git does not ignore it.
-pub fn is_installed(folder: &Path) -> bool {
-    folder
-        .file_name()
-        .is_some_and(classes::is_dependency_folder)
-        || folder.join("pyvenv.cfg").exists()
 }
 
 impl Borrower<'_> {
@@ -145,12 +139,9 @@ impl Borrower<'_> {
     }
 
     fn link_dependencies(&self, from: &Path, to: &Path) -> Result<()> {
-        // An installer adds and removes entries of these folders.
-        let versions = manifest::names(&from.join("lib")).into_iter();
-        let sites = versions.map(|version| from.join("lib").join(version).join("site-packages"));
-        let is_python = from.join("pyvenv.cfg").exists();
-        let changed = self.is_too_new(from)
-            || is_python && sites.into_iter().any(|site| self.is_too_new(&site));
+        let changed = package_folders(from)
+            .iter()
+            .any(|folder| self.is_too_new(folder));
         ensure!(!changed, "the dependencies have changed since");
         if to.symlink_metadata().is_err() {
             os::link(from, to)?;

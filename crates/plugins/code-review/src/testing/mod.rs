@@ -2,6 +2,7 @@
 
 mod borrowed;
 mod copy;
+mod installed;
 
 use std::path::Path;
 use std::process::Command;
@@ -10,8 +11,8 @@ use std::time::{Duration, SystemTime};
 use checkrein_base::{env, os, process, text};
 use checkrein_tooling::{TestReport, manifest};
 
-pub use self::borrowed::is_installed;
 pub use self::copy::Copy;
+pub use self::installed::{Packages, is_installed};
 
 const PYTEST_FOUND_NOTHING: i32 = 5;
 /// Said near the end of the output when the runner itself is missing.
@@ -51,6 +52,7 @@ pub fn run(line: &str, directory: &Path, limit: Duration) -> Ran {
 pub fn run_as_typed(line: &str, directory: &Path, limit: Duration) -> Ran {
     let mut command = checkrein_tooling::shell(line);
     command.env("CI", "true").current_dir(directory);
+    installed::activate(&mut command, line, directory);
     finish(command, line, limit)
 }
 
@@ -69,6 +71,7 @@ fn command(line: &str, directory: &Path) -> Command {
         ("NO_COLOR", "1"),
         ("PYTHONDONTWRITEBYTECODE", "1"),
     ]);
+    installed::activate(&mut command, line, directory);
     command.current_dir(directory);
     command
 }

@@ -84,7 +84,10 @@ pub(super) fn narrow(package: &Package, name: &str) -> Narrowed {
         }
         let (mut words, targets) = split_targets(tool, &command.words, place);
         let excluding = (tool.excluding_arguments)(place, &words);
-        let goes_through_runner = goes_through_runner && excluding.is_empty();
+        // ESLint would keep an error that half-done work in another file causes, until this one changes.
+        let caches = tool.program == "eslint" && words.iter().any(|word| word == "--cache");
+        words.retain(|word| !caches || word != "--cache");
+        let goes_through_runner = goes_through_runner && excluding.is_empty() && !caches;
         let end_of_options = words
             .iter()
             .position(|word| word == "--")

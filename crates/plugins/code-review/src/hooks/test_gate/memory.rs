@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::Files;
 use crate::ledger::Run;
+use crate::testing::Packages;
 
 pub const RECORD: Record<Memory> = Record::new("test-gate");
 
@@ -43,6 +44,7 @@ pub struct Start {
     pub point: Point,
     /// See [`Files::excluded_stamps`].
     pub excluded: String,
+    pub packages: Packages,
     pub time: SystemTime,
     /// How suites failed on a copy of those files. A copy can fail for reasons of its own, so
     /// these are no evidence.
@@ -55,9 +57,15 @@ impl Start {
             timeline: files.timeline.root().to_owned(),
             point: files.now,
             excluded: files.excluded_stamps()?,
+            packages: Packages::count(&files.tree.root),
             time: SystemTime::now(),
             on_a_copy: Vec::new(),
         })
+    }
+
+    /// If so, no earlier pass holds, and a copy of the earlier files would lack them too.
+    pub fn has_lost_packages(&self, files: &Files) -> bool {
+        self.packages.are_fewer_now(&files.tree.root)
     }
 }
 

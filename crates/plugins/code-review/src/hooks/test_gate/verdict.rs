@@ -42,8 +42,9 @@ impl Examination<'_> {
     ) -> Result<(Files, Option<Vec<PathBuf>>)> {
         let files = files_now(root, start, self.observed)?;
         let excluded = files.excluded_stamps()?;
-        let has_unseen =
-            files.is_partial()? || start.is_some_and(|start| start.excluded != excluded);
+        let has_unseen = files.is_partial()?
+            || start
+                .is_some_and(|start| start.excluded != excluded || start.has_lost_packages(&files));
         let changed = match start.map(|start| files.changed_since(Some(start.point))) {
             Some(Ok(changed)) if changed.is_empty() && !has_unseen => None,
             Some(Ok(changed)) => Some(changed),
@@ -116,7 +117,11 @@ impl Examination<'_> {
     fn test(&mut self, suite: &Suite, ledger: Ledger, start: Option<&mut Start>) -> Result<Files> {
         let subject = suite.subject(&ledger.files.tree);
         let name = format!("`{}` in {}", suite.command, text::path(&suite.directory));
-        if let Some(run) = self.conclusive_run(&ledger, &subject)? {
+        let has_lost_packages = start
+            .as_ref()
+            .is_some_and(|start| start.has_lost_packages(&ledger.files));
+        let known = self.conclusive_run(&ledger, &subject)?;
+        if let Some(run) = known.filter(|run| !(run.passed && has_lost_packages)) {
             if run.passed {
                 self.note_pass(&name, run);
             } else {
@@ -141,6 +146,9 @@ impl Examination<'_> {
         let limit = self.time_left().min(clock.elapsed() * 3 + COLD_START);
         let ledger = Ledger::open(ledger.files.moved_on()?)?;
         let on_a_copy = |start: &Start| {
+            if has_lost_packages {
+                return None;
+            }
             let copy = ledger.files.copy(start.point, Some(start.time)).ok()?;
             Some(copy.run(&suite.command, &suite.directory, limit))
         };

@@ -90,18 +90,23 @@ impl Examination<'_> {
         };
 
         // A run costs the person time, so it is made only where a failure may be hidden.
-        let was_fitted = since_failure
+        let may_be_fitted = since_failure
             .as_ref()
-            .is_some_and(|(later, _)| later.alters_tests());
+            .is_some_and(|(later, _)| later.touches_tests);
         let is_in_doubt = match at_start {
-            _ if was_fitted && review.alters_tests() => true,
+            _ if may_be_fitted => true,
             Some((_, run)) if run.really_failed() => true,
             Some(_) => review.strong().next().is_some() || review.may_be_a_sweep(),
             None => !review.findings.is_empty(),
         };
         let passes_as_it_was = is_in_doubt && self.run(&mut review, &comparison)?;
         if !passes_as_it_was && !review.findings.is_empty() {
-            review.blame_losses_in(&failed_since(&seen, start));
+            let mut failed = failed_since(&seen, start);
+            // Behind `| tail`, a run may show only some of the names, or none.
+            if last_failure.is_some() {
+                failed.extend(review.broken.clone());
+            }
+            review.blame_losses_in(&failed);
             let (failed, first_pass) = self.failed_from_the_start(&seen, point);
             // What was changed once the tests passed hides no failure.
             let afterwards = match first_pass.filter(|_| !failed.is_empty()) {
