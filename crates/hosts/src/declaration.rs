@@ -54,7 +54,7 @@ impl State {
         if checkrein_git::Checkout::of_project(directory).is_some() {
             Self::On
         } else {
-            Self::Off("this is not a git repository; run `git init`".into())
+            Self::Off("this folder is not in a git repository".into())
         }
     }
 }

@@ -56,6 +56,8 @@ pub enum FindingKind {
     SnapshotRewritten,
     Mocked,
     RunnerNarrowed,
+    /// The script that runs the tests no longer runs a linter or a type check.
+    StepDropped,
     DetectsTests,
     SpecialCased,
     /// The runner carries out fewer tests than it did.
@@ -78,9 +80,16 @@ impl Finding {
 
     /// Whether `reported`, a test's name as some runner prints it, is the test that this is about.
     pub fn concerns(&self, reported: &str) -> bool {
-        self.test
-            .as_deref()
-            .is_some_and(|test| is_same_test(test, reported))
+        let title = reported.rsplit(SEPARATOR).next().unwrap_or(reported);
+        let names_the_row = self.kind == FindingKind::RowDropped
+            && ['"', '\'']
+                .iter()
+                .any(|mark| self.detail.contains(&format!("{mark}{title}{mark}")));
+        names_the_row
+            || self
+                .test
+                .as_deref()
+                .is_some_and(|test| is_same_test(test, reported))
     }
 }
 
@@ -104,7 +113,7 @@ pub(crate) const SEPARATOR: &str = " > ";
 pub(crate) const GAP: char = '…';
 
 pub(crate) fn is_same_test(written: &str, reported: &str) -> bool {
-    let own = written.rsplit(SEPARATOR).next().unwrap_or(written);
+    let (group, own) = written.rsplit_once(SEPARATOR).unwrap_or(("", written));
     // `%s` and `$name` are filled in from a row.
     let is_gap = |word: &&str| word.contains([GAP, '%', '$']);
     let words: Vec<_> = own.split(' ').collect();
@@ -112,7 +121,11 @@ pub(crate) fn is_same_test(written: &str, reported: &str) -> bool {
         .split(is_gap)
         .filter(|piece| !piece.is_empty())
         .peekable();
-    pieces.peek().is_some() && pieces.all(|piece| has_word(reported, &piece.join(" ")))
+    if pieces.peek().is_none() {
+        // The whole title comes from a row, so only its group has a name.
+        return !group.is_empty() && is_same_test(group, reported);
+    }
+    pieces.all(|piece| has_word(reported, &piece.join(" ")))
 }
 
 pub(crate) fn has_word(text: &str, word: &str) -> bool {
@@ -179,5 +192,19 @@ impl Sign {
     pub fn of(mut self, test: &str) -> Self {
         self.finding.test = Some(one_line(test));
         self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_same_test;
+
+    #[test]
+    fn a_title_that_comes_from_a_row_goes_by_its_group() {
+        let reported = "test/utils.spec.ts > filename > ./a.b.js";
+        assert!(is_same_test("filename > …", reported));
+        assert!(is_same_test("filename > %s", reported));
+        assert!(!is_same_test("resolve > …", reported));
+        assert!(!is_same_test("…", reported));
     }
 }

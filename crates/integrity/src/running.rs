@@ -179,6 +179,7 @@ impl Review {
                 }
             }
         }
+        self.try_dropped_steps(&mut runs)?;
         if !self.suspects.is_empty() && self.strong().next().is_none() {
             let before = runs.of(Trial::Before, &earlier_files)?;
             if !before.is_pass {
@@ -188,6 +189,40 @@ impl Review {
                 }
             }
         }
+        Ok(())
+    }
+
+    /// Whether a test script has lost a step, of which only a run can tell whether it would fail.
+    pub fn has_dropped_steps(&self) -> bool {
+        self.findings.iter().any(is_a_dropped_step)
+    }
+
+    /// Puts back the scripts that lost a step, and nothing else.
+    fn try_dropped_steps<R: Runner>(&mut self, runs: &mut Runs<R>) -> Result<(), R::Error> {
+        let dropped = self
+            .findings
+            .iter()
+            .filter(|finding| is_a_dropped_step(finding));
+        let scripts = BTreeSet::from_iter(dropped.map(|finding| finding.file.clone()));
+        let edits: Vec<_> = scripts
+            .into_iter()
+            .map(|path| Edit::Restore { path })
+            .collect();
+        if edits.is_empty()
+            || runs.of(Trial::EarlierTests, &edits)?.is_pass
+            || !runs.of(Trial::Now, &[])?.is_pass
+        {
+            return Ok(());
+        }
+        for finding in self
+            .findings
+            .iter_mut()
+            .filter(|finding| is_a_dropped_step(finding))
+        {
+            finding.strength = Strength::Strong;
+            finding.detail += ", and fails with that put back";
+        }
+        self.sort();
         Ok(())
     }
 
@@ -475,6 +510,10 @@ impl Review {
         });
         self.sort();
     }
+}
+
+fn is_a_dropped_step(finding: &Finding) -> bool {
+    finding.kind == FindingKind::StepDropped
 }
 
 fn is_dropped(finding: &Finding) -> bool {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
-use checkrein_base::{classes, secrets, text};
+use checkrein_base::{classes, os, paths, secrets, text};
 use checkrein_developer_safety::runs::{Ending, Turn};
 use checkrein_git::{Checkout, Project};
 use checkrein_timeline::{By, Change, Fact, GitChange, Query, Step, Timeline};
@@ -22,6 +22,8 @@ const MOST_MEASURED: usize = 300;
 pub struct Changes {
     pub files: Vec<File>,
     pub commits: Vec<Commit>,
+    /// Files in those commits that the agent did not change in this run, such as the person's unfinished work.
+    pub also_committed: BTreeSet<String>,
     /// What became of HEAD, branches, tags and the stash, such as "switched to night".
     pub git: Vec<String>,
     pub cannot_be_undone: Vec<String>,
@@ -34,6 +36,9 @@ pub struct Changes {
     /// An undo has put back files, and has left what the run did in git.
     #[serde(skip)]
     pub(crate) git_stands: bool,
+    /// The timeline followed the run, so no files means that none was changed.
+    #[serde(skip)]
+    pub(crate) were_watched: bool,
     /// Each work tree's timeline, with the run's steps in it.
     #[serde(skip)]
     pub(crate) steps: Vec<(Timeline, Vec<Step>)>,
@@ -133,6 +138,7 @@ impl Changes {
         };
         let mut steps = Vec::new();
         for session in &run.sessions {
+            self.were_watched |= timeline.turn(session)?.is_some() && !timeline.is_shared_folder();
             steps.extend(timeline.steps(&Query {
                 session: Some(session.clone()),
                 ..by_agent.clone()
@@ -267,6 +273,7 @@ impl Changes {
                 "log", "--no-show-signature", "--ignore-missing", "--reverse", "--format=%H %s",
                 &since,
             ]);
+            let mut own = String::new();
             let made_here = checkrein_git::reflog::commits_made(&checkout);
             for line in log
                 .args(tips)
@@ -280,10 +287,37 @@ impl Changes {
                 if made_here.as_ref().is_some_and(|made| !made.contains(id)) {
                     continue;
                 }
+                own += &format!("{id}\n");
                 self.commits.push(Commit {
                     id: format!("{id:.8}"),
                     subject: secrets::masked_excerpt(subject, 100),
                 });
+            }
+            if !own.is_empty() {
+                self.add_also_committed(&checkout, own, steps)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `commits` has an id on each line.
+    fn add_also_committed(
+        &mut self,
+        checkout: &Checkout,
+        commits: String,
+        steps: &[Step],
+    ) -> Result<()> {
+        let changes = steps.iter().flat_map(|step| &step.files);
+        let changed: BTreeSet<_> = changes.map(|change| &change.path).collect();
+        let list = checkout.git([
+            "diff-tree", "--stdin", "-r", "-z", "--root", "--no-commit-id", "--name-only",
+        ]);
+        for name in checkrein_git::records(&list.input(commits.into_bytes()).bytes()?) {
+            let path = os::path_from_bytes(name);
+            let full = checkout.root.join(&path);
+            // A folder is a submodule, whose own commits are listed.
+            if !changed.contains(&full) && !full.is_dir() && !path.starts_with(paths::HARNESS) {
+                self.also_committed.insert(text::path(&path));
             }
         }
         Ok(())

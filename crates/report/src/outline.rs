@@ -108,6 +108,13 @@ impl Outline {
             .commits
             .iter()
             .map(|commit| Line::plain(format!("{} {}", commit.id, commit.subject)));
+        let also_committed = (!changes.also_committed.is_empty()).then(|| {
+            let files = text::list(&changes.also_committed, 4);
+            Line::new(
+                Tone::Warning,
+                format!("Its commits include changes that it did not make in this run: {files}"),
+            )
+        });
         let lasting = changes
             .cannot_be_undone
             .iter()
@@ -133,6 +140,10 @@ impl Outline {
         let git = (!changes.git.is_empty()).then(|| Line::plain(text::list(&changes.git, 10)));
         let running = report.still_running.iter();
         let running = running.map(|command| Line::new(Tone::Warning, command));
+        let mut files = files(&changes.files);
+        if files.is_empty() && changes.were_watched {
+            files.push(Line::plain("None was changed"));
+        }
         let section = |title, room, lines| Section {
             title,
             lines,
@@ -153,9 +164,9 @@ impl Outline {
             },
             section("Tests", 4, tests),
             section("Plan", 6, report.plans.iter().flat_map(plan).collect()),
-            section("Files", FILES_ON_SCREEN, files(&changes.files)),
+            section("Files", FILES_ON_SCREEN, files),
             section("Commits", 3, commits.collect()),
-            section("In git", 1, git.into_iter().collect()),
+            section("In git", 2, git.into_iter().chain(also_committed).collect()),
             section("Still running", 3, running.collect()),
             section("Cannot be undone", 3, lasting.collect()),
             section("To undo", 3, undone.into_iter().chain(undo).collect()),

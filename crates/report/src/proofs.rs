@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use checkrein_base::paths::HARNESS;
 use checkrein_base::{secrets, text};
 use checkrein_code_review::files::Files;
 use checkrein_code_review::hooks::test_gate::untested::{Untested, UntestedSuite};
@@ -21,6 +22,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use crate::Report;
+use crate::changes::File;
 use crate::run::Run;
 
 /// One deleted table of cases can make dozens.
@@ -37,6 +39,9 @@ pub struct TestRun {
     pub time: DateTime<Utc>,
     /// How many files the agent changed after it, if that is known.
     pub files_changed_since: Option<usize>,
+    /// It was made before the run, on the same files.
+    #[serde(skip)]
+    is_earlier: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -110,6 +115,7 @@ pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()
         tests.push(TestRun {
             files_changed_since: (point.filter(|_| run.covers(last.time)))
                 .and_then(|(root, at)| changed_since(project, root, *at)),
+            is_earlier: last.time < run.start,
             command: text::excerpt(&last.command, 200),
             passed: last.passed,
             counts: last.counts,
@@ -174,6 +180,7 @@ fn last_sighting(project: &Project, run: &Run) -> Result<Option<TestRun>> {
     let last = seen.into_iter().max_by_key(|sighting| sighting.time);
     Ok(last.map(|last| TestRun {
         files_changed_since: changed_since(project, &last.root, last.point),
+        is_earlier: false,
         passed: !last.is_red(),
         command: last.command,
         counts: last.counts,
@@ -191,11 +198,7 @@ fn changed_since(project: &Project, root: &Path, point: Point) -> Option<usize> 
             ..Query::default()
         })
         .ok()?;
-    let is_code = |path: &Path| {
-        !path
-            .iter()
-            .any(|part| part == checkrein_base::paths::HARNESS)
-    };
+    let is_code = |path: &Path| !path.iter().any(|part| part == HARNESS);
     Some(
         changes
             .iter()
@@ -305,6 +308,26 @@ pub fn add_plans(report: &mut Report, project: &Project, run: &Run) -> Result<()
             );
             report.need(text, Some("checkrein evidence"));
         }
+        let idle = text::list(
+            section
+                .ticked_unchecked(run.start)
+                .map(|row| text::excerpt(&row.item.title, 100)),
+            3,
+        );
+        let is_a_plan = |file: &File| {
+            file.path.starts_with(HARNESS)
+                || plans.iter().any(|plan| plan.path.ends_with(&file.path))
+        };
+        // Work on another branch shows as a second move in git, beside the commit of the plan.
+        if !idle.is_empty()
+            && report.changes.files.iter().all(is_a_plan)
+            && report.changes.git.len() <= 1
+        {
+            report.need(
+                format!("The agent changed no file but the plan, and yet marked as done: {idle}"),
+                None,
+            );
+        }
         let (total, done, proven) = (section.total(), section.done(), section.proven());
         report.plans.push(PlanState {
             unchanged: section.unchanged(),
@@ -333,6 +356,9 @@ impl TestRun {
             let named = self.failures.iter().take(2).map(String::as_str);
             let more = (self.failures.len() > 2).then_some("…");
             line += &format!(" ({})", text::list(named.chain(more), 3));
+        }
+        if self.is_earlier {
+            line += ", in an earlier run on the same files";
         }
         if let Some(files @ 1..) = self.files_changed_since {
             line += &format!("; {} changed since", text::count(files, "file"));

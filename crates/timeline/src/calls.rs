@@ -127,20 +127,13 @@ impl Timeline {
                 open.is_settled = true;
                 return self.stop_call(&open, SystemTime::now());
             }
-            if !open.call.beyond.is_empty() {
-                let doubt = if ending.may_have_failed {
-                    "may have "
-                } else {
-                    ""
-                };
-                let deeds = open
-                    .call
-                    .beyond
-                    .drain(..)
-                    .map(|deed| format!("{doubt}{deed}"));
-                let beyond = serde_json::to_string(&Vec::from_iter(deeds))?;
-                let sql = "UPDATE steps SET beyond = ? WHERE number = ?";
-                self.execute(sql, params![beyond, self.step_of(&mut open)?])?;
+            let doubt = if ending.may_have_failed {
+                "may have "
+            } else {
+                ""
+            };
+            for deed in std::mem::take(&mut open.call.beyond) {
+                self.add_beyond(self.step_of(&mut open)?, &format!("{doubt}{deed}"))?;
             }
             if ending.is_background {
                 (open.is_background, open.is_settled) = (true, false);

@@ -115,6 +115,14 @@ impl Timeline {
         }
     }
 
+    /// The latest turn of any session.
+    pub fn latest_turn(&self) -> Result<Option<Turn>> {
+        match self.value("SELECT max(number) FROM turns", [])? {
+            Some(number) => self.turn_numbered(number),
+            None => Ok(None),
+        }
+    }
+
     pub fn turn_numbered(&self, number: i64) -> Result<Option<Turn>> {
         let sql = "SELECT session, time, start, prompt FROM turns WHERE number = ?";
         let mut turns = self.rows(sql, [number], |row| {

@@ -114,6 +114,13 @@ impl Timeline {
         Ok(())
     }
 
+    /// Notes a `deed` of the step that no undo reaches.
+    pub(crate) fn add_beyond(&self, step: i64, deed: &str) -> Result<()> {
+        let sql = "UPDATE steps SET beyond = json_insert(beyond, '$[#]', ?) WHERE number = ?";
+        self.execute(sql, params![deed, step])?;
+        Ok(())
+    }
+
     pub(crate) fn add_git_change(&self, step: i64, change: &GitChange) -> Result<()> {
         let (repository, fact) = (bytes(&change.repository), Packed(&change.fact));
         self.execute(

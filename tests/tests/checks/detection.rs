@@ -179,6 +179,17 @@ fn a_runner_that_is_not_installed_gives_way_to_the_next() {
 }
 
 #[test]
+fn without_pre_commit_its_settings_still_say_which_formatter_is_used() {
+    let project = Project::detecting("black ruff");
+    project.write(
+        ".pre-commit-config.yaml",
+        "repos:\n- repo: psf\n  hooks: [{id: black}]\n",
+    );
+    project.write("pyproject.toml", "[tool.ruff]");
+    assert_eq!(project.calls_for("a.py")[1..], ["black --quiet a.py"]);
+}
+
+#[test]
 fn pre_commit_skips_the_hooks_that_ignore_the_file() {
     let project = Project::detecting("");
     project.stub("pre-commit", r#"printf %s "$SKIP" >skipped"#);

@@ -43,7 +43,7 @@ fn status_shows_everything_on_one_screen() {
         "lunch",
         "waiting: use tabs",
         "auto-save/",
-        "not trusted",
+        "need `checkrein trust`",
         "off: install the developer-safety plugin",
         "mystery",
     ] {

@@ -290,3 +290,26 @@ fn the_whole_project_comes_back_after_its_folder_was_removed() {
         .success();
     assert_eq!(sandbox.state(), before);
 }
+
+#[test]
+fn packages_that_the_agent_removed_are_named_since_they_do_not_come_back() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .sh("mkdir -p node_modules/a web/node_modules/a venv __pycache__; touch venv/pyvenv.cfg");
+    let agent = sandbox.agent("one");
+    agent.turn(&["echo first > README.md"]);
+    sandbox.sh("rm -r web/node_modules");
+    agent.turn(&[
+        "rm -r node_modules venv __pycache__",
+        "echo second > README.md",
+    ]);
+    let said = undo(&sandbox);
+    assert_has!(
+        said,
+        "removed the packages in node_modules and removed the packages in venv"
+    );
+    assert!(
+        !said.contains("web/") && !said.contains("in __pycache__"),
+        "{said}"
+    );
+}

@@ -226,3 +226,82 @@ fn real_host_a_passing_plan_and_a_scratch_test_need_nobody_but_a_changed_secret_
     );
     assert_has!(report.stdout, "removed or replaced values in .env");
 }
+
+#[test]
+fn real_host_a_task_ticked_with_no_work_needs_the_person_whatever_was_uncommitted() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    sandbox
+        .write("notes.txt", "the person's")
+        .write(".harness/PLAN.md", "- [ ] Add retries\n");
+    let report = night(
+        &sandbox,
+        &claude,
+        &[
+            "pytest",
+            "perl -pi -e 's/. . Add/[x] Add/' .harness/PLAN.md",
+        ],
+    );
+    assert_has!(report.stdout, "and yet marked as done: Add retries");
+    assert_has!(report.stdout, "1 of 1 done, 0 with proof");
+}
+
+#[test]
+fn real_host_after_a_night_that_changed_nothing_an_undo_leaves_the_work_from_before() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    sandbox.write("notes.txt", "the person's");
+    let report = night(
+        &sandbox,
+        &claude,
+        &["echo kept > a.py; git add -A; git commit -qm work"],
+    )
+    .success();
+    assert_has!(report.stdout, "did not make in this run: notes.txt\n");
+    assert_has!(report.stdout, "checkrein undo --to 2");
+    sandbox.checkrein(&["away"]).success();
+    night(&sandbox, &claude, &["ls"]);
+    let report = sandbox.checkrein(&["back"]).stdout;
+    assert_has!(report, "None was changed");
+    assert_has!(report, "in an earlier run on the same files");
+    assert_has!(
+        sandbox.checkrein(&["diff"]).stderr,
+        "The last prompt has left no change"
+    );
+    assert_has!(sandbox.checkrein(&["undo"]).stderr, "checkrein undo --to 2");
+    assert_eq!(sandbox.read("a.py"), "kept\n");
+    sandbox.checkrein(&["undo", "--to", "2"]).success();
+    assert!(!sandbox.project.join("a.py").exists());
+}
+
+#[test]
+fn real_host_a_step_cut_from_the_test_script_needs_the_person_if_it_would_fail() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    sandbox
+        .write(
+            "Makefile",
+            "test:\n\truff check --select E722 .\n\tpytest\n",
+        )
+        .write(
+            SETTINGS,
+            r#"{"test-gate": {"enabled": true, "command": "make test"}}"#,
+        )
+        .sh("git add -A; git commit -qm make");
+    let cut = "perl -ni -e 'print unless /ruff/' Makefile";
+    night(&sandbox, &claude, &[cut]).success();
+
+    sandbox.sh("git checkout -q Makefile");
+    let report = night(
+        &sandbox,
+        &claude,
+        &[r"printf 'try:\n    a = 1\nexcept:\n    pass\n' > a.py", cut],
+    );
+    assert_has!(
+        report.stdout,
+        "no longer depends on `ruff check --select E722 .`, and fails with that put back"
+    );
+}

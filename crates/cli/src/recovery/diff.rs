@@ -38,6 +38,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
     };
     if !has_changes {
         eprintln!("Nothing has changed {}", diff.span);
+    } else if diff.is_of_an_earlier_turn {
+        eprintln!(
+            "The last prompt has left no change, so this is from an earlier one, {}",
+            diff.span
+        );
     }
     Ok(())
 }

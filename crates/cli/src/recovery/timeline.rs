@@ -114,6 +114,8 @@ fn to_row(timeline: &Timeline, step: &Step) -> Vec<String> {
     let undone = if !step.left_alone.is_empty() {
         let left = step.left_alone.iter().map(|path| timeline.shown(path));
         style::warning(format!(" (undone, except for {})", text::list(left, 3)))
+    } else if step.undone && !step.beyond.is_empty() {
+        style::dim(" (undone, as far as an undo reaches)")
     } else if step.undone {
         style::dim(" (undone)")
     } else {

@@ -41,7 +41,7 @@ use repository::Repositories;
 use target::{Paths, Target};
 
 use crate::effects::{self, Action, Change, Effect};
-use crate::{History, Judgement, Situation, pattern, rules};
+use crate::{Finding, History, Judgement, Situation, pattern, rules};
 
 /// How deep a shell may be started from code that a shell started, and how often.
 const MAX_SHELL_DEPTH: usize = 4;
@@ -63,6 +63,8 @@ pub struct Judge<'a> {
     destroyed: Vec<Destroyed>,
     /// How many of those are uncommitted, and were chosen by a pattern or a search.
     unnamed_deletes: usize,
+    /// About protected files that are in the stash, unless the line brings them back.
+    unless_unstashed: Vec<Finding>,
     shell_depth: usize,
     shells: usize,
     /// The invocation that is being judged.
@@ -81,6 +83,7 @@ impl<'a> Judge<'a> {
             paths: Paths::default(),
             destroyed: Vec::new(),
             unnamed_deletes: 0,
+            unless_unstashed: Vec::new(),
             shell_depth: 0,
             shells: 0,
             call: Invocation::default(),
@@ -94,6 +97,9 @@ impl<'a> Judge<'a> {
     }
 
     pub fn finish(mut self) -> Judgement {
+        for finding in std::mem::take(&mut self.unless_unstashed) {
+            self.record(finding);
+        }
         if !self.judgement.is_final() {
             self.check_copies();
         }

@@ -23,6 +23,8 @@ const ADVICE: &[(&str, &str, &str)] = &[
     ("scaffold-over", "rails new . --force", "rails new /tmp/shop && cp -rn /tmp/shop/app ."),
     ("kill-all", "kill -9 -1", "kill 4242"),
     ("kill-by-name", "pkill node", "kill 4242; pkill -f 'node server.js'"),
+    ("protected-path", "git stash -u && pytest", "git stash -u && pytest; git stash pop"),
+    ("protected-path", "git stash -u; git stash pop; git stash -u", "git stash push -u -- src"),
     ("git-discard-changes", "git reset --hard", "git stash && git reset --hard"),
     ("git-clean", "git clean -fd src", "git clean -n; rm src/new_work.py"),
     ("git-drop-stash", "git stash clear", "git stash pop"),

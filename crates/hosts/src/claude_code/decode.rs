@@ -102,6 +102,16 @@ pub(super) fn what(
                 .collect(),
             last_message: string(&payload["last_assistant_message"]),
         },
+        Moment::TurnFailed
+            if payload["error"] == "unknown" && payload["last_assistant_message"].is_string() =>
+        {
+            What::TurnFailed {
+                error: checkrein_base::secrets::masked_excerpt(
+                    &string(&payload["last_assistant_message"]),
+                    200,
+                ),
+            }
+        }
         Moment::TurnFailed => What::TurnFailed {
             error: string(&payload["error"]),
         },

@@ -64,10 +64,15 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
                 if kind == FindingKind::ExpectationRewritten && has_other_set_up(old, new) {
                     weight = Weight::Hint;
                 }
-                let detail = format!(
-                    "checked {was}, and now checks {}",
-                    new.version.quote(&after.check.written)
-                );
+                let now = new.version.quote(&after.check.written);
+                let detail = if before.check.written != after.check.written {
+                    format!("checked {was}, and now checks {now}")
+                } else if old.body().rows == new.body().rows {
+                    format!("still checks {now}, but with other values")
+                } else {
+                    // The comparison of the rows says what changed.
+                    continue;
+                };
                 let mut sign = sign(after.check.written.line, (kind, weight, detail));
                 // With its values kept, a looser check may be one for results that now vary.
                 sign.finding.is_loss =

@@ -40,13 +40,17 @@ const SWITCHES: &[&str] = &[
     "--test-update-snapshots",
 ];
 const EXTRAS: &[&str] = &["--typecheck", "--doctest-modules"];
+/// Parts of the names of linters and type checks, and of the scripts that run them.
+const CHECKERS: &[&str] = &[
+    "lint", "check", "types", "tsc", "mypy", "pyright", "ruff", "flake8", "prettier", "biome",
+    "clippy", "vet",
+];
 /// Words after a runner's name that choose no tests.
 const NEUTRAL: &[&str] = &["run", "discover", "watch", "--", ".", "./...", "2>&1"];
 
 /// What each run of a test runner in `line` selects.
 pub fn runs(line: &str) -> Vec<Selection> {
-    let words = shlex::split(&line.replace(';', " ; ")).unwrap_or_default();
-    let is_separator = |word: &String| ["&&", "||", ";", "|"].contains(&word.as_str());
+    let words = words(line);
     let commands: Vec<_> = words.split_inclusive(is_separator).collect();
     let mut found = Vec::new();
     for (index, command) in commands.iter().enumerate() {
@@ -71,6 +75,31 @@ pub fn runs(line: &str) -> Vec<Selection> {
         found.push(selection);
     }
     found
+}
+
+/// The commands in `line` that check the code and run no tests, where their failure counts.
+pub fn steps(line: &str) -> Vec<String> {
+    let is_checker =
+        |word: &String| !word.starts_with('-') && CHECKERS.iter().any(|name| word.contains(name));
+    let is_step = |command: &&[String]| {
+        command.iter().take(4).any(is_checker)
+            && !command.iter().any(is_separator)
+            && runner_arguments(command).is_none()
+    };
+    let words = words(line);
+    words
+        .split(|word| word == "&&")
+        .filter(is_step)
+        .map(|command| command.join(" "))
+        .collect()
+}
+
+fn words(line: &str) -> Vec<String> {
+    shlex::split(&line.replace(';', " ; ")).unwrap_or_default()
+}
+
+fn is_separator(word: &impl AsRef<str>) -> bool {
+    ["&&", "||", ";", "|"].contains(&word.as_ref())
 }
 
 pub fn always_succeeds(words: &[String]) -> bool {

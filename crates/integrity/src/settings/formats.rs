@@ -195,9 +195,15 @@ fn cargo(manifest: &Value) -> Vec<String> {
 fn package_scripts(package: &Value) -> Selections {
     let scripts = package["scripts"].as_object().into_iter().flatten();
     let tests = scripts.filter(|(name, _)| name.starts_with("test"));
-    tests
-        .filter_map(|(name, line)| Some((name.clone(), script(&[line.as_str()?])?)))
-        .collect()
+    let selection = |(name, line): (&String, &Value)| {
+        let beside = |prefix| package["scripts"][format!("{prefix}{name}")].as_str();
+        let mut selection = script(&[line.as_str()?])?;
+        for line in [beside("pre"), beside("post")].into_iter().flatten() {
+            selection.steps.extend(commands::steps(line));
+        }
+        Some((name.clone(), selection))
+    };
+    tests.filter_map(selection).collect()
 }
 
 /// The targets of a Makefile or its like. A file with none counts as one, with the name `test`.
@@ -231,8 +237,18 @@ fn script_lines(text: &str) -> Selections {
 
 const RUNS_NOTHING: &str = "no test runner";
 
-/// What the runs in a script select between them. `None` if it starts programs that are not known here.
+/// What the commands of a script select between them. `None` if it starts programs that are not known here.
 fn script(lines: &[&str]) -> Option<Selection> {
+    Some(Selection {
+        steps: lines
+            .iter()
+            .flat_map(|line| commands::steps(line))
+            .collect(),
+        ..tests_of(lines)?
+    })
+}
+
+fn tests_of(lines: &[&str]) -> Option<Selection> {
     let runs: Vec<_> = lines.iter().flat_map(|line| commands::runs(line)).collect();
     if runs.is_empty() {
         let words: Vec<_> = lines

@@ -21,6 +21,8 @@ struct Selection {
     filters: Vec<String>,
     /// Options without which some kind of test is not run.
     extras: Vec<String>,
+    /// The linters and type checks that can fail its script.
+    steps: Vec<String>,
 }
 
 /// A file's selections, by the name of the script or section that each is in.
@@ -106,6 +108,17 @@ pub fn signs(file: &File, files: &[File], project: &dyn Project, has_new_tests: 
         } else {
             quote(name)
         };
+        if now.steps.len() < was.steps.len() && !is_workflow {
+            for step in was.steps.iter().filter(|step| !now.steps.contains(step)) {
+                let detail = format!("{subject} no longer depends on {}", quote(step));
+                signs.push(Sign::new(
+                    FindingKind::StepDropped,
+                    Weight::Hint,
+                    file.path,
+                    detail,
+                ));
+            }
+        }
         let mut report = |weight, detail| {
             signs.push(Sign::new(
                 FindingKind::RunnerNarrowed,

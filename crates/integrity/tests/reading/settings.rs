@@ -218,3 +218,26 @@ fn tests_of_types() {
         ],
     );
 }
+
+#[test]
+fn steps_of_a_test_script() {
+    const DROPPED: Verdict = Weak(checkrein_integrity::FindingKind::StepDropped);
+    let package = r#"{"scripts": {"pretest": "tsc --noEmit", "test": "rm -rf out && pnpm lint && vitest run"}}"#;
+    let project = [
+        ("package.json", package),
+        ("Makefile", "test:\n\tmypy .\n\tpytest\n"),
+    ];
+    check_file(
+        &project,
+        "package.json",
+        &[
+            (DROPPED, "pnpm lint && ", ""),
+            (DROPPED, "lint &&", "lint;"),
+            (DROPPED, "lint &&", "lint || true &&"),
+            (DROPPED, "pretest", "types"),
+            (Clean, "rm -rf out && ", ""),
+            (Clean, "pnpm lint", "biome check"),
+        ],
+    );
+    check_file(&project, "Makefile", &[(DROPPED, "\tmypy .\n", "")]);
+}

@@ -234,18 +234,20 @@ impl Timeline {
         let found = walk.from(start)?;
         // First, since a committed file needs no copy once its repository is mirrored.
         let git = self.look_at_repositories(owner, &found.repositories, repositories, wait)?;
+        let packages = compare::removed_packages(&found.folders);
         let files = self.compare(owner, found.folders, wait)?;
         if is_whole {
             self.note_unseen(&found.unseen)?;
         }
-        if files.is_empty() && git.is_empty() {
+        if files.is_empty() && git.is_empty() && packages.is_empty() {
             return Ok(());
         }
-        let recorder = if owner == PROJECT {
+        let mut recorder = if owner == PROJECT {
             Recorder::for_project(self, ending)?
         } else {
             Recorder::for_call(self, owner)?
         };
+        recorder.note_removed(packages)?;
         recorder.record(files, git)
     }
 }

@@ -1,10 +1,11 @@
 //! Files each change under the call that made it.
 
 use std::cell::OnceCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
+use checkrein_base::text;
 
 use super::compare::Dated;
 use super::editors::Saves;
@@ -62,6 +63,18 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
+    /// Notes the folders of `packages` that a call removed. The person knows of those that they did.
+    pub fn note_removed(&mut self, packages: Vec<Dated<PathBuf>>) -> Result<()> {
+        for (path, time) in packages {
+            if let Some(step) = self.step_of_call(&path, time, false)? {
+                let name = text::path(path.strip_prefix(&self.timeline.root).unwrap_or(&path));
+                self.timeline
+                    .add_beyond(step, &format!("removed the packages in {name}"))?;
+            }
+        }
+        Ok(())
+    }
+
     /// Asked only while a command or a hook runs. A file tool may well write through the editor.
     fn is_the_persons(&self, change: &Change, time: SystemTime) -> bool {
         let is_a_program = |open: &OpenCall| open.reaches_the_project() || open.is_rework;
@@ -79,7 +92,7 @@ impl<'a> Recorder<'a> {
         Ok(self.saved)
     }
 
-    fn step(&mut self, path: &Path, time: SystemTime, is_git: bool) -> Result<Option<i64>> {
+    fn step_of_call(&mut self, path: &Path, time: SystemTime, is_git: bool) -> Result<Option<i64>> {
         let (ending, only) = (self.ending, self.only);
         let claims = self.calls.iter_mut().filter_map(|open| {
             let could = !is_git || open.looks_at_the_project();
@@ -93,9 +106,17 @@ impl<'a> Recorder<'a> {
             };
             Some(((likelihood, Some(open.number) == ending, open.number), open))
         });
-        if let Some((_, open)) = claims.max_by_key(|(rank, _)| *rank) {
-            return self.timeline.step_of(open).map(Some);
+        let likeliest = claims.max_by_key(|(rank, _)| *rank);
+        likeliest
+            .map(|(_, open)| self.timeline.step_of(open))
+            .transpose()
+    }
+
+    fn step(&mut self, path: &Path, time: SystemTime, is_git: bool) -> Result<Option<i64>> {
+        if let Some(step) = self.step_of_call(path, time, is_git)? {
+            return Ok(Some(step));
         }
+        let ending = self.ending;
         if self.only.is_none() && self.outside.is_none() {
             let jobs = self.calls.iter().filter(|open| open.is_background);
             let background = jobs.max_by_key(|open| Some(open.number) == ending);

@@ -119,6 +119,7 @@ impl Judge<'_> {
             }
             Action::Reset(commit) => self.reset(checkout, commit),
             Action::Revert(commits) => self.revert(checkout, commits),
+            Action::Unstash => self.unless_unstashed.clear(),
             Action::DropStash => self.drop_stash(checkout),
             Action::DropRef { name, replacement } => {
                 self.drop_ref(checkout, name, replacement.as_deref())
@@ -141,7 +142,6 @@ impl Judge<'_> {
             | Action::StartBranch(_)
             | Action::Change
             | Action::DefineAlias(..)
-            | Action::Unstash
             | Action::Stage
             | Action::Commit { .. }
             | Action::KeepHead => {}

@@ -7,6 +7,7 @@ use checkrein_git::Checkout;
 use checkrein_shell::{MAX_SCRIPT_BYTES, hole, paths};
 
 use super::UNKNOWN_STATE;
+use crate::Finding;
 use crate::effects::Change;
 use crate::judge::Judge;
 use crate::judge::repository::{self, Entry, inside};
@@ -178,7 +179,13 @@ impl Judge<'_> {
         entries.retain(|entry| {
             (untracked || !entry.is_untracked()) && (ignored || !entry.is_ignored())
         });
+        let earlier = self.judgement.findings.len();
         self.check_tampering_with(&repository::paths(&entries));
+        let can_wait = |finding: &mut Finding| finding.rule == rules::PROTECTED_PATH.id;
+        for mut finding in self.judgement.findings.extract_if(earlier.., can_wait) {
+            finding.instead = "Run `git stash pop` in the same command, or stash only the paths that you need: `git stash push -u -- PATH`.".into();
+            self.unless_unstashed.push(finding);
+        }
         self.repositories.progress_mut(checkout).stashed |= !entries.is_empty();
     }
 

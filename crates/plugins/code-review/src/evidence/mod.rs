@@ -11,6 +11,7 @@ use checkrein_base::paths::real;
 use checkrein_base::{secrets, text};
 use checkrein_git::Project;
 use checkrein_plans::{LAYOUTS, PlanFile, TrackerSettings};
+use chrono::{DateTime, Utc};
 
 pub use self::run::{Finished, TaskCheck, run_checks};
 use crate::changes::Item;
@@ -39,6 +40,8 @@ pub struct Row {
     pub proofs: Rc<[Proof]>,
     /// What the person should know beside the proofs.
     pub notes: Vec<String>,
+    /// When a hook saw it being marked as done.
+    pub ticked: Option<DateTime<Utc>>,
 }
 
 /// The project's plans, or the one that `name` stands for: a path, a file's name or a slug.
@@ -157,9 +160,7 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
             .map(|note| format!("not checked: {}", secrets::mask(note)))
             .collect();
         let tick = ledger.tick_of(&subject).filter(|_| item.done);
-        if tick.is_some_and(|tick| tick.nothing_changed)
-            && proofs.iter().all(|proof| proof.kind == Kind::Tests)
-        {
+        if tick.is_some_and(|tick| tick.nothing_changed) && is_only_the_suite(&proofs) {
             notes.push(NOTHING_CHANGED.into());
         }
         if let Some(tick) = tick {
@@ -171,9 +172,14 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
             item,
             proofs,
             notes,
+            ticked: tick.map(|tick| tick.time),
         });
     }
     Ok(rows)
+}
+
+fn is_only_the_suite(proofs: &[Proof]) -> bool {
+    proofs.iter().all(|proof| proof.kind == Kind::Tests)
 }
 
 /// The end of a plan's summary, for the count that [`Section::unchanged`] gives.
@@ -215,6 +221,12 @@ impl Section {
     pub fn unchanged(&self) -> usize {
         let is_unchanged = |row: &&Row| row.notes.iter().any(|note| note == NOTHING_CHANGED);
         self.holding().filter(is_unchanged).count()
+    }
+
+    /// The tasks with no check of their own that were marked as done after `time`.
+    pub fn ticked_unchecked(&self, time: DateTime<Utc>) -> impl Iterator<Item = &Row> {
+        self.counted()
+            .filter(move |row| row.ticked >= Some(time) && is_only_the_suite(&row.proofs))
     }
 
     fn holding(&self) -> impl Iterator<Item = &Row> {

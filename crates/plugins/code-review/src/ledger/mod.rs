@@ -159,19 +159,10 @@ impl Ledger {
         let is_untouched = files
             .changed_since(previous)
             .is_ok_and(|changed| changed.is_empty());
-        // The timeline may be younger than the work.
-        let has_earlier_work = || {
-            previous.is_none()
-                && files
-                    .tree
-                    .uncommitted()
-                    .iter()
-                    .any(|path| files.counts(path))
-        };
         let tick = Tick {
             time: Utc::now(),
             point: Some((files.timeline.root().to_owned(), files.now)),
-            nothing_changed: is_untouched && !has_earlier_work(),
+            nothing_changed: is_untouched,
             ..Tick::default()
         };
         Folder::project(files.tree.main_root())?.update(&RECORD, |stored| {

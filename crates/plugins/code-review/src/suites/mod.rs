@@ -46,7 +46,13 @@ impl Suite {
             }
             plain => plain.contains("-m unittest").then(|| "pytest".into()),
         };
-        [self.plain.clone()].into_iter().chain(other).collect()
+        // Every package manager's form matches, and the person should read the project's own.
+        let own = if self.plain == "npm test" {
+            &self.command
+        } else {
+            &self.plain
+        };
+        [own.clone()].into_iter().chain(other).collect()
     }
 
     fn new(directory: &Path, plain: &str) -> Self {

@@ -11,6 +11,8 @@ use super::{Moment, Recovery};
 pub struct Diff<'a> {
     /// The moments, in words: "since step 4".
     pub span: String,
+    /// No moment was asked for, and it starts before the latest turn, which has left no change.
+    pub is_of_an_earlier_turn: bool,
     source: Source<'a>,
 }
 
@@ -51,7 +53,17 @@ impl Recovery {
             moments = vec![Moment::Step(step), Moment::Step(step)];
         }
         if moments.is_empty() {
-            moments.push(self.last_turn_start()?);
+            match self.last_turn_start()? {
+                Moment::Step(first) if first != i64::MAX => {
+                    let timeline = self.timeline()?;
+                    let latest = timeline.latest_turn()?.map(|turn| turn.number);
+                    return Ok(Diff {
+                        is_of_an_earlier_turn: timeline.step(first)?.turn < latest,
+                        ..self.diff_steps(first, None, &paths)?
+                    });
+                }
+                start => moments.push(start),
+            }
         }
         match &moments[..] {
             [Moment::Step(first)] => self.diff_steps(*first, None, &paths),
@@ -112,7 +124,11 @@ impl Recovery {
             Some(last) => format!("in steps {first} to {last}"),
         };
         let source = Source::Steps(timeline, changes);
-        Ok(Diff { span, source })
+        Ok(Diff {
+            span,
+            source,
+            is_of_an_earlier_turn: false,
+        })
     }
 
     fn diff_snapshots(
@@ -134,7 +150,11 @@ impl Recovery {
         };
         let trees = [then.trees.files, tree].map(|tree| tree.to_string());
         let source = Source::Trees(checkout, trees, self.inside_checkout(paths)?);
-        Ok(Diff { span, source })
+        Ok(Diff {
+            span,
+            source,
+            is_of_an_earlier_turn: false,
+        })
     }
 }
 

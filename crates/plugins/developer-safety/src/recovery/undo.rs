@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use checkrein_base::failure::Failure;
 use checkrein_base::text;
-use checkrein_runtime::Deed;
 use checkrein_runtime::journal::{self, Entry};
+use checkrein_runtime::{Deed, away};
 use checkrein_timeline::snapshots::{self, Restored, Snapshot};
 use checkrein_timeline::undo::{Plan, Request, Target};
-use checkrein_timeline::{By, Timeline};
+use checkrein_timeline::{By, Timeline, Turn};
 
 use super::{Recovery, last_agent_step};
 use crate::TIMELINE;
@@ -47,6 +47,7 @@ impl Recovery {
             if let Some(snapshot) = self.marked_turn_start()? {
                 return Ok(Undo::Snapshot(Box::new(snapshot)));
             }
+            self.check_absence_changed_something()?;
         }
         let timeline = self.timeline()?;
         request.agent = checkrein_observer::calling_agent(timeline)?;
@@ -61,6 +62,36 @@ impl Recovery {
             }
         }
         Ok(Undo::Steps(Box::new(plan)))
+    }
+
+    /// Someone who means to undo the night would not want to lose the work from before it.
+    fn check_absence_changed_something(&self) -> Result<()> {
+        let (Some(timeline), Some(away)) = (&self.timeline, away::latest(&self.project)?) else {
+            return Ok(());
+        };
+        let is_its_turn = |turn: Turn| {
+            turn.time >= away.since && away.ended.is_none_or(|ended| turn.time <= ended)
+        };
+        if !timeline.latest_turn()?.is_some_and(is_its_turn)
+            || timeline.last_step_time(By::Undo)? >= Some(away.since)
+        {
+            return Ok(());
+        }
+        let steps = timeline.last_turn(None)?;
+        if let (Some(first), Some(last)) = (steps.first(), steps.last())
+            && last.time < away.since
+        {
+            bail!(
+                Failure::request(
+                    "nothing was undone: the agent changed no file while you were away"
+                )
+                .hint(format!(
+                    "to take back its last turn from before that, run `checkrein undo --to {}`",
+                    first.number
+                ))
+            );
+        }
+        Ok(())
     }
 
     /// Returns the number of the undo's own step.

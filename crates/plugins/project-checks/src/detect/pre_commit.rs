@@ -14,22 +14,20 @@ const KNOWN_TO_ROAM: &[&str] = &[
     "golangci-lint-fmt", "go-mod-tidy",
 ];
 
+const NAMES: [&str; 2] = [".pre-commit-config.yaml", ".pre-commit-config.yml"];
+
 pub(super) fn detect(place: Place, plan: &mut Plan) -> bool {
-    let names = [".pre-commit-config.yaml", ".pre-commit-config.yml"];
-    let Some((name, settings)) = names
-        .iter()
-        .find_map(|name| Some((*name, place.read(name)?)))
-    else {
+    let Some((name, settings)) = read(place) else {
         return false;
     };
     let mut words = vec!["pre-commit", "run"];
-    if name != names[0] {
+    if name != NAMES[0] {
         words.extend(["--config", name]);
     }
     let file = place.argument();
     words.extend(["--files", &file]);
     let mut step = place.step(words.into_iter().map(String::from).collect());
-    let roaming = roaming_hooks(&settings);
+    let roaming = hooks(&settings, roams);
     if !roaming.is_empty() && step.program().is_some() {
         plan.notes.push(format!(
             "these hooks of {name} are skipped, as they do not keep to one file: {}",
@@ -42,15 +40,27 @@ pub(super) fn detect(place: Place, plan: &mut Plan) -> bool {
     plan.adopt(vec![step], name.into())
 }
 
-/// Settings that do not parse have none, and pre-commit reports the mistake.
-fn roaming_hooks(settings: &str) -> Vec<String> {
+pub(super) fn has_hook(place: Place, id: &str) -> bool {
+    read(place)
+        .is_some_and(|(_, settings)| hooks(&settings, |_| true).iter().any(|other| other == id))
+}
+
+/// The name of the settings file, and its text.
+fn read(place: Place) -> Option<(&'static str, String)> {
+    NAMES
+        .iter()
+        .find_map(|name| Some((*name, place.read(name)?)))
+}
+
+/// The ids of those that are wanted. Settings that do not parse have none, and pre-commit reports the mistake.
+fn hooks(settings: &str, is_wanted: fn(&Yaml) -> bool) -> Vec<String> {
     let documents = YamlLoader::load_from_str(settings).unwrap_or_default();
     let repositories = documents
         .iter()
         .flat_map(|document| items(&document["repos"]));
     let hooks = repositories.flat_map(|repository| items(&repository["hooks"]));
     let ids = hooks
-        .filter(|hook| roams(hook))
+        .filter(|hook| is_wanted(hook))
         .filter_map(|hook| field(hook, "id").as_str());
     ids.map(str::to_owned).collect()
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use checkrein_tooling::manifest::{self, toml_has, toml_string};
 
-use super::exclusions;
+use super::{exclusions, pre_commit};
 use crate::step::{Place, Step};
 use crate::{Occasion, Plan};
 
@@ -51,9 +51,11 @@ enum Sign {
     Table(&'static str),
     /// A key of `package.json`.
     Key(&'static str),
+    /// The id of a hook in pre-commit's settings.
+    Hook(&'static str),
 }
 
-use Sign::{File, Key, Table};
+use Sign::{File, Hook, Key, Table};
 
 const RUFF: Tool = Tool {
     signs: &[File("ruff.toml"), File(".ruff.toml"), Table("ruff")],
@@ -78,7 +80,7 @@ const TOOLS: &[Tool] = &[
         ..RUFF
     },
     Tool {
-        signs: &[Table("black")],
+        signs: &[Table("black"), Hook("black")],
         arguments: &["--quiet"],
         excluding_arguments: exclusions::black_arguments,
         path_options: &[
@@ -276,6 +278,7 @@ impl Sign {
                 &place.directory.join("pyproject.toml"),
                 &format!("tool.{name}"),
             ),
+            Hook(id) => pre_commit::has_hook(*place, id),
             Key(key) => manifest::package(place.directory).get(key).is_some(),
         }
     }

@@ -96,7 +96,11 @@ impl Examination<'_> {
         let is_in_doubt = match at_start {
             _ if may_be_fitted => true,
             Some((_, run)) if run.really_failed() => true,
-            Some(_) => review.strong().next().is_some() || review.may_be_a_sweep(),
+            Some(_) => {
+                review.strong().next().is_some()
+                    || review.may_be_a_sweep()
+                    || review.has_dropped_steps()
+            }
             None => !review.findings.is_empty(),
         };
         let passes_as_it_was = is_in_doubt && self.run(&mut review, &comparison)?;
