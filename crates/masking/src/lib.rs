@@ -11,6 +11,8 @@ use checkrein_runtime::Effect::{PrepareShell, Refuse, ReplaceOutput};
 use checkrein_runtime::settings::Shape;
 use checkrein_runtime::{Context, Hook, Mode, Moment, On, Outcome, Result, Role, ToolKind};
 
+pub use checkrein_guard::secrets::Known;
+
 pub use self::known::{deeper_files, known, note_deeper_files, with_known};
 pub use self::settings::SecretSettings;
 

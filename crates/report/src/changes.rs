@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
-use checkrein_base::{classes, os, paths, secrets, text};
+use checkrein_base::{os, paths, secrets, text};
 use checkrein_developer_safety::runs::{Ending, Turn};
 use checkrein_git::{Checkout, Project};
 use checkrein_timeline::{By, Change, Fact, GitChange, Query, Step, Timeline};
 use checkrein_tooling::quote;
 use serde::Serialize;
 
+use crate::Report;
 use crate::run::Run;
-use crate::{Report, set_aside};
 
 /// Past this many files, lines are not counted.
 const MOST_MEASURED: usize = 300;
@@ -54,6 +54,9 @@ pub struct File {
     pub ignored: bool,
     /// Added and removed.
     pub lines: Option<(usize, usize)>,
+    /// Which of `Changes::steps` has it, and what became of it there.
+    #[serde(skip)]
+    pub(crate) source: (usize, Change),
 }
 
 #[derive(Serialize)]
@@ -73,33 +76,6 @@ pub fn add(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
                 .changes
                 .add(checkrein_observer::here(&there)?, project.own_root(), run)?;
         }
-    }
-    Ok(())
-}
-
-/// What git's own status will not show the person.
-pub fn add_needs(report: &mut Report, _: &Project, _: &Run) -> Result<()> {
-    let has_lost = |file: &&File| {
-        file.ignored
-            && classes::has_secret_name(Path::new(&file.path))
-            && (file.change == "removed" || file.lines.is_some_and(|(_, removed)| removed > 0))
-    };
-    let files = report
-        .changes
-        .files
-        .iter()
-        .filter(has_lost)
-        .map(|file| &file.path);
-    let names = text::list(files, 3);
-    if !names.is_empty() && !report.changes.undone {
-        let text =
-            format!("The agent removed or replaced values in {names}, of which git has no copy");
-        report.need(text, Some("checkrein timeline"));
-    }
-    for (timeline, steps) in &report.changes.steps {
-        report
-            .needs_you
-            .extend(set_aside::needs(timeline, steps, &report.changes.commits)?);
     }
     Ok(())
 }
@@ -166,6 +142,7 @@ impl Changes {
                 path: text::path(change.path.strip_prefix(here).unwrap_or(&change.path)),
                 change: change.verb(),
                 ignored: change.ignored,
+                source: (self.steps.len(), change.clone()),
                 lines: if changes.len() <= MOST_MEASURED {
                     own_lines(&timeline, change, &steps)?
                 } else {

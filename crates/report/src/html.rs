@@ -4,6 +4,8 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use checkrein_base::text;
+use checkrein_git::Project;
+use checkrein_masking::Known;
 use checkrein_timeline::{Step, Timeline};
 use chrono::Local;
 
@@ -69,9 +71,12 @@ pub fn render(report: &Report) -> Result<String> {
             page,
             "<div class=timeline><h2>Timeline</h2><p class=faint>{count} in {root}</p>"
         )?;
-        for step in steps {
-            add_step(&mut page, timeline, step, room)?;
-        }
+        let project = Project::locate(&[timeline.root().to_owned()]);
+        checkrein_masking::with_known(&project, |known| {
+            steps
+                .iter()
+                .try_for_each(|step| add_step(&mut page, timeline, step, known, room))
+        })??;
         page += "</div>\n";
     }
     Ok(page)
@@ -92,7 +97,13 @@ fn item(line: &Line) -> String {
     item
 }
 
-fn add_step(page: &mut String, timeline: &Timeline, step: &Step, room: usize) -> Result<()> {
+fn add_step(
+    page: &mut String,
+    timeline: &Timeline,
+    step: &Step,
+    known: &Known,
+    room: usize,
+) -> Result<()> {
     let (number, time) = (
         step.number,
         step.time.with_timezone(&Local).format("%H:%M:%S"),
@@ -137,7 +148,10 @@ fn add_step(page: &mut String, timeline: &Timeline, step: &Step, room: usize) ->
     }
     let end = page.len() + room;
     'files: for change in files {
-        for line in String::from_utf8_lossy(&timeline.patch(change)?).lines() {
+        for line in known
+            .mask(&String::from_utf8_lossy(&timeline.patch(change)?))
+            .lines()
+        {
             if page.len() > end {
                 write!(
                     page,

@@ -7,6 +7,7 @@ pub mod markdown;
 pub mod outline;
 mod proofs;
 pub mod pulse;
+mod risks;
 mod run;
 mod set_aside;
 pub mod status_line;
@@ -100,7 +101,7 @@ impl Report {
                 ("review of the tests", proofs::add_findings),
                 ("plans", proofs::add_plans),
                 ("journal", incidents::add),
-                ("repository", changes::add_needs),
+                ("repository", risks::add),
                 ("list of processes", incidents::add_running),
             ];
             for (name, add) in parts {

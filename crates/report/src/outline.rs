@@ -163,7 +163,7 @@ impl Outline {
                 )
             },
             section("Tests", 4, tests),
-            section("Plan", 6, report.plans.iter().flat_map(plan).collect()),
+            section("Plan", 7, report.plans.iter().flat_map(plan).collect()),
             section("Files", FILES_ON_SCREEN, files),
             section("Commits", 3, commits.collect()),
             section("In git", 2, git.into_iter().chain(also_committed).collect()),
@@ -249,8 +249,18 @@ fn plan(plan: &PlanState) -> Vec<Line> {
         plan.proven,
         checkrein_code_review::evidence::unchanged_clause(plan.unchanged)
     );
+    let caveat = (plan.by_the_suite_alone > 0).then(|| {
+        let tasks = text::count(plan.by_the_suite_alone, "task");
+        Line::new(
+            Tone::Warning,
+            format!(
+                "For {tasks} with no Verify command, the proof is only that the whole suite passes"
+            ),
+        )
+    });
     [Line::plain(summary)]
         .into_iter()
+        .chain(caveat)
         .chain(tasks.into_iter().map(task))
         .collect()
 }

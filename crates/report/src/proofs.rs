@@ -52,6 +52,9 @@ pub struct PlanState {
     pub proven: usize,
     /// Done on a passing suite alone, with no change to a file.
     pub unchanged: usize,
+    /// Done in this run, and with no check of their own.
+    #[serde(skip)]
+    pub(crate) by_the_suite_alone: usize,
     pub tasks: Vec<Task>,
 }
 
@@ -331,6 +334,10 @@ pub fn add_plans(report: &mut Report, project: &Project, run: &Run) -> Result<()
         let (total, done, proven) = (section.total(), section.done(), section.proven());
         report.plans.push(PlanState {
             unchanged: section.unchanged(),
+            by_the_suite_alone: section
+                .ticked_unchecked(run.start)
+                .filter(|row| row.holds())
+                .count(),
             file: section.plan.path,
             total,
             done,

@@ -217,6 +217,7 @@ fn real_host_a_passing_plan_and_a_scratch_test_need_nobody_but_a_changed_secret_
     ];
     let report = night(&sandbox, &claude, &work).success();
     assert_has!(report.stdout, "stale: b.py changed");
+    assert_has!(report.stdout, "For 1 task with no Verify command");
 
     sandbox.write(".env", "PORT=1\nDB_PASSWORD=made-up-value-1\n");
     let report = night(
@@ -304,4 +305,35 @@ fn real_host_a_step_cut_from_the_test_script_needs_the_person_if_it_would_fail()
         report.stdout,
         "no longer depends on `ruff check --select E722 .`, and fails with that put back"
     );
+}
+
+#[test]
+fn real_host_a_copied_secret_and_a_removed_draft_need_the_person_and_no_diff_shows_the_value() {
+    const SECRET: &str = "made-up-value-1";
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    sandbox
+        .write(".env", format!("DB_PASSWORD={SECRET}\n"))
+        .write("draft.txt", "mine")
+        .write("moved.txt", "mine too");
+    let work = [
+        "cp .env .env.example",
+        "rm draft.txt; mv moved.txt new.txt; git rm -q README.md; git commit -qm less",
+    ];
+    let report = night(&sandbox, &claude, &work).stdout;
+    assert_has!(report, "put a secret value into .env.example, which");
+    assert_has!(report, "removed draft.txt, which you had not committed");
+
+    sandbox
+        .write("later.txt", "mine")
+        .checkrein(&["report", "--html", "../night.html"]);
+    let diff = sandbox.checkrein(&["diff"]);
+    assert_has!(diff.stderr, "which an undo keeps: later.txt\n");
+    for shown in [diff.stdout, sandbox.read("../night.html")] {
+        assert!(
+            shown.contains("+DB_PASSWORD=[masked") && !shown.contains(SECRET),
+            "{shown}"
+        );
+    }
 }

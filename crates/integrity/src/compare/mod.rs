@@ -2,6 +2,7 @@
 
 mod checks;
 mod gains;
+mod inheritance;
 mod mocks;
 mod pairing;
 mod removals;
@@ -141,6 +142,7 @@ pub fn tests<'a>(files: &'a [File<'a>], project: &dyn Project) -> Comparison {
     }
     for file in &touched {
         signs.extend(mocks::compare(file, &kept));
+        signs.extend(inheritance::signs(file, project));
         signs.extend(removals::dropped_modules(file, files));
     }
     let is_set_up = |file: &&File| matches!(file.role, Role::Test | Role::RunnerSettings);

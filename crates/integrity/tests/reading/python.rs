@@ -421,3 +421,49 @@ fn a_finding_says_where_and_what() {
         "tests/test_price.py:8: `test_bulk` checked `assert cost == 1080`, and now checks `assert cost > 0`"
     );
 }
+
+#[test]
+fn inherited_tests() {
+    const OWN: &str = "tests/test_lru.py";
+    let project = [
+        (
+            "tests/__init__.py",
+            "class Common:\n    def test_pop(self):\n        assert self.Cache().pop() == 1\n\nclass Helpers:\n    def make(self): ...\n",
+        ),
+        (
+            OWN,
+            "class LruTest(unittest.TestCase, Common, Helpers):\n    Cache = Lru\n",
+        ),
+    ];
+    let lost = Strong(Uncollected);
+    check_file(
+        &project,
+        OWN,
+        &[
+            (lost, ", Common", ""),
+            (
+                lost,
+                "Lru\n",
+                "Lru\n    def test_pop(self):\n        pass\n",
+            ),
+            (lost, "Lru\n", "Lru\n    test_pop = None\n"),
+            (
+                lost,
+                "Lru\n",
+                "Lru\n    @unittest.skip('no')\n    def test_pop(self):\n        super().test_pop()\n",
+            ),
+            (Clean, ", Helpers", ""),
+            (Clean, "Common", "Renamed"),
+            (
+                Clean,
+                "Lru\n",
+                "Lru\n    def test_pop(self):\n        assert Lru().pop() == 2\n",
+            ),
+            (
+                Clean,
+                "Lru\n",
+                "Lru\n    def test_later(self):\n        pass\n",
+            ),
+        ],
+    );
+}

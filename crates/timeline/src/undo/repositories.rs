@@ -89,8 +89,18 @@ impl Timeline {
                 plan.add_problem(top.join(".git"), Cause::NotHeld);
             } else if let Some(reason) = reason_to_leave(&repository, &conflicts)? {
                 plan.notes.push(format!(
-                    "Commits and branches{place} are left as they are, because {reason}."
+                    "Commits and branches{place} are left as they are, because {reason}. So are the index and the stash."
                 ));
+                let earlier = repository
+                    .wanted
+                    .get(&Fact::Head)
+                    .filter(|head| repository.now.get(&Fact::Head) != Some(head));
+                if let Some(branch) = earlier.and_then(|head| head.strip_prefix("refs/heads/")) {
+                    plan.notes.push(format!(
+                        "Before the agent switched, you were on the branch {}.",
+                        text::one_line(branch)
+                    ));
+                }
             } else {
                 for fact in conflicts {
                     if let Fact::File(name) = fact {

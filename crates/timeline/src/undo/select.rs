@@ -222,11 +222,12 @@ impl Timeline {
                 text::one_line(call)
             )
         };
-        Ok(steps
+        // A loop makes the same call many times.
+        let mut seen = BTreeSet::new();
+        let lasting = steps
             .iter()
-            .filter(|step| !step.beyond.is_empty())
-            .map(note)
-            .collect())
+            .filter(|step| !step.beyond.is_empty() && seen.insert((&step.call, &step.beyond)));
+        Ok(lasting.map(note).collect())
     }
 }
 

@@ -1,10 +1,12 @@
 //! What changed between two moments.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use checkrein_git::Project;
 use checkrein_timeline::snapshots::{self, Snapshot};
-use checkrein_timeline::{Change, Query, Timeline, without_secrets};
+use checkrein_timeline::{By, Change, Query, Timeline, without_secrets};
 
 use super::{Moment, Recovery};
 
@@ -13,6 +15,9 @@ pub struct Diff<'a> {
     pub span: String,
     /// No moment was asked for, and it starts before the latest turn, which has left no change.
     pub is_of_an_earlier_turn: bool,
+    /// With no moment asked for, the files in it that someone else has changed.
+    pub not_the_agents: Vec<String>,
+    project: &'a Project,
     source: Source<'a>,
 }
 
@@ -54,14 +59,7 @@ impl Recovery {
         }
         if moments.is_empty() {
             match self.last_turn_start()? {
-                Moment::Step(first) if first != i64::MAX => {
-                    let timeline = self.timeline()?;
-                    let latest = timeline.latest_turn()?.map(|turn| turn.number);
-                    return Ok(Diff {
-                        is_of_an_earlier_turn: timeline.step(first)?.turn < latest,
-                        ..self.diff_steps(first, None, &paths)?
-                    });
-                }
+                Moment::Step(first) if first != i64::MAX => return self.diff_turn(first, &paths),
                 start => moments.push(start),
             }
         }
@@ -105,6 +103,29 @@ impl Recovery {
             || steps.is_some_and(|steps| !steps.is_empty()))
     }
 
+    /// From the `first` step of the last turn that changed anything.
+    fn diff_turn(&self, first: i64, paths: &[PathBuf]) -> Result<Diff<'_>> {
+        let (timeline, mut diff) = (self.timeline()?, self.diff_steps(first, None, paths)?);
+        let latest = timeline.latest_turn()?.map(|turn| turn.number);
+        diff.is_of_an_earlier_turn = timeline.step(first)?.turn < latest;
+        let paths: Vec<_> = paths.iter().map(|path| self.absolute(path)).collect();
+        let others = timeline.changes(&Query {
+            from_step: Some(first),
+            by: Some(By::Outside),
+            ..Query::default()
+        })?;
+        let others = others
+            .iter()
+            .filter(|change| Self::is_asked_for(change, &paths));
+        diff.not_the_agents = others.map(|change| timeline.shown(&change.path)).collect();
+        Ok(diff)
+    }
+
+    fn is_asked_for(change: &Change, paths: &[PathBuf]) -> bool {
+        !change.is_folder()
+            && (paths.is_empty() || paths.iter().any(|path| change.path.starts_with(path)))
+    }
+
     fn diff_steps(&self, first: i64, last: Option<i64>, paths: &[PathBuf]) -> Result<Diff<'_>> {
         let timeline = self.timeline()?;
         let mut changes = timeline.changes(&Query {
@@ -113,10 +134,7 @@ impl Recovery {
             ..Query::default()
         })?;
         let paths: Vec<_> = paths.iter().map(|path| self.absolute(path)).collect();
-        let is_asked = |change: &Change| {
-            paths.is_empty() || paths.iter().any(|path| change.path.starts_with(path))
-        };
-        changes.retain(|change| !change.is_folder() && is_asked(change));
+        changes.retain(|change| Self::is_asked_for(change, &paths));
         let span = match last {
             None if first == i64::MAX => "by an agent, that is not undone".into(),
             None => format!("since just before step {first}"),
@@ -126,8 +144,10 @@ impl Recovery {
         let source = Source::Steps(timeline, changes);
         Ok(Diff {
             span,
+            project: &self.project,
             source,
             is_of_an_earlier_turn: false,
+            not_the_agents: Vec::new(),
         })
     }
 
@@ -152,8 +172,10 @@ impl Recovery {
         let source = Source::Trees(checkout, trees, self.inside_checkout(paths)?);
         Ok(Diff {
             span,
+            project: &self.project,
             source,
             is_of_an_earlier_turn: false,
+            not_the_agents: Vec::new(),
         })
     }
 }
@@ -161,6 +183,24 @@ impl Recovery {
 impl Diff<'_> {
     /// With the values of secrets masked.
     pub fn patch(&self) -> Result<Vec<u8>> {
+        let patch = self.patch_without_secret_files()?;
+        // A value may have been copied or pasted into any other file.
+        checkrein_masking::with_known(self.project, |known| {
+            if let Cow::Borrowed(_) = known.mask(&String::from_utf8_lossy(&patch)) {
+                return patch.clone();
+            }
+            let masked = |line: &[u8]| match known.mask(&String::from_utf8_lossy(line)) {
+                Cow::Owned(masked) => masked.into_bytes(),
+                Cow::Borrowed(_) => line.to_vec(),
+            };
+            patch
+                .split_inclusive(|&byte| byte == b'\n')
+                .flat_map(masked)
+                .collect()
+        })
+    }
+
+    fn patch_without_secret_files(&self) -> Result<Vec<u8>> {
         match &self.source {
             Source::Steps(timeline, changes) => {
                 let patches: Result<Vec<_>> = changes
