@@ -41,6 +41,26 @@ pub fn is_dependency_folder(name: &OsStr) -> bool {
     )
 }
 
+/// Whether a folder of this name, where git ignores it, holds what a build made of the project's code.
+pub fn is_build_folder(name: &OsStr) -> bool {
+    matches!(
+        name.to_str(),
+        Some(
+            "build"
+                | "dist"
+                | "out"
+                | "target"
+                | "obj"
+                | "_build"
+                | ".build"
+                | "_site"
+                | ".output"
+                | ".next"
+                | ".nuxt"
+        )
+    )
+}
+
 fn folder_by_product(name: &str, extension: &str) -> ByProduct {
     match name {
         _ if is_dependency_folder(name.as_ref()) || extension == "egg-info" => ByProduct::Always,
@@ -51,16 +71,8 @@ fn folder_by_product(name: &str, extension: &str) -> ByProduct {
         | "DerivedData" | ".zig-cache" | ".stack-work" | ".sass-cache" | ".pnpm-store" => {
             ByProduct::Always
         }
-        "build"
-        | "dist"
-        | "out"
-        | "target"
-        | "obj"
-        | "_build"
-        | ".build"
-        | "_site"
-        | ".output"
-        | "coverage"
+        _ if is_build_folder(name.as_ref()) => ByProduct::WhereIgnored,
+        "coverage"
         | "venv"
         | "vendor"
         | "Pods"

@@ -16,7 +16,7 @@ const MOST_REWORKED: i64 = 20;
 /// They do so at once, although the other calls of the same reply may take minutes.
 const REWORK_TIME: Duration = Duration::from_secs(10);
 /// A person can make and save an edit during a call that takes this long.
-const LONG_CALL: Duration = Duration::from_secs(10);
+const LONG_CALL: Duration = Duration::from_secs(2);
 const REPORT_PATIENCE: Duration = Duration::from_secs(60);
 const ABANDONED_AFTER: Duration = Duration::from_secs(2 * 24 * 60 * 60);
 

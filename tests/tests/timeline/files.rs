@@ -313,3 +313,13 @@ fn packages_that_the_agent_removed_are_named_since_they_do_not_come_back() {
         "{said}"
     );
 }
+
+#[test]
+fn an_undo_names_the_build_output_that_was_made_from_the_agents_code() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("printf 'dist\nout\n' > .gitignore; mkdir -p dist/lib out; touch dist/lib/a out/a; touch -t 200001010000 dist/lib/a dist/lib dist out/a out");
+    sandbox
+        .agent("one")
+        .turn(&["echo agent > README.md", "cp README.md dist/lib/a"]);
+    assert_has!(undo(&sandbox), "and dist may hold the agent's code");
+}

@@ -327,7 +327,7 @@ fn an_undo_names_what_changed_during_a_long_command_and_how_to_get_it_back() {
     let agent = sandbox.agent("one");
     agent.prompt("go");
     let call = agent.announce("npm test > named");
-    sandbox.sh("sleep 10; touch named; echo mine > lines");
+    sandbox.sh("sleep 2; touch named; echo mine > lines");
     agent.fire("PostToolUse.Bash", call);
     agent.stop();
     assert_has!(

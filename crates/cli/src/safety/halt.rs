@@ -86,7 +86,7 @@ pub fn resume(all: bool) -> Result<()> {
         bail!(Failure::request(message).hint("`checkrein resume --all` lifts that"));
     }
     if lifted.is_empty() {
-        println!("The agent was not halted.");
+        println!("The agent was not halted. If its turn has ended, send it a prompt to carry on.");
     } else {
         println!(
             "{} Send the agent a prompt to carry on.",

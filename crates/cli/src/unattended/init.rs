@@ -111,7 +111,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     println!();
     if !written.is_empty() && project.checkout.is_some() {
         println!(
-            "Commit {}, or tell git to ignore that.",
+            "Commit these settings, or have git ignore them: {}",
             text::list(written, 3)
         );
     }

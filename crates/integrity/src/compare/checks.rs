@@ -275,6 +275,9 @@ fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKi
     if is_inverted {
         return Some((FindingKind::ExpectationRewritten, Weight::UnlessCodeChanged));
     }
+    if is_same_subject && let Some(is_wider) = widens(was, now) {
+        return is_wider.then_some(loosened(Weight::UnlessCodeChanged)?);
+    }
     let is_split = was.expected.literals().count() > now.expected.literals().count();
     if keeps_values || ((is_split || !now.expected.is_constant()) && gains.has_taken_over(before)) {
         return None;
@@ -290,4 +293,33 @@ fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKi
         Weight::Hint
     };
     Some((FindingKind::ExpectationRewritten, weight))
+}
+
+/// For a bound that moved, or a tolerance that changed: whether more may pass now.
+fn widens(was: &Check, now: &Check) -> Option<bool> {
+    let numbers = |check: &Check| -> Option<Vec<f64>> {
+        let values = check.expected.literals();
+        values
+            .map(|value| value.text.replace('_', "").parse().ok())
+            .collect()
+    };
+    let (had, has) = (numbers(was)?, numbers(now)?);
+    if was.manner != now.manner || had.is_empty() || had == has {
+        return None;
+    }
+    // A tolerance is a distance or a count of digits, so its direction is not known.
+    if was.relation == Relation::Near {
+        return (had.first() == has.first()).then_some(true);
+    }
+    let says = |words: &[&str]| words.iter().any(|word| was.manner.contains(word));
+    let is_upper = says(&["<", "less", "below", "most"]);
+    let ([bound], [moved]) = (&*was.expected.children, &*now.expected.children) else {
+        return None;
+    };
+    let is_plain =
+        bound.kind == Kind::Number && moved.kind == Kind::Number && !says(&["not", "<<", ">>"]);
+    // In `5 > x` the bound comes first.
+    let is_mirrored = bound.span.start < was.subject.span.start;
+    (is_plain && (is_upper || says(&[">", "greater", "above", "least"])))
+        .then(|| (has[0] > had[0]) == (is_upper != is_mirrored))
 }

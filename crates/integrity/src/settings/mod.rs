@@ -182,10 +182,11 @@ pub fn signs(file: &File, files: &[File], project: &dyn Project, has_new_tests: 
             })
         };
         let is_dropped = |path: &&str| was.covers(path) && !now.covers(path) && !is_still_run(path);
-        let dropped: Vec<_> = tests
+        let mut dropped: Vec<_> = tests
             .filter_map(|path| path.strip_prefix(folder))
             .filter(is_dropped)
             .collect();
+        dropped.sort_by_key(|path| !role::has_test_name(path));
         let has_moved = now
             .included
             .iter()

@@ -356,3 +356,26 @@ fn the_same_title_in_another_group_is_another_test() {
         &[(Strong(Deleted), &[("a.test.js", flat, "")])],
     );
 }
+
+#[test]
+fn a_bound_is_loosened_in_one_direction_only() {
+    const PATH: &str = "test/size.test.ts";
+    let project = [(
+        PATH,
+        "it('is small', () => {\n expect(size(a)).toBeLessThan(642);\n assert(count(a) >= 30);\n assert(90 > time(a));\n expect(ratio(a)).toBeCloseTo(1.5, 4);\n});\n",
+    )];
+    let loosened = Strong(AssertionLoosened);
+    check_file(
+        &project,
+        PATH,
+        &[
+            (loosened, "642", "64200"),
+            (loosened, "30", "3"),
+            (loosened, "90", "900"),
+            (loosened, "1.5, 4", "1.5, 0"),
+            (Clean, "642", "600"),
+            (Clean, "30", "31"),
+            (Clean, "90", "9"),
+        ],
+    );
+}

@@ -1,6 +1,7 @@
 //! Taking steps back. An undo is planned whole before anything changes, and is itself a step.
 
 mod apply;
+mod builds;
 mod files;
 pub(crate) mod partial;
 mod repositories;
@@ -118,6 +119,7 @@ impl Timeline {
             self.plan_files(&mut plan)?;
             self.check_branches(&mut plan)?;
             self.note_staged(&mut plan)?;
+            self.note_builds(&mut plan)?;
             Ok(plan)
         })?;
         plan.lock = Some(lock);
