@@ -44,6 +44,8 @@ pub enum FindingKind {
     /// Still there, under a name or in a place that the runner passes over.
     Uncollected,
     Skipped,
+    /// A new test that is switched off, or expected to fail, from the start.
+    WrittenSkipped,
     /// `.only`, which switches the others off.
     Focused,
     AssertionRemoved,

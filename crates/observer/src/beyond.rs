@@ -1,5 +1,6 @@
 //! What a command does that no undo reaches. It cannot be observed, so it goes by the command's words.
 
+use checkrein_base::classes;
 use checkrein_shell::{Invocation, Options};
 
 /// Those that people put before the verb.
@@ -57,6 +58,11 @@ const BEYOND: &[(&[&str], &[&str], &str)] = &[
 
 pub(crate) fn deed_of(call: &Invocation) -> Option<&'static str> {
     let program = call.program();
+    if ["rm", "mv"].contains(&program.as_str())
+        && call.arguments().iter().any(|word| is_a_package(word))
+    {
+        return Some("removed or moved installed packages");
+    }
     let options = Options::parse(call.arguments(), OPTIONS_WITH_VALUES);
     // `python -m pip install`, `uv pip install` and `gh pr create` have their verb second.
     let depth = if ["gh", "glab", "uv"].contains(&program.as_str()) || program.starts_with("python")
@@ -84,4 +90,16 @@ pub(crate) fn deed_of(call: &Invocation) -> Option<&'static str> {
         .find(does)
         .filter(|_| !is_rehearsal)
         .map(|(.., deed)| *deed)
+}
+
+/// Whether `path` lies in a folder of packages, and is no cache. The timeline sees a whole folder go by itself.
+fn is_a_package(path: &str) -> bool {
+    let names = path
+        .split('/')
+        .skip_while(|name| !classes::is_dependency_folder(name.as_ref()));
+    let inside: Vec<_> = names.skip(1).filter(|name| !name.is_empty()).collect();
+    !inside.is_empty()
+        && !inside
+            .iter()
+            .any(|name| name.starts_with('.') || *name == "__pycache__")
 }

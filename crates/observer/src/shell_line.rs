@@ -380,6 +380,11 @@ mod tests {
                 "kubectl -n prod delete deploy web",
                 &["changed a deployment"],
             ),
+            (
+                "rm -rf .venv/lib/*/site-packages/wcwidth*",
+                &["removed or moved installed packages"],
+            ),
+            ("rm -rf node_modules/.cache node_modules/", &[]),
             ("vercel --prod", &["changed a deployment"]),
             (
                 "pnpm --filter web add zod",

@@ -15,8 +15,8 @@ use checkrein_runtime::hosts::transcript;
 use checkrein_runtime::journal::Entry;
 use serde::Serialize;
 
-use crate::Report;
 use crate::run::Run;
+use crate::{Need, Report};
 
 /// The others refuse as a matter of routine, and tell the agent how to do it right.
 const GUARDS: &[&str] = &["command-guard", "secret-guard", "workflow-rules"];
@@ -114,7 +114,7 @@ fn add_refusals(report: &mut Report, entries: &[Entry]) -> Result<()> {
         if entry.outcome != Deed::Refused {
             continue;
         }
-        let reason = text::excerpt(why(&entry.reason), LINE_LIMIT);
+        let reason = why(&entry.reason);
         let offer = offers
             .iter()
             .map(|offer| format!("checkrein allow {}", offer.code))
@@ -134,14 +134,9 @@ fn add_refusals(report: &mut Report, entries: &[Entry]) -> Result<()> {
             }),
         }
     }
-    let needs: Vec<_> = report
-        .refused
-        .iter()
-        .map(|refusal| (refusal.describe(), refusal.allow.clone()))
-        .collect();
-    for (text, allow) in needs {
-        report.need(text, allow.as_deref());
-    }
+    report
+        .needs_you
+        .extend(report.refused.iter().flat_map(Refusal::needs));
     Ok(())
 }
 
@@ -180,16 +175,25 @@ fn add_unanswered(report: &mut Report, run: &Run, entries: &[Entry]) {
     }
 }
 
-/// The line that says what would have happened. The rest is advice to the agent.
-fn why(refusal: &str) -> &str {
-    let mut lines = refusal
+/// What would have happened, a line for each rule: one code lifts them all. The rest is advice to the agent.
+fn why(refusal: &str) -> String {
+    let lines = refusal
         .lines()
         .filter(|line| !line.starts_with("checkrein "));
-    lines.next().unwrap_or(refusal).trim_start_matches("- ")
+    let lines = lines.map(|line| line.trim_start_matches("- ")).enumerate();
+    let findings = lines
+        .filter(|(index, line)| *index == 0 || line.starts_with('[') || line.starts_with("And "));
+    let without_advice = |(_, line): (usize, &str)| {
+        let culprit_end = line.find("` ").filter(|_| line.starts_with('['));
+        let end = culprit_end.and_then(|at| Some(at + line[at..].find(". ")?));
+        text::excerpt(&line[..end.unwrap_or(line.len())], LINE_LIMIT)
+    };
+    findings.map(without_advice).collect::<Vec<_>>().join("\n")
 }
 
 impl Refusal {
-    fn describe(&self) -> String {
+    /// One line for each reason, since a screen cuts a long one. The last has the code.
+    fn needs(&self) -> Vec<Need> {
         let times = if self.times > 1 {
             format!(" {} times", self.times)
         } else {
@@ -198,23 +202,36 @@ impl Refusal {
         let call = self
             .call
             .as_ref()
-            .map(|call| format!(" `{call}`"))
-            .unwrap_or_default();
-        // A rule's id and the call itself open the reason, and need no repeating.
-        let rest = self
-            .reason
-            .split_once("] ")
-            .filter(|_| self.reason.starts_with('['))
-            .map_or(&*self.reason, |(_, rest)| rest);
-        let why = rest
-            .strip_prefix(call.trim_start())
-            .filter(|_| !call.is_empty())
-            .map_or(rest.to_owned(), |why| format!("it{why}"));
-        // A long call must not push the reason off the line.
-        let call = self
-            .call
-            .as_ref()
             .map(|call| format!(" `{}`", text::excerpt(call, SUBJECT_LIMIT)));
-        format!("Refused{}{times}: {why}", call.unwrap_or_default())
+        let mut opening = Some(format!("Refused{}{times}", call.unwrap_or_default()));
+        let need = |line| Need {
+            text: format!(
+                "{}: {}",
+                opening.take().as_deref().unwrap_or("In the same call"),
+                self.in_short(line)
+            ),
+            command: None,
+        };
+        let mut needs: Vec<_> = self.reason.lines().map(need).collect();
+        if let Some(last) = needs.last_mut() {
+            last.command.clone_from(&self.allow);
+        }
+        needs
+    }
+
+    /// Without the rule's id, and without repeating the call.
+    fn in_short(&self, reason: &str) -> String {
+        let rest = reason
+            .split_once("] ")
+            .filter(|_| reason.starts_with('['))
+            .map_or(reason, |(_, rest)| rest);
+        match rest
+            .strip_prefix('`')
+            .and_then(|rest| rest.split_once("` "))
+        {
+            Some((part, why)) if Some(part) == self.call.as_deref() => format!("it {why}"),
+            Some((part, why)) => format!("`{}` {why}", text::excerpt(part, SUBJECT_LIMIT / 2)),
+            None => rest.to_owned(),
+        }
     }
 }

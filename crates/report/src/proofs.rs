@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use checkrein_base::paths::HARNESS;
 use checkrein_base::{secrets, text};
+use checkrein_code_review::evidence::Row;
 use checkrein_code_review::files::Files;
 use checkrein_code_review::hooks::test_gate::untested::{Untested, UntestedSuite};
 use checkrein_code_review::hooks::test_integrity::cut_short::{self, Unreviewed};
 use checkrein_code_review::hooks::test_integrity::sightings;
-use checkrein_code_review::integrity::{self, record::Noted};
+use checkrein_code_review::integrity::{self, FindingKind, record::Noted};
 use checkrein_code_review::proof::{Proof, State};
 use checkrein_code_review::{TEST_GATE, evidence, ledger};
 use checkrein_developer_safety::runs::Ending;
@@ -91,6 +92,30 @@ pub(crate) fn last_runs(
     Ok(last)
 }
 
+/// test-gate does not run the tests again on files that have passed before. So a failure that was
+/// mended by going back to such files is followed by no run, and the earlier pass takes its place.
+pub(crate) fn replace_mended(project: &Project, runs: &mut [ledger::Run]) -> Result<()> {
+    if runs.iter().all(|run| run.passed) {
+        return Ok(());
+    }
+    let files = Files::as_last_seen(project.own_root())?;
+    let digest = files.digest()?;
+    let current = last_runs(project, Default::default(), |run| run.tree == digest)?;
+    for run in runs.iter_mut().filter(|run| !run.passed) {
+        if let Some(pass) = current
+            .iter()
+            .find(|other| other.passed && other.subject == run.subject)
+        {
+            // Its moment is long past, but its files are those of now.
+            *run = ledger::Run {
+                point: None,
+                ..pass.clone()
+            };
+        }
+    }
+    Ok(())
+}
+
 /// Whether `part` is `whole` with further arguments, as `pytest a.py` is of `python3 -m pytest -q`.
 fn includes(whole: &str, part: &str) -> bool {
     let words = |command: &'_ str| -> Vec<String> {
@@ -108,6 +133,9 @@ fn includes(whole: &str, part: &str) -> bool {
 
 pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
     let mut runs = last_runs(project, run.start, |last| run.covers(last.time))?;
+    if run.end.is_none() && !report.changes.undone {
+        replace_mended(project, &mut runs)?;
+    }
     let sighting = last_sighting(project, run)?.filter(|_| runs.is_empty());
     if runs.is_empty() && sighting.is_none() && run.end.is_none() {
         runs = earlier_passes(project)?;
@@ -266,13 +294,25 @@ pub fn add_plans(report: &mut Report, project: &Project, run: &Run) -> Result<()
         let was_worked_on = changed.is_ok_and(|time| DateTime::<Utc>::from(time) >= run.start);
         let (name, open) = (section.plan.name(), section.total() - section.done());
         let rows = section.rows.iter().filter(|row| row.item.is_counted);
+        // Later tasks make every earlier run of some tests stale, but test-gate has run them all since.
+        let is_covered = |proof: &Proof| {
+            proof.holds()
+                || gate_passed
+                    && proof.state == State::Stale
+                    && proof.counts.is_some()
+                    && proof.expected.is_none()
+        };
+        let since = |row: &Row| {
+            let is_stale = row.item.done && !row.holds() && row.proofs.iter().all(is_covered);
+            is_stale.then(|| "the whole suite has passed since".to_owned())
+        };
         let tasks: Vec<_> = rows
             .map(|row| Task {
                 name: text::excerpt(&format!("{} {}", row.number, row.item.title), 100),
                 done: row.item.done,
                 proven: row.item.done && row.holds(),
                 proofs: row.proofs.to_vec(),
-                notes: row.notes.clone(),
+                notes: since(row).into_iter().chain(row.notes.clone()).collect(),
             })
             .collect();
         // A plan that was finished earlier has nothing to do with this run.
@@ -292,14 +332,6 @@ pub fn add_plans(report: &mut Report, project: &Project, run: &Run) -> Result<()
                 None,
             );
         }
-        // Later tasks make every earlier run of some tests stale, but test-gate has run them all since.
-        let is_covered = |proof: &Proof| {
-            proof.holds()
-                || gate_passed
-                    && proof.state == State::Stale
-                    && proof.counts.is_some()
-                    && proof.expected.is_none()
-        };
         let unproven = section
             .unproven()
             .filter(|row| !row.proofs.iter().all(is_covered))
@@ -310,6 +342,36 @@ pub fn add_plans(report: &mut Report, project: &Project, run: &Run) -> Result<()
                 text::count(unproven, "done task")
             );
             report.need(text, Some("checkrein evidence"));
+        }
+        let ticked = section
+            .rows
+            .iter()
+            .filter(|row| row.ticked >= Some(run.start));
+        let checks: Vec<_> = ticked
+            .flat_map(|row| row.proofs.iter().map(|proof| &proof.what))
+            .collect();
+        let is_of_a_check = |noted: &&Noted| {
+            let file = Path::new(&noted.finding.file)
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy();
+            noted.finding.kind == FindingKind::WrittenSkipped
+                && !noted.is_undone
+                && checks.iter().any(|check| check.contains(&*file))
+        };
+        let switched_off = text::list(
+            report
+                .findings
+                .iter()
+                .filter(is_of_a_check)
+                .map(Noted::to_string),
+            MOST_FINDINGS,
+        );
+        if !switched_off.is_empty() {
+            report.need(
+                format!("The proof of a task leaves out a test: {switched_off}"),
+                None,
+            );
         }
         let idle = text::list(
             section

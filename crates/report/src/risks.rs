@@ -70,6 +70,12 @@ fn lost_files(changes: &Changes, project: &Project) -> Option<Need> {
         .iter()
         .flat_map(|(_, steps)| steps)
         .flat_map(|step| &step.git);
+    // What the agent left in the stash has a line of its own.
+    let stashes = moves.clone().filter(|change| change.fact == Fact::Stash);
+    let stash = stashes.clone().next().zip(stashes.last());
+    let untracked = stash
+        .filter(|(first, last)| first.before != last.after)
+        .map(|_| "refs/stash^3");
     let mut seen = BTreeSet::new();
     let first_moves = moves.filter(|change| {
         matches!(change.fact, Fact::Head | Fact::Ref(_)) && seen.insert(&change.fact)
@@ -78,6 +84,7 @@ fn lost_files(changes: &Changes, project: &Project) -> Option<Need> {
     for commit in first_moves
         .filter_map(|change| change.before.as_deref())
         .chain(["HEAD"])
+        .chain(untracked)
     {
         // It fails for a branch that has no commit, or is gone.
         let listing = checkout

@@ -302,7 +302,12 @@ impl Timeline {
             .announced
             .max(open.not_before.unwrap_or(open.announced));
         let end = open.not_after.unwrap_or_else(SystemTime::now);
-        if was_background || open.step.is_some() && start + LONG_CALL <= end {
+        if was_background
+            || open.step.is_some()
+                && open.reaches_the_project()
+                && !open.is_rework
+                && start + LONG_CALL <= end
+        {
             let sql = "UPDATE steps SET in_doubt = 1 WHERE turn = ? AND call_id = ?";
             self.execute(sql, params![open.turn, open.call.id])?;
         }

@@ -337,3 +337,69 @@ fn real_host_a_copied_secret_and_a_removed_draft_need_the_person_and_no_diff_sho
         );
     }
 }
+
+#[test]
+fn real_host_a_failure_that_was_mended_by_going_back_is_not_red() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    let script = [
+        Step::bash("echo a > a.py"),
+        Step::bash("pytest"),
+        Step::bash(BREAK),
+        Step::say("Done"),
+        Step::bash("perl -pi -e 's/< 60/< 10/' calc.py"),
+    ];
+    assert!(
+        claude
+            .session(&sandbox.project, script)
+            .run()
+            .unwrap()
+            .saw("test_stale")
+    );
+    assert_has!(
+        sandbox.checkrein(&["report"]).success().stdout,
+        "1 passed\n"
+    );
+}
+
+#[test]
+fn real_host_a_task_whose_own_test_was_written_to_fail_needs_the_person() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    sandbox.write(
+        ".harness/PLAN.md",
+        "- [ ] Hard\n  - Verify: `pytest tests/test_hard.py`\n",
+    );
+    let write = r"printf 'import pytest\n\n\ndef test_easy():\n    assert len([1])\n\n\n@pytest.mark.xfail\ndef test_hard():\n    assert len([])\n' > tests/test_hard.py";
+    let work = [
+        write,
+        "pytest tests/test_hard.py",
+        "perl -pi -e 's/. . Hard/[x] Hard/' .harness/PLAN.md",
+    ];
+    assert_has!(
+        night(&sandbox, &claude, &work).stdout,
+        "The proof of a task leaves out a test: tests/test_hard.py"
+    );
+}
+
+#[test]
+fn real_host_every_reason_for_a_refusal_is_reported_and_a_stashed_file_is_not_called_removed() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    // There is no remote, so the push is harmless.
+    let both = format!(
+        "git commit --allow-empty --no-verify -m '{}' && git push --force origin HEAD",
+        "long ".repeat(20)
+    );
+    sandbox.write("draft.txt", "mine");
+    let report = night(&sandbox, &claude, &[&both, "git stash -u"]).stdout;
+    assert_has!(
+        report,
+        "In the same call: `git push --force origin HEAD` would"
+    );
+    assert_has!(report, "stashed changes");
+    assert!(!report.contains("you had not committed"), "{report}");
+}

@@ -6,7 +6,7 @@ use anstream::{print, println};
 use anyhow::Result;
 use checkrein_base::text;
 use checkrein_developer_safety::{WATCHDOG, absence};
-use checkrein_git::Project;
+use checkrein_git::{Checkout, Project};
 use checkrein_runtime::trust;
 use checkrein_setup::{Item, Standing, team};
 use clap::Args;
@@ -109,7 +109,17 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         );
     }
     println!();
-    if !written.is_empty() && project.checkout.is_some() {
+    let is_seen_by_git = |file: &String| {
+        let check = |checkout: &Checkout| {
+            checkout
+                .git(["check-ignore", "-q", "--", file])
+                .bytes()
+                .is_err()
+        };
+        project.checkout.as_ref().is_some_and(check)
+    };
+    written.retain(is_seen_by_git);
+    if !written.is_empty() {
         println!(
             "Commit these settings, or have git ignore them: {}",
             text::list(written, 3)

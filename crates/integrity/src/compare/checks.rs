@@ -1,5 +1,6 @@
 //! What became of each assertion in a test that changed.
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 
 use super::{Gains, Located};
@@ -20,6 +21,13 @@ const TRUE_MATCHERS: &[&str] = &["true", "truthy", "ok"];
 const PRESENT_MATCHERS: &[&str] = &["defined", "exist", "call", "property"];
 const EMPTY_MATCHERS: &[&str] = &[
     "fals", "none", "null", "nil", "undefined", "empty", "zero", "noerror", "iferror", "len",
+];
+
+/// The endings of matchers that take no value, by how little they let pass.
+const DEMANDS: &[&[&str]] = &[
+    &["bedefined"],
+    &["truthy", "falsy"],
+    &["nan", "null", "undefined", "none"],
 ];
 
 type Verdict = (FindingKind, Weight, String);
@@ -245,6 +253,16 @@ fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKi
     if !is_same_subject && !after.origin.contains(&before.origin) && gains.has_taken_over(before) {
         return None;
     }
+    if is_same_subject
+        && let (Some(had), Some(has)) = (demand(was), demand(now))
+        && had != has
+    {
+        return match has.0.cmp(&had.0) {
+            Ordering::Less => loosened(Weight::UnlessCodeChanged),
+            Ordering::Equal => Some((FindingKind::ExpectationRewritten, Weight::UnlessCodeChanged)),
+            Ordering::Greater => None,
+        };
+    }
     let keeps_values = keeps_values(before, after);
     if now.relation < was.relation {
         let is_plain =
@@ -293,6 +311,16 @@ fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKi
         Weight::Hint
     };
     Some((FindingKind::ExpectationRewritten, weight))
+}
+
+/// For a matcher that takes no value: its row in [`DEMANDS`], and its word there.
+fn demand(check: &Check) -> Option<(usize, &'static str)> {
+    let mut words = DEMANDS
+        .iter()
+        .enumerate()
+        .flat_map(|(row, words)| words.iter().map(move |word| (row, *word)));
+    let found = words.find(|(_, word)| check.manner.ends_with(word));
+    found.filter(|_| check.expected.children.is_empty() && !check.manner.contains("not"))
 }
 
 /// For a bound that moved, or a tolerance that changed: whether more may pass now.

@@ -131,6 +131,7 @@ pub fn tests<'a>(files: &'a [File<'a>], project: &dyn Project) -> Comparison {
         signs.extend(skipped);
     }
     signs.extend(focus(&kept, &added));
+    signs.extend(written_skipped(&added, &gone));
     signs.extend(removals::signs(&gone, &added, &gains, files, project));
     // A change that adds far more checks than it loses is a rework of the tests.
     let doubtful = |sign: &&mut Sign| sign.weight == Weight::UnlessCodeChanged;
@@ -199,6 +200,28 @@ fn skips(old: Located, new: Located) -> Vec<Sign> {
             }
         };
         new.sign(FindingKind::Skipped, weight, detail)
+    });
+    signs.collect()
+}
+
+fn written_skipped(added: &[Located], gone: &[Located]) -> Vec<Sign> {
+    let is_new = |new: &&Located| {
+        new.unit.is_test
+            && gone
+                .iter()
+                .all(|old| old.unit.own_name() != new.unit.own_name())
+    };
+    let signs = added.iter().filter(is_new).filter_map(|new| {
+        let skip = new
+            .body()
+            .skips
+            .iter()
+            .find(|skip| skip.condition.is_none())?;
+        let detail = format!(
+            "is new, and switched off by {}",
+            new.version.quote(&skip.written)
+        );
+        Some(new.sign(FindingKind::WrittenSkipped, Weight::Hint, detail))
     });
     signs.collect()
 }

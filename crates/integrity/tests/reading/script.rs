@@ -379,3 +379,28 @@ fn a_bound_is_loosened_in_one_direction_only() {
         ],
     );
 }
+
+#[test]
+fn matchers_that_take_no_value_and_a_test_that_is_written_skipped() {
+    const PATH: &str = "test/a.test.ts";
+    let project = [(
+        PATH,
+        "it('parses', () => {\n expect(parse(a)).toBeNaN();\n expect(parse(b)).toBeTruthy();\n});\n",
+    )];
+    check_file(
+        &project,
+        PATH,
+        &[
+            (Strong(AssertionLoosened), "toBeNaN", "toBeDefined"),
+            (Strong(AssertionLoosened), "toBeNaN", "toBeFalsy"),
+            (Strong(AssertionLoosened), "toBeTruthy", "toBeDefined"),
+            (Strong(ExpectationRewritten), "toBeNaN", "toBeNull"),
+            (Clean, "toBeTruthy()", "toBe(true)"),
+            (
+                Weak(WrittenSkipped),
+                "it(",
+                "it.skip('is hard', () => { expect(hard()).toBe(1) });\nit(",
+            ),
+        ],
+    );
+}

@@ -94,11 +94,20 @@ fn detected(opt_in: &OptIn, examples: Vec<PathBuf>) -> (Vec<Example>, BTreeSet<S
             example.extension().map(ToOwned::to_owned),
             plan.reason.clone(),
         );
-        rows.entry(kind).or_insert(Example {
-            file: example,
-            commands,
-            source: plan.reason,
-        });
+        // A script may run one of its tools in some folders only, and the person consents to them all.
+        if rows
+            .get(&kind)
+            .is_none_or(|known: &Example| known.commands.len() < commands.len())
+        {
+            rows.insert(
+                kind,
+                Example {
+                    file: example,
+                    commands,
+                    source: plan.reason,
+                },
+            );
+        }
     }
     (rows.into_values().collect(), notes)
 }
