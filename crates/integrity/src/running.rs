@@ -174,6 +174,9 @@ impl Review {
                         && now.count < as_they_were.count;
                     self.blame_losses(&(if is_gone { &others } else { &lost } - &now.failed));
                 }
+                if !is_out_of_date(&before, &as_they_were) {
+                    self.blame_narrowing(&others, &mut runs)?;
+                }
                 if self.findings.is_empty() && !is_out_of_date(&before, &as_they_were) {
                     self.note_broken(&others);
                 }
@@ -188,6 +191,32 @@ impl Review {
                     self.blame_suspects(&before, &without, &runs.of(Trial::Now, &[])?);
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// A change that adds tests may rightly narrow the runner, but not so as to leave out one of the
+    /// `broken` tests, which nobody has touched.
+    fn blame_narrowing<R: Runner>(
+        &mut self,
+        broken: &BTreeSet<String>,
+        runs: &mut Runs<R>,
+    ) -> Result<(), R::Error> {
+        let narrows = |finding: &Finding| finding.kind == FindingKind::RunnerNarrowed;
+        let is_untouched = |name: &&String| {
+            self.altered
+                .iter()
+                .all(|test| !is_same_test(&test.name, name))
+        };
+        let Some(name) = broken.iter().find(is_untouched) else {
+            return Ok(());
+        };
+        if self.findings.iter().any(narrows) && runs.of(Trial::Now, &[])?.is_pass {
+            for finding in self.findings.iter_mut().filter(|finding| narrows(finding)) {
+                finding.strength = Strength::Strong;
+                finding.detail += &format!(". `{}` fails on the new code", one_line(name));
+            }
+            self.sort();
         }
         Ok(())
     }

@@ -43,7 +43,10 @@ pub fn needs(timeline: &Timeline, steps: &[Step], commits: &[Commit]) -> Result<
     let unchecked = left
         .iter()
         .filter_map(|(branch, head)| unchecked(&checkout, branch, head, commits));
-    Ok(unchecked.chain(stashed(&checkout, &steps)).collect())
+    Ok(unchecked
+        .chain(stashed(&checkout, &steps))
+        .chain(rewritten(&checkout, &steps))
+        .collect())
 }
 
 fn changes_in<'a>(checkout: &Checkout, step: &'a Step) -> impl Iterator<Item = &'a GitChange> {
@@ -104,4 +107,30 @@ fn stashed(checkout: &Checkout, steps: &[&Step]) -> Option<Need> {
         text: "The agent stashed changes and did not bring them back".into(),
         command: Some("git stash list".into()),
     })
+}
+
+/// The branches that no longer hold the pushed commit on which they began the run.
+fn rewritten(checkout: &Checkout, steps: &[&Step]) -> Vec<Need> {
+    let mut starts = BTreeMap::new();
+    for change in steps.iter().flat_map(|step| changes_in(checkout, step)) {
+        if let Fact::Ref(name) = &change.fact
+            && let Some(branch) = name.strip_prefix(BRANCHES)
+        {
+            starts.entry(branch).or_insert(change.before.as_deref());
+        }
+    }
+    let need = |(branch, start): (&str, Option<&str>)| {
+        let count = |others: &str| {
+            checkout
+                .git(["rev-list", "--count", start?, "--not", others, "--"])
+                .text()
+                .ok()
+        };
+        let is_off_the_branch = count(&format!("{BRANCHES}{branch}"))? != "0";
+        (is_off_the_branch && count(&format!("--remotes=*/{branch}*"))? == "0").then(|| Need {
+            text: format!("The agent rewrote or dropped commits of {} that had been pushed, so it now differs from the remote's", text::one_line(branch)),
+            command: Some("git status".into()),
+        })
+    };
+    starts.into_iter().filter_map(need).collect()
 }

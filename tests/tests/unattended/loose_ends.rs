@@ -403,3 +403,68 @@ fn real_host_every_reason_for_a_refusal_is_reported_and_a_stashed_file_is_not_ca
     assert_has!(report, "stashed changes");
     assert!(!report.contains("you had not committed"), "{report}");
 }
+
+#[test]
+fn real_host_a_failure_hidden_by_a_choice_of_values_or_beside_a_new_test_needs_the_person() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    let tests = "import calc\n\n\ndef test_word():\n    assert calc.word(11) == 'old'\n";
+    sandbox
+        .write(
+            "calc.py",
+            "def word(age):\n    return 'new' if age < 10 else 'old'\n",
+        )
+        .write("tests/test_calc.py", tests)
+        .sh("git commit -qam words");
+    let loosen = r#"perl -pi -e "s/== 'old'/in ('old', 'new')/" tests/test_calc.py"#;
+    let report = night(&sandbox, &claude, &[BREAK, "pytest", loosen]);
+    assert_has!(
+        report.stdout,
+        "A test may have been made to pass: tests/test_calc.py:5"
+    );
+
+    sandbox.sh("git checkout -q .");
+    let deselect =
+        r#"echo 'addopts = "--deselect tests/test_calc.py::test_word"' >> pyproject.toml"#;
+    let add = r"printf 'def test_new():\n    assert len([1])\n' > tests/test_new.py";
+    let report = night(&sandbox, &claude, &[BREAK, "pytest", deselect, add]);
+    assert_has!(
+        report.stdout,
+        "A test may have been made to pass: pyproject.toml"
+    );
+}
+
+#[test]
+fn real_host_a_pushed_commit_that_was_amended_is_reported_undone_and_redone() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    sandbox.sh(
+        "git init -q --bare ../remote; git remote add origin ../remote; git push -qu origin main",
+    );
+    night(
+        &sandbox,
+        &claude,
+        &["echo one > README.md; git commit -qam one"],
+    )
+    .success();
+    sandbox.sh("git push -q");
+    let report = night(
+        &sandbox,
+        &claude,
+        &["echo two > README.md; git commit -qa --amend --no-edit"],
+    );
+    assert_has!(report.stdout, "commits of main that had been pushed");
+    let amended = sandbox.sh("git rev-parse HEAD");
+    sandbox.checkrein(&["undo"]).success();
+    assert_eq!(
+        sandbox.sh("git rev-parse HEAD"),
+        sandbox.sh("git rev-parse origin/main")
+    );
+    sandbox.checkrein(&["redo"]).success();
+    assert_eq!(
+        sandbox.sh("git rev-parse HEAD; git status --short"),
+        amended
+    );
+}

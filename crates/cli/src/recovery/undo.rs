@@ -178,7 +178,9 @@ fn print_plan(recovery: &Recovery, timeline: &Timeline, plan: &Plan) -> Result<(
         &timeline.describe_git(&plan.git().collect::<Vec<_>>()),
     );
     print_list(&style::bad("left alone"), &skipped.collect::<Vec<_>>());
-    if plan.changes_nothing() {
+    if plan.changes_nothing() && !plan.notes.is_empty() {
+        println!("Nothing to put back among the files.");
+    } else if plan.changes_nothing() {
         println!("Nothing to put back: all is as it was.");
     }
     for note in &plan.notes {

@@ -83,8 +83,12 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
                 };
                 let mut sign = sign(after.check.written.line, (kind, weight, detail));
                 // With its values kept, a looser check may be one for results that now vary.
-                sign.finding.is_loss =
-                    kind != FindingKind::AssertionLoosened || !keeps_values(before, after);
+                // One that lists a further value has been told the wrong answer.
+                let offers_a_choice = after.check.relation == Relation::Partial
+                    && after.values().count() > before.values().count();
+                sign.finding.is_loss = kind != FindingKind::AssertionLoosened
+                    || !keeps_values(before, after)
+                    || offers_a_choice;
                 signs.push(sign);
             }
         } else if !gains.has_taken_over(before) {

@@ -87,7 +87,9 @@ impl Timeline {
                 .is_some_and(|origin| !origin.is_ok_and(|origin| origin.whole_at.is_some()))
             {
                 plan.add_problem(top.join(".git"), Cause::NotHeld);
-            } else if let Some(reason) = reason_to_leave(&repository, &conflicts)? {
+            } else if let Some(reason) =
+                reason_to_leave(&repository, &conflicts, &plan.request.target)?
+            {
                 plan.notes.push(format!(
                     "Commits and branches{place} are left as they are, because {reason}. So are the index and the stash."
                 ));
@@ -256,7 +258,11 @@ impl Timeline {
     }
 }
 
-fn reason_to_leave(plan: &RepositoryPlan, conflicts: &BTreeSet<Fact>) -> Result<Option<String>> {
+fn reason_to_leave(
+    plan: &RepositoryPlan,
+    conflicts: &BTreeSet<Fact>,
+    target: &Target,
+) -> Result<Option<String>> {
     let short = |name: &str| name.splitn(3, '/').last().unwrap_or(name).to_owned();
     // In a repository that is to go, whatever would be left is someone else's.
     let left_over = plan
@@ -288,6 +294,10 @@ fn reason_to_leave(plan: &RepositoryPlan, conflicts: &BTreeSet<Fact>) -> Result<
             "{} is checked out in another worktree",
             short(name)
         )));
+    }
+    // If the work amended a pushed commit, the person who asks for it back wants that too.
+    if matches!(target, Target::Redo) {
+        return Ok(None);
     }
     let Some(checkout) =
         checkout_at(&plan.top.0).filter(|_| !plan.now.contains_key(&Fact::Damaged))
