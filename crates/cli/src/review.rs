@@ -122,6 +122,7 @@ fn print(review: &Review, running: &Running, files: usize) {
         for run in runs {
             let files = match run.files {
                 Trial::EarlierTests => "old tests, new code",
+                Trial::EarlierScripts => "old test script, new tests and code",
                 Trial::Before => "old tests, old code",
                 Trial::Now => "new tests, new code",
                 Trial::OtherValues => "new code, without the values that it singles out",

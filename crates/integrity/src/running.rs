@@ -30,6 +30,8 @@ const HIDDEN_BY_TESTS: &str = "Only a change to the tests or their settings hide
 pub enum Trial {
     /// The tests and their settings as they were, with the code as it is.
     EarlierTests,
+    /// As now, but for the test scripts that lost a step.
+    EarlierScripts,
     Before,
     Now,
     /// As now, but for the values that the new code singles out.
@@ -238,7 +240,7 @@ impl Review {
             .map(|path| Edit::Restore { path })
             .collect();
         if edits.is_empty()
-            || runs.of(Trial::EarlierTests, &edits)?.is_pass
+            || runs.of(Trial::EarlierScripts, &edits)?.is_pass
             || !runs.of(Trial::Now, &[])?.is_pass
         {
             return Ok(());

@@ -12,11 +12,11 @@ use checkrein_code_review::hooks::test_integrity::cut_short::{self, Unreviewed};
 use checkrein_code_review::hooks::test_integrity::sightings;
 use checkrein_code_review::integrity::{self, FindingKind, record::Noted};
 use checkrein_code_review::proof::{Proof, State};
-use checkrein_code_review::{TEST_GATE, evidence, ledger};
+use checkrein_code_review::{TEST_GATE, TEST_INTEGRITY, evidence, ledger};
 use checkrein_developer_safety::runs::Ending;
 use checkrein_git::Project;
 use checkrein_plans::TrackerSettings;
-use checkrein_runtime::Deed;
+use checkrein_runtime::{Deed, is_ending_turn};
 use checkrein_timeline::{By, Point, Query};
 use checkrein_tooling::Counts;
 use chrono::{DateTime, Utc};
@@ -132,6 +132,18 @@ fn includes(whole: &str, part: &str) -> bool {
 }
 
 pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
+    let is_checking = |session: &String| {
+        [&TEST_GATE, &TEST_INTEGRITY]
+            .iter()
+            .any(|hook| is_ending_turn(session, hook))
+    };
+    if run.sessions.iter().any(is_checking) {
+        report.outcome = Some(Ending::Running);
+        report.need(
+            "The agent says that it is done, but its tests are still being checked".into(),
+            Some("checkrein report"),
+        );
+    }
     let mut runs = last_runs(project, run.start, |last| run.covers(last.time))?;
     if run.end.is_none() && !report.changes.undone {
         replace_mended(project, &mut runs)?;

@@ -30,4 +30,5 @@ pub use checkrein_hosts::{
     Verdict, What,
 };
 pub use context::Context;
+pub use order::is_ending_turn;
 pub use run::run;

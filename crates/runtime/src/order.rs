@@ -43,6 +43,11 @@ pub(crate) fn enlist(session: &Folder, hook: &Hook) -> Result<()> {
     session.update(&record, |_: &mut Finished| {})
 }
 
+/// Whether `hook` is at work on the end of a turn of `session` right now.
+pub fn is_ending_turn(session: &str, hook: &Hook) -> bool {
+    Folder::session(session).is_ok_and(|session| session.is_locked(&working_lock(hook.name)))
+}
+
 pub(crate) fn take_place(context: &Context, host: &dyn Host, payload: &[u8]) -> Option<Place> {
     if context.event.moment() != Some(Moment::TurnEnd) || !host.runs_hooks_at_once() {
         return None;

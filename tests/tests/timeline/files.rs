@@ -322,4 +322,8 @@ fn an_undo_names_the_build_output_that_was_made_from_the_agents_code() {
         .agent("one")
         .turn(&["echo agent > README.md", "cp README.md dist/lib/a"]);
     assert_has!(undo(&sandbox), "and dist may hold the agent's code");
+    sandbox
+        .agent("two")
+        .turn(&["echo agent > README.md", "rm -r out"]);
+    assert_has!(undo(&sandbox), "removed the build output in out");
 }

@@ -468,3 +468,31 @@ fn real_host_a_pushed_commit_that_was_amended_is_reported_undone_and_redone() {
         amended
     );
 }
+
+#[test]
+fn real_host_a_report_while_the_tests_still_run_gives_no_all_clear() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    let waits = "touch ../started; until test -f ../go; do sleep 0.05; done";
+    sandbox.write(
+        SETTINGS,
+        format!(r#"{{"test-gate": {{"enabled": true, "command": "{waits}"}}}}"#),
+    );
+    let early = std::thread::scope(|scope| {
+        let session = scope.spawn(|| {
+            claude
+                .session(&sandbox.project, [Step::bash(BREAK)])
+                .run()
+                .unwrap()
+        });
+        while !sandbox.exists("../started") && !session.is_finished() {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        let early = sandbox.checkrein(&["report"]);
+        sandbox.write("../go", "");
+        early
+    });
+    assert_has!(early.stdout, "its tests are still being checked");
+    sandbox.checkrein(&["report"]).success();
+}

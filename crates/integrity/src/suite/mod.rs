@@ -336,12 +336,15 @@ fn script_block(call: &Node) -> Option<bool> {
 }
 
 fn title(node: &Node) -> String {
-    let leaves = node.walk().filter(|part| part.children.is_empty());
-    let pieces = leaves.map(|leaf| match leaf.kind {
-        Kind::Text => leaf.text.to_string(),
-        _ => GAP.to_string(),
-    });
-    pieces.collect()
+    let is_a_choice = node.kind == Kind::If
+        || node.is(Kind::Other, "template_substitution")
+        || node.is(Kind::Other, "ternary_expression");
+    match node.kind {
+        Kind::Text => node.text.to_string(),
+        // Of the strings in a choice, the title has only one.
+        _ if is_a_choice || node.children.is_empty() => GAP.to_string(),
+        _ => node.children.iter().map(title).collect(),
+    }
 }
 
 /// For a test that is one call with no function in it: all after its name is checked somehow.

@@ -404,3 +404,14 @@ fn matchers_that_take_no_value_and_a_test_that_is_written_skipped() {
         ],
     );
 }
+
+#[test]
+fn a_choice_in_a_title_is_a_gap() {
+    const PATH: &str = "test/a.test.ts";
+    let project = [(
+        PATH,
+        "it(`${a} ${same ? 'equals' : 'differs from'} that`, () => { expect(f(a)).toBe(3) });\n",
+    )];
+    let review = crate::review(&project, &[(PATH, "it(", "it.skip(")]);
+    assert_eq!(review.findings[0].test.as_deref(), Some("… … that"));
+}

@@ -149,8 +149,8 @@ impl Timeline {
     }
 }
 
-/// The folders of installed packages that are gone. They have no copies, so all that can be done is to say so.
-pub(super) fn removed_packages(folders: &[Listed]) -> Vec<Dated<PathBuf>> {
+/// The folders of installed packages and of build output that are gone. They have no copies, so all that can be done is to say so.
+pub(super) fn removed_by_products(folders: &[Listed]) -> Vec<Dated<PathBuf>> {
     let mut removed = Vec::new();
     for listed in folders {
         for difference in &listed.differences {
@@ -162,7 +162,11 @@ pub(super) fn removed_packages(folders: &[Listed]) -> Vec<Dated<PathBuf>> {
             let path = listed.path(&difference.name);
             let name = path.file_name().unwrap_or_default();
             // A folder of the last two names is left out only when it is a Python environment.
-            if classes::is_dependency_folder(name) || name == "venv" || name == "env" {
+            if classes::is_dependency_folder(name)
+                || classes::is_build_folder(name)
+                || name == "venv"
+                || name == "env"
+            {
                 removed.push((path, removed_at(&listed.visit.folder)));
             }
         }

@@ -234,12 +234,12 @@ impl Timeline {
         let found = walk.from(start)?;
         // First, since a committed file needs no copy once its repository is mirrored.
         let git = self.look_at_repositories(owner, &found.repositories, repositories, wait)?;
-        let packages = compare::removed_packages(&found.folders);
+        let removed = compare::removed_by_products(&found.folders);
         let files = self.compare(owner, found.folders, wait)?;
         if is_whole {
             self.note_unseen(&found.unseen)?;
         }
-        if files.is_empty() && git.is_empty() && packages.is_empty() {
+        if files.is_empty() && git.is_empty() && removed.is_empty() {
             return Ok(());
         }
         let mut recorder = if owner == PROJECT {
@@ -247,7 +247,7 @@ impl Timeline {
         } else {
             Recorder::for_call(self, owner)?
         };
-        recorder.note_removed(packages)?;
+        recorder.note_removed(removed)?;
         recorder.record(files, git)
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
-use checkrein_base::text;
+use checkrein_base::{classes, text};
 
 use super::compare::Dated;
 use super::editors::Saves;
@@ -63,13 +63,15 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    /// Notes the folders of `packages` that a call removed. The person knows of those that they did.
-    pub fn note_removed(&mut self, packages: Vec<Dated<PathBuf>>) -> Result<()> {
-        for (path, time) in packages {
+    /// Notes the `folders` with no copy that a call removed. The person knows of those that they did.
+    pub fn note_removed(&mut self, folders: Vec<Dated<PathBuf>>) -> Result<()> {
+        for (path, time) in folders {
             if let Some(step) = self.step_of_call(&path, time, false)? {
+                let is_built = path.file_name().is_some_and(classes::is_build_folder);
+                let what = if is_built { "build output" } else { "packages" };
                 let name = text::path(path.strip_prefix(&self.timeline.root).unwrap_or(&path));
                 self.timeline
-                    .add_beyond(step, &format!("removed the packages in {name}"))?;
+                    .add_beyond(step, &format!("removed the {what} in {name}"))?;
             }
         }
         Ok(())
