@@ -142,13 +142,7 @@ impl Recovery {
             Some(last) => format!("in steps {first} to {last}"),
         };
         let source = Source::Steps(timeline, changes);
-        Ok(Diff {
-            span,
-            project: &self.project,
-            source,
-            is_of_an_earlier_turn: false,
-            not_the_agents: Vec::new(),
-        })
+        Ok(Diff::new(&self.project, span, source))
     }
 
     fn diff_snapshots(
@@ -170,17 +164,21 @@ impl Recovery {
         };
         let trees = [then.trees.files, tree].map(|tree| tree.to_string());
         let source = Source::Trees(checkout, trees, self.inside_checkout(paths)?);
-        Ok(Diff {
-            span,
-            project: &self.project,
-            source,
-            is_of_an_earlier_turn: false,
-            not_the_agents: Vec::new(),
-        })
+        Ok(Diff::new(&self.project, span, source))
     }
 }
 
-impl Diff<'_> {
+impl<'a> Diff<'a> {
+    fn new(project: &'a Project, span: String, source: Source<'a>) -> Self {
+        Self {
+            span,
+            project,
+            source,
+            is_of_an_earlier_turn: false,
+            not_the_agents: Vec::new(),
+        }
+    }
+
     /// With the values of secrets masked.
     pub fn patch(&self) -> Result<Vec<u8>> {
         let patch = self.patch_without_secret_files()?;
