@@ -6,6 +6,8 @@ mod host;
 mod large;
 mod ran;
 mod sandbox;
+#[cfg(target_os = "linux")]
+mod terminal;
 pub mod tools;
 
 use std::path::{Path, PathBuf};
@@ -19,6 +21,8 @@ pub use large::numbered_file;
 pub use ran::Ran;
 pub use sandbox::Sandbox;
 pub use serde_json::{Value, json};
+#[cfg(target_os = "linux")]
+pub use terminal::open_terminal;
 
 /// A driver for the host that most tests use.
 pub type Claude = Driver;

@@ -131,6 +131,25 @@ pub fn is_worked_in(directory: &Path) -> bool {
     places.any(|place| place.starts_with(directory))
 }
 
+/// The terminal that the process `id` reads from. Windows has none that can be asked about.
+pub fn terminal_of(id: u32) -> Option<PathBuf> {
+    let device = if cfg!(target_os = "linux") {
+        std::fs::read_link(format!("/proc/{id}/fd/0")).ok()?
+    } else if cfg!(unix) {
+        let mut ps = Command::new("ps");
+        ps.args(["-o", "tty=", "-p", &id.to_string()]);
+        let listed = crate::process::run(ps, std::time::Duration::from_secs(5)).ok()?;
+        Path::new("/dev").join(listed.stdout.trim())
+    } else {
+        return None;
+    };
+    let name = device.to_str()?;
+    // `/dev/tty` itself only stands for another.
+    let is_terminal =
+        name.starts_with("/dev/pts/") || name.starts_with("/dev/tty") && name != "/dev/tty";
+    is_terminal.then_some(device)
+}
+
 /// macOS has no `/proc`, and comes with lsof.
 fn lsof_lists(directory: &Path) -> Option<bool> {
     let mut lsof = std::process::Command::new("lsof");

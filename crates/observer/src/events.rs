@@ -13,6 +13,7 @@ use checkrein_timeline::{By, Ending, OpenCall, Reach, Session, Store, Timeline};
 
 use crate::at_work::{give_up_stopped_jobs, stop_abandoned_calls};
 use crate::calls::{self, Described};
+use crate::person;
 use crate::roots::{self, Roots};
 
 const EVERY_CALL: Record<bool> = Record::new("timeline-hears-calls");
@@ -162,17 +163,18 @@ impl<'a> Observer<'a> {
                 self.end_background_calls(timeline)?;
                 self.carry_on(timeline)?;
                 give_up_stopped_jobs(timeline, call)?;
-                timeline.begin_call(call.clone(), named)
+                let mut call = call.clone();
+                if call.reach == Reach::Project {
+                    call.editors = person::editors(self.context)?;
+                }
+                timeline.begin_call(call, named)
             }
             (What::AfterTool(_, result), Some(Described { call, named })) => {
                 if !self.end_call(timeline, result)? {
                     self.carry_on(timeline)?;
                     timeline.begin_call_late(call.clone(), named)?;
-                    timeline.end_call(
-                        session,
-                        &call.id,
-                        calls::ending(self.event, result, self.heard, false),
-                    )?;
+                    let ending = calls::ending(self.event, result, self.heard, false);
+                    timeline.end_call(session, &call.id, ending)?;
                 }
                 Ok(())
             }
@@ -229,13 +231,20 @@ impl<'a> Observer<'a> {
         };
         // Another hook has brought the same report.
         if !(open.is_background && result.status == Status::Running) {
-            timeline.end_call(
-                session,
-                &call.id,
-                calls::ending(self.event, result, self.heard, true),
-            )?;
+            let ending = calls::ending(self.event, result, self.heard, true);
+            self.end(timeline, &open, ending)?;
         }
         Ok(true)
+    }
+
+    fn end(&self, timeline: &Timeline, open: &OpenCall, ending: Ending) -> Result<()> {
+        timeline.end_call_asking(&open.call.session, &open.call.id, ending, |call, start| {
+            person::sign(self.context, timeline.root(), call, start).unwrap_or_else(|error| {
+                Some(format!(
+                    "it could not be told whether you were at work ({error:#})"
+                ))
+            })
+        })
     }
 
     /// Ends the session's calls that this event shows to be over. Returns whether that took a look
@@ -273,7 +282,7 @@ impl<'a> Observer<'a> {
                     is_unreported: !open.is_background,
                     ..Ending::default()
                 };
-                timeline.end_call(session, &open.call.id, ending)?;
+                self.end(timeline, open, ending)?;
                 has_looked |= open.call.reach != Reach::NamedPaths;
             }
             let is_last_chance = matches!(what, What::SessionEnd { .. });
@@ -295,7 +304,7 @@ impl<'a> Observer<'a> {
                 && open.call.session == *session
                 && transcript::is_over_in_background(file, &open.call.id)
             {
-                timeline.end_call(session, &open.call.id, Ending::default())?;
+                self.end(timeline, &open, Ending::default())?;
             }
         }
         Ok(())
@@ -304,6 +313,7 @@ impl<'a> Observer<'a> {
     fn begin_turn(&self, timeline: &Timeline, prompt: &str, from_person: bool) -> Result<()> {
         if from_person {
             timeline.begin_turn(&self.event.session, Some(&first_words(prompt)))?;
+            person::find_editors(self.context)?;
         }
         timeline.note_session(&self.session(true))
     }

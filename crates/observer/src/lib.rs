@@ -7,6 +7,7 @@ mod at_work;
 mod beyond;
 mod calls;
 mod events;
+mod person;
 mod roots;
 mod settings;
 mod shell_line;

@@ -1,6 +1,6 @@
 //! The calls that are running, and which of them a change belongs to.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -15,8 +15,6 @@ use crate::{By, Timeline, Wait};
 const MOST_REWORKED: i64 = 20;
 /// They do so at once, although the other calls of the same reply may take minutes.
 const REWORK_TIME: Duration = Duration::from_secs(10);
-/// A person can make and save an edit during a call that takes this long.
-const LONG_CALL: Duration = Duration::from_secs(2);
 const REPORT_PATIENCE: Duration = Duration::from_secs(60);
 const ABANDONED_AFTER: Duration = Duration::from_secs(2 * 24 * 60 * 60);
 
@@ -32,6 +30,8 @@ pub struct Call {
     pub reach: Reach,
     /// What it does that no undo can take back.
     pub beyond: Vec<String>,
+    /// How many bytes each of the person's editors had written when it began, by their process ids.
+    pub editors: BTreeMap<u32, u64>,
 }
 
 /// What a call could change, apart from the paths that it names.
@@ -100,6 +100,18 @@ impl Timeline {
 
     /// Records what a call changed. Nothing happens if it is not open.
     pub fn end_call(&self, session: &str, id: &str, ending: Ending) -> Result<()> {
+        self.end_call_asking(session, id, ending, |_, _| None)
+    }
+
+    /// The same for a call beside which the person may have worked. If it matters, `find_sign` is
+    /// asked how they were seen to, since the time that it is given.
+    pub fn end_call_asking(
+        &self,
+        session: &str,
+        id: &str,
+        ending: Ending,
+        find_sign: impl FnOnce(&Call, SystemTime) -> Option<String>,
+    ) -> Result<()> {
         self.atomically(|| {
             let Some(mut open) = self.open_call(session, id)? else {
                 return Ok(());
@@ -122,7 +134,7 @@ impl Timeline {
             if was_background {
                 self.claim_steps_made_meanwhile(&open)?;
             }
-            self.note_doubt(&open, was_background)?;
+            self.note_doubt(&open, was_background, |start| find_sign(&open.call, start))?;
             if ending.is_unreported {
                 open.is_settled = true;
                 return self.stop_call(&open, SystemTime::now());
@@ -296,24 +308,6 @@ impl Timeline {
         Ok(())
     }
 
-    /// Marks the steps of a call during which the person may well have saved an edit.
-    fn note_doubt(&self, open: &OpenCall, was_background: bool) -> Result<()> {
-        let start = open
-            .announced
-            .max(open.not_before.unwrap_or(open.announced));
-        let end = open.not_after.unwrap_or_else(SystemTime::now);
-        if was_background
-            || open.step.is_some()
-                && open.reaches_the_project()
-                && !open.is_rework
-                && start + LONG_CALL <= end
-        {
-            let sql = "UPDATE steps SET in_doubt = 1 WHERE turn = ? AND call_id = ?";
-            self.execute(sql, params![open.turn, open.call.id])?;
-        }
-        Ok(())
-    }
-
     /// A job that runs to its end is taken for the author of what changed while it ran, since the
     /// person's last prompt. A server, which runs for hours beside the person, is stopped instead.
     fn claim_steps_made_meanwhile(&self, open: &OpenCall) -> Result<()> {
@@ -342,6 +336,14 @@ impl OpenCall {
     /// An undo names all that it changes, but those may be too many to look at one by one.
     pub(crate) fn looks_at_the_project(&self) -> bool {
         self.reaches_the_project() || self.call.by == By::Undo
+    }
+
+    /// When it began and ended, as far as is known.
+    pub(crate) fn span(&self) -> (SystemTime, SystemTime) {
+        let start = self
+            .not_before
+            .map_or(self.announced, |start| start.max(self.announced));
+        (start, self.not_after.unwrap_or_else(SystemTime::now))
     }
 
     pub(crate) fn ran_at(&self, time: SystemTime) -> bool {

@@ -59,7 +59,7 @@ impl Timeline {
         let (condition, mut values) = conditions.finish();
         values.push(query.last.map_or(-1, |last| last as i64).into());
         let sql = format!(
-            "SELECT number, time, author, session, turn, subagent, call_id, call, beyond, undone, in_doubt
+            "SELECT number, time, author, session, turn, subagent, call_id, call, beyond, undone, doubt
              FROM steps WHERE {condition} ORDER BY number DESC LIMIT ?"
         );
         let mut steps = self.rows(&sql, params_from_iter(values), step)?;
@@ -222,7 +222,7 @@ fn step(row: &Row) -> rusqlite::Result<Step> {
         call: row.get(7)?,
         beyond: serde_json::from_str(&row.get::<_, String>(8)?).unwrap_or_default(),
         undone: row.get(9)?,
-        is_in_doubt: row.get(10)?,
+        doubt: unpack(row, 10)?.unwrap_or_default(),
         left_alone: Vec::new(),
         files: Vec::new(),
         git: Vec::new(),

@@ -7,6 +7,7 @@
 mod calls;
 mod contents;
 mod database;
+mod doubt;
 mod entry;
 mod git;
 mod history;

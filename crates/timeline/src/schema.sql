@@ -31,8 +31,8 @@ CREATE TABLE steps (
     call_id TEXT,
     call TEXT,
     beyond TEXT NOT NULL DEFAULT '[]',
-    -- Its call ran for long, or in the background, so some of the changes may be the person's.
-    in_doubt INTEGER NOT NULL DEFAULT 0,
+    -- Those of its files that the person may have saved during the call, and any sign that they were at work.
+    doubt BLOB,
     undone INTEGER NOT NULL DEFAULT 0,
     -- For an undo: the steps that it marked as undone, or as undone no longer.
     flips TEXT NOT NULL DEFAULT '[]',

@@ -10,6 +10,7 @@ use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use serde::{Deserialize, Serialize};
 
 use crate::database::{Packed, bytes, now};
+use crate::doubt::Doubt;
 use crate::{Call, Change, GitChange, Timeline};
 
 /// A moment in a timeline. It moves on with every change to a file.
@@ -42,8 +43,7 @@ pub struct Step {
     pub call: Option<String>,
     /// What else it did that no undo can take back, such as "pushed to a remote".
     pub beyond: Vec<String>,
-    /// Its call ran for long, or in the background, so some of the changes may be the person's.
-    pub is_in_doubt: bool,
+    pub(crate) doubt: Doubt,
     pub undone: bool,
     /// Those of its files that the undo had to leave as they were.
     pub left_alone: Vec<PathBuf>,

@@ -2,6 +2,8 @@
 
 #![cfg(unix)]
 
+#[cfg(target_os = "linux")]
+mod beside;
 mod commands;
 mod files;
 mod git;

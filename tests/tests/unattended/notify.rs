@@ -146,7 +146,6 @@ fn a_clone_sends_nothing_and_a_failure_is_journalled() {
 #[test]
 fn by_default_it_goes_to_the_desktop_or_else_the_hosts_terminal() {
     use std::io::Read;
-    use std::os::fd::FromRawFd;
 
     let sandbox = Sandbox::repository();
     sandbox
@@ -155,24 +154,7 @@ fn by_default_it_goes_to_the_desktop_or_else_the_hosts_terminal() {
             "#!/bin/sh\nprintf '%s\\n' \"$@\" > ../desktop",
         )
         .sh("chmod +x ../bin/*");
-    let (mut screen, mut terminal) = (0, 0);
-    // SAFETY: openpty fills both descriptors, and nothing else owns them.
-    let (mut screen, terminal) = unsafe {
-        assert_eq!(
-            libc::openpty(
-                &mut screen,
-                &mut terminal,
-                std::ptr::null_mut(),
-                std::ptr::null(),
-                std::ptr::null()
-            ),
-            0
-        );
-        (
-            std::fs::File::from_raw_fd(screen),
-            std::fs::File::from_raw_fd(terminal),
-        )
-    };
+    let (mut screen, terminal) = checkrein_tests::open_terminal();
     let mut host = sandbox
         .command("sleep")
         .arg("200")

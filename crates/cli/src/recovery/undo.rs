@@ -55,7 +55,7 @@ pub struct Manner {
     /// Leave alone what cannot be put back, and do the rest
     #[arg(long)]
     skip_conflicts: bool,
-    /// Where someone else has changed the same lines, take the earlier version of the whole file
+    /// Take back files that may hold your edits too. Where those are in the same lines, take the earlier version of the whole file
     #[arg(long, conflicts_with = "skip_conflicts")]
     force: bool,
     #[command(flatten)]
@@ -226,6 +226,9 @@ fn blocked(timeline: &Timeline, plan: &Plan) -> Failure {
     let causes = || plan.problems.iter().map(|problem| &problem.cause);
     let hint = if causes().any(|cause| matches!(cause, Cause::OtherBranch(_))) {
         "switch back to that branch first, or add --files-only to change the files of this one"
+    } else if causes().any(|cause| matches!(cause, Cause::MaybeThePersons(_))) {
+        "if you edited none of these, add --force; to leave them as they are, add --skip-conflicts; \
+         `checkrein diff PATH` shows what changed in one"
     } else if causes().any(|cause| *cause == Cause::Conflict) {
         "add --skip-conflicts to leave these as they are, or --force to take their earlier versions \
          (`checkrein redo` then brings the present ones back); `checkrein timeline PATH` shows who changed one"

@@ -19,7 +19,8 @@ use checkrein_base::files::Lock;
 
 use self::repositories::RepositoryPlan;
 pub(crate) use self::write::{is_draft, write_entry};
-use crate::{By, Change, GitChange, Step, Timeline};
+use crate::doubt::Doubt;
+use crate::{Change, GitChange, Step, Timeline};
 
 #[derive(Debug, Clone, Default)]
 pub enum Target {
@@ -91,6 +92,8 @@ pub struct Problem {
 pub enum Cause {
     /// Someone else has changed it too, and the two cannot be told apart.
     Conflict,
+    /// It changed during a command, while the person was seen at work in this way.
+    MaybeThePersons(String),
     /// The version to put back was never copied, or has been forgotten.
     NotHeld,
     /// What is there now could not be copied, and would be lost.
@@ -137,27 +140,11 @@ impl Plan {
         self.files.is_empty() && self.git().next().is_none()
     }
 
-    /// Those of its files that changed during a long call that does not name them. An edit that the
-    /// person saved meanwhile looks the same, unless their editor kept a copy of it.
+    /// Those of its files that the person may have saved during a long call, though nobody was seen.
     pub fn uncertain_files(&self) -> Vec<&Path> {
-        let mut uncertain = HashSet::new();
-        for step in &self.steps {
-            if step.by == By::Agent && step.is_in_doubt {
-                let call = step.call.as_deref().unwrap_or_default();
-                let could_be_saved = |change: &&Change| {
-                    change.after.is_some()
-                        && !change.is_folder()
-                        && !change.ignored
-                        && !crate::calls::mentions(call, &change.path)
-                };
-                uncertain.extend(
-                    step.files
-                        .iter()
-                        .filter(could_be_saved)
-                        .map(|change| &change.path),
-                );
-            }
-        }
+        let doubts = self.steps.iter().map(|step| &step.doubt);
+        let unseen = doubts.filter(|doubt| doubt.sign.is_none());
+        let uncertain: HashSet<_> = unseen.flat_map(Doubt::paths).collect();
         let paths = self.files.iter().map(|change| &change.path);
         paths
             .filter(|path| uncertain.contains(path))
@@ -184,6 +171,10 @@ impl fmt::Display for Cause {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Conflict => write!(formatter, "was changed again since, in the same place"),
+            Self::MaybeThePersons(sign) => write!(
+                formatter,
+                "may hold an edit of yours: it changed during a command, while {sign}"
+            ),
             Self::NotHeld => write!(formatter, "has no copy of its earlier version"),
             Self::WouldBeLost => write!(
                 formatter,
