@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
-use checkrein_base::text;
+use checkrein_base::{secrets, text};
 use checkrein_developer_safety::commands::Agents;
 use checkrein_developer_safety::runs::Ending;
-use checkrein_developer_safety::{WATCHDOG, allowances};
+use checkrein_developer_safety::{WATCHDOG, allowances, notes};
 use checkrein_git::Project;
 use checkrein_project_checks::StillFailing;
 use checkrein_runtime::Deed;
@@ -36,9 +36,11 @@ pub struct Refusal {
 
 pub fn add(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
     let entries = run.entries()?;
+    report.count_checking_time(run, &entries);
     add_refusals(report, &entries)?;
     add_unanswered(report, run, &entries);
     add_failing_files(report, project, &entries);
+    add_unread_note(report, project, run);
     let last_start = run.turns.last().map_or(run.start, |turn| turn.started);
     for entry in &entries {
         let reason = text::excerpt(&entry.reason, LINE_LIMIT);
@@ -80,6 +82,22 @@ pub fn add_running(report: &mut Report, project: &Project, _: &Run) -> Result<()
         report.still_running = leaves.map(|process| process.command).collect();
     }
     Ok(())
+}
+
+/// The person may believe that the agent followed it.
+fn add_unread_note(report: &mut Report, project: &Project, run: &Run) {
+    if report.outcome == Some(Ending::Running) || run.end.is_some() {
+        return;
+    }
+    let text = match notes::next(project) {
+        Ok(None) => return,
+        Ok(Some(words)) => format!(
+            "Your note has not reached the agent, and waits for its next turn: \"{}\"",
+            secrets::masked_excerpt(&words, SUBJECT_LIMIT)
+        ),
+        Err(error) => format!("A note has not reached the agent: {error:#}"),
+    };
+    report.need(text, None);
 }
 
 fn add_failing_files(report: &mut Report, project: &Project, entries: &[Entry]) {

@@ -9,6 +9,8 @@ use checkrein_runtime::away::{self, Away};
 use checkrein_runtime::{journal, settings};
 use chrono::{TimeDelta, Utc};
 
+use crate::run::is_being_checked;
+
 /// A failed run that is older than this, and than the turn, is no news.
 const RECENT: TimeDelta = TimeDelta::hours(24);
 const MOST_ENTRIES: usize = 500;
@@ -32,10 +34,16 @@ impl Pulse {
                 .next()
                 .map(|session| session.id),
         };
-        let turn = session
+        let mut turn = session
             .map(|session| runs::latest_turn(&session))
             .transpose()?
             .flatten();
+        if let Some(turn) = &mut turn
+            && turn.ending == Ending::Finished
+            && is_being_checked(&turn.session)
+        {
+            turn.ending = Ending::Running;
+        }
         let (away, loaded) = (away::find(project)?, settings::load(&WATCHDOG, project));
         let working = turn.as_ref().filter(|turn| turn.ending == Ending::Running);
         let limits = limits::all(&loaded, working, away.as_ref());

@@ -6,14 +6,12 @@ use std::path::Path;
 use anyhow::Result;
 use checkrein_base::{classes, os, text};
 use checkrein_git::{Project, records};
-use checkrein_timeline::{Entry, Fact, Timeline};
+use checkrein_masking::Known;
+use checkrein_timeline::{Change, Entry, Fact, Timeline};
 
 use crate::changes::{Changes, File};
 use crate::run::Run;
 use crate::{Need, Report, set_aside};
-
-const LARGEST_SEARCHED: u64 = 1 << 20;
-const MOST_SEARCHED: usize = 1_000;
 
 pub fn add(report: &mut Report, project: &Project, _: &Run) -> Result<()> {
     let changes = &report.changes;
@@ -107,36 +105,60 @@ fn lost_files(changes: &Changes, project: &Project) -> Option<Need> {
 }
 
 /// Secret values that have got into files which git would commit.
-fn exposed_values(changes: &Changes, project: &Project) -> Result<Option<Need>> {
-    let read = |timeline: &Timeline, entry: Option<Entry>| {
-        let content = timeline
-            .read(&entry.filter(|entry| entry.size <= LARGEST_SEARCHED)?)
-            .ok()?;
-        Some(text::decode(&content).to_string())
+fn exposed_values(changes: &Changes, project: &Project) -> Result<Vec<Need>> {
+    let is_shared = |file: &&File| {
+        let change = &file.source.1;
+        !file.ignored
+            && change.path.starts_with(project.own_root())
+            && change.after.is_some_and(|entry| !entry.is_folder())
     };
-    let shared: Vec<_> = changes
-        .files
-        .iter()
-        .filter(|file| !file.ignored && file.source.1.path.starts_with(project.own_root()))
-        .take(MOST_SEARCHED)
-        .collect();
+    let shared: Vec<_> = changes.files.iter().filter(is_shared).collect();
     if shared.is_empty() || project.checkout.is_none() {
-        return Ok(None);
+        return Ok(Vec::new());
     }
-    let names = checkrein_masking::with_known(project, |known| {
-        let is_exposed = |file: &&File| {
-            let (timeline, change) = (&changes.steps[file.source.0].0, &file.source.1);
-            let has_one =
-                |entry| read(timeline, entry).is_some_and(|text| known.name_in(&text).is_some());
-            has_one(change.after) && !has_one(change.before)
-        };
-        text::list(
-            shared.into_iter().filter(is_exposed).map(|file| &file.path),
-            3,
-        )
+    let (mut exposed, mut unread) = (Vec::new(), Vec::new());
+    checkrein_masking::with_known(project, |known| {
+        for file in shared {
+            match gains_a_value(known, &changes.steps[file.source.0].0, &file.source.1) {
+                Ok(true) => exposed.push(&file.path),
+                Ok(false) => {}
+                Err(_) => unread.push(&file.path),
+            }
+        }
     })?;
-    Ok((!names.is_empty()).then(|| Need {
-        text: format!("The agent put a secret value into {names}, which git does not ignore"),
+    let need = |text| Need {
+        text,
         command: None,
-    }))
+    };
+    let (exposed, unread) = (text::list(exposed, 3), text::list(unread, 3));
+    let mut needs = Vec::new();
+    if !exposed.is_empty() {
+        needs.push(need(format!(
+            "The agent put a secret value into {exposed}, which git does not ignore"
+        )));
+    }
+    if !unread.is_empty() {
+        needs.push(need(format!(
+            "There is no copy of {unread} to search for secret values, and git does not ignore it"
+        )));
+    }
+    Ok(needs)
+}
+
+fn gains_a_value(known: &Known, timeline: &Timeline, change: &Change) -> Result<bool> {
+    let read = |entry: Option<Entry>| entry.map_or(Ok(Vec::new()), |entry| timeline.read(&entry));
+    let after = read(change.after)?;
+    let after = text::decode(&after);
+    if known.name_in(&after).is_none() {
+        return Ok(false);
+    }
+    // One value may have been there all along, so only the lines that differ are compared.
+    let before = read(change.before).unwrap_or_default();
+    let before = text::decode(&before);
+    let only_in = |one: &str, other: &str| {
+        let others: HashSet<_> = other.lines().collect();
+        let own: Vec<_> = one.lines().filter(|line| !others.contains(line)).collect();
+        known.name_in(&own.join("\n"))
+    };
+    Ok(only_in(&after, &before).is_some_and(|name| only_in(&before, &after) != Some(name)))
 }

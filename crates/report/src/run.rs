@@ -6,11 +6,14 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use checkrein_base::failure::Failure;
 use checkrein_base::text;
+use checkrein_code_review::{TEST_GATE, TEST_INTEGRITY};
 use checkrein_developer_safety::WATCHDOG;
 use checkrein_developer_safety::runs::{self, Ending, Turn};
 use checkrein_git::Project;
+use checkrein_project_checks::PROJECT_CHECKS;
 use checkrein_runtime::away::{self, Away};
 use checkrein_runtime::journal::{self, Entry};
+use checkrein_runtime::{Hook, is_ending_turn};
 use chrono::{DateTime, Local, Utc};
 
 use crate::Report;
@@ -19,6 +22,8 @@ use crate::Report;
 const MOST_ENTRIES: usize = 5_000;
 /// Sessions are listed by their last prompt, so one that worked for long can lie behind a few idle ones.
 const MOST_IDLE_SESSIONS: usize = 10;
+/// The hooks that can take minutes over the end of a turn.
+const CHECKERS: &[&Hook] = &[&PROJECT_CHECKS, &TEST_GATE, &TEST_INTEGRITY];
 
 pub enum Scope {
     /// The latest session since it was started or resumed, or the whole absence that it was part of.
@@ -173,6 +178,11 @@ impl Run {
     }
 }
 
+/// Whether the agent has said that it is done, and a hook may yet send it back.
+pub fn is_being_checked(session: &str) -> bool {
+    CHECKERS.iter().any(|hook| is_ending_turn(session, hook))
+}
+
 /// Its hooks may run tests for some minutes more, but what the next turn does is no part of it.
 fn end_of(last: &Turn, known: &[String]) -> Result<DateTime<Utc>> {
     let starts = turns_since(known, last.last_seen)?
@@ -221,6 +231,21 @@ fn last_sitting(mut turns: Vec<Turn>) -> Vec<Turn> {
 }
 
 impl Report {
+    /// A run lasts until the checks at the end of its last turn are done.
+    pub(crate) fn count_checking_time(&mut self, run: &Run, entries: &[Entry]) {
+        let is_a_check = |entry: &&Entry| {
+            run.covers(entry.time) && CHECKERS.iter().any(|hook| hook.name == entry.hook)
+        };
+        if let (Some(ended), Some(check)) = (self.ended, entries.iter().rfind(is_a_check)) {
+            self.end_at(run, ended.max(check.time));
+        }
+    }
+
+    fn end_at(&mut self, run: &Run, ended: DateTime<Utc>) {
+        (self.started, self.ended) = (Some(run.start), Some(ended));
+        self.seconds = Some((ended - run.start).num_seconds().max(0) as u64);
+    }
+
     pub(crate) fn account_for(&mut self, run: &Run, is_halted: bool) {
         self.sessions.clone_from(&run.sessions);
         let limit = run.away.as_ref().and_then(|away| away.reached.clone());
@@ -249,8 +274,7 @@ impl Report {
         } else {
             last.last_seen
         };
-        (self.started, self.ended) = (Some(run.start), Some(ended));
-        self.seconds = Some((ended - run.start).num_seconds().max(0) as u64);
+        self.end_at(run, ended);
         let sum =
             |part: fn(&Turn) -> u64| Some(run.turns.iter().map(part).fold(0, u64::saturating_add));
         self.calls = sum(|turn| turn.calls);

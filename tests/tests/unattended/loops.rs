@@ -14,7 +14,7 @@ fn the_fourth_round_is_warned_of_and_the_tenth_ends_the_turn() {
         );
         match round {
             4 => {
-                insta::assert_snapshot!(ran.for_model(), @"checkrein: you are in a loop. `make deploy` gave the same result 4 times in a row, and no file changed. Repeating it will not help: try something else, or stop and say what blocks you. If you are waiting for something, put a sleep before the check. At the tenth round the turn is ended.")
+                insta::assert_snapshot!(ran.for_model(), @"checkrein: you are in a loop. `make deploy` gave the same result 4 times in a row, and no file changed. Repeating it will not help: try something else, or stop and say what blocks you. If you are waiting for something, put a sleep before the check. If each round does get something done elsewhere, such as in a database, have it show how much is left. At the tenth round with the same result the turn is ended.")
             }
             10 => {
                 insta::assert_snapshot!(stop_reason(&ran), @"checkrein ended the turn, which was stuck in a loop. `make deploy` gave the same result 10 times in a row, and no file changed.")

@@ -479,7 +479,7 @@ fn real_host_a_report_while_the_tests_still_run_gives_no_all_clear() {
         SETTINGS,
         format!(r#"{{"test-gate": {{"enabled": true, "command": "{waits}"}}}}"#),
     );
-    let early = std::thread::scope(|scope| {
+    let (early, status) = std::thread::scope(|scope| {
         let session = scope.spawn(|| {
             claude
                 .session(&sandbox.project, [Step::bash(BREAK)])
@@ -489,10 +489,43 @@ fn real_host_a_report_while_the_tests_still_run_gives_no_all_clear() {
         while !sandbox.exists("../started") && !session.is_finished() {
             std::thread::sleep(std::time::Duration::from_millis(20));
         }
-        let early = sandbox.checkrein(&["report"]);
+        let early = (
+            sandbox.checkrein(&["report"]),
+            sandbox.checkrein(&["status"]),
+        );
+        std::thread::sleep(std::time::Duration::from_secs(5));
         sandbox.write("../go", "");
         early
     });
     assert_has!(early.stdout, "its tests are still being checked");
-    sandbox.checkrein(&["report"]).success();
+    assert_has!(status.stdout, "Turn      Still running");
+    let report = sandbox.checkrein(&["report", "--json"]).success().json();
+    assert!(report["seconds"].as_u64() >= Some(5), "{report}");
+
+    sandbox.checkrein(&["steer", "Keep the API"]).success();
+    assert_has!(
+        sandbox.checkrein(&["report"]).stdout,
+        "Your note has not reached the agent"
+    );
+}
+
+#[test]
+fn real_host_a_copied_secret_is_found_in_a_large_file_after_many_others_and_beside_an_old_one() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    sandbox
+        .write(
+            ".env",
+            "DB_PASSWORD=made-up-value-1\nAPI_SECRET=made-up-value-2\n",
+        )
+        .write("old", "made-up-value-1\n")
+        .write("same", "made-up-value-1\n")
+        .write(
+            "make-data",
+            ". ./.env; mkdir many; seq 1100 | (cd many; xargs touch); seq 300000 > z
+             echo $API_SECRET | tee -a z >> old; echo more >> same",
+        );
+    let report = night(&sandbox, &claude, &["sh make-data"]).stdout;
+    assert_has!(report, "put a secret value into old, z, which");
 }

@@ -329,7 +329,8 @@ fn check_for_loop(context: &Context, watch: &mut Watch, calls: &[AnsweredCall]) 
         let advice = format!(
             "checkrein: you are in a loop. {found}. Repeating it will not help: try something else, or \
              stop and say what blocks you. If you are waiting for something, put a sleep before the \
-             check. At the tenth round the turn is ended."
+             check. If each round does get something done elsewhere, such as in a database, have it \
+             show how much is left. At the tenth round with the same result the turn is ended."
         );
         return Ok(Outcome::silent()
             .tell_model(advice)

@@ -284,6 +284,15 @@ mod tests {
     }
 
     #[test]
+    fn work_outside_the_files_goes_on_once_the_agent_shows_it_as_advised() {
+        let call = |number: usize| match number {
+            5.. if number % 2 == 1 => bash("./count-rows", &format!("{} left", 99 - number)),
+            _ => bash("./delete-rows", "DELETE 1000"),
+        };
+        assert_eq!(play(call, |_| 0), [(4, false)]);
+    }
+
+    #[test]
     fn waiting_is_no_loop() {
         for (command, output) in [
             ("sleep 30; curl localhost:8000", "refused"),
