@@ -67,6 +67,12 @@ impl Checkout {
         std::env::home_dir().is_some_and(|home| real(&home) == self.root)
     }
 
+    /// A tracked file is never ignored.
+    pub fn ignores(&self, path: &Path) -> Result<bool> {
+        let check = self.git(["check-ignore", "-q", "--"]).args([path]);
+        Ok(check.output()?.status.success())
+    }
+
     /// The main work tree, when this is a linked worktree of a repository that has one.
     pub fn main_root(&self) -> Option<&Path> {
         self.common_dir

@@ -1,17 +1,18 @@
 //! What the run did to files and to git, from the timeline.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
 use checkrein_base::{os, paths, secrets, text};
 use checkrein_developer_safety::runs::{Ending, Turn};
 use checkrein_git::{Checkout, Project};
-use checkrein_timeline::{By, Change, Fact, GitChange, Query, Step, Timeline};
+use checkrein_timeline::{By, Change, GitChange, Query, Step, Timeline};
 use checkrein_tooling::quote;
 use serde::Serialize;
 
 use crate::Report;
+use crate::moves;
 use crate::run::Run;
 
 /// Past this many files, lines are not counted.
@@ -216,23 +217,13 @@ impl Changes {
 
     /// How the agent moved branches, and what they gained. What a pull brought is left out.
     fn add_git(&mut self, steps: &[Step], run: &Run) -> Result<()> {
-        let mut moves = BTreeMap::<_, BTreeMap<_, GitChange>>::new();
-        for change in steps.iter().flat_map(|step| &step.git) {
-            if matches!(change.fact, Fact::Ref(_) | Fact::Head | Fact::Stash) {
-                let of_repository = moves.entry(&change.repository).or_default();
-                let whole = of_repository
-                    .entry(&change.fact)
-                    .or_insert_with(|| change.clone());
-                whole.after.clone_from(&change.after);
-            }
-        }
         let is_commit = |value: &&String| value.bytes().all(|byte| byte.is_ascii_hexdigit());
-        for (repository, moves) in moves {
+        for (repository, moves) in moves::of(steps) {
             let lasting = moves
                 .values()
                 .filter(|change| change.before != change.after);
             self.git.extend(lasting.map(GitChange::to_string));
-            let Some(checkout) = Checkout::discover(repository) else {
+            let Some(checkout) = Checkout::discover(&repository) else {
                 continue;
             };
             let tips: Vec<_> = moves

@@ -4,6 +4,7 @@ mod changes;
 pub mod html;
 mod incidents;
 pub mod markdown;
+mod moves;
 pub mod outline;
 mod proofs;
 pub mod pulse;

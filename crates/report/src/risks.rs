@@ -1,6 +1,6 @@
 //! What the run did to files that git's own status would not make the person look at.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -11,7 +11,7 @@ use checkrein_timeline::{Change, Entry, Fact, Timeline};
 
 use crate::changes::{Changes, File};
 use crate::run::Run;
-use crate::{Need, Report, set_aside};
+use crate::{Need, Report, moves, set_aside};
 
 pub fn add(report: &mut Report, project: &Project, _: &Run) -> Result<()> {
     let changes = &report.changes;
@@ -62,28 +62,17 @@ fn lost_files(changes: &Changes, project: &Project) -> Option<Need> {
         })
         .collect();
     let checkout = project.checkout.as_ref().filter(|_| !lost.is_empty())?;
+    let moves = moves::of(changes.steps.iter().flat_map(|(_, steps)| steps))
+        .remove(&checkout.root)
+        .unwrap_or_default();
     // A commit or a switch of branches removes files too, so each commit that was left behind counts.
-    let moves = changes
-        .steps
-        .iter()
-        .flat_map(|(_, steps)| steps)
-        .flat_map(|step| &step.git);
     // What the agent left in the stash has a line of its own.
-    let stashes = moves.clone().filter(|change| change.fact == Fact::Stash);
-    let stash = stashes.clone().next().zip(stashes.last());
-    let untracked = stash
-        .filter(|(first, last)| first.before != last.after)
-        .map(|_| "refs/stash^3");
-    let mut seen = BTreeSet::new();
-    let first_moves = moves.filter(|change| {
-        matches!(change.fact, Fact::Head | Fact::Ref(_)) && seen.insert(&change.fact)
+    let left_behind = moves.values().filter_map(|change| match change.fact {
+        Fact::Stash => (change.before != change.after).then_some("refs/stash^3"),
+        _ => change.before.as_deref(),
     });
     let mut committed = HashSet::new();
-    for commit in first_moves
-        .filter_map(|change| change.before.as_deref())
-        .chain(["HEAD"])
-        .chain(untracked)
-    {
+    for commit in left_behind.chain(["HEAD"]) {
         // It fails for a branch that has no commit, or is gone.
         let listing = checkout
             .git(["ls-tree", "-rz", "--name-only", commit])

@@ -11,6 +11,7 @@ use checkrein_tooling::quote;
 
 use crate::Need;
 use crate::changes::Commit;
+use crate::moves::{self, Moves};
 
 const BRANCHES: &str = "refs/heads/";
 
@@ -43,9 +44,12 @@ pub fn needs(timeline: &Timeline, steps: &[Step], commits: &[Commit]) -> Result<
     let unchecked = left
         .iter()
         .filter_map(|(branch, head)| unchecked(&checkout, branch, head, commits));
+    let moves = moves::of(steps.iter().copied())
+        .remove(&checkout.root)
+        .unwrap_or_default();
     Ok(unchecked
-        .chain(stashed(&checkout, &steps))
-        .chain(rewritten(&checkout, &steps))
+        .chain(stashed(&checkout, &moves))
+        .chain(rewritten(&checkout, &moves))
         .collect())
 }
 
@@ -89,13 +93,10 @@ fn unchecked(checkout: &Checkout, branch: &str, head: &str, commits: &[Commit]) 
 }
 
 /// The stashes that the run made, if they are still there.
-fn stashed(checkout: &Checkout, steps: &[&Step]) -> Option<Need> {
-    let changes = steps.iter().flat_map(|step| changes_in(checkout, step));
-    let changes: Vec<_> = changes
-        .filter(|change| change.fact == Fact::Stash)
-        .collect();
-    let earlier = changes.first()?.before.as_deref().unwrap_or_default();
-    let later = changes.last()?.after.as_deref()?;
+fn stashed(checkout: &Checkout, moves: &Moves) -> Option<Need> {
+    let stash = moves.get(&Fact::Stash)?;
+    let earlier = stash.before.as_deref().unwrap_or_default();
+    let later = stash.after.as_deref()?;
     let now = checkout
         .git(["rev-list", "-g", "refs/stash", "--"])
         .text()
@@ -110,19 +111,15 @@ fn stashed(checkout: &Checkout, steps: &[&Step]) -> Option<Need> {
 }
 
 /// The branches that no longer hold the pushed commit on which they began the run.
-fn rewritten(checkout: &Checkout, steps: &[&Step]) -> Vec<Need> {
-    let mut starts = BTreeMap::new();
-    for change in steps.iter().flat_map(|step| changes_in(checkout, step)) {
-        if let Fact::Ref(name) = &change.fact
-            && let Some(branch) = name.strip_prefix(BRANCHES)
-        {
-            starts.entry(branch).or_insert(change.before.as_deref());
-        }
-    }
-    let need = |(branch, start): (&str, Option<&str>)| {
+fn rewritten(checkout: &Checkout, moves: &Moves) -> Vec<Need> {
+    let need = |change: &GitChange| {
+        let Fact::Ref(name) = &change.fact else {
+            return None;
+        };
+        let (branch, start) = (name.strip_prefix(BRANCHES)?, change.before.as_deref()?);
         let count = |others: &str| {
             checkout
-                .git(["rev-list", "--count", start?, "--not", others, "--"])
+                .git(["rev-list", "--count", start, "--not", others, "--"])
                 .text()
                 .ok()
         };
@@ -132,5 +129,5 @@ fn rewritten(checkout: &Checkout, steps: &[&Step]) -> Vec<Need> {
             command: Some("git status".into()),
         })
     };
-    starts.into_iter().filter_map(need).collect()
+    moves.values().filter_map(need).collect()
 }

@@ -154,13 +154,8 @@ pub fn origin(file: &Path) -> Result<Origin> {
         return Ok(Origin::OutsideGit);
     };
     // A folder that git ignores may hold a download, in which everything is untracked.
-    if home(file) != checkout.root {
-        let ignored = checkout
-            .git(["check-ignore", "-q", "--"])
-            .args([home(file)]);
-        if ignored.output()?.status.success() {
-            return Ok(Origin::OutsideGit);
-        }
+    if home(file) != checkout.root && checkout.ignores(home(file))? {
+        return Ok(Origin::OutsideGit);
     }
     // The resolved path is where a link leads, and how a file system that folds names spells it.
     for path in [file, &real(file)] {

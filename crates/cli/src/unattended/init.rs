@@ -110,12 +110,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     println!();
     let is_seen_by_git = |file: &String| {
-        let check = |checkout: &Checkout| {
-            checkout
-                .git(["check-ignore", "-q", "--", file])
-                .bytes()
-                .is_err()
-        };
+        let check = |checkout: &Checkout| !checkout.ignores(file.as_ref()).unwrap_or(false);
         project.checkout.as_ref().is_some_and(check)
     };
     written.retain(is_seen_by_git);

@@ -130,8 +130,9 @@ fn is_binary(file: &Path) -> bool {
 }
 
 fn is_ignored(opt_in: &OptIn, file: &Path) -> bool {
-    opt_in.found.checkout.as_ref().is_some_and(|checkout| {
-        let ask = checkout.git(["check-ignore", "-q", "--"]).args([file]);
-        ask.output().is_ok_and(|output| output.status.success())
-    })
+    opt_in
+        .found
+        .checkout
+        .as_ref()
+        .is_some_and(|checkout| checkout.ignores(file).unwrap_or(false))
 }
