@@ -165,7 +165,7 @@ impl<'a> Observer<'a> {
                 give_up_stopped_jobs(timeline, call)?;
                 let mut call = call.clone();
                 if call.reach == Reach::Project {
-                    call.editors = person::editors(self.context)?;
+                    call.editors = person::editors(session)?;
                 }
                 timeline.begin_call(call, named)
             }
@@ -232,19 +232,9 @@ impl<'a> Observer<'a> {
         // Another hook has brought the same report.
         if !(open.is_background && result.status == Status::Running) {
             let ending = calls::ending(self.event, result, self.heard, true);
-            self.end(timeline, &open, ending)?;
+            end(timeline, &open, ending)?;
         }
         Ok(true)
-    }
-
-    fn end(&self, timeline: &Timeline, open: &OpenCall, ending: Ending) -> Result<()> {
-        timeline.end_call_asking(&open.call.session, &open.call.id, ending, |call, start| {
-            person::sign(self.context, timeline.root(), call, start).unwrap_or_else(|error| {
-                Some(format!(
-                    "it could not be told whether you were at work ({error:#})"
-                ))
-            })
-        })
     }
 
     /// Ends the session's calls that this event shows to be over. Returns whether that took a look
@@ -282,7 +272,7 @@ impl<'a> Observer<'a> {
                     is_unreported: !open.is_background,
                     ..Ending::default()
                 };
-                self.end(timeline, open, ending)?;
+                end(timeline, open, ending)?;
                 has_looked |= open.call.reach != Reach::NamedPaths;
             }
             let is_last_chance = matches!(what, What::SessionEnd { .. });
@@ -304,7 +294,7 @@ impl<'a> Observer<'a> {
                 && open.call.session == *session
                 && transcript::is_over_in_background(file, &open.call.id)
             {
-                self.end(timeline, &open, Ending::default())?;
+                end(timeline, &open, Ending::default())?;
             }
         }
         Ok(())
@@ -313,7 +303,7 @@ impl<'a> Observer<'a> {
     fn begin_turn(&self, timeline: &Timeline, prompt: &str, from_person: bool) -> Result<()> {
         if from_person {
             timeline.begin_turn(&self.event.session, Some(&first_words(prompt)))?;
-            person::find_editors(self.context)?;
+            person::find_editors(&self.event.session)?;
         }
         timeline.note_session(&self.session(true))
     }
@@ -420,6 +410,12 @@ impl<'a> Observer<'a> {
         let begin = |timeline: &Timeline| self.once(timeline, || timeline.begin_call(call, &there));
         self.within(store, root, begin).map(drop)
     }
+}
+
+fn end(timeline: &Timeline, open: &OpenCall, ending: Ending) -> Result<()> {
+    timeline.end_call_asking(&open.call.session, &open.call.id, ending, |call, start| {
+        person::sign(timeline, call, start)
+    })
 }
 
 fn first_words(prompt: &str) -> String {

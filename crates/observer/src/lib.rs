@@ -22,6 +22,7 @@ use checkrein_runtime::settings::Shape;
 use checkrein_runtime::{Context, Hook, Mode, Moment, On, Role, ToolKind};
 use checkrein_timeline::{Call, Ending, Reach, Timeline};
 pub use events::{hears_every_call, observe, observe_changes};
+pub use person::note_doubts;
 pub use roots::{here, open, root_here};
 pub use settings::{TimelineSettings, is_on, store};
 pub use shell_line::only_reads;

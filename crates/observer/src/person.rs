@@ -7,11 +7,14 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 use checkrein_base::os;
+use checkrein_git::Project;
 use checkrein_runtime::hosts::layout;
-use checkrein_runtime::state::Record;
-use checkrein_runtime::{Context, away};
-use checkrein_timeline::Call;
+use checkrein_runtime::state::{Folder, Record};
+use checkrein_runtime::{away, halt};
+use checkrein_timeline::{Call, Timeline};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+use crate::at_work::stop_abandoned_calls;
 
 /// The editors that were open at the session's last prompt, so that no call has to search for them.
 const EDITORS: Record<Vec<u32>> = Record::new("editors");
@@ -32,18 +35,18 @@ const MULTIPLEXERS: &[&str] = &["screen", "tmux", "zellij"];
 const TERMINAL_TICK: u64 = 8;
 
 /// Remembers which editors are open.
-pub(crate) fn find_editors(context: &Context) -> Result<()> {
+pub(crate) fn find_editors(session: &str) -> Result<()> {
     let system = scan(ProcessesToUpdate::All, ProcessRefreshKind::nothing())?;
-    remember_editors(context, &system)
+    remember_editors(session, &system)
 }
 
-fn remember_editors(context: &Context, system: &System) -> Result<()> {
+fn remember_editors(session: &str, system: &System) -> Result<()> {
     let is_editor = |process: &&Process| {
         is_among(process, WINDOWED_EDITORS) || is_among(process, TERMINAL_EDITORS)
     };
     let editors = system.processes().values().filter(is_editor);
     let ids: Vec<_> = editors.map(id).collect();
-    let session = context.session()?;
+    let session = Folder::session(session)?;
     if !ids.is_empty() || session.has(&EDITORS) {
         session.write(&EDITORS, &ids)?;
     }
@@ -51,8 +54,8 @@ fn remember_editors(context: &Context, system: &System) -> Result<()> {
 }
 
 /// How many bytes each of those has written so far.
-pub(crate) fn editors(context: &Context) -> Result<BTreeMap<u32, u64>> {
-    let ids = context.session()?.read(&EDITORS)?;
+pub(crate) fn editors(session: &str) -> Result<BTreeMap<u32, u64>> {
+    let ids = Folder::session(session)?.read(&EDITORS)?;
     if ids.is_empty() {
         return Ok(BTreeMap::new());
     }
@@ -63,24 +66,37 @@ pub(crate) fn editors(context: &Context) -> Result<BTreeMap<u32, u64>> {
     Ok(all.map(|editor| (id(editor), written(editor))).collect())
 }
 
-/// How the person was seen at work in `root` since `call` began at `start`, if they were.
-pub(crate) fn sign(
-    context: &Context,
-    root: &Path,
-    call: &Call,
-    start: SystemTime,
-) -> Result<Option<String>> {
+/// Notes what is in doubt about the calls whose end no hook has heard of, as after an interrupt.
+pub fn note_doubts(timeline: &Timeline) -> Result<()> {
+    stop_abandoned_calls(timeline)?;
+    timeline.note_doubts_of_open_calls(|call, start| sign(timeline, call, start))
+}
+
+/// How the person was seen at work since `call` began at `start`, if they were.
+pub(crate) fn sign(timeline: &Timeline, call: &Call, start: SystemTime) -> Option<String> {
+    look_for_sign(timeline, call, start).unwrap_or_else(|error| {
+        Some(format!(
+            "it could not be told whether you were at work ({error:#})"
+        ))
+    })
+}
+
+fn look_for_sign(timeline: &Timeline, call: &Call, start: SystemTime) -> Result<Option<String>> {
+    let root = timeline.root();
+    let project = Project::locate(&[root.to_owned()]);
     let details = ProcessRefreshKind::nothing()
         .with_cmd(UpdateKind::Always)
         .with_cwd(UpdateKind::Always)
         .with_environ(UpdateKind::Always)
         .with_disk_usage();
     let system = scan(ProcessesToUpdate::All, details)?;
-    remember_editors(context, &system)?;
+    remember_editors(&call.session, &system)?;
+    let host = timeline
+        .session(&call.session)?
+        .and_then(|session| session.process);
     let all = || system.processes().values();
     let is_host = |process: &Process| {
-        Some(id(process)) == context.event.host_process
-            || layout::programs().any(|program| process.name() == program)
+        Some(id(process)) == host || layout::programs().any(|program| process.name() == program)
     };
     let is_the_agents = |process: &Process| {
         let lineage = std::iter::successors(Some(process), |child| system.process(child.parent()?));
@@ -89,7 +105,7 @@ pub(crate) fn sign(
     let others = || all().filter(|process| !is_the_agents(process));
 
     // An editor that is left open writes its logs and indexes all night.
-    let is_away = away::find(&context.project)?.is_some();
+    let is_away = away::find(&project)?.is_some();
     let is_editor = |process: &&Process| {
         is_among(process, WINDOWED_EDITORS) && !is_away && shares_our_home(process)
             || is_among(process, TERMINAL_EDITORS) && works_in(process, root)
@@ -102,16 +118,18 @@ pub(crate) fn sign(
     }
 
     // Whoever halts the agent types to do so, and would be asked about every file of the halted command.
-    if context.halt().is_some() {
+    if halt::find(&project).is_some() {
         return Ok(None);
     }
     let terminal = |process: &Process| os::terminal_of(id(process));
     let passed_on = all().filter(|process| is_host(process) || is_among(process, MULTIPLEXERS));
-    let passed_on: BTreeSet<PathBuf> = passed_on.filter_map(terminal).collect();
+    let mut ignored: BTreeSet<PathBuf> = passed_on.filter_map(terminal).collect();
+    // Where the person has just typed the undo that is asking.
+    ignored.extend(os::terminal_of(std::process::id()));
     let has_typed = others()
         .filter(|process| works_in(process, root))
         .filter_map(terminal)
-        .any(|terminal| !passed_on.contains(&terminal) && was_typed_in(&terminal, start));
+        .any(|terminal| !ignored.contains(&terminal) && was_typed_in(&terminal, start));
     Ok(has_typed.then(|| "you were typing in another terminal in this project".into()))
 }
 

@@ -10,8 +10,8 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use crate::calls::mentions;
-use crate::database::{Packed, StoredPath};
-use crate::{Change, Kind, OpenCall, Timeline};
+use crate::database::{Packed, StoredPath, unpack};
+use crate::{Call, Change, Kind, OpenCall, Timeline};
 
 /// A person can make and save an edit during a call that takes this long.
 const LONG_CALL: Duration = Duration::from_secs(2);
@@ -27,6 +27,21 @@ pub struct Doubt {
 }
 
 impl Timeline {
+    /// Notes which changes may be the person's among those of the calls that have not been ended.
+    pub fn note_doubts_of_open_calls(
+        &self,
+        find_sign: impl Fn(&Call, SystemTime) -> Option<String>,
+    ) -> Result<()> {
+        let is_unended = |open: &OpenCall| !open.is_settled && !open.is_background;
+        if self.open_calls()?.iter().any(is_unended) {
+            self.look()?;
+        }
+        for open in self.open_calls()?.into_iter().filter(is_unended) {
+            self.note_doubt(&open, false, |start| find_sign(&open.call, start))?;
+        }
+        Ok(())
+    }
+
     /// Notes which changes of a call that has just ended may be the person's. `find_sign` is asked
     /// only if there are any, and is told when the call began.
     pub(crate) fn note_doubt(
@@ -39,14 +54,18 @@ impl Timeline {
             return Ok(());
         }
         let (start, end) = open.span();
-        let sql = "SELECT number FROM steps WHERE turn = ? AND call_id = ?";
-        let steps = self.rows(sql, params![open.turn, open.call.id], |row| row.get(0))?;
+        let sql = "SELECT number, doubt FROM steps WHERE turn = ? AND call_id = ?";
+        let rows = self.rows(sql, params![open.turn, open.call.id], |row| {
+            Ok((row.get::<_, i64>(0)?, unpack::<Doubt>(row, 1)?))
+        })?;
+        let (steps, earlier): (Vec<i64>, Vec<_>) = rows.into_iter().unzip();
         let mut changes = self.changes_of(&steps)?;
         changes.retain(|(_, change)| could_be_saved(change, &open.call.text, start));
         if changes.is_empty() {
             return Ok(());
         }
-        let sign = find_sign(start);
+        let seen_earlier = earlier.into_iter().flatten().find_map(|doubt| doubt.sign);
+        let sign = seen_earlier.or_else(|| find_sign(start));
         if sign.is_some() {
             changes.retain(|(_, change)| self.is_text(change));
         } else if was_background || start + LONG_CALL <= end {

@@ -103,6 +103,20 @@ fn a_save_from_a_terminal_or_a_window_stops_the_undo_however_short_the_command()
 }
 
 #[test]
+fn so_does_one_during_a_command_whose_end_was_never_reported() {
+    let sandbox = Sandbox::repository();
+    let mut editor = Program::in_window(&sandbox, "emacs");
+    let agent = sandbox.agent("one");
+    agent.prompt("go");
+    agent.announce("make test");
+    editor.save(&sandbox, "README.md");
+    sandbox.checkrein(&["stop"]).success();
+    assert_has!(refused(&sandbox, &["undo"]), "emacs was writing files");
+    drop(editor);
+    assert_has!(refused(&sandbox, &["undo"]), "emacs was writing files");
+}
+
+#[test]
 fn an_idle_editor_and_work_in_another_project_are_no_obstacle() {
     let sandbox = Sandbox::repository();
     let mut idle = Program::in_window(&sandbox, "idea");

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
-use checkrein_base::{classes, text};
+use checkrein_base::classes;
 
 use super::compare::Dated;
 use super::editors::Saves;
@@ -69,7 +69,7 @@ impl<'a> Recorder<'a> {
             if let Some(step) = self.step_of_call(&path, time, false)? {
                 let is_built = path.file_name().is_some_and(classes::is_build_folder);
                 let what = if is_built { "build output" } else { "packages" };
-                let name = text::path(path.strip_prefix(&self.timeline.root).unwrap_or(&path));
+                let name = self.timeline.shown(&path);
                 self.timeline
                     .add_beyond(step, &format!("removed the {what} in {name}"))?;
             }

@@ -52,6 +52,7 @@ impl Recovery {
         let timeline = self.timeline()?;
         request.agent = checkrein_observer::calling_agent(timeline)?;
         let is_the_persons = request.agent.is_none();
+        checkrein_observer::note_doubts(timeline)?;
         let mut plan = timeline.plan(request)?;
         for open in timeline.open_calls()? {
             if is_the_persons && open.is_running() && open.call.by == By::Agent {
