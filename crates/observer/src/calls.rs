@@ -47,6 +47,9 @@ pub(crate) fn describe(
         } => {
             let line = shell_line::read(command, *language, &project.dir)?;
             (call.text, call.beyond) = (storable(command), line.beyond);
+            if line.is_confined {
+                call.reach = Reach::NamedPaths;
+            }
             line.named
         }
         Tool::Files(_) => {

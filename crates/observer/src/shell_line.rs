@@ -11,6 +11,8 @@ use crate::beyond;
 use crate::calls::both_readings;
 
 const MOST_NAMED: usize = 500;
+/// A line with more commands that write is cheaper to follow by a look at the project.
+const MOST_CONFINED: usize = 20;
 /// Code or data that is longer is not searched for paths.
 const LONGEST_SEARCHED: usize = 64 << 10;
 /// Nobody's files are there.
@@ -107,6 +109,8 @@ const OUR_READERS: &[&str] = &["diff", "explain", "log", "snapshots", "status", 
 pub(crate) struct Line {
     pub named: Vec<PathBuf>,
     pub beyond: Vec<String>,
+    /// It is known to change nothing but `named`, so whatever else changes meanwhile is not its doing.
+    pub is_confined: bool,
 }
 
 impl Line {
@@ -114,7 +118,7 @@ impl Line {
     fn unread(command: &str, directory: &Path) -> Self {
         Self {
             named: paths_among([command].into_iter(), directory),
-            beyond: Vec::new(),
+            ..Self::default()
         }
     }
 }
@@ -144,7 +148,12 @@ pub(crate) fn read(command: &str, language: Language, directory: &Path) -> Optio
         let calls_methods = language == Language::PowerShell && command.contains(['(', '=']);
         return calls_methods.then(|| Line::unread(command, directory));
     }
-    let mut line = Line::default();
+    let mut line = Line {
+        is_confined: language == Language::Bash
+            && writers.len() <= MOST_CONFINED
+            && writers.iter().all(|call| only_redirects(call)),
+        ..Line::default()
+    };
     for call in writers {
         line.beyond.extend(beyond::deed_of(call).map(str::to_owned));
         if call.place != Place::Remote {
@@ -160,6 +169,15 @@ pub(crate) fn read(command: &str, language: Language, directory: &Path) -> Optio
 /// Whether this is known to change no file.
 pub fn only_reads(call: &Invocation) -> bool {
     call.files_written().next().is_none() && is_a_reader(call)
+}
+
+/// Whether all that it writes is its output, to files that are known.
+fn only_redirects(call: &Invocation) -> bool {
+    let is_known = |folder: &Path| folder.to_str().is_some_and(hole::is_known);
+    is_a_reader(call)
+        && call.directory.as_deref().is_some_and(is_known)
+        && call.directory_if_cd_fails.is_none()
+        && call.files_written().all(hole::is_known)
 }
 
 fn is_a_reader(call: &Invocation) -> bool {
@@ -343,6 +361,21 @@ mod tests {
             "git stash", "gh pr checkout 7", "docker cp a:b c", "if then", "$EDITOR a",
         ] {
             assert!(line(command).is_some(), "{command}");
+        }
+    }
+
+    #[test]
+    fn a_line_is_confined_if_it_only_sends_output_to_known_files() {
+        for (command, is_confined) in [
+            ("echo a > a; sleep 60; git diff >> ../b", true),
+            ("cat > a <<EOF\ntext\nEOF", true),
+            ("echo a > a; make", false),
+            ("echo a > $(cat name)", false),
+            ("cd $(cat place); echo a > a", false),
+            ("cd missing; echo a > a", false),
+            ("while read name; do echo a > $name; done < list", false),
+        ] {
+            assert_eq!(line(command).unwrap().is_confined, is_confined, "{command}");
         }
     }
 

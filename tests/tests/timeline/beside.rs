@@ -117,6 +117,20 @@ fn so_does_one_during_a_command_whose_end_was_never_reported() {
 }
 
 #[test]
+fn a_line_that_only_waits_and_redirects_claims_no_other_file() {
+    let sandbox = Sandbox::repository();
+    let agent = sandbox.agent("one");
+    agent.prompt("go");
+    let call = agent.announce("echo a > a; sleep 60");
+    sandbox.write("a", "a").write("README.md", "mine");
+    agent.fire("PostToolUse.Bash", call);
+    agent.stop();
+    undo(&sandbox);
+    assert_eq!(sandbox.read("README.md"), "mine");
+    assert!(!sandbox.exists("a"));
+}
+
+#[test]
 fn an_idle_editor_and_work_in_another_project_are_no_obstacle() {
     let sandbox = Sandbox::repository();
     let mut idle = Program::in_window(&sandbox, "idea");
