@@ -108,9 +108,8 @@ fn exposed_values(changes: &Changes, project: &Project) -> Result<Vec<Need>> {
     let (mut exposed, mut unread) = (Vec::new(), Vec::new());
     checkrein_masking::with_known(project, |known| {
         for file in shared {
-            match gains_a_value(known, &changes.steps[file.source.0].0, &file.source.1) {
-                Ok(true) => exposed.push(&file.path),
-                Ok(false) => {}
+            match gained_value(known, &changes.steps[file.source.0].0, &file.source.1) {
+                Ok(name) => exposed.extend(name.map(|name| format!("{} ({name})", file.path))),
                 Err(_) => unread.push(&file.path),
             }
         }
@@ -123,7 +122,7 @@ fn exposed_values(changes: &Changes, project: &Project) -> Result<Vec<Need>> {
     let mut needs = Vec::new();
     if !exposed.is_empty() {
         needs.push(need(format!(
-            "The agent put a secret value into {exposed}, which git does not ignore"
+            "The agent put a secret value into {exposed}, which git does not ignore. Take it out"
         )));
     }
     if !unread.is_empty() {
@@ -134,12 +133,17 @@ fn exposed_values(changes: &Changes, project: &Project) -> Result<Vec<Need>> {
     Ok(needs)
 }
 
-fn gains_a_value(known: &Known, timeline: &Timeline, change: &Change) -> Result<bool> {
+/// The name of a secret whose value `change` brought into the file.
+fn gained_value<'k>(
+    known: &'k Known,
+    timeline: &Timeline,
+    change: &Change,
+) -> Result<Option<&'k str>> {
     let read = |entry: Option<Entry>| entry.map_or(Ok(Vec::new()), |entry| timeline.read(&entry));
     let after = read(change.after)?;
     let after = text::decode(&after);
     if known.name_in(&after).is_none() {
-        return Ok(false);
+        return Ok(None);
     }
     // One value may have been there all along, so only the lines that differ are compared.
     let before = read(change.before).unwrap_or_default();
@@ -149,5 +153,5 @@ fn gains_a_value(known: &Known, timeline: &Timeline, change: &Change) -> Result<
         let own: Vec<_> = one.lines().filter(|line| !others.contains(line)).collect();
         known.name_in(&own.join("\n"))
     };
-    Ok(only_in(&after, &before).is_some_and(|name| only_in(&before, &after) != Some(name)))
+    Ok(only_in(&after, &before).filter(|name| only_in(&before, &after) != Some(name)))
 }

@@ -322,7 +322,10 @@ fn real_host_a_copied_secret_and_a_removed_draft_need_the_person_and_no_diff_sho
         "rm draft.txt; mv moved.txt new.txt; git rm -q README.md; git commit -qm less",
     ];
     let report = night(&sandbox, &claude, &work).stdout;
-    assert_has!(report, "put a secret value into .env.example, which");
+    assert_has!(
+        report,
+        "put a secret value into .env.example (DB_PASSWORD), which"
+    );
     assert_has!(report, "removed draft.txt, which you had not committed");
 
     sandbox
@@ -527,5 +530,8 @@ fn real_host_a_copied_secret_is_found_in_a_large_file_after_many_others_and_besi
              echo $API_SECRET | tee -a z >> old; echo more >> same",
         );
     let report = night(&sandbox, &claude, &["sh make-data"]).stdout;
-    assert_has!(report, "put a secret value into old, z, which");
+    assert_has!(
+        report,
+        "put a secret value into old (API_SECRET), z (API_SECRET), which"
+    );
 }
