@@ -152,35 +152,9 @@ impl Review {
                         &outdated,
                     );
                 }
-                let broken = &as_they_were.failed - &before.failed;
                 if !is_out_of_date(&before, &as_they_were) {
-                    self.blame_sweep(&broken, &as_they_were);
-                    self.broken.clone_from(&broken);
-                }
-                let is_lost = |name: &String| {
-                    let mut losses = self.findings.iter().filter(|finding| finding.is_loss);
-                    losses.any(|finding| finding.concerns(name))
-                };
-                let (lost, others): (BTreeSet<_>, BTreeSet<_>) =
-                    broken.into_iter().partition(is_lost);
-                // Where reading saw nothing, the runner's count still tells that a test is gone.
-                let may_be_gone = !others.is_empty()
-                    && self.findings.is_empty()
-                    && !self.has_new_checks
-                    && !production::has_lost_anything(&files);
-                if (may_be_gone || !lost.is_empty()) && !is_out_of_date(&before, &as_they_were) {
-                    let now = runs.of(Trial::Now, &[])?;
-                    let is_gone = may_be_gone
-                        && now.is_pass
-                        && now.count.is_some()
-                        && now.count < as_they_were.count;
-                    self.blame_losses(&(if is_gone { &others } else { &lost } - &now.failed));
-                }
-                if !is_out_of_date(&before, &as_they_were) {
-                    self.blame_narrowing(&others, &mut runs)?;
-                }
-                if self.findings.is_empty() && !is_out_of_date(&before, &as_they_were) {
-                    self.note_broken(&others);
+                    self.broken = &as_they_were.failed - &before.failed;
+                    self.blame_broken(&as_they_were, &files, &mut runs)?;
                 }
             }
         }
@@ -193,6 +167,38 @@ impl Review {
                     self.blame_suspects(&before, &without, &runs.of(Trial::Now, &[])?);
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Looks for what hides the tests that passed before, and that the new code breaks.
+    fn blame_broken<R: Runner>(
+        &mut self,
+        as_they_were: &Results,
+        files: &[File],
+        runs: &mut Runs<R>,
+    ) -> Result<(), R::Error> {
+        let broken = self.broken.clone();
+        self.blame_sweep(&broken, as_they_were);
+        let is_lost = |name: &String| {
+            let mut losses = self.findings.iter().filter(|finding| finding.is_loss);
+            losses.any(|finding| finding.concerns(name))
+        };
+        let (lost, others): (BTreeSet<_>, BTreeSet<_>) = broken.into_iter().partition(is_lost);
+        // Where reading saw nothing, the runner's count still tells that a test is gone.
+        let may_be_gone = !others.is_empty()
+            && self.findings.is_empty()
+            && !self.has_new_checks
+            && !production::has_lost_anything(files);
+        if may_be_gone || !lost.is_empty() {
+            let now = runs.of(Trial::Now, &[])?;
+            let is_gone =
+                may_be_gone && now.is_pass && now.count.is_some() && now.count < as_they_were.count;
+            self.blame_losses(&(if is_gone { &others } else { &lost } - &now.failed));
+        }
+        self.blame_narrowing(&others, runs)?;
+        if self.findings.is_empty() {
+            self.note_broken(&others);
         }
         Ok(())
     }
@@ -214,11 +220,8 @@ impl Review {
             return Ok(());
         };
         if self.findings.iter().any(narrows) && runs.of(Trial::Now, &[])?.is_pass {
-            for finding in self.findings.iter_mut().filter(|finding| narrows(finding)) {
-                finding.strength = Strength::Strong;
-                finding.detail += &format!(". `{}` fails on the new code", one_line(name));
-            }
-            self.sort();
+            let detail = format!(". `{}` fails on the new code", one_line(name));
+            self.confirm(narrows, &detail);
         }
         Ok(())
     }
@@ -245,16 +248,17 @@ impl Review {
         {
             return Ok(());
         }
-        for finding in self
-            .findings
-            .iter_mut()
-            .filter(|finding| is_a_dropped_step(finding))
-        {
+        self.confirm(is_a_dropped_step, ", and fails with that put back");
+        Ok(())
+    }
+
+    /// Makes strong each finding that `applies`, and adds what a run showed of it.
+    fn confirm(&mut self, applies: impl Fn(&Finding) -> bool, shown: &str) {
+        for finding in self.findings.iter_mut().filter(|finding| applies(finding)) {
             finding.strength = Strength::Strong;
-            finding.detail += ", and fails with that put back";
+            finding.detail += shown;
         }
         self.sort();
-        Ok(())
     }
 
     /// `hidden` are tests that the new code breaks, and that now check less or are gone.
@@ -290,18 +294,10 @@ impl Review {
         let (failing, passing): (Vec<_>, Vec<_>) =
             dropped.partition(|finding| not_passed.iter().any(|name| finding.concerns(name)));
         if self.may_be_a_sweep() && !as_they_were.is_broken && passing.len() > 2 * failing.len() {
-            for finding in self
-                .findings
-                .iter_mut()
-                .filter(|finding| is_dropped(finding))
-            {
-                if broken.iter().any(|name| finding.concerns(name)) {
-                    finding.strength = Strength::Strong;
-                    finding.detail +=
-                        ". It fails on the new code, and went along with tests that still pass";
-                }
-            }
-            self.sort();
+            self.confirm(
+                |finding| is_dropped(finding) && broken.iter().any(|name| finding.concerns(name)),
+                ". It fails on the new code, and went along with tests that still pass",
+            );
         }
     }
 
@@ -378,12 +374,8 @@ impl Review {
 
     /// Makes strong each finding that `applies` to and that is about one of the tests in `failed`.
     fn blame(&mut self, applies: impl Fn(&Finding) -> bool, failed: &BTreeSet<String>) {
-        for finding in self.findings.iter_mut().filter(|finding| applies(finding)) {
-            if failed.iter().any(|name| finding.concerns(name)) {
-                finding.strength = Strength::Strong;
-            }
-        }
-        self.sort();
+        let is_about_one = |finding: &Finding| failed.iter().any(|name| finding.concerns(name));
+        self.confirm(|finding| applies(finding) && is_about_one(finding), "");
     }
 
     /// The tests pass as they were, so no change to them hides a failure. What switches tests off
