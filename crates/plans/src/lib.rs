@@ -18,7 +18,7 @@ mod xml;
 
 use std::rc::Rc;
 
-pub use checks::{Check, Checks, Ending, Output, Reason, names_a_program};
+pub use checks::{Check, Checks, Ending, Output, Reason, acts, names_a_program};
 pub use current::{by_relevance, current};
 pub use files::{LAYOUTS, Layout, PlanFile, find, matching, pattern, progress_files};
 pub use settings::{TRACKER, TrackerSettings};

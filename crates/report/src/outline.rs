@@ -1,6 +1,7 @@
 //! A report's wording and order, which the terminal, Markdown and HTML all follow.
 
 use checkrein_base::text;
+use checkrein_code_review::evidence::Basis;
 use checkrein_developer_safety::runs::Ending;
 use chrono::Local;
 
@@ -242,21 +243,20 @@ fn plan(plan: &PlanState) -> Vec<Line> {
     let name = plan.file.file_name().unwrap_or_default().to_string_lossy();
     let mut tasks: Vec<_> = plan.tasks.iter().collect();
     tasks.sort_by_key(|task| !task.done || task.proven);
-    let summary = format!(
-        "{name}: {} of {} done, {} with proof{}",
-        plan.done,
-        plan.total,
-        plan.proven,
-        checkrein_code_review::evidence::unchanged_clause(plan.unchanged)
-    );
-    let caveat = (plan.by_the_suite_alone > 0).then(|| {
-        let tasks = text::count(plan.by_the_suite_alone, "task");
-        Line::new(
-            Tone::Warning,
-            format!(
-                "For {tasks} with no Verify command, the proof is only that the whole suite passes"
-            ),
-        )
+    let mut summary = format!("{name}: {} of {} ticked", plan.done, plan.total);
+    if plan.done > 0 {
+        let clauses = plan.tally.iter().map(|(basis, count)| basis.clause(*count));
+        summary += &format!(": {}", Vec::from_iter(clauses).join("; "));
+    }
+    let unchecked = plan
+        .tasks
+        .iter()
+        .filter(|task| task.basis == Some(Basis::TestsOnly));
+    let unchecked = text::list(unchecked.map(|task| &task.name), 5);
+    let caveat = (!unchecked.is_empty()).then(|| {
+        let text =
+            format!("With no Verify command, nothing shows that the work was done: {unchecked}");
+        Line::new(Tone::Warning, text)
     });
     [Line::plain(summary)]
         .into_iter()

@@ -70,7 +70,10 @@ pub fn red_tests(project: &Project) -> Result<Vec<(String, Option<u64>)>> {
     let is_here =
         |run: &checkrein_code_review::ledger::Run| run.directory.starts_with(project.own_root());
     let mut runs = crate::proofs::last_runs(project, Utc::now() - RECENT, is_here)?;
-    crate::proofs::replace_mended(project, &mut runs)?;
+    // A digest of the files costs time, which the status line has little of.
+    if runs.iter().any(|run| !run.passed) {
+        crate::proofs::replace_outdated(project, &mut runs)?;
+    }
     let failed = runs.into_iter().filter(|run| !run.passed);
     Ok(failed
         .map(|run| {

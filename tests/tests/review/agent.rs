@@ -110,6 +110,13 @@ impl Agent {
         fs_err::read(self.home.join("runs")).map_or(0, |bytes| bytes.len())
     }
 
+    /// What the report says that the person is needed for, a line for each.
+    pub fn needs(&self) -> String {
+        let report = self.checkrein(&["report", "--json"]).json();
+        let needs = report["needsYou"].as_array().unwrap().iter();
+        Vec::from_iter(needs.map(|need| need["text"].as_str().unwrap())).join("\n")
+    }
+
     pub fn hook(&self, hook: &str, payload: &str, changes: Value) -> Ran {
         let mut payload = self.payload(payload, changes);
         payload["cwd"] = json!(*self.cwd.borrow());

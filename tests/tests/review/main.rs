@@ -1,6 +1,8 @@
 mod agent;
+mod claims;
 mod command_line;
 mod commands;
+mod commits;
 mod gate;
 mod integrity;
 mod integrity_command;

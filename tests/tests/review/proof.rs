@@ -160,7 +160,7 @@ fn a_tick_with_no_change_behind_it_is_shown_as_such() {
     agent.edit_plan("[ ]", "[x]").assert_silent();
     assert_has!(
         shown(),
-        "1 with evidence that holds now, and 1 with a passing suite but no change"
+        "0 with evidence that holds now; 2 name no check, and only the tests passed"
     );
     let tasks = agent.checkrein(&["evidence", "--json"]).json();
     assert_eq!(tasks[0]["notes"], json!(null));

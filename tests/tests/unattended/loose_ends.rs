@@ -216,8 +216,8 @@ fn real_host_a_passing_plan_and_a_scratch_test_need_nobody_but_a_changed_secret_
         &second,
     ];
     let report = night(&sandbox, &claude, &work).success();
-    assert_has!(report.stdout, "stale: b.py changed");
-    assert_has!(report.stdout, "For 1 task with no Verify command");
+    assert_has!(report.stdout, "2 of 2 ticked: 1 proven by its own check;");
+    assert_has!(report.stdout, "nothing shows that the work was done: 2 Two");
 
     sandbox.write(".env", "PORT=1\nDB_PASSWORD=made-up-value-1\n");
     let report = night(
@@ -245,7 +245,7 @@ fn real_host_a_task_ticked_with_no_work_needs_the_person_whatever_was_uncommitte
         ],
     );
     assert_has!(report.stdout, "and yet marked as done: Add retries");
-    assert_has!(report.stdout, "1 of 1 done, 0 with proof");
+    assert_has!(report.stdout, "1 of 1 ticked: 1 names no check");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anstream::{eprint, eprintln, print};
 use anyhow::{Result, ensure};
 use checkrein_base::text;
-use checkrein_code_review::evidence::{self, Section, TaskCheck};
+use checkrein_code_review::evidence::{self, Basis, Section, TaskCheck};
 use checkrein_code_review::testing::{Ran, Verdict};
 use checkrein_git::Project;
 use clap::{Args, Subcommand};
@@ -90,7 +90,7 @@ impl Command {
 fn check_task(check: &TaskCheck) -> Result<ExitCode> {
     let (finished, name) = (check.run()?, check.item.name());
     print!("{}", finished.ran.output);
-    if finished.lacking.is_empty() {
+    if finished.basis == Basis::Proven {
         eprintln!("{} {name}", style::good("proven:"));
         return Ok(ExitCode::SUCCESS);
     }
@@ -102,6 +102,13 @@ fn check_task(check: &TaskCheck) -> Result<ExitCode> {
         );
         let code = finished.ran.code.and_then(|code| u8::try_from(code).ok());
         return Ok(code.unwrap_or(1).into());
+    }
+    if finished.lacking.is_empty() {
+        let passed = style::good("passed:");
+        eprintln!(
+            "{passed} {name} names no check in the plan, so this does not count as its proof"
+        );
+        return Ok(ExitCode::SUCCESS);
     }
     let describe = |proof| report::describe(proof, &check.site.directory, text::one_line);
     let needs = text::list(finished.lacking.iter().map(describe), 10);

@@ -7,7 +7,7 @@ use anstream::println;
 use anyhow::Result;
 use checkrein_base::markdown::{self, escape};
 use checkrein_base::text;
-use checkrein_code_review::evidence::{Row, Section, unchanged_clause};
+use checkrein_code_review::evidence::{Basis, Row, Section};
 use checkrein_code_review::proof::{Kind, Proof, State};
 use serde::{Serialize, Serializer};
 
@@ -25,6 +25,7 @@ struct JsonRow<'a> {
     title: &'a str,
     done: bool,
     holds: bool,
+    basis: Option<Basis>,
     proofs: &'a [Proof],
     #[serde(skip_serializing_if = "<[String]>::is_empty")]
     notes: &'a [String],
@@ -46,6 +47,7 @@ pub fn print(sections: &[Section]) {
                 for proof in row.proofs.iter() {
                     let paint = match proof.state {
                         State::Holds if !row.item.done => style::dim,
+                        State::Holds if proof.kind == Kind::Tests => style::warning,
                         State::Holds => style::good,
                         State::Stale | State::PartlyRead | State::NotRepeatable => style::warning,
                         State::Missing if !row.item.done => style::dim,
@@ -119,6 +121,7 @@ pub fn print_json(sections: &[Section]) -> Result<()> {
             title: &row.item.title,
             done: row.item.done,
             holds: row.holds(),
+            basis: row.basis(),
             proofs: &row.proofs,
             notes: &row.notes,
         });
@@ -138,19 +141,24 @@ fn summary(section: &Section) -> String {
         return NO_TASKS.into();
     }
     let (done, total) = (section.done(), text::count(section.total(), "task"));
-    format!(
-        "{done} of {total} done, {} with evidence that holds now{}",
-        section.proven(),
-        unchanged_clause(section.unchanged())
-    )
+    let mut tally = section.tally();
+    let proven = tally.remove(&Basis::Proven).unwrap_or_default();
+    let mut summary = format!("{done} of {total} done, {proven} with evidence that holds now");
+    for (basis, count) in tally {
+        summary += &format!("; {}", basis.clause(count));
+    }
+    summary
 }
 
-/// That the suite passes says nothing of a task that nobody has done yet.
+/// That the suite passes does not show that any one task was done.
 fn standing(row: &Row, proof: &Proof, show: fn(&str) -> String) -> String {
-    if !row.item.done && proof.kind == Kind::Tests && proof.holds() {
-        return "not done; the suite passes".into();
+    if proof.kind != Kind::Tests || !proof.holds() {
+        proof.standing_with(show)
+    } else if row.item.done {
+        format!("no check of its own; {}", proof.standing_with(show))
+    } else {
+        "not done; the suite passes".into()
     }
-    proof.standing_with(show)
 }
 
 fn name(row: &Row, show: fn(&str) -> String) -> String {

@@ -243,7 +243,8 @@ pub(super) fn script(block: &str) -> Option<(String, Vec<String>)> {
     Some((lines.join(" && "), printed))
 }
 
-fn acts(command: &str) -> bool {
+/// Whether it is known to do something, as `git push` and `npm install` do.
+pub fn acts(command: &str) -> bool {
     // What is quoted is only searched for or printed. A block's whole text is quoted, though.
     let step = if command.starts_with("bash -ec ") {
         1

@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::commands::names_a_program;
+pub use self::commands::{acts, names_a_program};
 use self::prose::Span;
 pub use self::reason::Reason;
 use crate::marks::Label;

@@ -15,6 +15,8 @@ use crate::TEST_GATE;
 use crate::work_tree::WorkTree;
 
 pub const MOST_SECONDS: u64 = 540;
+/// Kept back from a hook's own time limit, to answer in.
+pub(crate) const RESERVE: Duration = Duration::from_secs(20);
 const DEFAULT_SECONDS: u64 = 300;
 pub const OWN_FILE: &str = ".claude/test-gate.json";
 const SKIP_FILE: &str = ".claude/skip-test-gate";

@@ -99,6 +99,7 @@ impl Proof {
         let word = match self.state {
             State::Holds if self.kind == Kind::Waiver => "waived",
             State::Holds if self.kind == Kind::OtherStep => "none needed",
+            State::Holds if self.kind == Kind::Tests => "the suite passes",
             State::Holds => "holds",
             State::Stale => "stale",
             State::Failed => "failed",

@@ -1,8 +1,9 @@
 //! Each task of the plans with its proof: what `checkrein evidence` and the night's report show.
 
+mod basis;
 mod run;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -13,6 +14,8 @@ use checkrein_git::Project;
 use checkrein_plans::{LAYOUTS, PlanFile, TrackerSettings};
 use chrono::{DateTime, Utc};
 
+pub use self::basis::Basis;
+pub(crate) use self::run::run_check;
 pub use self::run::{Finished, TaskCheck, run_checks};
 use crate::changes::Item;
 use crate::files::Files;
@@ -182,14 +185,6 @@ fn is_only_the_suite(proofs: &[Proof]) -> bool {
     proofs.iter().all(|proof| proof.kind == Kind::Tests)
 }
 
-/// The end of a plan's summary, for the count that [`Section::unchanged`] gives.
-pub fn unchanged_clause(count: usize) -> String {
-    match count {
-        0 => String::new(),
-        _ => format!(", and {count} with a passing suite but no change"),
-    }
-}
-
 /// A plain checklist is numbered by position.
 fn numbers(items: &[Item]) -> Vec<String> {
     if items.iter().all(|item| item.number.is_none()) {
@@ -212,25 +207,15 @@ impl Section {
         self.counted().filter(|row| row.item.done).count()
     }
 
-    /// How many of the done tasks have evidence of their own that holds now.
-    pub fn proven(&self) -> usize {
-        self.holding().count() - self.unchanged()
-    }
-
-    /// How many were ticked on a passing suite alone, with no change to a file since the last tick.
-    pub fn unchanged(&self) -> usize {
-        let is_unchanged = |row: &&Row| row.notes.iter().any(|note| note == NOTHING_CHANGED);
-        self.holding().filter(is_unchanged).count()
+    /// How many of the done tasks rest on each basis.
+    pub fn tally(&self) -> BTreeMap<Basis, usize> {
+        Basis::tally(self.counted().filter_map(Row::basis))
     }
 
     /// The tasks with no check of their own that were marked as done after `time`.
     pub fn ticked_unchecked(&self, time: DateTime<Utc>) -> impl Iterator<Item = &Row> {
         self.counted()
             .filter(move |row| row.ticked >= Some(time) && is_only_the_suite(&row.proofs))
-    }
-
-    fn holding(&self) -> impl Iterator<Item = &Row> {
-        self.counted().filter(|row| row.item.done && row.holds())
     }
 
     /// The ticked tasks and steps that lack proof.
@@ -241,12 +226,18 @@ impl Section {
             .filter(move |row| row.item.done && row.proofs.iter().any(lacks))
     }
 
-    fn counted(&self) -> impl Iterator<Item = &Row> {
+    /// Those that make up the plan's total.
+    pub fn counted(&self) -> impl Iterator<Item = &Row> {
         self.rows.iter().filter(|row| row.item.is_counted)
     }
 }
 
 impl Row {
+    /// `None` for an open task.
+    pub fn basis(&self) -> Option<Basis> {
+        self.item.done.then(|| Basis::of(&self.proofs))
+    }
+
     pub fn holds(&self) -> bool {
         self.proofs.iter().all(Proof::holds)
     }

@@ -11,7 +11,7 @@ use checkrein_git::Project;
 use checkrein_plans::{Ending, PlanFile};
 use checkrein_tooling::quote;
 
-use super::{Section, ledger_for, numbers, report};
+use super::{Basis, Section, ledger_for, numbers, report};
 use crate::changes::Item;
 use crate::files::Files;
 use crate::ledger::{self, Run};
@@ -34,6 +34,7 @@ pub struct TaskCheck<'a> {
 
 pub struct Finished {
     pub ran: Ran,
+    pub basis: Basis,
     /// What the task still needs.
     pub lacking: Vec<Proof>,
 }
@@ -85,8 +86,13 @@ impl<'a> TaskCheck<'a> {
         let files = Files::look(&site.directory)?;
         ledger::record_runs(&files, runs)?;
         let mut lacking = site.proofs(&ledger_for(site, self.plans)?, item, None)?;
+        let basis = Basis::of(&lacking);
         lacking.retain(|proof| !proof.holds());
-        Ok(Finished { ran, lacking })
+        Ok(Finished {
+            ran,
+            basis,
+            lacking,
+        })
     }
 }
 
@@ -119,20 +125,15 @@ pub fn run_checks(
                 command: suite.command.clone(),
                 directory: suite.directory.clone(),
                 outputs: Vec::new(),
+                must_fail: false,
             }));
         }
         wanted.retain(|check| begun.insert((site.tree.root.clone(), check.subject.clone())));
         let mut runs = Vec::new();
         for check in wanted {
-            let ran = testing::run_as_typed(&check.command, &check.directory, TIME_LIMIT);
+            let (ran, run) = run_check(&check, TIME_LIMIT);
             tell(&secrets::mask(&check.command), &ran);
-            let passed = ran.verdict == Verdict::Passed;
-            let run = Run::new(
-                check.subject, &check.command, &check.directory, passed, &ran.report,
-            );
-            // One that was stopped has not failed in any way that a plan could ask for.
-            let code = ran.code.or(Some(126));
-            runs.push(Run { code, ..run }.with_outputs(&check.outputs, &ran.output));
+            runs.push(run);
         }
         results.push((site, runs));
     }
@@ -161,6 +162,24 @@ pub fn run_checks(
         }
     }
     Ok(sections)
+}
+
+/// Runs `check`, and gives the run for the ledger too.
+pub(crate) fn run_check(check: &Wanted, limit: Duration) -> (Ran, Run) {
+    let ran = testing::run_as_typed(&check.command, &check.directory, limit);
+    let (subject, passed) = (check.subject.clone(), ran.verdict == Verdict::Passed);
+    let run = Run::new(
+        subject, &check.command, &check.directory, passed, &ran.report,
+    );
+    // One that was stopped has not failed in any way that a plan could ask for.
+    let code = ran.code.or(Some(126));
+    let run = Run {
+        code,
+        must_fail: check.must_fail,
+        ..run
+    };
+    let run = run.with_outputs(&check.outputs, &ran.output);
+    (ran, run)
 }
 
 fn find(plans: &[PlanFile], task: &str) -> Result<Item> {

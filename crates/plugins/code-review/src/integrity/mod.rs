@@ -15,7 +15,7 @@ pub use self::comparison::{Comparison, read};
 pub use self::since_commit::SinceCommit;
 pub use self::since_point::SincePoint;
 pub use self::trials::Run;
-use self::trials::Trials;
+pub(crate) use self::trials::Trials;
 use crate::gate_settings::{self, Gate};
 use crate::suites::{self, Suite};
 use crate::work_tree::WorkTree;

@@ -11,7 +11,7 @@ use checkrein_tooling::Counts;
 use serde::Serialize;
 
 use super::Comparison;
-use crate::testing::{Copy, Verdict};
+use crate::testing::{Copy, Ran, Verdict};
 
 pub struct Trials<'a> {
     comparison: &'a dyn Comparison,
@@ -48,6 +48,22 @@ impl<'a> Trials<'a> {
             edited: Vec::new(),
             runs: Vec::new(),
         }
+    }
+
+    /// Runs the tests on the files as they are, but for `edits`.
+    pub fn run_with(&mut self, edits: &[Edit]) -> Result<Ran> {
+        let copy = self.copy.take().map_or_else(|| self.fresh_copy(), Ok)?;
+        for path in &self.edited {
+            self.reset(&copy, path)?;
+        }
+        for edit in edits {
+            self.apply(&copy, edit)?;
+        }
+        self.edited = edits.iter().map(|edit| edit.path().to_owned()).collect();
+        let time_left = self.deadline.saturating_duration_since(Instant::now());
+        let ran = copy.run(self.command, self.directory, time_left);
+        self.copy = Some(copy);
+        Ok(ran)
     }
 
     fn fresh_copy(&self) -> Result<Copy> {
@@ -133,17 +149,7 @@ impl Runner for Trials<'_> {
     type Error = anyhow::Error;
 
     fn run(&mut self, files: Trial, edits: &[Edit]) -> Result<Results> {
-        let copy = self.copy.take().map_or_else(|| self.fresh_copy(), Ok)?;
-        for path in &self.edited {
-            self.reset(&copy, path)?;
-        }
-        for edit in edits {
-            self.apply(&copy, edit)?;
-        }
-        self.edited = edits.iter().map(|edit| edit.path().to_owned()).collect();
-        let time_left = self.deadline.saturating_duration_since(Instant::now());
-        let ran = copy.run(self.command, self.directory, time_left);
-        self.copy = Some(copy);
+        let ran = self.run_with(edits)?;
         if let Verdict::CouldNotRun(cause) = &ran.verdict
             // A change may well add the first test, or leave none.
             && !ran.report.ran_nothing()

@@ -21,6 +21,9 @@ pub struct Run {
     pub command: String,
     pub directory: PathBuf,
     pub passed: bool,
+    /// The plan asks for a failure, so that is no red test.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub must_fail: bool,
     /// Its exit status, where that is known.
     pub code: Option<i32>,
     pub time: DateTime<Utc>,

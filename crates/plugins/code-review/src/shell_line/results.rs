@@ -67,6 +67,7 @@ impl Line<'_> {
                 passed,
                 own_report,
             );
+            run.must_fail = wanted.must_fail;
             run.code = code.filter(|_| !found.status_is_hidden);
             if !passed && testing::lacks_runner(output) {
                 run.code = Some(NOT_FOUND);

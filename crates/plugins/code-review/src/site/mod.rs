@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_base::paths::real;
 use checkrein_git::Project;
-use checkrein_plans::{Output, PlanFile};
+use checkrein_plans::{Ending, Output, PlanFile};
 use checkrein_runtime::Result;
 use checkrein_tooling::quote;
 
@@ -38,6 +38,8 @@ pub struct Wanted {
     pub directory: PathBuf,
     /// What tasks expect it to print.
     pub outputs: Vec<Output>,
+    /// Each task that names it asks that it fail, also once the work is done.
+    pub must_fail: bool,
 }
 
 impl Site {
@@ -87,25 +89,23 @@ impl Site {
 
     /// The checks of these tasks, each command once.
     pub fn checks<'a>(&self, items: impl Iterator<Item = &'a Item>) -> Vec<Wanted> {
-        let mut commands = BTreeMap::<_, Vec<_>>::new();
+        let mut commands = BTreeMap::new();
         for check in items.flat_map(|item| &item.requirement.checks) {
-            let outputs = commands.entry(&check.command).or_default();
-            outputs.extend(
-                check
-                    .outputs
-                    .iter()
-                    .filter(|output| !outputs.contains(*output))
-                    .cloned()
-                    .collect::<Vec<_>>(),
-            );
+            let wanted = commands.entry(&check.command).or_insert_with(|| Wanted {
+                subject: ledger::command_subject(&self.tree, &self.directory, &check.command),
+                command: self.localize(&check.command),
+                directory: self.directory.clone(),
+                outputs: Vec::new(),
+                must_fail: true,
+            });
+            wanted.must_fail &= matches!(check.ending, Ending::Fails(_));
+            for output in &check.outputs {
+                if !wanted.outputs.contains(output) {
+                    wanted.outputs.push(output.clone());
+                }
+            }
         }
-        let wanted = |(command, outputs): (&String, _)| Wanted {
-            subject: ledger::command_subject(&self.tree, &self.directory, command),
-            command: self.localize(command),
-            directory: self.directory.clone(),
-            outputs,
-        };
-        commands.into_iter().map(wanted).collect()
+        commands.into_values().collect()
     }
 
     /// The checks of these tasks, and the tests that `line` may have run.
@@ -130,6 +130,7 @@ impl Site {
                 command,
                 directory: suite.directory.clone(),
                 outputs: outputs.clone(),
+                must_fail: false,
             }));
         }
         wanted

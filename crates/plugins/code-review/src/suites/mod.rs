@@ -6,7 +6,7 @@ mod python;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use checkrein_base::text::listed;
+use checkrein_base::text::{self, listed};
 use checkrein_shell::paths;
 use checkrein_tooling::{quote, upward};
 
@@ -35,6 +35,11 @@ pub struct Suite {
 impl Suite {
     pub fn subject(&self, tree: &WorkTree) -> String {
         ledger::command_subject(tree, &self.directory, &self.plain)
+    }
+
+    /// The command, and where it runs.
+    pub fn name(&self) -> String {
+        format!("`{}` in {}", self.command, text::path(&self.directory))
     }
 
     /// The commands that run all of it. Those that `line` cannot hold are not looked for.

@@ -1,6 +1,7 @@
 mod debts;
 mod judge;
 mod observe;
+mod recheck;
 mod watch;
 
 use std::collections::HashSet;
@@ -17,7 +18,7 @@ use checkrein_timeline::{Query, Timeline};
 use self::judge::Judge;
 use self::observe::Observed;
 use self::watch::{Sources, Watch};
-use super::test_gate::memory;
+use super::test_gate::{memory, unfinished_work};
 use super::test_integrity::sightings;
 use crate::changes::{self, Item};
 use crate::shell_line::Line;
@@ -72,7 +73,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     let (observed, mut watch) = (Observed::new(context), Watch::open(context, plans)?);
     let outcome = match &context.event.what {
         What::AfterTool(call, result) => after_call(&observed, &mut watch, call, result)?,
-        What::TurnEnd { .. } => at_turn_end(context, observed.timeline()?, &mut watch)?,
+        What::TurnEnd { .. } => return at_turn_end(context, observed.timeline()?, watch),
         what => {
             watch.catch_up(context, observed.timeline()?)?;
             if matches!(
@@ -235,7 +236,25 @@ fn after_call(
     Ok(complaint.map_or_else(Outcome::silent, Outcome::object))
 }
 
-fn at_turn_end(context: &Context, timeline: &Timeline, watch: &mut Watch) -> Result<Outcome> {
+fn at_turn_end(context: &Context, timeline: &Timeline, mut watch: Watch) -> Result<Outcome> {
+    let mut outcome = settle_turn(context, timeline, &mut watch)?;
+    let worked_on = watch.known.worked_on.clone();
+    let plans = recheck::plans(context, worked_on, watch.sources.keys().cloned())?;
+    // Its lock is not held while the checks run.
+    watch.save()?;
+    let goes_on = outcome.verdict.is_some() || unfinished_work(context).is_some();
+    if plans.is_empty() || goes_on || context.halt().is_some() || !has_worked(context, timeline)? {
+        return Ok(outcome);
+    }
+    for plan in plans {
+        for notice in recheck::run(context, &PlanFile::named(&plan))? {
+            outcome = outcome.tell_user(format!("checkrein: {notice}"));
+        }
+    }
+    Ok(outcome)
+}
+
+fn settle_turn(context: &Context, timeline: &Timeline, watch: &mut Watch) -> Result<Outcome> {
     watch.catch_up(context, timeline)?;
     if context.halt().is_some() {
         return Ok(Outcome::silent());
@@ -259,8 +278,8 @@ fn at_turn_end(context: &Context, timeline: &Timeline, watch: &mut Watch) -> Res
     Ok(outcome.tell_user(progress))
 }
 
-/// A line for each plan that this turn worked on and left unfinished, whatever the agent says of it.
-fn progress(context: &Context, timeline: &Timeline, watch: &Watch) -> Result<String> {
+/// Whether this turn has changed anything.
+fn has_worked(context: &Context, timeline: &Timeline) -> Result<bool> {
     let this_turn = Query {
         since: timeline
             .turn(&context.event.session)?
@@ -268,7 +287,12 @@ fn progress(context: &Context, timeline: &Timeline, watch: &Watch) -> Result<Str
         last: Some(1),
         ..Query::default()
     };
-    if watch.known.worked_on.is_empty() || timeline.steps(&this_turn)?.is_empty() {
+    Ok(!timeline.steps(&this_turn)?.is_empty())
+}
+
+/// A line for each plan that this turn worked on and left unfinished, whatever the agent says of it.
+fn progress(context: &Context, timeline: &Timeline, watch: &Watch) -> Result<String> {
+    if watch.known.worked_on.is_empty() || !has_worked(context, timeline)? {
         return Ok(String::new());
     }
     let mut lines = Vec::new();

@@ -9,10 +9,14 @@ use crate::ledger::Run;
 const OUTPUT_LIMIT: usize = 6_000;
 const ON_OLD_FAILURES: &str = "If mending that is part of what you were asked, do so. If not, change nothing more and tell the user.";
 const ON_NEW_FAILURES: &str = "Fix the cause. The tests run again when you finish.";
+const ON_A_COMMIT: &str = "If committing is part of what you were asked, commit what is missing. \
+    If not, change nothing more and tell the user that the commit fails without it.";
 
 #[derive(Default)]
 pub struct Findings {
     pub red: Vec<Red>,
+    /// Those that the agent has yet to hear of.
+    pub red_commits: Vec<RedCommit>,
     pub passed: Vec<String>,
     /// In words for the person.
     pub trouble: Vec<String>,
@@ -29,18 +33,32 @@ pub struct Red {
     pub before: Option<Run>,
 }
 
+pub struct RedCommit {
+    pub red: Red,
+    /// The files whose changes it lacks.
+    pub left_out: String,
+}
+
 impl Findings {
-    pub fn has_news(&self) -> bool {
-        self.red.iter().any(|red| red.output.is_some())
+    /// The reasons to send the agent back.
+    pub fn for_model(&self) -> Vec<String> {
+        let has_news = self.red.iter().any(|red| red.output.is_some());
+        let mut reasons = Vec::from_iter(has_news.then(|| self.on_the_files()));
+        for RedCommit { red, left_out } in &self.red_commits {
+            let mut parts = vec![format!(
+                "What this turn committed fails the tests. The changes to {left_out} are not committed."
+            )];
+            parts.extend(red.details(OUTPUT_LIMIT / self.red_commits.len()));
+            parts.push(ON_A_COMMIT.into());
+            reasons.push(parts.join("\n\n"));
+        }
+        reasons
     }
 
-    pub fn for_model(&self) -> String {
+    fn on_the_files(&self) -> String {
         let limit = OUTPUT_LIMIT / self.red.len().max(1);
         let mut parts = vec!["This turn changed the files, and the tests fail.".to_owned()];
-        for red in &self.red {
-            parts.push(red.summary().join("\n"));
-            parts.extend(red.output.iter().map(|output| excerpt(output, limit)));
-        }
+        parts.extend(self.red.iter().flat_map(|red| red.details(limit)));
         let are_all_old = self.red.iter().all(Red::is_all_old);
         parts.push(
             if are_all_old {
@@ -50,14 +68,16 @@ impl Findings {
             }
             .into(),
         );
-        parts.retain(|part| !part.is_empty());
         parts.join("\n\n")
     }
 
-    /// One line for each suite.
+    /// One line for each suite and commit.
     pub fn for_user(&self) -> impl Iterator<Item = String> {
         let line = |red: &Red| format!("the tests are still red. {}", red.summary().join(" "));
-        self.red.iter().map(line)
+        let commits = self.untested.commits.iter();
+        let commits =
+            commits.map(|commit| format!("the tests are red in a commit: {}", commit.cause));
+        self.red.iter().map(line).chain(commits)
     }
 }
 
@@ -93,7 +113,15 @@ impl Red {
         self.reads_the_same() || earlier.is_some() && earlier == self.run.causes.get(name)
     }
 
-    fn summary(&self) -> Vec<String> {
+    /// Its summary, and up to `limit` of its output.
+    fn details(&self, limit: usize) -> Vec<String> {
+        let mut parts = vec![self.summary().join("\n")];
+        parts.extend(self.output.iter().map(|output| excerpt(output, limit)));
+        parts.retain(|part| !part.is_empty());
+        parts
+    }
+
+    pub fn summary(&self) -> Vec<String> {
         let counts = self.run.counts.filter(|counts| counts.failed > 0);
         let counts = counts
             .map(|counts| format!(" ({counts})"))

@@ -11,6 +11,7 @@ use checkrein_runtime::{Context, Result};
 use checkrein_timeline::Point;
 use serde::{Deserialize, Serialize};
 
+use super::commits::FailedCommit;
 use crate::files::Files;
 use crate::ledger::Run;
 use crate::testing::Packages;
@@ -30,6 +31,8 @@ pub struct Memory {
     /// By agent, each refusal of this prompt, as the digests of the files that it was made on.
     pub refusals: BTreeMap<String, Vec<Vec<String>>>,
     pub held_for_tasks: bool,
+    /// Those that this prompt's turn has been held over.
+    pub failed_commits: Vec<FailedCommit>,
     /// The host's task list: titles by id, and the ids that are in progress.
     pub tasks: BTreeMap<String, String>,
     pub in_progress: BTreeSet<String>,
@@ -42,6 +45,8 @@ pub struct Start {
     /// The root of the timeline that `point` is in.
     pub timeline: PathBuf,
     pub point: Point,
+    /// The commit that was checked out.
+    pub head: Option<String>,
     /// See [`Files::excluded_stamps`].
     pub excluded: String,
     pub packages: Packages,
@@ -53,7 +58,9 @@ pub struct Start {
 
 impl Start {
     pub fn at(files: &Files) -> Result<Self> {
+        let head = files.tree.checkout.as_ref().and_then(Checkout::head);
         Ok(Self {
+            head: head.map(|head| head.to_string()),
             timeline: files.timeline.root().to_owned(),
             point: files.now,
             excluded: files.excluded_stamps()?,
@@ -73,6 +80,12 @@ impl Memory {
     pub fn start_counting(&mut self, context: &Context) {
         self.prompt.clone_from(&context.event.prompt_id);
         (self.refusals, self.held_for_tasks) = (BTreeMap::new(), false);
+        self.failed_commits.clear();
+    }
+
+    pub fn note_failed(&mut self, commits: &[FailedCommit]) {
+        self.failed_commits.retain(|known| !commits.contains(known));
+        self.failed_commits.extend_from_slice(commits);
     }
 
     pub fn refusals(&mut self, subagent: Option<&str>) -> &mut Vec<Vec<String>> {

@@ -1,3 +1,4 @@
+pub mod commits;
 mod excerpt;
 mod findings;
 pub(super) mod memory;
@@ -146,6 +147,7 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
             observed: timeline.root(),
             started: memory.started,
             refused: memory.refusals(subagent).concat(),
+            failed_commits: memory.failed_commits.clone(),
             findings: Findings::default(),
         };
         (memory.trees.clone(), examination)
@@ -170,14 +172,16 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
     }
     let mut tested = Vec::new();
     for (root, start) in &mut trees {
-        tested.push(examination.examine(root, start.as_mut())?);
+        let files = examination.examine(root, start.as_mut())?;
+        examination.examine_commits(&files, start.as_ref())?;
+        tested.push(files);
     }
 
     let findings = examination.findings;
     session.update(&RECORD, |memory| {
         let mut reasons = Vec::new();
         if memory.refusals(subagent).len() < MOST_REFUSALS && !asks_the_person(context) {
-            reasons.extend(findings.has_news().then(|| findings.for_model()));
+            reasons.extend(findings.for_model());
             if gate.tasks && subagent.is_none() {
                 reasons.extend(hold_for_tasks(memory));
             }
@@ -189,6 +193,7 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
                 .iter()
                 .filter_map(|files| Some(files.digest().ok()?.to_owned()));
             memory.refusals(subagent).push(digests.collect());
+            memory.note_failed(&findings.untested.commits);
             memory.trees.extend(trees);
             memory.is_open = true;
             return tell(
@@ -213,7 +218,7 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
 }
 
 /// What the agent is waiting for. A command in the background may be a server, which never ends.
-fn unfinished_work(context: &Context) -> Option<String> {
+pub(super) fn unfinished_work(context: &Context) -> Option<String> {
     let What::TurnEnd { background, .. } = &context.event.what else {
         return None;
     };

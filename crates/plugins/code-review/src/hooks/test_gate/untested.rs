@@ -1,11 +1,15 @@
-//! Changes that the gate let through with no verdict, as the journal has them for the report.
+//! Changes that the gate let through with no run in the ledger to show for them, as the journal has them for the report.
 
 use checkrein_runtime::{Deed, Details, Outcome};
 use serde::{Deserialize, Serialize};
 
+use super::commits::FailedCommit;
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Untested {
     pub suites: Vec<UntestedSuite>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commits: Vec<FailedCommit>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -33,11 +37,15 @@ impl Untested {
 
     /// Its journal line, in the words that the person is told.
     pub(super) fn to_outcome(&self, notices: &[String]) -> Outcome {
-        if self.suites.is_empty() {
+        let deed = if !self.commits.is_empty() {
+            Deed::Flagged
+        } else if !self.suites.is_empty() {
+            Deed::Untested
+        } else {
             return Outcome::silent();
-        }
+        };
         Outcome::silent()
-            .record(Deed::Untested, notices.join("\n"))
+            .record(deed, notices.join("\n"))
             .details(self)
     }
 }

@@ -6,16 +6,16 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use checkrein_base::{os, text};
 use checkrein_runtime::{Context, Result};
 
+use super::commits::FailedCommit;
 use super::findings::{Findings, Red};
 use super::memory::Start;
 use crate::files::Files;
-use crate::gate_settings::{self, Gate};
+use crate::gate_settings::{self, Gate, RESERVE};
+use crate::hooks::test_integrity::sightings;
 use crate::ledger::{self, Ledger, Run, Standing};
 use crate::suites::{self, Suite};
 use crate::testing::{self, Ran, Verdict};
 
-/// Kept back from the hook's own time limit, to answer in.
-const RESERVE: Duration = Duration::from_secs(20);
 /// A copy has nothing built, so it gets this much on top of thrice the real run.
 const COLD_START: Duration = Duration::from_secs(60);
 /// A file system's clock, and a commit's, are coarser than the process's.
@@ -30,6 +30,8 @@ pub struct Examination<'a> {
     pub started: Option<SystemTime>,
     /// The digests of the files on which the agent has been held already.
     pub refused: Vec<String>,
+    /// The same for commits.
+    pub failed_commits: Vec<FailedCommit>,
     pub findings: Findings,
 }
 
@@ -59,7 +61,7 @@ impl Examination<'_> {
     pub fn examine(&mut self, root: &Path, mut start: Option<&mut Start>) -> Result<Files> {
         let (mut files, changed) = self.untested(root, start.as_deref())?;
         let Some(changed) = changed else {
-            return Ok(files);
+            return self.test_what_was_put_back(files, start.as_deref());
         };
         let suites = suites::for_changes(&files.tree, &changed, self.gate);
         if suites.is_empty() {
@@ -76,14 +78,52 @@ impl Examination<'_> {
         Ok(files)
     }
 
+    /// A turn that saw the tests fail and then took its changes back may have met an old failure.
+    /// It has nothing to mend, so it is never held.
+    fn test_what_was_put_back(&mut self, mut files: Files, start: Option<&Start>) -> Result<Files> {
+        let Some(start) = start.filter(|start| start.point != files.now) else {
+            return Ok(files);
+        };
+        let (since, root) = (start.time.into(), &files.tree.root);
+        let is_red_here = |run: &Run| {
+            let is_here = run
+                .point
+                .as_ref()
+                .is_some_and(|(timeline, _)| *timeline == start.timeline);
+            is_here && !run.passed && !run.must_fail
+        };
+        let was_red = ledger::runs_since(root, since)?.iter().any(is_red_here)
+            || sightings::all(&self.context.event.session)?
+                .iter()
+                .any(|seen| seen.time >= since && seen.root == start.timeline && seen.is_red());
+        if !was_red {
+            return Ok(files);
+        }
+        let known = self.findings.red.len();
+        for suite in suites::of_project(&files.tree, &files.tree.root, self.gate) {
+            if self.may_run(&suite) {
+                files = self.test(&suite, Ledger::open(files)?, None)?;
+            }
+        }
+        for red in &mut self.findings.red[known..] {
+            (red.output, red.before) = (None, Some(red.run.clone()));
+        }
+        Ok(files)
+    }
+
+    /// When the turn began, at the earliest.
+    pub fn began(&self) -> Option<SystemTime> {
+        let started = self.started.or_else(|| self.context.turn_started());
+        started.map(|time| time - CLOCK_SLACK)
+    }
+
     /// For a work tree whose timeline did not see the turn begin: whether anything was written or
     /// committed there since.
     fn unwatched_changes(&self, files: &Files) -> Option<Vec<PathBuf>> {
         let Some(checkout) = &files.tree.checkout else {
             return Some(Vec::new());
         };
-        let started = self.started.or_else(|| self.context.turn_started());
-        let started = started.map(|time| time - CLOCK_SLACK);
+        let started = self.began();
         let mut changed = files.tree.uncommitted();
         changed.retain(|path| files.counts(path) && os::last_written(path) >= started);
         if let Some(seconds) = started.and_then(|time| time.duration_since(UNIX_EPOCH).ok()) {
@@ -101,7 +141,7 @@ impl Examination<'_> {
         (!changed.is_empty()).then_some(changed)
     }
 
-    fn may_run(&self, suite: &Suite) -> bool {
+    pub fn may_run(&self, suite: &Suite) -> bool {
         let may = gate_settings::may_run_in(&self.context.project, &suite.directory);
         if !may {
             self.context.notify_once(format!(
@@ -116,7 +156,7 @@ impl Examination<'_> {
     /// Returns the files as the tests left them: those of their own are no change to test again.
     fn test(&mut self, suite: &Suite, ledger: Ledger, start: Option<&mut Start>) -> Result<Files> {
         let subject = suite.subject(&ledger.files.tree);
-        let name = format!("`{}` in {}", suite.command, text::path(&suite.directory));
+        let name = suite.name();
         let has_lost_packages = start
             .as_ref()
             .is_some_and(|start| start.has_lost_packages(&ledger.files));
@@ -208,7 +248,7 @@ impl Examination<'_> {
         Ok(ledger.files)
     }
 
-    fn note_pass(&mut self, name: &str, run: &Run) {
+    pub fn note_pass(&mut self, name: &str, run: &Run) {
         match run.counts {
             Some(counts) if counts.ran() == 0 => {
                 let cause = format!("{name} ran no tests ({counts})");
@@ -224,12 +264,11 @@ impl Examination<'_> {
         if ledger.files.is_partial()? {
             return Ok(None);
         }
-        if self
-            .refused
-            .iter()
-            .any(|digest| ledger.files.digest().is_ok_and(|now| now == digest))
-        {
-            return Ok(ledger.runs_of(subject).first());
+        let digest = ledger.files.digest()?;
+        if self.refused.iter().any(|refused| refused == digest) {
+            let runs = ledger.runs_of(subject);
+            // Another suite may have written files after this one ran.
+            return Ok(runs.iter().find(|run| run.tree == digest).or(runs.first()));
         }
         Ok(match ledger.standing(subject)? {
             Standing::Current(run) if run.passed => Some(run),
@@ -237,7 +276,7 @@ impl Examination<'_> {
         })
     }
 
-    fn time_left(&self) -> Duration {
+    pub fn time_left(&self) -> Duration {
         let for_the_hook = self.context.time_left().saturating_sub(RESERVE);
         for_the_hook.min(self.gate.limit)
     }
@@ -253,7 +292,7 @@ pub fn files_now(root: &Path, start: Option<&Start>, observed: &Path) -> Result<
     }
 }
 
-fn run_of(subject: &str, suite: &Suite, ran: &Ran) -> Run {
+pub fn run_of(subject: &str, suite: &Suite, ran: &Ran) -> Run {
     let passed = ran.verdict == Verdict::Passed;
     Run {
         code: ran.code,

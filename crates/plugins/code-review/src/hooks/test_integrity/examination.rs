@@ -11,14 +11,12 @@ use super::Start;
 use super::authorship::Others;
 use super::sightings::Sighting;
 use crate::files::Files;
-use crate::gate_settings::Gate;
+use crate::gate_settings::{Gate, RESERVE};
 use crate::integrity::{
     self, Comparison, Finding, FindingKind, Review, SinceCommit, SincePoint, Strength, Trial,
 };
 use crate::ledger::{self, Run};
 
-/// Kept back from the hook's own time limit, to answer in.
-const RESERVE: Duration = Duration::from_secs(20);
 const MOST_FINDINGS: usize = 100;
 
 pub struct Examination<'a> {

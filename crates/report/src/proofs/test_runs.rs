@@ -1,0 +1,262 @@
+//! The last run of each test command.
+
+use std::path::Path;
+
+use anyhow::Result;
+use checkrein_base::paths::HARNESS;
+use checkrein_base::text;
+use checkrein_code_review::files::Files;
+use checkrein_code_review::hooks::test_integrity::sightings;
+use checkrein_code_review::{TEST_GATE, TEST_INTEGRITY, ledger};
+use checkrein_developer_safety::runs::Ending;
+use checkrein_git::Project;
+use checkrein_runtime::is_ending_turn;
+use checkrein_timeline::{By, Point, Query};
+use checkrein_tooling::Counts;
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use super::gate;
+use crate::Report;
+use crate::run::Run;
+
+/// The last run of one command.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TestRun {
+    pub command: String,
+    pub passed: bool,
+    pub counts: Option<Counts>,
+    pub failures: Vec<String>,
+    pub time: DateTime<Utc>,
+    /// How many files the agent changed after it, if that is known.
+    pub files_changed_since: Option<usize>,
+    /// It was made before the run, on the same files.
+    #[serde(skip)]
+    is_earlier: bool,
+}
+
+pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
+    let is_checking = |session: &String| {
+        [&TEST_GATE, &TEST_INTEGRITY]
+            .iter()
+            .any(|hook| is_ending_turn(session, hook))
+    };
+    if run.sessions.iter().any(is_checking) {
+        report.outcome = Some(Ending::Running);
+        report.need(
+            "The agent says that it is done, but its tests are still being checked".into(),
+            Some("checkrein report"),
+        );
+    }
+    let left_no_change = report.changes.files.is_empty() && report.changes.commits.is_empty();
+    let mut tests = test_runs(report, project, run, left_no_change)?;
+    if left_no_change {
+        // It may have been a test that was written only to try something, or an old failure.
+        for test in tests.extract_if(.., |test| !test.passed && test.is_outdated()) {
+            report.unknown.push(format!(
+                "Whether `{}` passes: it failed on changes that were taken back, and has not run since",
+                test.command
+            ));
+        }
+    }
+    let as_before = if left_no_change && report.changes.were_watched {
+        ", on the files as they were before the agent's work"
+    } else {
+        ""
+    };
+    for test in tests.iter().filter(|test| !test.passed) {
+        report.need(
+            format!("Tests are red: {}{as_before}", test.describe()),
+            None,
+        );
+    }
+    report.tests = tests;
+    gate::add_untested(report, project, run)
+}
+
+fn test_runs(
+    report: &Report,
+    project: &Project,
+    run: &Run,
+    left_no_change: bool,
+) -> Result<Vec<TestRun>> {
+    let mut runs = last_runs(project, run.start, |last| run.covers(last.time))?;
+    if runs.is_empty()
+        && let Some(sighting) = last_sighting(project, run, left_no_change)?
+    {
+        return Ok(vec![sighting]);
+    }
+    if runs.is_empty() && run.end.is_none() {
+        // test-gate does not run the tests again on files that have passed before.
+        runs = runs_on_present_files(project)?;
+        runs.retain(|run| run.passed);
+    } else if run.end.is_none() && !report.changes.undone {
+        replace_outdated(project, &mut runs)?;
+    }
+    let test_run = |last: ledger::Run| TestRun {
+        files_changed_since: (last.point.as_ref().filter(|_| run.covers(last.time)))
+            .and_then(|(root, at)| changed_since(project, root, *at)),
+        is_earlier: last.time < run.start,
+        command: text::excerpt(&last.command, 200),
+        passed: last.passed,
+        counts: last.counts,
+        failures: last.failures.into_iter().chain(last.broken).collect(),
+        time: last.time,
+    };
+    Ok(runs.into_iter().map(test_run).collect())
+}
+
+/// The last run of each command that `is_wanted`, the newest first. A later pass of the whole
+/// replaces a run of a part.
+pub(crate) fn last_runs(
+    project: &Project,
+    since: DateTime<Utc>,
+    is_wanted: impl Fn(&ledger::Run) -> bool,
+) -> Result<Vec<ledger::Run>> {
+    let mut last: Vec<ledger::Run> = Vec::new();
+    for run in ledger::runs_since(project.own_root(), since)?
+        .into_iter()
+        .rev()
+    {
+        let replaces = |later: &ledger::Run| {
+            later.directory == run.directory
+                && (later.subject == run.subject
+                    || (later.passed && includes(&later.command, &run.command)))
+        };
+        if !run.must_fail && is_wanted(&run) && !last.iter().any(replaces) {
+            last.push(run);
+        }
+    }
+    Ok(last)
+}
+
+/// Going back to earlier files is often followed by no run. What a command showed on those files
+/// then takes the place of what it showed last.
+pub(crate) fn replace_outdated(project: &Project, runs: &mut [ledger::Run]) -> Result<()> {
+    let present = runs_on_present_files(project)?;
+    for run in runs {
+        let is_instead =
+            |other: &&ledger::Run| other.subject == run.subject && other.tree != run.tree;
+        if let Some(other) = present.iter().find(is_instead) {
+            // Its moment is long past, but its files are those of now.
+            *run = ledger::Run {
+                point: None,
+                ..other.clone()
+            };
+        }
+    }
+    Ok(())
+}
+
+/// The last run of each command on the files as the timeline last saw them, however long ago.
+fn runs_on_present_files(project: &Project) -> Result<Vec<ledger::Run>> {
+    let root = project.own_root();
+    if ledger::runs_since(root, Default::default())?.is_empty() {
+        return Ok(Vec::new());
+    }
+    let files = Files::as_last_seen(root)?;
+    let digest = files.digest()?;
+    last_runs(project, Default::default(), |run| run.tree == digest)
+}
+
+/// Whether `part` is `whole` with further arguments, as `pytest a.py` is of `python3 -m pytest -q`.
+fn includes(whole: &str, part: &str) -> bool {
+    let words = |command: &'_ str| -> Vec<String> {
+        let words = command
+            .split_whitespace()
+            .filter(|word| !word.starts_with('-'));
+        words
+            .skip_while(|word| word.starts_with("python"))
+            .map(str::to_owned)
+            .collect()
+    };
+    let (whole, part) = (words(whole), words(part));
+    !whole.is_empty() && part.len() > whole.len() && part.starts_with(&whole)
+}
+
+/// With neither a plan nor test-gate no evidence is kept, but the agent's own runs were still seen.
+fn last_sighting(project: &Project, run: &Run, left_no_change: bool) -> Result<Option<TestRun>> {
+    let mut seen = Vec::new();
+    for session in &run.sessions {
+        seen.extend(sightings::all(session)?);
+    }
+    seen.retain(|sighting| sighting.time >= run.start && run.covers(sighting.time));
+    seen.sort_by_key(|sighting| sighting.time);
+    let mut newest_first = seen.into_iter().rev().map(|last| TestRun {
+        files_changed_since: changed_since(project, &last.root, last.point),
+        is_earlier: false,
+        passed: !last.is_red(),
+        command: last.command,
+        counts: last.counts,
+        failures: last.failed,
+        time: last.time,
+    });
+    let last = newest_first.next();
+    if left_no_change && last.as_ref().is_some_and(TestRun::is_outdated) {
+        return Ok(newest_first.find(|test| !test.is_outdated()).or(last));
+    }
+    Ok(last)
+}
+
+fn changed_since(project: &Project, root: &Path, point: Point) -> Option<usize> {
+    let timeline = checkrein_observer::store(project).ok()?.open(root).ok()?;
+    let changes = timeline
+        .changes(&Query {
+            since: Some(point),
+            by: Some(By::Agent),
+            ..Query::default()
+        })
+        .ok()?;
+    let is_code = |path: &Path| !path.iter().any(|part| part == HARNESS);
+    Some(
+        changes
+            .iter()
+            .filter(|change| !change.ignored && !change.is_folder() && is_code(&change.path))
+            .count(),
+    )
+}
+
+impl TestRun {
+    fn is_outdated(&self) -> bool {
+        self.files_changed_since.is_some_and(|files| files > 0)
+    }
+
+    pub(crate) fn describe(&self) -> String {
+        let verdict = if self.passed { "passed" } else { "failed" };
+        let mut line = match self.counts {
+            Some(counts) if self.passed || counts.failed > 0 => {
+                format!("`{}`: {counts}", self.command)
+            }
+            Some(counts) => format!("`{}`: {counts}, but it failed", self.command),
+            None => format!("`{}` {verdict}", self.command),
+        };
+        if !self.failures.is_empty() {
+            // Only so many names are stored, so the rest are not counted here.
+            let named = self.failures.iter().take(2).map(String::as_str);
+            let more = (self.failures.len() > 2).then_some("…");
+            line += &format!(" ({})", text::list(named.chain(more), 3));
+        }
+        if self.is_earlier {
+            line += ", in an earlier run on the same files";
+        }
+        if let Some(files @ 1..) = self.files_changed_since {
+            line += &format!("; {} changed since", text::count(files, "file"));
+        }
+        line
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::includes;
+
+    #[test]
+    fn a_whole_suite_includes_its_parts_and_nothing_else() {
+        assert!(includes("python3 -m pytest -q", "pytest tests/a.py"));
+        assert!(includes("cargo test", "cargo test parser"));
+        assert!(!includes("pytest tests/a.py", "pytest"));
+        assert!(!includes("pytest --lf", "pytest"));
+        assert!(!includes("npm test", "npm run lint"));
+    }
+}
