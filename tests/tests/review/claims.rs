@@ -110,6 +110,7 @@ fn a_check_is_not_run_again_without_consent_or_if_it_does_something() {
             "PLAN.md has 1 done task last checked before later changes to the files",
         ),
         ("sh count deploy", true, ""),
+        ("sh count || curl --version", true, ""),
     ] {
         let plan = task(1, "First", &format!("Verify: `{check}`"))
             + &task(2, "Second", "Verify: `./check`");

@@ -43,6 +43,18 @@ fn a_broken_commit_is_found_though_its_file_was_put_back_or_mended() {
 }
 
 #[test]
+fn what_a_merge_itself_broke_is_found() {
+    let agent = Agent::new();
+    agent.sh("git switch -qc side && git commit -qm side --allow-empty && git switch -q -");
+    agent.sh("git commit -qm main --allow-empty");
+    let agent = gated(agent);
+    agent.bash(&format!(
+        "git merge --no-commit side && {COMMIT_BAD} && git checkout -q side src"
+    ));
+    assert_has!(refusal(agent.stop(GATE)), "src/main.txt are not committed");
+}
+
+#[test]
 fn committing_the_fix_settles_it() {
     let agent = gated(Agent::new());
     agent.bash(&format!("{COMMIT_BAD} && echo mended > src/main.txt"));

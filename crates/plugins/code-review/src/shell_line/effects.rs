@@ -16,6 +16,14 @@ const CHECKERS: &[&str] = &[
     "pytest", "mypy", "pyright", "flake8", "pylint", "shellcheck", "eslint", "jest", "vitest",
     "timeout", "time",
 ];
+const CLIENTS: &[&str] = &[
+    "curl", "wget", "http", "ssh", "psql", "mysql", "mongosh", "redis-cli", "gh", "glab", "aws",
+    "gcloud", "az", "kubectl", "helm", "terraform",
+];
+
+pub(super) fn calls_a_server(call: &Invocation) -> bool {
+    listed(CLIENTS, &call.program())
+}
 
 pub(super) fn only_looks(call: &Invocation) -> bool {
     !writes_a_file(call) && is_a_looker(call)

@@ -200,6 +200,10 @@ impl<'a> Line<'a> {
             .any(|call| text.contains(&call.program()))
     }
 
+    pub fn calls_a_server(&self) -> bool {
+        self.calls().iter().any(effects::calls_a_server)
+    }
+
     pub fn commits(&self) -> bool {
         self.calls().iter().any(effects::commits)
     }

@@ -13,6 +13,7 @@ use crate::evidence::run_check;
 use crate::gate_settings::{self, RESERVE};
 use crate::ledger::{self, Ledger, Standing};
 use crate::proof::{Kind, State};
+use crate::shell_line::Line;
 use crate::site::{Site, Wanted};
 use crate::testing::Verdict;
 
@@ -83,8 +84,14 @@ fn stale_checks(site: &Site, ledger: &Ledger, items: &[Item]) -> Result<Vec<Want
         }
     }
     let mut checks = site.checks(items.iter());
-    checks.retain(|check| stale.contains(&check.command) && !checkrein_plans::acts(&check.command));
+    checks.retain(|check| stale.contains(&check.command) && is_repeatable(check));
     Ok(checks)
+}
+
+/// Consent to run the tests is none to repeat a request or a deployment.
+fn is_repeatable(check: &Wanted) -> bool {
+    !checkrein_plans::acts(&check.command)
+        && !Line::started_in(&check.command, &check.directory).calls_a_server()
 }
 
 /// If so, test-gate has spoken already, and the files are about to change again.

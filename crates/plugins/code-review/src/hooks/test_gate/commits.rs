@@ -118,7 +118,7 @@ impl Examination<'_> {
             return Ok(None);
         };
         let listing = [
-            "diff-tree", "--stdin", "--root", "-r", "-z", "--name-only", "--no-commit-id",
+            "diff-tree", "--stdin", "--root", "-c", "-r", "-z", "--name-only", "--no-commit-id",
         ];
         let listing = checkout
             .git(listing)
