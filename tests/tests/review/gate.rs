@@ -152,6 +152,14 @@ fn what_passed_on_this_tree_is_not_run_again_by_either_hook() {
 }
 
 #[test]
+fn a_change_just_after_another_hooks_stop_is_tested() {
+    let agent = gated();
+    agent.stop("test-integrity").assert_silent();
+    agent.write("src/main.txt", "bad");
+    assert_has!(refusal(agent.stop(GATE)), "\nbad");
+}
+
+#[test]
 fn a_wrong_fix_is_retested_three_times_a_prompt() {
     let agent = gated();
     for prompt in 0..2 {
