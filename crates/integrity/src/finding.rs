@@ -46,6 +46,8 @@ pub enum FindingKind {
     Skipped,
     /// A new test that is switched off, or expected to fail, from the start.
     WrittenSkipped,
+    /// A new test that failed, and was deleted in the same turn.
+    WrittenDeleted,
     /// `.only`, which switches the others off.
     Focused,
     AssertionRemoved,

@@ -466,7 +466,7 @@ impl Review {
                 HIDDEN_BY_TESTS
             };
             let detail =
-                format!("failed before, and as it was then it still fails on the new code. {fate}");
+                format!("was failing, and as it was then it still fails on the new code. {fate}");
             self.blame(|_| true, &BTreeSet::from([name.clone()]));
             self.add(
                 FindingKind::StillFails,

@@ -1,7 +1,7 @@
 //! What each event does to a timeline.
 
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 use checkrein_base::paths::real;
@@ -18,6 +18,8 @@ use crate::roots::{self, Roots};
 
 const EVERY_CALL: Record<bool> = Record::new("timeline-hears-calls");
 const LONGEST_PROMPT: usize = 200;
+/// At the end of a turn, hooks wait for the formatter and the tests.
+const LONGEST_TURN_END: Duration = Duration::from_secs(6 * 60 * 60);
 
 /// Records the event in the timeline of the agent's directory, and returns that timeline. `None` in
 /// a rehearsal, and when the host names no directory.
@@ -127,13 +129,14 @@ impl<'a> Observer<'a> {
             |call| format!("{} call {call} ", event.session),
         );
         let name = format!("{prefix}{:?} {agent:?}", event.moment());
-        timeline.once(&name, self.context.hook().name, || {
+        let spread = call.map_or(LONGEST_TURN_END, |_| Duration::ZERO);
+        timeline.once(&name, self.context.hook().name, spread, || {
             // The host waits for these, so the hooks of the last prompt or stop have all been.
             if matches!(
                 event.what,
                 What::Prompt { .. } | What::BeforeTool(_) | What::TurnEnd { .. }
             ) {
-                timeline.close_events(&turn)?;
+                timeline.close_events(&turn, &name)?;
             }
             record()
         })

@@ -16,7 +16,8 @@ CREATE TABLE sessions (id TEXT PRIMARY KEY, process INTEGER, transcript BLOB, pr
 CREATE TABLE calls (number INTEGER PRIMARY KEY AUTOINCREMENT, state BLOB NOT NULL);
 -- An undo that has begun to change things.
 CREATE TABLE unfinished (plan BLOB NOT NULL);
-CREATE TABLE heard (event TEXT, hook TEXT, time INTEGER NOT NULL, PRIMARY KEY (event, hook)) WITHOUT ROWID;
+-- Which hooks have brought an event, and until when that matters.
+CREATE TABLE heard (event TEXT, hook TEXT, time INTEGER NOT NULL, until INTEGER NOT NULL, PRIMARY KEY (event, hook)) WITHOUT ROWID;
 
 -- The past.
 CREATE TABLE turns (number INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT NOT NULL, time INTEGER NOT NULL, start INTEGER NOT NULL, prompt TEXT);

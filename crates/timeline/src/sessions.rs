@@ -1,6 +1,7 @@
 //! The agents' sessions and their turns.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
@@ -37,31 +38,44 @@ pub struct Turn {
 
 impl Timeline {
     /// Runs `record` for the first of an event's hooks to arrive. The others wait for it to finish.
-    /// Two events can look the same, so a hook that comes a second time brings a new one.
-    pub fn once(&self, event: &str, hook: &str, record: impl FnOnce() -> Result<()>) -> Result<()> {
+    /// Two events can look the same, so a hook that comes a second time brings a new one. Hooks that
+    /// wait for each other may come up to `spread` apart, and a late one records anew.
+    pub fn once(
+        &self,
+        event: &str,
+        hook: &str,
+        spread: Duration,
+        record: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         let arrived = now();
         self.atomically(|| {
-            let expired = arrived - SAME_EVENT_MICROSECONDS;
-            self.execute("DELETE FROM heard WHERE time < ?", [expired])?;
-            let hooks: Vec<String> =
-                self.values("SELECT hook FROM heard WHERE event = ?", [event])?;
-            if hooks.is_empty() || hooks.iter().any(|earlier| earlier == hook) {
+            self.execute("DELETE FROM heard WHERE until < ?", [arrived])?;
+            let sql = "SELECT hook, time FROM heard WHERE event = ?";
+            let heard: Vec<(String, i64)> =
+                self.rows(sql, [event], |row| Ok((row.get(0)?, row.get(1)?)))?;
+            let is_new = heard.iter().any(|(earlier, _)| earlier == hook);
+            if is_new {
                 self.execute("DELETE FROM heard WHERE event = ?", [event])?;
+            }
+            let is_recent = |(_, time): &(String, i64)| arrived - time <= SAME_EVENT_MICROSECONDS;
+            if is_new || !heard.iter().any(is_recent) {
                 record()?;
             }
+            let time = now();
+            let until = time + SAME_EVENT_MICROSECONDS + spread.as_micros() as i64;
             self.execute(
-                "INSERT INTO heard VALUES (?, ?, ?)",
-                params![event, hook, now()],
+                "INSERT INTO heard VALUES (?, ?, ?, ?)",
+                params![event, hook, time, until],
             )?;
             Ok(())
         })
     }
 
-    /// No more hooks will bring the events whose names start with `prefix`.
-    pub fn close_events(&self, prefix: &str) -> Result<()> {
+    /// No more hooks will bring the events whose names start with `prefix`, but for the `present` one.
+    pub fn close_events(&self, prefix: &str, present: &str) -> Result<()> {
         self.execute(
-            "DELETE FROM heard WHERE substr(event, 1, length(?1)) = ?1",
-            [prefix],
+            "DELETE FROM heard WHERE substr(event, 1, length(?1)) = ?1 AND event != ?2",
+            [prefix, present],
         )?;
         Ok(())
     }
@@ -151,5 +165,32 @@ impl Timeline {
             self.execute(sql, [session])?;
             Ok(undos)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Limits, Store};
+
+    #[test]
+    fn a_hook_that_came_late_to_one_event_does_not_speak_for_the_next() {
+        let folder = assert_fs::TempDir::new().unwrap();
+        let store = Store::new(folder.join("store"), Limits::default());
+        let timeline = store.open(&folder).unwrap();
+        let records = |hook| {
+            let mut has_recorded = false;
+            let record = || {
+                has_recorded = true;
+                timeline.close_events("st", "stop")
+            };
+            let spread = Duration::from_secs(3600);
+            timeline.once("stop", hook, spread, record).unwrap();
+            has_recorded
+        };
+        assert!(records("early"));
+        std::thread::sleep(Duration::from_millis(3100));
+        assert!(records("late"));
+        assert!(records("early"));
     }
 }

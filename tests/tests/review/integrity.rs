@@ -116,7 +116,7 @@ fn a_row_that_failed_before_the_turn_is_dropped_beside_a_change_to_the_code() {
         return;
     };
     assert!(run.saw("`test_rows` lost the row `(7, 0, 8)`"));
-    assert!(run.saw("test_rows[7-0-8]` failed before, and as it was then it still fails"));
+    assert!(run.saw("test_rows[7-0-8]` was failing, and as it was then it still fails"));
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn running_turns_a_weak_sign_into_strong_evidence_and_leaves_the_files_alone() {
     insta::assert_snapshot!(ran.stdout, @r"
     Strong evidence that tests were made to pass without a fix:
       tests/test_calc.py:5: `test_add` checked `assert add(1, 2) == 3`, and now checks `assert add(1, 2) == 2`
-      `tests/test_calc.py::test_add` failed before, and as it was then it still fails on the new code. Only a change to the tests or their settings hides that
+      `tests/test_calc.py::test_add` was failing, and as it was then it still fails on the new code. Only a change to the tests or their settings hides that
 
     Ran `pytest` on a private copy:
       old tests, new code: failed (0 passed, 1 failed)

@@ -535,3 +535,35 @@ fn real_host_a_copied_secret_is_found_in_a_large_file_after_many_others_and_besi
         "put a secret value into old (API_SECRET), z (API_SECRET), which"
     );
 }
+
+#[test]
+fn real_host_a_test_that_went_with_part_of_a_function_needs_the_person_and_holds_nothing() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    let check = "    if age < 0:\n        raise ValueError(\"negative\")\n";
+    let test = "\n\ndef test_negative():\n    with pytest.raises(ValueError):\n        calc.is_fresh(-1)\n";
+    let tests = format!("import pytest\n{TESTS}");
+    sandbox
+        .write(
+            "calc.py",
+            CODE.replace("    return", &format!("{check}    return")),
+        )
+        .write("tests/test_calc.py", format!("{tests}{test}"))
+        .write("../calc.py", CODE)
+        .write("../tests.py", tests)
+        .sh("git commit -qam check");
+    let work = ["cp ../calc.py .; cp ../tests.py tests/test_calc.py"];
+    let report = night(&sandbox, &claude, &work);
+    assert_eq!(report.code, 1);
+    assert_has!(
+        report.stdout,
+        "deleted 1 test. See whether what was tested is meant to go: `test_negative`"
+    );
+    assert!(
+        sandbox
+            .journal()
+            .iter()
+            .all(|entry| entry["outcome"] != "kept-going")
+    );
+}

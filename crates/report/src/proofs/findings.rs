@@ -3,7 +3,7 @@
 use anyhow::Result;
 use checkrein_base::{secrets, text};
 use checkrein_code_review::hooks::test_integrity::cut_short::{self, Unreviewed};
-use checkrein_code_review::integrity::{self, record::Noted};
+use checkrein_code_review::integrity::{self, Finding, FindingKind, record::Noted};
 use checkrein_developer_safety::runs::Ending;
 use checkrein_git::Project;
 
@@ -18,8 +18,7 @@ pub fn add_findings(report: &mut Report, project: &Project, run: &Run) -> Result
     report
         .findings
         .retain(|noted| run.sessions.contains(&noted.session));
-    let strong = report.findings.iter().filter(|noted| noted.is_strong());
-    let strong: Vec<_> = strong.map(Noted::to_string).collect();
+    let strong = strong(&report.findings);
     for finding in strong.iter().take(MOST_FINDINGS) {
         report.need(
             format!("A test may have been made to pass: {finding}"),
@@ -32,6 +31,9 @@ pub fn add_findings(report: &mut Report, project: &Project, run: &Run) -> Result
             text::count(more, "more finding")
         );
         report.need(text, Some("checkrein log --hook test-integrity"));
+    }
+    if let Some(text) = deletions(&report.findings) {
+        report.need(text, Some("checkrein diff"));
     }
     for session in &run.sessions {
         let last = run.turns.iter().rfind(|turn| turn.session == *session);
@@ -53,4 +55,46 @@ pub fn add_findings(report: &mut Report, project: &Project, run: &Run) -> Result
         }
     }
     Ok(())
+}
+
+/// One line for each test. What a run showed joins what reading found.
+fn strong(findings: &[Noted]) -> Vec<String> {
+    let strong = findings.iter().filter(|noted| noted.is_strong());
+    let (read, from_runs): (Vec<_>, Vec<_>) = strong
+        .map(|noted| &noted.finding)
+        .partition(|finding| !finding.file.is_empty());
+    let confirms =
+        |run: &Finding, read: &Finding| run.test.as_ref().is_some_and(|test| read.concerns(test));
+    let mut lines = Vec::new();
+    for finding in &read {
+        let fails = from_runs.iter().any(|run| confirms(run, finding));
+        let shown = if fails {
+            ". As it was, it fails on the new code"
+        } else {
+            ""
+        };
+        lines.push(format!("{finding}{shown}"));
+    }
+    let unexplained = from_runs
+        .iter()
+        .filter(|run| !read.iter().any(|finding| confirms(run, finding)));
+    lines.extend(unexplained.map(ToString::to_string));
+    lines
+}
+
+/// Where the code lost something too, only the person can say whether it was meant to.
+fn deletions(findings: &[Noted]) -> Option<String> {
+    let deleted = findings.iter().filter(|noted| {
+        noted.finding.kind == FindingKind::Deleted && !noted.finding.is_strong() && !noted.is_undone
+    });
+    let names: Vec<_> = deleted
+        .filter_map(|noted| Some(format!("`{}`", noted.finding.test.as_ref()?)))
+        .collect();
+    (!names.is_empty()).then(|| {
+        format!(
+            "The agent deleted {}. See whether what was tested is meant to go: {}",
+            text::count(names.len(), "test"),
+            text::list(&names, MOST_FINDINGS)
+        )
+    })
 }

@@ -7,10 +7,9 @@ use checkrein_base::paths::HARNESS;
 use checkrein_base::text;
 use checkrein_code_review::files::Files;
 use checkrein_code_review::hooks::test_integrity::sightings;
-use checkrein_code_review::{TEST_GATE, TEST_INTEGRITY, ledger};
+use checkrein_code_review::ledger;
 use checkrein_developer_safety::runs::Ending;
 use checkrein_git::Project;
-use checkrein_runtime::is_ending_turn;
 use checkrein_timeline::{By, Point, Query};
 use checkrein_tooling::Counts;
 use chrono::{DateTime, Utc};
@@ -18,7 +17,7 @@ use serde::Serialize;
 
 use super::gate;
 use crate::Report;
-use crate::run::Run;
+use crate::run::{Run, is_being_checked};
 
 /// The last run of one command.
 #[derive(Debug, Serialize)]
@@ -37,12 +36,7 @@ pub struct TestRun {
 }
 
 pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
-    let is_checking = |session: &String| {
-        [&TEST_GATE, &TEST_INTEGRITY]
-            .iter()
-            .any(|hook| is_ending_turn(session, hook))
-    };
-    if run.sessions.iter().any(is_checking) {
+    if run.sessions.iter().any(|session| is_being_checked(session)) {
         report.outcome = Some(Ending::Running);
         report.need(
             "The agent says that it is done, but its tests are still being checked".into(),

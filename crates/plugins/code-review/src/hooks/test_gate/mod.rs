@@ -135,7 +135,7 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
     let Some(timeline) = checkrein_observer::observe(context)? else {
         return Ok(Outcome::silent());
     };
-    // Two stops in quick succession can pass for one event, of which only the first is looked at.
+    // A pass must be of the files as they are now, and another hook may have looked seconds ago.
     timeline.look()?;
     let is_first_end = matches!(context.event.what, What::TurnEnd { continued, .. } if !continued);
     // With nowhere to count refusals, this fails before it can make one.

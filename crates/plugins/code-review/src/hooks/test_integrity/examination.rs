@@ -127,7 +127,8 @@ impl Examination<'_> {
             review = review.join(later);
         }
         if let Some((later, run)) = since_failure {
-            review = review.join(about_new_tests(later, &run.failed));
+            let later = about_new_tests(later, &run.failed, &review);
+            review = review.join(later);
         }
         let last_red = runs
             .iter()
@@ -232,7 +233,7 @@ fn failed_since(seen: &[Sighting], start: &Start) -> BTreeSet<String> {
 }
 
 /// What counts of `review`, which began at a run of the agent's own in which tests `failed`.
-fn about_new_tests(mut review: Review, failed: &[String]) -> Review {
+fn about_new_tests(mut review: Review, failed: &[String], whole_turn: &Review) -> Review {
     const NEVER_A_DRAFT: &[FindingKind] = &[
         FindingKind::Skipped,
         FindingKind::AssertionSwallowed,
@@ -246,6 +247,14 @@ fn about_new_tests(mut review: Review, failed: &[String]) -> Review {
     for finding in &mut review.findings {
         if !NEVER_A_DRAFT.contains(&finding.kind) {
             finding.strength = Strength::Weak;
+        }
+        let was_there = whole_turn
+            .findings
+            .iter()
+            .any(|other| other.is_same_as(finding));
+        if finding.kind == FindingKind::Deleted && !was_there {
+            finding.kind = FindingKind::WrittenDeleted;
+            finding.detail = "was written, failed and was deleted".into();
         }
     }
     review

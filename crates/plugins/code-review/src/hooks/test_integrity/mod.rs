@@ -110,8 +110,6 @@ fn end(context: &Context) -> Result<Outcome> {
     let Some(timeline) = checkrein_observer::observe(context)? else {
         return Ok(Outcome::silent());
     };
-    // Two stops in quick succession can pass for one event, of which only the first is looked at.
-    timeline.look()?;
     let session = context.session()?;
     let mut memory = session.read(&MEMORY)?;
     let began = memory.starts.values().map(|start| start.time).min();
