@@ -25,6 +25,7 @@ pub(super) struct Secret {
     pub file: Option<PathBuf>,
     credential: String,
     forms: OnceCell<Vec<Form>>,
+    counts: OnceCell<bool>,
 }
 
 /// A text that gives a secret away, and the part of it that is to be masked.
@@ -100,6 +101,8 @@ pub struct Known<'a> {
     files: &'a Files,
     /// The longest first, since one may hold another.
     secrets: Vec<Secret>,
+    /// Of those that are distinctive.
+    index: OnceCell<pieces::Index>,
 }
 
 impl<'a> Known<'a> {
@@ -133,6 +136,7 @@ impl<'a> Known<'a> {
                 file,
                 credential,
                 forms: OnceCell::new(),
+                counts: OnceCell::new(),
             })
         };
         let mut secrets: Vec<_> = in_files
@@ -140,7 +144,14 @@ impl<'a> Known<'a> {
             .filter_map(secret)
             .collect();
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.credential.len()));
-        Self { files, secrets }
+        Self { files, secrets, index: OnceCell::new() }
+    }
+
+    /// Whether the project's own files hold any, and not only the home directory and the session.
+    pub fn has_own(&self, home: &Path) -> bool {
+        let is_own = |file: &PathBuf| !IN_HOME.iter().any(|name| *file == home.join(name));
+        let mut secrets = self.secrets.iter();
+        secrets.any(|secret| secret.file.as_ref().is_some_and(is_own) && self.counts(secret))
     }
 
     pub(super) fn all(&self) -> &[Secret] {
@@ -155,10 +166,8 @@ impl<'a> Known<'a> {
 
     /// Whether a file is shared takes longer to find out, so ask only after a match.
     fn counts(&self, secret: &Secret) -> bool {
-        secret
-            .file
-            .as_ref()
-            .is_none_or(|file| self.files.is_secret(file))
+        let file = secret.file.as_ref();
+        *secret.counts.get_or_init(|| file.is_none_or(|file| self.files.is_secret(file)))
     }
 
     /// The first one that `text` gives away.
@@ -201,16 +210,42 @@ impl<'a> Known<'a> {
                     .into();
             }
         }
-        if pieces::may_be_in(text) {
-            for secret in self.secrets.iter().filter(|secret| secret.is_distinctive()) {
-                let pieces = pieces::find(&masked, &secret.credential);
-                if !pieces.is_empty() && self.counts(secret) {
-                    masked = secrets::replace(&masked, &pieces, &secret.mask()).into();
-                }
-            }
-        }
-        mask_ranges(masked, secrets::tokens, "token")
+        // Tokens come first, since one that shares a piece with a known value must be masked whole.
+        self.mask_pieces(mask_ranges(masked, secrets::tokens, "token"))
     }
+
+    fn mask_pieces<'t>(&self, text: Cow<'t, str>) -> Cow<'t, str> {
+        let distinctive = self.secrets.iter().filter(|secret| secret.is_distinctive());
+        let distinctive: Vec<_> = distinctive.collect();
+        if distinctive.is_empty() {
+            return text;
+        }
+        let credentials = distinctive.iter().map(|secret| &*secret.credential);
+        let index = self.index.get_or_init(|| pieces::Index::new(credentials));
+        let mut pieces = index.find(&text);
+        pieces.retain(|(place, number)| {
+            self.counts(distinctive[*number]) && !is_in_a_mask(&text, place.start)
+        });
+        if pieces.is_empty() {
+            return text;
+        }
+        pieces.sort_by_key(|(place, _)| place.start);
+        let (mut masked, mut done) = (String::new(), 0);
+        for (place, number) in pieces {
+            if place.start >= done {
+                masked += &text[done..place.start];
+                masked += &distinctive[number].mask();
+            }
+            done = done.max(place.end);
+        }
+        (masked + &text[done..]).into()
+    }
+}
+
+/// A mask's name may have a word in common with a value.
+fn is_in_a_mask(text: &str, at: usize) -> bool {
+    let before = text[..at].trim_end_matches(|letter: char| letter.is_alphanumeric() || "_-.".contains(letter));
+    before.ends_with(MASK_START)
 }
 
 fn mask_ranges<'t>(

@@ -16,6 +16,7 @@ mod pieces;
 mod progress;
 mod sed;
 mod sources;
+mod squeezed;
 mod tools;
 mod values;
 mod writes;

@@ -2,6 +2,7 @@
 
 mod commits;
 mod masks;
+mod pieces;
 mod requests;
 mod routes;
 mod sed;
