@@ -98,3 +98,30 @@ fn every_rule_gives_advice_that_passes() {
         }
     }
 }
+
+#[test]
+fn the_advised_stash_takes_all_but_the_protected_files() {
+    let fixture = Fixture::new("project");
+    let root = &fixture.situation.roots[0];
+    for file in [".claude/test-gate.json", "notes.txt"] {
+        std::fs::write(root.join(file), "{}").unwrap();
+    }
+    let refusal = judge_command("cd src && git stash -u", &fixture.situation);
+    let advised = refusal.findings[0].instead.split('`').nth(3).unwrap();
+    let advised = format!("cd src && {advised}");
+    assert!(
+        judge_command(&advised, &fixture.situation)
+            .findings
+            .is_empty()
+    );
+    let mut shell = std::process::Command::new("sh");
+    shell
+        .current_dir(root)
+        .env("HOME", &fixture.situation.shell.home);
+    shell.args(["-c", &format!("{advised} >&2 && git status -s")]);
+    let left = shell.output().unwrap().stdout;
+    assert_eq!(
+        String::from_utf8_lossy(&left),
+        "?? ../.claude/test-gate.json\n"
+    );
+}

@@ -181,9 +181,20 @@ impl Judge<'_> {
         });
         let earlier = self.judgement.findings.len();
         self.check_tampering_with(&repository::paths(&entries));
+        let protected = entries
+            .iter()
+            .filter(|entry| self.is_protected(&entry.path));
+        let left_out =
+            protected.map(|entry| format!(":/!{}", paths::to_word(inside(checkout, &entry.path))));
+        let left_out = checkrein_shell::quote(&left_out.collect::<Vec<_>>());
+        let instead = if pathspecs.is_empty() && untracked && !ignored && !left_out.is_empty() {
+            format!("leave the protected files in place: `git stash push -u -- :/ {left_out}`")
+        } else {
+            "stash only the paths that you need: `git stash push -u -- PATH`".into()
+        };
         let can_wait = |finding: &mut Finding| finding.rule == rules::PROTECTED_PATH.id;
         for mut finding in self.judgement.findings.extract_if(earlier.., can_wait) {
-            finding.instead = "Run `git stash pop` in the same command, or stash only the paths that you need: `git stash push -u -- PATH`.".into();
+            finding.instead = format!("Run `git stash pop` in the same command, or {instead}.");
             self.unless_unstashed.push(finding);
         }
         self.repositories.progress_mut(checkout).stashed |= !entries.is_empty();
