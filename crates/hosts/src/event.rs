@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{AnsweredCall, Call, Moment, Status, Tool, ToolResult};
+use crate::{AnsweredCall, Call, Moment, SlowOutput, Status, Tool, ToolResult};
 
 #[derive(Debug, Clone, Default)]
 pub struct Event {
@@ -22,6 +22,8 @@ pub struct Event {
     pub host_process: Option<u32>,
     /// Whether the agent can type into a running command without any hook hearing of it.
     pub hides_typed_input: bool,
+    /// Set before a shell call.
+    pub slow_output: SlowOutput,
     pub what: What,
 }
 

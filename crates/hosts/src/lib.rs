@@ -21,6 +21,7 @@ mod outcome;
 mod patch;
 pub mod registration;
 pub mod settings;
+mod slow_output;
 mod tool;
 pub mod transcript;
 
@@ -36,6 +37,7 @@ pub use self::dialect::Dialect;
 pub use self::event::{Agent, BackgroundTask, Event, SessionSource, TaskKind, What};
 pub use self::layout::{Layout, Owner, is_under_agent};
 pub use self::outcome::{Details, Outcome, Verdict};
+pub use self::slow_output::{END_OF_OUTPUT, SlowOutput};
 pub use self::tool::{
     Action, AnsweredCall, Call, FileChange, Language, LinesRead, ListedTask, Replacement, Status,
     Tool, ToolResult,

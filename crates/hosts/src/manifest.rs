@@ -7,6 +7,10 @@ use crate::{
     BUILD_SECONDS, Hook, Host, HostEvent, LAUNCHER, Mode, On, Plugin, Role, ToolKind, VERSION,
 };
 
+/// For a plugin that came from a git URL, which holds no launcher that Windows can start.
+pub(crate) const OFF_ON_WINDOWS: &str = "The hooks of checkrein are OFF, and nothing halts or guards the agent. \
+On Windows they need an install: run scripts/install in Git Bash, in a clone or a release of checkrein, and start a new session.";
+
 /// One hook at one of a host's events.
 pub(crate) struct Entry {
     /// What the launcher is to start.
@@ -57,6 +61,17 @@ impl Entry {
             absent => *absent = json!([group]),
         }
     }
+}
+
+/// That notice in the form that Claude Code and Codex share. A headless run shows only what the model says.
+pub(crate) fn off_on_windows_answer() -> Value {
+    json!({
+        "systemMessage": OFF_ON_WINDOWS,
+        "hookSpecificOutput": {
+            "hookEventName": "SessionStart",
+            "additionalContext": format!("Tell the user this first: {OFF_ON_WINDOWS}"),
+        },
+    })
 }
 
 /// The process that [`Entry::shell_line`] has named.

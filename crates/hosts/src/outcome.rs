@@ -16,6 +16,8 @@ pub struct Outcome {
     pub record: Option<Record>,
     /// What the model gets as the call's result. See [`ToolResult::rewritten`](crate::ToolResult::rewritten).
     pub output: Option<Value>,
+    /// Has the host wait for the command's end. See [`SlowOutput::Awaitable`](crate::SlowOutput::Awaitable).
+    pub awaits_end: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -129,6 +131,7 @@ impl Outcome {
             }
         }
         self.output = self.output.or(other.output);
+        self.awaits_end |= other.awaits_end;
         self.record = match (self.record, other.record) {
             _ if self.verdict.is_some() => None,
             (Some(mut record), Some(more)) => {

@@ -6,6 +6,7 @@ mod copilot;
 mod delivery;
 mod patches;
 mod scenarios;
+mod slow_output;
 mod unattended;
 mod windows;
 

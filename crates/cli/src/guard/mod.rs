@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use checkrein_developer_safety::failed_output;
+use checkrein_developer_safety::{failed_output, guard_slow_output};
 use clap::Subcommand;
 
 #[derive(Subcommand)]
@@ -24,6 +24,9 @@ pub enum Command {
     /// Mask what a failed command has printed. The agent's shell runs this as it ends
     #[command(hide = true)]
     MaskOutput { project: PathBuf },
+    /// Mask what a running command prints. The agent's shell sends its output through this
+    #[command(hide = true)]
+    MaskStream { project: PathBuf },
 }
 
 impl Command {
@@ -33,6 +36,9 @@ impl Command {
             Self::Secrets(arguments) => secrets::run(&arguments).map(|()| ExitCode::SUCCESS),
             Self::MaskOutput { project } => {
                 failed_output::mask(&project).map(|()| ExitCode::SUCCESS)
+            }
+            Self::MaskStream { project } => {
+                guard_slow_output::mask_stream(&project).map(|()| ExitCode::SUCCESS)
             }
             Self::Allow(arguments) => allow::run(&arguments).map(|()| ExitCode::SUCCESS),
         }

@@ -76,7 +76,10 @@ pub fn as_bytes(credential: &str) -> Vec<String> {
     }
     let for_urls = in_base64(bytes).map(|letters| letters.replace('+', "-").replace('/', "_"));
     spellings.extend(for_urls);
-    let mut wide: Vec<_> = credential.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let mut wide: Vec<_> = credential
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     spellings.extend(in_base64(&wide));
     // Without its last byte, UTF-16 in Latin letters is the same in either byte order.
     wide.pop();
@@ -92,7 +95,13 @@ pub fn as_bytes(credential: &str) -> Vec<String> {
     spellings.push(in_digits(bytes.iter().copied().map(u16::from), 8, 3));
     spellings.push(bytes.iter().map(u8::to_string).collect());
     // The last column of a dump of UTF-16.
-    spellings.push(credential.chars().flat_map(|letter| ['.', letter]).skip(1).collect());
+    spellings.push(
+        credential
+            .chars()
+            .flat_map(|letter| ['.', letter])
+            .skip(1)
+            .collect(),
+    );
     spellings.sort();
     spellings.dedup();
     spellings

@@ -144,7 +144,11 @@ impl<'a> Known<'a> {
             .filter_map(secret)
             .collect();
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.credential.len()));
-        Self { files, secrets, index: OnceCell::new() }
+        Self {
+            files,
+            secrets,
+            index: OnceCell::new(),
+        }
     }
 
     /// Whether the project's own files hold any, and not only the home directory and the session.
@@ -167,7 +171,9 @@ impl<'a> Known<'a> {
     /// Whether a file is shared takes longer to find out, so ask only after a match.
     fn counts(&self, secret: &Secret) -> bool {
         let file = secret.file.as_ref();
-        *secret.counts.get_or_init(|| file.is_none_or(|file| self.files.is_secret(file)))
+        *secret
+            .counts
+            .get_or_init(|| file.is_none_or(|file| self.files.is_secret(file)))
     }
 
     /// The first one that `text` gives away.
@@ -244,7 +250,8 @@ impl<'a> Known<'a> {
 
 /// A mask's name may have a word in common with a value.
 fn is_in_a_mask(text: &str, at: usize) -> bool {
-    let before = text[..at].trim_end_matches(|letter: char| letter.is_alphanumeric() || "_-.".contains(letter));
+    let before = text[..at]
+        .trim_end_matches(|letter: char| letter.is_alphanumeric() || "_-.".contains(letter));
     before.ends_with(MASK_START)
 }
 

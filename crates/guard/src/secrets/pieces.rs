@@ -20,7 +20,7 @@ const NEAR: usize = 100;
 const ELLIPSES: &[&str] = &["...", "…", "[…]"];
 /// A provider's prefix ends in `-` or `_` within so many characters.
 const LONGEST_PREFIX: usize = 16;
-const BUCKET_BITS: u32 = 16;
+const BUCKET_BITS: u32 = 14;
 
 /// The spellings of some values, ready to be searched for.
 #[derive(Debug)]
@@ -136,7 +136,12 @@ impl Index {
             let mut next = self.buckets[bucket(key)];
             while next != 0 {
                 let entry = &self.entries[next as usize - 1];
-                pieces.extend(Piece::at(&self.spellings[entry.spelling], entry.offset, text, at));
+                pieces.extend(Piece::at(
+                    &self.spellings[entry.spelling],
+                    entry.offset,
+                    text,
+                    at,
+                ));
                 next = entry.earlier;
             }
         }
@@ -173,7 +178,10 @@ impl<'i> Piece<'i> {
         // As a test runner shortens it.
         let is_start = self.part.start == 0 && bytes.len() >= value.public + SHORTEST_CUT;
         let is_end = self.part.end == self.spelling.letters.len() && bytes.len() >= SHORTEST_CUT;
-        let (before, after) = (&text.letters[..self.place.start], &text.letters[self.place.end..]);
+        let (before, after) = (
+            &text.letters[..self.place.start],
+            &text.letters[self.place.end..],
+        );
         let mut marks = ELLIPSES.iter().map(|mark| mark.as_bytes());
         marks.any(|mark| is_start && after.starts_with(mark) || is_end && before.ends_with(mark))
     }
@@ -204,7 +212,8 @@ impl<'i> Piece<'i> {
                 return None;
             }
             let next = line.end..text.line(line.end, NEAR).end;
-            let common = |start: usize| start..start + alike(rest.iter(), text.letters[start..].iter());
+            let common =
+                |start: usize| start..start + alike(rest.iter(), text.letters[start..].iter());
             let longest = next.map(common).max_by_key(Range::len)?;
             if longest.len() < rest.len().min(*shortest) {
                 return None;
@@ -226,12 +235,16 @@ impl<'i> Piece<'i> {
 impl Value {
     fn new(value: &str) -> Self {
         let value = value.as_bytes();
-        let runs = value.chunk_by(|one, next| one.is_ascii_alphanumeric() && next.is_ascii_alphanumeric());
+        let runs =
+            value.chunk_by(|one, next| one.is_ascii_alphanumeric() && next.is_ascii_alphanumeric());
         let is_random = runs.flat_map(|run| std::iter::repeat_n(is_random(run), run.len()));
-        let mut prefix = value[..LONGEST_PREFIX.min(value.len().saturating_sub(SHORTEST_CUT))].iter();
+        let mut prefix =
+            value[..LONGEST_PREFIX.min(value.len().saturating_sub(SHORTEST_CUT))].iter();
         Self {
             is_random: is_random.collect(),
-            public: prefix.rposition(|byte| b"-_".contains(byte)).map_or(0, |at| at + 1),
+            public: prefix
+                .rposition(|byte| b"-_".contains(byte))
+                .map_or(0, |at| at + 1),
         }
     }
 }

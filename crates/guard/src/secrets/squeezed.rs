@@ -77,7 +77,9 @@ enum Meant {
 fn read(text: &[u8]) -> (Meant, usize) {
     let number = |digits: Range<usize>| {
         let mut digits = text.get(digits)?.iter();
-        digits.try_fold(0, |sum, digit| Some(sum * 16 + char::from(*digit).to_digit(16)?))
+        digits.try_fold(0, |sum, digit| {
+            Some(sum * 16 + char::from(*digit).to_digit(16)?)
+        })
     };
     let escape = match text {
         [b'\\', b'\\' | b'n' | b'r' | b't' | b'0', ..] => Some((Meant::Nothing, 2)),

@@ -175,6 +175,7 @@ impl Host for ClaudeCode {
                 && env::CLAUDE_CODE_SESSION_ATTENDED.is_on(),
             host_process: env::CLAUDE_PID.text().and_then(|id| id.parse().ok()),
             hides_typed_input: false,
+            slow_output: crate::SlowOutput::Heard,
             what: decode::what(at, &mut payload, places.first(), hook)?,
             places,
         })
@@ -186,11 +187,14 @@ impl Host for ClaudeCode {
 
     fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)> {
         // Only a shell can start the launcher on Windows, until that has put launch.exe beside itself.
-        // PowerShell has no `exec`, and goes on to `exit`.
+        // PowerShell has no `exec`, and goes on to say if the hooks are off, in words that bash can parse too.
         let prepare = Entry::prepare(self);
         let line = format!(
-            "exec \"${{CLAUDE_PLUGIN_ROOT}}/{LAUNCHER}\" {}; exit 0",
-            prepare.arguments(self).join(" ")
+            "exec \"${{CLAUDE_PLUGIN_ROOT}}/{LAUNCHER}\" {}; \
+             Test-Path -LiteralPath \"${{CLAUDE_PLUGIN_ROOT}}/{LAUNCHER}.exe\" | \
+             Where-Object {{ -not $_ }} | ForEach-Object {{ '{}' }}; exit 0",
+            prepare.arguments(self).join(" "),
+            manifest::off_on_windows_answer()
         );
         let mut files: BTreeMap<String, Value> = BTreeMap::new();
         prepare.add_to(

@@ -10,6 +10,7 @@ pub mod contract;
 mod env;
 pub(crate) mod installs;
 pub(crate) mod registration;
+mod shell;
 pub(crate) mod transcript;
 
 use std::path::PathBuf;
@@ -32,6 +33,8 @@ pub struct Codex;
 
 pub const MANIFEST: &str = ".codex-plugin/plugin.json";
 const HOOKS_FILE: &str = "hooks/codex.json";
+/// The answer at the start of a session on Windows, while there is no launcher.
+const OFF_FILE: &str = ".codex-plugin/off.json";
 const SESSION_END_SECONDS: u64 = 3;
 
 const LAYOUT: Layout = Layout {
@@ -131,6 +134,13 @@ impl Host for Codex {
                 .and_then(transcript::context_window);
         }
         event.what = what(at, &mut payload, &event, hook)?;
+        if let What::BeforeTool(Call {
+            tool: Tool::Shell { .. },
+            ..
+        }) = &event.what
+        {
+            event.slow_output = shell::slow_output(&event);
+        }
         Ok(event)
     }
 
@@ -195,13 +205,27 @@ impl Host for Codex {
             }
             entry.add_to(&mut events, handler);
         }
+        if let Value::Array(beside_prepare) = &mut events["SessionStart"][0]["hooks"] {
+            beside_prepare.push(says_if_off());
+        }
         let mut manifest = manifest::describe(plugin);
         manifest["hooks"] = format!("./{HOOKS_FILE}").into();
         vec![
             (MANIFEST.into(), manifest),
             (HOOKS_FILE.into(), json!({"hooks": events})),
+            (OFF_FILE.into(), manifest::off_on_windows_answer()),
         ]
     }
+}
+
+/// A launcher cannot be put in place later, since a new file in the plugin withdraws its hooks' approval.
+fn says_if_off() -> Value {
+    let [launcher, answer] = [LAUNCHER, OFF_FILE].map(|path| path.replace('/', "\\"));
+    json!({
+        "type": "command",
+        "command": "true",
+        "commandWindows": format!(r#"cmd /d /c if not exist "${{PLUGIN_ROOT}}\{launcher}.exe" type "${{PLUGIN_ROOT}}\{answer}""#),
+    })
 }
 
 fn what(at: &HostEvent, payload: &mut Value, event: &Event, hook: &Hook) -> Result<What> {

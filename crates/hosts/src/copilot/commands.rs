@@ -10,12 +10,43 @@ use serde_json::Value;
 
 use super::tools::call_id;
 use crate::transcript::{newest_with, time_of};
-use crate::{Status, ToolResult};
+use crate::{Call, SlowOutput, Status, Tool, ToolResult};
 
 /// The name that hooks get for either shell.
 pub(super) const SHELL: &str = "Bash";
 /// About 500 calls.
 const MOST_LINES: usize = 5_000;
+/// The argument that says after how many seconds a command is left running, and the most that it may say.
+const WAIT: &str = "initial_wait";
+const LONGEST_WAIT: u64 = 600;
+
+/// When a command that was left running ends, the host reads its output for the model and tells no
+/// hook. A masker in the command itself would need the person's permission, as a program outside the project.
+pub(super) fn slow_output(call: &Call) -> SlowOutput {
+    match &call.tool {
+        Tool::Shell {
+            background: true, ..
+        } => SlowOutput::Unheard {
+            advice: "Send its output to a file in the temporary folder, as in `COMMAND > /tmp/NAME.log 2>&1`, and read that file. Do so for every async command.",
+        },
+        Tool::Shell { command, .. } if !command.starts_with(super::HALTED) => SlowOutput::Awaitable,
+        _ => SlowOutput::Heard,
+    }
+}
+
+/// A hook may change the wait, and the call must look the same before and after.
+pub(super) fn without_wait(mut input: Value) -> Value {
+    if let Some(arguments) = input.as_object_mut() {
+        arguments.shift_remove(WAIT);
+    }
+    input
+}
+
+pub(super) fn awaited(input: &Value) -> Value {
+    let mut input = input.clone();
+    input[WAIT] = LONGEST_WAIT.into();
+    input
+}
 
 /// A command that was left running.
 pub(super) struct Job {
@@ -105,7 +136,7 @@ pub(super) fn jobs(transcript: &Path) -> impl Iterator<Item = Job> {
         data["arguments"]["command"].is_string().then(|| Job {
             end: ended.remove(&shell),
             shell,
-            input: data["arguments"].clone(),
+            input: without_wait(data["arguments"].clone()),
             agent: string(&line["agentId"]),
             started: time_of(&line),
         })

@@ -138,6 +138,9 @@ impl Host for Copilot {
                 .and_then(transcript::context_window);
         }
         event.what = what(at, &mut payload, &event, hook)?;
+        if let What::BeforeTool(call) = &event.what {
+            event.slow_output = commands::slow_output(call);
+        }
         Ok(event)
     }
 
@@ -146,7 +149,11 @@ impl Host for Copilot {
         let mut for_user = outcome.for_user.clone();
         let mut set = |key: &str, value: Value| answer.insert(key.into(), value);
         match &outcome.verdict {
-            None => {}
+            None => {
+                if let Some(call) = event.call().filter(|_| outcome.awaits_end) {
+                    set("modifiedArgs", commands::awaited(&call.input));
+                }
+            }
             Some((Verdict::Error, reason)) => for_user = for_user.or(Some(reason.clone())),
             Some((Verdict::Halt, reason)) if matches!(event.tool(), Some(Tool::Shell { .. })) => {
                 let command = format!("{HALTED}{}", text::one_line(reason));
@@ -262,9 +269,7 @@ fn on_windows(entry: &Entry, arguments: &str) -> String {
     if entry.name != "prepare" {
         return line;
     }
-    let message =
-        "The hooks of checkrein are OFF. On Windows, get a release and run `checkrein install`.";
-    format!("{line}; '{}'", notice(message))
+    format!("{line}; '{}'", notice(manifest::OFF_ON_WINDOWS))
 }
 
 fn what(at: &HostEvent, payload: &mut Value, event: &Event, hook: &Hook) -> Result<What> {

@@ -15,7 +15,7 @@ use crate::{
 
 pub(super) fn call(payload: &mut Value, event: &Event) -> Result<Call> {
     let name = nonempty(&payload["tool_name"]).context("it names no tool")?;
-    let input = payload["tool_input"].take();
+    let input = commands::without_wait(payload["tool_input"].take());
     let tool = match crate::tool_kind(TOOLS, &name) {
         ToolKind::Shell => crate::shell(&input["command"], input["mode"] == "async")?,
         kind @ (ToolKind::Read | ToolKind::Write | ToolKind::Edit) => {

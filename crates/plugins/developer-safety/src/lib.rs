@@ -7,6 +7,7 @@ pub mod failed_output;
 pub mod guard_history;
 pub mod guard_settings;
 mod guard_situation;
+pub mod guard_slow_output;
 mod guard_verdict;
 pub mod halting;
 pub mod hooks;

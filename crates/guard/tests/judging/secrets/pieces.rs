@@ -30,7 +30,9 @@ fn printed(line: &str, input: &str) -> String {
 }
 
 fn python(expression: &str) -> String {
-    format!("python3 -X utf8 -c \"import base64, html, json, os, urllib.parse as url; v = os.environ['V']; b = v.encode(); print({expression})\"")
+    format!(
+        "python3 -X utf8 -c \"import base64, html, json, os, urllib.parse as url; v = os.environ['V']; b = v.encode(); print({expression})\""
+    )
 }
 
 /// With some of the value's letters changed, the masked output must be the same, or it would tell the two apart.
@@ -40,7 +42,11 @@ fn assert_hidden(lines: &[String], value: &str, before: &str) {
         let mut outputs = Vec::new();
         with_known(value, |known| {
             let input = format!("{before}{value}");
-            outputs.extend(lines.iter().map(|line| known.mask(&printed(line, &input)).into_owned()));
+            outputs.extend(
+                lines
+                    .iter()
+                    .map(|line| known.mask(&printed(line, &input)).into_owned()),
+            );
         });
         outputs
     };
@@ -70,10 +76,22 @@ fn dumps_and_wrapped_lines_are_masked() {
 #[test]
 fn escapes_and_encodings_are_masked() {
     let lines = [
-        "repr(b)", "ascii(v)", "json.dumps(v)", "json.dumps(json.dumps(v))", "url.quote_plus(v)",
-        "url.quote(v)", "html.escape(v)", "b.hex()", "b.hex(':').upper()", "list(b)", "list(v)",
-        "[hex(byte) for byte in b]", "base64.urlsafe_b64encode(b)", "v.encode('utf-16')",
-        "base64.b64encode(v.encode('utf-16-le'))", "v.encode('utf-16-be').decode('latin-1')",
+        "repr(b)",
+        "ascii(v)",
+        "json.dumps(v)",
+        "json.dumps(json.dumps(v))",
+        "url.quote_plus(v)",
+        "url.quote(v)",
+        "html.escape(v)",
+        "b.hex()",
+        "b.hex(':').upper()",
+        "list(b)",
+        "list(v)",
+        "[hex(byte) for byte in b]",
+        "base64.urlsafe_b64encode(b)",
+        "v.encode('utf-16')",
+        "base64.b64encode(v.encode('utf-16-le'))",
+        "v.encode('utf-16-be').decode('latin-1')",
     ]
     .map(python);
     // Only ASCII has the same letters in every encoding.
@@ -86,7 +104,10 @@ fn a_slice_of_a_random_value_is_masked() {
     for value in RANDOM {
         with_known(value, |known| {
             for slice in [&value[..8], &value[3..13], &value[value.len() - 8..]] {
-                assert_eq!(known.mask(&format!("got {slice} ***")), "got [masked:API_KEY] ***");
+                assert_eq!(
+                    known.mask(&format!("got {slice} ***")),
+                    "got [masked:API_KEY] ***"
+                );
             }
         });
     }
@@ -95,10 +116,19 @@ fn a_slice_of_a_random_value_is_masked() {
 #[test]
 fn ordinary_text_that_shares_words_with_a_value_stays() {
     for (value, text) in [
-        (WORDS, "a purple monkey dishwasher 42 in purple-monkey-dishwasher-app"),
+        (
+            WORDS,
+            "a purple monkey dishwasher 42 in purple-monkey-dishwasher-app",
+        ),
         ("postgres123", "user postgres\nport 5123, cG9zdGdyZXMK"),
-        ("django-insecure-k#9$Lm!2x@Qw", "it starts with django-insecure-..."),
-        ("MyProjectDatabasePassword2024", "class MyProjectDatabase, 2024"),
+        (
+            "django-insecure-k#9$Lm!2x@Qw",
+            "it starts with django-insecure-...",
+        ),
+        (
+            "MyProjectDatabasePassword2024",
+            "class MyProjectDatabase, 2024",
+        ),
         ("demo_1234567890abcdef", "0123456789 1234567890 abcdef"),
         (RANDOM[0], "commit 4be91c0, which ends in 82e6"),
     ] {

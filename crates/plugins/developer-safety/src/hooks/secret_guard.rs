@@ -7,7 +7,7 @@ use checkrein_runtime::{
     ToolResult, What,
 };
 
-use crate::{SECRET_GUARD, failed_output, guard_situation, guard_verdict};
+use crate::{SECRET_GUARD, failed_output, guard_situation, guard_slow_output, guard_verdict};
 
 pub fn decide(context: &Context) -> Result<Outcome> {
     let files = context
@@ -57,7 +57,17 @@ fn judge(context: &Context, call: &Call, files: &Files) -> Result<Outcome> {
         | Tool::Skill { .. }
         | Tool::TaskList { .. } => {}
     }
-    guard_verdict::of(&SECRET_GUARD, context, call, &judge.finish(), &situation)
+    // First, so that a call which this refuses does not use up the person's allowance.
+    let for_slow_output = guard_slow_output::before_call(context, call, files, &situation)?;
+    let judgement = judge.finish();
+    if for_slow_output.verdict.is_some() && !judgement.is_final() {
+        return Ok(for_slow_output);
+    }
+    let outcome = guard_verdict::of(&SECRET_GUARD, context, call, &judgement, &situation)?;
+    Ok(Outcome {
+        awaits_end: for_slow_output.awaits_end,
+        ..outcome
+    })
 }
 
 fn mask(context: &Context, result: &ToolResult, known: &Known) -> Outcome {
@@ -69,6 +79,10 @@ fn mask(context: &Context, result: &ToolResult, known: &Known) -> Outcome {
             output: Some(output),
             ..masked(context)
         },
+        // Its shell has masked it already.
+        None if !context.host_reports(Fact::EveryResult) && has_named_mask(&result.output) => {
+            masked(context)
+        }
         None => Outcome::silent(),
     }
 }
@@ -76,7 +90,7 @@ fn mask(context: &Context, result: &ToolResult, known: &Known) -> Outcome {
 /// The result of a failed call, which its shell has masked if all went well.
 fn check_unchangeable(context: &Context, output: &str, known: &Known) -> Outcome {
     if let Cow::Borrowed(_) = known.mask(output) {
-        return if output.contains(MASK_START) {
+        return if has_named_mask(output) {
             masked(context)
         } else {
             Outcome::silent()
@@ -92,6 +106,14 @@ fn check_unchangeable(context: &Context, output: &str, known: &Known) -> Outcome
     Outcome::silent()
         .tell_user(format!("checkrein: {warning}"))
         .record(Deed::Leaked, warning)
+}
+
+/// `checkrein secrets` prints masks too, with a space and a length.
+fn has_named_mask(output: &str) -> bool {
+    output
+        .split(MASK_START)
+        .skip(1)
+        .any(|rest| !rest.starts_with(' '))
 }
 
 fn masked(context: &Context) -> Outcome {

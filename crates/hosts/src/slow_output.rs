@@ -1,0 +1,25 @@
+//! Some hosts hand the model the output of a command that they have left running, and tell no hook.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+/// What a shell's masker reads when the command is over. A server that the command started may keep the pipe open.
+pub const END_OF_OUTPUT: &str = "\u{4}checkrein\u{4}";
+
+/// What can be done about that, before one shell call.
+#[derive(Debug, Clone, Default)]
+pub enum SlowOutput {
+    /// Nothing is needed.
+    #[default]
+    Heard,
+    /// The host can be told to wait for the command's end, by [`Outcome::awaits_end`](crate::Outcome::awaits_end).
+    Awaitable,
+    /// The shells of this session can be made to send their output through a program.
+    Filterable {
+        /// Takes the session, the program and its arguments.
+        install: fn(&str, &Path, &[&str]) -> Result<()>,
+    },
+    /// Only another call would do, which this says how to make.
+    Unheard { advice: &'static str },
+}

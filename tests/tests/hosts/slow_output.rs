@@ -1,0 +1,206 @@
+//! Secrets in the output of a command that the host leaves running. Each call is harmless if no hook acts.
+
+use checkrein_hosts::Dialect;
+use checkrein_tests::{Driver, Sandbox, Step, Value, assert_has, json};
+
+use crate::scenarios::SAFETY;
+
+const VALUE: &str = "made-up-value-1234";
+const MASKED: &str = "using [masked:API_KEY]";
+
+/// Prints the secret on both streams, once in two parts, and fails after so many seconds.
+const APP: &str = "import sys, time
+key = open('.env').read().strip().split('=')[1]
+print('using', key[:9], end=''); time.sleep(0.2); print(key[9:])
+print('using', key, file=sys.stderr)
+time.sleep(int(sys.argv[1])); sys.exit(3)
+";
+
+/// `./work SECONDS` runs that as a module, which the guard does not read.
+fn host_with_a_secret(sandbox: &Sandbox, dialect: Dialect) -> Option<Driver> {
+    sandbox
+        .write(".env", format!("API_KEY={VALUE}\n"))
+        .write("app.py", APP)
+        .write(
+            "work",
+            "#!/bin/sh\ncd \"${0%/*}\" && python3 -uBc 'import app' $1\n",
+        )
+        .write("api/README.md", "hello\n")
+        .sh("chmod +x work");
+    sandbox.host(dialect, SAFETY)
+}
+
+fn codex_call(input: Value) -> Step {
+    Step::tool("exec_command", input)
+}
+
+fn in_background(command: &str) -> Step {
+    let input = json!({"command": command, "description": "Run", "mode": "async"});
+    Step::tool("bash", input)
+}
+
+#[test]
+fn codex_masks_what_a_running_command_has_printed() {
+    let sandbox = Sandbox::repository();
+    let Some(codex) = host_with_a_secret(&sandbox, Dialect::Codex) else {
+        return;
+    };
+    let script = [
+        codex_call(json!({"cmd": "./work 60", "yield_time_ms": 4000})),
+        codex_call(json!({"cmd": "./work 60", "yield_time_ms": 4000, "tty": true})),
+        Step::bash("./work 0"),
+        // What it leaves behind holds the output open.
+        Step::bash("sleep 20 & printf started"),
+    ];
+    let session = codex.session(&sandbox.project, script);
+    let run = session
+        .arguments(["--config", "sandbox_mode=\"workspace-write\""])
+        .run()
+        .unwrap();
+    let results = run.tool_results();
+    assert!(!run.saw(&VALUE[9..]));
+    assert_has!(results[0].text, MASKED);
+    assert_has!(results[0].text, "session_id");
+    assert_has!(results[1].text, MASKED);
+    assert_has!(results[1].text, "session_id");
+    assert_has!(results[2].text, MASKED);
+    assert_has!(results[2].text, r#""exit_code":3"#);
+    assert_has!(results[3].text, r#""exit_code":0"#);
+    assert_has!(results[3].text, r#""output":"started""#);
+}
+
+#[test]
+fn codex_masks_a_subagents_running_command() {
+    let sandbox = Sandbox::repository();
+    let Some(codex) = host_with_a_secret(&sandbox, Dialect::Codex) else {
+        return;
+    };
+    let script = [
+        Step::tool("Agent", json!({"prompt": "HELPER"})),
+        Step::tool("collaboration.wait_agent", json!({"timeout_ms": 60_000})),
+    ];
+    let work = codex_call(json!({"cmd": "./work 60", "yield_time_ms": 4000}));
+    let session = codex.session(&sandbox.project, script);
+    let run = session.subagent("HELPER", [work]).run().unwrap();
+    assert_has!(run.tool_results_on("HELPER")[0].text, MASKED);
+}
+
+#[test]
+fn codex_keeps_its_own_rules() {
+    let sandbox = Sandbox::repository();
+    let Some(codex) = host_with_a_secret(&sandbox, Dialect::Codex) else {
+        return;
+    };
+    let rule = r#"prefix_rule(pattern=["touch", "forbidden"], decision="forbidden")"#;
+    sandbox.write(sandbox.home.join(".codex/rules/own.rules"), rule);
+    let script = [Step::bash("touch allowed"), Step::bash("touch forbidden")];
+    codex.session(&sandbox.project, script).run().unwrap();
+    assert!(sandbox.exists("allowed") && !sandbox.exists("forbidden"));
+}
+
+#[test]
+fn codex_is_told_how_to_run_a_slow_command_in_another_directory() {
+    let sandbox = Sandbox::repository();
+    let Some(codex) = host_with_a_secret(&sandbox, Dialect::Codex) else {
+        return;
+    };
+    let in_api =
+        |command| json!({"cmd": command, "workdir": sandbox.path("api"), "yield_time_ms": 4000});
+    let script = [
+        codex_call(in_api("../work 60")),
+        codex_call(json!({"cmd": "cd api && ../work 60", "yield_time_ms": 4000})),
+        codex_call(in_api("ls; git status -s | head; cat README.md")),
+    ];
+    let run = codex.session(&sandbox.project, script).run().unwrap();
+    let results = run.tool_results();
+    assert!(!run.saw(VALUE));
+    assert_has!(results[0].text, "Leave `workdir` unset");
+    assert_has!(results[1].text, MASKED);
+    assert_has!(results[2].text, "hello");
+}
+
+#[test]
+fn copilot_waits_for_a_slow_command_and_masks_its_output() {
+    let sandbox = Sandbox::repository();
+    let Some(copilot) = host_with_a_secret(&sandbox, Dialect::Copilot) else {
+        return;
+    };
+    let script = [Step::bash("./work 32; touch made"), Step::say("Waiting")];
+    let run = copilot.session(&sandbox.project, script).run().unwrap();
+    assert!(!run.saw(VALUE));
+    assert_has!(run.tool_results()[0].text, MASKED);
+    assert_has!(run.tool_results()[0].text, "completed with exit code 0");
+    sandbox.checkrein(&["undo"]).success();
+    assert!(!sandbox.exists("made"));
+}
+
+#[test]
+fn copilot_is_told_to_send_background_output_to_a_file() {
+    let sandbox = Sandbox::repository();
+    let Some(copilot) = host_with_a_secret(&sandbox, Dialect::Copilot) else {
+        return;
+    };
+    let script = [
+        in_background("./work 1"),
+        in_background("./work 1 > ~/work.log"),
+        in_background("./work 1 > ~/work.log 2>&1"),
+        Step::bash("sleep 3; cat ~/work.log"),
+    ];
+    let run = copilot.session(&sandbox.project, script).run().unwrap();
+    let results = run.tool_results();
+    assert!(!run.saw(VALUE));
+    assert_has!(results[0].text, "Send its output to a file");
+    assert_has!(results[1].text, "Send its output to a file");
+    assert_has!(results[2].text, "started in background");
+    assert_has!(results[3].text, MASKED);
+}
+
+#[test]
+fn copilot_is_still_halted_in_a_project_with_secrets() {
+    let sandbox = Sandbox::repository();
+    let Some(copilot) = host_with_a_secret(&sandbox, Dialect::Copilot) else {
+        return;
+    };
+    let halt = crate::scenarios::meanwhile(&sandbox, ".harness/STOP", "");
+    let script = [
+        Step::bash("touch first").before(halt),
+        Step::bash("touch second"),
+    ];
+    let run = copilot.session(&sandbox.project, script).run().unwrap();
+    assert_eq!(run.model_calls(), 1);
+    assert!(!sandbox.exists("first"));
+}
+
+#[test]
+fn the_person_is_told_of_a_secret_in_a_copilot_tools_error() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(".env", format!("API_KEY={VALUE}\n"));
+    let payload = json!({
+        "cwd": sandbox.project, "session_id": "one", "tool_name": "shop-orders", "tool_input": {},
+        "error": format!("the key {VALUE} has expired"),
+    });
+    let mut hook = sandbox.command(checkrein_tests::binaries().join("secret-guard"));
+    hook.args(["copilot", "PostToolUseFailure"]);
+    let answer = checkrein_tests::Ran::of(&mut hook, payload.to_string().as_bytes()).success();
+    assert_eq!(answer.json()["type"], "progress");
+    assert_has!(answer.stdout, "printed a secret");
+}
+
+#[test]
+fn a_project_without_secrets_sees_no_change() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .write(".env", "PORT=3000\n")
+        .write(sandbox.home.join(".npmrc"), format!("_authToken={VALUE}\n"));
+    for (host, input) in [
+        ("copilot", json!({"command": "npm test"})),
+        ("copilot", json!({"command": "npm start", "mode": "async"})),
+        ("codex", json!({"command": "npm test"})),
+    ] {
+        let payload = json!({"cwd": sandbox.project, "session_id": "one", "tool_name": "Bash", "tool_input": input});
+        let mut hook = sandbox.command(checkrein_tests::binaries().join("secret-guard"));
+        hook.args([host, "PreToolUse"]);
+        let answer = checkrein_tests::Ran::of(&mut hook, payload.to_string().as_bytes());
+        assert_eq!(answer.success().stdout, "", "{host}");
+    }
+}
