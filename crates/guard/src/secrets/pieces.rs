@@ -207,7 +207,13 @@ impl<'i> Piece<'i> {
             places.push(Some(start..start + head.len()).filter(|place| can_break(place, &line))?);
         }
         while !rest.is_empty() {
-            let line = text.line(last.end - 1, NEAR);
+            let mut line = text.line(last.end - 1, NEAR);
+            if line.start > last.start && last.end - line.start < *shortest {
+                // By chance, it has run on into the next line's margin.
+                rest = &letters[letters.len() - rest.len() - (last.end - line.start)..];
+                last.end = line.start;
+                line = text.line(last.end - 1, NEAR);
+            }
             if !can_break(&last, &line) || line.end == text.letters.len() {
                 return None;
             }
@@ -268,7 +274,7 @@ fn is_random(run: &[u8]) -> bool {
 fn is_varied(run: &[u8]) -> bool {
     let vowels = run.iter().filter(|byte| b"aeiouAEIOU".contains(byte));
     let steps = run.windows(2).filter(|pair| pair[0].abs_diff(pair[1]) <= 1);
-    vowels.count() * 10 < run.len() * 3 && steps.count() * 2 < run.len()
+    vowels.count() * 4 < run.len() && steps.count() * 2 < run.len()
 }
 
 fn bucket(key: &[u8]) -> usize {
