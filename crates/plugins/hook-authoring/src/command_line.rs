@@ -83,11 +83,16 @@ pub(crate) fn targets(
             return Err(cause.clone());
         }
     }
-    let own: Vec<_> = reading
+    let mut own: Vec<_> = reading
         .invocations
         .iter()
         .filter(|call| call.script.is_none() && call.place == Place::Here)
         .collect();
+    // The shell never gets past an opening `exec`, so what follows is for a shell without one.
+    let replaces_shell = |call: &&Invocation| call.via.first().is_some_and(|via| via == "exec");
+    if line.starts_with("exec ") && own.iter().take(2).any(replaces_shell) {
+        own.retain(replaces_shell);
+    }
     let moves = own
         .iter()
         .any(|call| matches!(&*call.program(), "cd" | "pushd"));
