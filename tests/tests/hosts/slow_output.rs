@@ -187,11 +187,27 @@ fn the_person_is_told_of_a_secret_in_a_copilot_tools_error() {
 }
 
 #[test]
+fn a_secret_of_the_session_or_the_home_folder_counts_too() {
+    for is_in_home in [false, true] {
+        let sandbox = Sandbox::repository();
+        let input = json!({"command": "npm test"});
+        let payload = json!({"cwd": sandbox.project, "session_id": "one", "tool_name": "Bash", "tool_input": input});
+        let mut hook = sandbox.command(checkrein_tests::binaries().join("secret-guard"));
+        if is_in_home {
+            sandbox.write(sandbox.home.join(".npmrc"), format!("_authToken={VALUE}\n"));
+        } else {
+            hook.env("API_KEY", VALUE);
+        }
+        hook.args(["copilot", "PreToolUse"]);
+        let answer = checkrein_tests::Ran::of(&mut hook, payload.to_string().as_bytes());
+        assert_eq!(answer.success().json()["modifiedArgs"]["initial_wait"], 600);
+    }
+}
+
+#[test]
 fn a_project_without_secrets_sees_no_change() {
     let sandbox = Sandbox::repository();
-    sandbox
-        .write(".env", "PORT=3000\n")
-        .write(sandbox.home.join(".npmrc"), format!("_authToken={VALUE}\n"));
+    sandbox.write(".env", "PORT=3000\n");
     for (host, input) in [
         ("copilot", json!({"command": "npm test"})),
         ("copilot", json!({"command": "npm start", "mode": "async"})),

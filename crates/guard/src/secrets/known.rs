@@ -151,11 +151,8 @@ impl<'a> Known<'a> {
         }
     }
 
-    /// Whether the project's own files hold any, and not only the home directory and the session.
-    pub fn has_own(&self, home: &Path) -> bool {
-        let is_own = |file: &PathBuf| !IN_HOME.iter().any(|name| *file == home.join(name));
-        let mut secrets = self.secrets.iter();
-        secrets.any(|secret| secret.file.as_ref().is_some_and(is_own) && self.counts(secret))
+    pub fn is_empty(&self) -> bool {
+        !self.secrets.iter().any(|secret| self.counts(secret))
     }
 
     pub(super) fn all(&self) -> &[Secret] {

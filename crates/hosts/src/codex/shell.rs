@@ -17,7 +17,7 @@ pub(super) fn slow_output(event: &Event) -> SlowOutput {
     // It uses the snapshot only in the directory that it started in.
     if let [named, own] = event.places.as_slice()
         && real(named) != real(own)
-        && cfg!(unix)
+        && snapshot(&event.session).is_some()
     {
         return SlowOutput::Unheard {
             advice: "Leave `workdir` unset, and start the command with `cd DIRECTORY &&`. Do so for the rest of this session.",

@@ -36,7 +36,7 @@ pub(crate) fn before_call(
     let route = &context.event.slow_output;
     if matches!(route, SlowOutput::Heard)
         || context.is_rehearsal()
-        || !checkrein_masking::known(files, &context.project).has_own(&situation.shell.home)
+        || checkrein_masking::known(files, &context.project).is_empty()
     {
         return Ok(Outcome::silent());
     }
@@ -57,7 +57,7 @@ pub(crate) fn before_call(
         }
         SlowOutput::Unheard { advice } if prints_while_running(call, &situation.shell) => {
             Outcome::refuse(format!(
-                "checkrein refused this call. The project has secrets, and none could be masked in what \
+                "checkrein refused this call. There are secrets here, and none could be masked in what \
                  this command prints once it is left running. {advice}"
             ))
         }
