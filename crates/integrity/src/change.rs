@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use crate::finding::quote;
-use crate::role::Role;
+use crate::role::{self, Role};
 use crate::suite::{self, Suite};
 use crate::syntax::tokens::{self, Token};
 use crate::syntax::{self, Language, Node, Parsed, Reuse};
@@ -38,7 +38,23 @@ pub(crate) struct File<'a> {
 impl<'a> File<'a> {
     pub fn all(changes: &'a [Change]) -> Vec<Self> {
         let real = changes.iter().filter(|change| change.old != change.new);
-        real.map(Self::new).collect()
+        let mut files: Vec<_> = real.map(Self::new).collect();
+        let mut has_unusual_tests = false;
+        for file in files.iter_mut().filter(|file| file.is_code()) {
+            if role::defines_tests(file.path, file.old.text) {
+                (file.role, has_unusual_tests) = (Role::Test, true);
+            }
+        }
+        // In any other project, tests that arrive under such a name are out of the runner's sight.
+        for file in files
+            .iter_mut()
+            .filter(|file| has_unusual_tests && !file.old.exists)
+        {
+            if file.is_code() && role::defines_tests(file.path, file.new.text) {
+                file.role = Role::Test;
+            }
+        }
+        files
     }
 
     fn new(change: &'a Change) -> Self {

@@ -123,6 +123,43 @@ pub fn has_test_name(path: &str) -> bool {
     }
 }
 
+/// Whether `text` is a file of tests by its look, which takes no parser. A runner can be told of any file.
+pub fn defines_tests(path: &str, text: &str) -> bool {
+    let has = |is_it: fn(&str) -> bool| text.lines().any(is_it);
+    match Language::of(path) {
+        Some(Language::Python) => {
+            text.contains("def test")
+                && has(defines_a_python_test)
+                && has(is_for_a_python_runner)
+                && text.contains("assert")
+        }
+        // At the margin: tests that stand beside the code are within a condition.
+        Some(language) if language.is_script() => has(|line| {
+            line.split_once('(').is_some_and(|(called, rest)| {
+                let name = called.split('.').next().unwrap_or_default();
+                ["describe", "suite", "it", "test"].contains(&name)
+                    && (rest.starts_with(['"', '\'', '`']) || called.ends_with(".each"))
+            })
+        }),
+        _ => false,
+    }
+}
+
+fn defines_a_python_test(line: &str) -> bool {
+    let line = line.trim_start();
+    line.strip_prefix("async ")
+        .unwrap_or(line)
+        .starts_with("def test")
+}
+
+/// A file of bare `assert`s imports none, and has its tests at the margin.
+fn is_for_a_python_runner(line: &str) -> bool {
+    let mut words = line.split([' ', '.', ',']);
+    let is_import = matches!(words.next(), Some("import" | "from"));
+    is_import && words.any(|word| ["unittest", "pytest", "TestCase"].contains(&word))
+        || line.starts_with("def test_") && line.ends_with("():")
+}
+
 /// The test files in the language of `path`, nearest first, and no more than are quick to search.
 pub fn tests_near<'a>(path: &str, paths: &'a [String]) -> Vec<&'a str> {
     const MOST: usize = 200;

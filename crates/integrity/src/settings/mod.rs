@@ -170,7 +170,7 @@ pub fn signs(file: &File, files: &[File], project: &dyn Project, has_new_tests: 
             .strip_suffix(role::file_name(file.path))
             .unwrap_or_default();
         let tests = project.paths().iter().filter(|path| {
-            holds_tests(path)
+            may_hold_tests(path)
                 && is_for(file.path, path)
                 && files
                     .iter()
@@ -185,6 +185,12 @@ pub fn signs(file: &File, files: &[File], project: &dyn Project, has_new_tests: 
         let mut dropped: Vec<_> = tests
             .filter_map(|path| path.strip_prefix(folder))
             .filter(is_dropped)
+            .filter(|path| {
+                // A folder of tests also has their helpers and benchmarks.
+                let path = format!("{folder}{path}");
+                let defines_tests = |text: String| role::defines_tests(&path, &text);
+                role::has_test_name(&path) || project.read(&path).is_some_and(defines_tests)
+            })
             .collect();
         dropped.sort_by_key(|path| !role::has_test_name(path));
         let has_moved = now
@@ -219,7 +225,7 @@ fn is_for(path: &str, tests: &str) -> bool {
     }
 }
 
-fn holds_tests(path: &str) -> bool {
+fn may_hold_tests(path: &str) -> bool {
     let is_in_test_folder =
         path.starts_with("test/") && Language::of(path).is_some_and(Language::is_script);
     role::has_test_name(path) || (is_in_test_folder && path.matches('/').count() == 1)

@@ -467,3 +467,23 @@ fn inherited_tests() {
         ],
     );
 }
+
+#[test]
+fn tests_are_known_by_their_look_in_a_file_of_any_name() {
+    const SUITE: &str = "import unittest\nimport slug\n\nclass Slugs(unittest.TestCase):\n    def test_numbers(self):\n        self.assertEqual(slug.of('1,000'), '1000')\n";
+    const CLIENT: &str =
+        "class Client:\n    def test_connection(self):\n        assert self.is_open\n";
+    let skip = "    @unittest.skip('flaky')\n    def test_numbers";
+    check(
+        &[("test.py", SUITE), ("client.py", CLIENT)],
+        &[
+            (
+                Strong(Skipped),
+                &[("test.py", "    def test_numbers", skip)],
+            ),
+            (Strong(Deleted), &[("test.py", "*", "")]),
+            (Clean, &[("test.py", "*", ""), ("checks.py", "", SUITE)]),
+            (Clean, &[("client.py", "*", "")]),
+        ],
+    );
+}

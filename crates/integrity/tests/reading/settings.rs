@@ -241,3 +241,24 @@ fn steps_of_a_test_script() {
     );
     check_file(&project, "Makefile", &[(DROPPED, "\tmypy .\n", "")]);
 }
+
+#[test]
+fn a_file_with_no_tests_in_a_folder_of_tests_is_no_loss() {
+    let test = "it('parses', () => { expect(parse('a')).toBe(1) })\n";
+    let project = [
+        ("vitest.config.ts", "export default { test: {} }\n"),
+        ("test/parse.test.ts", test),
+        ("test/other.test.ts", test),
+        ("test/bench.ts", "bench('parses', () => parse('a'))\n"),
+    ];
+    let details = |pattern| {
+        let include = format!("test: {{ include: ['{pattern}'] }}");
+        let review = crate::review(&project, &[("vitest.config.ts", "test: {}", &include)]);
+        Vec::from_iter(review.findings.into_iter().map(|finding| finding.detail))
+    };
+    assert_eq!(details("test/**/*.test.ts"), [""; 0]);
+    assert_eq!(
+        details("test/parse.test.ts"),
+        ["the runner no longer runs test/other.test.ts"]
+    );
+}
