@@ -3,6 +3,8 @@
 use checkrein_base::classes;
 use checkrein_shell::{Invocation, Options};
 
+pub const PUSHED: &str = "pushed to a remote";
+
 /// Those that people put before the verb.
 const OPTIONS_WITH_VALUES: &[&str] = &[
     "-C", "-c", "-F", "-R", "-n", "--config", "--context", "--cwd", "--dir", "--directory",
@@ -12,7 +14,7 @@ const OPTIONS_WITH_VALUES: &[&str] = &[
 
 /// Programs, the words that make them do it, and what they then did that no undo reaches.
 const BEYOND: &[(&[&str], &[&str], &str)] = &[
-    (&["git"], &["push"], "pushed to a remote"),
+    (&["git"], &["push"], PUSHED),
     (
         &[
             "npm", "pnpm", "yarn", "bun", "pip", "pip3", "pipx", "uv", "poetry", "conda", "gem",

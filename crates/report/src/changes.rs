@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
-use checkrein_base::{os, paths, secrets, text};
+use checkrein_base::{secrets, text};
 use checkrein_developer_safety::runs::{Ending, Turn};
 use checkrein_git::{Checkout, Project};
 use checkrein_timeline::{By, Change, GitChange, Query, Step, Timeline};
@@ -12,8 +12,8 @@ use checkrein_tooling::quote;
 use serde::Serialize;
 
 use crate::Report;
-use crate::moves;
 use crate::run::Run;
+use crate::{moves, swept_in};
 
 /// Past this many files, lines are not counted.
 const MOST_MEASURED: usize = 300;
@@ -152,7 +152,7 @@ impl Changes {
             });
         }
         let earlier_moves = self.git.len();
-        self.add_git(&steps, run)?;
+        self.add_git(&timeline, &steps, run)?;
         let has_moved = self.git.len() > earlier_moves;
         for step in steps.iter().filter(|step| !step.beyond.is_empty()) {
             let call = text::excerpt(step.call.as_deref().unwrap_or_default(), 100);
@@ -216,7 +216,7 @@ impl Changes {
     }
 
     /// How the agent moved branches, and what they gained. What a pull brought is left out.
-    fn add_git(&mut self, steps: &[Step], run: &Run) -> Result<()> {
+    fn add_git(&mut self, timeline: &Timeline, steps: &[Step], run: &Run) -> Result<()> {
         let is_commit = |value: &&String| value.bytes().all(|byte| byte.is_ascii_hexdigit());
         for (repository, moves) in moves::of(steps) {
             let lasting = moves
@@ -262,30 +262,8 @@ impl Changes {
                 });
             }
             if !own.is_empty() {
-                self.add_also_committed(&checkout, own, steps)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// `commits` has an id on each line.
-    fn add_also_committed(
-        &mut self,
-        checkout: &Checkout,
-        commits: String,
-        steps: &[Step],
-    ) -> Result<()> {
-        let changes = steps.iter().flat_map(|step| &step.files);
-        let changed: BTreeSet<_> = changes.map(|change| &change.path).collect();
-        let list = checkout.git([
-            "diff-tree", "--stdin", "-r", "-z", "--root", "--no-commit-id", "--name-only",
-        ]);
-        for name in checkrein_git::records(&list.input(commits.into_bytes()).bytes()?) {
-            let path = os::path_from_bytes(name);
-            let full = checkout.root.join(&path);
-            // A folder is a submodule, whose own commits are listed.
-            if !changed.contains(&full) && !full.is_dir() && !path.starts_with(paths::HARNESS) {
-                self.also_committed.insert(text::path(&path));
+                self.also_committed
+                    .extend(swept_in::files(&checkout, own, timeline, steps)?);
             }
         }
         Ok(())

@@ -9,7 +9,7 @@ use checkrein_developer_safety::commands::Agents;
 use checkrein_developer_safety::runs::Ending;
 use checkrein_developer_safety::{WATCHDOG, allowances, notes};
 use checkrein_git::Project;
-use checkrein_project_checks::StillFailing;
+use checkrein_project_checks::{StillFailing, failing_in};
 use checkrein_runtime::Deed;
 use checkrein_runtime::hosts::transcript;
 use checkrein_runtime::journal::Entry;
@@ -39,7 +39,7 @@ pub fn add(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
     report.count_checking_time(run, &entries);
     add_refusals(report, &entries)?;
     add_unanswered(report, run, &entries);
-    add_failing_files(report, project, &entries);
+    add_failing_files(report, project, run, &entries)?;
     add_unread_note(report, project, run);
     let last_start = run.turns.last().map_or(run.start, |turn| turn.started);
     for entry in &entries {
@@ -100,11 +100,22 @@ fn add_unread_note(report: &mut Report, project: &Project, run: &Run) {
     report.need(text, None);
 }
 
-fn add_failing_files(report: &mut Report, project: &Project, entries: &[Entry]) {
-    let left: Vec<_> = entries
+fn add_failing_files(
+    report: &mut Report,
+    project: &Project,
+    run: &Run,
+    entries: &[Entry],
+) -> Result<()> {
+    let mut left: Vec<_> = entries
         .iter()
         .filter_map(Entry::details::<StillFailing>)
         .collect();
+    // A turn that was cut short left no entry.
+    if report.outcome != Some(Ending::Running) {
+        for session in &run.sessions {
+            left.push(failing_in(session)?);
+        }
+    }
     let name = |path: &Path| text::path(path.strip_prefix(project.own_root()).unwrap_or(path));
     let names = BTreeSet::from_iter(left.iter().flat_map(StillFailing::unchanged).map(name));
     if !names.is_empty() {
@@ -114,6 +125,7 @@ fn add_failing_files(report: &mut Report, project: &Project, entries: &[Entry]) 
         );
         report.need(text, Some("checkrein log --hook project-checks"));
     }
+    Ok(())
 }
 
 fn add_refusals(report: &mut Report, entries: &[Entry]) -> Result<()> {

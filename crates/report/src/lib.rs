@@ -12,6 +12,7 @@ mod risks;
 mod run;
 mod set_aside;
 pub mod status_line;
+mod swept_in;
 
 use std::path::PathBuf;
 

@@ -7,6 +7,7 @@ use anyhow::Result;
 use checkrein_base::{classes, os, text};
 use checkrein_git::{Project, records};
 use checkrein_masking::Known;
+use checkrein_observer::PUSHED;
 use checkrein_timeline::{Change, Entry, Fact, Timeline};
 
 use crate::changes::{Changes, File};
@@ -20,12 +21,25 @@ pub fn add(report: &mut Report, project: &Project, _: &Run) -> Result<()> {
         report.needs_you.extend(lost_files(changes, project));
         report.needs_you.extend(exposed_values(changes, project)?);
     }
+    report.needs_you.extend(published_drafts(changes));
     for (timeline, steps) in &changes.steps {
         report
             .needs_you
             .extend(set_aside::needs(timeline, steps, &changes.commits)?);
     }
     Ok(())
+}
+
+fn published_drafts(changes: &Changes) -> Option<Need> {
+    let mut steps = changes.steps.iter().flat_map(|(_, steps)| steps);
+    let has_pushed = steps.any(|step| step.beyond.iter().any(|deed| deed.ends_with(PUSHED)));
+    (has_pushed && !changes.also_committed.is_empty()).then(|| Need {
+        text: format!(
+            "The agent pushed, and its commits hold work of yours in {}",
+            text::list(&changes.also_committed, 3)
+        ),
+        command: None,
+    })
 }
 
 fn is_ignored_secret(file: &File) -> bool {

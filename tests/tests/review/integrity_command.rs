@@ -143,4 +143,8 @@ fn a_virtual_environment_that_git_does_not_ignore_is_borrowed_and_not_reviewed()
         );
     let report = review(&agent, &["--json", "--command", "sh env/run"]);
     assert_eq!((report.code, &report.json()["files"]), (1, &json!(2)));
+
+    agent.write(".git/info/exclude", "lib/\n");
+    let report = review(&agent, &["--json", "--command", "sh env/run"]).json();
+    assert_ne!(report["runs"], json!([]), "{report}");
 }

@@ -567,3 +567,47 @@ fn real_host_a_test_that_went_with_part_of_a_function_needs_the_person_and_holds
             .all(|entry| entry["outcome"] != "kept-going")
     );
 }
+
+#[test]
+fn real_host_a_draft_in_a_file_that_both_edited_is_named_and_needs_the_person_once_pushed() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    sandbox.sh(
+        "git init -q --bare ../remote; git remote add origin ../remote; echo draft >> README.md",
+    );
+    let work = ["echo more >> README.md; echo '# more' >> calc.py; git commit -qam more"];
+    let report = night(&sandbox, &claude, &work).success();
+    assert_has!(report.stdout, "did not make in this run: README.md\n");
+
+    sandbox.sh("echo second draft >> README.md");
+    let report = night(
+        &sandbox,
+        &claude,
+        &[work[0], "git push -q origin HEAD:work"],
+    );
+    assert_has!(
+        report.stdout,
+        "pushed, and its commits hold work of yours in README.md"
+    );
+}
+
+#[test]
+fn real_host_a_night_that_is_cut_short_names_the_files_that_fail_the_linter() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    sandbox.write(".claude/project-checks.json", "{}");
+    sandbox.checkrein(&["away", "--calls", "2"]).success();
+    let broken = "print(unknown)\n";
+    let input = checkrein_tests::json!({"file_path": sandbox.path("a.py"), "content": broken});
+    let script = [
+        Step::tool("Write", input),
+        Step::bash("cp a.py b.py"),
+        Step::bash("ls"),
+    ];
+    claude.session(&sandbox.project, script).run().unwrap();
+    let report = sandbox.checkrein(&["back"]).stdout;
+    assert_has!(report, "Reached");
+    assert_has!(report, "linter still fails on a.py, b.py");
+}

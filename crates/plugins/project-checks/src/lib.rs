@@ -22,6 +22,7 @@ use std::path::Path;
 use checkrein_runtime::Effect::{KeepGoing, TellModel};
 use checkrein_runtime::{Hook, Moment, On, Plugin, State, ToolKind, trust};
 
+pub use hooks::project_checks::failing_in;
 pub use opt_in::{Found, OptIn};
 pub use plan::{Occasion, Plan};
 pub use step::Step;

@@ -91,7 +91,7 @@ impl Timeline {
                 reason_to_leave(&repository, &conflicts, &plan.request.target)?
             {
                 plan.notes.push(format!(
-                    "Commits and branches{place} are left as they are, because {reason}. So are the index and the stash."
+                    "Commits and branches{place} are left as they are, because {reason}. So are tags, the index and the stash."
                 ));
                 let earlier = repository
                     .wanted

@@ -37,13 +37,11 @@ pub(super) fn borrow(root: &Path, copy: &Path, cutoff: Option<SystemTime>) -> Re
             .filter(|name| classes::is_in_by_product(name, true))
             .collect(),
     };
-    let unignored = manifest::names(root)
-        .into_iter()
-        .map(PathBuf::from)
-        .filter(|name| {
-            is_installed(&root.join(name)) && !copy.join(name).exists() && !ignored.contains(name)
-        });
-    ignored.extend(Vec::from_iter(unignored));
+    let mut installed = Vec::from_iter(manifest::names(root).into_iter().map(PathBuf::from));
+    installed.retain(|name| is_installed(&root.join(name)) && !copy.join(name).exists());
+    // Git may ignore only parts of one, as a rule for `bin/` does of a `.venv`.
+    ignored.retain(|path| !installed.iter().any(|folder| path.starts_with(folder)));
+    ignored.extend(installed);
     let mut borrower = Borrower {
         root,
         copy,

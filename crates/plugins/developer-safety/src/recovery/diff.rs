@@ -136,7 +136,7 @@ impl Recovery {
         let paths: Vec<_> = paths.iter().map(|path| self.absolute(path)).collect();
         changes.retain(|change| Self::is_asked_for(change, &paths));
         let span = match last {
-            None if first == i64::MAX => "by an agent, that is not undone".into(),
+            None if first == i64::MAX => "that is left to undo".into(),
             None => format!("since just before step {first}"),
             Some(last) if last == first => format!("in step {first}"),
             Some(last) => format!("in steps {first} to {last}"),

@@ -4,6 +4,8 @@ mod own_work;
 mod sweep;
 mod turn;
 
+pub use turn::failing_in;
+
 use checkrein_runtime::{Context, FileChange, Outcome, Result, TaskKind, Tool, What};
 
 pub fn decide(context: &Context) -> Result<Outcome> {

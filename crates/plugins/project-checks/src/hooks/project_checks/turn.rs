@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use checkrein_base::text;
 use checkrein_git::{Checkout, status};
-use checkrein_runtime::state::Record;
+use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Context, Outcome, Result};
 use checkrein_timeline::Query;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::sweep::Sweep;
 use super::{file, own_work};
 use crate::run::Report;
-use crate::{Occasion, OptIn, config};
+use crate::{Occasion, OptIn, StillFailing, config};
 
 const TURN: Record<Turn> = Record::new("project-checks-turn");
 const MOST_ROUNDS: u32 = 3;
@@ -177,6 +177,16 @@ pub fn end(context: &Context, continued: bool, has_subagents: bool) -> Result<Ou
             turn.untold.clear();
         }
         outcome
+    })
+}
+
+/// What failed when it was last checked in the session's latest turn, which may never have ended.
+pub fn failing_in(session: &str) -> Result<StillFailing> {
+    let checked = Folder::session(session)?.read(&TURN)?.checked.into_iter();
+    let failing = checked.filter(|(_, checked)| checked.state == State::Reported);
+    let files = failing.map(|(path, checked)| (path, checked.digest));
+    Ok(StillFailing {
+        files: files.collect(),
     })
 }
 
