@@ -199,3 +199,23 @@ fn tried_and_put_back(has_gate: bool, work: &[&str]) -> Option<Agent> {
     assert_eq!(agent.stop(GATE).decision(), "");
     Some(agent)
 }
+
+#[test]
+fn a_check_uses_the_projects_own_programs_and_a_missing_one_makes_no_test_red() {
+    for folder in [".venv/bin", "node_modules/.bin"] {
+        let agent = night(&task(1, "First", "Verify: `./verify`"), false);
+        agent.sh(&format!(
+            "mkdir -p {folder}; ln -s /bin/true {folder}/own-runner
+             printf '#!/bin/sh\\nown-runner\\n' > verify; chmod +x verify"
+        ));
+        let run = || agent.checkrein(&["evidence", "--check", "--run"]);
+        agent.sh("sed -i 's/\\[ \\]/[x]/' .harness/PLAN.md");
+        run().success();
+
+        agent.sh(&format!("rm {folder}/own-runner"));
+        let ran = run();
+        assert_eq!(ran.code, 1);
+        assert_has!(ran.stderr, "not checked, as a program is missing: ./verify");
+        agent.checkrein(&["evidence", "--check"]).success();
+    }
+}

@@ -68,10 +68,10 @@ impl Command {
             return check_task(&TaskCheck::new(&project, &plans, &task, &command)?);
         }
         let plans = evidence::plans(&project, options.plan.as_deref())?;
-        let sections = if options.run {
+        let (sections, not_run) = if options.run {
             evidence::run_checks(&project, &plans, show_run)?
         } else {
-            evidence::report(&project, &plans)?
+            (evidence::report(&project, &plans)?, Vec::new())
         };
         if options.markdown {
             report::print_markdown(&sections);
@@ -80,6 +80,11 @@ impl Command {
         } else {
             report::print(&sections);
         }
+        ensure!(
+            not_run.is_empty(),
+            "not checked, as a program is missing: {}",
+            text::list(not_run.iter().map(|command| text::one_line(command)), 5)
+        );
         if options.check {
             ensure_proven(&sections)?;
         }

@@ -83,6 +83,14 @@ impl<'a> TaskCheck<'a> {
         runs.push(Run::new(
             subject, typed, self.directory, passed, &ran.report,
         ));
+        if ran.lacked_a_program && !wanted.iter().any(|check| check.must_fail) {
+            // That says nothing of the task, so what was known of it stands.
+            return Ok(Finished {
+                ran,
+                basis: Basis::Lacking,
+                lacking: Vec::new(),
+            });
+        }
         let files = Files::look(&site.directory)?;
         ledger::record_runs(&files, runs)?;
         let mut lacking = site.proofs(&ledger_for(site, self.plans)?, item, None)?;
@@ -97,12 +105,13 @@ impl<'a> TaskCheck<'a> {
 }
 
 /// Runs the checks of every ticked task, each once, and reports. `tell` gets each command and its result.
+/// Also returns the commands that lacked a program. What was known of those stands.
 pub fn run_checks(
     project: &Project,
     plans: &[PlanFile],
     mut tell: impl FnMut(&str, &Ran),
-) -> Result<Vec<Section>> {
-    let (mut begun, mut results) = (HashSet::new(), Vec::new());
+) -> Result<(Vec<Section>, Vec<String>)> {
+    let (mut begun, mut results, mut not_run) = (HashSet::new(), Vec::new(), Vec::new());
     let mut all = Vec::new();
     for plan in plans {
         all.push((plan.home(), Item::all(&plan.path, plan.read()?)));
@@ -132,8 +141,13 @@ pub fn run_checks(
         let mut runs = Vec::new();
         for check in wanted {
             let (ran, run) = run_check(&check, TIME_LIMIT);
-            tell(&secrets::mask(&check.command), &ran);
-            runs.push(run);
+            let command = secrets::mask(&check.command);
+            tell(&command, &ran);
+            if ran.lacked_a_program && !check.must_fail {
+                not_run.push(command);
+            } else {
+                runs.push(run);
+            }
         }
         results.push((site, runs));
     }
@@ -161,7 +175,7 @@ pub fn run_checks(
             }
         }
     }
-    Ok(sections)
+    Ok((sections, not_run))
 }
 
 /// Runs `check`, and gives the run for the ledger too.

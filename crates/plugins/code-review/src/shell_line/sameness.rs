@@ -11,8 +11,8 @@ const HARMLESS_OPTIONS: &[(&str, &[&str])] = &[
         &[
             "-q", "-v", "-s", "-x", "-l", "-n", "-ra", "-rA", "-rf", ".", "--quiet", "--verbose",
             "--exitfirst", "--tb", "--color", "--no-header", "--maxfail", "--durations",
-            "--disable-warnings", "--cov", "--cov-report", "--strict-markers", "--showlocals",
-            "--junitxml", "--numprocesses", "--timeout",
+            "--disable-warnings", "--cov", "--no-cov", "--cov-report", "--strict-markers",
+            "--showlocals", "--junitxml", "--numprocesses", "--timeout",
         ],
     ),
     (

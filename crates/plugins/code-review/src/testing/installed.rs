@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use checkrein_base::{classes, env};
-use checkrein_tooling::manifest;
+use checkrein_git::Checkout;
+use checkrein_tooling::{manifest, program_folders, upward};
 use serde::{Deserialize, Serialize};
 
 const VIRTUALENV_MARK: &str = "pyvenv.cfg";
@@ -50,6 +51,25 @@ pub(super) fn activate(command: &mut Command, line: &str, directory: &Path) {
         && let Ok(path) = std::env::join_paths(folders)
     {
         command.env("PATH", path).env("VIRTUAL_ENV", environment);
+    }
+}
+
+/// A plan says `pytest` or `vitest`, and means the project's own, which few terminals have on their path.
+pub(super) fn add_own_programs(command: &mut Command, directory: &Path) {
+    let top =
+        Checkout::of_project(directory).map_or(directory.to_owned(), |checkout| checkout.root);
+    let own = Vec::from_iter(upward(directory, &top).flat_map(program_folders));
+    let inherited = env::PATH.get().unwrap_or_default();
+    let inherited = Vec::from_iter(std::env::split_paths(&inherited));
+    // An environment that the person has activated comes first.
+    let is_active = |folder: &PathBuf| folder.with_file_name(VIRTUALENV_MARK).exists();
+    let folders = if inherited.iter().any(is_active) {
+        [inherited, own]
+    } else {
+        [own, inherited]
+    };
+    if let Ok(path) = std::env::join_paths(folders.concat()) {
+        command.env("PATH", path);
     }
 }
 

@@ -52,6 +52,7 @@ pub fn run(line: &str, directory: &Path, limit: Duration) -> Ran {
 pub fn run_as_typed(line: &str, directory: &Path, limit: Duration) -> Ran {
     let mut command = checkrein_tooling::shell(line);
     command.env("CI", "true").current_dir(directory);
+    installed::add_own_programs(&mut command, directory);
     installed::activate(&mut command, line, directory);
     finish(command, line, limit)
 }
