@@ -308,3 +308,22 @@ fn a_node_tool_is_the_same_whichever_package_manager_starts_it() {
     expect(&agent, &same.each_ref().map(String::as_str), true);
     expect(&agent, &[&with_tools("npx vitest run b.test.ts")], false);
 }
+
+#[test]
+fn an_option_that_can_fail_a_run_may_be_added_but_not_dropped() {
+    for (plain, option) in [
+        ("vitest run", "--coverage"),
+        ("pytest", "--cov=src"),
+        ("go test ./...", "-race"),
+    ] {
+        let strict = format!("{plain} {option}");
+        let program = plain.split(' ').next().unwrap();
+        for (wanted, run, is_proof) in [(&*strict, plain, false), (plain, &*strict, true)] {
+            let agent = verifying(wanted);
+            agent.sh(&format!(
+                "mkdir bin; printf '#!/bin/sh\\necho 1 passed in 0.1s\\n' > bin/{program}; chmod +x bin/*"
+            ));
+            expect(&agent, &[&format!("PATH=$PWD/bin:$PATH {run}")], is_proof);
+        }
+    }
+}

@@ -166,7 +166,7 @@ fn a_tick_with_no_change_behind_it_is_shown_as_such() {
     assert_eq!(tasks[0]["notes"], json!(null));
     assert_eq!(
         tasks[1]["notes"],
-        json!(["the suite passed, and nothing changed for this task"])
+        json!(["no file changed between the previous tick and this one"])
     );
 }
 

@@ -25,7 +25,7 @@ use crate::proof::{Kind, Proof, State};
 use crate::site::Site;
 
 const MOST_FINDINGS: usize = 5;
-const NOTHING_CHANGED: &str = "the suite passed, and nothing changed for this task";
+const NOTHING_CHANGED: &str = "no file changed between the previous tick and this one";
 
 /// One plan.
 pub struct Section {

@@ -1,5 +1,7 @@
 //! Whether one way of typing a command tests all that another does.
 
+use std::collections::HashSet;
+
 use checkrein_base::paths::real;
 use checkrein_base::text::listed;
 use checkrein_shell::{Invocation, Place};
@@ -11,8 +13,8 @@ const HARMLESS_OPTIONS: &[(&str, &[&str])] = &[
         &[
             "-q", "-v", "-s", "-x", "-l", "-n", "-ra", "-rA", "-rf", ".", "--quiet", "--verbose",
             "--exitfirst", "--tb", "--color", "--no-header", "--maxfail", "--durations",
-            "--disable-warnings", "--cov", "--no-cov", "--cov-report", "--strict-markers",
-            "--showlocals", "--junitxml", "--numprocesses", "--timeout",
+            "--disable-warnings", "--cov", "--cov-report", "--strict-markers", "--showlocals",
+            "--junitxml", "--numprocesses", "--timeout",
         ],
     ),
     (
@@ -49,6 +51,12 @@ const HARMLESS_OPTIONS: &[(&str, &[&str])] = &[
             "-v", "-q", "-b", "-f", "--verbose", "--quiet", "--buffer", "--failfast",
         ],
     ),
+];
+/// Those of them with which a run can fail though every test passes, as for too little coverage. A
+/// run may add them, but not drop one that is asked for.
+const STRICTER_OPTIONS: &[&str] = &[
+    "--coverage", "--cov", "-cover", "-race", "--strict-markers", "--timeout", "-timeout",
+    "-count", "--locked", "--frozen", "--ci",
 ];
 /// Programs of a project's own, which are the same whichever package manager starts them.
 const NODE_TOOLS: &[&str] = &["vitest", "jest", "mocha", "tsc", "eslint", "prettier"];
@@ -88,10 +96,19 @@ pub(super) fn is_run_of(seen: &Invocation, wanted: &Invocation) -> bool {
         .iter()
         .filter(|word| !is_widening(word))
         .eq(&wanted_words)
+        && stricter_options(wanted).is_subset(&stricter_options(seen))
         && seen.place == Place::Here
         && directory(seen) == directory(wanted)
         && has_all_of(seen, wanted)
         && has_all_of(wanted, seen)
+}
+
+/// Each with its value, if that is joined to it.
+fn stricter_options(call: &Invocation) -> HashSet<&String> {
+    let is_stricter = |word: &&String| {
+        listed(STRICTER_OPTIONS, word.split('=').next().unwrap_or_default()) && *word != "-count=1"
+    };
+    call.arguments().iter().filter(is_stricter).collect()
 }
 
 /// The words that decide what is tested, with one spelling for each runner.
