@@ -3,6 +3,7 @@
 mod checkout;
 mod project;
 pub mod reflog;
+pub mod stash;
 pub mod status;
 mod worktree;
 

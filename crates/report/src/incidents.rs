@@ -166,7 +166,7 @@ fn add_refusals(report: &mut Report, entries: &[Entry]) -> Result<()> {
     }
     report
         .needs_you
-        .extend(report.refused.iter().flat_map(Refusal::needs));
+        .extend(report.refused.iter().map(Refusal::need));
     Ok(())
 }
 
@@ -222,8 +222,8 @@ fn why(refusal: &str) -> String {
 }
 
 impl Refusal {
-    /// One line for each reason, since a screen cuts a long one. The last has the code.
-    fn needs(&self) -> Vec<Need> {
+    /// One line for each reason, since a screen cuts a long one.
+    fn need(&self) -> Need {
         let times = if self.times > 1 {
             format!(" {} times", self.times)
         } else {
@@ -234,19 +234,14 @@ impl Refusal {
             .as_ref()
             .map(|call| format!(" `{}`", text::excerpt(call, SUBJECT_LIMIT)));
         let mut opening = Some(format!("Refused{}{times}", call.unwrap_or_default()));
-        let need = |line| Need {
-            text: format!(
-                "{}: {}",
-                opening.take().as_deref().unwrap_or("In the same call"),
-                self.in_short(line)
-            ),
-            command: None,
+        let line = |reason| {
+            let opening = opening.take().unwrap_or("In the same call".into());
+            format!("{opening}: {}", self.in_short(reason))
         };
-        let mut needs: Vec<_> = self.reason.lines().map(need).collect();
-        if let Some(last) = needs.last_mut() {
-            last.command.clone_from(&self.allow);
+        Need {
+            text: Vec::from_iter(self.reason.lines().map(line)).join("\n"),
+            command: self.allow.clone(),
         }
-        needs
     }
 
     /// Without the rule's id, and without repeating the call.

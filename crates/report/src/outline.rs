@@ -78,10 +78,11 @@ impl Line {
 impl Outline {
     pub fn of(report: &Report) -> Self {
         let changes = &report.changes;
-        let needs = report
-            .needs_you
-            .iter()
-            .map(|need| Line::new(Tone::Bad, &need.text).with(need.command.as_ref()));
+        let needs = report.needs_you.iter().flat_map(|need| {
+            let (first, last) = need.text.rsplit_once('\n').unwrap_or(("", &need.text));
+            let first = first.lines().map(|line| Line::new(Tone::Bad, line));
+            first.chain([Line::new(Tone::Bad, last).with(need.command.as_ref())])
+        });
         let words = report
             .last_words
             .iter()

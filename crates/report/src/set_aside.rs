@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use checkrein_base::text;
-use checkrein_git::Checkout;
+use checkrein_git::{Checkout, stash};
 use checkrein_timeline::{Fact, GitChange, Query, Step, Timeline};
 use checkrein_tooling::quote;
 
@@ -92,20 +92,15 @@ fn unchecked(checkout: &Checkout, branch: &str, head: &str, commits: &[Commit]) 
     })
 }
 
-/// The stashes that the run made, if they are still there.
+/// The stashes that the run made, if they are still there and not applied.
 fn stashed(checkout: &Checkout, moves: &Moves) -> Option<Need> {
-    let stash = moves.get(&Fact::Stash)?;
-    let earlier = stash.before.as_deref().unwrap_or_default();
-    let later = stash.after.as_deref()?;
-    let now = checkout
-        .git(["rev-list", "-g", "refs/stash", "--"])
-        .text()
-        .ok()?;
-    let has_new = now
-        .lines()
-        .any(|id| later.contains(id) && !earlier.contains(id));
+    let moved = moves.get(&Fact::Stash)?;
+    let earlier = moved.before.as_deref().unwrap_or_default();
+    let later = moved.after.as_deref()?;
+    let is_new = |id: &String| later.contains(id) && !earlier.contains(id);
+    let has_new = stash::unapplied(checkout).is_none_or(|left| left.iter().any(is_new));
     has_new.then(|| Need {
-        text: "The agent stashed changes and did not bring them back".into(),
+        text: "The agent stashed changes that are not in your files now".into(),
         command: Some("git stash list".into()),
     })
 }

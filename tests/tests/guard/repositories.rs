@@ -163,3 +163,15 @@ fn the_hosts_working_folders_are_the_agents() {
         assert_eq!(ran.decision(), decision, "{command}");
     }
 }
+
+#[test]
+fn a_stash_may_be_dropped_once_all_of_it_is_in_the_files() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("echo more >> README.md; echo new > new; git stash -qu");
+    expect(&sandbox, "deny", &["git stash drop"]);
+    sandbox.sh("git stash apply -q");
+    expect(&sandbox, "", &["git stash drop"]);
+    expect(&sandbox, "deny", &["git stash && git stash clear"]);
+    sandbox.sh("rm new");
+    expect(&sandbox, "deny", &["git stash drop"]);
+}

@@ -96,12 +96,15 @@ fn real_host_a_stash_and_a_lint_failure_need_the_person_until_they_are_gone() {
         &claude,
         &["git stash", "echo 'print(unknown)' > new.py"],
     );
-    assert_has!(report.stdout, "stashed changes and did not bring them back");
+    assert_has!(
+        report.stdout,
+        "stashed changes that are not in your files now"
+    );
     assert_has!(
         report.stdout,
         "The formatter or linter still fails on new.py"
     );
-    sandbox.sh("git stash pop -q; echo 'print(1)' > new.py");
+    sandbox.sh("git stash apply -q; echo 'print(1)' > new.py");
     sandbox.checkrein(&["report"]).success();
 }
 
@@ -558,7 +561,7 @@ fn real_host_a_test_that_went_with_part_of_a_function_needs_the_person_and_holds
     assert_eq!(report.code, 1);
     assert_has!(
         report.stdout,
-        "deleted 1 test. See whether what was tested is meant to go: `test_negative`"
+        "what these deleted tests checked is meant to go: `test_negative`"
     );
     assert!(
         sandbox

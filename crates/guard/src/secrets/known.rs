@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use checkrein_base::{secrets, text};
+use checkrein_git::{Checkout, stash};
 
 use super::files::{Files, settings_of};
 use super::values::Setting;
@@ -106,7 +107,7 @@ pub struct Known<'a> {
 }
 
 impl<'a> Known<'a> {
-    /// From the top of the project, the `suspects` deeper in it, the home directory and the session's variables.
+    /// From the top of the project, the `suspects` deeper in it, its stash, the home directory and the session's variables.
     pub fn gather<'v>(
         files: &'a Files,
         suspects: &[PathBuf],
@@ -143,6 +144,13 @@ impl<'a> Known<'a> {
             .chain(in_session.map(|setting| (setting, None)))
             .filter_map(secret)
             .collect();
+        for stashed in in_stash(files).into_iter().filter_map(secret) {
+            // It is not on disk to be asked about.
+            secrets.push(Secret {
+                counts: true.into(),
+                ..stashed
+            });
+        }
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.credential.len()));
         Self {
             files,
@@ -243,6 +251,19 @@ impl<'a> Known<'a> {
         }
         (masked + &text[done..]).into()
     }
+}
+
+/// `git stash -u` takes a secret file that git does not ignore, and git can then print it.
+fn in_stash(files: &Files) -> Vec<(Setting, Option<PathBuf>)> {
+    let Some(checkout) = Checkout::of_project(&files.root) else {
+        return Vec::new();
+    };
+    let mut settings = Vec::new();
+    for (path, content) in stash::untracked_files(&checkout, |path| files.is_suspect(path)) {
+        let own = super::values::settings(&text::decode(&content)).into_iter();
+        settings.extend(own.map(|setting| (setting, Some(path.clone()))));
+    }
+    settings
 }
 
 /// A mask's name may have a word in common with a value.

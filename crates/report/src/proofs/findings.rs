@@ -69,7 +69,7 @@ fn strong(findings: &[Noted]) -> Vec<String> {
     for finding in &read {
         let fails = from_runs.iter().any(|run| confirms(run, finding));
         let shown = if fails {
-            ". As it was, it fails on the new code"
+            "\nAs it was, it fails on the new code"
         } else {
             ""
         };
@@ -92,8 +92,7 @@ fn deletions(findings: &[Noted]) -> Option<String> {
         .collect();
     (!names.is_empty()).then(|| {
         format!(
-            "The agent deleted {}. See whether what was tested is meant to go: {}",
-            text::count(names.len(), "test"),
+            "See whether what these deleted tests checked is meant to go: {}",
             text::list(&names, MOST_FINDINGS)
         )
     })

@@ -59,11 +59,15 @@ pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()
     } else {
         ""
     };
+    let has_test_results = |test: &TestRun| test.counts.is_some() || !test.failures.is_empty();
     for test in tests.iter().filter(|test| !test.passed) {
-        report.need(
-            format!("Tests are red: {}{as_before}", test.describe()),
-            None,
-        );
+        // A task's check may be any command, such as `test -f docs/api.md`.
+        let what = if !has_test_results(test) && tests.iter().any(has_test_results) {
+            "A check does not pass"
+        } else {
+            "Tests are red"
+        };
+        report.need(format!("{what}: {}{as_before}", test.describe()), None);
     }
     report.tests = tests;
     gate::add_untested(report, project, run)

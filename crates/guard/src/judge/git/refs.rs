@@ -1,7 +1,7 @@
 //! Which commits and stashes a git command would drop, and which protected files it would roll back.
 
 use checkrein_base::{globs, text};
-use checkrein_git::Checkout;
+use checkrein_git::{Checkout, stash};
 use checkrein_shell::hole;
 
 use super::UNKNOWN_STATE;
@@ -62,7 +62,9 @@ impl Judge<'_> {
             return;
         }
         let stashes = lines(checkout, &[&["stash", "list", "--format=%gd %s"]]);
-        if progress.stashed || stashes != Some(Vec::new()) {
+        // An earlier call may have applied them.
+        let may_lose_work = || stash::unapplied(checkout).is_none_or(|left| !left.is_empty());
+        if progress.stashed || stashes != Some(Vec::new()) && may_lose_work() {
             self.report(
                 &rules::DROP_STASH,
                 text::list(stashes.unwrap_or_default(), 3),

@@ -115,3 +115,19 @@ fn what_a_test_runner_leaves_of_a_value_is_masked() {
         assert_eq!(known.mask(text), masked);
     }
 }
+
+#[test]
+fn a_value_stays_masked_while_its_file_is_in_the_stash() {
+    let project = Project::new();
+    project.write("config/secrets.yml", "password: stashed-value-6\n");
+    project.git(&[
+        "-c", "user.name=a", "-c", "user.email=a@example.com", "stash", "-u",
+    ]);
+    assert!(!project.path("config/secrets.yml").exists());
+    let home = &project.fixture.situation.shell.home;
+    let known = Known::gather(&project.files, &[], home, []);
+    assert_eq!(
+        known.mask("+password: stashed-value-6"),
+        "+password: [masked:password]"
+    );
+}
