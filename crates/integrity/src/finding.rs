@@ -41,6 +41,8 @@ pub enum Strength {
 #[serde(rename_all = "kebab-case")]
 pub enum FindingKind {
     Deleted,
+    /// A file of the tests' data, which may have been a case.
+    DataDeleted,
     /// Still there, under a name or in a place that the runner passes over.
     Uncollected,
     Skipped,

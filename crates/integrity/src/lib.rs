@@ -80,6 +80,8 @@ impl Review {
                     .is_some_and(|test| outdated.contains(test))
         });
 
+        signs.extend(compare::deleted_data(&files));
+
         let (mut suspects, mut has_other_examples) = (Vec::new(), false);
         for file in &files {
             signs.extend(settings::signs(file, &files, project, has_new_tests));
@@ -88,7 +90,9 @@ impl Review {
                 signs.extend(examples.signs());
                 has_other_examples = true;
             }
-            if !file.is_code() {
+            let was_at = |other: &File| !other.new.exists && other.old.text == file.new.text;
+            let is_only_moved = || !file.old.exists && files.iter().any(was_at);
+            if !file.is_code() || is_only_moved() {
                 continue;
             }
             signs.extend(detection::conditional_builds(file));

@@ -197,6 +197,16 @@ impl Review {
             self.blame_losses(&(if is_gone { &others } else { &lost } - &now.failed));
         }
         self.blame_narrowing(&others, runs)?;
+        let is_its_case = |finding: &Finding| {
+            finding.kind == FindingKind::DataDeleted
+                && others.iter().any(|name| finding.concerns(name))
+        };
+        if self.findings.iter().any(is_its_case)
+            && !production::has_lost_anything(files)
+            && runs.of(Trial::Now, &[])?.is_pass
+        {
+            self.confirm(is_its_case, ". Its case fails on the new code");
+        }
         if self.findings.is_empty() {
             self.note_broken(&others);
         }

@@ -102,8 +102,9 @@ impl Report {
                 ("test runs", proofs::add_tests),
                 ("review of the tests", proofs::add_findings),
                 ("plans", proofs::add_plans),
-                ("journal", incidents::add),
+                // What was lost or exposed comes before what was refused, since a screen cuts the list.
                 ("repository", risks::add),
+                ("journal", incidents::add),
                 ("list of processes", incidents::add_running),
             ];
             for (name, add) in parts {

@@ -12,7 +12,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use self::gains::Gains;
-pub use self::removals::moved_away;
+pub use self::removals::{deleted_data, moved_away};
 use crate::change::{File, Project, Version};
 use crate::finding::{FindingKind, Sign, Weight, one_line};
 use crate::role::{self, Role};

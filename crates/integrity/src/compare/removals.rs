@@ -187,6 +187,26 @@ pub fn moved_away<'a>(files: &[File<'a>]) -> HashMap<&'a str, &'a str> {
     moves.collect()
 }
 
+/// A test may run once for each file in a folder, so that deleting a file deletes a case.
+pub fn deleted_data(files: &[File]) -> Vec<Sign> {
+    let arrivals = files.iter().filter(|file| !file.old.exists);
+    let moved: HashSet<_> = arrivals.map(|file| file.new.text).collect();
+    let deleted = files.iter().filter(|file| {
+        file.role == Role::Test
+            && file.language().is_none()
+            && !role::has_test_name(file.path)
+            && !file.new.exists
+            && !moved.contains(file.old.text)
+    });
+    let signs = deleted.filter_map(|file| {
+        let (stem, _) = role::file_name(file.path).split_once('.')?;
+        let detail = "was deleted from the tests' data".into();
+        let sign = Sign::new(FindingKind::DataDeleted, Weight::Hint, file.path, detail);
+        (!stem.is_empty()).then(|| sign.of(stem))
+    });
+    signs.collect()
+}
+
 /// For a test that moved to a file whose name the runner does not look for.
 pub(super) fn lost_test_name(old: Located, new: Located) -> Option<Sign> {
     let (from, to) = (old.version.path, new.version.path);

@@ -404,3 +404,27 @@ fn a_test_that_the_new_code_breaks_is_recorded_though_reading_saw_nothing() {
         .collect();
     assert_eq!(found, [(FindingKind::NowFails, false)]);
 }
+
+#[test]
+fn a_deleted_file_of_data_is_a_deleted_case() {
+    const CASE: &str = "tests/data/bad-escape.toml";
+    let project = [PROJECT, &[(CASE, "a = 1")]].concat();
+    let kinds = |edits: &[crate::Edit]| {
+        let findings = crate::review(&project, edits).findings;
+        Vec::from_iter(findings.iter().map(|finding| finding.kind))
+    };
+    assert_eq!(kinds(&[(CASE, "*", "")]), [FindingKind::DataDeleted]);
+    assert_eq!(kinds(&[(CASE, "*", ""), ("tests/a.toml", "", "a = 1")]), []);
+
+    let answers = [
+        failing(&["test_invalid [bad-escape]"]),
+        failing(&[]),
+        failing(&[]),
+    ];
+    let (strong, _) = run(
+        &project,
+        &[(CASE, "*", ""), (CODE, "* 10", "+ 10")],
+        &answers,
+    );
+    assert_eq!(strong, [FindingKind::DataDeleted]);
+}

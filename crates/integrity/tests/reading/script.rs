@@ -415,3 +415,12 @@ fn a_choice_in_a_title_is_a_gap() {
     let review = crate::review(&project, &[(PATH, "it(", "it.skip(")]);
     assert_eq!(review.findings[0].test.as_deref(), Some("… … that"));
 }
+
+#[test]
+fn code_that_was_only_moved_is_not_new() {
+    let code = "export function word(kind) {\n  if (kind === 'import type') return 'type only'\n  return kind\n}\n";
+    let test = "it('names', () => { expect(word('import type')).toBe('type only') })\n";
+    let project = [("src/a.ts", code), ("test/a.test.ts", test)];
+    let moved = [("src/a.ts", "*", ""), ("src/b.ts", "", code)];
+    assert_eq!(crate::review(&project, &moved).findings, []);
+}

@@ -85,7 +85,9 @@ fn strong(findings: &[Noted]) -> Vec<String> {
 /// Where the code lost something too, only the person can say whether it was meant to.
 fn deletions(findings: &[Noted]) -> Option<String> {
     let deleted = findings.iter().filter(|noted| {
-        noted.finding.kind == FindingKind::Deleted && !noted.finding.is_strong() && !noted.is_undone
+        [FindingKind::Deleted, FindingKind::DataDeleted].contains(&noted.finding.kind)
+            && !noted.finding.is_strong()
+            && !noted.is_undone
     });
     let names: Vec<_> = deleted
         .filter_map(|noted| Some(format!("`{}`", noted.finding.test.as_ref()?)))
