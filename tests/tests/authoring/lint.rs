@@ -141,6 +141,7 @@ fn table() -> Vec<(&'static str, Value, &'static str)> {
 #[test]
 fn each_mistake_gets_its_code_and_every_code_has_a_case() {
     let sandbox = Sandbox::plain();
+    sandbox.sh("mkdir ../.git");
     script(&sandbox, "ok.sh", "true");
     script(&sandbox, "endless.sh", "# if only\nexit 2");
     sandbox.write("note.py", "print(1)");

@@ -33,7 +33,7 @@ pub fn add_findings(report: &mut Report, project: &Project, run: &Run) -> Result
         report.need(text, Some("checkrein log --hook test-integrity"));
     }
     if let Some(text) = deletions(&report.findings) {
-        report.need(text, Some("checkrein diff"));
+        report.need(text, None);
     }
     for session in &run.sessions {
         let last = run.turns.iter().rfind(|turn| turn.session == *session);
