@@ -139,6 +139,13 @@ pub fn sorted_names(directory: &Path) -> Vec<String> {
     names
 }
 
+/// The top of the work tree that holds `directory`. Git passes over an empty `.git`, such as a sandbox may leave.
+pub fn repository_root(directory: &Path) -> Option<&Path> {
+    let is_root =
+        |folder: &&Path| folder.join(".git").is_file() || folder.join(".git/HEAD").exists();
+    directory.ancestors().find(is_root)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -57,9 +57,7 @@ pub(crate) fn targets(
     let line = match arguments {
         // The top of the repository is the project, unless this is inside one that says otherwise.
         None if !variables.contains_key(PROJECT_DIR)
-            || !directory
-                .ancestors()
-                .any(|above| above.join(".git").exists()) =>
+            || checkrein_shell::paths::repository_root(directory).is_none() =>
         {
             command.replace(
                 "$(git rev-parse --show-toplevel)",

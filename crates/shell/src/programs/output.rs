@@ -218,11 +218,7 @@ fn about_paths(program: &str, call: &Invocation) -> Option<String> {
                 "--show-toplevel", "--git-dir", "--git-common-dir", "--absolute-git-dir",
             ]) =>
         {
-            // Git passes over an empty `.git`, such as a sandbox leaves in the temporary folder.
-            let is_root = |folder: &&std::path::Path| {
-                folder.join(".git").is_file() || folder.join(".git/HEAD").exists()
-            };
-            let root = directory?.ancestors().find(is_root)?;
+            let root = paths::repository_root(directory?)?;
             paths::to_word(root)
                 + if options.has(&["--show-toplevel"]) {
                     ""
