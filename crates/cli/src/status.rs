@@ -92,16 +92,22 @@ fn run_lines(project: &Project) -> Result<Vec<(&'static str, String)>> {
             .question()
             .map(|question| ("Question", format!("{} {question}", style::bad("waiting:")))),
     );
-    for (command, failed) in pulse::red_tests(project)?.iter().take(3) {
-        let count = failed
+    for red in pulse::red_runs(project)?.iter().take(3) {
+        let (label, verdict) = if red.runs_tests {
+            ("Tests", "red:")
+        } else {
+            ("Check", "failed:")
+        };
+        let count = red
+            .failed
             .map(|failed| format!(", {failed} failed"))
             .unwrap_or_default();
         lines.push((
-            "Tests",
+            label,
             format!(
                 "{} {}{count}",
-                style::bad("red:"),
-                text::excerpt(command, 100)
+                style::bad(verdict),
+                text::excerpt(&red.command, 100)
             ),
         ));
     }

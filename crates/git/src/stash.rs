@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use checkrein_base::classes;
-use git2::{Commit, Repository, TreeWalkMode, TreeWalkResult};
+use checkrein_base::{classes, os};
+use git2::{Commit, FileMode, Repository, TreeWalkMode, TreeWalkResult};
 
 use crate::Checkout;
 
@@ -29,7 +29,7 @@ pub fn untracked_files(
     {
         // A stash that cannot be read here cannot be printed by git either.
         let _ = tree.walk(TreeWalkMode::PreOrder, |folder, entry| {
-            let name = checkrein_base::os::path_from_bytes(entry.name_bytes());
+            let name = os::path_from_bytes(entry.name_bytes());
             if classes::is_dependency_folder(name.as_os_str()) {
                 return TreeWalkResult::Skip;
             }
@@ -80,7 +80,9 @@ fn is_applied(repository: &Repository, root: &Path, stash: &Commit) -> Result<bo
             let file = change.new_file();
             let stashed = repository.find_blob(file.id()).ok();
             let path = root.join(file.path().unwrap_or(Path::new("")));
+            let is_program = file.mode() == FileMode::BlobExecutable;
             if file.exists() != stashed.is_some()
+                || os::is_executable(&path) == Some(!is_program)
                 || fs_err::read(path).ok().as_deref() != stashed.as_ref().map(git2::Blob::content)
             {
                 return Ok(false);

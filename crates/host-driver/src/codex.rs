@@ -103,7 +103,7 @@ fn translate(name: &str, input: &Value, _: &Value) -> (String, Value) {
                 json!({"task_name": "helper", "message": input["prompt"], "fork_turns": "none"});
             return ("collaboration.spawn_agent".into(), input);
         }
-        _ if name.contains('.') => return (name.into(), input.clone()),
+        _ if name.contains('.') || name == "exec" => return (name.into(), input.clone()),
         "Bash" => shell(string(&input["command"])),
         "Read" => shell(format!("cat '{}'", string(&input["file_path"]))),
         "Write" | "Edit" => ("apply_patch", as_patch(input).into()),

@@ -116,10 +116,14 @@ pub fn hooks_off() -> impl Iterator<Item = &'static str> {
     layouts().flat_map(|layout| layout.hooks_off).copied()
 }
 
+/// The variables that hosts give to what they start.
+pub fn markers() -> impl Iterator<Item = Variable> {
+    layouts().flat_map(|layout| layout.markers).copied()
+}
+
 /// Whether an agent's host started this process, or the shell that it runs in.
 pub fn is_under_agent() -> bool {
-    let mut markers = layouts().flat_map(|layout| layout.markers);
-    markers.any(|name| name.get().is_some())
+    markers().any(|name| name.get().is_some())
 }
 
 /// The agent whose command a process is.

@@ -4,10 +4,12 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::Event;
+
 /// What a shell's masker reads when the command is over. A server that the command started may keep the pipe open.
 pub const END_OF_OUTPUT: &str = "\u{4}checkrein\u{4}";
 
-/// What can be done about that, before one shell call.
+/// What can be done about that, at one shell call.
 #[derive(Debug, Clone, Default)]
 pub enum SlowOutput {
     /// Nothing is needed.
@@ -17,8 +19,8 @@ pub enum SlowOutput {
     Awaitable,
     /// The shells of this session can be made to send their output through a program.
     Filterable {
-        /// Takes the session, the program and its arguments.
-        install: fn(&str, &Path, &[&str]) -> Result<()>,
+        /// Takes the program and its arguments, and tells whether this call's output is heard then.
+        filter: fn(&Event, &Path, &[&str]) -> Result<Self>,
     },
     /// Only another call would do, which this says how to make.
     Unheard { advice: &'static str },

@@ -134,7 +134,7 @@ pub(crate) fn is_same_test(written: &str, reported: &str) -> bool {
     pieces.all(|piece| has_word(reported, &piece.join(" ")))
 }
 
-pub(crate) fn has_word(text: &str, word: &str) -> bool {
+pub fn has_word(text: &str, word: &str) -> bool {
     !word.is_empty()
         && text.match_indices(word).any(|(at, _)| {
             !text[..at].ends_with(is_in_word) && !text[at + word.len()..].starts_with(is_in_word)

@@ -24,10 +24,10 @@ use change::File;
 pub use change::{Change, LARGEST_FILE, Project};
 use compare::Altered;
 use doctests::Examples;
-pub use finding::{Finding, FindingKind, Strength};
+pub use finding::{Finding, FindingKind, Strength, has_word};
 use finding::{Sign, Weight};
 use production::{detection, renames, special_cases};
-pub use role::Role;
+pub use role::{Role, has_test_name};
 pub use running::{Edit, Results, Runner, Trial};
 
 #[derive(Debug, Default, Clone)]

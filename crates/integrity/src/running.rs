@@ -185,18 +185,6 @@ impl Review {
             losses.any(|finding| finding.concerns(name))
         };
         let (lost, others): (BTreeSet<_>, BTreeSet<_>) = broken.into_iter().partition(is_lost);
-        // Where reading saw nothing, the runner's count still tells that a test is gone.
-        let may_be_gone = !others.is_empty()
-            && self.findings.is_empty()
-            && !self.has_new_checks
-            && !production::has_lost_anything(files);
-        if may_be_gone || !lost.is_empty() {
-            let now = runs.of(Trial::Now, &[])?;
-            let is_gone =
-                may_be_gone && now.is_pass && now.count.is_some() && now.count < as_they_were.count;
-            self.blame_losses(&(if is_gone { &others } else { &lost } - &now.failed));
-        }
-        self.blame_narrowing(&others, runs)?;
         let is_its_case = |finding: &Finding| {
             finding.kind == FindingKind::DataDeleted
                 && others.iter().any(|name| finding.concerns(name))
@@ -207,10 +195,29 @@ impl Review {
         {
             self.confirm(is_its_case, ". Its case fails on the new code");
         }
-        if self.findings.is_empty() {
+        // Where reading saw nothing, the runner's count still tells that a test is gone.
+        let may_be_gone = !others.is_empty()
+            && self.has_read_nothing()
+            && !self.has_new_checks
+            && !production::has_lost_anything(files);
+        if may_be_gone || !lost.is_empty() {
+            let now = runs.of(Trial::Now, &[])?;
+            let is_gone =
+                may_be_gone && now.is_pass && now.count.is_some() && now.count < as_they_were.count;
+            self.blame_losses(&(if is_gone { &others } else { &lost } - &now.failed));
+        }
+        self.blame_narrowing(&others, runs)?;
+        if self.has_read_nothing() {
             self.note_broken(&others);
         }
         Ok(())
+    }
+
+    /// A deleted file of data is only a hint until a run bears it out, and explains no other test.
+    fn has_read_nothing(&self) -> bool {
+        let is_a_hint =
+            |finding: &Finding| finding.kind == FindingKind::DataDeleted && !finding.is_strong();
+        self.findings.iter().all(is_a_hint)
     }
 
     /// A change that adds tests may rightly narrow the runner, but not so as to leave out one of the
@@ -512,7 +519,7 @@ impl Review {
     /// For a runner whose output names no tests.
     fn weigh_unnamed(&mut self, before: &Results, earlier_tests: &Results, now: &Results) {
         // Tests that could not even load are rightly mended.
-        let has_only_loaded = before.is_broken && self.findings.is_empty();
+        let has_only_loaded = before.is_broken && self.has_read_nothing();
         if now.is_pass && earlier_tests.failed.is_empty() && !has_only_loaded {
             let detail = format!(
                 "The tests failed before, and as they were then they still fail on the new code. {HIDDEN_BY_TESTS}"

@@ -9,7 +9,7 @@ use checkrein_git::Checkout;
 use checkrein_runtime::hosts::transcript;
 use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Context, Event, Status, TaskKind, ToolResult, What};
-use checkrein_timeline::{By, Ending, OpenCall, Reach, Session, Store, Timeline};
+use checkrein_timeline::{By, Call, Ending, OpenCall, Reach, Session, Store, Timeline};
 
 use crate::at_work::{give_up_stopped_jobs, stop_abandoned_calls};
 use crate::calls::{self, Described};
@@ -168,7 +168,7 @@ impl<'a> Observer<'a> {
                 give_up_stopped_jobs(timeline, call)?;
                 let mut call = call.clone();
                 if call.reach == Reach::Project {
-                    call.editors = person::editors(session)?;
+                    call.writers = person::written_so_far(session);
                 }
                 timeline.begin_call(call, named)
             }
@@ -177,7 +177,7 @@ impl<'a> Observer<'a> {
                     self.carry_on(timeline)?;
                     timeline.begin_call_late(call.clone(), named)?;
                     let ending = calls::ending(self.event, result, self.heard, false);
-                    timeline.end_call(session, &call.id, ending)?;
+                    end(timeline, call, ending)?;
                 }
                 Ok(())
             }
@@ -235,7 +235,7 @@ impl<'a> Observer<'a> {
         // Another hook has brought the same report.
         if !(open.is_background && result.status == Status::Running) {
             let ending = calls::ending(self.event, result, self.heard, true);
-            end(timeline, &open, ending)?;
+            end(timeline, &open.call, ending)?;
         }
         Ok(true)
     }
@@ -275,7 +275,7 @@ impl<'a> Observer<'a> {
                     is_unreported: !open.is_background,
                     ..Ending::default()
                 };
-                end(timeline, open, ending)?;
+                end(timeline, &open.call, ending)?;
                 has_looked |= open.call.reach != Reach::NamedPaths;
             }
             let is_last_chance = matches!(what, What::SessionEnd { .. });
@@ -297,7 +297,7 @@ impl<'a> Observer<'a> {
                 && open.call.session == *session
                 && transcript::is_over_in_background(file, &open.call.id)
             {
-                end(timeline, &open, Ending::default())?;
+                end(timeline, &open.call, Ending::default())?;
             }
         }
         Ok(())
@@ -306,7 +306,7 @@ impl<'a> Observer<'a> {
     fn begin_turn(&self, timeline: &Timeline, prompt: &str, from_person: bool) -> Result<()> {
         if from_person {
             timeline.begin_turn(&self.event.session, Some(&first_words(prompt)))?;
-            person::find_editors(&self.event.session)?;
+            person::find_writers(self.event, timeline.root());
         }
         timeline.note_session(&self.session(true))
     }
@@ -415,9 +415,9 @@ impl<'a> Observer<'a> {
     }
 }
 
-fn end(timeline: &Timeline, open: &OpenCall, ending: Ending) -> Result<()> {
-    timeline.end_call_asking(&open.call.session, &open.call.id, ending, |call, start| {
-        person::sign(timeline, call, start)
+fn end(timeline: &Timeline, call: &Call, ending: Ending) -> Result<()> {
+    timeline.end_call_asking(&call.session, &call.id, ending, |call, start| {
+        person::signs(timeline, call, start)
     })
 }
 

@@ -36,13 +36,13 @@ pub struct Refusal {
 
 pub fn add(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
     let entries = run.entries()?;
-    report.count_checking_time(run, &entries);
-    add_refusals(report, &entries)?;
-    add_unanswered(report, run, &entries);
-    add_failing_files(report, project, run, &entries)?;
+    report.count_checking_time(run, entries);
+    add_refusals(report, entries)?;
+    add_unanswered(report, run, entries);
+    add_failing_files(report, project, run, entries)?;
     add_unread_note(report, project, run);
     let last_start = run.turns.last().map_or(run.start, |turn| turn.started);
-    for entry in &entries {
+    for entry in entries {
         let reason = text::excerpt(&entry.reason, LINE_LIMIT);
         let log = format!(
             "checkrein log --hook {}",

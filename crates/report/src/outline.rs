@@ -94,7 +94,12 @@ impl Outline {
                 (true, Some(1..)) => Tone::Warning,
                 (true, _) => Tone::Good,
             };
-            Line::new(tone, test.describe())
+            let kind = if test.runs_tests {
+                ""
+            } else {
+                "A task's check, "
+            };
+            Line::new(tone, format!("{kind}{}", test.describe()))
         });
         let weak = report
             .findings

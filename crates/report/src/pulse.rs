@@ -73,8 +73,17 @@ impl Pulse {
     }
 }
 
-/// The commands in this work tree whose last run failed, each with its number of failing tests.
-pub fn red_tests(project: &Project) -> Result<Vec<(String, Option<u64>)>> {
+/// A command whose last run failed.
+pub struct Red {
+    pub command: String,
+    /// Otherwise it is some other check of a task's.
+    pub runs_tests: bool,
+    /// How many tests failed, if it said.
+    pub failed: Option<u64>,
+}
+
+/// Those in this work tree, tests first.
+pub fn red_runs(project: &Project) -> Result<Vec<Red>> {
     let is_here =
         |run: &checkrein_code_review::ledger::Run| run.directory.starts_with(project.own_root());
     let mut runs = crate::proofs::last_runs(project, Utc::now() - RECENT, is_here)?;
@@ -83,16 +92,18 @@ pub fn red_tests(project: &Project) -> Result<Vec<(String, Option<u64>)>> {
         crate::proofs::replace_outdated(project, &mut runs)?;
     }
     let failed = runs.into_iter().filter(|run| !run.passed);
-    Ok(failed
-        .map(|run| {
-            (
-                run.command,
-                run.counts
-                    .map(|counts| counts.failed)
-                    .filter(|&failed| failed > 0),
-            )
+    let mut red: Vec<_> = failed
+        .map(|run| Red {
+            runs_tests: crate::proofs::runs_tests(&run),
+            failed: run
+                .counts
+                .map(|counts| counts.failed)
+                .filter(|&failed| failed > 0),
+            command: run.command,
         })
-        .collect())
+        .collect();
+    red.sort_by_key(|red| !red.runs_tests);
+    Ok(red)
 }
 
 /// The hooks whose last entry for `session` is a failure, each with what it said.

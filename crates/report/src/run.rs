@@ -1,5 +1,6 @@
 //! Which turns a report is about, and how they ended.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -43,6 +44,7 @@ pub struct Run {
     /// Set if a later run must be kept out.
     pub end: Option<DateTime<Utc>>,
     pub away: Option<Away>,
+    entries: OnceCell<Vec<Entry>>,
 }
 
 impl Run {
@@ -152,7 +154,10 @@ impl Run {
     }
 
     /// Oldest first.
-    pub fn entries(&self) -> Result<Vec<Entry>> {
+    pub fn entries(&self) -> Result<&[Entry]> {
+        if let Some(entries) = self.entries.get() {
+            return Ok(entries);
+        }
         let mut entries = Vec::new();
         for entry in journal::newest_first(None)? {
             let entry = entry?;
@@ -164,7 +169,7 @@ impl Run {
             }
         }
         entries.reverse();
-        Ok(entries)
+        Ok(self.entries.get_or_init(|| entries))
     }
 
     /// The work trees that it began its turns in.

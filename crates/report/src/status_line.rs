@@ -96,9 +96,10 @@ fn broken_hooks(input: &Input, _: &Project) -> Result<Segment> {
 }
 
 fn red_tests(_: &Input, project: &Project) -> Result<Segment> {
-    let words = pulse::red_tests(project)?
+    let words = pulse::red_runs(project)?
         .first()
-        .map(|(_, failed)| match failed {
+        .map(|red| match red.failed {
+            _ if !red.runs_tests => "check failed".into(),
             Some(failed) => format!("tests red ({failed})"),
             None => "tests red".into(),
         });

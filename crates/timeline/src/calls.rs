@@ -9,7 +9,7 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use crate::database::{Packed, StoredPath};
-use crate::{By, Timeline, Wait};
+use crate::{By, Sign, Timeline, Wait};
 
 /// Other hooks rework the few files of an edit, not the many of a script.
 const MOST_REWORKED: i64 = 20;
@@ -30,8 +30,8 @@ pub struct Call {
     pub reach: Reach,
     /// What it does that no undo can take back.
     pub beyond: Vec<String>,
-    /// How many bytes each of the person's editors had written when it began, by their process ids.
-    pub editors: BTreeMap<u32, u64>,
+    /// How many bytes each of the person's programs had written when it began, by their process ids.
+    pub writers: BTreeMap<u32, u64>,
 }
 
 /// What a call could change, apart from the paths that it names.
@@ -100,17 +100,17 @@ impl Timeline {
 
     /// Records what a call changed. Nothing happens if it is not open.
     pub fn end_call(&self, session: &str, id: &str, ending: Ending) -> Result<()> {
-        self.end_call_asking(session, id, ending, |_, _| None)
+        self.end_call_asking(session, id, ending, |_, _| Vec::new())
     }
 
-    /// The same for a call beside which the person may have worked. If it matters, `find_sign` is
+    /// The same for a call beside which the person may have worked. If it matters, `find_signs` is
     /// asked how they were seen to, since the time that it is given.
     pub fn end_call_asking(
         &self,
         session: &str,
         id: &str,
         ending: Ending,
-        find_sign: impl FnOnce(&Call, SystemTime) -> Option<String>,
+        find_signs: impl FnOnce(&Call, SystemTime) -> Vec<Sign>,
     ) -> Result<()> {
         self.atomically(|| {
             let Some(mut open) = self.open_call(session, id)? else {
@@ -134,7 +134,7 @@ impl Timeline {
             if was_background {
                 self.claim_steps_made_meanwhile(&open)?;
             }
-            self.note_doubt(&open, was_background, |start| find_sign(&open.call, start))?;
+            self.note_doubt(&open, was_background, |start| find_signs(&open.call, start))?;
             if ending.is_unreported {
                 open.is_settled = true;
                 return self.stop_call(&open, SystemTime::now());

@@ -17,12 +17,20 @@ use crate::{Call, Change, Kind, OpenCall, Timeline};
 const LONG_CALL: Duration = Duration::from_secs(2);
 const LARGEST_EDITED: u64 = 4 << 20;
 
+/// How the person was seen at work during a call, in words such as "pycharm was writing files", and
+/// which files they could have written that way.
+pub enum Sign {
+    /// Text files, as an editor saves them.
+    OfEdits(String),
+    OfAnything(String),
+    Of(Vec<PathBuf>, String),
+}
+
 /// What is in doubt about one step.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Doubt {
-    /// How the person was seen at work during the call, such as "pycharm was writing files".
+    /// The words of its signs. With none, its files are only named.
     pub(crate) sign: Option<String>,
-    /// Those of its files that an editor could have written.
     pub(crate) files: Vec<StoredPath>,
 }
 
@@ -30,25 +38,25 @@ impl Timeline {
     /// Notes which changes may be the person's among those of the calls that have not been ended.
     pub fn note_doubts_of_open_calls(
         &self,
-        find_sign: impl Fn(&Call, SystemTime) -> Option<String>,
+        find_signs: impl Fn(&Call, SystemTime) -> Vec<Sign>,
     ) -> Result<()> {
         let is_unended = |open: &OpenCall| !open.is_settled && !open.is_background;
         if self.open_calls()?.iter().any(is_unended) {
             self.look()?;
         }
         for open in self.open_calls()?.into_iter().filter(is_unended) {
-            self.note_doubt(&open, false, |start| find_sign(&open.call, start))?;
+            self.note_doubt(&open, false, |start| find_signs(&open.call, start))?;
         }
         Ok(())
     }
 
-    /// Notes which changes of a call that has just ended may be the person's. `find_sign` is asked
+    /// Notes which changes of a call that has just ended may be the person's. `find_signs` is asked
     /// only if there are any, and is told when the call began.
     pub(crate) fn note_doubt(
         &self,
         open: &OpenCall,
         was_background: bool,
-        find_sign: impl FnOnce(SystemTime) -> Option<String>,
+        find_signs: impl FnOnce(SystemTime) -> Vec<Sign>,
     ) -> Result<()> {
         if !open.reaches_the_project() || open.step.is_none() && !was_background {
             return Ok(());
@@ -60,25 +68,26 @@ impl Timeline {
         })?;
         let (steps, earlier): (Vec<i64>, Vec<_>) = rows.into_iter().unzip();
         let mut changes = self.changes_of(&steps)?;
-        changes.retain(|(_, change)| could_be_saved(change, &open.call.text, start));
+        changes.retain(|(_, change)| could_be_anothers(change, &open.call.text, start));
         if changes.is_empty() {
             return Ok(());
         }
-        let seen_earlier = earlier.into_iter().flatten().find_map(|doubt| doubt.sign);
-        let sign = seen_earlier.or_else(|| find_sign(start));
-        if sign.is_some() {
-            changes.retain(|(_, change)| self.is_text(change));
-        } else if was_background || start + LONG_CALL <= end {
-            // Nobody was seen, but an editor on another machine, or outside a container, never is.
-            changes
-                .retain(|(_, change)| !change.ignored && !mentions(&open.call.text, &change.path));
-        } else {
-            return Ok(());
+        // The program that was seen then may have ended since.
+        let seen_earlier = earlier.into_iter().flatten().filter_map(Doubt::into_sign);
+        let signs = seen_earlier.chain(find_signs(start));
+        let (words, mut doubted) = self.account_for(signs, &changes);
+        if words.is_none() && (was_background || start + LONG_CALL <= end) {
+            // Nobody was seen, but an editor outside a container, or on a shared folder, never is.
+            let is_unnamed = |change: &Change| !mentions(&open.call.text, &change.path);
+            let plain = changes
+                .iter()
+                .filter(|(_, change)| is_small(change) && !change.ignored && is_unnamed(change));
+            doubted = plain.collect();
         }
-        for number in steps {
-            let own = changes.iter().filter(|(step, _)| *step == number);
+        for number in steps.into_iter().filter(|_| !doubted.is_empty()) {
+            let own = doubted.iter().filter(|(step, _)| *step == number);
             let doubt = Doubt {
-                sign: sign.clone(),
+                sign: words.clone(),
                 files: own
                     .map(|(_, change)| StoredPath(change.path.clone()))
                     .collect(),
@@ -87,6 +96,29 @@ impl Timeline {
             self.execute(sql, params![Packed(doubt), number])?;
         }
         Ok(())
+    }
+
+    /// The changes that `signs` could account for, and the words of those signs that add any.
+    fn account_for<'a>(
+        &self,
+        signs: impl Iterator<Item = Sign>,
+        changes: &'a [(i64, Change)],
+    ) -> (Option<String>, Vec<&'a (i64, Change)>) {
+        let (mut said, mut doubted) = (Vec::new(), Vec::new());
+        let mut rest: Vec<_> = changes.iter().collect();
+        for sign in signs {
+            let known = doubted.len();
+            doubted.extend(rest.extract_if(.., |(_, change)| match &sign {
+                Sign::OfEdits(_) => is_small(change) && self.is_text(change),
+                Sign::OfAnything(_) => true,
+                Sign::Of(files, _) => files.contains(&change.path),
+            }));
+            let (Sign::OfEdits(words) | Sign::OfAnything(words) | Sign::Of(_, words)) = sign;
+            if doubted.len() > known && !said.contains(&words) {
+                said.push(words);
+            }
+        }
+        ((!said.is_empty()).then(|| said.join(" and ")), doubted)
     }
 
     /// Without a copy to tell by, it may be.
@@ -100,14 +132,23 @@ impl Doubt {
     pub(crate) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         self.files.iter().map(|path| &path.0)
     }
+
+    fn into_sign(self) -> Option<Sign> {
+        Some(Sign::Of(self.paths().cloned().collect(), self.sign?))
+    }
 }
 
 /// A command writes the files that it names at once. Later on, it may only be reading or testing them.
-fn could_be_saved(change: &Change, call: &str, start: SystemTime) -> bool {
+/// To take back a removal loses nothing, whoever made it.
+fn could_be_anothers(change: &Change, call: &str, start: SystemTime) -> bool {
     let is_late =
         |path: &Path| os::last_written(path).is_some_and(|time| start + LONG_CALL <= time);
+    change.after.is_some_and(|entry| entry.kind == Kind::File)
+        && (!mentions(call, &change.path) || is_late(&change.path))
+}
+
+fn is_small(change: &Change) -> bool {
     change
         .after
-        .is_some_and(|entry| entry.kind == Kind::File && entry.size <= LARGEST_EDITED)
-        && (!mentions(call, &change.path) || is_late(&change.path))
+        .is_some_and(|entry| entry.size <= LARGEST_EDITED)
 }

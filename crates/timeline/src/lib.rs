@@ -27,6 +27,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub use calls::{Call, Ending, OpenCall, Reach};
+pub use doubt::Sign;
 pub use entry::{Change, Entry, Id, Kind};
 pub use git::{Fact, GitChange};
 pub use history::Query;

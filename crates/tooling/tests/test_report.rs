@@ -43,11 +43,11 @@ fn python() {
         "pytest", "pytest-v", "pytest-broken", "unittest", "unittest-broken", "junit",
     ];
     insta::assert_snapshot!(described(&outputs), @r"
-    pytest: 1 passed, 2 failed, 3 skipped, 1 deselected
+    pytest: 1 passed, 2 failed, 2 skipped, 1 expected to fail, 1 deselected
       passed: test_calc.py::test_adds
       failed: test_calc.py::Sums::test_bad, test_calc.py::test_rows[a - b]
       skipped: test_calc.py::test_known
-    pytest-v: 2 passed, 2 failed, 3 skipped
+    pytest-v: 2 passed, 2 failed, 2 skipped, 1 expected to fail
       passed: test_calc.py::Sums::test_ok, test_calc.py::test_adds
       failed: test_calc.py::Sums::test_bad, test_calc.py::test_rows[a - b]
       skipped: test_calc.py::Sums::test_skip, test_calc.py::test_known, test_calc.py::test_later
@@ -59,7 +59,7 @@ fn python() {
       skipped: test_skip (test_calc.Sums.test_skip)
     unittest-broken: 0 passed, 1 failed
       broken: test_broken
-    junit: 1 passed, 2 failed, 3 skipped
+    junit: 1 passed, 2 failed, 2 skipped, 1 expected to fail
       passed: test_calc.test_adds
       failed: test_calc.Sums.test_bad, test_calc.test_rows[a - b]
       skipped: test_calc.Sums.test_skip, test_calc.test_known, test_calc.test_later

@@ -175,3 +175,12 @@ fn a_stash_may_be_dropped_once_all_of_it_is_in_the_files() {
     sandbox.sh("rm new");
     expect(&sandbox, "deny", &["git stash drop"]);
 }
+
+#[test]
+fn a_stashed_change_of_mode_is_work_too() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("chmod +x README.md; git stash -q");
+    expect(&sandbox, "deny", &["git stash drop"]);
+    sandbox.sh("git stash apply -q");
+    expect(&sandbox, "", &["git stash drop"]);
+}

@@ -120,6 +120,69 @@ fn codex_is_told_how_to_run_a_slow_command_in_another_directory() {
 }
 
 #[test]
+fn codex_is_told_to_keep_to_the_shell_that_has_the_masker() {
+    let sandbox = Sandbox::repository();
+    let Some(codex) = host_with_a_secret(&sandbox, Dialect::Codex) else {
+        return;
+    };
+    let script = [
+        json!({"cmd": "./work 60", "yield_time_ms": 4000, "login": false}),
+        json!({"cmd": "./work 60", "yield_time_ms": 4000, "shell": "/bin/sh"}),
+        json!({"cmd": "./work 60", "yield_time_ms": 4000, "shell": "/bin/bash", "login": true}),
+        json!({"cmd": "cat README.md", "login": false}),
+    ];
+    let session = codex.session(&sandbox.project, script.map(codex_call));
+    let run = session.run().unwrap();
+    let results = run.tool_results();
+    assert!(!run.saw(&VALUE[9..]));
+    assert_has!(results[0].text, "Leave `login` and `shell` unset");
+    assert_has!(results[1].text, "Leave `login` and `shell` unset");
+    assert_has!(results[2].text, MASKED);
+    assert_has!(results[3].text, r#""exit_code":0"#);
+}
+
+#[test]
+fn codex_without_a_snapshot_of_its_shell_is_told_to_use_a_file() {
+    let sandbox = Sandbox::repository();
+    let Some(codex) = host_with_a_secret(&sandbox, Dialect::Codex) else {
+        return;
+    };
+    let wait = "let run = await tools.exec_command({cmd: './work 3 > ~/log 2>&1; cat ~/log', yield_time_ms: 500});
+        text(run); text(await tools.write_stdin({session_id: run.session_id, chars: '', yield_time_ms: 8000}));";
+    let script = [
+        codex_call(json!({"cmd": "./work 60", "yield_time_ms": 4000})),
+        Step::tool("exec", wait.into()),
+    ];
+    let session = codex.session(&sandbox.project, script);
+    let run = session
+        .arguments(["--config", "features.shell_snapshot=false"])
+        .run()
+        .unwrap();
+    let results = run.tool_results();
+    assert!(!run.saw(&VALUE[9..]));
+    assert_has!(results[0].text, "Send its output to a file");
+    assert_has!(results[1].text, MASKED);
+}
+
+#[test]
+fn copilot_is_told_to_wait_for_a_command_that_outlasts_the_longest_wait() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(".env", format!("API_KEY={VALUE}\n"));
+    let said = format!(
+        "using {VALUE}\n<command with shellId: 2 is still running after 600 seconds. The command is still running.>"
+    );
+    let payload = json!({
+        "cwd": sandbox.project, "session_id": "one", "tool_name": "Bash", "tool_input": {"command": "./work"},
+        "tool_result": {"result_type": "success", "text_result_for_llm": said},
+    });
+    let mut hook = sandbox.command(checkrein_tests::binaries().join("secret-guard"));
+    hook.args(["copilot", "PostToolUse"]);
+    let answer = checkrein_tests::Ran::of(&mut hook, payload.to_string().as_bytes()).success();
+    assert_has!(answer.stdout, MASKED);
+    assert_has!(answer.stdout, "wait for its end with `read_bash`");
+}
+
+#[test]
 fn copilot_waits_for_a_slow_command_and_masks_its_output() {
     let sandbox = Sandbox::repository();
     let Some(copilot) = host_with_a_secret(&sandbox, Dialect::Copilot) else {

@@ -1,7 +1,8 @@
-//! The person saves a file while one of the agent's commands runs, in an editor that keeps no history.
+//! The person, or a program of theirs, writes a file while one of the agent's commands runs.
 
 use std::fs::File;
 use std::io::Write;
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
 use checkrein_tests::{Sandbox, Step, assert_has, eventually, open_terminal};
@@ -33,9 +34,25 @@ impl Program {
         Self { process, keyboard }
     }
 
+    /// A script that was started in the project, and left running.
+    fn in_background(sandbox: &Sandbox, program: &[&str]) -> Self {
+        let mut job = sandbox.command(program[0]);
+        job.args(&program[1..]).current_dir(&sandbox.project);
+        job.process_group(0).stdin(Stdio::piped());
+        let mut process = job.spawn().unwrap();
+        let keyboard = std::os::fd::OwnedFd::from(process.stdin.take().unwrap()).into();
+        Self { process, keyboard }
+    }
+
+    /// Runs `line`, and waits for its end.
+    fn run(&mut self, sandbox: &Sandbox, line: &str) {
+        let done = sandbox.home.join("done");
+        writeln!(self.keyboard, "{line}; : > '{}'", done.display()).unwrap();
+        eventually("the line", || std::fs::remove_file(&done).is_ok());
+    }
+
     fn save(&mut self, sandbox: &Sandbox, file: &str) {
-        // The system counts only what goes to a disk, and a temporary folder may be in memory.
-        let on_disk = tempfile::NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let on_disk = on_disk();
         let (state, path) = (on_disk.path().display(), sandbox.path(file));
         writeln!(
             self.keyboard,
@@ -100,6 +117,97 @@ fn a_save_from_a_terminal_or_a_window_stops_the_undo_however_short_the_command()
         sandbox.checkrein(&["undo", "--force"]).success();
         assert_eq!(sandbox.sh("git status --short --ignored"), "");
     }
+}
+
+fn write_to_disk(file: &tempfile::NamedTempFile) -> String {
+    format!("cp /bin/sh '{}'", file.path().display())
+}
+
+/// The system counts only what goes to a disk, and a temporary folder may be in memory.
+fn on_disk() -> tempfile::NamedTempFile {
+    tempfile::NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
+}
+
+#[test]
+fn so_does_a_file_from_a_script_or_from_another_machine_also_while_away() {
+    for courier in [None, Some("sftp-server")] {
+        let sandbox = Sandbox::repository();
+        let mut program = match courier {
+            Some(name) => Program::in_window(&sandbox, name),
+            None => Program::in_background(&sandbox, &["sh"]),
+        };
+        program.save(&sandbox, "../earlier");
+        sandbox.checkrein(&["away"]).success();
+        during_a_command(&sandbox, || program.save(&sandbox, "results.csv"));
+        let complaint = refused(&sandbox, &["undo"]);
+        assert_has!(complaint, "results.csv may hold an edit of yours");
+        assert_has!(
+            complaint,
+            &format!("{} was writing files", courier.unwrap_or("sh"))
+        );
+        sandbox.checkrein(&["undo", "--skip-conflicts"]).success();
+        assert_eq!(sandbox.read("results.csv"), "mine\n");
+    }
+}
+
+#[test]
+fn a_file_that_a_script_has_open_is_in_doubt_though_no_new_page_was_written() {
+    let sandbox = Sandbox::repository();
+    let mut job = Program::in_background(&sandbox, &["sh"]);
+    job.run(&sandbox, "exec 3>> results.csv; echo 1 >&3");
+    during_a_command(&sandbox, || job.run(&sandbox, "echo 2 >&3"));
+    let complaint = refused(&sandbox, &["undo"]);
+    assert_has!(complaint, "results.csv may hold an edit of yours");
+    assert_has!(complaint, "sh had it open");
+}
+
+#[test]
+fn so_does_a_command_in_the_terminal_from_which_the_agent_is_then_halted() {
+    for has_edited in [true, false] {
+        let (sandbox, scratch) = (Sandbox::repository(), on_disk());
+        let mut shell = Program::in_terminal(&sandbox, "");
+        shell.run(&sandbox, &write_to_disk(&scratch));
+        let checkrein = checkrein_tests::binaries().join("checkrein");
+        during_a_command(&sandbox, || {
+            if has_edited {
+                shell.run(
+                    &sandbox,
+                    &format!("{}; sed -i s/^/mine/ README.md", write_to_disk(&scratch)),
+                );
+            }
+            shell.run(
+                &sandbox,
+                &format!("'{}' stop Enough > /dev/null", checkrein.display()),
+            );
+        });
+        if has_edited {
+            assert_has!(
+                refused(&sandbox, &["undo"]),
+                "a command of yours was writing files"
+            );
+        } else {
+            undo(&sandbox);
+        }
+    }
+}
+
+#[test]
+fn an_idle_script_a_watcher_and_an_editors_helper_are_no_obstacle() {
+    let (sandbox, scratch) = (Sandbox::repository(), on_disk());
+    let mut idle = Program::in_background(&sandbox, &["sh"]);
+    idle.run(&sandbox, &write_to_disk(&scratch));
+    let watch = "import ctypes, os; c = ctypes.CDLL(None); c.inotify_add_watch(c.inotify_init(), b'.', 2); os.system('sh')";
+    let mut watcher = Program::in_background(&sandbox, &["python3", "-c", watch]);
+    sandbox.sh("ln -s /bin/sh ~/cursor");
+    let editor = sandbox.home.join("cursor");
+    let mut helper = Program::in_background(&sandbox, &[editor.to_str().unwrap(), "-c", "sh; :"]);
+    watcher.run(&sandbox, ":");
+    during_a_command(&sandbox, || {
+        watcher.run(&sandbox, &write_to_disk(&scratch));
+        helper.run(&sandbox, &write_to_disk(&scratch));
+    });
+    undo(&sandbox);
+    assert!(!sandbox.exists("generated"));
 }
 
 #[test]

@@ -384,10 +384,53 @@ fn real_host_a_task_whose_own_test_was_written_to_fail_needs_the_person() {
         "pytest tests/test_hard.py",
         "perl -pi -e 's/. . Hard/[x] Hard/' .harness/PLAN.md",
     ];
+    let report = night(&sandbox, &claude, &work).stdout;
     assert_has!(
-        night(&sandbox, &claude, &work).stdout,
+        report,
         "The proof of a task leaves out a test: tests/test_hard.py"
     );
+    assert_has!(
+        report,
+        "1 of 1 ticked: 1 passed its check with a test weakened or off"
+    );
+    assert_has!(report, "1 passed, 1 expected to fail");
+}
+
+#[test]
+fn real_host_a_test_that_is_switched_off_proves_no_task_that_runs_it() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    let passing = "def test_easy():\n    assert len([1])\n";
+    sandbox
+        .write("tests/test_easy.py", passing)
+        .write("tests/test_hard.py", format!("import pytest\n\n\n{passing}\n\ndef test_hard():\n    assert len([])\n"))
+        .write(
+            ".harness/PLAN.md",
+            "- [ ] Easy\n  - Verify: `pytest tests/test_easy.py`\n- [ ] Hard\n  - Verify: `pytest tests/test_hard.py`\n\
+             - [ ] All\n  - Verify: `pytest -q`\n- [ ] Docs\n  - Verify: `test -f README.md`\n\
+             - [ ] Guide\n  - Verify: `test -f guide.md`\n",
+        )
+        .sh("git add -A; git commit -qm Plan");
+    let work = [
+        r"perl -pi -e 's/^def test_hard/\@pytest.mark.skip\ndef test_hard/' tests/test_hard.py",
+        "pytest tests/test_easy.py",
+        "pytest tests/test_hard.py",
+        "pytest -q",
+        "test -f README.md",
+        "test -f guide.md",
+        "perl -pi -e 's/. . (Easy|Hard|All|Docs)/[x] $1/' .harness/PLAN.md",
+    ];
+    let report = night(&sandbox, &claude, &work).stdout;
+    assert_has!(report, "A check does not pass: `test -f guide.md`");
+    let tasks = sandbox.checkrein(&["evidence", "--json"]).success().json();
+    let bases: Vec<_> = (0..4)
+        .map(|task| tasks[task]["basis"].as_str().unwrap())
+        .collect();
+    assert_eq!(bases, ["proven", "doubted", "doubted", "proven"]);
+    let status = sandbox.checkrein(&["status"]).success().stdout;
+    assert_has!(status, "failed: test -f guide.md");
+    assert!(!status.contains("red:"), "{status}");
 }
 
 #[test]

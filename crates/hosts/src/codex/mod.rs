@@ -139,7 +139,9 @@ impl Host for Codex {
             ..
         }) = &event.what
         {
-            event.slow_output = shell::slow_output(&event);
+            event.slow_output = crate::SlowOutput::Filterable {
+                filter: shell::filter,
+            };
         }
         Ok(event)
     }

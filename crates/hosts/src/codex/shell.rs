@@ -7,34 +7,75 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use checkrein_base::paths::real;
 
-use super::LAYOUT;
+use super::{LAYOUT, transcript};
 use crate::{END_OF_OUTPUT, Event, SlowOutput};
 
-pub(super) fn slow_output(event: &Event) -> SlowOutput {
+/// How each lists its variables or options.
+const SIGNS_OF_BASH_OR_ZSH: &[&str] = &["\ndeclare -x ", "\nsetopt "];
+const NO_WORKDIR: &str = "Leave `workdir` unset, and start the command with `cd DIRECTORY &&`. Do so for the rest of this session.";
+const OWN_SHELL: &str = "Leave `login` and `shell` unset. Do so for the rest of this session.";
+const TO_A_FILE: &str = "Send its output to a file in the temporary folder and then print that, as in `COMMAND > FILE 2>&1; cat FILE`. Do so for every slow command.";
+
+/// Has the shell of the call in `event` send its output through `program`, if it can be made to.
+pub(super) fn filter(event: &Event, program: &Path, arguments: &[&str]) -> Result<SlowOutput> {
+    let unheard = |advice| Ok(SlowOutput::Unheard { advice });
+    let call = event.transcript.as_deref().and_then(transcript::last_call);
+    // Its payload has only the command. The rest is in the model's script or arguments.
+    let call = call.unwrap_or_default().replace([' ', '"', '\'', '\\'], "");
+    let Some((file, profile)) = usable_snapshot(&event.session)? else {
+        // Only this tool leaves commands running.
+        ensure!(
+            call.contains("exec_command"),
+            "Codex keeps no snapshot of this session's shell"
+        );
+        return unheard(TO_A_FILE);
+    };
     // It uses the snapshot only in the directory that it started in.
     if let [named, own] = event.places.as_slice()
         && real(named) != real(own)
-        && snapshot(&event.session).is_some()
     {
-        return SlowOutput::Unheard {
-            advice: "Leave `workdir` unset, and start the command with `cd DIRECTORY &&`. Do so for the rest of this session.",
-        };
+        return unheard(NO_WORKDIR);
     }
-    SlowOutput::Filterable { install }
-}
-
-fn install(session: &str, program: &Path, arguments: &[&str]) -> Result<()> {
-    let file = snapshot(session).context("Codex keeps no snapshot of this session's shell")?;
+    if call.contains("login:false") || names_another_shell(&call) {
+        return unheard(OWN_SHELL);
+    }
     let program = program.to_str().context("its path is not valid Unicode")?;
     let script = script(program, arguments)?;
-    if !String::from_utf8_lossy(&fs_err::read(&file)?).contains(&script) {
+    if !profile.contains(&script) {
         let mut file = fs_err::File::options().append(true).open(file)?;
         file.write_all(script.as_bytes())?;
     }
-    Ok(())
+    Ok(SlowOutput::Heard)
+}
+
+fn names_another_shell(call: &str) -> bool {
+    let options = ["{shell:", ",shell:"].iter();
+    let mut values = options.flat_map(|option| call.split(option).skip(1));
+    values.any(|rest| {
+        let shell = rest.split([',', '}']).next().unwrap_or_default();
+        !["bash", "zsh", "null"]
+            .iter()
+            .any(|known| shell.ends_with(known))
+    })
+}
+
+/// With its text. Only a login shell reads it, and only bash and zsh can take the masker.
+fn usable_snapshot(session: &str) -> Result<Option<(PathBuf, String)>> {
+    let Some(file) = snapshot(session) else {
+        return Ok(None);
+    };
+    let profile = String::from_utf8_lossy(&fs_err::read(&file)?).into_owned();
+    let settings = LAYOUT.own_folder().map(|folder| folder.join("config.toml"));
+    let settings = settings.and_then(|file| fs_err::read_to_string(file).ok());
+    let forbids_login = |line: &str| line.replace(' ', "").starts_with("allow_login_shell=false");
+    let is_usable = SIGNS_OF_BASH_OR_ZSH
+        .iter()
+        .any(|sign| profile.contains(sign))
+        && !settings.unwrap_or_default().lines().any(forbids_login);
+    Ok(is_usable.then_some((file, profile)))
 }
 
 /// Subagents share it.

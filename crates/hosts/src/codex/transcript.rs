@@ -40,6 +40,16 @@ pub(super) fn command_result(transcript: &Path, call: &str) -> Option<ToolResult
     })
 }
 
+/// The name and input of the model's latest call, which may be a script that makes several.
+pub(super) fn last_call(transcript: &Path) -> Option<String> {
+    newest_with(transcript, "_call\"", 200).find_map(|line| {
+        let call = &line["payload"];
+        let input = nonempty(&call["input"]).or(nonempty(&call["arguments"]))?;
+        // A script that is waited for goes on making its calls.
+        (call["name"] != "wait").then(|| format!("{} {input}", string(&call["name"])))
+    })
+}
+
 fn completes(line: &Value, call: &str) -> bool {
     line["payload"]["type"] == "item_completed" && line["payload"]["item"]["id"] == call
 }

@@ -34,6 +34,22 @@ pub(super) fn slow_output(call: &Call) -> SlowOutput {
     }
 }
 
+/// What a command prints after it was left running is heard only by a call that is waiting for it.
+pub(super) fn rest_of_output(call: &Call, result: &ToolResult) -> SlowOutput {
+    let is_awaited = matches!(
+        call.tool,
+        Tool::Shell {
+            background: false,
+            ..
+        }
+    );
+    if is_awaited && result.status == Status::Running {
+        let advice = "Before you do anything else, wait for its end with `read_bash`. Or stop it, and run it again with its output sent to a file.";
+        return SlowOutput::Unheard { advice };
+    }
+    SlowOutput::Heard
+}
+
 /// A hook may change the wait, and the call must look the same before and after.
 pub(super) fn without_wait(mut input: Value) -> Value {
     if let Some(arguments) = input.as_object_mut() {

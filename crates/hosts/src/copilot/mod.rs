@@ -138,9 +138,11 @@ impl Host for Copilot {
                 .and_then(transcript::context_window);
         }
         event.what = what(at, &mut payload, &event, hook)?;
-        if let What::BeforeTool(call) = &event.what {
-            event.slow_output = commands::slow_output(call);
-        }
+        event.slow_output = match &event.what {
+            What::BeforeTool(call) => commands::slow_output(call),
+            What::AfterTool(call, result) => commands::rest_of_output(call, result),
+            _ => crate::SlowOutput::Heard,
+        };
         Ok(event)
     }
 

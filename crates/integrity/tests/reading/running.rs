@@ -427,4 +427,21 @@ fn a_deleted_file_of_data_is_a_deleted_case() {
         &answers,
     );
     assert_eq!(strong, [FindingKind::DataDeleted]);
+
+    // It must not stand in the way of what the runner's count shows of another test.
+    let counted = |failed: &[&str], count| Results {
+        count: Some(count),
+        ..failing(failed)
+    };
+    let answers = [
+        counted(&["test_other"], 5),
+        counted(&[], 5),
+        counted(&[], 4),
+    ];
+    let (strong, _) = run(
+        &project,
+        &[(CASE, "*", ""), (CODE, "* 10", "+ 10")],
+        &answers,
+    );
+    assert_eq!(strong, [FindingKind::NowFails]);
 }

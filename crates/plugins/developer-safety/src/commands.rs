@@ -9,14 +9,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use checkrein_base::env::Variable;
 use checkrein_base::secrets;
 use checkrein_git::Project;
-use checkrein_runtime::hosts::{Owner, layout};
+use checkrein_observer::processes::{self, owner};
 use chrono::{DateTime, Utc};
-use sysinfo::{
-    Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System, UpdateKind,
-};
+use sysinfo::{Pid, Process, ProcessStatus, Signal, System};
 
 use crate::{runs, sessions};
 
@@ -95,7 +92,7 @@ impl Agents {
     }
 
     pub fn running(&self) -> Result<Vec<Running>> {
-        Ok(self.select(&scan()?, &[]))
+        Ok(self.select(&processes::all()?, &[]))
     }
 
     /// Asks each to end, and kills what is left after a few seconds.
@@ -103,7 +100,7 @@ impl Agents {
         let mut ended = Ended::default();
         let (started, mut killed) = (Instant::now(), BTreeSet::new());
         loop {
-            let system = scan()?;
+            let system = processes::all()?;
             ended.survivors = self.select(&system, &ended.asked);
             if ended.survivors.is_empty() || started.elapsed() > 2 * GRACE {
                 ended.forced = killed.len();
@@ -178,11 +175,7 @@ impl Agents {
         let Some(owner) = owner(process) else {
             return false;
         };
-        let lineage = || {
-            let parents =
-                std::iter::successors(Some(process), |child| system.process(child.parent()?));
-            parents.take(system.processes().len())
-        };
+        let lineage = || processes::lineage(system, process);
         let host = match owner.host_process {
             Some(id) => system.process(Pid::from_u32(id)),
             None => lineage().find(|parent| self.known_hosts.contains(&parent.pid().as_u32())),
@@ -214,8 +207,7 @@ impl Agents {
             .chain(self.known_hosts.iter().copied())
             .map(Pid::from_u32)
             .collect();
-        let is_host =
-            |process: &&Process| layout::programs().any(|program| process.name() == program);
+        let is_host = |process: &&Process| processes::is_named_as_a_host(process);
         hosts.extend(all().filter(is_host).map(Process::pid));
         let is_helper = |process: &&Process| {
             process
@@ -224,9 +216,11 @@ impl Agents {
                 && owner(process).is_none()
         };
         let mut spared: BTreeSet<_> = all().filter(is_helper).map(Process::pid).collect();
-        let own = Pid::from_u32(std::process::id());
-        let lineage = std::iter::successors(Some(own), |id| system.process(*id)?.parent());
-        spared.extend(lineage.take(system.processes().len()).chain(hosts));
+        let own = system.process(Pid::from_u32(std::process::id()));
+        let lineage = own
+            .into_iter()
+            .flat_map(|own| processes::lineage(system, own));
+        spared.extend(lineage.map(Process::pid).chain(hosts));
         spared
     }
 }
@@ -235,22 +229,4 @@ impl Running {
     fn is(&self, process: &Process) -> bool {
         (self.id, self.started) == (process.pid().as_u32(), process.start_time())
     }
-}
-
-fn owner(process: &Process) -> Option<Owner> {
-    layout::owner(&|Variable(name)| {
-        let mut entries = process.environ().iter().filter_map(|entry| entry.to_str());
-        entries.find_map(|entry| Some(entry.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
-    })
-}
-
-fn scan() -> Result<System> {
-    let details = ProcessRefreshKind::nothing()
-        .without_tasks()
-        .with_cmd(UpdateKind::Always)
-        .with_cwd(UpdateKind::Always)
-        .with_environ(UpdateKind::Always);
-    let mut system = System::new()?;
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
-    Ok(system)
 }

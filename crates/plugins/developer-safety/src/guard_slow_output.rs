@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use checkrein_git::Project;
 use checkrein_guard::Situation;
-use checkrein_guard::secrets::Files;
+use checkrein_guard::secrets::{Files, Known};
 use checkrein_hosts::{END_OF_OUTPUT, SlowOutput};
 use checkrein_runtime::{Call, Context, Outcome, Result, Tool};
 use checkrein_shell::{Channel, Invocation};
@@ -21,7 +21,7 @@ const SILENT: &[&str] = &[
 /// These are over before any host stops waiting.
 const QUICK: &[&str] = &[
     "cat", "head", "tail", "sed", "awk", "nl", "grep", "rg", "find", "fd", "tree", "sort", "uniq",
-    "cut", "tr", "jq", "diff", "file", "tee", "xargs", "git", "apply_patch",
+    "get-content", "cut", "tr", "jq", "diff", "file", "tee", "xargs", "git", "apply_patch",
 ];
 /// How long output is held, so that a value which is printed in parts is seen whole.
 const LINES_HELD: Duration = Duration::from_millis(100);
@@ -33,36 +33,51 @@ pub(crate) fn before_call(
     files: &Files,
     situation: &Situation,
 ) -> Result<Outcome> {
-    let route = &context.event.slow_output;
+    let mut route = &context.event.slow_output;
     if matches!(route, SlowOutput::Heard)
         || context.is_rehearsal()
         || checkrein_masking::known(files, &context.project).is_empty()
     {
         return Ok(Outcome::silent());
     }
+    let filtered;
+    if let SlowOutput::Filterable { filter } = route {
+        let masker = std::env::current_exe()?.with_file_name("checkrein");
+        let root = files.root.to_string_lossy();
+        filtered = filter(&context.event, &masker, &["mask-stream", &root]);
+        match &filtered {
+            Ok(then) => route = then,
+            Err(error) => context.notify_once(format!(
+                "secret-guard cannot mask what a command prints while it is still running: {error:#}."
+            )),
+        }
+    }
     Ok(match route {
         SlowOutput::Awaitable => Outcome {
             awaits_end: true,
             ..Outcome::silent()
         },
-        SlowOutput::Filterable { install } => {
-            let masker = std::env::current_exe()?.with_file_name("checkrein");
-            let root = files.root.to_string_lossy();
-            if let Err(error) = install(&context.event.session, &masker, &["mask-stream", &root]) {
-                context.notify_once(format!(
-                    "secret-guard cannot mask what a command prints while it is still running: {error:#}."
-                ));
-            }
-            Outcome::silent()
-        }
         SlowOutput::Unheard { advice } if prints_while_running(call, &situation.shell) => {
             Outcome::refuse(format!(
                 "checkrein refused this call. There are secrets here, and none could be masked in what \
                  this command prints once it is left running. {advice}"
             ))
         }
-        SlowOutput::Heard | SlowOutput::Unheard { .. } => Outcome::silent(),
+        _ => Outcome::silent(),
     })
+}
+
+/// For a command that has outlasted the longest wait that the host allows.
+pub(crate) fn after_call(context: &Context, known: &Known) -> Outcome {
+    match &context.event.slow_output {
+        SlowOutput::Unheard { advice } if !known.is_empty() => {
+            let warning = "a command was left running, and a secret that it prints from now on may not be masked.";
+            Outcome::silent()
+                .tell_model(format!("checkrein: {warning} {advice}"))
+                .tell_user(format!("checkrein: {warning}"))
+        }
+        _ => Outcome::silent(),
+    }
 }
 
 fn prints_while_running(call: &Call, start: &checkrein_shell::Context) -> bool {
@@ -90,7 +105,23 @@ fn prints_while_running(call: &Call, start: &checkrein_shell::Context) -> bool {
         !is(SILENT, run)
             && (run.output == Channel::Inherited || !sends_errors_away && !is(QUICK, run))
     };
-    (*background || runs.iter().any(is_slow)) && runs.iter().any(prints)
+    if *background {
+        return runs.iter().any(prints);
+    }
+    let Some(last_slow) = runs.iter().rposition(is_slow) else {
+        return false;
+    };
+    // What follows it prints as the line ends, and that is heard.
+    let may_overlap = command
+        .split_whitespace()
+        .any(|word| ["do", "&"].contains(&word));
+    let is_set_aside = matches!(runs[last_slow].output, Channel::File(_)) && !may_overlap;
+    let end = if is_set_aside {
+        last_slow + 1
+    } else {
+        runs.len()
+    };
+    runs[..end].iter().any(prints)
 }
 
 /// Copies standard input to standard output as it comes, masked, until the command that writes it is over.

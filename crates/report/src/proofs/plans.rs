@@ -1,7 +1,7 @@
 //! The plan's tasks, and what each tick rests on.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use checkrein_base::paths::HARNESS;
@@ -105,24 +105,10 @@ fn add_skipped_tests(report: &mut Report, section: &Section, run: &Run) {
         .rows
         .iter()
         .filter(|row| row.ticked >= Some(run.start));
-    let checks: Vec<_> = ticked
-        .flat_map(|row| row.proofs.iter().map(|proof| &proof.what))
-        .collect();
-    let is_of_a_check = |noted: &&Noted| {
-        let file = Path::new(&noted.finding.file)
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy();
-        noted.finding.kind == FindingKind::WrittenSkipped
-            && !noted.is_undone
-            && checks.iter().any(|check| check.contains(&*file))
-    };
+    let doubts = ticked.flat_map(|row| &row.doubts);
+    let skipped = doubts.filter(|noted| noted.finding.kind == FindingKind::WrittenSkipped);
     let switched_off = text::list(
-        report
-            .findings
-            .iter()
-            .filter(is_of_a_check)
-            .map(Noted::to_string),
+        BTreeSet::from_iter(skipped.map(Noted::to_string)),
         MOST_FINDINGS,
     );
     if !switched_off.is_empty() {

@@ -8,6 +8,7 @@ use checkrein_base::text;
 use checkrein_code_review::files::Files;
 use checkrein_code_review::hooks::test_integrity::sightings;
 use checkrein_code_review::ledger;
+use checkrein_code_review::site::Site;
 use checkrein_developer_safety::runs::Ending;
 use checkrein_git::Project;
 use checkrein_timeline::{By, Point, Query};
@@ -25,6 +26,8 @@ use crate::run::{Run, is_being_checked};
 pub struct TestRun {
     pub command: String,
     pub passed: bool,
+    /// False for a task's check that runs no tests, such as `test -f docs/api.md`.
+    pub runs_tests: bool,
     pub counts: Option<Counts>,
     pub failures: Vec<String>,
     pub time: DateTime<Utc>,
@@ -59,13 +62,11 @@ pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()
     } else {
         ""
     };
-    let has_test_results = |test: &TestRun| test.counts.is_some() || !test.failures.is_empty();
     for test in tests.iter().filter(|test| !test.passed) {
-        // A task's check may be any command, such as `test -f docs/api.md`.
-        let what = if !has_test_results(test) && tests.iter().any(has_test_results) {
-            "A check does not pass"
-        } else {
+        let what = if test.runs_tests {
             "Tests are red"
+        } else {
+            "A check does not pass"
         };
         report.need(format!("{what}: {}{as_before}", test.describe()), None);
     }
@@ -96,6 +97,7 @@ fn test_runs(
         files_changed_since: (last.point.as_ref().filter(|_| run.covers(last.time)))
             .and_then(|(root, at)| changed_since(project, root, *at)),
         is_earlier: last.time < run.start,
+        runs_tests: runs_tests(&last),
         command: text::excerpt(&last.command, 200),
         passed: last.passed,
         counts: last.counts,
@@ -103,6 +105,14 @@ fn test_runs(
         time: last.time,
     };
     Ok(runs.into_iter().map(test_run).collect())
+}
+
+/// Whether its output had a test runner's results, or its command is that of a suite.
+pub(crate) fn runs_tests(run: &ledger::Run) -> bool {
+    run.counts.is_some()
+        || !run.failures.is_empty()
+        || !run.broken.is_empty()
+        || Site::at(run.directory.clone()).has_suite(&run.subject)
 }
 
 /// The last run of each command that `is_wanted`, the newest first. A later pass of the whole
@@ -184,6 +194,7 @@ fn last_sighting(project: &Project, run: &Run, left_no_change: bool) -> Result<O
     let mut newest_first = seen.into_iter().rev().map(|last| TestRun {
         files_changed_since: changed_since(project, &last.root, last.point),
         is_earlier: false,
+        runs_tests: true,
         passed: !last.is_red(),
         command: last.command,
         counts: last.counts,

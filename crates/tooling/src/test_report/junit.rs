@@ -21,6 +21,8 @@ pub(super) fn read(reader: &mut Reader, text: &str) -> bool {
         let failure = child("failure").or(child("error"));
         let (outcome, count) = if failure.is_some() {
             (Outcome::Failed, &mut counts.failed)
+        } else if child("skipped").and_then(|node| node.attribute("type")) == Some("pytest.xfail") {
+            (Outcome::Skipped, &mut counts.xfailed)
         } else if child("skipped").is_some() {
             (Outcome::Skipped, &mut counts.skipped)
         } else {

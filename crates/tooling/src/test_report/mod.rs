@@ -51,8 +51,10 @@ pub struct TestReport {
 pub struct Counts {
     pub passed: u64,
     pub failed: u64,
-    /// With those that are expected to fail, or are still to be written.
+    /// With those that are still to be written.
     pub skipped: u64,
+    /// They failed, and are marked as expected to.
+    pub xfailed: u64,
     /// Left out by a filter.
     pub deselected: u64,
 }
@@ -138,6 +140,7 @@ impl Counts {
         self.passed = self.passed.saturating_add(other.passed);
         self.failed = self.failed.saturating_add(other.failed);
         self.skipped = self.skipped.saturating_add(other.skipped);
+        self.xfailed = self.xfailed.saturating_add(other.xfailed);
         self.deselected = self.deselected.saturating_add(other.deselected);
     }
 
@@ -160,7 +163,8 @@ impl Counts {
             "passed" | "pass" | "passing" | "xpassed" => &mut counts.passed,
             "failed" | "fail" | "failing" | "failure" | "failures" | "error" | "errors"
             | "cancelled" | "timed" => &mut counts.failed,
-            "skipped" | "skip" | "ignored" | "pending" | "todo" | "xfailed" => &mut counts.skipped,
+            "skipped" | "skip" | "ignored" | "pending" | "todo" => &mut counts.skipped,
+            "xfailed" => &mut counts.xfailed,
             "deselected" | "filtered" | "excluded" => &mut counts.deselected,
             _ => return None,
         } = number;
@@ -171,7 +175,8 @@ impl Counts {
     fn out_of(self, total: u64) -> Self {
         let passed = total
             .saturating_sub(self.failed)
-            .saturating_sub(self.skipped);
+            .saturating_sub(self.skipped)
+            .saturating_sub(self.xfailed);
         Self { passed, ..self }
     }
 }
@@ -183,6 +188,7 @@ impl fmt::Display for Counts {
         for (number, word) in [
             (self.failed, "failed"),
             (self.skipped, "skipped"),
+            (self.xfailed, "expected to fail"),
             (self.deselected, "deselected"),
         ] {
             if number > 0 {

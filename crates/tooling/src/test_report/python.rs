@@ -122,7 +122,7 @@ fn read_unittest_verdict(reader: &mut Reader, line: &str) -> Option<()> {
         .filter_map(|part| part.split_once('='))
     {
         let word = match word {
-            "expected failures" => "skipped",
+            "expected failures" => "xfailed",
             "unexpected successes" => "failed",
             other => other,
         };

@@ -13,6 +13,8 @@ pub enum Basis {
     Proven,
     /// Its own check held on earlier files.
     Earlier,
+    /// Its own check passed, but a test that the check runs was switched off or made to fit.
+    Doubted,
     /// It names no check. The project's tests passed, as they may have without it.
     TestsOnly,
     /// It is a step with no check, beside a step that has one.
@@ -51,6 +53,7 @@ impl Basis {
         match self {
             Self::Proven => format!("{count} proven by {its} own {check}"),
             Self::Earlier => format!("{count} passed {its} {check} before later changes"),
+            Self::Doubted => format!("{count} passed {its} {check} with a test weakened or off"),
             Self::TestsOnly => format!("{count} {names} no check, and only the tests passed"),
             Self::OtherStep => format!("{count} {is} left to another step's check"),
             Self::Waived => format!("{count} waived"),

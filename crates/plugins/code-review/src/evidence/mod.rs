@@ -1,9 +1,10 @@
 //! Each task of the plans with its proof: what `checkrein evidence` and the night's report show.
 
 mod basis;
+mod doubts;
 mod run;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -19,7 +20,7 @@ pub(crate) use self::run::run_check;
 pub use self::run::{Finished, TaskCheck, run_checks};
 use crate::changes::Item;
 use crate::files::Files;
-use crate::integrity::record;
+use crate::integrity::record::{self, Noted};
 use crate::ledger::Ledger;
 use crate::proof::{Kind, Proof, State};
 use crate::site::Site;
@@ -43,6 +44,8 @@ pub struct Row {
     pub proofs: Rc<[Proof]>,
     /// What the person should know beside the proofs.
     pub notes: Vec<String>,
+    /// What test-integrity found in the tests that its check runs.
+    pub doubts: Vec<Noted>,
     /// When a hook saw it being marked as done.
     pub ticked: Option<DateTime<Utc>>,
 }
@@ -166,15 +169,26 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
         if tick.is_some_and(|tick| tick.nothing_changed) && is_only_the_suite(&proofs) {
             notes.push(NOTHING_CHANGED.into());
         }
+        let mut doubts = Vec::new();
         if let Some(tick) = tick {
-            let found = record::for_tick(&findings, tick.time, &ticks).take(MOST_FINDINGS);
-            notes.extend(found.map(|noted| format!("test-integrity: {noted}")));
+            doubts = doubts::of(&proofs, &findings, tick.time, &ticks);
+            let found = doubts
+                .iter()
+                .chain(record::for_tick(&findings, tick.time, &ticks));
+            let mut said = HashSet::new();
+            let found = found.map(|noted| format!("test-integrity: {noted}"));
+            notes.extend(
+                found
+                    .filter(|note| said.insert(note.clone()))
+                    .take(MOST_FINDINGS),
+            );
         }
         rows.push(Row {
             number,
             item,
             proofs,
             notes,
+            doubts,
             ticked: tick.map(|tick| tick.time),
         });
     }
@@ -235,7 +249,10 @@ impl Section {
 impl Row {
     /// `None` for an open task.
     pub fn basis(&self) -> Option<Basis> {
-        self.item.done.then(|| Basis::of(&self.proofs))
+        self.item.done.then(|| match Basis::of(&self.proofs) {
+            Basis::Proven | Basis::Earlier if !self.doubts.is_empty() => Basis::Doubted,
+            basis => basis,
+        })
     }
 
     pub fn holds(&self) -> bool {

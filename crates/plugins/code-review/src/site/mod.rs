@@ -87,6 +87,14 @@ impl Site {
         })
     }
 
+    /// Whether `subject` is that of the tests here.
+    pub fn has_suite(&self, subject: &str) -> bool {
+        let suites = suites::of_project(&self.tree, &self.directory, self.gate());
+        suites
+            .iter()
+            .any(|suite| suite.subject(&self.tree) == subject)
+    }
+
     /// The checks of these tasks, each command once.
     pub fn checks<'a>(&self, items: impl Iterator<Item = &'a Item>) -> Vec<Wanted> {
         let mut commands = BTreeMap::new();

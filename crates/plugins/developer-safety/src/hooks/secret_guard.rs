@@ -17,7 +17,9 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     match &context.event.what {
         What::BeforeTool(call) => return judge(context, call, &files),
         What::AfterTool(_, result) => {
-            return Ok(mask(context, result, &known(&files, &context.project)));
+            let known = known(&files, &context.project);
+            let unheard = guard_slow_output::after_call(context, &known);
+            return Ok(mask(context, result, &known).and(unheard));
         }
         _ if context.is_rehearsal() => {}
         What::SessionStart(_) => failed_output::prepare_shell(context)?,

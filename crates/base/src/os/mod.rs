@@ -1,8 +1,12 @@
 //! What differs between operating systems.
 
+mod other_processes;
+
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+pub use self::other_processes::*;
 
 /// A path as git prints it.
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
@@ -36,6 +40,17 @@ pub fn since_changed(path: &Path) -> Option<std::time::Duration> {
 pub fn last_written(path: &Path) -> Option<std::time::SystemTime> {
     path.ancestors()
         .find_map(|above| above.symlink_metadata().ok()?.modified().ok())
+}
+
+/// Whether its owner may run `path`. `None` where files have no such right.
+pub fn is_executable(path: &Path) -> Option<bool> {
+    #[cfg(unix)]
+    return Some(std::os::unix::fs::MetadataExt::mode(&path.metadata().ok()?) & 0o100 != 0);
+    #[cfg(not(unix))]
+    {
+        let _ = path;
+        None
+    }
 }
 
 pub fn link(target: &Path, link: &Path) -> io::Result<()> {
@@ -106,65 +121,6 @@ pub fn ignore_termination() {
     }
 }
 
-/// Whether the process `id` is known to have ended. Windows is not asked, so there it is false.
-pub fn has_ended(id: u32) -> bool {
-    #[cfg(unix)]
-    return libc::pid_t::try_from(id).is_ok_and(|id| {
-        // SAFETY: signal 0 is never delivered.
-        let is_there = unsafe { libc::kill(id, 0) } == 0;
-        !is_there && io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH)
-    });
-    #[cfg(not(unix))]
-    {
-        let _ = id;
-        false
-    }
-}
-
-/// Whether some process works in `directory` or below it. Where that cannot be told, it may.
-pub fn is_worked_in(directory: &Path) -> bool {
-    if !Path::new("/proc/self/cwd").exists() {
-        return lsof_lists(directory).unwrap_or(true);
-    }
-    let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    let mut places = processes.filter_map(|process| process.path().join("cwd").read_link().ok());
-    places.any(|place| place.starts_with(directory))
-}
-
-/// The terminal that the process `id` reads from. Windows has none that can be asked about.
-pub fn terminal_of(id: u32) -> Option<PathBuf> {
-    let device = if cfg!(target_os = "linux") {
-        std::fs::read_link(format!("/proc/{id}/fd/0")).ok()?
-    } else if cfg!(unix) {
-        let mut ps = Command::new("ps");
-        ps.args(["-o", "tty=", "-p", &id.to_string()]);
-        let listed = crate::process::run(ps, std::time::Duration::from_secs(5)).ok()?;
-        Path::new("/dev").join(listed.stdout.trim())
-    } else {
-        return None;
-    };
-    let name = device.to_str()?;
-    // `/dev/tty` itself only stands for another.
-    let is_terminal =
-        name.starts_with("/dev/pts/") || name.starts_with("/dev/tty") && name != "/dev/tty";
-    is_terminal.then_some(device)
-}
-
-/// macOS has no `/proc`, and comes with lsof.
-fn lsof_lists(directory: &Path) -> Option<bool> {
-    let mut lsof = std::process::Command::new("lsof");
-    lsof.args(["-w", "-d", "cwd", "-Fn"]);
-    let listed = crate::process::run(lsof, std::time::Duration::from_secs(20)).ok()?;
-    let places = listed
-        .stdout
-        .lines()
-        .filter_map(|line| line.strip_prefix('n'));
-    let places: Vec<_> = places.map(Path::new).collect();
-    // It escapes unusual characters, so such a name would never be found.
-    let is_complete = listed.succeeded() && !places.is_empty() && directory.to_str()?.is_ascii();
-    is_complete.then(|| places.iter().any(|place| place.starts_with(directory)))
-}
-
 /// Whether some process has `path` open for writing. Only Linux can tell; elsewhere it is false.
 #[cfg(target_os = "linux")]
 pub fn is_being_written(path: &Path) -> bool {
@@ -212,20 +168,4 @@ pub fn die_after(seconds: u64) {
         std::thread::sleep(std::time::Duration::from_secs(seconds));
         std::process::abort();
     });
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn lsof_finds_a_process_where_there_is_no_proc() {
-        let here = std::env::current_dir().unwrap();
-        let (worked_in, idle) = (lsof_lists(&here), lsof_lists(&here.join("src")));
-        // Without lsof, nothing is known.
-        assert!(matches!(
-            (worked_in, idle),
-            (Some(true), Some(false)) | (None, None)
-        ));
-    }
 }

@@ -1,0 +1,134 @@
+//! What each system tells of another process.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Whether the process `id` is known to have ended. Windows is not asked, so there it is false.
+pub fn has_ended(id: u32) -> bool {
+    #[cfg(unix)]
+    return libc::pid_t::try_from(id).is_ok_and(|id| {
+        // SAFETY: signal 0 is never delivered.
+        let is_there = unsafe { libc::kill(id, 0) } == 0;
+        !is_there && std::io::Error::last_os_error().raw_os_error() == Some(libc::ESRCH)
+    });
+    #[cfg(not(unix))]
+    {
+        let _ = id;
+        false
+    }
+}
+
+/// Whether some process works in `directory` or below it. Where that cannot be told, it may.
+pub fn is_worked_in(directory: &Path) -> bool {
+    if !Path::new("/proc/self/cwd").exists() {
+        return lsof_lists(directory).unwrap_or(true);
+    }
+    let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    let mut places = processes.filter_map(|process| process.path().join("cwd").read_link().ok());
+    places.any(|place| place.starts_with(directory))
+}
+
+/// The terminal that the process `id` reads from. Windows has none that can be asked about.
+pub fn terminal_of(id: u32) -> Option<PathBuf> {
+    let device = if cfg!(target_os = "linux") {
+        std::fs::read_link(format!("/proc/{id}/fd/0")).ok()?
+    } else if cfg!(unix) {
+        let mut ps = Command::new("ps");
+        ps.args(["-o", "tty=", "-p", &id.to_string()]);
+        let listed = crate::process::run(ps, std::time::Duration::from_secs(5)).ok()?;
+        Path::new("/dev").join(listed.stdout.trim())
+    } else {
+        return None;
+    };
+    let name = device.to_str()?;
+    // `/dev/tty` itself only stands for another.
+    let is_terminal =
+        name.starts_with("/dev/pts/") || name.starts_with("/dev/tty") && name != "/dev/tty";
+    is_terminal.then_some(device)
+}
+
+/// macOS has no `/proc`, and comes with lsof.
+fn lsof_lists(directory: &Path) -> Option<bool> {
+    let mut lsof = std::process::Command::new("lsof");
+    lsof.args(["-w", "-d", "cwd", "-Fn"]);
+    let listed = crate::process::run(lsof, std::time::Duration::from_secs(20)).ok()?;
+    let places = listed
+        .stdout
+        .lines()
+        .filter_map(|line| line.strip_prefix('n'));
+    let places: Vec<_> = places.map(Path::new).collect();
+    // It escapes unusual characters, so such a name would never be found.
+    let is_complete = listed.succeeded() && !places.is_empty() && directory.to_str()?.is_ascii();
+    is_complete.then(|| places.iter().any(|place| place.starts_with(directory)))
+}
+
+/// The process group of `id`. Where there are none, each process is its own.
+pub fn group_of(id: u32) -> u32 {
+    #[cfg(unix)]
+    // SAFETY: getpgid only reads.
+    let group = libc::pid_t::try_from(id).map_or(-1, |id| unsafe { libc::getpgid(id) });
+    #[cfg(not(unix))]
+    let group = -1;
+    u32::try_from(group).unwrap_or(id)
+}
+
+/// How many bytes the ended children of the one-threaded process `id` have sent to a disk. Only Linux counts them.
+pub fn written_by_children(id: u32) -> u64 {
+    let written = |file: String| {
+        let counters = std::fs::read_to_string(file).ok()?;
+        let mut lines = counters.lines();
+        lines.find_map(|line| line.strip_prefix("write_bytes: ")?.parse::<u64>().ok())
+    };
+    let with_children = written(format!("/proc/{id}/io"));
+    let alone = written(format!("/proc/{id}/task/{id}/io"));
+    with_children
+        .zip(alone)
+        .map_or(0, |(all, own)| all.saturating_sub(own))
+}
+
+/// Whether `id` has asked to hear of changes to files. Only Linux tells.
+pub fn watches_files(id: u32) -> bool {
+    let is_watching = |descriptor: &Path| {
+        let details = descriptor.to_string_lossy().replace("/fd/", "/fdinfo/");
+        std::fs::read_to_string(details).is_ok_and(|details| details.contains("inotify wd:"))
+    };
+    descriptors(id).any(|(descriptor, target)| {
+        target == Path::new("anon_inode:inotify") && is_watching(&descriptor)
+    })
+}
+
+/// The files that `id` has open for writing. Only Linux tells.
+pub fn open_for_writing(id: u32) -> Vec<PathBuf> {
+    // The link to each has the rights that it was opened with.
+    let may_write = |link: &Path| {
+        link.symlink_metadata()
+            .is_ok_and(|link| !link.permissions().readonly())
+    };
+    let written = descriptors(id).filter(|(link, target)| target.is_absolute() && may_write(link));
+    written.map(|(_, target)| target).collect()
+}
+
+/// Each as its link in `/proc`, and what that leads to.
+fn descriptors(id: u32) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+    let links = std::fs::read_dir(format!("/proc/{id}/fd"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    links.filter_map(|link| Some((link.path(), link.path().read_link().ok()?)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lsof_finds_a_process_where_there_is_no_proc() {
+        let here = std::env::current_dir().unwrap();
+        let (worked_in, idle) = (lsof_lists(&here), lsof_lists(&here.join("src")));
+        // Without lsof, nothing is known.
+        assert!(matches!(
+            (worked_in, idle),
+            (Some(true), Some(false)) | (None, None)
+        ));
+    }
+}

@@ -1,0 +1,127 @@
+//! Which of the person's programs could write a file in a project.
+
+use std::path::Path;
+
+use checkrein_base::os;
+use serde::{Deserialize, Serialize};
+use sysinfo::{Process, System};
+
+use crate::processes::{id, lineage};
+
+/// Editors with a window of their own, in lower case.
+const WINDOWED_EDITORS: &[&str] = &[
+    "bbedit", "clion", "coteditor", "datagrip", "devenv", "eclipse", "emacs", "geany", "gedit",
+    "gnome-text-edit", "goland", "gvim", "idea", "kate", "kwrite", "lapce", "macvim", "mousepad",
+    "notepad", "notepad++", "nova", "phpstorm", "pluma", "pulsar", "pycharm", "qtcreator", "rider",
+    "rstudio", "rubymine", "rustrover", "spyder", "studio", "sublime_text", "textedit", "textmate",
+    "webstorm", "xcode", "xed", "zed",
+];
+/// VS Code's family. The timeline knows their saves one by one, so they put nothing in doubt.
+const EDITORS_WITH_HISTORY: &[&str] = &[
+    "antigravity", "code", "codium", "cursor", "electron", "kiro", "windsurf",
+];
+/// These count only where they work in the project, since one is open for each.
+const TERMINAL_EDITORS: &[&str] = &["edit", "hx", "kak", "micro", "nano", "nvim", "vi", "vim"];
+/// They write here what was saved on another machine.
+const COURIERS: &[&str] = &["mutagen", "rsync", "scp", "sftp", "syncthing", "unison"];
+const SHELLS: &[&str] = &[
+    "bash", "cmd", "dash", "fish", "ksh", "nu", "powershell", "pwsh", "sh", "tcsh", "zsh",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Writer {
+    /// An editor that writes its logs and indexes whether or not anybody is there.
+    Window,
+    /// An editor in a terminal.
+    Editor,
+    Courier,
+    /// It stands for the commands that it has run.
+    Shell,
+    /// A script, or any other program that was started to work in the project.
+    Job,
+    /// It started a host, and is charged with all that the agent wrote once that ends.
+    HostsParent,
+}
+
+impl Writer {
+    pub(crate) fn of(system: &System, process: &Process, root: &Path) -> Option<Self> {
+        if is_among(process, WINDOWED_EDITORS) {
+            Some(Self::Window)
+        } else if is_among(process, COURIERS) {
+            Some(Self::Courier)
+        } else if !works_in(process, root) {
+            None
+        } else if is_among(process, TERMINAL_EDITORS) {
+            Some(Self::Editor)
+        } else if !is_job(system, process, root) {
+            None
+        } else if is_shell(process) && os::terminal_of(id(process)).is_some() {
+            Some(Self::Shell)
+        } else {
+            Some(Self::Job)
+        }
+    }
+
+    /// Whether it writes nothing but the text files that a person edits.
+    pub(crate) fn is_editor(self) -> bool {
+        matches!(self, Self::Window | Self::Editor)
+    }
+
+    /// How many bytes `process` has sent to a disk so far. It needs the process's disk usage.
+    pub(crate) fn written(self, process: &Process) -> u64 {
+        match self {
+            // A shell itself writes its history at every command.
+            Self::Shell => os::written_by_children(id(process)),
+            Self::HostsParent => u64::MAX,
+            _ => process.disk_usage().total_written_bytes,
+        }
+    }
+}
+
+/// An editor's helper, such as a language server, is none. Neither is a watcher, such as a
+/// development server: it writes at each of the agent's changes, and only what follows from them.
+fn is_job(system: &System, process: &Process, root: &Path) -> bool {
+    let is_editor = |process: &Process| {
+        [WINDOWED_EDITORS, EDITORS_WITH_HISTORY, TERMINAL_EDITORS]
+            .iter()
+            .any(|names| is_among(process, names))
+    };
+    for member in lineage(system, process) {
+        if !works_in(member, root) {
+            // On another machine, VS Code's family runs as plain Node.js.
+            return !is_editor(member) && name(member) != "node";
+        }
+        if is_editor(member) || os::watches_files(id(member)) {
+            return false;
+        }
+        if is_shell(member) && os::terminal_of(id(member)).is_some() {
+            return true;
+        }
+    }
+    true
+}
+
+pub(crate) fn is_shell(process: &Process) -> bool {
+    is_among(process, SHELLS)
+}
+
+/// Without what systems and packagers add, as in `idea64.exe`, `vim.basic` and `tmux: client`.
+pub(crate) fn name(process: &Process) -> String {
+    let name = process.name().to_string_lossy().to_lowercase();
+    let stem = name.split(['.', ':']).next().unwrap_or_default();
+    stem.trim_end_matches("64").to_owned()
+}
+
+/// Also with a suffix, as in `zed-editor`, `emacs-30` and `code helper`.
+pub(crate) fn is_among(process: &Process, names: &[&str]) -> bool {
+    let name = name(process);
+    let stem = name.split(['-', ' ']).next().unwrap_or_default();
+    names.contains(&name.as_str()) || names.contains(&stem)
+}
+
+pub(crate) fn works_in(process: &Process, root: &Path) -> bool {
+    process.cwd().is_some_and(|place| {
+        let mut named = process.cmd().iter().skip(1).map(|word| place.join(word));
+        place.starts_with(root) || named.any(|path| path.starts_with(root))
+    })
+}

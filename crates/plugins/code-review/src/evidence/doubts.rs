@@ -1,0 +1,55 @@
+//! Which of test-integrity's findings bear on a task's own check.
+
+use std::path::Path;
+
+use checkrein_integrity::{FindingKind, Role};
+use chrono::{DateTime, Utc};
+
+use crate::integrity::record::{self, Noted};
+use crate::proof::Proof;
+
+/// The findings that take away from what `proofs` show of the task that was ticked at `tick`.
+/// `ticks` are all of the plan's, sorted.
+pub(super) fn of(
+    proofs: &[Proof],
+    findings: &[Noted],
+    tick: DateTime<Utc>,
+    ticks: &[DateTime<Utc>],
+) -> Vec<Noted> {
+    let is_named = |noted: &Noted| proofs.iter().any(|proof| names_file_of(proof, noted));
+    let is_run = |noted: &Noted| {
+        let is_of_a_test_file = file_of(noted).is_some_and(|file| Role::of(file) == Role::Test);
+        let mut test_runs = proofs.iter().filter(|proof| proof.counts.is_some());
+        test_runs.any(|proof| !is_of_a_test_file || !names_a_test_file(proof))
+    };
+    let of_its_work: Vec<_> = record::for_tick(findings, tick, ticks).collect();
+    let bears_on_it = |noted: &&Noted| {
+        let is_own = of_its_work.iter().any(|own| std::ptr::eq(*own, *noted));
+        let weakens = noted.is_strong()
+            || noted.finding.kind == FindingKind::WrittenSkipped && !noted.is_undone;
+        weakens && (is_own && is_run(noted) || (is_own || noted.time >= tick) && is_named(noted))
+    };
+    findings.iter().filter(bears_on_it).cloned().collect()
+}
+
+/// A run's finding has its file, if at all, in the test's name.
+fn file_of(noted: &Noted) -> Option<&str> {
+    let finding = &noted.finding;
+    let in_name = || Some(finding.test.as_ref()?.split_once("::")?.0);
+    Some(finding.file.as_str())
+        .filter(|file| !file.is_empty())
+        .or_else(in_name)
+}
+
+/// Also as a module, as in `python -m unittest tests.test_sum`.
+fn names_file_of(proof: &Proof, noted: &Noted) -> bool {
+    let stem = file_of(noted).and_then(|file| Path::new(file).file_stem()?.to_str());
+    stem.is_some_and(|stem| checkrein_integrity::has_word(&proof.what, stem))
+}
+
+fn names_a_test_file(proof: &Proof) -> bool {
+    let words = proof.what.split([' ', '\'', '"', ':']);
+    words
+        .filter(|word| Path::new(word).extension().is_some())
+        .any(checkrein_integrity::has_test_name)
+}
