@@ -238,8 +238,15 @@ impl Refusal {
             let opening = opening.take().unwrap_or("In the same call".into());
             format!("{opening}: {}", self.in_short(reason))
         };
+        let mut lines = Vec::from_iter(self.reason.lines().map(line));
+        // The other commands in the list are advice, and this one is not.
+        lines.extend(
+            self.allow
+                .iter()
+                .map(|_| "If you do want that done, allow it once:".into()),
+        );
         Need {
-            text: Vec::from_iter(self.reason.lines().map(line)).join("\n"),
+            text: lines.join("\n"),
             command: self.allow.clone(),
         }
     }

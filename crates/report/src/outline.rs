@@ -288,10 +288,10 @@ fn task(task: &Task) -> Line {
     Line::new(tone, format!("[x] {} ({})", task.name, remarks.join("; ")))
 }
 
-/// Ignored files come first, since git will never show them.
+/// Ignored files come first, since git will never show them, and then those that are gone.
 fn files(files: &[File]) -> Vec<Line> {
     let mut files: Vec<_> = files.iter().collect();
-    files.sort_by_key(|file| !file.ignored);
+    files.sort_by_key(|file| (!file.ignored, file.change != "removed"));
     let line = |file: &File| {
         let lines = file
             .lines

@@ -1,7 +1,7 @@
 //! A step: what one call changed.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
@@ -49,6 +49,13 @@ pub struct Step {
     pub left_alone: Vec<PathBuf>,
     pub files: Vec<Change>,
     pub git: Vec<GitChange>,
+}
+
+impl Step {
+    /// Whether the person was seen at work during the call, and could have written `path`.
+    pub fn may_be_the_persons(&self, path: &Path) -> bool {
+        self.doubt.sign.is_some() && self.doubt.paths().any(|doubted| doubted == path)
+    }
 }
 
 impl By {

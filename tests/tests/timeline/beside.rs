@@ -269,6 +269,30 @@ fn neither_is_an_editor_left_open_for_the_night_nor_the_typing_of_a_halt() {
 }
 
 #[test]
+fn real_host_the_formatter_leaves_such_a_file_alone() {
+    let sandbox = Sandbox::repository();
+    let Some(claude) = sandbox.claude(&["developer-safety", "project-checks"]) else {
+        return;
+    };
+    let settings = r#"{"command": "sed -i s/^m.*/tidy/ {file}"}"#;
+    sandbox
+        .write(".claude/project-checks.json", settings)
+        .write(
+            "check",
+            "touch ../started; until test -f notes.py; do sleep 0.05; done",
+        );
+    sandbox.checkrein(&["trust"]).success();
+    let mut editor = Program::in_window(&sandbox, "emacs");
+    std::thread::scope(|scope| {
+        let steps = [Step::bash("echo messy > work.py"), Step::bash("sh check")];
+        scope.spawn(|| claude.session(&sandbox.project, steps).run().unwrap());
+        eventually("the command", || sandbox.exists("../started"));
+        editor.save(&sandbox, "notes.py");
+    });
+    assert_eq!(sandbox.sh("cat work.py notes.py | xargs"), "tidy mine");
+}
+
+#[test]
 fn real_host_a_save_during_a_test_run_is_not_undone() {
     let sandbox = Sandbox::repository();
     let Some(claude) = sandbox.claude(&["developer-safety"]) else {

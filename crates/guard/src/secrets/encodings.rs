@@ -60,7 +60,7 @@ pub fn as_text(credential: &str) -> Vec<String> {
     if is_private_key(credential) {
         return Vec::new();
     }
-    let mut spellings = vec![credential.to_owned()];
+    let mut spellings = vec![credential.to_owned(), credential.chars().rev().collect()];
     if credential.contains('\\') {
         spellings.push(in_json(credential));
     }

@@ -84,6 +84,7 @@ fn escapes_and_encodings_are_masked() {
         "url.quote(v)",
         "html.escape(v)",
         "b.hex()",
+        "b[::-1]",
         "b.hex(':').upper()",
         "list(b)",
         "list(v)",

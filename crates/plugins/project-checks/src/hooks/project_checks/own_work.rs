@@ -101,7 +101,7 @@ fn own_changes(step: &Step) -> impl Iterator<Item = &Change> {
         let is_new_text = change
             .after
             .is_some_and(|entry| entry.kind == Kind::File && !earlier.contains(&entry.id));
-        is_new_text && !is_brought(step, change)
+        is_new_text && !is_brought(step, change) && !step.may_be_the_persons(&change.path)
     })
 }
 
