@@ -166,6 +166,8 @@ const SECRET_FILES: &[&str] = &[
     // Settings that hold them.
     "*.tfstate", "*.tfstate.*", "*.tfvars", "*.tfvars.json", "*.secret", "*.secrets",
     "settings.local.json", "local.settings.json", "wp-config.php",
+    // As Firebase names an account's key.
+    "*firebase-adminsdk*.json",
 ];
 const SECRET_PATHS: &[&str] = &[".docker/config.json", ".config/gh/hosts.yml"];
 const SECRET_FOLDERS: &[&str] = &[".ssh", ".aws", ".gnupg", ".kube", ".azure", ".secrets"];
@@ -208,6 +210,17 @@ pub fn has_secret_name(path: &Path) -> bool {
         || any_name(SECRET_FOLDERS, folder)
         || SECRET_PATHS.iter().any(|ending| path.ends_with(ending))
         || settings_stem(&name).is_some_and(is_marked)
+}
+
+/// Google Cloud names an account's key after the project and the key's id, as in `shop-4f2a91c07b3e.json`.
+/// Build tools name their output alike, so only the content tells.
+pub fn is_cloud_key(path: &Path) -> bool {
+    let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
+    let parts = name
+        .strip_suffix(".json")
+        .and_then(|stem| stem.rsplit_once('-'));
+    parts.is_some_and(|(_, id)| id.len() == 12 && id.bytes().all(|digit| digit.is_ascii_hexdigit()))
+        && has_secret_content(path)
 }
 
 /// A key file, a cloud account's JSON, or settings with a provider's token. Source code that only

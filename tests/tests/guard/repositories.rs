@@ -184,3 +184,50 @@ fn a_stashed_change_of_mode_is_work_too() {
     sandbox.sh("git stash apply -q");
     expect(&sandbox, "", &["git stash drop"]);
 }
+
+#[test]
+fn a_patterns_files_are_judged_and_named_together_in_any_order() {
+    for (changed, new) in [("a.py", "b.py"), ("b.py", "a.py")] {
+        let sandbox = Sandbox::repository();
+        sandbox.sh(&format!(
+            "echo 1 > {changed}; git add .; git commit -qm more; echo 2 | tee {changed} {new} c.py"
+        ));
+        expect(&sandbox, "deny", &["rm -f [ab].py"]);
+        let reason = judge(&sandbox, "rm -f *.py").reason();
+        assert_has!(reason, "a.py, b.py, c.py");
+        assert_eq!(
+            reason.matches("[delete-uncommitted]").count(),
+            1,
+            "{reason}"
+        );
+    }
+}
+
+#[test]
+fn a_cloud_accounts_key_is_secret_under_the_name_that_it_was_downloaded_with() {
+    let sandbox = Sandbox::repository();
+    let key = format!(
+        "-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----\n",
+        "MIIEvQIBADANBgkq".repeat(8)
+    );
+    let account = json!({"type": "service_account", "private_key": key}).to_string();
+    for (name, content, decision) in [
+        ("shop-firebase-adminsdk-x1.json", account.as_str(), "deny"),
+        ("shop-4f2a91c07b3e.json", &account, "deny"),
+        (
+            "chunk-4f2a91c07b3e.json",
+            r#"{"token": "4f2a91c07b3eAb91c07b3e4f2a"}"#,
+            "",
+        ),
+    ] {
+        sandbox.write(name, content);
+        let call = json!({"tool_input": {"command": format!("jq . {name}")}});
+        assert_eq!(
+            sandbox
+                .fire("secret-guard", "PreToolUse.Bash", call)
+                .decision(),
+            decision,
+            "{name}"
+        );
+    }
+}

@@ -138,8 +138,7 @@ impl Judge<'_> {
         if !data.is_empty() {
             self.report_paths(&rules::DELETE_IGNORED_DATA, &data);
         } else if !work.is_empty() && self.takes_unnamed_work(target, &work, recursive) {
-            let work = self.list(&repository::paths(&work));
-            self.report_about(target, &rules::DELETE_UNCOMMITTED, work);
+            self.report_work(target, &work);
         } else if target.path == checkout.root && repository::is_only_clone(checkout) {
             let detail = format!(
                 "{} has commits that no remote holds",
@@ -154,18 +153,38 @@ impl Judge<'_> {
     fn takes_unnamed_work(&mut self, target: &Target, work: &[Entry], recursive: bool) -> bool {
         if self.call.selection != Selection::Named {
             self.unnamed_deletes += work.len();
+            self.unnamed_work.extend_from_slice(work);
         }
         let is_wide = target.path.is_dir()
             || (recursive && !target.is_exact())
             || target.name().contains(hole::EVERY);
-        let (is_several, has_changes) =
-            (self.unnamed_deletes > 1, work.iter().any(Entry::is_changed));
+        let is_several = self.unnamed_deletes > 1;
+        let has_changes = self.unnamed_work.iter().any(Entry::is_changed);
         is_wide
             || match self.call.selection {
                 Selection::Named => false,
                 Selection::Pattern => is_several && (recursive || has_changes),
                 Selection::Search => is_several || has_changes || !target.is_exact(),
             }
+    }
+
+    /// What patterns and searches take is listed in one finding, which grows with each file.
+    fn report_work(&mut self, target: &Target, work: &[Entry]) {
+        let rule = &rules::DELETE_UNCOMMITTED;
+        if self.call.selection == Selection::Named {
+            return self.report_about(target, rule, self.list(&repository::paths(work)));
+        }
+        let all = repository::paths(&self.unnamed_work);
+        let (before, now) = (self.list(&all[..all.len() - work.len()]), self.list(&all));
+        let (outdated, current) = (
+            rule.finding(String::new(), &before),
+            rule.finding(String::new(), &now),
+        );
+        let mut findings = self.judgement.findings.iter_mut();
+        match findings.find(|finding| finding.loss == outdated.loss) {
+            Some(finding) => finding.loss = current.loss,
+            None => self.report_about(target, rule, now),
+        }
     }
 
     /// A worktree may sit in an ignored or temporary directory, and still hold the only copy of an agent's work.

@@ -63,6 +63,8 @@ pub struct Judge<'a> {
     destroyed: Vec<Destroyed>,
     /// How many of those are uncommitted, and were chosen by a pattern or a search.
     unnamed_deletes: usize,
+    /// The work among them. A pattern's files come one at a time, and are judged together.
+    unnamed_work: Vec<repository::Entry>,
     /// About protected files that are in the stash, unless the line brings them back.
     unless_unstashed: Vec<Finding>,
     shell_depth: usize,
@@ -83,6 +85,7 @@ impl<'a> Judge<'a> {
             paths: Paths::default(),
             destroyed: Vec::new(),
             unnamed_deletes: 0,
+            unnamed_work: Vec::new(),
             unless_unstashed: Vec::new(),
             shell_depth: 0,
             shells: 0,

@@ -65,6 +65,7 @@ impl Files {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let by_name = (classes::has_secret_name(self.inside(path))
             || globs::any(SERVER_LISTS, &name)
+            || classes::is_cloud_key(path)
             || self
                 .host_accounts
                 .iter()

@@ -42,11 +42,10 @@ pub(super) fn read(command: &mut Command) {
             || (listed(&["commit", "am"], command.verb) && options.has(&["-n"]));
         let is_dry =
             options.has(&["--dry-run"]) || (command.verb == "push" && options.has(&["-n"]));
-        let hides_them = command
-            .call
-            .arguments()
-            .iter()
-            .any(|word| word.eq_ignore_ascii_case("core.hooksPath="));
+        let hides_them = command.call.arguments().iter().any(|word| {
+            word.trim_end_matches("/dev/null")
+                .eq_ignore_ascii_case("core.hooksPath=")
+        });
         if !is_dry && (says_so || hides_them || command.call.environment.iter().any(is_switch)) {
             command.act(Action::Breach(&rules::SKIP_GIT_HOOKS));
         }
