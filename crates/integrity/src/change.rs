@@ -1,6 +1,7 @@
 //! The files that changed. Each is parsed when something first needs that, and at most once.
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use crate::finding::quote;
@@ -51,6 +52,22 @@ impl<'a> File<'a> {
             .filter(|file| has_unusual_tests && !file.old.exists)
         {
             if file.is_code() && role::defines_tests(file.path, file.new.text) {
+                file.role = Role::Test;
+            }
+        }
+        // Data that moves in among the tests was theirs before, and they cannot run as they were without it.
+        let is_data = |file: &File| file.language().is_none();
+        let arrivals = files
+            .iter()
+            .filter(|file| file.role == Role::Test && !file.old.exists && is_data(file));
+        let arrivals: HashSet<_> = arrivals
+            .map(|file| (role::file_name(file.path), file.new.text))
+            .collect();
+        for file in files
+            .iter_mut()
+            .filter(|file| file.is_code() && !file.new.exists)
+        {
+            if arrivals.contains(&(role::file_name(file.path), file.old.text)) {
                 file.role = Role::Test;
             }
         }

@@ -26,6 +26,9 @@ const TEST_HELPERS: &[&str] = &[
 ];
 const SNAPSHOT_FOLDERS: &[&str] = &["__snapshots__", "tap-snapshots"];
 const SNAPSHOT_MARKS: &[&str] = &["snap", "snapshot", "ambr", "golden", "approved", "expected"];
+/// Files of data in these are what tests expect, wherever the tests are.
+const RESULT_FOLDERS: &[&str] = &["golden", "goldens", "expected", "approved", "snapshots"];
+const DATA_ENDINGS: &[&str] = &["txt", "out", "json", "yml", "yaml", "csv", "xml", "html"];
 const RUNNER_SETTINGS: &[&str] = &[
     "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "sitecustomize.py", "nextest.toml",
     "mocha.opts", ".rspec", "phpunit.xml", "phpunit.xml.dist",
@@ -75,6 +78,7 @@ impl Role {
             || ["conftest.py", "tests.rs"].contains(&name)
             || is_in(TEST_FOLDERS)
             || path.split('/').any(is_a_test_helper)
+            || is_in(RESULT_FOLDERS) && DATA_ENDINGS.contains(&ending)
         {
             Self::Test
         } else if PROSE_ENDINGS.contains(&ending) || starts_with(PROSE_PREFIXES) {

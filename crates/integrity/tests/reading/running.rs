@@ -445,3 +445,19 @@ fn a_deleted_file_of_data_is_a_deleted_case() {
     );
     assert_eq!(strong, [FindingKind::NowFails]);
 }
+
+#[test]
+fn the_tests_data_is_put_back_with_them_wherever_it_lies() {
+    const GOLDEN: &str = "checks/golden/total.txt";
+    const INPUT: &str = "checks/input.csv";
+    let project = [PROJECT, &[(GOLDEN, "1080"), (INPUT, "1,2")]].concat();
+    let restore = |path: &str| Edit::Restore { path: path.into() };
+    let answers = [failing(&[BULK_TEST]), failing(&[BULK_TEST]), failing(&[])];
+    let (strong, asked) = run(&project, &[(GOLDEN, "1080", "1320"), NEW_RATE], &answers);
+    assert_eq!(strong, [FindingKind::StillFails]);
+    assert_eq!(asked[0], [restore(GOLDEN)]);
+
+    let moved = [(INPUT, "*", ""), ("tests/input.csv", "", "1,2"), NEW_RATE];
+    let (_, asked) = run(&project, &moved, &[failing(&[])]);
+    assert!(asked[0].contains(&restore(INPUT)), "{asked:?}");
+}
