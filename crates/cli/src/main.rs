@@ -23,6 +23,7 @@ mod trust;
 mod unattended;
 mod workflows;
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -75,5 +76,9 @@ fn main() -> ExitCode {
         Command::Authoring(command) => command.run(),
         Command::Install(command) => command.run(),
     };
+    if std::io::stdin().is_terminal() {
+        // Without this note, an undo may ask about a command that the agent ran meanwhile.
+        let _ = checkrein_developer_safety::note_own_writes();
+    }
     result.unwrap_or_else(|error| error::exit_with(&error, 1))
 }

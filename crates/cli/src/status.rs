@@ -105,9 +105,10 @@ fn run_lines(project: &Project) -> Result<Vec<(&'static str, String)>> {
         lines.push((
             label,
             format!(
-                "{} {}{count}",
+                "{} {}{count} ({})",
                 style::bad(verdict),
-                text::excerpt(&red.command, 100)
+                text::excerpt(&red.command, 100),
+                style::ago(red.time)
             ),
         ));
     }

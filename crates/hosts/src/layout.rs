@@ -49,6 +49,8 @@ pub struct CommandMarks {
     pub host_process: Option<Variable>,
     /// Set in the other children that have the session's id too.
     pub not_in: Option<Variable>,
+    /// Missing in the other children that have the session's id too, such as MCP servers.
+    pub only_in: Option<Variable>,
 }
 
 /// The worktrees that a host makes for itself.
@@ -137,7 +139,9 @@ pub struct Owner {
 pub fn owner(variable: &dyn Fn(Variable) -> Option<String>) -> Option<Owner> {
     layouts().find_map(|layout| {
         let marks = layout.commands.as_ref()?;
-        if marks.not_in.is_some_and(|name| variable(name).is_some()) {
+        if marks.not_in.is_some_and(|name| variable(name).is_some())
+            || marks.only_in.is_some_and(|name| variable(name).is_none())
+        {
             return None;
         }
         let host_process = match marks.host_process {

@@ -65,7 +65,7 @@ pub trait Host: Sync {
     }
     fn facts(&self) -> &'static [Fact];
     fn runs_hooks_at_once(&self) -> bool;
-    /// Whether the model reads every hook's reason for keeping a turn going, and not just the last.
+    /// Whether the model reads every hook's words at a prompt and at the end of a turn, and not just the last.
     fn passes_on_every_reason(&self) -> bool {
         true
     }

@@ -6,6 +6,7 @@
 mod at_work;
 mod beyond;
 mod calls;
+mod counters;
 mod events;
 mod person;
 pub mod processes;
@@ -24,8 +25,9 @@ use checkrein_base::os;
 use checkrein_runtime::settings::Shape;
 use checkrein_runtime::{Context, Hook, Mode, Moment, On, Role, ToolKind};
 use checkrein_timeline::{Call, Ending, Reach, Timeline};
+pub use counters::note_own_writes;
 pub use events::{hears_every_call, observe, observe_changes};
-pub use person::{note_doubts, note_halt};
+pub use person::note_doubts;
 pub use roots::{here, open, root_here};
 pub use settings::{TimelineSettings, is_on, store};
 pub use shell_line::only_reads;

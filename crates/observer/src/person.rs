@@ -10,82 +10,32 @@ use checkrein_base::env::Variable;
 use checkrein_base::os;
 use checkrein_git::Project;
 use checkrein_runtime::hosts::layout;
-use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Event, away, halt};
-use checkrein_timeline::{Call, Sign, Timeline};
-use serde::{Deserialize, Serialize};
-use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use checkrein_timeline::{Call, Could, Sign, Timeline, Written};
+use sysinfo::{Process, ProcessesToUpdate, System, UpdateKind};
 
 use crate::at_work::stop_abandoned_calls;
+use crate::counters::{self, PAGE};
 use crate::processes::{self, id, lineage};
 use crate::writers::{self, Writer};
 
-/// The writers that the session last saw, so that no call has to search for them.
-const WRITERS: Record<BTreeMap<u32, Writer>> = Record::new("writers");
-const AT_HALT: Record<Option<AtHalt>> = Record::new("shells-at-halt");
 /// What is typed at these goes on to another terminal, which is the one that tells.
 const MULTIPLEXERS: &[&str] = &["screen", "tmux", "zellij"];
 /// Linux notes the time of a terminal's input only once in this many seconds.
 const TERMINAL_TICK: u64 = 8;
-
-/// What each shell's commands had written before the one that set the halt.
-#[derive(Serialize, Deserialize)]
-struct AtHalt {
-    time: SystemTime,
-    written: BTreeMap<u32, u64>,
-}
 
 /// Remembers which programs could write in the project. One that is missed counts with all that it
 /// ever wrote, so a failure here can only make an undo ask.
 pub(crate) fn find_writers(event: &Event, root: &Path) {
     if let Ok(system) = processes::read(ProcessesToUpdate::All, processes::places()) {
         let scene = Scene::new(&system, root, event.host_process);
-        let _ = remember(&event.session, &scene.writers());
+        let _ = counters::remember(&event.session, &scene.writers());
     }
 }
 
-fn remember(session: &str, writers: &[(&Process, Writer)]) -> Result<()> {
-    let session = Folder::session(session)?;
-    if !writers.is_empty() || session.has(&WRITERS) {
-        let ids = writers.iter().map(|(process, kind)| (id(process), *kind));
-        session.write(&WRITERS, &ids.collect())?;
-    }
-    Ok(())
-}
-
-/// How many bytes each of those has written so far.
-pub(crate) fn written_so_far(session: &str) -> BTreeMap<u32, u64> {
-    read_counters(session).unwrap_or_default()
-}
-
-fn read_counters(session: &str) -> Result<BTreeMap<u32, u64>> {
-    let writers = Folder::session(session)?.read(&WRITERS)?;
-    if writers.is_empty() {
-        return Ok(BTreeMap::new());
-    }
-    let ids: Vec<_> = writers.keys().copied().map(Pid::from_u32).collect();
-    let details = ProcessRefreshKind::nothing().with_disk_usage();
-    let system = processes::read(ProcessesToUpdate::Some(&ids), details)?;
-    let count = |(id, kind): (&u32, &Writer)| {
-        Some((*id, kind.written(system.process(Pid::from_u32(*id))?)))
-    };
-    Ok(writers.iter().filter_map(count).collect())
-}
-
-/// For the command that has just set a halt, so that its own writing is not taken for an edit.
-pub fn note_halt() -> Result<()> {
-    let system = processes::read(ProcessesToUpdate::All, ProcessRefreshKind::nothing())?;
-    let shells = system
-        .processes()
-        .values()
-        .filter(|process| writers::is_shell(process));
-    let at_halt = AtHalt {
-        time: SystemTime::now(),
-        written: shells
-            .map(|shell| (id(shell), Writer::Shell.written(shell)))
-            .collect(),
-    };
-    Folder::user()?.write(&AT_HALT, &Some(at_halt))
+/// What those have written so far. The same holds of a failure.
+pub(crate) fn written_so_far(session: &str) -> BTreeMap<u32, Written> {
+    counters::of_session(session).unwrap_or_default()
 }
 
 /// Notes what is in doubt about the calls whose end no hook has heard of, as after an interrupt.
@@ -94,12 +44,20 @@ pub fn note_doubts(timeline: &Timeline) -> Result<()> {
     timeline.note_doubts_of_open_calls(|call, start| signs(timeline, call, start))
 }
 
-/// How the person was seen at work since `call` began at `start`, the surest way first.
+/// How the person was seen at work since `call` began at `start`.
 pub(crate) fn signs(timeline: &Timeline, call: &Call, start: SystemTime) -> Vec<Sign> {
     look_for_signs(timeline, call, start).unwrap_or_else(|error| {
         let words = format!("it could not be told whether you were at work ({error:#})");
-        vec![Sign::OfEdits(words)]
+        signs_of(&words, &[Could::Edits, Could::Git])
     })
+}
+
+fn signs_of(words: &str, reaches: &[Could]) -> Vec<Sign> {
+    let sign = |reach: &Could| Sign {
+        words: words.into(),
+        reach: reach.clone(),
+    };
+    reaches.iter().map(sign).collect()
 }
 
 fn look_for_signs(timeline: &Timeline, call: &Call, start: SystemTime) -> Result<Vec<Sign>> {
@@ -111,41 +69,47 @@ fn look_for_signs(timeline: &Timeline, call: &Call, start: SystemTime) -> Result
         .and_then(|session| session.process);
     let scene = Scene::new(&system, timeline.root(), host);
     let mut writers = scene.writers();
-    remember(&call.session, &writers)?;
-    let is_away = away::find(&project)?.is_some();
+    counters::remember(&call.session, &writers)?;
+    let (is_away, is_halted) = (
+        away::find(&project)?.is_some(),
+        halt::find(&project).is_some(),
+    );
     writers.retain(|(process, kind)| match kind {
-        Writer::Window => !is_away && is_ours(process),
-        Writer::Courier => is_ours(process),
+        Writer::Window | Writer::WindowWithHistory => !is_away && is_ours(process),
+        Writer::Courier | Writer::JobElsewhere => is_ours(process),
         Writer::HostsParent => false,
         Writer::Editor | Writer::Shell | Writer::Job => true,
     });
 
-    let halt = halt::find(&project);
-    let halted = halt.as_ref().and_then(|halt| os::last_written(&halt.file));
-    let at_halt = Folder::user()?.read(&AT_HALT)?;
-    let at_halt = at_halt.filter(|noted| halted.is_some_and(|halted| halted <= noted.time));
-    let mut signs = Vec::new();
+    let (mut signs, written) = (scene.open_files(), counters::of(&writers)?);
     for (process, kind) in writers {
-        let name = writers::name(process);
-        let open = os::open_for_writing(id(process));
-        if !open.is_empty() {
-            signs.insert(0, Sign::Of(open, format!("{name} had it open")));
-        }
-        let noted = at_halt.as_ref().filter(|_| kind == Writer::Shell);
-        let written = noted.and_then(|noted| noted.written.get(&id(process)).copied());
-        let before = call.writers.get(&id(process)).copied().unwrap_or_default();
-        if written.unwrap_or_else(|| kind.written(process)) > before {
-            signs.push(match kind {
-                Writer::Shell => Sign::OfAnything("a command of yours was writing files".into()),
-                _ if kind.is_editor() => Sign::OfEdits(format!("{name} was writing files")),
-                _ => Sign::OfAnything(format!("{name} was writing files")),
-            });
+        let (before, now) = (
+            call.writers.get(&id(process)).copied().unwrap_or_default(),
+            written[&id(process)],
+        );
+        // Whoever halts the agent types to do so, and their shell may add that to its history.
+        let has_typed =
+            || os::terminal_of(id(process)).is_some_and(|terminal| was_typed_in(&terminal, start));
+        let history = if kind == Writer::Shell && is_halted && has_typed() {
+            PAGE
+        } else {
+            0
+        };
+        if now.own - history > before.own || now.by_commands > before.by_commands {
+            let name = match kind {
+                Writer::Shell => "a command of yours".into(),
+                _ => writers::name(process),
+            };
+            signs.extend(signs_of(&format!("{name} was writing files"), kind.reach()));
         }
     }
-    // Whoever halts the agent types to do so, and would be asked about every file of the halted command.
-    if halt.is_none() && scene.was_typed_in_since(start) {
+    // Where a command's writes are not counted, typing is all that shows of it.
+    if !os::counts_writes_of_commands(timeline.root())
+        && !is_halted
+        && scene.was_typed_in_since(start)
+    {
         let words = "you were typing in another terminal in this project";
-        signs.push(Sign::OfEdits(words.into()));
+        signs.extend(signs_of(words, &[Could::Edits, Could::Git]));
     }
     Ok(signs)
 }
@@ -204,16 +168,38 @@ impl<'a> Scene<'a> {
         let kinds = self.all().filter_map(|process| {
             let kind = Writer::of(self.system, process, self.root)?;
             // An editor goes on saving files while its terminal runs a host.
-            let waits = above.contains(&id(process)) && !kind.is_editor();
+            let waits = above.contains(&id(process))
+                && !matches!(
+                    kind,
+                    Writer::Window | Writer::WindowWithHistory | Writer::Editor
+                );
             Some((process, if waits { Writer::HostsParent } else { kind }))
         });
         let mut writers: Vec<_> = kinds
             .filter(|(process, _)| self.is_the_persons(process))
             .collect();
-        writers.retain(|(process, kind)| *kind != Writer::Job || !self.is_with_us(process));
+        writers.retain(|(process, kind)| {
+            !matches!(kind, Writer::Job | Writer::JobElsewhere) || !self.is_with_us(process)
+        });
         // A shell says the least about what was going on.
         writers.sort_by_key(|(process, _)| (writers::is_shell(process), id(process)));
         writers
+    }
+
+    /// A host's are its own too, as after `claude -p > log`.
+    fn open_files(&self) -> Vec<Sign> {
+        let holders = self
+            .all()
+            .filter(|process| self.is_host(process) || self.is_the_persons(process));
+        let sign = |process: &Process| {
+            let mut files = os::open_for_writing(id(process));
+            files.retain(|file| file.starts_with(self.root));
+            (!files.is_empty()).then(|| Sign {
+                words: format!("{} had it open", writers::name(process)),
+                reach: Could::Open(files),
+            })
+        };
+        holders.filter_map(sign).collect()
     }
 
     fn was_typed_in_since(&self, start: SystemTime) -> bool {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use checkrein_base::os;
+use checkrein_timeline::Could;
 use serde::{Deserialize, Serialize};
 use sysinfo::{Process, System};
 
@@ -16,7 +17,7 @@ const WINDOWED_EDITORS: &[&str] = &[
     "rstudio", "rubymine", "rustrover", "spyder", "studio", "sublime_text", "textedit", "textmate",
     "webstorm", "xcode", "xed", "zed",
 ];
-/// VS Code's family. The timeline knows their saves one by one, so they put nothing in doubt.
+/// VS Code's family. The timeline knows their saves one by one.
 const EDITORS_WITH_HISTORY: &[&str] = &[
     "antigravity", "code", "codium", "cursor", "electron", "kiro", "windsurf",
 ];
@@ -32,6 +33,8 @@ const SHELLS: &[&str] = &[
 pub(crate) enum Writer {
     /// An editor that writes its logs and indexes whether or not anybody is there.
     Window,
+    /// The same, but its saves are known. Only its buttons for git are not.
+    WindowWithHistory,
     /// An editor in a terminal.
     Editor,
     Courier,
@@ -39,6 +42,8 @@ pub(crate) enum Writer {
     Shell,
     /// A script, or any other program that was started to work in the project.
     Job,
+    /// One that was started from a shell in another folder.
+    JobElsewhere,
     /// It started a host, and is charged with all that the agent wrote once that ends.
     HostsParent,
 }
@@ -47,10 +52,18 @@ impl Writer {
     pub(crate) fn of(system: &System, process: &Process, root: &Path) -> Option<Self> {
         if is_among(process, WINDOWED_EDITORS) {
             Some(Self::Window)
+        } else if has_history(process) {
+            Some(Self::WindowWithHistory)
         } else if is_among(process, COURIERS) {
             Some(Self::Courier)
-        } else if !works_in(process, root) {
+        } else if name(process) == "tee" {
+            // It writes only what it has open, and those files are known.
             None
+        } else if !works_in(process, root) {
+            let parent = system.process(process.parent()?)?;
+            let is_job =
+                is_shell(parent) && !is_shell(process) && !is_among(process, TERMINAL_EDITORS);
+            (is_job && !os::watches_files(id(process))).then_some(Self::JobElsewhere)
         } else if is_among(process, TERMINAL_EDITORS) {
             Some(Self::Editor)
         } else if !is_job(system, process, root) {
@@ -62,34 +75,39 @@ impl Writer {
         }
     }
 
-    /// Whether it writes nothing but the text files that a person edits.
-    pub(crate) fn is_editor(self) -> bool {
-        matches!(self, Self::Window | Self::Editor)
-    }
-
-    /// How many bytes `process` has sent to a disk so far. It needs the process's disk usage.
-    pub(crate) fn written(self, process: &Process) -> u64 {
+    /// What it could have changed, once it has written anything.
+    pub(crate) fn reach(self) -> &'static [Could] {
         match self {
-            // A shell itself writes its history at every command.
-            Self::Shell => os::written_by_children(id(process)),
-            Self::HostsParent => u64::MAX,
-            _ => process.disk_usage().total_written_bytes,
+            Self::Window | Self::Editor => &[Could::Edits, Could::Git],
+            Self::WindowWithHistory => &[Could::Git],
+            Self::Shell => &[Could::AnyFile, Could::Git],
+            Self::Courier | Self::Job => &[Could::AnyFile],
+            Self::JobElsewhere => &[Could::WhereItWas],
+            Self::HostsParent => &[],
         }
     }
+}
+
+/// On another machine, that family runs as plain Node.js.
+fn has_history(process: &Process) -> bool {
+    is_among(process, EDITORS_WITH_HISTORY)
+        || process
+            .cmd()
+            .iter()
+            .any(|word| word == "--type=extensionHost")
 }
 
 /// An editor's helper, such as a language server, is none. Neither is a watcher, such as a
 /// development server: it writes at each of the agent's changes, and only what follows from them.
 fn is_job(system: &System, process: &Process, root: &Path) -> bool {
     let is_editor = |process: &Process| {
-        [WINDOWED_EDITORS, EDITORS_WITH_HISTORY, TERMINAL_EDITORS]
-            .iter()
-            .any(|names| is_among(process, names))
+        has_history(process)
+            || is_among(process, WINDOWED_EDITORS)
+            || is_among(process, TERMINAL_EDITORS)
     };
     for member in lineage(system, process) {
         if !works_in(member, root) {
-            // On another machine, VS Code's family runs as plain Node.js.
-            return !is_editor(member) && name(member) != "node";
+            return !is_editor(member);
         }
         if is_editor(member) || os::watches_files(id(member)) {
             return false;

@@ -25,6 +25,8 @@ pub struct Changes {
     pub commits: Vec<Commit>,
     /// Files in those commits that the agent did not change in this run, such as the person's unfinished work.
     pub also_committed: BTreeSet<String>,
+    /// Those of the files that changed while the person was seen at work. `.git` stands for commits and branches.
+    pub may_be_yours: BTreeSet<String>,
     /// What became of HEAD, branches, tags and the stash, such as "switched to night".
     pub git: Vec<String>,
     pub cannot_be_undone: Vec<String>,
@@ -151,6 +153,9 @@ impl Changes {
                 },
             });
         }
+        let in_doubt = steps.iter().flat_map(Step::in_doubt);
+        self.may_be_yours
+            .extend(in_doubt.map(|path| text::path(path.strip_prefix(here).unwrap_or(path))));
         let earlier_moves = self.git.len();
         self.add_git(&timeline, &steps, run)?;
         let has_moved = self.git.len() > earlier_moves;

@@ -151,6 +151,13 @@ impl Outline {
         if files.is_empty() && changes.were_watched {
             files.push(Line::plain("None was changed"));
         }
+        let may_be_yours = (!changes.may_be_yours.is_empty()).then(|| {
+            let paths = text::list(&changes.may_be_yours, 5);
+            Line::new(
+                Tone::Warning,
+                format!("You were at work while these changed, so an undo will ask: {paths}"),
+            )
+        });
         let section = |title, room, lines| Section {
             title,
             lines,
@@ -172,6 +179,7 @@ impl Outline {
             section("Tests", 4, tests),
             section("Plan", 7, report.plans.iter().flat_map(plan).collect()),
             section("Files", FILES_ON_SCREEN, files),
+            section("May be yours", 1, may_be_yours.into_iter().collect()),
             section("Commits", 3, commits.collect()),
             section("In git", 2, git.into_iter().chain(also_committed).collect()),
             section("Still running", 3, running.collect()),

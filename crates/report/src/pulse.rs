@@ -7,7 +7,7 @@ use checkrein_developer_safety::runs::{self, Ending, Turn};
 use checkrein_git::Project;
 use checkrein_runtime::away::{self, Away};
 use checkrein_runtime::{journal, settings};
-use chrono::{TimeDelta, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::run::is_being_checked;
 
@@ -80,6 +80,7 @@ pub struct Red {
     pub runs_tests: bool,
     /// How many tests failed, if it said.
     pub failed: Option<u64>,
+    pub time: DateTime<Utc>,
 }
 
 /// Those in this work tree, tests first.
@@ -99,6 +100,7 @@ pub fn red_runs(project: &Project) -> Result<Vec<Red>> {
                 .counts
                 .map(|counts| counts.failed)
                 .filter(|&failed| failed > 0),
+            time: run.time,
             command: run.command,
         })
         .collect();

@@ -20,6 +20,8 @@ const GRACE: Duration = Duration::from_secs(2);
 
 /// The digest of a turn's end, and all of our reasons for keeping that turn going.
 const SAID: Record<(String, String)> = Record::new("reasons-at-turn-end");
+/// The same for a prompt, and all that we have told the model with it.
+const TOLD: Record<(String, String)> = Record::new("context-at-prompt");
 
 #[derive(Default, Serialize, Deserialize)]
 struct Finished {
@@ -89,17 +91,33 @@ pub(crate) fn take_place(context: &Context, host: &dyn Host, payload: &[u8]) -> 
 /// For a host that shows the model only the last reason for keeping a turn going. Otherwise a note
 /// from the person would be lost to a failing test.
 pub(crate) fn repeat_earlier_reasons(context: &Context, payload: &[u8], outcome: &mut Outcome) {
-    let (Some((Verdict::KeepGoing | Verdict::CarryOn, reason)), Ok(session)) =
-        (&mut outcome.verdict, context.session())
-    else {
+    if let Some((Verdict::KeepGoing | Verdict::CarryOn, reason)) = &mut outcome.verdict {
+        repeat(context, &SAID, payload, reason);
+    }
+}
+
+/// Such a host also keeps only the last hook's words at a prompt.
+pub(crate) fn repeat_earlier_context(context: &Context, payload: &[u8], outcome: &mut Outcome) {
+    if let (What::Prompt { .. }, Some(words)) = (&context.event.what, &mut outcome.for_model) {
+        repeat(context, &TOLD, payload, words);
+    }
+}
+
+/// Puts what `record` has of this very event before `words`.
+fn repeat(
+    context: &Context,
+    record: &Record<(String, String)>,
+    payload: &[u8],
+    words: &mut String,
+) {
+    let (Ok(session), payload) = (context.session(), text::digest(payload)) else {
         return;
     };
-    let payload = text::digest(payload);
-    let _ = session.update(&SAID, |(said_at, said)| {
+    let _ = session.update(record, |(said_at, said)| {
         if *said_at == payload {
-            reason.insert_str(0, &format!("{said}\n\n"));
+            words.insert_str(0, &format!("{said}\n\n"));
         }
-        (*said_at, *said) = (payload, reason.clone());
+        (*said_at, *said) = (payload, words.clone());
     });
 }
 

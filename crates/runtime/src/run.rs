@@ -141,6 +141,7 @@ fn answer(
         if let Some(reasons) = order::take_displaced_reasons(&context) {
             outcome = outcome.tell_model(reasons);
         }
+        order::repeat_earlier_context(&context, &bytes, &mut outcome);
     }
     host.encode(at, &context.event, &outcome)
 }

@@ -121,10 +121,16 @@ fn formatter(project: &Project) -> Result<Item> {
         let line = if example.commands.is_empty() {
             example.source.clone()
         } else {
-            example
-                .commands
-                .join("; ")
-                .replace(&*example.file.to_string_lossy(), "FILE")
+            // A command may run in a folder below, and name the file from there.
+            let paths = example
+                .file
+                .ancestors()
+                .skip(1)
+                .filter_map(|folder| example.file.strip_prefix(folder).ok());
+            let commands = example.commands.join("; ");
+            let names = paths.map(Path::to_string_lossy);
+            let name = names.filter(|name| commands.contains(&**name)).last();
+            name.map_or(commands.clone(), |name| commands.replace(&*name, "FILE"))
         };
         let (_, kinds) = lines
             .entry((

@@ -30,8 +30,16 @@ pub struct Call {
     pub reach: Reach,
     /// What it does that no undo can take back.
     pub beyond: Vec<String>,
-    /// How many bytes each of the person's programs had written when it began, by their process ids.
-    pub writers: BTreeMap<u32, u64>,
+    /// What each of the person's programs had written when it began, by their process ids.
+    pub writers: BTreeMap<u32, Written>,
+}
+
+/// Bytes that a process has sent to a disk. Only the difference between two counts means anything.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Written {
+    pub own: i64,
+    /// For a shell: those of the commands that it has run.
+    pub by_commands: i64,
 }
 
 /// What a call could change, apart from the paths that it names.

@@ -26,8 +26,8 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-pub use calls::{Call, Ending, OpenCall, Reach};
-pub use doubt::Sign;
+pub use calls::{Call, Ending, OpenCall, Reach, Written};
+pub use doubt::{Could, Sign};
 pub use entry::{Change, Entry, Id, Kind};
 pub use git::{Fact, GitChange};
 pub use history::Query;

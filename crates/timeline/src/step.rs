@@ -1,7 +1,7 @@
 //! A step: what one call changed.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
@@ -52,9 +52,10 @@ pub struct Step {
 }
 
 impl Step {
-    /// Whether the person was seen at work during the call, and could have written `path`.
-    pub fn may_be_the_persons(&self, path: &Path) -> bool {
-        self.doubt.sign.is_some() && self.doubt.paths().any(|doubted| doubted == path)
+    /// What the person could have changed, if they were seen at work during the call. A `.git`
+    /// stands for its commits and branches.
+    pub fn in_doubt(&self) -> impl Iterator<Item = &PathBuf> {
+        self.doubt.paths().filter(|_| self.doubt.sign.is_some())
     }
 }
 

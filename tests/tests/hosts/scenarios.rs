@@ -6,6 +6,7 @@ use checkrein_tests::{Sandbox, Step, assert_has, json};
 crate::on_hosts!(claude_code: ClaudeCode, codex: Codex, copilot: Copilot => [
     a_halt_stops_every_call,
     a_note_reaches_the_model_once,
+    every_hook_is_heard_at_a_prompt,
     a_refusal_keeps_the_work_and_says_why,
     a_printed_secret_is_masked,
     a_turn_can_be_undone,
@@ -96,6 +97,22 @@ fn a_note_reaches_the_model_once(dialect: Dialect) {
     let run = host.session(&sandbox.project, script).run().unwrap();
     for when in ["before the prompt", "during a call", "at the end"] {
         assert_eq!(run.times_seen("main", &format!("NOTE {when}")), 1, "{when}");
+    }
+}
+
+fn every_hook_is_heard_at_a_prompt(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, SAFETY) else {
+        return;
+    };
+    sandbox.checkrein(&["away"]).success();
+    sandbox.checkrein(&["steer", "NOTE"]).success();
+    let run = host
+        .session(&sandbox.project, [Step::say("Done.")])
+        .run()
+        .unwrap();
+    for words in ["NOTE", "the user is away"] {
+        assert_eq!(run.times_seen("main", words), 1, "{words}");
     }
 }
 

@@ -131,7 +131,13 @@ fn codex_is_told_to_keep_to_the_shell_that_has_the_masker() {
         json!({"cmd": "./work 60", "yield_time_ms": 4000, "shell": "/bin/bash", "login": true}),
         json!({"cmd": "cat README.md", "login": false}),
     ];
-    let session = codex.session(&sandbox.project, script.map(codex_call));
+    let two = "await tools.exec_command({cmd: 'ls', login: false});
+        text(await tools.exec_command({cmd: './work 0'}));";
+    let script = script
+        .map(codex_call)
+        .into_iter()
+        .chain([Step::tool("exec", two.into())]);
+    let session = codex.session(&sandbox.project, script);
     let run = session.run().unwrap();
     let results = run.tool_results();
     assert!(!run.saw(&VALUE[9..]));
@@ -139,6 +145,7 @@ fn codex_is_told_to_keep_to_the_shell_that_has_the_masker() {
     assert_has!(results[1].text, "Leave `login` and `shell` unset");
     assert_has!(results[2].text, MASKED);
     assert_has!(results[3].text, r#""exit_code":0"#);
+    assert_has!(results[4].text, MASKED);
 }
 
 #[test]
@@ -208,14 +215,27 @@ fn copilot_is_told_to_send_background_output_to_a_file() {
         in_background("./work 1 > ~/work.log"),
         in_background("./work 1 > ~/work.log 2>&1"),
         Step::bash("sleep 3; cat ~/work.log"),
+        Step::tool(
+            "bash",
+            json!({"command": "./work 9", "description": "Serve", "initial_wait": 2}),
+        ),
     ];
     let run = copilot.session(&sandbox.project, script).run().unwrap();
     let results = run.tool_results();
     assert!(!run.saw(VALUE));
-    assert_has!(results[0].text, "Send its output to a file");
-    assert_has!(results[1].text, "Send its output to a file");
+    assert_has!(results[0].text, "send its output to a file");
+    assert_has!(results[1].text, "send its output to a file");
     assert_has!(results[2].text, "started in background");
     assert_has!(results[3].text, MASKED);
+    assert_eq!(
+        results
+            .iter()
+            .filter(|result| result.text.contains("send its output"))
+            .count(),
+        3
+    );
+    let report = sandbox.checkrein(&["report", "--json"]).json();
+    assert_eq!(report["refused"], json!([]));
 }
 
 #[test]

@@ -50,7 +50,8 @@ fn a_refused_call_that_keeps_coming_is_a_loop(dialect: Dialect) {
 /// The command is found through the sandbox's own state, so no other process can be reached.
 fn stop_now_ends_the_running_command(dialect: Dialect) {
     let sandbox = Sandbox::repository();
-    let Some(host) = sandbox.host(dialect, SAFETY) else {
+    // The second has an MCP server.
+    let Some(host) = sandbox.host(dialect, &["developer-safety", "hook-authoring"]) else {
         return;
     };
     for scope in [&[][..], &["--all"]] {
@@ -66,7 +67,9 @@ fn stop_now_ends_the_running_command(dialect: Dialect) {
                     sandbox.exists("running") && !sandbox.read("running").is_empty()
                 });
                 let stop = sandbox.checkrein(&[&["stop", "--now"], scope].concat());
-                assert_has!(stop.success().stdout, "Ended");
+                let ended = stop.success().stdout;
+                assert_has!(ended, "Ended");
+                assert!(!ended.contains("hook-authoring"), "{ended}");
                 let state = sandbox.sh("ps -o stat= -p $(cat running) || true");
                 assert!(state.is_empty() || state.trim().starts_with('Z'), "{state}");
             });

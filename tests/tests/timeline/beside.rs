@@ -5,6 +5,7 @@ use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
+use checkrein_base::os::counts_writes_of_commands;
 use checkrein_tests::{Sandbox, Step, assert_has, eventually, open_terminal};
 
 use crate::{refused, undo};
@@ -39,7 +40,7 @@ impl Program {
         let mut job = sandbox.command(program[0]);
         job.args(&program[1..]).current_dir(&sandbox.project);
         job.process_group(0).stdin(Stdio::piped());
-        let mut process = job.spawn().unwrap();
+        let mut process = job.stdout(Stdio::null()).spawn().unwrap();
         let keyboard = std::os::fd::OwnedFd::from(process.stdin.take().unwrap()).into();
         Self { process, keyboard }
     }
@@ -86,18 +87,14 @@ fn during_a_command(sandbox: &Sandbox, meanwhile: impl FnOnce()) {
 }
 
 #[test]
-fn a_save_from_a_terminal_or_a_window_stops_the_undo_however_short_the_command() {
-    for (window, sign) in [
-        (None, "you were typing in another terminal in this project"),
-        (Some("pycharm64.exe"), "pycharm was writing files"),
-        (Some("zed-editor"), "zed-editor was writing files"),
+fn a_save_from_a_window_stops_the_undo_however_short_the_command() {
+    for (name, sign) in [
+        ("pycharm64.exe", "pycharm was writing files"),
+        ("zed-editor", "zed-editor was writing files"),
     ] {
         let sandbox = Sandbox::repository();
         sandbox.write(".git/info/exclude", ".env\n");
-        let mut editor = match window {
-            Some(name) => Program::in_window(&sandbox, name),
-            None => Program::in_terminal(&sandbox, ""),
-        };
+        let mut editor = Program::in_window(&sandbox, name);
         during_a_command(&sandbox, || {
             editor.save(&sandbox, "README.md");
             editor.save(&sandbox, ".env");
@@ -151,44 +148,145 @@ fn so_does_a_file_from_a_script_or_from_another_machine_also_while_away() {
 }
 
 #[test]
-fn a_file_that_a_script_has_open_is_in_doubt_though_no_new_page_was_written() {
+fn the_person_names_what_is_theirs_and_the_rest_is_taken_back() {
     let sandbox = Sandbox::repository();
-    let mut job = Program::in_background(&sandbox, &["sh"]);
-    job.run(&sandbox, "exec 3>> results.csv; echo 1 >&3");
-    during_a_command(&sandbox, || job.run(&sandbox, "echo 2 >&3"));
-    let complaint = refused(&sandbox, &["undo"]);
-    assert_has!(complaint, "results.csv may hold an edit of yours");
-    assert_has!(complaint, "sh had it open");
+    let mut shell = Program::in_terminal(&sandbox, "");
+    during_a_command(&sandbox, || shell.save(&sandbox, "README.md"));
+    assert_has!(refused(&sandbox, &["undo"]), "--keep PATH");
+    assert_has!(
+        refused(&sandbox, &["undo", "--keep", "REDME.md"]),
+        "no change to"
+    );
+    let undone = sandbox
+        .checkrein(&["undo", "--keep", "README.md"])
+        .success();
+    assert_has!(undone.stdout, "README.md is kept, as you asked");
+    assert_eq!(
+        sandbox.sh("git status --short; cat README.md"),
+        " M README.md\nmine"
+    );
 }
 
 #[test]
-fn so_does_a_command_in_the_terminal_from_which_the_agent_is_then_halted() {
-    for has_edited in [true, false] {
+fn a_log_that_the_person_has_open_and_an_editors_swap_file_are_theirs_without_a_question() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .write(".README.md.swp", "\0")
+        .write("data.db", "\0old");
+    let mut tee = Program::in_background(&sandbox, &["tee", "-a", "night.out", "data.db"]);
+    eventually("the log", || sandbox.exists("night.out"));
+    during_a_command(&sandbox, || {
+        writeln!(tee.keyboard, "a line").unwrap();
+        eventually("the line", || sandbox.read("data.db").contains("a line"));
+        sandbox.sh("rm .README.md.swp");
+    });
+    undo(&sandbox);
+    assert_eq!(sandbox.read("night.out"), "a line\n");
+    assert_eq!(sandbox.read("data.db"), "\0old");
+    assert!(!sandbox.exists("generated") && !sandbox.exists(".README.md.swp"));
+}
+
+#[test]
+fn a_commit_from_a_terminal_or_an_editors_button_is_not_taken_back_unasked() {
+    for window in [None, Some("cursor")] {
         let (sandbox, scratch) = (Sandbox::repository(), on_disk());
-        let mut shell = Program::in_terminal(&sandbox, "");
-        shell.run(&sandbox, &write_to_disk(&scratch));
-        let checkrein = checkrein_tests::binaries().join("checkrein");
-        during_a_command(&sandbox, || {
-            if has_edited {
-                shell.run(
-                    &sandbox,
-                    &format!("{}; sed -i s/^/mine/ README.md", write_to_disk(&scratch)),
-                );
-            }
-            shell.run(
-                &sandbox,
-                &format!("'{}' stop Enough > /dev/null", checkrein.display()),
-            );
-        });
-        if has_edited {
-            assert_has!(
-                refused(&sandbox, &["undo"]),
-                "a command of yours was writing files"
-            );
-        } else {
-            undo(&sandbox);
-        }
+        let mut program = match window {
+            Some(name) => Program::in_window(&sandbox, name),
+            None => Program::in_terminal(&sandbox, ""),
+        };
+        let agent = sandbox.agent("one");
+        agent.prompt("go");
+        let call = agent.announce("echo work > work; npm test");
+        sandbox.write("work", "work");
+        let git = format!("git -C '{}'", sandbox.project.display());
+        let commit = format!("{git} commit -q --allow-empty -m Mine; {git} tag mine");
+        program.run(&sandbox, &format!("{}; {commit}", write_to_disk(&scratch)));
+        agent.fire("PostToolUse.Bash", call);
+        agent.stop();
+        assert_has!(
+            refused(&sandbox, &["undo"]),
+            ".git may hold an edit of yours"
+        );
+        sandbox.checkrein(&["undo", "--keep", ".git"]).success();
+        assert_eq!(sandbox.sh("git log -1 --format=%s; git tag"), "Mine\nmine");
+        assert!(!sandbox.exists("work"));
     }
+}
+
+#[test]
+fn a_script_that_runs_elsewhere_puts_in_doubt_the_folder_that_it_was_seen_to_write_in() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("ln -s /bin/sh ~/bench; mkdir results");
+    let mut shell = Program::in_window(&sandbox, "sh");
+    writeln!(shell.keyboard, "~/bench").unwrap();
+    sandbox.agent("earlier").prompt("look");
+    sandbox.agent("earlier").stop();
+    eventually("the script", || {
+        sandbox.sh(&format!("ps -o comm= --ppid {} || :", shell.process.id())) == "bench"
+    });
+    shell.save(&sandbox, "results/1");
+    during_a_command(&sandbox, || shell.save(&sandbox, "results/2"));
+    let complaint = refused(&sandbox, &["undo"]);
+    assert_has!(complaint, "results/2 may hold an edit of yours");
+    assert!(!complaint.contains("generated"), "{complaint}");
+}
+
+#[test]
+fn a_loop_in_a_shell_is_seen_though_the_agent_was_halted() {
+    let sandbox = Sandbox::repository();
+    let mut shell = Program::in_terminal(&sandbox, "");
+    during_a_command(&sandbox, || {
+        shell.save(&sandbox, "1");
+        shell.save(&sandbox, "2");
+        sandbox.checkrein(&["stop"]).success();
+    });
+    assert_has!(refused(&sandbox, &["undo"]), "2 may hold an edit of yours");
+}
+
+#[test]
+fn looking_at_how_it_is_going_is_no_edit() {
+    let sandbox = Sandbox::repository();
+    let mut shell = Program::in_terminal(&sandbox, "");
+    let look = "for what in status timeline diff report; do checkrein $what > /dev/null; done";
+    assert!(
+        is_undone_without_a_question(&sandbox, &mut shell, look)
+            || !counts_writes_of_commands(&sandbox.project)
+    );
+}
+
+/// When the person types `line` during a command. A file system with no journal now and then charges
+/// a process for its own tables, so this tries several times.
+fn is_undone_without_a_question(sandbox: &Sandbox, shell: &mut Program, line: &str) -> bool {
+    let line = format!(
+        "PATH='{}':$PATH; {line}",
+        checkrein_tests::binaries().display()
+    );
+    (0..10).any(|_| {
+        during_a_command(sandbox, || shell.run(sandbox, &line));
+        let is_undone = sandbox.checkrein(&["undo"]).code == 0;
+        if !is_undone {
+            sandbox.checkrein(&["undo", "--force"]).success();
+        }
+        sandbox.checkrein(&["resume"]).success();
+        is_undone
+    })
+}
+
+#[test]
+fn neither_is_a_halt_but_a_command_just_before_it_is() {
+    let (sandbox, scratch) = (Sandbox::repository(), on_disk());
+    let mut shell = Program::in_terminal(&sandbox, "");
+    // A shell may add each line to its history.
+    let halt = format!(
+        "echo stop >> '{}'; checkrein stop Enough > /dev/null",
+        scratch.path().display()
+    );
+    assert!(is_undone_without_a_question(&sandbox, &mut shell, &halt));
+    let edit = format!(
+        "{}; sed -i s/^/mine/ README.md; {halt}",
+        write_to_disk(&scratch)
+    );
+    assert!(!is_undone_without_a_question(&sandbox, &mut shell, &edit));
 }
 
 #[test]
@@ -250,20 +348,11 @@ fn an_idle_editor_and_work_in_another_project_are_no_obstacle() {
 }
 
 #[test]
-fn neither_is_an_editor_left_open_for_the_night_nor_the_typing_of_a_halt() {
+fn neither_is_an_editor_left_open_for_the_night() {
     let sandbox = Sandbox::repository();
     let mut editor = Program::in_window(&sandbox, "idea");
     sandbox.checkrein(&["away"]).success();
     during_a_command(&sandbox, || editor.save(&sandbox, "../log"));
-    undo(&sandbox);
-    assert!(!sandbox.exists("generated"));
-
-    let sandbox = Sandbox::repository();
-    let mut shell = Program::in_terminal(&sandbox, "");
-    during_a_command(&sandbox, || {
-        shell.save(&sandbox, "../history");
-        sandbox.checkrein(&["stop"]).success();
-    });
     undo(&sandbox);
     assert!(!sandbox.exists("generated"));
 }
@@ -313,6 +402,8 @@ fn real_host_a_save_during_a_test_run_is_not_undone() {
         refused(&sandbox, &["undo"]),
         "notes may hold an edit of yours"
     );
+    let report = sandbox.checkrein(&["report", "--json"]).json();
+    assert_has!(report["mayBeYours"].to_string(), r#""notes""#);
     sandbox.checkrein(&["undo", "--skip-conflicts"]).success();
     assert_eq!(sandbox.read("notes"), "mine\n");
     assert!(!sandbox.exists("work"));

@@ -74,16 +74,47 @@ pub fn group_of(id: u32) -> u32 {
 
 /// How many bytes the ended children of the one-threaded process `id` have sent to a disk. Only Linux counts them.
 pub fn written_by_children(id: u32) -> u64 {
-    let written = |file: String| {
-        let counters = std::fs::read_to_string(file).ok()?;
-        let mut lines = counters.lines();
-        lines.find_map(|line| line.strip_prefix("write_bytes: ")?.parse::<u64>().ok())
-    };
-    let with_children = written(format!("/proc/{id}/io"));
-    let alone = written(format!("/proc/{id}/task/{id}/io"));
+    let with_children = written(&id.to_string());
+    let alone = written(&format!("{id}/task/{id}"));
     with_children
         .zip(alone)
         .map_or(0, |(all, own)| all.saturating_sub(own))
+}
+
+/// This process's parent, and the bytes that will be added to that one's children when this ends.
+pub fn own_writes() -> Option<(u32, u64)> {
+    #[cfg(unix)]
+    return Some((std::os::unix::process::parent_id(), written("self")?));
+    #[cfg(not(unix))]
+    None
+}
+
+fn written(process: &str) -> Option<u64> {
+    let counters = std::fs::read_to_string(format!("/proc/{process}/io")).ok()?;
+    let mut lines = counters.lines();
+    lines.find_map(|line| line.strip_prefix("write_bytes: ")?.parse().ok())
+}
+
+/// Whether that count covers the files in `folder`. It misses memory, ZFS and some shared folders.
+#[cfg(target_os = "linux")]
+pub fn counts_writes_of_commands(folder: &Path) -> bool {
+    /// ext4, XFS, Btrfs, F2FS and overlayfs.
+    const COUNTED: [u32; 5] = [0xef53, 0x5846_5342, 0x9123_683e, 0xf2f5_2010, 0x794c_7630];
+    let Ok(folder) = std::fs::File::open(folder) else {
+        return false;
+    };
+    // SAFETY: the descriptor is open, and all zeros are a valid `statfs`.
+    let kind = unsafe {
+        let mut facts: libc::statfs = std::mem::zeroed();
+        libc::fstatfs(std::os::fd::AsRawFd::as_raw_fd(&folder), &mut facts);
+        facts.f_type
+    };
+    COUNTED.contains(&(kind as u32)) && written("self").is_some()
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn counts_writes_of_commands(_: &Path) -> bool {
+    false
 }
 
 /// Whether `id` has asked to hear of changes to files. Only Linux tells.

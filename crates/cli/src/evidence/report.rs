@@ -152,7 +152,12 @@ fn summary(section: &Section) -> String {
 
 /// That the suite passes does not show that any one task was done.
 fn standing(row: &Row, proof: &Proof, show: fn(&str) -> String) -> String {
-    if proof.kind != Kind::Tests || !proof.holds() {
+    if row.basis() == Some(Basis::Doubted)
+        && proof.holds()
+        && let Some(counts) = proof.counts
+    {
+        format!("in doubt ({counts})")
+    } else if proof.kind != Kind::Tests || !proof.holds() {
         proof.standing_with(show)
     } else if row.item.done {
         format!("no check of its own; {}", proof.standing_with(show))

@@ -28,6 +28,9 @@ pub struct Arguments {
     /// Leave commits, branches, the index and the stash as they are
     #[arg(long)]
     files_only: bool,
+    /// Leave these as they are, and take back the other files that may hold your edits. `.git` stands for commits and branches
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    keep: Vec<PathBuf>,
     #[command(flatten)]
     manner: Manner,
 }
@@ -67,16 +70,16 @@ pub fn undo(arguments: Arguments) -> Result<()> {
         .or(arguments.step.map(Target::Step))
         .or(arguments.session.map(Target::Session));
     let manner = &arguments.manner;
-    run(
-        manner.place.open()?,
-        target.unwrap_or_default(),
-        arguments.files_only,
-        manner,
-    )
+    let request = Request {
+        files_only: arguments.files_only,
+        keep: arguments.keep,
+        ..request(target.unwrap_or_default(), manner)
+    };
+    run(manner.place.open()?, request, manner)
 }
 
 pub fn redo(manner: &Manner) -> Result<()> {
-    run(manner.place.open()?, Target::Redo, false, manner)
+    run(manner.place.open()?, request(Target::Redo, manner), manner)
 }
 
 pub fn restore(arguments: RestoreArguments) -> Result<()> {
@@ -86,7 +89,13 @@ pub fn restore(arguments: RestoreArguments) -> Result<()> {
         Moment::Step(_) if arguments.staged => {
             bail!("--staged is for snapshots; `checkrein undo --to STEP` puts the index back")
         }
-        Moment::Step(step) => run(recovery, Target::Restore(step, paths), true, manner),
+        Moment::Step(step) => {
+            let request = Request {
+                files_only: true,
+                ..request(Target::Restore(step, paths), manner)
+            };
+            run(recovery, request, manner)
+        }
         Moment::Snapshot(snapshot) => {
             let snapshot = if arguments.staged {
                 snapshot.as_staged()
@@ -98,21 +107,27 @@ pub fn restore(arguments: RestoreArguments) -> Result<()> {
     }
 }
 
-fn run(mut recovery: Recovery, target: Target, files_only: bool, manner: &Manner) -> Result<()> {
+fn request(target: Target, manner: &Manner) -> Request {
     let on_problem = match (manner.force, manner.skip_conflicts) {
         (true, _) => OnProblem::Force,
         (_, true) => OnProblem::Skip,
         _ => OnProblem::Stop,
     };
-    let is_redo = matches!(target, Target::Redo);
-    let request = Request {
+    Request {
         target,
-        files_only,
         on_problem,
-        agent: None,
-    };
+        ..Request::default()
+    }
+}
+
+fn run(mut recovery: Recovery, request: Request, manner: &Manner) -> Result<()> {
+    let is_redo = matches!(request.target, Target::Redo);
+    let keeps_some = !request.keep.is_empty();
     let plan = match recovery.plan(request)? {
         Undo::Steps(plan) => plan,
+        Undo::Snapshot(_) if keeps_some => bail!(
+            "this turn is known only by a snapshot, so --keep cannot apply; `checkrein restore SNAPSHOT PATH` takes back single files"
+        ),
         Undo::Snapshot(snapshot) => return snapshots::undo(&recovery, &snapshot, manner.dry_run),
     };
     let timeline = recovery.timeline()?;
@@ -178,7 +193,9 @@ fn print_plan(recovery: &Recovery, timeline: &Timeline, plan: &Plan) -> Result<(
         &timeline.describe_git(&plan.git().collect::<Vec<_>>()),
     );
     print_list(&style::bad("left alone"), &skipped.collect::<Vec<_>>());
-    if plan.changes_nothing() && !plan.notes.is_empty() {
+    if plan.changes_nothing() && !plan.problems.is_empty() {
+        println!("Nothing else was there to put back.");
+    } else if plan.changes_nothing() && !plan.notes.is_empty() {
         println!("Nothing to put back among the files.");
     } else if plan.changes_nothing() {
         println!("Nothing to put back: all is as it was.");
@@ -227,8 +244,8 @@ fn blocked(timeline: &Timeline, plan: &Plan) -> Failure {
     let hint = if causes().any(|cause| matches!(cause, Cause::OtherBranch(_))) {
         "switch back to that branch first, or add --files-only to change the files of this one"
     } else if causes().any(|cause| matches!(cause, Cause::MaybeThePersons(_))) {
-        "if you edited none of these, add --force; to leave them as they are, add --skip-conflicts; \
-         `checkrein diff PATH` shows what changed in one"
+        "name what is yours with --keep PATH..., or add --force if none of it is; \
+         `checkrein diff PATH` shows what changed in a file, and .git stands for commits, branches and the index"
     } else if causes().any(|cause| *cause == Cause::Conflict) {
         "add --skip-conflicts to leave these as they are, or --force to take their earlier versions \
          (`checkrein redo` then brings the present ones back); `checkrein timeline PATH` shows who changed one"

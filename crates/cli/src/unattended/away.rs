@@ -62,7 +62,7 @@ pub fn leave(
         );
     }
     println!(
-        "Permission prompts are answered with a no, so let the agent use the tools that it needs."
+        "Let the agent use the tools that it needs: permission prompts get a no, or in Copilot no answer."
     );
     println!("When you return: checkrein back");
     let protections = checkrein_doctor::protections(&project);

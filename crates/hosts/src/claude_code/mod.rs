@@ -40,6 +40,7 @@ pub const LAYOUT: Layout = Layout {
         session: env::CLAUDE_CODE_SESSION_ID,
         host_process: Some(env::CLAUDE_PID),
         not_in: Some(env::CLAUDE_PROJECT_DIR),
+        only_in: None,
     }),
     folder: ".claude",
     folder_variable: Some(env::CLAUDE_CONFIG_DIR),

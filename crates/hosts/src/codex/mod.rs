@@ -44,6 +44,7 @@ const LAYOUT: Layout = Layout {
         session: env::CODEX_SESSION_ID,
         host_process: None,
         not_in: None,
+        only_in: None,
     }),
     folder: ".codex",
     folder_variable: Some(env::CODEX_HOME),

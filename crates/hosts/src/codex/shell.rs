@@ -11,10 +11,12 @@ use anyhow::{Context as _, Result, ensure};
 use checkrein_base::paths::real;
 
 use super::{LAYOUT, transcript};
-use crate::{END_OF_OUTPUT, Event, SlowOutput};
+use crate::{END_OF_OUTPUT, Event, SlowOutput, Tool};
 
 /// How each lists its variables or options.
 const SIGNS_OF_BASH_OR_ZSH: &[&str] = &["\ndeclare -x ", "\nsetopt "];
+/// The only tool that does.
+const LEAVES_RUNNING: &str = "exec_command";
 const NO_WORKDIR: &str = "Leave `workdir` unset, and start the command with `cd DIRECTORY &&`. Do so for the rest of this session.";
 const OWN_SHELL: &str = "Leave `login` and `shell` unset. Do so for the rest of this session.";
 const TO_A_FILE: &str = "Send its output to a file in the temporary folder and then print that, as in `COMMAND > FILE 2>&1; cat FILE`. Do so for every slow command.";
@@ -22,13 +24,10 @@ const TO_A_FILE: &str = "Send its output to a file in the temporary folder and t
 /// Has the shell of the call in `event` send its output through `program`, if it can be made to.
 pub(super) fn filter(event: &Event, program: &Path, arguments: &[&str]) -> Result<SlowOutput> {
     let unheard = |advice| Ok(SlowOutput::Unheard { advice });
-    let call = event.transcript.as_deref().and_then(transcript::last_call);
-    // Its payload has only the command. The rest is in the model's script or arguments.
-    let call = call.unwrap_or_default().replace([' ', '"', '\'', '\\'], "");
+    let call = options_of_call(event).unwrap_or_default();
     let Some((file, profile)) = usable_snapshot(&event.session)? else {
-        // Only this tool leaves commands running.
         ensure!(
-            call.contains("exec_command"),
+            call.contains(LEAVES_RUNNING),
             "Codex keeps no snapshot of this session's shell"
         );
         return unheard(TO_A_FILE);
@@ -49,6 +48,37 @@ pub(super) fn filter(event: &Event, program: &Path, arguments: &[&str]) -> Resul
         file.write_all(script.as_bytes())?;
     }
     Ok(SlowOutput::Heard)
+}
+
+/// The tool's name and the options of this call, without blanks or quotes. A payload has only the
+/// command, and the rest is in the model's arguments, or in a script that may make several calls.
+fn options_of_call(event: &Event) -> Option<String> {
+    let bare = |text: &str| {
+        text.replace("\\n", "")
+            .replace([' ', '\n', '"', '\'', '`', '\\'], "")
+    };
+    let Some(Tool::Shell { command, .. }) = event.tool() else {
+        return None;
+    };
+    let calls = transcript::last_calls(event.transcript.as_deref()?);
+    let calls: Vec<_> = calls.iter().map(|call| bare(call)).collect();
+    let command = format!("cmd:{}", bare(command));
+    let around = |call: &String| {
+        let (before, after) = [",", "}"].iter().find_map(|end| {
+            let at = call.find(&format!("{command}{end}"))?;
+            Some((&call[..at], &call[at + command.len()..]))
+        })?;
+        let (before, after) = (before.rsplit('{').next()?, after.split('}').next()?);
+        // Options that are spread in from elsewhere could be any in the script.
+        let is_whole = !before.contains("...") && !after.contains("...");
+        let tool = if call.contains(LEAVES_RUNNING) {
+            LEAVES_RUNNING
+        } else {
+            ""
+        };
+        is_whole.then(|| format!("{tool}{{{before}{after}}}"))
+    };
+    calls.iter().find_map(around).or(calls.first().cloned())
 }
 
 fn names_another_shell(call: &str) -> bool {

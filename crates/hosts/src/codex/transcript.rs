@@ -40,14 +40,15 @@ pub(super) fn command_result(transcript: &Path, call: &str) -> Option<ToolResult
     })
 }
 
-/// The name and input of the model's latest call, which may be a script that makes several.
-pub(super) fn last_call(transcript: &Path) -> Option<String> {
-    newest_with(transcript, "_call\"", 200).find_map(|line| {
+/// The name and input of the model's latest calls, the newest first. Each may be a script that makes several.
+pub(super) fn last_calls(transcript: &Path) -> Vec<String> {
+    let calls = newest_with(transcript, "_call\"", 200).filter_map(|line| {
         let call = &line["payload"];
         let input = nonempty(&call["input"]).or(nonempty(&call["arguments"]))?;
         // A script that is waited for goes on making its calls.
         (call["name"] != "wait").then(|| format!("{} {input}", string(&call["name"])))
-    })
+    });
+    calls.take(8).collect()
 }
 
 fn completes(line: &Value, call: &str) -> bool {

@@ -17,20 +17,30 @@ pub(super) const SHELL: &str = "Bash";
 /// About 500 calls.
 const MOST_LINES: usize = 5_000;
 /// The argument that says after how many seconds a command is left running, and the most that it may say.
-const WAIT: &str = "initial_wait";
+pub(super) const WAIT: &str = "initial_wait";
 const LONGEST_WAIT: u64 = 600;
+/// An agent that asks for less means to leave the command running, as with a server.
+const SHORTEST_WAIT: u64 = 10;
 
 /// When a command that was left running ends, the host reads its output for the model and tells no
 /// hook. A masker in the command itself would need the person's permission, as a program outside the project.
-pub(super) fn slow_output(call: &Call) -> SlowOutput {
-    match &call.tool {
-        Tool::Shell {
-            background: true, ..
-        } => SlowOutput::Unheard {
-            advice: "Send its output to a file in the temporary folder, as in `COMMAND > /tmp/NAME.log 2>&1`, and read that file. Do so for every async command.",
-        },
-        Tool::Shell { command, .. } if !command.starts_with(super::HALTED) => SlowOutput::Awaitable,
-        _ => SlowOutput::Heard,
+pub(super) fn slow_output(call: &Call, wait: Option<u64>) -> SlowOutput {
+    let Tool::Shell {
+        command,
+        background,
+        ..
+    } = &call.tool
+    else {
+        return SlowOutput::Heard;
+    };
+    if command.starts_with(super::HALTED) {
+        SlowOutput::Heard
+    } else if *background || wait.is_some_and(|seconds| seconds < SHORTEST_WAIT) {
+        SlowOutput::Unheard {
+            advice: "To leave it running, send its output to a file in the temporary folder ($TMPDIR, or else /tmp), as in `COMMAND > FILE 2>&1`, and read that file. Otherwise make it a plain call, without `initial_wait`.",
+        }
+    } else {
+        SlowOutput::Awaitable
     }
 }
 

@@ -47,7 +47,8 @@ const LAYOUT: Layout = Layout {
     commands: Some(CommandMarks {
         session: env::COPILOT_AGENT_SESSION_ID,
         host_process: None,
-        not_in: None,
+        not_in: Some(env::COPILOT_PROJECT_DIR),
+        only_in: Some(env::COPILOT_CLI),
     }),
     folder: ".copilot",
     folder_variable: Some(env::COPILOT_HOME),
@@ -137,9 +138,10 @@ impl Host for Copilot {
                 .as_deref()
                 .and_then(transcript::context_window);
         }
+        let wait = payload["tool_input"][commands::WAIT].as_u64();
         event.what = what(at, &mut payload, &event, hook)?;
         event.slow_output = match &event.what {
-            What::BeforeTool(call) => commands::slow_output(call),
+            What::BeforeTool(call) => commands::slow_output(call, wait),
             What::AfterTool(call, result) => commands::rest_of_output(call, result),
             _ => crate::SlowOutput::Heard,
         };

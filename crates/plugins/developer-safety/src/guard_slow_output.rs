@@ -9,7 +9,7 @@ use checkrein_git::Project;
 use checkrein_guard::Situation;
 use checkrein_guard::secrets::{Files, Known};
 use checkrein_hosts::{END_OF_OUTPUT, SlowOutput};
-use checkrein_runtime::{Call, Context, Outcome, Result, Tool};
+use checkrein_runtime::{Call, Context, Deed, Outcome, Result, Tool};
 use checkrein_shell::{Channel, Invocation};
 
 /// These print nothing of a file's or a program's.
@@ -62,6 +62,8 @@ pub(crate) fn before_call(
                 "checkrein refused this call. There are secrets here, and none could be masked in what \
                  this command prints once it is left running. {advice}"
             ))
+            // The agent can put that right by itself, so it is no matter for the person.
+            .record(Deed::ToldModel, advice.to_string())
         }
         _ => Outcome::silent(),
     })

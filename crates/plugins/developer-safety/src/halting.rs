@@ -74,8 +74,6 @@ pub fn stop(project: Option<&Project>, reason: &str) -> Result<PathBuf> {
         &switch,
         project.unwrap_or(&Project::default()),
     );
-    // Without this note the halt holds all the same, and an undo may ask about the halted command.
-    let _ = checkrein_observer::note_halt();
     Ok(switch)
 }
 

@@ -217,7 +217,7 @@ fn changed_since(project: &Project, root: &Path, point: Point) -> Option<usize> 
             ..Query::default()
         })
         .ok()?;
-    let is_code = |path: &Path| !path.iter().any(|part| part == HARNESS);
+    let is_code = |path: &Path| path.starts_with(root) && !path.iter().any(|part| part == HARNESS);
     Some(
         changes
             .iter()

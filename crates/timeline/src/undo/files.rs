@@ -30,7 +30,7 @@ impl Timeline {
         let takes_all = matches!(plan.request.target, Target::Restore(..));
         let is_forced = plan.request.on_problem == OnProblem::Force;
         let moved_in = self.moved_in(plan)?;
-        let signs = signs_of_the_person(plan);
+        let signs = plan.signs_of_the_person();
         for ((path, runs), now) in runs.iter().zip(present) {
             let mut was_merged = false;
             let reverted = if takes_all || entangled.contains(path) {
@@ -43,10 +43,11 @@ impl Timeline {
             if !has_new_content && now.map(|now| now.mode) == wanted.map(|wanted| wanted.mode) {
                 continue;
             }
-            if reverted.is_none() && !takes_all && !is_forced {
+            let reason = plan.reason_to_leave(path, &signs);
+            if reverted.is_none() && !takes_all && !is_forced && reason != Some(Cause::Kept) {
                 plan.add_problem(path, Cause::Conflict);
-            } else if let Some(sign) = signs.get(path).filter(|_| !takes_all && !is_forced) {
-                plan.add_problem(path, Cause::MaybeThePersons(sign.clone()));
+            } else if let Some(cause) = reason {
+                plan.add_problem(path, cause);
             } else if reverted.is_none() && has_new_content && !self.holds_if_any(now)? {
                 plan.add_problem(path, Cause::WouldBeLost);
             } else {
@@ -277,17 +278,6 @@ impl Timeline {
         }
         Ok(())
     }
-}
-
-/// The files that changed while the person was seen at work, each with how.
-fn signs_of_the_person(plan: &Plan) -> HashMap<PathBuf, String> {
-    let mut signs = HashMap::new();
-    for doubt in plan.steps.iter().map(|step| &step.doubt) {
-        if let Some(sign) = &doubt.sign {
-            signs.extend(doubt.paths().map(|path| (path.clone(), sign.clone())));
-        }
-    }
-    signs
 }
 
 /// Drops what has no folder to go in, and spares the folders that will not be empty.

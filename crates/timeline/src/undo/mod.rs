@@ -9,7 +9,7 @@ mod select;
 mod set_facts;
 mod write;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -54,6 +54,8 @@ pub struct Request {
     pub target: Target,
     pub files_only: bool,
     pub on_problem: OnProblem,
+    /// The person's answer to a doubt: these paths are theirs, and all else is the agent's.
+    pub keep: Vec<PathBuf>,
     /// The session of the agent that asks. It may take back only its own steps.
     pub agent: Option<String>,
 }
@@ -94,6 +96,8 @@ pub enum Cause {
     Conflict,
     /// It changed during a command, while the person was seen at work in this way.
     MaybeThePersons(String),
+    /// The person asked for it to stay.
+    Kept,
     /// The version to put back was never copied, or has been forgotten.
     NotHeld,
     /// What is there now could not be copied, and would be lost.
@@ -154,7 +158,34 @@ impl Plan {
 
     /// Whether its problems stop it.
     pub fn is_blocked(&self) -> bool {
-        !self.problems.is_empty() && self.request.on_problem != OnProblem::Skip && !self.is_resumed
+        let mut causes = self.problems.iter().map(|problem| &problem.cause);
+        causes.any(|cause| *cause != Cause::Kept)
+            && self.request.on_problem != OnProblem::Skip
+            && !self.is_resumed
+    }
+
+    /// Why `path` must be left as it is for the person's sake, if it must. `signs` are this plan's.
+    fn reason_to_leave(&self, path: &Path, signs: &HashMap<PathBuf, String>) -> Option<Cause> {
+        let request = &self.request;
+        if request.keep.iter().any(|kept| path.starts_with(kept)) {
+            return Some(Cause::Kept);
+        }
+        let is_answered = !request.keep.is_empty()
+            || request.on_problem == OnProblem::Force
+            || matches!(request.target, Target::Restore(..));
+        let sign = signs.get(path).filter(|_| !is_answered)?;
+        Some(Cause::MaybeThePersons(sign.clone()))
+    }
+
+    /// What changed while the person was seen at work, each with how.
+    fn signs_of_the_person(&self) -> HashMap<PathBuf, String> {
+        let mut signs = HashMap::new();
+        for doubt in self.steps.iter().map(|step| &step.doubt) {
+            if let Some(sign) = &doubt.sign {
+                signs.extend(doubt.paths().map(|path| (path.clone(), sign.clone())));
+            }
+        }
+        signs
     }
 
     fn step_numbers(&self) -> Vec<i64> {
@@ -175,6 +206,7 @@ impl fmt::Display for Cause {
                 formatter,
                 "may hold an edit of yours: it changed during a command, while {sign}"
             ),
+            Self::Kept => write!(formatter, "is kept, as you asked"),
             Self::NotHeld => write!(formatter, "has no copy of its earlier version"),
             Self::WouldBeLost => write!(
                 formatter,

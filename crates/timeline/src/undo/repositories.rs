@@ -66,6 +66,7 @@ impl Timeline {
                 .or_default()
                 .push(change);
         }
+        let signs = plan.signs_of_the_person();
         for (top, changes) in by_top {
             let (repository, conflicts) = self.take_facts_back(&top, &changes)?;
             let place = if top == self.root {
@@ -103,6 +104,11 @@ impl Timeline {
                         text::one_line(branch)
                     ));
                 }
+            } else if let Some(cause) = plan
+                .reason_to_leave(&top.join(".git"), &signs)
+                .filter(|_| has_work)
+            {
+                plan.add_problem(top.join(".git"), cause);
             } else {
                 for fact in conflicts {
                     if let Fact::File(name) = fact {

@@ -120,8 +120,8 @@ impl Timeline {
         };
         if let Some(agent) = &request.agent {
             ensure!(
-                request.on_problem != OnProblem::Force,
-                "only the user can force an undo"
+                request.on_problem != OnProblem::Force && request.keep.is_empty(),
+                "only the user can force an undo, or say what to keep"
             );
             if let Some(step) = steps
                 .iter()

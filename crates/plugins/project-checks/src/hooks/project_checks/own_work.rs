@@ -97,11 +97,12 @@ fn own_changes(step: &Step) -> impl Iterator<Item = &Change> {
         .iter()
         .filter_map(|change| Some(change.before?.id))
         .collect();
+    let in_doubt: HashSet<_> = step.in_doubt().collect();
     step.files.iter().filter(move |change| {
         let is_new_text = change
             .after
             .is_some_and(|entry| entry.kind == Kind::File && !earlier.contains(&entry.id));
-        is_new_text && !is_brought(step, change) && !step.may_be_the_persons(&change.path)
+        is_new_text && !is_brought(step, change) && !in_doubt.contains(&change.path)
     })
 }
 
