@@ -98,6 +98,11 @@ fn run_lines(project: &Project) -> Result<Vec<(&'static str, String)>> {
         } else {
             ("Check", "failed:")
         };
+        let since = if red.is_current {
+            ""
+        } else {
+            ", and files have changed since"
+        };
         let count = red
             .failed
             .map(|failed| format!(", {failed} failed"))
@@ -105,7 +110,7 @@ fn run_lines(project: &Project) -> Result<Vec<(&'static str, String)>> {
         lines.push((
             label,
             format!(
-                "{} {}{count} ({})",
+                "{} {}{count} ({}{since})",
                 style::bad(verdict),
                 text::excerpt(&red.command, 100),
                 style::ago(red.time)

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use checkrein_base::files::Backwards;
 use chrono::{DateTime, Utc};
@@ -135,6 +135,7 @@ pub(crate) struct Format {
     pub never_ran: fn(&Path, &str) -> bool,
     pub is_over_in_background: fn(&Path, &str) -> bool,
     pub last_words: fn(&Path, DateTime<Utc>) -> Option<String>,
+    pub is_sent_back: fn(&Path, DateTime<Utc>, Duration) -> Option<bool>,
 }
 
 impl Format {
@@ -181,6 +182,24 @@ pub fn never_ran(transcript: &Path, call: &str) -> bool {
 /// What the model last said, if that was after `since`.
 pub fn last_words(transcript: &Path, since: DateTime<Utc>) -> Option<String> {
     (Format::of(transcript).last_words)(transcript, since)
+}
+
+/// Whether the transcript is there, and the model has made no reply in it since `time`.
+pub fn is_unanswered(transcript: &Path, time: DateTime<Utc>) -> bool {
+    let reply = Format::of(transcript).reply;
+    let mut replies = newest_first(transcript).filter_map(|line| reply(&line));
+    // An API error may be written as a reply that used nothing. So may any, if a proxy reports no usage.
+    let has_failed = matches!(early_end(transcript), Some(EarlyEnd::ApiError(_)));
+    let last = replies.find(|reply| !has_failed || reply.tokens != Tokens::default());
+    transcript.is_file()
+        && last.is_none_or(|reply| reply.time.is_some_and(|last| last < time))
+        && (has_failed || last_words(transcript, time).is_none())
+}
+
+/// Whether any hook has kept going the turn that tried to end at `time`. It waits for them, so only a
+/// detached hook may ask. `None` where the transcript does not tell.
+pub fn is_sent_back(transcript: &Path, time: DateTime<Utc>, patience: Duration) -> Option<bool> {
+    (Format::of(transcript).is_sent_back)(transcript, time, patience)
 }
 
 pub(crate) fn time_of(line: &serde_json::Value) -> Option<DateTime<Utc>> {

@@ -47,23 +47,29 @@ pub(crate) fn of(writers: &[(&Process, Writer)]) -> Result<BTreeMap<u32, Written
     let ours = Folder::user()?.read(&OURS)?;
     let count = |(process, kind): &(&Process, Writer)| {
         let all = process.disk_usage().total_written_bytes as i64;
-        let written = match kind {
-            Writer::HostsParent => Written {
-                own: i64::MAX,
-                by_commands: i64::MAX,
-            },
-            Writer::Shell => {
+        let (own, by_commands) = match kind {
+            Writer::HostsParent => (i64::MAX, i64::MAX),
+            Writer::Shell | Writer::ShellElsewhere => {
                 let by_commands = os::written_by_children(id(process)) as i64;
                 let ours = ours.get(&id(process)).copied().unwrap_or_default();
-                Written {
-                    own: all - by_commands,
-                    by_commands: by_commands - ours,
-                }
+                (all - by_commands, by_commands - ours)
             }
-            _ => Written {
-                own: all,
-                by_commands: 0,
-            },
+            _ => (all, 0),
+        };
+        // Linux adds an ended process's count to its parent's.
+        let inherits = |(other, kind): &(&Process, Writer)| {
+            cfg!(target_os = "linux")
+                && process.parent() == Some(other.pid())
+                && (kind.is_shell() || *kind == Writer::Job)
+        };
+        let is_near = matches!(
+            kind,
+            Writer::Window | Writer::Editor | Writer::Courier | Writer::Shell | Writer::Job
+        );
+        let written = Written {
+            own,
+            by_commands,
+            is_only_count: is_near && !writers.iter().any(inherits),
         };
         (id(process), written)
     };
@@ -73,12 +79,15 @@ pub(crate) fn of(writers: &[(&Process, Writer)]) -> Result<BTreeMap<u32, Written
 /// For a `checkrein` command that the person typed, as it ends. Linux adds what it wrote to their
 /// shell's count, where it would pass for an edit.
 pub fn note_own_writes() -> Result<()> {
-    let Some((shell, written @ 1..)) = os::own_writes() else {
+    if os::own_writes().is_none_or(|(_, written)| written == 0) {
         return Ok(());
-    };
-    Folder::user()?.update(&OURS, |ours| {
-        ours.retain(|shell, _| !os::has_ended(*shell));
-        // This record takes a page too.
-        *ours.entry(shell).or_default() += written as i64 + PAGE;
+    }
+    let folder = Folder::user()?;
+    // The first write may also be charged for the file system's tables, and the second takes one page.
+    folder.update(&OURS, |ours| ours.retain(|shell, _| !os::has_ended(*shell)))?;
+    folder.update(&OURS, |ours| {
+        if let Some((shell, written)) = os::own_writes() {
+            *ours.entry(shell).or_default() += written as i64 + PAGE;
+        }
     })
 }

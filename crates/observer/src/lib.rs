@@ -11,6 +11,7 @@ mod events;
 mod person;
 pub mod processes;
 mod roots;
+mod scene;
 mod settings;
 mod shell_line;
 mod writers;

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use checkrein_base::os;
+use checkrein_git::Checkout;
 use checkrein_timeline::Could;
 use serde::{Deserialize, Serialize};
 use sysinfo::{Process, System};
@@ -21,10 +22,14 @@ const WINDOWED_EDITORS: &[&str] = &[
 const EDITORS_WITH_HISTORY: &[&str] = &[
     "antigravity", "code", "codium", "cursor", "electron", "kiro", "windsurf",
 ];
-/// These count only where they work in the project, since one is open for each.
+/// These do not count while they work in another project, since one is open for each.
 const TERMINAL_EDITORS: &[&str] = &["edit", "hx", "kak", "micro", "nano", "nvim", "vi", "vim"];
 /// They write here what was saved on another machine.
 const COURIERS: &[&str] = &["mutagen", "rsync", "scp", "sftp", "syncthing", "unison"];
+/// These write only what they have open, which is known, or nothing but their own notes.
+const BYSTANDERS: &[&str] = &[
+    "cat", "htop", "less", "man", "more", "pager", "sleep", "tail", "tee", "top",
+];
 const SHELLS: &[&str] = &[
     "bash", "cmd", "dash", "fish", "ksh", "nu", "powershell", "pwsh", "sh", "tcsh", "zsh",
 ];
@@ -40,6 +45,8 @@ pub(crate) enum Writer {
     Courier,
     /// It stands for the commands that it has run.
     Shell,
+    /// One in a folder that is no other project's, such as the home folder.
+    ShellElsewhere,
     /// A script, or any other program that was started to work in the project.
     Job,
     /// One that was started from a shell in another folder.
@@ -56,23 +63,37 @@ impl Writer {
             Some(Self::WindowWithHistory)
         } else if is_among(process, COURIERS) {
             Some(Self::Courier)
-        } else if name(process) == "tee" {
-            // It writes only what it has open, and those files are known.
+        } else if BYSTANDERS.contains(&name(process).as_str()) {
             None
         } else if !works_in(process, root) {
-            let parent = system.process(process.parent()?)?;
-            let is_job =
-                is_shell(parent) && !is_shell(process) && !is_among(process, TERMINAL_EDITORS);
-            (is_job && !os::watches_files(id(process))).then_some(Self::JobElsewhere)
+            Self::elsewhere(system, process)
         } else if is_among(process, TERMINAL_EDITORS) {
             Some(Self::Editor)
         } else if !is_job(system, process, root) {
             None
-        } else if is_shell(process) && os::terminal_of(id(process)).is_some() {
+        } else if is_typed_at(process) {
             Some(Self::Shell)
         } else {
             Some(Self::Job)
         }
+    }
+
+    fn elsewhere(system: &System, process: &Process) -> Option<Self> {
+        let (place, parent) = (process.cwd()?, system.process(process.parent()?)?);
+        let is_in_no_project = || Checkout::of_project(place).is_none();
+        if is_among(process, TERMINAL_EDITORS) {
+            is_in_no_project().then_some(Self::Editor)
+        } else if is_shell(process) {
+            let is_a_script = process.cmd().iter().any(|word| word == "-c") || is_shell(parent);
+            (!is_a_script && is_typed_at(process) && is_in_no_project())
+                .then_some(Self::ShellElsewhere)
+        } else {
+            (is_shell(parent) && !os::watches_files(id(process))).then_some(Self::JobElsewhere)
+        }
+    }
+
+    pub(crate) fn is_shell(self) -> bool {
+        matches!(self, Self::Shell | Self::ShellElsewhere)
     }
 
     /// What it could have changed, once it has written anything.
@@ -80,7 +101,7 @@ impl Writer {
         match self {
             Self::Window | Self::Editor => &[Could::Edits, Could::Git],
             Self::WindowWithHistory => &[Could::Git],
-            Self::Shell => &[Could::AnyFile, Could::Git],
+            Self::Shell | Self::ShellElsewhere => &[Could::AnyFile, Could::Git],
             Self::Courier | Self::Job => &[Could::AnyFile],
             Self::JobElsewhere => &[Could::WhereItWas],
             Self::HostsParent => &[],
@@ -112,11 +133,16 @@ fn is_job(system: &System, process: &Process, root: &Path) -> bool {
         if is_editor(member) || os::watches_files(id(member)) {
             return false;
         }
-        if is_shell(member) && os::terminal_of(id(member)).is_some() {
+        if is_typed_at(member) {
             return true;
         }
     }
     true
+}
+
+/// A shell that takes commands leads a process group, and one that another program uses does not.
+fn is_typed_at(process: &Process) -> bool {
+    is_shell(process) && os::group_of(id(process)) == id(process)
 }
 
 pub(crate) fn is_shell(process: &Process) -> bool {

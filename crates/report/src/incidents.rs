@@ -89,7 +89,9 @@ fn add_unread_note(report: &mut Report, project: &Project, run: &Run) {
     if report.outcome == Some(Ending::Running) || run.end.is_some() {
         return;
     }
-    let text = match notes::next(project) {
+    let text = match notes::next(project)
+        .and_then(|next| next.map_or_else(|| notes::unheard(project), |words| Ok(Some(words))))
+    {
         Ok(None) => return,
         Ok(Some(words)) => format!(
             "Your note has not reached the agent, and waits for its next turn: \"{}\"",

@@ -115,7 +115,8 @@ impl Outline {
             .commits
             .iter()
             .map(|commit| Line::plain(format!("{} {}", commit.id, commit.subject)));
-        let also_committed = (!changes.also_committed.is_empty()).then(|| {
+        let are_its_commits = !changes.may_be_yours.contains(".git");
+        let also_committed = (are_its_commits && !changes.also_committed.is_empty()).then(|| {
             let files = text::list(&changes.also_committed, 4);
             Line::new(
                 Tone::Warning,

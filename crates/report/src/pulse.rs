@@ -81,6 +81,8 @@ pub struct Red {
     /// How many tests failed, if it said.
     pub failed: Option<u64>,
     pub time: DateTime<Utc>,
+    /// No file has changed since.
+    pub is_current: bool,
 }
 
 /// Those in this work tree, tests first.
@@ -89,9 +91,10 @@ pub fn red_runs(project: &Project) -> Result<Vec<Red>> {
         |run: &checkrein_code_review::ledger::Run| run.directory.starts_with(project.own_root());
     let mut runs = crate::proofs::last_runs(project, Utc::now() - RECENT, is_here)?;
     // A digest of the files costs time, which the status line has little of.
-    if runs.iter().any(|run| !run.passed) {
-        crate::proofs::replace_outdated(project, &mut runs)?;
+    if runs.iter().all(|run| run.passed) {
+        return Ok(Vec::new());
     }
+    let present = crate::proofs::replace_outdated(project, &mut runs)?;
     let failed = runs.into_iter().filter(|run| !run.passed);
     let mut red: Vec<_> = failed
         .map(|run| Red {
@@ -100,6 +103,7 @@ pub fn red_runs(project: &Project) -> Result<Vec<Red>> {
                 .counts
                 .map(|counts| counts.failed)
                 .filter(|&failed| failed > 0),
+            is_current: present.iter().any(|other| other.tree == run.tree),
             time: run.time,
             command: run.command,
         })

@@ -40,6 +40,8 @@ pub struct Written {
     pub own: i64,
     /// For a shell: those of the commands that it has run.
     pub by_commands: i64,
+    /// If the process ends, no other count shows what it wrote.
+    pub is_only_count: bool,
 }
 
 /// What a call could change, apart from the paths that it names.

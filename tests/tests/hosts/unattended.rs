@@ -7,6 +7,9 @@ crate::on_hosts!(claude_code: ClaudeCode, codex: Codex, copilot: Copilot => [
     no_call_runs_past_a_limit_on_tokens,
     a_refused_call_that_keeps_coming_is_a_loop,
     stop_now_ends_the_running_command,
+    a_note_waits_out_a_limit_and_the_person_is_told_which_it_was,
+    only_the_real_end_of_a_turn_is_announced_and_quoted,
+    a_note_that_an_api_error_kept_from_the_model_comes_again,
     the_report_names_a_refusal_a_skipped_test_and_an_api_error,
 ]);
 
@@ -31,6 +34,93 @@ fn no_call_runs_past_a_limit_on_tokens(dialect: Dialect) {
     assert!(sandbox.exists("before") && !sandbox.exists("after"));
     let report = sandbox.checkrein(&["report", "--json"]).json();
     assert_eq!(report["outcome"], "limit", "{report:#}");
+}
+
+/// The events that `notify` has sent, once there is one.
+fn heard(sandbox: &Sandbox) -> Vec<Value> {
+    let read = || fs_err::read_to_string(sandbox.path("../heard")).unwrap_or_default();
+    eventually("the person is called", || read().trim_end().ends_with('}'));
+    let events = read();
+    let events = serde_json::Deserializer::from_str(&events).into_iter();
+    events.map(Result::unwrap).collect()
+}
+
+fn a_note_waits_out_a_limit_and_the_person_is_told_which_it_was(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, &["developer-safety", "developer-workflows"]) else {
+        return;
+    };
+    sandbox.write(SETTINGS, r#"{"notify": {"command": "cat >> ../heard"}}"#);
+    sandbox.checkrein(&["away", "--calls", "2"]).success();
+    let note = crate::scenarios::meanwhile(&sandbox, ".harness/STEER.md", "NOTE");
+    let script = [
+        Step::bash("true"),
+        Step::bash("pwd").before(note),
+        Step::bash("touch after"),
+    ];
+    host.session(&sandbox.project, script).run().unwrap();
+    assert_eq!(heard(&sandbox)[0]["event"], "limit");
+    let refused = host
+        .session(&sandbox.project, [Step::say("No.")])
+        .run()
+        .unwrap();
+    assert_eq!(refused.model_calls(), 0);
+    assert_has!(
+        sandbox.checkrein(&["back"]).stdout,
+        "Your note has not reached the agent"
+    );
+    let next = host
+        .session(&sandbox.project, [Step::say("Yes.")])
+        .run()
+        .unwrap();
+    assert_eq!(next.times_seen("main", "NOTE"), 1);
+}
+
+fn a_note_that_an_api_error_kept_from_the_model_comes_again(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, SAFETY) else {
+        return;
+    };
+    sandbox.checkrein(&["steer", "NOTE"]).success();
+    let error = if dialect == Dialect::ClaudeCode {
+        429
+    } else {
+        400
+    };
+    host.session(&sandbox.project, [Step::http_error(error)])
+        .run()
+        .unwrap();
+    assert_has!(
+        sandbox.checkrein(&["report"]).stdout,
+        "Your note has not reached the agent"
+    );
+    for times in [1, 0] {
+        let next = host
+            .session(&sandbox.project, [Step::say("Yes.")])
+            .run()
+            .unwrap();
+        assert_eq!(next.times_seen("main", "NOTE"), times);
+    }
+}
+
+fn only_the_real_end_of_a_turn_is_announced_and_quoted(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, &["developer-safety", "developer-workflows"]) else {
+        return;
+    };
+    let settings = r#"{"notify": {"command": "cat >> ../heard", "longTurnSeconds": 0}}"#;
+    sandbox
+        .write(SETTINGS, settings)
+        .write(".harness/PLAN.md", "- [ ] More\n");
+    sandbox.checkrein(&["away"]).success();
+    let slowly = || std::thread::sleep(std::time::Duration::from_secs(3));
+    let script = [Step::say("EARLY"), Step::say("FINAL").before(slowly)];
+    host.session(&sandbox.project, script).run().unwrap();
+    assert_has!(heard(&sandbox)[0]["message"].to_string(), "FINAL");
+    assert_eq!(
+        sandbox.checkrein(&["report", "--json"]).json()["lastWords"],
+        "FINAL"
+    );
 }
 
 fn a_refused_call_that_keeps_coming_is_a_loop(dialect: Dialect) {

@@ -20,7 +20,10 @@ impl Program {
     fn in_terminal(sandbox: &Sandbox, folder: &str) -> Self {
         let (keyboard, terminal) = open_terminal();
         let mut shell = sandbox.command("sh");
-        shell.current_dir(sandbox.path(folder)).stdin(terminal);
+        shell
+            .current_dir(sandbox.path(folder))
+            .process_group(0)
+            .stdin(terminal);
         let process = shell.stderr(Stdio::null()).spawn().unwrap();
         Self { process, keyboard }
     }
@@ -131,7 +134,10 @@ fn so_does_a_file_from_a_script_or_from_another_machine_also_while_away() {
         let sandbox = Sandbox::repository();
         let mut program = match courier {
             Some(name) => Program::in_window(&sandbox, name),
-            None => Program::in_background(&sandbox, &["sh"]),
+            None => {
+                sandbox.sh("ln -s /bin/sh ~/job");
+                Program::in_background(&sandbox, &[sandbox.home.join("job").to_str().unwrap()])
+            }
         };
         program.save(&sandbox, "../earlier");
         sandbox.checkrein(&["away"]).success();
@@ -140,7 +146,7 @@ fn so_does_a_file_from_a_script_or_from_another_machine_also_while_away() {
         assert_has!(complaint, "results.csv may hold an edit of yours");
         assert_has!(
             complaint,
-            &format!("{} was writing files", courier.unwrap_or("sh"))
+            &format!("{} was writing files", courier.unwrap_or("job"))
         );
         sandbox.checkrein(&["undo", "--skip-conflicts"]).success();
         assert_eq!(sandbox.read("results.csv"), "mine\n");
@@ -229,6 +235,36 @@ fn a_script_that_runs_elsewhere_puts_in_doubt_the_folder_that_it_was_seen_to_wri
     let complaint = refused(&sandbox, &["undo"]);
     assert_has!(complaint, "results/2 may hold an edit of yours");
     assert!(!complaint.contains("generated"), "{complaint}");
+}
+
+#[test]
+fn a_terminal_in_no_project_counts_and_so_does_one_that_is_closed_at_once() {
+    for (folder, is_closed) in [("..", false), ("", true)] {
+        let sandbox = Sandbox::repository();
+        let mut shell = Some(Program::in_terminal(&sandbox, folder));
+        during_a_command(&sandbox, || {
+            shell.as_mut().unwrap().save(&sandbox, "README.md");
+            shell.take_if(|_| is_closed);
+        });
+        assert_has!(
+            refused(&sandbox, &["undo"]),
+            "README.md may hold an edit of yours"
+        );
+    }
+}
+
+#[test]
+fn a_database_is_kept_with_its_logs() {
+    let sandbox = Sandbox::repository();
+    let agent = sandbox.agent("one");
+    agent.prompt("go");
+    agent.run("touch work app.db-wal app.db-shm");
+    agent.stop();
+    sandbox.checkrein(&["undo", "--keep", "app.db"]).success();
+    assert_eq!(
+        sandbox.sh("git status --short | xargs"),
+        "?? app.db-shm ?? app.db-wal"
+    );
 }
 
 #[test]
@@ -341,8 +377,9 @@ fn an_idle_editor_and_work_in_another_project_are_no_obstacle() {
     let sandbox = Sandbox::repository();
     let mut idle = Program::in_window(&sandbox, "idea");
     idle.save(&sandbox, "../earlier");
-    let mut elsewhere = Program::in_terminal(&sandbox, "..");
-    during_a_command(&sandbox, || elsewhere.save(&sandbox, "../other"));
+    sandbox.sh("git init -q ../other");
+    let mut elsewhere = Program::in_terminal(&sandbox, "../other");
+    during_a_command(&sandbox, || elsewhere.save(&sandbox, "../other/file"));
     undo(&sandbox);
     assert!(!sandbox.exists("generated"));
 }

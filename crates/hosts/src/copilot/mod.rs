@@ -307,7 +307,9 @@ fn what(at: &HostEvent, payload: &mut Value, event: &Event, hook: &Hook) -> Resu
             last_message: event
                 .transcript
                 .as_deref()
-                .and_then(transcript::last_message)
+                .and_then(|file| {
+                    transcript::last_message(file, crate::transcript::time_of(payload))
+                })
                 .unwrap_or_default(),
         },
         "Notification" if payload["notification_type"] == "permission_prompt" => What::Question {

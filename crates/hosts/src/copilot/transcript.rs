@@ -26,6 +26,7 @@ pub(crate) const FORMAT: Format = Format {
     never_ran: |_, _| false,
     is_over_in_background: super::commands::is_over,
     last_words,
+    is_sent_back,
 };
 
 const FILE: &str = "events.jsonl";
@@ -43,10 +44,32 @@ pub(super) fn context_window(transcript: &Path) -> Option<u64> {
     line["data"]["usage"]["maxPromptTokens"].as_u64()
 }
 
-pub(super) fn last_message(transcript: &Path) -> Option<String> {
-    wait_for(|| newest_with(transcript, "agentStop", 3).next());
+/// Of the turn that tried to end at `time`.
+pub(super) fn last_message(transcript: &Path, time: Option<DateTime<Utc>>) -> Option<String> {
+    // A turn that was kept going has the lines of its earlier end.
+    wait_for(|| newest_with(transcript, "agentStop", 3).find(|line| time_of(line) >= time));
     let line = newest_with(transcript, MESSAGE, 200).find(|line| line["type"] == MESSAGE)?;
     nonempty(&line["data"]["content"])
+}
+
+/// The host runs hooks one after another, and writes their joint answer after the last.
+fn is_sent_back(transcript: &Path, time: DateTime<Utc>, patience: Duration) -> Option<bool> {
+    let deadline = Instant::now() + patience;
+    loop {
+        let lines = newest_with(transcript, "agentStop", 1_000);
+        let mut lines: Vec<_> = lines
+            .filter(|line| line["data"]["hookType"] == "agentStop")
+            .collect();
+        let is_under_way = lines.first()?["type"] == "hook.start";
+        lines.retain(|line| line["type"] == "hook.end" && time_of(line) >= Some(time));
+        if let Some(end) = lines.last() {
+            return Some(end["data"]["output"]["decision"] == "block");
+        }
+        if !is_under_way || Instant::now() > deadline {
+            return None;
+        }
+        std::thread::sleep(Duration::from_millis(100));
+    }
 }
 
 /// Whether `prompt` is what some hook has just answered to keep the turn going.

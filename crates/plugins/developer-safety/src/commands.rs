@@ -166,7 +166,8 @@ impl Agents {
             ),
             is_leaf: !chosen
                 .iter()
-                .any(|other| other.parent() == Some(process.pid())),
+                .any(|other| other.parent() == Some(process.pid()))
+                && !is_scaffolding(process),
         };
         chosen.iter().map(describe).collect()
     }
@@ -229,4 +230,13 @@ impl Running {
     fn is(&self, process: &Process) -> bool {
         (self.id, self.started) == (process.pid().as_u32(), process.start_time())
     }
+}
+
+/// A host's sandbox around a command, or our masker beside it.
+fn is_scaffolding(process: &Process) -> bool {
+    process.name() == "bwrap"
+        || process
+            .cmd()
+            .get(1)
+            .is_some_and(|word| word == "mask-stream")
 }

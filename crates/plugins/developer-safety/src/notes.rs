@@ -9,8 +9,12 @@ use checkrein_base::files::{self, Lock};
 use checkrein_base::paths::HARNESS;
 use checkrein_base::{os, text};
 use checkrein_git::Project;
-use checkrein_runtime::state::Folder;
+use checkrein_runtime::Event;
+use checkrein_runtime::hosts::transcript;
+use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::trust::{self, Origin};
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
 
 pub const FILE: &str = "STEER.md";
 /// A note that has not changed for this long is taken to be whole.
@@ -18,6 +22,17 @@ const QUIET: Duration = Duration::from_secs(1);
 const PATIENCE: Duration = Duration::from_secs(4);
 /// Far more than the model is given at once. The rest of a longer note stays in its file.
 const READ_LIMIT: u64 = 1 << 20;
+
+const LAST_DELIVERY: Record<Option<Delivery>> = Record::new("last-note");
+
+#[derive(Serialize, Deserialize)]
+struct Delivery {
+    archive: PathBuf,
+    session: String,
+    host_process: Option<u32>,
+    transcript: PathBuf,
+    time: DateTime<Utc>,
+}
 
 /// The notes that wait for this project's agent, nearest first.
 pub fn waiting(project: &Project) -> impl Iterator<Item = PathBuf> {
@@ -98,7 +113,7 @@ pub fn read(note: &Path) -> Result<String> {
 pub fn claim(note: &Path) -> Result<Option<PathBuf>> {
     // The rename alone decides between hooks. The lock only keeps `add` from copying a claimed note.
     let _lock = lock();
-    let second = chrono::Utc::now().format("%Y%m%dT%H%M%SZ");
+    let second = Utc::now().format("%Y%m%dT%H%M%SZ");
     for number in 1.. {
         let archive = note.with_file_name(match number {
             1 => format!("STEER.consumed-{second}.md"),
@@ -137,6 +152,60 @@ pub fn add(harness: &Path, words: &str) -> Result<PathBuf> {
     draft.as_file().set_modified(SystemTime::now() - QUIET)?;
     draft.persist(&note)?;
     Ok(note)
+}
+
+/// A note is handed to the host, and the turn may end or the prompt be refused before the model reads it.
+pub(crate) fn remember_delivery(project: &Project, event: &Event, archive: &Path) -> Result<()> {
+    let delivery = event.transcript.clone().map(|transcript| Delivery {
+        archive: archive.to_owned(),
+        session: event.session.clone(),
+        host_process: event.host_process,
+        transcript,
+        time: Utc::now(),
+    });
+    Folder::project(project.main_root())?.write(&LAST_DELIVERY, &delivery)
+}
+
+/// The words of the last note, if the model has not been asked anything since.
+pub fn unheard(project: &Project) -> Result<Option<String>> {
+    let last = Folder::project(project.main_root())?.read(&LAST_DELIVERY)?;
+    last.map_or(Ok(None), |last| last.unheard())
+}
+
+/// For a prompt in `session`: such a note waits again, unless another session may yet read it.
+pub(crate) fn put_back_if_unheard(project: &Project, session: &str) -> Result<()> {
+    let Ok(state) = Folder::project(project.main_root()) else {
+        return Ok(());
+    };
+    let is_over =
+        |last: &Delivery| last.session == session || last.host_process.is_none_or(os::has_ended);
+    let Some(last) = state
+        .read(&LAST_DELIVERY)
+        .unwrap_or_default()
+        .filter(is_over)
+    else {
+        return Ok(());
+    };
+    if let (Some(words), Some(harness)) = (last.unheard()?, last.archive.parent()) {
+        let later = read(&harness.join(FILE))?;
+        if later.is_empty() {
+            add(harness, &words)?;
+        } else {
+            add(
+                harness,
+                &format!("Before that, they had written:\n\n{words}"),
+            )?;
+        }
+    }
+    state.remove(&LAST_DELIVERY)
+}
+
+impl Delivery {
+    fn unheard(&self) -> Result<Option<String>> {
+        let is_unheard = transcript::is_unanswered(&self.transcript, self.time);
+        let words = is_unheard.then(|| read(&self.archive)).transpose()?;
+        Ok(words.filter(|words| !words.is_empty()))
+    }
 }
 
 fn lock() -> Result<Lock> {

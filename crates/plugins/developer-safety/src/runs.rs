@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use checkrein_base::{os, secrets, text};
 use checkrein_git::Project;
+use checkrein_runtime::Deed;
 use checkrein_runtime::hosts::transcript::{self, EarlyEnd, Meter, Tokens};
 use checkrein_runtime::state::{Folder, Record};
 use chrono::{DateTime, TimeDelta, Utc};
@@ -94,7 +95,16 @@ pub(crate) struct Watched {
     pub repeats: Repeats,
     pub was_told_to_wrap_up: bool,
     /// Why its turn was ended, where the host did not end it. Each later call is stopped for that reason.
-    pub ended: Option<String>,
+    pub ended: Option<Ended>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Ended {
+    /// For the agent.
+    pub message: String,
+    /// As the journal has it.
+    pub deed: Deed,
+    pub reason: String,
 }
 
 impl Turn {

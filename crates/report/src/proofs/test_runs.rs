@@ -140,8 +140,11 @@ pub(crate) fn last_runs(
 }
 
 /// Going back to earlier files is often followed by no run. What a command showed on those files
-/// then takes the place of what it showed last.
-pub(crate) fn replace_outdated(project: &Project, runs: &mut [ledger::Run]) -> Result<()> {
+/// then takes the place of what it showed last. Returns the runs on the present files.
+pub(crate) fn replace_outdated(
+    project: &Project,
+    runs: &mut [ledger::Run],
+) -> Result<Vec<ledger::Run>> {
     let present = runs_on_present_files(project)?;
     for run in runs {
         let is_instead =
@@ -154,7 +157,7 @@ pub(crate) fn replace_outdated(project: &Project, runs: &mut [ledger::Run]) -> R
             };
         }
     }
-    Ok(())
+    Ok(present)
 }
 
 /// The last run of each command on the files as the timeline last saw them, however long ago.

@@ -85,23 +85,15 @@ impl Timeline {
 
     /// Returns the files that belong with a database in `runs`, but that only others have changed.
     fn add_database_logs(&self, plan: &Plan, runs: &mut Runs) -> Result<BTreeSet<PathBuf>> {
-        let database_of = |path: &Path| {
-            let name = path.to_str()?;
-            DATABASE_LOGS
-                .iter()
-                .find_map(|log| name.strip_suffix(log))
-                .map(PathBuf::from)
-        };
-        let group = |path: &Path| database_of(path).unwrap_or_else(|| path.to_owned());
-        let groups: HashSet<_> = runs.keys().map(|path| group(path)).collect();
+        let groups: HashSet<_> = runs.keys().map(|path| database_of(path)).collect();
         let since = Query {
             from_step: Some(plan.steps.first().map_or(i64::MAX, |step| step.number)),
             ..Query::default()
         };
         let mut entangled = BTreeSet::new();
         for change in self.changes(&since)? {
-            if !runs.contains_key(&change.path) && groups.contains(&group(&change.path)) {
-                let database = group(&change.path);
+            if !runs.contains_key(&change.path) && groups.contains(&database_of(&change.path)) {
+                let database = database_of(&change.path);
                 if is_database(&database) {
                     entangled.insert(change.path.clone());
                     runs.insert(change.path.clone(), vec![change]);
@@ -342,6 +334,13 @@ fn check_folders(timeline: &Timeline, plan: &mut Plan) {
             "These folders stay, as they hold other files or by-products: {folders}"
         ));
     }
+}
+
+/// The database whose log `path` is, or else `path` itself.
+pub(super) fn database_of(path: &Path) -> PathBuf {
+    let name = path.to_str().unwrap_or_default();
+    let database = DATABASE_LOGS.iter().find_map(|log| name.strip_suffix(log));
+    database.map_or(path.to_owned(), PathBuf::from)
 }
 
 fn is_database(path: &Path) -> bool {

@@ -127,6 +127,16 @@ impl Timeline {
             self.check_branches(&mut plan)?;
             self.note_staged(&mut plan)?;
             self.note_builds(&mut plan)?;
+            // A mistyped name would have the file that was meant taken back.
+            for kept in &plan.request.keep {
+                ensure!(
+                    plan.problems
+                        .iter()
+                        .any(|problem| covers(kept, &problem.path)),
+                    "nothing was changed, as there is no change to {} to keep",
+                    self.shown(kept)
+                );
+            }
             Ok(plan)
         })?;
         plan.lock = Some(lock);
@@ -167,7 +177,7 @@ impl Plan {
     /// Why `path` must be left as it is for the person's sake, if it must. `signs` are this plan's.
     fn reason_to_leave(&self, path: &Path, signs: &HashMap<PathBuf, String>) -> Option<Cause> {
         let request = &self.request;
-        if request.keep.iter().any(|kept| path.starts_with(kept)) {
+        if request.keep.iter().any(|kept| covers(kept, path)) {
             return Some(Cause::Kept);
         }
         let is_answered = !request.keep.is_empty()
@@ -196,6 +206,15 @@ impl Plan {
         let path = path.into();
         self.problems.push(Problem { path, cause });
     }
+}
+
+/// Whether to keep `kept` is to keep `path`. A database and its logs are right only together.
+fn covers(kept: &Path, path: &Path) -> bool {
+    let database = |path: &Path| {
+        let without_index = path.to_str().and_then(|name| name.strip_suffix("-shm"));
+        without_index.map_or_else(|| files::database_of(path), PathBuf::from)
+    };
+    path.starts_with(kept) || database(path) == database(kept)
 }
 
 impl fmt::Display for Cause {

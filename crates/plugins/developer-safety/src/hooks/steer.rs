@@ -19,13 +19,20 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         // Ahead of time, since a note or a halt may appear while a command is running.
         let folders = context.project.find_all(HARNESS);
         folders.for_each(|harness| unstaged::exclude(&harness));
+        if let Err(error) = notes::put_back_if_unheard(&context.project, &context.event.session) {
+            context.notify_once(format!(
+                "your last note may not have reached the agent: {error:#}"
+            ));
+        }
     }
     // One note an event, so that each has the whole limit. Any other follows at the next.
     for note in notes::waiting(&context.project) {
         if !context.is_rehearsal() {
             unstaged::exclude(note.parent().unwrap_or(&note));
         }
-        if !context.can(effect) || context.halt().is_some() {
+        // Without state no limit is kept, and the note must still go through.
+        let is_too_late = || super::watchdog::is_turn_over(context).unwrap_or(false);
+        if !context.can(effect) || context.halt().is_some() || is_too_late() {
             break;
         }
         if let Err(error) = notes::check_origin(&note) {
@@ -57,6 +64,10 @@ fn deliver(context: &Context, note: &Path, effect: Effect) -> Result<Option<Outc
         return Ok(None);
     };
     let words = notes::read(&archive)?;
+    if !context.is_rehearsal() {
+        // The note goes through even if that cannot be remembered.
+        let _ = notes::remember_delivery(&context.project, &context.event, &archive);
+    }
     let outcome = match effect {
         Effect::KeepGoing => Outcome::carry_on(message(&words, &archive)),
         _ => Outcome::silent().tell_model(message(&words, &archive)),

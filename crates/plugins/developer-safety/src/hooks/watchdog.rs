@@ -3,14 +3,14 @@ use checkrein_base::{secrets, text};
 use checkrein_runtime::away::{self, Away};
 use checkrein_runtime::hosts::transcript::{self, Meter, Tokens};
 use checkrein_runtime::{
-    AnsweredCall, Context, Deed, Effect, Outcome, Result, TaskKind, Verdict, What,
+    AnsweredCall, Context, Deed, Effect, Outcome, Result, TaskKind, Verdict, What, settings,
 };
 use checkrein_timeline::Query;
 use chrono::{SubsecRound, Utc};
 
-use crate::limits::{self, Limit, WatchdogSettings};
-use crate::runs::{self, Ending, Session, Turn, WATCH, Watch, Watched};
-use crate::timer;
+use crate::limits::{self, Limit, Unit, WatchdogSettings};
+use crate::runs::{self, Ended, Ending, Session, Turn, WATCH, Watch, Watched};
+use crate::{WATCHDOG, timer};
 
 const LINE_LIMIT: usize = 200;
 /// More than one round of a cycle can make.
@@ -65,8 +65,15 @@ pub fn decide(context: &Context) -> Result<Outcome> {
             return Ok(outcome);
         }
         let outcome = follow(context, watch)?;
-        if let (Some((Verdict::Halt, reason)), Some(_)) = (&outcome.verdict, context.event.call()) {
-            watched(context, watch).ended = Some(reason.clone());
+        if let (Some((Verdict::Halt, message)), Some(record)) =
+            (&outcome.verdict, outcome.summary())
+            && context.event.call().is_some()
+        {
+            watched(context, watch).ended = Some(Ended {
+                message: message.clone(),
+                deed: record.deed,
+                reason: record.reason,
+            });
         }
         Ok(outcome)
     })??;
@@ -80,6 +87,34 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         ));
     }
     Ok(outcome)
+}
+
+/// Whether the agent is at a limit or in a loop, so that it can act on nothing that it is told now.
+pub(super) fn is_turn_over(context: &Context) -> Result<bool> {
+    let settings = settings::load(&WATCHDOG, &context.project);
+    if settings.enabled == Some(false) {
+        return Ok(false);
+    }
+    let is_new_turn = matches!(
+        context.event.what,
+        What::Prompt {
+            from_person: true,
+            ..
+        }
+    );
+    let watch = context.session()?.read(&WATCH)?.filter(|_| !is_new_turn);
+    let (turn, away) = (
+        watch.as_ref().map(|watch| &watch.turn),
+        away::find(&context.project)?,
+    );
+    let is_a_call = context.event.call().is_some();
+    let is_spent = |limit: &Limit| {
+        limit.is_reached() || is_a_call && limit.unit == Unit::Calls && limit.used + 1 >= limit.most
+    };
+    Ok(turn.is_some_and(|turn| turn.ending == Ending::Stuck)
+        || limits::all(&settings, turn, away.as_ref())
+            .iter()
+            .any(is_spent))
 }
 
 /// With no `prompt`, the hook was installed or switched on in the middle of the turn.
@@ -117,14 +152,11 @@ fn begin(context: &Context, earlier: Option<Watch>, prompt: Option<&str>) -> Res
 
 /// A host that has no event for a batch of calls cannot end a turn after a call either.
 fn keep_ended(context: &Context, watch: &mut Watch) -> Option<Outcome> {
-    let reason = watched(context, watch).ended.clone()?;
+    let ended = watched(context, watch).ended.clone()?;
+    let halt = Outcome::halt(ended.message).record(ended.deed, ended.reason);
     match context.event.what {
-        What::BeforeTool(_) => Some(Outcome::halt(reason)),
-        What::TurnEnd { .. } if context.can(Effect::Halt) => {
-            let is_stuck = watch.turn.ending == Ending::Stuck;
-            let deed = if is_stuck { Deed::Stuck } else { Deed::Limit };
-            Some(Outcome::halt(&reason).record(deed, reason))
-        }
+        What::BeforeTool(_) => Some(halt),
+        What::TurnEnd { .. } if context.can(Effect::Halt) => Some(halt),
         What::AfterTool(..) | What::TurnEnd { .. } => Some(Outcome::silent()),
         _ => None,
     }

@@ -8,7 +8,7 @@ use checkrein_base::text;
 use checkrein_runtime::journal::{self, Entry};
 use checkrein_runtime::{Deed, away};
 use checkrein_timeline::snapshots::{self, Restored, Snapshot};
-use checkrein_timeline::undo::{Plan, Problem, Request, Target};
+use checkrein_timeline::undo::{Plan, Request, Target};
 use checkrein_timeline::{By, Timeline, Turn};
 
 use super::{Recovery, last_agent_step};
@@ -56,21 +56,9 @@ impl Recovery {
         }
         let timeline = self.timeline()?;
         request.agent = checkrein_observer::calling_agent(timeline)?;
-        let (is_the_persons, keep) = (request.agent.is_none(), request.keep.clone());
+        let is_the_persons = request.agent.is_none();
         checkrein_observer::note_doubts(timeline)?;
         let mut plan = timeline.plan(request)?;
-        // A mistyped name would have the file that was meant taken back.
-        for path in &keep {
-            let is_it = |problem: &Problem| problem.path.starts_with(path);
-            ensure!(
-                plan.problems.iter().any(is_it),
-                Failure::request(format!(
-                    "nothing was changed, as there is no change to {} to keep",
-                    text::path(path)
-                ))
-                .hint("`checkrein undo --dry-run` lists the files")
-            );
-        }
         for open in timeline.open_calls()? {
             if is_the_persons && open.is_running() && open.call.by == By::Agent {
                 plan.notes.push(format!(

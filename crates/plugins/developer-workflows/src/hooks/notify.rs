@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use checkrein_base::{secrets, text};
+use checkrein_runtime::hosts::transcript;
 use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Context, Deed, Effect, Outcome, Result, TaskKind, What, away, journal};
 use chrono::{DateTime, TimeDelta, Utc};
@@ -88,7 +89,7 @@ fn news(context: &Context, settings: &NotifySettings) -> Result<Option<(Kind, St
             if let Some(halt) = context.halt() {
                 return Ok(Some((
                     Kind::Halted,
-                    halt.reason().unwrap_or_else(|| text::path(&halt.file)),
+                    halt.reason().unwrap_or("No reason was given.".into()),
                 )));
             }
             let Some(started) = context.session()?.read(&TURN_START)? else {
@@ -115,6 +116,13 @@ fn news(context: &Context, settings: &NotifySettings) -> Result<Option<(Kind, St
 /// Whether another hook has kept this turn going, or has ended it in its own way.
 fn goes_on(context: &Context) -> Result<bool> {
     let arrived = Utc::now() - context.elapsed() - SETTLING / 5;
+    let (file, patience) = (
+        context.event.transcript.as_deref(),
+        context.time_left() * 3 / 4,
+    );
+    if file.and_then(|file| transcript::is_sent_back(file, arrived, patience)) == Some(true) {
+        return Ok(true);
+    }
     std::thread::sleep(SETTLING);
     for entry in journal::newest_first(None)? {
         let entry = entry?;
@@ -122,7 +130,7 @@ fn goes_on(context: &Context) -> Result<bool> {
             break;
         }
         if entry.session == context.event.session
-            && matches!(entry.outcome, Deed::KeptGoing | Deed::Limit)
+            && matches!(entry.outcome, Deed::KeptGoing | Deed::Limit | Deed::Stuck)
         {
             return Ok(true);
         }
