@@ -51,12 +51,18 @@ pub fn is_ending_turn(session: &str, hook: &Hook) -> bool {
 }
 
 pub(crate) fn take_place(context: &Context, host: &dyn Host, payload: &[u8]) -> Option<Place> {
-    if context.event.moment() != Some(Moment::TurnEnd) || !host.runs_hooks_at_once() {
+    if context.event.moment() != Some(Moment::TurnEnd) {
         return None;
     }
     let (session, hook) = (context.session().ok()?, context.hook);
     let is_enlisted = |name: &&str| session.has(&record(name));
-    let earlier: Vec<_> = hook.after.iter().copied().filter(is_enlisted).collect();
+    // Where hooks run one after another, one that waited for a later one would stall.
+    let after = if host.runs_hooks_at_once() {
+        hook.after
+    } else {
+        &[]
+    };
+    let earlier: Vec<_> = after.iter().copied().filter(is_enlisted).collect();
     if earlier.is_empty() && !is_enlisted(&hook.name) {
         return None;
     }

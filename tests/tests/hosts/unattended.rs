@@ -7,6 +7,7 @@ crate::on_hosts!(claude_code: ClaudeCode, codex: Codex, copilot: Copilot => [
     no_call_runs_past_a_limit_on_tokens,
     a_refused_call_that_keeps_coming_is_a_loop,
     stop_now_ends_the_running_command,
+    a_run_is_not_finished_while_its_tests_run,
     a_note_waits_out_a_limit_and_the_person_is_told_which_it_was,
     only_the_real_end_of_a_turn_is_announced_and_quoted,
     a_note_that_an_api_error_kept_from_the_model_comes_again,
@@ -121,6 +122,30 @@ fn only_the_real_end_of_a_turn_is_announced_and_quoted(dialect: Dialect) {
         sandbox.checkrein(&["report", "--json"]).json()["lastWords"],
         "FINAL"
     );
+}
+
+fn a_run_is_not_finished_while_its_tests_run(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, &["developer-safety", "code-review"]) else {
+        return;
+    };
+    let waits = "touch ../started; until test -f ../go; do sleep 0.05; done";
+    sandbox.write(
+        ".claude/test-gate.json",
+        json!({"command": waits}).to_string(),
+    );
+    let report = std::thread::scope(|threads| {
+        threads.spawn(|| {
+            host.session(&sandbox.project, [Step::bash("touch work")])
+                .run()
+                .unwrap()
+        });
+        eventually("the tests start", || sandbox.exists("../started"));
+        let report = sandbox.checkrein(&["report"]);
+        sandbox.write("../go", "");
+        report
+    });
+    assert_has!(report.stdout, "its tests are still being checked");
 }
 
 fn a_refused_call_that_keeps_coming_is_a_loop(dialect: Dialect) {

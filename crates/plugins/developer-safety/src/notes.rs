@@ -172,7 +172,7 @@ pub fn unheard(project: &Project) -> Result<Option<String>> {
     last.map_or(Ok(None), |last| last.unheard())
 }
 
-/// For a prompt in `session`: such a note waits again, unless another session may yet read it.
+/// For the person's prompt in `session`: such a note waits again, unless another session may yet read it.
 pub(crate) fn put_back_if_unheard(project: &Project, session: &str) -> Result<()> {
     let Ok(state) = Folder::project(project.main_root()) else {
         return Ok(());

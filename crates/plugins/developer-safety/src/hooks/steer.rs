@@ -19,7 +19,11 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         // Ahead of time, since a note or a halt may appear while a command is running.
         let folders = context.project.find_all(HARNESS);
         folders.for_each(|harness| unstaged::exclude(&harness));
-        if let Err(error) = notes::put_back_if_unheard(&context.project, &context.event.session) {
+        if let What::Prompt {
+            from_person: true, ..
+        } = context.event.what
+            && let Err(error) = notes::put_back_if_unheard(&context.project, &context.event.session)
+        {
             context.notify_once(format!(
                 "your last note may not have reached the agent: {error:#}"
             ));
