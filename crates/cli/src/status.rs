@@ -92,7 +92,8 @@ fn run_lines(project: &Project) -> Result<Vec<(&'static str, String)>> {
             .question()
             .map(|question| ("Question", format!("{} {question}", style::bad("waiting:")))),
     );
-    for red in pulse::red_runs(project)?.iter().take(3) {
+    let session = pulse.turn.as_ref().map(|turn| turn.session.as_str());
+    for red in pulse::red_runs(project, session)?.iter().take(3) {
         let (label, verdict) = if red.runs_tests {
             ("Tests", "red:")
         } else {

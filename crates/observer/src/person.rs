@@ -49,14 +49,15 @@ pub fn note_doubts(timeline: &Timeline) -> Result<()> {
 pub(crate) fn signs(timeline: &Timeline, call: &Call, start: SystemTime) -> Vec<Sign> {
     look_for_signs(timeline, call, start).unwrap_or_else(|error| {
         let words = format!("it could not be told whether you were at work ({error:#})");
-        signs_of(&words, &[Could::Edits, Could::Git])
+        signs_of(&words, &[Could::Edits, Could::Git], false)
     })
 }
 
-fn signs_of(words: &str, reaches: &[Could]) -> Vec<Sign> {
+fn signs_of(words: &str, reaches: &[Could], is_by_hand: bool) -> Vec<Sign> {
     let sign = |reach: &Could| Sign {
         words: words.into(),
         reach: reach.clone(),
+        is_by_hand,
     };
     reaches.iter().map(sign).collect()
 }
@@ -97,7 +98,11 @@ fn look_for_signs(timeline: &Timeline, call: &Call, start: SystemTime) -> Result
             } else {
                 writers::name(process)
             };
-            signs.extend(signs_of(&format!("{name} was writing files"), kind.reach()));
+            signs.extend(signs_of(
+                &format!("{name} was writing files"),
+                kind.reach(),
+                kind.is_shell() || kind == Writer::Editor,
+            ));
         }
     }
     let is_gone = |id: &u32| {
@@ -110,15 +115,17 @@ fn look_for_signs(timeline: &Timeline, call: &Call, start: SystemTime) -> Result
         .any(|(id, before)| before.is_only_count && is_gone(id))
     {
         let words = "a terminal, an editor or a script of yours was at work and then ended";
-        signs.extend(signs_of(words, &[Could::AnyFile, Could::Git]));
+        signs.extend(signs_of(words, &[Could::AnyFile, Could::Git], true));
     }
-    // Where a command's writes are not counted, typing is all that shows of it.
-    if !os::counts_writes_of_commands(timeline.root())
-        && !is_halted
-        && scene.was_typed_in_since(start)
-    {
+    // Typing is all that shows of what is not counted.
+    if !is_halted && scene.was_typed_in_since(start) {
+        let reaches: &[Could] = if os::counts_writes_of_commands(timeline.root()) {
+            &[Could::Uncounted]
+        } else {
+            &[Could::Edits, Could::Uncounted, Could::Git]
+        };
         let words = "you were typing in another terminal in this project";
-        signs.extend(signs_of(words, &[Could::Edits, Could::Git]));
+        signs.extend(signs_of(words, reaches, false));
     }
     Ok(signs)
 }

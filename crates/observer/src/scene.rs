@@ -107,6 +107,7 @@ impl<'a> Scene<'a> {
             (!files.is_empty()).then(|| Sign {
                 words: format!("{} had it open", writers::name(process)),
                 reach: Could::Open(files),
+                is_by_hand: false,
             })
         };
         holders.filter_map(sign).collect()

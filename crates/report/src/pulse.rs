@@ -1,6 +1,7 @@
 //! How a run is going right now, for the status line and `checkrein status`.
 
 use anyhow::Result;
+use checkrein_code_review::hooks::test_integrity::sightings::{self, Sighting};
 use checkrein_developer_safety::WATCHDOG;
 use checkrein_developer_safety::limits::{self, Limit};
 use checkrein_developer_safety::runs::{self, Ending, Turn};
@@ -85,14 +86,31 @@ pub struct Red {
     pub is_current: bool,
 }
 
-/// Those in this work tree, tests first.
-pub fn red_runs(project: &Project) -> Result<Vec<Red>> {
+/// Those in this work tree, tests first. With none on record, the last run that `session` made itself.
+pub fn red_runs(project: &Project, session: Option<&str>) -> Result<Vec<Red>> {
     let is_here =
         |run: &checkrein_code_review::ledger::Run| run.directory.starts_with(project.own_root());
     let mut runs = crate::proofs::last_runs(project, Utc::now() - RECENT, is_here)?;
     // A digest of the files costs time, which the status line has little of.
     if runs.iter().all(|run| run.passed) {
-        return Ok(Vec::new());
+        let seen = session.map(sightings::all).transpose()?.unwrap_or_default();
+        let is_latest = |last: &Sighting| runs.iter().all(|run| run.time < last.time);
+        let last = seen.into_iter().max_by_key(|sighting| sighting.time);
+        let red =
+            last.filter(|last| last.is_red() && is_latest(last) && last.time > Utc::now() - RECENT);
+        return Ok(Vec::from_iter(red.map(|last| {
+            Red {
+                runs_tests: true,
+                failed: last
+                    .counts
+                    .map(|counts| counts.failed)
+                    .filter(|&failed| failed > 0),
+                is_current: crate::proofs::changed_since(project, &last.root, last.point)
+                    .is_none_or(|files| files == 0),
+                time: last.time,
+                command: last.command,
+            }
+        })));
     }
     let present = crate::proofs::replace_outdated(project, &mut runs)?;
     let failed = runs.into_iter().filter(|run| !run.passed);

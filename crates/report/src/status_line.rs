@@ -95,8 +95,8 @@ fn broken_hooks(input: &Input, _: &Project) -> Result<Segment> {
     ))
 }
 
-fn red_tests(_: &Input, project: &Project) -> Result<Segment> {
-    let words = pulse::red_runs(project)?
+fn red_tests(input: &Input, project: &Project) -> Result<Segment> {
+    let words = pulse::red_runs(project, input.session())?
         .first()
         .map(|red| match red.failed {
             _ if !red.runs_tests => "check failed".into(),

@@ -323,7 +323,7 @@ impl Timeline {
     fn claim_steps_made_meanwhile(&self, open: &OpenCall) -> Result<()> {
         let call = &open.call;
         // A commit is far likelier to be the person's than a build's.
-        let runs_git = call.text.split_whitespace().any(|word| word == "git");
+        let runs_git = crate::doubt::moves_git(&call.text);
         self.execute(
             "UPDATE steps SET author = ?, session = ?, turn = ?, subagent = ?, call_id = ?, call = ?,
              during = NULL WHERE during = ? AND (? OR number NOT IN (SELECT step FROM git_changes))",

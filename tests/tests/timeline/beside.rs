@@ -202,7 +202,7 @@ fn a_commit_from_a_terminal_or_an_editors_button_is_not_taken_back_unasked() {
         };
         let agent = sandbox.agent("one");
         agent.prompt("go");
-        let call = agent.announce("echo work > work; npm test");
+        let call = agent.announce("echo work > work; npm test && git status --short");
         sandbox.write("work", "work");
         let git = format!("git -C '{}'", sandbox.project.display());
         let commit = format!("{git} commit -q --allow-empty -m Mine; {git} tag mine");
@@ -250,6 +250,39 @@ fn a_terminal_in_no_project_counts_and_so_does_one_that_is_closed_at_once() {
             refused(&sandbox, &["undo"]),
             "README.md may hold an edit of yours"
         );
+    }
+}
+
+#[test]
+fn a_save_to_the_very_file_that_is_being_tested_is_in_doubt() {
+    let sandbox = Sandbox::repository();
+    let mut editor = Program::in_window(&sandbox, "pycharm");
+    let agent = sandbox.agent("one");
+    agent.prompt("go");
+    let call = agent.announce("pytest -q README.md 2>&1");
+    editor.save(&sandbox, "README.md");
+    agent.fire("PostToolUse.Bash", call);
+    agent.stop();
+    assert_has!(
+        refused(&sandbox, &["undo"]),
+        "README.md may hold an edit of yours"
+    );
+}
+
+#[test]
+fn so_is_what_the_person_types_that_takes_no_new_page_on_the_disk() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("for name in notes old gone run; do echo $name > $name; done");
+    let mut shell = Program::in_terminal(&sandbox, "");
+    during_a_command(&sandbox, || {
+        shell.run(
+            &sandbox,
+            "echo two >> notes; mv old new; rm gone; chmod +x run",
+        )
+    });
+    let complaint = refused(&sandbox, &["undo"]);
+    for file in ["notes", "old", "new", "gone", "run"] {
+        assert_has!(complaint, format!(" {file} may hold an edit of yours"));
     }
 }
 

@@ -657,3 +657,16 @@ fn real_host_a_night_that_is_cut_short_names_the_files_that_fail_the_linter() {
     assert_has!(report, "Reached");
     assert_has!(report, "linter still fails on a.py, b.py");
 }
+
+#[test]
+fn real_host_status_shows_a_red_run_of_the_agents_own() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    sandbox.write("tests/test_red.py", "def test_red():\n    assert len([])\n");
+    night(&sandbox, &claude, &["pytest tests/test_red.py"]);
+    assert_has!(
+        sandbox.checkrein(&["status"]).stdout,
+        "red: pytest tests/test_red.py, 1 failed"
+    );
+}

@@ -211,7 +211,7 @@ fn last_sighting(project: &Project, run: &Run, left_no_change: bool) -> Result<O
     Ok(last)
 }
 
-fn changed_since(project: &Project, root: &Path, point: Point) -> Option<usize> {
+pub(crate) fn changed_since(project: &Project, root: &Path, point: Point) -> Option<usize> {
     let timeline = checkrein_observer::store(project).ok()?.open(root).ok()?;
     let changes = timeline
         .changes(&Query {

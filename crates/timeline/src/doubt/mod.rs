@@ -1,18 +1,21 @@
 //! Changes that are filed as a call's, but may be the person's. The system does not say who wrote a
 //! file, so all that can be known is whether they had the chance.
 
-use std::collections::BTreeSet;
+mod wording;
+
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
-use checkrein_base::{globs, os};
+use checkrein_base::globs;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::wording::moves_git;
 use crate::calls::mentions;
 use crate::database::{Packed, StoredPath, bytes, unpack};
-use crate::{By, Call, Change, Fact, GitChange, Kind, OpenCall, Query, Timeline};
+use crate::{By, Call, Change, Entry, Fact, GitChange, Kind, OpenCall, Query, Timeline};
 
 /// A person can make and save an edit during a call that takes this long.
 const LONG_CALL: Duration = Duration::from_secs(2);
@@ -27,6 +30,9 @@ pub struct Sign {
     /// Such as "pycharm was writing files".
     pub words: String,
     pub reach: Could,
+    /// It shows the person's own hand, and not a program that writes all day. So it also puts in
+    /// doubt what the call set out to change.
+    pub is_by_hand: bool,
 }
 
 /// What they could have changed that way.
@@ -35,6 +41,8 @@ pub enum Could {
     AnyFile,
     /// Text files, as an editor saves them.
     Edits,
+    /// What takes no new page on the disk: a removal, a move, a change of mode, or an append.
+    Uncounted,
     /// Files in the folders where something was changed outside shortly before.
     WhereItWas,
     /// Of these files, which it has open for writing, the text is surely its own, such as a log. A
@@ -88,8 +96,8 @@ impl Timeline {
         for (step, earlier) in steps {
             let changes = self.changes_of(&[step])?.into_iter();
             let mut changes: Vec<_> = changes.map(|(_, change)| change).collect();
-            changes.retain(|change| could_be_anothers(change, call, start));
-            let repositories = moved_without_git(&self.git_changes_of(&[step])?, call);
+            changes.retain(|change| !change.is_folder());
+            let repositories = moved(&self.git_changes_of(&[step])?);
             if changes.is_empty() && repositories.is_empty() {
                 continue;
             }
@@ -97,14 +105,22 @@ impl Timeline {
                 signs = find_signs(start);
                 signs.sort_by(|one, other| one.reach.cmp(&other.reach));
             }
-            self.hand_over(step, &mut changes, &signs)?;
+            let is_meant = |change: &Change| wording::writes(call, &change.path, start);
+            self.hand_over(step, call, &mut changes, |change| {
+                !is_meant(change) && signs.iter().any(|sign| self.holds_open(sign, change))
+            })?;
             // The program that was seen earlier may have ended since.
             let mut doubt = earlier
                 .filter(|doubt| doubt.sign.is_some())
                 .unwrap_or_default();
             for sign in &signs {
-                let reached = self.reached(&sign.reach, &changes, &repositories, start)?;
-                doubt.add(&sign.words, reached);
+                let mut reached = self.reached(&sign.reach, &changes, start)?;
+                reached.retain(|change| sign.is_by_hand || !is_meant(change));
+                let mut paths: Vec<_> = reached.iter().map(|change| change.path.clone()).collect();
+                if sign.reach == Could::Git && (sign.is_by_hand || !moves_git(call)) {
+                    paths.extend(repositories.iter().map(|top| top.join(".git")));
+                }
+                doubt.add(&sign.words, paths);
             }
             if doubt.sign.is_none() && (was_background || start + LONG_CALL <= end) {
                 // Nobody was seen, but a program outside a container, or on a shared folder, never is.
@@ -122,11 +138,23 @@ impl Timeline {
         Ok(())
     }
 
+    fn holds_open(&self, sign: &Sign, change: &Change) -> bool {
+        matches!(&sign.reach, Could::Open(files) if files.contains(&change.path))
+            && self.is_text(change)
+    }
+
     /// Moves those of `changes` that are surely not the call's into a step made outside.
-    fn hand_over(&self, step: i64, changes: &mut Vec<Change>, signs: &[Sign]) -> Result<()> {
+    fn hand_over(
+        &self,
+        step: i64,
+        call: &str,
+        changes: &mut Vec<Change>,
+        is_a_log: impl Fn(&Change) -> bool,
+    ) -> Result<()> {
+        let may_clean_up = wording::runs(call, &["rm", "find", "clean"]);
         let is_theirs = |change: &mut Change| {
-            let is_open = |sign: &Sign| matches!(&sign.reach, Could::Open(files) if files.contains(&change.path));
-            is_an_editors_own(&change.path) || signs.iter().any(is_open) && self.is_text(change)
+            is_a_log(change)
+                || is_an_editors_own(&change.path) && !may_clean_up && !mentions(call, &change.path)
         };
         let theirs: Vec<_> = changes.extract_if(.., is_theirs).collect();
         if !theirs.is_empty() {
@@ -139,16 +167,14 @@ impl Timeline {
         Ok(())
     }
 
-    fn reached(
+    fn reached<'a>(
         &self,
         reach: &Could,
-        changes: &[Change],
-        repositories: &BTreeSet<PathBuf>,
+        changes: &'a [Change],
         start: SystemTime,
-    ) -> Result<Vec<PathBuf>> {
+    ) -> Result<Vec<&'a Change>> {
         let those = |is_reached: &dyn Fn(&Change) -> bool| {
-            let reached = changes.iter().filter(|change| is_reached(change));
-            reached.map(|change| change.path.clone()).collect()
+            changes.iter().filter(|change| is_reached(change)).collect()
         };
         Ok(match reach {
             Could::AnyFile => those(&|_| true),
@@ -163,9 +189,24 @@ impl Timeline {
                 let folders: BTreeSet<_> = files.map(|change| change.path.parent()).collect();
                 those(&|change| folders.contains(&change.path.parent()))
             }
-            Could::Open(_) => Vec::new(),
-            Could::Git => repositories.iter().map(|top| top.join(".git")).collect(),
+            Could::Uncounted => {
+                let earlier: HashSet<_> = changes
+                    .iter()
+                    .filter_map(|change| Some(change.before?.id))
+                    .collect();
+                those(&|change| {
+                    change.after.is_none_or(|after| earlier.contains(&after.id))
+                        || self.is_an_append(change)
+                })
+            }
+            Could::Open(_) | Could::Git => Vec::new(),
         })
+    }
+
+    fn is_an_append(&self, change: &Change) -> bool {
+        let read = |entry: Option<Entry>| self.read(&entry.filter(|_| is_small(change))?).ok();
+        let versions = read(change.before).zip(read(change.after));
+        versions.is_some_and(|(before, after)| after.starts_with(&before))
     }
 
     /// Without a copy to tell by, it may be.
@@ -196,34 +237,17 @@ impl Doubt {
     }
 }
 
-/// A command writes the files that it names at once. Later on, it may only be reading or testing them.
-/// To take back a removal loses nothing, whoever made it.
-fn could_be_anothers(change: &Change, call: &str, start: SystemTime) -> bool {
-    let is_late =
-        |path: &Path| os::last_written(path).is_some_and(|time| start + LONG_CALL <= time);
-    if is_an_editors_own(&change.path) {
-        return !mentions(call, &change.path) && !runs(call, &["rm", "find", "git"]);
-    }
-    change.after.is_some_and(|entry| entry.kind == Kind::File)
-        && (!mentions(call, &change.path) || is_late(&change.path))
-}
-
-/// The repositories whose commits, branches, index or stash changed, though the call does not name git.
-fn moved_without_git(changes: &[GitChange], call: &str) -> BTreeSet<PathBuf> {
+/// The repositories whose commits, branches, index or stash changed.
+fn moved(changes: &[GitChange]) -> BTreeSet<PathBuf> {
     // Nobody makes or wrecks a whole repository in passing.
     let is_whole = |change: &GitChange| matches!(change.fact, Fact::Repository | Fact::Damaged);
-    if runs(call, &["git", "gh"]) || changes.iter().any(is_whole) {
+    if changes.iter().any(is_whole) {
         return BTreeSet::new();
     }
     let moves = changes
         .iter()
         .filter(|change| !matches!(change.fact, Fact::File(_)));
     moves.map(|change| change.repository.clone()).collect()
-}
-
-fn runs(call: &str, programs: &[&str]) -> bool {
-    let mut words = call.split(|letter: char| !letter.is_alphanumeric());
-    words.any(|word| programs.contains(&word))
 }
 
 fn is_an_editors_own(path: &Path) -> bool {
@@ -234,5 +258,5 @@ fn is_an_editors_own(path: &Path) -> bool {
 fn is_small(change: &Change) -> bool {
     change
         .after
-        .is_some_and(|entry| entry.size <= LARGEST_EDITED)
+        .is_some_and(|entry| entry.kind == Kind::File && entry.size <= LARGEST_EDITED)
 }
