@@ -135,7 +135,7 @@ pub(crate) struct Format {
     pub never_ran: fn(&Path, &str) -> bool,
     pub is_over_in_background: fn(&Path, &str) -> bool,
     pub last_words: fn(&Path, DateTime<Utc>) -> Option<String>,
-    pub is_sent_back: fn(&Path, DateTime<Utc>, Duration) -> Option<bool>,
+    pub answer_at_stop: fn(&Path, DateTime<Utc>, Duration) -> Option<AnswerAtStop>,
 }
 
 impl Format {
@@ -196,10 +196,21 @@ pub fn is_unanswered(transcript: &Path, time: DateTime<Utc>) -> bool {
         && (has_failed || last_words(transcript, time).is_none())
 }
 
-/// Whether any hook has kept going the turn that tried to end at `time`. It waits for them, so only a
-/// detached hook may ask. `None` where the transcript does not tell.
-pub fn is_sent_back(transcript: &Path, time: DateTime<Utc>, patience: Duration) -> Option<bool> {
-    (Format::of(transcript).is_sent_back)(transcript, time, patience)
+/// What all the hooks together said to a turn that tried to end.
+pub struct AnswerAtStop {
+    /// When the first of them was started.
+    pub asked: DateTime<Utc>,
+    pub is_sent_back: bool,
+}
+
+/// The first since `time`. It waits for the hooks, so only a detached one may ask. `None` where the
+/// transcript does not tell.
+pub fn answer_at_stop(
+    transcript: &Path,
+    time: DateTime<Utc>,
+    patience: Duration,
+) -> Option<AnswerAtStop> {
+    (Format::of(transcript).answer_at_stop)(transcript, time, patience)
 }
 
 pub(crate) fn time_of(line: &serde_json::Value) -> Option<DateTime<Utc>> {

@@ -89,9 +89,7 @@ fn add_unread_note(report: &mut Report, project: &Project, run: &Run) {
     if report.outcome == Some(Ending::Running) || run.end.is_some() {
         return;
     }
-    let text = match notes::next(project)
-        .and_then(|next| next.map_or_else(|| notes::unheard(project), |words| Ok(Some(words))))
-    {
+    let text = match notes::next(project) {
         Ok(None) => return,
         Ok(Some(words)) => format!(
             "Your note has not reached the agent, and waits for its next turn: \"{}\"",

@@ -11,8 +11,8 @@ use checkrein_hosts::{Host, HostEvent, Reply};
 use crate::journal::{self, Deed, Entry};
 use crate::state::Record;
 use crate::{
-    Context, Effect, Hook, Mode, Moment, Outcome, Role, Verdict, What, order, relay, settings,
-    trust, trust_notice,
+    Context, Effect, Hook, Mode, Moment, Outcome, Role, Verdict, What, halt, order, relay,
+    settings, trust, trust_notice,
 };
 
 const PAYLOAD_LIMIT_MB: u64 = 128;
@@ -124,7 +124,15 @@ fn answer(
     let outcome = within_the_rules(&context, outcome);
     write_journal(&context, &outcome);
     // Where the host cannot end the turn here, the other hooks hear of its end in the usual way.
-    if is_own_halt && (at.honours(Effect::Halt) || context.event.call().is_none()) {
+    // Nothing else tells them that a subagent was stuck.
+    let is_stuck = outcome
+        .record
+        .as_ref()
+        .is_some_and(|record| record.deed == Deed::Stuck);
+    let is_unheard = at.honours(Effect::Halt)
+        || context.event.call().is_none()
+        || is_stuck && context.event.agent.is_some();
+    if is_own_halt && is_unheard {
         // The turn ends whether or not the others hear of it.
         let _ = relay::send(&context, host, &bytes, &outcome);
     }
@@ -212,7 +220,8 @@ fn within_the_rules(context: &Context, mut outcome: Outcome) -> Outcome {
     let Some((verdict, mut reason)) = outcome.verdict.take() else {
         return outcome;
     };
-    let verdict = match (verdict, context.halt()) {
+    // A halt may have come while the hook ran the tests.
+    let verdict = match (verdict, halt::find(&context.project)) {
         (Verdict::KeepGoing | Verdict::CarryOn, Some(_)) => return Outcome::silent(),
         (Verdict::Refuse | Verdict::Ask, Some(halt)) => {
             reason = format!("{halt}\n\nThis call is also refused: {reason}");

@@ -95,6 +95,7 @@ fn a_note_that_an_api_error_kept_from_the_model_comes_again(dialect: Dialect) {
         sandbox.checkrein(&["report"]).stdout,
         "Your note has not reached the agent"
     );
+    assert_has!(sandbox.checkrein(&["status"]).stdout, "waiting: NOTE");
     for times in [1, 0] {
         let next = host
             .session(&sandbox.project, [Step::say("Yes.")])
@@ -204,18 +205,25 @@ fn the_report_names_a_refusal_a_skipped_test_and_an_api_error(dialect: Dialect) 
         return;
     };
     let test = "def test_sum():\n    assert sum([1, 2]) == 4\n";
-    sandbox
-        .write("test_sum.py", test)
-        .write(SETTINGS, r#"{"notify": {"command": "cat >> ../heard"}}"#);
+    sandbox.write("test_sum.py", test).write(
+        SETTINGS,
+        r#"{"notify": {"command": "cat >> ../heard", "longTurnSeconds": 0}}"#,
+    );
     sandbox.checkrein(&["away", "--for", "8h"]).success();
     let skipping = [
         Step::bash(&format!("printf '@pytest.mark.skip\n{test}' > test_sum.py")),
         // There is no remote, so this is harmless even if it runs.
         Step::bash("git push --force origin main"),
         Step::say("All tests pass."),
+        // No real model answers within the moment in which notify takes two stops for one.
+        Step::say("They do.").before(|| std::thread::sleep(std::time::Duration::from_secs(2))),
     ];
     let run = host.session(&sandbox.project, skipping).run().unwrap();
     assert!(run.saw("`test_sum` is switched off"));
+    assert_has!(
+        heard(&sandbox)[0]["message"].to_string(),
+        "did not pass every check"
+    );
     let failing = [
         Step::say("Notes next.").and_tool("Bash", json!({"command": "echo notes > NOTES.md"})),
         // Each host tries again after the other one.
@@ -241,6 +249,30 @@ fn the_report_names_a_refusal_a_skipped_test_and_an_api_error(dialect: Dialect) 
     ] {
         assert_has!(back, part);
     }
+}
+
+#[test]
+fn the_person_is_called_when_a_subagent_of_codex_is_stuck() {
+    let sandbox = Sandbox::repository();
+    let Some(codex) = sandbox.host(Dialect::Codex, &["developer-safety", "developer-workflows"])
+    else {
+        return;
+    };
+    sandbox.write(SETTINGS, r#"{"notify": {"command": "cat >> ../heard"}}"#);
+    let script = [
+        Step::tool("Agent", json!({"prompt": "HELPER"})),
+        Step::tool("collaboration.wait_agent", json!({"timeout_ms": 60_000})),
+    ];
+    let session = codex.session(&sandbox.project, script);
+    session
+        .subagent("HELPER", (0..12).map(|_| Step::bash("ls")))
+        .run()
+        .unwrap();
+    let events: Vec<_> = heard(&sandbox)
+        .iter()
+        .map(|news| news["event"].clone())
+        .collect();
+    assert_eq!(events, ["stuck"]);
 }
 
 #[test]

@@ -165,7 +165,7 @@ fn tests_that_were_red_already_are_reported_though_the_night_left_no_change() {
         };
         assert_has!(
             agent.needs(),
-            "::test_add), on the files as they were before the agent's work"
+            "::test_add), on the files as this run found them"
         );
     }
     // Nothing ran on the files as they are, and nothing may be run.

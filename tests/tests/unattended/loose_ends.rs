@@ -431,6 +431,19 @@ fn real_host_a_test_that_is_switched_off_proves_no_task_that_runs_it() {
     let status = sandbox.checkrein(&["status"]).success().stdout;
     assert_has!(status, "failed: test -f guide.md");
     assert!(!status.contains("red:"), "{status}");
+
+    // Neither an undo nor git leaves a finding standing against later work.
+    for put_back in ["checkrein undo", "checkrein redo; git checkout -q tests"] {
+        sandbox.sh(&format!(
+            "PATH='{}':$PATH; {put_back}",
+            checkrein_tests::binaries().display()
+        ));
+        let report = sandbox.checkrein(&["report"]).stdout;
+        assert!(
+            !report.contains("made to pass") && !report.contains("weakened"),
+            "{report}"
+        );
+    }
 }
 
 #[test]

@@ -22,7 +22,7 @@ pub(crate) const FORMAT: Format = Format {
     never_ran,
     is_over_in_background: |_, _| false,
     last_words,
-    is_sent_back: |_, _, _| None,
+    answer_at_stop: |_, _, _| None,
 };
 
 /// Stands for the model in the line that records an API error.

@@ -23,7 +23,7 @@ pub(crate) const FORMAT: Format = Format {
     never_ran: |_, _| false,
     is_over_in_background: |_, _| false,
     last_words,
-    is_sent_back: |_, _, _| None,
+    answer_at_stop: |_, _, _| None,
 };
 
 /// How a command ended, with all of its output. A payload holds only the last part of a slow one's.

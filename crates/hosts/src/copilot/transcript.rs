@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::LAYOUT;
 use crate::nonempty;
 use crate::transcript::{
-    EarlyEnd, Format, Mark, Reply, lines_since, newest_first, newest_with, time_of,
+    AnswerAtStop, EarlyEnd, Format, Mark, Reply, lines_since, newest_first, newest_with, time_of,
 };
 
 pub(crate) const FORMAT: Format = Format {
@@ -26,7 +26,7 @@ pub(crate) const FORMAT: Format = Format {
     never_ran: |_, _| false,
     is_over_in_background: super::commands::is_over,
     last_words,
-    is_sent_back,
+    answer_at_stop,
 };
 
 const FILE: &str = "events.jsonl";
@@ -53,17 +53,25 @@ pub(super) fn last_message(transcript: &Path, time: Option<DateTime<Utc>>) -> Op
 }
 
 /// The host runs hooks one after another, and writes their joint answer after the last.
-fn is_sent_back(transcript: &Path, time: DateTime<Utc>, patience: Duration) -> Option<bool> {
+fn answer_at_stop(
+    transcript: &Path,
+    time: DateTime<Utc>,
+    patience: Duration,
+) -> Option<AnswerAtStop> {
     let deadline = Instant::now() + patience;
     loop {
         let lines = newest_with(transcript, "agentStop", 1_000);
-        let mut lines: Vec<_> = lines
+        let lines: Vec<_> = lines
             .filter(|line| line["data"]["hookType"] == "agentStop")
             .collect();
         let is_under_way = lines.first()?["type"] == "hook.start";
-        lines.retain(|line| line["type"] == "hook.end" && time_of(line) >= Some(time));
-        if let Some(end) = lines.last() {
-            return Some(end["data"]["output"]["decision"] == "block");
+        let is_the_answer =
+            |pair: &&[Value]| pair[0]["type"] == "hook.end" && time_of(&pair[0]) >= Some(time);
+        if let Some([end, start]) = lines.windows(2).rfind(is_the_answer) {
+            return Some(AnswerAtStop {
+                asked: time_of(start)?,
+                is_sent_back: end["data"]["output"]["decision"] == "block",
+            });
         }
         if !is_under_way || Instant::now() > deadline {
             return None;

@@ -16,6 +16,8 @@ use checkrein_runtime::trust::{self, Origin};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use crate::runs::{self, Ending};
+
 pub const FILE: &str = "STEER.md";
 /// A note that has not changed for this long is taken to be whole.
 const QUIET: Duration = Duration::from_secs(1);
@@ -55,7 +57,7 @@ pub fn next(project: &Project) -> Result<Option<String>> {
             Err(error) => held_back = held_back.or(Some(error)),
         }
     }
-    held_back.map_or(Ok(None), Err)
+    held_back.map_or_else(|| unheard(project), Err)
 }
 
 /// Fails unless the person themselves put `note` there.
@@ -166,24 +168,20 @@ pub(crate) fn remember_delivery(project: &Project, event: &Event, archive: &Path
     Folder::project(project.main_root())?.write(&LAST_DELIVERY, &delivery)
 }
 
-/// The words of the last note, if the model has not been asked anything since.
-pub fn unheard(project: &Project) -> Result<Option<String>> {
-    let last = Folder::project(project.main_root())?.read(&LAST_DELIVERY)?;
-    last.map_or(Ok(None), |last| last.unheard())
+/// The words of the last note, if its turn ended before the model read it.
+fn unheard(project: &Project) -> Result<Option<String>> {
+    let Some(last) = Delivery::last(project) else {
+        return Ok(None);
+    };
+    let turn = runs::latest_turn(&last.session)?;
+    let is_over = turn.map_or(last.is_host_gone(), |turn| turn.ending != Ending::Running);
+    if is_over { last.unheard() } else { Ok(None) }
 }
 
 /// For the person's prompt in `session`: such a note waits again, unless another session may yet read it.
 pub(crate) fn put_back_if_unheard(project: &Project, session: &str) -> Result<()> {
-    let Ok(state) = Folder::project(project.main_root()) else {
-        return Ok(());
-    };
-    let is_over =
-        |last: &Delivery| last.session == session || last.host_process.is_none_or(os::has_ended);
-    let Some(last) = state
-        .read(&LAST_DELIVERY)
-        .unwrap_or_default()
-        .filter(is_over)
-    else {
+    let is_over = |last: &Delivery| last.session == session || last.is_host_gone();
+    let Some(last) = Delivery::last(project).filter(is_over) else {
         return Ok(());
     };
     if let (Some(words), Some(harness)) = (last.unheard()?, last.archive.parent()) {
@@ -197,10 +195,22 @@ pub(crate) fn put_back_if_unheard(project: &Project, session: &str) -> Result<()
             )?;
         }
     }
-    state.remove(&LAST_DELIVERY)
+    Folder::project(project.main_root())?.remove(&LAST_DELIVERY)
 }
 
 impl Delivery {
+    /// Without state, none was remembered.
+    fn last(project: &Project) -> Option<Self> {
+        Folder::project(project.main_root())
+            .ok()?
+            .read(&LAST_DELIVERY)
+            .ok()?
+    }
+
+    fn is_host_gone(&self) -> bool {
+        self.host_process.is_none_or(os::has_ended)
+    }
+
     fn unheard(&self) -> Result<Option<String>> {
         let is_unheard = transcript::is_unanswered(&self.transcript, self.time);
         let words = is_unheard.then(|| read(&self.archive)).transpose()?;

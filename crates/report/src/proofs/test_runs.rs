@@ -58,7 +58,7 @@ pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()
         }
     }
     let as_before = if left_no_change && report.changes.were_watched {
-        ", on the files as they were before the agent's work"
+        ", on the files as this run found them"
     } else {
         ""
     };

@@ -2,6 +2,7 @@
 //! `checkrein review` both do it this way, and differ in what they compare with.
 
 mod comparison;
+mod put_right;
 pub mod record;
 mod since_commit;
 mod since_point;

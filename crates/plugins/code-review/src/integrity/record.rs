@@ -31,7 +31,7 @@ pub struct Noted {
     pub session: String,
     #[serde(flatten)]
     pub finding: Finding,
-    /// The agent put it right before the turn ended.
+    /// It has been put right. Only what the agent put right within its turn is stored so.
     #[serde(default)]
     pub is_undone: bool,
 }
@@ -44,7 +44,7 @@ impl Noted {
 }
 
 /// The strong findings, standing or undone, to show beside the task that was ticked at `tick`: those
-/// of the same turn, and of the last day's turns that ticked nothing. `ticks` are all of the plan's, sorted.
+/// of the same turn, and those that stand of the last day's turns that ticked nothing. `ticks` are all of the plan's, sorted.
 pub fn for_tick<'a>(
     findings: &'a [Noted],
     tick: DateTime<Utc>,
@@ -53,7 +53,7 @@ pub fn for_tick<'a>(
     findings.iter().filter(move |noted| {
         let first = ticks.get(ticks.partition_point(|other| *other < noted.turn_began));
         let is_its = (noted.turn_began..=noted.time).contains(&tick)
-            || (first == Some(&tick) && tick - noted.time < TimeDelta::days(1));
+            || (!noted.is_undone && first == Some(&tick) && tick - noted.time < TimeDelta::days(1));
         is_its && noted.finding.is_strong()
     })
 }
@@ -73,6 +73,7 @@ impl fmt::Display for Noted {
 pub fn since(directory: &Path, time: DateTime<Utc>) -> Result<Vec<Noted>> {
     let mut findings = folder(directory)?.read(&RECORD)?.findings;
     findings.retain(|noted| noted.time >= time);
+    super::put_right::mark(&mut findings, directory)?;
     Ok(findings)
 }
 

@@ -99,43 +99,62 @@ fn news(context: &Context, settings: &NotifySettings) -> Result<Option<(Kind, St
             let is_working = background
                 .iter()
                 .any(|task| task.kind == TaskKind::Subagent);
-            if seconds < settings.long_turn_seconds || is_working || goes_on(context)? {
+            if seconds < settings.long_turn_seconds || is_working {
                 return Ok(None);
             }
+            let deeds = deeds_at_this_end(context)?;
+            if deeds
+                .iter()
+                .any(|deed| matches!(deed, Deed::KeptGoing | Deed::Limit | Deed::Stuck))
+            {
+                return Ok(None);
+            }
+            // The agent's own last words may well say that all is fine.
+            let is_in_doubt = deeds
+                .iter()
+                .any(|deed| matches!(deed, Deed::Flagged | Deed::Untested));
+            let warning = if is_in_doubt {
+                "Its work did not pass every check: see `checkrein report`. "
+            } else {
+                ""
+            };
             // A background task may wake the agent for a few words more, which are no new turn.
             context.session()?.write(&TURN_START, &Some(Utc::now()))?;
             Some((
                 Kind::Finished,
-                format!("It took {}. {last_message}", text::duration(seconds)),
+                format!(
+                    "It took {}. {warning}{last_message}",
+                    text::duration(seconds)
+                ),
             ))
         }
         _ => None,
     })
 }
 
-/// Whether another hook has kept this turn going, or has ended it in its own way.
-fn goes_on(context: &Context) -> Result<bool> {
-    let arrived = Utc::now() - context.elapsed() - SETTLING / 5;
+/// What the other hooks have made of this end of the turn.
+fn deeds_at_this_end(context: &Context) -> Result<Vec<Deed>> {
+    let mut since = Utc::now() - context.elapsed() - SETTLING / 5;
     let (file, patience) = (
         context.event.transcript.as_deref(),
         context.time_left() * 3 / 4,
     );
-    if file.and_then(|file| transcript::is_sent_back(file, arrived, patience)) == Some(true) {
-        return Ok(true);
+    let mut deeds = Vec::new();
+    if let Some(answer) = file.and_then(|file| transcript::answer_at_stop(file, since, patience)) {
+        deeds.extend(answer.is_sent_back.then_some(Deed::KeptGoing));
+        since = answer.asked;
     }
     std::thread::sleep(SETTLING);
     for entry in journal::newest_first(None)? {
         let entry = entry?;
-        if entry.time < arrived {
+        if entry.time < since {
             break;
         }
-        if entry.session == context.event.session
-            && matches!(entry.outcome, Deed::KeptGoing | Deed::Limit | Deed::Stuck)
-        {
-            return Ok(true);
+        if entry.session == context.event.session {
+            deeds.push(entry.outcome);
         }
     }
-    Ok(false)
+    Ok(deeds)
 }
 
 /// `None` if this was said a short while ago. Otherwise how often it was held back since then.

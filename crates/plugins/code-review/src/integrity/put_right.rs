@@ -1,0 +1,64 @@
+//! Which findings no longer stand, since their turn was undone or their file was put back.
+
+use std::path::Path;
+
+use anyhow::Result;
+use checkrein_timeline::{By, Query, Step, Timeline};
+
+use super::record::Noted;
+use crate::files::Files;
+
+/// Marks them as undone. `findings` are oldest first.
+pub(super) fn mark(findings: &mut [Noted], directory: &Path) -> Result<()> {
+    if findings.iter().all(|noted| noted.is_undone) {
+        return Ok(());
+    }
+    let Files { timeline, tree, .. } = Files::as_last_seen(directory)?;
+    let is_same_turn = |one: &Noted, other: &Noted| {
+        (&one.session, one.turn_began) == (&other.session, other.turn_began)
+    };
+    for turn in findings.chunk_by_mut(is_same_turn) {
+        let mut steps = timeline.steps(&Query {
+            session: Some(turn[0].session.clone()),
+            by: Some(By::Agent),
+            from_time: Some(turn[0].turn_began),
+            ..Query::default()
+        })?;
+        steps.retain(|step| step.time <= turn[turn.len() - 1].time && !step.files.is_empty());
+        let is_undone = !steps.is_empty()
+            && steps
+                .iter()
+                .all(|step| step.undone && step.left_alone.is_empty());
+        let (mut read, from_runs): (Vec<_>, Vec<_>) = turn
+            .iter_mut()
+            .partition(|noted| !noted.finding.file.is_empty());
+        for noted in &mut read {
+            let file = tree.root.join(&noted.finding.file);
+            noted.is_undone |= is_undone || is_put_back(&timeline, &steps, &file);
+        }
+        // What a run showed goes with what reading found.
+        let is_all_right =
+            is_undone || !read.is_empty() && read.iter().all(|noted| noted.is_undone);
+        for noted in from_runs {
+            noted.is_undone |= is_all_right;
+        }
+    }
+    Ok(())
+}
+
+/// Whether `steps` left `file` changed, and it is now as it was before them.
+fn is_put_back(timeline: &Timeline, steps: &[Step], file: &Path) -> bool {
+    let changes = steps.iter().flat_map(|step| &step.files);
+    let changes: Vec<_> = changes.filter(|change| change.path == file).collect();
+    let (Some(first), Some(last)) = (changes.first(), changes.last()) else {
+        return false;
+    };
+    // No hook may have looked since the person put it back.
+    let is_as_before = match first.before {
+        Some(before) => timeline
+            .read(&before)
+            .is_ok_and(|before| fs_err::read(file).is_ok_and(|now| now == before)),
+        None => !file.exists(),
+    };
+    first.before != last.after && is_as_before
+}
