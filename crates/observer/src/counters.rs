@@ -69,6 +69,11 @@ pub(crate) fn of(writers: &[(&Process, Writer)]) -> Result<BTreeMap<u32, Written
         let written = Written {
             own,
             by_commands,
+            reads: kind
+                .is_shell()
+                .then(|| os::reads_of(id(process)))
+                .flatten()
+                .unwrap_or_default(),
             is_only_count: is_near && !writers.iter().any(inherits),
         };
         (id(process), written)

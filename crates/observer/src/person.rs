@@ -82,11 +82,14 @@ fn look_for_signs(timeline: &Timeline, call: &Call, start: SystemTime) -> Result
     });
 
     let (mut signs, written) = (scene.open_files(), counters::of(&writers)?);
+    let mut has_typed = false;
     for (process, kind) in writers {
         let (before, now) = (
             call.writers.get(&id(process)).copied().unwrap_or_default(),
             written[&id(process)],
         );
+        has_typed |=
+            kind == Writer::Shell && now.reads > before.reads && !scene.has_started_us(process);
         let history = if kind.is_shell() && is_halted {
             history_of(process, start)
         } else {
@@ -101,7 +104,7 @@ fn look_for_signs(timeline: &Timeline, call: &Call, start: SystemTime) -> Result
             signs.extend(signs_of(
                 &format!("{name} was writing files"),
                 kind.reach(),
-                kind.is_shell() || kind == Writer::Editor,
+                matches!(kind, Writer::Shell | Writer::Editor),
             ));
         }
     }
@@ -118,12 +121,15 @@ fn look_for_signs(timeline: &Timeline, call: &Call, start: SystemTime) -> Result
         signs.extend(signs_of(words, &[Could::AnyFile, Could::Git], true));
     }
     // Typing is all that shows of what is not counted.
-    if !is_halted && scene.was_typed_in_since(start) {
-        let reaches: &[Could] = if os::counts_writes_of_commands(timeline.root()) {
-            &[Could::Uncounted]
-        } else {
-            &[Could::Edits, Could::Uncounted, Could::Git]
-        };
+    let (has_typed, reaches): (_, &[Could]) = if os::counts_writes_of_commands(timeline.root()) {
+        (has_typed, &[Could::Uncounted])
+    } else {
+        (
+            scene.was_typed_in_since(start),
+            &[Could::Edits, Could::Uncounted, Could::Git],
+        )
+    };
+    if has_typed && !is_halted {
         let words = "you were typing in another terminal in this project";
         signs.extend(signs_of(words, reaches, false));
     }

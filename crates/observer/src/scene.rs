@@ -113,6 +113,12 @@ impl<'a> Scene<'a> {
         holders.filter_map(sign).collect()
     }
 
+    /// Whether the person has just typed the undo that is asking at this `shell`.
+    pub(crate) fn has_started_us(&self, shell: &Process) -> bool {
+        let own = self.system.process(Pid::from_u32(std::process::id()));
+        own.is_some_and(|own| lineage(self.system, own).any(|member| member.pid() == shell.pid()))
+    }
+
     pub(crate) fn was_typed_in_since(&self, start: SystemTime) -> bool {
         let terminal = |process: &Process| os::terminal_of(id(process));
         let passes_on =

@@ -24,8 +24,11 @@ const EDITORS_WITH_HISTORY: &[&str] = &[
 ];
 /// These do not count while they work in another project, since one is open for each.
 const TERMINAL_EDITORS: &[&str] = &["edit", "hx", "kak", "micro", "nano", "nvim", "vi", "vim"];
-/// They write here what was saved on another machine.
-const COURIERS: &[&str] = &["mutagen", "rsync", "scp", "sftp", "syncthing", "unison"];
+/// They bring files here from another machine, or from another folder.
+const COURIERS: &[&str] = &[
+    "caja", "dolphin", "finder", "mutagen", "nautilus", "nemo", "pcmanfm", "rsync", "scp", "sftp",
+    "syncthing", "thunar", "unison",
+];
 /// These write only what they have open, which is known, or nothing but their own notes.
 const BYSTANDERS: &[&str] = &[
     "cat", "htop", "less", "man", "more", "pager", "sleep", "tail", "tee", "top",
@@ -45,7 +48,7 @@ pub(crate) enum Writer {
     Courier,
     /// It stands for the commands that it has run.
     Shell,
-    /// One in a folder that is no other project's, such as the home folder.
+    /// One that stands in another folder. Its commands may still name the project.
     ShellElsewhere,
     /// A script, or any other program that was started to work in the project.
     Job,
@@ -80,13 +83,13 @@ impl Writer {
 
     fn elsewhere(system: &System, process: &Process) -> Option<Self> {
         let (place, parent) = (process.cwd()?, system.process(process.parent()?)?);
-        let is_in_no_project = || Checkout::of_project(place).is_none();
         if is_among(process, TERMINAL_EDITORS) {
-            is_in_no_project().then_some(Self::Editor)
+            Checkout::of_project(place)
+                .is_none()
+                .then_some(Self::Editor)
         } else if is_shell(process) {
             let is_a_script = process.cmd().iter().any(|word| word == "-c") || is_shell(parent);
-            (!is_a_script && is_typed_at(process) && is_in_no_project())
-                .then_some(Self::ShellElsewhere)
+            (!is_a_script && is_typed_at(process)).then_some(Self::ShellElsewhere)
         } else {
             (is_shell(parent) && !os::watches_files(id(process))).then_some(Self::JobElsewhere)
         }

@@ -49,6 +49,7 @@ fn is_ignored_secret(file: &File) -> bool {
 fn lost_values(changes: &Changes) -> Option<Need> {
     let has_lost = |file: &&File| {
         is_ignored_secret(file)
+            && !changes.may_be_yours.contains(&file.path)
             && (file.change == "removed" || file.lines.is_some_and(|(_, removed)| removed > 0))
     };
     let names = text::list(
@@ -71,6 +72,7 @@ fn lost_files(changes: &Changes, project: &Project) -> Option<Need> {
         .filter(|(_, change)| {
             change.after.is_none() && change.before.is_some_and(|entry| !kept.contains(&entry.id))
         })
+        .filter(|(file, _)| !changes.may_be_yours.contains(&file.path))
         .filter(|(file, _)| {
             !is_ignored_secret(file) && !classes::is_leftover(Path::new(&file.path))
         })

@@ -40,6 +40,8 @@ pub struct Written {
     pub own: i64,
     /// For a shell: those of the commands that it has run.
     pub by_commands: i64,
+    /// How often a shell has read anything, such as a key.
+    pub reads: u64,
     /// If the process ends, no other count shows what it wrote.
     pub is_only_count: bool,
 }

@@ -127,19 +127,34 @@ fn only_the_real_end_of_a_turn_is_announced_and_quoted(dialect: Dialect) {
 
 fn a_run_is_not_finished_while_its_tests_run(dialect: Dialect) {
     let sandbox = Sandbox::repository();
-    let Some(host) = sandbox.host(dialect, &["developer-safety", "code-review"]) else {
+    let Some(host) = sandbox.host(
+        dialect,
+        &["developer-safety", "code-review", "developer-workflows"],
+    ) else {
         return;
     };
-    let waits = "touch ../started; until test -f ../go; do sleep 0.05; done";
+    let waits = "touch ../started; until test -f ../go; do sleep 0.05; done; ! test -f work";
+    sandbox.write(
+        SETTINGS,
+        r#"{"notify": {"command": "cat >> ../heard", "longTurnSeconds": 0}}"#,
+    );
     sandbox.write(
         ".claude/test-gate.json",
         json!({"command": waits}).to_string(),
     );
     let report = std::thread::scope(|threads| {
         threads.spawn(|| {
-            host.session(&sandbox.project, [Step::bash("touch work")])
-                .run()
-                .unwrap()
+            host.session(
+                &sandbox.project,
+                [
+                    Step::bash("touch work"),
+                    Step::say("Done."),
+                    Step::say("All done.")
+                        .before(|| std::thread::sleep(std::time::Duration::from_secs(2))),
+                ],
+            )
+            .run()
+            .unwrap()
         });
         eventually("the tests start", || sandbox.exists("../started"));
         let report = sandbox.checkrein(&["report"]);
@@ -147,6 +162,10 @@ fn a_run_is_not_finished_while_its_tests_run(dialect: Dialect) {
         report
     });
     assert_has!(report.stdout, "its tests are still being checked");
+    assert_has!(
+        heard(&sandbox)[0]["message"].to_string(),
+        "did not pass every check"
+    );
 }
 
 fn a_refused_call_that_keeps_coming_is_a_loop(dialect: Dialect) {

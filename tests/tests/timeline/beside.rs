@@ -238,9 +238,10 @@ fn a_script_that_runs_elsewhere_puts_in_doubt_the_folder_that_it_was_seen_to_wri
 }
 
 #[test]
-fn a_terminal_in_no_project_counts_and_so_does_one_that_is_closed_at_once() {
-    for (folder, is_closed) in [("..", false), ("", true)] {
+fn a_terminal_in_another_project_counts_and_so_does_one_that_is_closed_at_once() {
+    for (folder, is_closed) in [("../other", false), ("", true)] {
         let sandbox = Sandbox::repository();
+        sandbox.sh("git init -q ../other");
         let mut shell = Some(Program::in_terminal(&sandbox, folder));
         during_a_command(&sandbox, || {
             shell.as_mut().unwrap().save(&sandbox, "README.md");
@@ -406,13 +407,15 @@ fn a_line_that_only_waits_and_redirects_claims_no_other_file() {
 }
 
 #[test]
-fn an_idle_editor_and_work_in_another_project_are_no_obstacle() {
+fn an_idle_editor_and_a_terminal_that_was_only_opened_are_no_obstacle() {
     let sandbox = Sandbox::repository();
     let mut idle = Program::in_window(&sandbox, "idea");
     idle.save(&sandbox, "../earlier");
-    sandbox.sh("git init -q ../other");
-    let mut elsewhere = Program::in_terminal(&sandbox, "../other");
-    during_a_command(&sandbox, || elsewhere.save(&sandbox, "../other/file"));
+    let mut shell = Program::in_terminal(&sandbox, "");
+    shell.run(&sandbox, ":");
+    // It goes on to wait for the next line.
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    during_a_command(&sandbox, || drop(sandbox.sh("echo more >> README.md")));
     undo(&sandbox);
     assert!(!sandbox.exists("generated"));
 }

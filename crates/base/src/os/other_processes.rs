@@ -89,10 +89,19 @@ pub fn own_writes() -> Option<(u32, u64)> {
     None
 }
 
+/// How often the one-threaded process `id` has itself read from anything.
+pub fn reads_of(id: u32) -> Option<u64> {
+    counter(&format!("{id}/task/{id}"), "syscr: ")
+}
+
 fn written(process: &str) -> Option<u64> {
+    counter(process, "write_bytes: ")
+}
+
+fn counter(process: &str, label: &str) -> Option<u64> {
     let counters = std::fs::read_to_string(format!("/proc/{process}/io")).ok()?;
     let mut lines = counters.lines();
-    lines.find_map(|line| line.strip_prefix("write_bytes: ")?.parse().ok())
+    lines.find_map(|line| line.strip_prefix(label)?.parse().ok())
 }
 
 /// Whether that count covers the files in `folder`. It misses memory, ZFS and some shared folders.

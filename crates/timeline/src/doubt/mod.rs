@@ -196,6 +196,7 @@ impl Timeline {
                     .collect();
                 those(&|change| {
                     change.after.is_none_or(|after| earlier.contains(&after.id))
+                        || change.before.is_none() && was_made_before(&change.path, start)
                         || self.is_an_append(change)
                 })
             }
@@ -248,6 +249,15 @@ fn moved(changes: &[GitChange]) -> BTreeSet<PathBuf> {
         .iter()
         .filter(|change| !matches!(change.fact, Fact::File(_)));
     moves.map(|change| change.repository.clone()).collect()
+}
+
+/// A new file that was made before `time` was only moved to where it is.
+pub(crate) fn was_made_before(path: &Path, time: SystemTime) -> bool {
+    let made = path
+        .symlink_metadata()
+        .and_then(|metadata| metadata.created());
+    // File times come from a coarser clock than ours.
+    made.is_ok_and(|made| made + Duration::from_millis(20) < time)
 }
 
 fn is_an_editors_own(path: &Path) -> bool {

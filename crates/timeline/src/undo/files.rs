@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use anyhow::Result;
 use checkrein_base::paths::real;
@@ -11,6 +10,7 @@ use git2::MergeFileInput;
 
 use super::{Cause, OnProblem, Plan, Target};
 use crate::contents::hash_file;
+use crate::doubt::was_made_before;
 use crate::git::encrypted;
 use crate::look::Holder;
 use crate::{Change, Entry, Gap, Id, Kind, Query, Timeline, Wait};
@@ -224,13 +224,7 @@ impl Timeline {
             let files = || step.files.iter().filter(|change| !change.is_folder());
             let has_source = files().any(|change| change.after.is_none());
             for change in files().filter(|change| change.before.is_none()) {
-                let made = change
-                    .path
-                    .symlink_metadata()
-                    .and_then(|metadata| metadata.created());
-                // File times come from a coarser clock than ours.
-                let began = SystemTime::from(turn.time - chrono::TimeDelta::milliseconds(20));
-                if made.is_ok_and(|made| made < began) {
+                if was_made_before(&change.path, turn.time.into()) {
                     moved.insert(change.path.clone(), has_source);
                 }
             }

@@ -169,7 +169,12 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
             }
         }
         return session.update(&RECORD, |memory| {
-            tell(context, memory, &notices, untested.to_outcome(&notices))
+            tell(
+                context,
+                memory,
+                &notices,
+                untested.to_outcome(&notices, false),
+            )
         });
     }
     let mut tested = Vec::new();
@@ -209,11 +214,13 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
             memory.trees.insert(root, Start::at(files).ok());
         }
         memory.is_open &= subagent.is_some();
-        notices.extend(findings.for_user());
+        let failures = Vec::from_iter(findings.for_user());
+        let is_red = !failures.is_empty();
+        notices.extend(failures);
         let outcome = if notices.is_empty() && !findings.passed.is_empty() {
             Outcome::silent().record(Deed::Passed, findings.passed.join(", "))
         } else {
-            findings.untested.to_outcome(&notices)
+            findings.untested.to_outcome(&notices, is_red)
         };
         tell(context, memory, &notices, outcome)
     })

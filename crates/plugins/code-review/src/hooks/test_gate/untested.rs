@@ -36,8 +36,8 @@ impl Untested {
     }
 
     /// Its journal line, in the words that the person is told.
-    pub(super) fn to_outcome(&self, notices: &[String]) -> Outcome {
-        let deed = if !self.commits.is_empty() {
+    pub(super) fn to_outcome(&self, notices: &[String], is_red: bool) -> Outcome {
+        let deed = if is_red || !self.commits.is_empty() {
             Deed::Flagged
         } else if !self.suites.is_empty() {
             Deed::Untested
