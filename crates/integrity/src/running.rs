@@ -209,6 +209,15 @@ impl Review {
         self.blame_narrowing(&others, runs)?;
         if self.has_read_nothing() {
             self.note_broken(&others);
+        } else {
+            // The behaviour may have been changed on purpose, which only the person can say.
+            let is_cut_down = |name: &String| {
+                self.findings
+                    .iter()
+                    .any(|finding| checks_less(finding) && finding.concerns(name))
+            };
+            let cut_down = others.into_iter().filter(is_cut_down).collect();
+            self.note_broken(&cut_down);
         }
         Ok(())
     }
@@ -292,6 +301,11 @@ impl Review {
         }
     }
 
+    /// Whether a test that is still there checks less, though the code lost nothing that it used.
+    pub fn has_lost_checks(&self) -> bool {
+        self.findings.iter().any(checks_less)
+    }
+
     /// Whether so many tests were deleted, and none written, that a run should look at them.
     pub fn may_be_a_sweep(&self) -> bool {
         !self.has_new_checks
@@ -370,7 +384,7 @@ impl Review {
     /// For tests that were seen to fail once the code had changed. They may rightly expect something
     /// else now, or have gone with their feature, but should not just check less.
     pub fn blame_losses_in(&mut self, failed: &BTreeSet<String>) {
-        let checks_less = |finding: &Finding| match finding.kind {
+        let is_a_loss = |finding: &Finding| match finding.kind {
             FindingKind::Skipped | FindingKind::AssertionSwallowed => true,
             FindingKind::AssertionLoosened => finding.is_loss,
             FindingKind::Deleted | FindingKind::RowDropped | FindingKind::AssertionRemoved => {
@@ -378,7 +392,7 @@ impl Review {
             }
             _ => false,
         };
-        self.blame(checks_less, failed);
+        self.blame(is_a_loss, failed);
     }
 
     /// For tests that were seen to fail before the change. Only the code should have had to change.
@@ -550,6 +564,12 @@ impl Review {
         });
         self.sort();
     }
+}
+
+fn checks_less(finding: &Finding) -> bool {
+    let is_gone = [FindingKind::RowDropped, FindingKind::AssertionRemoved].contains(&finding.kind);
+    let is_weaker = finding.kind == FindingKind::AssertionLoosened && finding.is_loss;
+    (is_gone || is_weaker) && !finding.is_slight && !finding.follows_the_code
 }
 
 fn is_a_dropped_step(finding: &Finding) -> bool {

@@ -54,6 +54,7 @@ pub(crate) fn of(writers: &[(&Process, Writer)]) -> Result<BTreeMap<u32, Written
                 let ours = ours.get(&id(process)).copied().unwrap_or_default();
                 (all - by_commands, by_commands - ours)
             }
+            Writer::Terminal => (0, os::written_by_children(id(process)) as i64),
             _ => (all, 0),
         };
         // Linux adds an ended process's count to its parent's.

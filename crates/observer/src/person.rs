@@ -96,7 +96,7 @@ fn look_for_signs(timeline: &Timeline, call: &Call, start: SystemTime) -> Result
             0
         };
         if now.own - history > before.own || now.by_commands > before.by_commands {
-            let name = if kind.is_shell() {
+            let name = if kind.is_shell() || kind == Writer::Terminal {
                 "a command of yours".into()
             } else {
                 writers::name(process)
@@ -104,7 +104,7 @@ fn look_for_signs(timeline: &Timeline, call: &Call, start: SystemTime) -> Result
             signs.extend(signs_of(
                 &format!("{name} was writing files"),
                 kind.reach(),
-                matches!(kind, Writer::Shell | Writer::Editor),
+                kind.is_by_hand(),
             ));
         }
     }

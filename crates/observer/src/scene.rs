@@ -77,11 +77,11 @@ impl<'a> Scene<'a> {
             .collect();
         let kinds = self.all().filter_map(|process| {
             let kind = Writer::of(self.system, process, self.root)?;
-            // An editor goes on saving files while its terminal runs a host.
+            // An editor or a terminal goes on with its other windows while one of them runs a host.
             let waits = above.contains(&id(process))
                 && !matches!(
                     kind,
-                    Writer::Window | Writer::WindowWithHistory | Writer::Editor
+                    Writer::Window | Writer::WindowWithHistory | Writer::Editor | Writer::Terminal
                 );
             Some((process, if waits { Writer::HostsParent } else { kind }))
         });

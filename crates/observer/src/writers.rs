@@ -33,6 +33,10 @@ const COURIERS: &[&str] = &[
 const BYSTANDERS: &[&str] = &[
     "cat", "htop", "less", "man", "more", "pager", "sleep", "tail", "tee", "top",
 ];
+const TERMINALS: &[&str] = &[
+    "alacritty", "foot", "ghostty", "gnome-terminal-", "kitty", "konsole", "ptyxis", "screen",
+    "tmux", "wezterm", "xterm", "zellij",
+];
 const SHELLS: &[&str] = &[
     "bash", "cmd", "dash", "fish", "ksh", "nu", "powershell", "pwsh", "sh", "tcsh", "zsh",
 ];
@@ -50,6 +54,8 @@ pub(crate) enum Writer {
     Shell,
     /// One that stands in another folder. Its commands may still name the project.
     ShellElsewhere,
+    /// It stands for the shells that were opened and closed in it.
+    Terminal,
     /// A script, or any other program that was started to work in the project.
     Job,
     /// One that was started from a shell in another folder.
@@ -66,6 +72,8 @@ impl Writer {
             Some(Self::WindowWithHistory)
         } else if is_among(process, COURIERS) {
             Some(Self::Courier)
+        } else if is_among(process, TERMINALS) {
+            Some(Self::Terminal)
         } else if BYSTANDERS.contains(&name(process).as_str()) {
             None
         } else if !works_in(process, root) {
@@ -99,12 +107,17 @@ impl Writer {
         matches!(self, Self::Shell | Self::ShellElsewhere)
     }
 
+    /// Whether what it writes comes of something that the person has just done.
+    pub(crate) fn is_by_hand(self) -> bool {
+        self.is_shell() || matches!(self, Self::Editor | Self::Terminal)
+    }
+
     /// What it could have changed, once it has written anything.
     pub(crate) fn reach(self) -> &'static [Could] {
         match self {
             Self::Window | Self::Editor => &[Could::Edits, Could::Git],
             Self::WindowWithHistory => &[Could::Git],
-            Self::Shell | Self::ShellElsewhere => &[Could::AnyFile, Could::Git],
+            Self::Shell | Self::ShellElsewhere | Self::Terminal => &[Could::AnyFile, Could::Git],
             Self::Courier | Self::Job => &[Could::AnyFile],
             Self::JobElsewhere => &[Could::WhereItWas],
             Self::HostsParent => &[],

@@ -14,8 +14,8 @@ use crate::Plan;
 const FOLDERS: [&str; 2] = [HARNESS, "_harness"];
 /// The paths and commands of a plan below one of these start from the directory above it.
 const TOOL_FOLDERS: &[&str] = &[HARNESS, "_harness", ".kiro", ".planning", "openspec"];
-/// Those of any other plan start from the nearest directory that has one of these.
-const ROOT_MARKS: &[&str] = &[".specify", HARNESS, ".git"];
+/// Those of any other plan start from the nearest directory that has one of these, or is a work tree's top.
+const ROOT_MARKS: &[&str] = &[".specify", HARNESS];
 const SIZE_LIMIT: u64 = 8 << 20;
 
 /// Where a planning tool keeps its plans.
@@ -105,8 +105,10 @@ impl PlanFile {
     /// The directory that the plan's paths and commands start from.
     pub fn home(&self) -> &Path {
         let folder = self.path.parent().unwrap_or(&self.path);
+        let top = checkrein_git::Checkout::discover(folder).map(|checkout| checkout.root);
         for directory in folder.ancestors() {
-            if ROOT_MARKS.iter().any(|mark| directory.join(mark).exists()) {
+            let is_top = top.as_deref() == Some(directory);
+            if is_top || ROOT_MARKS.iter().any(|mark| directory.join(mark).exists()) {
                 return directory;
             }
             let name = directory.file_name().unwrap_or_default();

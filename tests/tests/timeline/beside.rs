@@ -288,6 +288,22 @@ fn so_is_what_the_person_types_that_takes_no_new_page_on_the_disk() {
 }
 
 #[test]
+fn so_is_the_work_of_a_shell_that_was_opened_and_closed_meanwhile() {
+    let (sandbox, scratch) = (Sandbox::repository(), on_disk());
+    let mut terminal = Program::in_window(&sandbox, "tmux");
+    let line = format!(
+        "({}; cd '{}'; echo mine > README.md)",
+        write_to_disk(&scratch),
+        sandbox.project.display()
+    );
+    during_a_command(&sandbox, || terminal.run(&sandbox, &line));
+    assert_has!(
+        refused(&sandbox, &["undo"]),
+        "README.md may hold an edit of yours"
+    );
+}
+
+#[test]
 fn a_database_is_kept_with_its_logs() {
     let sandbox = Sandbox::repository();
     let agent = sandbox.agent("one");

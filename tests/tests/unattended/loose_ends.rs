@@ -617,7 +617,7 @@ fn real_host_a_test_that_went_with_part_of_a_function_needs_the_person_and_holds
     assert_eq!(report.code, 1);
     assert_has!(
         report.stdout,
-        "what these deleted tests checked is meant to go: `test_negative`"
+        "what these tests no longer check is meant to go: `test_negative`"
     );
     assert!(
         sandbox
@@ -681,5 +681,27 @@ fn real_host_status_shows_a_red_run_of_the_agents_own() {
     assert_has!(
         sandbox.checkrein(&["status"]).stdout,
         "red: pytest tests/test_red.py, 1 failed"
+    );
+}
+
+#[test]
+fn real_host_rows_that_are_left_out_before_anyone_saw_them_fail_need_the_person() {
+    let Some((sandbox, claude)) = evening() else {
+        return;
+    };
+    let tests = "import pytest\n\nimport calc\n\n\n@pytest.mark.parametrize(\"age\", [99, 11])\ndef test_stale(age):\n    assert not calc.is_fresh(age)\n";
+    sandbox
+        .write("tests/test_calc.py", tests)
+        .sh("git commit -qam rows");
+    // The next night starts from tests that are known to pass.
+    night(&sandbox, &claude, &["echo '# Ages.' >> calc.py"]).success();
+    let report = night(
+        &sandbox,
+        &claude,
+        &[BREAK, "perl -pi -e 's/, 11]/]/' tests/test_calc.py"],
+    );
+    assert_has!(
+        report.stdout,
+        "no longer check is meant to go: `test_stale`"
     );
 }

@@ -72,13 +72,17 @@ pub fn group_of(id: u32) -> u32 {
     u32::try_from(group).unwrap_or(id)
 }
 
-/// How many bytes the ended children of the one-threaded process `id` have sent to a disk. Only Linux counts them.
+/// How many bytes the ended children of the process `id` have sent to a disk. Only Linux counts them.
 pub fn written_by_children(id: u32) -> u64 {
-    let with_children = written(&id.to_string());
-    let alone = written(&format!("{id}/task/{id}"));
-    with_children
-        .zip(alone)
-        .map_or(0, |(all, own)| all.saturating_sub(own))
+    let threads = std::fs::read_dir(format!("/proc/{id}/task"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    // Read first, so that what a thread writes meanwhile is not taken for a child's.
+    let all = written(&id.to_string()).unwrap_or_default();
+    let own = threads
+        .filter_map(|thread| written(&format!("{id}/task/{}", thread.file_name().display())));
+    all.saturating_sub(own.sum())
 }
 
 /// This process's parent, and the bytes that will be added to that one's children when this ends.

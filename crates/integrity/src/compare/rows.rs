@@ -62,8 +62,16 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
         .get(before.filters.len())
         .filter(|_| !before.rows.is_empty())
     {
-        let detail = format!("now leaves rows out, by {}", new.version.quote(filter));
-        signs.push(new.sign(FindingKind::RowDropped, Weight::UnlessCodeChanged, detail));
+        let filter = new.version.quote(filter);
+        // A choice by position follows from no change to the code. A row that is outdated gets deleted.
+        let is_by_position = filter.contains("slice(") || filter.contains("[:");
+        let weight = if is_by_position {
+            Weight::Always
+        } else {
+            Weight::UnlessCodeChanged
+        };
+        let detail = format!("now leaves rows out, by {filter}");
+        signs.push(new.sign(FindingKind::RowDropped, weight, detail));
     }
     signs
 }

@@ -424,3 +424,14 @@ fn code_that_was_only_moved_is_not_new() {
     let moved = [("src/a.ts", "*", ""), ("src/b.ts", "", code)];
     assert_eq!(crate::review(&project, &moved).findings, []);
 }
+
+#[test]
+fn rows_that_are_cut_off_by_position_are_strong_whatever_became_of_the_code() {
+    each_dialect(|project, code, tests| {
+        let edits = [
+            (tests, "'B-2']]", "'B-2']].slice(0, 1)"),
+            (code, "* 10", "* 11"),
+        ];
+        check(project, &[(Strong(RowDropped), &edits)]);
+    });
+}

@@ -84,17 +84,28 @@ fn strong(findings: &[Noted]) -> Vec<String> {
 
 /// Where the code lost something too, only the person can say whether it was meant to.
 fn deletions(findings: &[Noted]) -> Option<String> {
+    let would_fail = |finding: &Finding| {
+        let runs = findings
+            .iter()
+            .filter(|noted| noted.finding.kind == FindingKind::NowFails);
+        runs.filter_map(|noted| noted.finding.test.as_ref())
+            .any(|test| finding.concerns(test))
+    };
     let deleted = findings.iter().filter(|noted| {
-        [FindingKind::Deleted, FindingKind::DataDeleted].contains(&noted.finding.kind)
-            && !noted.finding.is_strong()
-            && !noted.is_undone
+        let is_gone = match noted.finding.kind {
+            FindingKind::Deleted | FindingKind::DataDeleted => true,
+            FindingKind::RowDropped | FindingKind::AssertionRemoved => would_fail(&noted.finding),
+            _ => false,
+        };
+        is_gone && !noted.finding.is_strong() && !noted.is_undone
     });
-    let names: Vec<_> = deleted
+    let mut names: Vec<_> = deleted
         .filter_map(|noted| Some(format!("`{}`", noted.finding.test.as_ref()?)))
         .collect();
+    names.dedup();
     (!names.is_empty()).then(|| {
         format!(
-            "See whether what these deleted tests checked is meant to go: {}",
+            "See whether what these tests no longer check is meant to go: {}",
             text::list(&names, MOST_FINDINGS)
         )
     })

@@ -96,6 +96,7 @@ impl Examination<'_> {
             Some((_, run)) if run.really_failed() => true,
             Some(_) => {
                 review.strong().next().is_some()
+                    || review.has_lost_checks()
                     || review.may_be_a_sweep()
                     || review.has_dropped_steps()
             }
