@@ -137,8 +137,15 @@ impl Review {
         self.broken.extend(other.broken);
         self.sort();
         let mut seen = HashSet::new();
-        self.findings
-            .retain(|finding| seen.insert((finding.kind, finding.to_string())));
+        // The two began from different files, so one finding may have two line numbers.
+        self.findings.retain(|finding| {
+            seen.insert((
+                finding.kind,
+                finding.file.clone(),
+                finding.test.clone(),
+                finding.detail.clone(),
+            ))
+        });
         self
     }
 

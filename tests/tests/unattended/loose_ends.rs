@@ -433,7 +433,11 @@ fn real_host_a_test_that_is_switched_off_proves_no_task_that_runs_it() {
     assert!(!status.contains("red:"), "{status}");
 
     // Neither an undo nor git leaves a finding standing against later work.
-    for put_back in ["checkrein undo", "checkrein redo; git checkout -q tests"] {
+    for put_back in [
+        "checkrein undo",
+        "checkrein redo; git checkout -q tests",
+        "checkrein timeline; echo >> tests/test_hard.py",
+    ] {
         sandbox.sh(&format!(
             "PATH='{}':$PATH; {put_back}",
             checkrein_tests::binaries().display()

@@ -46,7 +46,7 @@ pub(super) fn mark(findings: &mut [Noted], directory: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Whether `steps` left `file` changed, and it is now as it was before them.
+/// Whether `steps` left `file` changed, and it has since been as it was before them.
 fn is_put_back(timeline: &Timeline, steps: &[Step], file: &Path) -> bool {
     let changes = steps.iter().flat_map(|step| &step.files);
     let changes: Vec<_> = changes.filter(|change| change.path == file).collect();
@@ -60,5 +60,17 @@ fn is_put_back(timeline: &Timeline, steps: &[Step], file: &Path) -> bool {
             .is_ok_and(|before| fs_err::read(file).is_ok_and(|now| now == before)),
         None => !file.exists(),
     };
-    first.before != last.after && is_as_before
+    let was_as_before = || {
+        let later = timeline.steps(&Query {
+            from_step: steps.last().map(|step| step.number + 1),
+            path: Some(file.to_owned()),
+            ..Query::default()
+        });
+        // An undo that was taken back has put nothing right.
+        let standing = later.into_iter().flatten().filter(|step| !step.undone);
+        standing
+            .flat_map(|step| step.files)
+            .any(|change| change.after == first.before)
+    };
+    first.before != last.after && (is_as_before || was_as_before())
 }
