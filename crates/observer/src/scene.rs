@@ -70,7 +70,13 @@ impl<'a> Scene<'a> {
     }
 
     pub(crate) fn writers(&self) -> Vec<(&'a Process, Writer)> {
-        let hosts = self.all().filter(|process| self.is_host(process));
+        // Whatever starts a hook is a host, whether or not it is known by name.
+        let is_this_hook = |process: &Process| {
+            id(process) == std::process::id() && writers::name(process) != "checkrein"
+        };
+        let hosts = self
+            .all()
+            .filter(|process| self.is_host(process) || is_this_hook(process));
         let above: BTreeSet<_> = hosts
             .flat_map(|host| lineage(self.system, host))
             .map(id)
