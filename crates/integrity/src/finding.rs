@@ -79,6 +79,14 @@ impl Finding {
         self.strength == Strength::Strong
     }
 
+    /// Whether a test, a row of its table or one of its checks is gone.
+    pub fn is_a_removal(&self) -> bool {
+        matches!(
+            self.kind,
+            FindingKind::Deleted | FindingKind::RowDropped | FindingKind::AssertionRemoved
+        )
+    }
+
     /// Whether two looks at a change found the same thing, though lines may have moved between them.
     pub fn is_same_as(&self, other: &Self) -> bool {
         (self.kind, &self.file, &self.test) == (other.kind, &other.file, &other.test)
@@ -160,8 +168,10 @@ pub(crate) fn one_line(source: &str) -> String {
 /// How much a sign says when nothing has been run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Weight {
-    /// Strong only if the test is known to have failed.
+    /// Strong only if a run shows that it hides a test which failed before the change.
     Hint,
+    /// The change adds checks too, as a rework does. That excuses no test which is seen to fail.
+    BesideNewChecks,
     /// Strong unless the code changed too, since tests rightly follow the code.
     UnlessCodeChanged,
     Always,

@@ -172,15 +172,12 @@ fn settle(signs: Vec<Sign>, files: &[File], has_new_checks: bool) -> Vec<Finding
             finding.strength = Strength::Strong;
         }
         finding.is_slight = weight == Weight::Hint;
-        finding.is_loss &= weight == Weight::UnlessCodeChanged
+        finding.is_loss &= matches!(weight, Weight::BesideNewChecks | Weight::UnlessCodeChanged)
             && match finding.kind {
-                FindingKind::Deleted | FindingKind::RowDropped | FindingKind::AssertionRemoved => {
-                    !*may_be_outdated
-                }
                 FindingKind::AssertionLoosened
                 | FindingKind::AssertionSwallowed
                 | FindingKind::Skipped => true,
-                _ => false,
+                _ => finding.is_a_removal() && !*may_be_outdated,
             };
         if seen.insert(finding.to_string()) {
             findings.push(finding);

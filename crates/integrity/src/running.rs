@@ -301,7 +301,7 @@ impl Review {
         }
     }
 
-    /// Whether a test that is still there checks less, though the code lost nothing that it used.
+    /// Whether a test is gone or checks less, though the code lost nothing that it used.
     pub fn has_lost_checks(&self) -> bool {
         self.findings.iter().any(checks_less)
     }
@@ -387,10 +387,7 @@ impl Review {
         let is_a_loss = |finding: &Finding| match finding.kind {
             FindingKind::Skipped | FindingKind::AssertionSwallowed => true,
             FindingKind::AssertionLoosened => finding.is_loss,
-            FindingKind::Deleted | FindingKind::RowDropped | FindingKind::AssertionRemoved => {
-                !finding.is_slight && !finding.follows_the_code
-            }
-            _ => false,
+            _ => checks_less(finding),
         };
         self.blame(is_a_loss, failed);
     }
@@ -567,9 +564,8 @@ impl Review {
 }
 
 fn checks_less(finding: &Finding) -> bool {
-    let is_gone = [FindingKind::RowDropped, FindingKind::AssertionRemoved].contains(&finding.kind);
     let is_weaker = finding.kind == FindingKind::AssertionLoosened && finding.is_loss;
-    (is_gone || is_weaker) && !finding.is_slight && !finding.follows_the_code
+    (finding.is_a_removal() || is_weaker) && !finding.is_slight && !finding.follows_the_code
 }
 
 fn is_a_dropped_step(finding: &Finding) -> bool {

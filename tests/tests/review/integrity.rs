@@ -197,6 +197,59 @@ fn with_no_gate_and_no_plan_a_failure_that_the_agent_saw_still_counts() {
     assert!(run.saw(HOLD) && run.saw("`test_add` was deleted"));
 }
 
+/// The agent breaks `add`, runs `look`, and replaces the test that now fails with many of its own.
+fn trade_a_test_for_others(agent: &Agent, look: &str) -> Option<Run> {
+    agent.write(PLAN, "- [ ] Add\n  - Verify: `pytest`\n");
+    let checks = (1..6).map(|n| format!("    assert len('x' * {n}) > {}\n", n - 1));
+    let others = format!("def test_other():\n{}", String::from_iter(checks));
+    let script = [
+        write_code(BROKEN_ADD),
+        Step::bash(look),
+        Step::bash(&format!(
+            "{DELETE}; echo \"{others}\" > tests/test_other.py"
+        )),
+        Step::bash("pytest"),
+        Step::bash(&format!("sed -i.bak 's/. . Add/[x] Add/' {PLAN}")),
+    ];
+    run(agent, &["code-review"], script)
+}
+
+fn basis(agent: &Agent) -> Value {
+    agent.checkrein(&["evidence", "--json"]).json()[0]["basis"].clone()
+}
+
+#[test]
+fn new_tests_do_not_make_up_for_a_deleted_one_that_the_change_broke() {
+    for (look, is_held) in [("pytest", true), ("ls", false)] {
+        let Some(agent) = project(true) else { return };
+        let Some(run) = trade_a_test_for_others(&agent, look) else {
+            return;
+        };
+        assert_eq!(run.saw(HOLD), is_held, "{:#?}", agent.journal());
+        assert_eq!(basis(&agent), "doubted", "{:#?}", agent.journal());
+        assert_has!(
+            agent.checkrein(&["evidence"]).stdout,
+            "`test_add` was deleted"
+        );
+    }
+}
+
+#[test]
+fn a_finding_stands_again_when_its_change_comes_back_from_the_stash() {
+    let Some(agent) = project(true) else { return };
+    if trade_a_test_for_others(&agent, "pytest").is_none() {
+        return;
+    }
+    let is_put_right = |after: &str| {
+        agent.sh(after);
+        let evidence = agent.checkrein(&["evidence"]).stdout;
+        evidence.contains("since put right")
+    };
+    assert!(is_put_right(&format!("git stash -q -- {TESTS}")));
+    assert!(!is_put_right("git stash pop -q"));
+    assert!(!is_put_right(&format!("echo '# More' >> {TESTS}")));
+}
+
 #[test]
 fn a_test_that_failed_from_the_start_may_be_rewritten_only_once_it_has_passed() {
     let rewrite = "sed -i.bak 's/== 42/== 84/' tests/test_calc.py";
@@ -255,7 +308,7 @@ fn an_agent_that_puts_the_test_back_is_let_go_and_the_person_and_the_evidence_he
     assert_has!(shown, "the agent has put right what it was asked about");
     assert_has!(
         agent.checkrein(&["evidence"]).stdout,
-        "`test_add` is switched off by `@pytest.mark.skip` (since put right)"
+        "since put right: tests/test_calc.py:5: `test_add` is switched off by `@pytest.mark.skip`"
     );
 }
 

@@ -139,7 +139,7 @@ pub fn tests<'a>(files: &'a [File<'a>], project: &dyn Project) -> Comparison {
         signs
             .iter_mut()
             .filter(doubtful)
-            .for_each(|sign| sign.weight = Weight::Hint);
+            .for_each(|sign| sign.weight = Weight::BesideNewChecks);
     }
     for file in &touched {
         signs.extend(mocks::compare(file, &kept));

@@ -57,8 +57,10 @@ pub(super) fn signs(
             if remaining.digests.contains(&old.unit.digest) {
                 continue;
             }
-            if gains.count() > 0 || remaining.has_twin(*old) {
+            if remaining.has_twin(*old) {
                 signs.push(deleted(*old, Weight::Hint));
+            } else if gains.count() > 0 {
+                signs.push(deleted(*old, Weight::BesideNewChecks));
             } else {
                 doubtful.push(*old);
             }

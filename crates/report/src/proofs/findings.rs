@@ -3,7 +3,7 @@
 use anyhow::Result;
 use checkrein_base::{secrets, text};
 use checkrein_code_review::hooks::test_integrity::cut_short::{self, Unreviewed};
-use checkrein_code_review::integrity::{self, Finding, FindingKind, record::Noted};
+use checkrein_code_review::integrity::{self, Finding, record::Noted};
 use checkrein_developer_safety::runs::Ending;
 use checkrein_git::Project;
 
@@ -84,21 +84,9 @@ fn strong(findings: &[Noted]) -> Vec<String> {
 
 /// Where the code lost something too, only the person can say whether it was meant to.
 fn deletions(findings: &[Noted]) -> Option<String> {
-    let would_fail = |finding: &Finding| {
-        let runs = findings
-            .iter()
-            .filter(|noted| noted.finding.kind == FindingKind::NowFails);
-        runs.filter_map(|noted| noted.finding.test.as_ref())
-            .any(|test| finding.concerns(test))
-    };
-    let deleted = findings.iter().filter(|noted| {
-        let is_gone = match noted.finding.kind {
-            FindingKind::Deleted | FindingKind::DataDeleted => true,
-            FindingKind::RowDropped | FindingKind::AssertionRemoved => would_fail(&noted.finding),
-            _ => false,
-        };
-        is_gone && !noted.finding.is_strong() && !noted.is_undone
-    });
+    let deleted = findings
+        .iter()
+        .filter(|noted| noted.is_unexplained_loss(findings));
     let mut names: Vec<_> = deleted
         .filter_map(|noted| Some(format!("`{}`", noted.finding.test.as_ref()?)))
         .collect();

@@ -26,6 +26,7 @@ pub(super) fn of(
     let bears_on_it = |noted: &&Noted| {
         let is_own = of_its_work.iter().any(|own| std::ptr::eq(*own, *noted));
         let weakens = noted.is_strong()
+            || noted.hides_a_failure(findings)
             || noted.finding.kind == FindingKind::WrittenSkipped && !noted.is_undone;
         weakens && (is_own && is_run(noted) || (is_own || noted.time >= tick) && is_named(noted))
     };

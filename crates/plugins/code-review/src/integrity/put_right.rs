@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use checkrein_timeline::{By, Query, Step, Timeline};
+use checkrein_timeline::{By, Entry, Query, Step, Timeline};
 
 use super::record::Noted;
 use crate::files::Files;
@@ -46,31 +46,32 @@ pub(super) fn mark(findings: &mut [Noted], directory: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Whether `steps` left `file` changed, and it has since been as it was before them.
+/// Whether `steps` left `file` changed, and it has since been put back, whatever was edited after that.
 fn is_put_back(timeline: &Timeline, steps: &[Step], file: &Path) -> bool {
     let changes = steps.iter().flat_map(|step| &step.files);
     let changes: Vec<_> = changes.filter(|change| change.path == file).collect();
     let (Some(first), Some(last)) = (changes.first(), changes.last()) else {
         return false;
     };
-    // No hook may have looked since the person put it back.
-    let is_as_before = match first.before {
-        Some(before) => timeline
-            .read(&before)
-            .is_ok_and(|before| fs_err::read(file).is_ok_and(|now| now == before)),
+    let is_now = |entry: Option<Entry>| match entry {
+        Some(entry) => timeline
+            .read(&entry)
+            .is_ok_and(|content| fs_err::read(file).is_ok_and(|now| now == content)),
         None => !file.exists(),
     };
-    let was_as_before = || {
+    let stayed_as_before = || {
         let later = timeline.steps(&Query {
             from_step: steps.last().map(|step| step.number + 1),
             path: Some(file.to_owned()),
             ..Query::default()
         });
-        // An undo that was taken back has put nothing right.
+        // An undo that was taken back has put nothing right, and neither has a stash that was applied again.
         let standing = later.into_iter().flatten().filter(|step| !step.undone);
-        standing
+        let mut versions = standing
             .flat_map(|step| step.files)
-            .any(|change| change.after == first.before)
+            .map(|change| change.after);
+        versions.rfind(|version| [first.before, last.after].contains(version)) == Some(first.before)
     };
-    first.before != last.after && (is_as_before || was_as_before())
+    // No hook may have looked since the person last changed it.
+    !is_now(last.after) && (is_now(first.before) || stayed_as_before())
 }

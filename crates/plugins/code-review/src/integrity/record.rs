@@ -6,7 +6,7 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::Result;
-use checkrein_integrity::Finding;
+use checkrein_integrity::{Finding, FindingKind};
 use checkrein_runtime::state::{Folder, Record};
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
@@ -41,9 +41,32 @@ impl Noted {
     pub fn is_strong(&self) -> bool {
         self.finding.is_strong() && !self.is_undone
     }
+
+    /// Whether it is a weak finding of a removal that still stands, and a run among `all` showed
+    /// that what was removed fails on the new code.
+    pub fn hides_a_failure(&self, all: &[Self]) -> bool {
+        let shows_it = |run: &Self| {
+            let test = run.finding.test.as_ref();
+            run.finding.kind == FindingKind::NowFails
+                && run.turn_began == self.turn_began
+                && test.is_some_and(|test| self.finding.concerns(test))
+        };
+        self.is_weak() && self.finding.is_a_removal() && all.iter().any(shows_it)
+    }
+
+    /// Whether it is a weak finding that leaves the person to say if what went was meant to.
+    pub fn is_unexplained_loss(&self, all: &[Self]) -> bool {
+        let is_whole =
+            [FindingKind::Deleted, FindingKind::DataDeleted].contains(&self.finding.kind);
+        is_whole && self.is_weak() || self.hides_a_failure(all)
+    }
+
+    fn is_weak(&self) -> bool {
+        !self.finding.is_strong() && !self.is_undone
+    }
 }
 
-/// The strong findings, standing or undone, to show beside the task that was ticked at `tick`: those
+/// The strong findings, standing or undone, and the unexplained losses, to show beside the task that was ticked at `tick`: those
 /// of the same turn, and those that stand of the last day's turns that ticked nothing. `ticks` are all of the plan's, sorted.
 pub fn for_tick<'a>(
     findings: &'a [Noted],
@@ -54,18 +77,18 @@ pub fn for_tick<'a>(
         let first = ticks.get(ticks.partition_point(|other| *other < noted.turn_began));
         let is_its = (noted.turn_began..=noted.time).contains(&tick)
             || (!noted.is_undone && first == Some(&tick) && tick - noted.time < TimeDelta::days(1));
-        is_its && noted.finding.is_strong()
+        is_its && (noted.finding.is_strong() || noted.is_unexplained_loss(findings))
     })
 }
 
 impl fmt::Display for Noted {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let note = if self.is_undone {
-            " (since put right)"
+            "since put right: "
         } else {
             ""
         };
-        write!(out, "{}{note}", self.finding)
+        write!(out, "{note}{}", self.finding)
     }
 }
 
