@@ -38,7 +38,9 @@ pub(super) fn filter(event: &Event, program: &Path, arguments: &[&str]) -> Resul
     {
         return unheard(NO_WORKDIR);
     }
-    if call.contains("login:false") || names_another_shell(&call) {
+    if sets_otherwise(&call, "login", &["true"])
+        || sets_otherwise(&call, "shell", &["/bash", "/zsh", ":bash", ":zsh"])
+    {
         return unheard(OWN_SHELL);
     }
     let program = program.to_str().context("its path is not valid Unicode")?;
@@ -68,9 +70,10 @@ fn options_of_call(event: &Event) -> Option<String> {
             let at = call.find(&format!("{command}{end}"))?;
             Some((&call[..at], &call[at + command.len()..]))
         })?;
-        let (before, after) = (before.rsplit('{').next()?, after.split('}').next()?);
-        // Options that are spread in from elsewhere could be any in the script.
-        let is_whole = !before.contains("...") && !after.contains("...");
+        let ((outside, before), (after, _)) = (before.rsplit_once('{')?, after.split_once('}')?);
+        let is_an_argument = !outside.ends_with('=');
+        // Options that are spread in, or added to a variable later, could be any in the script.
+        let is_whole = is_an_argument && !before.contains("...") && !after.contains("...");
         let tool = if call.contains(LEAVES_RUNNING) {
             LEAVES_RUNNING
         } else {
@@ -81,14 +84,14 @@ fn options_of_call(event: &Event) -> Option<String> {
     calls.iter().find_map(around).or(calls.first().cloned())
 }
 
-fn names_another_shell(call: &str) -> bool {
-    let options = ["{shell:", ",shell:"].iter();
-    let mut values = options.flat_map(|option| call.split(option).skip(1));
-    values.any(|rest| {
-        let shell = rest.split([',', '}']).next().unwrap_or_default();
-        !["bash", "zsh", "null"]
-            .iter()
-            .any(|known| shell.ends_with(known))
+/// Whether `call` gives `option` a value with none of these `endings`. One from a variable could be any.
+fn sets_otherwise(call: &str, option: &str, endings: &[&str]) -> bool {
+    call.match_indices(option).any(|(at, _)| {
+        let (before, after) = (&call[..at], &call[at + option.len()..]);
+        let is_set = before.ends_with(['{', ',']) && after.starts_with([':', ',', '}'])
+            || before.ends_with('.') && after.starts_with('=');
+        let value = after.split([',', '}', ';']).next().unwrap_or_default();
+        is_set && !value.ends_with("null") && !endings.iter().any(|end| value.ends_with(end))
     })
 }
 
@@ -135,4 +138,25 @@ fn script(program: &str, arguments: &[&str]) -> Result<String> {
         shlex::try_quote(program)?,
         shlex::try_quote(&function)?
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::sets_otherwise;
+
+    #[test]
+    fn an_option_from_a_variable_may_have_any_value() {
+        for (call, is_set) in [
+            ("{cmd:ls,login:false}", true),
+            ("{cmd:ls,login:wanted}", true),
+            ("{cmd,login}", true),
+            ("consto={cmd:ls};o.login=false;", true),
+            ("{login:true,cmd:ls}", false),
+            ("{cmd:ls,login:null}", false),
+            ("{cmd:ghauthlogin}", false),
+            ("{cmd:pytesttests/login.py}", false),
+        ] {
+            assert_eq!(sets_otherwise(call, "login", &["true"]), is_set, "{call}");
+        }
+    }
 }
