@@ -15,7 +15,7 @@ use checkrein_hosts::Host;
 use serde::{Deserialize, Serialize};
 
 use crate::state::Record;
-use crate::{Context, Deed, Moment, Outcome, Verdict, What};
+use crate::{Context, Deed, Effect, Moment, Outcome, Verdict, What};
 
 /// Followed by the deed and its reason.
 const FLAG: &str = "--turn-ended";
@@ -70,6 +70,11 @@ pub(crate) fn send(
         return Ok(());
     };
     let is_news = match context.event.what {
+        // Where the host cannot end the turn at a call, the other hooks hear of its end in the usual
+        // way. But nothing tells them that a subagent was stuck.
+        _ if context.event.call().is_some() && !context.at.honours(Effect::Halt) => {
+            record.deed == Deed::Stuck && context.event.agent.is_some()
+        }
         // The turn never began.
         What::Prompt { from_person, .. } => !from_person,
         // Every hook is at this event already, and sees the halt for itself.

@@ -123,16 +123,7 @@ fn answer(
     let is_own_halt = matches!(outcome.verdict, Some((Verdict::Halt, _)));
     let outcome = within_the_rules(&context, outcome);
     write_journal(&context, &outcome);
-    // Where the host cannot end the turn here, the other hooks hear of its end in the usual way.
-    // Nothing else tells them that a subagent was stuck.
-    let is_stuck = outcome
-        .record
-        .as_ref()
-        .is_some_and(|record| record.deed == Deed::Stuck);
-    let is_unheard = at.honours(Effect::Halt)
-        || context.event.call().is_none()
-        || is_stuck && context.event.agent.is_some();
-    if is_own_halt && is_unheard {
+    if is_own_halt {
         // The turn ends whether or not the others hear of it.
         let _ = relay::send(&context, host, &bytes, &outcome);
     }
