@@ -46,7 +46,7 @@ pub(crate) fn describe(
             command, language, ..
         } => {
             let line = shell_line::read(command, *language, &project.dir)?;
-            (call.text, call.beyond) = (storable(command), line.beyond);
+            (call.text, call.beyond, call.aims) = (storable(command), line.beyond, line.aims);
             if line.is_confined {
                 call.reach = Reach::NamedPaths;
             }

@@ -3,6 +3,7 @@
 //! Any hook may call [`observe`] at any event. The first to arrive does the work and the others
 //! find it done, so each plugin works alone, and all of them together scan the project once.
 
+mod aims;
 mod at_work;
 mod beyond;
 mod calls;

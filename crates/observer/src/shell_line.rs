@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use checkrein_base::paths::real;
 use checkrein_runtime::Language;
 use checkrein_shell::{Context, Invocation, Options, Place, hole};
+use checkrein_timeline::Aims;
 
-use crate::beyond;
 use crate::calls::both_readings;
+use crate::{aims, beyond};
 
 const MOST_NAMED: usize = 500;
 /// A line with more commands that write is cheaper to follow by a look at the project.
@@ -109,6 +110,7 @@ const OUR_READERS: &[&str] = &["diff", "explain", "log", "snapshots", "status", 
 pub(crate) struct Line {
     pub named: Vec<PathBuf>,
     pub beyond: Vec<String>,
+    pub aims: Aims,
     /// It is known to change nothing but `named`, so whatever else changes meanwhile is not its doing.
     pub is_confined: bool,
 }
@@ -152,6 +154,7 @@ pub(crate) fn read(command: &str, language: Language, directory: &Path) -> Optio
         is_confined: language == Language::Bash
             && writers.len() <= MOST_CONFINED
             && writers.iter().all(|call| only_redirects(call)),
+        aims: aims::of(&writers),
         ..Line::default()
     };
     for call in writers {
@@ -180,7 +183,7 @@ fn only_redirects(call: &Invocation) -> bool {
         && call.files_written().all(hole::is_known)
 }
 
-fn is_a_reader(call: &Invocation) -> bool {
+pub(crate) fn is_a_reader(call: &Invocation) -> bool {
     let (program, arguments) = (call.program(), call.arguments());
     // A script of the project's may have any name.
     let is_the_systems = |word: &String| {
@@ -376,6 +379,33 @@ mod tests {
             ("while read name; do echo a > $name; done < list", false),
         ] {
             assert_eq!(line(command).unwrap().is_confined, is_confined, "{command}");
+        }
+    }
+
+    #[test]
+    fn looking_and_testing_aim_at_no_change() {
+        for (command, writes, moves_git) in [
+            (
+                "pytest a.py 2>&1 >/dev/null && git --no-pager diff",
+                false,
+                false,
+            ),
+            (
+                "pytest tests/format.py -k 'a > b'; echo git commit",
+                false,
+                false,
+            ),
+            ("git status; git commit -m status", false, true),
+            ("git diff > a.patch", true, false),
+            ("python3 - <<EOF\nopen('a.py', 'w')\nEOF", true, false),
+            ("prettier --write a.py", true, false),
+        ] {
+            let aims = line(command).unwrap().aims;
+            assert_eq!(
+                (aims.writes, aims.moves_git),
+                (writes, moves_git),
+                "{command}"
+            );
         }
     }
 

@@ -30,8 +30,20 @@ pub struct Call {
     pub reach: Reach,
     /// What it does that no undo can take back.
     pub beyond: Vec<String>,
+    pub aims: Aims,
     /// What each of the person's programs had written when it began, by their process ids.
     pub writers: BTreeMap<u32, Written>,
+}
+
+/// What a call plainly sets out to do. What it did is seen afterwards, and this only helps to tell whose that is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Aims {
+    /// To write the files that it names, and not just to read or test them.
+    pub writes: bool,
+    /// To delete files, perhaps without naming each.
+    pub deletes: bool,
+    /// To have git do more than look.
+    pub moves_git: bool,
 }
 
 /// Bytes that a process has sent to a disk. Only the difference between two counts means anything.
@@ -325,7 +337,7 @@ impl Timeline {
     fn claim_steps_made_meanwhile(&self, open: &OpenCall) -> Result<()> {
         let call = &open.call;
         // A commit is far likelier to be the person's than a build's.
-        let runs_git = crate::doubt::moves_git(&call.text);
+        let runs_git = call.aims.moves_git;
         self.execute(
             "UPDATE steps SET author = ?, session = ?, turn = ?, subagent = ?, call_id = ?, call = ?,
              during = NULL WHERE during = ? AND (? OR number NOT IN (SELECT step FROM git_changes))",

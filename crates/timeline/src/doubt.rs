@@ -1,24 +1,23 @@
 //! Changes that are filed as a call's, but may be the person's. The system does not say who wrote a
 //! file, so all that can be known is whether they had the chance.
 
-mod wording;
-
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
-use checkrein_base::globs;
+use checkrein_base::{globs, os};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::wording::moves_git;
 use crate::calls::mentions;
 use crate::database::{Packed, StoredPath, bytes, unpack};
 use crate::{By, Call, Change, Entry, Fact, GitChange, Kind, OpenCall, Query, Timeline};
 
 /// A person can make and save an edit during a call that takes this long.
 const LONG_CALL: Duration = Duration::from_secs(2);
+/// A command writes the files that it names at once. Later on, it may only be reading or testing them.
+const AT_ONCE: Duration = Duration::from_secs(2);
 const LARGEST_EDITED: u64 = 4 << 20;
 /// How long before a call a change made outside still shows where a program of the person's writes.
 const RECENT: Duration = Duration::from_secs(10 * 60);
@@ -87,7 +86,7 @@ impl Timeline {
         if !open.reaches_the_project() || open.step.is_none() && !was_background {
             return Ok(());
         }
-        let ((start, end), call) = (open.span(), open.call.text.as_str());
+        let ((start, end), call) = (open.span(), &open.call);
         let sql = "SELECT number, doubt FROM steps WHERE turn = ? AND call_id = ?";
         let steps = self.rows(sql, params![open.turn, open.call.id], |row| {
             Ok((row.get::<_, i64>(0)?, unpack::<Doubt>(row, 1)?))
@@ -105,7 +104,7 @@ impl Timeline {
                 signs = find_signs(start);
                 signs.sort_by(|one, other| one.reach.cmp(&other.reach));
             }
-            let is_meant = |change: &Change| wording::writes(call, &change.path, start);
+            let is_meant = |change: &Change| has_plainly_written(call, &change.path, start);
             self.hand_over(step, call, &mut changes, |change| {
                 !is_meant(change) && signs.iter().any(|sign| self.holds_open(sign, change))
             })?;
@@ -117,7 +116,7 @@ impl Timeline {
                 let mut reached = self.reached(&sign.reach, &changes, start)?;
                 reached.retain(|change| sign.is_by_hand || !is_meant(change));
                 let mut paths: Vec<_> = reached.iter().map(|change| change.path.clone()).collect();
-                if sign.reach == Could::Git && (sign.is_by_hand || !moves_git(call)) {
+                if sign.reach == Could::Git && (sign.is_by_hand || !call.aims.moves_git) {
                     paths.extend(repositories.iter().map(|top| top.join(".git")));
                 }
                 doubt.add(&sign.words, paths);
@@ -125,7 +124,7 @@ impl Timeline {
             if doubt.sign.is_none() && (was_background || start + LONG_CALL <= end) {
                 // Nobody was seen, but a program outside a container, or on a shared folder, never is.
                 changes.retain(|change| {
-                    is_small(change) && !change.ignored && !mentions(call, &change.path)
+                    is_small(change) && !change.ignored && !mentions(&call.text, &change.path)
                 });
                 doubt.files = changes
                     .into_iter()
@@ -147,14 +146,15 @@ impl Timeline {
     fn hand_over(
         &self,
         step: i64,
-        call: &str,
+        call: &Call,
         changes: &mut Vec<Change>,
         is_a_log: impl Fn(&Change) -> bool,
     ) -> Result<()> {
-        let may_clean_up = wording::runs(call, &["rm", "find", "clean"]);
         let is_theirs = |change: &mut Change| {
             is_a_log(change)
-                || is_an_editors_own(&change.path) && !may_clean_up && !mentions(call, &change.path)
+                || is_an_editors_own(&change.path)
+                    && !call.aims.deletes
+                    && !mentions(&call.text, &change.path)
         };
         let theirs: Vec<_> = changes.extract_if(.., is_theirs).collect();
         if !theirs.is_empty() {
@@ -236,6 +236,12 @@ impl Doubt {
             None => self.sign = Some(words.into()),
         }
     }
+}
+
+fn has_plainly_written(call: &Call, path: &Path, start: SystemTime) -> bool {
+    call.aims.writes
+        && mentions(&call.text, path)
+        && os::last_written(path).is_none_or(|time| time < start + AT_ONCE)
 }
 
 /// The repositories whose commits, branches, index or stash changed.
