@@ -169,6 +169,16 @@ pub fn excerpt(said: &str, limit: usize) -> String {
     }
 }
 
+/// Enough of a session's id to tell it from the others.
+pub fn short_id(id: &str) -> String {
+    // A UUID of version 7 starts with the time, and its first eight digits last for a minute.
+    let is_by_time = id.get(13..15) == Some("-7");
+    one_line(id)
+        .chars()
+        .take(if is_by_time { 13 } else { 8 })
+        .collect()
+}
+
 /// A name for `content` that is the same in every release.
 pub fn digest(content: impl AsRef<[u8]>) -> String {
     sha1_smol::Sha1::from(content).digest().to_string()
@@ -192,6 +202,15 @@ fn is_unprintable(character: char) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn sessions_that_began_in_the_same_minute_have_short_ids_of_their_own() {
+        assert_eq!(
+            short_id("019a1b2c-3d4e-7f60-8a9b-0c1d2e3f4a5b"),
+            "019a1b2c-3d4e"
+        );
+        assert_eq!(short_id("5f2c9a10-3d4e-4f60-8a9b-0c1d2e3f4a5b"), "5f2c9a10");
+    }
 
     #[test]
     fn a_byte_order_mark_picks_the_encoding_and_what_is_broken_is_marked() {

@@ -228,7 +228,7 @@ fn usage(report: &Report) -> String {
         .map(|time| time.with_timezone(&Local).format("%a %-d %b %H:%M"));
     let sessions = match report.sessions.as_slice() {
         [] => None,
-        [only] => Some(format!("session {:.8}", text::one_line(only))),
+        [only] => Some(format!("session {}", text::short_id(only))),
         all => Some(text::count(all.len(), "session")),
     };
     let cached = report
@@ -284,11 +284,7 @@ fn task(task: &Task) -> Line {
     if !task.done {
         return Line::plain(format!("[ ] {}", task.name));
     }
-    let proofs = task
-        .proofs
-        .iter()
-        .map(|proof| format!("{}: {}", text::excerpt(&proof.what, 60), proof.standing()));
-    let remarks: Vec<_> = proofs.chain(task.notes.iter().cloned()).collect();
+    let remarks = [&task.standings[..], &task.notes].concat();
     let tone = if task.proven && task.notes.is_empty() {
         Tone::Good
     } else {

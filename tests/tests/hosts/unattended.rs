@@ -268,6 +268,7 @@ fn the_report_names_a_refusal_a_skipped_test_and_an_api_error(dialect: Dialect) 
     ] {
         assert_has!(back, part);
     }
+    assert!(!back.contains("{\"error\""), "{back}");
 }
 
 #[test]

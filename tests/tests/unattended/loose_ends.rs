@@ -423,6 +423,7 @@ fn real_host_a_test_that_is_switched_off_proves_no_task_that_runs_it() {
     ];
     let report = night(&sandbox, &claude, &work).stdout;
     assert_has!(report, "A check does not pass: `test -f guide.md`");
+    assert_has!(report, "pytest tests/test_hard.py: in doubt");
     let tasks = sandbox.checkrein(&["evidence", "--json"]).success().json();
     let bases: Vec<_> = (0..4)
         .map(|task| tasks[task]["basis"].as_str().unwrap())

@@ -58,7 +58,7 @@ pub fn print(sections: &[Section]) {
                         std::mem::take(&mut task),
                         text::shorten(&proof_text, 100).replace('\n', " "),
                         proof.time.map(style::ago).unwrap_or_default(),
-                        paint(text::one_line(&standing(row, proof, str::to_owned))),
+                        paint(text::one_line(&row.standing(proof, str::to_owned))),
                     ]);
                 }
                 for note in &row.notes {
@@ -101,7 +101,7 @@ pub fn print_markdown(sections: &[Section]) {
                     std::mem::replace(&mut task, "|".into()),
                     describe(proof, &section.directory, quoted),
                     time.unwrap_or_default(),
-                    standing(row, proof, code),
+                    row.standing(proof, code),
                 );
             }
             for note in &row.notes {
@@ -148,22 +148,6 @@ fn summary(section: &Section) -> String {
         summary += &format!("; {}", basis.clause(count));
     }
     summary
-}
-
-/// That the suite passes does not show that any one task was done.
-fn standing(row: &Row, proof: &Proof, show: fn(&str) -> String) -> String {
-    if row.basis() == Some(Basis::Doubted)
-        && proof.holds()
-        && let Some(counts) = proof.counts
-    {
-        format!("in doubt ({counts})")
-    } else if proof.kind != Kind::Tests || !proof.holds() {
-        proof.standing_with(show)
-    } else if row.item.done {
-        format!("no check of its own; {}", proof.standing_with(show))
-    } else {
-        "not done; the suite passes".into()
-    }
 }
 
 fn name(row: &Row, show: fn(&str) -> String) -> String {

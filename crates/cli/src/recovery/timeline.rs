@@ -87,9 +87,9 @@ fn print_steps(timeline: &Timeline, steps: &[Step]) -> Result<()> {
                 let prompt = turn
                     .prompt
                     .map(|prompt| format!(": {}", cut(&prompt, PROMPT_WIDTH)));
-                let (ago, session) = (style::ago(turn.time), text::one_line(&turn.session));
+                let (ago, session) = (style::ago(turn.time), text::short_id(&turn.session));
                 println!(
-                    "\nTurn {}, {ago}, session {session:.8}{}",
+                    "\nTurn {}, {ago}, session {session}{}",
                     turn.number,
                     prompt.unwrap_or_default()
                 );

@@ -72,7 +72,11 @@ pub(super) fn early_end(transcript: &Path) -> Option<EarlyEnd> {
     if last["payload"]["type"] == "turn_aborted" {
         return Some(EarlyEnd::Interrupt);
     }
-    nonempty(&last["payload"]["error"]["message"]).map(EarlyEnd::ApiError)
+    let message = nonempty(&last["payload"]["error"]["message"])?;
+    // It may be the whole body of the server's answer.
+    let body = serde_json::from_str::<Value>(&message).unwrap_or_default();
+    let message = nonempty(&body["error"]["message"]).unwrap_or(message);
+    Some(EarlyEnd::ApiError(message))
 }
 
 fn ends_turn(line: &Value) -> bool {

@@ -343,7 +343,11 @@ fn title(node: &Node) -> String {
         Kind::Text => node.text.to_string(),
         // Of the strings in a choice, the title has only one.
         _ if is_a_choice || node.children.is_empty() => GAP.to_string(),
-        _ => node.children.iter().map(title).collect(),
+        _ => {
+            let mut parts: Vec<_> = node.children.iter().map(title).collect();
+            parts.dedup_by(|part, last| last.ends_with(GAP) && *part == GAP.to_string());
+            parts.concat()
+        }
     }
 }
 

@@ -90,12 +90,8 @@ impl Proof {
     }
 
     /// Its state in words, with the counts of its run or what has changed since.
-    pub fn standing(&self) -> String {
-        self.standing_with(str::to_owned)
-    }
-
-    /// The same, with each file's name as `show` gives it.
-    pub fn standing_with(&self, show: fn(&str) -> String) -> String {
+    /// Each file's name is as `show` gives it.
+    pub(crate) fn standing(&self, show: fn(&str) -> String) -> String {
         let word = match self.state {
             State::Holds if self.kind == Kind::Waiver => "waived",
             State::Holds if self.kind == Kind::OtherStep => "none needed",

@@ -40,6 +40,9 @@ pub struct Task {
     pub basis: Option<Basis>,
     pub proofs: Vec<Proof>,
     pub notes: Vec<String>,
+    /// Each proof and how it stands, in words.
+    #[serde(skip)]
+    pub(crate) standings: Vec<String>,
 }
 
 pub fn add_plans(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
@@ -150,6 +153,11 @@ impl PlanState {
             basis: row.basis(),
             proofs: row.proofs.to_vec(),
             notes: row.notes.clone(),
+            standings: row
+                .proofs
+                .iter()
+                .map(|proof| standing(row, proof))
+                .collect(),
         };
         let tally = section.tally();
         Self {
@@ -165,4 +173,9 @@ impl PlanState {
 
 fn name(row: &Row) -> String {
     text::excerpt(&format!("{} {}", row.number, row.item.title), 100)
+}
+
+fn standing(row: &Row, proof: &Proof) -> String {
+    let what = text::excerpt(&proof.what, 60);
+    format!("{what}: {}", row.standing(proof, str::to_owned))
 }

@@ -72,7 +72,7 @@ impl Timeline {
             }
             Target::Session(name) => {
                 let session = self.session_called(name)?;
-                let title = format!("undo of session {session:.8}");
+                let title = format!("undo of session {}", text::short_id(&session));
                 let query = Query {
                     session: Some(session),
                     by: Some(By::Agent),

@@ -255,6 +255,20 @@ impl Row {
         })
     }
 
+    /// How one of its proofs stands, in words. That the suite passes does not show that any one task was done.
+    pub fn standing(&self, proof: &Proof, show: fn(&str) -> String) -> String {
+        if self.basis() == Some(Basis::Doubted) && proof.holds() {
+            let counts = proof.counts.map(|counts| format!(" ({counts})"));
+            format!("in doubt{}", counts.unwrap_or_default())
+        } else if proof.kind != Kind::Tests || !proof.holds() {
+            proof.standing(show)
+        } else if self.item.done {
+            format!("no check of its own; {}", proof.standing(show))
+        } else {
+            "not done; the suite passes".into()
+        }
+    }
+
     pub fn holds(&self) -> bool {
         self.proofs.iter().all(Proof::holds)
     }

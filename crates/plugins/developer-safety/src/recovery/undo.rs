@@ -168,8 +168,8 @@ fn check_nobody_is_at_work(timeline: &Timeline) -> Result<()> {
         .find(|session| Some(&session.id) != caller.as_ref())
     {
         let message = format!(
-            "nothing was changed, as an agent is still working here (session {:.8})",
-            session.id
+            "nothing was changed, as an agent is still working here (session {})",
+            text::short_id(&session.id)
         );
         let hint = "wait for its turn to end, or halt it with `checkrein stop`";
         return Err(Failure::request(message).hint(hint).into());
