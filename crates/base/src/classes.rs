@@ -135,6 +135,13 @@ pub fn is_data(path: &Path) -> bool {
     any_name(DATA, path)
 }
 
+/// Whether it is data, or in a format in which a small server may keep its own.
+pub fn may_hold_records(path: &Path) -> bool {
+    const FORMATS: &[&str] = &["*.json", "*.jsonl", "*.ndjson", "*.csv", "*.tsv"];
+    const SETTINGS: &[&str] = &["package*.json", "composer.json", "*config*.json", ".*.json"];
+    is_data(path) || any_name(FORMATS, path) && !any_name(SETTINGS, path)
+}
+
 /// Whether git would ignore it for being private or large, and not because it can be made again.
 /// `path` starts from the project's top.
 pub fn is_irreplaceable(path: &Path) -> bool {

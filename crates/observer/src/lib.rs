@@ -26,7 +26,7 @@ pub use beyond::PUSHED;
 use checkrein_base::os;
 use checkrein_runtime::settings::Shape;
 use checkrein_runtime::{Context, Hook, Mode, Moment, On, Role, ToolKind};
-use checkrein_timeline::{Call, Ending, Reach, Timeline};
+use checkrein_timeline::{Call, Ending, HOOKS_OWN, Reach, Timeline};
 pub use counters::note_own_writes;
 pub use events::{hears_every_call, observe, observe_changes};
 pub use person::note_doubts;
@@ -77,7 +77,7 @@ pub fn as_agent<T>(
     work: impl FnOnce() -> T,
 ) -> Result<T> {
     let call = Call {
-        id: format!("{label} {}", std::process::id()),
+        id: format!("{HOOKS_OWN}{label} {}", std::process::id()),
         text: label.to_owned(),
         reach: paths.map_or(Reach::Project, |_| Reach::NamedPaths),
         ..calls::by_agent(&context.event)

@@ -95,7 +95,8 @@ impl<'a> Scene<'a> {
             .filter(|(process, _)| self.is_the_persons(process) && is_ours(process))
             .collect();
         writers.retain(|(process, kind)| {
-            !matches!(kind, Writer::Job | Writer::JobElsewhere) || !self.is_with_us(process)
+            !matches!(kind, Writer::Job | Writer::Watcher | Writer::JobElsewhere)
+                || !self.is_with_us(process)
         });
         // A shell says the least about what was going on.
         writers.sort_by_key(|(process, _)| (writers::is_shell(process), id(process)));

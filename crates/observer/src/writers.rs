@@ -58,7 +58,10 @@ pub(crate) enum Writer {
     Terminal,
     /// A script, or any other program that was started to work in the project.
     Job,
-    /// One that was started from a shell in another folder.
+    /// One that watches the files, as a development server does. It writes code at each of the
+    /// agent's changes, but only what follows from them. Its data may be the person's.
+    Watcher,
+    /// A job that was started from a shell in another folder.
     JobElsewhere,
     /// It started a host, and is charged with all that the agent wrote once that ends.
     HostsParent,
@@ -80,13 +83,30 @@ impl Writer {
             Self::elsewhere(system, process)
         } else if is_among(process, TERMINAL_EDITORS) {
             Some(Self::Editor)
-        } else if !is_job(system, process, root) {
-            None
-        } else if is_typed_at(process) {
-            Some(Self::Shell)
         } else {
-            Some(Self::Job)
+            Self::in_project(system, process, root)
         }
+    }
+
+    /// An editor's helper, such as a language server, is none.
+    fn in_project(system: &System, process: &Process, root: &Path) -> Option<Self> {
+        let mut kind = if is_typed_at(process) {
+            Self::Shell
+        } else {
+            Self::Job
+        };
+        for member in lineage(system, process) {
+            if is_editor(member) {
+                return None;
+            }
+            if !works_in(member, root) || is_typed_at(member) {
+                break;
+            }
+            if os::watches_files(id(member)) {
+                kind = Self::Watcher;
+            }
+        }
+        Some(kind)
     }
 
     fn elsewhere(system: &System, process: &Process) -> Option<Self> {
@@ -119,6 +139,7 @@ impl Writer {
             Self::WindowWithHistory => &[Could::Git],
             Self::Shell | Self::ShellElsewhere | Self::Terminal => &[Could::AnyFile, Could::Git],
             Self::Courier | Self::Job => &[Could::AnyFile],
+            Self::Watcher => &[Could::Data],
             Self::JobElsewhere => &[Could::WhereItWas],
             Self::HostsParent => &[],
         }
@@ -134,26 +155,10 @@ fn has_history(process: &Process) -> bool {
             .any(|word| word == "--type=extensionHost")
 }
 
-/// An editor's helper, such as a language server, is none. Neither is a watcher, such as a
-/// development server: it writes at each of the agent's changes, and only what follows from them.
-fn is_job(system: &System, process: &Process, root: &Path) -> bool {
-    let is_editor = |process: &Process| {
-        has_history(process)
-            || is_among(process, WINDOWED_EDITORS)
-            || is_among(process, TERMINAL_EDITORS)
-    };
-    for member in lineage(system, process) {
-        if !works_in(member, root) {
-            return !is_editor(member);
-        }
-        if is_editor(member) || os::watches_files(id(member)) {
-            return false;
-        }
-        if is_typed_at(member) {
-            return true;
-        }
-    }
-    true
+fn is_editor(process: &Process) -> bool {
+    has_history(process)
+        || is_among(process, WINDOWED_EDITORS)
+        || is_among(process, TERMINAL_EDITORS)
 }
 
 /// A shell that takes commands leads a process group, and one that another program uses does not.

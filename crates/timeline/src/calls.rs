@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use crate::database::{Packed, StoredPath};
 use crate::{By, Sign, Timeline, Wait};
 
+/// How the id starts of a call that is a hook's own work.
+pub const HOOKS_OWN: &str = "hook ";
 /// Other hooks rework the few files of an edit, not the many of a script.
 const MOST_REWORKED: i64 = 20;
 /// They do so at once, although the other calls of the same reply may take minutes.

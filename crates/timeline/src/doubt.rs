@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
-use checkrein_base::{globs, os};
+use checkrein_base::{classes, globs, os};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +40,8 @@ pub enum Could {
     AnyFile,
     /// Text files, as an editor saves them.
     Edits,
+    /// Records, and whatever git ignores.
+    Data,
     /// What takes no new page on the disk: a removal, a move, a change of mode, or an append.
     Uncounted,
     /// Files in the folders where something was changed outside shortly before.
@@ -124,7 +126,9 @@ impl Timeline {
             if doubt.sign.is_none() && (was_background || start + LONG_CALL <= end) {
                 // Nobody was seen, but a program outside a container, or on a shared folder, never is.
                 changes.retain(|change| {
-                    is_small(change) && !change.ignored && !mentions(&call.text, &change.path)
+                    // A new file that git ignores is nearly always something that the command made.
+                    let is_output = change.ignored && change.before.is_none();
+                    is_small(change) && !is_output && !mentions(&call.text, &change.path)
                 });
                 doubt.files = changes
                     .into_iter()
@@ -179,6 +183,10 @@ impl Timeline {
         Ok(match reach {
             Could::AnyFile => those(&|_| true),
             Could::Edits => those(&|change| is_small(change) && self.is_text(change)),
+            Could::Data => those(&|change| {
+                let path = change.path.strip_prefix(&self.root).unwrap_or(&change.path);
+                change.ignored || classes::may_hold_records(path)
+            }),
             Could::WhereItWas => {
                 let outside = self.changes(&Query {
                     by: Some(By::Outside),

@@ -26,7 +26,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-pub use calls::{Aims, Call, Ending, OpenCall, Reach, Written};
+pub use calls::{Aims, Call, Ending, HOOKS_OWN, OpenCall, Reach, Written};
 pub use doubt::{Could, Sign};
 pub use entry::{Change, Entry, Id, Kind};
 pub use git::{Fact, GitChange};

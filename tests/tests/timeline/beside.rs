@@ -376,7 +376,7 @@ fn neither_is_a_halt_but_a_command_just_before_it_is() {
 }
 
 #[test]
-fn an_idle_script_a_watcher_and_an_editors_helper_are_no_obstacle() {
+fn an_idle_script_and_an_editors_helper_are_no_obstacle_and_a_watcher_is_one_only_to_data() {
     let (sandbox, scratch) = (Sandbox::repository(), on_disk());
     let mut idle = Program::in_background(&sandbox, &["sh"]);
     idle.run(&sandbox, &write_to_disk(&scratch));
@@ -389,9 +389,34 @@ fn an_idle_script_a_watcher_and_an_editors_helper_are_no_obstacle() {
     during_a_command(&sandbox, || {
         watcher.run(&sandbox, &write_to_disk(&scratch));
         helper.run(&sandbox, &write_to_disk(&scratch));
+        sandbox.write("db.json", "[]").write("package.json", "{}");
     });
-    undo(&sandbox);
+    let complaint = refused(&sandbox, &["undo"]);
+    let asked = complaint.lines().filter(|line| line.contains("may hold"));
+    let asked = Vec::from_iter(asked.filter_map(|line| line.split_whitespace().next()));
+    assert_eq!(asked, ["data.db", "db.json"]);
+    sandbox.checkrein(&["undo", "--keep", "db.json"]).success();
+    assert!(sandbox.exists("db.json"));
     assert!(!sandbox.exists("generated"));
+}
+
+#[test]
+fn the_agents_own_edit_of_a_kept_file_can_still_be_taken_back() {
+    let sandbox = Sandbox::repository();
+    sandbox.write("notes", "1\n2\n3\n4\n");
+    let mut terminal = Program::in_window(&sandbox, "emacs");
+    let (agent, scratch) = (sandbox.agent("one"), on_disk());
+    agent.prompt("go");
+    agent.run("sed -i s/1/agent/ notes");
+    let call = agent.announce("make test");
+    terminal.run(&sandbox, &write_to_disk(&scratch));
+    sandbox.sh("echo mine >> notes");
+    agent.fire("PostToolUse.Bash", call);
+    agent.stop();
+    let said = sandbox.checkrein(&["undo", "--keep", "notes"]).success();
+    assert_has!(said.stdout, "takes them back: 1 (notes).");
+    sandbox.checkrein(&["undo", "--step", "1"]).success();
+    assert_eq!(sandbox.read("notes"), "1\n2\n3\n4\nmine\n");
 }
 
 #[test]

@@ -320,3 +320,48 @@ fn nothing_of_the_timeline_is_in_the_repository() {
     assert_eq!(listing(), before);
     assert_eq!(sandbox.timeline()[0]["files"], json!([".env"]));
 }
+
+#[test]
+fn work_that_comes_back_from_the_persons_stash_can_be_undone_again() {
+    let sandbox = Sandbox::repository();
+    let before = sandbox.read("README.md");
+    sandbox.agent("one").turn(&["echo agent >> README.md"]);
+    sandbox.sh("git stash -q");
+    assert_has!(undo(&sandbox), "takes back each of these: 1.");
+    assert_has!(
+        refused(&sandbox, &["undo", "--step", "1"]),
+        "undone already"
+    );
+    sandbox.sh("git stash pop -q");
+    sandbox.checkrein(&["undo", "--step", "1"]).success();
+    assert_eq!(sandbox.read("README.md"), before);
+    assert_has!(refused(&sandbox, &["undo"]), "nothing to undo");
+}
+
+#[test]
+fn a_commit_that_a_later_sessions_stood_on_goes_once_that_has_gone() {
+    let sandbox = Sandbox::repository();
+    let before = sandbox.state();
+    for name in ["one", "two"] {
+        let call = format!("echo x > {name}; git add {name}; git commit -qm {name}");
+        sandbox.agent(name).turn(&[&call]);
+    }
+    for name in ["one", "two", "one"] {
+        sandbox.checkrein(&["undo", "--session", name]).success();
+    }
+    assert_eq!(sandbox.state(), before);
+}
+
+#[test]
+fn the_person_is_told_of_their_own_branch_that_keeps_the_agents_commit() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("git branch old");
+    sandbox
+        .agent("one")
+        .turn(&["echo x > a; git add a; git commit -qm A"]);
+    sandbox.sh("git switch -qc mine");
+    assert_has!(
+        undo(&sandbox),
+        "the agent's commits on mine since, where they stay"
+    );
+}

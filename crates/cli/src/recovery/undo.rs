@@ -245,7 +245,8 @@ fn blocked(timeline: &Timeline, plan: &Plan) -> Failure {
         "switch back to that branch first, or add --files-only to change the files of this one"
     } else if causes().any(|cause| matches!(cause, Cause::MaybeThePersons(_))) {
         "name what is yours with --keep PATH..., or add --force if none of it is; \
-         `checkrein diff PATH` shows what changed in a file, and .git stands for commits, branches and the index"
+         `checkrein diff PATH` shows what changed in a file; .git stands for the changes to commits, branches and \
+         the index that `checkrein timeline` lists"
     } else if causes().any(|cause| *cause == Cause::Conflict) {
         "add --skip-conflicts to leave these as they are, or --force to take their earlier versions \
          (`checkrein redo` then brings the present ones back); `checkrein timeline PATH` shows who changed one"

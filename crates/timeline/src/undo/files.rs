@@ -30,7 +30,6 @@ impl Timeline {
         let takes_all = matches!(plan.request.target, Target::Restore(..));
         let is_forced = plan.request.on_problem == OnProblem::Force;
         let moved_in = self.moved_in(plan)?;
-        let signs = plan.signs_of_the_person();
         for ((path, runs), now) in runs.iter().zip(present) {
             let mut was_merged = false;
             let reverted = if takes_all || entangled.contains(path) {
@@ -43,7 +42,7 @@ impl Timeline {
             if !has_new_content && now.map(|now| now.mode) == wanted.map(|wanted| wanted.mode) {
                 continue;
             }
-            let reason = plan.reason_to_leave(path, &signs);
+            let reason = plan.reason_to_leave(path);
             if reverted.is_none() && !takes_all && !is_forced && reason != Some(Cause::Kept) {
                 plan.add_problem(path, Cause::Conflict);
             } else if let Some(cause) = reason {

@@ -4,6 +4,7 @@ mod apply;
 mod builds;
 mod files;
 pub(crate) mod partial;
+mod remains;
 mod repositories;
 mod select;
 mod set_facts;
@@ -76,6 +77,10 @@ pub struct Plan {
     pub is_resumed: bool,
     /// The undo, in words for the timeline.
     pub title: String,
+    /// Its steps count as undone, but some of their work was left or has come back, as from a stash.
+    is_repeat: bool,
+    /// What changed while the person was seen at work, each with how.
+    signs: HashMap<PathBuf, String>,
     repositories: Vec<RepositoryPlan>,
     kind: String,
     flips: Vec<i64>,
@@ -125,7 +130,11 @@ impl Timeline {
             self.plan_repositories(&mut plan)?;
             self.plan_files(&mut plan)?;
             self.check_branches(&mut plan)?;
-            self.note_staged(&mut plan)?;
+            ensure!(
+                !plan.is_repeat || !plan.changes_nothing(),
+                "that is undone already"
+            );
+            self.note_what_stays(&mut plan)?;
             self.note_builds(&mut plan)?;
             // A mistyped name would have the file that was meant taken back.
             for kept in &plan.request.keep {
@@ -174,8 +183,8 @@ impl Plan {
             && !self.is_resumed
     }
 
-    /// Why `path` must be left as it is for the person's sake, if it must. `signs` are this plan's.
-    fn reason_to_leave(&self, path: &Path, signs: &HashMap<PathBuf, String>) -> Option<Cause> {
+    /// Why `path` must be left as it is for the person's sake, if it must.
+    fn reason_to_leave(&self, path: &Path) -> Option<Cause> {
         let request = &self.request;
         if request.keep.iter().any(|kept| covers(kept, path)) {
             return Some(Cause::Kept);
@@ -183,19 +192,8 @@ impl Plan {
         let is_answered = !request.keep.is_empty()
             || request.on_problem == OnProblem::Force
             || matches!(request.target, Target::Restore(..));
-        let sign = signs.get(path).filter(|_| !is_answered)?;
+        let sign = self.signs.get(path).filter(|_| !is_answered)?;
         Some(Cause::MaybeThePersons(sign.clone()))
-    }
-
-    /// What changed while the person was seen at work, each with how.
-    fn signs_of_the_person(&self) -> HashMap<PathBuf, String> {
-        let mut signs = HashMap::new();
-        for doubt in self.steps.iter().map(|step| &step.doubt) {
-            if let Some(sign) = &doubt.sign {
-                signs.extend(doubt.paths().map(|path| (path.clone(), sign.clone())));
-            }
-        }
-        signs
     }
 
     fn step_numbers(&self) -> Vec<i64> {

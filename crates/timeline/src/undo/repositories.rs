@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use checkrein_base::{os, text};
+use checkrein_base::text;
 use checkrein_git::Checkout;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ use super::{Cause, Plan, Target};
 use crate::database::StoredPath;
 use crate::git::checkout_at;
 use crate::git::facts::{ELSEWHERE, Facts};
-use crate::{By, Fact, GitChange, Query, Timeline};
+use crate::{Fact, GitChange, Query, Timeline};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct RepositoryPlan {
@@ -66,7 +66,6 @@ impl Timeline {
                 .or_default()
                 .push(change);
         }
-        let signs = plan.signs_of_the_person();
         for (top, changes) in by_top {
             let (repository, conflicts) = self.take_facts_back(&top, &changes)?;
             let place = if top == self.root {
@@ -104,9 +103,7 @@ impl Timeline {
                         text::one_line(branch)
                     ));
                 }
-            } else if let Some(cause) = plan
-                .reason_to_leave(&top.join(".git"), &signs)
-                .filter(|_| has_work)
+            } else if let Some(cause) = plan.reason_to_leave(&top.join(".git")).filter(|_| has_work)
             {
                 plan.add_problem(top.join(".git"), cause);
             } else {
@@ -186,36 +183,6 @@ impl Timeline {
         let mut facts = self.read_facts(&checkout)?;
         facts.insert(Fact::Repository, self.mirror_name(&checkout)?.to_string());
         Ok(facts)
-    }
-
-    /// What the person has staged since is theirs, and stays. Their next commit would bring the change back.
-    pub(super) fn note_staged(&self, plan: &mut Plan) -> Result<()> {
-        let Some(first) = plan.steps.first().filter(|step| step.by == By::Agent) else {
-            return Ok(());
-        };
-        let later = self.steps(&Query {
-            from_step: Some(first.number),
-            by: Some(By::Outside),
-            ..Query::default()
-        })?;
-        let mut staged = BTreeMap::new();
-        for change in later.iter().flat_map(|step| &step.git) {
-            if let Fact::Staged(path) = &change.fact {
-                staged.insert(
-                    change.repository.join(os::path_from_bytes(path)),
-                    change.after.is_some(),
-                );
-            }
-        }
-        let paths = plan.files.iter().map(|change| &change.path);
-        let names = paths.filter(|path| staged.get(*path) == Some(&true));
-        let names = text::list(names.map(|path| self.shown(path)), 5);
-        if !names.is_empty() {
-            plan.notes.push(format!(
-                "You have staged {names} since, and what is staged stays as it is. Run `git add` again before you commit."
-            ));
-        }
-        Ok(())
     }
 
     /// On another branch the files are other files, and taking the steps back would only dirty them.

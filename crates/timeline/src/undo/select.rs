@@ -1,12 +1,13 @@
 //! Which steps an undo takes back.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use checkrein_base::text;
 
 use super::{OnProblem, Plan, Request, Target};
-use crate::{By, Fact, Query, Step, Timeline};
+use crate::{By, Fact, HOOKS_OWN, Query, Step, Timeline};
 
 const REDO: &str = "redo";
 
@@ -67,8 +68,12 @@ impl Timeline {
             }
             Target::Step(number) => {
                 let step = self.step(*number)?;
-                ensure!(!step.undone, "step {number} is undone already");
-                ("undo", format!("undo of step {number}"), vec![step])
+                ensure!(
+                    !step.undone || step.by == By::Agent,
+                    "step {number} is undone already"
+                );
+                let steps = self.with_its_rework(step)?;
+                ("undo", format!("undo of step {number}"), steps)
             }
             Target::Session(name) => {
                 let session = self.session_called(name)?;
@@ -78,7 +83,11 @@ impl Timeline {
                     by: Some(By::Agent),
                     ..Query::default()
                 };
-                ("undo", title, self.steps_not_undone(&query)?)
+                let mut steps = self.steps(&query)?;
+                if steps.iter().any(|step| !step.undone) {
+                    steps.retain(|step| !step.undone);
+                }
+                ("undo", title, steps)
             }
             Target::Redo => {
                 let sql =
@@ -134,8 +143,12 @@ impl Timeline {
             }
         }
         let is_restore = matches!(request.target, Target::Restore(..));
+        let is_repeat = matches!(request.target, Target::Step(_) | Target::Session(_))
+            && steps.first().is_some_and(|step| step.undone);
         Ok(Plan {
-            flips: if is_restore {
+            is_repeat,
+            signs: signs_of_the_person(&steps),
+            flips: if is_restore || is_repeat {
                 Vec::new()
             } else {
                 self.flips(&steps)?
@@ -169,6 +182,28 @@ impl Timeline {
         sessions.pop().with_context(|| {
             format!("no session {name} has worked here; `checkrein timeline` lists them")
         })
+    }
+
+    /// `step`, and what a formatter or another hook then made of the same files.
+    fn with_its_rework(&self, step: Step) -> Result<Vec<Step>> {
+        let later = self.steps(&Query {
+            from_step: Some(step.number + 1),
+            session: step.session.clone(),
+            turn: step.turn,
+            ..Query::default()
+        })?;
+        let paths: BTreeSet<_> = step.files.iter().map(|change| &change.path).collect();
+        let is_rework = |later: &Step| {
+            let id = later.call_id.as_deref().unwrap_or_default();
+            id.starts_with(HOOKS_OWN)
+                && later.undone == step.undone
+                && later
+                    .files
+                    .iter()
+                    .all(|change| paths.contains(&change.path))
+        };
+        let rework: Vec<_> = later.into_iter().take_while(is_rework).collect();
+        Ok([vec![step], rework].concat())
     }
 
     fn steps_from(&self, number: i64) -> Result<Vec<Step>> {
@@ -229,6 +264,16 @@ impl Timeline {
             .filter(|step| !step.beyond.is_empty() && seen.insert((&step.call, &step.beyond)));
         Ok(lasting.map(note).collect())
     }
+}
+
+fn signs_of_the_person(steps: &[Step]) -> HashMap<PathBuf, String> {
+    let mut signs = HashMap::new();
+    for doubt in steps.iter().map(|step| &step.doubt) {
+        if let Some(sign) = &doubt.sign {
+            signs.extend(doubt.paths().map(|path| (path.clone(), sign.clone())));
+        }
+    }
+    signs
 }
 
 /// Noting a branch's upstream, as a push does, is no work to undo.
