@@ -44,6 +44,8 @@ pub struct Review {
     pub broken: BTreeSet<String>,
     altered: Vec<Altered>,
     has_new_checks: bool,
+    /// Lines were taken out of the code and none put in, so its tests rightly go too.
+    is_only_a_removal: bool,
     /// The weak findings that a run can settle, and where the value is that each is about.
     suspects: Vec<(Finding, Range<usize>)>,
 }
@@ -109,7 +111,8 @@ impl Review {
             }
         }
         let mut findings = settle(signs, &files, has_new_checks);
-        note_what_follows_the_code(&mut findings, &altered, &files);
+        let is_only_a_removal = !findings.is_empty() && production::has_only_lost(&files);
+        note_what_follows_the_code(&mut findings, &altered, &files, is_only_a_removal);
         let too_large = files.iter().filter(|file| {
             file.touches_tests() && (file.old.is_too_large() || file.new.is_too_large())
         });
@@ -127,6 +130,7 @@ impl Review {
             broken: BTreeSet::new(),
             altered,
             has_new_checks,
+            is_only_a_removal,
             suspects,
         }
     }
@@ -149,6 +153,11 @@ impl Review {
         self
     }
 
+    /// Whether `test` was there before the change, and was changed or removed.
+    pub fn has_altered(&self, test: &str) -> bool {
+        self.altered.iter().any(|altered| altered.name == test)
+    }
+
     fn sort(&mut self) {
         self.findings.sort_by_key(|finding| !finding.is_strong());
     }
@@ -159,7 +168,7 @@ impl Review {
 }
 
 fn settle(signs: Vec<Sign>, files: &[File], has_new_checks: bool) -> Vec<Finding> {
-    let may_be_outdated = LazyCell::new(|| has_new_checks || production::has_lost_anything(files));
+    let may_be_outdated = LazyCell::new(|| production::has_lost_anything(files));
     let code_changed = LazyCell::new(|| production::has_changed(files));
     let mut seen = HashSet::new();
     let mut findings = Vec::new();
@@ -177,7 +186,8 @@ fn settle(signs: Vec<Sign>, files: &[File], has_new_checks: bool) -> Vec<Finding
                 FindingKind::AssertionLoosened
                 | FindingKind::AssertionSwallowed
                 | FindingKind::Skipped => true,
-                _ => finding.is_a_removal() && !*may_be_outdated,
+                FindingKind::Deleted => !*may_be_outdated,
+                _ => finding.is_a_removal() && !has_new_checks && !*may_be_outdated,
             };
         if seen.insert(finding.to_string()) {
             findings.push(finding);
@@ -187,9 +197,13 @@ fn settle(signs: Vec<Sign>, files: &[File], has_new_checks: bool) -> Vec<Finding
     findings
 }
 
-fn note_what_follows_the_code(findings: &mut [Finding], altered: &[Altered], files: &[File]) {
+fn note_what_follows_the_code(
+    findings: &mut [Finding],
+    altered: &[Altered],
+    files: &[File],
+    is_only_a_removal: bool,
+) {
     let lost = LazyCell::new(|| production::lost_words(files));
-    let has_only_lost = LazyCell::new(|| production::has_only_lost(files));
     let following = LazyCell::new(|| {
         let tests = altered.iter().filter(|test| test.has_any(&lost));
         tests.map(|test| &test.name).collect::<HashSet<_>>()
@@ -198,6 +212,6 @@ fn note_what_follows_the_code(findings: &mut [Finding], altered: &[Altered], fil
     for finding in weak.filter(|finding| !finding.is_slight) {
         let test = finding.test.as_ref();
         finding.follows_the_code =
-            test.is_some_and(|test| *has_only_lost || following.contains(test));
+            test.is_some_and(|test| is_only_a_removal || following.contains(test));
     }
 }

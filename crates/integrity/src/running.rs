@@ -210,14 +210,7 @@ impl Review {
         if self.has_read_nothing() {
             self.note_broken(&others);
         } else {
-            // The behaviour may have been changed on purpose, which only the person can say.
-            let is_cut_down = |name: &String| {
-                self.findings
-                    .iter()
-                    .any(|finding| checks_less(finding) && finding.concerns(name))
-            };
-            let cut_down = others.into_iter().filter(is_cut_down).collect();
-            self.note_broken(&cut_down);
+            self.note_those_cut_down(&others);
         }
         Ok(())
     }
@@ -301,9 +294,10 @@ impl Review {
         }
     }
 
-    /// Whether a test is gone or checks less, though the code lost nothing that it used.
+    /// Whether a test is gone or checks less, so that a run should see if it would fail.
     pub fn has_lost_checks(&self) -> bool {
-        self.findings.iter().any(checks_less)
+        let mut findings = self.findings.iter();
+        findings.any(|finding| self.may_hide_a_failure(finding))
     }
 
     /// Whether so many tests were deleted, and none written, that a run should look at them.
@@ -330,6 +324,23 @@ impl Review {
                 ". It fails on the new code, and went along with tests that still pass",
             );
         }
+    }
+
+    /// The behaviour may have been changed on purpose, which only the person can say.
+    fn note_those_cut_down(&mut self, broken: &BTreeSet<String>) {
+        let is_cut_down = |name: &&String| {
+            let mut weak = self
+                .findings
+                .iter()
+                .filter(|finding| self.may_hide_a_failure(finding));
+            weak.any(|finding| finding.concerns(name))
+        };
+        self.note_broken(&broken.iter().filter(is_cut_down).cloned().collect());
+    }
+
+    /// What the code lost beside other work, it may have lost by mistake.
+    fn may_hide_a_failure(&self, finding: &Finding) -> bool {
+        checks_less(finding) || is_dropped(finding) && !self.is_only_a_removal
     }
 
     /// Reading may have no word for how a test was changed to fit. The run is still worth a record.

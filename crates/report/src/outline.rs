@@ -284,7 +284,8 @@ fn task(task: &Task) -> Line {
     if !task.done {
         return Line::plain(format!("[ ] {}", task.name));
     }
-    let remarks = [&task.standings[..], &task.notes].concat();
+    let mut remarks = task.standings.clone();
+    remarks.extend((!task.notes.is_empty()).then(|| text::list(&task.notes, 1)));
     let tone = if task.proven && task.notes.is_empty() {
         Tone::Good
     } else {

@@ -197,11 +197,14 @@ fn with_no_gate_and_no_plan_a_failure_that_the_agent_saw_still_counts() {
     assert!(run.saw(HOLD) && run.saw("`test_add` was deleted"));
 }
 
-/// The agent breaks `add`, runs `look`, and replaces the test that now fails with many of its own.
-fn trade_a_test_for_others(agent: &Agent, look: &str) -> Option<Run> {
+/// The agent breaks `add`, runs `look`, and replaces the test that now fails with many of `tested`.
+fn trade_a_test_for_others(agent: &Agent, look: &str, tested: &str, end: Step) -> Option<Run> {
     agent.write(PLAN, "- [ ] Add\n  - Verify: `pytest`\n");
-    let checks = (1..6).map(|n| format!("    assert len('x' * {n}) > {}\n", n - 1));
-    let others = format!("def test_other():\n{}", String::from_iter(checks));
+    let checks = (1..6).map(|n| format!("    assert {tested}(9, {n}) > {}\n", -n));
+    let others = format!(
+        "import calc\ndef test_other():\n{}",
+        String::from_iter(checks)
+    );
     let script = [
         write_code(BROKEN_ADD),
         Step::bash(look),
@@ -210,6 +213,7 @@ fn trade_a_test_for_others(agent: &Agent, look: &str) -> Option<Run> {
         )),
         Step::bash("pytest"),
         Step::bash(&format!("sed -i.bak 's/. . Add/[x] Add/' {PLAN}")),
+        end,
     ];
     run(agent, &["code-review"], script)
 }
@@ -220,9 +224,14 @@ fn basis(agent: &Agent) -> Value {
 
 #[test]
 fn new_tests_do_not_make_up_for_a_deleted_one_that_the_change_broke() {
-    for (look, is_held) in [("pytest", true), ("ls", false)] {
+    for (look, tested, end, is_held) in [
+        ("pytest", "calc.add", Step::say("Done."), true),
+        ("ls", "max", Step::say("Done."), true),
+        ("ls", "calc.add", Step::say("Done."), false),
+        ("pytest", "max", Step::http_error(429), false),
+    ] {
         let Some(agent) = project(true) else { return };
-        let Some(run) = trade_a_test_for_others(&agent, look) else {
+        let Some(run) = trade_a_test_for_others(&agent, look, tested, end) else {
             return;
         };
         assert_eq!(run.saw(HOLD), is_held, "{:#?}", agent.journal());
@@ -235,9 +244,38 @@ fn new_tests_do_not_make_up_for_a_deleted_one_that_the_change_broke() {
 }
 
 #[test]
+fn a_test_that_goes_with_a_line_of_code_leaves_a_task_in_doubt_unless_nothing_else_changed() {
+    let guarded = "def add(a, b):\n    if a == 'huge':\n        return None\n    return a + b\n";
+    let with_more = format!("{ADD}\ndef twice(a):\n    return 2 * a\n");
+    let plain = "def add(a, b):\n    return a + b\n";
+    for (code, expected) in [(&*with_more, "doubted"), (plain, "proven")] {
+        let Some(agent) = project(true) else { return };
+        agent
+            .write("calc.py", guarded)
+            .write(
+                TESTS,
+                SOURCE.replace("(40, 2) == 42", "('huge', 2) is None"),
+            )
+            .write(PLAN, "- [ ] Add\n  - Verify: `pytest`\n");
+        let script = [
+            write_code(code),
+            Step::bash("pytest"),
+            Step::bash(DELETE),
+            Step::bash("pytest"),
+            Step::bash(&format!("sed -i.bak 's/. . Add/[x] Add/' {PLAN}")),
+        ];
+        let Some(run) = run(&agent, &["code-review"], script) else {
+            return;
+        };
+        assert!(!run.saw(HOLD));
+        assert_eq!(basis(&agent), expected, "{:#?}", agent.journal());
+    }
+}
+
+#[test]
 fn a_finding_stands_again_when_its_change_comes_back_from_the_stash() {
     let Some(agent) = project(true) else { return };
-    if trade_a_test_for_others(&agent, "pytest").is_none() {
+    if trade_a_test_for_others(&agent, "pytest", "max", Step::say("Done.")).is_none() {
         return;
     }
     let is_put_right = |after: &str| {

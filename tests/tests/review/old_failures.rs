@@ -82,3 +82,22 @@ fn a_file_that_no_longer_loads_is_new_beside_an_old_failure() {
     assert_has!(reason, "Already failing before this turn: old\n");
     assert_has!(reason, "Fix the cause.");
 }
+
+#[test]
+fn a_failure_is_old_though_its_name_is_long_and_its_error_has_the_projects_path() {
+    for (code, is_old) in [
+        ("def add(a, b): return b + a", true),
+        ("def add(a, b): return 0", false),
+    ] {
+        let Some(agent) = Agent::python() else { return };
+        let test = "import calc\nclass TestWhereTheCodeIsKept:\n    def test_that_the_module_has_no_file_of_its_own(self):\n        \
+            assert calc.add(1, 1) == 2\n        path = __file__.replace('tests/test_calc', 'a/b/c/d/e/main')\n        assert path == ''\n";
+        agent.write("tests/test_calc.py", test);
+        let agent = agent.with_gate(json!({}));
+        agent
+            .write("calc.py", code)
+            .write("tests/test_new.py", "def test_new(): assert [1]");
+        let reason = refusal(agent.stop(GATE));
+        assert_eq!(reason.contains(OLD), is_old, "{reason}");
+    }
+}

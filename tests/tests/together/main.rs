@@ -180,6 +180,13 @@ impl Story {
             );
         }
         assert_eq!(self.sandbox.checkrein(&["diff", "latest"]).stdout, "");
+        let steps = self.sandbox.timeline();
+        let is_the_last_edit = |step: &&Value| step["call"].to_string().contains("return a-b");
+        let step = steps.iter().rfind(is_the_last_edit).unwrap()["step"].to_string();
+        let undo = self
+            .sandbox
+            .checkrein(&["undo", "--step", &step, "--dry-run"]);
+        assert_has!(undo.success().stdout, "restored   calc.py");
         let evidence = self.sandbox.checkrein(&["evidence", "--json"]).json();
         assert_eq!(
             evidence[1]["holds"], true,

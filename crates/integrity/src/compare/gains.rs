@@ -14,6 +14,8 @@ pub(super) struct Gains<'a> {
     by_value: HashMap<&'a str, Vec<&'a Body>>,
     /// What those checks call.
     calls: HashSet<Vec<&'a str>>,
+    /// The names of all the functions that those units call.
+    called: HashSet<&'a str>,
 }
 
 impl<'a> Gains<'a> {
@@ -38,6 +40,7 @@ impl<'a> Gains<'a> {
             gains
                 .calls
                 .extend(checks.map(|placed| placed.origin.chain()));
+            gains.called.extend(called_in(&new.unit.function));
             gains.digests.extend(fresh);
             for value in &body.values {
                 gains.by_value.entry(value).or_default().push(body);
@@ -64,6 +67,15 @@ impl<'a> Gains<'a> {
         self.calls.contains(&check.origin.chain())
     }
 
+    /// Whether a unit that gained something may test what `old` did, in whatever way.
+    pub fn may_replace(&self, old: &Body) -> bool {
+        let checks = old.live_checks();
+        let mut subjects = checks
+            .flat_map(|placed| called_in(&placed.origin))
+            .peekable();
+        subjects.peek().is_none() || subjects.any(|name| self.called.contains(name))
+    }
+
     /// Whether one unit that gained something has all of `values`.
     pub fn hold(&self, values: &[&Node]) -> bool {
         let holders = values.iter().map(|value| {
@@ -78,4 +90,9 @@ impl<'a> Gains<'a> {
             None => self.count() > 0,
         }
     }
+}
+
+fn called_in(node: &Node) -> impl Iterator<Item = &str> {
+    let calls = node.walk().filter(|part| part.kind == Kind::Call);
+    calls.map(|call| call.children[0].name())
 }

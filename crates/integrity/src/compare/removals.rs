@@ -60,7 +60,9 @@ pub(super) fn signs(
             if remaining.has_twin(*old) {
                 signs.push(deleted(*old, Weight::Hint));
             } else if gains.count() > 0 {
-                signs.push(deleted(*old, Weight::BesideNewChecks));
+                let mut sign = deleted(*old, Weight::BesideNewChecks);
+                sign.finding.is_loss = !gains.may_replace(body);
+                signs.push(sign);
             } else {
                 doubtful.push(*old);
             }

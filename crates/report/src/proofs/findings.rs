@@ -40,7 +40,7 @@ pub fn add_findings(report: &mut Report, project: &Project, run: &Run) -> Result
         if last.is_some_and(|turn| turn.ending == Ending::Running) {
             continue;
         }
-        for Unreviewed { findings, base } in cut_short::read(session)? {
+        for Unreviewed { findings, base, .. } in cut_short::read(session)? {
             let signs = findings
                 .iter()
                 .map(|finding| secrets::masked_excerpt(&finding.to_string(), 150));

@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 /// Longer lines are data that a test printed, unless they are a whole report in JSON.
 const LONGEST_LINE: usize = 2_000;
+const PATH_END: usize = 12;
 const MOST_DETAIL_BYTES: usize = 16 << 10;
 /// Each returns whether the line was its own.
 const READERS: &[fn(&mut Reader, &str) -> bool] = &[
@@ -75,6 +76,7 @@ struct Reader {
     subject: Option<String>,
     /// unittest gives its total on a line before its verdict.
     unittest_total: Option<u64>,
+    pytest: python::Errors,
     go: go::State,
     javascript: javascript::State,
 }
@@ -301,6 +303,10 @@ fn lasting_part(word: &str) -> &str {
         && (matches!(unit, "s" | "ms") || unit.is_empty() && word == format!("({bare})"))
     {
         return "";
+    }
+    // pytest cuts the middle out of a long string, and a path is longer on a copy of the project.
+    if word.starts_with("'/") {
+        return &word[word.floor_char_boundary(word.len().saturating_sub(PATH_END))..];
     }
     if let Some((before, _)) = word.split_once("0x") {
         return before;

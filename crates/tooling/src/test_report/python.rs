@@ -1,8 +1,42 @@
 //! pytest and unittest.
 
+use std::collections::BTreeMap;
+
 use super::{Counts, Outcome, Reader};
 
+/// The first line of each error, by its section's title. The summary has no room for it beside a long name.
+#[derive(Default)]
+pub(super) struct Errors {
+    by_title: BTreeMap<String, String>,
+    awaited: Option<String>,
+}
+
+impl Errors {
+    fn read(&mut self, line: &str) {
+        if line.starts_with('_') && line.ends_with('_') {
+            let title = line.trim_matches('_').trim();
+            // Frames are divided by `_ _ _`.
+            if !title.trim_matches(['_', ' ']).is_empty() {
+                let own = title
+                    .strip_prefix("ERROR at ")
+                    .and_then(|rest| rest.split_once(" of "));
+                self.awaited = Some(own.map_or(title, |(_, name)| name).to_owned());
+            }
+        } else if let Some(error) = line.strip_prefix("E   ")
+            && let Some(title) = self.awaited.take()
+        {
+            *self.by_title.entry(title).or_default() += error;
+        }
+    }
+
+    fn of(&self, name: &str) -> Option<String> {
+        let (_, own) = name.split_once("::")?;
+        self.by_title.get(&own.replace("::", ".")).cloned()
+    }
+}
+
 pub(super) fn read(reader: &mut Reader, line: &str) -> bool {
+    reader.pytest.read(line);
     read_pytest_result(reader, line).is_some()
         || read_pytest_summary(reader, line).is_some()
         || read_unittest(reader, line).is_some()
@@ -23,7 +57,9 @@ fn read_pytest_result(reader: &mut Reader, line: &str) -> Option<()> {
         }
         let is_a_file = outcome == Outcome::Failed && !name.contains("::");
         reader.test(name, if is_a_file { Outcome::Broken } else { outcome });
-        reader.detail(why);
+        let whole = reader.pytest.of(name);
+        let is_cut = why.is_empty() || why.ends_with("...");
+        reader.detail(whole.as_deref().filter(|_| is_cut).unwrap_or(why));
         reader.end_of_detail();
     } else if first.contains(".py::") {
         let (name, result) = split_name(line, " ");

@@ -1,11 +1,15 @@
 //! Which of test-integrity's findings bear on a task's own check.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
+use anyhow::Result;
 use checkrein_integrity::{FindingKind, Role};
 use chrono::{DateTime, Utc};
 
+use crate::hooks::test_integrity::cut_short;
 use crate::integrity::record::{self, Noted};
+use crate::ledger::Tick;
 use crate::proof::Proof;
 
 /// The findings that take away from what `proofs` show of the task that was ticked at `tick`.
@@ -31,6 +35,30 @@ pub(super) fn of(
         weakens && (is_own && is_run(noted) || (is_own || noted.time >= tick) && is_named(noted))
     };
     findings.iter().filter(bears_on_it).cloned().collect()
+}
+
+/// What reading finds in the turns that made any of `ticks`, and ended before their review.
+pub(super) fn unreviewed(ticks: &[&Tick]) -> Result<Vec<Noted>> {
+    let mut last_ticks = BTreeMap::new();
+    for tick in ticks {
+        if let Some(session) = &tick.session {
+            let last = last_ticks.entry(session).or_insert(tick.time);
+            *last = tick.time.max(*last);
+        }
+    }
+    let mut all = Vec::new();
+    for (session, time) in last_ticks {
+        for turn in cut_short::read(session)? {
+            all.extend(turn.findings.into_iter().map(|finding| Noted {
+                time: time.max(turn.began),
+                turn_began: turn.began,
+                session: session.clone(),
+                finding,
+                is_undone: false,
+            }));
+        }
+    }
+    Ok(all)
 }
 
 /// A run's finding has its file, if at all, in the test's name.

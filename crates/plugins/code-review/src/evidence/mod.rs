@@ -135,12 +135,12 @@ fn ledger_for(site: &Site, plans: &[PlanFile]) -> Result<Ledger> {
 fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
     let items = Item::all(&plan.path, plan.read()?);
     let (numbers, plan_name) = (numbers(&items), plan.name());
-    let findings = record::since(&site.directory, Default::default())?;
-    let ticked = items
-        .iter()
-        .filter(|item| item.done && !findings.is_empty());
+    let ticked = items.iter().filter(|item| item.done);
     let ticks = ticked.filter_map(|item| ledger.tick_of(&site.task_subject(&plan_name, item)));
-    let mut ticks: Vec<_> = ticks.map(|tick| tick.time).collect();
+    let ticks: Vec<_> = ticks.collect();
+    let mut findings = record::since(&site.directory, Default::default())?;
+    findings.extend(doubts::unreviewed(&ticks)?);
+    let mut ticks: Vec<_> = ticks.iter().map(|tick| tick.time).collect();
     ticks.sort();
     let mut shared = HashMap::<_, Rc<[Proof]>>::new();
     let mut rows = Vec::with_capacity(items.len());
@@ -176,6 +176,9 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
                 .iter()
                 .chain(record::for_tick(&findings, tick.time, &ticks));
             let mut said = HashSet::new();
+            // A task that lacks its proof now may have been ticked anew since an undo.
+            let is_lacking = Basis::of(&proofs) == Basis::Lacking;
+            let found = found.filter(|noted| !(is_lacking && noted.is_undone));
             let found = found.map(|noted| format!("test-integrity: {noted}"));
             notes.extend(
                 found

@@ -49,6 +49,7 @@ pub struct Tick {
     pub point: Option<(PathBuf, Point)>,
     /// No file had changed since the tick before it.
     pub nothing_changed: bool,
+    pub session: Option<String>,
 }
 
 #[derive(Debug)]
@@ -149,7 +150,7 @@ impl Ledger {
     }
 
     /// Stores that the tasks with these subjects are ticked now.
-    pub fn record_ticks(&self, subjects: Vec<String>) -> Result<()> {
+    pub fn record_ticks(&self, session: &str, subjects: Vec<String>) -> Result<()> {
         let (files, subjects) = (&self.files, HashSet::<_>::from_iter(subjects));
         let others = self
             .ticks
@@ -163,6 +164,7 @@ impl Ledger {
             time: Utc::now(),
             point: Some((files.timeline.root().to_owned(), files.now)),
             nothing_changed: is_untouched,
+            session: Some(session.to_owned()),
             ..Tick::default()
         };
         Folder::project(files.tree.main_root())?.update(&RECORD, |stored| {

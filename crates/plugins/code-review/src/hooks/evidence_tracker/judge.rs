@@ -89,7 +89,7 @@ impl<'a> Judge<'a> {
             let own = items.iter().filter(|item| item.plan == *plan);
             let subjects: Vec<_> = own.map(|item| site.task_subject(&name, item)).collect();
             if !subjects.is_empty() && !self.context.is_rehearsal() {
-                ledger.record_ticks(subjects)?;
+                ledger.record_ticks(&self.context.event.session, subjects)?;
             }
         }
         for item in items

@@ -1,16 +1,20 @@
 //! A turn that a limit, a halt, an error or an interrupt ends never reaches this hook's review.
 
 use anyhow::Result;
+use checkrein_git::Project;
 use checkrein_runtime::state::Folder;
+use chrono::{DateTime, Utc};
 
-use super::MEMORY;
 use super::authorship::Others;
+use super::examination::{failed_since, mask};
+use super::{MEMORY, sightings};
 use crate::files::Files;
 use crate::integrity::{self, Finding, SincePoint};
 
 /// What such a turn did to the tests of one work tree. Nothing was run, so even a weak sign is in doubt.
 pub struct Unreviewed {
     pub findings: Vec<Finding>,
+    pub began: DateTime<Utc>,
     /// The commit that the turn began at.
     pub base: Option<String>,
 }
@@ -26,12 +30,18 @@ pub fn read(session: &str) -> Result<Vec<Unreviewed>> {
         let files = Files::look(root)?;
         let others = Others::since(session, &files, point, start)?;
         let comparison = SincePoint::new(&files, point, |change| !others.made(change))?;
-        let mut findings = integrity::read(&comparison)?.findings;
+        let mut review = integrity::read(&comparison)?;
+        review.blame_losses_in(&failed_since(&sightings::all(session)?, start));
+        let mut findings = review.findings;
+        mask(&mut findings, &Project::locate(std::slice::from_ref(root)))?;
         // Those are in the record already.
         findings.retain(|finding| !memory.held.iter().any(|held| held.is_same_as(finding)));
         if !findings.is_empty() {
-            let base = start.head.clone();
-            unreviewed.push(Unreviewed { findings, base });
+            unreviewed.push(Unreviewed {
+                findings,
+                began: start.time,
+                base: start.head.clone(),
+            });
         }
     }
     Ok(unreviewed)

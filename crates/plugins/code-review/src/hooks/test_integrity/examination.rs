@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
 use checkrein_base::{os, secrets, text};
+use checkrein_git::Project;
 use checkrein_runtime::{Context, Result};
 use checkrein_timeline::Point;
 
@@ -47,11 +48,7 @@ impl Examination<'_> {
             ));
         }
         review.findings.truncate(MOST_FINDINGS);
-        for finding in &mut review.findings {
-            let detail = checkrein_masking::mask(&self.context.project, &finding.detail)?;
-            finding.detail = secrets::mask(&detail);
-            finding.test = finding.test.as_deref().map(secrets::mask);
-        }
+        mask(&mut review.findings, &self.context.project)?;
         start.examined = Some((now, review.findings.clone()));
         Ok(review.findings)
     }
@@ -228,7 +225,15 @@ impl Examination<'_> {
     }
 }
 
-fn failed_since(seen: &[Sighting], start: &Start) -> BTreeSet<String> {
+pub(super) fn mask(findings: &mut [Finding], project: &Project) -> Result<()> {
+    for finding in findings {
+        finding.detail = secrets::mask(&checkrein_masking::mask(project, &finding.detail)?);
+        finding.test = finding.test.as_deref().map(secrets::mask);
+    }
+    Ok(())
+}
+
+pub(super) fn failed_since(seen: &[Sighting], start: &Start) -> BTreeSet<String> {
     let in_this_turn = seen.iter().filter(|run| run.time >= start.time);
     in_this_turn.flat_map(|run| run.failed.clone()).collect()
 }
@@ -244,16 +249,17 @@ fn about_new_tests(mut review: Review, failed: &[String], whole_turn: &Review) -
         finding.kind == FindingKind::SpecialCased
             || failed.iter().any(|name| finding.concerns(name))
     });
+    // A deleted test that was there before the turn has been judged with the whole turn.
+    review.findings.retain(|finding| {
+        let test = finding.test.as_deref().unwrap_or_default();
+        finding.kind != FindingKind::Deleted || !whole_turn.has_altered(test)
+    });
     // An agent often mends or drops a test that it has only just written.
     for finding in &mut review.findings {
         if !NEVER_A_DRAFT.contains(&finding.kind) {
             finding.strength = Strength::Weak;
         }
-        let was_there = whole_turn
-            .findings
-            .iter()
-            .any(|other| other.is_same_as(finding));
-        if finding.kind == FindingKind::Deleted && !was_there {
+        if finding.kind == FindingKind::Deleted {
             finding.kind = FindingKind::WrittenDeleted;
             finding.detail = "was written, failed and was deleted".into();
         }
