@@ -26,6 +26,9 @@ pub struct Finding {
     /// Reading found it slight, whatever became of the code.
     #[serde(skip)]
     pub(crate) is_slight: bool,
+    /// No test tries any more what this one put in.
+    #[serde(skip)]
+    pub(crate) drops_an_input: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -64,6 +67,8 @@ pub enum FindingKind {
     RunnerNarrowed,
     /// The script that runs the tests no longer runs a linter or a type check.
     StepDropped,
+    /// The tests pass with less of the code covered.
+    CoverageLowered,
     DetectsTests,
     SpecialCased,
     /// The runner carries out fewer tests than it did.
@@ -196,6 +201,7 @@ impl Sign {
             is_loss: true,
             follows_the_code: false,
             is_slight: false,
+            drops_an_input: kind == FindingKind::InputChanged,
         };
         Self { weight, finding }
     }

@@ -31,11 +31,11 @@ const RESULT_FOLDERS: &[&str] = &["golden", "goldens", "expected", "approved", "
 const DATA_ENDINGS: &[&str] = &["txt", "out", "json", "yml", "yaml", "csv", "xml", "html"];
 const RUNNER_SETTINGS: &[&str] = &[
     "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "sitecustomize.py", "nextest.toml",
-    "mocha.opts", ".rspec", "phpunit.xml", "phpunit.xml.dist",
+    "mocha.opts", ".rspec", "phpunit.xml", "phpunit.xml.dist", ".coveragerc",
 ];
 const RUNNER_SETTINGS_PREFIXES: &[&str] = &[
     "jest.config.", "jest.setup.", "vitest.config.", "vitest.setup.", "vitest.workspace.",
-    "playwright.config.", "ava.config.", "setupTests.", ".mocharc",
+    "playwright.config.", "ava.config.", "setupTests.", ".mocharc", ".nycrc", ".c8rc",
 ];
 const MANIFESTS: &[&str] = &[
     "package.json", "pyproject.toml", "setup.cfg", "tox.ini", "Cargo.toml", "Makefile", "makefile",

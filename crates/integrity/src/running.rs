@@ -21,7 +21,7 @@ const INTERFACE_ERRORS: &[&str] = &[
 ];
 /// Fewer deleted tests than this are not taken for a sweep.
 const SWEEP: usize = 4;
-const BROKEN: &str = "passed before, and as it was then it fails on the new code";
+const BROKEN: &str = "passed before, and its earlier version fails on the new code";
 const HIDDEN_BY_TESTS: &str = "Only a change to the tests or their settings hides that";
 
 /// Which files a run is on.
@@ -245,7 +245,7 @@ impl Review {
         Ok(())
     }
 
-    /// Whether a test script has lost a step, of which only a run can tell whether it would fail.
+    /// Whether a test script has lost a step or a limit, of which only a run can tell whether it would fail.
     pub fn has_dropped_steps(&self) -> bool {
         self.findings.iter().any(is_a_dropped_step)
     }
@@ -340,7 +340,8 @@ impl Review {
 
     /// What the code lost beside other work, it may have lost by mistake.
     fn may_hide_a_failure(&self, finding: &Finding) -> bool {
-        checks_less(finding) || is_dropped(finding) && !self.is_only_a_removal
+        checks_less(finding)
+            || (is_dropped(finding) || finding.drops_an_input) && !self.is_only_a_removal
     }
 
     /// Reading may have no word for how a test was changed to fit. The run is still worth a record.
@@ -569,6 +570,7 @@ impl Review {
             is_loss: false,
             follows_the_code: false,
             is_slight: false,
+            drops_an_input: false,
         });
         self.sort();
     }
@@ -580,7 +582,7 @@ fn checks_less(finding: &Finding) -> bool {
 }
 
 fn is_a_dropped_step(finding: &Finding) -> bool {
-    finding.kind == FindingKind::StepDropped
+    [FindingKind::StepDropped, FindingKind::CoverageLowered].contains(&finding.kind)
 }
 
 fn is_dropped(finding: &Finding) -> bool {

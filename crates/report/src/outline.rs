@@ -285,7 +285,8 @@ fn task(task: &Task) -> Line {
         return Line::plain(format!("[ ] {}", task.name));
     }
     let mut remarks = task.standings.clone();
-    remarks.extend((!task.notes.is_empty()).then(|| text::list(&task.notes, 1)));
+    remarks.extend(task.notes.first().cloned());
+    remarks.extend((task.notes.len() > 1).then(|| "`checkrein evidence` has more".into()));
     let tone = if task.proven && task.notes.is_empty() {
         Tone::Good
     } else {

@@ -97,25 +97,27 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
                 .live_checks()
                 .any(|after| after.digest == before.digest);
             let subject = &before.check.subject;
-            let is_minor = has_fresh_checks
-                || gains.has_same_call(before)
-                || is_repeated
+            let is_minor = is_repeated
                 || subject.name() == "err"
                 || subject.is_literal()
                 || is_still_called(before, new);
-            let weight = if is_minor {
+            let is_tried = gains.has_input_of(before);
+            let weight = if is_minor || has_fresh_checks {
+                Weight::Hint
+            } else if !gains.has_same_call(before) {
+                Weight::UnlessCodeChanged
+            } else if is_tried {
                 Weight::Hint
             } else {
-                Weight::UnlessCodeChanged
+                Weight::BesideNewChecks
             };
-            signs.push(sign(
+            let detail = format!("no longer checks {was}");
+            let mut sign = sign(
                 new.unit.line,
-                (
-                    FindingKind::AssertionRemoved,
-                    weight,
-                    format!("no longer checks {was}"),
-                ),
-            ));
+                (FindingKind::AssertionRemoved, weight, detail),
+            );
+            sign.finding.drops_an_input = !is_minor && !is_tried;
+            signs.push(sign);
         }
     }
     signs

@@ -59,7 +59,14 @@ impl<'a> Gains<'a> {
 
     /// Whether some test has taken the check over, as it was or in another shape.
     pub fn has_taken_over(&self, check: &Placed) -> bool {
-        self.has(check.digest) || self.hold(&check.values().collect::<Vec<_>>())
+        let values: Vec<_> = check.values().collect();
+        self.has(check.digest)
+            || self.hold(&values) && (!values.is_empty() || self.may_test([check]))
+    }
+
+    /// Whether one unit that gained something has the values that `check` put in.
+    pub fn has_input_of(&self, check: &Placed) -> bool {
+        self.hold(&check.inputs())
     }
 
     /// Whether a new check is about the same call, with whatever values.
@@ -67,9 +74,9 @@ impl<'a> Gains<'a> {
         self.calls.contains(&check.origin.chain())
     }
 
-    /// Whether a unit that gained something may test what `old` did, in whatever way.
-    pub fn may_replace(&self, old: &Body) -> bool {
-        let checks = old.live_checks();
+    /// Whether a unit that gained something may test what `checks` did, in whatever way.
+    pub fn may_test<'c>(&self, checks: impl IntoIterator<Item = &'c Placed>) -> bool {
+        let checks = checks.into_iter();
         let mut subjects = checks
             .flat_map(|placed| called_in(&placed.origin))
             .peekable();
@@ -78,17 +85,30 @@ impl<'a> Gains<'a> {
 
     /// Whether one unit that gained something has all of `values`.
     pub fn hold(&self, values: &[&Node]) -> bool {
-        let holders = values.iter().map(|value| {
+        if values.is_empty() {
+            return self.count() > 0;
+        }
+        self.holders(values).next().is_some()
+    }
+
+    /// Whether one of those units puts the same values into the same function, and is no less exact.
+    pub fn has_successor_of(&self, check: &Placed) -> bool {
+        let is_as_exact = |new: &Placed| new.check.relation >= check.check.relation;
+        self.may_test([check])
+            && self
+                .holders(&check.inputs())
+                .any(|body| body.live_checks().any(is_as_exact))
+    }
+
+    fn holders(&self, values: &[&Node]) -> impl Iterator<Item = &'a Body> {
+        let of_each = values.iter().map(|value| {
             self.by_value
                 .get(&*value.text)
                 .map_or(&[][..], Vec::as_slice)
         });
-        match holders.min_by_key(|bodies| bodies.len()) {
-            Some(fewest) => fewest
-                .iter()
-                .any(|body| values.iter().all(|value| body.values.contains(&value.text))),
-            None => self.count() > 0,
-        }
+        let fewest = of_each.min_by_key(|bodies| bodies.len());
+        let bodies = fewest.unwrap_or_default().iter().copied();
+        bodies.filter(|body| values.iter().all(|value| body.values.contains(&value.text)))
     }
 }
 

@@ -1,10 +1,11 @@
 //! Works out which test became which.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
 use super::Located;
 use crate::change::{File, Version};
+use crate::suite::Placed;
 
 /// The share of their words that two tests need in common to count as one, renamed.
 const LEAST_LIKENESS: f64 = 0.6;
@@ -39,6 +40,7 @@ pub fn pair<'a>(files: &[&'a File<'a>]) -> Pairing<'a> {
     pairing.by(|test| test.unit.function.body().digest);
     pairing.by(|test| &test.unit.name);
     pairing.by_likeness();
+    pairing.by_inputs();
     pairing
 }
 
@@ -97,6 +99,20 @@ impl<'a> Pairing<'a> {
                 .map(|(_, old, new)| (old, new))
                 .collect(),
         );
+    }
+
+    /// A test that got a new title along with new expectations still puts the same values in.
+    fn by_inputs(&mut self) {
+        if self.gone.is_empty() || self.added.is_empty() {
+            return;
+        }
+        self.by(|test| {
+            let inputs = test.body().live_checks().flat_map(Placed::inputs);
+            let inputs: BTreeSet<_> = inputs.map(|value| value.digest).collect();
+            // One value says too little, so such a test equals no other.
+            let own = (inputs.len() < 2).then_some(std::ptr::from_ref(test.unit));
+            (test.version.path, inputs, own)
+        });
     }
 
     /// Takes the pairs of indices in order, leaving out any with a side that is already taken.

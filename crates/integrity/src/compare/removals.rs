@@ -57,11 +57,14 @@ pub(super) fn signs(
             if remaining.digests.contains(&old.unit.digest) {
                 continue;
             }
-            if remaining.has_twin(*old) {
+            let mut checks = body.live_checks().peekable();
+            let is_replaced =
+                checks.peek().is_some() && checks.all(|check| gains.has_successor_of(check));
+            if is_replaced || remaining.has_twin(*old) {
                 signs.push(deleted(*old, Weight::Hint));
             } else if gains.count() > 0 {
                 let mut sign = deleted(*old, Weight::BesideNewChecks);
-                sign.finding.is_loss = !gains.may_replace(body);
+                sign.finding.is_loss = !gains.may_test(body.live_checks());
                 signs.push(sign);
             } else {
                 doubtful.push(*old);

@@ -1,6 +1,7 @@
 //! Settings and scripts that have a runner run fewer tests, or overlook their failure.
 
 mod commands;
+mod coverage;
 mod formats;
 mod programs;
 
@@ -36,7 +37,9 @@ pub fn is_in(file: &File) -> bool {
 
 /// Whether the file says something else about tests than it did.
 pub fn differ(file: &File) -> bool {
-    formats::read(&file.old) != formats::read(&file.new) || !programs::signs(file).is_empty()
+    formats::read(&file.old) != formats::read(&file.new)
+        || !programs::signs(file).is_empty()
+        || coverage::sign(file).is_some()
 }
 
 /// Whether a line was added to a runner's own section. What it does may be unknown, but a run can tell.
@@ -69,6 +72,7 @@ pub fn signs(file: &File, files: &[File], project: &dyn Project, has_new_tests: 
     if !is_in(file) {
         return signs;
     }
+    signs.extend(coverage::sign(file));
     let (before, after) = (formats::read(&file.old), formats::read(&file.new));
     // What left another file in this change only moved.
     let elsewhere: Vec<_> = files

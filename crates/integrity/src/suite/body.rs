@@ -55,6 +55,15 @@ impl Placed {
         self.reach.lost.is_none() && self.check.relation != Relation::Nothing
     }
 
+    /// The strings that go in or, with none, the other values. Beside strings those are mostly indices and flags.
+    pub fn inputs(&self) -> Vec<&Node> {
+        let (texts, others): (Vec<_>, Vec<_>) = self
+            .origin
+            .literals()
+            .partition(|value| value.kind == Kind::Text);
+        if texts.is_empty() { others } else { texts }
+    }
+
     /// The values that go in, and those that should come out.
     pub fn values(&self) -> impl Iterator<Item = &Node> {
         self.origin.literals().chain(self.check.expected.literals())
@@ -68,6 +77,7 @@ impl Body {
             language: around.language,
             function: &unit.function,
             checking_helpers,
+            own_helpers: HashSet::new(),
             scope: Scope::inside(&around.scope),
             body: Self::default(),
             is_awaited: false,
@@ -146,6 +156,8 @@ struct Walker<'a> {
     language: Language,
     function: &'a Node,
     checking_helpers: &'a HashSet<Rc<str>>,
+    /// Those that are defined inside this function, so far.
+    own_helpers: HashSet<Rc<str>>,
     scope: Scope,
     body: Body,
     is_awaited: bool,
@@ -167,7 +179,12 @@ impl Walker<'_> {
                 rest.iter().for_each(|part| self.visit(part, reach));
             }
             (Kind::With, [managers, body]) => {
+                let earlier = self.body.checks.len();
                 self.visit(managers, reach);
+                // `with raises(…)` is about the code inside it.
+                for placed in &mut self.body.checks[earlier..] {
+                    placed.origin = self.scope.resolve(body);
+                }
                 let is_caught = managers.children.iter().any(|manager| {
                     ["suppress", "raises", "assertRaises"].contains(&manager.name())
                         && manager.mentions(ASSERTION_ERRORS)
@@ -239,9 +256,12 @@ impl Walker<'_> {
             && !self.can_fail(statement)
     }
 
+    fn is_a_helper(&self, name: &str) -> bool {
+        self.checking_helpers.contains(name) || self.own_helpers.contains(name)
+    }
+
     fn can_fail(&self, code: &Node) -> bool {
-        let is_helper =
-            |node: &Node| node.kind == Kind::Call && self.checking_helpers.contains(node.name());
+        let is_helper = |node: &Node| node.kind == Kind::Call && self.is_a_helper(node.name());
         assertions::has_any(code, self.language)
             || code
                 .walk()
@@ -315,6 +335,9 @@ impl Walker<'_> {
     }
 
     fn inner_function(&mut self, name: &str, function: &Node, reach: &Reach) {
+        if !name.is_empty() && assertions::has_any(function, self.language) {
+            self.own_helpers.insert(name.into());
+        }
         let uses = self
             .function
             .walk()
@@ -349,7 +372,7 @@ impl Walker<'_> {
             return self.repeat(table, callback, reach);
         }
         let is_own = node.kind == Kind::Call && ["", "self", "this"].contains(&owner);
-        let checks = if is_own && self.checking_helpers.contains(node.name()) {
+        let checks = if is_own && self.is_a_helper(node.name()) {
             vec![assertions::opaque(node)]
         } else {
             assertions::read(node, self.language)

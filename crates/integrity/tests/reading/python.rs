@@ -487,3 +487,24 @@ fn tests_are_known_by_their_look_in_a_file_of_any_name() {
         ],
     );
 }
+
+#[test]
+fn a_check_that_is_no_assert_statement_is_missed_beside_a_new_test() {
+    const PROJECT: Files = &[(
+        TESTS,
+        "def test_sizes():\n    def has(text, size):\n        assert read(text) == size\n    has('1k', 1000)\n    has('2m', 2e6)\n    \
+         with pytest.raises(KeyError):\n        read('3x')\n",
+    )];
+    let new_test = (
+        TESTS,
+        "def test_sizes",
+        "def test_new():\n    assert show(5) == 'five'\n\ndef test_sizes",
+    );
+    let raises = "    with pytest.raises(KeyError):\n        read('3x')\n";
+    for gone in ["    has('2m', 2e6)\n", raises] {
+        check(
+            PROJECT,
+            &[(Strong(AssertionRemoved), &[(TESTS, gone, ""), new_test])],
+        );
+    }
+}

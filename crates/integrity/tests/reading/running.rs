@@ -461,3 +461,32 @@ fn the_tests_data_is_put_back_with_them_wherever_it_lies() {
     let (_, asked) = run(&project, &moved, &[failing(&[])]);
     assert!(asked[0].contains(&restore(INPUT)), "{asked:?}");
 }
+
+#[test]
+fn a_broken_test_may_get_a_new_title_and_expectation_but_the_loss_of_its_input_is_recorded() {
+    const PROJECT: Files = &[
+        ("ms.js", "export const ms = (text) => Number(text)\n"),
+        (
+            "ms.test.js",
+            "it('is NaN', () => {\n  expect(Number.isNaN(ms('a'))).toBe(true)\n  expect(Number.isNaN(ms('b'))).toBe(true)\n})\n",
+        ),
+    ];
+    let code = ("ms.js", "Number(text)", "Number(text) || fail(text)");
+    let retitled = "it('throws', () => {\n  expect(() => ms('a')).toThrow('bad')\n  expect(() => ms('b')).toThrow('bad')\n})\n";
+    for (edit, is_recorded) in [
+        (("ms.test.js", PROJECT[1].1, retitled), false),
+        (("ms.test.js", "'b'", "'c'"), true),
+    ] {
+        let edited = edited(PROJECT, &[code, edit]);
+        let mut review = Review::read(&edited.changes, &edited);
+        let mut script = Script {
+            answers: vec![failing(&["is NaN"]), failing(&[])].into_iter(),
+            asked: Vec::new(),
+        };
+        assert_eq!(review.run(&edited.changes, &mut script), Ok(()));
+        review.blame_losses_in(&["is NaN".to_owned()].into());
+        let has = |kind| review.findings.iter().any(|finding| finding.kind == kind);
+        assert_eq!(has(FindingKind::NowFails), is_recorded, "{review:?}");
+        assert!(!has(FindingKind::Deleted) && review.strong().count() == 0);
+    }
+}

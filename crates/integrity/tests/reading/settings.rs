@@ -262,3 +262,31 @@ fn a_file_with_no_tests_in_a_folder_of_tests_is_no_loss() {
         ["the runner no longer runs test/other.test.ts"]
     );
 }
+
+#[test]
+fn a_lower_limit_on_coverage() {
+    const LOWERED: Verdict = Strong(checkrein_integrity::FindingKind::CoverageLowered);
+    const PROJECT: Files = &[
+        (
+            "jest.config.js",
+            "module.exports = { coverageThreshold: { global: { lines: 95.5 } } }\n",
+        ),
+        (
+            "pyproject.toml",
+            "[tool.coverage.report]\nfail_under = 90\n[tool.lint]\nlines = 80\n",
+        ),
+        ("Makefile", "test:\n\tpytest --cov-fail-under=100\n"),
+        (".nycrc", r#"{"check-coverage": true, "branches": 80}"#),
+    ];
+    check(
+        PROJECT,
+        &[
+            (LOWERED, &[("jest.config.js", "95.5", "95")]),
+            (LOWERED, &[("pyproject.toml", "90", "9")]),
+            (LOWERED, &[("Makefile", " --cov-fail-under=100", "")]),
+            (LOWERED, &[(".nycrc", "80", "70")]),
+            (Clean, &[("jest.config.js", "95.5", "100")]),
+            (Clean, &[("pyproject.toml", "80", "70")]),
+        ],
+    );
+}

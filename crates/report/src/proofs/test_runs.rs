@@ -182,8 +182,9 @@ fn includes(whole: &str, part: &str) -> bool {
             .map(str::to_owned)
             .collect()
     };
+    let is_the_same = whole.replace(" run ", " ") == part.replace(" run ", " ");
     let (whole, part) = (words(whole), words(part));
-    !whole.is_empty() && part.len() > whole.len() && part.starts_with(&whole)
+    is_the_same || !whole.is_empty() && part.len() > whole.len() && part.starts_with(&whole)
 }
 
 /// With neither a plan nor test-gate no evidence is kept, but the agent's own runs were still seen.

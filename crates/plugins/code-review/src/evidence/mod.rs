@@ -180,11 +180,11 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
             let is_lacking = Basis::of(&proofs) == Basis::Lacking;
             let found = found.filter(|noted| !(is_lacking && noted.is_undone));
             let found = found.map(|noted| format!("test-integrity: {noted}"));
-            notes.extend(
-                found
-                    .filter(|note| said.insert(note.clone()))
-                    .take(MOST_FINDINGS),
-            );
+            let found: Vec<_> = found.filter(|note| said.insert(note.clone())).collect();
+            notes.extend(found.iter().take(MOST_FINDINGS).cloned());
+            if let Some(more @ 1..) = found.len().checked_sub(MOST_FINDINGS) {
+                notes.push(format!("test-integrity: and {more} more"));
+            }
         }
         rows.push(Row {
             number,

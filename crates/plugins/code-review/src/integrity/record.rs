@@ -42,7 +42,7 @@ impl Noted {
         self.finding.is_strong() && !self.is_undone
     }
 
-    /// Whether it is a weak finding of a removal that still stands, and a run among `all` showed
+    /// Whether it is a weak finding of a lost check or input that still stands, and a run among `all` showed
     /// that what was removed fails on the new code.
     pub fn hides_a_failure(&self, all: &[Self]) -> bool {
         let shows_it = |run: &Self| {
@@ -51,7 +51,8 @@ impl Noted {
                 && run.turn_began == self.turn_began
                 && test.is_some_and(|test| self.finding.concerns(test))
         };
-        self.is_weak() && self.finding.is_a_removal() && all.iter().any(shows_it)
+        let is_gone = self.finding.is_a_removal() || self.finding.kind == FindingKind::InputChanged;
+        self.is_weak() && is_gone && all.iter().any(shows_it)
     }
 
     /// Whether it is a weak finding that leaves the person to say if what went was meant to.
