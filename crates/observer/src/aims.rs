@@ -10,13 +10,14 @@ const WRITES: &[&str] = &[
 ];
 
 /// `writers` are the commands that are not known only to read.
-pub(crate) fn of(writers: &[&Invocation]) -> Aims {
+pub(crate) fn of(writers: &[&Invocation], has_jobs: bool) -> Aims {
     let any = |is_so: fn(&Invocation) -> bool| writers.iter().any(|call| is_so(call));
     Aims {
         writes: any(|call| {
             let has_own_script = call.input.is_some();
             call.files_written().next().is_some() || has_own_script || has_word(call, WRITES)
         }),
+        leaves_jobs: has_jobs || any(|call| has_word(call, &["setsid", "start-process"])),
         deletes: any(|call| has_word(call, &["rm", "find", "clean"])),
         moves_git: any(|call| {
             ["git", "gh"].contains(&call.program().as_str())

@@ -15,7 +15,7 @@ const SILENCE: TimeDelta = TimeDelta::minutes(2);
 /// A process's id may have passed to another by then.
 const LONG_SILENCE: TimeDelta = TimeDelta::hours(12);
 /// The longest that a host lets a call run.
-const LONGEST_CALL: Duration = Duration::from_secs(600);
+pub(crate) const LONGEST_CALL: Duration = Duration::from_secs(600);
 /// As a program, a subcommand, or the name of a script.
 const ENDS_PROCESSES: &[&str] = &[
     "kill", "pkill", "killall", "kill-port", "fuser", "taskkill", "Stop-Process", "stop",

@@ -13,8 +13,8 @@ use checkrein_timeline::{By, Call, Ending, OpenCall, Reach, Session, Store, Time
 
 use crate::at_work::{give_up_stopped_jobs, stop_abandoned_calls};
 use crate::calls::{self, Described};
-use crate::person;
 use crate::roots::{self, Roots};
+use crate::{jobs, person};
 
 const EVERY_CALL: Record<bool> = Record::new("timeline-hears-calls");
 const LONGEST_PROMPT: usize = 200;
@@ -143,7 +143,6 @@ impl<'a> Observer<'a> {
     }
 
     fn record(&self, timeline: &Timeline) -> Result<()> {
-        let session = self.event.session.as_str();
         match (&self.event.what, &self.described) {
             (What::SessionStart(_), _) => {
                 stop_abandoned_calls(timeline)?;
@@ -166,11 +165,7 @@ impl<'a> Observer<'a> {
                 self.end_background_calls(timeline)?;
                 self.carry_on(timeline)?;
                 give_up_stopped_jobs(timeline, call)?;
-                let mut call = call.clone();
-                if call.reach == Reach::Project {
-                    call.writers = person::written_so_far(session);
-                }
-                timeline.begin_call(call, named)
+                begin(timeline, call.clone(), named)
             }
             (What::AfterTool(_, result), Some(Described { call, named })) => {
                 if !self.end_call(timeline, result)? {
@@ -233,8 +228,10 @@ impl<'a> Observer<'a> {
             return Ok(false);
         };
         // Another hook has brought the same report.
-        if !(open.is_background && result.status == Status::Running) {
-            let ending = calls::ending(self.event, result, self.heard, true);
+        let goes_on = result.status == Status::Running || open.call.aims.leaves_jobs;
+        if !(open.is_background && goes_on) {
+            let mut ending = calls::ending(self.event, result, self.heard, true);
+            ending.is_background = ending.is_background || jobs::watch(timeline, &open)?;
             end(timeline, &open.call, ending)?;
         }
         Ok(true)
@@ -279,7 +276,7 @@ impl<'a> Observer<'a> {
                 has_looked |= open.call.reach != Reach::NamedPaths;
             }
             let is_last_chance = matches!(what, What::SessionEnd { .. });
-            if open.is_background && is_last_chance {
+            if open.is_background && is_last_chance && !open.call.aims.leaves_jobs {
                 timeline.drop_call(open)?;
             }
         }
@@ -415,7 +412,14 @@ impl<'a> Observer<'a> {
     }
 }
 
-fn end(timeline: &Timeline, call: &Call, ending: Ending) -> Result<()> {
+pub(crate) fn begin(timeline: &Timeline, mut call: Call, named: &[PathBuf]) -> Result<()> {
+    if call.reach == Reach::Project {
+        call.writers = person::written_so_far(&call.session);
+    }
+    timeline.begin_call(call, named)
+}
+
+pub(crate) fn end(timeline: &Timeline, call: &Call, ending: Ending) -> Result<()> {
     timeline.end_call_asking(&call.session, &call.id, ending, |call, start| {
         person::signs(timeline, call, start)
     })

@@ -9,6 +9,7 @@ mod beyond;
 mod calls;
 mod counters;
 mod events;
+mod jobs;
 mod person;
 pub mod processes;
 mod roots;
@@ -17,6 +18,7 @@ mod settings;
 mod shell_line;
 mod writers;
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -29,6 +31,7 @@ use checkrein_runtime::{Context, Hook, Mode, Moment, On, Role, ToolKind};
 use checkrein_timeline::{Call, Ending, HOOKS_OWN, Reach, Timeline};
 pub use counters::note_own_writes;
 pub use events::{hears_every_call, observe, observe_changes};
+pub use jobs::await_jobs;
 pub use person::note_doubts;
 pub use roots::{here, open, root_here};
 pub use settings::{TimelineSettings, is_on, store};
@@ -82,9 +85,9 @@ pub fn as_agent<T>(
         reach: paths.map_or(Reach::Project, |_| Reach::NamedPaths),
         ..calls::by_agent(&context.event)
     };
-    timeline.begin_call(call.clone(), paths.unwrap_or_default())?;
+    events::begin(timeline, call.clone(), paths.unwrap_or_default())?;
     let result = work();
-    timeline.end_call(&call.session, &call.id, Ending::default())?;
+    events::end(timeline, &call, Ending::default())?;
     start_upkeep(timeline, false)?;
     Ok(result)
 }
@@ -95,9 +98,14 @@ pub fn start_upkeep(timeline: &Timeline, thoroughly: bool) -> Result<()> {
     if !timeline.needs_upkeep(thoroughly)? {
         return Ok(());
     }
+    start_command("upkeep", [timeline.root().as_os_str()])
+}
+
+/// Starts `checkrein` in a process that outlives this one.
+fn start_command<'a>(verb: &str, arguments: impl IntoIterator<Item = &'a OsStr>) -> Result<()> {
     let name = format!("checkrein{}", std::env::consts::EXE_SUFFIX);
     let mut command = Command::new(std::env::current_exe()?.with_file_name(name));
-    command.arg("upkeep").arg(timeline.root());
+    command.args([verb, "--"]).args(arguments);
     command
         .stdin(Stdio::null())
         .stdout(Stdio::null())

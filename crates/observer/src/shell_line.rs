@@ -152,9 +152,10 @@ pub(crate) fn read(command: &str, language: Language, directory: &Path) -> Optio
     }
     let mut line = Line {
         is_confined: language == Language::Bash
+            && !reading.has_jobs
             && writers.len() <= MOST_CONFINED
             && writers.iter().all(|call| only_redirects(call)),
-        aims: aims::of(&writers),
+        aims: aims::of(&writers, reading.has_jobs),
         ..Line::default()
     };
     for call in writers {

@@ -68,6 +68,8 @@ pub struct Reading {
     pub invocations: Vec<Invocation>,
     /// What could not be read. With any gap, the line may run more than `invocations` shows.
     pub gaps: Vec<Gap>,
+    /// Something in it is started with `&`, and may outlive it.
+    pub has_jobs: bool,
 }
 
 /// A part of the line that could not be read.

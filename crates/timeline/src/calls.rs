@@ -46,6 +46,8 @@ pub struct Aims {
     pub deletes: bool,
     /// To have git do more than look.
     pub moves_git: bool,
+    /// To leave programs running of which the host knows nothing, as `&` does.
+    pub leaves_jobs: bool,
 }
 
 /// Bytes that a process has sent to a disk. Only the difference between two counts means anything.

@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
 use checkrein_base::os::counts_writes_of_commands;
-use checkrein_tests::{Sandbox, Step, assert_has, eventually, open_terminal};
+use checkrein_tests::{Sandbox, Step, assert_has, eventually, json, open_terminal};
 
 use crate::{refused, undo};
 
@@ -417,6 +417,31 @@ fn the_agents_own_edit_of_a_kept_file_can_still_be_taken_back() {
     assert_has!(said.stdout, "takes them back: 1 (notes).");
     sandbox.checkrein(&["undo", "--step", "1"]).success();
     assert_eq!(sandbox.read("notes"), "1\n2\n3\n4\nmine\n");
+}
+
+#[test]
+fn a_save_while_a_hook_runs_the_tests_is_in_doubt_too() {
+    let sandbox = Sandbox::repository();
+    let mut editor = Program::in_window(&sandbox, "emacs");
+    let wait = "touch ~/began; until test -e ~/saved; do sleep 0.05; done";
+    let gate = json!({"test-gate": {"enabled": true, "command": wait, "timeout": 60}});
+    sandbox.write(".harness/config.json", gate.to_string());
+    sandbox.checkrein(&["trust"]).success();
+    let agent = sandbox.agent("session");
+    agent.prompt("go");
+    sandbox.fire("test-gate", "UserPromptSubmit", json!({}));
+    agent.run("touch a");
+    std::thread::scope(|threads| {
+        threads.spawn(|| sandbox.fire("test-gate", "Stop", json!({})));
+        eventually("the tests", || sandbox.home.join("began").exists());
+        editor.save(&sandbox, "README.md");
+        sandbox.sh("touch ~/saved");
+    });
+    agent.stop();
+    assert_has!(
+        refused(&sandbox, &["undo"]),
+        "README.md may hold an edit of yours"
+    );
 }
 
 #[test]

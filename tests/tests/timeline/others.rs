@@ -481,3 +481,29 @@ fn an_undo_names_the_files_that_the_person_has_staged_with_the_agents_change() {
     sandbox.sh("git add a");
     assert_has!(undo(&sandbox), "You have staged a since");
 }
+
+#[test]
+fn an_edit_to_a_file_that_the_agent_renamed_goes_back_with_it() {
+    let sandbox = Sandbox::repository();
+    let edited = sandbox.read("README.md") + "mine\n";
+    sandbox.agent("one").turn(&["git mv README.md NOTES.md"]);
+    sandbox.write("NOTES.md", &edited);
+    let before = sandbox.state();
+    assert_has!(undo(&sandbox), "merged     README.md");
+    assert_eq!(sandbox.read("README.md"), edited);
+    assert_eq!(sandbox.sh("git status --short").trim(), "M README.md");
+    sandbox.checkrein(&["redo"]).success();
+    assert_eq!(sandbox.state(), before);
+}
+
+#[test]
+fn an_ignored_log_that_a_command_deletes_by_name_comes_back_unless_the_turn_made_it() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("echo '*.log' > .gitignore");
+    sandbox.agent("one").turn(&["touch a"]);
+    sandbox.sh("echo notes > work.log; sleep 0.05");
+    let calls = ["sh -c 'seq 9' | tee run.log", "rm *.log"];
+    sandbox.agent("one").turn(&calls);
+    undo(&sandbox);
+    assert_eq!(sandbox.sh("cat *.log"), "notes");
+}

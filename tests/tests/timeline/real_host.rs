@@ -1,6 +1,6 @@
 //! Recoveries from what an agent did in the real Claude Code.
 
-use checkrein_tests::{Sandbox, Step, assert_has, has_program, json};
+use checkrein_tests::{Sandbox, Step, assert_has, eventually, has_program, json};
 
 use crate::{refused, undo};
 
@@ -226,4 +226,20 @@ fn an_agent_reads_the_timeline_but_no_secret_and_cannot_forget() {
     assert!(run.saw("changed .env") && run.saw("-KEY=[masked]") && !run.saw("hunter2"));
     assert!(run.tool_results()[2].is_error);
     assert_eq!(sandbox.read(".env"), "KEY=hunter2\n");
+}
+
+#[test]
+fn a_job_that_the_shell_leaves_running_is_undone_though_it_outlives_the_session() {
+    let sandbox = Sandbox::repository();
+    let Some(claude) = sandbox.claude(PLUGIN) else {
+        return;
+    };
+    let job = "(for _ in $(seq 600); do test -e ~/go && break; sleep 0.1; done; echo a > made) >/dev/null 2>&1 &";
+    let script = [Step::bash(job), Step::bash("sleep 1")];
+    claude.session(&sandbox.project, script).run().unwrap();
+    sandbox.sh("touch ~/go");
+    eventually("the job's step", || {
+        sandbox.timeline().iter().any(|step| step["by"] == "agent")
+    });
+    assert_has!(undo(&sandbox), "removed    made");
 }

@@ -50,6 +50,14 @@ pub enum Command {
     /// What hooks leave to the background: late copies, and keeping to the limits
     #[command(hide = true)]
     Upkeep { root: PathBuf },
+    /// Waits for the programs that a call left running, and records what they changed
+    #[command(hide = true)]
+    AwaitJobs {
+        root: PathBuf,
+        session: String,
+        call: String,
+        processes: Vec<u32>,
+    },
 }
 
 #[derive(Args)]
@@ -76,6 +84,15 @@ impl Command {
             Self::Snapshots { all, json } => snapshots::list(all, json)?,
             Self::Forget { path, all, place } => forget(place.open()?, path, all)?,
             Self::Upkeep { root } => Recovery::open(Some(&root))?.store.keep_up(&root)?,
+            Self::AwaitJobs {
+                root,
+                session,
+                call,
+                processes,
+            } => {
+                let open = || Recovery::open(Some(&root))?.store.open(&root);
+                checkrein_developer_safety::await_jobs(open, &session, &call, &processes)?;
+            }
         }
         Ok(ExitCode::SUCCESS)
     }

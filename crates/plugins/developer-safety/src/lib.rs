@@ -23,7 +23,7 @@ mod typed_input;
 pub mod unstaged;
 
 pub use checkrein_masking::SECRET_GUARD;
-pub use checkrein_observer::{TIMELINE, note_own_writes};
+pub use checkrein_observer::{TIMELINE, await_jobs, note_own_writes};
 use checkrein_runtime::Effect::{Halt, KeepGoing, Refuse, TellModel};
 use checkrein_runtime::settings::Shape;
 use checkrein_runtime::{Fact, Hook, Mode, Moment, On, Plugin, Project, Role, State, ToolKind};

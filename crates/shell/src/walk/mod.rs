@@ -193,6 +193,7 @@ impl<'a> Walker<'a> {
             return Stream::unknown().into();
         }
         self.depth += 1;
+        self.reading.has_jobs |= statement.background;
         let mut outcome = if statement.background {
             let frame = Frame {
                 parallel: true,

@@ -100,7 +100,8 @@ impl Timeline {
                 if is_file {
                     self.catch_up(&self.waiting(&path.0, 1)?, wait)?;
                 }
-            } else if !(open.reaches_the_project() && self.is_left_out(&path.0))
+            } else if (!(open.reaches_the_project() && self.is_left_out(&path.0))
+                || is_file && self.may_delete_an_earlier_log(open, &path.0)?)
                 && let Some(start) = self.start_elsewhere(open.number, &path.0, true)?
             {
                 self.look_from(open.number, start, wait, None)?;
@@ -108,6 +109,15 @@ impl Timeline {
             }
         }
         Ok(())
+    }
+
+    /// Logs are left out as by-products, but no tool makes an earlier one again.
+    fn may_delete_an_earlier_log(&self, open: &OpenCall, path: &Path) -> Result<bool> {
+        if !open.call.aims.deletes || path.extension().is_none_or(|ending| ending != "log") {
+            return Ok(false);
+        }
+        let turn = self.turn(&open.call.session)?;
+        Ok(turn.is_none_or(|turn| crate::doubt::was_made_before(path, turn.time.into())))
     }
 
     pub(crate) fn look_at_named_after(&self, open: &OpenCall) -> Result<()> {

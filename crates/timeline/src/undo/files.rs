@@ -27,6 +27,7 @@ impl Timeline {
         let mut runs = self.runs(plan)?;
         let entangled = self.add_database_logs(plan, &mut runs)?;
         let present = self.present(&runs)?;
+        let renamed = renamed_and_edited(&runs, &present);
         let takes_all = matches!(plan.request.target, Target::Restore(..));
         let is_forced = plan.request.on_problem == OnProblem::Force;
         let moved_in = self.moved_in(plan)?;
@@ -34,6 +35,9 @@ impl Timeline {
             let mut was_merged = false;
             let reverted = if takes_all || entangled.contains(path) {
                 None
+            } else if let Some(entry) = renamed.get(path) {
+                was_merged = entry.is_some();
+                Some(*entry)
             } else {
                 self.take_back(runs, now, &mut was_merged)?
             };
@@ -263,6 +267,32 @@ impl Timeline {
         }
         Ok(())
     }
+}
+
+/// What both names of a file should hold, if it was only renamed and someone has edited it since.
+fn renamed_and_edited(runs: &Runs, present: &[Option<Entry>]) -> HashMap<PathBuf, Option<Entry>> {
+    let (mut gone, mut edited) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+    let file = |entry: &Entry| entry.kind == Kind::File && entry.size > 0;
+    for ((path, runs), now) in runs.iter().zip(present) {
+        let [run] = &runs[..] else { continue };
+        match (run.before, run.after, now) {
+            (Some(before), None, None) if file(&before) => {
+                gone.entry(before.id).or_default().push(path);
+            }
+            (None, Some(after), Some(now)) if file(now) && now.id != after.id => {
+                edited.push((path, after.id, *now));
+            }
+            _ => {}
+        }
+    }
+    let mut wanted = HashMap::new();
+    for (new_name, content, now) in edited {
+        if let Some([old_name]) = gone.remove(&content).as_deref() {
+            wanted.insert(new_name.clone(), None);
+            wanted.insert((*old_name).clone(), Some(now));
+        }
+    }
+    wanted
 }
 
 /// Drops what has no folder to go in, and spares the folders that will not be empty.

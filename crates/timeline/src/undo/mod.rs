@@ -130,8 +130,9 @@ impl Timeline {
             self.plan_repositories(&mut plan)?;
             self.plan_files(&mut plan)?;
             self.check_branches(&mut plan)?;
+            let has_rest = plan.steps.iter().any(|step| !step.left_alone.is_empty());
             ensure!(
-                !plan.is_repeat || !plan.changes_nothing(),
+                !plan.is_repeat || !plan.changes_nothing() || has_rest && plan.is_blocked(),
                 "that is undone already"
             );
             self.note_what_stays(&mut plan)?;
