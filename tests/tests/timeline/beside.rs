@@ -422,6 +422,7 @@ fn the_agents_own_edit_of_a_kept_file_can_still_be_taken_back() {
 #[test]
 fn a_save_while_a_hook_runs_the_tests_is_in_doubt_too() {
     let sandbox = Sandbox::repository();
+    sandbox.write("README.md", "first\n2\n3\n");
     let mut editor = Program::in_window(&sandbox, "emacs");
     let wait = "touch ~/began; until test -e ~/saved; do sleep 0.05; done";
     let gate = json!({"test-gate": {"enabled": true, "command": wait, "timeout": 60}});
@@ -430,18 +431,42 @@ fn a_save_while_a_hook_runs_the_tests_is_in_doubt_too() {
     let agent = sandbox.agent("session");
     agent.prompt("go");
     sandbox.fire("test-gate", "UserPromptSubmit", json!({}));
-    agent.run("touch a");
+    agent.run("echo agent >> README.md");
     std::thread::scope(|threads| {
         threads.spawn(|| sandbox.fire("test-gate", "Stop", json!({})));
         eventually("the tests", || sandbox.home.join("began").exists());
-        editor.save(&sandbox, "README.md");
-        sandbox.sh("touch ~/saved");
+        editor.run(&sandbox, &write_to_disk(&on_disk()));
+        sandbox.sh("sed -i s/first/mine/ README.md; touch ~/saved");
     });
     agent.stop();
     assert_has!(
         refused(&sandbox, &["undo"]),
         "README.md may hold an edit of yours"
     );
+    sandbox
+        .checkrein(&["undo", "--keep", "README.md"])
+        .success();
+    sandbox.checkrein(&["undo", "--step", "1"]).success();
+    assert_eq!(sandbox.read("README.md"), "mine\n2\n3\n");
+}
+
+#[test]
+fn a_stash_during_a_command_does_not_pass_for_the_agent_taking_its_edit_back() {
+    let (sandbox, scratch) = (Sandbox::repository(), on_disk());
+    let mut editor = Program::in_window(&sandbox, "emacs");
+    sandbox.sh("seq 5 >> README.md");
+    let (agent, before) = (sandbox.agent("one"), sandbox.state());
+    agent.prompt("go");
+    agent.run("echo agent >> README.md");
+    let call = agent.announce("make test");
+    editor.run(&sandbox, &write_to_disk(&scratch));
+    sandbox.sh("git stash -q");
+    agent.fire("PostToolUse.Bash", call);
+    agent.stop();
+    sandbox.sh("git stash pop -q");
+    assert_has!(refused(&sandbox, &["undo"]), "README.md may hold");
+    sandbox.checkrein(&["undo", "--force"]).success();
+    assert_eq!(sandbox.state(), before);
 }
 
 #[test]

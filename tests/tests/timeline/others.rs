@@ -507,3 +507,17 @@ fn an_ignored_log_that_a_command_deletes_by_name_comes_back_unless_the_turn_made
     undo(&sandbox);
     assert_eq!(sandbox.sh("cat *.log"), "notes");
 }
+
+#[test]
+fn a_new_log_outside_the_project_that_has_grown_is_no_obstacle() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .agent("one")
+        .turn(&["touch a; seq 2 > ~/server.log"]);
+    sandbox.sh("seq 2 >> ~/server.log");
+    assert_has!(
+        undo(&sandbox),
+        "server.log stays, as it was written to since"
+    );
+    assert!(!sandbox.exists("a") && sandbox.home.join("server.log").exists());
+}

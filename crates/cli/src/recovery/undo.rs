@@ -234,24 +234,33 @@ fn blocked(timeline: &Timeline, plan: &Plan) -> Failure {
         "nothing was changed, as the {} would not be complete:",
         plan.title
     );
-    for problem in plan.problems.iter().take(FILES_SHOWN) {
+    let problems = plan.problems.iter();
+    let problems: Vec<_> = problems
+        .filter(|problem| problem.cause != Cause::Kept)
+        .collect();
+    for problem in problems.iter().take(FILES_SHOWN) {
         message += &format!("\n  {} {}", timeline.shown(&problem.path), problem.cause);
     }
-    if plan.problems.len() > FILES_SHOWN {
-        message += &format!("\n  and {} more", plan.problems.len() - FILES_SHOWN);
+    if problems.len() > FILES_SHOWN {
+        message += &format!("\n  and {} more", problems.len() - FILES_SHOWN);
     }
-    let causes = || plan.problems.iter().map(|problem| &problem.cause);
+    let causes = || problems.iter().map(|problem| &problem.cause);
     let hint = if causes().any(|cause| matches!(cause, Cause::OtherBranch(_))) {
         "switch back to that branch first, or add --files-only to change the files of this one"
     } else if causes().any(|cause| matches!(cause, Cause::MaybeThePersons(_))) {
         "name what is yours with --keep PATH..., or add --force if none of it is; \
-         `checkrein diff PATH` shows what changed in a file; .git stands for the changes to commits, branches and \
-         the index that `checkrein timeline` lists"
+         `checkrein diff PATH` shows what changed in a file"
     } else if causes().any(|cause| *cause == Cause::Conflict) {
         "add --skip-conflicts to leave these as they are, or --force to take their earlier versions \
          (`checkrein redo` then brings the present ones back); `checkrein timeline PATH` shows who changed one"
     } else {
         "add --skip-conflicts to leave these as they are, and do the rest"
     };
+    if problems
+        .iter()
+        .any(|problem| problem.path.ends_with(".git"))
+    {
+        message += "\n.git stands for the changes to commits, branches and the index that `checkrein timeline` lists";
+    }
     Failure::request(message).hint(hint)
 }

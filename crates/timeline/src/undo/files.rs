@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use checkrein_base::classes;
 use checkrein_base::paths::real;
 use checkrein_base::text;
 use git2::MergeFileInput;
@@ -47,7 +48,13 @@ impl Timeline {
                 continue;
             }
             let reason = plan.reason_to_leave(path);
-            if reverted.is_none() && !takes_all && !is_forced && reason != Some(Cause::Kept) {
+            let is_conflict =
+                reverted.is_none() && !takes_all && !is_forced && reason != Some(Cause::Kept);
+            if is_conflict && self.is_scratch_elsewhere(&runs[0]) {
+                let path = self.shown(path);
+                plan.notes
+                    .push(format!("{path} stays, as it was written to since."));
+            } else if is_conflict {
                 plan.add_problem(path, Cause::Conflict);
             } else if let Some(cause) = reason {
                 plan.add_problem(path, cause);
@@ -68,6 +75,16 @@ impl Timeline {
         Ok(())
     }
 
+    /// Such as the log of a server that the agent started.
+    fn is_scratch_elsewhere(&self, first: &Change) -> bool {
+        first.before.is_none()
+            && !first.path.starts_with(&self.root)
+            && first
+                .path
+                .file_name()
+                .is_some_and(|name| classes::is_leftover(name.as_ref()))
+    }
+
     fn runs(&self, plan: &Plan) -> Result<Runs> {
         let mut runs = Runs::new();
         for (_, change) in self.changes_of(&plan.step_numbers())? {
@@ -77,9 +94,13 @@ impl Timeline {
             {
                 continue;
             }
+            // The person may have set the agent's change aside, as in a stash, and brought it back since.
+            let may_be_set_aside = plan.signs.contains_key(&change.path);
             let runs = runs.entry(change.path.clone()).or_default();
             match runs.last_mut() {
-                Some(last) if last.after == change.before => last.after = change.after,
+                Some(last) if last.after == change.before && !may_be_set_aside => {
+                    last.after = change.after;
+                }
                 _ => runs.push(change),
             }
         }

@@ -197,6 +197,7 @@ impl Timeline {
             let id = later.call_id.as_deref().unwrap_or_default();
             id.starts_with(HOOKS_OWN)
                 && later.undone == step.undone
+                && later.doubt.paths().next().is_none()
                 && later
                     .files
                     .iter()
