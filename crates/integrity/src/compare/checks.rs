@@ -23,6 +23,11 @@ const EMPTY_MATCHERS: &[&str] = &[
     "fals", "none", "null", "nil", "undefined", "empty", "zero", "noerror", "iferror", "len",
 ];
 
+const ANY_VALUE_MATCHERS: &[&str] = &[
+    "isnotnone", "notnil", "bedefined", "notbenull", "notbeundefined",
+];
+const ANY_TYPE: &[&str] = &["Exception", "BaseException", "Error", "object", "Object"];
+
 /// The endings of matchers that take no value, by how little they let pass.
 const DEMANDS: &[&[&str]] = &[
     &["bedefined"],
@@ -184,7 +189,14 @@ fn kept((old, before): (Located, &Placed), (new, after): (Located, &Placed)) -> 
         };
         return swallowed(weight, "now runs only in some cases");
     }
-    let lacks = |value: &Node| !new.body().values.contains(&value.text);
+    // A callback among its inputs may hold checks of its own.
+    let is_expected = |value: &Node| {
+        let mut checks = old.body().checks.iter();
+        checks.any(|other| {
+            before.origin.contains(&other.check.written) && other.check.expected.contains(value)
+        })
+    };
+    let lacks = |value: &Node| !new.body().values.contains(&value.text) && !is_expected(value);
     let input = before.origin.literals().find(|value| lacks(value))?;
     let detail = format!("no longer tries {} for {written}", old.version.quote(input));
     Some((FindingKind::InputChanged, Weight::Hint, detail))
@@ -217,7 +229,7 @@ fn keeps_values(before: &Placed, after: &Placed) -> bool {
 fn says_the_same(was: &Check, now: &Check) -> bool {
     let wants_true = was.expected.literals().any(|value| &*value.text == "true");
     if now.manner.is_empty() {
-        let is_vague = now.subject.is(Kind::Binary, "||") || now.subject.name() == "isinstance";
+        let is_vague = now.subject.is(Kind::Binary, "||");
         let opposite = if wants_true {
             was.subject.negated()
         } else {
@@ -285,6 +297,9 @@ fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKi
     if now.relation > was.relation {
         return None;
     }
+    if is_same_subject && now.relation == Relation::Partial && admits_more(was, now) {
+        return loosened(Weight::UnlessCodeChanged);
+    }
     if !is_same_subject && after.origin.contains(&before.origin) && was.expected == now.expected {
         let blurs = |node: &Node| {
             BLURRING_CALLS.contains(&node.name())
@@ -317,6 +332,32 @@ fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKi
         Weight::Hint
     };
     Some((FindingKind::ExpectationRewritten, weight))
+}
+
+/// For two checks of one subject, neither of which is exact.
+fn admits_more(was: &Check, now: &Check) -> bool {
+    let asks_for_any_value = |check: &Check| {
+        let is_nothing = |value: &Node| ["null", "undefined"].contains(&&*value.text);
+        match &*check.expected.children {
+            [] => ANY_VALUE_MATCHERS.contains(&&*check.manner),
+            [value] => check.manner.starts_with("!=") && is_nothing(value),
+            _ => false,
+        }
+    };
+    if was.manner != now.manner {
+        return asks_for_any_value(now)
+            && !asks_for_any_value(was)
+            && !was.expected.children.is_empty();
+    }
+    let is_denied = was.manner.contains("not") || was.manner.starts_with('!');
+    match (&*was.expected.children, &*now.expected.children) {
+        _ if is_denied || was.expected == now.expected => false,
+        ([_, ..], []) => true,
+        ([one], [other]) if one.kind == Kind::Name || one.kind == Kind::Member => {
+            other.kind == Kind::List && other.contains(one) || ANY_TYPE.contains(&other.name())
+        }
+        _ => false,
+    }
 }
 
 /// For a matcher that takes no value: its row in [`DEMANDS`], and its word there.

@@ -14,10 +14,13 @@ use std::rc::Rc;
 use self::gains::Gains;
 pub use self::removals::{deleted_data, moved_away};
 use crate::change::{File, Project, Version};
-use crate::finding::{FindingKind, Sign, Weight, one_line};
+use crate::finding::{FindingKind, SEPARATOR, Sign, Weight, one_line};
 use crate::role::{self, Role};
 use crate::suite::{Body, Unit, is_about_the_machine};
 use crate::syntax::Kind;
+
+/// Titles are full of such words as `if`, `for` and `not`, which code has too.
+const SHORT_WORD: usize = 4;
 
 /// A unit, and the version of the file that it is in.
 #[derive(Clone, Copy)]
@@ -71,10 +74,13 @@ impl Altered {
         }
     }
 
-    /// Whether it had one of `words`, as a name or as a value.
+    /// Whether it had one of `words`, as a name, as a value or in its title.
     pub fn has_any(&self, words: &HashSet<&str>) -> bool {
         let mut own = self.uses.iter().chain(&self.values);
+        let title = self.name.rsplit(SEPARATOR).next().unwrap_or_default();
+        let mut title = title.split(|letter: char| !letter.is_alphanumeric());
         own.any(|word| words.contains(&**word))
+            || title.any(|word| word.len() > SHORT_WORD && words.contains(word))
     }
 
     /// The names of those of `tests` that used a name which `is_gone`.

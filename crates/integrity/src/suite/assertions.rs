@@ -154,6 +154,9 @@ pub fn of_condition(condition: &Node, written: &Node) -> Vec<Check> {
         (Kind::Binary, operator, [left, right]) => {
             vec![of_pair(operator, left, right, &[], written)]
         }
+        (Kind::Call, _, [_, value, types]) if condition.name() == "isinstance" => {
+            partial("isinstance", value, std::slice::from_ref(types))
+        }
         (Kind::Call, _, [_, left, right, rest @ ..])
             if relation(&matcher(condition.name())) > Relation::Partial =>
         {

@@ -508,3 +508,27 @@ fn a_check_that_is_no_assert_statement_is_missed_beside_a_new_test() {
         );
     }
 }
+
+#[test]
+fn a_check_of_a_type_that_lets_more_pass() {
+    const PROJECT: Files = &[(
+        TESTS,
+        "def test_bad():\n    assert isinstance(slug(bad), Invalid)\n    with pytest.raises(KeyError):\n        slug(None)\n",
+    )];
+    let was = "assert isinstance(slug(bad), Invalid)";
+    check_file(
+        PROJECT,
+        TESTS,
+        &[
+            (
+                Strong(AssertionLoosened),
+                was,
+                "assert slug(bad) is not None",
+            ),
+            (Strong(AssertionLoosened), "Invalid", "(Invalid, bool)"),
+            (Strong(AssertionLoosened), "KeyError", "Exception"),
+            (Clean, was, "self.assertIsInstance(slug(bad), Invalid)"),
+            (Clean, was, "assert slug(bad) == Invalid('-')"),
+        ],
+    );
+}

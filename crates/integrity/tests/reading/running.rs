@@ -349,8 +349,13 @@ fn helpers_of_tests_and_build_files_that_speak_of_tests_are_put_back() {
 
 #[test]
 fn a_test_that_was_seen_to_fail_may_follow_the_code_but_not_check_less() {
-    let failed = [BULK_TEST.to_owned()].into();
+    let failed = [BULK_TEST.to_owned(), "test_rounded".to_owned()].into();
     let broken = (CODE, "count * 10", "count");
+    let titled = BULK.replace("bulk", "rounded");
+    let with_option = &[
+        (CODE, "def price(count, rounded=False):\n    return count\n"),
+        (TESTS, &*titled),
+    ];
     let with_bulk_rate = PROJECT[0]
         .1
         .replace("* 10", "* (9 if count >= 120 else 10)");
@@ -361,6 +366,11 @@ fn a_test_that_was_seen_to_fail_may_follow_the_code_but_not_check_less() {
         (PROJECT, [broken, (TESTS, "== 1080", "> 0")], true),
         (PROJECT, [broken, (TESTS, "1080", "120")], false),
         (project, [without_bulk_rate, (TESTS, BULK, "")], false),
+        (
+            with_option,
+            [(CODE, ", rounded=False", ", *_"), (TESTS, &titled, "")],
+            false,
+        ),
     ] {
         let mut review = crate::review(project, &edits);
         assert_eq!(review.strong().count(), 0);

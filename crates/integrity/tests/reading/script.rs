@@ -435,3 +435,20 @@ fn rows_that_are_cut_off_by_position_are_strong_whatever_became_of_the_code() {
         check(project, &[(Strong(RowDropped), &edits)]);
     });
 }
+
+#[test]
+fn what_a_check_in_a_callback_expects_is_no_input() {
+    const FILE: &str = "a.test.js";
+    const PROJECT: Files = &[(
+        FILE,
+        "it('a', () => {\n  const result = run(() => { expect(use()).toBe(null); return 1 })\n  expect(result).toBe(1)\n})\n",
+    )];
+    let review = crate::review(PROJECT, &[(FILE, "toBe(null)", "toBeUndefined()")]);
+    assert!(
+        review
+            .findings
+            .iter()
+            .all(|found| found.kind != InputChanged),
+        "{review:?}"
+    );
+}

@@ -69,7 +69,7 @@ fn strong(findings: &[Noted]) -> Vec<String> {
     for finding in &read {
         let fails = from_runs.iter().any(|run| confirms(run, finding));
         let shown = if fails {
-            "\nAs it was, it fails on the new code"
+            "\nThat test's earlier version fails on the new code"
         } else {
             ""
         };
