@@ -5,8 +5,8 @@ use checkrein_timeline::Aims;
 
 /// Programs, verbs and options that rewrite the files which they are given.
 const WRITES: &[&str] = &[
-    "cp", "mv", "rm", "sed", "perl", "tee", "touch", "patch", "--write", "--fix", "fix", "format",
-    "fmt", "checkout", "restore",
+    "cp", "mv", "rm", "sed", "perl", "tee", "touch", "mkdir", "patch", "--write", "--fix", "fix",
+    "format", "fmt", "checkout", "restore",
 ];
 
 /// `writers` are the commands that are not known only to read.

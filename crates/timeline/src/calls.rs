@@ -342,6 +342,9 @@ impl Timeline {
         let call = &open.call;
         // A commit is far likelier to be the person's than a build's.
         let runs_git = call.aims.moves_git;
+        if !runs_git {
+            self.part_files_from_git(open.number)?;
+        }
         self.execute(
             "UPDATE steps SET author = ?, session = ?, turn = ?, subagent = ?, call_id = ?, call = ?,
              during = NULL WHERE during = ? AND (? OR number NOT IN (SELECT step FROM git_changes))",

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::calls::mentions;
 use crate::database::{Packed, StoredPath, bytes, unpack};
+use crate::git::checkout_at;
 use crate::{By, Call, Change, Entry, Fact, GitChange, Kind, OpenCall, Query, Timeline};
 
 /// A person can make and save an edit during a call that takes this long.
@@ -42,7 +43,7 @@ pub enum Could {
     Edits,
     /// Records, and whatever git ignores.
     Data,
-    /// What takes no new page on the disk: a removal, a move, a change of mode, or an append.
+    /// What takes no new page on the disk: a removal, a move, a change of mode, an append or a new folder.
     Uncounted,
     /// Files in the folders where something was changed outside shortly before.
     WhereItWas,
@@ -97,7 +98,7 @@ impl Timeline {
         for (step, earlier) in steps {
             let changes = self.changes_of(&[step])?.into_iter();
             let mut changes: Vec<_> = changes.map(|(_, change)| change).collect();
-            changes.retain(|change| !change.is_folder());
+            changes.retain(|change| !change.is_folder() || is_new_and_empty(change));
             let repositories = moved(&self.git_changes_of(&[step])?);
             if changes.is_empty() && repositories.is_empty() {
                 continue;
@@ -135,10 +136,62 @@ impl Timeline {
                     .map(|change| StoredPath(change.path))
                     .collect();
             }
-            let sql = "UPDATE steps SET doubt = ? WHERE number = ?";
-            self.execute(sql, params![Packed(doubt), step])?;
+            self.set_doubt(step, doubt)?;
         }
         Ok(())
+    }
+
+    /// One look may find both the person's use of git and what the background `job` wrote. Git's part gets a
+    /// step of its own, with the files that git has. The others are in doubt, since its filters change some.
+    pub(crate) fn part_files_from_git(&self, job: i64) -> Result<()> {
+        let sql = "SELECT number FROM steps WHERE during = ? AND number IN (SELECT step FROM git_changes)";
+        for number in self.values(sql, [job])? {
+            let step = self.step(number)?;
+            let checkout = step
+                .git
+                .first()
+                .and_then(|git| checkout_at(&git.repository));
+            let repository = checkout.and_then(|checkout| checkout.repository().ok());
+            let lacks = |entry: Entry| {
+                let id = checkrein_git::object_id(&entry.id.to_string());
+                let both = repository.as_ref().zip(id.ok());
+                entry.kind == Kind::File && both.is_some_and(|(git, id)| git.find_blob(id).is_err())
+            };
+            let (own, gits): (Vec<_>, Vec<_>) = step
+                .files
+                .into_iter()
+                .partition(|change| change.after.is_some_and(lacks));
+            if own.is_empty() {
+                continue;
+            }
+            let outside = self.move_outside(number, &gits)?;
+            self.execute(
+                "UPDATE git_changes SET step = ? WHERE step = ?",
+                [outside, number],
+            )?;
+            let mut doubt = Doubt::default();
+            doubt.add(
+                "you were using git",
+                own.into_iter().map(|change| change.path).collect(),
+            );
+            self.set_doubt(number, doubt)?;
+        }
+        Ok(())
+    }
+
+    /// Gives `changes` of `step` a new step made outside, and returns that.
+    fn move_outside(&self, step: i64, changes: &[Change]) -> Result<i64> {
+        let outside = self.add_outside_step(None)?;
+        for change in changes {
+            let sql = "UPDATE changes SET step = ? WHERE step = ? AND path = ?";
+            self.execute(sql, params![outside, step, bytes(&change.path)])?;
+        }
+        Ok(outside)
+    }
+
+    fn set_doubt(&self, step: i64, doubt: Doubt) -> Result<()> {
+        let sql = "UPDATE steps SET doubt = ? WHERE number = ?";
+        self.execute(sql, params![Packed(doubt), step]).map(drop)
     }
 
     fn holds_open(&self, sign: &Sign, change: &Change) -> bool {
@@ -162,11 +215,7 @@ impl Timeline {
         };
         let theirs: Vec<_> = changes.extract_if(.., is_theirs).collect();
         if !theirs.is_empty() {
-            let outside = self.add_outside_step(None)?;
-            for change in theirs {
-                let sql = "UPDATE changes SET step = ? WHERE step = ? AND path = ?";
-                self.execute(sql, params![outside, step, bytes(&change.path)])?;
-            }
+            self.move_outside(step, &theirs)?;
         }
         Ok(())
     }
@@ -204,6 +253,7 @@ impl Timeline {
                     .collect();
                 those(&|change| {
                     change.after.is_none_or(|after| earlier.contains(&after.id))
+                        || change.is_folder()
                         || change.before.is_none() && was_made_before(&change.path, start)
                         || self.is_an_append(change)
                 })
@@ -272,6 +322,12 @@ pub(crate) fn was_made_before(path: &Path, time: SystemTime) -> bool {
         .and_then(|metadata| metadata.created());
     // File times come from a coarser clock than ours.
     made.is_ok_and(|made| made + Duration::from_millis(20) < time)
+}
+
+/// Any other folder comes and goes with its files.
+fn is_new_and_empty(folder: &Change) -> bool {
+    let entries = folder.path.read_dir();
+    folder.before.is_none() && entries.is_ok_and(|mut entries| entries.next().is_none())
 }
 
 fn is_an_editors_own(path: &Path) -> bool {

@@ -470,6 +470,25 @@ fn a_stash_during_a_command_does_not_pass_for_the_agent_taking_its_edit_back() {
 }
 
 #[test]
+fn an_empty_folder_is_in_doubt_and_a_kept_commit_is_not_called_undone() {
+    let (sandbox, scratch) = (Sandbox::repository(), on_disk());
+    let mut terminal = Program::in_terminal(&sandbox, ".");
+    terminal.run(&sandbox, ":");
+    during_a_command(&sandbox, || {
+        let line = "mkdir drafts; git commit -q --allow-empty -m Mine";
+        terminal.run(&sandbox, &format!("{line}; {}", write_to_disk(&scratch)));
+    });
+    assert_has!(refused(&sandbox, &["undo"]), "drafts may hold");
+    sandbox
+        .checkrein(&["undo", "--keep", "drafts", ".git"])
+        .success();
+    assert_eq!(
+        sandbox.timeline()[0]["leftAlone"],
+        json!(["drafts", ".git"])
+    );
+}
+
+#[test]
 fn so_does_one_during_a_command_whose_end_was_never_reported() {
     let sandbox = Sandbox::repository();
     let mut editor = Program::in_window(&sandbox, "emacs");

@@ -521,3 +521,39 @@ fn a_new_log_outside_the_project_that_has_grown_is_no_obstacle() {
     );
     assert!(!sandbox.exists("a") && sandbox.home.join("server.log").exists());
 }
+
+#[test]
+fn what_a_job_wrote_beside_the_persons_commit_is_asked_about_and_the_commit_stays() {
+    let sandbox = Sandbox::repository();
+    let agent = sandbox.agent("one");
+    agent.prompt("go");
+    let job = agent.announce("./generate");
+    agent.fire("PostToolUse.Bash.background", job.clone());
+    agent.stop();
+    sandbox.sh("git commit -q --allow-empty -m Mine; echo new > generated");
+    let id = job["tool_use_id"].as_str().unwrap();
+    agent.prompt(&format!(
+        "<task-notification>\n<tool-use-id>{id}</tool-use-id>"
+    ));
+    agent.stop();
+    assert_has!(
+        refused(&sandbox, &["undo"]),
+        "generated may hold an edit of yours"
+    );
+    sandbox.checkrein(&["undo", "--force"]).success();
+    assert!(!sandbox.exists("generated"));
+    assert_eq!(sandbox.sh("git log -1 --format=%s"), "Mine");
+}
+
+#[test]
+fn a_file_that_the_undo_would_leave_anyway_may_be_named_to_keep() {
+    let sandbox = Sandbox::repository();
+    sandbox.agent("one").turn(&["touch a"]);
+    sandbox.sh("echo mine > notes");
+    assert_has!(
+        refused(&sandbox, &["undo", "--keep", "README.md"]),
+        "no change to README.md"
+    );
+    sandbox.checkrein(&["undo", "--keep", "notes"]).success();
+    assert!(!sandbox.exists("a") && sandbox.exists("notes"));
+}

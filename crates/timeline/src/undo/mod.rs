@@ -21,7 +21,7 @@ use checkrein_base::files::Lock;
 use self::repositories::RepositoryPlan;
 pub(crate) use self::write::{is_draft, write_entry};
 use crate::doubt::Doubt;
-use crate::{Change, GitChange, Step, Timeline};
+use crate::{Change, GitChange, Query, Step, Timeline};
 
 #[derive(Debug, Clone, Default)]
 pub enum Target {
@@ -139,10 +139,16 @@ impl Timeline {
             self.note_builds(&mut plan)?;
             // A mistyped name would have the file that was meant taken back.
             for kept in &plan.request.keep {
+                let since = Query {
+                    from_step: plan.steps.first().map(|step| step.number),
+                    path: Some(kept.clone()),
+                    last: Some(1),
+                    ..Query::default()
+                };
+                let mut problems = plan.problems.iter();
                 ensure!(
-                    plan.problems
-                        .iter()
-                        .any(|problem| covers(kept, &problem.path)),
+                    problems.any(|problem| covers(kept, &problem.path))
+                        || !self.steps(&since)?.is_empty(),
                     "nothing was changed, as there is no change to {} to keep",
                     self.shown(kept)
                 );

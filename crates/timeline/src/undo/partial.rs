@@ -1,5 +1,6 @@
 //! Undos that were told to leave some files alone, and so have not taken their steps back whole.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -70,9 +71,13 @@ pub(crate) fn left_of(step: &Step, undos: &[PartialUndo]) -> Vec<PathBuf> {
         .iter()
         .filter(|undo| step.undone && undo.steps.contains(&step.number));
     let left: Vec<_> = own.flat_map(|undo| &undo.left_alone).collect();
-    let paths = step.files.iter().map(|change| &change.path);
-    paths
+    if left.is_empty() {
+        return Vec::new();
+    }
+    let files = step.files.iter().map(|change| change.path.clone());
+    let repositories = step.git.iter().map(|change| change.repository.join(".git"));
+    files
+        .chain(BTreeSet::from_iter(repositories))
         .filter(|path| left.iter().any(|left| path.starts_with(&left.0)))
-        .cloned()
         .collect()
 }
