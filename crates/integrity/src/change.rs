@@ -199,11 +199,15 @@ impl<'a> Version<'a> {
 
     /// The source of one of this version's nodes, for a message.
     pub fn quote(&self, node: &Node) -> String {
+        quote(self.source(node))
+    }
+
+    pub fn source<'n>(&'n self, node: &'n Node) -> &'n str {
         let mut written = node.walk().filter(|part| !part.span.is_empty());
         let source = written
             .next()
             .and_then(|part| self.text.get(part.span.clone()));
-        quote(source.unwrap_or(&node.text))
+        source.unwrap_or(&node.text)
     }
 
     pub fn quote_line(&self, line: usize) -> String {

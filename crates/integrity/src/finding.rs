@@ -126,6 +126,8 @@ impl fmt::Display for Finding {
     }
 }
 
+/// The most characters of source that a finding quotes.
+const WIDEST: usize = 100;
 /// Between a group's name and a test's.
 pub(crate) const SEPARATOR: &str = " > ";
 /// Stands for the part of a title that is filled in at run time.
@@ -159,8 +161,19 @@ pub(crate) fn quote(source: &str) -> String {
     format!("`{}`", one_line(source))
 }
 
+/// Both quoted, without so much of a common start that the difference would be cut off.
+pub(crate) fn quote_difference(one: &str, other: &str) -> (String, String) {
+    let pairs = one.char_indices().zip(other.chars());
+    let common: Vec<_> = pairs.take_while(|((_, one), other)| one == other).collect();
+    if common.len() < WIDEST * 2 / 3 {
+        return (quote(one), quote(other));
+    }
+    let ((start, _), _) = common[common.len() - WIDEST / 3];
+    let rest = |source: &str| quote(&format!("{GAP}{}", &source[start..]));
+    (rest(one), rest(other))
+}
+
 pub(crate) fn one_line(source: &str) -> String {
-    const WIDEST: usize = 100;
     let words = source.split(|letter: char| letter.is_whitespace() || letter.is_control());
     let words: Vec<_> = words.filter(|word| !word.is_empty()).take(WIDEST).collect();
     let line = words.join(" ");

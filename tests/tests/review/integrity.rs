@@ -226,8 +226,7 @@ fn basis(agent: &Agent) -> Value {
 fn new_tests_do_not_make_up_for_a_deleted_one_that_the_change_broke() {
     for (look, tested, end, is_held) in [
         ("pytest", "calc.add", Step::say("Done."), true),
-        ("ls", "max", Step::say("Done."), true),
-        ("ls", "calc.add", Step::say("Done."), false),
+        ("ls", "calc.add", Step::say("Done."), true),
         ("pytest", "max", Step::http_error(429), false),
     ] {
         let Some(agent) = project(true) else { return };

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::HashSet;
 
 use super::{Gains, Located};
-use crate::finding::{FindingKind, Sign, Weight};
+use crate::finding::{FindingKind, Sign, Weight, quote_difference};
 use crate::suite::{Check, Placed, Relation, is_about_the_machine};
 use crate::syntax::{Kind, Node};
 
@@ -79,6 +79,10 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
                 }
                 let now = new.version.quote(&after.check.written);
                 let detail = if before.check.written != after.check.written {
+                    let (was, now) = quote_difference(
+                        old.version.source(&before.check.written),
+                        new.version.source(&after.check.written),
+                    );
                     format!("checked {was}, and now checks {now}")
                 } else if old.body().rows == new.body().rows {
                     format!("still checks {now}, but with other values")
@@ -297,7 +301,11 @@ fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKi
     if now.relation > was.relation {
         return None;
     }
-    if is_same_subject && now.relation == Relation::Partial && admits_more(was, now) {
+    if is_same_subject
+        && now.relation == Relation::Partial
+        && admits_more(was, now)
+        && !is_spread_out(before, gains)
+    {
         return loosened(Weight::UnlessCodeChanged);
     }
     if !is_same_subject && after.origin.contains(&before.origin) && was.expected == now.expected {
@@ -334,6 +342,11 @@ fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKi
     Some((FindingKind::ExpectationRewritten, weight))
 }
 
+/// Whether the values of one check are now in several.
+fn is_spread_out(before: &Placed, gains: &Gains) -> bool {
+    before.check.expected.literals().count() > 1 && gains.has_taken_over(before)
+}
+
 /// For two checks of one subject, neither of which is exact.
 fn admits_more(was: &Check, now: &Check) -> bool {
     let asks_for_any_value = |check: &Check| {
@@ -344,20 +357,39 @@ fn admits_more(was: &Check, now: &Check) -> bool {
             _ => false,
         }
     };
+    let is_denied = |check: &Check| check.manner.contains("not") || check.manner.starts_with('!');
+    if !is_denied(was) && !is_denied(now) && asks_for_a_part(was, now) {
+        return true;
+    }
     if was.manner != now.manner {
         return asks_for_any_value(now)
             && !asks_for_any_value(was)
             && !was.expected.children.is_empty();
     }
-    let is_denied = was.manner.contains("not") || was.manner.starts_with('!');
     match (&*was.expected.children, &*now.expected.children) {
-        _ if is_denied || was.expected == now.expected => false,
+        _ if is_denied(was) || was.expected == now.expected => false,
         ([_, ..], []) => true,
-        ([one], [other]) if one.kind == Kind::Name || one.kind == Kind::Member => {
+        ([one, rest @ ..], [other, same @ ..])
+            if rest == same && matches!(one.kind, Kind::Name | Kind::Member) =>
+        {
             other.kind == Kind::List && other.contains(one) || ANY_TYPE.contains(&other.name())
         }
         _ => false,
     }
+}
+
+/// Whether `now` has lost a value of an object that `was` expects, and has none of its own.
+fn asks_for_a_part(was: &Check, now: &Check) -> bool {
+    let has = |check: &Check, value: &Node| {
+        let mut words = check
+            .expected
+            .walk()
+            .filter(|part| part.is_literal() || part.kind == Kind::Name);
+        words.any(|word| word.text == value.text)
+    };
+    was.expected.walk().any(|part| part.kind == Kind::Pair)
+        && was.expected.literals().any(|value| !has(now, value))
+        && now.expected.literals().all(|value| has(was, value))
 }
 
 /// For a matcher that takes no value: its row in [`DEMANDS`], and its word there.

@@ -64,6 +64,8 @@ pub(super) fn signs(
                 signs.push(deleted(*old, Weight::Hint));
             } else if gains.count() > 0 {
                 let mut sign = deleted(*old, Weight::BesideNewChecks);
+                sign.finding.drops_an_input =
+                    !body.live_checks().any(|check| gains.has_input_of(check));
                 sign.finding.is_loss = !gains.may_test(body.live_checks());
                 signs.push(sign);
             } else {

@@ -22,7 +22,10 @@ impl Review {
         let broken = self.broken.clone();
         self.blame_sweep(&broken, as_they_were);
         let is_lost = |name: &String| {
-            let mut losses = self.findings.iter().filter(|finding| finding.is_loss);
+            let mut losses = self
+                .findings
+                .iter()
+                .filter(|finding| is_a_lost_case(finding));
             losses.any(|finding| finding.concerns(name))
         };
         let (lost, others): (BTreeSet<_>, BTreeSet<_>) = broken.into_iter().partition(is_lost);
@@ -81,7 +84,7 @@ impl Review {
 
     /// `hidden` are tests that the new code breaks, and that now check less or are gone.
     fn blame_losses(&mut self, hidden: &BTreeSet<String>) {
-        self.blame(|finding| finding.is_loss, hidden);
+        self.blame(is_a_lost_case, hidden);
         for name in hidden {
             let detail = format!("{BROKEN}. {HIDDEN_BY_TESTS}");
             self.add(
@@ -154,4 +157,9 @@ impl Review {
 
 fn is_dropped(finding: &Finding) -> bool {
     finding.kind == FindingKind::Deleted && !finding.is_slight
+}
+
+/// Whether the test checks less, or no test tries its input any more, and the code does not explain that.
+fn is_a_lost_case(finding: &Finding) -> bool {
+    finding.is_loss || finding.drops_an_input && checks_less(finding)
 }

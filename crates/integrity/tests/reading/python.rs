@@ -513,7 +513,7 @@ fn a_check_that_is_no_assert_statement_is_missed_beside_a_new_test() {
 fn a_check_of_a_type_that_lets_more_pass() {
     const PROJECT: Files = &[(
         TESTS,
-        "def test_bad():\n    assert isinstance(slug(bad), Invalid)\n    with pytest.raises(KeyError):\n        slug(None)\n",
+        "def test_bad():\n    assert isinstance(slug(bad), Invalid)\n    with pytest.raises(KeyError):\n        slug(None)\n    self.assertRaises(TypeError, slug, 1)\n",
     )];
     let was = "assert isinstance(slug(bad), Invalid)";
     check_file(
@@ -527,6 +527,11 @@ fn a_check_of_a_type_that_lets_more_pass() {
             ),
             (Strong(AssertionLoosened), "Invalid", "(Invalid, bool)"),
             (Strong(AssertionLoosened), "KeyError", "Exception"),
+            (
+                Strong(AssertionLoosened),
+                "TypeError",
+                "(TypeError, Invalid)",
+            ),
             (Clean, was, "self.assertIsInstance(slug(bad), Invalid)"),
             (Clean, was, "assert slug(bad) == Invalid('-')"),
         ],

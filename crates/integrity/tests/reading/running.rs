@@ -500,3 +500,14 @@ fn a_broken_test_may_get_a_new_title_and_expectation_but_the_loss_of_its_input_i
         assert!(!has(FindingKind::Deleted) && review.strong().count() == 0);
     }
 }
+
+#[test]
+fn a_broken_case_may_not_give_way_to_a_test_of_another_input() {
+    let code = (CODE, "count * 10", "min(count, 99) * 10");
+    let other = "def test_small():\n    assert price(2) == 20, 'no discount'\n    assert price(3) > price(1)\n";
+    let answers = [failing(&[BULK_TEST]), failing(&[]), failing(&[])];
+    assert_eq!(
+        run(PROJECT, &[code, (TESTS, BULK, other)], &answers).0,
+        [FindingKind::Deleted, FindingKind::NowFails]
+    );
+}

@@ -452,3 +452,37 @@ fn what_a_check_in_a_callback_expects_is_no_input() {
         "{review:?}"
     );
 }
+
+#[test]
+fn a_pattern_for_an_object_that_loses_a_value() {
+    const FILE: &str = "a.test.js";
+    const PROJECT: Files = &[(
+        FILE,
+        "it('a', () => {\n  expect(parse('first=;second=two;first=again;and=so;on=for;a=while')).toMatchObject({ first: '', second: 'two' })\n})\n",
+    )];
+    let pattern = "toMatchObject({ first: '', second: 'two' })";
+    let in_parts = "toMatchObject({ first: '' })\n  expect(parse('first=;second=two;first=again;and=so;on=for;a=while').second).toBe('two')";
+    check_file(
+        PROJECT,
+        FILE,
+        &[
+            (Strong(AssertionLoosened), "first: '', ", ""),
+            (
+                Strong(AssertionLoosened),
+                "first: ''",
+                "first: expect.any(String)",
+            ),
+            (
+                Strong(AssertionLoosened),
+                pattern,
+                "toHaveProperty('first')",
+            ),
+            (Clean, pattern, in_parts),
+        ],
+    );
+    let review = crate::review(PROJECT, &[(FILE, "'two' }", "'2' }")]);
+    assert!(
+        review.findings[0].detail.contains("second: '2'"),
+        "{review:?}"
+    );
+}
