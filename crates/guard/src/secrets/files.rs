@@ -23,6 +23,17 @@ const PUBLIC_FILES: &[&str] = &[
 const SERVER_LISTS: &[&str] = &[
     "*mcp.json", "mcp*config.json", "mcp*settings.json", "*_desktop_config.json",
 ];
+/// Where frameworks have one machine's own settings, which as a rule are not committed.
+const LOCAL_SETTINGS: &[&str] = &[
+    "local_settings.py", "settings_local.py", "*.local.json", "*.local.y*ml", "*.local.toml",
+    "*compose*.override.y*ml", "local.properties", "application-local.*",
+];
+/// The same for names that mean that only in such a folder.
+const LOCAL_SETTINGS_IN: &[(&str, &[&str])] = &[
+    ("instance*", &["*config*.py", "settings.py", "*.cfg"]),
+    ("settings", &["local.py"]),
+    ("config", &["local.json", "local.y*ml", "local.toml"]),
+];
 const SAMPLE_FOLDERS: &[&str] = &[
     "test", "tests", "testdata", "__tests__", "spec", "*fixtures*", "examples", "docs",
 ];
@@ -65,6 +76,7 @@ impl Files {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let by_name = (classes::has_secret_name(self.inside(path))
             || globs::any(SERVER_LISTS, &name)
+            || is_local_settings(path)
             || classes::is_cloud_key(path)
             || self
                 .host_accounts
@@ -93,7 +105,7 @@ impl Files {
             return true;
         };
         self.is_listed(&self.secret, path)
-            || (values::settings(&text)
+            || (settings_in(path, &text)
                 .iter()
                 .any(|setting| setting.secret().is_some())
                 && !self.is_shared(path, &text))
@@ -103,8 +115,10 @@ impl Files {
     fn is_shared(&self, path: &Path, text: &str) -> bool {
         let has_real_key =
             (secrets::has_token(text) || text.contains("PRIVATE KEY")) && !self.is_sample(path);
-        !has_real_key
-            && committed_text(path).is_some_and(|committed| committed.lines().eq(text.lines()))
+        // A project that commits its local settings edits them like any other file.
+        let is_known =
+            |committed: String| is_local_settings(path) || committed.lines().eq(text.lines());
+        !has_real_key && committed_text(path).is_some_and(is_known)
     }
 
     pub(super) fn is_sample(&self, path: &Path) -> bool {
@@ -210,6 +224,16 @@ struct Seen {
     folders: Vec<PathBuf>,
 }
 
+fn is_local_settings(path: &Path) -> bool {
+    let name = &path.file_name().unwrap_or_default().to_string_lossy();
+    let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
+    let is_there = |(place, names): &(&str, &[&str])| {
+        globs::any(&[place], &folder.to_string_lossy()) && globs::any(names, name)
+    };
+    (globs::any(LOCAL_SETTINGS, name) || LOCAL_SETTINGS_IN.iter().any(is_there))
+        && !classes::is_example(path)
+}
+
 fn is_in(folders: &[&str], path: &Path) -> bool {
     path.iter()
         .rev()
@@ -246,5 +270,17 @@ pub fn read_text(path: &Path) -> Option<String> {
 }
 
 pub fn settings_of(path: &Path) -> Vec<Setting> {
-    values::settings(&read_text(path).unwrap_or_default())
+    settings_in(path, &read_text(path).unwrap_or_default())
+}
+
+/// In Python only a string is a value. `KEY = os.environ["KEY"]` says where one is kept.
+fn settings_in(path: &Path, text: &str) -> Vec<Setting> {
+    if path.extension().is_none_or(|extension| extension != "py") {
+        return values::settings(text);
+    }
+    let has_a_string = |line: &&str| {
+        let value = line.split_once(['=', ':']).map(|(_, value)| value);
+        value.is_some_and(|value| value.trim_start().starts_with(['"', '\'']))
+    };
+    values::settings(&Vec::from_iter(text.lines().filter(has_a_string)).join("\n"))
 }

@@ -91,12 +91,15 @@ impl Setting {
     }
 }
 
-/// In `scheme://user:password@host`, or `Server=db;Password=password`.
+/// In `scheme://user:password@host`, `scheme://key@host` or `Server=db;Password=password`.
 fn password_in(value: &str) -> Option<&str> {
     if let Some((_, rest)) = value.split_once("://") {
         let authority = rest.split(['/', ' ']).next()?;
-        return Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
-            .filter(|password| !password.is_empty());
+        let (login, _) = authority.rsplit_once('@')?;
+        return match login.split_once(':') {
+            Some((_, password)) => (!password.is_empty()).then_some(password),
+            None => secrets::is_random(login).then_some(login),
+        };
     }
     let mut parts = value
         .split(';')

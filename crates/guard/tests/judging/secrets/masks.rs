@@ -131,3 +131,53 @@ fn a_value_stays_masked_while_its_file_is_in_the_stash() {
         "+password: [masked:password]"
     );
 }
+
+#[test]
+fn a_frameworks_local_settings_are_secret_where_they_spell_a_value_out() {
+    let project = Project::new();
+    let key = "4be1c0d97a3f48e2b65d10fa8c7e9321";
+    for (file, text) in [
+        ("instance/config.py", "SECRET_KEY = \"made-up-value-4\"\n"),
+        (
+            "shop/local_settings.py",
+            "DB = {\n    'PASSWORD': 'made-up-value-5',\n}\n",
+        ),
+        (
+            "docker-compose.override.yml",
+            "db:\n  POSTGRES_PASSWORD: made-up-value-6\n",
+        ),
+        (
+            "shop/settings/local.py",
+            "SECRET_KEY = os.environ[\"SECRET_KEY\"]\nDEBUG = True\n",
+        ),
+        (
+            ".env",
+            &format!("DSN=https://{key}@example.com/4\nGIT=ssh://git@example.com\n"),
+        ),
+    ] {
+        project.write(file, text);
+    }
+    project.expect(
+        "show-secret",
+        "cat instance/config.py\ncat shop/local_settings.py",
+    );
+    project.expect("", "cat shop/settings/local.py");
+    let suspects = project.files.suspects_below(&project.files.root, 1_000);
+    let home = &project.fixture.situation.shell.home;
+    let known = Known::gather(&project.files, &suspects, home, []);
+    assert_eq!(
+        known.mask(&format!(
+            "made-up-value-4 made-up-value-5 made-up-value-6 {key} git@"
+        )),
+        "[masked:SECRET_KEY] [masked:PASSWORD] [masked:POSTGRES_PASSWORD] [masked:DSN] git@"
+    );
+    project.git(&["add", "-f", "docker-compose.override.yml"]);
+    project.git(&[
+        "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-m", "Share",
+    ]);
+    project.write(
+        "docker-compose.override.yml",
+        "POSTGRES_PASSWORD: postgres\n",
+    );
+    project.expect("", "cat docker-compose.override.yml");
+}
