@@ -178,6 +178,17 @@ const SECRET_FILES: &[&str] = &[
 ];
 const SECRET_PATHS: &[&str] = &[".docker/config.json", ".config/gh/hosts.yml"];
 const SECRET_FOLDERS: &[&str] = &[".ssh", ".aws", ".gnupg", ".kube", ".azure", ".secrets"];
+/// Where frameworks have one machine's own settings, which as a rule are not committed.
+const LOCAL_SETTINGS: &[&str] = &[
+    "local_settings.py", "settings_local.py", "*.local.json", "*.local.y*ml", "*.local.toml",
+    "*compose*.override.y*ml", "local.properties", "application-local.*",
+];
+/// The same for names that mean that only in such a folder.
+const LOCAL_SETTINGS_IN: &[(&str, &[&str])] = &[
+    ("instance*", &["*config*.py", "settings.py", "*.cfg"]),
+    ("settings", &["local.py"]),
+    ("config", &["local.json", "local.y*ml", "local.toml"]),
+];
 /// These mark a file of settings alone. `secrets.py` is source code.
 const SECRET_STEMS: &[&str] = &[
     "*secret*", "*credential*", "*password*", "*service*account*", "*api*key*", "token", ".token",
@@ -214,9 +225,22 @@ pub fn has_secret_name(path: &Path) -> bool {
     let folder = path.parent().unwrap_or(path);
     let is_marked = |stem| globs::any(SECRET_STEMS, stem) || any_name(&["secrets"], folder);
     globs::any(SECRET_FILES, &name)
+        || are_local_settings(&name, folder)
         || any_name(SECRET_FOLDERS, folder)
         || SECRET_PATHS.iter().any(|ending| path.ends_with(ending))
         || settings_stem(&name).is_some_and(is_marked)
+}
+
+/// Whether it holds one machine's own settings. Some projects commit those.
+pub fn is_local_settings(path: &Path) -> bool {
+    are_local_settings(&original_name(path), path.parent().unwrap_or(path))
+}
+
+fn are_local_settings(name: &str, folder: &Path) -> bool {
+    let folder = folder.file_name().unwrap_or_default().to_string_lossy();
+    let is_there =
+        |(place, names): &(&str, &[&str])| globs::any(&[place], &folder) && globs::any(names, name);
+    globs::any(LOCAL_SETTINGS, name) || LOCAL_SETTINGS_IN.iter().any(is_there)
 }
 
 /// Google Cloud names an account's key after the project and the key's id, as in `shop-4f2a91c07b3e.json`.
@@ -303,7 +327,7 @@ mod tests {
 
     #[test]
     fn every_secret_is_irreplaceable_and_so_is_data() {
-        let kept = "id_rsa .npmrc .dev.vars kubeconfig .env data/a.csv latest.sqlite secrets";
+        let kept = "id_rsa .npmrc .dev.vars kubeconfig .env data/a.csv latest.sqlite secrets local_settings.py";
         assert_all(is_irreplaceable, true, kept);
         let others = "test.db node_modules/a/.npmrc tmp/a.db cache.sqlite .env.example notes.md";
         assert_all(is_irreplaceable, false, others);
@@ -323,11 +347,11 @@ mod tests {
     fn secrets_are_told_from_source_code_and_examples() {
         let secret = ".env .ENV.local prod.env a/id_rsa tls.key .aws/config credentials.json \
                       client_secret_1.json secrets/db.txt terraform.tfstate.backup \
-                      env.local .docker/config.json";
+                      env.local .docker/config.json config/local.json instance/config.py";
         let copies = ".env~ #.env# .env.swp ..env.swp .env.local.swp .npmrc.swp .auth.json.swp \
-                      credentials.json.bak tls.key.old prod.env.orig";
+                      credentials.json.bak tls.key.old prod.env.orig config/local.json.bak";
         let plain = ".env.example id_rsa.pub src/secrets.py secrets/mod.rs environment.yml \
-                     tokens.json docs/passwords.md keyboard.ts secrets.py.bak .docker/Dockerfile";
+                     tokens.json docs/passwords.md keyboard.ts src/config.py local.json secrets.py.bak .docker/Dockerfile";
         assert_all(has_secret_name, true, secret);
         assert_all(has_secret_name, true, copies);
         assert_all(has_secret_name, false, plain);

@@ -23,17 +23,6 @@ const PUBLIC_FILES: &[&str] = &[
 const SERVER_LISTS: &[&str] = &[
     "*mcp.json", "mcp*config.json", "mcp*settings.json", "*_desktop_config.json",
 ];
-/// Where frameworks have one machine's own settings, which as a rule are not committed.
-const LOCAL_SETTINGS: &[&str] = &[
-    "local_settings.py", "settings_local.py", "*.local.json", "*.local.y*ml", "*.local.toml",
-    "*compose*.override.y*ml", "local.properties", "application-local.*",
-];
-/// The same for names that mean that only in such a folder.
-const LOCAL_SETTINGS_IN: &[(&str, &[&str])] = &[
-    ("instance*", &["*config*.py", "settings.py", "*.cfg"]),
-    ("settings", &["local.py"]),
-    ("config", &["local.json", "local.y*ml", "local.toml"]),
-];
 const SAMPLE_FOLDERS: &[&str] = &[
     "test", "tests", "testdata", "__tests__", "spec", "*fixtures*", "examples", "docs",
 ];
@@ -76,7 +65,6 @@ impl Files {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let by_name = (classes::has_secret_name(self.inside(path))
             || globs::any(SERVER_LISTS, &name)
-            || is_local_settings(path)
             || classes::is_cloud_key(path)
             || self
                 .host_accounts
@@ -116,8 +104,9 @@ impl Files {
         let has_real_key =
             (secrets::has_token(text) || text.contains("PRIVATE KEY")) && !self.is_sample(path);
         // A project that commits its local settings edits them like any other file.
-        let is_known =
-            |committed: String| is_local_settings(path) || committed.lines().eq(text.lines());
+        let is_known = |committed: String| {
+            classes::is_local_settings(path) || committed.lines().eq(text.lines())
+        };
         !has_real_key && committed_text(path).is_some_and(is_known)
     }
 
@@ -222,16 +211,6 @@ struct Seen {
     entries: usize,
     suspects: Vec<PathBuf>,
     folders: Vec<PathBuf>,
-}
-
-fn is_local_settings(path: &Path) -> bool {
-    let name = &path.file_name().unwrap_or_default().to_string_lossy();
-    let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
-    let is_there = |(place, names): &(&str, &[&str])| {
-        globs::any(&[place], &folder.to_string_lossy()) && globs::any(names, name)
-    };
-    (globs::any(LOCAL_SETTINGS, name) || LOCAL_SETTINGS_IN.iter().any(is_there))
-        && !classes::is_example(path)
 }
 
 fn is_in(folders: &[&str], path: &Path) -> bool {

@@ -271,7 +271,7 @@ fn the_advice_of_each_rule_passes() {
         (
             "show-secret",
             "cat .env",
-            "checkrein secrets .env; grep -q API_KEY .env",
+            "checkrein secrets .env; grep -q API_KEY .env; grep -r --exclude=.env API_KEY .",
         ),
         (
             "send-secret",
