@@ -1,6 +1,7 @@
 //! Which files hold secrets. A name is only a reason to look: an `.npmrc` without a token is no secret.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ffi::OsStr;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -23,6 +24,9 @@ const PUBLIC_FILES: &[&str] = &[
 const SERVER_LISTS: &[&str] = &[
     "*mcp.json", "mcp*config.json", "mcp*settings.json", "*_desktop_config.json",
 ];
+/// Most files of these names are shared. One near the top that git ignores is as a rule private.
+const PLAIN_SETTINGS: &[&str] = &["config", "settings", "database"];
+const PLAIN_EXTENSIONS: &[&str] = &["json", "yml", "yaml", "toml", "ini", "cfg", "py"];
 const SAMPLE_FOLDERS: &[&str] = &[
     "test", "tests", "testdata", "__tests__", "spec", "*fixtures*", "examples", "docs",
 ];
@@ -75,6 +79,15 @@ impl Files {
         (by_name || self.is_listed(&self.secret, path)) && !self.is_declared_harmless(path)
     }
 
+    fn has_a_plain_name(&self, path: &Path) -> bool {
+        let is =
+            |part: Option<&OsStr>, list: &[&str]| list.iter().any(|one| part == Some(one.as_ref()));
+        is(path.file_stem(), PLAIN_SETTINGS)
+            && is(path.extension(), PLAIN_EXTENSIONS)
+            && self.inside(path).iter().count() <= 2
+            && !self.is_declared_harmless(path)
+    }
+
     /// For a file that cannot be looked at.
     pub(super) fn is_secret_by_name(&self, path: &Path) -> bool {
         let word = format!(
@@ -86,7 +99,8 @@ impl Files {
     }
 
     pub(super) fn is_secret(&self, path: &Path) -> bool {
-        if !self.is_suspect(path) || !path.is_file() {
+        let is_private = || self.has_a_plain_name(path) && super::is_ignored(path);
+        if !(self.is_suspect(path) || is_private()) || !path.is_file() {
             return false;
         }
         let Some(text) = read_text(path) else {
@@ -181,7 +195,7 @@ impl Files {
             let name = entry.file_name();
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 let path = entry.path();
-                if self.is_suspect(&path) {
+                if self.is_suspect(&path) || self.has_a_plain_name(&path) {
                     seen.suspects.push(path);
                 }
             } else if name != ".git" && classes::by_product(&name, true) == ByProduct::No {
@@ -252,14 +266,10 @@ pub fn settings_of(path: &Path) -> Vec<Setting> {
     settings_in(path, &read_text(path).unwrap_or_default())
 }
 
-/// In Python only a string is a value. `KEY = os.environ["KEY"]` says where one is kept.
 fn settings_in(path: &Path, text: &str) -> Vec<Setting> {
-    if path.extension().is_none_or(|extension| extension != "py") {
-        return values::settings(text);
+    if path.extension().is_some_and(|extension| extension == "py") {
+        values::strings_in_code(text)
+    } else {
+        values::settings(text)
     }
-    let has_a_string = |line: &&str| {
-        let value = line.split_once(['=', ':']).map(|(_, value)| value);
-        value.is_some_and(|value| value.trim_start().starts_with(['"', '\'']))
-    };
-    values::settings(&Vec::from_iter(text.lines().filter(has_a_string)).join("\n"))
 }

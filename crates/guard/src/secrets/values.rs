@@ -147,6 +147,24 @@ pub fn settings(text: &str) -> Vec<Setting> {
     found
 }
 
+/// Each `name = "string"` and `"name": "string"`. Code such as `KEY = os.environ["KEY"]` only says where a value is kept.
+pub fn strings_in_code(text: &str) -> Vec<Setting> {
+    let setting = |line: &str, at: usize| {
+        let value = line[at + 1..].trim_start();
+        let before = line[..at].trim_end().trim_end_matches(['"', '\'', ']']);
+        let mut words = before.rsplit(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let name = words.next().filter(|name| !name.is_empty())?;
+        value
+            .starts_with(['"', '\''])
+            .then(|| Setting::new(name, &unquoted(value)))
+    };
+    let in_line = |line: &str| {
+        let marks = line.match_indices(['=', ':']);
+        Vec::from_iter(marks.filter_map(|(at, _)| setting(line, at)))
+    };
+    text.lines().flat_map(in_line).collect()
+}
+
 fn collect(name: &str, json: &Value, found: &mut Vec<Setting>) {
     match json {
         Value::Object(members) => members

@@ -140,7 +140,7 @@ fn a_frameworks_local_settings_are_secret_where_they_spell_a_value_out() {
         ("instance/config.py", "SECRET_KEY = \"made-up-value-4\"\n"),
         (
             "shop/local_settings.py",
-            "DB = {\n    'PASSWORD': 'made-up-value-5',\n}\n",
+            "DB = {'main': {'USER': 'app', 'PASSWORD': 'made-up-value-5'}}\n",
         ),
         (
             "docker-compose.override.yml",
@@ -180,4 +180,25 @@ fn a_frameworks_local_settings_are_secret_where_they_spell_a_value_out() {
         "POSTGRES_PASSWORD: postgres\n",
     );
     project.expect("", "cat docker-compose.override.yml");
+}
+
+#[test]
+fn settings_with_a_plain_name_are_secret_only_where_git_ignores_them() {
+    let project = Project::new();
+    project.write(".gitignore", "config.ini\nconfig.py\n");
+    project.write("config.ini", "api_key = made-up-value-4\n");
+    project.write(
+        "app/config.py",
+        "DB = dict(user=\"app\", password=\"made-up-value-5\")\n",
+    );
+    project.write("config/database.yml", "password: made-up-value-6\n");
+    project.expect("show-secret", "cat config.ini\ncat app/config.py");
+    project.expect("", "cat config/database.yml\ngit add config/database.yml");
+    let suspects = project.files.suspects_below(&project.files.root, 1_000);
+    let home = &project.fixture.situation.shell.home;
+    let known = Known::gather(&project.files, &suspects, home, []);
+    assert_eq!(
+        known.mask("made-up-value-4 made-up-value-5 made-up-value-6"),
+        "[masked:api_key] [masked:password] made-up-value-6"
+    );
 }
