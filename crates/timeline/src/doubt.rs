@@ -326,8 +326,8 @@ pub(crate) fn was_made_before(path: &Path, time: SystemTime) -> bool {
 
 /// Any other folder comes and goes with its files.
 fn is_new_and_empty(folder: &Change) -> bool {
-    let entries = folder.path.read_dir();
-    folder.before.is_none() && entries.is_ok_and(|mut entries| entries.next().is_none())
+    let is_empty = |mut entries: std::fs::ReadDir| entries.next().is_none();
+    folder.before.is_none() && folder.path.read_dir().is_ok_and(is_empty)
 }
 
 fn is_an_editors_own(path: &Path) -> bool {

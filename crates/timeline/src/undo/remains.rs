@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use anyhow::Result;
 use checkrein_base::{os, text};
 
+use super::repositories::short_name;
 use super::{Cause, Plan};
 use crate::{By, Fact, Query, Step, Timeline};
 
@@ -79,7 +80,7 @@ fn on_other_branches(plan: &Plan, later: &[Step]) -> Option<String> {
     let mut names = BTreeSet::new();
     for git in later.iter().flat_map(|step| &step.git) {
         let Fact::Ref(name) = &git.fact else { continue };
-        let name = name.splitn(3, '/').last().unwrap_or(name);
+        let name = short_name(name);
         if git.after.is_none() {
             names.remove(name);
         } else if tips.contains(&git.after)

@@ -236,7 +236,6 @@ fn reason_to_leave(
     conflicts: &BTreeSet<Fact>,
     target: &Target,
 ) -> Result<Option<String>> {
-    let short = |name: &str| name.splitn(3, '/').last().unwrap_or(name).to_owned();
     // In a repository that is to go, whatever would be left is someone else's.
     let left_over = plan
         .wanted
@@ -246,11 +245,11 @@ fn reason_to_leave(
         return Ok(Some(match fact {
             Fact::Head => "someone else has switched branches since".into(),
             Fact::Ref(name) if plan.now.get(fact).is_some_and(|value| value == ELSEWHERE) => {
-                format!("{} is checked out in another worktree", short(name))
+                format!("{} is checked out in another worktree", short_name(name))
             }
             Fact::Ref(name) => format!(
                 "{} has been moved since, by someone else or by a later step",
-                short(name)
+                short_name(name)
             ),
             Fact::Stash => "someone else has stashed work there".into(),
             Fact::Repository | Fact::Damaged | Fact::Staged(_) | Fact::File(_) => continue,
@@ -265,7 +264,7 @@ fn reason_to_leave(
     {
         return Ok(Some(format!(
             "{} is checked out in another worktree",
-            short(name)
+            short_name(name)
         )));
     }
     // If the work amended a pushed commit, the person who asks for it back wants that too.
@@ -279,6 +278,11 @@ fn reason_to_leave(
     };
     let pushed = pushed_commit(&checkout, plan)?;
     Ok(pushed.map(|commit| format!("commit {commit:.8} has been pushed")))
+}
+
+/// `main` for `refs/heads/main`.
+pub(super) fn short_name(name: &str) -> &str {
+    name.splitn(3, '/').last().unwrap_or(name)
 }
 
 /// A commit that was made here, that a remote has, and that the plan would take off every branch.
