@@ -489,6 +489,8 @@ fn an_edit_to_a_file_that_the_agent_renamed_goes_back_with_it() {
     sandbox.agent("one").turn(&["git mv README.md NOTES.md"]);
     sandbox.write("NOTES.md", &edited);
     let before = sandbox.state();
+    let complaint = refused(&sandbox, &["undo", "--keep", "README.md"]);
+    assert_has!(complaint, "NOTES.md was changed again since");
     assert_has!(undo(&sandbox), "merged     README.md");
     assert_eq!(sandbox.read("README.md"), edited);
     assert_eq!(sandbox.sh("git status --short").trim(), "M README.md");

@@ -28,7 +28,7 @@ impl Timeline {
         let mut runs = self.runs(plan)?;
         let entangled = self.add_database_logs(plan, &mut runs)?;
         let present = self.present(&runs)?;
-        let renamed = renamed_and_edited(&runs, &present);
+        let renamed = renamed_and_edited(plan, &runs, &present);
         let takes_all = matches!(plan.request.target, Target::Restore(..));
         let is_forced = plan.request.on_problem == OnProblem::Force;
         let moved_in = self.moved_in(plan)?;
@@ -291,11 +291,18 @@ impl Timeline {
 }
 
 /// What both names of a file should hold, if it was only renamed and someone has edited it since.
-fn renamed_and_edited(runs: &Runs, present: &[Option<Entry>]) -> HashMap<PathBuf, Option<Entry>> {
+fn renamed_and_edited(
+    plan: &Plan,
+    runs: &Runs,
+    present: &[Option<Entry>],
+) -> HashMap<PathBuf, Option<Entry>> {
     let (mut gone, mut edited) = (HashMap::<_, Vec<_>>::new(), Vec::new());
     let file = |entry: &Entry| entry.kind == Kind::File && entry.size > 0;
     for ((path, runs), now) in runs.iter().zip(present) {
-        let [run] = &runs[..] else { continue };
+        // With one name left alone, the edit would go from the other and arrive nowhere.
+        let ([run], None) = (&runs[..], plan.reason_to_leave(path)) else {
+            continue;
+        };
         match (run.before, run.after, now) {
             (Some(before), None, None) if file(&before) => {
                 gone.entry(before.id).or_default().push(path);
