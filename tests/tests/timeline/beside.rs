@@ -186,6 +186,8 @@ fn a_log_that_the_person_has_open_and_an_editors_swap_file_are_theirs_without_a_
         eventually("the line", || sandbox.read("data.db").contains("a line"));
         sandbox.sh("rm .README.md.swp");
     });
+    assert_has!(refused(&sandbox, &["undo"]), "data.db is open in tee");
+    drop(tee);
     undo(&sandbox);
     assert_eq!(sandbox.read("night.out"), "a line\n");
     assert_eq!(sandbox.read("data.db"), "\0old");

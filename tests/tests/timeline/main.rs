@@ -5,6 +5,7 @@
 #[cfg(target_os = "linux")]
 mod beside;
 mod commands;
+mod databases;
 mod files;
 mod git;
 mod others;

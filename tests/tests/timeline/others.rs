@@ -559,3 +559,23 @@ fn a_file_that_the_undo_would_leave_anyway_may_be_named_to_keep() {
     sandbox.checkrein(&["undo", "--keep", "notes"]).success();
     assert!(!sandbox.exists("a") && sandbox.exists("notes"));
 }
+
+#[test]
+fn the_agents_work_is_taken_back_under_the_names_that_the_person_has_given_it() {
+    let sandbox = Sandbox::repository();
+    let agent = sandbox.agent("one");
+    agent.turn(&["echo agent > util; echo agent >> README.md"]);
+    sandbox.sh("mv util helpers; mv README.md README.txt");
+    undo(&sandbox);
+    assert_eq!(
+        sandbox.sh("ls | xargs; cat README.txt"),
+        "README.txt src\nreadme"
+    );
+    agent.turn(&["echo agent > util"]);
+    sandbox.sh("mv util helpers; echo mine >> helpers");
+    assert_has!(
+        sandbox.checkrein(&["undo"]).stdout,
+        "You have removed util since"
+    );
+    assert!(sandbox.exists("helpers"));
+}

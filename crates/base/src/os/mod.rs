@@ -1,11 +1,13 @@
 //! What differs between operating systems.
 
+mod open_files;
 mod other_processes;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub use self::open_files::writers_of;
 pub use self::other_processes::*;
 
 /// A path as git prints it.

@@ -44,7 +44,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
             diff.span
         );
     }
-    if !diff.not_the_agents.is_empty() {
+    if has_changes && !diff.not_the_agents.is_empty() {
         let files = text::list(&diff.not_the_agents, 5);
         eprintln!(
             "This includes changes that the agent did not make, which an undo keeps: {files}"

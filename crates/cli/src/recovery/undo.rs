@@ -246,7 +246,9 @@ fn blocked(timeline: &Timeline, plan: &Plan) -> Failure {
     }
     let causes = || problems.iter().map(|problem| &problem.cause);
     let hint = if causes().any(|cause| matches!(cause, Cause::OtherBranch(_))) {
-        "switch back to that branch first, or add --files-only to change the files of this one"
+        "add --files-only to change the files of this branch, or switch back to that one first if you still have it"
+    } else if causes().any(|cause| matches!(cause, Cause::InUse(_))) {
+        "stop that program and try again, or add --skip-conflicts to do the rest now"
     } else if causes().any(|cause| matches!(cause, Cause::MaybeThePersons(_))) {
         "name what is yours with --keep PATH..., or add --force if none of it is; \
          `checkrein diff PATH` shows what changed in a file"

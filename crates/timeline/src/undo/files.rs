@@ -1,6 +1,6 @@
 //! Works out what each file should become: as it was, with everyone else's edits kept.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -9,24 +9,23 @@ use checkrein_base::paths::real;
 use checkrein_base::text;
 use git2::MergeFileInput;
 
+use super::databases::{Since, database_of};
 use super::{Cause, OnProblem, Plan, Target};
 use crate::contents::hash_file;
 use crate::doubt::was_made_before;
 use crate::git::encrypted;
 use crate::look::Holder;
-use crate::{Change, Entry, Gap, Id, Kind, Query, Timeline, Wait};
+use crate::{Change, Entry, Gap, Id, Kind, Timeline, Wait};
 
 const LARGEST_MERGED: u64 = 16 << 20;
-/// SQLite keeps a database's newest writes beside it, and neither file is right without the other.
-const DATABASE_LOGS: &[&str] = &["-wal", "-journal"];
 
 /// For each path, its changes in order. Those that follow on from each other are joined.
-type Runs = BTreeMap<PathBuf, Vec<Change>>;
+pub(super) type Runs = BTreeMap<PathBuf, Vec<Change>>;
 
 impl Timeline {
     pub(super) fn plan_files(&self, plan: &mut Plan) -> Result<()> {
         let mut runs = self.runs(plan)?;
-        let entangled = self.add_database_logs(plan, &mut runs)?;
+        let databases = self.gather_databases(plan, &mut runs)?;
         let present = self.present(&runs)?;
         let renamed = renamed_and_edited(plan, &runs, &present);
         let takes_all = matches!(plan.request.target, Target::Restore(..));
@@ -34,8 +33,11 @@ impl Timeline {
         let moved_in = self.moved_in(plan)?;
         for ((path, runs), now) in runs.iter().zip(present) {
             let mut was_merged = false;
-            let reverted = if takes_all || entangled.contains(path) {
+            let database = databases.get(&database_of(path));
+            let reverted = if takes_all || database == Some(&Since::Written) {
                 None
+            } else if database.is_some() {
+                Some(runs[0].before)
             } else if let Some(entry) = renamed.get(path) {
                 was_merged = entry.is_some();
                 Some(*entry)
@@ -71,6 +73,7 @@ impl Timeline {
             }
         }
         self.check_contents(plan, &moved_in)?;
+        self.check_databases(plan, &databases);
         check_folders(self, plan);
         Ok(())
     }
@@ -85,9 +88,10 @@ impl Timeline {
                 .is_some_and(|name| classes::is_leftover(name.as_ref()))
     }
 
-    fn runs(&self, plan: &Plan) -> Result<Runs> {
+    fn runs(&self, plan: &mut Plan) -> Result<Runs> {
         let mut runs = Runs::new();
-        for (_, change) in self.changes_of(&plan.step_numbers())? {
+        let changes = self.changes_of(&plan.step_numbers())?;
+        for change in self.under_present_names(plan, changes)? {
             if let Target::Restore(_, paths) = &plan.request.target
                 && !paths.is_empty()
                 && !paths.iter().any(|path| change.path.starts_with(path))
@@ -105,26 +109,6 @@ impl Timeline {
             }
         }
         Ok(runs)
-    }
-
-    /// Returns the files that belong with a database in `runs`, but that only others have changed.
-    fn add_database_logs(&self, plan: &Plan, runs: &mut Runs) -> Result<BTreeSet<PathBuf>> {
-        let groups: HashSet<_> = runs.keys().map(|path| database_of(path)).collect();
-        let since = Query {
-            from_step: Some(plan.steps.first().map_or(i64::MAX, |step| step.number)),
-            ..Query::default()
-        };
-        let mut entangled = BTreeSet::new();
-        for change in self.changes(&since)? {
-            if !runs.contains_key(&change.path) && groups.contains(&database_of(&change.path)) {
-                let database = database_of(&change.path);
-                if is_database(&database) {
-                    entangled.insert(change.path.clone());
-                    runs.insert(change.path.clone(), vec![change]);
-                }
-            }
-        }
-        Ok(entangled)
     }
 
     /// What each path holds now, with a copy taken. A path need not be one that is watched.
@@ -385,20 +369,6 @@ fn check_folders(timeline: &Timeline, plan: &mut Plan) {
             "These folders stay, as they hold other files or by-products: {folders}"
         ));
     }
-}
-
-/// The database whose log `path` is, or else `path` itself.
-pub(super) fn database_of(path: &Path) -> PathBuf {
-    let name = path.to_str().unwrap_or_default();
-    let database = DATABASE_LOGS.iter().find_map(|log| name.strip_suffix(log));
-    database.map_or(path.to_owned(), PathBuf::from)
-}
-
-fn is_database(path: &Path) -> bool {
-    let mut head = [0; 15];
-    let read = std::fs::File::open(path)
-        .and_then(|mut file| std::io::Read::read_exact(&mut file, &mut head));
-    read.is_ok() && head == *b"SQLite format 3"
 }
 
 /// Where names ignore case, `a` still opens after it was renamed to `A`.

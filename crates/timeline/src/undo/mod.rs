@@ -2,9 +2,11 @@
 
 mod apply;
 mod builds;
+mod databases;
 mod files;
 pub(crate) mod partial;
 mod remains;
+mod renames;
 mod repositories;
 mod select;
 mod set_facts;
@@ -18,6 +20,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use checkrein_base::files::Lock;
 
+use self::databases::database_of;
 use self::repositories::RepositoryPlan;
 pub(crate) use self::write::{is_draft, write_entry};
 use crate::doubt::Doubt;
@@ -109,6 +112,8 @@ pub enum Cause {
     WouldBeLost,
     /// Something else stands where it, or a folder above it, would go.
     InTheWay,
+    /// This program has it open, and would go on using the version that is replaced.
+    InUse(String),
     /// Someone has switched away from this branch.
     OtherBranch(String),
 }
@@ -215,11 +220,7 @@ impl Plan {
 
 /// Whether to keep `kept` is to keep `path`. A database and its logs are right only together.
 fn covers(kept: &Path, path: &Path) -> bool {
-    let database = |path: &Path| {
-        let without_index = path.to_str().and_then(|name| name.strip_suffix("-shm"));
-        without_index.map_or_else(|| files::database_of(path), PathBuf::from)
-    };
-    path.starts_with(kept) || database(path) == database(kept)
+    path.starts_with(kept) || database_of(path) == database_of(kept)
 }
 
 impl fmt::Display for Cause {
@@ -237,6 +238,7 @@ impl fmt::Display for Cause {
                 "could not be copied as it is now, and would be lost"
             ),
             Self::InTheWay => write!(formatter, "has something else in its way"),
+            Self::InUse(program) => write!(formatter, "is open in {program}"),
             Self::OtherBranch(branch) => write!(
                 formatter,
                 "is no longer on {branch}, where that work was done"

@@ -247,6 +247,9 @@ fn reason_to_leave(
             Fact::Ref(name) if plan.now.get(fact).is_some_and(|value| value == ELSEWHERE) => {
                 format!("{} is checked out in another worktree", short_name(name))
             }
+            Fact::Ref(name) if !plan.now.contains_key(fact) => {
+                format!("{} has been deleted since", short_name(name))
+            }
             Fact::Ref(name) => format!(
                 "{} has been moved since, by someone else or by a later step",
                 short_name(name)

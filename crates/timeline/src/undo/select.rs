@@ -98,7 +98,7 @@ impl Timeline {
                     .context("there is no undo to take back")?;
                 let step = self.step(number)?;
                 let title = format!(
-                    "redo: the {} taken back",
+                    "redo after the {}",
                     step.call.as_deref().unwrap_or_default()
                 );
                 (REDO, title, vec![step])
