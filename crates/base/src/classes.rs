@@ -148,9 +148,10 @@ pub fn is_irreplaceable(path: &Path) -> bool {
     let is_throwaway = |word: &str| globs::any(&["test*", "*cache*", "pytest", "vitest"], word);
     let text = path.to_string_lossy();
     let mut words = text.split(|character: char| !character.is_alphanumeric());
-    (is_data(path) || has_secret_name(path) || any_name(&["secrets", "credentials"], path))
-        && !is_leftover(path)
-        && !words.any(is_throwaway)
+    let is_private = has_secret_name(path)
+        || is_plain_settings(path)
+        || any_name(&["secrets", "credentials"], path);
+    (is_data(path) || is_private) && !is_leftover(path) && !words.any(is_throwaway)
 }
 
 fn any_name(patterns: &[&str], path: &Path) -> bool {
@@ -231,6 +232,16 @@ pub fn has_secret_name(path: &Path) -> bool {
         || settings_stem(&name).is_some_and(is_marked)
 }
 
+/// Whether it is settings under a plain name, in the top two levels. Most such files are shared, and one that git
+/// ignores is as a rule private. `path` starts from the project's top.
+pub fn is_plain_settings(path: &Path) -> bool {
+    const STEMS: &[&str] = &["config", "settings", "database"];
+    const EXTENSIONS: &[&str] = &["json", "yml", "yaml", "toml", "ini", "cfg", "py"];
+    let is =
+        |part: Option<&OsStr>, list: &[&str]| list.iter().any(|one| part == Some(one.as_ref()));
+    is(path.file_stem(), STEMS) && is(path.extension(), EXTENSIONS) && path.iter().count() <= 2
+}
+
 /// Whether it holds one machine's own settings. Some projects commit those.
 pub fn is_local_settings(path: &Path) -> bool {
     are_local_settings(&original_name(path), path.parent().unwrap_or(path))
@@ -275,7 +286,7 @@ fn has_secret_content(file: &Path) -> bool {
 }
 
 /// The file's name in lower case or, for a backup or an editor's copy, that of its original.
-fn original_name(path: &Path) -> String {
+pub fn original_name(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default();
     let name = name.to_string_lossy().to_lowercase();
     let name = name.trim_matches(['#', '~']);
@@ -327,7 +338,7 @@ mod tests {
 
     #[test]
     fn every_secret_is_irreplaceable_and_so_is_data() {
-        let kept = "id_rsa .npmrc .dev.vars kubeconfig .env data/a.csv latest.sqlite secrets local_settings.py";
+        let kept = "id_rsa .npmrc .dev.vars kubeconfig .env data/a.csv latest.sqlite secrets local_settings.py config.ini";
         assert_all(is_irreplaceable, true, kept);
         let others = "test.db node_modules/a/.npmrc tmp/a.db cache.sqlite .env.example notes.md";
         assert_all(is_irreplaceable, false, others);

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use checkrein_git::Project;
-use checkrein_guard::secrets::{Files, Known, Survey};
+use checkrein_guard::secrets::{Copies, Files, Known, Survey};
 use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Result, settings};
 
@@ -16,6 +16,7 @@ use crate::settings::SecretSettings;
 /// The secret files in the project's folders. Finding them takes too long to do at every call.
 const DEEPER_FILES: Record<Option<Vec<PathBuf>>> = Record::new("secret-files");
 const SURVEY: Record<Survey> = Record::new("secret-survey");
+const COPIES: Record<Copies> = Record::new("secret-copies");
 const MOST_SURVEYED: usize = 1_000_000;
 
 /// The values to keep from the agent.
@@ -72,6 +73,23 @@ pub fn note_deeper_files(files: &Files) -> Result<()> {
         "the project has over {MOST_SURVEYED} files, so values in its deepest secret files are not masked"
     );
     Ok(())
+}
+
+pub(crate) fn copies(root: &Path) -> Copies {
+    Folder::project(root)
+        .and_then(|state| state.read(&COPIES))
+        .unwrap_or_default()
+}
+
+/// So that a secret file stays one under its new name.
+pub fn note_copies(files: &Files, new: Copies) -> Result<()> {
+    if new.is_empty() {
+        return Ok(());
+    }
+    Folder::project(&files.root)?.update(&COPIES, |copies| {
+        copies.retain(|path, _| path.exists());
+        copies.extend(new.into_iter().filter(|(path, _)| path.to_str().is_some()));
+    })
 }
 
 /// A home directory, or what lies above one, is no project.

@@ -13,7 +13,7 @@ use checkrein_runtime::{Context, Hook, Mode, Moment, On, Outcome, Result, Role, 
 
 pub use checkrein_guard::secrets::Known;
 
-pub use self::known::{deeper_files, known, note_deeper_files, with_known};
+pub use self::known::{deeper_files, known, note_copies, note_deeper_files, with_known};
 pub use self::settings::SecretSettings;
 
 pub const SECRET_GUARD: Hook = Hook {

@@ -29,8 +29,10 @@ impl Settings for SecretSettings {
 
 impl SecretSettings {
     pub fn files(self, root: &Path) -> Files {
+        let root = checkrein_base::paths::real(root);
         Files {
-            root: checkrein_base::paths::real(root),
+            copies: crate::known::copies(&root),
+            root,
             secret: self.secret,
             not_secret: self.not_secret,
             host_accounts: layout::account_files().collect(),

@@ -228,3 +228,75 @@ fn a_clone_may_name_more_secrets_but_needs_trust_to_name_fewer() {
     sandbox.checkrein(&["trust"]).success();
     assert_eq!(decisions(), ["deny", ""]);
 }
+
+#[test]
+fn a_secret_file_stays_one_under_another_name_until_it_is_rewritten() {
+    let sandbox = with_secret();
+    let moved = before(&sandbox, "secret-guard", "mv .env saved");
+    assert_eq!(moved.stdout, "");
+    std::fs::rename(sandbox.path(".env"), sandbox.path("saved")).unwrap();
+    for (command, rule) in [
+        ("cat saved", "[show-secret]"),
+        ("git add -A", "[commit-secret]"),
+    ] {
+        assert_has!(before(&sandbox, "secret-guard", command).reason(), rule);
+    }
+    assert_has!(after(&sandbox, VALUE).stdout, "[masked:API_KEY]");
+    sandbox.write("saved", "API_KEY=for-the-docs-1\n");
+    assert_eq!(before(&sandbox, "secret-guard", "git add -A").stdout, "");
+}
+
+#[test]
+fn a_word_that_a_shell_splits_off_a_value_is_masked_in_its_complaint() {
+    let sandbox = with_secret();
+    sandbox.write(".env", "MAIL_PASSWORD=qzvk wmrt plxd hjcn\n");
+    let shown = after(&sandbox, ".env: line 1: wmrt: command not found\n").stdout;
+    assert_has!(shown, "line 1: [masked:MAIL_PASSWORD]: command not found");
+    assert_eq!(
+        after(&sandbox, "line 1: other: command not found\n").stdout,
+        ""
+    );
+}
+
+#[test]
+fn in_the_real_host_a_secret_that_one_line_writes_and_commits_is_named_and_never_pushed() {
+    let sandbox = with_secret();
+    let Some(claude) = sandbox.claude(&["developer-safety"]) else {
+        return;
+    };
+    write_programs(&sandbox);
+    let commit = "python3 show.py > out.txt && git add -A && git commit -qm out";
+    let script = [
+        Step::bash(&format!("{commit} && git push")),
+        Step::bash(commit),
+        Step::bash("git push"),
+        Step::say("Done."),
+    ];
+    let run = claude.session(&sandbox.project, script).run().unwrap();
+    let news = "A secret is in a new commit (the value of API_KEY in out.txt)";
+    for seen in ["cannot search out.txt", news, "[push-secret]"] {
+        assert!(run.saw(seen), "{seen}");
+    }
+    assert!(!run.saw(VALUE));
+    let report = sandbox.checkrein(&["report"]).stdout;
+    assert_has!(report, news);
+    assert_has!(report, "3 things need you");
+}
+
+#[test]
+fn a_line_may_push_what_it_did_not_fill_with_output() {
+    let sandbox = with_secret();
+    for line in [
+        "echo 2.0 > VERSION && git add -A && git commit -m up && git push",
+        "pytest > /tmp/out.txt && git add -A && git commit -m up && git push",
+        "pytest > out.txt; git add src && git commit -m up && git push",
+    ] {
+        assert_eq!(before(&sandbox, "secret-guard", line).stdout, "", "{line}");
+    }
+}
+
+#[test]
+fn explain_knows_of_secrets_too() {
+    let explained = with_secret().checkrein(&["explain", "cat .env"]);
+    assert_has!(explained.stdout, "[show-secret]");
+}

@@ -7,9 +7,9 @@ use checkrein_developer_safety::COMMAND_GUARD;
 use checkrein_developer_safety::guard_history::Past;
 use checkrein_developer_safety::guard_settings::GuardSettings;
 use checkrein_git::Project;
-use checkrein_guard::secrets::Known;
-use checkrein_guard::{Judge, Judgement, Language};
-use checkrein_masking::with_known;
+use checkrein_guard::secrets::{Known, SecretJudge};
+use checkrein_guard::{Finding, Judge, Judgement, Language, Situation};
+use checkrein_masking::{SECRET_GUARD, SecretSettings, deeper_files, with_known};
 use checkrein_runtime::settings;
 use clap::Args;
 
@@ -48,7 +48,10 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         Language::Bash
     };
     judge.line(&command, language);
-    let judgement = judge.finish();
+    let mut judgement = judge.finish();
+    judgement
+        .findings
+        .extend(secret_findings(&command, language, &situation, &project)?);
     // The line is shown as expanded, which may have a secret in it by then.
     with_known(&project, |known| {
         print_steps(&judgement, &project, known);
@@ -65,6 +68,23 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     } else {
         ExitCode::FAILURE
     })
+}
+
+fn secret_findings(
+    command: &str,
+    language: Language,
+    situation: &Situation,
+    project: &Project,
+) -> Result<Vec<Finding>> {
+    let loaded = settings::load(&SECRET_GUARD, project);
+    if loaded.enabled == Some(false) {
+        return Ok(Vec::new());
+    }
+    let files = loaded.parse::<SecretSettings>()?.files(project.root());
+    let deeper_files = || deeper_files(&files, project);
+    let mut judge = SecretJudge::new(situation, &files, &deeper_files);
+    judge.line(command, language);
+    Ok(judge.finish().findings)
 }
 
 fn print_steps(judgement: &Judgement, project: &Project, known: &Known) {

@@ -13,7 +13,7 @@ use clap::Subcommand;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Show what command-guard sees in a command, and what it would decide. Nothing is run
+    /// Show what the guards see in a command, and what they would decide. Nothing is run
     ///
     /// Exits with 1 if the guard would stop the command.
     Explain(explain::Arguments),

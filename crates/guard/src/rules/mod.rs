@@ -53,7 +53,7 @@ families! {
         DELETE_OUTSIDE = ask("delete-outside", "would delete files outside the project", LEAVE_IT);
         OVERWRITE_OUTSIDE = ask("overwrite-outside", "would overwrite or move files outside the project", "Append, or write a new file beside it.");
         DELETE_UNCOMMITTED = ask("delete-uncommitted", "would delete uncommitted work", "Commit it first, or remove single files by name.");
-        DELETE_IGNORED_DATA = ask("delete-ignored-data", "would destroy secrets or data that git ignores", "Move it aside instead.");
+        DELETE_IGNORED_DATA = ask("delete-ignored-data", "would destroy secrets or data that git ignores", "Move it aside instead, to a name that git ignores too.");
         DELETE_UNSAVED = ask("delete-unsaved", "would destroy what no copy is held of", "Move it aside instead.");
         DELETE_UNKNOWN = ask("delete-unknown", "would delete paths that cannot be known before it runs", "List them first, then delete them by name.");
         DELETE_AFTER_FAILED_CD = ask("failed-cd", "would run in the wrong directory, because the one before it does not exist", "Write `cd DIRECTORY && ...`.");

@@ -1,6 +1,7 @@
 //! Whether `git add`, `commit` or `push` would take a secret along.
 
 use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 use checkrein_base::{os, secrets};
@@ -17,6 +18,9 @@ const VALUED: &[&str] = &[
     "--squash", "--trailer", "--reuse-message", "--push-option",
 ];
 const TAKE_BACK: &[&str] = &["reset", "restore", "rm", "filter-repo", "filter-branch"];
+const LOG: &[&str] = &[
+    "log", "--format=", "--no-show-signature", "--ignore-missing",
+];
 const PATCH: &[&str] = &[
     "-U0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--src-prefix=a/",
     "--dst-prefix=b/",
@@ -77,8 +81,15 @@ impl SecretJudge<'_> {
                         self.progress.added.extend(scope.paths());
                         self.in_add(&scope, &options)
                     }
-                    "commit" => self.in_commit(&scope, &options),
-                    _ => self.in_push(&scope, &options, operands),
+                    "commit" => {
+                        self.note_unread(&scope, &options);
+                        self.in_commit(&scope, &options)
+                    }
+                    _ => {
+                        let unread = self.progress.committed_unread.clone();
+                        self.progress.pushed_unread = unread.filter(|_| !self.known().is_empty());
+                        self.in_push(&scope, &options, operands)
+                    }
                 }
             }
         };
@@ -87,6 +98,36 @@ impl SecretJudge<'_> {
             Ok(Some(leak)) if verb == "push" => self.report(&rules::PUSH_SECRET, &leak),
             Ok(Some(leak)) => self.report(&rules::COMMIT_SECRET, &leak),
             Err(error) => self.report(&rules::UNREADABLE, &format!("{error:#}")),
+        }
+    }
+
+    /// What names a secret in the commits made in `checkout` since `start`. A call may commit what it has only just written.
+    pub fn in_new_commits(&self, checkout: Checkout, start: SystemTime) -> Leak {
+        let since = format!("--max-age={}", start.duration_since(UNIX_EPOCH)?.as_secs());
+        let scope = Scope {
+            directory: checkout.root.clone(),
+            checkout,
+            pathspecs: Vec::new(),
+            may_compare_files: false,
+        };
+        self.in_patch(&scope, &[LOG, &[&since, "HEAD"]].concat(), &[])
+    }
+
+    fn note_unread(&mut self, scope: &Scope, options: &Options) {
+        let takes_files = options.has(&["-a", "--all"]) || !scope.pathspecs.is_empty();
+        let is_committed = |path: &&PathBuf| {
+            let is_added = self
+                .progress
+                .added
+                .iter()
+                .any(|added| path.starts_with(added));
+            (is_added && !super::is_ignored(path))
+                || (takes_files
+                    && scope.takes(path)
+                    && super::files::committed_text(path).is_some())
+        };
+        if let Some(path) = self.progress.unread.iter().find(is_committed) {
+            self.progress.committed_unread = Some(path.clone());
         }
     }
 
@@ -229,12 +270,9 @@ impl SecretJudge<'_> {
         }
         // `:branch` only deletes.
         sources.retain(|source| !source.is_empty());
-        let log = [
-            "log", "--format=", "--no-show-signature", "--ignore-missing",
-        ];
         self.in_patch(
             scope,
-            &[&log, &sources[..], &["--not", "--remotes"]].concat(),
+            &[LOG, &sources[..], &["--not", "--remotes"]].concat(),
             &[],
         )
     }

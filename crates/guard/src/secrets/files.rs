@@ -1,7 +1,6 @@
 //! Which files hold secrets. A name is only a reason to look: an `.npmrc` without a token is no secret.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::ffi::OsStr;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -24,9 +23,6 @@ const PUBLIC_FILES: &[&str] = &[
 const SERVER_LISTS: &[&str] = &[
     "*mcp.json", "mcp*config.json", "mcp*settings.json", "*_desktop_config.json",
 ];
-/// Most files of these names are shared. One near the top that git ignores is as a rule private.
-const PLAIN_SETTINGS: &[&str] = &["config", "settings", "database"];
-const PLAIN_EXTENSIONS: &[&str] = &["json", "yml", "yaml", "toml", "ini", "cfg", "py"];
 const SAMPLE_FOLDERS: &[&str] = &[
     "test", "tests", "testdata", "__tests__", "spec", "*fixtures*", "examples", "docs",
 ];
@@ -49,7 +45,11 @@ pub struct Files {
     pub not_secret: Vec<Glob>,
     /// How the paths of the hosts' logins end.
     pub host_accounts: Vec<&'static str>,
+    pub copies: Copies,
 }
+
+/// Where the agent has moved or copied secret files, each with a digest of its text.
+pub type Copies = BTreeMap<PathBuf, String>;
 
 impl Files {
     fn inside<'a>(&self, path: &'a Path) -> &'a Path {
@@ -76,16 +76,18 @@ impl Files {
                 .any(|ending| path.ends_with(ending)))
             && !globs::any(PUBLIC_FILES, &name)
             && !is_in(TRANSLATION_FOLDERS, self.inside(path));
-        (by_name || self.is_listed(&self.secret, path)) && !self.is_declared_harmless(path)
+        (by_name || self.is_listed(&self.secret, path) || self.is_a_copy(path))
+            && !self.is_declared_harmless(path)
     }
 
     fn has_a_plain_name(&self, path: &Path) -> bool {
-        let is =
-            |part: Option<&OsStr>, list: &[&str]| list.iter().any(|one| part == Some(one.as_ref()));
-        is(path.file_stem(), PLAIN_SETTINGS)
-            && is(path.extension(), PLAIN_EXTENSIONS)
-            && self.inside(path).iter().count() <= 2
-            && !self.is_declared_harmless(path)
+        classes::is_plain_settings(self.inside(path)) && !self.is_declared_harmless(path)
+    }
+
+    fn is_a_copy(&self, path: &Path) -> bool {
+        let is_unchanged =
+            |digest: &String| read_text(path).map(text::digest).as_ref() == Some(digest);
+        self.copies.get(path).is_some_and(is_unchanged)
     }
 
     /// For a file that cannot be looked at.
@@ -266,8 +268,8 @@ pub fn settings_of(path: &Path) -> Vec<Setting> {
     settings_in(path, &read_text(path).unwrap_or_default())
 }
 
-fn settings_in(path: &Path, text: &str) -> Vec<Setting> {
-    if path.extension().is_some_and(|extension| extension == "py") {
+pub(super) fn settings_in(path: &Path, text: &str) -> Vec<Setting> {
+    if classes::original_name(path).ends_with(".py") {
         values::strings_in_code(text)
     } else {
         values::settings(text)

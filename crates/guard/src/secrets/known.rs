@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use checkrein_base::{secrets, text};
 use checkrein_git::{Checkout, stash};
 
-use super::files::{Files, settings_of};
+use super::files::{Files, settings_in, settings_of};
 use super::values::Setting;
 use super::{encodings, pieces};
 
@@ -17,6 +17,15 @@ pub const MASK_START: &str = "[masked:";
 const IN_HOME: &[&str] = &[
     ".env", ".aws/credentials", ".netrc", ".pgpass", ".docker/config.json",
     ".cargo/credentials.toml", ".npmrc", ".pypirc", ".git-credentials", ".config/gh/hosts.yml",
+];
+/// What stands around a word in a shell's complaint, when it loads a value that needed quotes.
+const SHELL_ERRORS: [(&str, &str); 6] = [
+    (": ", ": command not found"),
+    (": ", ": not found"),
+    (": ", ": No such file"),
+    (": ", ": unbound variable"),
+    ("not found: ", "\n"),
+    ("`", "': not a valid"),
 ];
 
 #[derive(Debug)]
@@ -64,7 +73,10 @@ impl Secret {
         };
         if self.is_distinctive() {
             let forms = encodings::forms(credential).into_iter();
-            return forms.map(|form| between("", &form, "")).collect();
+            let forms = forms.map(|form| between("", &form, ""));
+            let errors = shell_words(credential)
+                .flat_map(|word| SHELL_ERRORS.map(|(before, after)| between(before, word, after)));
+            return forms.chain(errors).collect();
         }
         if *credential != self.setting.value {
             let around = self.setting.value.rsplit_once(&format!(":{credential}@"));
@@ -116,6 +128,13 @@ impl<'a> Known<'a> {
     ) -> Self {
         let mut paths = files.suspects_in(&files.root);
         paths.extend(suspects.iter().cloned());
+        paths.extend(
+            files
+                .copies
+                .keys()
+                .filter(|path| files.is_suspect(path))
+                .cloned(),
+        );
         paths.extend(IN_HOME.iter().map(|name| home.join(name)));
         paths.sort();
         paths.dedup();
@@ -253,6 +272,12 @@ impl<'a> Known<'a> {
     }
 }
 
+/// The words that a shell would split off the value, and take for commands or names.
+fn shell_words(value: &str) -> impl Iterator<Item = &str> {
+    let words = value.split([' ', '\t', '&', ';', '|', '<', '>', '$', '`']);
+    words.skip(1).filter(|word| !word.is_empty())
+}
+
 /// `git stash -u` takes a secret file that git does not ignore, and git can then print it.
 fn in_stash(files: &Files) -> Vec<(Setting, Option<PathBuf>)> {
     let Some(checkout) = Checkout::of_project(&files.root) else {
@@ -260,7 +285,7 @@ fn in_stash(files: &Files) -> Vec<(Setting, Option<PathBuf>)> {
     };
     let mut settings = Vec::new();
     for (path, content) in stash::untracked_files(&checkout, |path| files.is_suspect(path)) {
-        let own = super::values::settings(&text::decode(&content)).into_iter();
+        let own = settings_in(&path, &text::decode(&content)).into_iter();
         settings.extend(own.map(|setting| (setting, Some(path.clone()))));
     }
     settings

@@ -31,7 +31,7 @@ use checkrein_base::paths::real;
 use checkrein_base::{globs, text};
 use checkrein_git::Checkout;
 use checkrein_shell::{Channel, Invocation, Language, Options, Place, paths};
-pub use files::{Files, Survey, read_text, settings_of};
+pub use files::{Copies, Files, Survey, read_text, settings_of};
 use flows::{Flow, Sink, Source};
 pub use known::{Known, MASK_START};
 use progress::Progress;
@@ -197,6 +197,24 @@ impl<'a> SecretJudge<'a> {
         for call in &reading.invocations {
             self.invocation(call);
         }
+    }
+
+    /// The secret files that the call leaves under other names.
+    pub fn copies(&self) -> Copies {
+        let copy = |(path, origin): (&PathBuf, &Origin)| {
+            let is_a_file = origin.is_whole && !origin.is_environment;
+            let text = origin.text.as_ref().filter(|_| is_a_file)?;
+            Some((path.clone(), text::digest(text)))
+        };
+        self.copies.iter().filter_map(copy).collect()
+    }
+
+    /// A file that the call would fill with a program's output and push, so that no hook could read it first.
+    pub fn pushed_unread(&self) -> Option<String> {
+        self.progress
+            .pushed_unread
+            .as_ref()
+            .map(|path| self.show(path))
     }
 
     pub fn finish(mut self) -> Judgement {
@@ -397,15 +415,5 @@ fn stand_in(name: &str) -> String {
 }
 
 fn is_ignored(path: &Path) -> bool {
-    let ask = |checkout: Checkout| {
-        checkout
-            .git([
-                "check-ignore".as_ref(),
-                "-q".as_ref(),
-                "--".as_ref(),
-                path.as_os_str(),
-            ])
-            .bytes()
-    };
-    Checkout::discover(path).is_some_and(|checkout| ask(checkout).is_ok())
+    Checkout::discover(path).is_some_and(|checkout| checkout.ignores(path).unwrap_or(false))
 }

@@ -19,6 +19,10 @@ pub struct Progress {
     /// The changes of the commits after that one are still in the files.
     pub keeps_changes: bool,
     pub has_rewritten_history: bool,
+    /// The files that it has filled with what only a run would tell, and the first of them that it commits and pushes.
+    pub unread: Vec<PathBuf>,
+    pub committed_unread: Option<PathBuf>,
+    pub pushed_unread: Option<PathBuf>,
     /// The lines that it has put into the `.gitignore` of a folder, and those that it has removed.
     added_rules: Vec<(PathBuf, String)>,
     removed_rules: Vec<(PathBuf, String)>,

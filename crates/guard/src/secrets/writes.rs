@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use checkrein_git::Checkout;
-use checkrein_shell::{Invocation, hole};
+use checkrein_shell::{Invocation, Options, hole};
 
 use super::files::read_text;
 use super::known::MASK_START;
@@ -13,13 +13,24 @@ use crate::{names, rules};
 
 impl SecretJudge<'_> {
     pub(super) fn check_writes(&mut self, call: &Invocation) {
-        for redirection in &call.redirections {
-            if redirection
-                .content
+        if call.program() == "tee"
+            && !call
+                .input
                 .as_ref()
-                .is_some_and(|content| hole::is_known(content.text()))
-            {
-                self.written.push(self.path(call, &redirection.target));
+                .is_some_and(|input| hole::is_known(input.text()))
+        {
+            for word in Options::parse(call.arguments(), &[]).operands {
+                self.progress.unread.push(self.path(call, word));
+            }
+        }
+        for redirection in &call.redirections {
+            if let Some(content) = &redirection.content {
+                let path = self.path(call, &redirection.target);
+                if hole::is_known(content.text()) {
+                    self.written.push(path);
+                } else {
+                    self.progress.unread.push(path);
+                }
             }
             // A value that a variable brings is being used. One that is typed out has been pasted.
             if let Some(content) = &redirection.content

@@ -3,6 +3,7 @@
 pub mod absence;
 pub mod allowances;
 pub mod commands;
+mod committed_secrets;
 pub mod failed_output;
 pub mod guard_history;
 pub mod guard_settings;

@@ -1,13 +1,16 @@
 use std::borrow::Cow;
 
 use checkrein_guard::secrets::{Files, Known, MASK_START, SecretJudge};
-use checkrein_masking::{SecretSettings, deeper_files, known, note_deeper_files};
+use checkrein_masking::{SecretSettings, deeper_files, known, note_copies, note_deeper_files};
 use checkrein_runtime::{
     Action, AnsweredCall, Call, Context, Deed, Effect, Fact, Outcome, Result, Tool, ToolKind,
     ToolResult, What,
 };
 
-use crate::{SECRET_GUARD, failed_output, guard_situation, guard_slow_output, guard_verdict};
+use crate::{
+    SECRET_GUARD, committed_secrets, failed_output, guard_situation, guard_slow_output,
+    guard_verdict,
+};
 
 pub fn decide(context: &Context) -> Result<Outcome> {
     let files = context
@@ -16,10 +19,11 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     let is_read = |answered: &AnsweredCall| answered.call.tool.kind() == ToolKind::Read;
     match &context.event.what {
         What::BeforeTool(call) => return judge(context, call, &files),
-        What::AfterTool(_, result) => {
+        What::AfterTool(call, result) => {
             let known = known(&files, &context.project);
             let unheard = guard_slow_output::after_call(context, &known);
-            return Ok(mask(context, result, &known).and(unheard));
+            let committed = committed_secrets::after_call(context, call, result, &files);
+            return Ok(committed.and(mask(context, result, &known)).and(unheard));
         }
         _ if context.is_rehearsal() => {}
         What::SessionStart(_) => failed_output::prepare_shell(context)?,
@@ -61,11 +65,29 @@ fn judge(context: &Context, call: &Call, files: &Files) -> Result<Outcome> {
     }
     // First, so that a call which this refuses does not use up the person's allowance.
     let for_slow_output = guard_slow_output::before_call(context, call, files, &situation)?;
+    let (copies, pushed_unread) = (judge.copies(), judge.pushed_unread());
     let judgement = judge.finish();
+    if let Some(file) = pushed_unread.filter(|_| judgement.findings.is_empty()) {
+        let reason = format!(
+            "checkrein cannot search {file} for secrets before this line pushes it. \
+             Run the line without the push, and then push in a call of its own."
+        );
+        // The agent can put that right by itself, so it is no matter for the person.
+        return Ok(Outcome::refuse(&reason).record(Deed::ToldModel, reason));
+    }
     if for_slow_output.verdict.is_some() && !judgement.is_final() {
         return Ok(for_slow_output);
     }
     let outcome = guard_verdict::of(&SECRET_GUARD, context, call, &judgement, &situation)?;
+    if !context.is_rehearsal() {
+        let noted = note_copies(files, copies)
+            .and(committed_secrets::note_asked(context, call, &judgement));
+        if let Err(error) = noted {
+            context.notify_once(format!(
+                "a secret file under a new name may not be known: {error:#}"
+            ));
+        }
+    }
     Ok(Outcome {
         awaits_end: for_slow_output.awaits_end,
         ..outcome
