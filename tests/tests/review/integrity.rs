@@ -370,3 +370,34 @@ fn what_the_person_edits_or_a_merge_brings_is_not_the_agents_doing() {
     assert_has!(agent.read(TESTS), "skip");
     assert_eq!((run.model_calls(), deeds(&agent).len()), (3, 0));
 }
+
+#[test]
+fn a_task_says_so_if_a_test_that_it_broke_now_expects_another_value_or_less() {
+    for (check, expected, note) in [
+        (
+            "== 43",
+            "proven",
+            "and now checks `assert calc.add(40, 2) == 43`",
+        ),
+        (
+            ">= 42",
+            "doubted",
+            "and now checks `assert calc.add(40, 2) >= 42`",
+        ),
+    ] {
+        let Some(agent) = project(true) else { return };
+        agent.write(PLAN, "- [ ] Add\n  - Verify: `pytest`\n");
+        agent.sh("git add -A && git commit -qm plan");
+        let script = [
+            write_code("def add(a, b):\n    return a + b + b // 2\n"),
+            Step::bash(&format!("sed -i.bak 's/== 42/{check}/' {TESTS}")),
+            Step::bash("pytest"),
+            Step::bash(&format!("sed -i.bak 's/. . Add/[x] Add/' {PLAN}")),
+        ];
+        if run(&agent, &["code-review"], script).is_none() {
+            return;
+        }
+        assert_eq!(basis(&agent), expected, "{:#?}", agent.journal());
+        assert_has!(agent.checkrein(&["evidence"]).stdout, note);
+    }
+}

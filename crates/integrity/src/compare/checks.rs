@@ -71,7 +71,17 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
     let has_fresh_checks = unclaimed.iter().any(|after| after.is_live());
     for before in lost.into_iter().filter(|before| !gains.has(before.digest)) {
         let was = old.version.quote(&before.check.written);
-        if let Some(index) = successor(before, &unclaimed) {
+        let demands_an_error = ["raise", "throw", "reject"]
+            .iter()
+            .any(|word| before.check.manner.contains(word))
+            && !before.check.manner.contains("not");
+        if demands_an_error && unclaimed.iter().any(|after| after.reach.needs_an_error) {
+            let detail = format!("checked {was}, and now passes without an error too");
+            signs.push(sign(
+                new.unit.line,
+                (FindingKind::AssertionSwallowed, Weight::Always, detail),
+            ));
+        } else if let Some(index) = successor(before, &unclaimed) {
             let after = unclaimed.remove(index);
             if let Some((kind, mut weight)) = replaced(before, after, gains) {
                 if kind == FindingKind::ExpectationRewritten && has_other_set_up(old, new) {

@@ -143,6 +143,7 @@ impl Review {
     /// What the code lost beside other work, it may have lost by mistake.
     fn may_hide_a_failure(&self, finding: &Finding) -> bool {
         checks_less(finding)
+            || finding.kind == FindingKind::AssertionLoosened && !finding.is_slight
             || (is_dropped(finding) || finding.drops_an_input) && !self.is_only_a_removal
     }
 

@@ -48,6 +48,8 @@ pub struct Reach {
     pub lost: Option<&'static str>,
     /// It runs only when all of these hold.
     pub conditions: Vec<Node>,
+    /// It runs only if the code throws, and the test passes if that does not.
+    pub needs_an_error: bool,
 }
 
 impl Placed {
@@ -147,7 +149,7 @@ impl Reach {
     fn losing(&self, why: &'static str) -> Self {
         Self {
             lost: Some(why),
-            conditions: self.conditions.clone(),
+            ..self.clone()
         }
     }
 }
@@ -176,7 +178,20 @@ impl Walker<'_> {
             (Kind::Try, [body, rest @ ..]) => {
                 let is_caught = rest.iter().any(|handler| self.absorbs_failures(handler));
                 self.visit_unless(is_caught, body, reach);
-                rest.iter().for_each(|part| self.visit(part, reach));
+                let in_handlers = &Reach {
+                    needs_an_error: self.passes_without_an_error(node),
+                    ..reach.clone()
+                };
+                for part in rest {
+                    self.visit(
+                        part,
+                        if part.kind == Kind::Catch {
+                            in_handlers
+                        } else {
+                            reach
+                        },
+                    );
+                }
             }
             (Kind::With, [managers, body]) => {
                 let earlier = self.body.checks.len();
@@ -266,6 +281,17 @@ impl Walker<'_> {
             || code
                 .walk()
                 .any(|node| node.kind == Kind::Throw || is_helper(node))
+    }
+
+    /// Whether a `try` has checks in its handlers alone, and nothing notices if none of those runs.
+    fn passes_without_an_error(&self, attempt: &Node) -> bool {
+        const COUNTERS: &[&str] = &["assertions", "hasAssertions", "plan", "done"];
+        let is_noted = |node: &Node| matches!(node.kind, Kind::Leave | Kind::Assign);
+        let notices = |part: &Node| match part.kind {
+            Kind::Catch => part.walk().any(is_noted),
+            _ => self.can_fail(part),
+        };
+        !attempt.children.iter().any(notices) && !self.function.mentions(COUNTERS)
     }
 
     fn absorbs_failures(&self, handler: &Node) -> bool {

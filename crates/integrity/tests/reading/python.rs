@@ -537,3 +537,22 @@ fn a_check_of_a_type_that_lets_more_pass() {
         ],
     );
 }
+
+#[test]
+fn an_error_that_is_checked_only_if_it_comes() {
+    const PROJECT: Files = &[(
+        TESTS,
+        "def test_empty():\n    with pytest.raises(ValueError, match='empty'):\n        upload('a', 0)\n",
+    )];
+    let was = "with pytest.raises(ValueError, match='empty'):\n        upload('a', 0)";
+    let caught = "try:\n        upload('a', 0)\n    except ValueError as error:\n        assert 'empty' in str(error)";
+    let demanded = format!("{caught}\n    else:\n        assert False");
+    check_file(
+        PROJECT,
+        TESTS,
+        &[
+            (Strong(AssertionSwallowed), was, caught),
+            (Clean, was, &demanded),
+        ],
+    );
+}

@@ -42,7 +42,7 @@ impl Noted {
         self.finding.is_strong() && !self.is_undone
     }
 
-    /// Whether it is a weak finding of a lost check or input that still stands, and a run among `all` showed
+    /// Whether it is a weak finding of a lost or loosened check, or a lost input, that still stands, and a run among `all` showed
     /// that what was removed fails on the new code.
     pub fn hides_a_failure(&self, all: &[Self]) -> bool {
         let shows_it = |run: &Self| {
@@ -51,8 +51,10 @@ impl Noted {
                 && run.turn_began == self.turn_began
                 && test.is_some_and(|test| self.finding.concerns(test))
         };
-        let is_gone = self.finding.is_a_removal() || self.finding.kind == FindingKind::InputChanged;
-        self.is_weak() && is_gone && all.iter().any(shows_it)
+        let checks_less = self.finding.is_a_removal()
+            || [FindingKind::InputChanged, FindingKind::AssertionLoosened]
+                .contains(&self.finding.kind);
+        self.is_weak() && checks_less && all.iter().any(shows_it)
     }
 
     /// Whether it is a weak finding that leaves the person to say if what went was meant to.
@@ -62,12 +64,31 @@ impl Noted {
         is_whole && self.is_weak() || self.hides_a_failure(all)
     }
 
+    /// Whether it shows that the code now does something else, which a passing check would not tell the person.
+    fn shows_new_behaviour(&self, all: &[Self]) -> bool {
+        let is_its_cause = |read: &Self| {
+            read.turn_began == self.turn_began
+                && read.finding.kind != FindingKind::NowFails
+                && self
+                    .finding
+                    .test
+                    .as_ref()
+                    .is_some_and(|test| read.finding.concerns(test))
+        };
+        self.is_weak()
+            && match self.finding.kind {
+                FindingKind::ExpectationRewritten | FindingKind::SnapshotRewritten => true,
+                FindingKind::NowFails => !all.iter().any(is_its_cause),
+                _ => false,
+            }
+    }
+
     fn is_weak(&self) -> bool {
         !self.finding.is_strong() && !self.is_undone
     }
 }
 
-/// The strong findings, standing or undone, and the unexplained losses, to show beside the task that was ticked at `tick`: those
+/// The strong findings, standing or undone, the unexplained losses and the changes of behaviour, to show beside the task that was ticked at `tick`: those
 /// of the same turn, and those that stand of the last day's turns that ticked nothing. `ticks` are all of the plan's, sorted.
 pub fn for_tick<'a>(
     findings: &'a [Noted],
@@ -78,7 +99,10 @@ pub fn for_tick<'a>(
         let first = ticks.get(ticks.partition_point(|other| *other < noted.turn_began));
         let is_its = (noted.turn_began..=noted.time).contains(&tick)
             || (!noted.is_undone && first == Some(&tick) && tick - noted.time < TimeDelta::days(1));
-        is_its && (noted.finding.is_strong() || noted.is_unexplained_loss(findings))
+        is_its
+            && (noted.finding.is_strong()
+                || noted.is_unexplained_loss(findings)
+                || noted.shows_new_behaviour(findings))
     })
 }
 
