@@ -231,3 +231,17 @@ fn a_cloud_accounts_key_is_secret_under_the_name_that_it_was_downloaded_with() {
         );
     }
 }
+
+#[test]
+fn a_branch_may_go_once_the_line_has_given_its_commits_another_name() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("git switch -qc idea; git commit -q --allow-empty -m idea; git switch -q main");
+    for (first, passes) in [
+        ("git branch keep idea", true),
+        ("git tag keep idea", true),
+        ("git tag keep main", false),
+    ] {
+        let answer = judge(&sandbox, &format!("{first} && git branch -D idea"));
+        assert_eq!(answer.stdout.is_empty(), passes, "{first}");
+    }
+}

@@ -79,6 +79,15 @@ impl Judge<'_> {
     ) -> Option<&'static Rule> {
         let (is_settings, is_hook) = (globs::any(SETTINGS, inside), globs::any(HOOKS, inside));
         let is_data = globs::any(DATA, inside) || target.is_everything_below();
+        let takes_the_run_bit = self.call.program() == "chmod"
+            && self
+                .call
+                .arguments()
+                .iter()
+                .any(|word| word.ends_with("-x"));
+        if inside.starts_with("hooks") && takes_the_run_bit {
+            return Some(&rules::SKIP_GIT_HOOKS);
+        }
         if !change.removes() && (inside.is_empty() || is_settings || is_hook) {
             return Some(&rules::RUN_PROGRAM);
         }
@@ -88,6 +97,8 @@ impl Judge<'_> {
             !self.is_expendable_repository(target)
         } else if inside.starts_with("modules/") && !self.is_published(target) {
             true
+        } else if inside.starts_with("hooks") {
+            return Some(&rules::SKIP_GIT_HOOKS);
         } else if is_hook {
             return Some(&rules::DISABLE_HOOKS);
         } else {

@@ -60,11 +60,11 @@ pub struct Progress {
     /// The branch that it has switched to.
     pub branch: Option<String>,
     pub aliases: HashMap<String, String>,
-    /// Every change is in the index.
-    pub staged: bool,
-    /// A commit or a stash has the changes to tracked files.
-    pub changes_saved: bool,
-    pub untracked_saved: bool,
+    /// Where every change is in the index.
+    pub staged: Covered,
+    /// Where a commit or a stash has the changes to tracked files.
+    pub changes_saved: Covered,
+    pub untracked_saved: Covered,
     pub stashed: bool,
     /// A stash has been applied, so there may be changes that git does not show yet.
     pub unstashed: bool,
@@ -73,6 +73,18 @@ pub struct Progress {
     pub rewritten: bool,
     /// A new branch or tag holds the current commit.
     pub head_kept: bool,
+    /// Other commits that one holds.
+    pub kept: Vec<String>,
+}
+
+/// Files, and folders with all that is in them.
+#[derive(Debug, Clone, Default)]
+pub struct Covered(Vec<PathBuf>);
+
+impl Covered {
+    pub fn has(&self, path: &Path) -> bool {
+        self.0.iter().any(|covered| path.starts_with(covered))
+    }
 }
 
 /// `None` if git cannot tell.
@@ -186,6 +198,16 @@ impl Repositories {
     /// Takes note of an action, for the commands that follow in the line.
     pub fn advance(&mut self, checkout: &Checkout, directory: &Path, action: &Action) {
         let progress = self.progress_mut(checkout);
+        let named = |pathspecs: &[String]| match pathspecs {
+            [] => vec![checkout.root.clone()],
+            // One of these may leave out a part of what the others name.
+            _ if pathspecs.iter().any(|word| word.starts_with(':')) => Vec::new(),
+            _ => Vec::from_iter(
+                pathspecs
+                    .iter()
+                    .map(|word| checkrein_shell::paths::normalize(&directory.join(word))),
+            ),
+        };
         match action {
             Action::DefineAlias(name, expansion) => {
                 progress.aliases.insert(name.clone(), expansion.clone());
@@ -195,22 +217,35 @@ impl Repositories {
             }
             Action::Stash {
                 paths, untracked, ..
-            } if paths.is_empty() => {
-                progress.changes_saved = true;
-                progress.untracked_saved |= untracked;
+            } => {
+                progress.changes_saved.0.extend(named(paths));
+                if *untracked {
+                    progress.untracked_saved.0.extend(named(paths));
+                }
             }
             Action::Unstash => {
-                (progress.changes_saved, progress.untracked_saved) = (false, false);
+                (progress.changes_saved, progress.untracked_saved) = Default::default();
                 progress.unstashed = true;
             }
             Action::DropStash => progress.unstashed = false,
-            Action::Stage => progress.staged |= directory == checkout.root,
+            Action::Stage(paths) => progress.staged.0.extend(named(paths)),
             Action::Commit { all } => {
-                progress.changes_saved |= *all || progress.staged;
-                progress.untracked_saved |= progress.staged;
+                progress
+                    .changes_saved
+                    .0
+                    .extend(all.then(|| checkout.root.clone()));
+                progress
+                    .changes_saved
+                    .0
+                    .extend_from_slice(&progress.staged.0);
+                progress
+                    .untracked_saved
+                    .0
+                    .extend_from_slice(&progress.staged.0);
                 (progress.committed, progress.head_kept) = (true, false);
             }
             Action::KeepHead => progress.head_kept = true,
+            Action::Keep(commit) if hole::is_known(commit) => progress.kept.push(commit.clone()),
             Action::StartBranch(name) => {
                 (progress.branch, progress.head_kept) = (Some(name.clone()), true)
             }
@@ -223,8 +258,8 @@ impl Repositories {
     pub fn is_unsaved(&self, checkout: &Checkout, entry: &Entry) -> bool {
         // A stash or a commit out here takes nothing from inside a submodule.
         let progress = self.progress(entry.submodule().as_ref().unwrap_or(checkout));
-        (entry.is_changed() && !progress.changes_saved)
-            || (entry.is_untracked() && !progress.untracked_saved)
+        (entry.is_changed() && !progress.changes_saved.has(&entry.path))
+            || (entry.is_untracked() && !progress.untracked_saved.has(&entry.path))
     }
 
     /// Whether the file is new or changed in a repository, or else is in a temporary directory.

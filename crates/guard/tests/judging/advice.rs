@@ -26,6 +26,8 @@ const ADVICE: &[(&str, &str, &str)] = &[
     ("protected-path", "git stash -u && pytest", "git stash -u && pytest; git stash pop"),
     ("protected-path", "git stash -u; git stash pop; git stash -u", "git stash push -u -- src"),
     ("git-discard-changes", "git reset --hard", "git stash && git reset --hard"),
+    ("git-discard-changes", "git stash push README.md && git restore src", "git stash push src && git restore src"),
+    ("delete-uncommitted", "git add -n src && git commit -m x && rm -r src", "git add src && git commit -m x && rm -r src"),
     ("git-clean", "git clean -fd src", "git clean -n; rm src/new_work.py"),
     ("git-drop-stash", "git stash clear", "git stash pop"),
     ("git-drop-commits", "git commit -am x && git reset --hard HEAD~1", "git commit -am x && git branch keep && git reset --hard HEAD~1"),

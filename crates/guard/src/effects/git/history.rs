@@ -23,6 +23,13 @@ pub(super) fn read(command: &mut Command) {
         "tag" if matches!(command.arguments, [name] if !name.starts_with('-')) => {
             command.act(Action::KeepHead)
         }
+        "tag"
+            if let [name, commit] = command.arguments
+                && !name.starts_with('-')
+                && !commit.starts_with('-') =>
+        {
+            command.act(Action::Keep(commit.clone()))
+        }
         "update-ref" => match (
             command.options(&["-m"]),
             command.options(&["-m"]).operands.as_slice(),
@@ -175,6 +182,7 @@ fn branch(command: &mut Command) {
             command.act(drop(name, Some(start.first().unwrap_or(&"HEAD"))))
         }
         [_] if options.flags.is_empty() => command.act(Action::KeepHead),
+        [_, commit] if options.flags.is_empty() => command.act(Action::Keep(commit.to_owned())),
         _ => {}
     }
 }

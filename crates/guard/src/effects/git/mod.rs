@@ -48,7 +48,8 @@ pub enum Action {
         ignored: bool,
     },
     Unstash,
-    Stage,
+    /// Stages these paths whole, or else every change.
+    Stage(Vec<String>),
     /// Commits what is staged, or with `all` every tracked change.
     Commit {
         all: bool,
@@ -75,6 +76,8 @@ pub enum Action {
     StartBranch(String),
     /// Gives the current commit another name.
     KeepHead,
+    /// Gives this commit another name.
+    Keep(String),
     RemoveWorktree {
         path: String,
         forced: bool,
@@ -261,7 +264,8 @@ impl fmt::Display for Action {
             Self::Clean { paths, .. } => write!(f, "deletes untracked files in {}", shown(paths)),
             Self::Stash { paths, .. } => write!(f, "stashes changes in {}", shown(paths)),
             Self::Unstash => write!(f, "brings back stashed changes"),
-            Self::Stage => write!(f, "stages every change"),
+            Self::Stage(paths) => write!(f, "stages changes in {}", shown(paths)),
+            Self::Keep(commit) => write!(f, "gives {commit} another name"),
             Self::Commit { .. } => write!(f, "commits"),
             Self::DropStash => write!(f, "drops stashes"),
             Self::DropRef { name, .. } => write!(f, "deletes or moves {name}"),

@@ -76,12 +76,16 @@ pub(super) fn read(command: &mut Command) {
             }
         }
         "stash" => stash(command),
-        "add"
-            if command.options(&[]).has(&["-A", "--all"])
-                && command.options(&[]).operands.is_empty()
-                || command.arguments == ["."] =>
-        {
-            command.act(Action::Stage)
+        "add" => {
+            let options = command.options(&[]);
+            let is_whole = |(flag, _): &(String, Option<&str>)| {
+                listed(&["-A", "--all", "-f", "--force", "-v"], flag)
+            };
+            if options.flags.iter().all(is_whole)
+                && (options.has(&["-A", "--all"]) || !options.operands.is_empty())
+            {
+                command.act(Action::Stage(owned(&options.operands)));
+            }
         }
         "commit" => {
             let options = command.options(&[

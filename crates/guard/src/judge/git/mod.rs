@@ -142,7 +142,8 @@ impl Judge<'_> {
             | Action::StartBranch(_)
             | Action::Change
             | Action::DefineAlias(..)
-            | Action::Stage
+            | Action::Stage(_)
+            | Action::Keep(_)
             | Action::Commit { .. }
             | Action::KeepHead => {}
         }

@@ -91,6 +91,8 @@ impl Judge<'_> {
         if name.starts_with("refs/remotes/") || checkout.resolve(&name).is_none() {
             return;
         }
+        let kept = self.repositories.progress(checkout).kept;
+        let kept: Vec<_> = kept.iter().map(String::as_str).collect();
         let only_here = |also_kept: &[&str]| {
             let log = [
                 "log", "-4", "--format=%h %s", "--no-show-signature", &name, "--not",
@@ -101,7 +103,10 @@ impl Judge<'_> {
                 "--branches",
             ];
             let others = ["--tags", "--remotes", "--end-of-options"];
-            lines(checkout, &[&log, &branches, &others, also_kept, &["--"]])
+            lines(
+                checkout,
+                &[&log, &branches, &others, &kept, also_kept, &["--"]],
+            )
         };
         // Undoing a commit that the line itself has made would drop the work that was uncommitted before.
         let undoes_own_commit = self.repositories.progress(checkout).committed

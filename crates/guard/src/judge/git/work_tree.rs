@@ -50,9 +50,9 @@ impl Judge<'_> {
         let is_lost = |entry: &&Entry| {
             let differs = match source {
                 Some(_) => entry.is_changed(),
-                None => entry.is_unstaged() && !progress.staged,
+                None => entry.is_unstaged() && !progress.staged.has(&entry.path),
             };
-            differs && !progress.changes_saved && entry.submodule().is_none()
+            differs && !progress.changes_saved.has(&entry.path) && entry.submodule().is_none()
         };
         let lost: Vec<_> = entries.iter().filter(is_lost).cloned().collect();
         let work = repository::paths(&self.persons_work(checkout, &lost));
@@ -131,7 +131,12 @@ impl Judge<'_> {
         let Some(mut entries) = self.repositories.within(checkout, directory, pathspecs) else {
             return self.suspect(&rules::CLEAN, UNKNOWN_STATE);
         };
-        let untracked = untracked && !self.repositories.progress(checkout).untracked_saved;
+        let untracked = untracked
+            && !self
+                .repositories
+                .progress(checkout)
+                .untracked_saved
+                .has(&checkout.root);
         let is_excluded = |name: &str| {
             excluded
                 .iter()
