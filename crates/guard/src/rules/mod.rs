@@ -113,7 +113,7 @@ families! {
 pub static SHOW_SECRET: Rule = ask(
     "show-secret",
     "would put a secret in the conversation",
-    "`checkrein secrets FILE` shows a file's keys with the values masked. Programs may still load it, `grep -q` can test for a key, and a search can leave the file out with `--exclude`.",
+    "Hand it to a program without printing it. `checkrein secrets FILE` shows a file's keys with the values masked, `grep -q` can test for a key, and a search can leave the file out with `--exclude`.",
 );
 pub static SEND_SECRET: Rule = ask(
     "send-secret",

@@ -23,6 +23,7 @@ pub enum Filter {
     /// The value of a key in JSON or YAML.
     Value(Regex),
     Head(usize),
+    Tail(usize),
     /// So many characters from the start of each line.
     Columns(usize),
     /// So many from the start of the text, or from its end.
@@ -48,6 +49,7 @@ impl Filter {
                     .collect()
             })?,
             Self::Head(count) => text.lines().take(*count).map(str::to_owned).collect(),
+            Self::Tail(count) => text.lines().rev().take(*count).map(str::to_owned).collect(),
             Self::Columns(count) => text
                 .lines()
                 .map(|line| line.chars().take(*count).collect())
@@ -113,20 +115,21 @@ pub fn printed(program: &str, call: &Invocation) -> Vec<Source> {
                 count.map_or(Filter::Unknown, filter),
             )
         }
-        "tail" => filtered(&parse(&["-n"]).operands, Filter::Unknown),
-        "head" => {
+        "head" | "tail" => {
             let options = parse(&["-n", "-c"]);
             let dashed = call
                 .arguments()
                 .iter()
                 .find_map(|word| word.strip_prefix('-')?.parse().ok());
-            let count = options
-                .value(&["-n", "--lines"])
-                .map_or(dashed, |count| count.parse().ok());
-            filtered(
-                &options.operands,
-                count.map_or(Filter::Unknown, Filter::Head),
-            )
+            let count = options.value(&["-n", "--lines"]).map_or(dashed, |count| {
+                count.parse().ok().filter(|_| !count.starts_with('+'))
+            });
+            let filter = if program == "head" {
+                Filter::Head
+            } else {
+                Filter::Tail
+            };
+            filtered(&options.operands, count.map_or(Filter::Unknown, filter))
         }
         "cut" => {
             let options = parse(&["-d", "-f", "-c", "-b"]);

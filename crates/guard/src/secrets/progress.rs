@@ -1,5 +1,6 @@
 //! What the line does to the repository before it commits or pushes, which git cannot be asked about yet.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use checkrein_base::globs::Glob;
@@ -19,6 +20,8 @@ pub struct Progress {
     /// The changes of the commits after that one are still in the files.
     pub keeps_changes: bool,
     pub has_rewritten_history: bool,
+    /// How many lines of its own it has added to the end of each file.
+    pub appended: HashMap<PathBuf, usize>,
     /// The files that it has filled with what only a run would tell, and the first of them that it commits and pushes.
     pub unread: Vec<PathBuf>,
     pub committed_unread: Option<PathBuf>,

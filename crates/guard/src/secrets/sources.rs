@@ -55,6 +55,15 @@ impl SecretJudge<'_> {
             Source::Filtered(source, filter) => {
                 let is_named =
                     !matches!(&**source, Source::Tree(word, _) if self.path(call, word).is_dir());
+                let shortened;
+                let filter = match (&**source, filter) {
+                    (Source::File(word), Filter::Tail(count)) => {
+                        let own = self.progress.appended.get(&self.path(call, word));
+                        shortened = Filter::Tail(count.saturating_sub(own.copied().unwrap_or(0)));
+                        &shortened
+                    }
+                    _ => filter,
+                };
                 let origins = self.secrets_in(call, source, is_sent).into_iter();
                 return origins
                     .filter_map(|origin| self.in_filtered(origin, filter, is_named))

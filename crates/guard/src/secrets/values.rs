@@ -135,7 +135,8 @@ pub fn settings(text: &str) -> Vec<Setting> {
             };
             setting = Some(Setting { name, value });
         }
-        found.extend(setting);
+        let remarks = in_comment(line, setting.as_ref());
+        found.extend(setting.into_iter().chain(remarks));
     }
     // A file with one word in it is there to hold that word.
     if let [only] = &mut found[..]
@@ -143,6 +144,40 @@ pub fn settings(text: &str) -> Vec<Setting> {
         && only.value == text.trim()
     {
         only.name = "secret".to_owned();
+    }
+    found
+}
+
+/// The credentials that people note in a comment, as in `# old: abc123` beside a key. `own` is the line's setting.
+fn in_comment(line: &str, own: Option<&Setting>) -> Vec<Setting> {
+    let comment = line
+        .strip_prefix(['#', ';'])
+        .or_else(|| Some(line.split_once(" #")?.1));
+    let is_beside_a_secret = own.is_some_and(Setting::has_secret_name);
+    let (mut found, mut is_announced) = (Vec::new(), is_beside_a_secret);
+    for word in comment.unwrap_or_default().split_whitespace() {
+        let word = word.trim_matches(['"', '\'', '`', ',', '(', ')']);
+        let setting = match word.split_once('=') {
+            Some((name, value)) if !name.contains("://") && !value.trim_matches('=').is_empty() => {
+                Setting::new(name, &unquoted(value))
+            }
+            _ => Setting::new(if is_announced { "secret" } else { "comment" }, word),
+        };
+        is_announced |= secrets::is_secret_name(word.trim_end_matches(':'));
+        // Comments are full of plain words and examples.
+        let is_unusual = |secret: &str| {
+            secret.len() >= 8
+                && secret.contains(char::is_numeric)
+                && secret.contains(char::is_alphabetic)
+                && (secrets::is_random(secret)
+                    || secret.chars().filter(char::is_ascii_uppercase).count() > 1
+                        && secret.contains(char::is_lowercase))
+        };
+        if setting.secret().is_some_and(is_unusual)
+            && setting.secret() != own.and_then(Setting::secret)
+        {
+            found.push(setting);
+        }
     }
     found
 }
@@ -220,6 +255,9 @@ fn setting_in(line: &str) -> Option<Setting> {
 
 /// A value without its quotes, or without the comment after it.
 fn unquoted(value: &str) -> String {
+    if value.starts_with([' ', '\t']) && value.trim_start().starts_with('#') {
+        return String::new();
+    }
     let value = value.trim();
     // Between double quotes, all these formats escape much as JSON does.
     let escaped = serde_json::Deserializer::from_str(value).into_iter().next();
@@ -271,6 +309,21 @@ mod tests {
         ] {
             assert_eq!(secrets_in(text), ["s3cret"], "{text}");
         }
+    }
+
+    #[test]
+    fn a_credential_is_found_in_a_comment() {
+        for text in [
+            "# old: JWT_SECRET=Ab12cD34eF56",
+            "SMTP_PASS= # prod: Ab12cD34eF56",
+            "# staging: postgres://app:Ab12cD34eF56@db.example.com/app",
+            "; the admin password is Ab12cD34eF56",
+            "# OLD_TOKEN=Ab12cD34eF56",
+        ] {
+            assert_eq!(secrets_in(text), ["Ab12cD34eF56"], "{text}");
+        }
+        let prose = "# The token, in base64url, for OAuth2 as in postgres://user:password1@db.example.com\nKEY= # sha256sum";
+        assert_eq!(secrets_in(prose), [""; 0]);
     }
 
     #[test]

@@ -27,6 +27,8 @@ impl SecretJudge<'_> {
             if let Some(content) = &redirection.content {
                 let path = self.path(call, &redirection.target);
                 if hole::is_known(content.text()) {
+                    *self.progress.appended.entry(path.clone()).or_default() +=
+                        content.text().lines().count();
                     self.written.push(path);
                 } else {
                     self.progress.unread.push(path);

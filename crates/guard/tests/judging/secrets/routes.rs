@@ -391,3 +391,16 @@ fn a_file_of_the_agents_own_is_no_secret_for_its_name() {
         "#,
     );
 }
+
+#[test]
+fn the_end_of_a_secret_file_may_be_shown_if_it_has_no_secret() {
+    let project = Project::new();
+    project.expect("", "echo DEBUG=1 >> .env && tail -n 1 .env");
+    project.expect(
+        "show-secret",
+        "tail -1 .env\necho DEBUG=1 >> .env && tail -2 .env",
+    );
+    project.write(".env", "API_KEY=made-up-value-1\nDEBUG=1\n");
+    project.expect("", "tail -n 1 .env");
+    project.expect("show-secret", "tail .env\ntail -n +1 .env");
+}
