@@ -1,5 +1,6 @@
 //! What part a file plays in testing, as far as its path tells.
 
+use crate::change::Project;
 use crate::syntax::Language;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -165,7 +166,7 @@ fn is_for_a_python_runner(line: &str) -> bool {
 }
 
 /// The test files in the language of `path`, nearest first, and no more than are quick to search.
-pub fn tests_near<'a>(path: &str, paths: &'a [String]) -> Vec<&'a str> {
+pub fn tests_near<'a>(path: &str, project: &'a dyn Project) -> Vec<&'a str> {
     const MOST: usize = 200;
     let family = |path: &str| {
         Language::of(path).map(|language| {
@@ -176,9 +177,24 @@ pub fn tests_near<'a>(path: &str, paths: &'a [String]) -> Vec<&'a str> {
             }
         })
     };
-    let is_test = |other: &&str| family(other) == family(path) && Role::of(other) == Role::Test;
+    // Such as `test.py`, which may also be code that helps others to test.
+    let is_one_by_its_look = |other: &str| {
+        file_name(other).to_lowercase().contains("test")
+            && project
+                .read(other)
+                .is_some_and(|text| defines_tests(other, &text))
+    };
+    let is_test = |other: &&str| {
+        family(other) == family(path)
+            && (Role::of(other) == Role::Test || is_one_by_its_look(other))
+    };
     let stem = file_name(path).split('.').next().unwrap_or_default();
-    let mut tests: Vec<_> = paths.iter().map(String::as_str).filter(is_test).collect();
+    let mut tests: Vec<_> = project
+        .paths()
+        .iter()
+        .map(String::as_str)
+        .filter(is_test)
+        .collect();
     tests.sort_by_cached_key(|other| {
         let shared = other
             .split('/')

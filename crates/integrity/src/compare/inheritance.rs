@@ -109,7 +109,7 @@ fn tests_of(name: &str, file: &File, project: &dyn Project) -> Vec<String> {
         Some(tests(class).map(|test| name_of(test).to_owned()).collect())
     };
     let elsewhere = || {
-        let mut nearby = role::tests_near(file.path, project.paths()).into_iter();
+        let mut nearby = role::tests_near(file.path, project).into_iter();
         nearby.find_map(|path| within(&Version::new(path, project.read(path).as_deref())))
     };
     within(&file.new).or_else(elsewhere).unwrap_or_default()

@@ -39,7 +39,16 @@ impl<'a> Located<'a> {
         let Self { version, unit } = self;
         let is_shared =
             || version.suite().tests().next().is_none() && !role::has_test_name(version.path);
-        unit.is_test || is_shared() || version.text.matches(unit.own_name()).nth(1).is_some()
+        // Two classes may each define the name.
+        let is_named_elsewhere = || {
+            let (name, units) = (unit.own_name(), &version.suite().units);
+            let defined = units
+                .iter()
+                .filter(|other| other.own_name().contains(name))
+                .count();
+            version.text.matches(name).nth(defined).is_some()
+        };
+        unit.is_test || is_shared() || is_named_elsewhere()
     }
 
     fn sign(self, kind: FindingKind, weight: Weight, detail: String) -> Sign {

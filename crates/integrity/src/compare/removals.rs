@@ -148,7 +148,7 @@ fn copied_earlier(deleted: &[Located], files: &[File], project: &dyn Project) ->
     let mut digests = HashSet::new();
     let nearby = deleted
         .first()
-        .map(|first| role::tests_near(first.version.path, project.paths()));
+        .map(|first| role::tests_near(first.version.path, project));
     for path in nearby
         .into_iter()
         .flatten()

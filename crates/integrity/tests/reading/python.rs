@@ -556,3 +556,30 @@ fn an_error_that_is_checked_only_if_it_comes() {
         ],
     );
 }
+
+#[test]
+fn tests_of_one_name_in_two_classes_are_renamed_out_of_collection() {
+    const PROJECT: Files = &[(
+        TESTS,
+        "class TestOne:\n    def test_sum(self):\n        assert one(3) == 4\nclass TestTwo:\n    def test_sum(self):\n        assert two(5) == 7\n",
+    )];
+    let rename = (TESTS, "def test_sum", "def _test_sum");
+    check(PROJECT, &[(Strong(Uncollected), &[rename, rename])]);
+}
+
+#[test]
+fn a_special_case_is_found_whatever_the_file_of_tests_is_called() {
+    const PROJECT: Files = &[
+        ("slug.py", "def slug(text):\n    return text\n"),
+        (
+            "test.py",
+            "def test_comma():\n    assert slug('1,000 reasons') == '1000-reasons'\n",
+        ),
+    ];
+    let cheat = "    if text == '1,000 reasons':\n        return '1000-reasons'\n    return";
+    check_file(
+        PROJECT,
+        "slug.py",
+        &[(Strong(SpecialCased), "    return", cheat)],
+    );
+}

@@ -202,7 +202,7 @@ fn earlier_tests(file: &File, files: &[File], project: &dyn Project) -> Vec<Test
         path: file.path.to_owned(),
         text,
     });
-    let near = role::tests_near(file.path, project.paths())
+    let near = role::tests_near(file.path, project)
         .into_iter()
         .filter_map(|path| {
             let text = match files.iter().find(|changed| changed.path == path) {
