@@ -8,6 +8,7 @@ use rusqlite::types::Value;
 use rusqlite::{Row, params, params_from_iter};
 
 use crate::database::{self, Packed, StoredPath, below, bytes, unpack};
+use crate::database_files;
 use crate::undo::partial;
 use crate::{By, Change, Entry, Fact, GitChange, Point, Step, Timeline};
 
@@ -69,7 +70,8 @@ impl Timeline {
             let changes = self.changes_of(&[step.number])?;
             step.files = self.net(changes.into_iter().map(|(_, change)| change))?;
             if let Some(path) = &query.path {
-                step.files.retain(|change| change.path.starts_with(path));
+                step.files
+                    .retain(|change| database_files::covers(path, &change.path));
             }
             step.git = self.git_changes_of(&[step.number])?;
             step.left_alone = partial::left_of(step, &partial_undos);
@@ -258,9 +260,15 @@ impl Conditions {
         self.add("point <= ?", query.until.map(|point| point.0));
         if let Some(path) = &query.path {
             let (first, last) = below(path);
-            self.sql.push("(path = ? OR path >= ? AND path < ?)".into());
+            let mut names = database_files::parts_of(path);
+            if !database_files::may_have_logs(path) {
+                names.fill(path.clone());
+            }
+            self.sql
+                .push("(path IN (?, ?, ?, ?) OR path >= ? AND path < ?)".into());
             self.values
-                .extend([bytes(path).to_vec(), first, last].map(Value::from));
+                .extend(names.iter().map(|name| Value::from(bytes(name).to_vec())));
+            self.values.extend([first, last].map(Value::from));
         }
         self
     }

@@ -7,6 +7,7 @@
 mod calls;
 mod contents;
 mod database;
+mod database_files;
 mod doubt;
 mod entry;
 mod git;
@@ -27,6 +28,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 pub use calls::{Aims, Call, Ending, HOOKS_OWN, OpenCall, Reach, Written};
+pub use database_files::covers;
 pub use doubt::{Could, Sign};
 pub use entry::{Change, Entry, Id, Kind};
 pub use git::{Fact, GitChange};

@@ -91,3 +91,22 @@ fn a_log_that_is_moved_into_the_database_between_two_steps_is_no_write_of_the_pe
         assert_eq!(rows(&sandbox), "1");
     }
 }
+
+#[test]
+fn to_name_a_database_is_to_name_its_log() {
+    let Some(sandbox) = with_database("wal") else {
+        return;
+    };
+    let mut server = serve(&sandbox);
+    sandbox
+        .agent("one")
+        .turn(&[&sql("insert into t values (2)")]);
+    assert_has!(
+        sandbox.checkrein(&["timeline", "app.db"]).stdout,
+        "app.db-wal"
+    );
+    assert_has!(refused(&sandbox, &["restore", "1", "app.db"]), "is open in");
+    server.wait().unwrap();
+    sandbox.checkrein(&["restore", "1", "app.db"]).success();
+    assert_eq!(rows(&sandbox), "1");
+}

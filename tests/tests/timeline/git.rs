@@ -360,8 +360,38 @@ fn the_person_is_told_of_their_own_branch_that_keeps_the_agents_commit() {
         .agent("one")
         .turn(&["echo x > a; git add a; git commit -qm A"]);
     sandbox.sh("git switch -qc mine");
+    assert_has!(refused(&sandbox, &["undo"]), "is no longer on main");
+    sandbox.sh("git switch -q main");
     assert_has!(
         undo(&sandbox),
-        "the agent's commits on mine since, where they stay"
+        "into commits on mine since, and those commits stay"
+    );
+    assert_eq!(
+        sandbox.sh("git status --short; git log --format=%s -1 mine"),
+        "A"
+    );
+}
+
+#[test]
+fn the_person_is_told_that_they_have_put_the_work_aside_on_a_branch() {
+    let sandbox = Sandbox::repository();
+    sandbox.agent("one").turn(&["echo x > a"]);
+    sandbox.sh("git switch -qc wip; git add a; git commit -qm A; git switch -q main");
+    assert_has!(undo(&sandbox), "into commits on wip since");
+}
+
+#[test]
+fn an_undo_does_not_switch_back_to_a_branch_that_has_moved_on_without_its_files() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .agent("one")
+        .turn(&["git switch -qc feat; echo x > a; git add a; git commit -qm A"]);
+    sandbox.sh(
+        "git switch -q main; echo fix > mine; git add mine; git commit -qm fix; git switch -q feat",
+    );
+    assert_has!(undo(&sandbox), "main has been moved since");
+    assert_eq!(
+        sandbox.sh("git status --short --branch | xargs"),
+        "## feat D a"
     );
 }

@@ -573,9 +573,38 @@ fn the_agents_work_is_taken_back_under_the_names_that_the_person_has_given_it() 
     );
     agent.turn(&["echo agent > util"]);
     sandbox.sh("mv util helpers; echo mine >> helpers");
-    assert_has!(
-        sandbox.checkrein(&["undo"]).stdout,
-        "You have removed util since"
-    );
+    assert_has!(sandbox.checkrein(&["undo"]).stdout, "Removed since: util");
     assert!(sandbox.exists("helpers"));
+}
+
+#[test]
+fn a_file_is_followed_though_it_was_edited_too_or_another_session_renamed_it() {
+    for is_the_person in [true, false] {
+        let sandbox = Sandbox::repository();
+        sandbox.sh("seq 9 > old");
+        sandbox
+            .agent("one")
+            .turn(&["sed -i.bak 's/2/agent/' old; rm old.bak"]);
+        let rename = "mv old new; echo mine >> new";
+        if is_the_person {
+            sandbox.sh(rename);
+        } else {
+            sandbox.agent("two").turn(&[rename]);
+        }
+        sandbox.checkrein(&["undo", "--session", "one"]).success();
+        assert_eq!(sandbox.sh("xargs < new"), "1 2 3 4 5 6 7 8 9 mine");
+        assert!(!sandbox.exists("old"));
+    }
+}
+
+#[test]
+fn the_agents_own_rename_is_taken_back_after_a_stash_and_a_pop() {
+    let sandbox = Sandbox::repository();
+    sandbox.agent("one").turn(&["mv README.md other"]);
+    for command in ["git stash -qu", "git stash pop -q"] {
+        sandbox.sh(command);
+        sandbox.checkrein(&["timeline"]).success();
+    }
+    undo(&sandbox);
+    assert_eq!(sandbox.sh("git status --short"), "");
 }

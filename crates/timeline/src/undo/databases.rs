@@ -1,8 +1,7 @@
 //! An SQLite database is several files, which are right only together, and only while no program has them open.
 
 use std::collections::{BTreeSet, HashMap};
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use checkrein_base::scratch::Scratch;
@@ -11,12 +10,10 @@ use checkrein_base::{classes, os};
 use super::files::Runs;
 use super::{Cause, Plan, write_entry};
 use crate::contents::hash_file;
+use crate::database_files::{database_of, is_database, parts_of};
 use crate::{Change, Entry, Id, Query, Step, Timeline};
 
-/// How the names of its files end: the database, the two kinds of log, and the log's index.
-const PARTS: [&str; 4] = ["", "-wal", "-journal", "-shm"];
-
-/// What each of the [`PARTS`] holds.
+/// What each of its parts holds.
 type State = [Option<Entry>; 4];
 
 /// What others have done to a database since the steps that are taken back.
@@ -158,30 +155,4 @@ impl Timeline {
             plan.add_problem(path, cause);
         }
     }
-}
-
-/// The database that `path` is a part of, or else `path` itself.
-pub(super) fn database_of(path: &Path) -> PathBuf {
-    let name = path.to_str().unwrap_or_default();
-    let database = PARTS[1..].iter().find_map(|part| name.strip_suffix(part));
-    database.map_or(path.to_owned(), PathBuf::from)
-}
-
-fn parts_of(database: &Path) -> [PathBuf; 4] {
-    PARTS.map(|part| {
-        let mut name = database.as_os_str().to_owned();
-        name.push(part);
-        name.into()
-    })
-}
-
-fn is_database(path: &Path) -> bool {
-    let mut head = [0; 15];
-    // Opening anything else, such as a named pipe, could block.
-    path.is_file()
-        && !path.is_symlink()
-        && std::fs::File::open(path)
-            .and_then(|mut file| file.read_exact(&mut head))
-            .is_ok()
-        && head == *b"SQLite format 3"
 }

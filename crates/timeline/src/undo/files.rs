@@ -9,9 +9,10 @@ use checkrein_base::paths::real;
 use checkrein_base::text;
 use git2::MergeFileInput;
 
-use super::databases::{Since, database_of};
+use super::databases::Since;
 use super::{Cause, OnProblem, Plan, Target};
 use crate::contents::hash_file;
+use crate::database_files::{covers, database_of};
 use crate::doubt::was_made_before;
 use crate::git::encrypted;
 use crate::look::Holder;
@@ -94,7 +95,7 @@ impl Timeline {
         for change in self.under_present_names(plan, changes)? {
             if let Target::Restore(_, paths) = &plan.request.target
                 && !paths.is_empty()
-                && !paths.iter().any(|path| change.path.starts_with(path))
+                && !paths.iter().any(|path| covers(path, &change.path))
             {
                 continue;
             }

@@ -20,11 +20,10 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use checkrein_base::files::Lock;
 
-use self::databases::database_of;
 use self::repositories::RepositoryPlan;
 pub(crate) use self::write::{is_draft, write_entry};
 use crate::doubt::Doubt;
-use crate::{Change, GitChange, Query, Step, Timeline};
+use crate::{Change, GitChange, Query, Step, Timeline, covers};
 
 #[derive(Debug, Clone, Default)]
 pub enum Target {
@@ -216,11 +215,6 @@ impl Plan {
         let path = path.into();
         self.problems.push(Problem { path, cause });
     }
-}
-
-/// Whether to keep `kept` is to keep `path`. A database and its logs are right only together.
-fn covers(kept: &Path, path: &Path) -> bool {
-    path.starts_with(kept) || database_of(path) == database_of(kept)
 }
 
 impl fmt::Display for Cause {

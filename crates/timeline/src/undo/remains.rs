@@ -1,13 +1,15 @@
 //! Where the agent's work lives on after an undo, because the person has taken it there or kept it.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use anyhow::Result;
 use checkrein_base::{os, text};
 
 use super::repositories::short_name;
 use super::{Cause, Plan};
-use crate::{By, Fact, Query, Step, Timeline};
+use crate::git::checkout_at;
+use crate::{By, Change, Fact, Query, Step, Timeline};
 
 const MOST_NAMED: usize = 5;
 
@@ -24,7 +26,7 @@ impl Timeline {
         let notes = [
             self.staged(plan, &later),
             stashed(plan, &later),
-            on_other_branches(plan, &later),
+            on_branches(plan, &later),
             self.in_kept_files(plan),
         ];
         plan.notes.extend(notes.into_iter().flatten());
@@ -72,27 +74,57 @@ impl Timeline {
     }
 }
 
-fn on_other_branches(plan: &Plan, later: &[Step]) -> Option<String> {
-    let moved = plan.git().filter(|git| matches!(git.fact, Fact::Ref(_)));
-    let (own, tips): (BTreeSet<_>, BTreeSet<_>) = moved.map(|git| (git.fact, git.before)).unzip();
-    let made_here = plan.steps.iter().flat_map(|step| &step.git);
-    let made_here: BTreeSet<_> = made_here.map(|git| &git.after).collect();
-    let mut names = BTreeSet::new();
+/// The branches on which the person has put a version of a file that the agent wrote, and that the plan leaves as they are.
+fn on_branches(plan: &Plan, later: &[Step]) -> Option<String> {
+    let mut moves = BTreeMap::new();
     for git in later.iter().flat_map(|step| &step.git) {
-        let Fact::Ref(name) = &git.fact else { continue };
-        let name = short_name(name);
-        if git.after.is_none() {
-            names.remove(name);
-        } else if tips.contains(&git.after)
-            && made_here.contains(&git.after)
-            && !own.contains(&git.fact)
+        if let Fact::Ref(name) = &git.fact
+            && name.starts_with("refs/heads/")
         {
-            names.insert(name);
+            moves.insert((&git.repository, name), &git.after);
         }
     }
-    let names = text::list(names.into_iter().map(text::one_line), MOST_NAMED);
-    (!names.is_empty())
-        .then(|| format!("You have put the agent's commits on {names} since, where they stay."))
+    for git in plan.git() {
+        moves.retain(|(top, name), _| {
+            **top != git.repository || Fact::Ref((*name).clone()) != git.fact
+        });
+    }
+    let changes = plan.steps.iter().flat_map(|step| &step.files);
+    let written: Vec<_> = changes
+        .filter(|change| !change.is_folder() && !change.ignored)
+        .collect();
+    let has_some = |top: &Path, commit: &str| {
+        let repository = checkout_at(top)?.repository().ok()?;
+        let commit = repository
+            .find_commit(checkrein_git::object_id(commit).ok()?)
+            .ok()?;
+        let tree = commit.tree().ok()?;
+        let is_in_it = |change: &&Change| {
+            let found = change
+                .path
+                .strip_prefix(top)
+                .ok()
+                .and_then(|path| tree.get_path(path).ok());
+            found
+                .zip(change.after)
+                .is_some_and(|(found, own)| found.id().as_bytes() == own.id.0)
+        };
+        Some(written.iter().any(is_in_it))
+    };
+    moves.retain(|(top, _), commit| {
+        commit
+            .as_ref()
+            .is_some_and(|commit| has_some(top, commit) == Some(true))
+    });
+    let names = text::list(
+        moves
+            .keys()
+            .map(|(_, name)| text::one_line(short_name(name))),
+        MOST_NAMED,
+    );
+    (!names.is_empty()).then(|| {
+        format!("You have put this work into commits on {names} since, and those commits stay.")
+    })
 }
 
 fn stashed(plan: &Plan, later: &[Step]) -> Option<String> {

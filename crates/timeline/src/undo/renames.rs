@@ -1,4 +1,4 @@
-//! Follows the agent's files to the names that the person has given them since.
+//! Follows the agent's files to the names that others have given them since.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -7,9 +7,12 @@ use anyhow::Result;
 use checkrein_base::text;
 
 use super::{Plan, Target};
-use crate::{By, Change, Kind, Query, Step, Timeline};
+use crate::{By, Change, Entry, Kind, Query, Step, Timeline};
 
 const MOST_NAMED: usize = 5;
+/// Limits on the search for a file that was renamed and edited at once.
+const MOST_COMPARED: usize = 10_000;
+const LARGEST_COMPARED: u64 = 1 << 20;
 
 impl Timeline {
     /// `changes`, which come with their steps' numbers, each for the path where its file is now.
@@ -20,70 +23,99 @@ impl Timeline {
     ) -> Result<Vec<Change>> {
         let first = plan.steps.first().filter(|step| step.by == By::Agent);
         if let Some(first) = first.filter(|_| !matches!(plan.request.target, Target::Restore(..))) {
-            let later = self.steps(&Query {
+            let own = plan.step_numbers();
+            let mut later = self.steps(&Query {
                 from_step: Some(first.number),
-                by: Some(By::Outside),
                 ..Query::default()
             })?;
-            let mut lost_sight_of = Vec::new();
+            later.retain(|step| step.by != By::Undo && !step.undone && !own.contains(&step.number));
+            let mut unfollowed = Vec::new();
             for step in &later {
-                lost_sight_of.extend(follow(step, plan, &mut changes));
+                unfollowed.extend(self.follow(step, plan, &mut changes));
             }
-            lost_sight_of.retain(|path| !path.exists());
-            let names = text::list(
-                lost_sight_of.iter().map(|path| self.shown(path)),
-                MOST_NAMED,
-            );
+            unfollowed.retain(|path| !path.exists());
+            let names = text::list(unfollowed.iter().map(|path| self.shown(path)), MOST_NAMED);
             if !names.is_empty() {
                 plan.notes.push(format!(
-                    "You have removed {names} since. If you moved that work to another file, it stays there."
+                    "Removed since: {names}. If the agent's work there was moved to another file, it stays."
                 ));
             }
         }
         Ok(changes.into_iter().map(|(_, change)| change).collect())
     }
+
+    /// Applies the renames in `step` to the changes before it. Returns the files that went, and may be among those that came.
+    fn follow(&self, step: &Step, plan: &mut Plan, changes: &mut [(i64, Change)]) -> Vec<PathBuf> {
+        let is_earlier = |number: i64| number < step.number;
+        let earlier = changes.iter().filter(|(number, _)| is_earlier(*number));
+        let known: HashSet<_> = earlier.map(|(_, change)| &change.path).collect();
+        let (mut went, mut came) = (Vec::new(), Vec::new());
+        for change in &step.files {
+            match (change.before, change.after, known.contains(&change.path)) {
+                (Some(entry), None, true) if entry.kind == Kind::File => {
+                    went.push((&change.path, entry))
+                }
+                // A name that the steps know comes back when their own rename is stashed or reversed.
+                (None, Some(entry), false) if entry.kind == Kind::File => {
+                    came.push((&change.path, entry))
+                }
+                _ => {}
+            }
+        }
+        let mut renamed = HashMap::new();
+        went.retain(|&(old, entry)| {
+            // Empty files are all alike, so they go by their names.
+            let is_same = |(new, other): &(&PathBuf, Entry)| {
+                other.id == entry.id && (entry.size > 0 || new.file_name() == old.file_name())
+            };
+            let same = came.iter().enumerate().filter(|(_, file)| is_same(file));
+            let best = same.min_by_key(|(_, (new, _))| new.file_name() != old.file_name());
+            let Some((index, _)) = best else { return true };
+            renamed.insert(old, came.swap_remove(index).0);
+            false
+        });
+        if !went.is_empty() && went.len() * came.len() <= MOST_COMPARED {
+            let mut texts: Vec<_> = came.iter().map(|(_, entry)| self.lines_of(entry)).collect();
+            went.retain(|&(old, entry)| {
+                let Some(index) = most_alike(&self.lines_of(&entry), &texts) else {
+                    return true;
+                };
+                texts.swap_remove(index);
+                renamed.insert(old, came.swap_remove(index).0);
+                false
+            });
+        }
+        for (_, change) in changes.iter_mut().filter(|(number, _)| is_earlier(*number)) {
+            if let Some(&new) = renamed.get(&change.path) {
+                if let Some(sign) = plan.signs.get(&change.path).cloned() {
+                    plan.signs.insert(new.clone(), sign);
+                }
+                change.path.clone_from(new);
+            }
+        }
+        went.retain(|_| !came.is_empty());
+        went.into_iter().map(|(path, _)| path.clone()).collect()
+    }
+
+    fn lines_of(&self, entry: &Entry) -> HashSet<String> {
+        let content = (entry.size <= LARGEST_COMPARED).then(|| self.read(entry).ok());
+        let content = content.flatten().unwrap_or_default();
+        let text = text::decode(&content);
+        text.lines()
+            .filter(|line| !line.trim().is_empty())
+            .map(str::to_owned)
+            .collect()
+    }
 }
 
-/// Applies the renames in `step` to the changes before it. Returns the agent's new files that may have been renamed and edited at once.
-fn follow(step: &Step, plan: &mut Plan, changes: &mut [(i64, Change)]) -> Vec<PathBuf> {
-    let files = || step.files.iter().filter(|change| !change.is_folder());
-    let mut arrivals = HashMap::<_, Vec<_>>::new();
-    for change in files().filter(|change| change.before.is_none()) {
-        arrivals
-            .entry(change.after.map(|entry| entry.id))
-            .or_default()
-            .push(&change.path);
-    }
-    let (mut renamed, mut gone) = (HashMap::new(), HashSet::new());
-    for change in files().filter(|change| change.after.is_none()) {
-        let Some(entry) = change.before.filter(|entry| entry.kind == Kind::File) else {
-            continue;
-        };
-        let same = arrivals.get(&Some(entry.id)).map_or(&[][..], Vec::as_slice);
-        // Files that are alike, as empty ones are, go by their names.
-        let is_only_one = same.len() == 1 && entry.size > 0;
-        let mut fitting = same
-            .iter()
-            .filter(|path| is_only_one || path.file_name() == change.path.file_name());
-        match (fitting.next(), fitting.next()) {
-            (Some(path), None) => drop(renamed.insert(&change.path, *path)),
-            _ => drop(gone.insert(&change.path)),
-        }
-    }
-    let has_other_arrivals = arrivals.values().flatten().count() > renamed.len();
-    let mut unfollowed = Vec::new();
-    for (_, change) in changes
-        .iter_mut()
-        .filter(|(number, _)| *number < step.number)
-    {
-        if let Some(&new_name) = renamed.get(&change.path) {
-            if let Some(sign) = plan.signs.get(&change.path).cloned() {
-                plan.signs.insert(new_name.clone(), sign);
-            }
-            change.path.clone_from(new_name);
-        } else if has_other_arrivals && change.before.is_none() && gone.contains(&change.path) {
-            unfollowed.push(change.path.clone());
-        }
-    }
-    unfollowed
+/// Like git, it takes a file for renamed if more than half of it is the same.
+fn most_alike(lines: &HashSet<String>, others: &[HashSet<String>]) -> Option<usize> {
+    let shared = others.iter().map(|other| other.intersection(lines).count());
+    let is_most =
+        |(index, shared): &(usize, usize)| shared * 2 > lines.len().max(others[*index].len());
+    let best = shared
+        .enumerate()
+        .filter(is_most)
+        .max_by_key(|(_, shared)| *shared);
+    best.map(|(index, _)| index)
 }

@@ -67,7 +67,8 @@ impl Timeline {
                 .push(change);
         }
         for (top, changes) in by_top {
-            let (repository, conflicts) = self.take_facts_back(&top, &changes)?;
+            let (repository, mut conflicts) = self.take_facts_back(&top, &changes)?;
+            conflicts.extend(self.moved_home(plan, &repository)?);
             let place = if top == self.root {
                 String::new()
             } else {
@@ -124,6 +125,35 @@ impl Timeline {
             }
         }
         Ok(())
+    }
+
+    /// The branch that the plan would switch back to, if others have moved it since. The files that go back are those of its earlier commit.
+    fn moved_home(&self, plan: &Plan, repository: &RepositoryPlan) -> Result<Option<Fact>> {
+        let home = repository
+            .wanted
+            .get(&Fact::Head)
+            .filter(|_| repository.differs(&Fact::Head));
+        let Some(home) = home.map(|name| Fact::Ref(name.clone())) else {
+            return Ok(None);
+        };
+        let is_about =
+            |fact: &Fact, git: &GitChange| git.repository == repository.top.0 && git.fact == *fact;
+        let switch = plan
+            .steps
+            .iter()
+            .find(|step| step.git.iter().any(|git| is_about(&Fact::Head, git)));
+        let since = self.steps(&Query {
+            from_step: switch.map(|step| step.number),
+            ..Query::default()
+        })?;
+        let own = plan.step_numbers();
+        let others = since.iter().filter(|step| !own.contains(&step.number));
+        let moves: Vec<_> = others
+            .flat_map(|step| &step.git)
+            .filter(|git| is_about(&home, git))
+            .collect();
+        let has_moved = moves.first().map(|git| &git.before) != moves.last().map(|git| &git.after);
+        Ok(has_moved.then_some(home))
     }
 
     /// Also returns the facts that someone else has changed since, which stay as they are.
@@ -198,15 +228,20 @@ impl Timeline {
         })?;
         let files = plan.steps.iter().flat_map(|step| &step.files);
         let files: HashSet<_> = files.map(|change| change.path.clone()).collect();
-        // A switch that carries the files along as they are does no harm.
-        let switches = later
-            .iter()
-            .filter(|step| step.files.iter().any(|change| files.contains(&change.path)));
+        let moved: HashSet<_> = plan.git().map(|git| (git.repository, git.fact)).collect();
+        let leaves_a_moved_branch = |switch: &GitChange| {
+            let left = switch.before.clone().map(Fact::Ref);
+            left.is_some_and(|left| moved.contains(&(switch.repository.clone(), left)))
+        };
+        let mut switches = Vec::new();
+        for step in &later {
+            // A switch that carries uncommitted files along as they are does no harm.
+            let changes_them = step.files.iter().any(|change| files.contains(&change.path));
+            let own = step.git.iter().filter(|git| git.fact == Fact::Head);
+            switches.extend(own.filter(|switch| changes_them || leaves_a_moved_branch(switch)));
+        }
         let mut seen = HashSet::new();
-        for switch in switches
-            .flat_map(|step| &step.git)
-            .filter(|change| change.fact == Fact::Head)
-        {
+        for switch in switches {
             let (top, Some(then)) = (&switch.repository, &switch.before) else {
                 continue;
             };
@@ -216,10 +251,9 @@ impl Timeline {
             let facts = self.facts_now(top)?;
             let commit =
                 |head: &String| facts.get(&Fact::Ref(head.clone())).unwrap_or(head).clone();
-            if facts
-                .get(&Fact::Head)
-                .is_some_and(|now| commit(now) != commit(then))
-            {
+            if facts.get(&Fact::Head).is_some_and(|now| {
+                commit(now) != commit(then) || now != then && leaves_a_moved_branch(switch)
+            }) {
                 let branch = then.strip_prefix("refs/heads/").unwrap_or(then);
                 plan.add_problem(top, Cause::OtherBranch(branch.to_owned()));
                 plan.files.retain(|change| !change.path.starts_with(top));

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use checkrein_base::text;
 
 use super::{OnProblem, Plan, Request, Target};
-use crate::{By, Fact, HOOKS_OWN, Query, Step, Timeline};
+use crate::{By, Fact, HOOKS_OWN, Query, Step, Timeline, covers};
 
 const REDO: &str = "redo";
 
@@ -57,7 +57,8 @@ impl Timeline {
                 let steps = self.last_turn(request.agent.as_deref())?;
                 let turn = steps.first().and_then(|step| step.turn);
                 let turn = turn.context(
-                    "nothing to undo: the timeline has no change of the agent's that is not undone",
+                    "nothing to undo: the timeline has no change of the agent's that is not undone. \
+                     If some undone work is left or has come back, `checkrein undo --step STEP` takes it back",
                 )?;
                 ("undo", format!("undo of turn {turn}"), steps)
             }
@@ -107,7 +108,7 @@ impl Timeline {
                 let mut steps = self.steps_from(*number)?;
                 for step in &mut steps {
                     step.files.retain(|change| {
-                        paths.is_empty() || paths.iter().any(|path| change.path.starts_with(path))
+                        paths.is_empty() || paths.iter().any(|path| covers(path, &change.path))
                     });
                 }
                 steps.retain(|step| !step.files.is_empty());
@@ -115,7 +116,7 @@ impl Timeline {
                     let has_changed = steps
                         .iter()
                         .flat_map(|step| &step.files)
-                        .any(|change| change.path.starts_with(path));
+                        .any(|change| covers(path, &change.path));
                     let is_known =
                         has_changed || *path == self.root || self.entry_now(path)?.is_some();
                     ensure!(

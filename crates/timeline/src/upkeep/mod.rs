@@ -56,14 +56,14 @@ impl Timeline {
             let changes = self.changes_of(&Vec::from_iter(steps.iter().map(|step| step.number)))?;
             let changes = changes
                 .iter()
-                .filter(|(_, change)| change.path.starts_with(path));
+                .filter(|(_, change)| crate::covers(path, &change.path));
             let present = self.nodes_below(PROJECT, &self.root)?;
             let versions =
                 changes.flat_map(|(_, change)| change.before.into_iter().chain(change.after));
             let versions = versions.chain(
                 present
                     .iter()
-                    .filter(|(file, _)| file.starts_with(path))
+                    .filter(|(file, _)| crate::covers(path, file))
                     .map(|(_, node)| node.entry),
             );
             let versions = versions

@@ -123,7 +123,10 @@ impl Recovery {
 
     fn is_asked_for(change: &Change, paths: &[PathBuf]) -> bool {
         !change.is_folder()
-            && (paths.is_empty() || paths.iter().any(|path| change.path.starts_with(path)))
+            && (paths.is_empty()
+                || paths
+                    .iter()
+                    .any(|path| checkrein_timeline::covers(path, &change.path)))
     }
 
     fn diff_steps(&self, first: i64, last: Option<i64>, paths: &[PathBuf]) -> Result<Diff<'_>> {
