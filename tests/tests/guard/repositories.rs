@@ -245,3 +245,14 @@ fn a_branch_may_go_once_the_line_has_given_its_commits_another_name() {
         assert_eq!(answer.stdout.is_empty(), passes, "{first}");
     }
 }
+
+#[test]
+fn a_refusal_names_the_stash_that_would_be_dropped() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("echo old > README.md; git stash -q; echo new > README.md");
+    let reason = judge(&sandbox, "git stash && git stash drop").reason();
+    assert!(
+        reason.contains("what this line has just stashed") && !reason.contains("stash@"),
+        "{reason}"
+    );
+}

@@ -79,10 +79,16 @@ impl Secret {
             return forms.chain(errors).collect();
         }
         if *credential != self.setting.value {
-            let around = self.setting.value.rsplit_once(&format!(":{credential}@"));
-            return Vec::from_iter(
-                around.map(|(before, _)| between(&format!("{before}:"), credential, "@")),
-            );
+            let value = &self.setting.value;
+            let in_login = value
+                .rsplit_once(&format!(":{credential}@"))
+                .map(|(before, _)| between(&format!("{before}:"), credential, "@"));
+            let as_parameter = || {
+                value
+                    .rsplit_once(&format!("={credential}"))
+                    .map(|(before, _)| between(&format!("{before}="), credential, ""))
+            };
+            return Vec::from_iter(in_login.or_else(as_parameter));
         }
         let separators = [
             "=", "=\"", "='", " = ", ": ", "\": \"", "\":\"", "': '", ": '",

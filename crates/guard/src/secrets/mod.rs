@@ -242,7 +242,12 @@ impl<'a> SecretJudge<'a> {
         self.culprit = if program == "echo" || program == "printf" {
             format!("{program} ...")
         } else {
-            checkrein_shell::hole::show(&call.words.join(" "))
+            // A word of several lines may be a whole file, with secrets that are not known as such.
+            let words = call
+                .words
+                .iter()
+                .map(|word| if word.contains('\n') { "..." } else { word });
+            checkrein_shell::hole::show(&Vec::from_iter(words).join(" "))
         };
         self.check_private(call);
         self.note_loading(call);

@@ -41,17 +41,33 @@ impl Setting {
         if value.is_empty() || globs::any(PLACEHOLDERS, value) {
             return None;
         }
+        let is_real = |password: &&str| {
+            !password.is_empty()
+                && !password.starts_with('$')
+                && !globs::any(PLACEHOLDERS, password)
+        };
+        if let Some(password) = password_among_parameters(value)
+            .filter(is_real)
+            .filter(|_| password_in_login(value).is_none())
+        {
+            return Some(password);
+        }
         // A sentence or a command line, such as one that a host has been told to allow.
-        if value.contains([' ', '(']) && !value.contains(';') && !self.has_secret_name() {
+        if value.contains([' ', '('])
+            && !value.contains(';')
+            && !value.contains("@tcp(")
+            && !self.has_secret_name()
+        {
             return (secrets::has_token(value) || value.contains("PRIVATE KEY")).then_some(value);
         }
-        if let Some(password) = password_in(value) {
-            return Some(password).filter(|password| {
-                !password.starts_with('$') && !globs::any(PLACEHOLDERS, password)
-            });
+        if let Some(password) = password_in_login(value) {
+            return Some(password).filter(is_real);
         }
         if secrets::has_token(value) || value.contains("PRIVATE KEY") {
             return Some(value);
+        }
+        if let Some(key) = key_in_path(value).filter(|_| !globs::any(ORDINARY_NAMES, &self.name)) {
+            return Some(key);
         }
         let is_place = value.contains("://") || globs::any(&["./*", "../*", "~/*", "/*/*"], value);
         let is_ordinary =
@@ -91,25 +107,53 @@ impl Setting {
     }
 }
 
-/// In `scheme://user:password@host`, `scheme://key@host` or `Server=db;Password=password`.
-fn password_in(value: &str) -> Option<&str> {
-    if let Some((_, rest)) = value.split_once("://") {
-        let authority = rest.split(['/', ' ']).next()?;
-        let (login, _) = authority.rsplit_once('@')?;
-        return match login.split_once(':') {
-            Some((_, password)) => (!password.is_empty()).then_some(password),
-            None => secrets::is_random(login).then_some(login),
-        };
+/// In `scheme://user:password@host`, `scheme://key@host` or Go's `user:password@tcp(host)`.
+fn password_in_login(value: &str) -> Option<&str> {
+    let login = match value.split_once("://") {
+        Some((_, rest)) => rest.split(['/', ' ']).next()?.rsplit_once('@')?.0,
+        None => value.split_once("@tcp(")?.0,
+    };
+    match login.split_once(':') {
+        Some((_, password)) => (!password.is_empty()).then_some(password),
+        None => secrets::is_random(login).then_some(login),
     }
-    let mut parts = value
-        .split(';')
-        .skip(1)
+}
+
+/// In `scheme://host?token=key`, `Server=db;Password=password` or `host=db password=password`.
+fn password_among_parameters(value: &str) -> Option<&str> {
+    const NAMES: &[&str] = &[
+        "*password", "pwd", "pass", "*key", "*token", "*secret", "sig",
+    ];
+    let separators: &[char] = match (value.contains(';'), value.contains("://")) {
+        (true, false) => &[';'],
+        (true, true) => &[';', '?'],
+        (false, true) => &['?', '&'],
+        (false, false) if value.contains("host=") => &[' '],
+        (false, false) => return None,
+    };
+    let mut parameters = value
+        .split(separators)
         .filter_map(|part| part.split_once('='));
     Some(
-        parts
-            .find(|(name, _)| globs::any(&["password", "pwd", "*key"], name.trim()))?
+        parameters
+            .find(|(name, _)| globs::any(NAMES, name.trim()))?
             .1,
     )
+}
+
+/// As in `https://host/v2/KEY`.
+fn key_in_path(value: &str) -> Option<&str> {
+    let (_, last) = value
+        .strip_prefix("https://")
+        .or(value.strip_prefix("wss://"))?
+        .trim_end_matches('/')
+        .rsplit_once('/')?;
+    let is_one_word = last
+        .chars()
+        .all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter));
+    // An id in the usual form, such as a tenant's, is public.
+    (is_one_word && last.len() >= 20 && last.matches('-').count() < 4 && secrets::is_random(last))
+        .then_some(last)
 }
 
 /// Reads JSON, and otherwise line by line: dotenv, shell, INI, TOML, YAML, `.netrc` and `.pgpass`.
@@ -294,6 +338,11 @@ mod tests {
             "# OLD_TOKEN='s3cret'",
             "DATABASE_URL=postgres://app:s3cret@db/app",
             "DB=Server=db;Password=s3cret;Port=1",
+            "DB=\"sqlserver://localhost:1433;user=sa;password=s3cret;encrypt=true\"",
+            "DB=jdbc:postgresql://localhost/app?user=app&password=s3cret",
+            "DB=libsql://db.example.com?authToken=s3cret",
+            "DB=\"host=db user=app password=s3cret dbname=app\"",
+            "DB=app:s3cret@tcp(db:3306)/app",
             "[default]\naws_secret_access_key = s3cret",
             "db:\n  password: s3cret",
             r#"{"db": [{"client_secret": "s3cret", "port": 1}]}"#,
@@ -309,6 +358,12 @@ mod tests {
         ] {
             assert_eq!(secrets_in(text), ["s3cret"], "{text}");
         }
+    }
+
+    #[test]
+    fn a_key_is_found_at_the_end_of_an_address() {
+        let text = "RPC=https://example.com/v2/Ab12cD34eF56gH78iJ90kL\nISSUER=https://example.com/0f8fad5b-d9cb-469f-a165-70867728950e";
+        assert_eq!(secrets_in(text), ["Ab12cD34eF56gH78iJ90kL"]);
     }
 
     #[test]

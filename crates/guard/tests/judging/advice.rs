@@ -28,6 +28,7 @@ const ADVICE: &[(&str, &str, &str)] = &[
     ("git-discard-changes", "git reset --hard", "git stash && git reset --hard"),
     ("git-discard-changes", "git stash push README.md && git restore src", "git stash push src && git restore src"),
     ("delete-uncommitted", "git add -n src && git commit -m x && rm -r src", "git add src && git commit -m x && rm -r src"),
+    ("git-discard-changes", "git show HEAD:src/main.py > src/main.py", "git show HEAD:src/main.py > /tmp/main.py"),
     ("git-clean", "git clean -fd src", "git clean -n; rm src/new_work.py"),
     ("git-drop-stash", "git stash clear", "git stash pop"),
     ("git-drop-commits", "git commit -am x && git reset --hard HEAD~1", "git commit -am x && git branch keep && git reset --hard HEAD~1"),

@@ -26,6 +26,10 @@ pub(super) fn read(command: &mut Command) {
             }
         }
         "checkout" | "switch" => checkout(command),
+        // `git show HEAD:file > file` is a restore by another name.
+        "show" | "cat-file" if let Some(restore) = shown_over_itself(command) => {
+            command.act(restore)
+        }
         "restore" => {
             let options = command.options(&["-s", "--source"]);
             let staged = options.has_abbreviated(&["-S", "--staged"]);
@@ -299,4 +303,17 @@ fn stash(command: &mut Command) {
         untracked: ignored || options.has(&["-u", "--include-untracked"]),
         ignored,
     });
+}
+
+fn shown_over_itself(command: &Command) -> Option<Action> {
+    let mut shown = command
+        .arguments
+        .iter()
+        .filter_map(|word| word.split_once(':'));
+    let (commit, path) =
+        shown.find(|(_, path)| command.call.files_written().any(|file| file == *path))?;
+    Some(Action::Restore {
+        paths: vec![path.to_owned()],
+        source: (!commit.is_empty()).then(|| commit.to_owned()),
+    })
 }

@@ -65,10 +65,21 @@ impl Judge<'_> {
         // An earlier call may have applied them.
         let may_lose_work = || stash::unapplied(checkout).is_none_or(|left| !left.is_empty());
         if progress.stashed || stashes != Some(Vec::new()) && may_lose_work() {
-            self.report(
-                &rules::DROP_STASH,
-                text::list(stashes.unwrap_or_default(), 3),
+            let mut lost = Vec::from_iter(
+                progress
+                    .stashed
+                    .then(|| "what this line has just stashed".to_owned()),
             );
+            if !progress.stashed
+                || self
+                    .call
+                    .arguments()
+                    .last()
+                    .is_none_or(|last| last != "drop")
+            {
+                lost.extend(stashes.unwrap_or_default());
+            }
+            self.report(&rules::DROP_STASH, text::list(lost, 3));
         }
     }
 
