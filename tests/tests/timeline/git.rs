@@ -395,3 +395,49 @@ fn an_undo_does_not_switch_back_to_a_branch_that_has_moved_on_without_its_files(
         "## feat D a"
     );
 }
+
+#[test]
+fn a_stash_that_the_agent_popped_comes_back_even_where_the_commits_stay() {
+    for arguments in [&["undo"][..], &["undo", "--files-only"]] {
+        let sandbox = Sandbox::repository();
+        sandbox.sh("echo mine > wip; git stash -qu");
+        sandbox
+            .agent("one")
+            .turn(&["git commit -q --allow-empty -m A", "git stash pop -q"]);
+        sandbox.sh("git commit -q --allow-empty -m Mine");
+        sandbox.checkrein(arguments).success();
+        assert!(!sandbox.exists("wip"));
+        assert_eq!(
+            sandbox.sh("git stash pop -q > /dev/null; cat wip; git log -1 --format=%s"),
+            "mine\nMine"
+        );
+    }
+}
+
+#[test]
+fn what_a_merge_brought_stays_with_its_commits() {
+    for (calls, left, note) in [
+        (
+            &["git merge -q theirs", "echo agent >> README.md"][..],
+            "",
+            "stays too, in README.md, new",
+        ),
+        (
+            &["git merge -q theirs; echo agent >> README.md"],
+            "M README.md",
+            "agent's changes to README.md",
+        ),
+        (
+            &["git merge -q theirs; echo agent > own; git add own; git commit -qm A"],
+            "D own",
+            "stays too",
+        ),
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox.sh("export GIT_COMMITTER_DATE=2020-01-01T00:00:00; git switch -qc theirs; echo theirs | tee new >> README.md; git add -A; git commit -qm T; git switch -q main");
+        sandbox.agent("one").turn(calls);
+        sandbox.sh("git commit -q --allow-empty -m Mine");
+        assert_has!(undo(&sandbox), note);
+        assert_eq!(sandbox.sh("git status --short | xargs"), left, "{calls:?}");
+    }
+}

@@ -25,7 +25,7 @@ pub struct Arguments {
     /// Take back all that this session did. The start of its id is enough
     #[arg(long, value_name = "ID", group = "target")]
     session: Option<String>,
-    /// Leave commits, branches, the index and the stash as they are
+    /// Leave commits, branches and the index as they are
     #[arg(long)]
     files_only: bool,
     /// Leave these as they are, and take back the other files that may hold your edits. `.git` stands for commits and branches

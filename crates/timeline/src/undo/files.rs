@@ -91,7 +91,8 @@ impl Timeline {
 
     fn runs(&self, plan: &mut Plan) -> Result<Runs> {
         let mut runs = Runs::new();
-        let changes = self.changes_of(&plan.step_numbers())?;
+        let mut changes = self.changes_of(&plan.step_numbers())?;
+        changes.retain(|(step, change)| !plan.brought.contains(&(*step, change.path.clone())));
         for change in self.under_present_names(plan, changes)? {
             if let Target::Restore(_, paths) = &plan.request.target
                 && !paths.is_empty()

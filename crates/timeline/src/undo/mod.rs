@@ -1,6 +1,7 @@
 //! Taking steps back. An undo is planned whole before anything changes, and is itself a step.
 
 mod apply;
+mod brought;
 mod builds;
 mod databases;
 mod files;
@@ -83,6 +84,9 @@ pub struct Plan {
     is_repeat: bool,
     /// What changed while the person was seen at work, each with how.
     signs: HashMap<PathBuf, String>,
+    /// The changes that stay with the commits that they came with, each by its step, and the files that have others too.
+    brought: HashSet<(i64, PathBuf)>,
+    partly_brought: HashSet<PathBuf>,
     repositories: Vec<RepositoryPlan>,
     kind: String,
     flips: Vec<i64>,
@@ -139,6 +143,7 @@ impl Timeline {
                 !plan.is_repeat || !plan.changes_nothing() || has_rest && plan.is_blocked(),
                 "that is undone already"
             );
+            self.note_brought(&mut plan);
             self.note_what_stays(&mut plan)?;
             self.note_builds(&mut plan)?;
             // A mistyped name would have the file that was meant taken back.

@@ -84,7 +84,8 @@ fn on_branches(plan: &Plan, later: &[Step]) -> Option<String> {
             moves.insert((&git.repository, name), &git.after);
         }
     }
-    for git in plan.git() {
+    // Those that the steps moved themselves go back, or have a note of their own.
+    for git in plan.steps.iter().flat_map(|step| &step.git) {
         moves.retain(|(top, name), _| {
             **top != git.repository || Fact::Ref((*name).clone()) != git.fact
         });
@@ -123,7 +124,7 @@ fn on_branches(plan: &Plan, later: &[Step]) -> Option<String> {
         MOST_NAMED,
     );
     (!names.is_empty()).then(|| {
-        format!("You have put this work into commits on {names} since, and those commits stay.")
+        format!("This work has got into commits on {names} since, and those commits stay.")
     })
 }
 

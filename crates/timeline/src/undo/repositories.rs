@@ -49,6 +49,30 @@ impl RepositoryPlan {
         name.filter(|_| is_mended || self.differs(&Fact::Repository))
     }
 
+    /// The part that brings stashes back. Once the files have gone back, their work is nowhere else.
+    fn only_dropped_stashes(&self) -> Option<Self> {
+        let [now, wanted] = [&self.now, &self.wanted].map(|facts| {
+            Vec::from_iter(
+                facts
+                    .get(&Fact::Stash)
+                    .into_iter()
+                    .flat_map(|list| list.lines()),
+            )
+        });
+        if self.differs(&Fact::Repository) || wanted.iter().all(|stash| now.contains(stash)) {
+            return None;
+        }
+        let later = now.iter().filter(|stash| !wanted.contains(stash));
+        let stashes: Vec<_> = wanted.iter().chain(later).copied().collect();
+        let mut plan = Self {
+            wanted: self.now.clone(),
+            touched: [Fact::Stash].into(),
+            ..self.clone()
+        };
+        plan.wanted.insert(Fact::Stash, stashes.join("\n"));
+        Some(plan)
+    }
+
     fn differs(&self, fact: &Fact) -> bool {
         self.now.get(fact) != self.wanted.get(fact)
     }
@@ -82,6 +106,7 @@ impl Timeline {
                 plan.notes.extend(has_work.then(|| {
                     format!("Commits and branches{place} are left as they are, as you asked.")
                 }));
+                plan.repositories.extend(repository.only_dropped_stashes());
             } else if conflicts.contains(&Fact::Repository) {
                 plan.add_problem(top.join(".git"), Cause::InTheWay);
             } else if is_rebuilt
@@ -92,8 +117,10 @@ impl Timeline {
                 reason_to_leave(&repository, &conflicts, &plan.request.target)?
             {
                 plan.notes.push(format!(
-                    "Commits and branches{place} are left as they are, because {reason}. So are tags, the index and the stash."
+                    "Commits and branches{place} are left as they are, because {reason}. So are tags and the index."
                 ));
+                plan.repositories.extend(repository.only_dropped_stashes());
+                self.keep_what_git_brought(plan, &top, repository.now.clone())?;
                 let earlier = repository
                     .wanted
                     .get(&Fact::Head)
@@ -107,6 +134,7 @@ impl Timeline {
             } else if let Some(cause) = plan.reason_to_leave(&top.join(".git")).filter(|_| has_work)
             {
                 plan.add_problem(top.join(".git"), cause);
+                self.keep_what_git_brought(plan, &top, repository.now.clone())?;
             } else {
                 for fact in conflicts {
                     if let Fact::File(name) = fact {

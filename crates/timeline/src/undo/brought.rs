@@ -1,0 +1,152 @@
+//! Where an undo must leave git as it is, what a pull, a merge or a switch of branch brought stays in the files too.
+//! Otherwise the person's next commit would take other people's work out.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use checkrein_base::text;
+use git2::{Oid, Repository};
+
+use super::Plan;
+use crate::git::checkout_at;
+use crate::git::facts::Facts;
+use crate::{Entry, Fact, Query, Timeline};
+
+/// How the entries of git's log of HEAD begin that take in commits which were there already.
+const BRINGERS: &[&str] = &["pull", "merge", "rebase", "checkout", "commit (merge)"];
+const MOST_NAMED: usize = 5;
+
+/// For each path from the repository's top, its content before and after. A zero id is no file.
+type Differences = HashMap<PathBuf, [Oid; 2]>;
+
+impl Timeline {
+    /// `facts` are those of the repository at `top` as it is now.
+    pub(super) fn keep_what_git_brought(
+        &self,
+        plan: &mut Plan,
+        top: &Path,
+        mut facts: Facts,
+    ) -> Result<()> {
+        let Some(repository) = checkout_at(top).and_then(|checkout| checkout.repository().ok())
+        else {
+            return Ok(());
+        };
+        let own = plan.step_numbers();
+        let since = Query {
+            from_step: own.first().copied(),
+            ..Query::default()
+        };
+        let steps = self.steps(&since)?;
+        for (index, step) in steps.iter().enumerate().rev() {
+            let after = head_commit(&facts);
+            for git in step.git.iter().filter(|git| git.repository == top) {
+                match &git.before {
+                    Some(value) => facts.insert(git.fact.clone(), value.clone()),
+                    None => facts.remove(&git.fact),
+                };
+            }
+            let moved = head_commit(&facts)
+                .zip(after)
+                .filter(|(old, new)| old != new && own.contains(&step.number));
+            let Some((old, new)) = moved else { continue };
+            let id = |entry: Option<Entry>| entry.map_or([0; 20], |entry| entry.id.0);
+            let changes: HashMap<_, _> = step
+                .files
+                .iter()
+                .map(|change| (&change.path, [id(change.before), id(change.after)]))
+                .collect();
+            let turn = step
+                .turn
+                .map(|turn| self.turn_numbered(turn))
+                .transpose()?
+                .flatten();
+            let began = turn
+                .map(|turn| turn.time)
+                .max(steps[..index].last().map(|earlier| earlier.time));
+            let began = began.map_or(0, |time| time.timestamp());
+            // Without git's log there is nothing to go by.
+            for (path, ids, is_all) in brought(&repository, old, new, began).unwrap_or_default() {
+                let path = top.join(path);
+                let is_exact = changes
+                    .get(&path)
+                    .is_some_and(|own| own.iter().zip(ids).all(|(own, id)| own == id.as_bytes()));
+                if is_all && is_exact {
+                    plan.brought.insert((step.number, path));
+                } else {
+                    plan.partly_brought.insert(path);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn note_brought(&self, plan: &mut Plan) {
+        let names = |paths: Vec<&PathBuf>| {
+            let sorted = std::collections::BTreeSet::from_iter(paths);
+            text::list(sorted.into_iter().map(|path| self.shown(path)), MOST_NAMED)
+        };
+        let kept = names(plan.brought.iter().map(|(_, path)| path).collect());
+        let changed = plan.files.iter().map(|change| &change.path);
+        let lost = names(
+            changed
+                .filter(|path| plan.partly_brought.contains(*path))
+                .collect(),
+        );
+        if !kept.is_empty() {
+            plan.notes.push(format!(
+                "What a pull, a merge or a switch of branch brought stays too, in {kept}."
+            ));
+        }
+        if !lost.is_empty() {
+            plan.notes.push(format!(
+                "Look at `git diff` before you commit: what a pull, a merge or a switch of branch brought may go with the agent's changes to {lost}."
+            ));
+        }
+    }
+}
+
+fn head_commit(facts: &Facts) -> Option<Oid> {
+    let head = facts.get(&Fact::Head)?;
+    checkrein_git::object_id(facts.get(&Fact::Ref(head.clone())).unwrap_or(head)).ok()
+}
+
+/// What git brought as HEAD went from `old` to `new`, the first time since `began`, each with whether no new commit changed it as well.
+fn brought(
+    repository: &Repository,
+    old: Oid,
+    new: Oid,
+    began: i64,
+) -> Result<Vec<(PathBuf, [Oid; 2], bool)>> {
+    let log = repository.reflog("HEAD")?;
+    let entries = log
+        .iter()
+        .rev()
+        .filter(|entry| entry.committer().when().seconds() >= began);
+    let entries: Vec<_> = entries.skip_while(|entry| entry.id_old() != old).collect();
+    let end = entries.iter().position(|entry| entry.id_new() == new);
+    let (mut taken_in, mut made) = (Differences::new(), Differences::new());
+    for entry in &entries[..end.map_or(0, |end| end + 1)] {
+        let message = entry.message_bytes().unwrap_or_default();
+        let brings = BRINGERS
+            .iter()
+            .any(|start| message.starts_with(start.as_bytes()));
+        let side = if brings { &mut taken_in } else { &mut made };
+        side.extend(differences(repository, entry.id_old(), entry.id_new())?);
+    }
+    let all = differences(repository, old, new)?.into_iter();
+    let all = all.filter(|(path, _)| taken_in.contains_key(path));
+    Ok(all
+        .map(|(path, ids)| (path.clone(), ids, !made.contains_key(&path)))
+        .collect())
+}
+
+fn differences(repository: &Repository, old: Oid, new: Oid) -> Result<Differences> {
+    let tree = |commit| repository.find_commit(commit)?.tree();
+    let diff = repository.diff_tree_to_tree(Some(&tree(old)?), Some(&tree(new)?), None)?;
+    let difference = |delta: git2::DiffDelta| {
+        let (old, new) = (delta.old_file(), delta.new_file());
+        Some((new.path()?.to_owned(), [old.id(), new.id()]))
+    };
+    Ok(diff.deltas().filter_map(difference).collect())
+}
