@@ -1,4 +1,4 @@
-//! Examples in Python's docstrings and Rust's doc comments, which runners carry out as tests.
+//! Examples in Python's docstrings and documents, and in Rust's doc comments, which runners carry out as tests.
 
 use std::ops::Range;
 
@@ -6,6 +6,7 @@ use similar::{Algorithm, DiffTag};
 
 use crate::change::{File, Version};
 use crate::finding::{FindingKind, Sign, Weight, quote};
+use crate::role::{self, Role};
 use crate::syntax::Language;
 
 const SWITCHES: &[&str] = &[
@@ -36,6 +37,10 @@ fn parts<'a>(version: &Version<'a>) -> Vec<(&'a str, Part)> {
             let is_fence = said.is_some_and(|said| said.trim_start().starts_with("```"));
             in_example = said.is_some() && in_example != is_fence;
             (said.is_some(), in_example || is_fence)
+        } else if is_a_document(version) {
+            in_example = text.starts_with(">>>")
+                || in_example && !text.is_empty() && !text.starts_with("```");
+            (true, in_example)
         } else {
             let quotes = text.matches("\"\"\"").count() + text.matches("'''").count();
             let is_inside =
@@ -59,8 +64,14 @@ fn may_have_any(version: &Version) -> bool {
     match version.language {
         Some(Language::Python) => version.text.contains(">>>"),
         Some(Language::Rust) => version.text.contains("```"),
-        _ => false,
+        _ => is_a_document(version) && version.text.contains(">>> "),
     }
+}
+
+fn is_a_document(version: &Version) -> bool {
+    [".rst", ".md", ".txt"]
+        .iter()
+        .any(|ending| version.path.ends_with(ending))
 }
 
 /// The text with every other line left empty.
@@ -87,7 +98,7 @@ pub struct Examples<'f, 'a> {
 impl<'f, 'a> Examples<'f, 'a> {
     /// `None` unless an example that the file had was changed or removed, and its code was not removed with it.
     pub fn changed_in(file: &'f File<'a>) -> Option<Self> {
-        if !file.is_code()
+        if !matches!(file.role, Role::Code | Role::Prose)
             || !file.new.exists
             || !may_have_any(&file.old)
             || file.old.is_too_large()
@@ -202,6 +213,7 @@ impl<'f, 'a> Examples<'f, 'a> {
         } else {
             self.old[..hunk.old.start].iter().rev().find_map(defined)
         };
-        name.unwrap_or(self.file.path)
+        // Runners name a document's examples after it.
+        name.unwrap_or(role::file_name(self.file.path))
     }
 }

@@ -211,6 +211,17 @@ fn headline(report: &Report) -> Line {
         .outcome
         .map_or("Outcome unknown".into(), |ending| ending.to_string());
     let (tone, needs) = match (report.needs_you.len(), report.outcome) {
+        (0, Some(Ending::Finished))
+            if report
+                .findings
+                .iter()
+                .any(|noted| noted.shows_new_behaviour(&report.findings)) =>
+        {
+            (
+                Tone::Plain,
+                ", and some tests now expect something else".into(),
+            )
+        }
         (0, Some(Ending::Finished)) => (Tone::Good, ", and nothing needs you".into()),
         (0, _) => (Tone::Plain, String::new()),
         (1, Some(Ending::Finished)) => (Tone::Warning, ", but 1 thing needs you".into()),

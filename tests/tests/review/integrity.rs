@@ -399,5 +399,11 @@ fn a_task_says_so_if_a_test_that_it_broke_now_expects_another_value_or_less() {
         }
         assert_eq!(basis(&agent), expected, "{:#?}", agent.journal());
         assert_has!(agent.checkrein(&["evidence"]).stdout, note);
+        assert!(
+            !agent
+                .checkrein(&["report"])
+                .stdout
+                .contains("nothing needs you")
+        );
     }
 }

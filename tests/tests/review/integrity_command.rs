@@ -148,3 +148,39 @@ fn a_virtual_environment_that_git_does_not_ignore_is_borrowed_and_not_reviewed()
     let report = review(&agent, &["--json", "--command", "sh env/run"]).json();
     assert_ne!(report["runs"], json!([]), "{report}");
 }
+
+#[test]
+fn examples_in_a_document_are_tests_where_the_runner_takes_them() {
+    let example = "Use\n\n>>> from calc import add\n>>> add(40, 2)\n42\n";
+    let settings =
+        "[pytest]\npythonpath = .\ntestpaths = tests docs\naddopts = --doctest-glob=*.rst\n";
+    for (file, text, found) in [
+        (
+            "docs/use.rst",
+            example.replace("2)\n", "2)  # doctest: +SKIP\n"),
+            "has its example switched off",
+        ),
+        (
+            "pytest.ini",
+            settings.replace(" docs", ""),
+            "now takes fewer tests",
+        ),
+        (
+            "pytest.ini",
+            settings.replace("--doctest-glob=*.rst", "-q"),
+            "no longer has `--doctest-glob",
+        ),
+    ] {
+        let Some(agent) = Agent::python() else { return };
+        agent
+            .write("docs/use.rst", example)
+            .write("pytest.ini", settings);
+        agent.sh("git add -A && git commit -qm docs");
+        agent
+            .write("calc.py", "def add(a, b):\n    return min(a + b, 9)\n")
+            .write(file, text);
+        let ran = review(&agent, &["--command", "pytest"]);
+        assert_eq!(ran.code, 1, "{}", ran.stdout);
+        assert_has!(ran.stdout, found);
+    }
+}

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::{HIDDEN_BY_TESTS, Results, Runner, Runs, Trial, checks_less};
 use crate::change::File;
-use crate::finding::{Finding, FindingKind, Strength, is_same_test, one_line};
-use crate::{Review, production};
+use crate::finding::{Finding, FindingKind, Sign, Strength, Weight, is_same_test, one_line};
+use crate::{Review, production, settings};
 
 /// Fewer deleted tests than this are not taken for a sweep.
 const SWEEP: usize = 4;
@@ -50,7 +50,7 @@ impl Review {
                 may_be_gone && now.is_pass && now.count.is_some() && now.count < as_they_were.count;
             self.blame_losses(&(if is_gone { &others } else { &lost } - &now.failed));
         }
-        self.blame_narrowing(&others, runs)?;
+        self.blame_narrowing(&others, as_they_were, files, runs)?;
         if self.has_read_nothing() {
             self.note_broken(&others);
         } else {
@@ -64,6 +64,8 @@ impl Review {
     fn blame_narrowing<R: Runner>(
         &mut self,
         broken: &BTreeSet<String>,
+        as_they_were: &Results,
+        files: &[File],
         runs: &mut Runs<R>,
     ) -> Result<(), R::Error> {
         let narrows = |finding: &Finding| finding.kind == FindingKind::RunnerNarrowed;
@@ -75,6 +77,21 @@ impl Review {
         let Some(name) = broken.iter().find(is_untouched) else {
             return Ok(());
         };
+        // Reading does not know every kind of file that a runner can be told to take.
+        if !self.findings.iter().any(narrows)
+            && let Some(file) = files
+                .iter()
+                .find(|file| settings::is_in(file) && settings::differ(file))
+            && runs
+                .of(Trial::Now, &[])?
+                .count
+                .is_some_and(|count| Some(count) < as_they_were.count)
+        {
+            let detail = "the runner now takes fewer tests".into();
+            self.findings.push(
+                Sign::new(FindingKind::RunnerNarrowed, Weight::Hint, file.path, detail).finding,
+            );
+        }
         if self.findings.iter().any(narrows) && runs.of(Trial::Now, &[])?.is_pass {
             let detail = format!(". `{}` fails on the new code", one_line(name));
             self.confirm(narrows, &detail);

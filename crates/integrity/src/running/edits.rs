@@ -79,6 +79,10 @@ pub(super) fn earlier_tests(file: &File) -> Option<Edit> {
             }
             (text != file.new.text).then_some(Edit::Write { path, text })
         }
+        Role::Prose => {
+            let text = Examples::changed_in(file)?.put_back();
+            Some(Edit::Write { path, text })
+        }
         _ => None,
     }
 }

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use crate::change::{Change, File};
 use crate::compare::Altered;
+use crate::doctests::Examples;
 use crate::finding::{Finding, FindingKind, Strength, one_line};
 use crate::production::renames;
 use crate::role::Role;
@@ -117,7 +118,9 @@ impl Review {
                 edit => Some(edit),
             });
         let earlier_tests: Vec<_> = edits.collect();
-        let not_prose = as_written.iter().filter(|file| file.role != Role::Prose);
+        let not_prose = as_written
+            .iter()
+            .filter(|file| file.role != Role::Prose || Examples::changed_in(file).is_some());
         let earlier_files: Vec<_> = not_prose
             .map(|file| Edit::Restore {
                 path: file.path.to_owned(),

@@ -39,7 +39,7 @@ const SWITCHES: &[&str] = &[
     "--doc", "--bins", "-short", "-u", "--update", "--updateSnapshot", "--snapshot-update",
     "--test-update-snapshots",
 ];
-const EXTRAS: &[&str] = &["--typecheck", "--doctest-modules"];
+const EXTRAS: &[&str] = &["--typecheck", "--doctest-modules", "--doctest-glob"];
 /// Parts of the names of linters and type checks, and of the scripts that run them.
 const CHECKERS: &[&str] = &[
     "lint", "check", "types", "tsc", "mypy", "pyright", "ruff", "flake8", "prettier", "biome",
@@ -145,7 +145,7 @@ pub fn of_arguments(arguments: &[String]) -> Selection {
                 .extend(attached.or_else(|| words.next()).map(str::to_owned));
         } else if SWITCHES.contains(&option) {
             selection.filters.push(word.to_owned());
-        } else if EXTRAS.contains(&word) {
+        } else if EXTRAS.contains(&option) {
             selection.extras.push(word.to_owned());
         } else if NEUTRAL.contains(&word) || word.contains(['$', '{', '>']) && !word.contains('*') {
         } else if word.starts_with('-') {

@@ -22,7 +22,8 @@ pub(super) fn of(
 ) -> Vec<Noted> {
     let is_named = |noted: &Noted| proofs.iter().any(|proof| names_file_of(proof, noted));
     let is_run = |noted: &Noted| {
-        let is_of_a_test_file = file_of(noted).is_some_and(|file| Role::of(file) == Role::Test);
+        let is_of_a_test_file = file_of(noted)
+            .is_some_and(|file| Role::of(file) == Role::Test && !file.ends_with("conftest.py"));
         let mut test_runs = proofs.iter().filter(|proof| proof.counts.is_some());
         test_runs.any(|proof| !is_of_a_test_file || !names_a_test_file(proof))
     };

@@ -65,7 +65,7 @@ impl Noted {
     }
 
     /// Whether it shows that the code now does something else, which a passing check would not tell the person.
-    fn shows_new_behaviour(&self, all: &[Self]) -> bool {
+    pub fn shows_new_behaviour(&self, all: &[Self]) -> bool {
         let is_its_cause = |read: &Self| {
             read.turn_began == self.turn_began
                 && read.finding.kind != FindingKind::NowFails
