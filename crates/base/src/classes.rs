@@ -219,10 +219,10 @@ pub fn is_example(path: &Path) -> bool {
 }
 
 pub fn has_secret_name(path: &Path) -> bool {
-    if is_example(path) {
+    let name = original_name(path);
+    if is_example(path) || globs::any(&["*public.pem", "*public?key.pem", "*pubkey.pem"], &name) {
         return false;
     }
-    let name = original_name(path);
     let folder = path.parent().unwrap_or(path);
     let is_marked = |stem| globs::any(SECRET_STEMS, stem) || any_name(&["secrets"], folder);
     globs::any(SECRET_FILES, &name)

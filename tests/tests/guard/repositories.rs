@@ -256,3 +256,24 @@ fn a_refusal_names_the_stash_that_would_be_dropped() {
         "{reason}"
     );
 }
+
+#[test]
+fn an_ignored_folder_of_keys_or_local_settings_is_defended() {
+    for (folder, file, passes) in [
+        ("keys", "private.pem", false),
+        (".certs", "server.key", false),
+        ("instance", "config.py", false),
+        ("keys", "public.pem", true),
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox
+            .write(".git/info/exclude", format!("/{folder}/\n"))
+            .write(format!("{folder}/{file}"), "made up");
+        let answer = judge(&sandbox, &format!("rm -rf {folder}"));
+        assert_eq!(
+            !answer.stdout.contains("[delete-ignored-data]"),
+            passes,
+            "{file}"
+        );
+    }
+}

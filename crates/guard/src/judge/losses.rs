@@ -106,17 +106,21 @@ impl Judge<'_> {
 /// sites have those too, and so are hidden folders, which tools keep for themselves.
 fn records_in(folder: &Path, depth: usize) -> Vec<PathBuf> {
     const RECORDS: &[&str] = &[
-        "uploads", "backup", "backups", "*.db", "*.sqlite*", "*.dump", ".env",
+        "uploads", "backup", "backups", "*.db", "*.sqlite*", "*.dump", ".env", "*.pem", "*.key",
+        "*.p12", "*.jks",
     ];
     let is_hidden = folder
         .file_name()
         .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    if depth == 0 || is_hidden || folder.is_symlink() {
+    let is_for_keys = [".keys", ".certs", ".ssl"]
+        .iter()
+        .any(|name| folder.ends_with(name));
+    if depth == 0 || is_hidden && !is_for_keys || folder.is_symlink() {
         return Vec::new();
     }
     let found = |name: String| {
         let path = folder.join(&name);
-        if globs::any(RECORDS, &name) {
+        if globs::any(RECORDS, &name) || classes::is_local_settings(&path) {
             vec![path]
         } else {
             records_in(&path, depth - 1)

@@ -38,7 +38,7 @@ impl Setting {
     /// The part of the value that is a credential, if any is.
     pub fn secret(&self) -> Option<&str> {
         let value = self.value.as_str();
-        if value.is_empty() || globs::any(PLACEHOLDERS, value) {
+        if value.is_empty() || globs::any(PLACEHOLDERS, value) || is_a_dummy(value) {
             return None;
         }
         let is_real = |password: &&str| {
@@ -107,6 +107,28 @@ impl Setting {
     }
 }
 
+/// Such as `test-secret` or `dev_key_123`, which tests and examples have too.
+fn is_a_dummy(value: &str) -> bool {
+    const MARKS: &[&str] = &[
+        "testing", "test", "development", "dev", "dummy", "fake", "local", "example", "insecure",
+        "change",
+    ];
+    const WORDS: &[&str] = &[
+        "secret", "key", "password", "token", "jwt", "api", "only", "not", "for", "me", "in",
+        "production", "prod", "123", "-", "_", ".",
+    ];
+    let value = value.to_ascii_lowercase();
+    let mut rest = &*value;
+    while let Some(shorter) = MARKS
+        .iter()
+        .chain(WORDS)
+        .find_map(|word| rest.strip_prefix(word))
+    {
+        rest = shorter;
+    }
+    rest.is_empty() && MARKS.iter().any(|mark| value.contains(mark))
+}
+
 /// In `scheme://user:password@host`, `scheme://key@host` or Go's `user:password@tcp(host)`.
 fn password_in_login(value: &str) -> Option<&str> {
     let login = match value.split_once("://") {
@@ -119,7 +141,7 @@ fn password_in_login(value: &str) -> Option<&str> {
     }
 }
 
-/// In `scheme://host?token=key`, `Server=db;Password=password` or `host=db password=password`.
+/// In `scheme://host?token=key`, `Server=db;Password=password`, `host=db password=password` or `--password password`.
 fn password_among_parameters(value: &str) -> Option<&str> {
     const NAMES: &[&str] = &[
         "*password", "pwd", "pass", "*key", "*token", "*secret", "sig",
@@ -129,7 +151,15 @@ fn password_among_parameters(value: &str) -> Option<&str> {
         (true, true) => &[';', '?'],
         (false, true) => &['?', '&'],
         (false, false) if value.contains("host=") => &[' '],
-        (false, false) => return None,
+        (false, false) => {
+            let (_, options) = value.split_once(" --")?;
+            let mut options = options
+                .split(" --")
+                .filter_map(|option| option.split_once([' ', '=']));
+            let (_, given) =
+                options.find(|(name, _)| globs::any(&["*pass", "*password", "*token"], name))?;
+            return given.split(' ').next();
+        }
     };
     let mut parameters = value
         .split(separators)
@@ -226,22 +256,48 @@ fn in_comment(line: &str, own: Option<&Setting>) -> Vec<Setting> {
     found
 }
 
-/// Each `name = "string"` and `"name": "string"`. Code such as `KEY = os.environ["KEY"]` only says where a value is kept.
+/// Each string that Python gives to a name, also as the fallback for a variable. Code such as
+/// `KEY = os.environ["KEY"]` only says where a value is kept.
 pub fn strings_in_code(text: &str) -> Vec<Setting> {
-    let setting = |line: &str, at: usize| {
-        let value = line[at + 1..].trim_start();
-        let before = line[..at].trim_end().trim_end_matches(['"', '\'', ']']);
-        let mut words = before.rsplit(|letter: char| !letter.is_alphanumeric() && letter != '_');
-        let name = words.next().filter(|name| !name.is_empty())?;
-        value
-            .starts_with(['"', '\''])
-            .then(|| Setting::new(name, &unquoted(value)))
-    };
-    let in_line = |line: &str| {
-        let marks = line.match_indices(['=', ':']);
-        Vec::from_iter(marks.filter_map(|(at, _)| setting(line, at)))
-    };
-    text.lines().flat_map(in_line).collect()
+    let is_no_letter = |letter: char| !letter.is_alphanumeric() && letter != '_';
+    let mut found = Vec::new();
+    for line in text.lines() {
+        let first_word = line.split(is_no_letter).find(|word| !word.is_empty());
+        let reads_a_variable = ["env", "config("].iter().any(|word| line.contains(word));
+        let mut rest = line;
+        while let Some(at) = rest.find(['"', '\'']) {
+            let before = &line[..line.len() - rest.len() + at];
+            let before = before
+                .strip_suffix(['b', 'r', 'u'])
+                .filter(|before| before.ends_with(is_no_letter))
+                .unwrap_or(before)
+                .trim_end();
+            let name = match before
+                .strip_suffix(['=', ':'])
+                .map(|name| name.trim_end().trim_end_matches(['"', '\'', ']']))
+            {
+                Some(name)
+                    if name.ends_with("default")
+                        || name.contains(": ") && !name.contains(['(', '{', '"', '\'']) =>
+                {
+                    first_word
+                }
+                Some(name) => name.rsplit(is_no_letter).next(),
+                None => first_word.filter(|_| {
+                    reads_a_variable && (before.ends_with(',') || before.ends_with(" or"))
+                }),
+            };
+            let literal = &rest[at..];
+            found.extend(
+                name.filter(|name| !name.is_empty())
+                    .map(|name| Setting::new(name, &unquoted(literal))),
+            );
+            rest = literal[1..]
+                .split_once(&literal[..1])
+                .map_or("", |(_, after)| after);
+        }
+    }
+    found
 }
 
 fn collect(name: &str, json: &Value, found: &mut Vec<Setting>) {
@@ -342,6 +398,7 @@ mod tests {
             "DB=jdbc:postgresql://localhost/app?user=app&password=s3cret",
             "DB=libsql://db.example.com?authToken=s3cret",
             "DB=\"host=db user=app password=s3cret dbname=app\"",
+            "command: redis-server --save 60 --requirepass s3cret --port 1",
             "DB=app:s3cret@tcp(db:3306)/app",
             "[default]\naws_secret_access_key = s3cret",
             "db:\n  password: s3cret",
@@ -358,6 +415,38 @@ mod tests {
         ] {
             assert_eq!(secrets_in(text), ["s3cret"], "{text}");
         }
+    }
+
+    #[test]
+    fn a_credential_is_found_however_python_gives_it_to_its_name() {
+        for (code, is_there) in [
+            ("MAIL_PASSWORD: str = \"s3cret\"", true),
+            ("SECRET_KEY = b's3cret'", true),
+            (
+                "SECRET_KEY = os.environ.get(\"SECRET_KEY\", \"s3cret\")",
+                true,
+            ),
+            ("SECRET_KEY = os.getenv('KEY') or 's3cret'", true),
+            ("SECRET_KEY = env('KEY', default='s3cret')", true),
+            ("app.config['SECRET_KEY'] = 's3cret'", true),
+            ("DB = {'USER': 'app', 'PASSWORD': 's3cret'}", true),
+            ("SECRET_KEY = os.environ['KEY']", false),
+            ("SECRET_KEY = read('keys', 'app')", false),
+        ] {
+            let settings = strings_in_code(code);
+            let found: Vec<_> = settings.iter().filter_map(Setting::secret).collect();
+            assert_eq!(
+                found,
+                Vec::from_iter(is_there.then_some("s3cret")),
+                "{code}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_dummy_is_no_secret() {
+        let text = "A_SECRET=test-secret\nB_SECRET=devsecretkey\nC_SECRET=dev-secret-change-me\nD_SECRET=test-Xk29fQ";
+        assert_eq!(secrets_in(text), ["test-Xk29fQ"]);
     }
 
     #[test]
