@@ -441,3 +441,33 @@ fn what_a_merge_brought_stays_with_its_commits() {
         assert_eq!(sandbox.sh("git status --short | xargs"), left, "{calls:?}");
     }
 }
+
+#[test]
+fn what_a_merge_with_a_conflict_brought_stays_once_it_is_committed() {
+    let resolve = "echo both > README.md; git add README.md";
+    for (start, agents_end, persons_end) in [
+        ("merge", "true", "git commit -q --no-edit"),
+        ("rebase", "true", "GIT_EDITOR=true git rebase --continue"),
+        (
+            "merge",
+            "git commit -q --no-edit",
+            "git commit -q --allow-empty -m Mine",
+        ),
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox.sh("export GIT_COMMITTER_DATE=2020-01-01T00:00:00; git switch -qc theirs; echo theirs | tee new > README.md; git add -A; git commit -qm T
+            git switch -q main; echo mine > README.md; git commit -qam M");
+        let start = format!("git {start} theirs || true");
+        sandbox
+            .agent("one")
+            .turn(&[&start, resolve, agents_end, "echo x > own"]);
+        sandbox.sh(persons_end);
+        let said = undo(&sandbox);
+        assert_has!(said, "stays too, in README.md, new");
+        assert_eq!(
+            sandbox.sh("git status --short; cat README.md new"),
+            "both\ntheirs",
+            "{start}: {said}"
+        );
+    }
+}

@@ -8,10 +8,10 @@ use anyhow::Result;
 use checkrein_base::text;
 use git2::{Oid, Repository};
 
-use super::Plan;
+use super::{Plan, merges};
 use crate::git::checkout_at;
 use crate::git::facts::Facts;
-use crate::{Entry, Fact, Query, Timeline};
+use crate::{Change, Entry, Fact, Timeline};
 
 /// How the entries of git's log of HEAD begin that take in commits which were there already.
 const BRINGERS: &[&str] = &["pull", "merge", "rebase", "checkout", "commit (merge)"];
@@ -33,11 +33,21 @@ impl Timeline {
             return Ok(());
         };
         let own = plan.step_numbers();
-        let since = Query {
-            from_step: own.first().copied(),
-            ..Query::default()
+        let steps = self.steps_since(plan)?;
+        let merges = merges::begun(&steps, &own, top);
+        let is_merged = |step: i64, path: &PathBuf| {
+            merges
+                .iter()
+                .any(|merge| merge.steps.contains(&step) && merge.files.contains(path))
         };
-        let steps = self.steps(&since)?;
+        for step in &plan.steps {
+            let merged = step
+                .files
+                .iter()
+                .filter(|change| is_merged(step.number, &change.path));
+            plan.brought
+                .extend(merged.map(|change| (step.number, change.path.clone())));
+        }
         for (index, step) in steps.iter().enumerate().rev() {
             let after = head_commit(&facts);
             for git in step.git.iter().filter(|git| git.repository == top) {
@@ -73,7 +83,7 @@ impl Timeline {
                     .is_some_and(|own| own.iter().zip(ids).all(|(own, id)| own == id.as_bytes()));
                 if is_all && is_exact {
                     plan.brought.insert((step.number, path));
-                } else {
+                } else if !is_merged(step.number, &path) {
                     plan.partly_brought.insert(path);
                 }
             }
@@ -81,12 +91,23 @@ impl Timeline {
         Ok(())
     }
 
-    pub(super) fn note_brought(&self, plan: &mut Plan) {
+    pub(super) fn note_brought(&self, plan: &mut Plan) -> Result<()> {
         let names = |paths: Vec<&PathBuf>| {
             let sorted = std::collections::BTreeSet::from_iter(paths);
             text::list(sorted.into_iter().map(|path| self.shown(path)), MOST_NAMED)
         };
-        let kept = names(plan.brought.iter().map(|(_, path)| path).collect());
+        let mut changes = Vec::new();
+        for step in &plan.steps {
+            let is_brought =
+                |change: &&Change| plan.brought.contains(&(step.number, change.path.clone()));
+            changes.extend(step.files.iter().filter(is_brought).cloned());
+        }
+        let kept = names(
+            self.net(changes)?
+                .iter()
+                .map(|change| &change.path)
+                .collect(),
+        );
         let changed = plan.files.iter().map(|change| &change.path);
         let lost = names(
             changed
@@ -103,6 +124,7 @@ impl Timeline {
                 "Look at `git diff` before you commit: what a pull, a merge or a switch of branch brought may go with the agent's changes to {lost}."
             ));
         }
+        Ok(())
     }
 }
 

@@ -11,7 +11,7 @@ use super::files::Runs;
 use super::{Cause, Plan, write_entry};
 use crate::contents::hash_file;
 use crate::database_files::{database_of, is_database, parts_of};
-use crate::{Change, Entry, Id, Query, Step, Timeline};
+use crate::{Change, Entry, Id, Step, Timeline};
 
 /// What each of its parts holds.
 type State = [Option<Entry>; 4];
@@ -36,10 +36,7 @@ impl Timeline {
         if databases.is_empty() {
             return Ok(HashMap::new());
         }
-        let steps = self.steps(&Query {
-            from_step: plan.steps.first().map(|step| step.number),
-            ..Query::default()
-        })?;
+        let steps = self.steps_since(plan)?;
         let mut found = HashMap::new();
         for database in databases {
             let paths = parts_of(&database);

@@ -5,6 +5,7 @@ mod brought;
 mod builds;
 mod databases;
 mod files;
+mod merges;
 pub(crate) mod partial;
 mod remains;
 mod renames;
@@ -143,7 +144,7 @@ impl Timeline {
                 !plan.is_repeat || !plan.changes_nothing() || has_rest && plan.is_blocked(),
                 "that is undone already"
             );
-            self.note_brought(&mut plan);
+            self.note_brought(&mut plan)?;
             self.note_what_stays(&mut plan)?;
             self.note_builds(&mut plan)?;
             // A mistyped name would have the file that was meant taken back.
@@ -166,6 +167,14 @@ impl Timeline {
         })?;
         plan.lock = Some(lock);
         Ok(plan)
+    }
+
+    /// Everyone's, from the plan's first on.
+    fn steps_since(&self, plan: &Plan) -> Result<Vec<Step>> {
+        self.steps(&Query {
+            from_step: Some(plan.steps.first().map_or(i64::MAX, |step| step.number)),
+            ..Query::default()
+        })
     }
 }
 

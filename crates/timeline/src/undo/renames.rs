@@ -7,7 +7,7 @@ use anyhow::Result;
 use checkrein_base::text;
 
 use super::{Plan, Target};
-use crate::{By, Change, Entry, Kind, Query, Step, Timeline};
+use crate::{By, Change, Entry, Kind, Step, Timeline};
 
 const MOST_NAMED: usize = 5;
 /// Limits on the search for a file that was renamed and edited at once.
@@ -21,13 +21,9 @@ impl Timeline {
         plan: &mut Plan,
         mut changes: Vec<(i64, Change)>,
     ) -> Result<Vec<Change>> {
-        let first = plan.steps.first().filter(|step| step.by == By::Agent);
-        if let Some(first) = first.filter(|_| !matches!(plan.request.target, Target::Restore(..))) {
-            let own = plan.step_numbers();
-            let mut later = self.steps(&Query {
-                from_step: Some(first.number),
-                ..Query::default()
-            })?;
+        let is_the_agents = plan.steps.first().is_some_and(|step| step.by == By::Agent);
+        if is_the_agents && !matches!(plan.request.target, Target::Restore(..)) {
+            let (own, mut later) = (plan.step_numbers(), self.steps_since(plan)?);
             later.retain(|step| step.by != By::Undo && !step.undone && !own.contains(&step.number));
             let mut unfollowed = Vec::new();
             for step in &later {

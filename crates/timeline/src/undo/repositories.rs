@@ -8,11 +8,11 @@ use checkrein_base::text;
 use checkrein_git::Checkout;
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Plan, Target};
+use super::{Cause, Plan, Target, merges};
 use crate::database::StoredPath;
 use crate::git::checkout_at;
 use crate::git::facts::{ELSEWHERE, Facts};
-use crate::{Fact, GitChange, Query, Timeline};
+use crate::{By, Fact, GitChange, Query, Timeline};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct RepositoryPlan {
@@ -113,9 +113,9 @@ impl Timeline {
                 .is_some_and(|origin| !origin.is_ok_and(|origin| origin.whole_at.is_some()))
             {
                 plan.add_problem(top.join(".git"), Cause::NotHeld);
-            } else if let Some(reason) =
-                reason_to_leave(&repository, &conflicts, &plan.request.target)?
-            {
+            } else if let Some(reason) = self.merge_finished_since(plan, &top)?.or(reason_to_leave(
+                &repository, &conflicts, &plan.request.target,
+            )?) {
                 plan.notes.push(format!(
                     "Commits and branches{place} are left as they are, because {reason}. So are tags and the index."
                 ));
@@ -153,6 +153,21 @@ impl Timeline {
             }
         }
         Ok(())
+    }
+
+    fn merge_finished_since(&self, plan: &Plan, top: &Path) -> Result<Option<String>> {
+        let own = plan.step_numbers();
+        let begun = merges::begun(&self.steps_since(plan)?, &own, top);
+        let mut ends = begun.iter().map(|merge| *merge.steps.end());
+        let is_finished = ends.any(|end| {
+            end != i64::MAX
+                && !own.contains(&end)
+                && self
+                    .step(end)
+                    .is_ok_and(|end| !end.undone && end.by != By::Undo)
+        });
+        Ok(is_finished
+            .then(|| "the merge or rebase that the agent began has been finished since".into()))
     }
 
     /// The branch that the plan would switch back to, if others have moved it since. The files that go back are those of its earlier commit.
@@ -262,7 +277,11 @@ impl Timeline {
             left.is_some_and(|left| moved.contains(&(switch.repository.clone(), left)))
         };
         let mut switches = Vec::new();
-        for step in &later {
+        // A rebase ends with a switch back to its branch.
+        for step in later
+            .iter()
+            .filter(|step| step.by == By::Undo || !step.git.iter().any(merges::ends_one))
+        {
             // A switch that carries uncommitted files along as they are does no harm.
             let changes_them = step.files.iter().any(|change| files.contains(&change.path));
             let own = step.git.iter().filter(|git| git.fact == Fact::Head);
