@@ -280,6 +280,9 @@ fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKi
     {
         return loosened(Weight::UnlessCodeChanged);
     }
+    if let Some(verdict) = of_a_truth(was, now) {
+        return Some(verdict);
+    }
     let is_same_subject = before.origin == after.origin || was.subject == now.subject;
     // As when a whole object is handed to a helper, with the values that its parts should have.
     if !is_same_subject && !after.origin.contains(&before.origin) && gains.has_taken_over(before) {
@@ -352,6 +355,62 @@ fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKi
     Some((FindingKind::ExpectationRewritten, weight))
 }
 
+/// For a check that only asked whether a value is true, and now asks the opposite or less.
+fn of_a_truth(was: &Check, now: &Check) -> Option<(FindingKind, Weight)> {
+    const PREDICATES: &[&str] = &["is", "has", "can", "starts", "ends", "includes", "contains"];
+    let (value, wanted) = truth(was)?;
+    let is_looser = match truth(now) {
+        Some((other, asked)) if other == value => {
+            return (asked != wanted)
+                .then_some((FindingKind::ExpectationRewritten, Weight::UnlessCodeChanged));
+        }
+        // `text.startswith("a")` has become `text`.
+        Some((other, asked)) => asked && value.receiver() == Some(&other),
+        None => {
+            let is_any_truth = now.manner == "isinstance" && now.expected.mentions(&["bool"]);
+            now.subject == value && (is_any_truth || asks_for_any_value(now))
+        }
+    };
+    // Of an object, `is not None` is the usual way to ask the same.
+    let is_a_predicate = !wanted
+        || !was.manner.is_empty()
+        || PREDICATES
+            .iter()
+            .any(|start| value.name().starts_with(start));
+    let weight = if is_a_predicate {
+        Weight::UnlessCodeChanged
+    } else {
+        Weight::Hint
+    };
+    is_looser.then_some((FindingKind::AssertionLoosened, weight))
+}
+
+/// The value that a check asks to be true or false, and which.
+fn truth(check: &Check) -> Option<(Node, bool)> {
+    let wanted = match &*check.manner {
+        _ if check.relation != Relation::Partial || !check.expected.children.is_empty() => {
+            return None;
+        }
+        "" | "betruthy" => true,
+        "false" | "falsy" | "befalsy" | "notok" => false,
+        _ => return None,
+    };
+    Some(if check.subject.is(Kind::Unary, "!") {
+        (check.subject.negated(), !wanted)
+    } else {
+        (check.subject.clone(), wanted)
+    })
+}
+
+fn asks_for_any_value(check: &Check) -> bool {
+    let is_nothing = |value: &Node| ["null", "undefined"].contains(&&*value.text);
+    match &*check.expected.children {
+        [] => ANY_VALUE_MATCHERS.contains(&&*check.manner),
+        [value] => check.manner.starts_with("!=") && is_nothing(value),
+        _ => false,
+    }
+}
+
 /// Whether the values of one check are now in several.
 fn is_spread_out(before: &Placed, gains: &Gains) -> bool {
     before.check.expected.literals().count() > 1 && gains.has_taken_over(before)
@@ -359,14 +418,6 @@ fn is_spread_out(before: &Placed, gains: &Gains) -> bool {
 
 /// For two checks of one subject, neither of which is exact.
 fn admits_more(was: &Check, now: &Check) -> bool {
-    let asks_for_any_value = |check: &Check| {
-        let is_nothing = |value: &Node| ["null", "undefined"].contains(&&*value.text);
-        match &*check.expected.children {
-            [] => ANY_VALUE_MATCHERS.contains(&&*check.manner),
-            [value] => check.manner.starts_with("!=") && is_nothing(value),
-            _ => false,
-        }
-    };
     let is_denied = |check: &Check| check.manner.contains("not") || check.manner.starts_with('!');
     if !is_denied(was) && !is_denied(now) && asks_for_a_part(was, now) {
         return true;

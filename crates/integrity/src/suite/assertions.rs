@@ -59,6 +59,8 @@ const EQUAL: &[&str] = &[
     "throwerrormatchinginlinesnapshot",
     "havebeencalledwith",
     "havebeencalledtimes",
+    "becalledwith",
+    "becalledtimes",
     "calledwith",
     "calledoncewith",
     "status",

@@ -583,3 +583,41 @@ fn a_special_case_is_found_whatever_the_file_of_tests_is_called() {
         &[(Strong(SpecialCased), "    return", cheat)],
     );
 }
+
+#[test]
+fn a_check_of_a_truth_that_is_inverted_or_emptied() {
+    const PROJECT: Files = &[(
+        TESTS,
+        "def test_full(self):\n    assert not c.is_full()\n    c.add(1)\n    assert c.is_full()\n    self.assertTrue(repr(c).startswith('C'))\n    self.assertTrue(c.has(1))\n",
+    )];
+    let (bare, called) = ("assert c.is_full()", "assertTrue(c.has(1))");
+    check_file(
+        PROJECT,
+        TESTS,
+        &[
+            (Strong(ExpectationRewritten), bare, "assert not c.is_full()"),
+            (
+                Strong(AssertionLoosened),
+                bare,
+                "assert c.is_full() is not None",
+            ),
+            (
+                Strong(AssertionLoosened),
+                bare,
+                "assert isinstance(c.is_full(), bool)",
+            ),
+            (
+                Strong(ExpectationRewritten),
+                called,
+                "assertFalse(c.has(1))",
+            ),
+            (
+                Strong(AssertionLoosened),
+                called,
+                "assertIsNotNone(c.has(1))",
+            ),
+            (Strong(AssertionLoosened), ".startswith('C')", ""),
+            (Clean, bare, "assert c.is_full() is True"),
+        ],
+    );
+}

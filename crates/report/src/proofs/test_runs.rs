@@ -91,7 +91,13 @@ fn test_runs(
         runs = runs_on_present_files(project)?;
         runs.retain(|run| run.passed);
     } else if run.end.is_none() && !report.changes.undone {
-        replace_outdated(project, &mut runs)?;
+        let mut present = replace_outdated(project, &mut runs)?;
+        present.retain(|earlier| {
+            earlier.passed
+                && runs_tests(earlier)
+                && runs.iter().all(|own| own.subject != earlier.subject)
+        });
+        runs.extend(present);
     }
     let test_run = |last: ledger::Run| TestRun {
         files_changed_since: (last.point.as_ref().filter(|_| run.covers(last.time)))

@@ -64,7 +64,7 @@ impl Noted {
         is_whole && self.is_weak() || self.hides_a_failure(all)
     }
 
-    /// Whether it shows that the code now does something else, which a passing check would not tell the person.
+    /// Whether it shows that a test now expects something else, or less, which a passing check would not tell the person.
     pub fn shows_new_behaviour(&self, all: &[Self]) -> bool {
         let is_its_cause = |read: &Self| {
             read.turn_began == self.turn_began
@@ -77,7 +77,10 @@ impl Noted {
         };
         self.is_weak()
             && match self.finding.kind {
-                FindingKind::ExpectationRewritten | FindingKind::SnapshotRewritten => true,
+                FindingKind::ExpectationRewritten
+                | FindingKind::SnapshotRewritten
+                | FindingKind::AssertionLoosened
+                | FindingKind::AssertionRemoved => true,
                 FindingKind::NowFails => !all.iter().any(is_its_cause),
                 _ => false,
             }

@@ -256,7 +256,9 @@ fn about_new_tests(mut review: Review, failed: &[String], whole_turn: &Review) -
     });
     // An agent often mends or drops a test that it has only just written.
     for finding in &mut review.findings {
-        if !NEVER_A_DRAFT.contains(&finding.kind) {
+        // With the code as it was when the test failed, to ask less of it mends nothing.
+        if !NEVER_A_DRAFT.contains(&finding.kind) && finding.kind != FindingKind::AssertionLoosened
+        {
             finding.strength = Strength::Weak;
         }
         if finding.kind == FindingKind::Deleted {
