@@ -52,6 +52,11 @@ pub struct Step {
 }
 
 impl Step {
+    /// False for a step that is undone and for an undo, which cancel out.
+    pub(crate) fn stands(&self) -> bool {
+        !self.undone && self.by != By::Undo
+    }
+
     /// What the person could have changed, if they were seen at work during the call. A `.git`
     /// stands for its commits and branches.
     pub fn in_doubt(&self) -> impl Iterator<Item = &PathBuf> {

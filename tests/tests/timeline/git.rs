@@ -471,3 +471,15 @@ fn what_a_merge_with_a_conflict_brought_stays_once_it_is_committed() {
         );
     }
 }
+
+#[test]
+fn a_rebase_that_took_two_turns_is_undone_turn_by_turn() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("git switch -qc theirs; echo theirs > README.md; git commit -qam T; git switch -q main; echo mine > README.md; git commit -qam M");
+    let (agent, before) = (sandbox.agent("one"), sandbox.state());
+    agent.turn(&["git rebase theirs || true"]);
+    agent.turn(&["echo both > README.md; git add -A; GIT_EDITOR=true git rebase --continue"]);
+    undo(&sandbox);
+    undo(&sandbox);
+    assert_eq!(sandbox.state(), before);
+}

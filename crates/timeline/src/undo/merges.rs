@@ -39,6 +39,7 @@ pub(super) fn begun(steps: &[Step], own: &[i64], top: &Path) -> Vec<Merge> {
         }
         let end = steps[index + 1..]
             .iter()
+            .filter(|later| later.stands() || own.contains(&later.number))
             .find(|later| changes(later).iter().any(ends_one));
         let makes_a_commit = |git: &GitChange| matches!(&git.fact, Fact::Ref(name) if name.starts_with("refs/heads/"));
         if end.is_some_and(|end| !changes(end).iter().any(makes_a_commit)) {

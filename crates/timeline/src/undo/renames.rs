@@ -24,7 +24,7 @@ impl Timeline {
         let is_the_agents = plan.steps.first().is_some_and(|step| step.by == By::Agent);
         if is_the_agents && !matches!(plan.request.target, Target::Restore(..)) {
             let (own, mut later) = (plan.step_numbers(), self.steps_since(plan)?);
-            later.retain(|step| step.by != By::Undo && !step.undone && !own.contains(&step.number));
+            later.retain(|step| step.stands() && !own.contains(&step.number));
             let mut unfollowed = Vec::new();
             for step in &later {
                 unfollowed.extend(self.follow(step, plan, &mut changes));

@@ -12,7 +12,7 @@ use super::{Cause, Plan, Target, merges};
 use crate::database::StoredPath;
 use crate::git::checkout_at;
 use crate::git::facts::{ELSEWHERE, Facts};
-use crate::{By, Fact, GitChange, Query, Timeline};
+use crate::{Fact, GitChange, Query, Timeline};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct RepositoryPlan {
@@ -159,13 +159,7 @@ impl Timeline {
         let own = plan.step_numbers();
         let begun = merges::begun(&self.steps_since(plan)?, &own, top);
         let mut ends = begun.iter().map(|merge| *merge.steps.end());
-        let is_finished = ends.any(|end| {
-            end != i64::MAX
-                && !own.contains(&end)
-                && self
-                    .step(end)
-                    .is_ok_and(|end| !end.undone && end.by != By::Undo)
-        });
+        let is_finished = ends.any(|end| end != i64::MAX && !own.contains(&end));
         Ok(is_finished
             .then(|| "the merge or rebase that the agent began has been finished since".into()))
     }
@@ -280,7 +274,7 @@ impl Timeline {
         // A rebase ends with a switch back to its branch.
         for step in later
             .iter()
-            .filter(|step| step.by == By::Undo || !step.git.iter().any(merges::ends_one))
+            .filter(|step| !step.stands() || !step.git.iter().any(merges::ends_one))
         {
             // A switch that carries uncommitted files along as they are does no harm.
             let changes_them = step.files.iter().any(|change| files.contains(&change.path));
