@@ -239,7 +239,25 @@ pub fn is_plain_settings(path: &Path) -> bool {
     const EXTENSIONS: &[&str] = &["json", "yml", "yaml", "toml", "ini", "cfg", "py"];
     let is =
         |part: Option<&OsStr>, list: &[&str]| list.iter().any(|one| part == Some(one.as_ref()));
-    is(path.file_stem(), STEMS) && is(path.extension(), EXTENSIONS) && path.iter().count() <= 2
+    is(path.file_stem(), STEMS) && is(path.extension(), EXTENSIONS) && is_near_the_top(path)
+}
+
+/// Whether it is in a format for settings, in the top two levels. Every tool has a name of its own for such a file.
+pub fn may_be_settings(path: &Path) -> bool {
+    const NAMES: &[&str] = &[
+        "*.json", "*.y*ml", "*.toml", "*.ini", "*.cfg", "*.conf", "*.properties", ".*rc",
+    ];
+    is_near_the_top(path)
+        && globs::any(
+            NAMES,
+            &path.file_name().unwrap_or_default().to_string_lossy(),
+        )
+        && !is_in_by_product(path, true)
+}
+
+/// Our own settings name secrets, and hold none.
+fn is_near_the_top(path: &Path) -> bool {
+    path.iter().count() <= 2 && path.is_relative() && !path.starts_with(".harness")
 }
 
 /// Whether it holds one machine's own settings. Some projects commit those.

@@ -300,3 +300,41 @@ fn explain_knows_of_secrets_too() {
     let explained = with_secret().checkrein(&["explain", "cat .env"]);
     assert_has!(explained.stdout, "[show-secret]");
 }
+
+#[test]
+fn ignored_settings_of_any_name_are_secret_if_they_name_a_credential() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(".git/info/exclude", "*.json\n.*rc\n.harness\n");
+    sandbox
+        .write("tool.json", r#"{"password": "made-up-value-2"}"#)
+        .write(".toolrc", "[auth]\ntoken=made-up-value-3\n");
+    sandbox.write(
+        "stats.json",
+        r#"{"hash": "02a2eb6f98bff1d917d7", "token": "blue"}"#,
+    );
+    sandbox.write(
+        ".harness/config.json",
+        r#"{"secret-guard": {"secret": ["other-1.txt"]}}"#,
+    );
+    for (command, rule) in [
+        ("cat tool.json", "[show-secret]"),
+        ("cat .toolrc", "[show-secret]"),
+        ("git add -f tool.json", "[commit-secret]"),
+    ] {
+        assert_has!(before(&sandbox, "secret-guard", command).reason(), rule);
+    }
+    assert_eq!(
+        before(
+            &sandbox,
+            "secret-guard",
+            "cat stats.json .harness/config.json"
+        )
+        .stdout,
+        ""
+    );
+    sandbox.fire("secret-guard", "UserPromptSubmit", json!({}));
+    assert_has!(
+        after(&sandbox, "made-up-value-2 other-1.txt").stdout,
+        "[masked:password] other-1.txt"
+    );
+}

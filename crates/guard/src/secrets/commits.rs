@@ -330,6 +330,8 @@ impl SecretJudge<'_> {
             && (has_setting() || (text.is_empty() && self.files.is_secret(path)))
         {
             Some(shown)
+        } else if !self.files.is_suspect(path) && self.files.is_secret(path) {
+            Some(shown)
         } else if let Some(secret) = self
             .known()
             .find_copied(text)

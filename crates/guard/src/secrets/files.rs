@@ -15,6 +15,9 @@ use super::values::{self, Setting};
 
 /// Git too tells a binary file by this much of it.
 const SNIFFED_BYTES: u64 = 8_000;
+/// What is larger, or lies among more, is data and not settings.
+const LARGEST_SETTINGS: u64 = 32 << 10;
+const MOST_IN_A_FOLDER: usize = 200;
 /// These lie among secrets, and their keys are public.
 const PUBLIC_FILES: &[&str] = &[
     "known_hosts*", "authorized_keys*", "*.crt", "*.cer", "*.md", "*.lock",
@@ -84,6 +87,37 @@ impl Files {
         classes::is_plain_settings(self.inside(path)) && !self.is_declared_harmless(path)
     }
 
+    /// For settings of any name. Generated files are full of hashes, so only a credential under its name counts.
+    fn has_a_named_credential(&self, path: &Path) -> bool {
+        classes::may_be_settings(self.inside(path))
+            && !self.is_declared_harmless(path)
+            && path
+                .metadata()
+                .is_ok_and(|file| file.len() <= LARGEST_SETTINGS)
+            && settings_of(path).iter().any(Setting::is_a_named_credential)
+    }
+
+    /// The secret files that only their content and git's ignoring them give away.
+    pub fn private_settings(&self, survey: &Survey) -> Vec<PathBuf> {
+        let below = survey
+            .folders
+            .get(&self.root)
+            .into_iter()
+            .flat_map(|top| &top.folders);
+        let entries = [&self.root].into_iter().chain(below).flat_map(|folder| {
+            let entries = folder.read_dir().into_iter().flatten().flatten();
+            entries.take(MOST_IN_A_FOLDER).map(|entry| entry.path())
+        });
+        entries
+            .filter(|path| {
+                classes::may_be_settings(self.inside(path))
+                    && !self.is_suspect(path)
+                    && self.has_a_named_credential(path)
+                    && self.is_secret(path)
+            })
+            .collect()
+    }
+
     fn is_a_copy(&self, path: &Path) -> bool {
         let is_unchanged =
             |digest: &String| read_text(path).map(text::digest).as_ref() == Some(digest);
@@ -101,7 +135,10 @@ impl Files {
     }
 
     pub(super) fn is_secret(&self, path: &Path) -> bool {
-        let is_private = || self.has_a_plain_name(path) && super::is_ignored(path);
+        let is_private = || {
+            (self.has_a_plain_name(path) || self.has_a_named_credential(path))
+                && super::is_ignored(path)
+        };
         if !(self.is_suspect(path) || is_private()) || !path.is_file() {
             return false;
         }

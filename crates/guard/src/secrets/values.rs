@@ -75,6 +75,20 @@ impl Setting {
         (!is_ordinary && (self.has_secret_name() || secrets::is_random(value))).then_some(value)
     }
 
+    /// Whether its name or its URL says that it is one, and it looks the part.
+    pub fn is_a_named_credential(&self) -> bool {
+        let looks_the_part = |secret: &str| {
+            secret.len() >= 8
+                && secret.contains(char::is_numeric)
+                && secret.contains(char::is_alphabetic)
+                && !secret.contains(' ')
+        };
+        let is_named = secrets::is_secret_name(&self.name)
+            && !self.name.to_lowercase().contains("cache")
+            || self.value.contains('@');
+        is_named && self.secret().is_some_and(looks_the_part)
+    }
+
     pub fn has_secret_name(&self) -> bool {
         secrets::is_secret_name(&self.name) || globs::any(SECRET_NAMES, &self.name)
     }
@@ -93,7 +107,10 @@ impl Setting {
                 ],
                 &self.value,
             )
-            || (self.is_small_number() && self.value.len() <= 5);
+            || (self.is_small_number() && self.value.len() <= 5)
+            // A path or a query may hold a key.
+            || (self.value.strip_prefix("http://").or(self.value.strip_prefix("https://")))
+                .is_some_and(|host| !host.trim_end_matches('/').contains(['/', '?', '@', ' ', '#']));
         let name = if self.name.is_empty() || secrets::is_random(&self.name) {
             "(no key)"
         } else {
