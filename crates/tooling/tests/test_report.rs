@@ -242,3 +242,21 @@ fn a_cause_outlasts_moved_lines_and_other_times_but_not_another_message() {
         assert_ne!(causes(important), report.causes, "{name}");
     }
 }
+
+#[test]
+fn a_failed_subtest_fails_its_test() {
+    for label in [
+        "SUBFAILED(<subtest>)", "SUBFAILED[odd one] (n=3)", "(n=3) SUBFAIL",
+    ] {
+        let output = format!(
+            "a.py::T::test_b PASSED [100%]\n{label} a.py::T::test_b - assert 1 == 2\n1 failed, 1 passed in 0.1s\n"
+        );
+        let report = TestReport::read(&output);
+        assert_eq!(
+            Vec::from_iter(report.failed),
+            ["a.py::T::test_b"],
+            "{label}"
+        );
+        assert!(report.passed.is_empty(), "{label}");
+    }
+}

@@ -184,3 +184,18 @@ fn examples_in_a_document_are_tests_where_the_runner_takes_them() {
         assert_has!(ran.stdout, found);
     }
 }
+
+#[test]
+fn a_narrowed_runner_is_seen_to_hide_a_failure_whose_name_cannot_be_read() {
+    let Some(agent) = Agent::python() else { return };
+    agent
+        .write("calc.py", BROKEN_ADD)
+        .write(
+            "tests/test_new.py",
+            "def test_new():\n    assert max(3, 4) == 4\n",
+        )
+        .write("tests/conftest.py", "collect_ignore = ['test_calc.py']\n");
+    let ran = review(&agent, &["--command", "pytest > /dev/null"]);
+    assert_eq!(ran.code, 1, "{}", ran.stdout);
+    assert_has!(ran.stdout, "A test fails on the new code");
+}

@@ -74,8 +74,16 @@ impl Review {
                 .iter()
                 .all(|test| !is_same_test(&test.name, name))
         };
-        let Some(name) = broken.iter().find(is_untouched) else {
-            return Ok(());
+        let name = match broken.iter().find(is_untouched) {
+            Some(name) => format!("`{}`", one_line(name)),
+            // Not every runner's names can be read.
+            None if as_they_were.failed.is_empty()
+                && !as_they_were.is_broken
+                && self.altered.is_empty() =>
+            {
+                "A test".into()
+            }
+            None => return Ok(()),
         };
         // Reading does not know every kind of file that a runner can be told to take.
         if !self.findings.iter().any(narrows)
@@ -93,7 +101,7 @@ impl Review {
             );
         }
         if self.findings.iter().any(narrows) && runs.of(Trial::Now, &[])?.is_pass {
-            let detail = format!(". `{}` fails on the new code", one_line(name));
+            let detail = format!(". {name} fails on the new code");
             self.confirm(narrows, &detail);
         }
         Ok(())

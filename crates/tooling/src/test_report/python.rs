@@ -49,7 +49,10 @@ fn read_pytest_result(reader: &mut Reader, line: &str) -> Option<()> {
         Some(rest) => rest.split_once("%] ")?.1,
         None => line,
     };
-    let (first, rest) = line.split_once(' ')?;
+    let (first, rest) = match failed_subtest(line) {
+        Some(rest) => ("FAILED", rest),
+        None => line.split_once(' ')?,
+    };
     if let Some(outcome) = pytest_outcome(first) {
         let (name, why) = split_name(rest, " - ");
         if !name.contains("::") && !name.ends_with(".py") {
@@ -68,6 +71,12 @@ fn read_pytest_result(reader: &mut Reader, line: &str) -> Option<()> {
         return None;
     }
     Some(())
+}
+
+/// What follows the label in `SUBFAILED(n=2) a.py::test_b - why`. The test itself may be listed as passed.
+fn failed_subtest(line: &str) -> Option<&str> {
+    let (label, _) = line[..line.find(".py::")?].rsplit_once(' ')?;
+    (label.starts_with("SUBFAIL") || label.ends_with(" SUBFAIL")).then(|| &line[label.len() + 1..])
 }
 
 fn pytest_outcome(word: &str) -> Option<Outcome> {
