@@ -323,14 +323,16 @@ impl SecretJudge<'_> {
         };
         let has_key = || secrets::has_token(text) || !secrets::private_keys(text).is_empty();
         let is_sample = self.files.is_sample(path);
+        let is_a_secret_file = || {
+            if self.files.is_suspect(path) {
+                !is_sample && (has_setting() || (text.is_empty() && self.files.is_secret(path)))
+            } else {
+                self.files.is_secret(path)
+            }
+        };
         if let Some(origin) = self.copies.get(path) {
             Some(format!("{shown}, a copy of {}", origin.name))
-        } else if !is_sample
-            && self.files.is_suspect(path)
-            && (has_setting() || (text.is_empty() && self.files.is_secret(path)))
-        {
-            Some(shown)
-        } else if !self.files.is_suspect(path) && self.files.is_secret(path) {
+        } else if is_a_secret_file() {
             Some(shown)
         } else if let Some(secret) = self
             .known()
