@@ -608,3 +608,31 @@ fn the_agents_own_rename_is_taken_back_after_a_stash_and_a_pop() {
     undo(&sandbox);
     assert_eq!(sandbox.sh("git status --short"), "");
 }
+
+#[test]
+fn an_edit_is_kept_in_a_file_that_the_agent_renamed_and_edited() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("seq 9 > old");
+    sandbox
+        .agent("one")
+        .turn(&["sed s/2/agent/ old > new; rm old"]);
+    sandbox.sh("echo mine >> new");
+    undo(&sandbox);
+    assert_eq!(sandbox.sh("xargs < old"), "1 2 3 4 5 6 7 8 9 mine");
+    assert!(!sandbox.exists("new"));
+}
+
+#[test]
+fn a_forced_redo_says_how_to_get_the_persons_version_back() {
+    let sandbox = Sandbox::repository();
+    sandbox.agent("one").turn(&["echo agent > README.md"]);
+    undo(&sandbox);
+    sandbox.write("README.md", "mine\n");
+    assert!(!refused(&sandbox, &["redo"]).contains("`checkrein redo` then"));
+    let said = sandbox.checkrein(&["redo", "--force"]).success().stdout;
+    let (_, way_back) = said.split_once("To take that back: checkrein ").unwrap();
+    sandbox
+        .checkrein(&Vec::from_iter(way_back.split_whitespace()))
+        .success();
+    assert_eq!(sandbox.read("README.md"), "mine\n");
+}

@@ -133,7 +133,7 @@ fn run(mut recovery: Recovery, request: Request, manner: &Manner) -> Result<()> 
     };
     let timeline = recovery.timeline()?;
     if plan.is_blocked() {
-        return Err(blocked(timeline, &plan).into());
+        return Err(blocked(timeline, &plan, is_redo).into());
     }
     // An empty step would be what the next redo takes back.
     let is_idle = is_restore && plan.changes_nothing() && !plan.is_resumed;
@@ -146,6 +146,8 @@ fn run(mut recovery: Recovery, request: Request, manner: &Manner) -> Result<()> 
         println!("That is what would happen. Nothing was changed.");
     } else if !plan.changes_nothing() && !is_redo {
         println!("To take that back: checkrein redo");
+    } else if let Some(step) = own_step.filter(|_| manner.force && !plan.changes_nothing()) {
+        println!("To take that back: checkrein undo --step {step}");
     }
     ensure!(
         plan.problems.is_empty() || !plan.is_resumed,
@@ -232,7 +234,7 @@ pub(super) fn print_list(label: &str, items: &[String]) {
     }
 }
 
-fn blocked(timeline: &Timeline, plan: &Plan) -> Failure {
+fn blocked(timeline: &Timeline, plan: &Plan, is_redo: bool) -> Failure {
     let mut message = format!(
         "nothing was changed, as the {} would not be complete:",
         plan.title
@@ -255,6 +257,9 @@ fn blocked(timeline: &Timeline, plan: &Plan) -> Failure {
     } else if causes().any(|cause| matches!(cause, Cause::MaybeThePersons(_))) {
         "name what is yours with --keep PATH..., or add --force if none of it is; \
          `checkrein diff PATH` shows what changed in a file"
+    } else if is_redo && causes().any(|cause| *cause == Cause::Conflict) {
+        "add --skip-conflicts to leave these as they are, or --force to take the versions from before the undo \
+         (it then says how to get the present ones back)"
     } else if causes().any(|cause| *cause == Cause::Conflict) {
         "add --skip-conflicts to leave these as they are, or --force to take their earlier versions \
          (`checkrein redo` then brings the present ones back); `checkrein timeline PATH` shows who changed one"

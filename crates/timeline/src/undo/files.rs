@@ -28,7 +28,7 @@ impl Timeline {
         let mut runs = self.runs(plan)?;
         let databases = self.gather_databases(plan, &mut runs)?;
         let present = self.present(&runs)?;
-        let renamed = renamed_and_edited(plan, &runs, &present);
+        let renamed = self.renamed_and_edited(plan, &runs, &present)?;
         let takes_all = matches!(plan.request.target, Target::Restore(..));
         let is_forced = plan.request.on_problem == OnProblem::Force;
         let moved_in = self.moved_in(plan)?;
@@ -182,7 +182,7 @@ impl Timeline {
         Ok(Some(now))
     }
 
-    fn merge(&self, run: &Change, now: Option<Entry>) -> Result<Option<Entry>> {
+    pub(super) fn merge(&self, run: &Change, now: Option<Entry>) -> Result<Option<Entry>> {
         let read = |entry: Option<Entry>| {
             let entry =
                 entry.filter(|entry| entry.kind == Kind::File && entry.size <= LARGEST_MERGED)?;
@@ -274,39 +274,6 @@ impl Timeline {
         }
         Ok(())
     }
-}
-
-/// What both names of a file should hold, if it was only renamed and someone has edited it since.
-fn renamed_and_edited(
-    plan: &Plan,
-    runs: &Runs,
-    present: &[Option<Entry>],
-) -> HashMap<PathBuf, Option<Entry>> {
-    let (mut gone, mut edited) = (HashMap::<_, Vec<_>>::new(), Vec::new());
-    let file = |entry: &Entry| entry.kind == Kind::File && entry.size > 0;
-    for ((path, runs), now) in runs.iter().zip(present) {
-        // With one name left alone, the edit would go from the other and arrive nowhere.
-        let ([run], None) = (&runs[..], plan.reason_to_leave(path)) else {
-            continue;
-        };
-        match (run.before, run.after, now) {
-            (Some(before), None, None) if file(&before) => {
-                gone.entry(before.id).or_default().push(path);
-            }
-            (None, Some(after), Some(now)) if file(now) && now.id != after.id => {
-                edited.push((path, after.id, *now));
-            }
-            _ => {}
-        }
-    }
-    let mut wanted = HashMap::new();
-    for (new_name, content, now) in edited {
-        if let Some([old_name]) = gone.remove(&content).as_deref() {
-            wanted.insert(new_name.clone(), None);
-            wanted.insert((*old_name).clone(), Some(now));
-        }
-    }
-    wanted
 }
 
 /// Drops what has no folder to go in, and spares the folders that will not be empty.

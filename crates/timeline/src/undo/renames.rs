@@ -1,4 +1,4 @@
-//! Follows the agent's files to the names that others have given them since.
+//! Follows files through renames, be those the agent's or someone else's.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use checkrein_base::text;
 
+use super::files::Runs;
 use super::{Plan, Target};
 use crate::{By, Change, Entry, Kind, Step, Timeline};
 
@@ -91,6 +92,58 @@ impl Timeline {
         }
         went.retain(|_| !came.is_empty());
         went.into_iter().map(|(path, _)| path.clone()).collect()
+    }
+
+    /// What both names of a file should hold, if the steps renamed it and someone has edited it since.
+    pub(super) fn renamed_and_edited(
+        &self,
+        plan: &Plan,
+        runs: &Runs,
+        present: &[Option<Entry>],
+    ) -> Result<HashMap<PathBuf, Option<Entry>>> {
+        let (mut gone, mut edited) = (Vec::new(), Vec::new());
+        let file = |entry: &Entry| entry.kind == Kind::File && entry.size > 0;
+        for ((path, runs), now) in runs.iter().zip(present) {
+            // With one name left alone, the edit would go from the other and arrive nowhere.
+            let ([run], None) = (&runs[..], plan.reason_to_leave(path)) else {
+                continue;
+            };
+            match (run.before, run.after, now) {
+                (Some(before), None, None) if file(&before) => gone.push((run, before)),
+                (None, Some(after), Some(now)) if file(now) && now.id != after.id => {
+                    edited.push((path, after, *now))
+                }
+                _ => {}
+            }
+        }
+        let mut wanted = HashMap::new();
+        let may_compare = gone.len() * edited.len() <= MOST_COMPARED;
+        for (new_name, after, now) in edited {
+            let same: Vec<_> = (0..gone.len())
+                .filter(|at| gone[*at].1.id == after.id)
+                .collect();
+            let (at, content) = match same[..] {
+                [at] => (at, Some(now)),
+                [] if may_compare => {
+                    let texts: Vec<_> =
+                        gone.iter().map(|(_, entry)| self.lines_of(entry)).collect();
+                    let Some(at) = most_alike(&self.lines_of(&after), &texts) else {
+                        continue;
+                    };
+                    let whole = Change {
+                        after: Some(after),
+                        ..gone[at].0.clone()
+                    };
+                    (at, self.merge(&whole, Some(now))?)
+                }
+                _ => continue,
+            };
+            if content.is_some() {
+                wanted.insert(new_name.clone(), None);
+                wanted.insert(gone.swap_remove(at).0.path.clone(), content);
+            }
+        }
+        Ok(wanted)
     }
 
     fn lines_of(&self, entry: &Entry) -> HashSet<String> {
