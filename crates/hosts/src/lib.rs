@@ -25,6 +25,8 @@ mod slow_output;
 mod tool;
 pub mod transcript;
 
+use std::path::Path;
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -65,6 +67,10 @@ pub trait Host: Sync {
     }
     fn facts(&self) -> &'static [Fact];
     fn runs_hooks_at_once(&self) -> bool;
+    /// Whether, once a tool has edited or searched the file, it shows the model later changes to it and calls no hook.
+    fn shows_changes_to(&self, _file: &Path) -> bool {
+        false
+    }
     /// Whether the model reads every hook's words at a prompt and at the end of a turn, and not just the last.
     fn passes_on_every_reason(&self) -> bool {
         true

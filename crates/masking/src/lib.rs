@@ -21,7 +21,13 @@ pub const SECRET_GUARD: Hook = Hook {
     on: &[
         On::new(Moment::BeforeTool).needs(&[Refuse]),
         On::new(Moment::AfterTool)
-            .tools(&[ToolKind::Shell, ToolKind::Read, ToolKind::Other])
+            .tools(&[
+                ToolKind::Shell,
+                ToolKind::Read,
+                ToolKind::Write,
+                ToolKind::Edit,
+                ToolKind::Other,
+            ])
             .needs(&[ReplaceOutput]),
         On::new(Moment::ToolFailed).tools(&[ToolKind::Shell, ToolKind::Other]),
         On::new(Moment::SessionStart).where_honoured(&[PrepareShell]),

@@ -72,6 +72,10 @@ impl Context {
         self.host.facts().contains(&fact)
     }
 
+    pub fn host_shows_changes_to(&self, file: &Path) -> bool {
+        self.host.shows_changes_to(file)
+    }
+
     pub fn halt(&self) -> Option<&Halt> {
         self.halt.get_or_init(|| halt::find(&self.project)).as_ref()
     }

@@ -338,3 +338,47 @@ fn ignored_settings_of_any_name_are_secret_if_they_name_a_credential() {
         "[masked:password] other-1.txt"
     );
 }
+
+#[test]
+fn in_the_real_hosts_a_secret_file_that_was_searched_or_edited_is_not_shown_when_it_changes() {
+    for is_oldest in [false, true] {
+        let sandbox = Sandbox::repository();
+        let claude = if is_oldest {
+            sandbox.oldest_claude()
+        } else {
+            sandbox.claude(&["developer-safety"])
+        };
+        let Some(claude) = claude else { return };
+        sandbox.write(".git/info/exclude", "*.yaml\n.env\n");
+        for name in ["config.yaml", "settings.yaml", "database.yaml"] {
+            sandbox.write(name, format!("port: 3000\npassword: {VALUE}\n"));
+        }
+        sandbox.write(".env", format!("PORT=3000\nAPI_KEY={VALUE}\n"));
+        let time = || {
+            sandbox
+                .path("database.yaml")
+                .metadata()
+                .unwrap()
+                .modified()
+                .unwrap()
+        };
+        let (before, file) = (time(), sandbox.path("settings.yaml"));
+        let script = [
+            Step::bash("grep port config.yaml"),
+            Step::bash("grep port database.yaml"),
+            Step::bash("grep PORT .env"),
+            Step::bash("grep port settings.yaml"),
+            Step::tool(
+                "Edit",
+                json!({"file_path": file, "old_string": "3000", "new_string": "4000"}),
+            ),
+            Step::bash("sleep 1; echo '# more' | tee -a config.yaml settings.yaml .env"),
+            Step::say("Done."),
+        ];
+        let run = claude.session(&sandbox.project, script).run().unwrap();
+        assert_has!(sandbox.read("settings.yaml"), "4000");
+        assert_has!(sandbox.read("config.yaml"), "# more");
+        assert!(!run.saw(VALUE), "oldest: {is_oldest}");
+        assert_eq!(time(), before);
+    }
+}

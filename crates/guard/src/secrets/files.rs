@@ -134,6 +134,14 @@ impl Files {
             || globs::any(SYSTEM_SECRETS, &word)
     }
 
+    /// Whether it holds a secret, or is of a kind that may be given one.
+    pub fn may_become_secret(&self, path: &Path) -> bool {
+        path.is_file()
+            && (self.is_suspect(path)
+                || self.has_a_plain_name(path) && super::is_ignored(path)
+                || self.is_secret(path))
+    }
+
     pub(super) fn is_secret(&self, path: &Path) -> bool {
         let is_private = || {
             (self.has_a_plain_name(path) || self.has_a_named_credential(path))

@@ -123,6 +123,7 @@ pub struct SecretJudge<'a> {
     /// How deep those shells are that print each assignment, as after `set -x`.
     tracing_shells: Vec<usize>,
     may_have_fetched: bool,
+    searched: Vec<PathBuf>,
     progress: Progress,
     culprit: String,
     judgement: Judgement,
@@ -149,6 +150,7 @@ impl<'a> SecretJudge<'a> {
             has_loaded: false,
             tracing_shells: Vec::new(),
             may_have_fetched: false,
+            searched: Vec::new(),
             progress: Progress::default(),
             culprit: String::new(),
             judgement: Judgement::default(),
@@ -194,6 +196,15 @@ impl<'a> SecretJudge<'a> {
             self.culprit = command.to_owned();
             self.report(&rules::UNREADABLE, &gap.cause.to_string());
         }
+        if let [only] = &reading.invocations[..]
+            && text::listed(
+                &["grep", "egrep", "fgrep", "rg", "cat", "nl", "bat"],
+                &only.program(),
+            )
+            && let Some(last) = Options::parse(only.arguments(), &[]).operands.last()
+        {
+            self.searched.push(self.path(only, last));
+        }
         for call in &reading.invocations {
             self.invocation(call);
         }
@@ -215,6 +226,11 @@ impl<'a> SecretJudge<'a> {
             .pushed_unread
             .as_ref()
             .map(|path| self.show(path))
+    }
+
+    /// The file that the call does nothing but search or print.
+    pub fn searched(&self) -> Vec<PathBuf> {
+        self.searched.clone()
     }
 
     pub fn finish(mut self) -> Judgement {

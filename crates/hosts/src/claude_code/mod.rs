@@ -130,6 +130,19 @@ impl Host for ClaudeCode {
         ]
     }
 
+    fn shows_changes_to(&self, file: &Path) -> bool {
+        const KNOWN_TO_SPARE_ENV_FILES: [u32; 3] = [2, 1, 358];
+        // As in `claude-code_2-1-358_harness`.
+        let agent = env::AI_AGENT.get().unwrap_or_default();
+        let agent = agent.to_string_lossy();
+        let version = agent
+            .split(['_', '-'])
+            .filter_map(|part| part.parse::<u32>().ok());
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        version.lt(KNOWN_TO_SPARE_ENV_FILES)
+            || !checkrein_base::globs::any(&["*.env", ".env.*"], &name)
+    }
+
     fn runs_hooks_at_once(&self) -> bool {
         true
     }

@@ -18,6 +18,7 @@ pub mod notes;
 pub mod recovery;
 pub mod runs;
 pub mod sessions;
+mod shown_changes;
 pub mod snapshot_settings;
 pub mod timer;
 mod typed_input;

@@ -4,12 +4,12 @@ use checkrein_guard::secrets::{Files, Known, MASK_START, SecretJudge};
 use checkrein_masking::{SecretSettings, deeper_files, known, note_copies, note_deeper_files};
 use checkrein_runtime::{
     Action, AnsweredCall, Call, Context, Deed, Effect, Fact, Outcome, Result, Tool, ToolKind,
-    ToolResult, What,
+    ToolResult, Verdict, What,
 };
 
 use crate::{
     SECRET_GUARD, committed_secrets, failed_output, guard_situation, guard_slow_output,
-    guard_verdict,
+    guard_verdict, shown_changes,
 };
 
 pub fn decide(context: &Context) -> Result<Outcome> {
@@ -19,6 +19,10 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     let is_read = |answered: &AnsweredCall| answered.call.tool.kind() == ToolKind::Read;
     match &context.event.what {
         What::BeforeTool(call) => return judge(context, call, &files),
+        What::AfterTool(call, _) if matches!(call.tool, Tool::Files(_)) => {
+            let written = call.tool.changed_paths().map(checkrein_base::paths::real);
+            shown_changes::postdate(context, &files, written.collect());
+        }
         What::AfterTool(call, result) => {
             let known = known(&files, &context.project);
             let unheard = guard_slow_output::after_call(context, &known);
@@ -28,7 +32,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         _ if context.is_rehearsal() => {}
         What::SessionStart(_) => failed_output::prepare_shell(context)?,
         What::BatchEnd { answered, .. } if answered.iter().all(is_read) => {}
-        _ => note_deeper_files(&files)?,
+        _ => shown_changes::put_times_back(&files).and(note_deeper_files(&files))?,
     }
     Ok(Outcome::silent())
 }
@@ -66,6 +70,7 @@ fn judge(context: &Context, call: &Call, files: &Files) -> Result<Outcome> {
     // First, so that a call which this refuses does not use up the person's allowance.
     let for_slow_output = guard_slow_output::before_call(context, call, files, &situation)?;
     let (copies, pushed_unread) = (judge.copies(), judge.pushed_unread());
+    let searched = judge.searched();
     let judgement = judge.finish();
     if let Some(file) = pushed_unread.filter(|_| judgement.findings.is_empty()) {
         let reason = format!(
@@ -79,6 +84,9 @@ fn judge(context: &Context, call: &Call, files: &Files) -> Result<Outcome> {
         return Ok(for_slow_output);
     }
     let outcome = guard_verdict::of(&SECRET_GUARD, context, call, &judgement, &situation)?;
+    if !matches!(outcome.verdict, Some((Verdict::Refuse, _))) {
+        shown_changes::postdate(context, files, searched);
+    }
     if !context.is_rehearsal() {
         let noted = note_copies(files, copies)
             .and(committed_secrets::note_asked(context, call, &judgement));
