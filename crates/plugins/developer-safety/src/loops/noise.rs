@@ -16,7 +16,7 @@ const LONGEST_ID: usize = 64;
 pub fn without_times_and_ids(output: &str) -> String {
     let is_in_word = |character: char| character.is_alphanumeric() || ".:-_".contains(character);
     // A colour may stand between a number and its unit, and may itself depend on the time taken.
-    let output = checkrein_base::text::printable(output);
+    let output = away_from_the_cut(checkrein_base::text::printable(output));
     let mut plain = String::with_capacity(output.len());
     let (mut rest, mut label) = (output.as_str(), "");
     while let Some(start) = rest.find(char::is_alphanumeric) {
@@ -32,6 +32,27 @@ pub fn without_times_and_ids(output: &str) -> String {
         label = word;
     }
     plain + rest
+}
+
+/// A host takes the middle out of a long output by counting characters, so a time with one more digit moves the cut.
+fn away_from_the_cut(output: String) -> String {
+    const LINES_KEPT: usize = 20;
+    let is_the_cut = |line: &&str| {
+        line.len() < 80
+            && line.contains(" truncated")
+            && line.contains(char::is_numeric)
+            && (line.contains("...") || line.contains('…'))
+    };
+    let lines: Vec<_> = output.lines().filter(|line| !line.is_empty()).collect();
+    let Some(cut) = lines.iter().position(is_the_cut) else {
+        return output;
+    };
+    // The lines on either side of it are partial.
+    let start = &lines[..cut.saturating_sub(1).min(LINES_KEPT)];
+    let end = &lines[(cut + 2)
+        .max(lines.len().saturating_sub(LINES_KEPT))
+        .min(lines.len())..];
+    [start, end].concat().join("\n")
 }
 
 fn is_time_or_id(word: &str, label: &str, before: &str, after: &str) -> bool {
@@ -104,6 +125,21 @@ mod tests {
         ] {
             assert_eq!(without_times_and_ids(output), plain);
         }
+    }
+
+    #[test]
+    fn where_the_host_cuts_a_long_output_makes_no_difference() {
+        let shown = |time: &str, summary: &str| {
+            let lines = (0..400).map(|test| format!("passed case {test} in {time}\n"));
+            let all = String::from_iter(lines) + summary;
+            let (start, end) = (&all[..2000], &all[all.len() - 2000..]);
+            without_times_and_ids(&format!(
+                "{start}\n\n... [{} characters truncated] ...\n\n{end}",
+                all.len() - 4000
+            ))
+        };
+        assert_eq!(shown("9ms", "3 failed"), shown("10ms", "3 failed"));
+        assert_ne!(shown("9ms", "3 failed"), shown("9ms", "2 failed"));
     }
 
     #[test]
