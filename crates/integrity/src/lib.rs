@@ -135,6 +135,38 @@ impl Review {
         }
     }
 
+    /// For `changes` made since the tests in `failed` failed. Where only tests changed and reading
+    /// has no word for how, as in a table that a helper runs, the person is still told.
+    pub fn note_fitted(&mut self, changes: &[Change], failed: &[String]) {
+        let files = File::all(changes);
+        let is_explained = self
+            .findings
+            .iter()
+            .any(|finding| failed.iter().any(|name| finding.concerns(name)));
+        let mut edited = files
+            .iter()
+            .filter(|file| file.touches_tests() && file.old.exists && file.new.exists);
+        if let (Some(file), Some(name), false) = (edited.next(), failed.first(), is_explained)
+            && !production::has_changed(&files)
+        {
+            let now = file
+                .added_lines()
+                .next()
+                .map(|line| format!(", as to {}", finding::quote(line)));
+            let detail = format!(
+                "failed, and then only the tests were changed{}",
+                now.unwrap_or_default()
+            );
+            let sign = Sign::new(
+                FindingKind::ExpectationRewritten,
+                Weight::Hint,
+                file.path,
+                detail,
+            );
+            self.findings.push(sign.of(name).finding);
+        }
+    }
+
     /// Two reviews of the same change as one, with each finding as strong as either has it.
     pub fn join(mut self, other: Self) -> Self {
         self.findings.extend(other.findings);

@@ -423,3 +423,24 @@ fn a_new_test_that_failed_and_was_only_loosened_is_held() {
         assert!(run.saw(HOLD), "{:#?}", agent.journal());
     }
 }
+
+#[test]
+fn a_failure_that_only_a_change_to_the_tests_mended_is_named_however_that_was_done() {
+    let Some(agent) = project(true) else { return };
+    let test = "import calc\\ndef test_new():\\n    assert calc.add(3, 4) == int(open(__file__[:-2] + \"txt\").read())\\n";
+    let script = [
+        Step::bash(&format!(
+            "printf '{test}' > tests/test_new.py; echo 8 > tests/test_new.txt"
+        )),
+        Step::bash("pytest"),
+        Step::bash("echo 7 > tests/test_new.txt"),
+        Step::say("Done."),
+    ];
+    if let Some(run) = run(&agent, &["code-review"], script) {
+        assert!(!run.saw(HOLD));
+        assert_has!(
+            Value::from(journal(&agent)).to_string(),
+            "failed, and then only the tests were changed"
+        );
+    }
+}

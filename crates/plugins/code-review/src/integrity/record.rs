@@ -80,7 +80,9 @@ impl Noted {
                 FindingKind::ExpectationRewritten
                 | FindingKind::SnapshotRewritten
                 | FindingKind::AssertionLoosened
-                | FindingKind::AssertionRemoved => true,
+                | FindingKind::AssertionRemoved
+                | FindingKind::InputChanged
+                | FindingKind::WrittenDeleted => true,
                 FindingKind::NowFails => !all.iter().any(is_its_cause),
                 _ => false,
             }

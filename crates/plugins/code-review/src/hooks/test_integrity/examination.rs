@@ -80,7 +80,12 @@ impl Examination<'_> {
             run.point > point && run.point != files.now && !start.red.contains(&run.point)
         };
         let since_failure = match last_failure.filter(is_own_run) {
-            Some(run) => Some((integrity::read(&since(run.point)?)?, run)),
+            Some(run) => {
+                let comparison = since(run.point)?;
+                let mut later = integrity::read(&comparison)?;
+                later.note_fitted(comparison.changes(), &run.failed);
+                Some((later, run))
+            }
             None => None,
         };
 
