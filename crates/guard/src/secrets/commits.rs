@@ -317,7 +317,7 @@ impl SecretJudge<'_> {
         }
         let shown = self.show(path);
         let has_setting = || {
-            super::values::settings(text)
+            super::formats::settings(text)
                 .iter()
                 .any(|setting| setting.secret().is_some())
         };

@@ -11,7 +11,8 @@ use checkrein_base::{os, secrets, text};
 use checkrein_git::Checkout;
 use serde::{Deserialize, Serialize};
 
-use super::values::{self, Setting};
+use super::formats;
+use super::values::Setting;
 
 /// Git too tells a binary file by this much of it.
 const SNIFFED_BYTES: u64 = 8_000;
@@ -315,8 +316,8 @@ pub fn settings_of(path: &Path) -> Vec<Setting> {
 
 pub(super) fn settings_in(path: &Path, text: &str) -> Vec<Setting> {
     if classes::original_name(path).ends_with(".py") {
-        values::strings_in_code(text)
+        formats::strings_in_code(text)
     } else {
-        values::settings(text)
+        formats::settings(text)
     }
 }

@@ -8,6 +8,7 @@ mod encodings;
 mod files;
 mod filters;
 mod flows;
+mod formats;
 mod inline_code;
 mod known;
 mod loading;
@@ -86,7 +87,7 @@ impl Origin {
     }
 
     fn has_several_keys(&self) -> bool {
-        let has_several = |text: &String| values::settings(text).len() > 1;
+        let has_several = |text: &String| formats::settings(text).len() > 1;
         self.is_environment || (self.is_whole && self.text.as_ref().is_some_and(has_several))
     }
 

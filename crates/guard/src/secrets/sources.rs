@@ -9,6 +9,7 @@ use checkrein_shell::{Channel, Invocation, Place, hole};
 use super::files::read_text;
 use super::filters::Filter;
 use super::flows::{Selection, Source};
+use super::formats;
 use super::known::Secret;
 use super::{Origin, SecretJudge, is_ignored, values};
 
@@ -311,7 +312,7 @@ impl SecretJudge<'_> {
                 ..origin
             });
         };
-        let settings = values::settings(text);
+        let settings = formats::settings(text);
         let shows_secret = |printed: &str| {
             let mut credentials = settings.iter().filter_map(values::Setting::secret);
             credentials.any(|credential| {
