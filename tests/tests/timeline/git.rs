@@ -483,3 +483,37 @@ fn a_rebase_that_took_two_turns_is_undone_turn_by_turn() {
     undo(&sandbox);
     assert_eq!(sandbox.state(), before);
 }
+
+#[test]
+fn an_unrelated_commit_is_not_said_to_hold_the_agents_work() {
+    let on_a_branch = [
+        "git switch -qc f",
+        "echo a >> README.md; git commit -qam A",
+        "git switch -q main",
+    ];
+    for calls in [&on_a_branch[..], &["git stash -q", "echo n > new"]] {
+        let sandbox = Sandbox::repository();
+        if calls.len() == 2 {
+            sandbox.sh("echo mine >> README.md");
+        }
+        sandbox.agent("one").turn(calls);
+        sandbox.sh("git commit -q --allow-empty -m Mine");
+        let said = undo(&sandbox);
+        assert!(!said.contains("into commits"), "{said}");
+    }
+}
+
+#[test]
+fn a_file_that_the_person_has_taken_out_of_the_agents_stash_is_theirs() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("echo mine > notes");
+    sandbox
+        .agent("one")
+        .turn(&["git stash -qu", "echo n > new"]);
+    sandbox.sh("git stash pop -q; echo more >> notes");
+    undo(&sandbox);
+    assert_eq!(
+        sandbox.sh("git status --short; cat notes"),
+        "?? notes\nmine\nmore"
+    );
+}

@@ -81,7 +81,10 @@ fn on_branches(plan: &Plan, later: &[Step]) -> Option<String> {
         if let Fact::Ref(name) = &git.fact
             && name.starts_with("refs/heads/")
         {
-            moves.insert((&git.repository, name), &git.after);
+            moves
+                .entry((&git.repository, name))
+                .or_insert((&git.before, &git.after))
+                .1 = &git.after;
         }
     }
     // Those that the steps moved themselves go back, or have a note of their own.
@@ -90,33 +93,47 @@ fn on_branches(plan: &Plan, later: &[Step]) -> Option<String> {
             **top != git.repository || Fact::Ref((*name).clone()) != git.fact
         });
     }
-    let changes = plan.steps.iter().flat_map(|step| &step.files);
+    // A stash or a switch of branch only puts committed versions in place.
+    let is_own_work = |step: &&Step| {
+        step.git
+            .iter()
+            .all(|git| !matches!(git.fact, Fact::Stash | Fact::Head))
+            || step.git.iter().any(|git| matches!(git.fact, Fact::Ref(_)))
+    };
+    let changes = plan
+        .steps
+        .iter()
+        .filter(is_own_work)
+        .flat_map(|step| &step.files);
     let written: Vec<_> = changes
         .filter(|change| !change.is_folder() && !change.ignored)
         .collect();
-    let has_some = |top: &Path, commit: &str| {
+    let has_gained_some = |top: &Path, commits: [&Option<String>; 2]| {
         let repository = checkout_at(top)?.repository().ok()?;
-        let commit = repository
-            .find_commit(checkrein_git::object_id(commit).ok()?)
-            .ok()?;
-        let tree = commit.tree().ok()?;
-        let is_in_it = |change: &&Change| {
+        let [earlier, now] = commits.map(|commit| {
+            let commit = checkrein_git::object_id(commit.as_ref()?).ok()?;
+            repository
+                .find_commit(commit)
+                .and_then(|commit| commit.tree())
+                .ok()
+        });
+        let has = |tree: &Option<git2::Tree>, change: &Change| {
             let found = change
                 .path
                 .strip_prefix(top)
                 .ok()
-                .and_then(|path| tree.get_path(path).ok());
+                .and_then(|path| tree.as_ref()?.get_path(path).ok());
             found
                 .zip(change.after)
                 .is_some_and(|(found, own)| found.id().as_bytes() == own.id.0)
         };
-        Some(written.iter().any(is_in_it))
+        Some(
+            written
+                .iter()
+                .any(|change| has(&now, change) && !has(&earlier, change)),
+        )
     };
-    moves.retain(|(top, _), commit| {
-        commit
-            .as_ref()
-            .is_some_and(|commit| has_some(top, commit) == Some(true))
-    });
+    moves.retain(|(top, _), (earlier, now)| has_gained_some(top, [earlier, now]) == Some(true));
     let names = text::list(
         moves
             .keys()
