@@ -247,12 +247,24 @@ pub fn may_be_settings(path: &Path) -> bool {
     const NAMES: &[&str] = &[
         "*.json", "*.y*ml", "*.toml", "*.ini", "*.cfg", "*.conf", "*.properties", ".*rc",
     ];
+    // Of code, only that whose path speaks of settings.
+    const WORDS: &[&str] = &[
+        "*config*", "*settings*", "*secret*", "*credential*", "*keys.*", "*env*",
+    ];
     is_near_the_top(path)
-        && globs::any(
+        && (globs::any(
             NAMES,
             &path.file_name().unwrap_or_default().to_string_lossy(),
-        )
+        ) || is_code(path) && any_name(WORDS, path))
         && !is_in_by_product(path, true)
+}
+
+/// Whether it is in one of the languages in which projects write their settings.
+pub fn is_code(path: &Path) -> bool {
+    globs::any(
+        &["*.py", "*.js", "*.cjs", "*.mjs", "*.ts", "*.php", "*.rb"],
+        &original_name(path),
+    )
 }
 
 /// Our own settings name secrets, and hold none.
@@ -304,7 +316,7 @@ fn has_secret_content(file: &Path) -> bool {
 }
 
 /// The file's name in lower case or, for a backup or an editor's copy, that of its original.
-pub fn original_name(path: &Path) -> String {
+fn original_name(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default();
     let name = name.to_string_lossy().to_lowercase();
     let name = name.trim_matches(['#', '~']);

@@ -304,7 +304,19 @@ fn explain_knows_of_secrets_too() {
 #[test]
 fn ignored_settings_of_any_name_are_secret_if_they_name_a_credential() {
     let sandbox = Sandbox::repository();
-    sandbox.write(".git/info/exclude", "*.json\n.*rc\n.harness\n");
+    sandbox.write(".git/info/exclude", "*.json\n.*rc\n.harness\n*.js\n");
+    sandbox.write(
+        "config/keys.js",
+        "module.exports = { password: 'made-up-value-4' };",
+    );
+    for command in [
+        "rm config/keys.js", "echo x > config/keys.js", "rm -r config",
+    ] {
+        assert_has!(
+            before(&sandbox, "command-guard", command).reason(),
+            "[delete-ignored-data]"
+        );
+    }
     sandbox
         .write("tool.json", r#"{"password": "made-up-value-2"}"#)
         .write(".toolrc", "[auth]\ntoken=made-up-value-3\n");
@@ -319,6 +331,7 @@ fn ignored_settings_of_any_name_are_secret_if_they_name_a_credential() {
     for (command, rule) in [
         ("cat tool.json", "[show-secret]"),
         ("cat .toolrc", "[show-secret]"),
+        ("cat config/keys.js", "[show-secret]"),
         ("git add -f tool.json", "[commit-secret]"),
     ] {
         assert_has!(before(&sandbox, "secret-guard", command).reason(), rule);

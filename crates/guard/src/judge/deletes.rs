@@ -7,6 +7,7 @@ use checkrein_git::Checkout;
 use checkrein_shell::{Selection, hole, paths};
 
 use super::Judge;
+use super::losses::is_private;
 use super::places::Zone;
 use super::repository::{self, Entry, inside};
 use super::target::{Target, real};
@@ -120,7 +121,7 @@ impl Judge<'_> {
         // A file that is named was meant, and its copy is enough. This also spares asking git.
         let is_named_file = self.call.selection == Selection::Named && target.path.is_file();
         if classes::is_in_by_product(path, false)
-            || (is_named_file && !classes::is_irreplaceable(path))
+            || (is_named_file && !is_private(checkout, &target.path))
         {
             return;
         }

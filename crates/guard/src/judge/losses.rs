@@ -15,7 +15,7 @@ use checkrein_shell::paths;
 use super::Judge;
 use super::repository::{Entry, inside};
 use super::target::Target;
-use crate::rules;
+use crate::{rules, secrets};
 
 /// A folder with more entries than this is not taken for the agent's own.
 const MAX_WALKED: usize = 5_000;
@@ -65,7 +65,7 @@ impl Judge<'_> {
 
     /// The person's ignored secrets and data among `entries`.
     pub(super) fn persons_data(&self, checkout: &Checkout, entries: &[Entry]) -> Vec<PathBuf> {
-        let is_data = |path: &PathBuf| classes::is_irreplaceable(inside(checkout, path));
+        let is_data = |path: &PathBuf| is_private(checkout, path);
         let mut data = Vec::new();
         for entry in entries.iter().filter(|entry| entry.is_ignored()) {
             if is_data(&entry.path) {
@@ -102,6 +102,12 @@ impl Judge<'_> {
     }
 }
 
+/// Whether it is data or a secret, by its name or by what it holds.
+pub(super) fn is_private(checkout: &Checkout, path: &Path) -> bool {
+    let inside = inside(checkout, path);
+    classes::is_irreplaceable(inside) || secrets::names_a_credential(path, inside)
+}
+
 /// Git names an ignored folder, and not what is in it. `data` and `media` are left out, since generated
 /// sites have those too, and so are hidden folders, which tools keep for themselves.
 fn records_in(folder: &Path, depth: usize) -> Vec<PathBuf> {
@@ -120,7 +126,10 @@ fn records_in(folder: &Path, depth: usize) -> Vec<PathBuf> {
     }
     let found = |name: String| {
         let path = folder.join(&name);
-        if globs::any(RECORDS, &name) || classes::is_local_settings(&path) {
+        if globs::any(RECORDS, &name)
+            || classes::is_local_settings(&path)
+            || secrets::names_a_credential(&path, name.as_ref())
+        {
             vec![path]
         } else {
             records_in(&path, depth - 1)

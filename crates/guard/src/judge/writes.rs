@@ -66,7 +66,11 @@ impl Judge<'_> {
             // Only its own name counts, since programs write into a folder of data all the time.
             Some(checkout)
                 if is_whole
-                    && classes::is_irreplaceable(target.name().as_ref())
+                    && (classes::is_irreplaceable(target.name().as_ref())
+                        || crate::secrets::names_a_credential(
+                            &target.path,
+                            super::repository::inside(&checkout, &target.path),
+                        ))
                     && !self.has_tested_for(target)
                     && !self.has_copied(target) =>
             {

@@ -88,14 +88,8 @@ impl Files {
         classes::is_plain_settings(self.inside(path)) && !self.is_declared_harmless(path)
     }
 
-    /// For settings of any name. Generated files are full of hashes, so only a credential under its name counts.
     fn has_a_named_credential(&self, path: &Path) -> bool {
-        classes::may_be_settings(self.inside(path))
-            && !self.is_declared_harmless(path)
-            && path
-                .metadata()
-                .is_ok_and(|file| file.len() <= LARGEST_SETTINGS)
-            && settings_of(path).iter().any(Setting::is_a_named_credential)
+        !self.is_declared_harmless(path) && names_a_credential(path, self.inside(path))
     }
 
     /// The secret files that only their content and git's ignoring them give away.
@@ -275,6 +269,15 @@ struct Seen {
     folders: Vec<PathBuf>,
 }
 
+/// For settings of any name, at `inside` from the project's top. Generated files are full of hashes, so only a credential under its name counts.
+pub(crate) fn names_a_credential(path: &Path, inside: &Path) -> bool {
+    classes::may_be_settings(inside)
+        && path
+            .metadata()
+            .is_ok_and(|file| file.len() <= LARGEST_SETTINGS)
+        && settings_of(path).iter().any(Setting::is_a_named_credential)
+}
+
 fn is_in(folders: &[&str], path: &Path) -> bool {
     path.iter()
         .rev()
@@ -315,7 +318,7 @@ pub fn settings_of(path: &Path) -> Vec<Setting> {
 }
 
 pub(super) fn settings_in(path: &Path, text: &str) -> Vec<Setting> {
-    if classes::original_name(path).ends_with(".py") {
+    if classes::is_code(path) && !path.ends_with("wp-config.php") {
         formats::strings_in_code(text)
     } else {
         formats::settings(text)

@@ -75,13 +75,16 @@ fn in_comment(line: &str, own: Option<&Setting>) -> Vec<Setting> {
     found
 }
 
-/// Each string that Python gives to a name, also as the fallback for a variable. Code such as
+/// Each string that code gives to a name, also as the fallback for a variable. Code such as
 /// `KEY = os.environ["KEY"]` only says where a value is kept.
 pub fn strings_in_code(text: &str) -> Vec<Setting> {
     let is_no_letter = |letter: char| !letter.is_alphanumeric() && letter != '_';
     let mut found = Vec::new();
     for line in text.lines() {
-        let first_word = line.split(is_no_letter).find(|word| !word.is_empty());
+        let is_a_name = |word: &&str| {
+            !["", "const", "let", "var", "export", "exports", "module"].contains(word)
+        };
+        let first_word = line.split(is_no_letter).find(is_a_name);
         let reads_a_variable = ["env", "config("].iter().any(|word| line.contains(word));
         let mut rest = line;
         while let Some(at) = rest.find(['"', '\'']) {
@@ -93,6 +96,7 @@ pub fn strings_in_code(text: &str) -> Vec<Setting> {
                 .trim_end();
             let name = match before
                 .strip_suffix(['=', ':'])
+                .or(before.strip_suffix("=>"))
                 .map(|name| name.trim_end().trim_end_matches(['"', '\'', ']']))
             {
                 Some(name)
@@ -103,7 +107,10 @@ pub fn strings_in_code(text: &str) -> Vec<Setting> {
                 }
                 Some(name) => name.rsplit(is_no_letter).next(),
                 None => first_word.filter(|_| {
-                    reads_a_variable && (before.ends_with(',') || before.ends_with(" or"))
+                    reads_a_variable
+                        && [",", " or", "||", "??"]
+                            .iter()
+                            .any(|mark| before.ends_with(mark))
                 }),
             };
             let literal = &rest[at..];
@@ -237,10 +244,16 @@ mod tests {
     }
 
     #[test]
-    fn a_credential_is_found_however_python_gives_it_to_its_name() {
+    fn a_credential_is_found_however_code_gives_it_to_its_name() {
         for (code, is_there) in [
             ("MAIL_PASSWORD: str = \"s3cret\"", true),
             ("SECRET_KEY = b's3cret'", true),
+            ("module.exports = { user: 'app', password: 's3cret' }", true),
+            (
+                "export const apiKey: string = process.env.KEY ?? 's3cret';",
+                true,
+            ),
+            ("    'password' => 's3cret',", true),
             (
                 "SECRET_KEY = os.environ.get(\"SECRET_KEY\", \"s3cret\")",
                 true,

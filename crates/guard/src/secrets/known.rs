@@ -19,13 +19,14 @@ const IN_HOME: &[&str] = &[
     ".cargo/credentials.toml", ".npmrc", ".pypirc", ".git-credentials", ".config/gh/hosts.yml",
 ];
 /// What stands around a word in a shell's complaint, when it loads a value that needed quotes.
-const SHELL_ERRORS: [(&str, &str); 6] = [
+const SHELL_ERRORS: [(&str, &str); 7] = [
     (": ", ": command not found"),
     (": ", ": not found"),
     (": ", ": No such file"),
     (": ", ": unbound variable"),
     ("not found: ", "\n"),
     ("`", "': not a valid"),
+    ("`", "\"': not a valid"),
 ];
 
 #[derive(Debug)]
