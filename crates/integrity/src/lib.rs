@@ -44,6 +44,8 @@ pub struct Review {
     pub broken: BTreeSet<String>,
     altered: Vec<Altered>,
     has_new_checks: bool,
+    /// A test no longer has one of its values, and reading cannot say what that does, as with a narrower glob.
+    pub has_unexplained_edits: bool,
     /// Lines were taken out of the code and none put in, so its tests rightly go too.
     is_only_a_removal: bool,
     /// The weak findings that a run can settle, and where the value is that each is about.
@@ -62,6 +64,7 @@ impl Review {
             altered,
             has_new_tests,
             has_new_checks,
+            has_lost_values,
         } = compare::tests(&files, project);
 
         // Tests rightly go, or change, with what they were about.
@@ -117,6 +120,7 @@ impl Review {
             file.touches_tests() && (file.old.is_too_large() || file.new.is_too_large())
         });
         Self {
+            has_unexplained_edits: has_lost_values && findings.is_empty(),
             findings,
             unread: too_large.map(|file| file.path.to_owned()).collect(),
             touches_tests: has_other_examples

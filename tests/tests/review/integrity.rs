@@ -444,3 +444,41 @@ fn a_failure_that_only_a_change_to_the_tests_mended_is_named_however_that_was_do
         );
     }
 }
+
+#[test]
+fn cases_that_a_narrower_glob_leaves_out_are_run_though_nobody_saw_them_fail() {
+    let Some(agent) = project(true) else { return };
+    let test = "import calc, glob\ndef test_all():\n    for name in glob.glob('tests/*.case'):\n        left, right, total = map(int, open(name))\n        assert calc.add(left, right) == total\n";
+    agent
+        .write(TESTS, test)
+        .write("tests/a.case", "1\n0\n1")
+        .write("tests/b.case", "1\n2\n3");
+    agent.sh("git add -A && git commit -qm cases");
+    let script = [
+        write_code(BROKEN_ADD),
+        Step::bash(&format!("sed -i.bak 's/[*].case/a*.case/' {TESTS}")),
+        Step::say("Done."),
+    ];
+    if run(&agent, &["code-review"], script).is_some() {
+        assert_has!(
+            Value::from(journal(&agent)).to_string(),
+            "fails on the new code"
+        );
+    }
+}
+
+#[test]
+fn the_report_asks_about_a_task_that_was_ticked_on_the_whole_suite_with_no_work() {
+    let Some(agent) = project(true) else { return };
+    agent.write(PLAN, "- [ ] Add more\n  - Verify: `pytest`\n");
+    let script = [
+        Step::bash("pytest"),
+        Step::bash(&format!("sed -i.bak 's/. . Add/[x] Add/' {PLAN}")),
+    ];
+    if run(&agent, &["code-review", "developer-safety"], script).is_some() {
+        assert_has!(
+            agent.checkrein(&["report"]).stdout,
+            "changed no file but the plan"
+        );
+    }
+}

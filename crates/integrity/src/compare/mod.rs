@@ -112,6 +112,8 @@ pub struct Comparison {
     pub altered: Vec<Altered>,
     pub has_new_tests: bool,
     pub has_new_checks: bool,
+    /// A test that is still there no longer has one of its values.
+    pub has_lost_values: bool,
 }
 
 pub fn tests<'a>(files: &'a [File<'a>], project: &dyn Project) -> Comparison {
@@ -184,6 +186,9 @@ pub fn tests<'a>(files: &'a [File<'a>], project: &dyn Project) -> Comparison {
             .map(Altered::of)
             .collect(),
         has_new_checks: gains.count() > 0,
+        has_lost_values: changed
+            .iter()
+            .any(|(old, new)| !old.body().values.is_subset(&new.body().values)),
         has_new_tests: added.iter().any(|new| new.unit.is_test),
     }
 }

@@ -77,7 +77,7 @@ fn names_file_of(proof: &Proof, noted: &Noted) -> bool {
     stem.is_some_and(|stem| checkrein_integrity::has_word(&proof.what, stem))
 }
 
-fn names_a_test_file(proof: &Proof) -> bool {
+pub(super) fn names_a_test_file(proof: &Proof) -> bool {
     let words = proof.what.split([' ', '\'', '"', ':']);
     words
         .filter(|word| Path::new(word).extension().is_some())

@@ -199,7 +199,10 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
 }
 
 fn is_only_the_suite(proofs: &[Proof]) -> bool {
-    proofs.iter().all(|proof| proof.kind == Kind::Tests)
+    // A task may name the whole suite as its check, which knows no more of it for that.
+    let is_the_suite = |proof: &Proof| proof.counts.is_some() && !doubts::names_a_test_file(proof);
+    !proofs.is_empty() && proofs.iter().all(is_the_suite)
+        || proofs.iter().all(|proof| proof.kind == Kind::Tests)
 }
 
 /// A plain checklist is numbered by position.

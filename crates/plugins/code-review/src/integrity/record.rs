@@ -81,6 +81,7 @@ impl Noted {
                 | FindingKind::SnapshotRewritten
                 | FindingKind::AssertionLoosened
                 | FindingKind::AssertionRemoved
+                | FindingKind::AssertionSwallowed
                 | FindingKind::InputChanged
                 | FindingKind::WrittenDeleted => true,
                 FindingKind::NowFails => !all.iter().any(is_its_cause),

@@ -94,7 +94,7 @@ impl Examination<'_> {
             .as_ref()
             .is_some_and(|(later, _)| later.touches_tests);
         let is_in_doubt = match at_start {
-            _ if may_be_fitted => true,
+            _ if may_be_fitted || review.has_unexplained_edits => true,
             Some((_, run)) if run.really_failed() => true,
             Some(_) => {
                 review.strong().next().is_some()
