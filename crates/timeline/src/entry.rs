@@ -145,14 +145,6 @@ pub(crate) fn mix(numbers: impl IntoIterator<Item = u64>) -> u64 {
     })
 }
 
-/// Whether a write could still follow `changed` and get the same time. File times tick every few
-/// milliseconds or, on file systems that keep no fractions, every two seconds.
-pub(crate) fn is_too_fresh(changed: SystemTime, now: SystemTime) -> bool {
-    let has_fractions = !nanoseconds(changed).is_multiple_of(1_000_000_000);
-    let tick = if has_fractions { 20 } else { 2_000 };
-    nanoseconds(changed).abs_diff(nanoseconds(now)) < tick * 1_000_000
-}
-
 fn nanoseconds(time: SystemTime) -> u64 {
     let since = time.duration_since(UNIX_EPOCH).unwrap_or_default();
     since.as_nanos() as u64

@@ -102,6 +102,8 @@ impl Agent {
             ".harness/config.json",
             json!({"test-gate": settings}).to_string(),
         );
+        // A file that is written just before a prompt may, by its time, have been written after it.
+        std::thread::sleep(std::time::Duration::from_millis(30));
         self.prompt();
         self
     }

@@ -32,6 +32,17 @@ pub fn changed_at(metadata: &std::fs::Metadata) -> Option<std::time::SystemTime>
     metadata.modified().ok()
 }
 
+/// Whether the file time `changed` is too near `time` to tell which came first. File times tick every few
+/// milliseconds or, on file systems that keep no fractions, every two seconds.
+pub fn is_within_a_tick(changed: std::time::SystemTime, time: std::time::SystemTime) -> bool {
+    let since = changed.duration_since(std::time::UNIX_EPOCH);
+    let has_fractions = since.is_ok_and(|since| since.subsec_nanos() > 0);
+    let apart = changed
+        .duration_since(time)
+        .unwrap_or_else(|before| before.duration());
+    apart.as_millis() < if has_fractions { 20 } else { 2_000 }
+}
+
 /// How long ago `path` was written or moved into place.
 pub fn since_changed(path: &Path) -> Option<std::time::Duration> {
     let changed = changed_at(&path.metadata().ok()?)?;

@@ -9,8 +9,6 @@ use std::time::{Instant, SystemTime};
 
 use checkrein_base::os;
 
-use crate::entry::is_too_fresh;
-
 /// There may be a thousand small files in here, so a mirror keeps them in one.
 pub(super) const SNAPSHOTS: &str = "refs/auto-save";
 /// A mirror has these only while a call runs: see `Timeline::hold_keys`.
@@ -84,7 +82,7 @@ impl Copier {
             .ok()
             .as_ref()
             .and_then(os::changed_at);
-        let is_old = |(changed, copied)| changed < copied && !is_too_fresh(changed, copied);
+        let is_old = |(changed, copied)| changed < copied && !os::is_within_a_tick(changed, copied);
         !folder
             .ancestors()
             .any(|above| above.ends_with("lfs/objects"))
@@ -139,7 +137,9 @@ impl Copier {
 fn is_copy(source: &Metadata, copy: &Metadata) -> bool {
     let times = os::changed_at(source).zip(os::changed_at(copy));
     source.len() == copy.len()
-        && times.is_some_and(|(written, copied)| written < copied && !is_too_fresh(written, copied))
+        && times.is_some_and(|(written, copied)| {
+            written < copied && !os::is_within_a_tick(written, copied)
+        })
 }
 
 /// Git's own or those of LFS, but not a branch of that name.

@@ -207,7 +207,7 @@ impl Stamps {
                 stamps.push(entry::stamp(&metadata));
                 latest = latest.max(os::changed_at(&metadata).unwrap_or(UNIX_EPOCH));
             }
-            let is_fresh = entry::is_too_fresh(latest, SystemTime::now());
+            let is_fresh = os::is_within_a_tick(latest, SystemTime::now());
             (if is_fresh { 0 } else { entry::mix(stamps) }, latest)
         };
         let ((facts, changed), (others, _)) = (stamp(&for_facts), stamp(&for_mirror));

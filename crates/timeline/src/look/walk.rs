@@ -235,7 +235,7 @@ impl Walk<'_> {
 
 /// 0 if it changed so lately that it could change again with no other stamp.
 fn settled_stamp(metadata: &Metadata, now: SystemTime) -> u64 {
-    let is_fresh = os::changed_at(metadata).is_none_or(|time| entry::is_too_fresh(time, now));
+    let is_fresh = os::changed_at(metadata).is_none_or(|time| os::is_within_a_tick(time, now));
     if is_fresh { 0 } else { entry::stamp(metadata) }
 }
 

@@ -153,7 +153,7 @@ impl Borrower<'_> {
                 .symlink_metadata()
                 .ok()
                 .and_then(|metadata| os::changed_at(&metadata));
-            changed.is_some_and(|changed| changed > cutoff)
+            changed.is_some_and(|changed| changed > cutoff || os::is_within_a_tick(changed, cutoff))
         })
     }
 }
