@@ -517,3 +517,42 @@ fn a_file_that_the_person_has_taken_out_of_the_agents_stash_is_theirs() {
         "?? notes\nmine\nmore"
     );
 }
+
+#[test]
+fn the_person_is_told_the_truth_about_a_side_branch_that_they_have_merged() {
+    let calls = [
+        "git switch -qc side",
+        "echo s > side; git add side; git commit -qm S",
+        "git switch -q main",
+    ];
+    for calls in [&calls[..], &[&calls.join("; ")]] {
+        let sandbox = Sandbox::repository();
+        sandbox.agent("one").turn(calls);
+        sandbox.sh("git merge -q side; git branch -qd side");
+        let said = undo(&sandbox);
+        assert_has!(said, "into commits on main since");
+        assert!(
+            !said.contains("all is as it was") && !said.contains("stays too"),
+            "{said}"
+        );
+    }
+}
+
+#[test]
+fn the_person_is_told_of_a_removal_that_they_have_committed() {
+    let sandbox = Sandbox::repository();
+    sandbox.agent("one").turn(&["rm README.md"]);
+    sandbox.sh("git commit -qam removed");
+    assert_has!(undo(&sandbox), "into commits on main since");
+}
+
+#[test]
+fn without_gits_log_the_person_is_warned_of_what_a_merge_may_have_brought() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .sh("git switch -qc theirs; echo t > t; git add t; git commit -qm T; git switch -q main");
+    sandbox.sh("git config core.logAllRefUpdates false; rm -r .git/logs");
+    sandbox.agent("one").turn(&["git merge -q theirs"]);
+    sandbox.sh("git commit -q --allow-empty -m mine");
+    assert_has!(undo(&sandbox), "Look at `git diff` before you commit");
+}

@@ -51,7 +51,17 @@ fn by_lsof(paths: &[&PathBuf]) -> Vec<(PathBuf, String)> {
     let mut lsof = Command::new("lsof");
     lsof.args(["-w", "-Fpcan", "--"]).args(paths);
     let listed = crate::process::run(lsof, Duration::from_secs(20));
-    listed.map_or(Vec::new(), |listed| writers_in(&listed.stdout))
+    match listed {
+        Ok(listed) if listed.status.is_some() => writers_in(&listed.stdout),
+        _ => {
+            let unknown = "a program, for all that is known: lsof gave no answer";
+            Vec::from_iter(
+                paths
+                    .iter()
+                    .map(|path| (path.to_path_buf(), unknown.into())),
+            )
+        }
+    }
 }
 
 fn writers_in(listing: &str) -> Vec<(PathBuf, String)> {

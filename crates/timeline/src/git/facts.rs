@@ -42,6 +42,16 @@ pub enum Fact {
     File(String),
 }
 
+impl Fact {
+    /// The short name of the branch that it is about.
+    pub(crate) fn branch(&self) -> Option<&str> {
+        match self {
+            Self::Ref(name) => name.strip_prefix("refs/heads/"),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct GitChange {
     /// The top of its work tree.

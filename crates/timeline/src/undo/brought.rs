@@ -1,7 +1,7 @@
 //! Where an undo must leave git as it is, what a pull, a merge or a switch of branch brought stays in the files too.
 //! Otherwise the person's next commit would take other people's work out.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -11,7 +11,7 @@ use git2::{Oid, Repository};
 use super::{Plan, merges};
 use crate::git::checkout_at;
 use crate::git::facts::Facts;
-use crate::{Change, Entry, Fact, Timeline};
+use crate::{Change, Entry, Fact, Step, Timeline};
 
 /// How the entries of git's log of HEAD begin that take in commits which were there already.
 const BRINGERS: &[&str] = &["pull", "merge", "rebase", "checkout", "commit (merge)"];
@@ -26,15 +26,14 @@ impl Timeline {
         &self,
         plan: &mut Plan,
         top: &Path,
-        mut facts: Facts,
+        facts: Facts,
     ) -> Result<()> {
         let Some(repository) = checkout_at(top).and_then(|checkout| checkout.repository().ok())
         else {
             return Ok(());
         };
         let own = plan.step_numbers();
-        let steps = self.steps_since(plan)?;
-        let merges = merges::begun(&steps, &own, top);
+        let merges = merges::begun(&plan.since, &own, top);
         let is_merged = |step: i64, path: &PathBuf| {
             merges
                 .iter()
@@ -48,34 +47,19 @@ impl Timeline {
             plan.brought
                 .extend(merged.map(|change| (step.number, change.path.clone())));
         }
-        for (index, step) in steps.iter().enumerate().rev() {
-            let after = head_commit(&facts);
-            for git in step.git.iter().filter(|git| git.repository == top) {
-                match &git.before {
-                    Some(value) => facts.insert(git.fact.clone(), value.clone()),
-                    None => facts.remove(&git.fact),
-                };
+        for (index, [old, new]) in moves_of_head(&plan.since, top, facts) {
+            let step = &plan.since[index];
+            if !own.contains(&step.number) {
+                continue;
             }
-            let moved = head_commit(&facts)
-                .zip(after)
-                .filter(|(old, new)| old != new && own.contains(&step.number));
-            let Some((old, new)) = moved else { continue };
             let id = |entry: Option<Entry>| entry.map_or([0; 20], |entry| entry.id.0);
             let changes: HashMap<_, _> = step
                 .files
                 .iter()
                 .map(|change| (&change.path, [id(change.before), id(change.after)]))
                 .collect();
-            let turn = step
-                .turn
-                .map(|turn| self.turn_numbered(turn))
-                .transpose()?
-                .flatten();
-            let began = turn
-                .map(|turn| turn.time)
-                .max(steps[..index].last().map(|earlier| earlier.time));
-            let began = began.map_or(0, |time| time.timestamp());
-            // Without git's log there is nothing to go by.
+            let began = self.earliest_start(step, plan.since[..index].last())?;
+            // The commits may have been pruned since.
             for (path, ids, is_all) in brought(&repository, old, new, began).unwrap_or_default() {
                 let path = top.join(path);
                 let is_exact = changes
@@ -91,6 +75,16 @@ impl Timeline {
         Ok(())
     }
 
+    /// In seconds, as git's log has it.
+    fn earliest_start(&self, step: &Step, previous: Option<&Step>) -> Result<i64> {
+        let turn = step.turn.map(|turn| self.turn_numbered(turn)).transpose()?;
+        let began = turn
+            .flatten()
+            .map(|turn| turn.time)
+            .max(previous.map(|step| step.time));
+        Ok(began.map_or(0, |time| time.timestamp()))
+    }
+
     pub(super) fn note_brought(&self, plan: &mut Plan) -> Result<()> {
         let names = |paths: Vec<&PathBuf>| {
             let sorted = std::collections::BTreeSet::from_iter(paths);
@@ -102,15 +96,17 @@ impl Timeline {
                 |change: &&Change| plan.brought.contains(&(step.number, change.path.clone()));
             changes.extend(step.files.iter().filter(is_brought).cloned());
         }
-        let kept = names(
-            self.net(changes)?
-                .iter()
-                .map(|change| &change.path)
-                .collect(),
-        );
-        let changed = plan.files.iter().map(|change| &change.path);
+        let mut staying = self.net(changes)?;
+        if !staying.is_empty() {
+            // A switch back only takes away what the agent made on the other branch.
+            let all = self.net(plan.steps.iter().flat_map(|step| step.files.clone()))?;
+            let changed: HashSet<_> = all.iter().map(|change| &change.path).collect();
+            staying.retain(|change| changed.contains(&change.path));
+        }
+        let kept = names(staying.iter().map(|change| &change.path).collect());
+        let planned = plan.files.iter().map(|change| &change.path);
         let lost = names(
-            changed
+            planned
                 .filter(|path| plan.partly_brought.contains(*path))
                 .collect(),
         );
@@ -126,6 +122,25 @@ impl Timeline {
         }
         Ok(())
     }
+}
+
+/// The index of each of `steps` that took HEAD from one commit to another, with both. `facts` are as the last step left them.
+fn moves_of_head(steps: &[Step], top: &Path, mut facts: Facts) -> Vec<(usize, [Oid; 2])> {
+    let mut moves = Vec::new();
+    for (index, step) in steps.iter().enumerate().rev() {
+        let after = head_commit(&facts);
+        for git in step.git.iter().filter(|git| git.repository == top) {
+            match &git.before {
+                Some(value) => facts.insert(git.fact.clone(), value.clone()),
+                None => facts.remove(&git.fact),
+            };
+        }
+        let moved = head_commit(&facts)
+            .zip(after)
+            .filter(|(old, new)| old != new);
+        moves.extend(moved.map(|commits| (index, commits.into())));
+    }
+    moves
 }
 
 fn head_commit(facts: &Facts) -> Option<Oid> {
@@ -146,9 +161,13 @@ fn brought(
         .rev()
         .filter(|entry| entry.committer().when().seconds() >= began);
     let entries: Vec<_> = entries.skip_while(|entry| entry.id_old() != old).collect();
-    let end = entries.iter().position(|entry| entry.id_new() == new);
+    let all = differences(repository, old, new)?.into_iter();
+    let Some(end) = entries.iter().position(|entry| entry.id_new() == new) else {
+        // Without git's log, any of it may have been brought.
+        return Ok(all.map(|(path, ids)| (path, ids, false)).collect());
+    };
     let (mut taken_in, mut made) = (Differences::new(), Differences::new());
-    for entry in &entries[..end.map_or(0, |end| end + 1)] {
+    for entry in &entries[..=end] {
         let message = entry.message_bytes().unwrap_or_default();
         let brings = BRINGERS
             .iter()
@@ -156,7 +175,6 @@ fn brought(
         let side = if brings { &mut taken_in } else { &mut made };
         side.extend(differences(repository, entry.id_old(), entry.id_new())?);
     }
-    let all = differences(repository, old, new)?.into_iter();
     let all = all.filter(|(path, _)| taken_in.contains_key(path));
     Ok(all
         .map(|(path, ids)| (path.clone(), ids, !made.contains_key(&path)))

@@ -11,7 +11,7 @@ use super::files::Runs;
 use super::{Cause, Plan, write_entry};
 use crate::contents::hash_file;
 use crate::database_files::{database_of, is_database, parts_of};
-use crate::{Change, Entry, Id, Step, Timeline};
+use crate::{Change, Entry, Id, Timeline};
 
 /// What each of its parts holds.
 type State = [Option<Entry>; 4];
@@ -36,7 +36,6 @@ impl Timeline {
         if databases.is_empty() {
             return Ok(HashMap::new());
         }
-        let steps = self.steps_since(plan)?;
         let mut found = HashMap::new();
         for database in databases {
             let paths = parts_of(&database);
@@ -49,7 +48,7 @@ impl Timeline {
                 let own = runs.get(path).cloned().unwrap_or_default();
                 *entry = self.present(&Runs::from([(path.clone(), own)]))?[0];
             }
-            let Some((start, since)) = self.wind_back(plan, &steps, &paths, now)? else {
+            let Some((start, since)) = self.wind_back(plan, &paths, now)? else {
                 continue;
             };
             for ((path, before), after) in paths.into_iter().zip(start).zip(now) {
@@ -70,13 +69,12 @@ impl Timeline {
     fn wind_back(
         &self,
         plan: &Plan,
-        steps: &[Step],
         paths: &[PathBuf; 4],
         now: State,
     ) -> Result<Option<(State, Since)>> {
         let own = plan.step_numbers();
         let (mut state, mut start, mut since) = (now, None, Since::Read);
-        for step in steps.iter().rev() {
+        for step in plan.since.iter().rev() {
             let after = state;
             for change in &step.files {
                 if let Some(part) = paths.iter().position(|path| *path == change.path) {

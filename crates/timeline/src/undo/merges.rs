@@ -41,7 +41,7 @@ pub(super) fn begun(steps: &[Step], own: &[i64], top: &Path) -> Vec<Merge> {
             .iter()
             .filter(|later| later.stands() || own.contains(&later.number))
             .find(|later| changes(later).iter().any(ends_one));
-        let makes_a_commit = |git: &GitChange| matches!(&git.fact, Fact::Ref(name) if name.starts_with("refs/heads/"));
+        let makes_a_commit = |git: &GitChange| git.fact.branch().is_some();
         if end.is_some_and(|end| !changes(end).iter().any(makes_a_commit)) {
             continue;
         }

@@ -81,6 +81,8 @@ pub struct Plan {
     pub is_resumed: bool,
     /// The undo, in words for the timeline.
     pub title: String,
+    /// Everyone's steps, from the first of `steps` on.
+    since: Vec<Step>,
     /// Its steps count as undone, but some of their work was left or has come back, as from a stash.
     is_repeat: bool,
     /// What changed while the person was seen at work, each with how.
@@ -136,6 +138,10 @@ impl Timeline {
                 return Ok(plan);
             }
             let mut plan = self.select(request)?;
+            plan.since = self.steps(&Query {
+                from_step: Some(plan.steps.first().map_or(i64::MAX, |step| step.number)),
+                ..Query::default()
+            })?;
             self.plan_repositories(&mut plan)?;
             self.plan_files(&mut plan)?;
             self.check_branches(&mut plan)?;
@@ -145,7 +151,7 @@ impl Timeline {
                 "that is undone already"
             );
             self.note_brought(&mut plan)?;
-            self.note_what_stays(&mut plan)?;
+            self.note_what_stays(&mut plan);
             self.note_builds(&mut plan)?;
             // A mistyped name would have the file that was meant taken back.
             for kept in &plan.request.keep {
@@ -167,14 +173,6 @@ impl Timeline {
         })?;
         plan.lock = Some(lock);
         Ok(plan)
-    }
-
-    /// Everyone's, from the plan's first on.
-    fn steps_since(&self, plan: &Plan) -> Result<Vec<Step>> {
-        self.steps(&Query {
-            from_step: Some(plan.steps.first().map_or(i64::MAX, |step| step.number)),
-            ..Query::default()
-        })
     }
 }
 
@@ -225,6 +223,14 @@ impl Plan {
         self.steps.iter().map(|step| step.number).collect()
     }
 
+    /// The steps since its first that it does not take back.
+    fn others(&self) -> impl Iterator<Item = &Step> {
+        let own: HashSet<_> = self.steps.iter().map(|step| step.number).collect();
+        self.since
+            .iter()
+            .filter(move |step| !own.contains(&step.number))
+    }
+
     fn add_problem(&mut self, path: impl Into<PathBuf>, cause: Cause) {
         let path = path.into();
         self.problems.push(Problem { path, cause });
@@ -249,7 +255,7 @@ impl fmt::Display for Cause {
             Self::InUse(program) => write!(formatter, "is open in {program}"),
             Self::OtherBranch(branch) => write!(
                 formatter,
-                "is no longer on {branch}, where that work was done"
+                "is no longer on {branch}, where the agent left it"
             ),
         }
     }

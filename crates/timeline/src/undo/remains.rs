@@ -3,26 +3,24 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use anyhow::Result;
 use checkrein_base::{os, text};
+use git2::{Commit, Repository};
 
-use super::repositories::short_name;
 use super::{Cause, Plan};
 use crate::git::checkout_at;
-use crate::{By, Change, Fact, Query, Step, Timeline};
+use crate::{By, Change, Fact, Step, Timeline};
 
 const MOST_NAMED: usize = 5;
 
 impl Timeline {
-    pub(super) fn note_what_stays(&self, plan: &mut Plan) -> Result<()> {
-        let Some(first) = plan.steps.first().filter(|step| step.by == By::Agent) else {
-            return Ok(());
-        };
-        let later = self.steps(&Query {
-            from_step: Some(first.number),
-            by: Some(By::Outside),
-            ..Query::default()
-        })?;
+    pub(super) fn note_what_stays(&self, plan: &mut Plan) {
+        if plan.steps.first().is_none_or(|step| step.by != By::Agent) {
+            return;
+        }
+        let later: Vec<_> = plan
+            .others()
+            .filter(|step| step.by == By::Outside)
+            .collect();
         let notes = [
             self.staged(plan, &later),
             stashed(plan, &later),
@@ -30,11 +28,10 @@ impl Timeline {
             self.in_kept_files(plan),
         ];
         plan.notes.extend(notes.into_iter().flatten());
-        Ok(())
     }
 
     /// What the person has staged since is theirs, and stays. Their next commit would bring the change back.
-    fn staged(&self, plan: &Plan, later: &[Step]) -> Option<String> {
+    fn staged(&self, plan: &Plan, later: &[&Step]) -> Option<String> {
         let mut staged = BTreeMap::new();
         for change in later.iter().flat_map(|step| &step.git) {
             if let Fact::Staged(path) = &change.fact {
@@ -74,78 +71,85 @@ impl Timeline {
     }
 }
 
-/// The branches on which the person has put a version of a file that the agent wrote, and that the plan leaves as they are.
-fn on_branches(plan: &Plan, later: &[Step]) -> Option<String> {
+/// The branches that the person has put the agent's work on, and that the plan leaves as they are.
+fn on_branches(plan: &Plan, later: &[&Step]) -> Option<String> {
     let mut moves = BTreeMap::new();
     for git in later.iter().flat_map(|step| &step.git) {
-        if let Fact::Ref(name) = &git.fact
-            && name.starts_with("refs/heads/")
-        {
-            moves
-                .entry((&git.repository, name))
-                .or_insert((&git.before, &git.after))
-                .1 = &git.after;
+        if let Some(name) = git.fact.branch() {
+            let tips = moves.entry((&git.repository, name));
+            tips.or_insert([&git.before, &git.after])[1] = &git.after;
         }
     }
     // Those that the steps moved themselves go back, or have a note of their own.
     for git in plan.steps.iter().flat_map(|step| &step.git) {
-        moves.retain(|(top, name), _| {
-            **top != git.repository || Fact::Ref((*name).clone()) != git.fact
-        });
+        if let Some(name) = git.fact.branch() {
+            moves.remove(&(&git.repository, name));
+        }
     }
+    moves.retain(|(top, _), tips| has_gained_work(plan, top, *tips) == Some(true));
+    let names = text::list(
+        moves.keys().map(|(_, name)| text::one_line(name)),
+        MOST_NAMED,
+    );
+    (!names.is_empty()).then(|| {
+        format!("This work has got into commits on {names} since, and those commits stay. `git revert` takes one back.")
+    })
+}
+
+/// Whether a branch, between its two `tips`, took in a commit that the plan's steps made, or a change that they made to a file.
+fn has_gained_work(plan: &Plan, top: &Path, tips: [&Option<String>; 2]) -> Option<bool> {
+    let repository = checkout_at(top)?.repository().ok()?;
+    let [earlier, now] = tips.map(|tip| commit_called(&repository, tip));
+    let now = now?;
+
+    let reaches = |tip: &Commit, commit: &Commit| {
+        tip.id() == commit.id() || repository.graph_descendant_of(tip.id(), commit.id()) == Ok(true)
+    };
+    let own = plan.steps.iter().flat_map(|step| &step.git);
+    let made = own.filter(|git| git.fact.branch().is_some());
+    let mut made = made.filter_map(|git| commit_called(&repository, &git.after));
+    if let Some(earlier) = &earlier
+        && made.any(|commit| reaches(&now, &commit) && !reaches(earlier, &commit))
+    {
+        return Some(true);
+    }
+
     // A stash or a switch of branch only puts committed versions in place.
     let is_own_work = |step: &&Step| {
-        step.git
-            .iter()
-            .all(|git| !matches!(git.fact, Fact::Stash | Fact::Head))
-            || step.git.iter().any(|git| matches!(git.fact, Fact::Ref(_)))
+        let facts = || step.git.iter().map(|git| &git.fact);
+        !facts().any(|fact| matches!(fact, Fact::Stash | Fact::Head))
+            || facts().any(|fact| matches!(fact, Fact::Ref(_)))
+    };
+    let has = |commit: &Commit, change: &Change| {
+        let path = change.path.strip_prefix(top).ok();
+        let found = path.and_then(|path| commit.tree().ok()?.get_path(path).ok());
+        found.map(|found| found.id().as_bytes().to_vec())
+            == change.after.map(|own| own.id.0.to_vec())
+    };
+    let is_gained = |change: &Change| match &earlier {
+        Some(earlier) => has(&now, change) && !has(earlier, change),
+        // A new branch may lack a file because it never had it.
+        None => has(&now, change) && change.after.is_some(),
     };
     let changes = plan
         .steps
         .iter()
         .filter(is_own_work)
         .flat_map(|step| &step.files);
-    let written: Vec<_> = changes
-        .filter(|change| !change.is_folder() && !change.ignored)
-        .collect();
-    let has_gained_some = |top: &Path, commits: [&Option<String>; 2]| {
-        let repository = checkout_at(top)?.repository().ok()?;
-        let [earlier, now] = commits.map(|commit| {
-            let commit = checkrein_git::object_id(commit.as_ref()?).ok()?;
-            repository
-                .find_commit(commit)
-                .and_then(|commit| commit.tree())
-                .ok()
-        });
-        let has = |tree: &Option<git2::Tree>, change: &Change| {
-            let found = change
-                .path
-                .strip_prefix(top)
-                .ok()
-                .and_then(|path| tree.as_ref()?.get_path(path).ok());
-            found
-                .zip(change.after)
-                .is_some_and(|(found, own)| found.id().as_bytes() == own.id.0)
-        };
-        Some(
-            written
-                .iter()
-                .any(|change| has(&now, change) && !has(&earlier, change)),
-        )
-    };
-    moves.retain(|(top, _), (earlier, now)| has_gained_some(top, [earlier, now]) == Some(true));
-    let names = text::list(
-        moves
-            .keys()
-            .map(|(_, name)| text::one_line(short_name(name))),
-        MOST_NAMED,
-    );
-    (!names.is_empty()).then(|| {
-        format!("This work has got into commits on {names} since, and those commits stay.")
-    })
+    Some(
+        changes
+            .filter(|change| !change.is_folder() && !change.ignored)
+            .any(is_gained),
+    )
 }
 
-fn stashed(plan: &Plan, later: &[Step]) -> Option<String> {
+fn commit_called<'a>(repository: &'a Repository, id: &Option<String>) -> Option<Commit<'a>> {
+    repository
+        .find_commit(checkrein_git::object_id(id.as_ref()?).ok()?)
+        .ok()
+}
+
+fn stashed(plan: &Plan, later: &[&Step]) -> Option<String> {
     let stash_of = |step: &Step| step.git.iter().position(|git| git.fact == Fact::Stash);
     let (step, at) = later
         .iter()

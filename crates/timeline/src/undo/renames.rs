@@ -21,11 +21,10 @@ impl Timeline {
         &self,
         plan: &mut Plan,
         mut changes: Vec<(i64, Change)>,
-    ) -> Result<Vec<Change>> {
+    ) -> Vec<Change> {
         let is_the_agents = plan.steps.first().is_some_and(|step| step.by == By::Agent);
         if is_the_agents && !matches!(plan.request.target, Target::Restore(..)) {
-            let (own, mut later) = (plan.step_numbers(), self.steps_since(plan)?);
-            later.retain(|step| step.stands() && !own.contains(&step.number));
+            let later = Vec::from_iter(plan.others().filter(|step| step.stands()).cloned());
             let mut unfollowed = Vec::new();
             for step in &later {
                 unfollowed.extend(self.follow(step, plan, &mut changes));
@@ -38,7 +37,7 @@ impl Timeline {
                 ));
             }
         }
-        Ok(changes.into_iter().map(|(_, change)| change).collect())
+        changes.into_iter().map(|(_, change)| change).collect()
     }
 
     /// Applies the renames in `step` to the changes before it. Returns the files that went, and may be among those that came.
@@ -118,6 +117,11 @@ impl Timeline {
         }
         let mut wanted = HashMap::new();
         let may_compare = gone.len() * edited.len() <= MOST_COMPARED;
+        let mut texts: Vec<_> = if may_compare && !edited.is_empty() {
+            gone.iter().map(|(_, entry)| self.lines_of(entry)).collect()
+        } else {
+            vec![HashSet::new(); gone.len()]
+        };
         for (new_name, after, now) in edited {
             let same: Vec<_> = (0..gone.len())
                 .filter(|at| gone[*at].1.id == after.id)
@@ -125,8 +129,6 @@ impl Timeline {
             let (at, content) = match same[..] {
                 [at] => (at, Some(now)),
                 [] if may_compare => {
-                    let texts: Vec<_> =
-                        gone.iter().map(|(_, entry)| self.lines_of(entry)).collect();
                     let Some(at) = most_alike(&self.lines_of(&after), &texts) else {
                         continue;
                     };
@@ -139,6 +141,7 @@ impl Timeline {
                 _ => continue,
             };
             if content.is_some() {
+                texts.swap_remove(at);
                 wanted.insert(new_name.clone(), None);
                 wanted.insert(gone.swap_remove(at).0.path.clone(), content);
             }

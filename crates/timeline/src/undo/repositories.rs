@@ -12,7 +12,7 @@ use super::{Cause, Plan, Target, merges};
 use crate::database::StoredPath;
 use crate::git::checkout_at;
 use crate::git::facts::{ELSEWHERE, Facts};
-use crate::{Fact, GitChange, Query, Timeline};
+use crate::{Fact, GitChange, Timeline};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct RepositoryPlan {
@@ -92,7 +92,7 @@ impl Timeline {
         }
         for (top, changes) in by_top {
             let (repository, mut conflicts) = self.take_facts_back(&top, &changes)?;
-            conflicts.extend(self.moved_home(plan, &repository)?);
+            conflicts.extend(moved_home(plan, &repository));
             let place = if top == self.root {
                 String::new()
             } else {
@@ -113,7 +113,7 @@ impl Timeline {
                 .is_some_and(|origin| !origin.is_ok_and(|origin| origin.whole_at.is_some()))
             {
                 plan.add_problem(top.join(".git"), Cause::NotHeld);
-            } else if let Some(reason) = self.merge_finished_since(plan, &top)?.or(reason_to_leave(
+            } else if let Some(reason) = merge_finished_since(plan, &top).or(reason_to_leave(
                 &repository, &conflicts, &plan.request.target,
             )?) {
                 plan.notes.push(format!(
@@ -153,44 +153,6 @@ impl Timeline {
             }
         }
         Ok(())
-    }
-
-    fn merge_finished_since(&self, plan: &Plan, top: &Path) -> Result<Option<String>> {
-        let own = plan.step_numbers();
-        let begun = merges::begun(&self.steps_since(plan)?, &own, top);
-        let mut ends = begun.iter().map(|merge| *merge.steps.end());
-        let is_finished = ends.any(|end| end != i64::MAX && !own.contains(&end));
-        Ok(is_finished
-            .then(|| "the merge or rebase that the agent began has been finished since".into()))
-    }
-
-    /// The branch that the plan would switch back to, if others have moved it since. The files that go back are those of its earlier commit.
-    fn moved_home(&self, plan: &Plan, repository: &RepositoryPlan) -> Result<Option<Fact>> {
-        let home = repository
-            .wanted
-            .get(&Fact::Head)
-            .filter(|_| repository.differs(&Fact::Head));
-        let Some(home) = home.map(|name| Fact::Ref(name.clone())) else {
-            return Ok(None);
-        };
-        let is_about =
-            |fact: &Fact, git: &GitChange| git.repository == repository.top.0 && git.fact == *fact;
-        let switch = plan
-            .steps
-            .iter()
-            .find(|step| step.git.iter().any(|git| is_about(&Fact::Head, git)));
-        let since = self.steps(&Query {
-            from_step: switch.map(|step| step.number),
-            ..Query::default()
-        })?;
-        let own = plan.step_numbers();
-        let others = since.iter().filter(|step| !own.contains(&step.number));
-        let moves: Vec<_> = others
-            .flat_map(|step| &step.git)
-            .filter(|git| is_about(&home, git))
-            .collect();
-        let has_moved = moves.first().map(|git| &git.before) != moves.last().map(|git| &git.after);
-        Ok(has_moved.then_some(home))
     }
 
     /// Also returns the facts that someone else has changed since, which stay as they are.
@@ -259,10 +221,7 @@ impl Timeline {
         let Some(last) = plan.steps.last().filter(|_| !is_about_files) else {
             return Ok(());
         };
-        let later = self.steps(&Query {
-            from_step: Some(last.number + 1),
-            ..Query::default()
-        })?;
+        let later = plan.since.iter().filter(|step| step.number > last.number);
         let files = plan.steps.iter().flat_map(|step| &step.files);
         let files: HashSet<_> = files.map(|change| change.path.clone()).collect();
         let moved: HashSet<_> = plan.git().map(|git| (git.repository, git.fact)).collect();
@@ -272,17 +231,17 @@ impl Timeline {
         };
         let mut switches = Vec::new();
         // A rebase ends with a switch back to its branch.
-        for step in later
-            .iter()
-            .filter(|step| !step.stands() || !step.git.iter().any(merges::ends_one))
-        {
+        for step in later.filter(|step| !step.stands() || !step.git.iter().any(merges::ends_one)) {
             // A switch that carries uncommitted files along as they are does no harm.
             let changes_them = step.files.iter().any(|change| files.contains(&change.path));
             let own = step.git.iter().filter(|git| git.fact == Fact::Head);
-            switches.extend(own.filter(|switch| changes_them || leaves_a_moved_branch(switch)));
+            switches.extend(
+                own.filter(|switch| changes_them || leaves_a_moved_branch(switch))
+                    .cloned(),
+            );
         }
         let mut seen = HashSet::new();
-        for switch in switches {
+        for switch in &switches {
             let (top, Some(then)) = (&switch.repository, &switch.before) else {
                 continue;
             };
@@ -304,6 +263,33 @@ impl Timeline {
         }
         Ok(())
     }
+}
+
+fn merge_finished_since(plan: &Plan, top: &Path) -> Option<String> {
+    let own = plan.step_numbers();
+    let begun = merges::begun(&plan.since, &own, top);
+    let mut ends = begun.iter().map(|merge| *merge.steps.end());
+    ends.any(|end| end != i64::MAX && !own.contains(&end))
+        .then(|| "the merge or rebase that the agent began has been finished since".into())
+}
+
+/// The branch that the plan would switch back to, if others have moved it since. The files that go back are those of its earlier commit.
+fn moved_home(plan: &Plan, repository: &RepositoryPlan) -> Option<Fact> {
+    let home = repository
+        .wanted
+        .get(&Fact::Head)
+        .filter(|_| repository.differs(&Fact::Head));
+    let home = Fact::Ref(home?.clone());
+    let is_about =
+        |fact: &Fact, git: &GitChange| git.repository == repository.top.0 && git.fact == *fact;
+    let mut own = plan.steps.iter();
+    let switch = own.find(|step| step.git.iter().any(|git| is_about(&Fact::Head, git)))?;
+    let others = plan.others().filter(|step| step.number > switch.number);
+    let moves: Vec<_> = others
+        .flat_map(|step| &step.git)
+        .filter(|git| is_about(&home, git))
+        .collect();
+    (moves.first()?.before != moves.last()?.after).then_some(home)
 }
 
 fn reason_to_leave(
@@ -359,7 +345,7 @@ fn reason_to_leave(
 }
 
 /// `main` for `refs/heads/main`.
-pub(super) fn short_name(name: &str) -> &str {
+fn short_name(name: &str) -> &str {
     name.splitn(3, '/').last().unwrap_or(name)
 }
 
