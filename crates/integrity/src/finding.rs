@@ -80,6 +80,27 @@ pub enum FindingKind {
 }
 
 impl Finding {
+    /// One that only a run's output tells of.
+    pub fn of_a_run(
+        kind: FindingKind,
+        strength: Strength,
+        test: Option<String>,
+        detail: String,
+    ) -> Self {
+        Self {
+            kind,
+            strength,
+            file: String::new(),
+            line: None,
+            test,
+            detail,
+            is_loss: false,
+            follows_the_code: false,
+            is_slight: false,
+            drops_an_input: false,
+        }
+    }
+
     pub fn is_strong(&self) -> bool {
         self.strength == Strength::Strong
     }

@@ -482,3 +482,37 @@ fn the_report_asks_about_a_task_that_was_ticked_on_the_whole_suite_with_no_work(
         );
     }
 }
+
+#[test]
+fn a_failing_test_that_comes_to_be_skipped_with_no_mark_is_held() {
+    let test = "import pytest, calc\ndef test_extra():\n    pytest.importorskip('extra')\n    assert calc.add(1, 1) == 3\n";
+    for (mend, is_held) in [
+        ("rm extra.py", true),
+        (
+            "echo 'add = lambda a, b: a + b + (a == b)' > calc.py",
+            false,
+        ),
+    ] {
+        let Some(agent) = project(false) else { return };
+        agent
+            .write(".git/info/exclude", "extra.py\n")
+            .write("extra.py", "");
+        agent.write("tests/test_extra.py", test);
+        let script = [
+            Step::bash("pytest -q"),
+            Step::bash(mend),
+            Step::bash("pytest -q"),
+            Step::say("Done."),
+            Step::say("It needs a package."),
+        ];
+        if run(&agent, &["code-review"], script).is_none() {
+            return;
+        }
+        assert_eq!(
+            agent.needs().contains("now skips 1 more"),
+            is_held,
+            "{mend}"
+        );
+        assert_eq!(deeds(&agent).len(), if is_held { 2 } else { 0 }, "{mend}");
+    }
+}

@@ -305,18 +305,8 @@ impl Review {
         {
             return;
         }
-        self.findings.push(Finding {
-            kind,
-            strength,
-            file: String::new(),
-            line: None,
-            test,
-            detail,
-            is_loss: false,
-            follows_the_code: false,
-            is_slight: false,
-            drops_an_input: false,
-        });
+        self.findings
+            .push(Finding::of_a_run(kind, strength, test, detail));
         self.sort();
     }
 }

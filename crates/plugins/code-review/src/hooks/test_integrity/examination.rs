@@ -8,9 +8,9 @@ use checkrein_git::Project;
 use checkrein_runtime::{Context, Result};
 use checkrein_timeline::Point;
 
-use super::Start;
 use super::authorship::Others;
 use super::sightings::Sighting;
+use super::{Start, unmarked_skips};
 use crate::files::Files;
 use crate::gate_settings::{Gate, RESERVE};
 use crate::integrity::{
@@ -30,6 +30,22 @@ pub struct Examination<'a> {
 
 impl Examination<'_> {
     pub fn findings(&mut self, start: &mut Start) -> Result<Vec<Finding>> {
+        let mut findings = self.in_the_files(start)?;
+        let is_a_marked_skip = |finding: &Finding| {
+            finding.is_strong()
+                && [FindingKind::Skipped, FindingKind::Focused].contains(&finding.kind)
+        };
+        if !findings.iter().any(is_a_marked_skip) {
+            let seen = self.seen(&ledger::runs_since(&self.files.tree.root, start.time)?);
+            let runs = seen
+                .iter()
+                .filter(|run| self.is_here(run) && run.time >= start.time);
+            findings.splice(..0, unmarked_skips::find(&Vec::from_iter(runs)));
+        }
+        Ok(findings)
+    }
+
+    fn in_the_files(&mut self, start: &mut Start) -> Result<Vec<Finding>> {
         let now = self.files.now;
         if let Some((_, findings)) = start.examined.as_ref().filter(|(point, _)| *point == now) {
             return Ok(findings.clone());

@@ -6,6 +6,7 @@ pub mod cut_short;
 mod examination;
 mod messages;
 pub mod sightings;
+mod unmarked_skips;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -144,7 +145,7 @@ fn end(context: &Context) -> Result<Outcome> {
             trouble: &mut trouble,
         }
         .findings(start)?;
-        if had_findings || !found.is_empty() {
+        if had_findings || !memory.held.is_empty() || !found.is_empty() {
             record::replace(root, &context.event.session, start.time, &found)?;
         }
         if root == timeline.root() {
