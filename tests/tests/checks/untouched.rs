@@ -137,3 +137,19 @@ fn biome_displaces_prettier_only_where_it_formats() {
         ["biome check --write b.ts", "prettier --write b.ts"]
     );
 }
+
+#[test]
+fn a_fault_that_the_file_already_had_is_not_put_on_the_agent() {
+    let old = "print(lost)\na = 1\nb = 2\nc = 3\n";
+    let Some(project) = with_ruff(old) else {
+        return;
+    };
+    project.write("ruff.toml", "[lint]\nselect = ['F821']\n");
+    let edited = project.edit("a.py", &format!("{old}d = 4\n"));
+    assert_eq!(edited.code, 0);
+    assert_has!(edited.stdout, "already failed before the agent's edit");
+    project.stop().assert_silent();
+    for fault in ["print(lost)", "print(other)"] {
+        assert_eq!(project.edit("a.py", &format!("{old}{fault}\n")).code, 2);
+    }
+}

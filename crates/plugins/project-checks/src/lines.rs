@@ -1,5 +1,6 @@
-//! Whether a tool kept to the lines that the agent wrote.
+//! Whether what a tool did, or said, is about the lines that the agent wrote.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -16,6 +17,25 @@ pub(crate) fn keeps_to_the_edit(original: &[u8], edited: &[u8], rewritten: &[u8]
             .any(|own| own.start <= lines.start && lines.end <= own.end)
     };
     Ok(hunks(edited, rewritten)?.iter().all(|(old, _)| is_own(old)))
+}
+
+/// Whether each line of a tool's output is in its `earlier` output as often. An edit moves line
+/// numbers, and with them the columns of a table.
+pub(crate) fn says_nothing_new(earlier: &str, now: &str) -> bool {
+    let tally = |output: &str| {
+        let mut tally = HashMap::<String, usize>::new();
+        for line in output.lines() {
+            let words = line.split(|letter: char| !letter.is_alphanumeric());
+            let words = words.filter(|word| word.contains(char::is_alphabetic));
+            *tally.entry(Vec::from_iter(words).join(" ")).or_default() += 1;
+        }
+        tally.remove("");
+        tally
+    };
+    let earlier = tally(earlier);
+    tally(now)
+        .iter()
+        .all(|(line, count)| earlier.get(line) >= Some(count))
 }
 
 /// The lines of each difference, before and after. An empty range is the place between two lines.

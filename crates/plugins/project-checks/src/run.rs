@@ -38,6 +38,8 @@ const LONGEST_FILTER_OUTPUT: usize = 1_000_000;
 #[derive(Debug, Default)]
 pub struct Report {
     pub failures: Vec<Failure>,
+    /// The commands that find fault with the file, but only as they did before the agent wrote in it.
+    pub failed_before: Vec<String>,
     /// Something that only the person can mend: a timeout, or a command that cannot start.
     pub trouble: Option<String>,
     pub timed_out: bool,
@@ -59,6 +61,12 @@ pub struct Report {
 pub struct Failure {
     pub command: String,
     pub output: String,
+}
+
+struct Tried {
+    is_rewritten: bool,
+    /// What each step that failed said of the file.
+    complaints: Vec<String>,
 }
 
 struct Run<'a> {
@@ -98,14 +106,9 @@ pub fn check(
         run.report.failures.clear();
         run.all(&plan.steps)?;
     }
-    if run.content() != edited
-        && let Some(original) = original()?
-        && !lines::keeps_to_the_edit(&original, &edited, &run.content())?
-        && run.would_change(&plan.steps, &original)?
-    {
-        fs_err::write(file, &edited)?;
-        run.report.left_as_it_was = true;
-        run.report.skipped.push(UNFORMATTED.into());
+    let needs_original = run.content() != edited || !run.report.failures.is_empty();
+    if let Some(original) = needs_original.then(original).transpose()?.flatten() {
+        run.spare_what_was_there(&plan.steps, &original, &edited)?;
     }
     let content = run.content();
     Ok(Report {
@@ -120,10 +123,40 @@ impl Run<'_> {
         fs_err::read(self.file).unwrap_or_default()
     }
 
-    /// Whether the steps would rewrite the file if it held `text`. If not, it was formatted, and
-    /// whatever they change now follows from the edit. They are tried on a file beside it, where the
+    /// The agent answers only for its own lines: for their layout, and for the faults that they add.
+    fn spare_what_was_there(
+        &mut self,
+        steps: &[Step],
+        original: &[u8],
+        edited: &[u8],
+    ) -> Result<()> {
+        let strays = !lines::keeps_to_the_edit(original, edited, &self.content())?;
+        if !strays && self.report.failures.is_empty() {
+            return Ok(());
+        }
+        let earlier = self.try_on(steps, original)?;
+        // If it was formatted, whatever the tools change now follows from the edit.
+        if strays && earlier.is_rewritten {
+            fs_err::write(self.file, edited)?;
+            self.report.left_as_it_was = true;
+            self.report.skipped.push(UNFORMATTED.into());
+        }
+        let is_old = |failure: &mut Failure| {
+            let mut outputs = earlier.complaints.iter();
+            outputs.any(|earlier| lines::says_nothing_new(earlier, &failure.output))
+        };
+        let old = self.report.failures.extract_if(.., is_old);
+        self.report.failed_before = old.map(|failure| failure.command).collect();
+        let commands = self.report.failed_before.iter();
+        self.report
+            .skipped
+            .extend(commands.map(|command| format!("`{command}` fails as it did before")));
+        Ok(())
+    }
+
+    /// What the steps would do if the file held `text`. They are tried on a file beside it, where the
     /// same settings apply and nothing of the agent's can be lost.
-    fn would_change(&self, steps: &[Step], text: &[u8]) -> Result<bool> {
+    fn try_on(&self, steps: &[Step], text: &[u8]) -> Result<Tried> {
         let name = self.file.file_name().unwrap_or_default().to_string_lossy();
         let mut trial = tempfile::Builder::new()
             .prefix("checkrein_")
@@ -142,10 +175,18 @@ impl Run<'_> {
             report: Report::default(),
             ..*self
         };
+        let mut complaints = Vec::new();
         for step in &steps {
-            run.step(step)?;
+            // A failure that does not name the file may be the tool's own, as with broken settings.
+            let failure = run
+                .step(step)?
+                .filter(|failure| failure.output.contains(&*trial_name));
+            complaints.extend(failure.map(|failure| failure.output.replace(&*trial_name, &name)));
         }
-        Ok(run.content() != text || run.report.timed_out)
+        Ok(Tried {
+            is_rewritten: run.content() != text || run.report.timed_out,
+            complaints,
+        })
     }
 
     fn all(&mut self, steps: &[Step]) -> Result<()> {

@@ -80,6 +80,11 @@ pub fn check(
     for failure in &mut report.failures {
         failure.output = checkrein_masking::mask(&context.project, &failure.output)?;
     }
+    for command in &report.failed_before {
+        context.notify_once(format!(
+            "project-checks: `{command}` already failed before the agent's edit, and finds nothing new"
+        ));
+    }
     report.missing.extend(plan.missing);
     report.skipped.extend(plan.left_out);
     Ok(Some(report))
