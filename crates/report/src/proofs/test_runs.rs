@@ -188,9 +188,22 @@ fn includes(whole: &str, part: &str) -> bool {
             .map(str::to_owned)
             .collect()
     };
-    let is_the_same = whole.replace(" run ", " ") == part.replace(" run ", " ");
+    let (whole, part) = (&plainly(whole), &plainly(part));
+    let is_the_same = whole == part;
     let (whole, part) = (words(whole), words(part));
     is_the_same || !whole.is_empty() && part.len() > whole.len() && part.starts_with(&whole)
+}
+
+/// Less what changes no test's result: the project's own folder of programs, and how much is printed.
+fn plainly(command: &str) -> String {
+    const FOLDERS: &[&str] = &[".venv/bin/", "venv/bin/", "node_modules/.bin/"];
+    const IDLE: &[&str] = &["run", "-q", "--quiet", "-v", "-vv", "--verbose"];
+    let command = command.trim_start_matches("./");
+    let program = FOLDERS
+        .iter()
+        .find_map(|folder| command.strip_prefix(folder));
+    let words = program.unwrap_or(command).split_whitespace();
+    Vec::from_iter(words.filter(|word| !IDLE.contains(word))).join(" ")
 }
 
 /// With neither a plan nor test-gate no evidence is kept, but the agent's own runs were still seen.
@@ -275,6 +288,8 @@ mod tests {
         assert!(includes("python3 -m pytest -q", "pytest tests/a.py"));
         assert!(includes("cargo test", "cargo test parser"));
         assert!(!includes("pytest tests/a.py", "pytest"));
+        assert!(includes("pytest", ".venv/bin/pytest -q"));
+        assert!(!includes("py39/bin/pytest", "py312/bin/pytest"));
         assert!(!includes("pytest --lf", "pytest"));
         assert!(!includes("npm test", "npm run lint"));
     }
