@@ -47,7 +47,7 @@ const WEBHOOKS: &[&str] = &[
 static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     [
         r"(?s)()-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|$)",
-        r"(?i)(\b[a-z][a-z0-9+.-]*://[^\s:/@]*:)[^\s/]+(@)",
+        r"(?i)(\b[a-z][a-z0-9+.-]*://[^\s:/@]*:)(?:[^\s/]+|\d*[^\s/@\d][^\s@]*)(@)",
         r#"(?i)(\b(?:authorization|cookie)["']?\s*[:=]\s*["']?)[^\n"']+"#,
         r"(?i)(\bbearer\s+)[\w.~+/=-]{8,}",
         &format!(r#"(?i)({SECRET_NAME}[\w-]*["']?\s*[=:]\s*){VALUE}"#),
@@ -294,6 +294,8 @@ mod tests {
                 "curl -H 'Authorization: Basic eDp5' u",
                 "curl -H 'Authorization: [masked]' u",
             ),
+            ("redis://me:p/s+s@db/1", "redis://me:[masked]@db/1"),
+            ("http://localhost:80/@vite", "http://localhost:80/@vite"),
             ("curl -u me:hunter2 u", "curl -u me:[masked] u"),
             (
                 "login --password hunter2 -v", "login --password [masked] -v",

@@ -74,7 +74,7 @@ impl Judge<'_> {
                 data.extend(records_in(&entry.path, 2).into_iter().filter(is_data));
             }
         }
-        data.retain(|path| !self.is_agents_own(path));
+        data.retain(|path| !self.is_agents_own(path) && !is_just_the_example(path));
         data
     }
 
@@ -106,6 +106,17 @@ impl Judge<'_> {
 pub(super) fn is_private(checkout: &Checkout, path: &Path) -> bool {
     let inside = inside(checkout, path);
     classes::is_irreplaceable(inside) || secrets::names_a_credential(path, inside)
+}
+
+/// As after `cp .env.example .env`, whoever ran that.
+fn is_just_the_example(path: &Path) -> bool {
+    let is_the_same = |ending| {
+        let example = secrets::read_text(&path.with_added_extension(ending));
+        example.is_some() && example == secrets::read_text(path)
+    };
+    ["example", "sample", "template", "dist"]
+        .iter()
+        .any(is_the_same)
 }
 
 /// Git names an ignored folder, and not what is in it. `data` and `media` are left out, since generated

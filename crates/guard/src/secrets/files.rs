@@ -11,8 +11,8 @@ use checkrein_base::{os, secrets, text};
 use checkrein_git::Checkout;
 use serde::{Deserialize, Serialize};
 
-use super::formats;
 use super::values::Setting;
+use super::{code, formats};
 
 /// Git too tells a binary file by this much of it.
 const SNIFFED_BYTES: u64 = 8_000;
@@ -319,7 +319,7 @@ pub fn settings_of(path: &Path) -> Vec<Setting> {
 
 pub(super) fn settings_in(path: &Path, text: &str) -> Vec<Setting> {
     if classes::is_code(path) && !path.ends_with("wp-config.php") {
-        formats::strings_in_code(text)
+        code::strings(text)
     } else {
         formats::settings(text)
     }

@@ -5,19 +5,84 @@ use serde_json::Value;
 
 use super::values::Setting;
 
+/// What stands after a key whose value is on the lines below.
+const OPENERS: &[&str] = &["", "[", "(", "|", "|-", "|+", ">", ">-", ">+"];
+
 /// Reads JSON, and otherwise line by line: dotenv, shell, INI, TOML, YAML, `.netrc` and `.pgpass`.
 pub fn settings(text: &str) -> Vec<Setting> {
+    let mut found = in_json("", text).unwrap_or_else(|| in_lines(text));
+    let inner = Vec::from_iter(found.iter().flat_map(within));
+    found.extend(inner.into_iter().filter(|inner| inner.secret().is_some()));
+    found
+}
+
+fn in_json(name: &str, text: &str) -> Option<Vec<Setting>> {
+    let json @ (Value::Object(_) | Value::Array(_)) = serde_json::from_str(text).ok()? else {
+        return None;
+    };
     let mut found = Vec::new();
-    if let Ok(json @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(text) {
-        collect("", &json, &mut found);
-        return found;
+    collect(name, &json, &mut found);
+    Some(found)
+}
+
+/// The settings in a value that is a table or a list, as in `DB={"password": "…"}`.
+fn within(Setting { name, value }: &Setting) -> Vec<Setting> {
+    if !value.starts_with(['{', '[']) {
+        return Vec::new();
     }
-    let mut lines = text.split(['\n', '\r']).map(str::trim);
-    while let Some(line) = lines.next() {
-        let mut setting = setting_in(line);
+    in_json("", value)
+        .unwrap_or_else(|| {
+            let parts = value.split([',', '{', '}', '[', ']']).map(str::trim);
+            parts.filter_map(setting_in).collect()
+        })
+        .into_iter()
+        .filter_map(|inner| match &*inner.name {
+            "" => Setting::member(name, &unquoted(&inner.value)),
+            _ => Some(inner),
+        })
+        .collect()
+}
+
+/// The value on an indented `line`, if that belongs to `key` above it.
+fn below(key: &Setting, line: &str) -> Option<Setting> {
+    if line.starts_with(['#', ';']) || line.contains("-----BEGIN") {
+        return None;
+    }
+    let item = line.strip_prefix("- ");
+    let value = unquoted(item.unwrap_or(line));
+    let has_own_key = setting_in(line).is_some_and(|own| !own.name.is_empty());
+    if has_own_key || value.ends_with(':') {
+        None
+    } else if item.is_some() || key.value == "[" {
+        Setting::member(&key.name, &value)
+    } else {
+        Some(Setting::new(&key.name, &value))
+    }
+}
+
+fn in_lines(text: &str) -> Vec<Setting> {
+    let mut found = Vec::new();
+    // The last key that had no value beside it, and its depth.
+    let mut open: Option<(Setting, usize)> = None;
+    let mut lines = text.split(['\n', '\r']);
+    while let Some(indented) = lines.next() {
+        let line = indented.trim();
+        if line.is_empty() {
+            continue;
+        }
+        let depth = indented.len() - indented.trim_start().len();
+        open.take_if(|(_, own)| depth <= *own && !line.starts_with("- "));
+        let continued = open.as_ref().and_then(|(key, _)| below(key, line));
+        let mut setting = continued.or_else(|| setting_in(line));
+        let bare_key = || Some(Setting::new(line.strip_suffix(':')?, ""));
+        let key = setting.clone().or_else(bare_key);
+        if let Some(key) = key.filter(|key| OPENERS.contains(&&*key.value)) {
+            open = Some((key, depth));
+        }
         if line.contains("-----BEGIN") && !line.contains("-----END") {
             let body: Vec<_> = lines
                 .by_ref()
+                .map(str::trim)
                 .take_while(|line| !line.contains("-----END"))
                 .collect();
             let name = setting.map(|setting| setting.name).unwrap_or_default();
@@ -70,57 +135,6 @@ fn in_comment(line: &str, own: Option<&Setting>) -> Vec<Setting> {
             && setting.secret() != own.and_then(Setting::secret)
         {
             found.push(setting);
-        }
-    }
-    found
-}
-
-/// Each string that code gives to a name, also as the fallback for a variable. Code such as
-/// `KEY = os.environ["KEY"]` only says where a value is kept.
-pub fn strings_in_code(text: &str) -> Vec<Setting> {
-    let is_no_letter = |letter: char| !letter.is_alphanumeric() && letter != '_';
-    let mut found = Vec::new();
-    for line in text.lines() {
-        let is_a_name = |word: &&str| {
-            !["", "const", "let", "var", "export", "exports", "module"].contains(word)
-        };
-        let first_word = line.split(is_no_letter).find(is_a_name);
-        let reads_a_variable = ["env", "config("].iter().any(|word| line.contains(word));
-        let mut rest = line;
-        while let Some(at) = rest.find(['"', '\'']) {
-            let before = &line[..line.len() - rest.len() + at];
-            let before = before
-                .strip_suffix(['b', 'r', 'u'])
-                .filter(|before| before.ends_with(is_no_letter))
-                .unwrap_or(before)
-                .trim_end();
-            let name = match before
-                .strip_suffix(['=', ':'])
-                .or(before.strip_suffix("=>"))
-                .map(|name| name.trim_end().trim_end_matches(['"', '\'', ']']))
-            {
-                Some(name)
-                    if name.ends_with("default")
-                        || name.contains(": ") && !name.contains(['(', '{', '"', '\'']) =>
-                {
-                    first_word
-                }
-                Some(name) => name.rsplit(is_no_letter).next(),
-                None => first_word.filter(|_| {
-                    reads_a_variable
-                        && [",", " or", "||", "??"]
-                            .iter()
-                            .any(|mark| before.ends_with(mark))
-                }),
-            };
-            let literal = &rest[at..];
-            found.extend(
-                name.filter(|name| !name.is_empty())
-                    .map(|name| Setting::new(name, &unquoted(literal))),
-            );
-            rest = literal[1..]
-                .split_once(&literal[..1])
-                .map_or("", |(_, after)| after);
         }
     }
     found
@@ -180,7 +194,7 @@ fn setting_in(line: &str) -> Option<Setting> {
 }
 
 /// A value without its quotes, or without the comment after it.
-fn unquoted(value: &str) -> String {
+pub(super) fn unquoted(value: &str) -> String {
     if value.starts_with([' ', '\t']) && value.trim_start().starts_with('#') {
         return String::new();
     }
@@ -237,6 +251,13 @@ mod tests {
             "s3cret\n",
             "PORT=1\rAPI_KEY=s3cret\r",
             "API_KEY=`s3cret`",
+            "DB=postgres://app:s3cret@db/app?owner=ada@example.com",
+            "db:\n  password: >-\n    s3cret\n  user: app",
+            "password:\n  's3cret'\nuser: app",
+            r#"GOOGLE='{"web":{"client_id":"app","client_secret":"s3cret"}}'"#,
+            r#"{"db": "{\"password\": \"s3cret\"}"}"#,
+            "db = { user = \"app\", password = \"s3cret\" }",
+            "db: {user: app, password: s3cret}",
             "API_KEY=s3cret\t# the old one",
         ] {
             assert_eq!(secrets_in(text), ["s3cret"], "{text}");
@@ -244,35 +265,21 @@ mod tests {
     }
 
     #[test]
-    fn a_credential_is_found_however_code_gives_it_to_its_name() {
-        for (code, is_there) in [
-            ("MAIL_PASSWORD: str = \"s3cret\"", true),
-            ("SECRET_KEY = b's3cret'", true),
-            ("module.exports = { user: 'app', password: 's3cret' }", true),
-            (
-                "export const apiKey: string = process.env.KEY ?? 's3cret';",
-                true,
-            ),
-            ("    'password' => 's3cret',", true),
-            (
-                "SECRET_KEY = os.environ.get(\"SECRET_KEY\", \"s3cret\")",
-                true,
-            ),
-            ("SECRET_KEY = os.getenv('KEY') or 's3cret'", true),
-            ("SECRET_KEY = env('KEY', default='s3cret')", true),
-            ("app.config['SECRET_KEY'] = 's3cret'", true),
-            ("DB = {'USER': 'app', 'PASSWORD': 's3cret'}", true),
-            ("SECRET_KEY = os.environ['KEY']", false),
-            ("SECRET_KEY = read('keys', 'app')", false),
+    fn a_password_in_an_address_may_have_a_slash() {
+        let text = "A=postgres://app:Sl54/kW+Z@db/app\nB=redis://:54/kW@db\nC=http://localhost:3000/@vite/client\nD=https://example.com/a:b@c";
+        assert_eq!(secrets_in(text), ["Sl54/kW+Z", "54/kW"]);
+    }
+
+    #[test]
+    fn a_list_under_a_secrets_name_may_hold_credentials_or_only_name_them() {
+        for text in [
+            "tokens:\n- first1key\n- second2key\nhosts:\n- third3host",
+            "tokens = [\n  \"first1key\",\n  \"second2key\",\n]",
         ] {
-            let settings = strings_in_code(code);
-            let found: Vec<_> = settings.iter().filter_map(Setting::secret).collect();
-            assert_eq!(
-                found,
-                Vec::from_iter(is_there.then_some("s3cret")),
-                "{code}"
-            );
+            assert_eq!(secrets_in(text), ["first1key", "second2key"], "{text}");
         }
+        let names = "secrets:\n  - db_password\ncredentials:\n  staging:\n    user: app";
+        assert_eq!(secrets_in(names), [""; 0]);
     }
 
     #[test]

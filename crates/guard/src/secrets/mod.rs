@@ -3,6 +3,7 @@
 //! `flows` says where each program would take what it reads. The [`SecretJudge`] follows that through the
 //! line's pipes and copies, to the agent's eyes or the network.
 
+mod code;
 mod commits;
 mod encodings;
 mod files;

@@ -4,7 +4,7 @@ use checkrein_base::{globs, secrets};
 
 /// Beside what the scanner takes for a credential's name.
 const SECRET_NAMES: &[&str] = &[
-    "key", "*-key", "*key-data", "*auth", "*salt", "*_pw", "*pepper",
+    "key", "*-key", "*key-data", "*auth", "*creds", "*salt", "*_pw", "*pepper",
 ];
 const ORDINARY_NAMES: &[&str] = &[
     "*public*", "*publishable*", "*_id", "*-id", "*name", "*type", "*file", "*path", "*header",
@@ -14,7 +14,7 @@ const ORDINARY_NAMES: &[&str] = &[
 const PLACEHOLDERS: &[&str] = &[
     "true", "false", "null", "none", "yes", "no", "on", "off", "todo", "tbd", "dummy", "example",
     "placeholder", "change*me*", "replace*me*", "your*here", "your_*", "your-*", "xxx*", "*xxxxx*",
-    "<*>", "${*}", "$(*)", "{{*}}", "{", "[", "|", "...",
+    "<*>", "${*}", "$(*)", "{{*}}", "{", "[", "(", "|", "|-", "|+", ">", ">-", ">+", "...",
     // These name a secret that is kept elsewhere.
     "op://*", "vault:*", "arn:*", "ENC[*", "encrypted:*", "env(*", "!*",
 ];
@@ -32,6 +32,13 @@ impl Setting {
             name: name.to_owned(),
             value: value.to_owned(),
         }
+    }
+
+    /// One of a list, if it may be a credential. A list under a secret's name often only names things, as Compose's `secrets` does.
+    pub fn member(name: &str, value: &str) -> Option<Self> {
+        let is_credential =
+            looks_the_part(value) && !value.contains('.') || secrets::has_token(value);
+        is_credential.then(|| Self::new(name, value))
     }
 
     /// The part of the value that is a credential, if any is.
@@ -76,12 +83,6 @@ impl Setting {
 
     /// Whether its name or its URL says that it is one, and it looks the part.
     pub fn is_a_named_credential(&self) -> bool {
-        let looks_the_part = |secret: &str| {
-            secret.len() >= 8
-                && secret.contains(char::is_numeric)
-                && secret.contains(char::is_alphabetic)
-                && !secret.contains(' ')
-        };
         let is_named = secrets::is_secret_name(&self.name)
             && !self.name.to_lowercase().contains("cache")
             || self.value.contains('@');
@@ -123,6 +124,13 @@ impl Setting {
     }
 }
 
+fn looks_the_part(secret: &str) -> bool {
+    secret.len() >= 8
+        && secret.contains(char::is_numeric)
+        && secret.contains(char::is_alphabetic)
+        && !secret.contains(' ')
+}
+
 /// Such as `test-secret` or `dev_key_123`, which tests and examples have too.
 fn is_a_dummy(value: &str) -> bool {
     const MARKS: &[&str] = &[
@@ -148,13 +156,25 @@ fn is_a_dummy(value: &str) -> bool {
 /// In `scheme://user:password@host`, `scheme://key@host` or Go's `user:password@tcp(host)`.
 fn password_in_login(value: &str) -> Option<&str> {
     let login = match value.split_once("://") {
-        Some((_, rest)) => rest.split(['/', ' ']).next()?.rsplit_once('@')?.0,
+        Some((scheme, rest)) => login_in(scheme, rest.split(' ').next()?)?,
         None => value.split_once("@tcp(")?.0,
     };
     match login.split_once(':') {
         Some((_, password)) => (!password.is_empty()).then_some(password),
         None => secrets::is_random(login).then_some(login),
     }
+}
+
+fn login_in<'a>(scheme: &str, address: &'a str) -> Option<&'a str> {
+    let head = address.split('/').next()?;
+    if let Some((login, _)) = head.rsplit_once('@') {
+        return Some(login);
+    }
+    // A password in Base64 may have a slash, which people do not escape.
+    let is_port = head.rsplit_once(':')?.1.parse::<u16>().is_ok();
+    let (login, _) = address.split_once('@')?;
+    let may_be_path = scheme.starts_with("http") || login.ends_with('/') || login.contains('?');
+    (!(is_port && may_be_path)).then_some(login)
 }
 
 /// In `scheme://host?token=key`, `Server=db;Password=password`, `host=db password=password` or `--password password`.

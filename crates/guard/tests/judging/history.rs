@@ -163,3 +163,19 @@ fn an_ignored_secret_of_any_kind_is_defended() {
         );
     }
 }
+
+#[test]
+fn a_file_that_only_repeats_its_example_is_nobodys_secret() {
+    let past = Past {
+        fixture: Fixture::new("clean"),
+        without_copy: &[],
+        agents_own: &[],
+    };
+    std::fs::write(past.path(".git/info/exclude"), "*").unwrap();
+    for name in [".env.aside", ".env.example", ".env"] {
+        std::fs::write(past.path(name), "KEY=\n").unwrap();
+    }
+    past.expect(&[], &["mv .env.aside .env", "rm .env"]);
+    std::fs::write(past.path(".env"), "KEY=real\n").unwrap();
+    past.expect(&["delete-ignored-data"], &["mv .env.aside .env", "rm .env"]);
+}
