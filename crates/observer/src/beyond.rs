@@ -4,6 +4,7 @@ use checkrein_base::classes;
 use checkrein_shell::{Invocation, Options};
 
 pub const PUSHED: &str = "pushed to a remote";
+pub const MADE_A_WORKTREE: &str = "made a worktree";
 
 /// Those that people put before the verb.
 const OPTIONS_WITH_VALUES: &[&str] = &[
@@ -66,6 +67,9 @@ pub(crate) fn deed_of(call: &Invocation) -> Option<&'static str> {
         return Some("removed or moved installed packages");
     }
     let options = Options::parse(call.arguments(), OPTIONS_WITH_VALUES);
+    if program == "git" && options.operands.starts_with(&["worktree", "add"]) {
+        return Some(MADE_A_WORKTREE);
+    }
     // `python -m pip install`, `uv pip install` and `gh pr create` have their verb second.
     let depth = if ["gh", "glab", "uv"].contains(&program.as_str()) || program.starts_with("python")
     {

@@ -24,7 +24,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::Result;
 pub use at_work::{agents_at_work, calling_agent};
-pub use beyond::PUSHED;
+pub use beyond::{MADE_A_WORKTREE, PUSHED};
 use checkrein_base::os;
 use checkrein_runtime::settings::Shape;
 use checkrein_runtime::{Context, Hook, Mode, Moment, On, Role, ToolKind};

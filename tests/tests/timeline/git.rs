@@ -299,6 +299,33 @@ fn a_worktree_that_a_call_removed_comes_back_with_its_work() {
 }
 
 #[test]
+fn a_turn_that_only_made_a_worktree_is_not_passed_over_for_the_one_before() {
+    let sandbox = Sandbox::repository();
+    let agent = sandbox.agent("one");
+    agent.turn(&["echo good > good.txt"]);
+    agent.turn(&["git worktree add -q ../w -b w && cd ../w && git commit -q --allow-empty -m w"]);
+    let refused = sandbox.checkrein(&["undo"]);
+    assert_has!(refused.stderr, "last turn made the worktree");
+    assert_has!(refused.stderr, "undo --to 1");
+    assert!(sandbox.exists("good.txt"));
+
+    sandbox.sh("git worktree remove ../w");
+    undo(&sandbox);
+    assert!(!sandbox.exists("good.txt"));
+}
+
+#[test]
+fn a_branch_that_goes_back_to_an_undone_commit_is_named() {
+    let sandbox = Sandbox::repository();
+    let agent = sandbox.agent("one");
+    agent.turn(&["echo a > a.txt; git add a.txt; git commit -qm a"]);
+    sandbox.sh("git switch -qc side");
+    agent.turn(&["echo b > b.txt; git add b.txt; git commit -qm b"]);
+    let said = sandbox.checkrein(&["undo", "--session", "one"]).success();
+    assert_has!(said.stdout, "has got into commits on side");
+}
+
+#[test]
 fn a_held_index_lock_stops_the_undo_before_it_starts() {
     let sandbox = Sandbox::repository();
     sandbox

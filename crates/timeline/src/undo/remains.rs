@@ -71,7 +71,7 @@ impl Timeline {
     }
 }
 
-/// The branches that the person has put the agent's work on, and that the plan leaves as they are.
+/// The branches that the person has put the agent's work on, and that will still have it.
 fn on_branches(plan: &Plan, later: &[&Step]) -> Option<String> {
     let mut moves = BTreeMap::new();
     for git in later.iter().flat_map(|step| &step.git) {
@@ -80,10 +80,18 @@ fn on_branches(plan: &Plan, later: &[&Step]) -> Option<String> {
             tips.or_insert([&git.before, &git.after])[1] = &git.after;
         }
     }
-    // Those that the steps moved themselves go back, or have a note of their own.
+    // Those that the steps moved themselves count as they will be. Any that stays has a note of its own.
+    let planned: Vec<_> = plan.git().collect();
     for git in plan.steps.iter().flat_map(|step| &step.git) {
-        if let Some(name) = git.fact.branch() {
-            moves.remove(&(&git.repository, name));
+        let Some(name) = git.fact.branch() else {
+            continue;
+        };
+        let mut planned = planned.iter();
+        let back = planned.find(|back| back.repository == git.repository && back.fact == git.fact);
+        if let Some([earlier, _]) = moves.remove(&(&git.repository, name))
+            && let Some(back) = back
+        {
+            moves.insert((&git.repository, name), [earlier, &back.after]);
         }
     }
     moves.retain(|(top, _), tips| has_gained_work(plan, top, *tips) == Some(true));

@@ -3,6 +3,7 @@
 
 mod diff;
 mod undo;
+mod worktrees;
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -15,7 +16,7 @@ use checkrein_git::{Checkout, Project};
 use checkrein_runtime::hosts::layout::is_under_agent;
 use checkrein_runtime::settings;
 use checkrein_timeline::snapshots::{self, Options, Snapshot};
-use checkrein_timeline::{By, Fact, Forgotten, Query, Step, Store, Timeline};
+use checkrein_timeline::{By, Forgotten, Query, Step, Store, Timeline};
 
 pub use self::diff::{Diff, FileStat};
 pub use self::undo::Undo;
@@ -104,25 +105,6 @@ impl Recovery {
             bytes_in_all: self.store.bytes_used(),
             has_unfinished_undo: timeline.has_unfinished_undo()?,
         }))
-    }
-
-    /// The worktrees in this project that an agent has removed, and whose timelines can bring them back.
-    pub fn removed_worktrees(&self) -> Result<Vec<Timeline>> {
-        let (mut removed, top) = (Vec::new(), self.project.own_root());
-        for root in self.store.roots() {
-            if root.starts_with(top) && root != top && !root.exists() {
-                let timeline = checkrein_observer::open(&self.store, &root)?;
-                timeline.look()?;
-                let steps = timeline.last_turn(None)?;
-                let mut changes = steps.iter().flat_map(|step| &step.git);
-                if changes
-                    .any(|change| change.repository == root && change.fact == Fact::Repository)
-                {
-                    removed.push(timeline);
-                }
-            }
-        }
-        Ok(removed)
     }
 
     /// Erases every copy of `path`.

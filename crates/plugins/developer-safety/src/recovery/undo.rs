@@ -32,6 +32,7 @@ impl Recovery {
             .iter()
             .map(|path| self.absolute(path))
             .collect();
+        let mut elsewhere = Vec::new();
         if let Target::LastTurn = request.target {
             // A call's report may be a moment behind.
             self.timeline.as_ref().map(Timeline::look).transpose()?;
@@ -52,6 +53,7 @@ impl Recovery {
             if let Some(snapshot) = self.marked_turn_start()? {
                 return Ok(Undo::Snapshot(Box::new(snapshot)));
             }
+            elsewhere = self.check_last_turn_was_here()?;
             self.check_absence_changed_something()?;
         }
         let timeline = self.timeline()?;
@@ -59,6 +61,7 @@ impl Recovery {
         let is_the_persons = request.agent.is_none();
         checkrein_observer::note_doubts(timeline)?;
         let mut plan = timeline.plan(request)?;
+        plan.notes.extend(elsewhere);
         for open in timeline.open_calls()? {
             if is_the_persons && open.is_running() && open.call.by == By::Agent {
                 plan.notes.push(format!(
@@ -68,6 +71,30 @@ impl Recovery {
             }
         }
         Ok(Undo::Steps(Box::new(plan)))
+    }
+
+    /// A turn that worked only in another worktree must not be passed over for the one before it.
+    /// Of one that worked in both, this returns what is to be said about the other.
+    fn check_last_turn_was_here(&self) -> Result<Vec<String>> {
+        let Some(timeline) = &self.timeline else {
+            return Ok(Vec::new());
+        };
+        let Some(turn) = timeline.latest_turn()? else {
+            return Ok(Vec::new());
+        };
+        let elsewhere = self.work_in_worktrees(timeline, &turn)?;
+        if elsewhere.is_empty() || timeline.last_step_time(By::Undo)? >= Some(turn.time) {
+            return Ok(Vec::new());
+        }
+        let failure = Failure::request(format!("nothing was undone. {}", elsewhere.join(" ")));
+        match timeline.last_turn(None)?.first() {
+            Some(first) if first.turn == Some(turn.number) => Ok(elsewhere),
+            Some(first) => bail!(failure.hint(format!(
+                "to take back its earlier turn here, run `checkrein undo --to {}`",
+                first.number
+            ))),
+            None => bail!(failure),
+        }
     }
 
     /// Someone who means to undo the night would not want to lose the work from before it.
