@@ -166,7 +166,9 @@ pub fn prompt_time(transcript: &Path, prompt: &str) -> Option<SystemTime> {
 
 /// When a call that was `announced` then is recorded as over. Only the newest lines are looked at.
 pub fn call_end(transcript: &Path, call: &str, announced: SystemTime) -> Option<SystemTime> {
-    (Format::of(transcript).call_end)(transcript, call, announced)
+    let recorded = (Format::of(transcript).call_end)(transcript, call, announced)?;
+    // A transcript drops what is under a millisecond, and a file's time keeps it.
+    Some(recorded + Duration::from_millis(1))
 }
 
 /// Whether a call that went on in the background has ended, on a host that need not tell a hook so.
@@ -298,7 +300,8 @@ mod tests {
             assert_eq!(call_end(&first(5), "call", at(4).into()), None);
             let whole = first(6);
             assert_eq!(early_end(&whole), Some(EarlyEnd::ApiError("429".into())));
-            assert_eq!(call_end(&whole, "call", at(1).into()), Some(at(2).into()));
+            let end = SystemTime::from(at(2)) + Duration::from_millis(1);
+            assert_eq!(call_end(&whole, "call", at(1).into()), Some(end));
             assert_eq!(last_words(&whole, at(0)).as_deref(), Some("Looking."));
             assert_eq!(last_words(&whole, at(4)), None);
         }
