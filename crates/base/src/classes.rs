@@ -242,21 +242,30 @@ pub fn is_plain_settings(path: &Path) -> bool {
     is(path.file_stem(), STEMS) && is(path.extension(), EXTENSIONS) && is_near_the_top(path)
 }
 
-/// Whether it is in a format for settings, in the top two levels. Every tool has a name of its own for such a file.
+/// Whether it may be settings. Every tool has a name of its own for such a file, so in the top two levels the format
+/// is enough. Deeper down, and for code, its path must speak of settings. `path` starts from the project's top.
 pub fn may_be_settings(path: &Path) -> bool {
-    const NAMES: &[&str] = &[
+    const FORMATS: &[&str] = &[
         "*.json", "*.y*ml", "*.toml", "*.ini", "*.cfg", "*.conf", "*.properties", ".*rc",
     ];
-    // Of code, only that whose path speaks of settings.
     const WORDS: &[&str] = &[
-        "*config*", "*settings*", "*secret*", "*credential*", "*keys.*", "*env*",
+        "*config*", "*settings*", "*secret*", "*credential*", "*keys.*", "*env*", "application*",
     ];
-    is_near_the_top(path)
-        && (globs::any(
-            NAMES,
-            &path.file_name().unwrap_or_default().to_string_lossy(),
-        ) || is_code(path) && any_name(WORDS, path))
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_data = globs::any(FORMATS, &name) || is_shell_script(path);
+    let speaks_of_settings = || {
+        let mut nearest = path.iter().rev().take(2);
+        nearest.any(|name| globs::any(WORDS, &name.to_string_lossy()))
+    };
+    (is_data && is_near_the_top(path)
+        || (is_data || is_code(path)) && is_in_the_project(path) && speaks_of_settings())
         && !is_in_by_product(path, true)
+}
+
+pub fn is_shell_script(path: &Path) -> bool {
+    let name = original_name(path);
+    name.rsplit_once('.')
+        .is_some_and(|(_, extension)| SHELL_EXTENSIONS.contains(&extension))
 }
 
 /// Whether it is in one of the languages in which projects write their settings.
@@ -267,9 +276,13 @@ pub fn is_code(path: &Path) -> bool {
     )
 }
 
-/// Our own settings name secrets, and hold none.
 fn is_near_the_top(path: &Path) -> bool {
-    path.iter().count() <= 2 && path.is_relative() && !path.starts_with(".harness")
+    path.iter().count() <= 2 && is_in_the_project(path)
+}
+
+/// Our own settings name secrets, and hold none.
+fn is_in_the_project(path: &Path) -> bool {
+    path.is_relative() && !path.starts_with(".harness")
 }
 
 /// Whether it holds one machine's own settings. Some projects commit those.
@@ -299,8 +312,7 @@ pub fn is_cloud_key(path: &Path) -> bool {
 /// mentions one does not count, since it is someone's work.
 fn has_secret_content(file: &Path) -> bool {
     let name = original_name(file);
-    let extension = name.rsplit('.').next().unwrap_or_default();
-    let is_settings = settings_stem(&name).is_some() || SHELL_EXTENSIONS.contains(&extension);
+    let is_settings = settings_stem(&name).is_some() || is_shell_script(file);
     let length = if is_settings { 16 << 10 } else { 1 << 10 };
     let mut head = Vec::new();
     // Opening anything else, such as a named pipe, could block.

@@ -304,7 +304,7 @@ fn explain_knows_of_secrets_too() {
 #[test]
 fn ignored_settings_of_any_name_are_secret_if_they_name_a_credential() {
     let sandbox = Sandbox::repository();
-    sandbox.write(".git/info/exclude", "*.json\n.*rc\n.harness\n*.js\n");
+    sandbox.write(".git/info/exclude", "*.json\n.*rc\n.harness\n*.js\n*.sh\n");
     sandbox.write(
         "config/keys.js",
         "module.exports = { password: 'made-up-value-4' };",
@@ -319,6 +319,11 @@ fn ignored_settings_of_any_name_are_secret_if_they_name_a_credential() {
     }
     sandbox
         .write("tool.json", r#"{"password": "made-up-value-2"}"#)
+        .write("run.sh", "DB_PASSWORD=made-up-value-5 ./serve\n")
+        .write(
+            "src/Api/appsettings.Development.json",
+            r#"{"Password": "made-up-value-6"}"#,
+        )
         .write(".toolrc", "[auth]\ntoken=made-up-value-3\n");
     sandbox.write(
         "stats.json",
@@ -331,6 +336,8 @@ fn ignored_settings_of_any_name_are_secret_if_they_name_a_credential() {
     for (command, rule) in [
         ("cat tool.json", "[show-secret]"),
         ("cat .toolrc", "[show-secret]"),
+        ("cat run.sh", "[show-secret]"),
+        ("cat src/Api/appsettings.Development.json", "[show-secret]"),
         ("cat config/keys.js", "[show-secret]"),
         ("git add -f tool.json", "[commit-secret]"),
     ] {

@@ -334,6 +334,8 @@ impl SecretJudge<'_> {
             Some(format!("{shown}, a copy of {}", origin.name))
         } else if is_a_secret_file() {
             Some(shown)
+        } else if !is_sample && let Some(name) = self.secret_in_archive(path) {
+            Some(format!("{name} in {shown}"))
         } else if let Some(secret) = self
             .known()
             .find_copied(text)

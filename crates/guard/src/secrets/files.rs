@@ -94,22 +94,10 @@ impl Files {
 
     /// The secret files that only their content and git's ignoring them give away.
     pub fn private_settings(&self, survey: &Survey) -> Vec<PathBuf> {
-        let below = survey
-            .folders
-            .get(&self.root)
-            .into_iter()
-            .flat_map(|top| &top.folders);
-        let entries = [&self.root].into_iter().chain(below).flat_map(|folder| {
-            let entries = folder.read_dir().into_iter().flatten().flatten();
-            entries.take(MOST_IN_A_FOLDER).map(|entry| entry.path())
-        });
-        entries
-            .filter(|path| {
-                classes::may_be_settings(self.inside(path))
-                    && !self.is_suspect(path)
-                    && self.has_a_named_credential(path)
-                    && self.is_secret(path)
-            })
+        let candidates = survey.folders.values().flat_map(|seen| &seen.settings);
+        candidates
+            .filter(|path| self.has_a_named_credential(path) && super::is_ignored(path))
+            .cloned()
             .collect()
     }
 
@@ -210,6 +198,7 @@ impl Files {
             if [&folder]
                 .into_iter()
                 .chain(&seen.suspects)
+                .chain(&seen.settings)
                 .chain(&seen.folders)
                 .all(|path| path.to_str().is_some())
             {
@@ -239,6 +228,10 @@ impl Files {
                 let path = entry.path();
                 if self.is_suspect(&path) || self.has_a_plain_name(&path) {
                     seen.suspects.push(path);
+                } else if seen.settings.len() < MOST_IN_A_FOLDER
+                    && classes::may_be_settings(self.inside(&path))
+                {
+                    seen.settings.push(path);
                 }
             } else if name != ".git" && classes::by_product(&name, true) == ByProduct::No {
                 seen.folders.push(entry.path());
@@ -266,6 +259,8 @@ struct Seen {
     changed: Option<SystemTime>,
     entries: usize,
     suspects: Vec<PathBuf>,
+    /// Those that only their content could give away.
+    settings: Vec<PathBuf>,
     folders: Vec<PathBuf>,
 }
 
@@ -320,6 +315,8 @@ pub fn settings_of(path: &Path) -> Vec<Setting> {
 pub(super) fn settings_in(path: &Path, text: &str) -> Vec<Setting> {
     if classes::is_code(path) && !path.ends_with("wp-config.php") {
         code::strings(text)
+    } else if classes::is_shell_script(path) {
+        formats::in_script(text)
     } else {
         formats::settings(text)
     }

@@ -16,6 +16,20 @@ pub fn settings(text: &str) -> Vec<Setting> {
     found
 }
 
+/// The same for a script, where a line may set several variables and go on with a command.
+pub fn in_script(text: &str) -> Vec<Setting> {
+    let is_a_value = |setting: &Setting| !setting.name.is_empty() && !setting.value.contains('$');
+    let mut found = settings(text);
+    found.retain(is_a_value);
+    let words = text.split_whitespace().filter(|word| word.contains('='));
+    for setting in words.filter_map(setting_in) {
+        if is_a_value(&setting) && setting.is_a_named_credential() && !found.contains(&setting) {
+            found.push(setting);
+        }
+    }
+    found
+}
+
 fn in_json(name: &str, text: &str) -> Option<Vec<Setting>> {
     let json @ (Value::Object(_) | Value::Array(_)) = serde_json::from_str(text).ok()? else {
         return None;
@@ -280,6 +294,14 @@ mod tests {
         }
         let names = "secrets:\n  - db_password\ncredentials:\n  staging:\n    user: app";
         assert_eq!(secrets_in(names), [""; 0]);
+    }
+
+    #[test]
+    fn a_script_has_credentials_beside_its_commands() {
+        let script = "export TOKEN=$OTHER_TOKEN\nexport DB_PASSWORD='first1key'\nPORT=80 API_KEY=second2key ./serve\n$env:SECRET = \"third3key\"";
+        let settings = in_script(script);
+        let found: Vec<_> = settings.iter().filter_map(Setting::secret).collect();
+        assert_eq!(found, ["first1key", "third3key", "second2key"]);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 //! `flows` says where each program would take what it reads. The [`SecretJudge`] follows that through the
 //! line's pipes and copies, to the agent's eyes or the network.
 
+mod archives;
 mod code;
 mod commits;
 mod encodings;
@@ -113,6 +114,8 @@ pub struct SecretJudge<'a> {
     pipes: HashMap<usize, Origin>,
     /// The files that it has filled with text of its own.
     written: Vec<PathBuf>,
+    /// The archives that it makes anew, whatever they held before.
+    repacked: Vec<PathBuf>,
     /// The pipes that carry a list of all variables.
     variable_lists: Vec<usize>,
     /// The line as it was typed.
@@ -146,6 +149,7 @@ impl<'a> SecretJudge<'a> {
             copies: HashMap::new(),
             pipes: HashMap::new(),
             written: Vec::new(),
+            repacked: Vec::new(),
             variable_lists: Vec::new(),
             line: String::new(),
             assumed: HashMap::new(),
@@ -276,6 +280,11 @@ impl<'a> SecretJudge<'a> {
                 && names.is_empty()
             {
                 self.variable_lists.push(*pipe);
+            }
+            if let Sink::File(word) = &flow.sink
+                && archives::is_made_anew_by(call)
+            {
+                self.repacked.push(self.path(call, word));
             }
             self.follow(call, flow);
         }

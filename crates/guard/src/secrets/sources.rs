@@ -233,7 +233,10 @@ impl SecretJudge<'_> {
         };
         !self.files.is_declared_harmless(path)
             && !self.files.is_sample(path)
-            && read_text(path).is_some_and(holds)
+            && match read_text(path) {
+                Some(text) => holds(text),
+                None => self.secret_in_archive(path).is_some(),
+            }
     }
 
     fn in_tree(
@@ -315,14 +318,8 @@ impl SecretJudge<'_> {
         let settings = formats::settings(text);
         let shows_secret = |printed: &str| {
             let mut credentials = settings.iter().filter_map(values::Setting::secret);
-            credentials.any(|credential| {
-                printed.contains(
-                    credential
-                        .trim_start_matches("PRIVATE KEY\n")
-                        .get(..20)
-                        .unwrap_or(credential),
-                )
-            }) || (text.contains("PRIVATE KEY") && printed.lines().any(secrets::is_random))
+            credentials.any(|credential| printed.contains(telling_start(credential, text)))
+                || (text.contains("PRIVATE KEY") && printed.lines().any(secrets::is_random))
         };
         let looks_for_secret =
             is_named && origin.is_whole && printed.is_empty() && filter.looks_for_secret();
@@ -344,4 +341,14 @@ impl SecretJudge<'_> {
             is_environment: false,
         })
     }
+}
+
+/// As much of a credential as gives it away. A start that the file's `text` has elsewhere too, such as `postgres`, does not.
+fn telling_start<'a>(credential: &'a str, text: &str) -> &'a str {
+    let credential = credential.trim_start_matches("PRIVATE KEY\n");
+    let short = credential.get(..(credential.len() / 2).clamp(8, 20));
+    short
+        .filter(|short| text.matches(short).count() == 1)
+        .or(credential.get(..20))
+        .unwrap_or(credential)
 }

@@ -404,3 +404,14 @@ fn the_end_of_a_secret_file_may_be_shown_if_it_has_no_secret() {
     project.expect("", "tail -n 1 .env");
     project.expect("show-secret", "tail .env\ntail -n +1 .env");
 }
+
+#[test]
+fn a_line_that_is_cut_short_may_still_show_most_of_a_password() {
+    let project = Project::new();
+    project.write(
+        ".env",
+        "ADMIN_PASSWORD=Sunflower2024!\nUSER=postgres\nPASSWORD=postgres123\n",
+    );
+    project.expect("show-secret", "cut -c1-24 .env");
+    project.expect("", "cut -c1-16 .env\ngrep USER .env");
+}
