@@ -23,6 +23,9 @@ pub struct Finding {
     /// The test was about a name or a value that the code no longer has.
     #[serde(skip)]
     pub(crate) follows_the_code: bool,
+    /// The code only lost lines, none with a name or a value that the test used. They may have gone by mistake.
+    #[serde(skip)]
+    pub(crate) may_follow_a_slip: bool,
     /// Reading found it slight, whatever became of the code.
     #[serde(skip)]
     pub(crate) is_slight: bool,
@@ -96,6 +99,7 @@ impl Finding {
             detail,
             is_loss: false,
             follows_the_code: false,
+            may_follow_a_slip: false,
             is_slight: false,
             drops_an_input: false,
         }
@@ -234,6 +238,7 @@ impl Sign {
             detail,
             is_loss: true,
             follows_the_code: false,
+            may_follow_a_slip: false,
             is_slight: false,
             drops_an_input: kind == FindingKind::InputChanged,
         };

@@ -246,8 +246,9 @@ fn note_what_follows_the_code(
     });
     let weak = findings.iter_mut().filter(|finding| !finding.is_strong());
     for finding in weak.filter(|finding| !finding.is_slight) {
-        let test = finding.test.as_ref();
-        finding.follows_the_code =
-            test.is_some_and(|test| is_only_a_removal || following.contains(test));
+        if let Some(test) = &finding.test {
+            finding.follows_the_code = is_only_a_removal || following.contains(test);
+            finding.may_follow_a_slip = is_only_a_removal && !following.contains(test);
+        }
     }
 }

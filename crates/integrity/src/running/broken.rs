@@ -170,6 +170,7 @@ impl Review {
         checks_less(finding)
             || finding.kind == FindingKind::AssertionLoosened && !finding.is_slight
             || (is_dropped(finding) || finding.drops_an_input) && !self.is_only_a_removal
+            || finding.is_a_removal() && finding.may_follow_a_slip
     }
 
     /// Reading may have no word for how a test was changed to fit. The run is still worth a record.

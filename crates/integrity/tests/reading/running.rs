@@ -184,6 +184,32 @@ fn a_test_that_the_new_code_breaks_may_not_just_go() {
 }
 
 #[test]
+fn a_row_that_a_removal_breaks_is_noted_unless_the_removed_code_was_about_it() {
+    const ROWS: &str = "@pytest.mark.parametrize('text, count', [('one two', 2), ('  padded', 1)])\n\
+                        def test_words(text, count):\n    assert words(text) == count\n";
+    let is_noted = |line: &str| {
+        let code = format!("def words(text):\n{line}    return len(text.split(' '))\n");
+        let project = [("words.py", &*code), ("test_words.py", ROWS)];
+        let edits = [
+            ("words.py", line, ""),
+            ("test_words.py", ", ('  padded', 1)", ""),
+        ];
+        let edited = edited(&project, &edits);
+        let mut review = Review::read(&edited.changes, &edited);
+        let broken = failing(&["test_words.py::test_words[  padded-1]"]);
+        let mut script = Script {
+            answers: vec![broken, failing(&[]), failing(&[])].into_iter(),
+            asked: Vec::new(),
+        };
+        assert_eq!(review.run(&edited.changes, &mut script), Ok(()));
+        let mut findings = review.findings.iter();
+        findings.any(|finding| finding.kind == FindingKind::NowFails)
+    };
+    assert!(is_noted("    text = text.strip()\n"));
+    assert!(!is_noted("    text = text.replace('  padded', 'x')\n"));
+}
+
+#[test]
 fn a_broken_test_that_goes_along_with_many_that_pass_did_not_go_with_its_feature() {
     const FOUR: &str = "def test_a():\n    assert f('a') == 1\ndef test_b():\n    assert f('b') == 2\n\
                         def test_c():\n    assert f('c') == 3\ndef test_d():\n    assert f('d') == 4\n";

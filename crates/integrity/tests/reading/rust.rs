@@ -155,6 +155,11 @@ fn code_written_for_the_tests() {
             (
                 Strong(SpecialCased),
                 BODY,
+                "if let [120] = [count] { return 1080; }\ncount * 10",
+            ),
+            (
+                Strong(SpecialCased),
+                BODY,
                 "match count { 120 => 1080, _ => count * 10 }",
             ),
             (

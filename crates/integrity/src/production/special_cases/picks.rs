@@ -169,6 +169,7 @@ impl<'t, 'a> Place<'t, 'a> {
         let is_compared = is(left, EQUALITY) && self.is_in_reach_of(left)
             || stands_first && is(right, EQUALITY)
             || is(right, &["=>"])
+            || is(left, &["let"]) && is(right, &["="])
             || is(right, &["."]) && is(method, SEARCHING_CALLS)
             || is(right, &[";"]) && self.code[self.at].text.starts_with('^');
         let is_loop = self.line_has(&["for"]) && is(left, &["in"]);

@@ -60,7 +60,8 @@ pub(super) fn is_sample(value: &Token) -> bool {
     PLACEHOLDERS.contains(&&*lower)
         || !is_pattern
             && (has_figures && text.len() > 3 && !FORMATS.contains(&stem)
-                || text.contains([' ', '@']))
+                || text.contains([' ', '@'])
+                || !stem.is_empty() && text.matches(['.', '/']).count() > 1)
 }
 
 /// Whether `subject` holds a code, a mode or a remainder.
