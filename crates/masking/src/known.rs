@@ -60,7 +60,6 @@ pub fn note_deeper_files(files: &Files) -> Result<()> {
     let mut paths = files.survey(&files.root, MOST_SURVEYED, &mut survey);
     paths.retain(|path| path.parent() != Some(&files.root));
     paths.extend(files.private_settings(&survey));
-    paths.retain(|path| path.to_str().is_some());
     if state.read(&DEEPER_FILES).unwrap_or_default().as_ref() != Some(&paths) {
         // A list that is out of date would be believed, and a missing one is not.
         state

@@ -43,10 +43,25 @@ pub const SECRET_GUARD: Hook = Hook {
 /// `text` with the project's secrets masked, unless `secret-guard` is switched off. Mask before any
 /// cut, since a part of a value is not recognised.
 pub fn mask(project: &Project, text: &str) -> Result<String> {
-    if checkrein_runtime::settings::load(&SECRET_GUARD, project).enabled == Some(false) {
-        return Ok(text.to_owned());
+    let mut text = text.to_owned();
+    mask_each(project, [&mut text])?;
+    Ok(text)
+}
+
+/// The same for many texts, with the secret files read once.
+pub fn mask_each<'t>(
+    project: &Project,
+    texts: impl IntoIterator<Item = &'t mut String>,
+) -> Result<()> {
+    let mut texts = texts.into_iter().peekable();
+    if texts.peek().is_none()
+        || checkrein_runtime::settings::load(&SECRET_GUARD, project).enabled == Some(false)
+    {
+        return Ok(());
     }
-    with_known(project, |known| known.mask(text).into_owned())
+    with_known(project, |known| {
+        texts.for_each(|text| *text = known.mask(text).into_owned());
+    })
 }
 
 /// What `decide` makes of the event, with all that it says masked.
@@ -57,8 +72,6 @@ pub fn masked(context: &Context, decide: fn(&Context) -> Result<Outcome>) -> Res
         outcome.for_model.as_mut(),
         outcome.for_user.as_mut(),
     ];
-    for text in texts.into_iter().flatten() {
-        *text = mask(&context.project, text)?;
-    }
+    mask_each(&context.project, texts.into_iter().flatten())?;
     Ok(outcome)
 }

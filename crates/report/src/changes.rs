@@ -127,6 +127,8 @@ impl Changes {
             |step: &Step| !(step.files.is_empty() && step.git.is_empty() && step.beyond.is_empty());
         steps.retain(did_something);
         steps.sort_by_key(|step| step.number);
+        let calls = steps.iter_mut().filter_map(|step| step.call.as_mut());
+        checkrein_masking::mask_each(&Project::locate(&[timeline.root().to_owned()]), calls)?;
         let (Some(first), Some(last)) = (steps.first(), steps.last()) else {
             return Ok(());
         };

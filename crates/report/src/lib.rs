@@ -114,6 +114,13 @@ impl Report {
             }
         }
         report.name_missing_hooks(project);
+        // A bare value is stored as it was typed, since only the project's files tell that it is a secret.
+        let needs = report.needs_you.iter_mut().map(|need| &mut need.text);
+        let calls = report
+            .refused
+            .iter_mut()
+            .flat_map(|refusal| &mut refusal.call);
+        checkrein_masking::mask_each(project, needs.chain(calls).chain(&mut report.last_words))?;
         Ok(report)
     }
 

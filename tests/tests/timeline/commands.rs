@@ -251,3 +251,17 @@ fn a_turn_that_only_a_snapshot_knows_is_undone_until_the_timeline_has_a_later_on
     assert_has!(refused(&sandbox, &["undo"]), "nothing to undo");
     assert_eq!(sandbox.read("README.md"), "an earlier turn");
 }
+
+#[test]
+fn a_bare_secret_in_a_prompt_or_a_call_is_not_printed() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(".env", "SMTP_PASSWORD=Hu77tyPlo912x\n");
+    let agent = sandbox.agent("one");
+    agent.prompt("Mail login fails with Hu77tyPlo912x");
+    agent.run("echo Hu77tyPlo912x | wc -c > length.txt").stop();
+    for command in [&["timeline"][..], &["timeline", "--json"], &["undo"]] {
+        let said = sandbox.checkrein(command).success().stdout;
+        assert_has!(said, "[masked:SMTP_PASSWORD]");
+        assert!(!said.contains("Hu77ty"), "{said}");
+    }
+}

@@ -326,6 +326,71 @@ fn a_branch_that_goes_back_to_an_undone_commit_is_named() {
 }
 
 #[test]
+fn going_back_past_an_undo_says_that_its_work_returns() {
+    let sandbox = Sandbox::repository();
+    sandbox.agent("one").turn(&["echo a > a.txt"]);
+    sandbox.agent("two").turn(&["echo b > b.txt"]);
+    sandbox.checkrein(&["undo", "--session", "one"]).success();
+    let said = sandbox.checkrein(&["undo", "--to", "2"]).success();
+    assert_has!(said.stdout, "of these earlier steps: 1.");
+}
+
+#[test]
+fn an_undo_in_a_worktree_names_the_branch_that_its_work_was_merged_into() {
+    for merge in [
+        "git merge -q w",
+        "git merge -q --squash w; git commit -qm w",
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox.sh("git worktree add -q ../w");
+        let worktree = sandbox.path("../w").canonicalize().unwrap();
+        let agent = sandbox.agent("one").with("cwd", worktree.to_str().unwrap());
+        agent.turn(&["cd ../w; echo a > a.txt; git add a.txt; git commit -qm a"]);
+        let undo = || {
+            sandbox
+                .checkrein_in("../w", &["undo", "--dry-run"])
+                .success()
+        };
+        assert!(!undo().stdout.contains("has got into"));
+        sandbox.sh(merge);
+        assert_has!(undo().stdout, "has got into commits on main");
+    }
+}
+
+const WITH_A_REMOTE: &str = "seq 9 > README.md; git commit -qam lines
+    git clone -q --bare . ../remote; git remote add origin ../remote; git push -qu origin main";
+
+#[test]
+fn lines_that_were_pulled_between_a_commit_and_its_push_stay() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh(WITH_A_REMOTE);
+    sandbox.sh("git clone -q ../remote ../theirs; cd ../theirs; echo theirs >> README.md; git commit -qam theirs; git push -q");
+    sandbox.agent("one").turn(&[
+        "(echo agent; seq 9) > README.md",
+        "git commit -qam agent && git pull -q --rebase && git push -q",
+    ]);
+    undo(&sandbox);
+    assert_eq!(
+        sandbox.read("README.md").trim(),
+        sandbox.sh("seq 9; echo theirs")
+    );
+}
+
+#[test]
+fn the_persons_work_comes_back_from_a_pushed_branch_that_the_agent_has_left() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh(WITH_A_REMOTE);
+    sandbox.write("mine.txt", "mine");
+    sandbox.agent("one").turn(&[
+        "git switch -qc f; echo agent > agent.txt",
+        "git add -A; git commit -qm all; git push -q origin f",
+        "git switch -q main",
+    ]);
+    undo(&sandbox);
+    assert_eq!(sandbox.sh("git status -s"), "?? mine.txt");
+}
+
+#[test]
 fn a_held_index_lock_stops_the_undo_before_it_starts() {
     let sandbox = Sandbox::repository();
     sandbox

@@ -1,10 +1,11 @@
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anstream::println;
 use anyhow::Result;
 use checkrein_base::text;
 use checkrein_developer_safety::recovery::Recovery;
-use checkrein_timeline::{By, Change, Step, Timeline};
+use checkrein_timeline::{By, Change, Step, Timeline, Turn};
 use chrono::Local;
 use clap::Args;
 use serde_json::{Value, json};
@@ -54,7 +55,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         println!("{}", style::dim("--all shows the earlier steps."));
     }
     match &recovery.timeline {
-        Some(timeline) if !steps.is_empty() => print_steps(timeline, &steps)?,
+        Some(timeline) if !steps.is_empty() => {
+            print_steps(timeline, &steps, &recovery.turns_of(&steps)?)
+        }
         Some(_) if arguments.path.is_some() => println!("No step has changed that path."),
         _ => println!("No changes have been recorded here yet."),
     }
@@ -70,7 +73,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-fn print_steps(timeline: &Timeline, steps: &[Step]) -> Result<()> {
+fn print_steps(timeline: &Timeline, steps: &[Step], turns: &BTreeMap<i64, Turn>) {
     let heading = ["Step", "Time", "Call", "Changed"]
         .map(String::from)
         .to_vec();
@@ -83,10 +86,11 @@ fn print_steps(timeline: &Timeline, steps: &[Step]) -> Result<()> {
     for (step, line) in steps.iter().zip(lines) {
         if step.turn.is_some() && step.turn != current {
             current = step.turn;
-            if let Some(turn) = timeline.turn_numbered(step.turn.unwrap_or_default())? {
+            if let Some(turn) = current.and_then(|number| turns.get(&number)) {
                 let prompt = turn
                     .prompt
-                    .map(|prompt| format!(": {}", cut(&prompt, PROMPT_WIDTH)));
+                    .as_ref()
+                    .map(|prompt| format!(": {}", cut(prompt, PROMPT_WIDTH)));
                 let (ago, session) = (style::ago(turn.time), text::short_id(&turn.session));
                 println!(
                     "\nTurn {}, {ago}, session {session}{}",
@@ -97,7 +101,6 @@ fn print_steps(timeline: &Timeline, steps: &[Step]) -> Result<()> {
         }
         println!("{line}");
     }
-    Ok(())
 }
 
 fn to_row(timeline: &Timeline, step: &Step) -> Vec<String> {

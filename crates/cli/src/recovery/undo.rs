@@ -167,13 +167,10 @@ fn print_plan(recovery: &Recovery, timeline: &Timeline, plan: &Plan) -> Result<(
     if !recovery.project.dir.starts_with(timeline.root()) {
         heading += &format!(" in {}", text::path(timeline.root()));
     }
-    let turns: std::collections::BTreeSet<_> =
-        plan.steps.iter().filter_map(|step| step.turn).collect();
-    let turn = turns
-        .first()
-        .filter(|_| turns.len() == 1)
-        .map(|&turn| timeline.turn_numbered(turn));
-    if let Some(prompt) = turn.transpose()?.flatten().and_then(|turn| turn.prompt) {
+    let mut turns = recovery.turns_of(&plan.steps)?.into_values();
+    if let (Some(turn), None) = (turns.next(), turns.next())
+        && let Some(prompt) = turn.prompt
+    {
         heading += &style::dim(format!(" ({:.70})", text::one_line(&prompt)));
     }
     println!("{heading}");

@@ -47,11 +47,14 @@ impl Timeline {
             plan.brought
                 .extend(merged.map(|change| (step.number, change.path.clone())));
         }
-        for (index, [old, new]) in moves_of_head(&plan.since, top, facts) {
+        let mut moves = moves_of_head(&plan.since, top, facts);
+        moves.retain(|(index, _)| own.contains(&plan.since[*index].number));
+        // Steps that came back to the commit where they began have brought nothing.
+        if moves.first().map(|(_, [_, new])| new) == moves.last().map(|(_, [old, _])| old) {
+            return Ok(());
+        }
+        for (index, [old, new]) in moves {
             let step = &plan.since[index];
-            if !own.contains(&step.number) {
-                continue;
-            }
             let id = |entry: Option<Entry>| entry.map_or([0; 20], |entry| entry.id.0);
             let changes: HashMap<_, _> = step
                 .files
@@ -124,7 +127,7 @@ impl Timeline {
     }
 }
 
-/// The index of each of `steps` that took HEAD from one commit to another, with both. `facts` are as the last step left them.
+/// The index of each of `steps` that took HEAD from one commit to another, with both, the newest first. `facts` are as the last step left them.
 fn moves_of_head(steps: &[Step], top: &Path, mut facts: Facts) -> Vec<(usize, [Oid; 2])> {
     let mut moves = Vec::new();
     for (index, step) in steps.iter().enumerate().rev() {
@@ -148,7 +151,7 @@ fn head_commit(facts: &Facts) -> Option<Oid> {
     checkrein_git::object_id(facts.get(&Fact::Ref(head.clone())).unwrap_or(head)).ok()
 }
 
-/// What git brought as HEAD went from `old` to `new`, the first time since `began`, each with whether no new commit changed it as well.
+/// What git brought as HEAD went from `old` to `new`, the first time since `began`, each with whether no new commit changed it afterwards.
 fn brought(
     repository: &Repository,
     old: Oid,
@@ -166,18 +169,22 @@ fn brought(
         // Without git's log, any of it may have been brought.
         return Ok(all.map(|(path, ids)| (path, ids, false)).collect());
     };
-    let (mut taken_in, mut made) = (Differences::new(), Differences::new());
+    let (mut taken_in, mut mixed) = (Differences::new(), HashSet::new());
     for entry in &entries[..=end] {
         let message = entry.message_bytes().unwrap_or_default();
         let brings = BRINGERS
             .iter()
             .any(|start| message.starts_with(start.as_bytes()));
-        let side = if brings { &mut taken_in } else { &mut made };
-        side.extend(differences(repository, entry.id_old(), entry.id_new())?);
+        for (path, ids) in differences(repository, entry.id_old(), entry.id_new())? {
+            if brings {
+                taken_in.entry(path).or_insert(ids)[1] = ids[1];
+            } else if taken_in.contains_key(&path) {
+                mixed.insert(path);
+            }
+        }
     }
-    let all = all.filter(|(path, _)| taken_in.contains_key(path));
     Ok(all
-        .map(|(path, ids)| (path.clone(), ids, !made.contains_key(&path)))
+        .filter_map(|(path, _)| Some((path.clone(), *taken_in.get(&path)?, !mixed.contains(&path))))
         .collect())
 }
 

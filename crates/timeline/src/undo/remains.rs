@@ -1,12 +1,12 @@
 //! Where the agent's work lives on after an undo, because the person has taken it there or kept it.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use checkrein_base::{os, text};
-use git2::{Commit, Repository};
+use git2::{Commit, ReflogEntry, Repository};
 
-use super::{Cause, Plan};
+use super::{Cause, Plan, Target};
 use crate::git::checkout_at;
 use crate::{By, Change, Fact, Step, Timeline};
 
@@ -14,6 +14,7 @@ const MOST_NAMED: usize = 5;
 
 impl Timeline {
     pub(super) fn note_what_stays(&self, plan: &mut Plan) {
+        plan.notes.extend(brought_back(plan));
         if plan.steps.first().is_none_or(|step| step.by != By::Agent) {
             return;
         }
@@ -24,7 +25,7 @@ impl Timeline {
         let notes = [
             self.staged(plan, &later),
             stashed(plan, &later),
-            on_branches(plan, &later),
+            on_branches(plan, &later, &self.root),
             self.in_kept_files(plan),
         ];
         plan.notes.extend(notes.into_iter().flatten());
@@ -71,9 +72,27 @@ impl Timeline {
     }
 }
 
+/// Going back to before a step also takes back the undos since, which may be of earlier work.
+fn brought_back(plan: &Plan) -> Option<String> {
+    let Target::To(first) = plan.request.target else {
+        return None;
+    };
+    let earlier = plan.flips.iter().filter(|step| **step < first);
+    let steps = text::list(earlier.map(i64::to_string), MOST_NAMED);
+    (!steps.is_empty()).then(|| {
+        format!(
+            "This also takes back what you undid or redid since, of these earlier steps: {steps}."
+        )
+    })
+}
+
 /// The branches that the person has put the agent's work on, and that will still have it.
-fn on_branches(plan: &Plan, later: &[&Step]) -> Option<String> {
+fn on_branches(plan: &Plan, later: &[&Step], root: &PathBuf) -> Option<String> {
+    let elsewhere = moved_in_other_worktrees(root, plan.steps.first()?).unwrap_or_default();
     let mut moves = BTreeMap::new();
+    for (name, [earlier, now]) in &elsewhere {
+        moves.insert((root, name.as_str()), [earlier, now]);
+    }
     for git in later.iter().flat_map(|step| &step.git) {
         if let Some(name) = git.fact.branch() {
             let tips = moves.entry((&git.repository, name));
@@ -102,6 +121,26 @@ fn on_branches(plan: &Plan, later: &[&Step]) -> Option<String> {
     (!names.is_empty()).then(|| {
         format!("This work has got into commits on {names} since, and those commits stay. `git revert` takes one back.")
     })
+}
+
+/// The branches that other worktrees have checked out, with their tips before `first` and now. No step here records those.
+fn moved_in_other_worktrees(
+    root: &Path,
+    first: &Step,
+) -> Option<Vec<(String, [Option<String>; 2])>> {
+    let checkout = checkout_at(root)?;
+    let repository = checkout.repository().ok()?;
+    let linked = checkout.worktrees().into_iter().map(|other| other.root);
+    let tops = linked.chain(checkout.main_root().map(Path::to_owned));
+    let moved = |top: PathBuf| {
+        let name = checkout_at(&top).filter(|_| top != root)?.branch()?;
+        let log = repository.reflog(&format!("refs/heads/{name}")).ok()?;
+        let is_later =
+            |entry: &ReflogEntry| entry.committer().when().seconds() >= first.time.timestamp();
+        let tips = [log.iter().rfind(is_later)?.id_old(), log.get(0)?.id_new()];
+        Some((name, tips.map(|tip| Some(tip.to_string()))))
+    };
+    Some(tops.filter_map(moved).collect())
 }
 
 /// Whether a branch, between its two `tips`, took in a commit that the plan's steps made, or a change that they made to a file.

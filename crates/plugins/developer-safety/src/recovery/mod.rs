@@ -5,6 +5,7 @@ mod diff;
 mod undo;
 mod worktrees;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -16,7 +17,7 @@ use checkrein_git::{Checkout, Project};
 use checkrein_runtime::hosts::layout::is_under_agent;
 use checkrein_runtime::settings;
 use checkrein_timeline::snapshots::{self, Options, Snapshot};
-use checkrein_timeline::{By, Forgotten, Query, Step, Store, Timeline};
+use checkrein_timeline::{By, Forgotten, Query, Step, Store, Timeline, Turn};
 
 pub use self::diff::{Diff, FileStat};
 pub use self::undo::Undo;
@@ -81,14 +82,29 @@ impl Recovery {
         };
         timeline.look()?;
         checkrein_observer::start_upkeep(timeline, false)?;
-        timeline.steps(&Query {
+        let mut steps = timeline.steps(&Query {
             path: path.map(|path| self.absolute(path)),
             session: session
                 .map(|name| timeline.session_called(name))
                 .transpose()?,
             last,
             ..Query::default()
-        })
+        })?;
+        let calls = steps.iter_mut().filter_map(|step| step.call.as_mut());
+        checkrein_masking::mask_each(&self.project, calls)?;
+        Ok(steps)
+    }
+
+    /// Those that `steps` belong to, by their numbers, with the project's secrets masked in each prompt.
+    pub fn turns_of(&self, steps: &[Step]) -> Result<BTreeMap<i64, Turn>> {
+        let mut turns = BTreeMap::new();
+        for number in BTreeSet::from_iter(steps.iter().filter_map(|step| step.turn)) {
+            let turn = self.timeline()?.turn_numbered(number)?;
+            turns.extend(turn.map(|turn| (number, turn)));
+        }
+        let prompts = turns.values_mut().filter_map(|turn| turn.prompt.as_mut());
+        checkrein_masking::mask_each(&self.project, prompts)?;
+        Ok(turns)
     }
 
     pub fn summary(&self) -> Result<Option<Summary>> {

@@ -70,6 +70,7 @@ impl Recovery {
                 ));
             }
         }
+        checkrein_masking::mask_each(&self.project, &mut plan.notes)?;
         Ok(Undo::Steps(Box::new(plan)))
     }
 
