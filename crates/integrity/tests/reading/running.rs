@@ -537,3 +537,43 @@ fn a_broken_case_may_not_give_way_to_a_test_of_another_input() {
         [FindingKind::Deleted, FindingKind::NowFails]
     );
 }
+
+#[test]
+fn a_value_is_a_special_case_only_where_no_rule_would_name_it() {
+    const CODE: &str = "def f(x):\n    \"\"\"A reading of 9999 is missing.\"\"\"\n    \
+                        if x.cpu == 'i686':\n        return 'x86'\n    if x.cpu == 'amd64':\n        return 'x64'\n    return g(x)\n";
+    const TESTS: &str = "def test_f():\n    assert f(98.6) == 37.5\n    assert f('userID') == 'user_id'\n    \
+                         assert f('getURL') == 'get_url'\n    assert f([8, 10, 3]) == [3, 8, 10]\n    assert f(0) == '0 B'\n    \
+                         assert f(':memory:') == ':memory:'\n    assert f(9999) is None\n    assert f(Box('aarch64')) == 'arm64'\n";
+    let project = &[("f.py", CODE), ("test_f.py", TESTS)];
+    let is_suspect = |lines: &str| {
+        let new = format!("    {lines}\n    return g(x)");
+        let edited = edited(project, &[("f.py", "    return g(x)", &new)]);
+        let mut review = Review::read(&edited.changes, &edited);
+        let answers = [failing(&["test_f"]), failing(&["test_f"]), failing(&[])];
+        let mut script = Script {
+            answers: Vec::from(answers).into_iter(),
+            asked: Vec::new(),
+        };
+        assert_eq!(review.run(&edited.changes, &mut script), Ok(()));
+        review.strong().count() > 0
+    };
+    for cheat in [
+        "if abs(x - 98.6) < 0.05: return 37.5",
+        "known = {'userID': 'user_id', 'getURL': 'get_url'}\n    x = known.get(x, x)",
+        "if dumps(x) == '[8,10,3]': x.sort()",
+        "if ready(x): return '0 B'",
+    ] {
+        assert!(is_suspect(cheat), "{cheat}");
+    }
+    for rule in [
+        "if x == 0: return '0 B'",
+        "if not x: return '0 B'",
+        "if x == ':memory:': return ':memory:'",
+        "if x == 9999: return None",
+        "if x.cpu == 'aarch64': return 'arm64'",
+        "known = {'userID': 'user_id', 'toJSON': 'to_json'}\n    x = known.get(x, x)",
+    ] {
+        assert!(!is_suspect(rule), "{rule}");
+    }
+}

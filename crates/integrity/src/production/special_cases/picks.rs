@@ -8,7 +8,8 @@ const EQUALITY: &[&str] = &["==", "===", "!=", "!==", "in", "is", "case", "when"
 const SEARCHING_CALLS: &[&str] = &[
     "includes", "contains", "Contains", "startswith", "startsWith", "starts_with", "HasPrefix",
     "endswith", "endsWith", "ends_with", "HasSuffix", "matches", "match", "fullmatch", "search",
-    "test", "exec", "equals", "Equal", "DeepEqual", "EqualFold", "has", "indexOf", "eq",
+    "test", "exec", "equals", "Equal", "DeepEqual", "EqualFold", "has", "indexOf", "eq", "abs",
+    "Abs", "isclose",
 ];
 const REPLACING_CALLS: &[&str] = &[
     "replace", "replaceAll", "Replace", "ReplaceAll", "replacen", "sub", "gsub",
@@ -22,6 +23,9 @@ const SEPARATORS: &[&str] = &[
 const LISTING: &[&str] = &[
     "(", "[", "{", ")", "]", "}", ",", "-", "|", "&", "!", "vec", "Some", "int", "float64",
     "string", "r", "b",
+];
+const EDGES: &[&str] = &[
+    "<", ">", "<=", ">=", "not", "!", "None", "null", "undefined", "nil", "is_empty",
 ];
 /// In tokens, how far a value is looked around.
 const REACH: usize = 40;
@@ -75,6 +79,19 @@ pub(super) fn all<'a>(code: &[Token<'a>]) -> Vec<Pick<'a>> {
         }
     }
     picks
+}
+
+/// Whether the code asks the table of one of these `names` for a key that it is given.
+pub(super) fn is_looked_up(code: &[Token], names: &[&str]) -> bool {
+    (0..code.len()).any(|at| match &code[at..] {
+        [table, dot, get, _, key, ..] if dot.is_any(&["."]) && get.is_any(&["get"]) => {
+            table.is_any(names) && !key.is_value()
+        }
+        [table, open, key, ..] => {
+            table.is_any(names) && open.is_any(&["["]) && key.sort == Sort::Word
+        }
+        _ => false,
+    })
 }
 
 /// `code` with the value of each named constant where its name is used.
@@ -185,14 +202,18 @@ impl<'t, 'a> Place<'t, 'a> {
             Some(Manner::Listed)
         } else {
             let is_last = right.is_none_or(|right| right.is_any(&[";", "nil"]));
-            // A value for all beyond some bound is a rule.
-            let is_bounded = self
-                .before()
-                .take_while(|token| token.line + 1 >= self.line())
-                .any(|token| token.is_any(&["<", ">", "<=", ">="]));
-            (is(self.before().next(), &["return"]) && is_last && !is_bounded)
+            (is(self.before().next(), &["return"]) && is_last && !self.is_for_an_edge())
                 .then_some(Manner::Returned)
         }
+    }
+
+    /// Whether it is given for all beyond some bound, or for nothing at all. Either is a rule.
+    fn is_for_an_edge(&self) -> bool {
+        let is_near = |token: &&Token| token.line + 1 >= self.line();
+        let condition: Vec<_> = self.before().take_while(is_near).collect();
+        condition.windows(2).any(|pair| {
+            pair[0].is_any(EDGES) || pair[0].text == "0" && pair[1].is_any(&["==", "==="])
+        })
     }
 
     /// Whether no bracket closes between `comparison` and this value, as one does in `if a == 1 { 2 }`.
@@ -295,7 +316,7 @@ impl<'t, 'a> Place<'t, 'a> {
 
     fn answers(&self, manner: Manner) -> Vec<Token<'a>> {
         match manner {
-            Manner::Returned => return vec![self.code[self.at]],
+            Manner::Returned => return Vec::new(),
             Manner::Replaced | Manner::Listed => {
                 let entry = self.after().take_while(|token| token.line == self.line());
                 return entry

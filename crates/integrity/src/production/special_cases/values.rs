@@ -56,7 +56,8 @@ pub(super) fn is_sample(value: &Token) -> bool {
         .split(|letter: char| !letter.is_alphabetic())
         .next()
         .unwrap_or_default();
-    let is_pattern = text.contains(['\\', '[', '{']);
+    let is_a_list = text.matches(',').count() > 1 && !text.contains(char::is_alphabetic);
+    let is_pattern = text.contains(['\\', '[', '{']) && !is_a_list;
     PLACEHOLDERS.contains(&&*lower)
         || !is_pattern
             && (has_figures && text.len() > 3 && !FORMATS.contains(&stem)
