@@ -317,7 +317,7 @@ fn packages_that_the_agent_removed_are_named_since_they_do_not_come_back() {
 #[test]
 fn an_undo_names_the_build_output_that_was_made_from_the_agents_code() {
     let sandbox = Sandbox::repository();
-    sandbox.sh("printf 'dist\nout\n' > .gitignore; mkdir -p dist/lib out; touch dist/lib/a out/a; touch -t 200001010000 dist/lib/a dist/lib dist out/a out");
+    sandbox.sh("printf 'dist\nout\n' > .gitignore; mkdir -p dist/lib out; touch package.json dist/lib/a out/a; touch -t 200001010000 dist/lib/a dist/lib dist out/a out");
     sandbox
         .agent("one")
         .turn(&["echo agent > README.md", "cp README.md dist/lib/a"]);
@@ -326,4 +326,30 @@ fn an_undo_names_the_build_output_that_was_made_from_the_agents_code() {
         .agent("two")
         .turn(&["echo agent > README.md", "rm -r out"]);
     assert_has!(undo(&sandbox), "removed the build output in out");
+}
+
+const EXPERIMENTS: &str = "mkdir -p trials/out trials/logs/old trials/dist
+    for file in train.py out/results.csv logs/a.log logs/old/b.log run.log dist/app.js; do echo $file > trials/$file; done";
+
+#[test]
+fn results_and_earlier_logs_come_back_with_their_folder_and_build_output_is_named() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(".gitignore", "trials\n").sh(EXPERIMENTS);
+    sandbox.agent("one").turn(&["rm -rf trials"]);
+    assert_has!(undo(&sandbox), "removed the build output in trials/dist");
+    for file in [
+        "train.py", "out/results.csv", "logs/a.log", "logs/old/b.log", "run.log",
+    ] {
+        assert_eq!(sandbox.read(format!("trials/{file}")).trim(), file);
+    }
+}
+
+#[test]
+fn an_undo_of_a_move_removes_nothing_that_it_cannot_put_back() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(".gitignore", "trials\n").sh(EXPERIMENTS);
+    sandbox.agent("one").turn(&["mv trials archive"]);
+    assert_has!(undo(&sandbox), "archive/dist/app.js stays");
+    assert_eq!(sandbox.read("archive/dist/app.js"), "dist/app.js\n");
+    assert_eq!(sandbox.read("trials/out/results.csv"), "out/results.csv\n");
 }

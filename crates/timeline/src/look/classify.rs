@@ -170,9 +170,18 @@ fn is_by_product(path: &Path, node: &Node, is_ignored: bool) -> bool {
     let is_folder = node.entry.is_folder();
     match classes::by_product(path.file_name().unwrap_or_default(), is_folder) {
         ByProduct::Always => true,
-        ByProduct::WhereIgnored if is_ignored => true,
+        ByProduct::WhereIgnored if is_ignored && !may_hold_results(path) => true,
         ByProduct::WhereIgnored | ByProduct::No => is_folder && has_cache_mark(path),
     }
+}
+
+/// People's own scripts write to `out` as often as a build does, so it takes a build tool beside it.
+fn may_hold_results(path: &Path) -> bool {
+    const BUILDS: &[&str] = &[
+        "package.json", "tsconfig.json", "CMakeLists.txt", "BUILD.gn", "build.gradle",
+        "build.gradle.kts", "pom.xml", "build.mill", "foundry.toml", "Android.bp",
+    ];
+    path.ends_with("out") && !BUILDS.iter().any(|name| path.with_file_name(name).exists())
 }
 
 /// Whether a folder says of itself that it is a cache, or a Python environment.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
-use checkrein_base::{classes, os};
+use checkrein_base::os;
 
 use super::hold::{Gap, Holder, Wait};
 use super::listing::{Node, PROJECT};
@@ -147,31 +147,6 @@ impl Timeline {
         }
         Ok(())
     }
-}
-
-/// The folders of installed packages and of build output that are gone. They have no copies, so all that can be done is to say so.
-pub(super) fn removed_by_products(folders: &[Listed]) -> Vec<Dated<PathBuf>> {
-    let mut removed = Vec::new();
-    for listed in folders {
-        for difference in &listed.differences {
-            let was_left_out =
-                (difference.old).is_some_and(|old| old.entry.is_folder() && !old.is_watched());
-            if !was_left_out || difference.metadata.is_some() {
-                continue;
-            }
-            let path = listed.path(&difference.name);
-            let name = path.file_name().unwrap_or_default();
-            // A folder of the last two names is left out only when it is a Python environment.
-            if classes::is_dependency_folder(name)
-                || classes::is_build_folder(name)
-                || name == "venv"
-                || name == "env"
-            {
-                removed.push((path, removed_at(&listed.visit.folder)));
-            }
-        }
-    }
-    removed
 }
 
 fn unread_files(folders: &[Listed]) -> Vec<Unread> {

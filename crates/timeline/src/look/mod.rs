@@ -1,5 +1,6 @@
 //! A look: walk the disk, copy what is new, and record what differs.
 
+mod by_products;
 mod classify;
 mod compare;
 mod editors;
@@ -28,6 +29,7 @@ use self::listing::Watch;
 pub(crate) use self::listing::{Listing, PROJECT};
 use self::record::Recorder;
 use self::walk::{Visit, Walk};
+use crate::database::StoredPath;
 use crate::{OpenCall, Point, Timeline, entry};
 
 const MOST_IN_PROJECT: usize = 1_000_000;
@@ -80,6 +82,8 @@ impl Timeline {
     /// Before a call, looks at the paths that it names, where a look at the project has not just
     /// done so. Those that the project's listings do not watch, the call watches for itself.
     pub(crate) fn look_at_named_before(&self, open: &mut OpenCall) -> Result<()> {
+        let logs = self.earlier_logs(open)?;
+        open.named.extend(logs.iter().cloned().map(StoredPath));
         let mut listings = HashMap::new();
         for path in open.named.clone() {
             // A file that is named is the likeliest to be lost, so its copy is worth any wait.
@@ -101,7 +105,7 @@ impl Timeline {
                     self.catch_up(&self.waiting(&path.0, 1)?, wait)?;
                 }
             } else if (!(open.reaches_the_project() && self.is_left_out(&path.0))
-                || is_file && self.may_delete_an_earlier_log(open, &path.0)?)
+                || logs.contains(&path.0))
                 && let Some(start) = self.start_elsewhere(open.number, &path.0, true)?
             {
                 self.look_from(open.number, start, wait, None)?;
@@ -109,15 +113,6 @@ impl Timeline {
             }
         }
         Ok(())
-    }
-
-    /// Logs are left out as by-products, but no tool makes an earlier one again.
-    fn may_delete_an_earlier_log(&self, open: &OpenCall, path: &Path) -> Result<bool> {
-        if !open.call.aims.deletes || path.extension().is_none_or(|ending| ending != "log") {
-            return Ok(false);
-        }
-        let turn = self.turn(&open.call.session)?;
-        Ok(turn.is_none_or(|turn| crate::doubt::was_made_before(path, turn.time.into())))
     }
 
     pub(crate) fn look_at_named_after(&self, open: &OpenCall) -> Result<()> {
@@ -244,7 +239,7 @@ impl Timeline {
         let found = walk.from(start)?;
         // First, since a committed file needs no copy once its repository is mirrored.
         let git = self.look_at_repositories(owner, &found.repositories, repositories, wait)?;
-        let removed = compare::removed_by_products(&found.folders);
+        let removed = self.removed_by_products(&found.folders)?;
         let files = self.compare(owner, found.folders, wait)?;
         if is_whole {
             self.note_unseen(&found.unseen)?;

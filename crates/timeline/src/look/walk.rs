@@ -37,7 +37,7 @@ pub(super) struct Visit {
     pub folder: PathBuf,
     /// Only this one of its entries is looked at.
     pub only: Option<OsString>,
-    /// That entry is watched even if it is a by-product.
+    /// That entry is watched even if it is a by-product, and so is all in a folder of logs.
     pub is_forced: bool,
     /// The folder was not there at the last look, so all in it is new.
     pub is_new: bool,
@@ -357,6 +357,7 @@ impl Listed {
                 tracked_only: node.watch == Watch::TrackedOnly,
                 rules: self.visit.rules,
                 moved: self.visit.moved,
+                is_forced: self.visit.is_forced && (name == b"logs" || only.is_none()),
                 ..Visit::of(&self.path(name))
             };
             if let Some(Difference { old, metadata, .. }) = differences.get(name) {

@@ -223,7 +223,7 @@ impl Timeline {
     }
 
     /// Files that are older than the turn which added them, so that it moved them there. Each has
-    /// whether the same step removed a file, which is then where it may have come from.
+    /// whether the same step removed a file that it may have come from.
     fn moved_in(&self, plan: &Plan) -> Result<HashMap<PathBuf, bool>> {
         let mut moved = HashMap::new();
         for step in &plan.steps {
@@ -236,9 +236,15 @@ impl Timeline {
                 continue;
             };
             let files = || step.files.iter().filter(|change| !change.is_folder());
-            let has_source = files().any(|change| change.after.is_none());
-            for change in files().filter(|change| change.before.is_none()) {
+            let added = || files().filter(|change| change.before.is_none());
+            let names = HashSet::<_>::from_iter(added().map(|change| change.path.file_name()));
+            let removed = files().filter(|change| change.after.is_none());
+            let removed = HashSet::<_>::from_iter(removed.map(|change| change.path.file_name()));
+            let has_a_new_name = !removed.is_subset(&names);
+            for change in added() {
                 if was_made_before(&change.path, turn.time.into()) {
+                    // The files of a folder that was moved keep their names.
+                    let has_source = removed.contains(&change.path.file_name()) || has_a_new_name;
                     moved.insert(change.path.clone(), has_source);
                 }
             }

@@ -1,0 +1,84 @@
+//! What a call removes of the things that the project keeps no copy of.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use checkrein_base::classes;
+
+use super::compare::{Dated, removed_at};
+use super::walk::Listed;
+use crate::doubt::was_made_before;
+use crate::{OpenCall, Timeline};
+
+/// Each log that a call watches for itself costs a look of its own.
+const MOST_LOGS: usize = 50;
+
+impl Timeline {
+    /// The folders of installed packages and of build output that are gone. They have no copies, so all that can be done is to say so.
+    pub(super) fn removed_by_products(&self, folders: &[Listed]) -> Result<Vec<Dated<PathBuf>>> {
+        let mut removed = Vec::new();
+        for listed in folders {
+            let gone = listed
+                .differences
+                .iter()
+                .filter(|difference| difference.metadata.is_none());
+            for difference in gone {
+                let Some(old) = difference.old.filter(|old| old.entry.is_folder()) else {
+                    continue;
+                };
+                let path = listed.path(&difference.name);
+                let left_out = if old.is_watched() {
+                    self.unwatched_below(&path)?
+                } else {
+                    vec![path]
+                };
+                let made = left_out
+                    .into_iter()
+                    .filter(|path| is_made_by_a_command(path));
+                removed.extend(made.map(|path| (path, removed_at(&listed.visit.folder))));
+            }
+        }
+        Ok(removed)
+    }
+
+    /// The logs at or below the paths that a call deletes. No tool makes one from an earlier turn again.
+    pub(super) fn earlier_logs(&self, open: &OpenCall) -> Result<Vec<PathBuf>> {
+        if !open.call.aims.deletes {
+            return Ok(Vec::new());
+        }
+        let mut logs = Vec::new();
+        for path in &open.named {
+            logs.push(path.0.clone());
+            if path.0.is_dir() {
+                logs.extend(
+                    self.unwatched_below(&path.0)?
+                        .into_iter()
+                        .filter(|path| is_a_log(path))
+                        .take(MOST_LOGS),
+                );
+            }
+        }
+        let turn = self.turn(&open.call.session)?;
+        logs.retain(|path| {
+            is_a_log(path)
+                && turn
+                    .as_ref()
+                    .is_none_or(|turn| was_made_before(path, turn.time.into()))
+        });
+        Ok(logs)
+    }
+}
+
+fn is_a_log(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "log")
+        || path.iter().rev().take(2).any(|name| name == "logs")
+}
+
+fn is_made_by_a_command(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    // A folder of the last two names is left out only when it is a Python environment.
+    classes::is_dependency_folder(name)
+        || classes::is_build_folder(name)
+        || name == "venv"
+        || name == "env"
+}
