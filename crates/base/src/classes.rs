@@ -178,7 +178,9 @@ const SECRET_FILES: &[&str] = &[
     "*firebase-adminsdk*.json",
 ];
 const SECRET_PATHS: &[&str] = &[".docker/config.json", ".config/gh/hosts.yml"];
-const SECRET_FOLDERS: &[&str] = &[".ssh", ".aws", ".gnupg", ".kube", ".azure", ".secrets"];
+const SECRET_FOLDERS: &[&str] = &[
+    ".ssh", ".aws", ".gnupg", ".kube", ".azure", ".secrets", ".auth",
+];
 /// Where frameworks have one machine's own settings, which as a rule are not committed.
 const LOCAL_SETTINGS: &[&str] = &[
     "local_settings.py", "settings_local.py", "*.local.json", "*.local.y*ml", "*.local.toml",
@@ -220,7 +222,7 @@ pub fn is_example(path: &Path) -> bool {
 
 pub fn has_secret_name(path: &Path) -> bool {
     let name = original_name(path);
-    if is_example(path) || globs::any(&["*public.pem", "*public?key.pem", "*pubkey.pem"], &name) {
+    if is_example(path) || globs::any(&["*public.pem", "*public*key.pem", "*pubkey.pem"], &name) {
         return false;
     }
     let folder = path.parent().unwrap_or(path);
@@ -247,6 +249,7 @@ pub fn is_plain_settings(path: &Path) -> bool {
 pub fn may_be_settings(path: &Path) -> bool {
     const FORMATS: &[&str] = &[
         "*.json", "*.y*ml", "*.toml", "*.ini", "*.cfg", "*.conf", "*.properties", ".*rc",
+        "*.xcconfig",
     ];
     const WORDS: &[&str] = &[
         "*config*", "*settings*", "*secret*", "*credential*", "*keys.*", "*env*", "application*",
@@ -270,10 +273,11 @@ pub fn is_shell_script(path: &Path) -> bool {
 
 /// Whether it is in one of the languages in which projects write their settings.
 pub fn is_code(path: &Path) -> bool {
-    globs::any(
-        &["*.py", "*.js", "*.cjs", "*.mjs", "*.ts", "*.php", "*.rb"],
-        &original_name(path),
-    )
+    const CODE: &[&str] = &[
+        "*.py", "*.js", "*.cjs", "*.mjs", "*.ts", "*.php", "*.rb", "*.h", "*.exs", "*.swift",
+        "*.dart", "*.config",
+    ];
+    globs::any(CODE, &original_name(path))
 }
 
 fn is_near_the_top(path: &Path) -> bool {
@@ -404,7 +408,7 @@ mod tests {
         let copies = ".env~ #.env# .env.swp ..env.swp .env.local.swp .npmrc.swp .auth.json.swp \
                       credentials.json.bak tls.key.old prod.env.orig config/local.json.bak";
         let plain = ".env.example id_rsa.pub src/secrets.py secrets/mod.rs environment.yml \
-                     tokens.json docs/passwords.md keyboard.ts src/config.py local.json secrets.py.bak .docker/Dockerfile";
+                     tokens.json jwt_public_key.pem docs/passwords.md keyboard.ts src/config.py local.json secrets.py.bak .docker/Dockerfile";
         assert_all(has_secret_name, true, secret);
         assert_all(has_secret_name, true, copies);
         assert_all(has_secret_name, false, plain);

@@ -82,6 +82,9 @@ fn name_for<'a>(line: &'a str, before: &'a str) -> Option<&'a str> {
         line.split(is_no_letter)
             .find(|word| !KEYWORDS.contains(word))
     };
+    if let Some(name) = before.strip_prefix("#define ") {
+        return Some(name.trim());
+    }
     let Some(target) = before
         .strip_suffix(['=', ':'])
         .or(before.strip_suffix("=>"))
@@ -116,6 +119,7 @@ mod tests {
         for (code, is_there) in [
             ("MAIL_PASSWORD: str = \"s3cret\"", true),
             ("SECRET_KEY = b's3cret'", true),
+            ("#define WIFI_PASSWORD \"s3cret\"", true),
             ("module.exports = { user: 'app', password: 's3cret' }", true),
             (
                 "export const apiKey: string = process.env.KEY ?? 's3cret';",

@@ -72,6 +72,13 @@ impl Setting {
         if secrets::has_token(value) || value.contains("PRIVATE KEY") {
             return Some(value);
         }
+        if let Some((_, password)) = value.split_once(':')
+            && globs::any(&["*login", "*user"], &self.name)
+            && looks_the_part(password)
+            && !password.contains('/')
+        {
+            return Some(password);
+        }
         if let Some(key) = key_in_path(value).filter(|_| !globs::any(ORDINARY_NAMES, &self.name)) {
             return Some(key);
         }
@@ -85,8 +92,18 @@ impl Setting {
     pub fn is_a_named_credential(&self) -> bool {
         let is_named = secrets::is_secret_name(&self.name)
             && !self.name.to_lowercase().contains("cache")
-            || self.value.contains('@');
-        is_named && self.secret().is_some_and(looks_the_part)
+            || self.value.contains('@')
+            || password_among_parameters(&self.value).is_some();
+        // Words alone may be a label or a name, unless they are many and the key leaves no doubt.
+        let is_a_phrase = |secret: &str| {
+            secret.len() >= 16
+                && !secret.contains([' ', '.', '/', '_'])
+                && globs::any(&["*password", "*passphrase", "*secret"], &self.name)
+        };
+        is_named
+            && self
+                .secret()
+                .is_some_and(|secret| looks_the_part(secret) || is_a_phrase(secret))
     }
 
     pub fn has_secret_name(&self) -> bool {

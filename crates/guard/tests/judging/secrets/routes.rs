@@ -415,3 +415,39 @@ fn a_line_that_is_cut_short_may_still_show_most_of_a_password() {
     project.expect("show-secret", "cut -c1-24 .env");
     project.expect("", "cut -c1-16 .env\ngrep USER .env");
 }
+
+#[test]
+fn an_ignored_file_is_secret_in_whatever_form_its_platform_keeps_a_password() {
+    let project = Project::new();
+    project.write(".git/info/exclude", "/app\n/env.json\n");
+    for (path, text) in [
+        (
+            "app/Api/appsettings.json",
+            r#"{"Default": "Server=db;Password=made4up1;"}"#,
+        ),
+        (
+            "app/Web.config",
+            r#"<add connectionString="Server=db;Password=made4up2" />"#,
+        ),
+        ("app/Secrets.xcconfig", "API_KEY = made4up3"),
+        (
+            "app/include/secrets.h",
+            "#define WIFI_PASSWORD \"made4up4\"",
+        ),
+        (
+            "app/config/dev.secret.exs",
+            "config :db,\n  password: \"made4up5\"",
+        ),
+        ("app/.auth/user.json", r#"{"token": "made4up6"}"#),
+        ("app/.env", "ADMIN_LOGIN=admin:made4up7"),
+        ("env.json", r#"{"password": "copper-walrus-meadow"}"#),
+    ] {
+        project.write(path, text);
+        project.expect("show-secret", &format!("cat {path}"));
+    }
+    project.write(
+        "env.json",
+        r#"{"password": "Password", "db": "Server=db;Port=1"}"#,
+    );
+    project.expect("", "cat env.json");
+}
