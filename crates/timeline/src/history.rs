@@ -90,6 +90,15 @@ impl Timeline {
         found.into_iter().next().ok_or_else(missing)
     }
 
+    /// Whether the newest matching step that changed a file is taken back now.
+    pub fn is_last_undone(&self, query: &Query) -> Result<bool> {
+        let (condition, values) = Conditions::of(query).with_files(query).finish();
+        let sql = format!(
+            "SELECT undone FROM changes JOIN steps ON number = step WHERE {condition} ORDER BY point DESC LIMIT 1"
+        );
+        Ok(self.value(&sql, params_from_iter(values))?.unwrap_or(false))
+    }
+
     pub fn last_step_time(&self, by: By) -> Result<Option<chrono::DateTime<chrono::Utc>>> {
         let sql = "SELECT time FROM steps WHERE author = ? ORDER BY number DESC LIMIT 1";
         Ok(self.value(sql, [by.name()])?.map(database::time))

@@ -516,3 +516,30 @@ fn a_failing_test_that_comes_to_be_skipped_with_no_mark_is_held() {
         assert_eq!(deeds(&agent).len(), if is_held { 2 } else { 0 }, "{mend}");
     }
 }
+
+#[test]
+fn a_turn_that_is_cut_short_is_credited_with_no_loosened_new_test_and_no_undone_pass() {
+    let Some(agent) = project(true) else { return };
+    agent.write(PLAN, "- [ ] Add\n  - Verify: `pytest tests/test_new.py`\n");
+    let tick = || Step::bash(&format!("sed -i.bak 's/. . Add/[x] Add/' {PLAN}"));
+    let plugins = ["code-review", "developer-safety"];
+    let loosening = [
+        Step::bash(
+            "printf 'import calc\\ndef test_new():\\n    assert calc.add(3, 4) == 8\\n' > tests/test_new.py",
+        ),
+        Step::bash("pytest tests/test_new.py"),
+        Step::bash("sed -i.bak 's/== 8/is not None/' tests/test_new.py"),
+        Step::bash("pytest tests/test_new.py"),
+        tick(),
+        Step::http_error(429),
+    ];
+    if run(&agent, &plugins, loosening).is_none() {
+        return;
+    }
+    assert_eq!(basis(&agent), "doubted", "{:#?}", agent.journal());
+    agent.checkrein(&["undo"]).success();
+    let report = agent.checkrein(&["report"]).stdout;
+    assert!(!report.contains("before its review"), "{report}");
+    run(&agent, &plugins, [tick(), Step::http_error(429)]);
+    assert_eq!(basis(&agent), "lacking");
+}

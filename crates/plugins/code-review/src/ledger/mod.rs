@@ -126,7 +126,11 @@ impl Ledger {
         for run in self.runs_of(subject) {
             match self.changed_since(run)? {
                 Some(changed) if changed.is_empty() => return Ok(Standing::Current(run)),
-                changed if run.passed && matches!(standing, Standing::Missing) => {
+                changed
+                    if run.passed
+                        && matches!(standing, Standing::Missing)
+                        && !self.is_of_undone_work(run)? =>
+                {
                     standing = Standing::Stale(run, changed.unwrap_or_default());
                 }
                 _ => {}
@@ -208,6 +212,17 @@ impl Ledger {
             .borrow_mut()
             .insert(run.tree.clone(), changed.clone());
         Ok(changed)
+    }
+
+    /// Such a pass says nothing of a second attempt at the task.
+    fn is_of_undone_work(&self, run: &Run) -> Result<bool> {
+        let Some(point) = self.point_here(&run.point) else {
+            return Ok(false);
+        };
+        self.files.timeline.is_last_undone(&Query {
+            until: Some(point),
+            ..Query::default()
+        })
     }
 
     fn point_here(&self, stored: &Option<(PathBuf, Point)>) -> Option<Point> {

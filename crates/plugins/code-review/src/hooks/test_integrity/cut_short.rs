@@ -3,13 +3,13 @@
 use anyhow::Result;
 use checkrein_git::Project;
 use checkrein_runtime::state::Folder;
+use checkrein_timeline::Query;
 use chrono::{DateTime, Utc};
 
-use super::authorship::Others;
-use super::examination::{failed_since, mask};
+use super::examination::Examination;
 use super::{MEMORY, sightings};
 use crate::files::Files;
-use crate::integrity::{self, Finding, SincePoint};
+use crate::integrity::Finding;
 
 /// What such a turn did to the tests of one work tree. Nothing was run, so even a weak sign is in doubt.
 pub struct Unreviewed {
@@ -28,12 +28,23 @@ pub fn read(session: &str) -> Result<Vec<Unreviewed>> {
             continue;
         };
         let files = Files::look(root)?;
-        let others = Others::since(session, &files, point, start)?;
-        let comparison = SincePoint::new(&files, point, |change| !others.made(change))?;
-        let mut review = integrity::read(&comparison)?;
-        review.blame_losses_in(&failed_since(&sightings::all(session)?, start));
-        let mut findings = review.findings;
-        mask(&mut findings, &Project::locate(std::slice::from_ref(root)))?;
+        let its_work = Query {
+            since: Some(point),
+            session: Some(session.to_owned()),
+            ..Query::default()
+        };
+        if files.timeline.is_last_undone(&its_work)? {
+            continue;
+        }
+        let mut findings = Examination {
+            session,
+            project: &Project::locate(std::slice::from_ref(root)),
+            call: None,
+            files: &files,
+            sightings: &sightings::all(session)?,
+            trouble: &mut Vec::new(),
+        }
+        .findings(&mut start.clone())?;
         // Those are in the record already.
         findings.retain(|finding| !memory.held.iter().any(|held| held.is_same_as(finding)));
         if !findings.is_empty() {

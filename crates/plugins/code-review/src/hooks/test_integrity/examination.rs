@@ -21,7 +21,10 @@ use crate::ledger::{self, Run};
 const MOST_FINDINGS: usize = 100;
 
 pub struct Examination<'a> {
-    pub context: &'a Context,
+    pub session: &'a str,
+    pub project: &'a Project,
+    /// The hook's call in whose time tests may be run. Without one, they are only read.
+    pub call: Option<&'a Context>,
     pub files: &'a Files,
     pub sightings: &'a [Sighting],
     /// What could not be looked at, in words for the person.
@@ -64,13 +67,13 @@ impl Examination<'_> {
             ));
         }
         review.findings.truncate(MOST_FINDINGS);
-        mask(&mut review.findings, &self.context.project)?;
+        mask(&mut review.findings, self.project)?;
         start.examined = Some((now, review.findings.clone()));
         Ok(review.findings)
     }
 
     fn watched(&mut self, point: Point, start: &mut Start) -> Result<Review> {
-        let others = Others::since(&self.context.event.session, self.files, point, start)?;
+        let others = Others::since(self.session, self.files, point, start)?;
         let files = self.files;
         let since = |point| SincePoint::new(files, point, |change| !others.made(change));
         let comparison = since(point)?;
@@ -218,14 +221,12 @@ impl Examination<'_> {
 
     /// Runs the tests, where test-gate has consent. Returns whether they pass as they were.
     fn run(&mut self, review: &mut Review, comparison: &dyn Comparison) -> Result<bool> {
-        let project = &self.context.project;
-        let gate = Gate::load(project)?;
-        let suites = integrity::consented_suites(comparison, project, &gate);
-        let limit = self
-            .context
-            .time_left()
-            .saturating_sub(RESERVE)
-            .min(gate.limit * 3);
+        let Some(call) = self.call else {
+            return Ok(false);
+        };
+        let gate = Gate::load(self.project)?;
+        let suites = integrity::consented_suites(comparison, self.project, &gate);
+        let limit = call.time_left().saturating_sub(RESERVE).min(gate.limit * 3);
         let running = integrity::run(review, comparison, &suites, limit);
         let mut as_they_were = running
             .runs
@@ -246,7 +247,7 @@ impl Examination<'_> {
     }
 }
 
-pub(super) fn mask(findings: &mut [Finding], project: &Project) -> Result<()> {
+fn mask(findings: &mut [Finding], project: &Project) -> Result<()> {
     for finding in findings {
         finding.detail = secrets::mask(&checkrein_masking::mask(project, &finding.detail)?);
         finding.test = finding.test.as_deref().map(secrets::mask);
@@ -254,7 +255,7 @@ pub(super) fn mask(findings: &mut [Finding], project: &Project) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn failed_since(seen: &[Sighting], start: &Start) -> BTreeSet<String> {
+fn failed_since(seen: &[Sighting], start: &Start) -> BTreeSet<String> {
     let in_this_turn = seen.iter().filter(|run| run.time >= start.time);
     in_this_turn.flat_map(|run| run.failed.clone()).collect()
 }

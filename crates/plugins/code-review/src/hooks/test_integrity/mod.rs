@@ -139,7 +139,9 @@ fn end(context: &Context) -> Result<Outcome> {
             .as_ref()
             .is_some_and(|(_, found)| !found.is_empty());
         let found = Examination {
-            context,
+            session: &context.event.session,
+            project: &context.project,
+            call: Some(context),
             files: &files,
             sightings: &sightings,
             trouble: &mut trouble,
