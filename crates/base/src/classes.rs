@@ -163,7 +163,7 @@ fn any_name(patterns: &[&str], path: &Path) -> bool {
 const SECRET_FILES: &[&str] = &[
     // Variables.
     ".env", ".env.*", ".env-*", ".env_*", "*.env", "*.env.local", "env.local", ".envrc", ".envrc.*",
-    ".dev.vars", ".dev.vars.*", ".flaskenv",
+    ".dev.vars", ".dev.vars.*", ".flaskenv", ".Renviron",
     // Logins.
     ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials",
     ".dockercfg", ".s3cfg", ".boto", ".vault-token", ".vault_pass*", ".terraformrc", ".databrickscfg",
@@ -249,10 +249,11 @@ pub fn is_plain_settings(path: &Path) -> bool {
 pub fn may_be_settings(path: &Path) -> bool {
     const FORMATS: &[&str] = &[
         "*.json", "*.y*ml", "*.toml", "*.ini", "*.cfg", "*.conf", "*.properties", ".*rc",
-        "*.xcconfig",
+        "*.xcconfig", "*.xml", "*.mk",
     ];
     const WORDS: &[&str] = &[
-        "*config*", "*settings*", "*secret*", "*credential*", "*keys.*", "*env*", "application*",
+        "*config*", "*settings*", "*secret*", "*credential*", "*creds*", "*passw*", "*keys.*",
+        "*env*", "application*",
     ];
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_data = globs::any(FORMATS, &name) || is_shell_script(path);

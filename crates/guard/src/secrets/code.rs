@@ -3,6 +3,7 @@
 use super::formats::unquoted;
 use super::values::Setting;
 
+const SETTING_CALLS: &[&str] = &["define", "setdefault", "set", "setenv"];
 const QUOTES: [char; 2] = ['"', '\''];
 
 /// Each string that code gives to a name, also as the fallback for a variable. Code such as
@@ -85,6 +86,16 @@ fn name_for<'a>(line: &'a str, before: &'a str) -> Option<&'a str> {
     if let Some(name) = before.strip_prefix("#define ") {
         return Some(name.trim());
     }
+    // As in `define('NAME', 'value')` and `os.environ.setdefault("NAME", "value")`.
+    if let Some((call, name)) = before
+        .strip_suffix(',')
+        .and_then(|call| call.rsplit_once('('))
+        && SETTING_CALLS
+            .iter()
+            .any(|ending| call.trim_end().ends_with(ending))
+    {
+        return Some(name.trim_matches([' ', '"', '\'']));
+    }
     let Some(target) = before
         .strip_suffix(['=', ':'])
         .or(before.strip_suffix("=>"))
@@ -119,6 +130,9 @@ mod tests {
         for (code, is_there) in [
             ("MAIL_PASSWORD: str = \"s3cret\"", true),
             ("SECRET_KEY = b's3cret'", true),
+            ("<?php define( 'DB_PASSWORD', 's3cret' );", true),
+            ("define('DB_PASSWORD', getenv('DB_PASSWORD'));", false),
+            ("os.environ.setdefault('API_KEY', 's3cret')", true),
             ("#define WIFI_PASSWORD \"s3cret\"", true),
             ("module.exports = { user: 'app', password: 's3cret' }", true),
             (

@@ -313,7 +313,7 @@ pub fn settings_of(path: &Path) -> Vec<Setting> {
 }
 
 pub(super) fn settings_in(path: &Path, text: &str) -> Vec<Setting> {
-    if classes::is_code(path) && !path.ends_with("wp-config.php") {
+    if classes::is_code(path) {
         code::strings(text)
     } else if classes::is_shell_script(path) {
         formats::in_script(text)

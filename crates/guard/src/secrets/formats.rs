@@ -16,18 +16,22 @@ pub fn settings(text: &str) -> Vec<Setting> {
     found
 }
 
-/// The same for a script, where a line may set several variables and go on with a command.
+/// The same for a script, whose other lines are commands.
 pub fn in_script(text: &str) -> Vec<Setting> {
-    let is_a_value = |setting: &Setting| !setting.name.is_empty() && !setting.value.contains('$');
     let mut found = settings(text);
-    found.retain(is_a_value);
-    let words = text.split_whitespace().filter(|word| word.contains('='));
-    for setting in words.filter_map(setting_in) {
-        if is_a_value(&setting) && setting.is_a_named_credential() && !found.contains(&setting) {
-            found.push(setting);
-        }
-    }
+    found.retain(|setting| !setting.name.is_empty() && !setting.value.contains('$'));
     found
+}
+
+/// The credentials in the middle of a line, as in `PORT=80 API_KEY=… ./serve` or Ansible's `host password=…`.
+fn among_words(line: &str) -> Vec<Setting> {
+    let is_mysql = line.starts_with("mysql") || line.starts_with("mariadb");
+    let setting = |word: &str| match word.strip_prefix("-p").filter(|_| is_mysql) {
+        Some(password) => Some(Setting::new("password", &unquoted(password))),
+        None => setting_in(word).filter(|_| word.contains('=') && !word.contains('$')),
+    };
+    let settings = line.split_whitespace().filter_map(setting);
+    settings.filter(Setting::is_a_named_credential).collect()
 }
 
 fn in_json(name: &str, text: &str) -> Option<Vec<Setting>> {
@@ -108,7 +112,15 @@ fn in_lines(text: &str) -> Vec<Setting> {
             setting = Some(Setting { name, value });
         }
         let remarks = in_comment(line, setting.as_ref());
+        let start = found.len();
         found.extend(setting.into_iter().chain(remarks));
+        let mut others = among_words(line);
+        others.retain(|other| {
+            found[start..]
+                .iter()
+                .all(|own| own.secret() != other.secret())
+        });
+        found.extend(others);
     }
     // A file with one word in it is there to hold that word.
     if let [only] = &mut found[..]
@@ -176,7 +188,11 @@ fn setting_in(line: &str) -> Option<Setting> {
     let words: Vec<_> = line.split_whitespace().collect();
     let split = |separator| {
         let (name, value) = line.split_once(separator)?;
-        let name = name.trim().trim_matches(['"', '\'']);
+        // Make has `:=` and `?=`.
+        let name = name
+            .trim_end_matches([':', '?'])
+            .trim()
+            .trim_matches(['"', '\'']);
         let is_padding = !value.is_empty() && value.trim_matches('=').is_empty();
         let is_name =
             !name.is_empty() && !name.contains([' ', '\t']) && !name.contains("://") && !is_padding;
@@ -194,9 +210,10 @@ fn setting_in(line: &str) -> Option<Setting> {
     {
         return Some(Setting::new("password", words[at + 1]));
     }
-    if let Some(arguments) = line.strip_prefix("define(") {
-        let (name, value) = arguments.split_once(',')?;
-        return Some(Setting::new(&unquoted(name), &unquoted(value)));
+    if let Some((name, rest)) = line.strip_prefix('<').and_then(|tag| tag.split_once('>'))
+        && let Some(value) = rest.strip_suffix(&format!("</{name}>"))
+    {
+        return Some(Setting::new(name, value));
     }
     match (&words[..], line.splitn(5, ':').nth(4)) {
         ([_], Some(password)) if !line.contains("://") => Some(Setting::new("password", password)),
@@ -261,7 +278,8 @@ mod tests {
             "machine example.com login ada password s3cret",
             "db:5432:app:ada:s3cret",
             "https://ada:s3cret@example.com",
-            "define('DB_PASSWORD', 's3cret');",
+            "<server>\n  <password>s3cret</password>\n</server>",
+            "API_TOKEN := s3cret",
             "s3cret\n",
             "PORT=1\rAPI_KEY=s3cret\r",
             "API_KEY=`s3cret`",
@@ -301,7 +319,7 @@ mod tests {
         let script = "export TOKEN=$OTHER_TOKEN\nexport DB_PASSWORD='first1key'\nPORT=80 API_KEY=second2key ./serve\n$env:SECRET = \"third3key\"";
         let settings = in_script(script);
         let found: Vec<_> = settings.iter().filter_map(Setting::secret).collect();
-        assert_eq!(found, ["first1key", "third3key", "second2key"]);
+        assert_eq!(found, ["first1key", "second2key", "third3key"]);
     }
 
     #[test]

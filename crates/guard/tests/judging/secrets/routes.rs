@@ -439,6 +439,25 @@ fn an_ignored_file_is_secret_in_whatever_form_its_platform_keeps_a_password() {
             "config :db,\n  password: \"made4up5\"",
         ),
         ("app/.auth/user.json", r#"{"token": "made4up6"}"#),
+        (
+            "app/config.php",
+            "<?php\ndefine('DB_PASSWORD', 'made4up8');",
+        ),
+        (
+            "app/wp-config.php",
+            "<?php define('DB_PASSWORD', 'made4up9');",
+        ),
+        (
+            "app/hosts.ini",
+            "[web]\nh1 ansible_user=a ansible_password=made4up10",
+        ),
+        ("app/run.sh", "set -e\nmysql -u root -pmade4up11 app"),
+        ("app/.Renviron", "DB_PASSWORD=made4up12"),
+        ("app/creds.py", "password = 'made4up13'"),
+        (
+            "app/settings.xml",
+            "<settings>\n<password>made4up14</password>",
+        ),
         ("app/.env", "ADMIN_LOGIN=admin:made4up7"),
         ("env.json", r#"{"password": "copper-walrus-meadow"}"#),
     ] {
