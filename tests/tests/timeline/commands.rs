@@ -265,3 +265,13 @@ fn a_bare_secret_in_a_prompt_or_a_call_is_not_printed() {
         assert!(!said.contains("Hu77ty"), "{said}");
     }
 }
+
+#[test]
+fn an_undo_that_finds_all_undone_does_not_use_up_the_redo() {
+    let sandbox = Sandbox::repository();
+    sandbox.agent("one").turn(&["echo agent > README.md"]);
+    undo(&sandbox);
+    sandbox.checkrein(&["undo", "--to", "1"]).success();
+    sandbox.checkrein(&["redo"]).success();
+    assert_eq!(sandbox.read("README.md"), "agent\n");
+}

@@ -516,8 +516,8 @@ fn what_a_merge_brought_stays_with_its_commits() {
         ),
         (
             &["git merge -q theirs; echo agent >> README.md"],
-            "M README.md",
-            "agent's changes to README.md",
+            "",
+            "stays too, in README.md, new",
         ),
         (
             &["git merge -q theirs; echo agent > own; git add own; git commit -qm A"],
@@ -647,4 +647,63 @@ fn without_gits_log_the_person_is_warned_of_what_a_merge_may_have_brought() {
     sandbox.agent("one").turn(&["git merge -q theirs"]);
     sandbox.sh("git commit -q --allow-empty -m mine");
     assert_has!(undo(&sandbox), "Look at `git diff` before you commit");
+}
+
+#[test]
+fn what_a_switch_or_a_pull_brought_stays_in_a_file_that_the_agent_changed_too() {
+    let edit = "(echo agent; cat README.md) > new; mv new README.md";
+    let push = "git commit -qam agent && git push -q origin HEAD";
+    for calls in [
+        vec![&*format!("git switch -q dev; {edit}"), push],
+        vec![
+            edit,
+            "git stash -q && git pull -q . dev && git stash pop -q",
+            push,
+        ],
+        vec![&*format!(
+            "{edit}; git commit -qam one; git merge -q --no-edit dev; {edit}; {push}"
+        )],
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox.sh(WITH_A_REMOTE);
+        sandbox.sh("export GIT_COMMITTER_DATE=2020-01-01T00:00:00; git switch -qc dev; echo theirs >> README.md; git commit -qam theirs; git switch -q main");
+        sandbox.agent("one").turn(&calls);
+        let said = undo(&sandbox);
+        let wanted = sandbox.sh("seq 9; echo theirs");
+        assert_eq!(
+            sandbox.read("README.md").trim(),
+            wanted,
+            "{calls:?}: {said}"
+        );
+    }
+}
+
+#[test]
+fn the_agents_own_branch_goes_with_the_turn_that_merged_and_pushed_it() {
+    for merge in [
+        "git merge -q fix",
+        "git merge -q --no-ff --no-edit fix; git branch -qd fix",
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox.sh(WITH_A_REMOTE);
+        let agent = sandbox.agent("one");
+        agent.turn(&[
+            "git switch -qc fix; echo agent > README.md; git commit -qam fix; git switch -q main",
+        ]);
+        agent.turn(&[merge, "git push -q"]);
+        assert_has!(undo(&sandbox), "has been pushed");
+        assert_eq!(sandbox.read("README.md").trim(), sandbox.sh("seq 9"));
+    }
+}
+
+#[test]
+fn an_undo_does_not_leave_a_branch_that_the_person_has_committed_on() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("git branch dev");
+    sandbox
+        .agent("one")
+        .turn(&["git switch -q dev", "echo agent > agent.txt"]);
+    sandbox.sh("echo mine > README.md; git commit -qm mine README.md");
+    undo(&sandbox);
+    assert_eq!(sandbox.sh("git status -sb"), "## dev");
 }

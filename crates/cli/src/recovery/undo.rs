@@ -122,7 +122,6 @@ fn request(target: Target, manner: &Manner) -> Request {
 
 fn run(mut recovery: Recovery, request: Request, manner: &Manner) -> Result<()> {
     let is_redo = matches!(request.target, Target::Redo);
-    let is_restore = matches!(request.target, Target::Restore(..));
     let keeps_some = !request.keep.is_empty();
     let plan = match recovery.plan(request)? {
         Undo::Steps(plan) => plan,
@@ -136,8 +135,7 @@ fn run(mut recovery: Recovery, request: Request, manner: &Manner) -> Result<()> 
         return Err(blocked(timeline, &plan, is_redo).into());
     }
     // An empty step would be what the next redo takes back.
-    let is_idle = is_restore && plan.changes_nothing() && !plan.is_resumed;
-    let own_step = (!manner.dry_run && !is_idle)
+    let own_step = (!manner.dry_run && !plan.is_idle())
         .then(|| recovery.carry_out(&plan))
         .transpose()?;
     print_plan(&recovery, timeline, &plan)?;

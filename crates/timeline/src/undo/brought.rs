@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use checkrein_base::text;
+use checkrein_git::Checkout;
 use git2::{Oid, Repository};
 
 use super::{Plan, merges};
 use crate::git::checkout_at;
 use crate::git::facts::Facts;
-use crate::{Change, Entry, Fact, Step, Timeline};
+use crate::{By, Change, Entry, Fact, GitChange, Id, Query, Step, Timeline};
 
 /// How the entries of git's log of HEAD begin that take in commits which were there already.
 const BRINGERS: &[&str] = &["pull", "merge", "rebase", "checkout", "commit (merge)"];
@@ -28,8 +29,10 @@ impl Timeline {
         top: &Path,
         facts: Facts,
     ) -> Result<()> {
-        let Some(repository) = checkout_at(top).and_then(|checkout| checkout.repository().ok())
-        else {
+        let Some(checkout) = checkout_at(top) else {
+            return Ok(());
+        };
+        let Ok(repository) = checkout.repository() else {
             return Ok(());
         };
         let own = plan.step_numbers();
@@ -59,23 +62,140 @@ impl Timeline {
             let changes: HashMap<_, _> = step
                 .files
                 .iter()
-                .map(|change| (&change.path, [id(change.before), id(change.after)]))
+                .map(|change| (&change.path, change))
                 .collect();
             let began = self.earliest_start(step, plan.since[..index].last())?;
             // The commits may have been pruned since.
-            for (path, ids, is_all) in brought(&repository, old, new, began).unwrap_or_default() {
+            let brought = self.brought(&checkout, old, new, began);
+            for (path, stretches) in brought.unwrap_or_default() {
                 let path = top.join(path);
-                let is_exact = changes
-                    .get(&path)
-                    .is_some_and(|own| own.iter().zip(ids).all(|(own, id)| own == id.as_bytes()));
-                if is_all && is_exact {
+                let Some(change) = changes.get(&path) else {
+                    plan.partly_brought.insert(path);
+                    continue;
+                };
+                let own = [id(change.before), id(change.after)];
+                if let [ids] = stretches[..]
+                    && own.iter().zip(ids).all(|(own, id)| own == id.as_bytes())
+                {
                     plan.brought.insert((step.number, path));
-                } else if !is_merged(step.number, &path) {
+                } else if is_merged(step.number, &path) {
+                    // The whole file stays.
+                } else if let Some(entry) = self.bring_into(&repository, change, &stretches)? {
+                    plan.with_brought.insert((step.number, path), entry);
+                } else {
                     plan.partly_brought.insert(path);
                 }
             }
         }
         Ok(())
+    }
+
+    /// The file as it was before `change`, with each of the `stretches` merged in. `None` if they do not merge.
+    fn bring_into(
+        &self,
+        repository: &Repository,
+        change: &Change,
+        stretches: &[[Oid; 2]],
+    ) -> Result<Option<Entry>> {
+        let mut merged = change.before.filter(|_| !stretches.is_empty());
+        for [old, new] in stretches {
+            let entry = |id: &Oid| {
+                Some(Entry {
+                    id: Id(id.as_bytes().try_into().ok()?),
+                    size: repository.find_blob(*id).ok()?.size() as u64,
+                    ..merged?
+                })
+            };
+            // To bring a change in is to take its opposite back.
+            let opposite = Change {
+                before: entry(new),
+                after: entry(old),
+                ..change.clone()
+            };
+            merged = self.merge(&opposite, merged)?;
+        }
+        Ok(merged)
+    }
+
+    /// What git brought as HEAD went from `old` to `new`, the first time since `began`. A path has one stretch
+    /// for each time that it was brought to, between new commits.
+    fn brought(
+        &self,
+        checkout: &Checkout,
+        old: Oid,
+        new: Oid,
+        began: i64,
+    ) -> Result<HashMap<PathBuf, Vec<[Oid; 2]>>> {
+        let repository = checkout.repository()?;
+        let log = repository.reflog("HEAD")?;
+        let entries = log
+            .iter()
+            .rev()
+            .filter(|entry| entry.committer().when().seconds() >= began);
+        let entries: Vec<_> = entries.skip_while(|entry| entry.id_old() != old).collect();
+        let all = differences(&repository, old, new)?;
+        let Some(end) = entries.iter().position(|entry| entry.id_new() == new) else {
+            // Without git's log, any of it may have been brought.
+            return Ok(all.into_keys().map(|path| (path, Vec::new())).collect());
+        };
+        let mut taken_in = HashMap::<_, Vec<[Oid; 2]>>::new();
+        for entry in &entries[..=end] {
+            let message = entry.message_bytes().unwrap_or_default();
+            let starts = |start: &&str| message.starts_with(start.as_bytes());
+            let (from, to) = (entry.id_old(), entry.id_new());
+            if !BRINGERS.iter().any(starts)
+                || starts(&"merge") && self.are_the_agents(checkout, from, to)?
+            {
+                continue;
+            }
+            for (path, ids) in differences(&repository, from, to)? {
+                let stretches = taken_in.entry(path).or_default();
+                match stretches.last_mut() {
+                    Some(last) if last[1] == ids[0] => last[1] = ids[1],
+                    _ => stretches.push(ids),
+                }
+            }
+        }
+        taken_in.retain(|path, stretches| {
+            stretches.retain(|[old, new]| old != new);
+            all.contains_key(path) && !stretches.is_empty()
+        });
+        Ok(taken_in)
+    }
+
+    /// Whether an agent made here each commit that `new` has and `old` lacks.
+    fn are_the_agents(&self, checkout: &Checkout, old: Oid, new: Oid) -> Result<bool> {
+        let repository = checkout.repository()?;
+        let made_here = checkrein_git::reflog::commits_made(checkout).unwrap_or_default();
+        let mut walk = repository.revwalk()?;
+        walk.push_range(&format!("{old}..{new}"))?;
+        for id in walk {
+            let commit = repository.find_commit(id?)?;
+            let (id, time) = (commit.id(), commit.time().seconds());
+            if commit.parent_count() > 1 {
+                continue;
+            }
+            if !made_here.contains(&id.to_string()) {
+                return Ok(false);
+            }
+            let since = self.steps(&Query {
+                from_time: chrono::DateTime::from_timestamp(time, 0),
+                ..Query::default()
+            })?;
+            let reaches_it = |git: &GitChange| {
+                let tip = git.fact.branch().and(git.after.as_ref());
+                let tip = tip.and_then(|tip| checkrein_git::object_id(tip).ok());
+                tip.is_some_and(|tip| {
+                    tip == id || repository.graph_descendant_of(tip, id) == Ok(true)
+                })
+            };
+            match since.iter().find(|step| step.git.iter().any(reaches_it)) {
+                Some(first)
+                    if first.by == By::Agent && self.earliest_start(first, None)? <= time => {}
+                _ => return Ok(false),
+            }
+        }
+        Ok(true)
     }
 
     /// In seconds, as git's log has it.
@@ -106,7 +226,14 @@ impl Timeline {
             let changed: HashSet<_> = all.iter().map(|change| &change.path).collect();
             staying.retain(|change| changed.contains(&change.path));
         }
-        let kept = names(staying.iter().map(|change| &change.path).collect());
+        let merged = plan.with_brought.keys().map(|(_, path)| path);
+        let kept = names(
+            staying
+                .iter()
+                .map(|change| &change.path)
+                .chain(merged)
+                .collect(),
+        );
         let planned = plan.files.iter().map(|change| &change.path);
         let lost = names(
             planned
@@ -149,43 +276,6 @@ fn moves_of_head(steps: &[Step], top: &Path, mut facts: Facts) -> Vec<(usize, [O
 fn head_commit(facts: &Facts) -> Option<Oid> {
     let head = facts.get(&Fact::Head)?;
     checkrein_git::object_id(facts.get(&Fact::Ref(head.clone())).unwrap_or(head)).ok()
-}
-
-/// What git brought as HEAD went from `old` to `new`, the first time since `began`, each with whether no new commit changed it afterwards.
-fn brought(
-    repository: &Repository,
-    old: Oid,
-    new: Oid,
-    began: i64,
-) -> Result<Vec<(PathBuf, [Oid; 2], bool)>> {
-    let log = repository.reflog("HEAD")?;
-    let entries = log
-        .iter()
-        .rev()
-        .filter(|entry| entry.committer().when().seconds() >= began);
-    let entries: Vec<_> = entries.skip_while(|entry| entry.id_old() != old).collect();
-    let all = differences(repository, old, new)?.into_iter();
-    let Some(end) = entries.iter().position(|entry| entry.id_new() == new) else {
-        // Without git's log, any of it may have been brought.
-        return Ok(all.map(|(path, ids)| (path, ids, false)).collect());
-    };
-    let (mut taken_in, mut mixed) = (Differences::new(), HashSet::new());
-    for entry in &entries[..=end] {
-        let message = entry.message_bytes().unwrap_or_default();
-        let brings = BRINGERS
-            .iter()
-            .any(|start| message.starts_with(start.as_bytes()));
-        for (path, ids) in differences(repository, entry.id_old(), entry.id_new())? {
-            if brings {
-                taken_in.entry(path).or_insert(ids)[1] = ids[1];
-            } else if taken_in.contains_key(&path) {
-                mixed.insert(path);
-            }
-        }
-    }
-    Ok(all
-        .filter_map(|(path, _)| Some((path.clone(), *taken_in.get(&path)?, !mixed.contains(&path))))
-        .collect())
 }
 
 fn differences(repository: &Repository, old: Oid, new: Oid) -> Result<Differences> {

@@ -97,6 +97,11 @@ impl Timeline {
             let key = (*step, change.path.clone());
             !plan.brought.contains(&key) && !unstashed.contains(&key)
         });
+        for (step, change) in &mut changes {
+            if let Some(entry) = plan.with_brought.get(&(*step, change.path.clone())) {
+                change.before = Some(*entry);
+            }
+        }
         for change in self.under_present_names(plan, changes) {
             if let Target::Restore(_, paths) = &plan.request.target
                 && !paths.is_empty()

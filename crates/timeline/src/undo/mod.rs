@@ -25,7 +25,7 @@ use checkrein_base::files::Lock;
 use self::repositories::RepositoryPlan;
 pub(crate) use self::write::{is_draft, write_entry};
 use crate::doubt::Doubt;
-use crate::{Change, GitChange, Query, Step, Timeline, covers};
+use crate::{Change, Entry, GitChange, Query, Step, Timeline, covers};
 
 #[derive(Debug, Clone, Default)]
 pub enum Target {
@@ -87,8 +87,11 @@ pub struct Plan {
     is_repeat: bool,
     /// What changed while the person was seen at work, each with how.
     signs: HashMap<PathBuf, String>,
-    /// The changes that stay with the commits that they came with, each by its step, and the files that have others too.
+    /// The changes that stay with the commits that they came with, each by its step.
     brought: HashSet<(i64, PathBuf)>,
+    /// Where a step changed a file in other ways too, what that file goes back to.
+    with_brought: HashMap<(i64, PathBuf), Entry>,
+    /// The files in which the two could not be told apart.
     partly_brought: HashSet<PathBuf>,
     repositories: Vec<RepositoryPlan>,
     kind: String,
@@ -184,6 +187,16 @@ impl Plan {
 
     pub fn changes_nothing(&self) -> bool {
         self.files.is_empty() && self.git().next().is_none()
+    }
+
+    /// Whether it would change nothing, and has no step to mark as undone either.
+    pub fn is_idle(&self) -> bool {
+        let has_no_mark = match self.request.target {
+            Target::Restore(..) => true,
+            Target::To(_) => !self.steps.iter().any(Step::stands),
+            _ => false,
+        };
+        has_no_mark && self.changes_nothing() && !self.is_resumed
     }
 
     /// Those of its files that the person may have saved during a long call, though nobody was seen.

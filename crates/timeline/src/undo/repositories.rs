@@ -92,7 +92,11 @@ impl Timeline {
         }
         for (top, changes) in by_top {
             let (repository, mut conflicts) = self.take_facts_back(&top, &changes)?;
-            conflicts.extend(moved_home(plan, &repository));
+            let ends = [&repository.now, &repository.wanted];
+            conflicts.extend(
+                ends.iter()
+                    .filter_map(|facts| moved_branch(plan, &repository, facts)),
+            );
             let place = if top == self.root {
                 String::new()
             } else {
@@ -273,13 +277,12 @@ fn merge_finished_since(plan: &Plan, top: &Path) -> Option<String> {
         .then(|| "the merge or rebase that the agent began has been finished since".into())
 }
 
-/// The branch that the plan would switch back to, if others have moved it since. The files that go back are those of its earlier commit.
-fn moved_home(plan: &Plan, repository: &RepositoryPlan) -> Option<Fact> {
-    let home = repository
-        .wanted
+/// The branch that the plan would switch back to or leave, if others have moved it since. The files that go back are those of its earlier commit.
+fn moved_branch(plan: &Plan, repository: &RepositoryPlan, facts: &Facts) -> Option<Fact> {
+    let head = facts
         .get(&Fact::Head)
         .filter(|_| repository.differs(&Fact::Head));
-    let home = Fact::Ref(home?.clone());
+    let branch = Fact::Ref(head?.clone());
     let is_about =
         |fact: &Fact, git: &GitChange| git.repository == repository.top.0 && git.fact == *fact;
     let mut own = plan.steps.iter();
@@ -287,9 +290,9 @@ fn moved_home(plan: &Plan, repository: &RepositoryPlan) -> Option<Fact> {
     let others = plan.others().filter(|step| step.number > switch.number);
     let moves: Vec<_> = others
         .flat_map(|step| &step.git)
-        .filter(|git| is_about(&home, git))
+        .filter(|git| is_about(&branch, git))
         .collect();
-    (moves.first()?.before != moves.last()?.after).then_some(home)
+    (moves.first()?.before != moves.last()?.after).then_some(branch)
 }
 
 fn reason_to_leave(
@@ -349,7 +352,7 @@ fn short_name(name: &str) -> &str {
     name.splitn(3, '/').last().unwrap_or(name)
 }
 
-/// A commit that was made here, that a remote has, and that the plan would take off every branch.
+/// A commit that was made here, that a remote has, and that the plan would take off every branch, or off the one that it was pushed from.
 /// One that a pull brought is no reason to stay.
 fn pushed_commit(checkout: &Checkout, plan: &RepositoryPlan) -> Result<Option<String>> {
     let is_commit = |fact: &Fact, value: &str| matches!(fact, Fact::Ref(_)) && value != ELSEWHERE;
@@ -380,10 +383,26 @@ fn pushed_commit(checkout: &Checkout, plan: &RepositoryPlan) -> Result<Option<St
     let (leaving, private) = (list(&[])?, list(&["--not", "--remotes"])?);
     let private: HashSet<_> = private.lines().collect();
     let made_here = checkrein_git::reflog::commits_made(checkout);
-    let mut public = leaving.lines().filter(|id| !private.contains(id));
-    Ok(public
-        .find(|id| made_here.as_ref().is_none_or(|made| made.contains(*id)))
-        .map(str::to_owned))
+    let public = leaving.lines().filter(|id| !private.contains(id));
+    let mut pushed = public.map(str::to_owned).chain(
+        plan.changes()
+            .filter_map(|change| pushed_tip(checkout, change)),
+    );
+    Ok(pushed.find(|id| made_here.as_ref().is_none_or(|made| made.contains(id))))
+}
+
+/// The commit that a branch is at, if its upstream is there too and `change` would move it back.
+fn pushed_tip(checkout: &Checkout, change: GitChange) -> Option<String> {
+    let repository = checkout.repository().ok()?;
+    let branch = repository
+        .find_branch(change.fact.branch()?, git2::BranchType::Local)
+        .ok()?;
+    let upstream = branch.upstream().ok()?.get().target()?;
+    let wanted = checkrein_git::object_id(&change.after?).ok()?;
+    let falls_behind = repository.graph_descendant_of(upstream, wanted).ok()?;
+    change
+        .before
+        .filter(|tip| falls_behind && *tip == upstream.to_string())
 }
 
 /// The stashes as they are, less those that `change` added and with those that it dropped.
