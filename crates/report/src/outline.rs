@@ -1,8 +1,11 @@
 //! A report's wording and order, which the terminal, Markdown and HTML all follow.
 
+use std::collections::{HashMap, HashSet};
+
 use checkrein_base::text;
 use checkrein_code_review::evidence::Basis;
 use checkrein_developer_safety::runs::Ending;
+use checkrein_timeline::Entry;
 use chrono::Local;
 
 use crate::Report;
@@ -308,7 +311,20 @@ fn task(task: &Task) -> Line {
 
 /// Ignored files come first, since git will never show them, and then those that are gone.
 fn files(files: &[File]) -> Vec<Line> {
-    let mut files: Vec<_> = files.iter().collect();
+    let content = |entry: Option<Entry>| entry.filter(|entry| entry.size > 0).map(|entry| entry.id);
+    let removed = files.iter().filter(|file| file.change == "removed");
+    let mut removed: HashMap<_, _> = removed
+        .filter_map(|file| Some((content(file.source.1.before)?, &file.path)))
+        .collect();
+    let added = files.iter().filter(|file| file.change == "added");
+    let moved_from: HashMap<_, _> = added
+        .filter_map(|file| Some((&file.path, removed.remove(&content(file.source.1.after)?)?)))
+        .collect();
+    let sources: HashSet<_> = moved_from.values().copied().collect();
+    let mut files: Vec<_> = files
+        .iter()
+        .filter(|file| !sources.contains(&file.path))
+        .collect();
     files.sort_by_key(|file| (!file.ignored, file.change != "removed"));
     let line = |file: &File| {
         let lines = file
@@ -316,7 +332,10 @@ fn files(files: &[File]) -> Vec<Line> {
             .filter(|lines| *lines != (0, 0))
             .map(|(added, removed)| format!(" (+{added} -{removed})"))
             .unwrap_or_default();
-        let text = format!("{} {}{lines}", file.change, file.path);
+        let text = match moved_from.get(&file.path) {
+            Some(source) => format!("moved {source} to {}", file.path),
+            None => format!("{} {}{lines}", file.change, file.path),
+        };
         if file.ignored {
             Line::new(Tone::Warning, text + ", which git ignores")
         } else {

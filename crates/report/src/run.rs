@@ -289,6 +289,7 @@ impl Report {
             .turns
             .iter()
             .rev()
+            .take_while(|turn| turn.session == last.session)
             .find_map(|turn| turn.last_words.clone());
 
         for question in run.turns.iter().filter_map(|turn| turn.question.as_ref()) {

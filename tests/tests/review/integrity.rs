@@ -543,3 +543,17 @@ fn a_turn_that_is_cut_short_is_credited_with_no_loosened_new_test_and_no_undone_
     run(&agent, &plugins, [tick(), Step::http_error(429)]);
     assert_eq!(basis(&agent), "lacking");
 }
+
+#[test]
+fn red_tests_need_nobody_once_the_work_is_undone() {
+    let Some(agent) = project(true) else { return };
+    let script = [write_code(BROKEN_ADD), Step::bash("pytest")];
+    if run(&agent, &["code-review", "developer-safety"], script).is_none() {
+        return;
+    }
+    let report = || agent.checkrein(&["report"]).stdout;
+    assert_has!(report(), "Tests are red");
+    agent.checkrein(&["undo"]).success();
+    assert_has!(report(), "before the undo");
+    assert!(!report().contains("Tests are red"), "{}", report());
+}

@@ -495,3 +495,15 @@ fn it_names_what_an_undo_has_left() {
         "An undo has left the agent's changes in a\n"
     );
 }
+
+#[test]
+fn a_moved_file_is_one_line() {
+    let sandbox = Sandbox::repository();
+    sandbox.prompt("watchdog");
+    sandbox
+        .agent("session")
+        .turn(&["git mv README.md GUIDE.md"]);
+    let said = sandbox.checkrein(&["report"]).stdout;
+    assert_has!(said, "moved README.md to GUIDE.md");
+    assert!(!said.contains("removed"), "{said}");
+}

@@ -36,6 +36,9 @@ pub struct TestRun {
     /// It was made before the run, on the same files.
     #[serde(skip)]
     is_earlier: bool,
+    /// All of the run's work has been taken back since.
+    #[serde(skip)]
+    is_undone: bool,
 }
 
 pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
@@ -62,7 +65,12 @@ pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()
     } else {
         ""
     };
-    for test in tests.iter().filter(|test| !test.passed) {
+    if report.changes.undone && report.changes.undo.is_empty() {
+        for test in &mut tests {
+            test.is_undone = !test.is_earlier;
+        }
+    }
+    for test in tests.iter().filter(|test| !test.passed && !test.is_undone) {
         let what = if test.runs_tests {
             "Tests are red"
         } else {
@@ -103,6 +111,7 @@ fn test_runs(
         files_changed_since: (last.point.as_ref().filter(|_| run.covers(last.time)))
             .and_then(|(root, at)| changed_since(project, root, *at)),
         is_earlier: last.time < run.start,
+        is_undone: false,
         runs_tests: runs_tests(&last),
         command: text::excerpt(&last.command, 200),
         passed: last.passed,
@@ -217,6 +226,7 @@ fn last_sighting(project: &Project, run: &Run, left_no_change: bool) -> Result<O
     let mut newest_first = seen.into_iter().rev().map(|last| TestRun {
         files_changed_since: changed_since(project, &last.root, last.point),
         is_earlier: false,
+        is_undone: false,
         runs_tests: true,
         passed: !last.is_red(),
         command: last.command,
@@ -272,7 +282,9 @@ impl TestRun {
         if self.is_earlier {
             line += ", in an earlier run on the same files";
         }
-        if let Some(files @ 1..) = self.files_changed_since {
+        if self.is_undone {
+            line += ", before the undo";
+        } else if let Some(files @ 1..) = self.files_changed_since {
             line += &format!("; {} changed since", text::count(files, "file"));
         }
         line
