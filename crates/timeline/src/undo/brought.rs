@@ -6,20 +6,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use checkrein_base::text;
-use checkrein_git::Checkout;
 use git2::{Oid, Repository};
 
+use super::head_log::Stretch;
 use super::{Plan, merges};
 use crate::git::checkout_at;
 use crate::git::facts::Facts;
-use crate::{By, Change, Entry, Fact, GitChange, Id, Query, Step, Timeline};
+use crate::{Change, Entry, Fact, Id, Step, Timeline};
 
-/// How the entries of git's log of HEAD begin that take in commits which were there already.
-const BRINGERS: &[&str] = &["pull", "merge", "rebase", "checkout", "commit (merge)"];
 const MOST_NAMED: usize = 5;
-
-/// For each path from the repository's top, its content before and after. A zero id is no file.
-type Differences = HashMap<PathBuf, [Oid; 2]>;
 
 impl Timeline {
     /// `facts` are those of the repository at `top` as it is now.
@@ -95,7 +90,7 @@ impl Timeline {
         &self,
         repository: &Repository,
         change: &Change,
-        stretches: &[[Oid; 2]],
+        stretches: &[Stretch],
     ) -> Result<Option<Entry>> {
         let mut merged = change.before.filter(|_| !stretches.is_empty());
         for [old, new] in stretches {
@@ -117,89 +112,8 @@ impl Timeline {
         Ok(merged)
     }
 
-    /// What git brought as HEAD went from `old` to `new`, the first time since `began`. A path has one stretch
-    /// for each time that it was brought to, between new commits.
-    fn brought(
-        &self,
-        checkout: &Checkout,
-        old: Oid,
-        new: Oid,
-        began: i64,
-    ) -> Result<HashMap<PathBuf, Vec<[Oid; 2]>>> {
-        let repository = checkout.repository()?;
-        let log = repository.reflog("HEAD")?;
-        let entries = log
-            .iter()
-            .rev()
-            .filter(|entry| entry.committer().when().seconds() >= began);
-        let entries: Vec<_> = entries.skip_while(|entry| entry.id_old() != old).collect();
-        let all = differences(&repository, old, new)?;
-        let Some(end) = entries.iter().position(|entry| entry.id_new() == new) else {
-            // Without git's log, any of it may have been brought.
-            return Ok(all.into_keys().map(|path| (path, Vec::new())).collect());
-        };
-        let mut taken_in = HashMap::<_, Vec<[Oid; 2]>>::new();
-        for entry in &entries[..=end] {
-            let message = entry.message_bytes().unwrap_or_default();
-            let starts = |start: &&str| message.starts_with(start.as_bytes());
-            let (from, to) = (entry.id_old(), entry.id_new());
-            if !BRINGERS.iter().any(starts)
-                || starts(&"merge") && self.are_the_agents(checkout, from, to)?
-            {
-                continue;
-            }
-            for (path, ids) in differences(&repository, from, to)? {
-                let stretches = taken_in.entry(path).or_default();
-                match stretches.last_mut() {
-                    Some(last) if last[1] == ids[0] => last[1] = ids[1],
-                    _ => stretches.push(ids),
-                }
-            }
-        }
-        taken_in.retain(|path, stretches| {
-            stretches.retain(|[old, new]| old != new);
-            all.contains_key(path) && !stretches.is_empty()
-        });
-        Ok(taken_in)
-    }
-
-    /// Whether an agent made here each commit that `new` has and `old` lacks.
-    fn are_the_agents(&self, checkout: &Checkout, old: Oid, new: Oid) -> Result<bool> {
-        let repository = checkout.repository()?;
-        let made_here = checkrein_git::reflog::commits_made(checkout).unwrap_or_default();
-        let mut walk = repository.revwalk()?;
-        walk.push_range(&format!("{old}..{new}"))?;
-        for id in walk {
-            let commit = repository.find_commit(id?)?;
-            let (id, time) = (commit.id(), commit.time().seconds());
-            if commit.parent_count() > 1 {
-                continue;
-            }
-            if !made_here.contains(&id.to_string()) {
-                return Ok(false);
-            }
-            let since = self.steps(&Query {
-                from_time: chrono::DateTime::from_timestamp(time, 0),
-                ..Query::default()
-            })?;
-            let reaches_it = |git: &GitChange| {
-                let tip = git.fact.branch().and(git.after.as_ref());
-                let tip = tip.and_then(|tip| checkrein_git::object_id(tip).ok());
-                tip.is_some_and(|tip| {
-                    tip == id || repository.graph_descendant_of(tip, id) == Ok(true)
-                })
-            };
-            match since.iter().find(|step| step.git.iter().any(reaches_it)) {
-                Some(first)
-                    if first.by == By::Agent && self.earliest_start(first, None)? <= time => {}
-                _ => return Ok(false),
-            }
-        }
-        Ok(true)
-    }
-
     /// In seconds, as git's log has it.
-    fn earliest_start(&self, step: &Step, previous: Option<&Step>) -> Result<i64> {
+    pub(super) fn earliest_start(&self, step: &Step, previous: Option<&Step>) -> Result<i64> {
         let turn = step.turn.map(|turn| self.turn_numbered(turn)).transpose()?;
         let began = turn
             .flatten()
@@ -276,14 +190,4 @@ fn moves_of_head(steps: &[Step], top: &Path, mut facts: Facts) -> Vec<(usize, [O
 fn head_commit(facts: &Facts) -> Option<Oid> {
     let head = facts.get(&Fact::Head)?;
     checkrein_git::object_id(facts.get(&Fact::Ref(head.clone())).unwrap_or(head)).ok()
-}
-
-fn differences(repository: &Repository, old: Oid, new: Oid) -> Result<Differences> {
-    let tree = |commit| repository.find_commit(commit)?.tree();
-    let diff = repository.diff_tree_to_tree(Some(&tree(old)?), Some(&tree(new)?), None)?;
-    let difference = |delta: git2::DiffDelta| {
-        let (old, new) = (delta.old_file(), delta.new_file());
-        Some((new.path()?.to_owned(), [old.id(), new.id()]))
-    };
-    Ok(diff.deltas().filter_map(difference).collect())
 }

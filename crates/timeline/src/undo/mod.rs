@@ -5,6 +5,7 @@ mod brought;
 mod builds;
 mod databases;
 mod files;
+mod head_log;
 mod merges;
 pub(crate) mod partial;
 mod remains;
