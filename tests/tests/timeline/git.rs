@@ -707,3 +707,33 @@ fn an_undo_does_not_leave_a_branch_that_the_person_has_committed_on() {
     undo(&sandbox);
     assert_eq!(sandbox.sh("git status -sb"), "## dev");
 }
+
+#[test]
+fn an_edit_during_a_merge_is_no_part_of_it() {
+    let edit = "(echo agent; cat README.md) > new; mv new README.md; echo agent > src/main.txt";
+    let (merge, resolve) = ("git merge -q dev || true", "echo both > clash");
+    let end = "git commit -qam merge; git push -q";
+    let in_one = format!("{merge}; {resolve}; {edit}; {end}");
+    let with_the_end = format!("{edit}; {end}");
+    for calls in [
+        &[merge, resolve, edit, end][..],
+        &[merge, resolve, &with_the_end],
+        &[&in_one],
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox.sh(WITH_A_REMOTE);
+        sandbox.sh("export GIT_COMMITTER_DATE=2020-01-01T00:00:00; git switch -qc dev; echo theirs | tee clash >> README.md
+            git add -A; git commit -qm theirs; git switch -q main; echo mine > clash; git add -A; git commit -qm mine");
+        let untouched = sandbox.read("src/main.txt");
+        sandbox.agent("one").turn(calls);
+        let said = undo(&sandbox);
+        assert_eq!(
+            sandbox.sh("cat README.md clash"),
+            sandbox.sh("seq 9; echo theirs; echo both"),
+            "{calls:?}: {said}"
+        );
+        assert_eq!(sandbox.read("src/main.txt"), untouched);
+        assert_has!(said, "stays too, in README.md, clash.");
+        assert!(!said.contains("Look at"), "{said}");
+    }
+}

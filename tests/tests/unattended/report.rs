@@ -197,7 +197,7 @@ fn a_stash_is_named_and_an_undo_that_left_git_alone_says_so() {
     sandbox.fire("watchdog", "Stop", json!({}));
     assert_has!(
         report(&sandbox, &[]).0["git"].to_string(),
-        "put uncommitted work in the stash"
+        "added an entry to the stash"
     );
     sandbox.checkrein(&["undo", "--files-only"]).success();
     assert_has!(

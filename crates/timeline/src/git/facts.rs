@@ -250,7 +250,7 @@ impl fmt::Display for GitChange {
             (Fact::Stash, before, Some(after))
                 if after.starts_with(before.as_deref().unwrap_or_default()) =>
             {
-                "put uncommitted work in the stash".into()
+                "added an entry to the stash".into()
             }
             (Fact::Stash, ..) => "changed the stash".into(),
             (Fact::Staged(_), ..) => "changed the index".into(),

@@ -32,11 +32,8 @@ impl Timeline {
         };
         let own = plan.step_numbers();
         let merges = merges::begun(&plan.since, &own, top);
-        let is_merged = |step: i64, path: &PathBuf| {
-            merges
-                .iter()
-                .any(|merge| merge.steps.contains(&step) && merge.files.contains(path))
-        };
+        let is_merged =
+            |step: i64, path: &PathBuf| merges.iter().any(|merge| merge.includes(step, path));
         for step in &plan.steps {
             let merged = step
                 .files
@@ -65,7 +62,12 @@ impl Timeline {
             for (path, stretches) in brought.unwrap_or_default() {
                 let path = top.join(path);
                 let Some(change) = changes.get(&path) else {
-                    plan.partly_brought.insert(path);
+                    if !merges
+                        .iter()
+                        .any(|merge| merge.is_about(step.number, &path))
+                    {
+                        plan.partly_brought.insert(path);
+                    }
                     continue;
                 };
                 let own = [id(change.before), id(change.after)];
@@ -133,21 +135,23 @@ impl Timeline {
                 |change: &&Change| plan.brought.contains(&(step.number, change.path.clone()));
             changes.extend(step.files.iter().filter(is_brought).cloned());
         }
-        let mut staying = self.net(changes)?;
+        let mut staying =
+            HashSet::<_>::from_iter(self.net(changes)?.into_iter().map(|change| change.path));
+        staying.extend(plan.with_brought.keys().map(|(_, path)| path.clone()));
+        let mut kept = Vec::new();
         if !staying.is_empty() {
             // A switch back only takes away what the agent made on the other branch.
-            let all = self.net(plan.steps.iter().flat_map(|step| step.files.clone()))?;
-            let changed: HashSet<_> = all.iter().map(|change| &change.path).collect();
-            staying.retain(|change| changed.contains(&change.path));
-        }
-        let merged = plan.with_brought.keys().map(|(_, path)| path);
-        let kept = names(
-            staying
+            let wanted: HashMap<_, _> = plan
+                .files
                 .iter()
-                .map(|change| &change.path)
-                .chain(merged)
-                .collect(),
-        );
+                .map(|change| (&change.path, change.after))
+                .collect();
+            kept = self.net(plan.steps.iter().flat_map(|step| step.files.clone()))?;
+            kept.retain(|change| {
+                staying.contains(&change.path) && wanted.get(&change.path) != Some(&change.before)
+            });
+        }
+        let kept = names(kept.iter().map(|change| &change.path).collect());
         let planned = plan.files.iter().map(|change| &change.path);
         let lost = names(
             planned

@@ -47,7 +47,11 @@ impl Timeline {
             {
                 continue;
             }
-            for (path, ids) in differences(&repository, from, to)? {
+            let mut differences = differences(&repository, from, to)?;
+            if starts(&"commit (merge)") {
+                leave_out_edits(&repository, to, &mut differences)?;
+            }
+            for (path, ids) in differences {
                 let stretches = taken_in.entry(path).or_default();
                 match stretches.last_mut() {
                     Some(last) if last[1] == ids[0] => last[1] = ids[1],
@@ -96,6 +100,24 @@ impl Timeline {
         }
         Ok(true)
     }
+}
+
+/// A merge that was committed by hand may have other edits in it. Only those to a conflict belong to it.
+fn leave_out_edits(
+    repository: &Repository,
+    merge: Oid,
+    differences: &mut HashMap<PathBuf, Stretch>,
+) -> Result<()> {
+    let merge = repository.find_commit(merge)?;
+    let index = repository.merge_commits(&merge.parent(0)?, &merge.parent(1)?, None)?;
+    for (path, [_, new]) in differences {
+        if (1..=3).all(|side| index.get_path(path, side).is_none()) {
+            *new = index
+                .get_path(path, 0)
+                .map_or(Oid::ZERO_SHA1, |entry| entry.id);
+        }
+    }
+    Ok(())
 }
 
 fn differences(repository: &Repository, old: Oid, new: Oid) -> Result<HashMap<PathBuf, Stretch>> {

@@ -17,7 +17,20 @@ pub(super) struct Merge {
     /// From its beginning to its end, which may be yet to come.
     pub steps: RangeInclusive<i64>,
     /// Those that it merged, or left in conflict.
-    pub files: HashSet<PathBuf>,
+    files: HashSet<PathBuf>,
+    /// Those that git was done with at once. A rebase may come back to any.
+    settled: HashSet<PathBuf>,
+}
+
+impl Merge {
+    pub fn is_about(&self, step: i64, path: &Path) -> bool {
+        self.steps.contains(&step) && self.files.contains(path)
+    }
+
+    /// Whether what `step` did to `path` is the merging itself, or the resolving of a conflict.
+    pub fn includes(&self, step: i64, path: &Path) -> bool {
+        self.is_about(step, path) && (step == *self.steps.start() || !self.settled.contains(path))
+    }
 }
 
 /// Those in the repository at `top` that began in one of the `own` among `steps`, and were not given up.
@@ -46,12 +59,23 @@ pub(super) fn begun(steps: &[Step], own: &[i64], top: &Path) -> Vec<Merge> {
             continue;
         }
         let staged = first.iter().filter_map(|git| match &git.fact {
-            Fact::Staged(path) => Some(top.join(os::path_from_bytes(path))),
+            Fact::Staged(path) => Some((top.join(os::path_from_bytes(path)), &git.after)),
             _ => None,
+        });
+        let is_a_rebase = first
+            .iter()
+            .any(|git| matches!(&git.fact, Fact::File(name) if name.starts_with("rebase")));
+        // A conflict has a line for each side.
+        let settled = staged.clone().filter(|(_, entries)| {
+            !is_a_rebase
+                && entries
+                    .as_ref()
+                    .is_some_and(|entries| !entries.contains('\n'))
         });
         merges.push(Merge {
             steps: step.number..=end.map_or(i64::MAX, |end| end.number),
-            files: staged.collect(),
+            settled: settled.map(|(path, _)| path).collect(),
+            files: staged.map(|(path, _)| path).collect(),
         });
     }
     merges
