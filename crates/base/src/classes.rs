@@ -244,26 +244,29 @@ pub fn is_plain_settings(path: &Path) -> bool {
     is(path.file_stem(), STEMS) && is(path.extension(), EXTENSIONS) && is_near_the_top(path)
 }
 
-/// Whether it may be settings. Every tool has a name of its own for such a file, so in the top two levels the format
-/// is enough. Deeper down, and for code, its path must speak of settings. `path` starts from the project's top.
+/// Whether it may be settings. Every tool has a name of its own for such a file, so the format is enough. The path
+/// of code must speak of settings. `path` starts from the project's top.
 pub fn may_be_settings(path: &Path) -> bool {
     const FORMATS: &[&str] = &[
         "*.json", "*.y*ml", "*.toml", "*.ini", "*.cfg", "*.conf", "*.properties", ".*rc",
-        "*.xcconfig", "*.xml", "*.mk",
+        "*.xcconfig", "*.xml", "*.mk", "*.local",
     ];
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    (globs::any(FORMATS, &name)
+        || is_shell_script(path)
+        || is_code(path) && speaks_of_settings(path))
+        && is_in_the_project(path)
+        && !is_in_by_product(path, true)
+}
+
+/// Whether its name, or its folder's, does.
+pub fn speaks_of_settings(path: &Path) -> bool {
     const WORDS: &[&str] = &[
         "*config*", "*settings*", "*secret*", "*credential*", "*creds*", "*passw*", "*keys.*",
         "*env*", "application*",
     ];
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_data = globs::any(FORMATS, &name) || is_shell_script(path);
-    let speaks_of_settings = || {
-        let mut nearest = path.iter().rev().take(2);
-        nearest.any(|name| globs::any(WORDS, &name.to_string_lossy()))
-    };
-    (is_data && is_near_the_top(path)
-        || (is_data || is_code(path)) && is_in_the_project(path) && speaks_of_settings())
-        && !is_in_by_product(path, true)
+    let mut nearest = path.iter().rev().take(2);
+    nearest.any(|name| globs::any(WORDS, &name.to_string_lossy()))
 }
 
 pub fn is_shell_script(path: &Path) -> bool {
@@ -281,7 +284,7 @@ pub fn is_code(path: &Path) -> bool {
     globs::any(CODE, &original_name(path))
 }
 
-fn is_near_the_top(path: &Path) -> bool {
+pub fn is_near_the_top(path: &Path) -> bool {
     path.iter().count() <= 2 && is_in_the_project(path)
 }
 

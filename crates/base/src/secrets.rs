@@ -7,7 +7,7 @@ use regex_lite::Regex;
 
 pub const MASK: &str = "[masked]";
 
-const SECRET_NAME: &str = r"(?:secret|token|passw(?:or)?d|passphrase|pass\b|pwd|credential|(?:api|access|private|auth)[_-]?key|_key\b)";
+const SECRET_NAME: &str = r"(?:secret|token|passw(?:or)?d|passphrase|mnemonic|pass\b|pwd|credential|(?:api|access|private|auth)[_-]?key|_key\b)";
 const VALUE: &str = r#"(?:"[^"]*"?|'[^']*'?|[^\s"'&;,]+)"#;
 /// How the tokens of well-known providers begin.
 #[rustfmt::skip]
@@ -194,7 +194,7 @@ pub fn is_secret_name(name: &str) -> bool {
     const NAMES: &[&str] = &[
         "*secret*", "*token*", "*passwd*", "*password*", "*passphrase*", "*pass", "*pwd*",
         "*credential*", "*authorization*", "*cookie*", "*_key", "*api*key*", "*access*key*",
-        "*private*key*", "*auth*key*",
+        "*private*key*", "*auth*key*", "*mnemonic", "*seed*phrase", "*recovery*phrase",
     ];
     crate::globs::any(NAMES, name)
 }

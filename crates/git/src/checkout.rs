@@ -73,6 +73,36 @@ impl Checkout {
         Ok(check.output()?.status.success())
     }
 
+    /// `path` as git spells it.
+    pub fn name_of(&self, path: &Path) -> Vec<u8> {
+        let inside = path.strip_prefix(&self.root).unwrap_or(path).as_os_str();
+        let slash = |&byte: &u8| {
+            if byte == std::path::MAIN_SEPARATOR as u8 {
+                b'/'
+            } else {
+                byte
+            }
+        };
+        inside.as_encoded_bytes().iter().map(slash).collect()
+    }
+
+    /// Those of `paths` that an ignore rule covers, whether or not git tracks them.
+    pub fn with_an_ignore_rule(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        // The prefix keeps a name that starts with a colon from being read as a pattern.
+        let name = |path: &PathBuf| [b"./", &self.name_of(path)[..], b"\0"].concat();
+        let check = self.git(["check-ignore", "--no-index", "-z", "--stdin"]);
+        let output = check
+            .input(Vec::from_iter(paths.iter().flat_map(name)))
+            .output()?;
+        let names = crate::records(&output.stdout).filter_map(|name| name.strip_prefix(b"./"));
+        Ok(names
+            .map(|name| self.root.join(checkrein_base::os::path_from_bytes(name)))
+            .collect())
+    }
+
     /// The main work tree, when this is a linked worktree of a repository that has one.
     pub fn main_root(&self) -> Option<&Path> {
         self.common_dir

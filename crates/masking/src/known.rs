@@ -59,7 +59,7 @@ pub fn note_deeper_files(files: &Files) -> Result<()> {
     let mut survey = earlier.clone();
     let mut paths = files.survey(&files.root, MOST_SURVEYED, &mut survey);
     paths.retain(|path| path.parent() != Some(&files.root));
-    paths.extend(files.private_settings(&survey));
+    paths.extend(files.private_settings(&mut survey));
     if state.read(&DEEPER_FILES).unwrap_or_default().as_ref() != Some(&paths) {
         // A list that is out of date would be believed, and a missing one is not.
         state

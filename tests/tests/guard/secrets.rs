@@ -402,3 +402,46 @@ fn in_the_real_hosts_a_secret_file_that_was_searched_or_edited_is_not_shown_when
         assert_eq!(time(), before);
     }
 }
+
+#[test]
+fn a_seed_phrase_a_deep_ignored_file_and_a_profiles_key_are_masked() {
+    let sandbox = Sandbox::repository();
+    let phrase = "one two three four five six seven eight nine ten eleven twelve";
+    sandbox
+        .write(".git/info/exclude", ".env\n*-prod.yaml\n")
+        .write(".env", format!("MNEMONIC=\"{phrase}\"\n"))
+        .write(
+            "deploy/helm/app/values-prod.yaml",
+            "password: made-up-value-1\n",
+        )
+        .write("deploy/helm/app/values.yaml", "password: made-up-value-2\n")
+        .write(
+            sandbox.home.join(".zshrc"),
+            "export EDITOR=vim9.1-gtk\nexport WORK_API_KEY=made-up-value-3\n",
+        );
+    for command in ["grep MNEMONIC .env", "cat deploy/helm/app/values-prod.yaml"] {
+        assert_has!(
+            before(&sandbox, "secret-guard", command).reason(),
+            "[show-secret]"
+        );
+    }
+    assert_has!(
+        before(
+            &sandbox,
+            "command-guard",
+            "rm deploy/helm/app/values-prod.yaml"
+        )
+        .reason(),
+        "[delete-ignored-data]"
+    );
+    // The second look goes by what the first has noted.
+    for _ in 0..2 {
+        sandbox.fire("secret-guard", "UserPromptSubmit", json!({}));
+        let printed =
+            format!("{phrase} made-up-value-1 made-up-value-2 made-up-value-3 vim9.1-gtk");
+        assert_has!(
+            after(&sandbox, &printed).stdout,
+            "[masked:MNEMONIC] [masked:password] made-up-value-2 [masked:WORK_API_KEY] vim9.1-gtk"
+        );
+    }
+}

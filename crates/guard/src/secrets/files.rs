@@ -93,7 +93,20 @@ impl Files {
     }
 
     /// The secret files that only their content and git's ignoring them give away.
-    pub fn private_settings(&self, survey: &Survey) -> Vec<PathBuf> {
+    pub fn private_settings(&self, survey: &mut Survey) -> Vec<PathBuf> {
+        let folders = survey.folders.values_mut();
+        let unlikely = Vec::from_iter(folders.flat_map(|seen| seen.unlikely.drain(..)));
+        let ignored =
+            Checkout::discover(&self.root).map(|checkout| checkout.with_an_ignore_rule(&unlikely));
+        // If git cannot say, each is looked into.
+        for path in ignored.map_or(Vec::new(), |ignored| ignored.unwrap_or(unlikely)) {
+            if let Some(seen) = path
+                .parent()
+                .and_then(|folder| survey.folders.get_mut(folder))
+            {
+                seen.settings.push(path);
+            }
+        }
         let candidates = survey.folders.values().flat_map(|seen| &seen.settings);
         candidates
             .filter(|path| self.has_a_named_credential(path) && super::is_ignored(path))
@@ -228,10 +241,15 @@ impl Files {
                 let path = entry.path();
                 if self.is_suspect(&path) || self.has_a_plain_name(&path) {
                     seen.suspects.push(path);
-                } else if seen.settings.len() < MOST_IN_A_FOLDER
+                } else if seen.settings.len() + seen.unlikely.len() < MOST_IN_A_FOLDER
                     && classes::may_be_settings(self.inside(&path))
                 {
-                    seen.settings.push(path);
+                    let inside = self.inside(&path);
+                    if classes::is_near_the_top(inside) || classes::speaks_of_settings(inside) {
+                        seen.settings.push(path);
+                    } else if path.to_str().is_some() {
+                        seen.unlikely.push(path);
+                    }
                 }
             } else if name != ".git" && classes::by_product(&name, true) == ByProduct::No {
                 seen.folders.push(entry.path());
@@ -261,6 +279,9 @@ struct Seen {
     suspects: Vec<PathBuf>,
     /// Those that only their content could give away.
     settings: Vec<PathBuf>,
+    /// Deep files in the same formats. There may be very many, so only those that git ignores join `settings`.
+    #[serde(skip)]
+    unlikely: Vec<PathBuf>,
     folders: Vec<PathBuf>,
 }
 

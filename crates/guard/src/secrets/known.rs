@@ -8,15 +8,19 @@ use std::path::{Path, PathBuf};
 use checkrein_base::{secrets, text};
 use checkrein_git::{Checkout, stash};
 
-use super::files::{Files, settings_in, settings_of};
+use super::files::{Files, read_text, settings_in, settings_of};
 use super::values::Setting;
-use super::{encodings, pieces};
+use super::{encodings, formats, pieces};
 
 /// How a mask begins. The name of the secret and a `]` follow.
 pub const MASK_START: &str = "[masked:";
 const IN_HOME: &[&str] = &[
     ".env", ".aws/credentials", ".netrc", ".pgpass", ".docker/config.json",
     ".cargo/credentials.toml", ".npmrc", ".pypirc", ".git-credentials", ".config/gh/hosts.yml",
+];
+/// Shells' profiles have much else in them, so only a credential under its name counts.
+const PROFILES: &[&str] = &[
+    ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile",
 ];
 /// What stands around a word in a shell's complaint, when it loads a value that needed quotes.
 const SHELL_ERRORS: [(&str, &str); 7] = [
@@ -156,6 +160,11 @@ impl<'a> Known<'a> {
             .map(|(name, value)| Setting::new(name, value));
         let in_session =
             in_session.filter(|setting| setting.has_secret_name() || setting.value.contains('@'));
+        let profiles = PROFILES
+            .iter()
+            .filter_map(|name| read_text(&home.join(name)));
+        let in_profiles = profiles.flat_map(|text| formats::in_script(&text));
+        let in_session = in_session.chain(in_profiles.filter(Setting::is_a_named_credential));
         let secret = |(setting, file): (Setting, _)| {
             let credential = setting.secret()?.to_owned();
             Some(Secret {

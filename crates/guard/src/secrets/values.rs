@@ -99,6 +99,8 @@ impl Setting {
             secret.len() >= 16
                 && !secret.contains([' ', '.', '/', '_'])
                 && globs::any(&["*password", "*passphrase", "*secret"], &self.name)
+                || secret.split(' ').count() >= 12
+                    && globs::any(&["*mnemonic", "*phrase"], &self.name)
         };
         is_named
             && self

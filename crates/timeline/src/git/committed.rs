@@ -27,7 +27,7 @@ pub(crate) fn ids(timeline: &Timeline, files: &[(&Path, &Metadata)]) -> Result<V
         };
         for (position, filter) in positions.into_iter().zip(filters) {
             let (path, metadata) = files[position];
-            let entry = entries.get(&super::name(&checkout, path));
+            let entry = entries.get(&checkout.name_of(path));
             let entry =
                 entry.filter(|entry| filter.is_empty() && describes(entry, metadata, written));
             let id = entry.and_then(|entry| entry.id.as_bytes().try_into().ok().map(Id));

@@ -102,6 +102,6 @@ pub(crate) fn decrypt(path: &Path, ciphertext: Vec<u8>) -> Result<Vec<u8>> {
 fn locate(path: &Path) -> Result<(Checkout, PathBuf)> {
     let checkout =
         Checkout::discover(path).context("it is held encrypted, and its repository is gone")?;
-    let name = os::path_from_bytes(&super::name(&checkout, path));
+    let name = os::path_from_bytes(&checkout.name_of(path));
     Ok((checkout, name))
 }

@@ -243,19 +243,6 @@ pub(crate) fn checkout_at(top: &Path) -> Option<Checkout> {
     Checkout::discover(top).filter(|checkout| checkout.root == top)
 }
 
-/// `path` as git spells it.
-pub(crate) fn name(checkout: &Checkout, path: &Path) -> Vec<u8> {
-    let inside = bytes(path.strip_prefix(&checkout.root).unwrap_or(path));
-    let slash = |&byte: &u8| {
-        if byte == std::path::MAIN_SEPARATOR as u8 {
-            b'/'
-        } else {
-            byte
-        }
-    };
-    inside.iter().map(slash).collect()
-}
-
 /// The positions of `paths`, by the work tree that holds them.
 pub(crate) fn by_checkout(paths: &[&Path]) -> Vec<(Checkout, Vec<usize>)> {
     let mut of_folder = HashMap::new();
@@ -282,7 +269,7 @@ pub(crate) fn filters<'a>(
     checkout: &Checkout,
     paths: impl Iterator<Item = &'a Path>,
 ) -> Result<Vec<String>> {
-    let names = paths.flat_map(|path| [name(checkout, path), vec![0]].concat());
+    let names = paths.flat_map(|path| [checkout.name_of(path), vec![0]].concat());
     let check = checkout.git(["check-attr", "-z", "--stdin", "filter"]);
     let output = check.input(names.collect::<Vec<_>>()).bytes()?;
     let values = output.split(|&byte| byte == 0).skip(2).step_by(3);

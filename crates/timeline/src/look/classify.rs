@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use checkrein_base::classes::{self, ByProduct};
-use checkrein_base::os;
 use checkrein_base::paths::HARNESS;
 use checkrein_git::{Checkout, records};
 
@@ -52,7 +51,7 @@ impl Repository {
             Some(records(&output).map(<[u8]>::to_vec).collect())
         };
         let tracked = self.tracked.get_or_init(list).as_ref()?;
-        let mut name = git::name(&self.checkout, path);
+        let mut name = self.checkout.name_of(path);
         if tracked.binary_search(&name).is_ok() {
             return Some(true);
         }
@@ -66,22 +65,10 @@ impl Repository {
         if paths.len() > MANY {
             paths.retain(|path| self.tracks(path, false) != Some(true));
         }
-        if paths.is_empty() {
-            return paths;
-        }
-        // The prefix keeps a name that starts with a colon from being read as a pattern.
-        let name = |path: &PathBuf| [b"./", &git::name(&self.checkout, path)[..], b"\0"].concat();
-        let check = self
-            .checkout
-            .git(["check-ignore", "--no-index", "-z", "--stdin"]);
-        let input: Vec<u8> = paths.iter().flat_map(name).collect();
         // If git fails, nothing counts as ignored, and so more is held and not less.
-        let output = check.input(input).output().map(|output| output.stdout);
-        let output = output.unwrap_or_default();
-        let names = records(&output).filter_map(|name| name.strip_prefix(b"./"));
-        names
-            .map(|name| self.checkout.root.join(os::path_from_bytes(name)))
-            .collect()
+        self.checkout
+            .with_an_ignore_rule(&paths)
+            .unwrap_or_default()
     }
 }
 
