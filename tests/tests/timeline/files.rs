@@ -328,8 +328,10 @@ fn an_undo_names_the_build_output_that_was_made_from_the_agents_code() {
     assert_has!(undo(&sandbox), "removed the build output in out");
 }
 
+/// File times are coarse, so the pause makes them plainly older than the turn.
 const EXPERIMENTS: &str = "mkdir -p trials/out trials/logs/old trials/dist
-    for file in train.py out/results.csv logs/a.log logs/old/b.log run.log dist/app.js; do echo $file > trials/$file; done";
+    for file in train.py out/results.csv logs/a.log logs/old/b.log run.log dist/app.js; do echo $file > trials/$file; done
+    sleep 0.05";
 
 #[test]
 fn results_and_earlier_logs_come_back_with_their_folder_and_build_output_is_named() {
