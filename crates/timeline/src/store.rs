@@ -132,7 +132,9 @@ impl Store {
         let spare = fs4::statvfs(&self.folder).map_or(u64::MAX, |disk| {
             let reserve = (disk.total_space() / 20).min(1 << 30);
             // Content is written twice, to the log and then to the file.
-            disk.available_space().saturating_sub(reserve) / 2
+            let above_reserve = disk.available_space().saturating_sub(reserve) / 2;
+            // A disk that is nearly full still has room for the small files that people write.
+            above_reserve.max((disk.available_space() / 8).saturating_sub(used))
         });
         self.limits.max_bytes.saturating_sub(used).min(spare)
     }

@@ -228,8 +228,12 @@ fn sessions_at_work_together_each_get_their_own_steps() {
     assert_eq!(sandbox.sh("git status -s"), "");
 }
 
-/// Runs `script` with a disk of 4 MB at `folder`, and with `fire EVENT` to call the hook.
 fn on_a_small_disk(sandbox: &Sandbox, folder: &str, script: &str) -> Option<String> {
+    on_a_disk(4, sandbox, folder, script)
+}
+
+/// Runs `script` with a disk of `megabytes` at `folder`, and with `fire EVENT` to call the hook.
+fn on_a_disk(megabytes: u32, sandbox: &Sandbox, folder: &str, script: &str) -> Option<String> {
     if Ran::of(sandbox.command("unshare").args(["-rm", "true"]), b"").code != 0 {
         skip("a mount namespace cannot be made");
         return None;
@@ -244,7 +248,7 @@ fn on_a_small_disk(sandbox: &Sandbox, folder: &str, script: &str) -> Option<Stri
         sandbox.write(sandbox.home.join(event), payload.to_string());
     }
     let script = format!(
-        r#"mkdir -p {folder}; mount -t tmpfs -o size=4m small {folder}; cd "$PWD"; PATH='{}':$PATH
+        r#"mkdir -p {folder}; mount -t tmpfs -o size={megabytes}m small {folder}; cd "$PWD"; PATH='{}':$PATH
         fire() {{ sed "s/PROMPT/$prompt/" ~/$1 | timeline claude-code ${{1%.*}}; }}
         fill() {{ cat /dev/zero > {folder}/.DS_Store 2>/dev/null || true; }}
         {script}"#,
@@ -291,5 +295,15 @@ fn a_repository_comes_back_from_a_store_on_another_file_system() {
         checkrein undo > /dev/null; git fsck; git status -s; git log --format=%s";
     if let Some(said) = on_a_small_disk(&Sandbox::repository(), "~/.local/state", script) {
         assert_eq!(said, "first\n");
+    }
+}
+
+#[test]
+fn a_small_file_comes_back_from_a_disk_that_is_nearly_full() {
+    let script = "head -c 192M /dev/zero > ~/.local/state/other; echo mine > a
+        fire UserPromptSubmit; fire PreToolUse.Bash; rm a; fire PostToolUse.Bash; fire Stop
+        checkrein undo > /dev/null; cat a";
+    if let Some(said) = on_a_disk(200, &Sandbox::plain(), "~/.local/state", script) {
+        assert_eq!(said, "mine\n");
     }
 }
