@@ -636,3 +636,44 @@ fn a_forced_redo_says_how_to_get_the_persons_version_back() {
         .success();
     assert_eq!(sandbox.read("README.md"), "mine\n");
 }
+
+#[test]
+fn an_edit_between_a_rename_and_the_agents_next_step_is_kept() {
+    for later in ["mv new newer", "rm new", "sed -i s/2/agent/ new"] {
+        let sandbox = with_lines();
+        let agent = sandbox.agent("one");
+        agent.turn(&["mv lines new"]);
+        sandbox.sh("echo mine >> new");
+        agent.turn(&[later]);
+        sandbox.checkrein(&["undo", "--to", "1"]).success();
+        assert_eq!(sandbox.sh("xargs < lines"), "1 2 3 4 5 6 7 8 9 mine");
+        assert!(!sandbox.exists("new") && !sandbox.exists("newer"));
+    }
+}
+
+#[test]
+fn an_edit_that_a_later_step_did_away_with_is_not_dropped_in_silence() {
+    for (first, path, later) in [
+        ("echo agent > new", "new", "mv new newer"),
+        ("echo agent > new", "new", "rm new"),
+        ("mv lines new", "new", "mv new lines"),
+        ("echo agent > lines", "lines", "seq 9 > lines"),
+    ] {
+        let sandbox = with_lines();
+        let agent = sandbox.agent("one");
+        agent.turn(&[first]);
+        sandbox.sh(&format!("echo mine >> {path}"));
+        let edited = sandbox.read(path);
+        agent.turn(&[later]);
+        let said = refused(&sandbox, &["undo", "--to", "1"]);
+        assert_has!(
+            said,
+            &format!("{path} had an edit that was not the agent's")
+        );
+        sandbox
+            .checkrein(&["undo", "--to", "1", "--skip-conflicts"])
+            .success();
+        assert_eq!(sandbox.read(path), edited, "{later}");
+        assert!(!sandbox.exists("newer"));
+    }
+}

@@ -252,6 +252,9 @@ fn blocked(timeline: &Timeline, plan: &Plan, is_redo: bool) -> Failure {
     } else if causes().any(|cause| matches!(cause, Cause::MaybeThePersons(_))) {
         "name what is yours with --keep PATH..., or add --force if none of it is; \
          `checkrein diff PATH` shows what changed in a file"
+    } else if causes().all(|cause| *cause == Cause::EditedBetween) {
+        "add --skip-conflicts to bring these back as they were edited, or --force to do without the edits; \
+         `checkrein timeline PATH` shows who changed one"
     } else if is_redo && causes().any(|cause| *cause == Cause::Conflict) {
         "add --skip-conflicts to leave these as they are, or --force to take the versions from before the undo \
          (it then says how to get the present ones back)"

@@ -46,13 +46,16 @@ impl Timeline {
                 self.take_back(runs, now, &mut was_merged)?
             };
             let wanted = reverted.unwrap_or(runs[0].before);
-            let has_new_content = !self.is_same(now, wanted)?;
-            if !has_new_content && now.map(|now| now.mode) == wanted.map(|wanted| wanted.mode) {
-                continue;
-            }
             let reason = plan.reason_to_leave(path);
             let is_conflict =
                 reverted.is_none() && !takes_all && !is_forced && reason != Some(Cause::Kept);
+            let has_new_content = !self.is_same(now, wanted)?;
+            if !has_new_content && now.map(|now| now.mode) == wanted.map(|wanted| wanted.mode) {
+                if is_conflict && database.is_none() {
+                    self.keep_edit_between(plan, runs, now)?;
+                }
+                continue;
+            }
             if is_conflict && self.is_scratch_elsewhere(&runs[0]) {
                 let path = self.shown(path);
                 plan.notes
@@ -76,6 +79,36 @@ impl Timeline {
         self.check_contents(plan, &moved_in)?;
         self.check_databases(plan, &databases);
         check_folders(self, plan);
+        Ok(())
+    }
+
+    /// For a path that is as it was before `runs`. If the last of them made it so, by moving,
+    /// removing or resetting the file, then someone else's edit went with it.
+    fn keep_edit_between(
+        &self,
+        plan: &mut Plan,
+        runs: &[Change],
+        now: Option<Entry>,
+    ) -> Result<()> {
+        let [first, .., last] = runs else {
+            return Ok(());
+        };
+        if !self.is_same(now, last.after)? || self.is_scratch_elsewhere(first) {
+            return Ok(());
+        }
+        if plan.request.on_problem == OnProblem::Skip {
+            let path = self.shown(&last.path);
+            plan.notes.push(format!(
+                "{path} is back as it was edited between the agent's steps, with the agent's earlier work in it."
+            ));
+            plan.files.push(Change {
+                before: now,
+                after: last.before,
+                ..last.clone()
+            });
+        } else {
+            plan.add_problem(&last.path, Cause::EditedBetween);
+        }
         Ok(())
     }
 
@@ -158,7 +191,7 @@ impl Timeline {
     }
 
     /// `now` with each run taken back, the newest first. `None` if one cannot be.
-    fn take_back(
+    pub(super) fn take_back(
         &self,
         runs: &[Change],
         mut now: Option<Entry>,

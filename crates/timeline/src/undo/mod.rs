@@ -112,6 +112,8 @@ pub struct Problem {
 pub enum Cause {
     /// Someone else has changed it too, and the two cannot be told apart.
     Conflict,
+    /// Someone changed the agent's work, and a later step did away with both.
+    EditedBetween,
     /// It changed during a command, while the person was seen at work in this way.
     MaybeThePersons(String),
     /// The person asked for it to stay.
@@ -255,6 +257,10 @@ impl fmt::Display for Cause {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Conflict => write!(formatter, "was changed again since, in the same place"),
+            Self::EditedBetween => write!(
+                formatter,
+                "had an edit that was not the agent's, before the agent moved, removed or reset it"
+            ),
             Self::MaybeThePersons(sign) => write!(
                 formatter,
                 "may hold an edit of yours: it changed during a command, while {sign}"

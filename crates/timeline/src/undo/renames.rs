@@ -104,13 +104,17 @@ impl Timeline {
         let file = |entry: &Entry| entry.kind == Kind::File && entry.size > 0;
         for ((path, runs), now) in runs.iter().zip(present) {
             // With one name left alone, the edit would go from the other and arrive nowhere.
-            let ([run], None) = (&runs[..], plan.reason_to_leave(path)) else {
+            let ([run, later @ ..], None) = (&runs[..], plan.reason_to_leave(path)) else {
+                continue;
+            };
+            // The agent may have edited, moved or removed it again after that edit.
+            let Some(now) = self.take_back(later, *now, &mut false)? else {
                 continue;
             };
             match (run.before, run.after, now) {
                 (Some(before), None, None) if file(&before) => gone.push((run, before)),
-                (None, Some(after), Some(now)) if file(now) && now.id != after.id => {
-                    edited.push((path, after, *now))
+                (None, Some(after), Some(now)) if file(&now) && now.id != after.id => {
+                    edited.push((path, after, now))
                 }
                 _ => {}
             }
