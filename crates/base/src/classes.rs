@@ -163,7 +163,7 @@ fn any_name(patterns: &[&str], path: &Path) -> bool {
 const SECRET_FILES: &[&str] = &[
     // Variables.
     ".env", ".env.*", ".env-*", ".env_*", "*.env", "*.env.local", "env.local", ".envrc", ".envrc.*",
-    ".dev.vars", ".dev.vars.*", ".flaskenv", ".Renviron",
+    ".dev.vars", ".dev.vars.*", ".flaskenv", ".Renviron", "env.list",
     // Logins.
     ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials",
     ".dockercfg", ".s3cfg", ".boto", ".vault-token", ".vault_pass*", ".terraformrc", ".databrickscfg",
@@ -177,7 +177,10 @@ const SECRET_FILES: &[&str] = &[
     // As Firebase names an account's key.
     "*firebase-adminsdk*.json",
 ];
-const SECRET_PATHS: &[&str] = &[".docker/config.json", ".config/gh/hosts.yml"];
+const SECRET_PATHS: &[&str] = &[
+    ".docker/config.json", ".config/gh/hosts.yml", ".gradle/gradle.properties", ".m2/settings.xml",
+    "NuGet/NuGet.Config", ".kaggle/kaggle.json",
+];
 const SECRET_FOLDERS: &[&str] = &[
     ".ssh", ".aws", ".gnupg", ".kube", ".azure", ".secrets", ".auth",
 ];
@@ -249,7 +252,7 @@ pub fn is_plain_settings(path: &Path) -> bool {
 pub fn may_be_settings(path: &Path) -> bool {
     const FORMATS: &[&str] = &[
         "*.json", "*.y*ml", "*.toml", "*.ini", "*.cfg", "*.conf", "*.properties", ".*rc",
-        "*.xcconfig", "*.xml", "*.mk", "*.local",
+        "*.xcconfig", "*.xml", "*.plist", "*.mk", "*.local",
     ];
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     (globs::any(FORMATS, &name)

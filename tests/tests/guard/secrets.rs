@@ -445,3 +445,58 @@ fn a_seed_phrase_a_deep_ignored_file_and_a_profiles_key_are_masked() {
         );
     }
 }
+
+#[test]
+fn ignored_xml_and_the_logins_of_build_tools_are_secret() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(".git/info/exclude", "phpunit.xml\nsecrets.config\n");
+    let project = |name| sandbox.project.join(name);
+    let home = |name| sandbox.home.join(name);
+    let files = [
+        (
+            project("phpunit.xml"),
+            r#"<php><env name="DB_PASSWORD" value="VALUE"/></php>"#,
+        ),
+        (
+            project("secrets.config"),
+            r#"<appSettings><add key="ApiToken" value="VALUE" /></appSettings>"#,
+        ),
+        (home(".gradle/gradle.properties"), "repoPassword=VALUE\n"),
+        (
+            home(".m2/settings.xml"),
+            "<settings><server><password>VALUE</password></server></settings>",
+        ),
+        (
+            home(".nuget/NuGet/NuGet.Config"),
+            r#"<a><add key="ClearTextPassword" value="VALUE"/></a>"#,
+        ),
+        (home(".gem/credentials"), "---\n:rubygems_api_key: VALUE\n"),
+        (
+            home(".composer/auth.json"),
+            r#"{"http-basic": {"a": {"password": "VALUE"}}}"#,
+        ),
+        (
+            home(".terraform.d/credentials.tfrc.json"),
+            r#"{"credentials": {"a": {"token": "VALUE"}}}"#,
+        ),
+        (
+            home(".kaggle/kaggle.json"),
+            r#"{"username": "a", "key": "VALUE"}"#,
+        ),
+        (home(".cache/huggingface/token"), "VALUE"),
+        (home(".my.cnf"), "[client]\npassword=VALUE\n"),
+        (home(".vault-token"), "VALUE"),
+    ];
+    for (number, (path, text)) in files.into_iter().enumerate() {
+        let value = format!("made-up-{number}-value");
+        sandbox.write(&path, text.replace("VALUE", &value));
+        let command = format!("cat '{}'", path.display());
+        assert_has!(
+            before(&sandbox, "secret-guard", &command).reason(),
+            "[show-secret]"
+        );
+        sandbox.fire("secret-guard", "UserPromptSubmit", json!({}));
+        let printed = after(&sandbox, &format!("it is {value}")).stdout;
+        assert!(printed.contains("it is [masked:"), "{command}: {printed}");
+    }
+}

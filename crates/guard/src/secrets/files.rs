@@ -12,7 +12,7 @@ use checkrein_git::Checkout;
 use serde::{Deserialize, Serialize};
 
 use super::values::Setting;
-use super::{code, formats};
+use super::{code, formats, xml};
 
 /// Git too tells a binary file by this much of it.
 const SNIFFED_BYTES: u64 = 8_000;
@@ -335,7 +335,8 @@ pub fn settings_of(path: &Path) -> Vec<Setting> {
 
 pub(super) fn settings_in(path: &Path, text: &str) -> Vec<Setting> {
     if classes::is_code(path) {
-        code::strings(text)
+        // A `.config` file may be either.
+        xml::settings(text).unwrap_or_else(|| code::strings(text))
     } else if classes::is_shell_script(path) {
         formats::in_script(text)
     } else {

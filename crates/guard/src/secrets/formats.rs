@@ -4,13 +4,16 @@ use checkrein_base::secrets;
 use serde_json::Value;
 
 use super::values::Setting;
+use super::xml;
 
 /// What stands after a key whose value is on the lines below.
 const OPENERS: &[&str] = &["", "[", "(", "|", "|-", "|+", ">", ">-", ">+"];
 
-/// Reads JSON, and otherwise line by line: dotenv, shell, INI, TOML, YAML, `.netrc` and `.pgpass`.
+/// Reads JSON and XML, and otherwise line by line: dotenv, shell, INI, TOML, YAML, `.netrc` and `.pgpass`.
 pub fn settings(text: &str) -> Vec<Setting> {
-    let mut found = in_json("", text).unwrap_or_else(|| in_lines(text));
+    let mut found = in_json("", text)
+        .or_else(|| xml::settings(text))
+        .unwrap_or_else(|| in_lines(text));
     let inner = Vec::from_iter(found.iter().flat_map(within));
     found.extend(inner.into_iter().filter(|inner| inner.secret().is_some()));
     found
@@ -204,6 +207,13 @@ fn setting_in(line: &str) -> Option<Setting> {
     if is_comment {
         return None;
     }
+    // What is left of fish's `set -gx NAME value`.
+    if let [options, name, value] = words[..]
+        && options.starts_with('-')
+        && options.contains('x')
+    {
+        return Some(Setting::new(name, &unquoted(value)));
+    }
     if let Some(at) = words.iter().position(|word| *word == "password")
         && at % 2 == 0
         && words.len() % 2 == 0
@@ -280,6 +290,7 @@ mod tests {
             "https://ada:s3cret@example.com",
             "<server>\n  <password>s3cret</password>\n</server>",
             "API_TOKEN := s3cret",
+            "set -gx API_TOKEN 's3cret'",
             "s3cret\n",
             "PORT=1\rAPI_KEY=s3cret\r",
             "API_KEY=`s3cret`",

@@ -15,12 +15,32 @@ use super::{encodings, formats, pieces};
 /// How a mask begins. The name of the secret and a `]` follow.
 pub const MASK_START: &str = "[masked:";
 const IN_HOME: &[&str] = &[
-    ".env", ".aws/credentials", ".netrc", ".pgpass", ".docker/config.json",
-    ".cargo/credentials.toml", ".npmrc", ".pypirc", ".git-credentials", ".config/gh/hosts.yml",
+    ".env",
+    ".aws/credentials",
+    ".netrc",
+    ".pgpass",
+    ".docker/config.json",
+    ".cargo/credentials.toml",
+    ".npmrc",
+    ".pypirc",
+    ".git-credentials",
+    ".config/gh/hosts.yml",
+    ".gradle/gradle.properties",
+    ".m2/settings.xml",
+    ".nuget/NuGet/NuGet.Config",
+    ".gem/credentials",
+    ".composer/auth.json",
+    ".config/composer/auth.json",
+    ".terraform.d/credentials.tfrc.json",
+    ".kaggle/kaggle.json",
+    ".cache/huggingface/token",
+    ".my.cnf",
+    ".vault-token",
 ];
 /// Shells' profiles have much else in them, so only a credential under its name counts.
 const PROFILES: &[&str] = &[
-    ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile",
+    ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".bash_aliases",
+    ".bashrc.local", ".zshrc.local", ".config/fish/config.fish",
 ];
 /// What stands around a word in a shell's complaint, when it loads a value that needed quotes.
 const SHELL_ERRORS: [(&str, &str); 7] = [

@@ -23,6 +23,7 @@ mod squeezed;
 mod tools;
 mod values;
 mod writes;
+mod xml;
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
