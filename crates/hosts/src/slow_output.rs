@@ -24,4 +24,8 @@ pub enum SlowOutput {
     },
     /// Only another call would do, which this says how to make.
     Unheard { advice: &'static str },
+    /// The call waits for a command that was left running, stops it, or asks after it.
+    Attends,
+    /// Such a call has found that the command is over.
+    Over,
 }

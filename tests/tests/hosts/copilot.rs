@@ -14,7 +14,7 @@ fn in_background(command: &str, shell: &str) -> Step {
 
 /// Waits until the host's transcript has `text`, whose last character is put in brackets so that
 /// the command does not find itself.
-fn until_recorded(text: &str) -> String {
+pub fn until_recorded(text: &str) -> String {
     let (start, last) = text.split_at(text.len() - 1);
     format!(
         "for _ in $(seq 1200); do grep -rqs '{start}[{last}]' ~/.copilot/session-state && break; sleep 0.1; done"

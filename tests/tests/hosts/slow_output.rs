@@ -172,21 +172,31 @@ fn codex_without_a_snapshot_of_its_shell_is_told_to_use_a_file() {
 }
 
 #[test]
-fn copilot_is_told_to_wait_for_a_command_that_outlasts_the_longest_wait() {
+fn copilot_is_kept_at_a_command_that_outlasts_its_wait() {
     let sandbox = Sandbox::repository();
-    sandbox.write(".env", format!("API_KEY={VALUE}\n"));
-    let said = format!(
-        "using {VALUE}\n<command with shellId: 2 is still running after 600 seconds. The command is still running.>"
-    );
-    let payload = json!({
-        "cwd": sandbox.project, "session_id": "one", "tool_name": "Bash", "tool_input": {"command": "./work"},
-        "tool_result": {"result_type": "success", "text_result_for_llm": said},
-    });
-    let mut hook = sandbox.command(checkrein_tests::binaries().join("secret-guard"));
-    hook.args(["copilot", "PostToolUse"]);
-    let answer = checkrein_tests::Ran::of(&mut hook, payload.to_string().as_bytes()).success();
-    assert_has!(answer.stdout, MASKED);
-    assert_has!(answer.stdout, "wait for its end with `read_bash`");
+    let Some(copilot) = host_with_a_secret(&sandbox, Dialect::Copilot) else {
+        return;
+    };
+    // With no secret known as it starts, the command gets a short wait instead of ten minutes.
+    sandbox.sh("mv .env later");
+    let slow = "mv later .env; sh wait.sh; ./work 0";
+    sandbox.write("wait.sh", crate::copilot::until_recorded("Reading now"));
+    let script = [
+        Step::tool(
+            "bash",
+            json!({"command": slow, "description": "Run", "initial_wait": 2, "shellId": "slow"}),
+        ),
+        Step::bash("touch early"),
+        Step::say("It will tell me"),
+        Step::say("Reading now").and_tool("read_bash", json!({"shellId": "slow", "delay": 120})),
+        Step::bash("touch late"),
+    ];
+    let run = copilot.session(&sandbox.project, script).run().unwrap();
+    let results = run.tool_results();
+    assert!(!run.saw(&VALUE[9..]));
+    assert_has!(results[1].text, "wait for its end with `read_bash`");
+    assert_has!(results[2].text, MASKED);
+    assert!(!sandbox.exists("early") && sandbox.exists("late"));
 }
 
 #[test]

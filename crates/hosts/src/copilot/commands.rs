@@ -31,7 +31,12 @@ pub(super) fn slow_output(call: &Call, wait: Option<u64>) -> SlowOutput {
         ..
     } = &call.tool
     else {
-        return SlowOutput::Heard;
+        let attends = is_one_of(&["read", "stop", "list"], &call.name);
+        return if attends {
+            SlowOutput::Attends
+        } else {
+            SlowOutput::Heard
+        };
     };
     if command.starts_with(super::HALTED) {
         SlowOutput::Heard
@@ -45,7 +50,10 @@ pub(super) fn slow_output(call: &Call, wait: Option<u64>) -> SlowOutput {
 }
 
 /// What a command prints after it was left running is heard only by a call that is waiting for it.
-pub(super) fn rest_of_output(call: &Call, result: &ToolResult) -> SlowOutput {
+pub(super) fn rest_of_output(tool: &str, call: &Call, result: &ToolResult) -> SlowOutput {
+    if is_one_of(&["read", "stop"], tool) && end_of(&string(&result.response)).is_some() {
+        return SlowOutput::Over;
+    }
     let is_awaited = matches!(
         call.tool,
         Tool::Shell {
@@ -58,6 +66,13 @@ pub(super) fn rest_of_output(call: &Call, result: &ToolResult) -> SlowOutput {
         return SlowOutput::Unheard { advice };
     }
     SlowOutput::Heard
+}
+
+/// Whether `tool` does one of these to a shell, as `read_bash` does.
+pub(super) fn is_one_of(verbs: &[&str], tool: &str) -> bool {
+    tool.split_once('_').is_some_and(|(verb, shell)| {
+        verbs.contains(&verb) && ["bash", "powershell"].contains(&shell)
+    })
 }
 
 /// A hook may change the wait, and the call must look the same before and after.

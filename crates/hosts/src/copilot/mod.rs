@@ -139,10 +139,11 @@ impl Host for Copilot {
                 .and_then(transcript::context_window);
         }
         let wait = payload["tool_input"][commands::WAIT].as_u64();
+        let tool = string(&payload["tool_name"]);
         event.what = what(at, &mut payload, &event, hook)?;
         event.slow_output = match &event.what {
             What::BeforeTool(call) => commands::slow_output(call, wait),
-            What::AfterTool(call, result) => commands::rest_of_output(call, result),
+            What::AfterTool(call, result) => commands::rest_of_output(&tool, call, result),
             _ => crate::SlowOutput::Heard,
         };
         Ok(event)

@@ -112,7 +112,7 @@ fn plain(status: Status, output: String) -> ToolResult {
 }
 
 fn finished_job(call: &Call, said: &str, event: &Event) -> Option<Job> {
-    let is_read = matches!(call.name.as_str(), "read_bash" | "read_powershell");
+    let is_read = commands::is_one_of(&["read"], &call.name);
     if !is_read || commands::end_of(said) != Some(End::Finished) {
         return None;
     }

@@ -12,6 +12,8 @@ use checkrein_hosts::{END_OF_OUTPUT, SlowOutput};
 use checkrein_runtime::{Call, Context, Deed, Outcome, Result, Tool};
 use checkrein_shell::{Channel, Invocation};
 
+use crate::{guard_situation, left_running};
+
 /// These print nothing of a file's or a program's.
 const SILENT: &[&str] = &[
     "", "cd", "sleep", "true", "false", ":", "exit", "set", "export", "source", ".", "echo",
@@ -33,8 +35,11 @@ pub(crate) fn before_call(
     files: &Files,
     situation: &Situation,
 ) -> Result<Outcome> {
+    if let Some(refusal) = left_running::refusal(context) {
+        return Ok(refusal);
+    }
     let mut route = &context.event.slow_output;
-    if matches!(route, SlowOutput::Heard)
+    if matches!(route, SlowOutput::Heard | SlowOutput::Attends)
         || context.is_rehearsal()
         || checkrein_masking::known(files, &context.project).is_empty()
     {
@@ -70,16 +75,18 @@ pub(crate) fn before_call(
 }
 
 /// For a command that has outlasted the longest wait that the host allows.
-pub(crate) fn after_call(context: &Context, known: &Known) -> Outcome {
+pub(crate) fn after_call(context: &Context, call: &Call, known: &Known) -> Result<Outcome> {
     match &context.event.slow_output {
-        SlowOutput::Unheard { advice } if !known.is_empty() => {
-            let warning = "a command was left running, and a secret that it prints from now on may not be masked.";
-            Outcome::silent()
-                .tell_model(format!("checkrein: {warning} {advice}"))
-                .tell_user(format!("checkrein: {warning}"))
+        SlowOutput::Over => left_running::forget(context)?,
+        SlowOutput::Unheard { advice }
+            if !known.is_empty()
+                && prints_while_running(call, &guard_situation::of(&context.project)?.shell) =>
+        {
+            return left_running::note(context, advice);
         }
-        _ => Outcome::silent(),
+        _ => {}
     }
+    Ok(Outcome::silent())
 }
 
 fn prints_while_running(call: &Call, start: &checkrein_shell::Context) -> bool {

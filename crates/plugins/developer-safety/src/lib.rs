@@ -12,6 +12,7 @@ pub mod guard_slow_output;
 mod guard_verdict;
 pub mod halting;
 pub mod hooks;
+mod left_running;
 pub mod limits;
 pub mod loops;
 pub mod notes;

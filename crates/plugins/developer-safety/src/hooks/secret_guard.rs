@@ -9,7 +9,7 @@ use checkrein_runtime::{
 
 use crate::{
     SECRET_GUARD, committed_secrets, failed_output, guard_situation, guard_slow_output,
-    guard_verdict, shown_changes,
+    guard_verdict, left_running, shown_changes,
 };
 
 pub fn decide(context: &Context) -> Result<Outcome> {
@@ -17,6 +17,12 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         .settings::<SecretSettings>()?
         .files(context.project.root());
     let is_read = |answered: &AnsweredCall| answered.call.tool.kind() == ToolKind::Read;
+    if let What::Prompt {
+        from_person: true, ..
+    } = context.event.what
+    {
+        left_running::forget(context)?;
+    }
     match &context.event.what {
         What::BeforeTool(call) => return judge(context, call, &files),
         What::AfterTool(call, _) if matches!(call.tool, Tool::Files(_)) => {
@@ -25,7 +31,14 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         }
         What::AfterTool(call, result) => {
             let known = known(&files, &context.project);
-            let unheard = guard_slow_output::after_call(context, &known);
+            // The result must be masked even if this fails.
+            let unheard =
+                guard_slow_output::after_call(context, call, &known).unwrap_or_else(|error| {
+                    context.notify_once(format!(
+                        "a command that is left running may print a secret: {error:#}"
+                    ));
+                    Outcome::silent()
+                });
             let committed = committed_secrets::after_call(context, call, result, &files);
             return Ok(committed.and(mask(context, result, &known)).and(unheard));
         }

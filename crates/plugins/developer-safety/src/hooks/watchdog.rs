@@ -229,6 +229,9 @@ fn follow(context: &Context, watch: &mut Watch) -> Result<Outcome> {
             {
                 return Ok(Outcome::silent());
             }
+            if !continued && let Some(reminder) = crate::left_running::reminder(context) {
+                return Ok(Outcome::carry_on(reminder));
+            }
             if away.is_some()
                 && near.is_none()
                 && !watch.was_sent_on
