@@ -252,7 +252,7 @@ pub fn is_plain_settings(path: &Path) -> bool {
 pub fn may_be_settings(path: &Path) -> bool {
     const FORMATS: &[&str] = &[
         "*.json", "*.y*ml", "*.toml", "*.ini", "*.cfg", "*.conf", "*.properties", ".*rc",
-        "*.xcconfig", "*.xml", "*.plist", "*.mk", "*.local",
+        "*.xcconfig", "*.xml", "*.plist", "*.http", "*.mk", "*.local",
     ];
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     (globs::any(FORMATS, &name)

@@ -131,6 +131,11 @@ pub fn fit<T: DeserializeOwned>(value: &Value) -> Result<T, Misfit> {
     })
 }
 
+/// For text that may be anything. `None` if it is not JSON.
+pub fn value_of(text: &str) -> Option<Value> {
+    syntax_tree(text).ok()?.map(Value::from)
+}
+
 fn syntax_tree(text: &str) -> Result<Option<ast::Value<'_>>, jsonc_parser::errors::ParseError> {
     // The other liberties stay off, so that a slip is reported instead of guessed at.
     let options = ParseOptions {

@@ -1,6 +1,6 @@
 //! Where hooks get a project's secret values from. Only the paths of their files are stored.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +9,7 @@ use checkrein_git::Project;
 use checkrein_guard::secrets::{Copies, Files, Known, Survey};
 use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Result, settings};
+use checkrein_timeline::Timeline;
 
 use crate::SECRET_GUARD;
 use crate::settings::SecretSettings;
@@ -17,12 +18,34 @@ use crate::settings::SecretSettings;
 const DEEPER_FILES: Record<Option<Vec<PathBuf>>> = Record::new("secret-files");
 const SURVEY: Record<Survey> = Record::new("secret-survey");
 const COPIES: Record<Copies> = Record::new("secret-copies");
+const USUAL_FILES: [&str; 2] = [".env", ".env.local"];
 const MOST_SURVEYED: usize = 1_000_000;
 
 /// The values to keep from the agent.
 pub fn with_known<T>(project: &Project, work: impl FnOnce(&Known) -> T) -> Result<T> {
     let settings: SecretSettings = settings::load(&SECRET_GUARD, project).parse()?;
     Ok(work(&known(&settings.files(project.root()), project)))
+}
+
+/// The same for what `timeline` has recorded, which may hold a value that has been replaced since.
+pub fn with_ever_known<T>(
+    project: &Project,
+    timeline: &Timeline,
+    work: impl FnOnce(&Known) -> T,
+) -> Result<T> {
+    let settings: SecretSettings = settings::load(&SECRET_GUARD, project).parse()?;
+    let files = settings.files(project.root());
+    let mut paths = BTreeSet::from(USUAL_FILES.map(|name| files.root.join(name)));
+    paths.extend(files.suspects_in(&files.root));
+    paths.extend(deeper_files(&files, project));
+    let mut versions = Vec::new();
+    for path in paths {
+        let contents = timeline.versions_of(&path)?;
+        if !contents.is_empty() && (!path.exists() || files.may_become_secret(&path)) {
+            versions.extend(contents.into_iter().map(|content| (path.clone(), content)));
+        }
+    }
+    Ok(work(&known(&files, project).with_versions(versions)))
 }
 
 pub fn known<'a>(files: &'a Files, project: &Project) -> Known<'a> {
@@ -46,7 +69,7 @@ pub fn deeper_files(files: &Files, project: &Project) -> Vec<PathBuf> {
     }
     // Programs look upward for their variables, which from a worktree leads to the main checkout's.
     let others = project.homes().iter().filter(|home| **home != files.root);
-    paths.extend(others.flat_map(|home| [".env", ".env.local"].map(|name| home.join(name))));
+    paths.extend(others.flat_map(|home| USUAL_FILES.map(|name| home.join(name))));
     paths
 }
 

@@ -10,10 +10,13 @@ use checkrein_git::Project;
 use checkrein_runtime::Effect::{PrepareShell, Refuse, ReplaceOutput};
 use checkrein_runtime::settings::Shape;
 use checkrein_runtime::{Context, Hook, Mode, Moment, On, Outcome, Result, Role, ToolKind};
+use checkrein_timeline::Timeline;
 
 pub use checkrein_guard::secrets::Known;
 
-pub use self::known::{deeper_files, known, note_copies, note_deeper_files, with_known};
+pub use self::known::{
+    deeper_files, known, note_copies, note_deeper_files, with_ever_known, with_known,
+};
 pub use self::settings::SecretSettings;
 
 pub const SECRET_GUARD: Hook = Hook {
@@ -53,15 +56,33 @@ pub fn mask_each<'t>(
     project: &Project,
     texts: impl IntoIterator<Item = &'t mut String>,
 ) -> Result<()> {
-    let mut texts = texts.into_iter().peekable();
-    if texts.peek().is_none()
-        || checkrein_runtime::settings::load(&SECRET_GUARD, project).enabled == Some(false)
-    {
-        return Ok(());
+    match masker(project, texts) {
+        Some(work) => with_known(project, work),
+        None => Ok(()),
     }
-    with_known(project, |known| {
-        texts.for_each(|text| *text = known.mask(text).into_owned());
-    })
+}
+
+/// The same for texts from `timeline`, also with the values that the secret files had earlier.
+pub fn mask_recorded<'t>(
+    project: &Project,
+    timeline: &Timeline,
+    texts: impl IntoIterator<Item = &'t mut String>,
+) -> Result<()> {
+    match masker(project, texts) {
+        Some(work) => with_ever_known(project, timeline, work),
+        None => Ok(()),
+    }
+}
+
+/// `None` if there is nothing to mask, so that no secret file need be read.
+fn masker<'t>(
+    project: &Project,
+    texts: impl IntoIterator<Item = &'t mut String>,
+) -> Option<impl FnOnce(&Known)> {
+    let mut texts = texts.into_iter().peekable();
+    texts.peek()?;
+    let is_on = checkrein_runtime::settings::load(&SECRET_GUARD, project).enabled != Some(false);
+    is_on.then_some(|known: &Known| texts.for_each(|text| *text = known.mask(text).into_owned()))
 }
 
 /// What `decide` makes of the event, with all that it says masked.

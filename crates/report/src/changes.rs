@@ -128,7 +128,11 @@ impl Changes {
         steps.retain(did_something);
         steps.sort_by_key(|step| step.number);
         let calls = steps.iter_mut().filter_map(|step| step.call.as_mut());
-        checkrein_masking::mask_each(&Project::locate(&[timeline.root().to_owned()]), calls)?;
+        checkrein_masking::mask_recorded(
+            &Project::locate(&[timeline.root().to_owned()]),
+            &timeline,
+            calls,
+        )?;
         let (Some(first), Some(last)) = (steps.first(), steps.last()) else {
             return Ok(());
         };

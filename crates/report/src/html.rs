@@ -72,7 +72,7 @@ pub fn render(report: &Report) -> Result<String> {
             "<div class=timeline><h2>Timeline</h2><p class=faint>{count} in {root}</p>"
         )?;
         let project = Project::locate(&[timeline.root().to_owned()]);
-        checkrein_masking::with_known(&project, |known| {
+        checkrein_masking::with_ever_known(&project, timeline, |known| {
             steps
                 .iter()
                 .try_for_each(|step| add_step(&mut page, timeline, step, known, room))

@@ -1,6 +1,6 @@
 //! Questions about the past.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -10,7 +10,7 @@ use rusqlite::{Row, params, params_from_iter};
 use crate::database::{self, Packed, StoredPath, below, bytes, unpack};
 use crate::database_files;
 use crate::undo::partial;
-use crate::{By, Change, Entry, Fact, GitChange, Point, Step, Timeline};
+use crate::{By, Change, Entry, Fact, GitChange, Kind, Point, Step, Timeline};
 
 /// Selects steps. Every field that is set must match.
 #[derive(Debug, Clone, Default)]
@@ -165,6 +165,26 @@ impl Timeline {
         );
         let steps = serde_json::to_string(steps)?;
         self.rows(&sql, [steps], |row| Ok((row.get(4)?, change(row)?)))
+    }
+
+    /// What the small file at `path` has held, as far as there are copies.
+    pub fn versions_of(&self, path: &Path) -> Result<Vec<Vec<u8>>> {
+        const MOST_CHANGES: i64 = 200;
+        const LARGEST: u64 = 64 << 10;
+        let sql =
+            format!("SELECT {CHANGE} FROM changes WHERE path = ? ORDER BY point DESC LIMIT ?");
+        let changes = self.rows(&sql, params![bytes(path), MOST_CHANGES], change)?;
+        let entries = changes
+            .iter()
+            .flat_map(|change| [change.before, change.after]);
+        let mut seen = HashSet::new();
+        Ok(entries
+            .flatten()
+            .filter(|entry| {
+                entry.kind == Kind::File && entry.size <= LARGEST && seen.insert(entry.id)
+            })
+            .filter_map(|entry| self.read(&entry).ok())
+            .collect())
     }
 
     pub(crate) fn git_changes_of(&self, steps: &[i64]) -> Result<Vec<GitChange>> {

@@ -500,3 +500,31 @@ fn ignored_xml_and_the_logins_of_build_tools_are_secret() {
         assert!(printed.contains("it is [masked:"), "{command}: {printed}");
     }
 }
+
+#[test]
+fn a_plain_password_is_masked_beside_its_key_as_programs_print_that() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(
+        ".env",
+        "SMTP_PASSWORD=sunflowerfield\nDB_PASSWORD=postgres\n",
+    );
+    let printed = "smtp_password='sunflowerfield' { smtpPassword: 'sunflowerfield' } { pass: 'sunflowerfield' } \
+        db_password=postgres password: postgres";
+    let said = after(&sandbox, printed).stdout;
+    assert!(!said.contains("sunflowerfield"), "{said}");
+    assert_has!(said, "db_password=[masked:DB_PASSWORD] password: postgres");
+}
+
+#[test]
+fn stashed_settings_of_any_name_stay_masked() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .write(".git/info/exclude", "run.json\n")
+        .write(
+            "run.json",
+            r#"{"token": "made-up-value-1", "name": "made-up-value-2"}"#,
+        )
+        .sh("git stash -aq");
+    let said = after(&sandbox, "made-up-value-1 made-up-value-2").stdout;
+    assert_has!(said, "[masked:token] made-up-value-2");
+}

@@ -275,3 +275,22 @@ fn an_undo_that_finds_all_undone_does_not_use_up_the_redo() {
     sandbox.checkrein(&["redo"]).success();
     assert_eq!(sandbox.read("README.md"), "agent\n");
 }
+
+#[test]
+fn a_secret_that_has_been_replaced_is_not_printed() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(".env", "SESSION_SECRET=made7up7first\n");
+    sandbox.agent("one").turn(&[
+        "echo made7up7first > note",
+        "sed -i s/made7up7first/made7up7second/ .env",
+    ]);
+    for command in [
+        &["timeline"][..],
+        &["diff"],
+        &["undo"],
+        &["timeline", "--json"],
+    ] {
+        let said = sandbox.checkrein(command).success().stdout;
+        assert!(!said.contains("made7up"), "{said}");
+    }
+}

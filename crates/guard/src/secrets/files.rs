@@ -17,7 +17,7 @@ use super::{code, formats, xml};
 /// Git too tells a binary file by this much of it.
 const SNIFFED_BYTES: u64 = 8_000;
 /// What is larger, or lies among more, is data and not settings.
-const LARGEST_SETTINGS: u64 = 32 << 10;
+pub(super) const LARGEST_SETTINGS: u64 = 32 << 10;
 const MOST_IN_A_FOLDER: usize = 200;
 /// These lie among secrets, and their keys are public.
 const PUBLIC_FILES: &[&str] = &[
@@ -86,6 +86,13 @@ impl Files {
 
     fn has_a_plain_name(&self, path: &Path) -> bool {
         classes::is_plain_settings(self.inside(path)) && !self.is_declared_harmless(path)
+    }
+
+    /// For a file that is not on disk.
+    pub(super) fn may_name_a_credential(&self, path: &Path) -> bool {
+        classes::may_be_settings(self.inside(path))
+            && !self.is_declared_harmless(path)
+            && !self.is_sample(path)
     }
 
     fn has_a_named_credential(&self, path: &Path) -> bool {

@@ -1,6 +1,6 @@
 //! Reads the keys and values out of a file of settings, in whatever format.
 
-use checkrein_base::secrets;
+use checkrein_base::{jsonc, secrets};
 use serde_json::Value;
 
 use super::values::Setting;
@@ -38,7 +38,7 @@ fn among_words(line: &str) -> Vec<Setting> {
 }
 
 fn in_json(name: &str, text: &str) -> Option<Vec<Setting>> {
-    let json @ (Value::Object(_) | Value::Array(_)) = serde_json::from_str(text).ok()? else {
+    let json @ (Value::Object(_) | Value::Array(_)) = jsonc::value_of(text)? else {
         return None;
     };
     let mut found = Vec::new();
@@ -290,6 +290,8 @@ mod tests {
             "https://ada:s3cret@example.com",
             "<server>\n  <password>s3cret</password>\n</server>",
             "API_TOKEN := s3cret",
+            "// Mine\n{\"runs\":[{\"env\":{\"API_TOKEN\":\"s3cret\"}},]}",
+            "@token = s3cret\n\nGET https://example.com/",
             "set -gx API_TOKEN 's3cret'",
             "s3cret\n",
             "PORT=1\rAPI_KEY=s3cret\r",
@@ -331,6 +333,24 @@ mod tests {
         let settings = in_script(script);
         let found: Vec<_> = settings.iter().filter_map(Setting::secret).collect();
         assert_eq!(found, ["first1key", "second2key", "third3key"]);
+    }
+
+    #[test]
+    fn a_generated_password_is_secret_whatever_it_starts_with() {
+        for start in ('!'..='~').filter(|start| *start != '\'') {
+            for rest in ["UT36R7Syv2l1HLmgE/N56wt7P15AMVc0OnqL2Z", "Qz7#wS2!x9"] {
+                let text = format!("DB_PASSWORD='{start}{rest}'");
+                assert!(
+                    secrets_in(&text).contains(&format!("{start}{rest}")),
+                    "{text}"
+                );
+            }
+        }
+        let id = "0f8fad5b-d9cb-469f-a165-70867728950e";
+        let text = format!(
+            "VAULT_SECRET_ID={id}\nCLIENT_ID={id}\nSSH_KEY=/Users/ada/keys/deploy1\npassword: !secret db"
+        );
+        assert_eq!(secrets_in(&text), [id]);
     }
 
     #[test]

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use checkrein_base::{secrets, text};
 use checkrein_git::{Checkout, stash};
 
-use super::files::{Files, read_text, settings_in, settings_of};
+use super::files::{Files, LARGEST_SETTINGS, read_text, settings_in, settings_of};
 use super::values::Setting;
 use super::{encodings, formats, pieces};
 
@@ -67,6 +67,16 @@ pub(super) struct Secret {
 type Form = (String, Range<usize>);
 
 impl Secret {
+    fn of(setting: Setting, file: Option<PathBuf>) -> Option<Self> {
+        Some(Self {
+            credential: setting.secret()?.to_owned(),
+            setting,
+            file,
+            forms: OnceCell::new(),
+            counts: OnceCell::new(),
+        })
+    }
+
     /// Whether any text that holds it must have got it from here. `postgres` is many a database's password.
     fn is_distinctive(&self) -> bool {
         let is_word = |test: fn(char) -> bool| {
@@ -118,9 +128,24 @@ impl Secret {
         let separators = [
             "=", "=\"", "='", " = ", ": ", "\": \"", "\":\"", "': '", ": '",
         ];
-        separators
-            .map(|separator| between(&format!("{}{separator}", self.setting.name), credential, ""))
-            .into()
+        let beside = |name: String| {
+            separators.map(|separator| between(&format!("{name}{separator}"), credential, ""))
+        };
+        self.printed_names().into_iter().flat_map(beside).collect()
+    }
+
+    /// How its key may end when a program prints it: `SMTP_PASSWORD` becomes `smtp_password` or `smtp.pass`.
+    fn printed_names(&self) -> Vec<String> {
+        const STOCK_VALUES: &[&str] = &["postgres", "password"];
+        let name = &self.setting.name;
+        let mut names = vec![name.clone(), name.to_lowercase()];
+        // Shared files have `password: postgres` too.
+        if self.credential.len() >= 8 && !STOCK_VALUES.contains(&&*self.credential) {
+            let last = names[1].rsplit(['_', '.', '-']).next().unwrap_or_default();
+            names.push(last.to_owned());
+            names.extend(["password", "Password", "pass"].map(str::to_owned));
+        }
+        names
     }
 
     fn is_in(&self, text: &str) -> bool {
@@ -185,33 +210,38 @@ impl<'a> Known<'a> {
             .filter_map(|name| read_text(&home.join(name)));
         let in_profiles = profiles.flat_map(|text| formats::in_script(&text));
         let in_session = in_session.chain(in_profiles.filter(Setting::is_a_named_credential));
-        let secret = |(setting, file): (Setting, _)| {
-            let credential = setting.secret()?.to_owned();
-            Some(Secret {
-                setting,
-                file,
-                credential,
-                forms: OnceCell::new(),
-                counts: OnceCell::new(),
-            })
-        };
-        let mut secrets: Vec<_> = in_files
+        let secrets = in_files
             .chain(in_session.map(|setting| (setting, None)))
-            .filter_map(secret)
+            .filter_map(|(setting, file)| Secret::of(setting, file))
             .collect();
-        for stashed in in_stash(files).into_iter().filter_map(secret) {
-            // It is not on disk to be asked about.
-            secrets.push(Secret {
-                counts: true.into(),
-                ..stashed
-            });
-        }
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.credential.len()));
-        Self {
+        let known = Self {
             files,
             secrets,
             index: OnceCell::new(),
+        };
+        known.with_versions(in_stash(files))
+    }
+
+    /// Also with the values in these contents of files, which are not on disk now.
+    pub fn with_versions(mut self, versions: Vec<(PathBuf, Vec<u8>)>) -> Self {
+        for (path, content) in versions {
+            let is_suspect = self.files.is_suspect(&path);
+            if !is_suspect && content.len() as u64 > LARGEST_SETTINGS {
+                continue;
+            }
+            let settings = settings_in(&path, &text::decode(&content)).into_iter();
+            let settings = settings.filter(|setting| is_suspect || setting.is_a_named_credential());
+            let secrets = settings.filter_map(|setting| Secret::of(setting, Some(path.clone())));
+            // There is no file to ask whether it is shared.
+            self.secrets.extend(secrets.map(|secret| Secret {
+                counts: true.into(),
+                ..secret
+            }));
         }
+        self.secrets
+            .sort_by_key(|secret| std::cmp::Reverse(secret.credential.len()));
+        self.index.take();
+        self
     }
 
     pub fn is_empty(&self) -> bool {
@@ -315,16 +345,11 @@ fn shell_words(value: &str) -> impl Iterator<Item = &str> {
 }
 
 /// `git stash -u` takes a secret file that git does not ignore, and git can then print it.
-fn in_stash(files: &Files) -> Vec<(Setting, Option<PathBuf>)> {
-    let Some(checkout) = Checkout::of_project(&files.root) else {
-        return Vec::new();
-    };
-    let mut settings = Vec::new();
-    for (path, content) in stash::untracked_files(&checkout, |path| files.is_suspect(path)) {
-        let own = settings_in(&path, &text::decode(&content)).into_iter();
-        settings.extend(own.map(|setting| (setting, Some(path.clone()))));
-    }
-    settings
+fn in_stash(files: &Files) -> Vec<(PathBuf, Vec<u8>)> {
+    let is_wanted = |path: &Path| files.is_suspect(path) || files.may_name_a_credential(path);
+    Checkout::of_project(&files.root).map_or(Vec::new(), |checkout| {
+        stash::untracked_files(&checkout, is_wanted)
+    })
 }
 
 /// A mask's name may have a word in common with a value.

@@ -16,7 +16,8 @@ const PLACEHOLDERS: &[&str] = &[
     "placeholder", "change*me*", "replace*me*", "your*here", "your_*", "your-*", "xxx*", "*xxxxx*",
     "<*>", "${*}", "$(*)", "{{*}}", "{", "[", "(", "|", "|-", "|+", ">", ">-", ">+", "...",
     // These name a secret that is kept elsewhere.
-    "op://*", "vault:*", "arn:*", "ENC[*", "encrypted:*", "env(*", "!*",
+    "op://*", "vault:*", "arn:*", "ENC[*", "encrypted:*", "env(*", "!vault*", "!secret *", "!env *",
+    "!ref *", "!sub *", "!getatt *", "!include *",
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -82,9 +83,10 @@ impl Setting {
         if let Some(key) = key_in_path(value).filter(|_| !globs::any(ORDINARY_NAMES, &self.name)) {
             return Some(key);
         }
-        let is_place = value.contains("://") || globs::any(&["./*", "../*", "~/*", "/*/*"], value);
-        let is_ordinary =
-            globs::any(ORDINARY_NAMES, &self.name) || self.is_small_number() || is_place;
+        // Vault's `secret_id` is a password, unlike other ids.
+        let has_ordinary_name = globs::any(ORDINARY_NAMES, &self.name)
+            && !(globs::any(&["*secret_id", "*secret-id"], &self.name) && looks_the_part(value));
+        let is_ordinary = has_ordinary_name || self.is_small_number() || is_a_place(value);
         (!is_ordinary && (self.has_secret_name() || secrets::is_random(value))).then_some(value)
     }
 
@@ -141,6 +143,15 @@ impl Setting {
             format!("{name}=[masked: {} characters]", self.value.chars().count())
         }
     }
+}
+
+/// A path or an address. A key in Base64 may begin with a slash too, but has far more capitals.
+fn is_a_place(value: &str) -> bool {
+    let is_in_base64 = |letter: char| letter.is_ascii_alphanumeric() || "+/=".contains(letter);
+    let capitals = value.matches(char::is_uppercase).count();
+    let is_a_key =
+        value.len() >= 16 && value.chars().all(is_in_base64) && capitals * 8 > value.len();
+    value.contains("://") || globs::any(&["./*", "../*", "~/*", "/*/*"], value) && !is_a_key
 }
 
 fn looks_the_part(secret: &str) -> bool {

@@ -186,7 +186,7 @@ impl<'a> Diff<'a> {
     pub fn patch(&self) -> Result<Vec<u8>> {
         let patch = self.patch_without_secret_files()?;
         // A value may have been copied or pasted into any other file.
-        checkrein_masking::with_known(self.project, |known| {
+        let mask = |known: &checkrein_masking::Known| {
             if let Cow::Borrowed(_) = known.mask(&String::from_utf8_lossy(&patch)) {
                 return patch.clone();
             }
@@ -198,7 +198,13 @@ impl<'a> Diff<'a> {
                 .split_inclusive(|&byte| byte == b'\n')
                 .flat_map(masked)
                 .collect()
-        })
+        };
+        match &self.source {
+            Source::Steps(timeline, _) => {
+                checkrein_masking::with_ever_known(self.project, timeline, mask)
+            }
+            Source::Trees(..) => checkrein_masking::with_known(self.project, mask),
+        }
     }
 
     fn patch_without_secret_files(&self) -> Result<Vec<u8>> {

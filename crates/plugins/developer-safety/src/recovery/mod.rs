@@ -91,7 +91,7 @@ impl Recovery {
             ..Query::default()
         })?;
         let calls = steps.iter_mut().filter_map(|step| step.call.as_mut());
-        checkrein_masking::mask_each(&self.project, calls)?;
+        checkrein_masking::mask_recorded(&self.project, timeline, calls)?;
         Ok(steps)
     }
 
@@ -103,7 +103,9 @@ impl Recovery {
             turns.extend(turn.map(|turn| (number, turn)));
         }
         let prompts = turns.values_mut().filter_map(|turn| turn.prompt.as_mut());
-        checkrein_masking::mask_each(&self.project, prompts)?;
+        if let Some(timeline) = &self.timeline {
+            checkrein_masking::mask_recorded(&self.project, timeline, prompts)?;
+        }
         Ok(turns)
     }
 

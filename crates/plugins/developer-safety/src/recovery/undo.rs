@@ -70,7 +70,7 @@ impl Recovery {
                 ));
             }
         }
-        checkrein_masking::mask_each(&self.project, &mut plan.notes)?;
+        checkrein_masking::mask_recorded(&self.project, timeline, &mut plan.notes)?;
         Ok(Undo::Steps(Box::new(plan)))
     }
 
