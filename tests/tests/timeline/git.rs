@@ -737,3 +737,52 @@ fn an_edit_during_a_merge_is_no_part_of_it() {
         assert!(!said.contains("Look at"), "{said}");
     }
 }
+
+#[test]
+fn an_undo_does_not_reach_across_the_persons_switch_of_branch() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("git branch release");
+    let agent = sandbox.agent("one");
+    agent.turn(&["echo bump > README.md; git commit -qam bump"]);
+    sandbox.sh("git switch -q release; echo bump > README.md");
+    agent.turn(&["echo b > b"]);
+    assert_has!(
+        refused(&sandbox, &["undo", "--to", "1"]),
+        "is no longer on main"
+    );
+    undo(&sandbox);
+    sandbox.sh("git commit -qam mine; git switch -q main");
+    undo(&sandbox);
+    assert_eq!(
+        sandbox.sh("git status -s; cat README.md; git show release:README.md"),
+        "readme\nbump"
+    );
+}
+
+#[test]
+fn an_undo_reaches_across_a_visit_to_another_branch() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("git branch release");
+    let agent = sandbox.agent("one");
+    agent.turn(&["echo bump > README.md; git commit -qam bump"]);
+    for branch in ["release", "main"] {
+        sandbox.sh(&format!("git switch -q {branch}"));
+        sandbox.timeline();
+    }
+    agent.turn(&["echo b > b"]);
+    sandbox.checkrein(&["undo", "--to", "1"]).success();
+    assert_eq!(sandbox.sh("git status -s; git log --format=%s"), "first");
+}
+
+#[test]
+fn what_a_reset_to_the_remote_brought_stays_with_its_commits() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh(WITH_A_REMOTE);
+    sandbox.sh("git clone -q ../remote ../theirs; cd ../theirs; echo theirs >> README.md; git commit -qam theirs; git push -q");
+    sandbox.agent("one").turn(&[
+        "git fetch -q && git reset -q --hard origin/main",
+        "echo agent > a; git add a; git commit -qm agent; git push -q",
+    ]);
+    undo(&sandbox);
+    assert_eq!(sandbox.sh("git status -s | xargs"), "D a");
+}

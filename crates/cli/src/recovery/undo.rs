@@ -246,7 +246,8 @@ fn blocked(timeline: &Timeline, plan: &Plan, is_redo: bool) -> Failure {
     }
     let causes = || problems.iter().map(|problem| &problem.cause);
     let hint = if causes().any(|cause| matches!(cause, Cause::OtherBranch(_))) {
-        "switch back to that branch first; if it is gone, --files-only takes the same edits out of this one"
+        "undo any turns that were made on this branch, and then switch back to that one; \
+         if it is gone, --files-only takes the same edits out of this one"
     } else if causes().any(|cause| matches!(cause, Cause::InUse(_))) {
         "stop that program and try again, or add --skip-conflicts to do the rest now"
     } else if causes().any(|cause| matches!(cause, Cause::MaybeThePersons(_))) {

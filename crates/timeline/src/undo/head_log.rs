@@ -42,8 +42,10 @@ impl Timeline {
             let message = entry.message_bytes().unwrap_or_default();
             let starts = |start: &&str| message.starts_with(start.as_bytes());
             let (from, to) = (entry.id_old(), entry.id_new());
-            if !BRINGERS.iter().any(starts)
-                || starts(&"merge") && self.are_the_agents(checkout, from, to)?
+            // As in `git reset --hard origin/main`. Any other reset takes commits away.
+            let catches_up = starts(&"reset") && repository.graph_descendant_of(to, from)?;
+            if !BRINGERS.iter().any(starts) && !catches_up
+                || (starts(&"merge") || catches_up) && self.are_the_agents(checkout, from, to)?
             {
                 continue;
             }

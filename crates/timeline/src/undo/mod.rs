@@ -13,6 +13,7 @@ mod renames;
 mod repositories;
 mod select;
 mod set_facts;
+mod switches;
 mod write;
 
 use std::collections::{HashMap, HashSet};

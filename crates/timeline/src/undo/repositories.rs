@@ -206,7 +206,7 @@ impl Timeline {
     }
 
     /// As the last look saw them or, for a repository outside the project, as they are.
-    fn facts_now(&self, top: &Path) -> Result<Facts> {
+    pub(super) fn facts_now(&self, top: &Path) -> Result<Facts> {
         if let Some(state) = self.repositories(crate::look::PROJECT, top)?.remove(top) {
             return Ok(state.facts);
         }
@@ -216,56 +216,6 @@ impl Timeline {
         let mut facts = self.read_facts(&checkout)?;
         facts.insert(Fact::Repository, self.mirror_name(&checkout)?.to_string());
         Ok(facts)
-    }
-
-    /// On another branch the files are other files, and taking the steps back would only dirty them.
-    pub(super) fn check_branches(&self, plan: &mut Plan) -> Result<()> {
-        let is_about_files =
-            plan.request.files_only || matches!(plan.request.target, Target::Restore(..));
-        let Some(last) = plan.steps.last().filter(|_| !is_about_files) else {
-            return Ok(());
-        };
-        let later = plan.since.iter().filter(|step| step.number > last.number);
-        let files = plan.steps.iter().flat_map(|step| &step.files);
-        let files: HashSet<_> = files.map(|change| change.path.clone()).collect();
-        let moved: HashSet<_> = plan.git().map(|git| (git.repository, git.fact)).collect();
-        let leaves_a_moved_branch = |switch: &GitChange| {
-            let left = switch.before.clone().map(Fact::Ref);
-            left.is_some_and(|left| moved.contains(&(switch.repository.clone(), left)))
-        };
-        let mut switches = Vec::new();
-        // A rebase ends with a switch back to its branch.
-        for step in later.filter(|step| !step.stands() || !step.git.iter().any(merges::ends_one)) {
-            // A switch that carries uncommitted files along as they are does no harm.
-            let changes_them = step.files.iter().any(|change| files.contains(&change.path));
-            let own = step.git.iter().filter(|git| git.fact == Fact::Head);
-            switches.extend(
-                own.filter(|switch| changes_them || leaves_a_moved_branch(switch))
-                    .cloned(),
-            );
-        }
-        let mut seen = HashSet::new();
-        for switch in &switches {
-            let (top, Some(then)) = (&switch.repository, &switch.before) else {
-                continue;
-            };
-            if !seen.insert(top) {
-                continue;
-            }
-            let facts = self.facts_now(top)?;
-            let commit =
-                |head: &String| facts.get(&Fact::Ref(head.clone())).unwrap_or(head).clone();
-            if facts.get(&Fact::Head).is_some_and(|now| {
-                commit(now) != commit(then) || now != then && leaves_a_moved_branch(switch)
-            }) {
-                let branch = then.strip_prefix("refs/heads/").unwrap_or(then);
-                plan.add_problem(top, Cause::OtherBranch(branch.to_owned()));
-                plan.files.retain(|change| !change.path.starts_with(top));
-                plan.repositories
-                    .retain(|repository| repository.top.0 != *top);
-            }
-        }
-        Ok(())
     }
 }
 
