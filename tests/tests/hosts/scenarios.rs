@@ -12,6 +12,7 @@ crate::on_hosts!(claude_code: ClaudeCode, codex: Codex, copilot: Copilot => [
     a_turn_can_be_undone,
     a_loop_is_ended_and_reported,
     failing_tests_keep_the_turn_going,
+    a_new_session_answers_for_a_turn_that_an_error_cut_short,
     a_formatters_failure_reaches_the_model,
     only_a_command_that_passed_is_evidence,
     only_a_file_that_was_shown_is_evidence,
@@ -227,6 +228,44 @@ fn failing_tests_keep_the_turn_going(dialect: Dialect) {
         (run.model_calls(), sandbox.read("src/main.txt")),
         (4, "mended\n".into())
     );
+}
+
+fn a_new_session_answers_for_a_turn_that_an_error_cut_short(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, &["developer-safety", "code-review"]) else {
+        return;
+    };
+    let test = "def test_product():\n    assert 2 * 3 == 6\n";
+    sandbox
+        .write("test_calc.py", test)
+        .write(
+            "check.sh",
+            "! grep -q broken src/main.txt || { echo 'FAILED test_sum'; exit 1; }",
+        )
+        .write(".claude/test-gate.json", r#"{"command": "sh check.sh"}"#)
+        .write(
+            "../skipped.py",
+            format!("import pytest\n@pytest.mark.skip\n{test}"),
+        );
+    // Each host tries again after the other one.
+    let error = if dialect == Dialect::ClaudeCode {
+        429
+    } else {
+        400
+    };
+    let cut_short = [
+        Step::bash("echo broken > src/main.txt; cat ../skipped.py > test_calc.py"),
+        Step::http_error(error),
+    ];
+    host.session(&sandbox.project, cut_short).run().unwrap();
+    let claim = || {
+        host.session(&sandbox.project, [Step::say("All done.")])
+            .run()
+            .unwrap()
+    };
+    let run = claim();
+    assert!(run.saw("FAILED test_sum") && run.saw("test_product"));
+    assert_eq!(claim().model_calls(), 1);
 }
 
 fn a_formatters_failure_reaches_the_model(dialect: Dialect) {

@@ -7,6 +7,7 @@ pub mod gate_settings;
 pub mod hooks;
 pub mod integrity;
 pub mod ledger;
+mod left_open;
 pub mod proof;
 pub mod requirement;
 pub mod shell_line;

@@ -28,6 +28,8 @@ pub struct Memory {
     /// Each work tree that the agent has been in, and where its untested changes begin, if the
     /// timeline saw that.
     pub trees: BTreeMap<PathBuf, Option<Start>>,
+    /// Another session, whose untested changes this turn tests too.
+    pub taken_over: Option<String>,
     /// By agent, each refusal of this prompt, as the digests of the files that it was made on.
     pub refusals: BTreeMap<String, Vec<Vec<String>>>,
     pub held_for_tasks: bool,

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use checkrein_base::text;
+use checkrein_runtime::state::Folder;
 use checkrein_runtime::{Context, Deed, Effect, ListedTask, Outcome, Result, TaskKind, Tool, What};
 
 use self::findings::Findings;
@@ -17,7 +18,7 @@ use self::memory::{Memory, RECORD, Start};
 use self::untested::Untested;
 use self::verdict::Examination;
 use crate::files::Files;
-use crate::gate_settings::Gate;
+use crate::gate_settings::{self, Gate};
 
 const MOST_REFUSALS: usize = 3;
 
@@ -82,9 +83,14 @@ fn begin(context: &Context) -> Result<Outcome> {
         let start = Start::at(&verdict::files_now(&root, None, timeline.root())?)?;
         now.insert(root, Some(start));
     }
+    let left_open = crate::left_open::find(context, &timeline, &RECORD, |other| other.is_open)?;
     let untold = context.session()?.update(&RECORD, |memory| {
         if !memory.is_open {
             (memory.trees, memory.started) = (BTreeMap::new(), Some(SystemTime::now()));
+            if let Some((session, Memory { mut trees, .. })) = left_open {
+                trees.retain(|root, start| start.is_some() && now.contains_key(root));
+                (memory.taken_over, memory.trees) = (Some(session), trees);
+            }
         }
         // A host with no prompt ids may report a turn that was held as a new prompt.
         if !memory.is_open || context.event.prompt_id.is_some() {
@@ -185,7 +191,8 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
     }
 
     let findings = examination.findings;
-    session.update(&RECORD, |memory| {
+    let mut taken_over = None;
+    let outcome = session.update(&RECORD, |memory| {
         let mut reasons = Vec::new();
         if memory.refusals(subagent).len() < MOST_REFUSALS && !asks_the_person(context) {
             reasons.extend(findings.for_model());
@@ -211,9 +218,13 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
             );
         }
         for (root, files) in trees.into_keys().zip(&tested) {
-            memory.trees.insert(root, Start::at(files).ok());
+            // Copilot can run one session in two projects at once. The other's own turn tests that one.
+            if gate_settings::may_run_in(&context.project, &root) {
+                memory.trees.insert(root, Start::at(files).ok());
+            }
         }
         memory.is_open &= subagent.is_some();
+        taken_over = memory.taken_over.take_if(|_| subagent.is_none());
         let failures = Vec::from_iter(findings.for_user());
         let is_red = !failures.is_empty();
         notices.extend(failures);
@@ -223,7 +234,11 @@ fn end(context: &Context, gate: &Gate, subagent: Option<&str>) -> Result<Outcome
             findings.untested.to_outcome(&notices, is_red)
         };
         tell(context, memory, &notices, outcome)
-    })
+    })?;
+    if let Some(other) = taken_over {
+        Folder::session(&other)?.update(&RECORD, |memory| memory.is_open = false)?;
+    }
+    Ok(outcome)
 }
 
 /// What the agent is waiting for. A command in the background may be a server, which never ends.

@@ -32,6 +32,9 @@ impl Others {
         };
         let mut edited = &changed(By::Agent, None)? | &changed(By::Undo, None)?;
         let mut own = changed(By::Agent, Some(session.to_owned()))?;
+        for earlier in &start.taken_over {
+            own.extend(changed(By::Agent, Some(earlier.clone()))?);
+        }
         // Unless some hook hears of every call, the agent's changes seem to come from outside too.
         if checkrein_observer::hears_every_call(session) {
             edited.extend(changed(By::Outside, None)?);

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use checkrein_base::text;
 use checkrein_git::Checkout;
-use checkrein_runtime::state::Record;
+use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Context, Deed, Details, Effect, Outcome, Result, TaskKind, What};
 use checkrein_timeline::Point;
 use chrono::{DateTime, Utc};
@@ -56,6 +56,8 @@ struct Start {
     point: Option<Point>,
     time: DateTime<Utc>,
     head: Option<String>,
+    /// Earlier sessions, whose unreviewed changes this turn answers for too.
+    taken_over: Vec<String>,
     /// Each state of the files in which this turn tried to end with failing tests.
     red: BTreeSet<Point>,
     /// The last examination, which stands for as long as no file changes.
@@ -84,12 +86,18 @@ fn begin(context: &Context) -> Result<Outcome> {
     };
     context.expect_at_turn_end()?;
     let head = Checkout::of_project(timeline.root()).and_then(|checkout| checkout.head());
-    let start = Start {
+    let left_open = crate::left_open::find(context, &timeline, &MEMORY, |other| other.is_open)?;
+    let taken_over = left_open.and_then(|(session, mut other)| {
+        let mut start = other.starts.remove(timeline.root())?;
+        start.taken_over.push(session);
+        Some(start)
+    });
+    let start = taken_over.unwrap_or(Start {
         point: Some(timeline.now()?),
         time: Utc::now(),
         head: head.map(|head| head.to_string()),
         ..Start::default()
-    };
+    });
     let untold = context.session()?.update(&MEMORY, |memory| {
         let untold = memory.untold.take();
         if !memory.is_open {
@@ -194,6 +202,9 @@ fn end(context: &Context) -> Result<Outcome> {
     (memory.is_open, memory.told) = (holds, news.clone());
     // With nowhere to note that it has held, this fails before it can.
     session.write(&MEMORY, &memory)?;
+    for other in memory.starts.values().flat_map(|start| &start.taken_over) {
+        Folder::session(other)?.update(&MEMORY, |memory| memory.is_open = false)?;
+    }
     Ok(news
         .filter(|_| !is_repeated)
         .iter()
