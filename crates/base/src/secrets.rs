@@ -165,7 +165,7 @@ pub fn is_random(text: &str) -> bool {
 }
 
 /// In random text a letter's case, or its being a digit, changes at about every other character.
-fn changes_case_often(text: &str) -> bool {
+pub fn changes_case_often(text: &str) -> bool {
     let kind = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
     let pairs = text.as_bytes().windows(2);
     let changes = pairs.filter(|pair| kind(pair[0]) != kind(pair[1])).count();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use checkrein_git::Project;
-use checkrein_guard::secrets::{Copies, Files, Known, Survey};
+use checkrein_guard::secrets::{Copies, Files, Known, Survey, USUAL_FILES};
 use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Result, settings};
 use checkrein_timeline::Timeline;
@@ -18,7 +18,6 @@ use crate::settings::SecretSettings;
 const DEEPER_FILES: Record<Option<Vec<PathBuf>>> = Record::new("secret-files");
 const SURVEY: Record<Survey> = Record::new("secret-survey");
 const COPIES: Record<Copies> = Record::new("secret-copies");
-const USUAL_FILES: [&str; 2] = [".env", ".env.local"];
 const MOST_SURVEYED: usize = 1_000_000;
 
 /// The values to keep from the agent.

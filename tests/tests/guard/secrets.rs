@@ -528,3 +528,46 @@ fn stashed_settings_of_any_name_stay_masked() {
     let said = after(&sandbox, "made-up-value-1 made-up-value-2").stdout;
     assert_has!(said, "[masked:token] made-up-value-2");
 }
+
+#[test]
+fn a_password_typed_into_shared_settings_is_masked_and_not_committed() {
+    let value = "Md8Up3Va6Lu1Ex";
+    for (file, text) in [
+        ("config/database.yml", "main:\n  password: VALUE\n"),
+        (
+            "docker-compose.yml",
+            "environment:\n  POSTGRES_PASSWORD: VALUE\n",
+        ),
+        ("app/settings.py", "API_KEY = \"VALUE\"\n"),
+        (
+            "appsettings.json",
+            "{\n  \"Main\": \"Server=db;Password=VALUE;\"\n}\n",
+        ),
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox
+            .write(file, text.replace("VALUE", "changeme"))
+            .sh("git add -A; git commit -qm settings");
+        let commit = || before(&sandbox, "secret-guard", "git commit -am more");
+        sandbox.write(file, text.replace("VALUE", "localpass123"));
+        commit().assert_silent();
+        sandbox.write(file, text.replace("VALUE", value));
+        sandbox.fire("secret-guard", "UserPromptSubmit", json!({}));
+        assert_has!(commit().reason(), "[commit-secret]");
+        before(&sandbox, "secret-guard", &format!("cat {file}")).assert_silent();
+        assert_has!(after(&sandbox, value).stdout, "[masked:");
+        sandbox.sh("git commit -qam mine");
+        after(&sandbox, value).assert_silent();
+    }
+}
+
+#[test]
+fn a_remotes_password_and_a_neighbouring_projects_values_are_masked() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .write("../api/.env", "API_KEY=made-up-value-2\n")
+        .sh("git remote add work https://ada:made-up-value-1@git.example.com/x.git");
+    before(&sandbox, "secret-guard", "cd ../api && npm start").assert_silent();
+    let said = after(&sandbox, "made-up-value-1 made-up-value-2").stdout;
+    assert_has!(said, "[masked:url] [masked:API_KEY]");
+}

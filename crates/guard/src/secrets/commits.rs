@@ -342,6 +342,12 @@ impl SecretJudge<'_> {
             .filter(|secret| secret.file.as_deref() != Some(path))
         {
             Some(format!("the value of {} in {shown}", secret.name()))
+        } else if self.files.may_name_a_credential(path)
+            && let Some(setting) = super::files::settings_in(path, text)
+                .into_iter()
+                .find(super::Setting::is_a_generated_credential)
+        {
+            Some(format!("the value of {} in {shown}", setting.name))
         } else {
             (!is_sample && has_key()).then(|| format!("a key in {shown}"))
         }

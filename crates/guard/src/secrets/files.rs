@@ -88,9 +88,18 @@ impl Files {
         classes::is_plain_settings(self.inside(path)) && !self.is_declared_harmless(path)
     }
 
-    /// For a file that is not on disk.
+    /// Whether `setting` has been typed into shared settings since they were last committed.
+    pub(super) fn is_typed_in(&self, path: &Path, setting: &Setting) -> bool {
+        let is_new = |secret| committed_text(path).is_none_or(|text| !text.contains(secret));
+        setting.is_a_generated_credential()
+            && self.may_name_a_credential(path)
+            && setting.secret().is_some_and(is_new)
+    }
+
+    /// By its name alone.
     pub(super) fn may_name_a_credential(&self, path: &Path) -> bool {
         classes::may_be_settings(self.inside(path))
+            && !classes::is_example(path)
             && !self.is_declared_harmless(path)
             && !self.is_sample(path)
     }
@@ -99,7 +108,7 @@ impl Files {
         !self.is_declared_harmless(path) && names_a_credential(path, self.inside(path))
     }
 
-    /// The secret files that only their content and git's ignoring them give away.
+    /// The files with secrets that only their content, and git's ignoring or not yet having it, give away.
     pub fn private_settings(&self, survey: &mut Survey) -> Vec<PathBuf> {
         let folders = survey.folders.values_mut();
         let unlikely = Vec::from_iter(folders.flat_map(|seen| seen.unlikely.drain(..)));
@@ -115,8 +124,14 @@ impl Files {
             }
         }
         let candidates = survey.folders.values().flat_map(|seen| &seen.settings);
+        let has_one_typed_in = |path: &Path| {
+            settings_of(path)
+                .iter()
+                .any(|setting| self.is_typed_in(path, setting))
+        };
         candidates
-            .filter(|path| self.has_a_named_credential(path) && super::is_ignored(path))
+            .filter(|path| self.has_a_named_credential(path))
+            .filter(|path| super::is_ignored(path) || has_one_typed_in(path))
             .cloned()
             .collect()
     }

@@ -175,7 +175,13 @@ fn collect(name: &str, json: &Value, found: &mut Vec<Setting>) {
             .iter()
             .for_each(|(name, json)| collect(name, json, found)),
         Value::Array(items) => items.iter().for_each(|json| collect(name, json, found)),
-        Value::String(value) => found.push(Setting::new(name, value)),
+        Value::String(value) => {
+            found.push(Setting::new(name, value));
+            // A command line, such as a host's rule `Bash(PGPASSWORD=… psql:*)`.
+            if value.contains(' ') {
+                found.extend(among_words(&value.replace(['(', ')'], " ")));
+            }
+        }
         other => found.push(Setting::new(name, &other.to_string())),
     }
 }
@@ -351,6 +357,12 @@ mod tests {
             "VAULT_SECRET_ID={id}\nCLIENT_ID={id}\nSSH_KEY=/Users/ada/keys/deploy1\npassword: !secret db"
         );
         assert_eq!(secrets_in(&text), [id]);
+    }
+
+    #[test]
+    fn a_credential_is_found_in_a_command_that_a_host_may_run() {
+        let text = r#"{"allow": ["Bash(PGPASSWORD=made7up7value psql:*)", "Bash(CI=1 make)"]}"#;
+        assert_eq!(secrets_in(text), ["made7up7value"]);
     }
 
     #[test]

@@ -37,10 +37,10 @@ const IN_HOME: &[&str] = &[
     ".my.cnf",
     ".vault-token",
 ];
-/// Shells' profiles have much else in them, so only a credential under its name counts.
+/// Shells' profiles and git's settings have much else in them, so only a credential under its name counts.
 const PROFILES: &[&str] = &[
     ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".bash_aliases",
-    ".bashrc.local", ".zshrc.local", ".config/fish/config.fish",
+    ".bashrc.local", ".zshrc.local", ".config/fish/config.fish", ".gitconfig",
 ];
 /// What stands around a word in a shell's complaint, when it loads a value that needed quotes.
 const SHELL_ERRORS: [(&str, &str); 7] = [
@@ -205,9 +205,16 @@ impl<'a> Known<'a> {
             .map(|(name, value)| Setting::new(name, value));
         let in_session =
             in_session.filter(|setting| setting.has_secret_name() || setting.value.contains('@'));
+        let checkout = Checkout::of_project(&files.root);
+        // A remote's address may have a password in it.
+        let git_settings = checkout
+            .iter()
+            .map(|checkout| checkout.common_dir.join("config"));
         let profiles = PROFILES
             .iter()
-            .filter_map(|name| read_text(&home.join(name)));
+            .map(|name| home.join(name))
+            .chain(git_settings);
+        let profiles = profiles.filter_map(|path| read_text(&path));
         let in_profiles = profiles.flat_map(|text| formats::in_script(&text));
         let in_session = in_session.chain(in_profiles.filter(Setting::is_a_named_credential));
         let secrets = in_files
@@ -219,7 +226,7 @@ impl<'a> Known<'a> {
             secrets,
             index: OnceCell::new(),
         };
-        known.with_versions(in_stash(files))
+        known.with_versions(checkout.map_or(Vec::new(), |checkout| in_stash(files, &checkout)))
     }
 
     /// Also with the values in these contents of files, which are not on disk now.
@@ -261,9 +268,10 @@ impl<'a> Known<'a> {
     /// Whether a file is shared takes longer to find out, so ask only after a match.
     fn counts(&self, secret: &Secret) -> bool {
         let file = secret.file.as_ref();
-        *secret
-            .counts
-            .get_or_init(|| file.is_none_or(|file| self.files.is_secret(file)))
+        let is_private = |file: &PathBuf| {
+            self.files.is_secret(file) || self.files.is_typed_in(file, &secret.setting)
+        };
+        *secret.counts.get_or_init(|| file.is_none_or(is_private))
     }
 
     /// The first one that `text` gives away.
@@ -345,11 +353,9 @@ fn shell_words(value: &str) -> impl Iterator<Item = &str> {
 }
 
 /// `git stash -u` takes a secret file that git does not ignore, and git can then print it.
-fn in_stash(files: &Files) -> Vec<(PathBuf, Vec<u8>)> {
+fn in_stash(files: &Files, checkout: &Checkout) -> Vec<(PathBuf, Vec<u8>)> {
     let is_wanted = |path: &Path| files.is_suspect(path) || files.may_name_a_credential(path);
-    Checkout::of_project(&files.root).map_or(Vec::new(), |checkout| {
-        stash::untracked_files(&checkout, is_wanted)
-    })
+    stash::untracked_files(checkout, is_wanted)
 }
 
 /// A mask's name may have a word in common with a value.

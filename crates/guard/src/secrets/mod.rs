@@ -27,7 +27,7 @@ mod xml;
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
@@ -45,6 +45,8 @@ pub use values::Setting;
 use crate::rules::{self, Rule};
 use crate::{Judgement, Situation, effects, pattern};
 
+/// The files from which programs load their variables.
+pub const USUAL_FILES: [&str; 2] = [".env", ".env.local"];
 /// Commands that may write a secret file which is not there yet.
 const FETCH_SECRETS: &[&str] = &[
     "* ... env|secrets pull|download",
@@ -131,6 +133,8 @@ pub struct SecretJudge<'a> {
     tracing_shells: Vec<usize>,
     may_have_fetched: bool,
     searched: Vec<PathBuf>,
+    /// The folders outside the project in which the line runs a program.
+    visited: BTreeSet<PathBuf>,
     progress: Progress,
     culprit: String,
     judgement: Judgement,
@@ -159,6 +163,7 @@ impl<'a> SecretJudge<'a> {
             tracing_shells: Vec::new(),
             may_have_fetched: false,
             searched: Vec::new(),
+            visited: BTreeSet::new(),
             progress: Progress::default(),
             culprit: String::new(),
             judgement: Judgement::default(),
@@ -218,14 +223,19 @@ impl<'a> SecretJudge<'a> {
         }
     }
 
-    /// The secret files that the call leaves under other names.
+    /// The secret files that the call leaves under other names, or whose programs it runs in another project.
     pub fn copies(&self) -> Copies {
         let copy = |(path, origin): (&PathBuf, &Origin)| {
             let is_a_file = origin.is_whole && !origin.is_environment;
             let text = origin.text.as_ref().filter(|_| is_a_file)?;
             Some((path.clone(), text::digest(text)))
         };
-        self.copies.iter().filter_map(copy).collect()
+        let beside = |folder: &PathBuf| USUAL_FILES.map(|name| folder.join(name));
+        let visited = self.visited.iter().flat_map(beside).filter_map(|path| {
+            let digest = text::digest(read_text(&path)?);
+            (self.files.copies.get(&path) != Some(&digest)).then_some((path, digest))
+        });
+        self.copies.iter().filter_map(copy).chain(visited).collect()
     }
 
     /// A file that the call would fill with a program's output and push, so that no hook could read it first.
@@ -290,6 +300,9 @@ impl<'a> SecretJudge<'a> {
             self.follow(call, flow);
         }
         if call.place == Place::Here {
+            let folder = call.directory.clone();
+            self.visited
+                .extend(folder.filter(|folder| !folder.starts_with(&self.files.root)));
             self.check_writes(call);
             self.note_ignore_rules(call);
             if program == "git" || program == "gh" {

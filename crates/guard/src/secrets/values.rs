@@ -110,6 +110,18 @@ impl Setting {
                 .is_some_and(|secret| looks_the_part(secret) || is_a_phrase(secret))
     }
 
+    /// The same, by stricter signs, for a shared file. Those are full of ids, sealed values and passwords for development.
+    pub fn is_a_generated_credential(&self) -> bool {
+        const NAMES: &[&str] = &["*password", "*passwd", "*pass", "*secret", "*key", "*token"];
+        let is_generated = |secret: &str| {
+            (12..=128).contains(&secret.len())
+                && (secrets::is_random(secret) || secrets::changes_case_often(secret))
+                && !globs::any(&["0x*", "django-insecure-*"], secret)
+                && (globs::any(NAMES, &self.name) || secret != self.value)
+        };
+        self.is_a_named_credential() && self.secret().is_some_and(is_generated)
+    }
+
     pub fn has_secret_name(&self) -> bool {
         secrets::is_secret_name(&self.name) || globs::any(SECRET_NAMES, &self.name)
     }

@@ -65,6 +65,7 @@ impl SecretJudge<'_> {
         if let Some(secret) = self
             .known()
             .find_copied(added)
+            .filter(|secret| secret.file.as_deref() != Some(path))
             .filter(|_| !is_its_place && Checkout::discover(path).is_some() && !is_ignored(path))
         {
             let detail = format!("the value of {} in {}", secret.name(), self.show(path));
