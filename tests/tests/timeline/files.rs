@@ -355,3 +355,13 @@ fn an_undo_of_a_move_removes_nothing_that_it_cannot_put_back() {
     assert_eq!(sandbox.read("archive/dist/app.js"), "dist/app.js\n");
     assert_eq!(sandbox.read("trials/out/results.csv"), "out/results.csv\n");
 }
+
+#[test]
+fn a_table_of_results_beside_a_builds_output_comes_back() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("echo out > .gitignore; echo {} > package.json; mkdir out; echo 1,2 > out/results.csv; touch out/app.js");
+    sandbox.sh("sleep 0.1");
+    sandbox.agent("one").turn(&["rm -rf out"]);
+    assert_has!(undo(&sandbox), "out/results.csv");
+    assert_eq!(sandbox.sh("cat out/*"), "1,2");
+}

@@ -10,8 +10,8 @@ use super::walk::Listed;
 use crate::doubt::was_made_before;
 use crate::{OpenCall, Timeline};
 
-/// Each log that a call watches for itself costs a look of its own.
-const MOST_LOGS: usize = 50;
+/// Each file that a call watches for itself costs a look of its own.
+const MOST_RECORDS: usize = 50;
 
 impl Timeline {
     /// The folders of installed packages and of build output that are gone. They have no copies, so all that can be done is to say so.
@@ -41,36 +41,39 @@ impl Timeline {
         Ok(removed)
     }
 
-    /// The logs at or below the paths that a call deletes. No tool makes one from an earlier turn again.
-    pub(super) fn earlier_logs(&self, open: &OpenCall) -> Result<Vec<PathBuf>> {
+    /// The logs and the tables of results at or below the paths that a call deletes. No tool makes one from an earlier turn again.
+    pub(super) fn earlier_records(&self, open: &OpenCall) -> Result<Vec<PathBuf>> {
         if !open.call.aims.deletes {
             return Ok(Vec::new());
         }
-        let mut logs = Vec::new();
+        let mut records = Vec::new();
         for path in &open.named {
-            logs.push(path.0.clone());
+            records.push(path.0.clone());
             if path.0.is_dir() {
-                logs.extend(
-                    self.unwatched_below(&path.0)?
-                        .into_iter()
-                        .filter(|path| is_a_log(path))
-                        .take(MOST_LOGS),
-                );
+                let below = self.unwatched_below(&path.0)?.into_iter();
+                // People's own scripts may write beside a build's output.
+                let is_a_build = classes::is_build_folder(path.0.file_name().unwrap_or_default());
+                let beside = is_a_build.then(|| path.0.read_dir()).into_iter().flatten();
+                let beside = beside.flatten().flatten().map(|entry| entry.path());
+                let found = below.chain(beside).filter(|path| is_a_record(path));
+                records.extend(found.take(MOST_RECORDS));
             }
         }
         let turn = self.turn(&open.call.session)?;
-        logs.retain(|path| {
-            is_a_log(path)
+        records.retain(|path| {
+            is_a_record(path)
                 && turn
                     .as_ref()
                     .is_none_or(|turn| was_made_before(path, turn.time.into()))
         });
-        Ok(logs)
+        Ok(records)
     }
 }
 
-fn is_a_log(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending == "log")
+fn is_a_record(path: &Path) -> bool {
+    const ENDINGS: &[&str] = &["log", "csv", "tsv", "jsonl", "xlsx", "parquet", "ipynb"];
+    path.extension()
+        .is_some_and(|ending| ENDINGS.iter().any(|known| ending == *known))
         || path.iter().rev().take(2).any(|name| name == "logs")
 }
 

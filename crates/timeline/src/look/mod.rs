@@ -82,8 +82,8 @@ impl Timeline {
     /// Before a call, looks at the paths that it names, where a look at the project has not just
     /// done so. Those that the project's listings do not watch, the call watches for itself.
     pub(crate) fn look_at_named_before(&self, open: &mut OpenCall) -> Result<()> {
-        let logs = self.earlier_logs(open)?;
-        open.named.extend(logs.iter().cloned().map(StoredPath));
+        let records = self.earlier_records(open)?;
+        open.named.extend(records.iter().cloned().map(StoredPath));
         let mut listings = HashMap::new();
         for path in open.named.clone() {
             // A file that is named is the likeliest to be lost, so its copy is worth any wait.
@@ -105,7 +105,7 @@ impl Timeline {
                     self.catch_up(&self.waiting(&path.0, 1)?, wait)?;
                 }
             } else if (!(open.reaches_the_project() && self.is_left_out(&path.0))
-                || logs.contains(&path.0))
+                || records.contains(&path.0))
                 && let Some(start) = self.start_elsewhere(open.number, &path.0, true)?
             {
                 self.look_from(open.number, start, wait, None)?;
