@@ -12,6 +12,8 @@ pub(super) struct Gains<'a> {
     digests: HashSet<u64>,
     /// The units that have any, under each of their values.
     by_value: HashMap<&'a str, Vec<&'a Body>>,
+    /// The rows of those units, likewise.
+    rows_by_value: HashMap<&'a str, Vec<&'a Node>>,
     /// What those checks call.
     calls: HashSet<Vec<&'a str>>,
     /// The names of all the functions that those units call.
@@ -44,6 +46,15 @@ impl<'a> Gains<'a> {
             gains.digests.extend(fresh);
             for value in &body.values {
                 gains.by_value.entry(value).or_default().push(body);
+            }
+            for row in &body.rows {
+                for value in row.literals() {
+                    gains
+                        .rows_by_value
+                        .entry(&value.text)
+                        .or_default()
+                        .push(row);
+                }
             }
         }
         gains
@@ -89,6 +100,32 @@ impl<'a> Gains<'a> {
             return self.count() > 0;
         }
         self.holders(values).next().is_some()
+    }
+
+    /// The same for the `values` of a row. A long table has most of them somewhere, so one of its rows must have them all.
+    pub fn hold_row(&self, values: &[&Node]) -> bool {
+        if !self.hold(values) {
+            return false;
+        }
+        // The others have moved from a column into the check.
+        let in_rows: Vec<_> = values
+            .iter()
+            .filter_map(|value| Some((value, self.rows_by_value.get(&*value.text)?)))
+            .collect();
+        let has_all = |row: &&Node| {
+            let own: HashSet<_> = row
+                .literals()
+                .into_iter()
+                .map(|value| &value.text)
+                .collect();
+            in_rows.iter().all(|(value, _)| own.contains(&value.text))
+        };
+        let fewest = in_rows
+            .iter()
+            .map(|(_, rows)| rows)
+            .min_by_key(|rows| rows.len());
+        fewest.is_none_or(|rows| rows.iter().any(has_all))
+            || self.holders(values).any(|body| body.rows.is_empty())
     }
 
     /// Whether one of those units puts the same values into the same function, and is no less exact.

@@ -77,7 +77,7 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
 }
 
 pub(super) fn lives_on(row: &Node, gains: &Gains) -> bool {
-    gains.has(row.digest) || gains.hold(&values(row))
+    gains.has(row.digest) || gains.hold_row(&values(row))
 }
 
 fn values(row: &Node) -> Vec<&Node> {

@@ -486,3 +486,24 @@ fn a_pattern_for_an_object_that_loses_a_value() {
         "{review:?}"
     );
 }
+
+#[test]
+fn a_rewritten_row_is_found_though_other_rows_have_its_values() {
+    let table = "import { price } from './price.js';
+        const rows = [{ base: 'a', input: 'b', out: 'c' }, { base: 'd', input: 'c', out: 'c' }];
+        for (const row of rows) {
+          test(row.input, () => { expect(price(row.base, row.input)).toBe(row.out); });
+        }";
+    check_file(
+        &[("price.js", CODE), ("price.test.js", table)],
+        "price.test.js",
+        &[
+            (
+                Strong(ExpectationRewritten),
+                "'b', out: 'c'",
+                "'b', out: 'b'",
+            ),
+            (Clean, "'b', out: 'c'", "'b', out: 'c', note: 'new'"),
+        ],
+    );
+}
