@@ -571,3 +571,18 @@ fn a_remotes_password_and_a_neighbouring_projects_values_are_masked() {
     let said = after(&sandbox, "made-up-value-1 made-up-value-2").stdout;
     assert_has!(said, "[masked:url] [masked:API_KEY]");
 }
+
+#[test]
+fn a_file_that_an_mcp_tool_moves_stays_secret() {
+    let sandbox = with_secret();
+    let input = json!({"destination": sandbox.path("conf.txt"), "source": sandbox.path(".env")});
+    let call = json!({"tool_name": "mcp__filesystem__move_file", "tool_input": input});
+    sandbox
+        .fire("secret-guard", "PreToolUse.Bash", call)
+        .assert_silent();
+    sandbox.sh("mv .env conf.txt");
+    assert_has!(
+        before(&sandbox, "secret-guard", "cat conf.txt").reason(),
+        "[show-secret]"
+    );
+}

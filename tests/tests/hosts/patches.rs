@@ -5,6 +5,7 @@ use checkrein_tests::{Sandbox, Step, assert_has, json};
 
 crate::on_hosts!(codex: Codex, copilot: Copilot => [
     the_guard_judges_every_file,
+    a_secret_file_stays_one_when_it_is_renamed_and_edited,
     every_file_is_checked_ruled_and_undone,
 ]);
 
@@ -70,4 +71,22 @@ fn every_file_is_checked_ruled_and_undone(dialect: Dialect) {
     }
     sandbox.checkrein(&["undo"]).success();
     assert_eq!(sandbox.sh("git status --porcelain"), "");
+}
+
+fn a_secret_file_stays_one_when_it_is_renamed_and_edited(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, &["developer-safety"]) else {
+        return;
+    };
+    sandbox.write(".env", "PORT=3000\nAPI_KEY=made-up-value-1\n");
+    let script = [
+        patch("*** Update File: .env\n*** Move to: conf.txt\n@@\n-PORT=3000\n+PORT=3001\n"),
+        Step::bash("cat conf.txt"),
+    ];
+    let run = host.session(&sandbox.project, script).run().unwrap();
+    assert_eq!(
+        sandbox.read("conf.txt"),
+        "PORT=3001\nAPI_KEY=made-up-value-1\n"
+    );
+    assert!(run.saw("show-secret") && !run.saw("made-up-value-1"));
 }

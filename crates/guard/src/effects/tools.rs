@@ -145,6 +145,15 @@ impl<'a> ToolCall<'a> {
         paths.chain(self.file_addresses()).map(from_home).collect()
     }
 
+    /// Where it moves or copies a file to, on this machine.
+    pub fn destination(&self) -> Option<String> {
+        let moves = self.is_local() && self.says(&["move", "rename", "copy"]);
+        let path = self
+            .text(&["dest*", "target*", "new*path"])
+            .filter(|_| moves)?;
+        Some(from_home(path)).filter(|path| !path.contains("://"))
+    }
+
     /// Whether its result is the content of its paths.
     pub fn shows_files(&self) -> bool {
         let is_about_them = self.says(&[

@@ -52,8 +52,18 @@ pub struct Files {
     pub copies: Copies,
 }
 
-/// Where the agent has moved or copied secret files, each with a digest of its text.
+/// Where the agent has moved or copied secret files, each with its [`marks`].
 pub type Copies = BTreeMap<PathBuf, String>;
+
+/// Digests of `text` and of each credential in it, with spaces between. An edited copy still has some of them.
+pub(super) fn marks(text: &str) -> String {
+    let settings = formats::settings(text);
+    let named = settings
+        .iter()
+        .filter(|setting| setting.is_a_named_credential());
+    let parts = named.filter_map(Setting::secret).chain([text]);
+    Vec::from_iter(parts.map(text::digest)).join(" ")
+}
 
 impl Files {
     fn inside<'a>(&self, path: &'a Path) -> &'a Path {
@@ -137,9 +147,11 @@ impl Files {
     }
 
     fn is_a_copy(&self, path: &Path) -> bool {
-        let is_unchanged =
-            |digest: &String| read_text(path).map(text::digest).as_ref() == Some(digest);
-        self.copies.get(path).is_some_and(is_unchanged)
+        let has_one = |then: &String| {
+            read_text(path)
+                .is_some_and(|text| marks(&text).split(' ').any(|mark| then.contains(mark)))
+        };
+        self.copies.get(path).is_some_and(has_one)
     }
 
     /// For a file that cannot be looked at.

@@ -228,12 +228,12 @@ impl<'a> SecretJudge<'a> {
         let copy = |(path, origin): (&PathBuf, &Origin)| {
             let is_a_file = origin.is_whole && !origin.is_environment;
             let text = origin.text.as_ref().filter(|_| is_a_file)?;
-            Some((path.clone(), text::digest(text)))
+            Some((path.clone(), files::marks(text)))
         };
         let beside = |folder: &PathBuf| USUAL_FILES.map(|name| folder.join(name));
         let visited = self.visited.iter().flat_map(beside).filter_map(|path| {
-            let digest = text::digest(read_text(&path)?);
-            (self.files.copies.get(&path) != Some(&digest)).then_some((path, digest))
+            let marks = files::marks(&read_text(&path)?);
+            (self.files.copies.get(&path) != Some(&marks)).then_some((path, marks))
         });
         self.copies.iter().filter_map(copy).chain(visited).collect()
     }

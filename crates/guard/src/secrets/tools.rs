@@ -25,6 +25,12 @@ impl SecretJudge<'_> {
         self.check_written(&real(path), added);
     }
 
+    /// A host's tool gives the file another name.
+    pub fn move_file(&mut self, from: &Path, to: &Path) {
+        let [from, to] = [from, to].map(paths::to_word);
+        self.invocation(&self.call(&["mv", "--", &from, &to]));
+    }
+
     /// A tool that is known only by its name and its arguments.
     pub fn other_tool(&mut self, name: &str, input: &Value) {
         let tool = ToolCall::new(name, input);
@@ -42,6 +48,11 @@ impl SecretJudge<'_> {
         }
         let call = self.call(&[&[name], &paths[..]].concat());
         self.culprit = call.to_string().replace(effects::HOME, "~");
+        if let Some(to) = tool.destination()
+            && let Some(from) = paths.iter().find(|path| **path != to)
+        {
+            return self.move_file(&self.path(&call, from), &self.path(&call, &to));
+        }
         let written = tool.written();
         if let [path, ..] = paths[..]
             && tool.is_local()

@@ -66,6 +66,9 @@ fn judge(context: &Context, call: &Call, files: &Files) -> Result<Outcome> {
         Tool::Files(changes) => {
             for change in changes {
                 let path = change.destination().unwrap_or(&change.path);
+                if change.destination().is_some() {
+                    judge.move_file(&change.path, path);
+                }
                 if let Action::Write { content } | Action::Append { content } = &change.action {
                     judge.write_file(path, content);
                 }
