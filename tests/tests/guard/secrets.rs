@@ -586,3 +586,30 @@ fn a_file_that_an_mcp_tool_moves_stays_secret() {
         "[show-secret]"
     );
 }
+
+#[test]
+fn a_random_password_in_source_code_is_not_committed() {
+    for (file, text) in [
+        (
+            "db.py",
+            "URL = \"postgresql://app:VALUE@db.example.com/app\"",
+        ),
+        ("main.go", "func main() {\n\tapiKey := \"VALUE\"\n}"),
+        ("src/lib.rs", "pub const API_TOKEN: &str = \"VALUE\";"),
+        (
+            "App.java",
+            "private static final String PASSWORD = \"VALUE\";",
+        ),
+    ] {
+        let sandbox = Sandbox::repository();
+        let add = || before(&sandbox, "secret-guard", "git add -A");
+        sandbox.write(file, text.replace("VALUE", "localpass123"));
+        sandbox.write(
+            format!("tests/{file}"),
+            text.replace("VALUE", "Md8Up3Va6Lu1Ex"),
+        );
+        add().assert_silent();
+        sandbox.write(file, text.replace("VALUE", "Md8Up3Va6Lu1Ex"));
+        assert_has!(add().reason(), "[commit-secret]");
+    }
+}

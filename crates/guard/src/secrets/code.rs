@@ -78,7 +78,9 @@ fn without_bracket(before: &str) -> (&str, Option<char>) {
 
 /// The name that `line` gives to the string that follows `before`.
 fn name_for<'a>(line: &'a str, before: &'a str) -> Option<&'a str> {
-    const KEYWORDS: &[&str] = &["", "const", "let", "var", "export", "exports", "module"];
+    const KEYWORDS: &[&str] = &[
+        "", "const", "let", "var", "export", "exports", "module", "pub", "static", "val",
+    ];
     let first_word = || {
         line.split(is_no_letter)
             .find(|word| !KEYWORDS.contains(word))
@@ -106,7 +108,11 @@ fn name_for<'a>(line: &'a str, before: &'a str) -> Option<&'a str> {
             && ["env", "config("].iter().any(|word| line.contains(word));
         return is_fallback.then(first_word).flatten();
     };
-    let target = target.trim_end().trim_end_matches(['"', '\'', ']']);
+    // Go has `:=`.
+    let target = target
+        .trim_end_matches(':')
+        .trim_end()
+        .trim_end_matches(['"', '\'', ']']);
     let has_a_type = target.contains(": ") && !target.contains(['(', '{', '"', '\'']);
     if has_a_type || target.ends_with("default") {
         return first_word();

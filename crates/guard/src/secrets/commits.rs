@@ -342,11 +342,7 @@ impl SecretJudge<'_> {
             .filter(|secret| secret.file.as_deref() != Some(path))
         {
             Some(format!("the value of {} in {shown}", secret.name()))
-        } else if self.files.may_name_a_credential(path)
-            && let Some(setting) = super::files::settings_in(path, text)
-                .into_iter()
-                .find(super::Setting::is_a_generated_credential)
-        {
+        } else if !is_sample && let Some(setting) = self.files.generated_credential(path, text) {
             Some(format!("the value of {} in {shown}", setting.name))
         } else {
             (!is_sample && has_key()).then(|| format!("a key in {shown}"))

@@ -106,6 +106,25 @@ impl Files {
             && setting.secret().is_some_and(is_new)
     }
 
+    /// The first in `text`, which is being added to settings or to source code in any language.
+    pub(super) fn generated_credential(&self, path: &Path, text: &str) -> Option<Setting> {
+        // A longer line is a bundle's, or data.
+        const LONGEST_LINE: usize = 500;
+        if classes::is_example(path) {
+            return None;
+        }
+        let lines = Vec::from_iter(text.lines().filter(|line| line.len() <= LONGEST_LINE));
+        let text = lines.join("\n");
+        let settings = if self.may_name_a_credential(path) {
+            settings_in(path, &text)
+        } else {
+            code::strings(&text)
+        };
+        settings
+            .into_iter()
+            .find(Setting::is_a_generated_credential)
+    }
+
     /// By its name alone.
     pub(super) fn may_name_a_credential(&self, path: &Path) -> bool {
         classes::may_be_settings(self.inside(path))

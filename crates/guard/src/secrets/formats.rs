@@ -28,6 +28,10 @@ pub fn in_script(text: &str) -> Vec<Setting> {
 
 /// The credentials in the middle of a line, as in `PORT=80 API_KEY=… ./serve` or Ansible's `host password=…`.
 fn among_words(line: &str) -> Vec<Setting> {
+    let alias = line
+        .strip_prefix("alias ")
+        .and_then(|alias| alias.split_once('='));
+    let line = alias.map_or(line, |(_, command)| command.trim_matches(['"', '\'']));
     let is_mysql = line.starts_with("mysql") || line.starts_with("mariadb");
     let setting = |word: &str| match word.strip_prefix("-p").filter(|_| is_mysql) {
         Some(password) => Some(Setting::new("password", &unquoted(password))),
@@ -335,10 +339,13 @@ mod tests {
 
     #[test]
     fn a_script_has_credentials_beside_its_commands() {
-        let script = "export TOKEN=$OTHER_TOKEN\nexport DB_PASSWORD='first1key'\nPORT=80 API_KEY=second2key ./serve\n$env:SECRET = \"third3key\"";
+        let script = "export TOKEN=$OTHER_TOKEN\nexport DB_PASSWORD='first1key'\nPORT=80 API_KEY=second2key ./serve\n$env:SECRET = \"third3key\"\nalias db='PGPASSWORD=fourth4key psql'";
         let settings = in_script(script);
         let found: Vec<_> = settings.iter().filter_map(Setting::secret).collect();
-        assert_eq!(found, ["first1key", "second2key", "third3key"]);
+        assert_eq!(
+            found,
+            ["first1key", "second2key", "third3key", "fourth4key"]
+        );
     }
 
     #[test]
