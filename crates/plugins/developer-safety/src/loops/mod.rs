@@ -96,7 +96,7 @@ impl Repeats {
     fn push(&mut self, answered: &AnsweredCall) {
         let (call, output) = (
             &answered.call,
-            noise::without_times_and_ids(&answered.output),
+            noise::in_no_order(&noise::without_times_and_ids(&answered.output)),
         );
         let digest = text::digest(format!("{}\0{}\0{output}", call.name, call.input));
         let mut goes_on = false;
@@ -252,6 +252,16 @@ mod tests {
                 json!({"tool_name": "Bash", "tool_input": input, "tool_response": output}),
                 None,
             )
+        };
+        assert_eq!(play(call, |_| 0), [(4, false), (10, true)]);
+    }
+
+    #[test]
+    fn streams_that_interleave_differently_do_not_hide_a_loop() {
+        let output = "F\n===\nFAIL: test_a\nTraceback\n\nRan 1 test\n";
+        let call = |number: usize| {
+            let (start, end) = output.split_at([0, 1, 2, 6, 19, 29, 30][number % 7]);
+            bash("python3 -m unittest", &format!("{start}connecting\n{end}"))
         };
         assert_eq!(play(call, |_| 0), [(4, false), (10, true)]);
     }

@@ -34,6 +34,13 @@ pub fn without_times_and_ids(output: &str) -> String {
     plain + rest
 }
 
+/// A command's two streams interleave differently from run to run, even within a line.
+pub fn in_no_order(output: &str) -> String {
+    let mut letters = Vec::from_iter(output.chars().filter(|letter| !letter.is_whitespace()));
+    letters.sort_unstable();
+    String::from_iter(letters)
+}
+
 /// A host takes the middle out of a long output by counting characters, so a time with one more digit moves the cut.
 fn away_from_the_cut(output: String) -> String {
     const LINES_KEPT: usize = 20;
