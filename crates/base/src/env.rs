@@ -40,6 +40,7 @@ variables! {
     SKIP,
     SSH_CONNECTION,
     TERM_PROGRAM,
+    VIRTUAL_ENV,
     WAYLAND_DISPLAY,
     XDG_CONFIG_HOME,
     XDG_DATA_HOME,

@@ -96,7 +96,7 @@ fn a_check_that_later_work_broke_is_not_covered_by_the_suite() {
         "echo two > first",
         true,
     );
-    assert_snapshot!(end(&agent), @r#"checkrein: marked as done, but the check fails on the files as they are now: Task 1 "First". `checkrein evidence` has the details."#);
+    assert_snapshot!(end(&agent), @r#"checkrein: marked as done, but the check fails on the files as they are now: Task 1 "First". `checkrein evidence --run` shows why."#);
     assert_has!(agent.needs(), "1 done task with no proof that holds now");
     assert_snapshot!(summary(&agent), @"2 of 2 ticked: 1 proven by its own check; 1 without proof");
 }
@@ -218,4 +218,23 @@ fn a_check_uses_the_projects_own_programs_and_a_missing_one_makes_no_test_red() 
         assert_has!(ran.stderr, "not checked, as a program is missing: ./verify");
         agent.checkrein(&["evidence", "--check"]).success();
     }
+}
+
+#[test]
+fn the_projects_programs_come_before_any_environment_but_an_activated_one() {
+    let agent = night(&task(1, "First", "Verify: `./verify`"), false);
+    agent.sh("mkdir -p .venv/bin ~/other/bin; touch ~/other/pyvenv.cfg
+        ln -s /bin/true .venv/bin/own-runner; ln -s /bin/false ~/other/bin/own-runner
+        printf '#!/bin/sh\\nown-runner\\n' > verify; chmod +x verify
+        sed -i 's/\\[ \\]/[x]/' .harness/PLAN.md");
+    let other = agent.home.join("other");
+    let status = |variable| {
+        let mut command = agent.binary("checkrein");
+        command
+            .args(["evidence", "--check", "--run"])
+            .env("PATH", format!("{}/bin:/usr/bin:/bin", other.display()))
+            .env(variable, &other);
+        checkrein_tests::Ran::of(&mut command, b"").code
+    };
+    assert_eq!((status("UNRELATED"), status("VIRTUAL_ENV")), (0, 1));
 }

@@ -62,8 +62,7 @@ pub(super) fn add_own_programs(command: &mut Command, directory: &Path) {
     let inherited = env::PATH.get().unwrap_or_default();
     let inherited = Vec::from_iter(std::env::split_paths(&inherited));
     // An environment that the person has activated comes first.
-    let is_active = |folder: &PathBuf| folder.with_file_name(VIRTUALENV_MARK).exists();
-    let folders = if inherited.iter().any(is_active) {
+    let folders = if env::VIRTUAL_ENV.get().is_some() {
         [inherited, own]
     } else {
         [own, inherited]

@@ -119,7 +119,7 @@ fn broken_tasks(site: &Site, ledger: &Ledger, items: &[Item]) -> Result<Option<S
     Ok((!broken.is_empty()).then(|| {
         format!(
             "marked as done, but the check fails on the files as they are now: {}. \
-             `checkrein evidence` has the details.",
+             `checkrein evidence --run` shows why.",
             text::list(broken, 5)
         )
     }))
