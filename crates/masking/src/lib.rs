@@ -12,7 +12,7 @@ use checkrein_runtime::settings::Shape;
 use checkrein_runtime::{Context, Hook, Mode, Moment, On, Outcome, Result, Role, ToolKind};
 use checkrein_timeline::Timeline;
 
-pub use checkrein_guard::secrets::Known;
+pub use checkrein_guard::secrets::{Known, keeps_its_values};
 
 pub use self::known::{
     deeper_files, known, note_copies, note_deeper_files, with_ever_known, with_known,

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use checkrein_base::{classes, os, text};
 use checkrein_git::{Project, records};
-use checkrein_masking::Known;
+use checkrein_masking::{Known, keeps_its_values};
 use checkrein_observer::PUSHED;
 use checkrein_timeline::{Change, Entry, Fact, Timeline};
 
@@ -47,10 +47,18 @@ fn is_ignored_secret(file: &File) -> bool {
 }
 
 fn lost_values(changes: &Changes) -> Option<Need> {
+    let is_harmless = |file: &File| {
+        let (timeline, change) = (&changes.steps[file.source.0].0, &file.source.1);
+        let read =
+            |entry: Option<Entry>| Some(text::decode(&timeline.read(&entry?).ok()?).into_owned());
+        let versions = read(change.before).zip(read(change.after));
+        versions.is_some_and(|(before, after)| keeps_its_values(&change.path, &before, &after))
+    };
     let has_lost = |file: &&File| {
         is_ignored_secret(file)
             && !changes.may_be_yours.contains(&file.path)
             && (file.change == "removed" || file.lines.is_some_and(|(_, removed)| removed > 0))
+            && !is_harmless(file)
     };
     let names = text::list(
         changes.files.iter().filter(has_lost).map(|file| &file.path),

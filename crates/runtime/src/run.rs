@@ -306,8 +306,16 @@ fn write_journal(context: &Context, outcome: &Outcome) {
     let event = &context.event;
     let is_notice = record.deed == Deed::Notice;
     let is_judged = matches!(record.deed, Deed::Refused | Deed::Asked | Deed::AllowedOnce);
+    // A line that is cut short must still show the file's name.
+    let subject = |call: &crate::Call| match call.tool {
+        crate::Tool::Shell { .. } => call.summary(),
+        _ => {
+            let root = format!(" {}", context.project.root().join("").display());
+            call.summary().replace(&root, " ")
+        }
+    };
     let entry = Entry {
-        subject: event.call().filter(|_| is_judged).map(crate::Call::summary),
+        subject: event.call().filter(|_| is_judged).map(subject),
         session: event.session.clone(),
         turn: event.prompt_id.clone(),
         subagent: event.agent.as_ref().map(|agent| agent.id.clone()),

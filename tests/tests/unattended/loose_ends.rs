@@ -223,6 +223,12 @@ fn real_host_a_passing_plan_and_a_scratch_test_need_nobody_but_a_changed_secret_
     assert_has!(report.stdout, "nothing shows that the work was done: 2 Two");
 
     sandbox.write(".env", "PORT=1\nDB_PASSWORD=made-up-value-1\n");
+    let report = night(&sandbox, &claude, &["perl -pi -e 's/PORT=1/PORT=2/' .env"]);
+    assert!(
+        !report.stdout.contains("replaced values"),
+        "{}",
+        report.stdout
+    );
     let report = night(
         &sandbox,
         &claude,
@@ -264,7 +270,11 @@ fn real_host_after_a_night_that_changed_nothing_an_undo_leaves_the_work_from_bef
     )
     .success();
     assert_has!(report.stdout, "did not make in this run: notes.txt\n");
-    assert_has!(report.stdout, "checkrein undo --to 2");
+    // At the first prompt, the rules that checkrein adds to `.git/info` may or may not be a step.
+    let steps = sandbox.timeline();
+    let first = steps.iter().find(|step| step["by"] == "agent").unwrap()["step"].to_string();
+    let way_back = format!("checkrein undo --to {first}");
+    assert_has!(report.stdout, &way_back);
     sandbox.checkrein(&["away"]).success();
     night(&sandbox, &claude, &["ls"]);
     let report = sandbox.checkrein(&["back"]).stdout;
@@ -274,9 +284,9 @@ fn real_host_after_a_night_that_changed_nothing_an_undo_leaves_the_work_from_bef
         sandbox.checkrein(&["diff"]).stderr,
         "The last prompt has left no change"
     );
-    assert_has!(sandbox.checkrein(&["undo"]).stderr, "checkrein undo --to 2");
+    assert_has!(sandbox.checkrein(&["undo"]).stderr, &way_back);
     assert_eq!(sandbox.read("a.py"), "kept\n");
-    sandbox.checkrein(&["undo", "--to", "2"]).success();
+    sandbox.checkrein(&["undo", "--to", &first]).success();
     assert!(!sandbox.project.join("a.py").exists());
 }
 

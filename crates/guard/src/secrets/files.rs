@@ -396,3 +396,13 @@ pub(super) fn settings_in(path: &Path, text: &str) -> Vec<Setting> {
         formats::settings(text)
     }
 }
+
+/// Whether the file at `path` has lost nothing but values such as a port, as it went from `before` to `after`.
+pub fn keeps_its_values(path: &Path, before: &str, after: &str) -> bool {
+    let (before, after) = (settings_in(path, before), settings_in(path, after));
+    // What cannot be read as settings may be anything.
+    !before.is_empty()
+        && before
+            .iter()
+            .all(|old| old.is_plain() || after.contains(old))
+}

@@ -36,7 +36,7 @@ use checkrein_base::{globs, text};
 use checkrein_git::Checkout;
 use checkrein_shell::{Channel, Invocation, Language, Options, Place, paths};
 pub(crate) use files::names_a_credential;
-pub use files::{Copies, Files, Survey, read_text, settings_of};
+pub use files::{Copies, Files, Survey, keeps_its_values, read_text, settings_of};
 use flows::{Flow, Sink, Source};
 pub use known::{Known, MASK_START};
 use progress::Progress;

@@ -131,8 +131,8 @@ impl Setting {
         self.value.parse::<u32>().is_ok() && !globs::any(&["*pass*", "*secret"], &self.name)
     }
 
-    /// For the agent to read: only what is plainly no secret is shown.
-    pub fn masked(&self) -> String {
+    /// Whether it is plainly no secret, as a port or a switch is.
+    pub fn is_plain(&self) -> bool {
         let is_plain = self.value.is_empty()
             || globs::any(
                 &[
@@ -144,12 +144,17 @@ impl Setting {
             // A path or a query may hold a key.
             || (self.value.strip_prefix("http://").or(self.value.strip_prefix("https://")))
                 .is_some_and(|host| !host.trim_end_matches('/').contains(['/', '?', '@', ' ', '#']));
+        is_plain && self.secret().is_none()
+    }
+
+    /// For the agent to read: only what is plainly no secret is shown.
+    pub fn masked(&self) -> String {
         let name = if self.name.is_empty() || secrets::is_random(&self.name) {
             "(no key)"
         } else {
             &self.name
         };
-        if is_plain && (self.value.is_empty() || self.secret().is_none()) {
+        if self.is_plain() {
             format!("{name}={}", self.value)
         } else {
             format!("{name}=[masked: {} characters]", self.value.chars().count())
