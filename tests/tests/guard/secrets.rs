@@ -595,6 +595,18 @@ fn a_random_password_in_source_code_is_not_committed() {
             "URL = \"postgresql://app:VALUE@db.example.com/app\"",
         ),
         ("main.go", "func main() {\n\tapiKey := \"VALUE\"\n}"),
+        ("app.rb", "KEY = ENV.fetch(\"API_KEY\", \"VALUE\")"),
+        (
+            "app.js",
+            "db: { host: 'db', password: process.env.DB_PASSWORD || 'VALUE' },",
+        ),
+        ("run.sh", "export API_KEY=\"${API_KEY:-VALUE}\""),
+        ("application.yml", "password: ${DB_PASSWORD:VALUE}"),
+        ("api.http", "GET /\nAuthorization: Bearer VALUE"),
+        (
+            "a.ipynb",
+            "{\n \"source\": [\n  \"api_key = \\\"VALUE\\\"\\n\",\n  \"go()\"\n ]\n}",
+        ),
         ("src/lib.rs", "pub const API_TOKEN: &str = \"VALUE\";"),
         (
             "App.java",

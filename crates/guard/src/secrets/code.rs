@@ -1,5 +1,7 @@
 //! Reads the strings out of settings that are written as code.
 
+use checkrein_base::secrets;
+
 use super::formats::unquoted;
 use super::values::Setting;
 
@@ -105,8 +107,14 @@ fn name_for<'a>(line: &'a str, before: &'a str) -> Option<&'a str> {
         let is_fallback = [",", " or", "||", "??"]
             .iter()
             .any(|mark| before.ends_with(mark))
-            && ["env", "config("].iter().any(|word| line.contains(word));
-        return is_fallback.then(first_word).flatten();
+            && ["env", "ENV", "Env", "config("]
+                .iter()
+                .any(|word| line.contains(word));
+        // One line may hold several settings.
+        let mut words = before.rsplit(is_no_letter);
+        let variable = words.find(|word| !["", "or"].contains(word));
+        let variable = variable.filter(|name| secrets::is_secret_name(name));
+        return variable.or_else(first_word).filter(|_| is_fallback);
     };
     // Go has `:=`.
     let target = target

@@ -113,8 +113,13 @@ impl Files {
         if classes::is_example(path) {
             return None;
         }
-        let lines = Vec::from_iter(text.lines().filter(|line| line.len() <= LONGEST_LINE));
-        let text = lines.join("\n");
+        let lines = text.lines().filter(|line| line.len() <= LONGEST_LINE);
+        // A notebook has each line of code as a string of JSON.
+        let text = if path.extension().is_some_and(|ending| ending == "ipynb") {
+            Vec::from_iter(lines.map(formats::unquoted)).join("\n")
+        } else {
+            Vec::from_iter(lines).join("\n")
+        };
         let settings = if self.may_name_a_credential(path) {
             settings_in(path, &text)
         } else {

@@ -22,7 +22,9 @@ pub fn settings(text: &str) -> Vec<Setting> {
 /// The same for a script, whose other lines are commands.
 pub fn in_script(text: &str) -> Vec<Setting> {
     let mut found = settings(text);
-    found.retain(|setting| !setting.name.is_empty() && !setting.value.contains('$'));
+    let is_typed_out =
+        |setting: &Setting| !setting.secret().unwrap_or(&setting.value).contains('$');
+    found.retain(|setting| !setting.name.is_empty() && is_typed_out(setting));
     found
 }
 
@@ -370,6 +372,21 @@ mod tests {
     fn a_credential_is_found_in_a_command_that_a_host_may_run() {
         let text = r#"{"allow": ["Bash(PGPASSWORD=made7up7value psql:*)", "Bash(CI=1 make)"]}"#;
         assert_eq!(secrets_in(text), ["made7up7value"]);
+    }
+
+    #[test]
+    fn a_variables_default_and_a_headers_token_are_credentials() {
+        for text in [
+            "password: ${DB_PASSWORD:made7up7value}",
+            "export API_KEY=\"${API_KEY:-made7up7value}\"",
+            "API_KEY=${API_KEY-made7up7value}",
+            "DB=${DB:-postgres://app:made7up7value@db/app}",
+            "Authorization: Bearer made7up7value",
+        ] {
+            assert_eq!(secrets_in(text), ["made7up7value"], "{text}");
+        }
+        let plain = "A_KEY=${A_KEY:-postgres}\nB_KEY=${B_KEY:?set it in 2 places}\nC_KEY=${C_KEY:-${OTHER_KEY_2}}";
+        assert_eq!(secrets_in(plain), [""; 0]);
     }
 
     #[test]

@@ -44,7 +44,7 @@ impl Setting {
 
     /// The part of the value that is a credential, if any is.
     pub fn secret(&self) -> Option<&str> {
-        let value = self.value.as_str();
+        let value = unwrapped(&self.value);
         if value.is_empty() || globs::any(PLACEHOLDERS, value) || is_a_dummy(value) {
             return None;
         }
@@ -160,6 +160,19 @@ impl Setting {
             format!("{name}=[masked: {} characters]", self.value.chars().count())
         }
     }
+}
+
+/// What may be a credential in `${NAME:-default}`, Spring's `${NAME:default}` or `Bearer token`. Otherwise all of `value`.
+fn unwrapped(value: &str) -> &str {
+    let default = || {
+        let inside = value.strip_prefix("${")?.strip_suffix('}')?;
+        let (_, default) = inside.split_once(':').or(inside.split_once('-'))?;
+        Some(default.strip_prefix(['-', '=']).unwrap_or(default))
+    };
+    let schemes = ["Bearer ", "Basic ", "Token "];
+    let token = schemes.iter().find_map(|scheme| value.strip_prefix(scheme));
+    let is_a_value = |part: &&str| looks_the_part(part) && !part.contains(['$', '{']);
+    token.or_else(default).filter(is_a_value).unwrap_or(value)
 }
 
 /// A path or an address. A key in Base64 may begin with a slash too, but has far more capitals.
