@@ -133,6 +133,7 @@ pub(crate) struct Format {
     pub prompt_time: fn(&Path, &str) -> Option<SystemTime>,
     pub call_end: fn(&Path, &str, SystemTime) -> Option<SystemTime>,
     pub never_ran: fn(&Path, &str) -> bool,
+    pub answered_at: fn(&Path, &str, SystemTime) -> Option<SystemTime>,
     pub is_over_in_background: fn(&Path, &str) -> bool,
     pub last_words: fn(&Path, DateTime<Utc>) -> Option<String>,
     pub answer_at_stop: fn(&Path, DateTime<Utc>, Duration) -> Option<AnswerAtStop>,
@@ -164,11 +165,20 @@ pub fn prompt_time(transcript: &Path, prompt: &str) -> Option<SystemTime> {
     (Format::of(transcript).prompt_time)(transcript, prompt)
 }
 
+/// A transcript drops what is under a millisecond, and a file's time keeps it.
+const CLOCK_STEP: Duration = Duration::from_millis(1);
+
 /// When a call that was `announced` then is recorded as over. Only the newest lines are looked at.
 pub fn call_end(transcript: &Path, call: &str, announced: SystemTime) -> Option<SystemTime> {
     let recorded = (Format::of(transcript).call_end)(transcript, call, announced)?;
-    // A transcript drops what is under a millisecond, and a file's time keeps it.
-    Some(recorded + Duration::from_millis(1))
+    Some(recorded + CLOCK_STEP)
+}
+
+/// When the model was given the result of a call that was `announced` then, on a host that tells no hook
+/// of a refusal or a failed patch. `transcript` must be that of the agent which made the call.
+pub fn answered_at(transcript: &Path, call: &str, announced: SystemTime) -> Option<SystemTime> {
+    let recorded = (Format::of(transcript).answered_at)(transcript, call, announced)?;
+    Some(recorded + CLOCK_STEP)
 }
 
 /// Whether a call that went on in the background has ended, on a host that need not tell a hook so.

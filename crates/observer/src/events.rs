@@ -162,7 +162,7 @@ impl<'a> Observer<'a> {
             }
             (What::BeforeTool(_), Some(Described { call, named })) => {
                 stop_abandoned_calls(timeline)?;
-                self.end_background_calls(timeline)?;
+                self.end_unreported_calls(timeline)?;
                 self.carry_on(timeline)?;
                 give_up_stopped_jobs(timeline, call)?;
                 begin(timeline, call.clone(), named)
@@ -241,7 +241,7 @@ impl<'a> Observer<'a> {
     /// at the whole project.
     fn close_calls(&self, timeline: &Timeline) -> Result<bool> {
         stop_abandoned_calls(timeline)?;
-        self.end_background_calls(timeline)?;
+        self.end_unreported_calls(timeline)?;
         let (session, what) = (&self.event.session, &self.event.what);
         let agent = self.event.agent.as_ref().map(|agent| &agent.id);
         let is_over = |open: &OpenCall| match what {
@@ -285,15 +285,23 @@ impl<'a> Observer<'a> {
     }
 
     /// Ends those whose end is only in the transcript.
-    fn end_background_calls(&self, timeline: &Timeline) -> Result<()> {
+    fn end_unreported_calls(&self, timeline: &Timeline) -> Result<()> {
         let (session, Some(file)) = (&self.event.session, &self.event.transcript) else {
             return Ok(());
         };
-        for open in timeline.open_calls()? {
-            if open.is_background
-                && open.call.session == *session
-                && transcript::is_over_in_background(file, &open.call.id)
+        let agent = self.event.agent.as_ref().map(|agent| &agent.id);
+        let mut calls = timeline.open_calls()?;
+        calls.retain(|open| open.call.session == *session);
+        for open in &calls {
+            if open.is_running()
+                && open.call.subagent.as_ref() == agent
+                && let Some(time) = transcript::answered_at(file, &open.call.id, open.announced)
             {
+                timeline.stop_call(open, time)?;
+            }
+        }
+        for open in &calls {
+            if open.is_background && transcript::is_over_in_background(file, &open.call.id) {
                 end(timeline, &open.call, Ending::default())?;
             }
         }

@@ -5,6 +5,7 @@ use checkrein_tests::{Sandbox, Step, assert_has, json};
 
 crate::on_hosts!(codex: Codex, copilot: Copilot => [
     the_guard_judges_every_file,
+    the_persons_edit_after_a_failed_patch_is_theirs,
     a_secret_file_stays_one_when_it_is_renamed_and_edited,
     every_file_is_checked_ruled_and_undone,
 ]);
@@ -89,4 +90,20 @@ fn a_secret_file_stays_one_when_it_is_renamed_and_edited(dialect: Dialect) {
         "PORT=3001\nAPI_KEY=made-up-value-1\n"
     );
     assert!(run.saw("show-secret") && !run.saw("made-up-value-1"));
+}
+
+fn the_persons_edit_after_a_failed_patch_is_theirs(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, &["developer-safety"]) else {
+        return;
+    };
+    let script = [
+        patch("*** Add File: new.txt\n+x\n"),
+        patch("*** Update File: README.md\n@@\n-not there\n+x\n"),
+        Step::say("Done.").before(crate::scenarios::after_a_while(&sandbox, "README.md")),
+    ];
+    host.session(&sandbox.project, script).run().unwrap();
+    sandbox.checkrein(&["undo"]).success();
+    assert!(!sandbox.exists("new.txt"));
+    assert_eq!(sandbox.read("README.md"), "the person's");
 }

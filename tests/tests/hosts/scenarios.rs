@@ -10,6 +10,7 @@ crate::on_hosts!(claude_code: ClaudeCode, codex: Codex, copilot: Copilot => [
     a_refusal_keeps_the_work_and_says_why,
     a_printed_secret_is_masked,
     a_turn_can_be_undone,
+    the_persons_edit_after_a_refused_call_is_theirs,
     a_loop_is_ended_and_reported,
     failing_tests_keep_the_turn_going,
     a_new_session_answers_for_a_turn_that_an_error_cut_short,
@@ -202,6 +203,31 @@ fn a_turn_can_be_undone(dialect: Dialect) {
         "?? notes.txt"
     );
     assert_eq!(sandbox.read("notes.txt"), "the person's\n");
+}
+
+fn the_persons_edit_after_a_refused_call_is_theirs(dialect: Dialect) {
+    let sandbox = Sandbox::repository();
+    let Some(host) = sandbox.host(dialect, SAFETY) else {
+        return;
+    };
+    sandbox.write("README.md", "uncommitted");
+    let script = [
+        Step::bash("git reset --hard"),
+        write(&sandbox, "new.txt", "new\n").before(after_a_while(&sandbox, "src/main.txt")),
+    ];
+    host.session(&sandbox.project, script).run().unwrap();
+    sandbox.checkrein(&["undo"]).success();
+    assert!(!sandbox.exists("new.txt"));
+    assert_eq!(sandbox.read("src/main.txt"), "the person's");
+}
+
+/// The person saves `path` while the model thinks, plainly after the call before.
+pub fn after_a_while(sandbox: &Sandbox, path: &str) -> impl FnOnce() + Send + 'static {
+    let save = meanwhile(sandbox, path, "the person's");
+    || {
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        save();
+    }
 }
 
 fn failing_tests_keep_the_turn_going(dialect: Dialect) {

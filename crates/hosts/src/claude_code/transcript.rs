@@ -20,6 +20,7 @@ pub(crate) const FORMAT: Format = Format {
     call_end,
     // A prompt tells of that.
     never_ran,
+    answered_at: |_, _, _| None,
     is_over_in_background: |_, _| false,
     last_words,
     answer_at_stop: |_, _, _| None,

@@ -19,6 +19,7 @@ pub(crate) const FORMAT: Format = Format {
     early_end,
     prompt_time,
     call_end,
+    answered_at,
     // A slow command is reported when it ends, and is never in the background.
     never_ran: |_, _| false,
     is_over_in_background: |_, _| false,
@@ -96,6 +97,31 @@ fn call_end(transcript: &Path, call: &str, announced: SystemTime) -> Option<Syst
     let lines = lines_since(transcript, announced.into()).take(200);
     let ends = lines.filter(|line| completes(line, call) || ends_turn(line));
     time_of(&ends.last()?).map(Into::into)
+}
+
+/// Calls inside a script have no results of their own. The tokens are counted once all of a reply's calls
+/// are answered, and what was left running is listed before the next reply.
+fn answered_at(transcript: &Path, _: &str, announced: SystemTime) -> Option<SystemTime> {
+    const MOST_LINES: usize = 200;
+    const STILL_RUNNING: [&str; 3] = [r#""status":"Running""#, "Script running", "Process running"];
+    let mut lines = Vec::from_iter(lines_since(transcript, announced.into()).take(MOST_LINES));
+    if lines.len() == MOST_LINES {
+        return None;
+    }
+    lines.reverse();
+    let counted = lines
+        .iter()
+        .position(|line| line["payload"]["type"] == "token_count")?;
+    let is_a_reply = |line: &Value| {
+        line["payload"]["role"] == "assistant"
+            || string(&line["payload"]["type"]).ends_with("_call")
+    };
+    let next_reply = counted + lines[counted..].iter().position(is_a_reply)?;
+    let mut texts = lines[..next_reply].iter().map(Value::to_string);
+    let goes_on = texts.any(|text| STILL_RUNNING.iter().any(|mark| text.contains(mark)));
+    time_of(&lines[counted])
+        .filter(|_| !goes_on)
+        .map(Into::into)
 }
 
 fn last_words(transcript: &Path, since: DateTime<Utc>) -> Option<String> {

@@ -8,6 +8,9 @@ use chrono::{DateTime, Utc};
 use serde_json::Value;
 
 use super::LAYOUT;
+use super::commands::without_wait;
+use super::contract::TOOLS;
+use super::tools::call_id;
 use crate::nonempty;
 use crate::transcript::{
     AnswerAtStop, EarlyEnd, Format, Mark, Reply, lines_since, newest_first, newest_with, time_of,
@@ -23,6 +26,7 @@ pub(crate) const FORMAT: Format = Format {
     // Its payloads name no prompt.
     prompt_time: |_, _| None,
     call_end,
+    answered_at,
     never_ran: |_, _| false,
     is_over_in_background: super::commands::is_over,
     last_words,
@@ -137,6 +141,29 @@ fn as_early_end(line: &Value) -> Option<EarlyEnd> {
 fn call_end(transcript: &Path, _: &str, announced: SystemTime) -> Option<SystemTime> {
     let lines = lines_since(transcript, announced.into()).take(200);
     time_of(&lines.filter(|line| as_early_end(line).is_some()).last()?).map(Into::into)
+}
+
+/// A call that was refused or failed is found by its arguments, from which its id is made.
+fn answered_at(transcript: &Path, call: &str, announced: SystemTime) -> Option<SystemTime> {
+    let is_this_call = |id: String| {
+        let mut lines = newest_with(transcript, &id, 200);
+        let start = lines.find(|line| line["type"] == "tool.execution_start")?;
+        let (agent, data) = (string(&start["agentId"]), &start["data"]);
+        let input = without_wait(data["arguments"].clone());
+        // Hooks get other names for most tools.
+        let mut names = TOOLS
+            .iter()
+            .map(|(name, _)| *name)
+            .chain(data["toolName"].as_str());
+        Some(names.any(|name| call_id(&agent, name, &input) == call))
+    };
+    let lines = lines_since(transcript, announced.into()).take(200);
+    let failures = lines.filter(|line| {
+        line["type"] == "tool.execution_complete"
+            && line["data"]["success"] == false
+            && is_this_call(string(&line["data"]["toolCallId"])) == Some(true)
+    });
+    time_of(&failures.last()?).map(Into::into)
 }
 
 fn last_words(transcript: &Path, since: DateTime<Utc>) -> Option<String> {
