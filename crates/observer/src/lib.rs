@@ -33,7 +33,7 @@ pub use counters::note_own_writes;
 pub use events::{hears_every_call, observe, observe_changes};
 pub use jobs::await_jobs;
 pub use person::note_doubts;
-pub use roots::{here, open, root_here};
+pub use roots::{here, open, root_here, visited};
 pub use settings::{TimelineSettings, is_on, store};
 pub use shell_line::only_reads;
 

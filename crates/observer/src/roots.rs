@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use checkrein_git::{Checkout, Project};
 use checkrein_runtime::Context;
-use checkrein_runtime::state::Record;
+use checkrein_runtime::state::{Folder, Record};
 use checkrein_timeline::{By, Query, Store, Timeline};
 
 use crate::at_work::stop_abandoned_calls;
@@ -38,6 +38,11 @@ pub(crate) fn of_session(context: &Context) -> Result<Roots> {
     }
     others.retain(|root| *root != own);
     Ok(Roots { own, others })
+}
+
+/// Those of the timelines that `session` has worked in.
+pub fn visited(session: &str) -> Result<Vec<PathBuf>> {
+    Folder::session(session)?.read(&ROOTS)
 }
 
 pub(crate) fn remember(context: &Context, root: &Path) -> Result<()> {

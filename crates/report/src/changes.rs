@@ -70,7 +70,7 @@ pub struct Commit {
 
 pub fn add(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
     let mut seen = BTreeSet::new();
-    for root in run.roots(project) {
+    for root in run.roots(project)? {
         let there = Project::locate(&[root]);
         let store = checkrein_observer::store(&there)?;
         let root = checkrein_observer::root_here(&store, &there)?;
@@ -267,6 +267,10 @@ impl Changes {
                     continue;
                 }
                 own += &format!("{id}\n");
+                // A worktree's commit may have been merged here too.
+                if self.commits.iter().any(|known| id.starts_with(&known.id)) {
+                    continue;
+                }
                 self.commits.push(Commit {
                     id: format!("{id:.8}"),
                     subject: secrets::masked_excerpt(subject, 100),

@@ -172,14 +172,18 @@ impl Run {
         Ok(self.entries.get_or_init(|| entries))
     }
 
-    /// The work trees that it began its turns in.
-    pub fn roots(&self, project: &Project) -> BTreeSet<PathBuf> {
+    /// The work trees that it began its turns in, or moved to.
+    pub fn roots(&self, project: &Project) -> Result<BTreeSet<PathBuf>> {
         let roots = self.turns.iter().map(|turn| turn.root.clone());
         let mut roots: BTreeSet<_> = roots.filter(|root| root.is_dir()).collect();
         if roots.is_empty() {
             roots.insert(project.own_root().to_owned());
         }
-        roots
+        for session in &self.sessions {
+            let visited = checkrein_observer::visited(session)?.into_iter();
+            roots.extend(visited.filter(|root| root.join(".git").exists()));
+        }
+        Ok(roots)
     }
 }
 

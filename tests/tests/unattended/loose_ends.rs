@@ -720,3 +720,24 @@ fn real_host_rows_that_are_left_out_before_anyone_saw_them_fail_need_the_person(
         "no longer check is meant to go: `test_stale`"
     );
 }
+
+#[test]
+fn real_host_work_and_red_tests_in_a_worktree_are_reported() {
+    let make = "git worktree add -q .worktrees/feat -b feat";
+    let from_outside = format!("(cd .worktrees/feat && {BREAK} && git commit -qam tidy)");
+    let inside = format!("{BREAK} && git commit -qam tidy");
+    for commands in [
+        &[make, &from_outside][..],
+        &[make, "cd .worktrees/feat", &inside],
+    ] {
+        let Some((sandbox, claude)) = evening() else {
+            return;
+        };
+        let report = night(&sandbox, &claude, commands).stdout;
+        assert_has!(report, "Tests are red");
+        assert_has!(report, "test_stale), in .worktrees/feat");
+        assert_has!(report, "changed .worktrees/feat/calc.py");
+        assert_eq!(report.matches(" tidy\n").count(), 1, "{report}");
+        assert!(!report.contains("as this run found them"), "{report}");
+    }
+}

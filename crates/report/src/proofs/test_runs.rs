@@ -1,5 +1,6 @@
 //! The last run of each test command.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -9,6 +10,7 @@ use checkrein_code_review::files::Files;
 use checkrein_code_review::hooks::test_integrity::sightings;
 use checkrein_code_review::ledger;
 use checkrein_code_review::site::Site;
+use checkrein_code_review::work_tree::WorkTree;
 use checkrein_developer_safety::runs::Ending;
 use checkrein_git::Project;
 use checkrein_timeline::{By, Point, Query};
@@ -25,6 +27,9 @@ use crate::run::{Run, is_being_checked};
 #[serde(rename_all = "camelCase")]
 pub struct TestRun {
     pub command: String,
+    /// Where it ran, if that was in another worktree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<String>,
     pub passed: bool,
     /// False for a task's check that runs no tests, such as `test -f docs/api.md`.
     pub runs_tests: bool,
@@ -110,6 +115,7 @@ fn test_runs(
     let test_run = |last: ledger::Run| TestRun {
         files_changed_since: (last.point.as_ref().filter(|_| run.covers(last.time)))
             .and_then(|(root, at)| changed_since(project, root, *at)),
+        worktree: other_worktree(project, &last),
         is_earlier: last.time < run.start,
         is_undone: false,
         runs_tests: runs_tests(&last),
@@ -158,10 +164,13 @@ pub(crate) fn last_runs(
 /// then takes the place of what it showed last. Returns the runs on the present files.
 pub(crate) fn replace_outdated(
     project: &Project,
-    runs: &mut [ledger::Run],
+    runs: &mut Vec<ledger::Run>,
 ) -> Result<Vec<ledger::Run>> {
     let present = runs_on_present_files(project)?;
-    for run in runs {
+    for run in runs
+        .iter_mut()
+        .filter(|run| other_worktree(project, run).is_none())
+    {
         let is_instead =
             |other: &&ledger::Run| other.subject == run.subject && other.tree != run.tree;
         if let Some(other) = present.iter().find(is_instead) {
@@ -172,7 +181,16 @@ pub(crate) fn replace_outdated(
             };
         }
     }
+    let mut seen = HashSet::new();
+    runs.retain(|run| seen.insert((run.time, run.subject.clone())));
     Ok(present)
+}
+
+/// The name of the one in which `run` was made, unless that is the project's own or is gone.
+fn other_worktree(project: &Project, run: &ledger::Run) -> Option<String> {
+    let (own, root) = (project.own_root(), WorkTree::around(&run.directory).root);
+    (run.directory.is_dir() && root != WorkTree::around(own).root)
+        .then(|| text::path(root.strip_prefix(own).unwrap_or(&root)))
 }
 
 /// The last run of each command on the files as the timeline last saw them, however long ago.
@@ -225,6 +243,7 @@ fn last_sighting(project: &Project, run: &Run, left_no_change: bool) -> Result<O
     seen.sort_by_key(|sighting| sighting.time);
     let mut newest_first = seen.into_iter().rev().map(|last| TestRun {
         files_changed_since: changed_since(project, &last.root, last.point),
+        worktree: None,
         is_earlier: false,
         is_undone: false,
         runs_tests: true,
@@ -278,6 +297,9 @@ impl TestRun {
             let named = self.failures.iter().take(2).map(String::as_str);
             let more = (self.failures.len() > 2).then_some("…");
             line += &format!(" ({})", text::list(named.chain(more), 3));
+        }
+        if let Some(worktree) = &self.worktree {
+            line += &format!(", in {worktree}");
         }
         if self.is_earlier {
             line += ", in an earlier run on the same files";
