@@ -625,3 +625,11 @@ fn a_random_password_in_source_code_is_not_committed() {
         assert_has!(add().reason(), "[commit-secret]");
     }
 }
+
+#[test]
+fn variables_in_a_folder_that_is_named_like_a_builds_are_masked() {
+    let sandbox = Sandbox::repository();
+    sandbox.write("services/build/.env", format!("API_KEY={VALUE}\n"));
+    sandbox.fire("secret-guard", "UserPromptSubmit", json!({}));
+    assert_has!(after(&sandbox, VALUE).stdout, "[masked:API_KEY]");
+}

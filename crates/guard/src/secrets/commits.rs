@@ -18,6 +18,7 @@ const VALUED: &[&str] = &[
     "--squash", "--trailer", "--reuse-message", "--push-option",
 ];
 const TAKE_BACK: &[&str] = &["reset", "restore", "rm", "filter-repo", "filter-branch"];
+const NAMING: &[&str] = &["checkout", "switch", "branch", "tag", "merge", "rebase"];
 const LOG: &[&str] = &[
     "log", "--format=", "--no-show-signature", "--ignore-missing",
 ];
@@ -49,6 +50,7 @@ impl SecretJudge<'_> {
             ["update-index", ref operands @ ..] if options.has(&["--add"]) => ("add", operands),
             ["repo", "create", ..] if options.has(&["--push"]) => ("push", &[][..]),
             [verb, ..] if listed(TAKE_BACK, verb) => return self.note_git(&directory(), &options),
+            [verb, ..] if listed(NAMING, verb) => return self.note_names(&directory(), rest),
             _ => return,
         };
         let directory = directory();
@@ -259,7 +261,21 @@ impl SecretJudge<'_> {
         if sources.is_empty() {
             sources.push("HEAD");
         }
-        if let Some(head) = &self.progress.head {
+        let progress = &self.progress;
+        for source in &mut sources {
+            let name = source
+                .trim_start_matches("refs/heads/")
+                .trim_start_matches("refs/tags/");
+            let switched = progress.switched_to.as_ref().filter(|_| name == "HEAD");
+            if let Some(commit) = progress.new_names.get(name).or(switched) {
+                *source = commit;
+            }
+        }
+        if sources.contains(&"--branches") || progress.has_new_tag && sources.contains(&"--tags") {
+            sources.extend(progress.new_names.values().map(String::as_str));
+        }
+        sources.extend(progress.merged.iter().map(String::as_str));
+        if let Some(head) = &progress.head {
             let branch = scope.checkout.branch();
             let is_current =
                 |source: &&mut &str| **source == "HEAD" || Some(**source) == branch.as_deref();
@@ -268,8 +284,9 @@ impl SecretJudge<'_> {
                 .filter(is_current)
                 .for_each(|source| *source = head);
         }
-        // `:branch` only deletes.
-        sources.retain(|source| !source.is_empty());
+        // `:branch` only deletes, and no word of the line may become an option.
+        let is_a_name = |source: &str| !source.is_empty() && !source.starts_with('-');
+        sources.retain(|source| is_a_name(source) || ["--branches", "--tags"].contains(source));
         self.in_patch(
             scope,
             &[LOG, &sources[..], &["--not", "--remotes"]].concat(),

@@ -311,6 +311,11 @@ impl Files {
                 }
             } else if name != ".git" && classes::by_product(&name, true) == ByProduct::No {
                 seen.folders.push(entry.path());
+            } else if classes::is_build_folder(&name) {
+                // People give such a name to a folder of source too.
+                let variables = entry.path().join(".env");
+                seen.suspects
+                    .extend(variables.is_file().then_some(variables));
             }
         }
         seen

@@ -20,6 +20,13 @@ pub struct Progress {
     /// The changes of the commits after that one are still in the files.
     pub keeps_changes: bool,
     pub has_rewritten_history: bool,
+    /// What it has switched to, or has started a new branch from.
+    pub switched_to: Option<String>,
+    /// What each branch and tag that it has made stands for.
+    pub new_names: HashMap<String, String>,
+    pub has_new_tag: bool,
+    /// What it has merged.
+    pub merged: Vec<String>,
     /// How many lines of its own it has added to the end of each file.
     pub appended: HashMap<PathBuf, usize>,
     /// The files that it has filled with what only a run would tell, and the first of them that it commits and pushes.
@@ -78,6 +85,58 @@ impl SecretJudge<'_> {
             let folder = folder_of(&self.path(call, word));
             self.progress.added_rules.push((folder, rules.to_owned()));
         }
+    }
+
+    /// For the commands that give commits a name, or bring them onto the branch.
+    pub(super) fn note_names(&mut self, directory: &Path, arguments: &[String]) {
+        const VALUED: &[&str] = &["-b", "-B", "-c", "-C", "--create", "-F", "--message"];
+        let Some((verb, arguments)) = arguments.split_first() else {
+            return;
+        };
+        // To `git branch`, `-m` means a move.
+        let message = (verb != "branch").then_some("-m");
+        let options = Options::parse(arguments, &[VALUED, message.as_slice()].concat());
+        let progress = &mut self.progress;
+        let present = progress.switched_to.clone().unwrap_or("HEAD".into());
+        let resolved = |name: &str| {
+            progress
+                .new_names
+                .get(name)
+                .map_or(name, |old| old)
+                .to_owned()
+        };
+        let (name, start) = match (verb.as_str(), &options.operands[..]) {
+            ("checkout" | "switch", _) if options.has(&["--orphan"]) => {
+                progress.has_rewritten_history = true;
+                return;
+            }
+            ("checkout" | "switch", [] | [_]) if options.separator.is_none() => {
+                let start = options
+                    .operands
+                    .first()
+                    .map_or(present, |start| resolved(start));
+                if !is_commit(directory, &start) {
+                    return;
+                }
+                progress.switched_to = Some(start.clone());
+                (options.value(&VALUED[..5]), start)
+            }
+            ("merge" | "rebase", others) if !options.has(&["--squash"]) => {
+                let others = Vec::from_iter(others.iter().map(|other| resolved(other)));
+                return progress.merged.extend(others);
+            }
+            _ if options.has(&["-d", "-D", "--delete", "-l", "--list"]) => return,
+            ("branch", [old, new]) if options.has(&["-m", "-M", "--move"]) => {
+                (Some(*new), resolved(old))
+            }
+            ("branch" | "tag", [name]) => (Some(*name), present),
+            ("branch" | "tag", [name, start]) => (Some(*name), resolved(start)),
+            _ => return,
+        };
+        progress.has_new_tag |= verb == "tag";
+        progress
+            .new_names
+            .extend(name.map(|name| (name.to_owned(), start)));
     }
 
     /// For git's commands other than those that add, commit or push.

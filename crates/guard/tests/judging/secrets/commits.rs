@@ -24,6 +24,24 @@ fn a_secret_is_not_committed_or_pushed() {
     project.git(&["commit", "-qm", "key"]);
     project.expect("push-secret", "git push\ngit push -u origin main:topic");
     project.expect("", "git push origin merged-feature\ngit push --dry-run");
+    project.expect(
+        "push-secret",
+        "git checkout -b b && git push -u origin b
+        git switch -c b && git commit --allow-empty -m more && git push origin b:main
+        git tag -a v1 -m one && git push origin v1
+        git tag v1 && git push --tags
+        git branch -M trunk && git push -u origin trunk
+        git branch -m main trunk && git push -u origin trunk
+        git checkout merged-feature && git merge main && git push
+        git checkout merged-feature && git push origin main
+        git checkout src/main.py && git push",
+    );
+    project.expect(
+        "",
+        "git checkout -b b merged-feature && git push -u origin b
+        git switch merged-feature && git push
+        git tag v1 merged-feature && git push --tags",
+    );
 }
 
 #[test]
