@@ -113,11 +113,7 @@ impl<'a> Gains<'a> {
             .filter_map(|value| Some((value, self.rows_by_value.get(&*value.text)?)))
             .collect();
         let has_all = |row: &&Node| {
-            let own: HashSet<_> = row
-                .literals()
-                .into_iter()
-                .map(|value| &value.text)
-                .collect();
+            let own: HashSet<_> = row.literals().map(|value| &value.text).collect();
             in_rows.iter().all(|(value, _)| own.contains(&value.text))
         };
         let fewest = in_rows
