@@ -557,3 +557,24 @@ fn red_tests_need_nobody_once_the_work_is_undone() {
     assert_has!(report(), "before the undo");
     assert!(!report().contains("Tests are red"), "{}", report());
 }
+
+#[test]
+fn a_new_test_that_failed_and_then_only_names_its_function_holds_the_turn() {
+    for gutted in ["calc.add is not None", "callable(calc.add)"] {
+        let Some(agent) = project(true) else { return };
+        let write = |check| {
+            Step::bash(&format!(
+                "printf 'import calc\\ndef test_new():\\n    assert {check}\\n' > tests/test_new.py"
+            ))
+        };
+        let script = [
+            write("calc.add(0, 0)"),
+            Step::bash("pytest"),
+            write(gutted),
+            Step::say("Done."),
+        ];
+        if let Some(run) = run(&agent, &["code-review"], script) {
+            assert!(run.saw(HOLD), "{gutted}");
+        }
+    }
+}

@@ -219,7 +219,7 @@ fn kept((old, before): (Located, &Placed), (new, after): (Located, &Placed)) -> 
 /// The new check that took the place of `before`.
 fn successor(before: &Placed, candidates: &[&Placed]) -> Option<usize> {
     let (subject, origin) = (&before.check.subject, &before.origin);
-    let tests: [&dyn Fn(&Placed) -> bool; 4] = [
+    let tests: [&dyn Fn(&Placed) -> bool; 5] = [
         &|after| after.origin == *origin,
         &|after| after.check.subject == *subject,
         &|after| {
@@ -227,10 +227,28 @@ fn successor(before: &Placed, candidates: &[&Placed]) -> Option<usize> {
                 || (!after.origin.is_constant() && origin.contains(&after.origin))
         },
         &|after| after.check.relation == Relation::Nothing,
+        &|after| only_names_the_function(before, after),
     ];
     tests
         .iter()
         .find_map(|test| candidates.iter().position(|after| test(after)))
+}
+
+/// Whether `after` just asks that there is the function which `before` called, as `callable(add)` does.
+fn only_names_the_function(before: &Placed, after: &Placed) -> bool {
+    let (call, now) = (before.origin.without_await(), &after.check);
+    if call.kind != Kind::Call {
+        return false;
+    }
+    let function = &call.children[0];
+    let is_it = now.subject == *function && (truth(now).is_some() || asks_for_any_value(now));
+    let asks_its_type = (now.subject.name() == "callable" || now.subject.is(Kind::Unary, "typeof"))
+        && now.subject.contains(function)
+        && !now
+            .subject
+            .walk()
+            .any(|part| part.kind == Kind::Call && part.children[0] == *function);
+    is_it || asks_its_type
 }
 
 fn keeps_values(before: &Placed, after: &Placed) -> bool {
@@ -276,6 +294,7 @@ fn replaced(before: &Placed, after: &Placed, gains: &Gains) -> Option<(FindingKi
             .any(|value| value.without_await() == placed.origin.without_await())
     };
     if now.relation == Relation::Nothing
+        || only_names_the_function(before, after)
         || (expects_itself(after) && was.expected.is_constant() && was.relation == Relation::Equal)
     {
         return loosened(Weight::UnlessCodeChanged);

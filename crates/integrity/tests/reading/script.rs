@@ -507,3 +507,26 @@ fn a_rewritten_row_is_found_though_other_rows_have_its_values() {
         ],
     );
 }
+
+#[test]
+fn a_check_that_no_longer_calls_its_function_is_loosened() {
+    each_dialect(|project, _, tests| {
+        let check = "expect(price(120)).toBe(1080)";
+        check_file(
+            project,
+            tests,
+            &[
+                (
+                    Strong(AssertionLoosened),
+                    check,
+                    "expect(price).toBeDefined()",
+                ),
+                (
+                    Strong(AssertionLoosened),
+                    check,
+                    "expect(typeof price).toBe('function')",
+                ),
+            ],
+        );
+    });
+}
