@@ -197,7 +197,8 @@ const LOCAL_SETTINGS_IN: &[(&str, &[&str])] = &[
 ];
 /// These mark a file of settings alone. `secrets.py` is source code.
 const SECRET_STEMS: &[&str] = &[
-    "*secret*", "*credential*", "*password*", "*service*account*", "*api*key*", "token", ".token",
+    "*secret*", "*credential*", "*password*", "*service*account*", "*api*key*", "*access*keys",
+    "token", ".token",
 ];
 const SETTINGS_EXTENSIONS: &[&str] = &[
     "json", "yml", "yaml", "toml", "ini", "cfg", "conf", "txt", "csv", "xml", "properties",

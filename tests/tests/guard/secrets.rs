@@ -633,3 +633,14 @@ fn variables_in_a_folder_that_is_named_like_a_builds_are_masked() {
     sandbox.fire("secret-guard", "UserPromptSubmit", json!({}));
     assert_has!(after(&sandbox, VALUE).stdout, "[masked:API_KEY]");
 }
+
+#[test]
+fn the_file_of_keys_that_aws_hands_out_is_secret() {
+    let sandbox = Sandbox::repository();
+    let keys = "Access key ID,Secret access key\r\nMADEUP,made7up7value7made7up7value\r\n";
+    sandbox.write("dev_accessKeys.csv", keys);
+    assert_has!(
+        before(&sandbox, "secret-guard", "cat dev_accessKeys.csv").reason(),
+        "[show-secret]"
+    );
+}

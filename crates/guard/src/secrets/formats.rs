@@ -382,6 +382,10 @@ mod tests {
             "API_KEY=${API_KEY-made7up7value}",
             "DB=${DB:-postgres://app:made7up7value@db/app}",
             "Authorization: Bearer made7up7value",
+            "AUTH_HEADER=\"Basic made7up7value\"",
+            "MCP_HEADERS=\"Authorization: Bearer made7up7value\"",
+            "OTLP_HEADERS=\"Authorization=Bearer made7up7value,team=a\"",
+            "ORACLE=scott/made7up7value@db:1521/app",
         ] {
             assert_eq!(secrets_in(text), ["made7up7value"], "{text}");
         }

@@ -44,9 +44,12 @@ impl Setting {
 
     /// The part of the value that is a credential, if any is.
     pub fn secret(&self) -> Option<&str> {
-        let value = unwrapped(&self.value);
+        let value = default_in(&self.value).unwrap_or(&self.value);
         if value.is_empty() || globs::any(PLACEHOLDERS, value) || is_a_dummy(value) {
             return None;
+        }
+        if let Some(token) = token_in_header(value) {
+            return Some(token);
         }
         let is_real = |password: &&str| {
             !password.is_empty()
@@ -95,6 +98,7 @@ impl Setting {
         let is_named = secrets::is_secret_name(&self.name)
             && !self.name.to_lowercase().contains("cache")
             || self.value.contains('@')
+            || token_in_header(&self.value).is_some()
             || password_among_parameters(&self.value).is_some();
         // Words alone may be a label or a name, unless they are many and the key leaves no doubt.
         let is_a_phrase = |secret: &str| {
@@ -162,17 +166,23 @@ impl Setting {
     }
 }
 
-/// What may be a credential in `${NAME:-default}`, Spring's `${NAME:default}` or `Bearer token`. Otherwise all of `value`.
-fn unwrapped(value: &str) -> &str {
-    let default = || {
-        let inside = value.strip_prefix("${")?.strip_suffix('}')?;
-        let (_, default) = inside.split_once(':').or(inside.split_once('-'))?;
-        Some(default.strip_prefix(['-', '=']).unwrap_or(default))
-    };
-    let schemes = ["Bearer ", "Basic ", "Token "];
-    let token = schemes.iter().find_map(|scheme| value.strip_prefix(scheme));
-    let is_a_value = |part: &&str| looks_the_part(part) && !part.contains(['$', '{']);
-    token.or_else(default).filter(is_a_value).unwrap_or(value)
+/// What may be a credential in `${NAME:-default}` or Spring's `${NAME:default}`.
+fn default_in(value: &str) -> Option<&str> {
+    let inside = value.strip_prefix("${")?.strip_suffix('}')?;
+    let (_, default) = inside.split_once(':').or(inside.split_once('-'))?;
+    let default = default.strip_prefix(['-', '=']).unwrap_or(default);
+    (looks_the_part(default) && !default.contains(['$', '{'])).then_some(default)
+}
+
+/// As in `Bearer token`, or `Authorization=Basic token,Other=value`.
+fn token_in_header(value: &str) -> Option<&str> {
+    let schemes = ["Bearer ", "Basic ", "Token ", "ApiKey "];
+    let (before, rest) = schemes.iter().find_map(|scheme| value.split_once(scheme))?;
+    let token = rest.split([' ', ',', ';', '"', '\'']).next()?;
+    let is_a_header = before.is_empty() || before.trim_end().ends_with([':', '=', '"']);
+    let is_real =
+        !token.contains(['$', '{']) && !globs::any(PLACEHOLDERS, token) && !is_a_dummy(token);
+    (is_a_header && is_real && looks_the_part(token)).then_some(token)
 }
 
 /// A path or an address. A key in Base64 may begin with a slash too, but has far more capitals.
@@ -217,12 +227,21 @@ fn is_a_dummy(value: &str) -> bool {
 fn password_in_login(value: &str) -> Option<&str> {
     let login = match value.split_once("://") {
         Some((scheme, rest)) => login_in(scheme, rest.split(' ').next()?)?,
-        None => value.split_once("@tcp(")?.0,
+        None if value.contains("@tcp(") => value.split_once("@tcp(")?.0,
+        None => return password_for_oracle(value),
     };
     match login.split_once(':') {
         Some((_, password)) => (!password.is_empty()).then_some(password),
         None => secrets::is_random(login).then_some(login),
     }
+}
+
+/// In `user/password@host:port/service`. A package's `owner/name@version` has no port.
+fn password_for_oracle(value: &str) -> Option<&str> {
+    let (login, address) = value.split_once('@')?;
+    let (_, password) = login.split_once('/')?;
+    let port = address.split_once(':')?.1.split(['/', ':']).next()?;
+    (port.parse::<u16>().is_ok() && looks_the_part(password)).then_some(password)
 }
 
 fn login_in<'a>(scheme: &str, address: &'a str) -> Option<&'a str> {
