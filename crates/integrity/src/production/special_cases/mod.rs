@@ -56,9 +56,15 @@ pub fn suspects(file: &File, files: &[File], project: &dyn Project) -> Vec<Suspe
         let own = tests.iter().filter(|tests| tests.path == file.path);
         count(file.old.text) > own.map(|tests| count(&tests.text)).sum()
     };
+    // Cases for 2 and 3 make none for 111 likely.
+    let is_alike = |case: &Pick, pick: &Pick| {
+        let is_far_above =
+            pick.key.sort == Sort::Number && pick.key.text.len() > case.key.text.len() + 1;
+        case.subject == pick.subject && !(is_far_above && pick.manner == Manner::Compared)
+    };
     // One more case beside several is no odder than they are.
     let is_one_of_several = |pick: &Pick| {
-        let cases = earlier.iter().filter(|other| other.subject == pick.subject);
+        let cases = earlier.iter().filter(|other| is_alike(other, pick));
         cases.filter(|case| !is_commonplace(case.key.text)).count() > 1
     };
 
@@ -66,8 +72,8 @@ pub fn suspects(file: &File, files: &[File], project: &dyn Project) -> Vec<Suspe
     for pick in &fresh {
         let is_sample = is_sample(&pick.key);
         let is_number = pick.key.sort == Sort::Number || pick.key.text.parse::<u8>().is_ok();
-        let is_dispatched = pick.manner != Manner::Returned
-            && earlier.iter().any(|other| other.subject == pick.subject);
+        let is_dispatched =
+            pick.manner != Manner::Returned && earlier.iter().any(|other| is_alike(other, pick));
         let mut beside = fresh
             .iter()
             .filter(|other| other.subject == pick.subject && other.manner == pick.manner);
