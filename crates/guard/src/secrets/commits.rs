@@ -188,6 +188,7 @@ impl SecretJudge<'_> {
                 suspects.filter(|path| self.progress.used_to_ignore(path) && scope.takes(path)),
             );
         }
+        new.retain(|path| !self.progress.removed.contains(path));
         let is_taken =
             |copy: &&PathBuf| scope.takes(copy) && (is_forced || !super::is_ignored(copy));
         new.extend(self.copies.keys().filter(is_taken).cloned());

@@ -39,7 +39,23 @@ fn among_words(line: &str) -> Vec<Setting> {
         Some(password) => Some(Setting::new("password", &unquoted(password))),
         None => setting_in(word).filter(|_| word.contains('=') && !word.contains('$')),
     };
-    let settings = line.split_whitespace().filter_map(setting);
+    // Servers such as Redis and nginx have only a space after a key.
+    let spaced = match Vec::from_iter(line.trim_end_matches(';').split_whitespace())[..] {
+        ["masterauth", value] => Some(Setting::new("password", &unquoted(value))),
+        [name, value]
+            if name
+                .chars()
+                .all(|letter| letter.is_alphanumeric() || "_-".contains(letter)) =>
+        {
+            Some(Setting::new(name, &unquoted(value)))
+        }
+        [_, "Authorization", ref value @ ..] => {
+            Some(Setting::new("Authorization", &unquoted(&value.join(" "))))
+        }
+        _ => None,
+    };
+    let spaced = spaced.filter(|setting| !setting.value.contains(['=', '$']));
+    let settings = line.split_whitespace().filter_map(setting).chain(spaced);
     settings.filter(Setting::is_a_named_credential).collect()
 }
 
@@ -385,6 +401,8 @@ mod tests {
             "AUTH_HEADER=\"Basic made7up7value\"",
             "MCP_HEADERS=\"Authorization: Bearer made7up7value\"",
             "OTLP_HEADERS=\"Authorization=Bearer made7up7value,team=a\"",
+            "port 6379\nrequirepass made7up7value",
+            "server {\n proxy_set_header Authorization \"Bearer made7up7value\";\n}",
             "ORACLE=scott/made7up7value@db:1521/app",
         ] {
             assert_eq!(secrets_in(text), ["made7up7value"], "{text}");

@@ -13,6 +13,8 @@ use super::{SecretJudge, read_text};
 pub struct Progress {
     /// Files and folders that it has taken out of the index.
     pub unstaged: Vec<PathBuf>,
+    /// Those that it has deleted.
+    pub removed: Vec<PathBuf>,
     /// Those that it has added, whose content in the index is then that on disk.
     pub added: Vec<PathBuf>,
     /// The commit that it has moved the branch back to.
@@ -75,6 +77,9 @@ impl SecretJudge<'_> {
         }
         if call.program() == "rm" {
             replaced.extend(call.arguments().iter().filter(|word| is_rules(word)));
+            for word in Options::parse(call.arguments(), &[]).operands {
+                self.progress.removed.push(self.path(call, word));
+            }
         }
         for word in replaced {
             let file = self.path(call, word);

@@ -12,7 +12,7 @@ fn a_secret_is_not_committed_or_pushed() {
     project.expect("commit-secret", "git add -A");
     project.expect(
         "",
-        "git add src\necho secrets.yml >> .gitignore && git add -A",
+        "git add src\necho secrets.yml >> .gitignore && git add -A\nrm -f secrets.yml; git add -A",
     );
 
     project.write("src/main.py", &format!("key = '{VALUE}'\n"));
