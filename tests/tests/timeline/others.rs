@@ -677,3 +677,16 @@ fn an_edit_that_a_later_step_did_away_with_is_not_dropped_in_silence() {
         assert!(!sandbox.exists("newer"));
     }
 }
+
+#[test]
+fn rows_that_went_with_the_agents_database_are_not_dropped_in_silence() {
+    let sandbox = Sandbox::repository();
+    let sql = |sql| {
+        format!("python3 -c \"import sqlite3; sqlite3.connect('app.db').executescript('{sql}')\"")
+    };
+    let agent = sandbox.agent("one");
+    agent.turn(&[&sql("create table t (a)")]);
+    sandbox.sh(&sql("insert into t values (1)"));
+    agent.turn(&["rm app.db"]);
+    assert_has!(refused(&sandbox, &["undo", "--to", "1"]), "app.db");
+}

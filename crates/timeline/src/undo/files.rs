@@ -51,8 +51,8 @@ impl Timeline {
                 reverted.is_none() && !takes_all && !is_forced && reason != Some(Cause::Kept);
             let has_new_content = !self.is_same(now, wanted)?;
             if !has_new_content && now.map(|now| now.mode) == wanted.map(|wanted| wanted.mode) {
-                if is_conflict && database.is_none() {
-                    self.keep_edit_between(plan, runs, now)?;
+                if is_conflict {
+                    self.keep_edit_between(plan, runs, now, database.is_some())?;
                 }
                 continue;
             }
@@ -89,6 +89,7 @@ impl Timeline {
         plan: &mut Plan,
         runs: &[Change],
         now: Option<Entry>,
+        is_a_database: bool,
     ) -> Result<()> {
         let [first, .., last] = runs else {
             return Ok(());
@@ -96,7 +97,10 @@ impl Timeline {
         if !self.is_same(now, last.after)? || self.is_scratch_elsewhere(first) {
             return Ok(());
         }
-        if plan.request.on_problem == OnProblem::Skip {
+        if is_a_database {
+            // Its files come back together or not at all.
+            plan.add_problem(&last.path, Cause::Conflict);
+        } else if plan.request.on_problem == OnProblem::Skip {
             let path = self.shown(&last.path);
             plan.notes.push(format!(
                 "{path} is back as it was edited between the agent's steps, with the agent's earlier work in it."
