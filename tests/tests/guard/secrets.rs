@@ -644,3 +644,16 @@ fn the_file_of_keys_that_aws_hands_out_is_secret() {
         "[show-secret]"
     );
 }
+
+#[test]
+fn a_mail_address_and_a_remote_with_no_password_are_not_masked() {
+    let sandbox = Sandbox::repository();
+    let (mail, remote) = (
+        "made1990updeveloper@example.com",
+        "git@example.com:a/react18typescript5app.git",
+    );
+    sandbox.sh(&format!(
+        "git config user.email {mail}; git remote add work {remote}"
+    ));
+    after(&sandbox, &format!("{mail} {remote}")).assert_silent();
+}

@@ -204,7 +204,7 @@ impl<'a> Known<'a> {
             .into_iter()
             .map(|(name, value)| Setting::new(name, value));
         let in_session =
-            in_session.filter(|setting| setting.has_secret_name() || setting.value.contains('@'));
+            in_session.filter(|setting| setting.has_secret_name() || setting.has_a_login());
         let checkout = Checkout::of_project(&files.root);
         // A remote's address may have a password in it.
         let git_settings = checkout

@@ -97,7 +97,7 @@ impl Setting {
     pub fn is_a_named_credential(&self) -> bool {
         let is_named = secrets::is_secret_name(&self.name)
             && !self.name.to_lowercase().contains("cache")
-            || self.value.contains('@')
+            || self.has_a_login()
             || token_in_header(&self.value).is_some()
             || password_among_parameters(&self.value).is_some();
         // Words alone may be a label or a name, unless they are many and the key leaves no doubt.
@@ -124,6 +124,11 @@ impl Setting {
                 && (globs::any(NAMES, &self.name) || secret != self.value)
         };
         self.is_a_named_credential() && self.secret().is_some_and(is_generated)
+    }
+
+    /// Whether its value is an address with a password, which one of mail or of git over SSH is not.
+    pub fn has_a_login(&self) -> bool {
+        password_in_login(&self.value).is_some()
     }
 
     pub fn has_secret_name(&self) -> bool {
