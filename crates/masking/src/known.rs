@@ -9,7 +9,6 @@ use checkrein_git::Project;
 use checkrein_guard::secrets::{Copies, Files, Known, Survey, USUAL_FILES};
 use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Result, settings};
-use checkrein_timeline::Timeline;
 
 use crate::SECRET_GUARD;
 use crate::settings::SecretSettings;
@@ -26,10 +25,11 @@ pub fn with_known<T>(project: &Project, work: impl FnOnce(&Known) -> T) -> Resul
     Ok(work(&known(&settings.files(project.root()), project)))
 }
 
-/// The same for what `timeline` has recorded, which may hold a value that has been replaced since.
+/// The same for a record of the past, which may hold a value that has been replaced since.
+/// `versions_of` gives a file's earlier contents.
 pub fn with_ever_known<T>(
     project: &Project,
-    timeline: &Timeline,
+    versions_of: impl Fn(&Path) -> Result<Vec<Vec<u8>>>,
     work: impl FnOnce(&Known) -> T,
 ) -> Result<T> {
     let settings: SecretSettings = settings::load(&SECRET_GUARD, project).parse()?;
@@ -39,7 +39,7 @@ pub fn with_ever_known<T>(
     paths.extend(deeper_files(&files, project));
     let mut versions = Vec::new();
     for path in paths {
-        let contents = timeline.versions_of(&path)?;
+        let contents = versions_of(&path)?;
         if !contents.is_empty() && (!path.exists() || files.may_become_secret(&path)) {
             versions.extend(contents.into_iter().map(|content| (path.clone(), content)));
         }

@@ -6,11 +6,12 @@
 mod known;
 mod settings;
 
+use std::path::Path;
+
 use checkrein_git::Project;
 use checkrein_runtime::Effect::{PrepareShell, Refuse, ReplaceOutput};
 use checkrein_runtime::settings::Shape;
 use checkrein_runtime::{Context, Hook, Mode, Moment, On, Outcome, Result, Role, ToolKind};
-use checkrein_timeline::Timeline;
 
 pub use checkrein_guard::secrets::{Known, keeps_its_values};
 
@@ -62,14 +63,14 @@ pub fn mask_each<'t>(
     }
 }
 
-/// The same for texts from `timeline`, also with the values that the secret files had earlier.
+/// The same for texts from the past, also with the values that the secret files had earlier.
 pub fn mask_recorded<'t>(
     project: &Project,
-    timeline: &Timeline,
+    versions_of: impl Fn(&Path) -> Result<Vec<Vec<u8>>>,
     texts: impl IntoIterator<Item = &'t mut String>,
 ) -> Result<()> {
     match masker(project, texts) {
-        Some(work) => with_ever_known(project, timeline, work),
+        Some(work) => with_ever_known(project, versions_of, work),
         None => Ok(()),
     }
 }

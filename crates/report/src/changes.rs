@@ -130,7 +130,7 @@ impl Changes {
         let calls = steps.iter_mut().filter_map(|step| step.call.as_mut());
         checkrein_masking::mask_recorded(
             &Project::locate(&[timeline.root().to_owned()]),
-            &timeline,
+            |path| timeline.versions_of(path),
             calls,
         )?;
         let (Some(first), Some(last)) = (steps.first(), steps.last()) else {

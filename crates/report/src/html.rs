@@ -72,11 +72,15 @@ pub fn render(report: &Report) -> Result<String> {
             "<div class=timeline><h2>Timeline</h2><p class=faint>{count} in {root}</p>"
         )?;
         let project = Project::locate(&[timeline.root().to_owned()]);
-        checkrein_masking::with_ever_known(&project, timeline, |known| {
-            steps
-                .iter()
-                .try_for_each(|step| add_step(&mut page, timeline, step, known, room))
-        })??;
+        checkrein_masking::with_ever_known(
+            &project,
+            |path| timeline.versions_of(path),
+            |known| {
+                steps
+                    .iter()
+                    .try_for_each(|step| add_step(&mut page, timeline, step, known, room))
+            },
+        )??;
         page += "</div>\n";
     }
     Ok(page)

@@ -200,9 +200,11 @@ impl<'a> Diff<'a> {
                 .collect()
         };
         match &self.source {
-            Source::Steps(timeline, _) => {
-                checkrein_masking::with_ever_known(self.project, timeline, mask)
-            }
+            Source::Steps(timeline, _) => checkrein_masking::with_ever_known(
+                self.project,
+                |path| timeline.versions_of(path),
+                mask,
+            ),
             Source::Trees(..) => checkrein_masking::with_known(self.project, mask),
         }
     }

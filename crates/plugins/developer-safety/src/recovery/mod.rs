@@ -91,7 +91,7 @@ impl Recovery {
             ..Query::default()
         })?;
         let calls = steps.iter_mut().filter_map(|step| step.call.as_mut());
-        checkrein_masking::mask_recorded(&self.project, timeline, calls)?;
+        checkrein_masking::mask_recorded(&self.project, |path| timeline.versions_of(path), calls)?;
         Ok(steps)
     }
 
@@ -104,7 +104,11 @@ impl Recovery {
         }
         let prompts = turns.values_mut().filter_map(|turn| turn.prompt.as_mut());
         if let Some(timeline) = &self.timeline {
-            checkrein_masking::mask_recorded(&self.project, timeline, prompts)?;
+            checkrein_masking::mask_recorded(
+                &self.project,
+                |path| timeline.versions_of(path),
+                prompts,
+            )?;
         }
         Ok(turns)
     }

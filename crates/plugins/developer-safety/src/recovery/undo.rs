@@ -70,7 +70,11 @@ impl Recovery {
                 ));
             }
         }
-        checkrein_masking::mask_recorded(&self.project, timeline, &mut plan.notes)?;
+        checkrein_masking::mask_recorded(
+            &self.project,
+            |path| timeline.versions_of(path),
+            &mut plan.notes,
+        )?;
         Ok(Undo::Steps(Box::new(plan)))
     }
 
