@@ -246,7 +246,7 @@ pub fn read_text(path: &Path) -> Option<String> {
 }
 
 pub fn settings_of(path: &Path) -> Vec<Setting> {
-    settings_in(path, &read_text(path).unwrap_or_default())
+    read_text(path).map_or(Vec::new(), |text| settings_in(path, &text))
 }
 
 pub(super) fn settings_in(path: &Path, text: &str) -> Vec<Setting> {

@@ -37,10 +37,10 @@ const IN_HOME: &[&str] = &[
     ".my.cnf",
     ".vault-token",
 ];
-/// Shells' profiles and git's settings have much else in them, so only a credential under its name counts.
+/// Shells' profiles have much else in them, so only a credential under its name counts.
 const PROFILES: &[&str] = &[
     ".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile", ".bash_aliases",
-    ".bashrc.local", ".zshrc.local", ".config/fish/config.fish", ".gitconfig",
+    ".bashrc.local", ".zshrc.local", ".config/fish/config.fish",
 ];
 /// What stands around a word in a shell's complaint, when it loads a value that needed quotes.
 const SHELL_ERRORS: [(&str, &str); 7] = [
@@ -210,11 +210,17 @@ impl<'a> Known<'a> {
         let git_settings = checkout
             .iter()
             .map(|checkout| checkout.common_dir.join("config"));
+        let git_settings = git_settings
+            .chain([home.join(".gitconfig")])
+            .filter_map(|path| read_text(&path))
+            .filter(|text| {
+                text.lines()
+                    .any(|line| line.contains("://") && line.contains('@'))
+            });
         let profiles = PROFILES
             .iter()
-            .map(|name| home.join(name))
-            .chain(git_settings);
-        let profiles = profiles.filter_map(|path| read_text(&path));
+            .filter_map(|name| read_text(&home.join(name)));
+        let profiles = profiles.chain(git_settings);
         let in_profiles = profiles.flat_map(|text| formats::in_script(&text));
         let in_session = in_session.chain(in_profiles.filter(Setting::is_a_named_credential));
         let secrets = in_files
