@@ -110,11 +110,14 @@ fn name_for<'a>(line: &'a str, before: &'a str) -> Option<&'a str> {
             && ["env", "ENV", "Env", "config("]
                 .iter()
                 .any(|word| line.contains(word));
+        if !is_fallback {
+            return None;
+        }
         // One line may hold several settings.
         let mut words = before.rsplit(is_no_letter);
         let variable = words.find(|word| !["", "or"].contains(word));
         let variable = variable.filter(|name| secrets::is_secret_name(name));
-        return variable.or_else(first_word).filter(|_| is_fallback);
+        return variable.or_else(first_word);
     };
     // Go has `:=`.
     let target = target
