@@ -657,3 +657,11 @@ fn a_mail_address_and_a_remote_with_no_password_are_not_masked() {
     ));
     after(&sandbox, &format!("{mail} {remote}")).assert_silent();
 }
+
+#[test]
+fn a_tool_that_copies_may_not_send_a_value_either() {
+    let input = json!({"source": "a", "destination": "b", "comment": VALUE});
+    let call = json!({"tool_name": "mcp__pages__copy_page", "tool_input": input});
+    let answer = with_secret().fire("secret-guard", "PreToolUse.Bash", call);
+    assert_has!(answer.reason(), "[send-secret]");
+}

@@ -111,9 +111,10 @@ impl SecretJudge<'_> {
                 .to_owned()
         };
         let (name, start) = match (verb.as_str(), &options.operands[..]) {
-            ("checkout" | "switch", _) if options.has(&["--orphan"]) => {
-                progress.has_rewritten_history = true;
-                return;
+            ("checkout" | "switch", names) if options.has(&["--orphan"]) => {
+                // It starts from no commit. The other branches keep theirs.
+                progress.switched_to = Some(String::new());
+                (names.first().copied(), String::new())
             }
             ("checkout" | "switch", [] | [_]) if options.separator.is_none() => {
                 let start = options

@@ -47,12 +47,12 @@ impl SecretJudge<'_> {
             return self.invocation(&self.call(&words));
         }
         let call = self.call(&[&[name], &paths[..]].concat());
-        self.culprit = call.to_string().replace(effects::HOME, "~");
         if let Some(to) = tool.destination()
             && let Some(from) = paths.iter().find(|path| **path != to)
         {
-            return self.move_file(&self.path(&call, from), &self.path(&call, &to));
+            self.move_file(&self.path(&call, from), &self.path(&call, &to));
         }
+        self.culprit = call.to_string().replace(effects::HOME, "~");
         let written = tool.written();
         if let [path, ..] = paths[..]
             && tool.is_local()

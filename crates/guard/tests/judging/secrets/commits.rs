@@ -30,6 +30,7 @@ fn a_secret_is_not_committed_or_pushed() {
         git switch -c b && git commit --allow-empty -m more && git push origin b:main
         git tag -a v1 -m one && git push origin v1
         git tag v1 && git push --tags
+        git checkout --orphan pages && git push origin main
         git branch -M trunk && git push -u origin trunk
         git branch -m main trunk && git push -u origin trunk
         git checkout merged-feature && git merge main && git push
@@ -40,6 +41,7 @@ fn a_secret_is_not_committed_or_pushed() {
         "",
         "git checkout -b b merged-feature && git push -u origin b
         git switch merged-feature && git push
+        git switch --orphan pages && git push -u origin pages
         git tag v1 merged-feature && git push --tags",
     );
 }
