@@ -188,7 +188,10 @@ impl SecretJudge<'_> {
                 suspects.filter(|path| self.progress.used_to_ignore(path) && scope.takes(path)),
             );
         }
-        new.retain(|path| !self.progress.removed.contains(path));
+        new.retain(|path| {
+            let is_made_again = self.written.contains(path) || self.progress.unread.contains(path);
+            is_made_again || !self.progress.removed.contains(path)
+        });
         let is_taken =
             |copy: &&PathBuf| scope.takes(copy) && (is_forced || !super::is_ignored(copy));
         new.extend(self.copies.keys().filter(is_taken).cloned());

@@ -11,6 +11,10 @@ fn a_secret_is_not_committed_or_pushed() {
     project.write("secrets.yml", "password: fourth-value-4\n");
     project.expect("commit-secret", "git add -A");
     project.expect(
+        "commit-secret",
+        "rm secrets.yml; ./dump > secrets.yml; git add -A",
+    );
+    project.expect(
         "",
         "git add src\necho secrets.yml >> .gitignore && git add -A\nrm -f secrets.yml; git add -A",
     );
