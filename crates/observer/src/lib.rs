@@ -15,6 +15,7 @@ pub mod processes;
 mod roots;
 mod scene;
 mod settings;
+mod sharing;
 mod shell_line;
 mod writers;
 

@@ -16,6 +16,7 @@ use crate::at_work::stop_abandoned_calls;
 use crate::counters::{self, PAGE};
 use crate::processes::{self, id};
 use crate::scene::{Scene, was_typed_in};
+use crate::sharing;
 use crate::writers::{self, Writer};
 
 /// Remembers which programs could write in the project. One that is missed counts with all that it
@@ -76,12 +77,17 @@ fn look_for_signs(timeline: &Timeline, call: &Call, start: SystemTime) -> Result
         away::find(&project)?.is_some(),
         halt::find(&project).is_some(),
     );
-    writers.retain(|(_, kind)| match kind {
-        Writer::Window | Writer::WindowWithHistory => !is_away,
-        _ => *kind != Writer::HostsParent,
-    });
+    writers.retain(|(_, kind)| *kind != Writer::HostsParent && !(is_away && kind.has_window()));
 
     let (mut signs, written) = (scene.open_files(), counters::of(&writers)?);
+    // With an editor on this side, that is where the person works.
+    if !is_away
+        && !writers.iter().any(|(_, kind)| kind.edits_code())
+        && let Some(other) = sharing::other_side(timeline.root())
+    {
+        let words = format!("{other} could write there unseen");
+        signs.extend(signs_of(&words, &[Could::Unseen], false));
+    }
     let mut has_typed = false;
     for (process, kind) in writers {
         let (before, now) = (

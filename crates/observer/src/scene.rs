@@ -85,10 +85,7 @@ impl<'a> Scene<'a> {
             let kind = Writer::of(self.system, process, self.root)?;
             // An editor or a terminal goes on with its other windows while one of them runs a host.
             let waits = above.contains(&id(process))
-                && !matches!(
-                    kind,
-                    Writer::Window | Writer::WindowWithHistory | Writer::Editor | Writer::Terminal
-                );
+                && !(kind.edits_code() || kind.has_window() || kind == Writer::Terminal);
             Some((process, if waits { Writer::HostsParent } else { kind }))
         });
         let mut writers: Vec<_> = kinds

@@ -16,7 +16,19 @@ const WINDOWED_EDITORS: &[&str] = &[
     "gnome-text-edit", "goland", "gvim", "idea", "kate", "kwrite", "lapce", "macvim", "mousepad",
     "notepad", "notepad++", "nova", "phpstorm", "pluma", "pulsar", "pycharm", "qtcreator", "rider",
     "rstudio", "rubymine", "rustrover", "spyder", "studio", "sublime_text", "textedit", "textmate",
-    "webstorm", "xcode", "xed", "zed",
+    "webstorm", "xcode", "xed", "zed", "arduino", "featherpad", "godot", "netbeans", "texmaker",
+    "texshop", "texstudio", "thonny", "unity",
+];
+/// They save tables, pictures, drawings, notes or databases.
+const DOCUMENT_EDITORS: &[&str] = &[
+    "affinity", "aseprite", "audacity", "blender", "dbeaver", "drawio", "excel", "freecad", "gimp",
+    "gnumeric", "illustrator", "inkscape", "keynote", "kicad", "krita", "microsoft excel",
+    "microsoft powerpoint", "microsoft word", "numbers", "obsidian", "pages", "photoshop",
+    "powerpnt", "sketch", "soffice", "sqlitebrowser", "tableplus", "typora", "winword",
+];
+const GIT_CLIENTS: &[&str] = &[
+    "fork", "gitbutler", "gitg", "github desktop", "github-desktop", "githubdesktop", "gitkraken",
+    "smartgit", "sourcetree", "sublime_merge", "tortoisegitproc", "tower",
 ];
 /// VS Code's family. The timeline knows their saves one by one.
 const EDITORS_WITH_HISTORY: &[&str] = &[
@@ -65,6 +77,9 @@ pub(crate) enum Writer {
     JobElsewhere,
     /// It started a host, and is charged with all that the agent wrote once that ends.
     HostsParent,
+    /// A window for documents that are not code.
+    Documents,
+    GitClient,
 }
 
 impl Writer {
@@ -73,6 +88,10 @@ impl Writer {
             Some(Self::Window)
         } else if has_history(process) {
             Some(Self::WindowWithHistory)
+        } else if is_among(process, DOCUMENT_EDITORS) {
+            Some(Self::Documents)
+        } else if is_among(process, GIT_CLIENTS) {
+            Some(Self::GitClient)
         } else if is_among(process, COURIERS) {
             Some(Self::Courier)
         } else if is_among(process, TERMINALS) {
@@ -123,6 +142,15 @@ impl Writer {
         }
     }
 
+    pub(crate) fn has_window(self) -> bool {
+        self.edits_code() && self != Self::Editor
+            || matches!(self, Self::Documents | Self::GitClient)
+    }
+
+    pub(crate) fn edits_code(self) -> bool {
+        matches!(self, Self::Window | Self::WindowWithHistory | Self::Editor)
+    }
+
     pub(crate) fn is_shell(self) -> bool {
         matches!(self, Self::Shell | Self::ShellElsewhere)
     }
@@ -136,7 +164,8 @@ impl Writer {
     pub(crate) fn reach(self) -> &'static [Could] {
         match self {
             Self::Window | Self::Editor => &[Could::Edits, Could::Git],
-            Self::WindowWithHistory => &[Could::Git],
+            Self::WindowWithHistory | Self::GitClient => &[Could::Git],
+            Self::Documents => &[Could::Documents],
             Self::Shell | Self::ShellElsewhere | Self::Terminal => &[Could::AnyFile, Could::Git],
             Self::Courier | Self::Job => &[Could::AnyFile],
             Self::Watcher => &[Could::Data],

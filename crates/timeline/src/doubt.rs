@@ -24,6 +24,10 @@ const LARGEST_EDITED: u64 = 4 << 20;
 const RECENT: Duration = Duration::from_secs(10 * 60);
 /// What Vim and Emacs keep beside a file while it is open.
 const EDITORS_OWN: &[&str] = &[".*.swp", ".*.swo", ".*.swx", ".#*", "#*#"];
+/// What programs for tables, drawings and notes save as text.
+const TEXT_DOCUMENTS: &[&str] = &[
+    "*.csv", "*.tsv", "*.svg", "*.drawio", "*.rtf", "*.md", "*.sql", "*.kicad_*",
+];
 
 /// How the person, or a program of theirs, was seen at work during a call.
 pub struct Sign {
@@ -41,6 +45,8 @@ pub enum Could {
     AnyFile,
     /// Text files, as an editor saves them.
     Edits,
+    /// What is not source code: tables, pictures, drawings and databases.
+    Documents,
     /// Records, and whatever git ignores.
     Data,
     /// What takes no new page on the disk: a removal, a move, a change of mode, an append or a new folder.
@@ -51,6 +57,8 @@ pub enum Could {
     /// database may be anyone's.
     Open(Vec<PathBuf>),
     Git,
+    /// Nobody was seen, but nobody could be. That counts for a call that left the time for an edit.
+    Unseen,
 }
 
 /// What is in doubt about one step.
@@ -125,16 +133,17 @@ impl Timeline {
                 doubt.add(&sign.words, paths);
             }
             if doubt.sign.is_none() && (was_background || start + LONG_CALL <= end) {
-                // Nobody was seen, but a program outside a container, or on a shared folder, never is.
+                // Nobody was seen, but not every program is watched.
                 changes.retain(|change| {
                     // A new file that git ignores is nearly always something that the command made.
                     let is_output = change.ignored && change.before.is_none();
                     is_small(change) && !is_output && !mentions(&call.text, &change.path)
                 });
-                doubt.files = changes
-                    .into_iter()
-                    .map(|change| StoredPath(change.path))
-                    .collect();
+                let paths = changes.into_iter().map(|change| change.path);
+                match signs.iter().find(|sign| sign.reach == Could::Unseen) {
+                    Some(sign) => doubt.add(&sign.words, paths.collect()),
+                    None => doubt.files = paths.map(StoredPath).collect(),
+                }
             }
             self.set_doubt(step, doubt)?;
         }
@@ -232,6 +241,11 @@ impl Timeline {
         Ok(match reach {
             Could::AnyFile => those(&|_| true),
             Could::Edits => those(&|change| is_small(change) && self.is_text(change)),
+            Could::Documents => those(&|change| {
+                let name = change.path.file_name().unwrap_or_default();
+                globs::any(TEXT_DOCUMENTS, &name.to_string_lossy())
+                    || change.after.is_some() && !(is_small(change) && self.is_text(change))
+            }),
             Could::Data => those(&|change| {
                 let path = change.path.strip_prefix(&self.root).unwrap_or(&change.path);
                 change.ignored || classes::may_hold_records(path)
@@ -258,7 +272,7 @@ impl Timeline {
                         || self.is_an_append(change)
                 })
             }
-            Could::Open(_) | Could::Git => Vec::new(),
+            Could::Open(_) | Could::Git | Could::Unseen => Vec::new(),
         })
     }
 

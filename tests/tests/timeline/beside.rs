@@ -119,6 +119,39 @@ fn a_save_from_a_window_stops_the_undo_however_short_the_command() {
     }
 }
 
+#[test]
+fn a_program_for_documents_puts_only_documents_in_doubt() {
+    let sandbox = Sandbox::repository();
+    let mut office = Program::in_window(&sandbox, "soffice.bin");
+    during_a_command(&sandbox, || office.save(&sandbox, "budget.csv"));
+    let complaint = refused(&sandbox, &["undo"]);
+    assert_has!(complaint, "budget.csv may hold an edit of yours");
+    assert!(!complaint.contains("generated"), "{complaint}");
+}
+
+#[test]
+fn where_another_machine_may_write_an_undo_asks_about_a_long_commands_files() {
+    for is_away in [false, true] {
+        let mut sandbox = Sandbox::repository();
+        sandbox.sh("mkdir ../Dropbox; cp -r . ../Dropbox/app");
+        sandbox.project = sandbox.project.with_file_name("Dropbox").join("app");
+        if is_away {
+            sandbox.checkrein(&["away"]).success();
+        }
+        during_a_command(&sandbox, || {
+            drop(sandbox.sh("sleep 2; echo mine > README.md"))
+        });
+        if is_away {
+            assert_has!(undo(&sandbox), "README.md");
+        } else {
+            let complaint = refused(&sandbox, &["undo"]);
+            assert_has!(complaint, "README.md may hold an edit of yours");
+            assert_has!(complaint, "while another machine could write there unseen");
+            assert!(!complaint.contains("named"), "{complaint}");
+        }
+    }
+}
+
 fn write_to_disk(file: &tempfile::NamedTempFile) -> String {
     format!("cp /bin/sh '{}'", file.path().display())
 }

@@ -357,6 +357,32 @@ fn an_undo_of_a_move_removes_nothing_that_it_cannot_put_back() {
 }
 
 #[test]
+fn what_no_build_wrote_comes_back_from_anywhere_in_a_build_folder() {
+    let mine = ["out/notes", "out/run 1/plot.png", "out/run 1/scores.json"];
+    for (call, removed) in [
+        ("rm -rf out", &mine[..]),
+        ("rm -rf out/*", &mine[..]),
+        ("rm -r 'out/run 1'", &mine[1..]),
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox.sh("echo out > .gitignore; echo {} > package.json");
+        for file in mine {
+            sandbox.write(file, file);
+            sandbox.sh(&format!("touch -t 202001010000 '{file}'"));
+        }
+        sandbox.sh("touch out/app.js out/manifest.json; sleep 0.1");
+        // The next build's files are no conflict.
+        let build = "mkdir -p out; echo new | tee out/app.js out/manifest.json";
+        sandbox.agent("one").turn(&[call, build]);
+        undo(&sandbox);
+        for file in removed {
+            assert_eq!(sandbox.read(file), *file, "{call}");
+        }
+        assert_eq!(sandbox.read("out/manifest.json"), "new\n");
+    }
+}
+
+#[test]
 fn a_table_of_results_beside_a_builds_output_comes_back() {
     let sandbox = Sandbox::repository();
     sandbox.sh("echo out > .gitignore; echo {} > package.json; mkdir out; echo 1,2 > out/results.csv; touch out/app.js");

@@ -7,6 +7,7 @@ mod editors;
 mod hold;
 mod listing;
 mod record;
+mod strays;
 mod unchanged;
 mod walk;
 
