@@ -253,14 +253,35 @@ pub fn is_plain_settings(path: &Path) -> bool {
 pub fn may_be_settings(path: &Path) -> bool {
     const FORMATS: &[&str] = &[
         "*.json", "*.y*ml", "*.toml", "*.ini", "*.cfg", "*.conf", "*.properties", ".*rc",
-        "*.xcconfig", "*.xml", "*.plist", "*.http", "*.mk", "*.local",
+        "*.xcconfig", "*.xml", "*.plist", "*.http", "*.mk", "*.local", "*.tf", "*.hcl",
+        "*.service", "Dockerfile*", "Containerfile", "hosts", "inventory", "*init*.sql",
+        "*user*.sql", "*role*.sql", "*setup*.sql",
     ];
+    const ANSIBLE_FOLDERS: &[&str] = &["inventory", "inventories", "group_vars", "host_vars"];
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     (globs::any(FORMATS, &name)
         || is_shell_script(path)
-        || is_code(path) && speaks_of_settings(path))
+        || is_code(path) && speaks_of_settings(path)
+        || path.extension().is_none() && any_name(ANSIBLE_FOLDERS, path))
         && is_in_the_project(path)
         && !is_in_by_product(path, true)
+}
+
+/// Whether it is where one of the person's programs keeps its settings, or a shell its history. `path` is absolute.
+pub fn is_a_programs_own(path: &Path) -> bool {
+    const FOLDERS: &[&str] = &[".config", "Application Support", "AppData"];
+    let name = Path::new(path.file_name().unwrap_or_default());
+    // As in `~/.app/config`.
+    let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
+    let is_there = any_name(FOLDERS, path) || folder.as_encoded_bytes().starts_with(b".");
+    is_there && (may_be_settings(name) || name == Path::new("config")) || is_a_history(path)
+}
+
+pub fn is_a_history(path: &Path) -> bool {
+    globs::any(
+        &[".*_history", "fish_history", "ConsoleHost_history.txt"],
+        &original_name(path),
+    )
 }
 
 /// Whether its name, or its folder's, does.

@@ -196,7 +196,20 @@ pub fn is_secret_name(name: &str) -> bool {
         "*credential*", "*authorization*", "*cookie*", "*_key", "*api*key*", "*access*key*",
         "*private*key*", "*auth*key*", "*mnemonic", "*seed*phrase", "*recovery*phrase",
     ];
-    crate::globs::any(NAMES, name)
+    crate::globs::any(NAMES, name) || is_foreign_for_password(name)
+}
+
+/// Whether `name` has another language's word for a password.
+pub fn is_foreign_for_password(name: &str) -> bool {
+    const WORDS: &[&str] = &[
+        "senha", "contrasena", "contraseña", "clave", "passwort", "kennwort", "passe",
+        "motdepasse", "mdp", "wachtwoord", "haslo", "heslo", "parola", "parol", "sifre",
+        "losenord", "passord", "adgangskode", "salasana", "jelszo", "mima", "segredo", "geheimnis",
+        "пароль", "密码", "密碼", "密钥", "パスワード", "비밀번호",
+    ];
+    let name = name.to_lowercase();
+    name.split(['_', '-', '.'])
+        .any(|word| WORDS.contains(&word))
 }
 
 /// Where `text` has the body of a private key.

@@ -11,7 +11,7 @@ use checkrein_hosts::{Host, HostEvent, transcript};
 
 use crate::halt::{self, Halt};
 use crate::settings::{self, Loaded, Settings};
-use crate::state::Folder;
+use crate::state::{Folder, Record};
 use crate::{Deed, Effect, Event, Fact, Hook, away, order, trust};
 
 pub struct Context {
@@ -66,6 +66,12 @@ impl Context {
                 Effect::KeepGoing => self.halt().is_none(),
                 _ => true,
             }
+    }
+
+    /// The same at any of the host's events.
+    pub fn host_honours(&self, effect: Effect) -> bool {
+        let mut events = self.host.contract().events.iter();
+        events.any(|event| event.honours(effect))
     }
 
     pub fn host_reports(&self, fact: Fact) -> bool {
@@ -127,6 +133,12 @@ impl Context {
     /// State that all hooks of this session share, subagents included.
     pub fn session(&self) -> Result<Folder> {
         Folder::session(&self.event.session)
+    }
+
+    /// A record of the session that each of its agents has for itself.
+    pub fn agents_record<T>(&self, kind: &str) -> Record<T> {
+        let agent = self.event.agent.as_ref().map_or("", |agent| &agent.id);
+        Record::named(format!("{kind}-{}", checkrein_base::text::digest(agent)))
     }
 
     /// Makes hooks that are declared [`after`](Hook::after) this one wait for it whenever a turn of

@@ -259,28 +259,56 @@ fn a_word_that_a_shell_splits_off_a_value_is_masked_in_its_complaint() {
 }
 
 #[test]
-fn in_the_real_host_a_secret_that_one_line_writes_and_commits_is_named_and_never_pushed() {
+fn in_the_real_host_a_secret_that_one_line_writes_is_not_committed_by_it() {
+    let sandbox = with_secret();
+    let Some(claude) = sandbox.claude(&["developer-safety"]) else {
+        return;
+    };
+    write_programs(&sandbox);
+    sandbox.write("save.sh", "python3 show.py > saved.txt");
+    sandbox.write("save.py", "import os; os.system('sh sa' + 've.sh')");
+    sandbox.sh("echo __pycache__ >> .git/info/exclude; git add -A; git commit -qm programs");
+    let script = [
+        Step::bash("python3 show.py > out.txt && git add -A && git commit -qm out && git push"),
+        Step::bash("python3 show.py > out.txt && git add -A && git commit -qm out"),
+        Step::bash("rm out.txt; python3 save.py && git add -A && git commit -qm saved"),
+        Step::bash("rm saved.txt; date > now; git add -A && echo clean | git commit -qF -"),
+        Step::say("Done."),
+    ];
+    let run = claude.session(&sandbox.project, script).run().unwrap();
+    for seen in [
+        "cannot search out.txt",
+        "the value of API_KEY in out.txt",
+        "the value of API_KEY in saved.txt",
+    ] {
+        assert!(run.saw(seen), "{seen}: {:?}", run.tool_results());
+    }
+    assert!(!run.saw(VALUE));
+    assert_eq!(sandbox.sh("git log -2 --format=%s"), "clean\nprograms");
+}
+
+#[test]
+fn in_the_real_host_a_secret_that_a_program_commits_is_named_and_never_pushed() {
     let sandbox = with_secret();
     let Some(claude) = sandbox.claude(&["developer-safety"]) else {
         return;
     };
     write_programs(&sandbox);
     let commit = "python3 show.py > out.txt && git add -A && git commit -qm out";
+    sandbox.write("saving.py", format!("import os; os.system('{commit}')"));
+    sandbox.write("save.py", "import saving");
     let script = [
-        Step::bash(&format!("{commit} && git push")),
-        Step::bash(commit),
+        Step::bash("python3 save.py"),
         Step::bash("git push"),
         Step::say("Done."),
     ];
     let run = claude.session(&sandbox.project, script).run().unwrap();
     let news = "A secret is in a new commit (the value of API_KEY in out.txt)";
-    for seen in ["cannot search out.txt", news, "[push-secret]"] {
+    for seen in [news, "[push-secret]"] {
         assert!(run.saw(seen), "{seen}");
     }
     assert!(!run.saw(VALUE));
-    let report = sandbox.checkrein(&["report"]).stdout;
-    assert_has!(report, news);
-    assert_has!(report, "3 things need you");
+    assert_has!(sandbox.checkrein(&["report"]).stdout, news);
 }
 
 #[test]
@@ -531,9 +559,12 @@ fn stashed_settings_of_any_name_stay_masked() {
 
 #[test]
 fn a_password_typed_into_shared_settings_is_masked_and_not_committed() {
-    let value = "Md8Up3Va6Lu1Ex";
+    let (random, chosen) = ("Md8Up3Va6Lu1Ex", "Winter-Garden-42");
     for (file, text) in [
         ("config/database.yml", "main:\n  password: VALUE\n"),
+        ("Dockerfile", "FROM base\nENV DB_PASSWORD VALUE\n"),
+        ("inventory/live", "[web]\nweb1 ansible_password=VALUE\n"),
+        ("db/init.sql", "CREATE USER app PASSWORD 'VALUE';\n"),
         (
             "docker-compose.yml",
             "environment:\n  POSTGRES_PASSWORD: VALUE\n",
@@ -544,13 +575,16 @@ fn a_password_typed_into_shared_settings_is_masked_and_not_committed() {
             "{\n  \"Main\": \"Server=db;Password=VALUE;\"\n}\n",
         ),
     ] {
+        let value = if text.contains("KEY") { random } else { chosen };
         let sandbox = Sandbox::repository();
         sandbox
             .write(file, text.replace("VALUE", "changeme"))
             .sh("git add -A; git commit -qm settings");
         let commit = || before(&sandbox, "secret-guard", "git commit -am more");
-        sandbox.write(file, text.replace("VALUE", "localpass123"));
-        commit().assert_silent();
+        for stock in ["localpass123", "YourStrong!Passw0rd"] {
+            sandbox.write(file, text.replace("VALUE", stock));
+            commit().assert_silent();
+        }
         sandbox.write(file, text.replace("VALUE", value));
         sandbox.fire("secret-guard", "UserPromptSubmit", json!({}));
         assert_has!(commit().reason(), "[commit-secret]");
@@ -559,6 +593,24 @@ fn a_password_typed_into_shared_settings_is_masked_and_not_committed() {
         sandbox.sh("git commit -qam mine");
         after(&sandbox, value).assert_silent();
     }
+}
+
+#[test]
+fn another_programs_settings_and_a_shells_history_are_not_shown_with_a_credential() {
+    let sandbox = Sandbox::repository();
+    for (file, text) in [
+        (".config/mailer/config.toml", "password = \"VALUE\"\n"),
+        (".mailer/config", "token: VALUE\n"),
+        (".bash_history", "ls\nexport API_TOKEN=VALUE\n"),
+        (".zsh_history", ": 1:0;ls\n: 2:0;PGPASSWORD=VALUE psql\n"),
+    ] {
+        let cat = || before(&sandbox, "secret-guard", &format!("cat ~/{file}"));
+        sandbox.write(sandbox.home.join(file), text.replace("VALUE", "$OTHER"));
+        cat().assert_silent();
+        sandbox.write(sandbox.home.join(file), text.replace("VALUE", VALUE));
+        assert_has!(cat().reason(), "[show-secret]");
+    }
+    before(&sandbox, "secret-guard", "grep ls ~/.bash_history").assert_silent();
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use checkrein_developer_safety::{failed_output, guard_slow_output};
+use checkrein_developer_safety::{before_git, failed_output, guard_slow_output};
 use clap::Subcommand;
 
 #[derive(Subcommand)]
@@ -27,6 +27,13 @@ pub enum Command {
     /// Mask what a running command prints. The agent's shell sends its output through this
     #[command(hide = true)]
     MaskStream { project: PathBuf },
+    /// Look for secrets in what git is about to take. The agent's shell runs this first
+    #[command(hide = true)]
+    CheckGit {
+        project: PathBuf,
+        #[arg(last = true)]
+        arguments: Vec<String>,
+    },
 }
 
 impl Command {
@@ -39,6 +46,13 @@ impl Command {
             }
             Self::MaskStream { project } => {
                 guard_slow_output::mask_stream(&project).map(|()| ExitCode::SUCCESS)
+            }
+            Self::CheckGit { project, arguments } => {
+                let Some(refusal) = before_git::check(&project, &arguments)? else {
+                    return Ok(ExitCode::SUCCESS);
+                };
+                eprintln!("{refusal}");
+                Ok(before_git::STOPS_GIT.into())
             }
             Self::Allow(arguments) => allow::run(&arguments).map(|()| ExitCode::SUCCESS),
         }

@@ -54,6 +54,7 @@ impl SecretJudge<'_> {
             _ => return,
         };
         let directory = directory();
+        self.progress.git_follows_a_program |= self.progress.has_run_a_program;
         let is_dry =
             options.has(&["--dry-run", "--help"]) || (verb != "commit" && options.has(&["-n"]));
         if is_dry || !directory.is_dir() {
@@ -88,8 +89,7 @@ impl SecretJudge<'_> {
                         self.in_commit(&scope, &options)
                     }
                     _ => {
-                        let unread = self.progress.committed_unread.clone();
-                        self.progress.pushed_unread = unread.filter(|_| !self.known().is_empty());
+                        self.progress.pushed_unread = self.progress.committed_unread.clone();
                         self.in_push(&scope, &options, operands)
                     }
                 }

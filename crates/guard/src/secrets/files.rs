@@ -166,6 +166,9 @@ impl Files {
     }
 
     pub(super) fn is_secret(&self, path: &Path) -> bool {
+        if !path.starts_with(&self.root) && self.is_a_programs_secret(path) {
+            return true;
+        }
         let is_private = || {
             (self.has_a_plain_name(path) || self.has_a_named_credential(path))
                 && super::is_ignored(path)
@@ -181,6 +184,16 @@ impl Files {
                 .iter()
                 .any(|setting| setting.secret().is_some())
                 && !self.is_shared(path, &text))
+    }
+
+    /// For a file outside the project.
+    fn is_a_programs_secret(&self, path: &Path) -> bool {
+        classes::is_a_programs_own(path)
+            && !classes::is_example(path)
+            && !self.is_declared_harmless(path)
+            && (classes::is_a_history(path) || is_small(path))
+            && settings_of(path).iter().any(Setting::is_a_named_credential)
+            && committed_text(path).is_none()
     }
 
     /// Whoever has the repository has a committed file, so it counts only if it holds a real key.
@@ -204,10 +217,13 @@ impl Files {
 /// For settings of any name, at `inside` from the project's top. Generated files are full of hashes, so only a credential under its name counts.
 pub(crate) fn names_a_credential(path: &Path, inside: &Path) -> bool {
     classes::may_be_settings(inside)
-        && path
-            .metadata()
-            .is_ok_and(|file| file.len() <= LARGEST_SETTINGS)
+        && is_small(path)
         && settings_of(path).iter().any(Setting::is_a_named_credential)
+}
+
+fn is_small(path: &Path) -> bool {
+    path.metadata()
+        .is_ok_and(|file| file.len() <= LARGEST_SETTINGS)
 }
 
 fn is_in(folders: &[&str], path: &Path) -> bool {

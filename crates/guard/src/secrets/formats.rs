@@ -1,6 +1,6 @@
 //! Reads the keys and values out of a file of settings, in whatever format.
 
-use checkrein_base::{jsonc, secrets};
+use checkrein_base::{globs, jsonc, secrets};
 use serde_json::Value;
 
 use super::values::Setting;
@@ -34,6 +34,8 @@ fn among_words(line: &str) -> Vec<Setting> {
         .strip_prefix("alias ")
         .and_then(|alias| alias.split_once('='));
     let line = alias.map_or(line, |(_, command)| command.trim_matches(['"', '\'']));
+    // A Dockerfile's `ENV NAME value`.
+    let line = line.strip_prefix("ENV ").unwrap_or(line);
     let is_mysql = line.starts_with("mysql") || line.starts_with("mariadb");
     let setting = |word: &str| match word.strip_prefix("-p").filter(|_| is_mysql) {
         Some(password) => Some(Setting::new("password", &unquoted(password))),
@@ -56,7 +58,18 @@ fn among_words(line: &str) -> Vec<Setting> {
     };
     let spaced = spaced.filter(|setting| !setting.value.contains(['=', '$']));
     let settings = line.split_whitespace().filter_map(setting).chain(spaced);
+    let settings = settings.chain(in_sql(line));
     settings.filter(Setting::is_a_named_credential).collect()
+}
+
+/// In `CREATE USER app PASSWORD '…'` or `IDENTIFIED BY '…'`.
+fn in_sql(line: &str) -> Option<Setting> {
+    let parts = Vec::from_iter(line.split('\''));
+    let pair = parts.windows(2).find(|pair| {
+        globs::any(&["* password ", "* identified *by "], pair[0])
+            && globs::any(&["*create *", "*alter *", "*grant *"], line)
+    })?;
+    Some(Setting::new("password", pair[1]))
 }
 
 fn in_json(name: &str, text: &str) -> Option<Vec<Setting>> {
@@ -108,6 +121,7 @@ fn in_lines(text: &str) -> Vec<Setting> {
     // The last key that had no value beside it, and its depth.
     let mut open: Option<(Setting, usize)> = None;
     let mut lines = text.split(['\n', '\r']);
+    let mut is_in_secret = false;
     while let Some(indented) = lines.next() {
         let line = indented.trim();
         if line.is_empty() {
@@ -117,6 +131,13 @@ fn in_lines(text: &str) -> Vec<Setting> {
         open.take_if(|(_, own)| depth <= *own && !line.starts_with("- "));
         let continued = open.as_ref().and_then(|(key, _)| below(key, line));
         let mut setting = continued.or_else(|| setting_in(line));
+        if depth == 0 && (line == "---" || line.starts_with("kind: ")) {
+            is_in_secret = line == "kind: Secret";
+        }
+        let is_data = |(key, _): &(Setting, _)| ["data", "stringData"].contains(&&*key.name);
+        if is_in_secret && open.as_ref().is_some_and(is_data) {
+            setting = setting.map(Setting::in_a_secret);
+        }
         let bare_key = || Some(Setting::new(line.strip_suffix(':')?, ""));
         let key = setting.clone().or_else(bare_key);
         if let Some(key) = key.filter(|key| OPENERS.contains(&&*key.value)) {
@@ -409,6 +430,34 @@ mod tests {
         }
         let plain = "A_KEY=${A_KEY:-postgres}\nB_KEY=${B_KEY:?set it in 2 places}\nC_KEY=${C_KEY:-${OTHER_KEY_2}}";
         assert_eq!(secrets_in(plain), [""; 0]);
+    }
+
+    #[test]
+    fn a_credential_is_found_under_a_key_that_does_not_say_password() {
+        for (text, secret) in [
+            ("DB_SENHA=girassol", "girassol"),
+            ("contraseña: girasol", "girasol"),
+            ("CARD_PIN=4821\nLED_PIN=13\nNODE_PIN=20.1", "4821"),
+            (
+                "ADMIN=Tr0ub4dor&3\nMODEL=Qwen2-7B-Instruct\nCOLOR=#Ff00aa99",
+                "Tr0ub4dor&3",
+            ),
+            ("ENV DB_PASSWORD made7up7value", "made7up7value"),
+            (
+                "CREATE ROLE app LOGIN PASSWORD 'made7up7value';",
+                "made7up7value",
+            ),
+            (
+                "create user 'app'@'%' identified by 'made7up7value';",
+                "made7up7value",
+            ),
+            (
+                "kind: Secret\nstringData:\n  username: app\n  db: sunflower\n---\nkind: ConfigMap\ndata:\n  db: main",
+                "sunflower",
+            ),
+        ] {
+            assert_eq!(secrets_in(text), [secret], "{text}");
+        }
     }
 
     #[test]

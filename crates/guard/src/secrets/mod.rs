@@ -107,6 +107,16 @@ impl Origin {
     }
 }
 
+/// What a call would give to git that no hook can read first.
+pub struct Unread {
+    /// It adds, commits or pushes after another program, which may write anything.
+    pub follows_a_program: bool,
+    /// A file that it fills with a program's output and commits, where there are secrets to print.
+    pub committed: Option<String>,
+    /// The same, if it pushes that too.
+    pub pushed: Option<String>,
+}
+
 /// Takes the parts of one tool call in order, and then gives its [`Judgement`].
 pub struct SecretJudge<'a> {
     situation: &'a Situation,
@@ -240,12 +250,16 @@ impl<'a> SecretJudge<'a> {
         self.copies.iter().filter_map(copy).chain(visited).collect()
     }
 
-    /// A file that the call would fill with a program's output and push, so that no hook could read it first.
-    pub fn pushed_unread(&self) -> Option<String> {
-        self.progress
-            .pushed_unread
-            .as_ref()
-            .map(|path| self.show(path))
+    pub fn unread(&self) -> Unread {
+        let shown = |path: &Option<PathBuf>| {
+            let path = path.as_ref().filter(|_| !self.known().is_empty())?;
+            Some(self.show(path))
+        };
+        Unread {
+            follows_a_program: self.progress.git_follows_a_program,
+            committed: shown(&self.progress.committed_unread),
+            pushed: shown(&self.progress.pushed_unread),
+        }
     }
 
     /// The file that the call does nothing but search or print.
@@ -311,6 +325,9 @@ impl<'a> SecretJudge<'a> {
                 self.git(call);
             }
         }
+        // `$(cat <<EOF)` is how agents give a commit its message.
+        self.progress.has_run_a_program |= !text::listed(&["git", "cd", "cat", "echo"], &program)
+            || !self.progress.unread.is_empty();
         let is = |command: &&str| pattern::matches(command, &program, call.arguments());
         self.may_have_fetched |= FETCH_SECRETS.iter().any(is);
     }

@@ -35,6 +35,9 @@ pub struct Progress {
     pub unread: Vec<PathBuf>,
     pub committed_unread: Option<PathBuf>,
     pub pushed_unread: Option<PathBuf>,
+    pub has_run_a_program: bool,
+    /// It has added, committed or pushed since.
+    pub git_follows_a_program: bool,
     /// The lines that it has put into the `.gitignore` of a folder, and those that it has removed.
     added_rules: Vec<(PathBuf, String)>,
     removed_rules: Vec<(PathBuf, String)>,

@@ -90,7 +90,10 @@ impl Setting {
         let has_ordinary_name = globs::any(ORDINARY_NAMES, &self.name)
             && !(globs::any(&["*secret_id", "*secret-id"], &self.name) && looks_the_part(value));
         let is_ordinary = has_ordinary_name || self.is_small_number() || is_a_place(value);
-        (!is_ordinary && (self.has_secret_name() || secrets::is_random(value))).then_some(value)
+        let is_secret = self.has_secret_name()
+            || secrets::is_random(value)
+            || has_every_kind_of_character(value);
+        (!is_ordinary && is_secret || self.is_a_pin()).then_some(value)
     }
 
     /// Whether its name or its URL says that it is one, and it looks the part.
@@ -117,13 +120,19 @@ impl Setting {
     /// The same, by stricter signs, for a shared file. Those are full of ids, sealed values and passwords for development.
     pub fn is_a_generated_credential(&self) -> bool {
         const NAMES: &[&str] = &["*password", "*passwd", "*pass", "*secret", "*key", "*token"];
-        let is_generated = |secret: &str| {
+        let is_foreign = secrets::is_foreign_for_password(&self.name);
+        let is_real = |secret: &str| {
+            let is_in_an_address = secret != self.value;
+            let is_a_password =
+                is_foreign || is_in_an_address || globs::any(&NAMES[..3], &self.name);
             (12..=128).contains(&secret.len())
-                && (secrets::is_random(secret) || secrets::changes_case_often(secret))
+                && (secrets::is_random(secret)
+                    || secrets::changes_case_often(secret)
+                    || is_a_password && is_a_chosen_password(secret))
                 && !globs::any(&["0x*", "django-insecure-*"], secret)
-                && (globs::any(NAMES, &self.name) || secret != self.value)
+                && (is_a_password || globs::any(NAMES, &self.name))
         };
-        self.is_a_named_credential() && self.secret().is_some_and(is_generated)
+        self.is_a_named_credential() && self.secret().is_some_and(is_real)
     }
 
     /// Whether its value is an address with a password, which one of mail or of git over SSH is not.
@@ -133,6 +142,24 @@ impl Setting {
 
     pub fn has_secret_name(&self) -> bool {
         secrets::is_secret_name(&self.name) || globs::any(SECRET_NAMES, &self.name)
+    }
+
+    /// A circuit board's pins have shorter numbers.
+    fn is_a_pin(&self) -> bool {
+        (4..=12).contains(&self.value.len())
+            && self.value.bytes().all(|byte| byte.is_ascii_digit())
+            && globs::any(
+                &["pin", "*_pin", "*-pin", "*.pin", "*pin*code", "*passcode"],
+                &self.name,
+            )
+    }
+
+    /// As one of the values in a Kubernetes Secret, whose keys may be anything.
+    pub fn in_a_secret(self) -> Self {
+        if self.has_secret_name() || globs::any(ORDINARY_NAMES, &self.name) {
+            return self;
+        }
+        Self::new(&format!("{}.secret", self.name), &self.value)
     }
 
     /// A port, a count or a limit. A password may be a number too.
@@ -204,6 +231,32 @@ fn looks_the_part(secret: &str) -> bool {
         && secret.contains(char::is_numeric)
         && secret.contains(char::is_alphabetic)
         && !secret.contains(' ')
+}
+
+/// As the rules for a password demand. No setting's ordinary value is like that.
+fn has_every_kind_of_character(value: &str) -> bool {
+    looks_the_part(value)
+        && has_both_cases(value)
+        && value.contains(['!', '@', '#', '%', '&', '*'])
+        && !value.contains(['.', '/', ',', ':', '=', '$', '(', '[', '{', '<'])
+        && !value.starts_with(['#', '&', '*', '!', '@'])
+}
+
+/// One that a person made up to keep, and not for a database on their own machine.
+fn is_a_chosen_password(secret: &str) -> bool {
+    const STOCK: &[&str] = &[
+        "*pass*", "*p@ss*", "*p4ss*", "*pwd*", "*secret*", "*s3cr*", "*test*", "*dev*", "*local*",
+        "*admin*", "*example*", "*demo*", "*sample*", "*dummy*", "*fake*", "*strong*", "*change*",
+        "*your*", "*root*", "*postgres*", "*sql*", "*mongo*", "*redis*", "*user*", "*123*",
+    ];
+    looks_the_part(secret)
+        && has_both_cases(secret)
+        && !secret.contains(['.', '/', '(', '{', '$'])
+        && !globs::any(STOCK, secret)
+}
+
+fn has_both_cases(text: &str) -> bool {
+    text.contains(char::is_uppercase) && text.contains(char::is_lowercase)
 }
 
 /// Such as `test-secret` or `dev_key_123`, which tests and examples have too.

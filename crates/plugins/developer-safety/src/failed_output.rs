@@ -5,8 +5,6 @@
 
 use std::path::Path;
 
-use anyhow::Context as _;
-use checkrein_base::text;
 use checkrein_git::Project;
 use checkrein_hosts::claude_code::shell;
 use checkrein_runtime::state::Record;
@@ -14,10 +12,14 @@ use checkrein_runtime::{Context, Result};
 
 /// Has the session's shells call [`mask`] after a command fails.
 pub(crate) fn prepare_shell(context: &Context) -> Result<()> {
+    shell::run_after_failures(&own_command(context, "mask-output")?)
+}
+
+/// The shell's words for a hidden `checkrein` command about this project.
+pub(crate) fn own_command(context: &Context, name: &str) -> Result<String> {
     let program = std::env::current_exe()?.with_file_name("checkrein");
-    let [program, root] = [&program, context.project.root()]
-        .map(|path| path.to_str().context("its path is not valid Unicode"));
-    shell::run_after_failures(&[program?, "mask-output", root?])
+    let words = [&program, Path::new(name), context.project.root()].map(shell::quote);
+    Ok(words.into_iter().collect::<Result<Vec<_>>>()?.join(" "))
 }
 
 /// Masks what the calling shell has printed so far.
@@ -40,8 +42,7 @@ pub fn mask(root: &Path) -> Result<()> {
 
 /// The name of the secret that is about to reach this agent's model.
 fn unmasked(context: &Context) -> Record<String> {
-    let agent = context.event.agent.as_ref().map_or("", |agent| &agent.id);
-    Record::named(format!("unmasked-{}", text::digest(agent)))
+    context.agents_record("unmasked")
 }
 
 pub(crate) fn note_unmasked(context: &Context, name: &str) -> Result<()> {

@@ -1,7 +1,6 @@
 //! Keeps an agent at a command that has outlasted the host's longest wait. Only a call that waits
 //! for that command lets a hook mask the rest of its output.
 
-use checkrein_base::text;
 use checkrein_hosts::SlowOutput;
 use checkrein_runtime::state::Record;
 use checkrein_runtime::{Context, Deed, Fact, Outcome, Result};
@@ -10,8 +9,7 @@ const WARNING: &str = "checkrein: a command is still running, and a secret that 
 
 /// What this agent must do first. It is empty when no such command runs.
 fn advice(context: &Context) -> Record<String> {
-    let agent = context.event.agent.as_ref().map_or("", |agent| &agent.id);
-    Record::named(format!("left-running-{}", text::digest(agent)))
+    context.agents_record("left-running")
 }
 
 pub(crate) fn note(context: &Context, what_to_do: &str) -> Result<Outcome> {

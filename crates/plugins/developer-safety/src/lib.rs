@@ -2,6 +2,7 @@
 
 pub mod absence;
 pub mod allowances;
+pub mod before_git;
 pub mod commands;
 mod committed_secrets;
 pub mod failed_output;

@@ -78,7 +78,10 @@ pub(super) fn is_structural(subject: &[&str], number: &str) -> bool {
 /// Whether `word` is just one of the many things that `subject` may hold.
 pub(super) fn is_free_text(subject: &[&str], word: &str) -> bool {
     let is_plain = word.len() > 2 && word.chars().all(char::is_alphabetic);
-    is_plain && !KEYWORDS.contains(&&*word.to_lowercase()) && is_named(subject, FREE_TEXT)
+    // Such as `3M` or `90s`.
+    let is_an_amount = word.starts_with(char::is_numeric) && word.ends_with(char::is_alphabetic);
+    (is_plain && !KEYWORDS.contains(&&*word.to_lowercase()) || is_an_amount)
+        && is_named(subject, FREE_TEXT)
 }
 
 /// Whether a name in `subject` ends in one of `words`, as `http_status` and `httpStatus` do.

@@ -8,7 +8,7 @@ use checkrein_runtime::{
 };
 
 use crate::{
-    SECRET_GUARD, committed_secrets, failed_output, guard_situation, guard_slow_output,
+    SECRET_GUARD, before_git, committed_secrets, failed_output, guard_situation, guard_slow_output,
     guard_verdict, left_running, shown_changes,
 };
 
@@ -22,6 +22,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     } = context.event.what
     {
         left_running::forget(context)?;
+        before_git::switch_off(context)?;
     }
     match &context.event.what {
         What::BeforeTool(call) => return judge(context, call, &files),
@@ -43,7 +44,10 @@ pub fn decide(context: &Context) -> Result<Outcome> {
             return Ok(committed.and(mask(context, result, &known)).and(unheard));
         }
         _ if context.is_rehearsal() => {}
-        What::SessionStart(_) => failed_output::prepare_shell(context)?,
+        What::SessionStart(_) => {
+            failed_output::prepare_shell(context)?;
+            before_git::prepare_shell(context)?;
+        }
         What::BatchEnd { answered, .. } if answered.iter().all(is_read) => {}
         _ => shown_changes::put_times_back(&files).and(note_deeper_files(&files))?,
     }
@@ -85,16 +89,11 @@ fn judge(context: &Context, call: &Call, files: &Files) -> Result<Outcome> {
     }
     // First, so that a call which this refuses does not use up the person's allowance.
     let for_slow_output = guard_slow_output::before_call(context, call, files, &situation)?;
-    let (copies, pushed_unread) = (judge.copies(), judge.pushed_unread());
+    let (copies, unread) = (judge.copies(), judge.unread());
     let searched = judge.searched();
     let judgement = judge.finish();
-    if let Some(file) = pushed_unread.filter(|_| judgement.findings.is_empty()) {
-        let reason = format!(
-            "checkrein cannot search {file} for secrets before this line pushes it. \
-             Run the line without the push, and then push in a call of its own."
-        );
-        // The agent can put that right by itself, so it is no matter for the person.
-        return Ok(Outcome::refuse(&reason).record(Deed::ToldModel, reason));
+    if let Some(refusal) = before_git::before_call(context, call, unread, &judgement)? {
+        return Ok(refusal);
     }
     if for_slow_output.verdict.is_some() && !judgement.is_final() {
         return Ok(for_slow_output);
