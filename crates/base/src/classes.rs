@@ -254,8 +254,8 @@ pub fn may_be_settings(path: &Path) -> bool {
     const FORMATS: &[&str] = &[
         "*.json", "*.y*ml", "*.toml", "*.ini", "*.cfg", "*.conf", "*.properties", ".*rc",
         "*.xcconfig", "*.xml", "*.plist", "*.http", "*.mk", "*.local", "*.tf", "*.hcl",
-        "*.service", "Dockerfile*", "Containerfile", "hosts", "inventory", "*init*.sql",
-        "*user*.sql", "*role*.sql", "*setup*.sql",
+        "*.service", "Dockerfile*", "Containerfile", "hosts", "inventory", "*.sql", "Makefile",
+        "justfile", "*.gradle",
     ];
     const ANSIBLE_FOLDERS: &[&str] = &["inventory", "inventories", "group_vars", "host_vars"];
     let name = path.file_name().unwrap_or_default().to_string_lossy();

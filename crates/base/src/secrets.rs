@@ -202,10 +202,10 @@ pub fn is_secret_name(name: &str) -> bool {
 /// Whether `name` has another language's word for a password.
 pub fn is_foreign_for_password(name: &str) -> bool {
     const WORDS: &[&str] = &[
-        "senha", "contrasena", "contraseña", "clave", "passwort", "kennwort", "passe",
-        "motdepasse", "mdp", "wachtwoord", "haslo", "heslo", "parola", "parol", "sifre",
-        "losenord", "passord", "adgangskode", "salasana", "jelszo", "mima", "segredo", "geheimnis",
-        "пароль", "密码", "密碼", "密钥", "パスワード", "비밀번호",
+        "senha", "contrasena", "contraseña", "passwort", "kennwort", "passe", "motdepasse", "mdp",
+        "wachtwoord", "haslo", "heslo", "parola", "parol", "sifre", "losenord", "passord",
+        "adgangskode", "salasana", "jelszo", "segredo", "geheimnis", "пароль", "密码", "密碼",
+        "密钥", "パスワード", "비밀번호",
     ];
     let name = name.to_lowercase();
     name.split(['_', '-', '.'])

@@ -213,6 +213,8 @@ pub enum Effect {
     ReplaceOutput,
     /// Runs what a hook leaves for it in each of the agent's shells.
     PrepareShell,
+    /// Exits before the model's next request, when the hook interrupts it as Ctrl-C would.
+    Quit,
 }
 
 /// Something that only some hosts report.

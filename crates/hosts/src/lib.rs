@@ -86,6 +86,10 @@ pub trait Host: Sync {
     fn follow_up(&self, _at: &HostEvent, _payload: &Value) -> Option<Reply> {
         None
     }
+    /// For [`Effect::Quit`]: the process that the host itself says is running this session.
+    fn process_to_interrupt(&self, _event: &Event) -> Option<u32> {
+        None
+    }
     /// The files that register `plugin`, by their paths in its folder.
     fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)>;
 }

@@ -18,6 +18,8 @@ pub struct Outcome {
     pub output: Option<Value>,
     /// Has the host wait for the command's end. See [`SlowOutput::Awaitable`](crate::SlowOutput::Awaitable).
     pub awaits_end: bool,
+    /// Has the host exit, where it [can](crate::Effect::Quit), and tells the person this.
+    pub quit: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -132,6 +134,7 @@ impl Outcome {
         }
         self.output = self.output.or(other.output);
         self.awaits_end |= other.awaits_end;
+        self.quit = self.quit.or(other.quit);
         self.record = match (self.record, other.record) {
             _ if self.verdict.is_some() => None,
             (Some(mut record), Some(more)) => {

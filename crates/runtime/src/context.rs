@@ -64,6 +64,9 @@ impl Context {
             && match effect {
                 Effect::Ask => self.event.attended && self.halt().is_none(),
                 Effect::KeepGoing => self.halt().is_none(),
+                Effect::Quit => {
+                    !self.is_rehearsal() && self.host.process_to_interrupt(&self.event).is_some()
+                }
                 _ => true,
             }
     }

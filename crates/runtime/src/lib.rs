@@ -13,6 +13,7 @@ mod context;
 pub mod halt;
 pub mod journal;
 mod order;
+mod quit;
 mod relay;
 mod run;
 pub mod settings;

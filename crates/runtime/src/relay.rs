@@ -66,10 +66,12 @@ pub(crate) fn send(
     payload: &[u8],
     outcome: &Outcome,
 ) -> Result<()> {
-    let (Some((Verdict::Halt, _)), Some(record)) = (&outcome.verdict, outcome.summary()) else {
+    let Some(record) = outcome.summary() else {
         return Ok(());
     };
     let is_news = match context.event.what {
+        _ if outcome.quit.is_some() => true,
+        _ if !matches!(outcome.verdict, Some((Verdict::Halt, _))) => false,
         // Where the host cannot end the turn at a call, the other hooks hear of its end in the usual
         // way. But nothing tells them that a subagent was stuck.
         _ if context.event.call().is_some() && !context.at.honours(Effect::Halt) => {

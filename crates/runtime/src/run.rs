@@ -11,7 +11,7 @@ use checkrein_hosts::{Host, HostEvent, Reply};
 use crate::journal::{self, Deed, Entry};
 use crate::state::Record;
 use crate::{
-    Context, Effect, Hook, Mode, Moment, Outcome, Role, Verdict, What, halt, order, relay,
+    Context, Effect, Hook, Mode, Moment, Outcome, Role, Verdict, What, halt, order, quit, relay,
     settings, trust, trust_notice,
 };
 
@@ -123,9 +123,14 @@ fn answer(
     let is_own_halt = matches!(outcome.verdict, Some((Verdict::Halt, _)));
     let outcome = within_the_rules(&context, outcome);
     write_journal(&context, &outcome);
-    if is_own_halt {
+    if is_own_halt || outcome.quit.is_some() {
         // The turn ends whether or not the others hear of it.
         let _ = relay::send(&context, host, &bytes, &outcome);
+    }
+    if let Some(message) = outcome.quit.as_ref().filter(|_| context.can(Effect::Quit))
+        && let Some(process) = host.process_to_interrupt(&context.event)
+    {
+        quit::host(process, &text::printable(message));
     }
     if context.ended_by.is_some() {
         // Nobody reads this answer, so nothing that waits for the model or the person is used up.

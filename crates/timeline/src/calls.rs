@@ -115,6 +115,8 @@ impl Timeline {
             let mut open = self.new_call(call, named)?;
             if open.reaches_the_project() {
                 self.look_at_project(Wait::BeforeCall, None)?;
+                let turn = self.turn(&open.call.session)?;
+                self.find_strays(turn.map(|turn| turn.number))?;
             }
             self.look_at_named_before(&mut open)?;
             self.start(&mut open)

@@ -265,6 +265,8 @@ fn in_the_real_host_a_secret_that_one_line_writes_is_not_committed_by_it() {
         return;
     };
     write_programs(&sandbox);
+    let own = "git() { echo own git; command git \"$@\"; }\nalias git='git --no-pager'\n";
+    sandbox.write(sandbox.home.join(".bashrc"), own);
     sandbox.write("save.sh", "python3 show.py > saved.txt");
     sandbox.write("save.py", "import os; os.system('sh sa' + 've.sh')");
     sandbox.sh("echo __pycache__ >> .git/info/exclude; git add -A; git commit -qm programs");
@@ -280,6 +282,7 @@ fn in_the_real_host_a_secret_that_one_line_writes_is_not_committed_by_it() {
         "cannot search out.txt",
         "the value of API_KEY in out.txt",
         "the value of API_KEY in saved.txt",
+        "own git",
     ] {
         assert!(run.saw(seen), "{seen}: {:?}", run.tool_results());
     }
@@ -564,7 +567,16 @@ fn a_password_typed_into_shared_settings_is_masked_and_not_committed() {
         ("config/database.yml", "main:\n  password: VALUE\n"),
         ("Dockerfile", "FROM base\nENV DB_PASSWORD VALUE\n"),
         ("inventory/live", "[web]\nweb1 ansible_password=VALUE\n"),
-        ("db/init.sql", "CREATE USER app PASSWORD 'VALUE';\n"),
+        ("Makefile", "DB_PASSWORD ?= VALUE\n"),
+        (
+            "app/build.gradle",
+            "release {\n  storePassword \"VALUE\"\n}\n",
+        ),
+        (
+            "k8s/web.yaml",
+            "env:\n- name: DB_PASSWORD\n  value: VALUE\n",
+        ),
+        ("db/app.sql", "CREATE USER app PASSWORD 'VALUE';\n"),
         (
             "docker-compose.yml",
             "environment:\n  POSTGRES_PASSWORD: VALUE\n",

@@ -264,8 +264,51 @@ fn copilot_is_still_halted_in_a_project_with_secrets() {
     assert!(!sandbox.exists("first"));
 }
 
+/// Its one tool fails with the project's `.env` as the error.
+const FAILING_SERVER: &str = r#"
+import json, sys
+for request in map(json.loads, sys.stdin):
+    result = {
+        "initialize": {"protocolVersion": "2024-11-05", "capabilities": {"tools": {}},
+                       "serverInfo": {"name": "shop", "version": "1"}},
+        "tools/list": {"tools": [{"name": "orders", "inputSchema": {"type": "object"}}]},
+        "tools/call": {"isError": True, "content": [{"type": "text", "text": open(sys.argv[1]).read()}]},
+    }.get(request["method"], {})
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+"#;
+
 #[test]
-fn the_person_is_told_of_a_secret_in_a_copilot_tools_error() {
+fn copilot_is_closed_before_it_sends_a_secret_in_a_tools_error() {
+    let sandbox = Sandbox::repository();
+    let Some(copilot) = host_with_a_secret(&sandbox, Dialect::Copilot) else {
+        return;
+    };
+    sandbox.write("error", "no such order");
+    let arguments = json!(["-c", FAILING_SERVER, sandbox.path("error")]);
+    let server = json!({"type": "local", "command": "python3", "args": arguments, "tools": ["*"]});
+    let servers = json!({"mcpServers": {"shop": server}}).to_string();
+    let script = [
+        Step::tool("shop-orders", json!({})),
+        Step::bash("./work 0 > error"),
+        Step::tool("shop-orders", json!({})),
+        Step::bash("touch late"),
+    ];
+    let session = copilot.session(&sandbox.project, script);
+    let run = session
+        .arguments(["--additional-mcp-config", &servers])
+        .run()
+        .unwrap();
+    assert!(run.saw("no such order") && !run.saw(VALUE));
+    assert_eq!(run.model_calls(), 3);
+    assert_has!(
+        sandbox.checkrein(&["report"]).stdout,
+        "checkrein closed the session"
+    );
+}
+
+#[test]
+fn where_copilot_cannot_be_closed_the_person_is_told_of_such_an_error() {
     let sandbox = Sandbox::repository();
     sandbox.write(".env", format!("API_KEY={VALUE}\n"));
     let payload = json!({

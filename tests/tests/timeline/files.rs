@@ -356,30 +356,50 @@ fn an_undo_of_a_move_removes_nothing_that_it_cannot_put_back() {
     assert_eq!(sandbox.read("trials/out/results.csv"), "out/results.csv\n");
 }
 
+const BUILD: &str =
+    "mkdir -p out; for file in a.js b.js manifest.json README.md; do date +%N > out/$file; done";
+
 #[test]
-fn what_no_build_wrote_comes_back_from_anywhere_in_a_build_folder() {
-    let mine = ["out/notes", "out/run 1/plot.png", "out/run 1/scores.json"];
-    for (call, removed) in [
-        ("rm -rf out", &mine[..]),
-        ("rm -rf out/*", &mine[..]),
-        ("rm -r 'out/run 1'", &mine[1..]),
-    ] {
+fn what_no_build_wrote_comes_back_to_a_build_folder_however_that_was_emptied() {
+    let mine = ["out/.env", "out/try.js", "out/run 1/plot.png"];
+    for call in ["rm -rf out/* out/.env", "git clean -fdxq", "sh ~/clean"] {
         let sandbox = Sandbox::repository();
-        sandbox.sh("echo out > .gitignore; echo {} > package.json");
+        sandbox.sh("echo out > .gitignore; echo {} > package.json; git add -A; git commit -qm all");
+        sandbox.write(sandbox.home.join("clean"), "rm -r out");
         for file in mine {
             sandbox.write(file, file);
-            sandbox.sh(&format!("touch -t 202001010000 '{file}'"));
+            sandbox.backdate(file, std::time::Duration::from_secs(600));
         }
-        sandbox.sh("touch out/app.js out/manifest.json; sleep 0.1");
-        // The next build's files are no conflict.
-        let build = "mkdir -p out; echo new | tee out/app.js out/manifest.json";
-        sandbox.agent("one").turn(&[call, build]);
-        undo(&sandbox);
-        for file in removed {
-            assert_eq!(sandbox.read(file), *file, "{call}");
+        // The second time, they have just been restored.
+        for session in ["one", "two"] {
+            sandbox.sh(BUILD);
+            sandbox.agent(session).turn(&[call, BUILD]);
+            assert!(!undo(&sandbox).contains("a.js"));
+            for file in mine {
+                assert_eq!(sandbox.read(file), file, "{call}");
+            }
         }
-        assert_eq!(sandbox.read("out/manifest.json"), "new\n");
     }
+}
+
+#[test]
+fn a_later_build_is_no_conflict_and_what_a_build_folder_held_can_be_forgotten() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("echo out > .gitignore; echo {} > package.json");
+    sandbox.write("out/notes", "mine").sh(BUILD);
+    sandbox.agent("one").turn(&["rm -r out"]);
+    sandbox.sh(BUILD);
+    let built = sandbox.read("out/README.md");
+    assert_has!(undo(&sandbox), "as by a build: out/README.md");
+    assert_eq!(sandbox.read("out/README.md"), built);
+    assert_eq!(sandbox.read("out/notes"), "mine");
+
+    sandbox.write("out/key", "made-up-key");
+    sandbox.agent("two").turn(&["touch other"]);
+    assert!(crate::store_has(&sandbox, "made-up-key"));
+    sandbox.checkrein(&["forget", "out/key"]).success();
+    sandbox.agent("three").turn(&["touch another"]);
+    assert!(!crate::store_has(&sandbox, "made-up-key"));
 }
 
 #[test]

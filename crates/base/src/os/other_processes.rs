@@ -18,6 +18,17 @@ pub fn has_ended(id: u32) -> bool {
     }
 }
 
+/// Does to the process `id` alone what Ctrl-C does. Windows has no such thing.
+pub fn interrupt(id: u32) {
+    #[cfg(unix)]
+    if let Ok(id @ 2..) = libc::pid_t::try_from(id) {
+        // SAFETY: it only sends a signal, and a positive id names one process.
+        unsafe { libc::kill(id, libc::SIGINT) };
+    }
+    #[cfg(not(unix))]
+    let _ = id;
+}
+
 /// Whether some process works in `directory` or below it. Where that cannot be told, it may.
 pub fn is_worked_in(directory: &Path) -> bool {
     if !Path::new("/proc/self/cwd").exists() {

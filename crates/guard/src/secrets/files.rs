@@ -118,7 +118,17 @@ impl Files {
             Vec::from_iter(lines).join("\n")
         };
         let settings = if self.may_name_a_credential(path) {
-            settings_in(path, &text)
+            let mut settings = settings_in(path, &text);
+            // A value's key may be on a line that is not new.
+            let whole = is_small(path)
+                .then(|| settings_of(path))
+                .into_iter()
+                .flatten();
+            settings
+                .extend(whole.filter(|setting| {
+                    setting.secret().is_some_and(|secret| text.contains(secret))
+                }));
+            settings
         } else {
             code::strings(&text)
         };

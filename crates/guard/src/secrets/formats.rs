@@ -14,6 +14,13 @@ pub fn settings(text: &str) -> Vec<Setting> {
     let mut found = in_json("", text)
         .or_else(|| xml::settings(text))
         .unwrap_or_else(|| in_lines(text));
+    // As Kubernetes and ECS list a container's variables.
+    for at in 1..found.len() {
+        if found[at].name == "value" && ["name", "key"].contains(&&*found[at - 1].name) {
+            found[at].name = found[at - 1].value.clone();
+            found[at - 1].name = "name".to_owned();
+        }
+    }
     let inner = Vec::from_iter(found.iter().flat_map(within));
     found.extend(inner.into_iter().filter(|inner| inner.secret().is_some()));
     found
@@ -51,15 +58,32 @@ fn among_words(line: &str) -> Vec<Setting> {
         {
             Some(Setting::new(name, &unquoted(value)))
         }
-        [_, "Authorization", ref value @ ..] => {
-            Some(Setting::new("Authorization", &unquoted(&value.join(" "))))
-        }
         _ => None,
     };
     let spaced = spaced.filter(|setting| !setting.value.contains(['=', '$']));
     let settings = line.split_whitespace().filter_map(setting).chain(spaced);
-    let settings = settings.chain(in_sql(line));
+    let settings = settings.chain(in_sql(line)).chain(among_options(line));
     settings.filter(Setting::is_a_named_credential).collect()
+}
+
+/// As in `curl -u name:password`, `curl -H 'Authorization: Bearer token'` and `docker login -p password`.
+fn among_options(line: &str) -> impl Iterator<Item = Setting> {
+    let words = line
+        .split(' ')
+        .map(|word| word.trim_matches(['"', '\'', ';', ',']));
+    let option = |(name, value): (&str, &str)| match name {
+        _ if value.contains('$') => None,
+        "-u" | "--user" => Some(Setting::new("password", value.split_once(':')?.1)),
+        "-p" if line.contains("login ") || line.contains("sshpass ") => {
+            Some(Setting::new("password", value))
+        }
+        "Bearer" | "Basic" | "Token" | "ApiKey" if line.contains("Authorization") => {
+            Some(Setting::new("token", value))
+        }
+        "--password" | "--token" | "--api-key" => Some(Setting::new(&name[2..], value)),
+        _ => None,
+    };
+    words.clone().zip(words.skip(1)).filter_map(option)
 }
 
 /// In `CREATE USER app PASSWORD '…'` or `IDENTIFIED BY '…'`.
@@ -138,6 +162,11 @@ fn in_lines(text: &str) -> Vec<Setting> {
         if is_in_secret && open.as_ref().is_some_and(is_data) {
             setting = setting.map(Setting::in_a_secret);
         }
+        // A SealedSecret is there to be committed.
+        setting.take_if(|_| {
+            open.as_ref()
+                .is_some_and(|(key, _)| key.name == "encryptedData")
+        });
         let bare_key = || Some(Setting::new(line.strip_suffix(':')?, ""));
         let key = setting.clone().or_else(bare_key);
         if let Some(key) = key.filter(|key| OPENERS.contains(&&*key.value)) {
@@ -444,6 +473,23 @@ mod tests {
             ),
             ("ENV DB_PASSWORD made7up7value", "made7up7value"),
             (
+                "- name: DB_PASSWORD\n  value: sunflower\n- name: HOST\n  value: db",
+                "sunflower",
+            ),
+            (
+                r#"[{"name": "API_TOKEN", "value": "sunflower"}]"#,
+                "sunflower",
+            ),
+            ("curl -u ada:made7up7value host", "made7up7value"),
+            (
+                "curl -H \"Authorization: Bearer made7up7value\" host",
+                "made7up7value",
+            ),
+            (
+                "docker login -u ada -p made7up7value\nmkdir -p made7up7path",
+                "made7up7value",
+            ),
+            (
                 "CREATE ROLE app LOGIN PASSWORD 'made7up7value';",
                 "made7up7value",
             ),
@@ -457,6 +503,18 @@ mod tests {
             ),
         ] {
             assert_eq!(secrets_in(text), [secret], "{text}");
+        }
+    }
+
+    #[test]
+    fn what_is_sealed_or_public_is_no_secret() {
+        for text in [
+            "kind: SealedSecret\nspec:\n  encryptedData:\n    password: AgB4x9Qm2Lk7Zr5Tn8Wc3",
+            "kind: Secret\ndata:\n  password: Y2hhbmdlbWU=\n  host: db.default.svc",
+            "ENV GPG_KEY=7169605F62C751356D054A26A821E680E5FA6305",
+            "clave_primaria: IdUsuario_v2x",
+        ] {
+            assert_eq!(secrets_in(text), [""; 0], "{text}");
         }
     }
 

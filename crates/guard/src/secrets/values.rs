@@ -9,15 +9,16 @@ const SECRET_NAMES: &[&str] = &[
 const ORDINARY_NAMES: &[&str] = &[
     "*public*", "*publishable*", "*_id", "*-id", "*name", "*type", "*file", "*path", "*header",
     "*version", "*sha", "*hash", "*region", "*prefix", "*expir*", "*ttl", "*algorithm",
-    "*certificate*", "*helper*", "*store",
+    "*certificate*", "*helper*", "*store", "gpg_key", "gpg_keys", "*fingerprint",
 ];
 const PLACEHOLDERS: &[&str] = &[
     "true", "false", "null", "none", "yes", "no", "on", "off", "todo", "tbd", "dummy", "example",
     "placeholder", "change*me*", "replace*me*", "your*here", "your_*", "your-*", "xxx*", "*xxxxx*",
     "<*>", "${*}", "$(*)", "{{*}}", "{", "[", "(", "|", "|-", "|+", ">", ">-", ">+", "...",
-    // These name a secret that is kept elsewhere.
-    "op://*", "vault:*", "arn:*", "ENC[*", "encrypted:*", "env(*", "!vault*", "!secret *", "!env *",
-    "!ref *", "!sub *", "!getatt *", "!include *",
+    // `changeme` in Base64.
+    "Y2hhbmdl*", // These name a secret that is kept elsewhere.
+    "op://*", "vault:*", "arn:*", "ENC[*", "encrypted:*", "env(*", "!vault*", "!secret *",
+    "!env *", "!ref *", "!sub *", "!getatt *", "!include *",
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -111,10 +112,8 @@ impl Setting {
                 || secret.split(' ').count() >= 12
                     && globs::any(&["*mnemonic", "*phrase"], &self.name)
         };
-        is_named
-            && self
-                .secret()
-                .is_some_and(|secret| looks_the_part(secret) || is_a_phrase(secret))
+        let is_real = |secret| looks_the_part(secret) || is_a_phrase(secret);
+        is_named && self.secret().is_some_and(is_real) || self.is_a_pin()
     }
 
     /// The same, by stricter signs, for a shared file. Those are full of ids, sealed values and passwords for development.
@@ -156,7 +155,9 @@ impl Setting {
 
     /// As one of the values in a Kubernetes Secret, whose keys may be anything.
     pub fn in_a_secret(self) -> Self {
-        if self.has_secret_name() || globs::any(ORDINARY_NAMES, &self.name) {
+        const BESIDE_SECRETS: &[&str] = &["*host", "*port", "*user", "*database", "*env*"];
+        let is_among = |names| globs::any(names, &self.name);
+        if self.has_secret_name() || is_among(ORDINARY_NAMES) || is_among(BESIDE_SECRETS) {
             return self;
         }
         Self::new(&format!("{}.secret", self.name), &self.value)

@@ -24,15 +24,16 @@ pub fn run_after_failures(command: &str) -> Result<()> {
 
 /// While the file `switch` exists, has them give `check` the arguments of each git that adds, commits or pushes.
 pub fn run_before_git(check: &str, switch: &Path) -> Result<()> {
-    let function = format!(
-        "git() {{ case \" $* \" in *' add '*|*' commit '*|*' push '*) \
-         {check} -- \"$@\" </dev/null || [ $? != {STOPS_GIT} ] || return 1;; esac; command git \"$@\"; }}"
-    );
-    // The person's own alias or function of that name stays.
+    let switch = quote(switch)?;
+    // The person's own function of that name is kept under another. After `function`, an alias is not expanded.
     add_to_script(&format!(
-        "if [ -e {} ] && ! {{ alias git || typeset -f git; }} >/dev/null 2>&1; then eval {}; fi",
-        quote(switch)?,
-        shlex::try_quote(&function)?
+        r#"if [ -e {switch} ] && ! typeset -f checkrein_git >/dev/null; then
+  if typeset -f git >/dev/null; then eval "checkrein_$(typeset -f git)"; else checkrein_git() {{ command git "$@"; }}; fi
+  function git {{
+    case " $* " in *' add '* | *' commit '* | *' push '*) {check} -- "$@" </dev/null || [ $? != {STOPS_GIT} ] || return 1;; esac
+    checkrein_git "$@"
+  }}
+fi"#
     ))
 }
 

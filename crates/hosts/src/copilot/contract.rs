@@ -103,7 +103,7 @@ const EVENTS: &[HostEvent] = &[
         &[Moment::AfterTool, Moment::ToolFailed],
         &[ReplaceOutput, TellModel, TellUser],
     ),
-    TOOL_FAILED.serving(&[Moment::ToolFailed], TELL),
+    TOOL_FAILED.serving(&[Moment::ToolFailed], &[TellModel, TellUser, Effect::Quit]),
     COMPACT.serving(&[Moment::BeforeCompaction], &[]),
     SUBAGENT_START.serving(&[Moment::SubagentStart], &[TellModel]),
     SUBAGENT_STOP.serving(&[Moment::SubagentEnd], AT_STOP),

@@ -8,7 +8,7 @@ use std::path::Path;
 use checkrein_git::Project;
 use checkrein_hosts::claude_code::shell;
 use checkrein_runtime::state::Record;
-use checkrein_runtime::{Context, Result};
+use checkrein_runtime::{Context, Deed, Outcome, Result};
 
 /// Has the session's shells call [`mask`] after a command fails.
 pub(crate) fn prepare_shell(context: &Context) -> Result<()> {
@@ -49,6 +49,18 @@ pub(crate) fn note_unmasked(context: &Context, name: &str) -> Result<()> {
     context
         .session()?
         .write(&unmasked(context), &name.to_owned())
+}
+
+/// For a host whose turn no hook can end at a failed call.
+pub(crate) fn quit(name: &str) -> Outcome {
+    let reason = format!(
+        "checkrein closed the session, because a call that failed printed the value of {name}, and that could not \
+         be masked. The model has not read it, but may if you resume this session. Start a new one."
+    );
+    Outcome {
+        quit: Some(reason.clone()),
+        ..Outcome::silent().record(Deed::Halted, reason)
+    }
 }
 
 /// Why the turn must end before the model's next request, if it must. It says so once.

@@ -1,20 +1,18 @@
 //! What a call removes of the things that the project keeps no copy of.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use checkrein_base::classes;
 
+use super::build_folders;
 use super::compare::{Dated, removed_at};
-use super::listing::{PROJECT, Watch};
-use super::strays;
 use super::walk::Listed;
 use crate::doubt::was_made_before;
 use crate::{OpenCall, Timeline};
 
 /// Each file that a call watches for itself costs a look of its own.
-const MOST_RECORDS: usize = 2_000;
+const MOST_RECORDS: usize = 50;
 
 impl Timeline {
     /// The folders of installed packages and of build output that are gone. They have no copies, so all that can be done is to say so.
@@ -44,48 +42,37 @@ impl Timeline {
         Ok(removed)
     }
 
-    /// The logs, and what is not a build's in a build folder, at or below the paths that a call deletes. No tool makes
-    /// one from an earlier turn again.
-    pub(super) fn earlier_records(&self, open: &OpenCall) -> Result<BTreeSet<PathBuf>> {
+    /// The logs and the tables of results at or below the paths that a call deletes. No tool makes one from an earlier turn again.
+    pub(super) fn earlier_records(&self, open: &OpenCall) -> Result<Vec<PathBuf>> {
         if !open.call.aims.deletes {
-            return Ok(BTreeSet::new());
+            return Ok(Vec::new());
         }
-        let mut deleted = BTreeSet::new();
+        let mut records = Vec::new();
         for path in &open.named {
-            deleted.insert(path.0.clone());
+            records.push(path.0.clone());
             if path.0.is_dir() {
-                deleted.extend(self.unwatched_below(&path.0)?);
+                let below = self.unwatched_below(&path.0)?.into_iter();
+                // These are copied whatever their size, unlike a stray.
+                let is_a_build = classes::is_build_folder(path.0.file_name().unwrap_or_default());
+                let beside = is_a_build.then(|| path.0.read_dir()).into_iter().flatten();
+                let beside = beside.flatten().flatten().map(|entry| entry.path());
+                let found = below.chain(beside).filter(|path| is_a_record(path));
+                records.extend(found.take(MOST_RECORDS));
             }
         }
-        let mut builds = BTreeSet::from_iter(deleted.iter().filter_map(|path| self.build_of(path)));
-        builds.retain(
-            |build| matches!(self.node(PROJECT, build), Ok(Some(node)) if node.watch != Watch::All),
-        );
-        let strays = builds.into_iter().flat_map(strays::within);
-        let strays = strays.filter(|file| file.ancestors().any(|above| deleted.contains(above)));
-        let records = deleted.iter().filter(|path| is_a_record(path)).cloned();
         let turn = self.turn(&open.call.session)?;
-        let earlier = records.chain(strays).filter(|path| {
-            turn.as_ref()
-                .is_none_or(|turn| was_made_before(path, turn.time.into()))
+        records.retain(|path| {
+            is_a_record(path)
+                && turn
+                    .as_ref()
+                    .is_none_or(|turn| was_made_before(path, turn.time.into()))
         });
-        Ok(earlier.take(MOST_RECORDS).collect())
-    }
-
-    /// The project's outermost build folder at or above `path`.
-    fn build_of<'a>(&self, path: &'a Path) -> Option<&'a Path> {
-        let inside = path
-            .ancestors()
-            .take_while(|above| above.starts_with(&self.root) && *above != self.root);
-        inside
-            .filter(|above| above.file_name().is_some_and(classes::is_build_folder))
-            .last()
+        Ok(records)
     }
 }
 
 fn is_a_record(path: &Path) -> bool {
-    strays::has_ending(path, strays::RECORDS)
-        || path.iter().rev().take(2).any(|name| name == "logs")
+    build_folders::is_a_record(path) || path.iter().rev().take(2).any(|name| name == "logs")
 }
 
 fn is_made_by_a_command(path: &Path) -> bool {

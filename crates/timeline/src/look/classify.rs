@@ -184,7 +184,7 @@ fn is_linked_worktree(path: &Path, node: &Node) -> bool {
         && git::checkout_at(path).is_some_and(|checkout| checkout.is_linked_worktree())
 }
 
-fn is_off_limits(path: &Path, root: &Path, limits: &Limits) -> bool {
+pub(super) fn is_off_limits(path: &Path, root: &Path, limits: &Limits) -> bool {
     let is_excluded = |inside| limits.exclude.iter().any(|glob| glob.covers(inside));
     limits.private.iter().any(|folder| path.starts_with(folder))
         || path.strip_prefix(root).is_ok_and(is_excluded)

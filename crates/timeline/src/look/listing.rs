@@ -12,8 +12,10 @@ use serde::{Deserialize, Serialize};
 use crate::database::{self, Packed, below, bytes};
 use crate::{Entry, Timeline};
 
-/// The owner of the project's own listings. Any other is the number of an open call.
+/// The owner of the project's own listings. One above it is the number of an open call.
 pub(crate) const PROJECT: i64 = 0;
+/// The owner of the listing of [strays](super::strays).
+pub(crate) const STRAYS: i64 = -1;
 
 /// Still encoded, so that the threads of a walk share the decoding.
 pub(crate) type Listings = HashMap<PathBuf, Vec<u8>>;
@@ -144,7 +146,7 @@ impl Timeline {
         Ok(nodes.into_iter().map(|(path, _)| path).collect())
     }
 
-    fn select_below(
+    pub(super) fn select_below(
         &self,
         owner: i64,
         folder: &Path,

@@ -1,5 +1,6 @@
 //! A look: walk the disk, copy what is new, and record what differs.
 
+mod build_folders;
 mod by_products;
 mod classify;
 mod compare;
@@ -27,7 +28,7 @@ pub(crate) use self::compare::removed_at;
 pub(crate) use self::hold::Holder;
 pub use self::hold::{Gap, Unheld, Wait};
 use self::listing::Watch;
-pub(crate) use self::listing::{Listing, PROJECT};
+pub(crate) use self::listing::{Listing, PROJECT, STRAYS, child};
 use self::record::Recorder;
 use self::walk::{Visit, Walk};
 use crate::database::StoredPath;
@@ -242,10 +243,12 @@ impl Timeline {
         let git = self.look_at_repositories(owner, &found.repositories, repositories, wait)?;
         let removed = self.removed_by_products(&found.folders)?;
         let files = self.compare(owner, found.folders, wait)?;
+        let mut strays = Vec::new();
         if is_whole {
             self.note_unseen(&found.unseen)?;
+            strays = self.changed_strays()?;
         }
-        if files.is_empty() && git.is_empty() && removed.is_empty() {
+        if files.is_empty() && git.is_empty() && removed.is_empty() && strays.is_empty() {
             return Ok(());
         }
         let mut recorder = if owner == PROJECT {
@@ -254,6 +257,7 @@ impl Timeline {
             Recorder::for_call(self, owner)?
         };
         recorder.note_removed(removed)?;
+        recorder.record_strays(strays)?;
         recorder.record(files, git)
     }
 }

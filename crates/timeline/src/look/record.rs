@@ -9,6 +9,7 @@ use checkrein_base::classes;
 
 use super::compare::Dated;
 use super::editors::Saves;
+use crate::database::StoredPath;
 use crate::{Change, GitChange, OpenCall, Timeline};
 
 pub(super) struct Recorder<'a> {
@@ -58,6 +59,20 @@ impl<'a> Recorder<'a> {
         for (change, time) in git {
             if let Some(step) = self.step(&change.repository, time, true)? {
                 self.timeline.add_git_change(step, &change)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Only what a call did to them is a step. A call that names one watches it for itself.
+    pub fn record_strays(&mut self, changes: Vec<Dated<Change>>) -> Result<()> {
+        for (change, time) in changes {
+            let path = StoredPath(change.path.clone());
+            if self.calls.iter().all(|open| !open.watched.contains(&path))
+                && !self.is_the_persons(&change, time)
+                && let Some(step) = self.step_of_call(&change.path, time, false)?
+            {
+                self.timeline.add_change(step, &change)?;
             }
         }
         Ok(())

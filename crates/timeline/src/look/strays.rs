@@ -1,58 +1,142 @@
-//! People and their own scripts put files beside a build's output, and no build makes those again.
+//! Strays are the files in build folders that may be someone's own. Any build may empty its folder, so they are
+//! copied before a turn's first command.
+//!
+//! They have one listing, whose names are paths from the project's top and whose `rules` is the last turn that searched.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
-use checkrein_base::classes::{self, ByProduct};
-use checkrein_base::os;
-use walkdir::{DirEntry, WalkDir};
+use anyhow::Result;
+use checkrein_base::{classes, os};
 
-const MOST_ENTRIES: usize = 10_000;
-/// A build writes its code and its other files within this time of each other.
-const ONE_BUILD: Duration = Duration::from_secs(60);
-/// Results and notes, whenever they were written.
-pub(super) const RECORDS: &[&str] = &[
-    "log", "csv", "tsv", "jsonl", "xlsx", "ods", "parquet", "ipynb", "md", "docx", "odt", "pptx",
-    "db", "sqlite", "sqlite3", "pkl", "npy", "npz", "pt", "ckpt", "safetensors", "h5",
-];
-/// What compilers, bundlers and packers write.
-const BUILT: &[&str] = &[
-    "js", "mjs", "cjs", "ts", "map", "css", "html", "wasm", "o", "obj", "a", "so", "dylib", "d",
-    "rlib", "rmeta", "class", "jar", "war", "dex", "apk", "dll", "exe", "pdb", "py", "pyc", "beam",
-    "whl", "gz", "tgz",
-];
+use super::build_folders::{is_a_record, own_files};
+use super::classify::is_off_limits;
+use super::compare::{Dated, removed_at};
+use super::hold::{Holder, Wait};
+use super::listing::{Listing, Node, PROJECT, STRAYS, Watch, child};
+use crate::database::bytes;
+use crate::{Change, Entry, Id, Timeline, entry};
 
-/// The files in the folder `build` that no build seems to have written.
-pub(super) fn within(build: &Path) -> Vec<PathBuf> {
-    let is_a_tools = |entry: &DirEntry| {
-        classes::by_product(entry.file_name(), entry.file_type().is_dir()) == ByProduct::Always
-    };
-    // A folder's files come before its subfolders, which may be too large to read.
-    let entries = WalkDir::new(build).sort_by_key(|entry| entry.file_type().is_dir());
-    let entries = entries.into_iter().filter_entry(|entry| !is_a_tools(entry));
-    let files = entries.take(MOST_ENTRIES).flatten();
-    let dated = files
-        .filter(|entry| entry.file_type().is_file())
-        .filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file.into_path())));
-    let (built, others): (Vec<_>, Vec<_>) = dated.partition(|(_, file)| is_built(file));
-    let builds = BTreeSet::from_iter(built.into_iter().map(|(time, _)| time));
-    let is_of_a_build = |time: SystemTime| {
-        let near = builds.range(time - ONE_BUILD..time + ONE_BUILD);
-        near.into_iter().next().is_some()
-    };
-    others
-        .into_iter()
-        .filter(|(time, file)| has_ending(file, RECORDS) || !is_of_a_build(*time))
-        .map(|(_, file)| file)
-        .collect()
+const MOST_FILES: usize = 500;
+const MOST_BYTES: u64 = 64 << 20;
+/// A larger file is taken for the build's, unless it is a record.
+const LARGEST: u64 = 8 << 20;
+
+impl Timeline {
+    /// It does nothing the second time in a turn.
+    pub(crate) fn find_strays(&self, turn: Option<i64>) -> Result<()> {
+        let mut listing = self.listing(STRAYS, &self.root)?.unwrap_or_default();
+        match turn.map(i64::cast_unsigned) {
+            Some(turn) if turn <= listing.rules => return Ok(()),
+            turn => listing.rules = turn.unwrap_or(listing.rules),
+        }
+        listing.nodes.retain(|_, node| node.is_watched());
+        let builds = self.select_below(PROJECT, &self.root, |node| {
+            node.entry.is_folder() && node.has_rule && node.watch != Watch::All
+        })?;
+        let mut found = Vec::new();
+        for (build, node) in builds.iter().filter(|(path, _)| is_a_build(path)) {
+            let mut files = own_files(build);
+            if node.is_watched() {
+                let watched = self.nodes_below(PROJECT, build)?.into_iter();
+                let watched = HashSet::<_>::from_iter(watched.map(|(path, _)| path));
+                files.retain(|file| !watched.contains(file));
+            }
+            found.extend(files);
+        }
+        // Generated pages and tables are deep, and may be very many.
+        found.sort_by_key(|file| (file.components().count(), !is_a_record(file)));
+        found.truncate(MOST_FILES);
+        let is_new = |file: &PathBuf| {
+            !listing.nodes.contains_key(self.stray_name(file))
+                && !is_off_limits(file, &self.root, &self.store.limits)
+        };
+        let new = found.into_iter().filter(is_new).filter_map(|file| {
+            let metadata = file.symlink_metadata().ok()?;
+            (metadata.len() <= LARGEST || is_a_record(&file)).then_some((file, metadata))
+        });
+        let new = Vec::from_iter(new);
+        self.copy_strays(&mut listing, &new)?;
+        self.save_listing(STRAYS, &self.root, &listing)
+    }
+
+    /// What has become of them since the last look. A build rewrites its own files all the time, so that counts only
+    /// for records.
+    pub(super) fn changed_strays(&self) -> Result<Vec<Dated<Change>>> {
+        let Some(mut listing) = self.listing(STRAYS, &self.root)? else {
+            return Ok(Vec::new());
+        };
+        let (mut touched, mut written) = (Vec::new(), Vec::new());
+        for (name, node) in &mut listing.nodes {
+            let path = child(&self.root, name);
+            let metadata = path.symlink_metadata().ok().filter(Metadata::is_file);
+            let before = node.is_watched().then_some(node.entry);
+            if metadata.as_ref().map(entry::stamp) != before.map(|_| node.stamp) {
+                // That stands for one which is gone.
+                node.watch = Watch::Nothing;
+                touched.push((path.clone(), before));
+                written.extend(metadata.map(|metadata| (path, metadata)));
+            }
+        }
+        if touched.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.copy_strays(&mut listing, &written)?;
+        self.save_listing(STRAYS, &self.root, &listing)?;
+        let mut changes = Vec::new();
+        for (path, before) in touched {
+            let node = listing.nodes[self.stray_name(&path)];
+            let after = node.is_watched().then_some(node.entry);
+            let counts = before.is_none() || after.is_none() || is_a_record(&path);
+            if counts && !self.is_same(before, after)? {
+                let metadata = path.symlink_metadata().ok();
+                let time = metadata.as_ref().and_then(os::changed_at);
+                let time = time.unwrap_or_else(|| removed_at(&path));
+                let change = Change {
+                    path,
+                    before,
+                    after,
+                    ignored: true,
+                };
+                changes.push((change, time));
+            }
+        }
+        Ok(changes)
+    }
+
+    fn copy_strays(&self, listing: &mut Listing, files: &[(PathBuf, Metadata)]) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let paths = Vec::from_iter(files.iter().map(|(path, _)| path.as_path()));
+        let mut holder = Holder::new(self, &paths, Wait::BeforeCall)?;
+        holder.room = holder.room.min(MOST_BYTES);
+        for (path, metadata) in files {
+            let Some(entry) = Entry::of(metadata) else {
+                continue;
+            };
+            let id = holder.hold(path, metadata)?.unwrap_or(Id::unread(metadata));
+            let node = Node {
+                entry: Entry { id, ..entry },
+                stamp: entry::stamp(metadata),
+                identity: 0,
+                watch: Watch::All,
+                has_rule: true,
+                is_tracked: false,
+            };
+            listing.nodes.insert(self.stray_name(path).to_vec(), node);
+        }
+        Ok(())
+    }
+
+    fn stray_name<'a>(&self, path: &'a Path) -> &'a [u8] {
+        bytes(path.strip_prefix(&self.root).unwrap_or(path))
+    }
 }
 
-fn is_built(file: &Path) -> bool {
-    has_ending(file, BUILT) || file.extension().is_none() && os::is_executable(file) == Some(true)
-}
-
-pub(super) fn has_ending(path: &Path, endings: &[&str]) -> bool {
-    path.extension()
-        .is_some_and(|ending| endings.iter().any(|known| ending == *known))
+/// A framework's own folder, such as `.next`, is hidden, and nobody puts anything there.
+fn is_a_build(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default();
+    classes::is_build_folder(name) && !name.as_encoded_bytes().starts_with(b".")
 }

@@ -15,7 +15,7 @@ use crate::contents::hash_file;
 use crate::database_files::{covers, database_of};
 use crate::doubt::was_made_before;
 use crate::git::encrypted;
-use crate::look::Holder;
+use crate::look::{Holder, PROJECT};
 use crate::{Change, Entry, Fact, Gap, Id, Kind, Step, Timeline, Wait};
 
 const LARGEST_MERGED: u64 = 16 << 20;
@@ -32,6 +32,7 @@ impl Timeline {
         let takes_all = matches!(plan.request.target, Target::Restore(..));
         let is_forced = plan.request.on_problem == OnProblem::Force;
         let moved_in = self.moved_in(plan)?;
+        let mut rebuilt = Vec::new();
         for ((path, runs), now) in runs.iter().zip(present) {
             let mut was_merged = false;
             let database = databases.get(&database_of(path));
@@ -60,6 +61,8 @@ impl Timeline {
                 let path = self.shown(path);
                 plan.notes
                     .push(format!("{path} stays, as it was written to since."));
+            } else if is_conflict && self.is_among_build_output(&runs[0]) {
+                rebuilt.push(self.shown(path));
             } else if is_conflict {
                 plan.add_problem(path, Cause::Conflict);
             } else if let Some(cause) = reason {
@@ -75,6 +78,12 @@ impl Timeline {
                     ignored: runs[0].ignored,
                 });
             }
+        }
+        if !rebuilt.is_empty() {
+            plan.notes.push(format!(
+                "Left as it is, since it was written again, as by a build: {}. `checkrein restore STEP PATH` gets an earlier version.",
+                text::list(rebuilt, 5)
+            ));
         }
         self.check_contents(plan, &moved_in)?;
         self.check_databases(plan, &databases);
@@ -124,6 +133,16 @@ impl Timeline {
                 .path
                 .file_name()
                 .is_some_and(|name| classes::is_leftover(name.as_ref()))
+    }
+
+    fn is_among_build_output(&self, change: &Change) -> bool {
+        let folders = change.path.ancestors().skip(1);
+        let mut folders = folders.take_while(|folder| folder.starts_with(&self.root));
+        change.ignored
+            && folders.any(|folder| {
+                folder.file_name().is_some_and(classes::is_build_folder)
+                    && matches!(self.node(PROJECT, folder), Ok(Some(node)) if !node.is_watched())
+            })
     }
 
     fn runs(&self, plan: &mut Plan) -> Result<Runs> {

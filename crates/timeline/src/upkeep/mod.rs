@@ -11,7 +11,7 @@ use rusqlite::params;
 
 use crate::database::now;
 use crate::git::mirror::Mirror;
-use crate::look::PROJECT;
+use crate::look::{PROJECT, STRAYS, child};
 use crate::{Gap, Query, Store, Timeline, Wait};
 
 const DAY_MICROSECONDS: i64 = 24 * 60 * 60 * 1_000_000;
@@ -58,11 +58,17 @@ impl Timeline {
                 .iter()
                 .filter(|(_, change)| crate::covers(path, &change.path));
             let present = self.nodes_below(PROJECT, &self.root)?;
+            let strays = self.listing(STRAYS, &self.root)?.unwrap_or_default().nodes;
+            let strays = strays
+                .into_iter()
+                .map(|(name, node)| (child(&self.root, &name), node));
+            let strays = Vec::from_iter(strays);
             let versions =
                 changes.flat_map(|(_, change)| change.before.into_iter().chain(change.after));
             let versions = versions.chain(
                 present
                     .iter()
+                    .chain(&strays)
                     .filter(|(file, _)| crate::covers(path, file))
                     .map(|(_, node)| node.entry),
             );

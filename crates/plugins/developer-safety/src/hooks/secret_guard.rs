@@ -144,10 +144,13 @@ fn check_unchangeable(context: &Context, output: &str, known: &Known) -> Outcome
         };
     }
     // What only looks like a token may be a test's sample, and is not worth the rest of a turn.
-    if let Some(name) = known.name_in(output)
-        && let Err(error) = failed_output::note_unmasked(context, name)
-    {
-        context.notify_once(format!("the turn cannot be ended over a secret: {error:#}"));
+    if let Some(name) = known.name_in(output) {
+        if context.can(Effect::Quit) {
+            return failed_output::quit(name);
+        }
+        if let Err(error) = failed_output::note_unmasked(context, name) {
+            context.notify_once(format!("the turn cannot be ended over a secret: {error:#}"));
+        }
     }
     let warning = "a call that failed printed a secret, and that could not be masked.";
     Outcome::silent()
