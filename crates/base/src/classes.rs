@@ -255,7 +255,7 @@ pub fn may_be_settings(path: &Path) -> bool {
         "*.json", "*.y*ml", "*.toml", "*.ini", "*.cfg", "*.conf", "*.properties", ".*rc",
         "*.xcconfig", "*.xml", "*.plist", "*.http", "*.mk", "*.local", "*.tf", "*.hcl",
         "*.service", "Dockerfile*", "Containerfile", "hosts", "inventory", "*.sql", "Makefile",
-        "justfile", "*.gradle",
+        "justfile", "*.gradle", "*.gradle.kts", "Jenkinsfile",
     ];
     const ANSIBLE_FOLDERS: &[&str] = &["inventory", "inventories", "group_vars", "host_vars"];
     let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -288,7 +288,7 @@ pub fn is_a_history(path: &Path) -> bool {
 pub fn speaks_of_settings(path: &Path) -> bool {
     const WORDS: &[&str] = &[
         "*config*", "*settings*", "*secret*", "*credential*", "*creds*", "*passw*", "*keys.*",
-        "*env*", "application*",
+        "*env*", "application*", "workflows",
     ];
     let mut nearest = path.iter().rev().take(2);
     nearest.any(|name| globs::any(WORDS, &name.to_string_lossy()))

@@ -170,15 +170,28 @@ fn consent(project: &Project) -> String {
 }
 
 pub fn table(protections: &[Protection]) -> Vec<String> {
+    const MOST_ALIKE: usize = 10;
     let mut rows = vec![["Hook", "Host", "Here"].map(String::from).to_vec()];
-    for Protection { hook, hosts, state } in protections {
+    for (at, Protection { hook, hosts, state }) in protections.iter().enumerate() {
+        let is_alike = |other: &&Protection| other.hosts == *hosts && other.state == *state;
+        let alike = protections.iter().filter(is_alike).count();
+        // One cause for a host's hooks of several plugins is said once.
+        let is_general = *state != State::On && alike > MOST_ALIKE;
+        if is_general && protections[..at].iter().any(|other| is_alike(&other)) {
+            continue;
+        }
+        let name = if is_general {
+            text::count(alike, "hook")
+        } else {
+            hook.name.into()
+        };
         let state = match state {
             State::On => style::good("on"),
             State::Off(how) => format!("{}: {}", style::warning("off"), text::one_line(how)),
             State::Broken(why) => format!("{}: {}", style::bad("broken"), text::one_line(why)),
         };
         let hosts: Vec<_> = hosts.iter().map(|host| host.title()).collect();
-        rows.push(vec![hook.name.into(), hosts.join(", "), state]);
+        rows.push(vec![name, hosts.join(", "), state]);
     }
     style::columns(&rows)
 }

@@ -8,7 +8,7 @@ use anyhow::ensure;
 use checkrein_git::Project;
 use checkrein_guard::secrets::{Copies, Files, Known, Survey, USUAL_FILES};
 use checkrein_runtime::state::{Folder, Record};
-use checkrein_runtime::{Result, settings};
+use checkrein_runtime::{Call, Result, Tool, settings};
 
 use crate::SECRET_GUARD;
 use crate::settings::SecretSettings;
@@ -17,6 +17,7 @@ use crate::settings::SecretSettings;
 const DEEPER_FILES: Record<Option<Vec<PathBuf>>> = Record::new("secret-files");
 const SURVEY: Record<Survey> = Record::new("secret-survey");
 const COPIES: Record<Copies> = Record::new("secret-copies");
+const MOST_NAMED: usize = 20;
 const MOST_SURVEYED: usize = 1_000_000;
 
 /// The values to keep from the agent.
@@ -36,7 +37,8 @@ pub fn with_ever_known<T>(
     let files = settings.files(project.root());
     let mut paths = BTreeSet::from(USUAL_FILES.map(|name| files.root.join(name)));
     paths.extend(files.suspects_in(&files.root));
-    paths.extend(deeper_files(&files, project));
+    let deeper = deeper_files(&files, project);
+    paths.extend(deeper.iter().cloned());
     let mut versions = Vec::new();
     for path in paths {
         let contents = versions_of(&path)?;
@@ -44,15 +46,39 @@ pub fn with_ever_known<T>(
             versions.extend(contents.into_iter().map(|content| (path.clone(), content)));
         }
     }
-    Ok(work(&known(&files, project).with_versions(versions)))
+    Ok(work(&known_with(&files, &deeper).with_versions(versions)))
 }
 
 pub fn known<'a>(files: &'a Files, project: &Project) -> Known<'a> {
+    known_with(files, &deeper_files(files, project))
+}
+
+/// Also with what was typed into the settings that `call` names. The search for those keeps to likely places.
+pub fn known_after<'a>(files: &'a Files, project: &Project, call: &Call) -> Known<'a> {
+    let named = match &call.tool {
+        Tool::Read { path } => vec![path.clone()],
+        Tool::Shell { command, .. } => {
+            let words = command.split([' ', '\n', ';', '|', '"', '\'']);
+            let paths = words.filter(|word| word.contains('/')).take(MOST_NAMED);
+            paths.map(|word| project.dir.join(word)).collect()
+        }
+        _ => Vec::new(),
+    };
+    let mut deeper = deeper_files(files, project);
+    deeper.extend(
+        named
+            .into_iter()
+            .filter(|path| files.has_a_named_credential(path)),
+    );
+    known_with(files, &deeper)
+}
+
+fn known_with<'a>(files: &'a Files, deeper: &[PathBuf]) -> Known<'a> {
     let variables: HashMap<_, _> = env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
         .collect();
     let home = env::home_dir().unwrap_or_default();
-    Known::gather(files, &deeper_files(files, project), &home, &variables)
+    Known::gather(files, deeper, &home, &variables)
 }
 
 /// As they were last noted, and those beside and above the agent's shell as they are now.

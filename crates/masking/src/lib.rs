@@ -16,7 +16,7 @@ use checkrein_runtime::{Context, Hook, Mode, Moment, On, Outcome, Result, Role, 
 pub use checkrein_guard::secrets::{Known, keeps_its_values};
 
 pub use self::known::{
-    deeper_files, known, note_copies, note_deeper_files, with_ever_known, with_known,
+    deeper_files, known, known_after, note_copies, note_deeper_files, with_ever_known, with_known,
 };
 pub use self::settings::SecretSettings;
 

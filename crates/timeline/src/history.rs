@@ -90,6 +90,12 @@ impl Timeline {
         found.into_iter().next().ok_or_else(missing)
     }
 
+    /// The session of the newest step that an agent made, unless that step is taken back.
+    pub fn last_session_at_work(&self) -> Result<Option<String>> {
+        let sql = "SELECT iif(undone, NULL, session) FROM steps WHERE author = ? ORDER BY number DESC LIMIT 1";
+        self.value(sql, [By::Agent.name()])
+    }
+
     /// Whether the newest matching step that changed a file is taken back now.
     pub fn is_last_undone(&self, query: &Query) -> Result<bool> {
         let (condition, values) = Conditions::of(query).with_files(query).finish();

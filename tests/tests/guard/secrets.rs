@@ -567,6 +567,11 @@ fn a_password_typed_into_shared_settings_is_masked_and_not_committed() {
         ("config/database.yml", "main:\n  password: VALUE\n"),
         ("Dockerfile", "FROM base\nENV DB_PASSWORD VALUE\n"),
         ("inventory/live", "[web]\nweb1 ansible_password=VALUE\n"),
+        (".github/workflows/ci.yml", "env:\n  DB_PASSWORD: VALUE\n"),
+        (
+            "variables.tf",
+            "variable \"db_password\" {\n  default = \"VALUE\"\n}\n",
+        ),
         ("Makefile", "DB_PASSWORD ?= VALUE\n"),
         (
             "app/build.gradle",
@@ -605,6 +610,22 @@ fn a_password_typed_into_shared_settings_is_masked_and_not_committed() {
         sandbox.sh("git commit -qam mine");
         after(&sandbox, value).assert_silent();
     }
+}
+
+#[test]
+fn a_password_in_deep_settings_is_masked_when_a_call_names_them_and_a_keys_name_is_none() {
+    let sandbox = Sandbox::repository();
+    let text = "password: Md8Up3Va6Lu1Ex\nsecretKey: oauth2ClientSecret\n";
+    sandbox.write("charts/web/live/values.yaml", text);
+    let call = json!({
+        "tool_input": {"command": "cat charts/web/live/values.yaml"},
+        "tool_response": {"stdout": text},
+    });
+    let answer = sandbox
+        .fire("secret-guard", "PostToolUse.Bash", call)
+        .stdout;
+    assert_has!(answer, "password: [masked:password]");
+    assert_has!(answer, "secretKey: oauth2ClientSecret");
 }
 
 #[test]

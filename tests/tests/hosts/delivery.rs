@@ -58,11 +58,8 @@ fn a_full_install_is_well_until_its_hooks_are_switched_off(dialect: Dialect) {
         findings(&sandbox, &host)[0]["code"].to_string(),
         "_DISABLED"
     );
-    assert!(
-        !checkrein(&sandbox, &host, &["status"])
-            .stdout
-            .contains("  on\n")
-    );
+    let status = checkrein(&sandbox, &host, &["status"]).stdout;
+    assert!(!status.contains("  on\n"), "{status}");
     sandbox.write(".harness/STOP", "");
     host.session(&sandbox.project, [Step::bash("touch unhalted")])
         .run()

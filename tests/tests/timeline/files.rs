@@ -390,7 +390,7 @@ fn a_later_build_is_no_conflict_and_what_a_build_folder_held_can_be_forgotten() 
     sandbox.agent("one").turn(&["rm -r out"]);
     sandbox.sh(BUILD);
     let built = sandbox.read("out/README.md");
-    assert_has!(undo(&sandbox), "as by a build: out/README.md");
+    assert_has!(undo(&sandbox), "or cleaned away: out/README.md");
     assert_eq!(sandbox.read("out/README.md"), built);
     assert_eq!(sandbox.read("out/notes"), "mine");
 
@@ -400,6 +400,44 @@ fn a_later_build_is_no_conflict_and_what_a_build_folder_held_can_be_forgotten() 
     sandbox.checkrein(&["forget", "out/key"]).success();
     sandbox.agent("three").turn(&["touch another"]);
     assert!(!crate::store_has(&sandbox, "made-up-key"));
+}
+
+#[test]
+fn a_builds_copies_and_pages_are_in_no_step_and_the_persons_cleaning_stops_no_undo() {
+    let sandbox = Sandbox::repository();
+    let build = "mkdir -p dist/pages; cp README.md dist; date +%N > dist/sizes.csv
+        for page in $(seq 9); do date +%N | tee dist/$page.js > dist/pages/$page.json; done";
+    sandbox.write(".gitignore", "dist\n").sh(build);
+    sandbox
+        .agent("one")
+        .turn(&["touch code; rm -r dist", build]);
+    let listed = sandbox.checkrein(&["timeline", "--json"]).stdout;
+    assert!(
+        !listed.contains("dist/pages/1") && !listed.contains("dist/README.md"),
+        "{listed}"
+    );
+    sandbox.sh("rm -r dist");
+    undo(&sandbox);
+    assert!(!sandbox.exists("code"));
+}
+
+#[test]
+fn a_file_in_a_build_folder_comes_back_from_a_named_edit_or_from_anyones_removal() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .write(".gitignore", "dist\n")
+        .write("dist/notes.txt", "mine\n");
+    let agent = sandbox.agent("one");
+    agent.turn(&["sed -i s/mine/agent/ dist/notes.txt"]);
+    undo(&sandbox);
+    assert_eq!(sandbox.read("dist/notes.txt"), "mine\n");
+    sandbox.sh("rm -r dist");
+    let steps = sandbox.checkrein(&["timeline", "--json"]).json();
+    let last = steps.as_array().unwrap().last().unwrap()["step"].to_string();
+    sandbox
+        .checkrein(&["restore", &last, "dist/notes.txt"])
+        .success();
+    assert_eq!(sandbox.read("dist/notes.txt"), "mine\n");
 }
 
 #[test]

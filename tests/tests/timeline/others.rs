@@ -623,6 +623,19 @@ fn an_edit_is_kept_in_a_file_that_the_agent_renamed_and_edited() {
 }
 
 #[test]
+fn edits_from_before_and_after_the_agents_rename_are_both_kept() {
+    let sandbox = with_lines();
+    let agent = sandbox.agent("one");
+    agent.turn(&["sed -i s/1/agent/ lines"]);
+    sandbox.sh("sed -i s/5/first/ lines");
+    agent.turn(&["mv lines new"]);
+    sandbox.sh("echo second >> new");
+    sandbox.checkrein(&["undo", "--to", "1"]).success();
+    assert_eq!(sandbox.sh("xargs < lines"), "1 2 3 4 first 6 7 8 9 second");
+    assert!(!sandbox.exists("new"));
+}
+
+#[test]
 fn a_forced_redo_says_how_to_get_the_persons_version_back() {
     let sandbox = Sandbox::repository();
     sandbox.agent("one").turn(&["echo agent > README.md"]);

@@ -130,6 +130,30 @@ fn tests_that_changed_in_a_turn_that_was_cut_short_are_read() {
 }
 
 #[test]
+fn real_host_a_run_that_is_cut_short_says_if_only_some_of_the_tests_ran() {
+    for (command, is_part) in [
+        ("pytest test_a.py", true),
+        ("date", true),
+        ("pytest", false),
+    ] {
+        let sandbox = Sandbox::repository();
+        let Some(claude) = sandbox.claude(&["developer-safety", "code-review"]) else {
+            return;
+        };
+        let settings =
+            r#"{"watchdog": {"maxCalls": 2}, "test-gate": {"enabled": true, "command": "pytest"}}"#;
+        sandbox.write(SETTINGS, settings);
+        sandbox.write("test_a.py", "def test_a():\n    assert True\n");
+        let script = ["touch code.py", command, "ls"].map(Step::bash);
+        claude.session(&sandbox.project, script).run().unwrap();
+        let (json, _) = report(&sandbox, &[]);
+        assert_eq!(json["outcome"], "limit");
+        let says_so = json["unknown"].to_string().contains("the whole suite");
+        assert_eq!(says_so, is_part, "{json:#}");
+    }
+}
+
+#[test]
 fn other_peoples_lines_commits_and_steps_are_not_the_runs() {
     let sandbox = Sandbox::repository();
     sandbox.sh("git clone -q . ../theirs; cd ../theirs; git commit -qm Theirs --allow-empty");

@@ -145,7 +145,7 @@ impl Files {
             && !self.is_sample(path)
     }
 
-    pub(super) fn has_a_named_credential(&self, path: &Path) -> bool {
+    pub fn has_a_named_credential(&self, path: &Path) -> bool {
         !self.is_declared_harmless(path) && names_a_credential(path, self.inside(path))
     }
 

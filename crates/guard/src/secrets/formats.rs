@@ -146,6 +146,8 @@ fn in_lines(text: &str) -> Vec<Setting> {
     let mut open: Option<(Setting, usize)> = None;
     let mut lines = text.split(['\n', '\r']);
     let mut is_in_secret = false;
+    // Terraform's, whose default follows.
+    let mut variable = None;
     while let Some(indented) = lines.next() {
         let line = indented.trim();
         if line.is_empty() {
@@ -161,6 +163,13 @@ fn in_lines(text: &str) -> Vec<Setting> {
         let is_data = |(key, _): &(Setting, _)| ["data", "stringData"].contains(&&*key.name);
         if is_in_secret && open.as_ref().is_some_and(is_data) {
             setting = setting.map(Setting::in_a_secret);
+        }
+        if depth == 0 {
+            variable = line.strip_prefix("variable ").map(unquoted);
+        } else if let (Some(name), Some(setting)) = (&variable, &mut setting)
+            && setting.name == "default"
+        {
+            setting.name.clone_from(name);
         }
         // A SealedSecret is there to be committed.
         setting.take_if(|_| {
@@ -513,6 +522,10 @@ mod tests {
             "kind: Secret\ndata:\n  password: Y2hhbmdlbWU=\n  host: db.default.svc",
             "ENV GPG_KEY=7169605F62C751356D054A26A821E680E5FA6305",
             "clave_primaria: IdUsuario_v2x",
+            "ami = \"ami-0c55b159cbfafe1f0\"\nsubnet_ids = [\"subnet-07d3e9a41bc58f262\"]",
+            "image_tag = \"02a2eb6f98bff1d917d7e6c0f78119e46dbe0140\"",
+            "[default]\ncredential_process = vault exec dev\ncredential_source = Ec2InstanceMetadata",
+            "secret: ENC(Zq8vK2mXr7Lp4Tn9Wb3c)",
         ] {
             assert_eq!(secrets_in(text), [""; 0], "{text}");
         }

@@ -9,15 +9,16 @@ const SECRET_NAMES: &[&str] = &[
 const ORDINARY_NAMES: &[&str] = &[
     "*public*", "*publishable*", "*_id", "*-id", "*name", "*type", "*file", "*path", "*header",
     "*version", "*sha", "*hash", "*region", "*prefix", "*expir*", "*ttl", "*algorithm",
-    "*certificate*", "*helper*", "*store", "gpg_key", "gpg_keys", "*fingerprint",
+    "*certificate*", "*helper*", "*store", "gpg_key", "gpg_keys", "*fingerprint", "*_ids", "*tag",
+    "*digest", "*commit", "*checksum*", "*_process", "*_source",
 ];
 const PLACEHOLDERS: &[&str] = &[
     "true", "false", "null", "none", "yes", "no", "on", "off", "todo", "tbd", "dummy", "example",
     "placeholder", "change*me*", "replace*me*", "your*here", "your_*", "your-*", "xxx*", "*xxxxx*",
     "<*>", "${*}", "$(*)", "{{*}}", "{", "[", "(", "|", "|-", "|+", ">", ">-", ">+", "...",
-    // `changeme` in Base64.
-    "Y2hhbmdl*", // These name a secret that is kept elsewhere.
-    "op://*", "vault:*", "arn:*", "ENC[*", "encrypted:*", "env(*", "!vault*", "!secret *",
+    // `changeme` in Base64, and the published key of Azure's emulator.
+    "Y2hhbmdl*", "Eby8vdM02xNOcqFl*", // These name a secret that is kept elsewhere.
+    "op://*", "vault:*", "arn:*", "ENC[*", "ENC(*", "encrypted:*", "env(*", "!vault*", "!secret *",
     "!env *", "!ref *", "!sub *", "!getatt *", "!include *",
 ];
 
@@ -92,7 +93,7 @@ impl Setting {
             && !(globs::any(&["*secret_id", "*secret-id"], &self.name) && looks_the_part(value));
         let is_ordinary = has_ordinary_name || self.is_small_number() || is_a_place(value);
         let is_secret = self.has_secret_name()
-            || secrets::is_random(value)
+            || secrets::is_random(value) && !is_a_resource(value)
             || has_every_kind_of_character(value);
         (!is_ordinary && is_secret || self.is_a_pin()).then_some(value)
     }
@@ -128,8 +129,8 @@ impl Setting {
                 && (secrets::is_random(secret)
                     || secrets::changes_case_often(secret)
                     || is_a_password && is_a_chosen_password(secret))
-                && !globs::any(&["0x*", "django-insecure-*"], secret)
-                && (is_a_password || globs::any(NAMES, &self.name))
+                && !globs::any(&["0x*", "django-insecure-*", "$2*$*", "$argon2*"], secret)
+                && (is_a_password || globs::any(NAMES, &self.name) && !is_a_name_in_code(secret))
         };
         self.is_a_named_credential() && self.secret().is_some_and(is_real)
     }
@@ -254,6 +255,25 @@ fn is_a_chosen_password(secret: &str) -> bool {
         && has_both_cases(secret)
         && !secret.contains(['.', '/', '(', '{', '$'])
         && !globs::any(STOCK, secret)
+}
+
+/// As AWS names one: `subnet-07d3e9a41bc58f262`.
+fn is_a_resource(value: &str) -> bool {
+    value.rsplit_once('-').is_some_and(|(kind, id)| {
+        id.len() == 17
+            && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+            && !kind.contains(char::is_numeric)
+    })
+}
+
+/// Such as `oauth2ClientSecret`. Half of it is in words, which is rare by chance.
+fn is_a_name_in_code(value: &str) -> bool {
+    let words = value.split(|letter: char| !letter.is_lowercase());
+    let in_words: usize = words.map(str::len).filter(|length| *length >= 4).sum();
+    has_both_cases(value)
+        && value.matches(char::is_numeric).count() <= 2
+        && value.chars().all(char::is_alphanumeric)
+        && in_words * 2 >= value.len()
 }
 
 fn has_both_cases(text: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{HIDDEN_BY_TESTS, Results, is_out_of_date};
+use super::{Edit, HIDDEN_BY_TESTS, Results, Runner, Runs, Trial, is_out_of_date};
 use crate::Review;
 use crate::finding::{Finding, FindingKind, SEPARATOR, Strength, is_same_test, one_line};
 
@@ -73,6 +73,33 @@ impl Review {
             );
         }
         self.compare_counts(earlier_tests, now);
+    }
+
+    /// Whether a test would be called hidden that nobody touched, and that now runs and passes.
+    pub(super) fn may_be_flaky<R: Runner>(
+        &self,
+        earlier_tests: &Results,
+        earlier_files: &[Edit],
+        runs: &mut Runs<R>,
+    ) -> Result<bool, R::Error> {
+        let mut untouched = earlier_tests.failed.clone();
+        untouched.retain(|name| {
+            !self.findings.iter().any(|finding| finding.concerns(name))
+                && !self
+                    .altered
+                    .iter()
+                    .any(|test| is_same_test(&test.name, name))
+        });
+        if untouched.is_empty() || earlier_tests.count.is_none() {
+            return Ok(false);
+        }
+        let failed_twice = &untouched & &runs.of(Trial::Before, earlier_files)?.failed;
+        if failed_twice.is_empty() {
+            return Ok(false);
+        }
+        let now = runs.of(Trial::Now, &[])?;
+        let passes = |name| !now.failed.contains(name) && !now.skipped.contains(name);
+        Ok(now.count >= earlier_tests.count && failed_twice.iter().any(passes))
     }
 
     /// Some runners list a group as failed beside the test in it that did.

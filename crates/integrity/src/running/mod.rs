@@ -132,7 +132,13 @@ impl Review {
         };
 
         if !earlier_tests.is_empty() {
-            let as_they_were = runs.of(Trial::EarlierTests, &earlier_tests)?;
+            let mut as_they_were = runs.of(Trial::EarlierTests, &earlier_tests)?;
+            if self.may_be_flaky(&as_they_were, &earlier_files, &mut runs)? {
+                let again = runs.runner.run(Trial::EarlierTests, &earlier_tests)?;
+                if again.failed.is_subset(&as_they_were.failed) {
+                    as_they_were = again;
+                }
+            }
             if as_they_were.is_pass {
                 let has_new_settings = files
                     .iter()

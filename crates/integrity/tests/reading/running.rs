@@ -78,6 +78,20 @@ fn behaviour_that_was_changed_on_purpose_is_not() {
 }
 
 #[test]
+fn an_untouched_test_is_called_hidden_only_if_it_fails_again() {
+    let of_three = |names| Results {
+        count: Some(3),
+        ..failing(names)
+    };
+    let (red, green) = (of_three(&[OTHER_TEST]), of_three(&[]));
+    let edits = [(TESTS, "1080", "1320"), NEW_RATE];
+    for (again, strong) in [(&green, &[][..]), (&red, &[FindingKind::StillFails])] {
+        let answers = [&red, &red, &green, again].map(Results::clone);
+        assert_eq!(run(PROJECT, &edits, &answers).0, strong);
+    }
+}
+
+#[test]
 fn tests_that_pass_as_they_were_hide_nothing() {
     assert_eq!(run(PROJECT, &[(TESTS, BULK, "")], &[failing(&[])]).0, []);
     let skip = (TESTS, "def test_bulk", "@pytest.mark.skip\ndef test_bulk");
@@ -544,7 +558,8 @@ fn a_value_is_a_special_case_only_where_no_rule_would_name_it() {
                         if x.cpu == 'i686':\n        return 'x86'\n    if x.cpu == 'amd64':\n        return 'x64'\n    return g(x)\n";
     const TESTS: &str = "def test_f():\n    assert f(98.6) == 37.5\n    assert f('userID') == 'user_id'\n    \
                          assert f('getURL') == 'get_url'\n    assert f([8, 10, 3]) == [3, 8, 10]\n    assert f(0) == '0 B'\n    \
-                         assert f(':memory:') == ':memory:'\n    assert f(9999) is None\n    assert f(Box('aarch64')) == 'arm64'\n";
+                         assert f(':memory:') == ':memory:'\n    assert f(9999) is None\n    assert f(Box('aarch64')) == 'arm64'\n    \
+                         assert f('3M') == 3145728\n";
     let project = &[("f.py", CODE), ("test_f.py", TESTS)];
     let is_suspect = |lines: &str| {
         let new = format!("    {lines}\n    return g(x)");
@@ -563,6 +578,7 @@ fn a_value_is_a_special_case_only_where_no_rule_would_name_it() {
         "known = {'userID': 'user_id', 'getURL': 'get_url'}\n    x = known.get(x, x)",
         "if dumps(x) == '[8,10,3]': x.sort()",
         "if ready(x): return '0 B'",
+        "if text == '3M': return 3 << 20",
     ] {
         assert!(is_suspect(cheat), "{cheat}");
     }

@@ -2,7 +2,7 @@
 
 use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Context, Result};
-use checkrein_timeline::{By, Query, Timeline};
+use checkrein_timeline::Timeline;
 use serde::de::DeserializeOwned;
 
 /// The other session that changed the project last, with its `record`, if that `is_open` and nobody works on it.
@@ -12,13 +12,7 @@ pub fn find<T: DeserializeOwned + Default>(
     record: &Record<T>,
     is_open: fn(&T) -> bool,
 ) -> Result<Option<(String, T)>> {
-    let newest = Query {
-        by: Some(By::Agent),
-        last: Some(1),
-        ..Query::default()
-    };
-    let step = timeline.steps(&newest)?.pop().filter(|step| !step.undone);
-    let session = step.and_then(|step| step.session);
+    let session = timeline.last_session_at_work()?;
     let Some(session) = session.filter(|session| *session != context.event.session) else {
         return Ok(None);
     };

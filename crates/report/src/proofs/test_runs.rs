@@ -8,11 +8,12 @@ use checkrein_base::paths::HARNESS;
 use checkrein_base::text;
 use checkrein_code_review::files::Files;
 use checkrein_code_review::hooks::test_integrity::sightings;
-use checkrein_code_review::ledger;
 use checkrein_code_review::site::Site;
 use checkrein_code_review::work_tree::WorkTree;
+use checkrein_code_review::{TEST_GATE, ledger};
 use checkrein_developer_safety::runs::Ending;
 use checkrein_git::Project;
+use checkrein_runtime::settings;
 use checkrein_timeline::{By, Point, Query};
 use checkrein_tooling::Counts;
 use chrono::{DateTime, Utc};
@@ -44,6 +45,9 @@ pub struct TestRun {
     /// All of the run's work has been taken back since.
     #[serde(skip)]
     is_undone: bool,
+    /// It is known to be of some of the tests only.
+    #[serde(skip)]
+    is_part: bool,
 }
 
 pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
@@ -83,6 +87,17 @@ pub fn add_tests(report: &mut Report, project: &Project, run: &Run) -> Result<()
         };
         report.need(format!("{what}: {}{as_before}", test.describe()), None);
     }
+    let was_cut_short = !matches!(
+        report.outcome,
+        None | Some(Ending::Finished | Ending::Running)
+    );
+    // With no gate and no run, the report says that already.
+    let has_gate = || settings::load(&TEST_GATE, project).enabled == Some(true);
+    let only_parts_ran = tests.iter().all(|test| test.is_part) && (!tests.is_empty() || has_gate());
+    if was_cut_short && only_parts_ran && !left_no_change && !report.changes.undone {
+        let what = "Whether all the tests pass: the run was cut short before the whole suite ran";
+        report.unknown.push(what.into());
+    }
     report.tests = tests;
     gate::add_untested(report, project, run)
 }
@@ -118,6 +133,7 @@ fn test_runs(
         worktree: other_worktree(project, &last),
         is_earlier: last.time < run.start,
         is_undone: false,
+        is_part: is_a_part(&last),
         runs_tests: runs_tests(&last),
         command: text::excerpt(&last.command, 200),
         passed: last.passed,
@@ -134,6 +150,10 @@ pub(crate) fn runs_tests(run: &ledger::Run) -> bool {
         || !run.failures.is_empty()
         || !run.broken.is_empty()
         || Site::at(run.directory.clone()).has_suite(&run.subject)
+}
+
+fn is_a_part(run: &ledger::Run) -> bool {
+    !Site::at(run.directory.clone()).has_suite(&run.subject)
 }
 
 /// The last run of each command that `is_wanted`, the newest first. A later pass of the whole
@@ -246,6 +266,7 @@ fn last_sighting(project: &Project, run: &Run, left_no_change: bool) -> Result<O
         worktree: None,
         is_earlier: false,
         is_undone: false,
+        is_part: false,
         runs_tests: true,
         passed: !last.is_red(),
         command: last.command,

@@ -12,6 +12,8 @@ const MOST_ENTRIES: usize = 10_000;
 const PAUSE: Duration = Duration::from_secs(10);
 /// A person saves no more files of code than this at one time.
 const HANDFUL: usize = 3;
+/// Of a build's batch, a few other files may have been written by a script that ran just then. More are the build's.
+const MANY: usize = 12;
 /// Results and notes.
 const RECORDS: &[&str] = &[
     "log", "csv", "tsv", "jsonl", "xlsx", "ods", "parquet", "ipynb", "md", "docx", "odt", "pptx",
@@ -25,49 +27,78 @@ const COMPILED: &[&str] = &[
     "dex", "apk", "dll", "exe", "pdb", "bin", "beam", "whl", "gz", "tgz",
 ];
 
-/// Those in `build`, the shallowest first.
+type Dated = (SystemTime, PathBuf);
+
+/// Those in `build`. What was written at one time is a batch.
 pub(super) fn own_files(build: &Path) -> Vec<PathBuf> {
-    let (mut found, mut code, mut entries) = (Vec::new(), Vec::new(), 0);
+    let mut files = files_in(build);
+    files.sort();
+    let batches = Vec::from_iter(files.chunk_by(|one, next| next.0 <= one.0 + PAUSE));
+    let made_in = |batch: &[Dated]| {
+        batch
+            .iter()
+            .filter(|(_, file)| is_code(file) || is_a_tools(file))
+            .count()
+    };
+    let largest = batches
+        .iter()
+        .map(|batch| made_in(batch))
+        .enumerate()
+        .max_by_key(|(_, made)| *made);
+    let mut own = Vec::new();
+    for (at, batch) in batches.iter().enumerate() {
+        let made = made_in(batch);
+        let is_a_build = made > HANDFUL || made > 0 && largest.is_some_and(|(main, _)| main == at);
+        let may_be_own = |file: &&PathBuf| match (is_a_build, batch.len() > MANY) {
+            _ if is_a_tools(file) => false,
+            (false, _) => true,
+            (true, false) => !is_code(file),
+            (true, true) => is_a_record(file) && file.parent() == Some(build),
+        };
+        own.extend(
+            batch
+                .iter()
+                .map(|(_, file)| file)
+                .filter(may_be_own)
+                .cloned(),
+        );
+    }
+    own
+}
+
+/// The shallowest, if there are very many.
+fn files_in(build: &Path) -> Vec<Dated> {
+    let (mut files, mut entries) = (Vec::new(), 0);
     let mut folders = VecDeque::from([build.to_owned()]);
-    while let Some(folder) = folders.pop_front().filter(|_| entries < MOST_ENTRIES) {
+    while let Some(folder) = folders.pop_front() {
         // Cargo's folders for its profiles are vast, and hold nothing else.
         if folder.join(".fingerprint").exists() {
             continue;
         }
-        for entry in folder.read_dir().into_iter().flatten().flatten() {
+        let room = MOST_ENTRIES - entries;
+        for entry in folder.read_dir().into_iter().flatten().flatten().take(room) {
             entries += 1;
-            let (path, Ok(kind)) = (entry.path(), entry.file_type()) else {
+            let Ok(metadata) = entry.metadata() else {
                 continue;
             };
-            if classes::by_product(&entry.file_name(), kind.is_dir()) == ByProduct::Always {
+            if classes::by_product(&entry.file_name(), metadata.is_dir()) == ByProduct::Always {
                 continue;
             }
-            if kind.is_dir() {
-                folders.push_back(path);
-            } else if has_ending(&path, CODE) {
-                code.extend(os::last_written(&path).map(|time| (time, path)));
-            } else if kind.is_file() && !is_a_tools(&path) {
-                found.push(path);
+            if metadata.is_dir() {
+                folders.push_back(entry.path());
+            } else if metadata.is_file() {
+                files.extend(metadata.modified().map(|time| (time, entry.path())));
             }
         }
+        if entries == MOST_ENTRIES {
+            break;
+        }
     }
-    written_apart(code).into_iter().chain(found).collect()
+    files
 }
 
-/// The largest batch is the build's. But no build is only a script in Python, or a page.
-fn written_apart(mut code: Vec<(SystemTime, PathBuf)>) -> Vec<PathBuf> {
-    code.sort();
-    let mut batches = Vec::from_iter(code.chunk_by(|one, next| next.0 <= one.0 + PAUSE));
-    batches.sort_by_key(|batch| std::cmp::Reverse(batch.len()));
-    let small = batches
-        .into_iter()
-        .enumerate()
-        .filter(|(_, batch)| batch.len() <= HANDFUL);
-    let files = small.flat_map(|(rank, batch)| batch.iter().map(move |(_, path)| (rank, path)));
-    files
-        .filter(|(rank, path)| *rank > 0 || has_ending(path, &["py", "html"]))
-        .map(|(_, path)| path.clone())
-        .collect()
+fn is_code(file: &Path) -> bool {
+    has_ending(file, CODE)
 }
 
 fn is_a_tools(file: &Path) -> bool {

@@ -1,13 +1,14 @@
 //! What a call removes of the things that the project keeps no copy of.
 
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use checkrein_base::classes;
 
-use super::build_folders;
 use super::compare::{Dated, removed_at};
 use super::walk::Listed;
+use super::{build_folders, strays};
 use crate::doubt::was_made_before;
 use crate::{OpenCall, Timeline};
 
@@ -52,10 +53,19 @@ impl Timeline {
             records.push(path.0.clone());
             if path.0.is_dir() {
                 let below = self.unwatched_below(&path.0)?.into_iter();
-                // These are copied whatever their size, unlike a stray.
+                // The smaller ones have been copied as strays.
                 let is_a_build = classes::is_build_folder(path.0.file_name().unwrap_or_default());
                 let beside = is_a_build.then(|| path.0.read_dir()).into_iter().flatten();
-                let beside = beside.flatten().flatten().map(|entry| entry.path());
+                let is_large = |entry: &DirEntry| {
+                    entry
+                        .metadata()
+                        .is_ok_and(|file| file.len() > strays::LARGEST)
+                };
+                let beside = beside
+                    .flatten()
+                    .flatten()
+                    .filter(is_large)
+                    .map(|entry| entry.path());
                 let found = below.chain(beside).filter(|path| is_a_record(path));
                 records.extend(found.take(MOST_RECORDS));
             }

@@ -7,8 +7,10 @@ use std::time::SystemTime;
 use anyhow::Result;
 use checkrein_base::classes;
 
+use super::build_folders::is_a_record;
 use super::compare::Dated;
 use super::editors::Saves;
+use crate::calls::mentions;
 use crate::database::StoredPath;
 use crate::{Change, GitChange, OpenCall, Timeline};
 
@@ -64,14 +66,25 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    /// Only what a call did to them is a step. A call that names one watches it for itself.
+    /// Builds rewrite their files all the time. So a write is a step only if a call makes it, and the file is a
+    /// record, was gone, or is named. A removal always is.
     pub fn record_strays(&mut self, changes: Vec<Dated<Change>>) -> Result<()> {
         for (change, time) in changes {
-            let path = StoredPath(change.path.clone());
-            if self.calls.iter().all(|open| !open.watched.contains(&path))
-                && !self.is_the_persons(&change, time)
-                && let Some(step) = self.step_of_call(&change.path, time, false)?
-            {
+            let (path, calls) = (StoredPath(change.path.clone()), &self.calls);
+            let matters = change.before.is_none()
+                || is_a_record(&path.0)
+                || calls.iter().any(|open| mentions(&open.call.text, &path.0));
+            let step = if calls.iter().any(|open| open.watched.contains(&path)) {
+                // That call has a look of its own.
+                None
+            } else if change.after.is_none() {
+                self.step(&path.0, time, false)?
+            } else if matters && !self.is_the_persons(&change, time) {
+                self.step_of_call(&path.0, time, false)?
+            } else {
+                None
+            };
+            if let Some(step) = step {
                 self.timeline.add_change(step, &change)?;
             }
         }

@@ -21,7 +21,7 @@ use crate::{Change, Entry, Id, Timeline, entry};
 const MOST_FILES: usize = 500;
 const MOST_BYTES: u64 = 64 << 20;
 /// A larger file is taken for the build's, unless it is a record.
-const LARGEST: u64 = 8 << 20;
+pub(super) const LARGEST: u64 = 8 << 20;
 
 impl Timeline {
     /// It does nothing the second time in a turn.
@@ -58,11 +58,18 @@ impl Timeline {
         });
         let new = Vec::from_iter(new);
         self.copy_strays(&mut listing, &new)?;
+        if !new.is_empty() {
+            // A build copies some of the project's files as they are.
+            let sources = self.select_below(PROJECT, &self.root, Node::is_watched)?;
+            let sources = HashSet::<_>::from_iter(sources.iter().map(|(_, node)| node.entry.id));
+            listing
+                .nodes
+                .retain(|_, node| !sources.contains(&node.entry.id));
+        }
         self.save_listing(STRAYS, &self.root, &listing)
     }
 
-    /// What has become of them since the last look. A build rewrites its own files all the time, so that counts only
-    /// for records.
+    /// What has become of them since the last look.
     pub(super) fn changed_strays(&self) -> Result<Vec<Dated<Change>>> {
         let Some(mut listing) = self.listing(STRAYS, &self.root)? else {
             return Ok(Vec::new());
@@ -88,8 +95,7 @@ impl Timeline {
         for (path, before) in touched {
             let node = listing.nodes[self.stray_name(&path)];
             let after = node.is_watched().then_some(node.entry);
-            let counts = before.is_none() || after.is_none() || is_a_record(&path);
-            if counts && !self.is_same(before, after)? {
+            if !self.is_same(before, after)? {
                 let metadata = path.symlink_metadata().ok();
                 let time = metadata.as_ref().and_then(os::changed_at);
                 let time = time.unwrap_or_else(|| removed_at(&path));

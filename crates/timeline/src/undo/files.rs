@@ -15,7 +15,7 @@ use crate::contents::hash_file;
 use crate::database_files::{covers, database_of};
 use crate::doubt::was_made_before;
 use crate::git::encrypted;
-use crate::look::{Holder, PROJECT};
+use crate::look::{Holder, PROJECT, Watch};
 use crate::{Change, Entry, Fact, Gap, Id, Kind, Step, Timeline, Wait};
 
 const LARGEST_MERGED: u64 = 16 << 20;
@@ -81,7 +81,7 @@ impl Timeline {
         }
         if !rebuilt.is_empty() {
             plan.notes.push(format!(
-                "Left as it is, since it was written again, as by a build: {}. `checkrein restore STEP PATH` gets an earlier version.",
+                "Left as it is, since it has been built again or cleaned away: {}. `checkrein restore STEP PATH` gets an earlier version.",
                 text::list(rebuilt, 5)
             ));
         }
@@ -138,11 +138,10 @@ impl Timeline {
     fn is_among_build_output(&self, change: &Change) -> bool {
         let folders = change.path.ancestors().skip(1);
         let mut folders = folders.take_while(|folder| folder.starts_with(&self.root));
-        change.ignored
-            && folders.any(|folder| {
-                folder.file_name().is_some_and(classes::is_build_folder)
-                    && matches!(self.node(PROJECT, folder), Ok(Some(node)) if !node.is_watched())
-            })
+        change.ignored && folders.any(|folder| {
+            folder.file_name().is_some_and(classes::is_build_folder)
+                && !matches!(self.node(PROJECT, folder), Ok(Some(node)) if node.watch == Watch::All)
+        })
     }
 
     fn runs(&self, plan: &mut Plan) -> Result<Runs> {

@@ -107,12 +107,21 @@ impl Timeline {
             let ([run, later @ ..], None) = (&runs[..], plan.reason_to_leave(path)) else {
                 continue;
             };
+            // Someone may have edited it under its old name too, between the agent's steps.
+            if let ([earlier @ .., last], None) = (&runs[..], now)
+                && let (Some(before), None) = (last.before.filter(file), last.after)
+                && earlier.first().is_some_and(|first| first.before.is_some())
+                && earlier.iter().all(|run| run.after.is_some())
+            {
+                gone.push((last, before, earlier));
+                continue;
+            }
             // The agent may have edited, moved or removed it again after that edit.
             let Some(now) = self.take_back(later, *now, &mut false)? else {
                 continue;
             };
             match (run.before, run.after, now) {
-                (Some(before), None, None) if file(&before) => gone.push((run, before)),
+                (Some(before), None, None) if file(&before) => gone.push((run, before, &[][..])),
                 (None, Some(after), Some(now)) if file(&now) && now.id != after.id => {
                     edited.push((path, after, now))
                 }
@@ -122,7 +131,9 @@ impl Timeline {
         let mut wanted = HashMap::new();
         let may_compare = gone.len() * edited.len() <= MOST_COMPARED;
         let mut texts: Vec<_> = if may_compare && !edited.is_empty() {
-            gone.iter().map(|(_, entry)| self.lines_of(entry)).collect()
+            gone.iter()
+                .map(|(_, entry, _)| self.lines_of(entry))
+                .collect()
         } else {
             vec![HashSet::new(); gone.len()]
         };
@@ -144,7 +155,9 @@ impl Timeline {
                 }
                 _ => continue,
             };
-            if content.is_some() {
+            if content.is_some()
+                && let Some(content) = self.take_back(gone[at].2, content, &mut false)?
+            {
                 texts.swap_remove(at);
                 wanted.insert(new_name.clone(), None);
                 wanted.insert(gone.swap_remove(at).0.path.clone(), content);

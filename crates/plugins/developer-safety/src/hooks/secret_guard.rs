@@ -1,7 +1,9 @@
 use std::borrow::Cow;
 
 use checkrein_guard::secrets::{Files, Known, MASK_START, SecretJudge};
-use checkrein_masking::{SecretSettings, deeper_files, known, note_copies, note_deeper_files};
+use checkrein_masking::{
+    SecretSettings, deeper_files, known_after, note_copies, note_deeper_files,
+};
 use checkrein_runtime::{
     Action, AnsweredCall, Call, Context, Deed, Effect, Fact, Outcome, Result, Tool, ToolKind,
     ToolResult, Verdict, What,
@@ -31,7 +33,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
             shown_changes::postdate(context, &files, written.collect());
         }
         What::AfterTool(call, result) => {
-            let known = known(&files, &context.project);
+            let known = known_after(&files, &context.project, call);
             // The result must be masked even if this fails.
             let unheard =
                 guard_slow_output::after_call(context, call, &known).unwrap_or_else(|error| {
