@@ -140,6 +140,7 @@ fn real_host_a_run_that_is_cut_short_says_if_only_some_of_the_tests_ran() {
         let Some(claude) = sandbox.claude(&["developer-safety", "code-review"]) else {
             return;
         };
+        let claude = claude.env("PATH", checkrein_tests::tools::path());
         let settings =
             r#"{"watchdog": {"maxCalls": 2}, "test-gate": {"enabled": true, "command": "pytest"}}"#;
         sandbox.write(SETTINGS, settings);

@@ -1,8 +1,9 @@
 //! Reads the keys and values out of a file of settings, in whatever format.
 
-use checkrein_base::{globs, jsonc, secrets};
+use checkrein_base::{jsonc, secrets};
 use serde_json::Value;
 
+use super::mid_line::among_words;
 use super::values::Setting;
 use super::xml;
 
@@ -33,67 +34,6 @@ pub fn in_script(text: &str) -> Vec<Setting> {
         |setting: &Setting| !setting.secret().unwrap_or(&setting.value).contains('$');
     found.retain(|setting| !setting.name.is_empty() && is_typed_out(setting));
     found
-}
-
-/// The credentials in the middle of a line, as in `PORT=80 API_KEY=… ./serve` or Ansible's `host password=…`.
-fn among_words(line: &str) -> Vec<Setting> {
-    let alias = line
-        .strip_prefix("alias ")
-        .and_then(|alias| alias.split_once('='));
-    let line = alias.map_or(line, |(_, command)| command.trim_matches(['"', '\'']));
-    // A Dockerfile's `ENV NAME value`.
-    let line = line.strip_prefix("ENV ").unwrap_or(line);
-    let is_mysql = line.starts_with("mysql") || line.starts_with("mariadb");
-    let setting = |word: &str| match word.strip_prefix("-p").filter(|_| is_mysql) {
-        Some(password) => Some(Setting::new("password", &unquoted(password))),
-        None => setting_in(word).filter(|_| word.contains('=') && !word.contains('$')),
-    };
-    // Servers such as Redis and nginx have only a space after a key.
-    let spaced = match Vec::from_iter(line.trim_end_matches(';').split_whitespace())[..] {
-        ["masterauth", value] => Some(Setting::new("password", &unquoted(value))),
-        [name, value]
-            if name
-                .chars()
-                .all(|letter| letter.is_alphanumeric() || "_-".contains(letter)) =>
-        {
-            Some(Setting::new(name, &unquoted(value)))
-        }
-        _ => None,
-    };
-    let spaced = spaced.filter(|setting| !setting.value.contains(['=', '$']));
-    let settings = line.split_whitespace().filter_map(setting).chain(spaced);
-    let settings = settings.chain(in_sql(line)).chain(among_options(line));
-    settings.filter(Setting::is_a_named_credential).collect()
-}
-
-/// As in `curl -u name:password`, `curl -H 'Authorization: Bearer token'` and `docker login -p password`.
-fn among_options(line: &str) -> impl Iterator<Item = Setting> {
-    let words = line
-        .split(' ')
-        .map(|word| word.trim_matches(['"', '\'', ';', ',']));
-    let option = |(name, value): (&str, &str)| match name {
-        _ if value.contains('$') => None,
-        "-u" | "--user" => Some(Setting::new("password", value.split_once(':')?.1)),
-        "-p" if line.contains("login ") || line.contains("sshpass ") => {
-            Some(Setting::new("password", value))
-        }
-        "Bearer" | "Basic" | "Token" | "ApiKey" if line.contains("Authorization") => {
-            Some(Setting::new("token", value))
-        }
-        "--password" | "--token" | "--api-key" => Some(Setting::new(&name[2..], value)),
-        _ => None,
-    };
-    words.clone().zip(words.skip(1)).filter_map(option)
-}
-
-/// In `CREATE USER app PASSWORD '…'` or `IDENTIFIED BY '…'`.
-fn in_sql(line: &str) -> Option<Setting> {
-    let parts = Vec::from_iter(line.split('\''));
-    let pair = parts.windows(2).find(|pair| {
-        globs::any(&["* password ", "* identified *by "], pair[0])
-            && globs::any(&["*create *", "*alter *", "*grant *"], line)
-    })?;
-    Some(Setting::new("password", pair[1]))
 }
 
 fn in_json(name: &str, text: &str) -> Option<Vec<Setting>> {
@@ -267,7 +207,7 @@ fn collect(name: &str, json: &Value, found: &mut Vec<Setting>) {
     }
 }
 
-fn setting_in(line: &str) -> Option<Setting> {
+pub(super) fn setting_in(line: &str) -> Option<Setting> {
     // An old key that is commented out is often still valid.
     let is_comment = line.starts_with(['#', ';']);
     let line = line.trim_start_matches(['#', ';', ' ']);
