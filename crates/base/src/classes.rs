@@ -163,7 +163,7 @@ fn any_name(patterns: &[&str], path: &Path) -> bool {
 const SECRET_FILES: &[&str] = &[
     // Variables.
     ".env", ".env.*", ".env-*", ".env_*", "*.env", "*.env.local", "env.local", ".envrc", ".envrc.*",
-    ".dev.vars", ".dev.vars.*", ".flaskenv", ".Renviron", "env.list",
+    ".dev.vars", ".dev.vars.*", ".flaskenv", ".Renviron", "env.list", "env.txt",
     // Logins.
     ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials",
     ".dockercfg", ".s3cfg", ".boto", ".vault-token", ".vault_pass*", ".terraformrc", ".databrickscfg",
@@ -182,7 +182,7 @@ const SECRET_PATHS: &[&str] = &[
     "NuGet/NuGet.Config", ".kaggle/kaggle.json",
 ];
 const SECRET_FOLDERS: &[&str] = &[
-    ".ssh", ".aws", ".gnupg", ".kube", ".azure", ".secrets", ".auth",
+    ".ssh", ".aws", ".gnupg", ".kube", ".azure", ".secrets", ".auth", ".envs", ".env.d",
 ];
 /// Where frameworks have one machine's own settings, which as a rule are not committed.
 const LOCAL_SETTINGS: &[&str] = &[
@@ -304,7 +304,7 @@ pub fn is_shell_script(path: &Path) -> bool {
 pub fn is_code(path: &Path) -> bool {
     const CODE: &[&str] = &[
         "*.py", "*.js", "*.cjs", "*.mjs", "*.ts", "*.php", "*.rb", "*.h", "*.exs", "*.swift",
-        "*.dart", "*.config",
+        "*.dart", "*.kt", "*.config",
     ];
     globs::any(CODE, &original_name(path))
 }

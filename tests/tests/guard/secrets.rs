@@ -679,6 +679,18 @@ fn a_random_password_in_source_code_is_not_committed() {
             "db.py",
             "URL = \"postgresql://app:VALUE@db.example.com/app\"",
         ),
+        (
+            "db.js",
+            "connect('mongodb+srv://app:VALUE@db.example.com/app')",
+        ),
+        (
+            "Db.cs",
+            "options.UseSqlServer(\"Server=db;User Id=sa;Password=VALUE;\");",
+        ),
+        (
+            "load.sh",
+            "psql \"postgresql://app:VALUE@db.example.com/app\"",
+        ),
         ("main.go", "func main() {\n\tapiKey := \"VALUE\"\n}"),
         ("app.rb", "KEY = ENV.fetch(\"API_KEY\", \"VALUE\")"),
         (
@@ -712,11 +724,16 @@ fn a_random_password_in_source_code_is_not_committed() {
 }
 
 #[test]
-fn variables_in_a_folder_that_is_named_like_a_builds_are_masked() {
+fn variables_in_a_folder_of_their_own_or_one_named_like_a_builds_are_masked() {
     let sandbox = Sandbox::repository();
     sandbox.write("services/build/.env", format!("API_KEY={VALUE}\n"));
+    sandbox.write(".envs/.production/.django", "SECRET_KEY=other-made-up-2\n");
     sandbox.fire("secret-guard", "UserPromptSubmit", json!({}));
     assert_has!(after(&sandbox, VALUE).stdout, "[masked:API_KEY]");
+    assert_has!(
+        after(&sandbox, "other-made-up-2").stdout,
+        "[masked:SECRET_KEY]"
+    );
 }
 
 #[test]

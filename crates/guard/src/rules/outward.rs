@@ -49,7 +49,7 @@ pub static OUTWARD: &[Outward] = &[
             "gem push|yank",
             "rake release",
             "mvn|mvnw ... deploy|deploy:*|release:perform",
-            "gradle|gradlew ... publish|*:publish|publishPlugin*|publish*Sonatype*|publish*Central*",
+            "gradle|gradlew ... publish|*:publish|publishPlugin*|publish*Sonatype*|publish*Central*|publish*Bundle|publish*Apk",
             "sbt ... publish|publishSigned|sonatypeBundleRelease",
             "dotnet nuget push|delete",
             "nuget|choco|helm|buf push",

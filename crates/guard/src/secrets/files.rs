@@ -132,8 +132,17 @@ impl Files {
         } else {
             code::strings(&text)
         };
+        // An address or a connection string says by itself what its password is, wherever it stands.
+        let strings = text.split(['"', '\'', '`', '\n']);
+        let addresses =
+            strings.filter(|string| string.contains(['@', ';']) && string.contains([':', '=']));
         settings
             .into_iter()
+            .chain(
+                addresses
+                    .map(|address| Setting::new("a connection string", address))
+                    .filter(Setting::is_an_address),
+            )
             .find(Setting::is_a_generated_credential)
     }
 

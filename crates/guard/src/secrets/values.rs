@@ -145,6 +145,13 @@ impl Setting {
         password_in_login(&self.value).is_some()
     }
 
+    /// Whether its value is such an address, or a connection string that names its server.
+    pub fn is_an_address(&self) -> bool {
+        let is_a_connection =
+            globs::any(&["server=*;*", "host=*;*", "data source=*;*"], &self.value);
+        self.has_a_login() || is_a_connection && password_among_parameters(&self.value).is_some()
+    }
+
     pub fn has_secret_name(&self) -> bool {
         secrets::is_secret_name(&self.name) || globs::any(SECRET_NAMES, &self.name)
     }
@@ -184,6 +191,7 @@ impl Setting {
                 &self.value,
             )
             || (self.is_small_number() && self.value.len() <= 5)
+            || globs::any(&["*region", "*algorithm", "*model", "*engine", "*log*level"], &self.name)
             // A path or a query may hold a key.
             || (self.value.strip_prefix("http://").or(self.value.strip_prefix("https://")))
                 .is_some_and(|host| !host.trim_end_matches('/').contains(['/', '?', '@', ' ', '#']));
