@@ -61,6 +61,28 @@ pub fn is_build_folder(name: &OsStr) -> bool {
     )
 }
 
+/// Whether only compilers, bundlers and packers write such a file.
+pub fn is_compiled(file: &Path) -> bool {
+    const ENDINGS: &[&str] = &[
+        "map", "wasm", "o", "obj", "a", "so", "dylib", "d", "rlib", "rmeta", "class", "jar", "war",
+        "dex", "apk", "dll", "exe", "pdb", "bin", "beam", "whl", "gz", "tgz",
+    ];
+    file.extension()
+        .is_some_and(|ending| ENDINGS.iter().any(|known| ending == *known))
+}
+
+/// Whether a file that git ignores is likely a build's, though not so surely that it needs no copy. `path` starts
+/// from the project's top.
+pub fn may_be_built(path: &Path) -> bool {
+    const FOLDERS: &[&str] = &[
+        "lib", "bin", "site", "public", "es", "esm", "cjs", "gen", "generated",
+    ];
+    let is_among_output = path
+        .parent()
+        .is_some_and(|folder| any_name(FOLDERS, folder));
+    (is_compiled(path) || is_among_output) && !is_irreplaceable(path)
+}
+
 fn folder_by_product(name: &str, extension: &str) -> ByProduct {
     match name {
         _ if is_dependency_folder(name.as_ref()) || extension == "egg-info" => ByProduct::Always,

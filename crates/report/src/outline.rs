@@ -325,7 +325,10 @@ fn files(files: &[File]) -> Vec<Line> {
         .iter()
         .filter(|file| !sources.contains(&file.path))
         .collect();
-    files.sort_by_key(|file| (!file.ignored, file.change != "removed"));
+    files.sort_by_key(|file| {
+        let is_built = file.ignored && checkrein_base::classes::may_be_built(file.path.as_ref());
+        (is_built, !file.ignored, file.change != "removed")
+    });
     let line = |file: &File| {
         let lines = file
             .lines

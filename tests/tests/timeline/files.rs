@@ -390,7 +390,7 @@ fn a_later_build_is_no_conflict_and_what_a_build_folder_held_can_be_forgotten() 
     sandbox.agent("one").turn(&["rm -r out"]);
     sandbox.sh(BUILD);
     let built = sandbox.read("out/README.md");
-    assert_has!(undo(&sandbox), "or cleaned away: out/README.md");
+    assert_has!(undo(&sandbox), "or a clean: out/README.md");
     assert_eq!(sandbox.read("out/README.md"), built);
     assert_eq!(sandbox.read("out/notes"), "mine");
 
@@ -419,6 +419,19 @@ fn a_builds_copies_and_pages_are_in_no_step_and_the_persons_cleaning_stops_no_un
     sandbox.sh("rm -r dist");
     undo(&sandbox);
     assert!(!sandbox.exists("code"));
+}
+
+#[test]
+fn nor_does_their_building_or_cleaning_of_ignored_output_anywhere_else() {
+    let build = r"mkdir -p lib; for file in lib/a.js a.jar app; do printf '\0%s' $(date +%N) > $file; done; chmod +x app";
+    for afterwards in [build, "git clean -fdXq"] {
+        let sandbox = Sandbox::repository();
+        sandbox.write(".gitignore", "lib\napp\n*.jar\n").sh(build);
+        sandbox.agent("one").turn(&["touch code", build]);
+        sandbox.sh(afterwards);
+        assert_has!(undo(&sandbox), "or a clean: a.jar, app");
+        assert!(!sandbox.exists("code"));
+    }
 }
 
 #[test]

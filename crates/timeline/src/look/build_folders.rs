@@ -21,11 +21,6 @@ const RECORDS: &[&str] = &[
 ];
 /// What builds write, and people do too.
 const CODE: &[&str] = &["js", "mjs", "cjs", "ts", "css", "html", "py"];
-/// What only compilers, bundlers and packers write.
-const COMPILED: &[&str] = &[
-    "map", "wasm", "o", "obj", "a", "so", "dylib", "d", "rlib", "rmeta", "class", "jar", "war",
-    "dex", "apk", "dll", "exe", "pdb", "bin", "beam", "whl", "gz", "tgz",
-];
 
 type Dated = (SystemTime, PathBuf);
 
@@ -102,7 +97,7 @@ fn is_code(file: &Path) -> bool {
 }
 
 fn is_a_tools(file: &Path) -> bool {
-    has_ending(file, COMPILED)
+    classes::is_compiled(file)
         || file.ends_with(classes::CACHE_MARK)
         || file.ends_with(".rustc_info.json")
         || file.extension().is_none() && os::is_executable(file) == Some(true)

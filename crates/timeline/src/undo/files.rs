@@ -61,7 +61,7 @@ impl Timeline {
                 let path = self.shown(path);
                 plan.notes
                     .push(format!("{path} stays, as it was written to since."));
-            } else if is_conflict && self.is_among_build_output(&runs[0]) {
+            } else if is_conflict && self.is_build_output(&runs[0]) {
                 rebuilt.push(self.shown(path));
             } else if is_conflict {
                 plan.add_problem(path, Cause::Conflict);
@@ -81,7 +81,7 @@ impl Timeline {
         }
         if !rebuilt.is_empty() {
             plan.notes.push(format!(
-                "Left as it is, since it has been built again or cleaned away: {}. `checkrein restore STEP PATH` gets an earlier version.",
+                "Left as it is, since it has changed again, as by a build or a clean: {}. `checkrein restore STEP PATH` gets an earlier version.",
                 text::list(rebuilt, 5)
             ));
         }
@@ -135,13 +135,23 @@ impl Timeline {
                 .is_some_and(|name| classes::is_leftover(name.as_ref()))
     }
 
-    fn is_among_build_output(&self, change: &Change) -> bool {
-        let folders = change.path.ancestors().skip(1);
-        let mut folders = folders.take_while(|folder| folder.starts_with(&self.root));
-        change.ignored && folders.any(|folder| {
+    /// What the person's own build or clean has done to such a file since is no reason to stop.
+    fn is_build_output(&self, change: &Change) -> bool {
+        let Ok(inside) = change.path.strip_prefix(&self.root) else {
+            return false;
+        };
+        let is_left_out = |folder: &Path| {
+            let node = self.node(PROJECT, &self.root.join(folder));
             folder.file_name().is_some_and(classes::is_build_folder)
-                && !matches!(self.node(PROJECT, folder), Ok(Some(node)) if node.watch == Watch::All)
-        })
+                && !matches!(node, Ok(Some(node)) if node.watch == Watch::All)
+        };
+        let is_a_program = |entry: Entry| {
+            entry.mode & 0o100 != 0 && self.read(&entry).is_ok_and(|content| content.contains(&0))
+        };
+        change.ignored
+            && (classes::may_be_built(inside)
+                || inside.ancestors().skip(1).any(is_left_out)
+                || inside.extension().is_none() && change.after.is_some_and(is_a_program))
     }
 
     fn runs(&self, plan: &mut Plan) -> Result<Runs> {
