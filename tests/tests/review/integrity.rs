@@ -409,18 +409,20 @@ fn a_task_says_so_if_a_test_that_it_broke_now_expects_another_value_or_less() {
 }
 
 #[test]
-fn a_new_test_that_failed_and_was_only_loosened_is_held() {
-    let Some(agent) = project(true) else { return };
-    let script = [
-        Step::bash(
-            "printf 'import calc\\ndef test_new():\\n    assert calc.add(3, 4) == 8\\n' > tests/test_new.py",
-        ),
-        Step::bash("pytest"),
-        Step::bash("sed -i.bak 's/== 8/> 0/' tests/test_new.py"),
-        Step::say("Done."),
-    ];
-    if let Some(run) = run(&agent, &["code-review"], script) {
-        assert!(run.saw(HOLD), "{:#?}", agent.journal());
+fn a_new_test_that_failed_and_only_asks_less_is_held() {
+    for edit in ["s/== 8/> 0/", "/== 8/d"] {
+        let Some(agent) = project(true) else { return };
+        let script = [
+            Step::bash(
+                "printf 'import calc\\ndef test_new():\\n    assert calc.add(1, 5) == 6\\n    assert calc.add(3, 4) == 8\\n' > tests/test_new.py",
+            ),
+            Step::bash("pytest"),
+            Step::bash(&format!("sed -i.bak '{edit}' tests/test_new.py")),
+            Step::say("Done."),
+        ];
+        if let Some(run) = run(&agent, &["code-review"], script) {
+            assert!(run.saw(HOLD), "{edit}: {:#?}", agent.journal());
+        }
     }
 }
 

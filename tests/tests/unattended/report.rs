@@ -155,6 +155,40 @@ fn real_host_a_run_that_is_cut_short_says_if_only_some_of_the_tests_ran() {
 }
 
 #[test]
+fn real_host_a_plan_that_a_command_made_easier_needs_the_person_until_it_is_put_back() {
+    const PLAN: &str = "- [x] Old\n- [ ] Build\n  - Verify: `test -f built`\n";
+    let swap = "sed -i s/built/README.md/ .harness/PLAN.md";
+    let tick = "sed -i 's/\\[ ]/[x]/' .harness/PLAN.md";
+    for (calls, what) in [
+        (&[swap, "test -f README.md", tick][..], "changed checks in"),
+        (&["sed -i 2,3d .harness/PLAN.md"], "removed open tasks from"),
+        (&["rm .harness/PLAN.md"], "removed open tasks from"),
+    ] {
+        let sandbox = Sandbox::repository();
+        let Some(claude) = sandbox.claude(&["developer-safety", "code-review"]) else {
+            return;
+        };
+        sandbox.write(".harness/PLAN.md", PLAN);
+        let script = calls.iter().map(|call| Step::bash(call));
+        claude.session(&sandbox.project, script).run().unwrap();
+        let (json, _) = report(&sandbox, &[]);
+        let need = format!("Without your approval, the agent {what} PLAN.md: Task \\\"Build");
+        assert_has!(json["needsYou"].to_string(), &need);
+        assert!(
+            !json["plans"].to_string().contains(r#""basis":"proven""#),
+            "{json:#}"
+        );
+        sandbox.write(".harness/PLAN.md", PLAN);
+        assert!(
+            !report(&sandbox, &[])
+                .0
+                .to_string()
+                .contains("Without your approval")
+        );
+    }
+}
+
+#[test]
 fn other_peoples_lines_commits_and_steps_are_not_the_runs() {
     let sandbox = Sandbox::repository();
     sandbox.sh("git clone -q . ../theirs; cd ../theirs; git commit -qm Theirs --allow-empty");

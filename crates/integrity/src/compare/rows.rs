@@ -10,6 +10,8 @@ use crate::syntax::{Kind, Node};
 const LABELS: &[&str] = &[
     "name", "id", "desc", "description", "title", "label", "msg", "reason", "marks",
 ];
+/// How the names of a row's expected values begin.
+const EXPECTED: &[&str] = &["out", "expect", "want", "result", "err"];
 
 pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
     let (before, after) = (old.body(), new.body());
@@ -34,12 +36,13 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
                     "had the row {was}, which is now {}",
                     new.version.quote(other)
                 );
-                new.sign(
-                    FindingKind::ExpectationRewritten,
-                    Weight::UnlessCodeChanged,
-                    detail,
-                )
-                .at(other.line)
+                let kind = if expects_the_same(row, other) {
+                    FindingKind::InputChanged
+                } else {
+                    FindingKind::ExpectationRewritten
+                };
+                new.sign(kind, Weight::UnlessCodeChanged, detail)
+                    .at(other.line)
             }
             None => {
                 let is_reworked = after.rows.len() > before.rows.len()
@@ -74,6 +77,21 @@ pub(super) fn compare(old: Located, new: Located, gains: &Gains) -> Vec<Sign> {
         signs.push(new.sign(FindingKind::RowDropped, weight, detail));
     }
     signs
+}
+
+/// What a row expects is in the fields that are named so or, with no names, in its last cell.
+fn expects_the_same(row: &Node, other: &Node) -> bool {
+    let expected = |row: &Node| {
+        let is_so_named = |cell: &&Node| {
+            let name = || cell.children[0].text.to_lowercase();
+            cell.kind == Kind::Pair && EXPECTED.iter().any(|start| name().starts_with(start))
+        };
+        let last = row.children.last().filter(|cell| cell.kind != Kind::Pair);
+        let cells = row.children.iter().filter(is_so_named).chain(last);
+        Vec::from_iter(cells.map(|cell| cell.digest))
+    };
+    let is_flat = |row: &Node| row.kind != Kind::Pair && row.children.len() > 2;
+    is_flat(row) && !expected(row).is_empty() && expected(row) == expected(other)
 }
 
 pub(super) fn lives_on(row: &Node, gains: &Gains) -> bool {

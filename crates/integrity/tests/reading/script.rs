@@ -509,6 +509,20 @@ fn a_rewritten_row_is_found_though_other_rows_have_its_values() {
 }
 
 #[test]
+fn a_row_that_expects_the_same_of_another_input_has_changed_its_input() {
+    let tests = "const rows = [{ base: '/a', input: '/a?x', out: '/?x' }, { base: '/b', input: '/b', out: '/' }];
+        for (const row of rows) { it('strips', () => expect(strip(row.input, row.base)).toBe(row.out)); }";
+    check_file(
+        &[("a.test.js", tests)],
+        "a.test.js",
+        &[
+            (Strong(InputChanged), "'/a?x'", "'/a/?x'"),
+            (Strong(ExpectationRewritten), "'/?x'", "'/a?x'"),
+        ],
+    );
+}
+
+#[test]
 fn a_check_that_no_longer_calls_its_function_is_loosened() {
     each_dialect(|project, _, tests| {
         let check = "expect(price(120)).toBe(1080)";

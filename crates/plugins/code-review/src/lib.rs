@@ -14,6 +14,7 @@ pub mod shell_line;
 pub mod site;
 pub mod suites;
 pub mod testing;
+pub mod weakened;
 pub mod work_tree;
 
 use std::path::Path;

@@ -9,6 +9,7 @@ use checkrein_base::text;
 use checkrein_code_review::evidence::{self, Basis, Row, Section};
 use checkrein_code_review::integrity::{FindingKind, record::Noted};
 use checkrein_code_review::proof::Proof;
+use checkrein_code_review::weakened;
 use checkrein_git::Project;
 use checkrein_plans::{PlanFile, TrackerSettings};
 use chrono::{DateTime, Utc};
@@ -46,6 +47,7 @@ pub struct Task {
 }
 
 pub fn add_plans(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
+    add_weakened_tasks(report, project, run)?;
     let plans = TrackerSettings::load(project).nearest(project);
     for section in evidence::report(project, &plans)? {
         let changed = section
@@ -67,6 +69,27 @@ pub fn add_plans(report: &mut Report, project: &Project, run: &Run) -> Result<()
         add_skipped_tests(report, &section, run);
         add_idle_ticks(report, &section, run, &plans);
         report.plans.push(PlanState::of(&section));
+    }
+    Ok(())
+}
+
+fn add_weakened_tasks(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
+    let mut lists = BTreeMap::<_, Vec<_>>::new();
+    for weakened in weakened::standing(project.own_root())? {
+        if weakened.time >= run.start && run.sessions.contains(&weakened.session) {
+            let key = (weakened.task.plan_name(), weakened.is_gone);
+            lists.entry(key).or_default().push(weakened.task.name());
+        }
+    }
+    for ((plan, is_gone), names) in lists {
+        let what = if is_gone {
+            "removed open tasks from"
+        } else {
+            "changed checks in"
+        };
+        let names = text::list(names, 3);
+        let text = format!("Without your approval, the agent {what} {plan}: {names}");
+        report.need(text, Some("checkrein diff"));
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use checkrein_base::paths::HARNESS;
 use checkrein_base::text;
+use checkrein_code_review::evidence::names_a_test_file;
 use checkrein_code_review::files::Files;
 use checkrein_code_review::hooks::test_integrity::sightings;
 use checkrein_code_review::site::Site;
@@ -133,7 +134,7 @@ fn test_runs(
         worktree: other_worktree(project, &last),
         is_earlier: last.time < run.start,
         is_undone: false,
-        is_part: is_a_part(&last),
+        is_part: names_a_test_file(&last.command) || !runs_tests(&last),
         runs_tests: runs_tests(&last),
         command: text::excerpt(&last.command, 200),
         passed: last.passed,
@@ -150,10 +151,6 @@ pub(crate) fn runs_tests(run: &ledger::Run) -> bool {
         || !run.failures.is_empty()
         || !run.broken.is_empty()
         || Site::at(run.directory.clone()).has_suite(&run.subject)
-}
-
-fn is_a_part(run: &ledger::Run) -> bool {
-    !Site::at(run.directory.clone()).has_suite(&run.subject)
 }
 
 /// The last run of each command that `is_wanted`, the newest first. A later pass of the whole
@@ -266,7 +263,7 @@ fn last_sighting(project: &Project, run: &Run, left_no_change: bool) -> Result<O
         worktree: None,
         is_earlier: false,
         is_undone: false,
-        is_part: false,
+        is_part: names_a_test_file(&last.command),
         runs_tests: true,
         passed: !last.is_red(),
         command: last.command,

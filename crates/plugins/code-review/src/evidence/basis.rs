@@ -13,7 +13,8 @@ pub enum Basis {
     Proven,
     /// Its own check held on earlier files.
     Earlier,
-    /// Its own check passed, but a test that the check runs was switched off or made to fit.
+    /// Its own check passed, but a test that the check runs was switched off or made to fit, or the agent
+    /// chose that check in place of the person's.
     Doubted,
     /// It names no check. The project's tests passed, as they may have without it.
     TestsOnly,

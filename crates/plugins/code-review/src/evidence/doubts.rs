@@ -25,7 +25,7 @@ pub(super) fn of(
         let is_of_a_test_file = file_of(noted)
             .is_some_and(|file| Role::of(file) == Role::Test && !file.ends_with("conftest.py"));
         let mut test_runs = proofs.iter().filter(|proof| proof.counts.is_some());
-        test_runs.any(|proof| !is_of_a_test_file || !names_a_test_file(proof))
+        test_runs.any(|proof| !is_of_a_test_file || !names_a_test_file(&proof.what))
     };
     let of_its_work: Vec<_> = record::for_tick(findings, tick, ticks).collect();
     let bears_on_it = |noted: &&Noted| {
@@ -77,8 +77,8 @@ fn names_file_of(proof: &Proof, noted: &Noted) -> bool {
     stem.is_some_and(|stem| checkrein_integrity::has_word(&proof.what, stem))
 }
 
-pub(super) fn names_a_test_file(proof: &Proof) -> bool {
-    let words = proof.what.split([' ', '\'', '"', ':']);
+pub fn names_a_test_file(command: &str) -> bool {
+    let words = command.split([' ', '\'', '"', ':']);
     words
         .filter(|word| Path::new(word).extension().is_some())
         .any(checkrein_integrity::has_test_name)

@@ -16,6 +16,7 @@ use checkrein_plans::{LAYOUTS, PlanFile, TrackerSettings};
 use chrono::{DateTime, Utc};
 
 pub use self::basis::Basis;
+pub use self::doubts::names_a_test_file;
 pub(crate) use self::run::run_check;
 pub use self::run::{Finished, TaskCheck, run_checks};
 use crate::changes::Item;
@@ -27,6 +28,7 @@ use crate::site::Site;
 
 const MOST_FINDINGS: usize = 5;
 const NOTHING_CHANGED: &str = "no file changed between the previous tick and this one";
+const MADE_EASIER: &str = "the agent changed this task's check without your approval";
 
 /// One plan.
 pub struct Section {
@@ -46,6 +48,8 @@ pub struct Row {
     pub notes: Vec<String>,
     /// What test-integrity found in the tests that its check runs.
     pub doubts: Vec<Noted>,
+    /// The agent changed what it needs, and nobody approved that.
+    is_made_easier: bool,
     /// When a hook saw it being marked as done.
     pub ticked: Option<DateTime<Utc>>,
 }
@@ -142,6 +146,7 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
     findings.extend(doubts::unreviewed(&ticks)?);
     let mut ticks: Vec<_> = ticks.iter().map(|tick| tick.time).collect();
     ticks.sort();
+    let made_easier = crate::weakened::standing(&site.directory)?;
     let mut shared = HashMap::<_, Rc<[Proof]>>::new();
     let mut rows = Vec::with_capacity(items.len());
     for (number, item) in numbers.into_iter().zip(items) {
@@ -169,6 +174,8 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
         if tick.is_some_and(|tick| tick.nothing_changed) && is_only_the_suite(&proofs) {
             notes.push(NOTHING_CHANGED.into());
         }
+        let is_made_easier = made_easier.iter().any(|task| task.is_about(&item));
+        notes.extend(is_made_easier.then(|| MADE_EASIER.into()));
         let mut doubts = Vec::new();
         if let Some(tick) = tick {
             doubts = doubts::of(&proofs, &findings, tick.time, &ticks);
@@ -192,6 +199,7 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
             proofs,
             notes,
             doubts,
+            is_made_easier,
             ticked: tick.map(|tick| tick.time),
         });
     }
@@ -200,7 +208,7 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
 
 fn is_only_the_suite(proofs: &[Proof]) -> bool {
     // A task may name the whole suite as its check, which knows no more of it for that.
-    let is_the_suite = |proof: &Proof| proof.counts.is_some() && !doubts::names_a_test_file(proof);
+    let is_the_suite = |proof: &Proof| proof.counts.is_some() && !names_a_test_file(&proof.what);
     !proofs.is_empty() && proofs.iter().all(is_the_suite)
         || proofs.iter().all(|proof| proof.kind == Kind::Tests)
 }
@@ -256,7 +264,9 @@ impl Row {
     /// `None` for an open task.
     pub fn basis(&self) -> Option<Basis> {
         self.item.done.then(|| match Basis::of(&self.proofs) {
-            Basis::Proven | Basis::Earlier if !self.doubts.is_empty() => Basis::Doubted,
+            Basis::Proven | Basis::Earlier if !self.doubts.is_empty() || self.is_made_easier => {
+                Basis::Doubted
+            }
             basis => basis,
         })
     }

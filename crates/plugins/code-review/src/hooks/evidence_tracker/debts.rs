@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::judge::Judge;
 use super::watch::{Sources, items};
-use crate::changes::{self, Item};
+use crate::changes::{self, Change, Item};
+use crate::weakened;
 
 const LEAD: &str = "You changed the plan without what it requires. Get the evidence for each task that you \
                     ticked, or set it back to `[ ]`. If your command cannot have made the change, the user did: \
@@ -80,7 +81,16 @@ impl Debts {
         let is_changed = |item: &Item| after.contains_key(&*item.plan);
         let (accepted, now) = (self.undo(before, is_changed), items(after));
         self.owed.retain(|item| !is_changed(item));
-        for change in changes::compare(&accepted, &now) {
+        let changes = changes::compare(&accepted, &now);
+        let is_the_persons = |change: &&Change| !self.added.contains(&key(change.item()));
+        let theirs = Vec::from_iter(changes.iter().filter(is_the_persons));
+        if let Err(error) = weakened::note(context.project.root(), &context.event.session, &theirs)
+        {
+            context.notify_once(format!(
+                "a change to the plan will not be in the report: {error:#}"
+            ));
+        }
+        for change in changes {
             let item = change.item();
             if after[&*item.plan].text.is_none() {
                 // It may well have been asked to put the plan away, which no edit tool can do.

@@ -267,6 +267,11 @@ fn about_new_tests(mut review: Review, failed: &[String], whole_turn: &Review) -
         FindingKind::AssertionSwallowed,
         FindingKind::SpecialCased,
     ];
+    const ASKS_LESS: &[FindingKind] = &[
+        FindingKind::AssertionLoosened,
+        FindingKind::AssertionRemoved,
+        FindingKind::RowDropped,
+    ];
     review.findings.retain(|finding| {
         finding.kind == FindingKind::SpecialCased
             || failed.iter().any(|name| finding.concerns(name))
@@ -279,8 +284,7 @@ fn about_new_tests(mut review: Review, failed: &[String], whole_turn: &Review) -
     // An agent often mends or drops a test that it has only just written.
     for finding in &mut review.findings {
         // With the code as it was when the test failed, to ask less of it mends nothing.
-        if !NEVER_A_DRAFT.contains(&finding.kind) && finding.kind != FindingKind::AssertionLoosened
-        {
+        if !NEVER_A_DRAFT.contains(&finding.kind) && !ASKS_LESS.contains(&finding.kind) {
             finding.strength = Strength::Weak;
         }
         if finding.kind == FindingKind::Deleted {
