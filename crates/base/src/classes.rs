@@ -201,7 +201,7 @@ const SECRET_FILES: &[&str] = &[
 ];
 const SECRET_PATHS: &[&str] = &[
     ".docker/config.json", ".config/gh/hosts.yml", ".gradle/gradle.properties", ".m2/settings.xml",
-    "NuGet/NuGet.Config", ".kaggle/kaggle.json",
+    "NuGet/NuGet.Config", ".kaggle/kaggle.json", ".bundle/config",
 ];
 const SECRET_FOLDERS: &[&str] = &[
     ".ssh", ".aws", ".gnupg", ".kube", ".azure", ".secrets", ".auth", ".envs", ".env.d",

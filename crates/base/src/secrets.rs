@@ -194,7 +194,10 @@ pub fn is_secret_name(name: &str) -> bool {
     const NAMES: &[&str] = &[
         "*secret*", "*token*", "*passwd*", "*password*", "*passphrase*", "*pass", "*pwd*",
         "*credential*", "*authorization*", "*cookie*", "*_key", "*api*key*", "*access*key*",
-        "*private*key*", "*auth*key*", "*mnemonic", "*seed*phrase", "*recovery*phrase",
+        "*private*key*", "*auth*key*", "*mnemonic", "*seed*phrase", "*recovery*phrase", "*jwt*key",
+        "*signing*key", "*encryption*key", "*openai*key",
+        // Bundler names a login after its server.
+        "bundle_*__com", "bundle_*__io",
     ];
     crate::globs::any(NAMES, name) || is_foreign_for_password(name)
 }

@@ -691,6 +691,15 @@ fn a_random_password_in_source_code_is_not_committed() {
             "load.sh",
             "psql \"postgresql://app:VALUE@db.example.com/app\"",
         ),
+        ("appsettings.json", r#"{"Jwt": {"Key": "VALUE"}}"#),
+        ("app.yml", "jwt:\n  key: VALUE"),
+        ("jwt.go", "var jwtKey = []byte(\"VALUE\")"),
+        ("api.go", "const apiKey string = \"VALUE\""),
+        (
+            "Jwt.cs",
+            "var secretKey = Encoding.UTF8.GetBytes(\"VALUE\");",
+        ),
+        ("load.R", "api_key <- \"VALUE\""),
         ("main.go", "func main() {\n\tapiKey := \"VALUE\"\n}"),
         ("app.rb", "KEY = ENV.fetch(\"API_KEY\", \"VALUE\")"),
         (

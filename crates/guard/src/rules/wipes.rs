@@ -110,7 +110,7 @@ pub static WIPES: &[Wipe] = &[
             "docker|podman|nerdctl volume rm|remove|prune",
             "docker|podman|nerdctl system prune --volumes|-a|--all",
             "docker|podman|nerdctl compose down|rm -v|--volumes",
-            "docker-compose|podman-compose down|rm -v|--volumes",
+            "docker-compose|podman-compose|sail down|rm -v|--volumes",
             "docker|podman|nerdctl rm|rmi -a|--all",
             "docker|podman|nerdctl container|image rm -a|--all",
             "docker stack rm|remove|down",

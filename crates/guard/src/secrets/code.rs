@@ -6,6 +6,11 @@ use super::formats::unquoted;
 use super::values::Setting;
 
 const SETTING_CALLS: &[&str] = &["define", "setdefault", "set", "setenv"];
+/// These only give a string another type.
+const CONVERSIONS: &[&str] = &[
+    "[]byte", "Encoding.UTF8.GetBytes", "Encoding.ASCII.GetBytes", "Buffer.from", "String::from",
+    "SecretStr",
+];
 const QUOTES: [char; 2] = ['"', '\''];
 
 /// Each string that code gives to a name, also as the fallback for a variable. Code such as
@@ -73,7 +78,14 @@ fn without_bracket(before: &str) -> (&str, Option<char>) {
         .unwrap_or(before)
         .trim_end();
     match before.strip_suffix(['(', '[']) {
-        Some(shorter) => (shorter.trim_end(), before.chars().next_back()),
+        Some(shorter) => {
+            let mut conversions = CONVERSIONS.iter();
+            let bare = conversions.find_map(|call| shorter.strip_suffix(call));
+            (
+                bare.unwrap_or(shorter).trim_end(),
+                before.chars().next_back(),
+            )
+        }
         None => (before, None),
     }
 }
@@ -103,6 +115,7 @@ fn name_for<'a>(line: &'a str, before: &'a str) -> Option<&'a str> {
     let Some(target) = before
         .strip_suffix(['=', ':'])
         .or(before.strip_suffix("=>"))
+        .or(before.strip_suffix("<-"))
     else {
         let is_fallback = [",", " or", "||", "??"]
             .iter()
@@ -119,10 +132,11 @@ fn name_for<'a>(line: &'a str, before: &'a str) -> Option<&'a str> {
         let variable = variable.filter(|name| secrets::is_secret_name(name));
         return variable.or_else(first_word);
     };
-    // Go has `:=`.
+    // Go has `:=`, and a type after the name.
     let target = target
         .trim_end_matches(':')
         .trim_end()
+        .trim_end_matches(" string")
         .trim_end_matches(['"', '\'', ']']);
     let has_a_type = target.contains(": ") && !target.contains(['(', '{', '"', '\'']);
     if has_a_type || target.ends_with("default") {

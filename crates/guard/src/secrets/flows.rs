@@ -110,6 +110,7 @@ static STORES: Table = Table::new(&[
     "kubectl|oc config view --raw|--flatten",
     "kubectl|oc get secret|secrets|secret/* ... yaml|json|jsonpath*data*|go-template*data* !*.metadata*",
     "rails credentials:show",
+    "dotnet user-secrets list",
     "ansible-vault view",
     "sops -d|--decrypt !-i",
     "sops decrypt !-i",

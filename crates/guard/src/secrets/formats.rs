@@ -1,6 +1,6 @@
 //! Reads the keys and values out of a file of settings, in whatever format.
 
-use checkrein_base::{jsonc, secrets};
+use checkrein_base::{globs, jsonc, secrets};
 use serde_json::Value;
 
 use super::mid_line::among_words;
@@ -17,7 +17,7 @@ pub fn settings(text: &str) -> Vec<Setting> {
         .unwrap_or_else(|| in_lines(text));
     // As Kubernetes and ECS list a container's variables.
     for at in 1..found.len() {
-        if found[at].name == "value" && ["name", "key"].contains(&&*found[at - 1].name) {
+        if found[at].name == "value" && globs::any(&["name", "key", "*.key"], &found[at - 1].name) {
             found[at].name = found[at - 1].value.clone();
             found[at - 1].name = "name".to_owned();
         }
@@ -99,6 +99,9 @@ fn in_lines(text: &str) -> Vec<Setting> {
         let mut setting = continued.or_else(|| setting_in(line));
         if depth == 0 && (line == "---" || line.starts_with("kind: ")) {
             is_in_secret = line == "kind: Secret";
+        }
+        if let Some((section, _)) = &open {
+            setting = setting.map(|setting| setting.in_section(&section.name));
         }
         let is_data = |(key, _): &(Setting, _)| ["data", "stringData"].contains(&&*key.name);
         if is_in_secret && open.as_ref().is_some_and(is_data) {
@@ -192,9 +195,11 @@ fn in_comment(line: &str, own: Option<&Setting>) -> Vec<Setting> {
 
 fn collect(name: &str, json: &Value, found: &mut Vec<Setting>) {
     match json {
-        Value::Object(members) => members
-            .iter()
-            .for_each(|(name, json)| collect(name, json, found)),
+        Value::Object(members) => {
+            for (key, json) in members {
+                collect(&Setting::new(key, "").in_section(name).name, json, found);
+            }
+        }
         Value::Array(items) => items.iter().for_each(|json| collect(name, json, found)),
         Value::String(value) => {
             found.push(Setting::new(name, value));
@@ -422,6 +427,10 @@ mod tests {
             ),
             ("ENV DB_PASSWORD made7up7value", "made7up7value"),
             (
+                "BUNDLE_GEMS__EXAMPLE__COM: \"671ef67c:2c84025b\"",
+                "671ef67c:2c84025b",
+            ),
+            (
                 "- name: DB_PASSWORD\n  value: sunflower\n- name: HOST\n  value: db",
                 "sunflower",
             ),
@@ -465,6 +474,8 @@ mod tests {
             "ami = \"ami-0c55b159cbfafe1f0\"\nsubnet_ids = [\"subnet-07d3e9a41bc58f262\"]",
             "image_tag = \"02a2eb6f98bff1d917d7e6c0f78119e46dbe0140\"",
             "[default]\ncredential_process = vault exec dev\ncredential_source = Ec2InstanceMetadata",
+            r#"{"AzureAd": {"TenantId": "72f988bf-86f1-41af-91ab-2d7cd011db47"}}"#,
+            "AUTH_PASSWORD_RESET_TOKEN_TABLE=password_reset_tokens",
             "secret: ENC(Zq8vK2mXr7Lp4Tn9Wb3c)",
         ] {
             assert_eq!(secrets_in(text), [""; 0], "{text}");

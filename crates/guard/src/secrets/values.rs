@@ -15,7 +15,7 @@ const ORDINARY_NAMES: &[&str] = &[
     "*public*", "*publishable*", "*_id", "*-id", "*name", "*type", "*file", "*path", "*header",
     "*version", "*sha", "*hash", "*region", "*prefix", "*expir*", "*ttl", "*algorithm",
     "*certificate*", "*helper*", "*store", "gpg_key", "gpg_keys", "*fingerprint", "*_ids", "*tag",
-    "*digest", "*commit", "*checksum*", "*_process", "*_source",
+    "*digest", "*commit", "*checksum*", "*_process", "*_source", "*_table", "*_broker",
 ];
 const PLACEHOLDERS: &[&str] = &[
     "true", "false", "null", "none", "yes", "no", "on", "off", "todo", "tbd", "dummy", "example",
@@ -94,8 +94,9 @@ impl Setting {
             return Some(key);
         }
         // Vault's `secret_id` is a password, unlike other ids.
-        let has_ordinary_name = globs::any(ORDINARY_NAMES, &self.name)
-            && !(globs::any(&["*secret_id", "*secret-id"], &self.name) && looks_the_part(value));
+        let has_ordinary_name = (globs::any(ORDINARY_NAMES, &self.name)
+            || self.name.ends_with("Id"))
+            && !(globs::any(&["*secret*id"], &self.name) && looks_the_part(value));
         let is_ordinary = has_ordinary_name || self.is_small_number() || is_a_place(value);
         let is_secret = self.has_secret_name()
             || secrets::is_random(value) && !is_a_resource(value)
@@ -164,6 +165,19 @@ impl Setting {
                 &["pin", "*_pin", "*-pin", "*.pin", "*pin*code", "*passcode"],
                 &self.name,
             )
+    }
+
+    /// A bare `key` may be any kind, unless the section that it is in tells.
+    pub fn in_section(self, section: &str) -> Self {
+        if !self.name.eq_ignore_ascii_case("key") {
+            return self;
+        }
+        let name = format!("{section}.{}", self.name);
+        if secrets::is_secret_name(&name) && !globs::any(&["*ref"], section) {
+            Self { name, ..self }
+        } else {
+            self
+        }
     }
 
     /// As one of the values in a Kubernetes Secret, whose keys may be anything.
