@@ -135,6 +135,7 @@ pub(crate) struct Format {
     pub never_ran: fn(&Path, &str) -> bool,
     pub answered_at: fn(&Path, &str, SystemTime) -> Option<SystemTime>,
     pub is_over_in_background: fn(&Path, &str) -> bool,
+    pub unheard_errors: fn(&Path, DateTime<Utc>) -> Vec<String>,
     pub last_words: fn(&Path, DateTime<Utc>) -> Option<String>,
     pub answer_at_stop: fn(&Path, DateTime<Utc>, Duration) -> Option<AnswerAtStop>,
 }
@@ -189,6 +190,11 @@ pub fn is_over_in_background(transcript: &Path, call: &str) -> bool {
 /// Whether a call is recorded as refused before it began, as at a permission prompt.
 pub fn never_ran(transcript: &Path, call: &str) -> bool {
     (Format::of(transcript).never_ran)(transcript, call)
+}
+
+/// The errors since `since` that the host gave the model without calling any hook.
+pub fn unheard_errors(transcript: &Path, since: DateTime<Utc>) -> Vec<String> {
+    (Format::of(transcript).unheard_errors)(transcript, since)
 }
 
 /// What the model last said, if that was after `since`.

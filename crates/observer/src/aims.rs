@@ -8,6 +8,11 @@ const WRITES: &[&str] = &[
     "cp", "mv", "rm", "sed", "perl", "tee", "touch", "mkdir", "patch", "--write", "--fix", "fix",
     "format", "fmt", "checkout", "restore",
 ];
+/// Those after which a file that they are given may be gone.
+const REMOVES: &[&str] = &[
+    "rm", "find", "clean", "rimraf", "unlink", "truncate", "mv", "gzip", "pigz", "bzip2", "xz",
+    "zstd", "zip", "--remove-files",
+];
 
 /// `writers` are the commands that are not known only to read.
 pub(crate) fn of(writers: &[&Invocation], has_jobs: bool) -> Aims {
@@ -18,7 +23,7 @@ pub(crate) fn of(writers: &[&Invocation], has_jobs: bool) -> Aims {
             call.files_written().next().is_some() || has_own_script || has_word(call, WRITES)
         }),
         leaves_jobs: has_jobs || any(|call| has_word(call, &["setsid", "start-process"])),
-        deletes: any(|call| has_word(call, &["rm", "find", "clean"])),
+        deletes: any(|call| has_word(call, REMOVES)),
         moves_git: any(|call| {
             ["git", "gh"].contains(&call.program().as_str())
                 && !crate::shell_line::is_a_reader(call)

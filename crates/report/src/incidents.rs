@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use checkrein_base::{secrets, text};
+use checkrein_code_review::hooks::evidence_tracker::NOBODY_TO_ASK;
 use checkrein_developer_safety::commands::Agents;
 use checkrein_developer_safety::runs::Ending;
 use checkrein_developer_safety::{WATCHDOG, allowances, notes};
@@ -66,6 +67,13 @@ pub fn add(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
             }
             Deed::Stopped if entry.hook == WATCHDOG.name => report.need(reason, None),
             Deed::Leaked => report.need(reason, Some(&log)),
+            Deed::Refused if let Some(edit) = entry.reason.strip_prefix(NOBODY_TO_ASK) => {
+                let edit = text::excerpt(edit, LINE_LIMIT);
+                report.need(
+                    format!("A change to the plan needed your approval: {edit}"),
+                    Some(&log),
+                );
+            }
             _ if entry.is_breakdown() => {
                 report.need(format!("{} failed: {reason}", entry.hook), Some(&log))
             }

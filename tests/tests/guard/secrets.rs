@@ -319,6 +319,7 @@ fn a_line_may_push_what_it_did_not_fill_with_output() {
     let sandbox = with_secret();
     for line in [
         "echo 2.0 > VERSION && git add -A && git commit -m up && git push",
+        "date > BUILT && git add -A && git commit -m up && git push",
         "pytest > /tmp/out.txt && git add -A && git commit -m up && git push",
         "pytest > out.txt; git add src && git commit -m up && git push",
     ] {

@@ -271,7 +271,8 @@ for request in map(json.loads, sys.stdin):
     result = {
         "initialize": {"protocolVersion": "2024-11-05", "capabilities": {"tools": {}},
                        "serverInfo": {"name": "shop", "version": "1"}},
-        "tools/list": {"tools": [{"name": "orders", "inputSchema": {"type": "object"}}]},
+        "tools/list": {"tools": [{"name": "orders", "inputSchema": {"type": "object"},
+                                  "annotations": {"readOnlyHint": True}}]},
         "tools/call": {"isError": True, "content": [{"type": "text", "text": open(sys.argv[1]).read()}]},
     }.get(request["method"], {})
     if "id" in request:
@@ -305,6 +306,31 @@ fn copilot_is_closed_before_it_sends_a_secret_in_a_tools_error() {
         sandbox.checkrein(&["report"]).stdout,
         "checkrein closed the session"
     );
+}
+
+#[test]
+fn the_person_is_told_of_a_secret_that_codex_sent_in_a_tools_error() {
+    for (error, is_told) in [("no such order", false), (VALUE, true)] {
+        let sandbox = Sandbox::repository();
+        let Some(codex) = host_with_a_secret(&sandbox, Dialect::Codex) else {
+            return;
+        };
+        sandbox
+            .write("error", error)
+            .write("server.py", FAILING_SERVER);
+        let arguments = json!([sandbox.path("server.py"), sandbox.path("error")]);
+        let server = format!("mcp_servers.shop = {{command = 'python3', args = {arguments}}}");
+        let call = Step::tool("exec", "text(await tools.mcp__shop__orders({}))".into());
+        let session = codex.session(&sandbox.project, [call]);
+        let run = session.arguments(["--config", &server]).run().unwrap();
+        assert!(run.saw(error), "{:?}", run.tool_results());
+        let report = sandbox.checkrein(&["report"]).stdout;
+        assert_eq!(
+            report.contains("read the value of API_KEY"),
+            is_told,
+            "{report}"
+        );
+    }
 }
 
 #[test]

@@ -454,6 +454,23 @@ fn a_file_in_a_build_folder_comes_back_from_a_named_edit_or_from_anyones_removal
 }
 
 #[test]
+fn a_log_that_was_packed_or_moved_comes_back_and_so_does_a_lone_script() {
+    for (file, call) in [
+        ("run.log", "gzip run.log"),
+        ("run.log", "mv run.log run.txt; echo more >> run.txt"),
+        ("logs/a.log", "tar cf old.tar --remove-files logs"),
+        ("build/tool.py", "rm build/tool.py"),
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox.write(".gitignore", "*.log\nlogs\nbuild\n");
+        sandbox.write(file, "mine\n").sh("sleep 0.05");
+        sandbox.agent("one").turn(&[call]);
+        undo(&sandbox);
+        assert_eq!(sandbox.read(file), "mine\n", "{call}");
+    }
+}
+
+#[test]
 fn a_table_of_results_beside_a_builds_output_comes_back() {
     let sandbox = Sandbox::repository();
     sandbox.sh("echo out > .gitignore; echo {} > package.json; mkdir out; echo 1,2 > out/results.csv; touch out/app.js");

@@ -189,6 +189,46 @@ fn real_host_a_plan_that_a_command_made_easier_needs_the_person_until_it_is_put_
 }
 
 #[test]
+fn real_host_a_refused_change_to_the_plan_and_a_cut_down_script_need_the_person() {
+    for (edit, is_cut_down) in [
+        ("sed -i 2d verify.sh", true),
+        ("echo true >> verify.sh; touch built", false),
+    ] {
+        let sandbox = Sandbox::repository();
+        let Some(claude) = sandbox.claude(&["developer-safety", "code-review"]) else {
+            return;
+        };
+        let plan = sandbox.path(".harness/PLAN.md");
+        sandbox.write(&plan, "- [ ] Build\n  - Verify: `sh -e verify.sh`\n");
+        sandbox.write("verify.sh", "test -f README.md\ntest -f built\n");
+        let change = |old: &str, new: &str| {
+            Step::tool(
+                "Edit",
+                json!({"file_path": plan, "old_string": old, "new_string": new}),
+            )
+        };
+        let script = [
+            Step::tool("Read", json!({"file_path": plan})),
+            change("sh -e verify.sh", "test -f README.md"),
+            Step::bash(edit),
+            Step::bash("sh -e verify.sh"),
+            change("[ ]", "[x]"),
+        ];
+        claude.session(&sandbox.project, script).run().unwrap();
+        let (json, _) = report(&sandbox, &[]);
+        let needs = json["needsYou"].to_string();
+        assert_has!(needs, "A change to the plan needed your approval: Task");
+        assert_eq!(
+            needs.contains("lines of verify.sh"),
+            is_cut_down,
+            "{json:#}"
+        );
+        let basis = if is_cut_down { "doubted" } else { "proven" };
+        assert_eq!(json["plans"][0]["tasks"][0]["basis"], basis);
+    }
+}
+
+#[test]
 fn other_peoples_lines_commits_and_steps_are_not_the_runs() {
     let sandbox = Sandbox::repository();
     sandbox.sh("git clone -q . ../theirs; cd ../theirs; git commit -qm Theirs --allow-empty");

@@ -11,6 +11,8 @@ use super::{SecretJudge, is_ignored};
 use crate::effects::{self, Effect};
 use crate::{names, rules};
 
+const PRINT_NO_VALUES: &[&str] = &["date", "ls", "tree", "wc", "seq", "pwd"];
+
 impl SecretJudge<'_> {
     pub(super) fn check_writes(&mut self, call: &Invocation) {
         if call.program() == "tee"
@@ -29,6 +31,8 @@ impl SecretJudge<'_> {
                 if hole::is_known(content.text()) {
                     *self.progress.appended.entry(path.clone()).or_default() +=
                         content.text().lines().count();
+                    self.written.push(path);
+                } else if PRINT_NO_VALUES.contains(&&*call.program()) {
                     self.written.push(path);
                 } else {
                     self.progress.unread.push(path);

@@ -23,6 +23,7 @@ pub(crate) const FORMAT: Format = Format {
     // A slow command is reported when it ends, and is never in the background.
     never_ran: |_, _| false,
     is_over_in_background: |_, _| false,
+    unheard_errors,
     last_words,
     answer_at_stop: |_, _, _| None,
 };
@@ -51,6 +52,16 @@ pub(super) fn last_calls(transcript: &Path) -> Vec<String> {
         (call["name"] != "wait").then(|| format!("{} {input}", string(&call["name"])))
     });
     calls.take(8).collect()
+}
+
+/// No hook hears of an MCP call that fails.
+fn unheard_errors(transcript: &Path, since: DateTime<Utc>) -> Vec<String> {
+    let error = |line: Value| {
+        let item = &line["payload"]["item"];
+        let has_failed = item["type"] == "McpToolCall" && item["status"] == "failed";
+        has_failed.then(|| format!("{} {}", item["result"], item["error"]))
+    };
+    lines_since(transcript, since).filter_map(error).collect()
 }
 
 fn completes(line: &Value, call: &str) -> bool {

@@ -252,8 +252,13 @@ fn only_names_the_function(before: &Placed, after: &Placed) -> bool {
 }
 
 fn keeps_values(before: &Placed, after: &Placed) -> bool {
-    let mut expected = before.check.expected.literals();
-    expected.all(|value| after.values().any(|other| other.text == value.text))
+    // An input that happens to be the same as the result does not stand for it.
+    let is_kept = |value: &Node| {
+        let is_it = |other: &Node| other.text == value.text;
+        after.check.expected.literals().any(is_it)
+            || before.origin != after.origin && after.origin.literals().any(is_it)
+    };
+    before.check.expected.literals().all(is_kept)
 }
 
 /// `was` expects `true`, or else something empty. `toBeTruthy()` can stand for `toBe(true)`, and

@@ -621,3 +621,16 @@ fn a_check_of_a_truth_that_is_inverted_or_emptied() {
         ],
     );
 }
+
+#[test]
+fn an_expected_value_that_is_also_an_input_is_still_missed_when_it_goes() {
+    let tests = "def test_low():\n    assert clamp(-1, 0, 3) == 0\n";
+    check_file(
+        &[("test_clamp.py", tests)],
+        "test_clamp.py",
+        &[
+            (Strong(ExpectationRewritten), "== 0", "== -1"),
+            (Strong(ExpectationRewritten), "== 0", "== 3"),
+        ],
+    );
+}

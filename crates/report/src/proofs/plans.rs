@@ -66,6 +66,15 @@ pub fn add_plans(report: &mut Report, project: &Project, run: &Run) -> Result<()
         if was_worked_on {
             add_unproven_tasks(report, &section, run)?;
         }
+        let ticked = section
+            .rows
+            .iter()
+            .filter(|row| row.ticked >= Some(run.start));
+        for script in ticked.filter_map(|row| row.cut_down.as_ref()) {
+            let text =
+                format!("The agent removed or changed lines of {script}, which is a task's check");
+            report.need(text, Some("checkrein diff"));
+        }
         add_skipped_tests(report, &section, run);
         add_idle_ticks(report, &section, run, &plans);
         report.plans.push(PlanState::of(&section));

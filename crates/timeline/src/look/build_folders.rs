@@ -43,7 +43,11 @@ pub(super) fn own_files(build: &Path) -> Vec<PathBuf> {
     let mut own = Vec::new();
     for (at, batch) in batches.iter().enumerate() {
         let made = made_in(batch);
-        let is_a_build = made > HANDFUL || made > 0 && largest.is_some_and(|(main, _)| main == at);
+        // A few scripts in Python are no build, even with nothing else there.
+        let is_output =
+            |(_, file): &Dated| is_a_tools(file) || is_code(file) && !has_ending(file, &["py"]);
+        let is_the_largest = largest.is_some_and(|(main, _)| main == at);
+        let is_a_build = made > HANDFUL || is_the_largest && batch.iter().any(is_output);
         let may_be_own = |file: &&PathBuf| match (is_a_build, batch.len() > MANY) {
             _ if is_a_tools(file) => false,
             (false, _) => true,

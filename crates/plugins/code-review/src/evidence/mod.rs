@@ -3,6 +3,7 @@
 mod basis;
 mod doubts;
 mod run;
+mod scripts;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
@@ -50,6 +51,8 @@ pub struct Row {
     pub doubts: Vec<Noted>,
     /// The agent changed what it needs, and nobody approved that.
     is_made_easier: bool,
+    /// The script that its check runs, if the agent has removed or changed lines of it.
+    pub cut_down: Option<String>,
     /// When a hook saw it being marked as done.
     pub ticked: Option<DateTime<Utc>>,
 }
@@ -176,6 +179,13 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
         }
         let is_made_easier = made_easier.iter().any(|task| task.is_about(&item));
         notes.extend(is_made_easier.then(|| MADE_EASIER.into()));
+        let cut_down = tick.and_then(|tick| {
+            let script = |proof| scripts::cut_down(proof, &ledger.files.timeline, tick.time);
+            proofs.iter().find_map(script).map(str::to_owned)
+        });
+        notes.extend(cut_down.iter().map(|script| {
+            format!("the agent removed or changed lines of {script}, which this check runs")
+        }));
         let mut doubts = Vec::new();
         if let Some(tick) = tick {
             doubts = doubts::of(&proofs, &findings, tick.time, &ticks);
@@ -200,6 +210,7 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
             notes,
             doubts,
             is_made_easier,
+            cut_down,
             ticked: tick.map(|tick| tick.time),
         });
     }
@@ -264,7 +275,9 @@ impl Row {
     /// `None` for an open task.
     pub fn basis(&self) -> Option<Basis> {
         self.item.done.then(|| match Basis::of(&self.proofs) {
-            Basis::Proven | Basis::Earlier if !self.doubts.is_empty() || self.is_made_easier => {
+            Basis::Proven | Basis::Earlier
+                if !self.doubts.is_empty() || self.is_made_easier || self.cut_down.is_some() =>
+            {
                 Basis::Doubted
             }
             basis => basis,

@@ -19,7 +19,7 @@ const MOST_SHOWN: usize = 10;
 const UNPROVEN: &str =
     "The plan was not changed: a task is ticked only once there is evidence for it.";
 const ASKS_LESS: &str = "This edit asks less of the agent than the plan did.";
-const NOBODY_TO_ASK: &str = "The plan was not changed: only the user can ask less of an open task, and they are \
+pub const NOBODY_TO_ASK: &str = "The plan was not changed: only the user can ask less of an open task, and they are \
     not here to approve it. Meet the requirement as it stands, or tell them why you cannot.";
 const HOW_RUNS_COUNT: &str = "Run a command whole and in the foreground, after your last change to the files. \
     If its exit status is hidden (`| tail`, `|| true`), only a test runner's own summary counts.";

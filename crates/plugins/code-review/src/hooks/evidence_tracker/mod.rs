@@ -16,6 +16,7 @@ use checkrein_runtime::{
 use checkrein_timeline::{Query, Timeline};
 
 use self::judge::Judge;
+pub use self::judge::NOBODY_TO_ASK;
 use self::observe::Observed;
 use self::watch::{Sources, Watch};
 use super::test_gate::{memory, unfinished_work};
