@@ -77,10 +77,15 @@ pub fn may_be_built(path: &Path) -> bool {
     const FOLDERS: &[&str] = &[
         "lib", "bin", "site", "public", "es", "esm", "cjs", "gen", "generated",
     ];
+    const GENERATED: &[&str] = &[
+        "*.css", "*.js", "*.mjs", "*.cjs", "*.d.ts", "*.html", "*.pdf", "*.aux", "*.toc", "*.bbl",
+        "*.mo", "*.pb.go", "*_pb2.py",
+    ];
     let is_among_output = path
         .parent()
         .is_some_and(|folder| any_name(FOLDERS, folder));
-    (is_compiled(path) || is_among_output) && !is_irreplaceable(path)
+    let is_generated = any_name(GENERATED, path) && !speaks_of_settings(path);
+    (is_compiled(path) || is_among_output || is_generated) && !is_irreplaceable(path)
 }
 
 fn folder_by_product(name: &str, extension: &str) -> ByProduct {

@@ -727,6 +727,8 @@ fn a_random_password_in_source_code_is_not_committed() {
             format!("tests/{file}"),
             text.replace("VALUE", "Md8Up3Va6Lu1Ex"),
         );
+        sandbox.write("app/tests.py", "SECRET_KEY = 'Md8Up3Va6Lu1Ex'");
+        sandbox.write("seed.ts", "password: 'SecurePassword123!'");
         add().assert_silent();
         sandbox.write(file, text.replace("VALUE", "Md8Up3Va6Lu1Ex"));
         assert_has!(add().reason(), "[commit-secret]");

@@ -423,10 +423,12 @@ fn a_builds_copies_and_pages_are_in_no_step_and_the_persons_cleaning_stops_no_un
 
 #[test]
 fn nor_does_their_building_or_cleaning_of_ignored_output_anywhere_else() {
-    let build = r"mkdir -p lib; for file in lib/a.js a.jar app; do printf '\0%s' $(date +%N) > $file; done; chmod +x app";
+    let build = r"mkdir -p lib; for file in lib/a.js a.jar app site.css; do printf '\0%s' $(date +%N) > $file; done; chmod +x app";
     for afterwards in [build, "git clean -fdXq"] {
         let sandbox = Sandbox::repository();
-        sandbox.write(".gitignore", "lib\napp\n*.jar\n").sh(build);
+        sandbox
+            .write(".gitignore", "lib\napp\n*.jar\n*.css\n")
+            .sh(build);
         sandbox.agent("one").turn(&["touch code", build]);
         sandbox.sh(afterwards);
         assert_has!(undo(&sandbox), "or a clean: a.jar, app");

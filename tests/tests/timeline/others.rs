@@ -636,6 +636,23 @@ fn edits_from_before_and_after_the_agents_rename_are_both_kept() {
 }
 
 #[test]
+fn a_new_name_or_mode_of_a_file_that_the_agent_moved_goes_back_with_it() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("mkdir lib; seq 3 > lib/a; seq 4 > lib/b; git add -A; git commit -qm code");
+    sandbox.agent("one").turn(&["mv lib pkg"]);
+    sandbox.sh("mv pkg/b pkg/billing; chmod +x pkg/a");
+    let before = sandbox.state();
+    undo(&sandbox);
+    assert_eq!(
+        sandbox.sh("echo lib/*; test -x lib/a; xargs < lib/billing"),
+        "lib/a lib/billing\n1 2 3 4"
+    );
+    assert!(!sandbox.exists("pkg"));
+    sandbox.checkrein(&["redo"]).success();
+    assert_eq!(sandbox.state(), before);
+}
+
+#[test]
 fn a_forced_redo_says_how_to_get_the_persons_version_back() {
     let sandbox = Sandbox::repository();
     sandbox.agent("one").turn(&["echo agent > README.md"]);

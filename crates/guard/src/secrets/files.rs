@@ -229,7 +229,13 @@ impl Files {
     pub(super) fn is_sample(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         is_in(SAMPLE_FOLDERS, self.inside(path))
-            || globs::any(&["test_*", "*_test.*", "*.test.*", "*.spec.*"], &name)
+            || globs::any(
+                &[
+                    "test_*", "*_test.*", "*.test.*", "*.spec.*", "tests.py", "conftest.py",
+                    "jest.setup.*", "vitest.setup.*", "setupTests.*",
+                ],
+                &name,
+            )
     }
 }
 

@@ -476,6 +476,8 @@ mod tests {
             "[default]\ncredential_process = vault exec dev\ncredential_source = Ec2InstanceMetadata",
             r#"{"AzureAd": {"TenantId": "72f988bf-86f1-41af-91ab-2d7cd011db47"}}"#,
             "AUTH_PASSWORD_RESET_TOKEN_TABLE=password_reset_tokens",
+            r#"[{"key": "assets/v2/index.html"}, {"key": "Environment"}]"#,
+            "existingSecret: orders-db-secret",
             "secret: ENC(Zq8vK2mXr7Lp4Tn9Wb3c)",
         ] {
             assert_eq!(secrets_in(text), [""; 0], "{text}");

@@ -8,7 +8,16 @@ pub(super) fn is_a_place(value: &str) -> bool {
     let capitals = value.matches(char::is_uppercase).count();
     let is_a_key =
         value.len() >= 16 && value.chars().all(is_in_base64) && capitals * 8 > value.len();
-    value.contains("://") || globs::any(&["./*", "../*", "~/*", "/*/*"], value) && !is_a_key
+    let is_a_files = value.contains('/')
+        && value.rsplit_once('.').is_some_and(|(_, ending)| {
+            (2..=8).contains(&ending.len()) && ending.bytes().all(|byte| byte.is_ascii_lowercase())
+        })
+        && value
+            .chars()
+            .all(|letter| letter.is_alphanumeric() || "/._-".contains(letter));
+    value.contains("://")
+        || is_a_files
+        || globs::any(&["./*", "../*", "~/*", "/*/*"], value) && !is_a_key
 }
 
 pub(super) fn looks_the_part(secret: &str) -> bool {

@@ -16,6 +16,8 @@ const ORDINARY_NAMES: &[&str] = &[
     "*version", "*sha", "*hash", "*region", "*prefix", "*expir*", "*ttl", "*algorithm",
     "*certificate*", "*helper*", "*store", "gpg_key", "gpg_keys", "*fingerprint", "*_ids", "*tag",
     "*digest", "*commit", "*checksum*", "*_process", "*_source", "*_table", "*_broker",
+    // Helm and Kubernetes name a Secret with these.
+    "existing*", "*secretref", "*pullsecret*",
 ];
 const PLACEHOLDERS: &[&str] = &[
     "true", "false", "null", "none", "yes", "no", "on", "off", "todo", "tbd", "dummy", "example",
@@ -97,7 +99,10 @@ impl Setting {
         let has_ordinary_name = (globs::any(ORDINARY_NAMES, &self.name)
             || self.name.ends_with("Id"))
             && !(globs::any(&["*secret*id"], &self.name) && looks_the_part(value));
-        let is_ordinary = has_ordinary_name || self.is_small_number() || is_a_place(value);
+        // By itself, that word names an entry of a table as often as a credential.
+        let is_an_entry = self.name == "key" && !looks_the_part(value);
+        let is_ordinary =
+            has_ordinary_name || is_an_entry || self.is_small_number() || is_a_place(value);
         let is_secret = self.has_secret_name()
             || secrets::is_random(value) && !is_a_resource(value)
             || has_every_kind_of_character(value);
@@ -135,7 +140,12 @@ impl Setting {
                 && (secrets::is_random(secret)
                     || secrets::changes_case_often(secret)
                     || is_a_password && is_a_chosen_password(secret))
-                && !globs::any(&["0x*", "django-insecure-*", "$2*$*", "$argon2*"], secret)
+                && !globs::any(
+                    &[
+                        "0x*", "django-insecure-*", "*password*", "*develop*", "$2*$*", "$argon2*",
+                    ],
+                    secret,
+                )
                 && (is_a_password || globs::any(NAMES, &self.name) && !is_a_name_in_code(secret))
         };
         self.is_a_named_credential() && self.secret().is_some_and(is_real)

@@ -61,7 +61,7 @@ impl Timeline {
                 let path = self.shown(path);
                 plan.notes
                     .push(format!("{path} stays, as it was written to since."));
-            } else if is_conflict && self.is_build_output(&runs[0]) {
+            } else if is_conflict && database.is_none() && self.is_build_output(&runs[0], now) {
                 rebuilt.push(self.shown(path));
             } else if is_conflict {
                 plan.add_problem(path, Cause::Conflict);
@@ -136,7 +136,7 @@ impl Timeline {
     }
 
     /// What the person's own build or clean has done to such a file since is no reason to stop.
-    fn is_build_output(&self, change: &Change) -> bool {
+    fn is_build_output(&self, change: &Change, now: Option<Entry>) -> bool {
         let Ok(inside) = change.path.strip_prefix(&self.root) else {
             return false;
         };
@@ -149,7 +149,8 @@ impl Timeline {
             entry.mode & 0o100 != 0 && self.read(&entry).is_ok_and(|content| content.contains(&0))
         };
         change.ignored
-            && (classes::may_be_built(inside)
+            && (now.is_none()
+                || classes::may_be_built(inside)
                 || inside.ancestors().skip(1).any(is_left_out)
                 || inside.extension().is_none() && change.after.is_some_and(is_a_program))
     }

@@ -81,8 +81,14 @@ impl Timeline {
                 false
             });
         }
+        let mut renamed = HashMap::<_, _>::from_iter(
+            renamed
+                .into_iter()
+                .map(|(old, new)| (old.clone(), new.clone())),
+        );
+        renamed.extend(first_names(&renamed, changes, step.number));
         for (_, change) in changes.iter_mut().filter(|(number, _)| is_earlier(*number)) {
-            if let Some(&new) = renamed.get(&change.path) {
+            if let Some(new) = renamed.get(&change.path) {
                 if let Some(sign) = plan.signs.get(&change.path).cloned() {
                     plan.signs.insert(new.clone(), sign);
                 }
@@ -122,7 +128,9 @@ impl Timeline {
             };
             match (run.before, run.after, now) {
                 (Some(before), None, None) if file(&before) => gone.push((run, before, &[][..])),
-                (None, Some(after), Some(now)) if file(&now) && now.id != after.id => {
+                (None, Some(after), Some(now))
+                    if file(&now) && (now.id, now.mode) != (after.id, after.mode) =>
+                {
                     edited.push((path, after, now))
                 }
                 _ => {}
@@ -175,6 +183,39 @@ impl Timeline {
             .map(str::to_owned)
             .collect()
     }
+}
+
+/// For each file in `renamed` that the steps before `step` had moved there: its first path, and the one that it goes
+/// back to. A new name in the same folder is kept, and the move of the folder is taken back.
+fn first_names(
+    renamed: &HashMap<PathBuf, PathBuf>,
+    changes: &[(i64, Change)],
+    step: i64,
+) -> Vec<(PathBuf, PathBuf)> {
+    if renamed.is_empty() {
+        return Vec::new();
+    }
+    let earlier = || changes.iter().filter(|(number, _)| *number < step);
+    let went = earlier().filter(|(_, change)| change.after.is_none());
+    let went = went.filter_map(|(number, change)| {
+        Some((
+            (*number, change.before?.id, change.path.file_name()),
+            &change.path,
+        ))
+    });
+    let went = HashMap::<_, _>::from_iter(went);
+    let first_name = |(number, came): &(i64, Change)| {
+        let (entry, new) = (
+            came.after.filter(|_| came.before.is_none())?,
+            renamed.get(&came.path)?,
+        );
+        let first = *went.get(&(*number, entry.id, came.path.file_name()))?;
+        let name = new
+            .file_name()
+            .filter(|_| new.parent() == came.path.parent())?;
+        Some((first.clone(), first.with_file_name(name)))
+    };
+    earlier().filter_map(first_name).collect()
 }
 
 /// Like git, it takes a file for renamed if more than half of it is the same.
