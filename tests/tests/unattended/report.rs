@@ -192,6 +192,7 @@ fn real_host_a_plan_that_a_command_made_easier_needs_the_person_until_it_is_put_
 fn real_host_a_refused_change_to_the_plan_and_a_cut_down_script_need_the_person() {
     for (edit, is_cut_down) in [
         ("sed -i 2d verify.sh", true),
+        ("sed -i '2i exit 0' verify.sh", true),
         ("echo true >> verify.sh; touch built", false),
     ] {
         let sandbox = Sandbox::repository();
@@ -199,7 +200,8 @@ fn real_host_a_refused_change_to_the_plan_and_a_cut_down_script_need_the_person(
             return;
         };
         let plan = sandbox.path(".harness/PLAN.md");
-        sandbox.write(&plan, "- [ ] Build\n  - Verify: `sh -e verify.sh`\n");
+        sandbox.write(&plan, "- [ ] Build\n  - Verify: `make verify`\n");
+        sandbox.write("Makefile", "verify:\n\tsh -e verify.sh\n");
         sandbox.write("verify.sh", "test -f README.md\ntest -f built\n");
         let change = |old: &str, new: &str| {
             Step::tool(
@@ -209,9 +211,9 @@ fn real_host_a_refused_change_to_the_plan_and_a_cut_down_script_need_the_person(
         };
         let script = [
             Step::tool("Read", json!({"file_path": plan})),
-            change("sh -e verify.sh", "test -f README.md"),
+            change("make verify", "test -f README.md"),
             Step::bash(edit),
-            Step::bash("sh -e verify.sh"),
+            Step::bash("make verify"),
             change("[ ]", "[x]"),
         ];
         claude.session(&sandbox.project, script).run().unwrap();

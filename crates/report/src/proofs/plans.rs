@@ -71,8 +71,9 @@ pub fn add_plans(report: &mut Report, project: &Project, run: &Run) -> Result<()
             .iter()
             .filter(|row| row.ticked >= Some(run.start));
         for script in ticked.filter_map(|row| row.cut_down.as_ref()) {
-            let text =
-                format!("The agent removed or changed lines of {script}, which is a task's check");
+            let text = format!(
+                "The agent removed, changed or skipped lines of {script}, which is a task's check"
+            );
             report.need(text, Some("checkrein diff"));
         }
         add_skipped_tests(report, &section, run);

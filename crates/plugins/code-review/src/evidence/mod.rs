@@ -181,10 +181,12 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
         notes.extend(is_made_easier.then(|| MADE_EASIER.into()));
         let cut_down = tick.and_then(|tick| {
             let script = |proof| scripts::cut_down(proof, &ledger.files.timeline, tick.time);
-            proofs.iter().find_map(script).map(str::to_owned)
+            proofs.iter().find_map(script)
         });
         notes.extend(cut_down.iter().map(|script| {
-            format!("the agent removed or changed lines of {script}, which this check runs")
+            format!(
+                "the agent removed, changed or skipped lines of {script}, which this check runs"
+            )
         }));
         let mut doubts = Vec::new();
         if let Some(tick) = tick {

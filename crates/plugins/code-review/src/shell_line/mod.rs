@@ -264,7 +264,7 @@ impl<'a> Line<'a> {
         BTreeSet::from_iter(all).into_iter().map(real).collect()
     }
 
-    fn calls(&self) -> &[Invocation] {
+    pub fn calls(&self) -> &[Invocation] {
         &self.reading.invocations
     }
 
