@@ -478,6 +478,7 @@ mod tests {
             "AUTH_PASSWORD_RESET_TOKEN_TABLE=password_reset_tokens",
             r#"[{"key": "assets/v2/index.html"}, {"key": "Environment"}]"#,
             "existingSecret: orders-db-secret",
+            "TOKENIZER=cl100k_base\nTOKEN_ENCODING=p50k_base\nTOKEN_ISSUER=shop-api-2",
             "secret: ENC(Zq8vK2mXr7Lp4Tn9Wb3c)",
         ] {
             assert_eq!(secrets_in(text), [""; 0], "{text}");

@@ -16,6 +16,9 @@ const ORDINARY_NAMES: &[&str] = &[
     "*version", "*sha", "*hash", "*region", "*prefix", "*expir*", "*ttl", "*algorithm",
     "*certificate*", "*helper*", "*store", "gpg_key", "gpg_keys", "*fingerprint", "*_ids", "*tag",
     "*digest", "*commit", "*checksum*", "*_process", "*_source", "*_table", "*_broker",
+    // These say how tokens and passwords are handled.
+    "*tokenizer*", "*encoding", "*model", "*hasher", "*issuer", "*audience", "*provider",
+    "*backend", "*_mode", "*lifetime", "*timeout",
     // Helm and Kubernetes name a Secret with these.
     "existing*", "*secretref", "*pullsecret*",
 ];
