@@ -653,6 +653,40 @@ fn a_new_name_or_mode_of_a_file_that_the_agent_moved_goes_back_with_it() {
 }
 
 #[test]
+fn a_file_that_was_brought_back_and_edited_stays_unless_it_has_the_agents_work() {
+    for (call, way_back, is_the_persons) in [
+        ("rm lines", "seq 9 > lines", true),
+        ("mv lines new", "mv new lines", true),
+        (
+            "sed s/2/agent/ lines > new; rm lines",
+            "mv new lines",
+            false,
+        ),
+        ("rm lines", "echo other > lines", false),
+    ] {
+        let sandbox = with_lines();
+        sandbox.agent("one").turn(&[call, "touch made"]);
+        sandbox.sh(&format!("{way_back}; echo mine >> lines"));
+        if is_the_persons {
+            assert_has!(undo(&sandbox), "lines stays as it was brought back");
+            assert_eq!(sandbox.sh("xargs < lines"), "1 2 3 4 5 6 7 8 9 mine");
+            assert!(!sandbox.exists("made"));
+        } else {
+            assert_has!(refused(&sandbox, &["undo"]), "lines was changed again");
+        }
+    }
+}
+
+#[test]
+fn the_agents_mode_for_a_moved_file_goes_although_it_was_edited_since() {
+    let sandbox = with_lines();
+    sandbox.agent("one").turn(&["mv lines new; chmod +x new"]);
+    sandbox.sh("echo mine >> new");
+    undo(&sandbox);
+    assert_eq!(sandbox.sh("test ! -x lines && tail -1 lines"), "mine");
+}
+
+#[test]
 fn a_forced_redo_says_how_to_get_the_persons_version_back() {
     let sandbox = Sandbox::repository();
     sandbox.agent("one").turn(&["echo agent > README.md"]);

@@ -63,6 +63,11 @@ impl Timeline {
                     .push(format!("{path} stays, as it was written to since."));
             } else if is_conflict && database.is_none() && self.is_build_output(&runs[0], now) {
                 rebuilt.push(self.shown(path));
+            } else if is_conflict && database.is_none() && self.was_brought_back(plan, path, now) {
+                let path = self.shown(path);
+                plan.notes.push(format!(
+                    "{path} stays as it was brought back and edited since."
+                ));
             } else if is_conflict {
                 plan.add_problem(path, Cause::Conflict);
             } else if let Some(cause) = reason {

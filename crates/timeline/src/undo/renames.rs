@@ -1,7 +1,7 @@
 //! Follows files through renames, be those the agent's or someone else's.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use checkrein_base::text;
@@ -163,6 +163,13 @@ impl Timeline {
                 }
                 _ => continue,
             };
+            // The mode goes back too, unless it has been changed since.
+            let mode = if now.mode == after.mode {
+                gone[at].1.mode
+            } else {
+                now.mode
+            };
+            let content = content.map(|entry| Entry { mode, ..entry });
             if content.is_some()
                 && let Some(content) = self.take_back(gone[at].2, content, &mut false)?
             {
@@ -172,6 +179,27 @@ impl Timeline {
             }
         }
         Ok(wanted)
+    }
+
+    /// Whether the agent only removed `path` or moved it away, and someone has brought it back and edited it.
+    pub(super) fn was_brought_back(&self, plan: &Plan, path: &Path, now: Option<Entry>) -> bool {
+        let is_the_agents = plan.steps.iter().all(|step| step.by == By::Agent);
+        let changes = || plan.steps.iter().flat_map(|step| &step.files);
+        let own = Vec::from_iter(changes().filter(|change| change.path == path));
+        let ([removal], Some(now), true) = (&own[..], now, is_the_agents) else {
+            return false;
+        };
+        let Some(before) = removal.before.filter(|_| removal.after.is_none()) else {
+            return false;
+        };
+        let lines = self.lines_of(&now);
+        let is_alike = |entry: &Entry| most_alike(&lines, &[self.lines_of(entry)]).is_some();
+        // What came back may be the agent's edited copy, from its new name.
+        let gone = changes().filter(|change| !change.is_folder() && !change.path.exists());
+        let mut copies = gone
+            .filter_map(|change| change.after)
+            .filter(|copy| copy.id != before.id);
+        is_alike(&before) && !copies.any(|copy| is_alike(&copy))
     }
 
     fn lines_of(&self, entry: &Entry) -> HashSet<String> {
