@@ -152,6 +152,8 @@ impl Review {
             .filter(|file| file.touches_tests() && file.old.exists && file.new.exists);
         if let (Some(file), Some(name), false) = (edited.next(), failed.first(), is_explained)
             && !production::has_changed(&files)
+            // A strict `xfail` fails once the code works, and then has to go.
+            && file.new.text.matches("xfail").count() >= file.old.text.matches("xfail").count()
         {
             let now = file
                 .added_lines()

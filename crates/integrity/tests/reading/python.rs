@@ -634,3 +634,13 @@ fn an_expected_value_that_is_also_an_input_is_still_missed_when_it_goes() {
         ],
     );
 }
+
+#[test]
+fn taking_off_an_xfail_that_has_come_true_fits_no_test() {
+    let mark = "@pytest.mark.xfail(strict=True)\n";
+    let tests = format!("{mark}def test_low():\n    assert clamp(-1) == 0\n");
+    let edited = crate::edited(&[("test_a.py", &tests)], &[("test_a.py", mark, "")]);
+    let mut review = checkrein_integrity::Review::read(&edited.changes, &edited);
+    review.note_fitted(&edited.changes, &["test_a.py::test_low".to_owned()]);
+    assert_eq!(review.findings, []);
+}

@@ -66,14 +66,24 @@ fn strong(findings: &[Noted]) -> Vec<String> {
     let confirms =
         |run: &Finding, read: &Finding| run.test.as_ref().is_some_and(|test| read.concerns(test));
     let mut lines = Vec::new();
-    for finding in &read {
+    let is_same_test = |one: &&Finding, other: &&Finding| {
+        one.test.is_some() && (&one.file, &one.test) == (&other.file, &other.test)
+    };
+    for of_one_test in read.chunk_by(is_same_test) {
+        let finding = of_one_test[0];
         let fails = from_runs.iter().any(|run| confirms(run, finding));
         let shown = if fails {
             "\nThat test's earlier version fails on the new code"
         } else {
             ""
         };
-        lines.push(format!("{finding}{shown}"));
+        let all = Vec::from_iter(
+            of_one_test
+                .iter()
+                .take(MOST_FINDINGS)
+                .map(ToString::to_string),
+        );
+        lines.push(format!("{}{shown}", all.join("\n")));
     }
     let unexplained = from_runs
         .iter()
