@@ -630,6 +630,17 @@ fn a_password_in_deep_settings_is_masked_when_a_call_names_them_and_a_keys_name_
 }
 
 #[test]
+fn a_password_that_is_still_the_committed_examples_is_not_masked() {
+    let sandbox = with_secret();
+    sandbox.write(".env.example", "DB_PASSWORD=mysite_dev\n");
+    sandbox.write(".env", format!("DB_PASSWORD=mysite_dev\nAPI_KEY={VALUE}\n"));
+    assert_has!(after(&sandbox, "createdb mysite_dev").stdout, "[masked:");
+    sandbox.sh("git add -A; git commit -qm example");
+    after(&sandbox, "createdb mysite_dev").assert_silent();
+    assert_has!(after(&sandbox, VALUE).stdout, "[masked:API_KEY]");
+}
+
+#[test]
 fn another_programs_settings_and_a_shells_history_are_not_shown_with_a_credential() {
     let sandbox = Sandbox::repository();
     for (file, text) in [

@@ -117,7 +117,7 @@ fn name_for<'a>(line: &'a str, before: &'a str) -> Option<&'a str> {
         .or(before.strip_suffix("=>"))
         .or(before.strip_suffix("<-"))
     else {
-        let is_fallback = [",", " or", "||", "??"]
+        let is_fallback = [",", " or", "||", "??", ") {"]
             .iter()
             .any(|mark| before.ends_with(mark))
             && ["env", "ENV", "Env", "config("]
@@ -161,6 +161,7 @@ mod tests {
         for (code, is_there) in [
             ("MAIL_PASSWORD: str = \"s3cret\"", true),
             ("SECRET_KEY = b's3cret'", true),
+            ("PASSWORD = ENV.fetch(\"DB_PASSWORD\") { \"s3cret\" }", true),
             ("<?php define( 'DB_PASSWORD', 's3cret' );", true),
             ("define('DB_PASSWORD', getenv('DB_PASSWORD'));", false),
             ("os.environ.setdefault('API_KEY', 's3cret')", true),

@@ -400,6 +400,8 @@ mod tests {
             "password: ${DB_PASSWORD:made7up7value}",
             "export API_KEY=\"${API_KEY:-made7up7value}\"",
             "API_KEY=${API_KEY-made7up7value}",
+            "password: <%= ENV.fetch(\"DB_PASSWORD\") { \"made7up7value\" } %>",
+            "password: <%= ENV['DB_PASSWORD'] || 'made7up7value' %>",
             "DB=${DB:-postgres://app:made7up7value@db/app}",
             "Authorization: Bearer made7up7value",
             "AUTH_HEADER=\"Basic made7up7value\"",

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use checkrein_base::{secrets, text};
 use checkrein_git::{Checkout, stash};
 
-use super::files::{Files, LARGEST_SETTINGS, read_text, settings_in, settings_of};
+use super::files::{Files, LARGEST_SETTINGS, committed_text, read_text, settings_in, settings_of};
 use super::values::Setting;
 use super::{encodings, formats, pieces};
 
@@ -275,7 +275,8 @@ impl<'a> Known<'a> {
     fn counts(&self, secret: &Secret) -> bool {
         let file = secret.file.as_ref();
         let is_private = |file: &PathBuf| {
-            self.files.is_secret(file) || self.files.is_typed_in(file, &secret.setting)
+            (self.files.is_secret(file) || self.files.is_typed_in(file, &secret.setting))
+                && !is_from_its_example(file, secret)
         };
         *secret.counts.get_or_init(|| file.is_none_or(is_private))
     }
@@ -350,6 +351,16 @@ impl<'a> Known<'a> {
         }
         (masked + &text[done..]).into()
     }
+}
+
+/// People copy `.env.example` and leave its made-up passwords, which are no more secret for that.
+fn is_from_its_example(file: &Path, secret: &Secret) -> bool {
+    let has_it = |ending: &&str| {
+        let example = committed_text(&file.with_added_extension(ending));
+        example.is_some_and(|text| formats::settings(&text).contains(&secret.setting))
+    };
+    !secrets::is_random(&secret.credential)
+        && ["example", "sample", "template", "dist"].iter().any(has_it)
 }
 
 /// The words that a shell would split off the value, and take for commands or names.

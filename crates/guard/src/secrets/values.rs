@@ -240,8 +240,12 @@ impl Setting {
     }
 }
 
-/// What may be a credential in `${NAME:-default}` or Spring's `${NAME:default}`.
+/// What may be a credential in `${NAME:-default}`, Spring's `${NAME:default}` or Rails's `<%= ENV["NAME"] || "default" %>`.
 fn default_in(value: &str) -> Option<&str> {
+    if value.starts_with("<%") {
+        let default = value.split(['"', '\'']).nth(3);
+        return default.filter(|default| looks_the_part(default));
+    }
     let inside = value.strip_prefix("${")?.strip_suffix('}')?;
     let (_, default) = inside.split_once(':').or(inside.split_once('-'))?;
     let default = default.strip_prefix(['-', '=']).unwrap_or(default);
