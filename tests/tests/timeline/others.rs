@@ -687,6 +687,32 @@ fn the_agents_mode_for_a_moved_file_goes_although_it_was_edited_since() {
 }
 
 #[test]
+fn a_rename_is_followed_although_a_stub_was_left_under_the_old_name() {
+    for rename in [
+        "mv lines new; echo see new > lines",
+        "mv lines new; ln -s new lines",
+    ] {
+        for edited in ["lines", "new"] {
+            let sandbox = with_lines();
+            let agent = sandbox.agent("one");
+            agent.turn(&["sed -i s/1/agent/ lines"]);
+            sandbox.sh("sed -i s/5/first/ lines; sleep 0.05");
+            agent.turn(&[rename]);
+            if edited == "new" {
+                sandbox.sh("sed -i s/first/second/ new");
+            }
+            sandbox.checkrein(&["undo", "--to", "1"]).success();
+            let mine = if edited == "new" { "second" } else { "first" };
+            assert_eq!(
+                sandbox.sh("xargs < lines"),
+                format!("1 2 3 4 {mine} 6 7 8 9")
+            );
+            assert!(!sandbox.exists("new"), "{rename}");
+        }
+    }
+}
+
+#[test]
 fn a_forced_redo_says_how_to_get_the_persons_version_back() {
     let sandbox = Sandbox::repository();
     sandbox.agent("one").turn(&["echo agent > README.md"]);

@@ -317,10 +317,16 @@ impl Timeline {
             let removed = files().filter(|change| change.after.is_none());
             let removed = HashSet::<_>::from_iter(removed.map(|change| change.path.file_name()));
             let has_a_new_name = !removed.is_subset(&names);
+            let replaced =
+                HashSet::<_>::from_iter(files().filter_map(|change| Some(change.before?.id)));
             for change in added() {
                 if was_made_before(&change.path, turn.time.into()) {
                     // The files of a folder that was moved keep their names.
-                    let has_source = removed.contains(&change.path.file_name()) || has_a_new_name;
+                    let has_source = removed.contains(&change.path.file_name())
+                        || has_a_new_name
+                        || change
+                            .after
+                            .is_some_and(|after| replaced.contains(&after.id));
                     moved.insert(change.path.clone(), has_source);
                 }
             }

@@ -106,13 +106,20 @@ impl Timeline {
         runs: &Runs,
         present: &[Option<Entry>],
     ) -> Result<HashMap<PathBuf, Option<Entry>>> {
-        let (mut gone, mut edited) = (Vec::new(), Vec::new());
+        let (mut gone, mut edited, mut rewritten) = (Vec::new(), Vec::new(), Vec::new());
         let file = |entry: &Entry| entry.kind == Kind::File && entry.size > 0;
         for ((path, runs), now) in runs.iter().zip(present) {
             // With one name left alone, the edit would go from the other and arrive nowhere.
             let ([run, later @ ..], None) = (&runs[..], plan.reason_to_leave(path)) else {
                 continue;
             };
+            if let [earlier @ .., last] = &runs[..]
+                && let (Some(before), Some(after)) = (last.before.filter(file), last.after)
+                && run.before.is_some()
+                && now.is_some_and(|now| now.id == after.id)
+            {
+                rewritten.push(((last, before, earlier), after));
+            }
             // Someone may have edited it under its old name too, between the agent's steps.
             if let ([earlier @ .., last], None) = (&runs[..], now)
                 && let (Some(before), None) = (last.before.filter(file), last.after)
@@ -134,6 +141,13 @@ impl Timeline {
                     edited.push((path, after, now))
                 }
                 _ => {}
+            }
+        }
+        // A stub or a link may have been left under the old name.
+        for (old, stub) in rewritten {
+            let has_moved = edited.iter().any(|(_, after, _)| after.id == old.1.id);
+            if has_moved && most_alike(&self.lines_of(&stub), &[self.lines_of(&old.1)]).is_none() {
+                gone.push(old);
             }
         }
         let mut wanted = HashMap::new();
