@@ -421,6 +421,7 @@ mod tests {
     fn a_credential_is_found_under_a_key_that_does_not_say_password() {
         for (text, secret) in [
             ("DB_SENHA=girassol", "girassol"),
+            ("SIGNING_KEY=tall_sunflower", "tall_sunflower"),
             ("contraseña: girasol", "girasol"),
             ("CARD_PIN=4821\nLED_PIN=13\nNODE_PIN=20.1", "4821"),
             (
@@ -481,6 +482,7 @@ mod tests {
             r#"[{"key": "assets/v2/index.html"}, {"key": "Environment"}]"#,
             "existingSecret: orders-db-secret",
             "TOKENIZER=cl100k_base\nTOKEN_ENCODING=p50k_base\nTOKEN_ISSUER=shop-api-2",
+            "SORT_KEY=created_at\nVITE_AUTH_STORAGE_KEY=access_token\nSESSION_KEY=connect.sid",
             "secret: ENC(Zq8vK2mXr7Lp4Tn9Wb3c)",
         ] {
             assert_eq!(secrets_in(text), [""; 0], "{text}");

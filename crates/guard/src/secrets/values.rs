@@ -102,10 +102,10 @@ impl Setting {
         let has_ordinary_name = (globs::any(ORDINARY_NAMES, &self.name)
             || self.name.ends_with("Id"))
             && !(globs::any(&["*secret*id"], &self.name) && looks_the_part(value));
-        // By itself, that word names an entry of a table as often as a credential.
-        let is_an_entry = self.name == "key" && !looks_the_part(value);
-        let is_ordinary =
-            has_ordinary_name || is_an_entry || self.is_small_number() || is_a_place(value);
+        let is_ordinary = has_ordinary_name
+            || self.names_an_entry()
+            || self.is_small_number()
+            || is_a_place(value);
         let is_secret = self.has_secret_name()
             || secrets::is_random(value) && !is_a_resource(value)
             || has_every_kind_of_character(value);
@@ -168,6 +168,21 @@ impl Setting {
 
     pub fn has_secret_name(&self) -> bool {
         secrets::is_secret_name(&self.name) || globs::any(SECRET_NAMES, &self.name)
+    }
+
+    /// A key may also be that of a table or a cache, as in `SORT_KEY=created_at`.
+    fn names_an_entry(&self) -> bool {
+        const CREDENTIALS: &[&str] = &[
+            "*secret*", "*api*", "*private*", "*access*", "*sign*", "*crypt*", "*jwt*", "*master*",
+            "*app_key", "*admin*", "*pass*",
+        ];
+        let is_in_a_name = |letter: char| letter.is_ascii_lowercase() || "_.".contains(letter);
+        let is_a_name = self.value.chars().all(is_in_a_name)
+            && (1..=2).contains(&self.value.matches(['_', '.']).count());
+        self.name == "key" && !looks_the_part(&self.value)
+            || is_a_name
+                && globs::any(&["*key"], &self.name)
+                && !globs::any(CREDENTIALS, &self.name)
     }
 
     /// A circuit board's pins have shorter numbers.
