@@ -713,6 +713,32 @@ fn a_rename_is_followed_although_a_stub_was_left_under_the_old_name() {
 }
 
 #[test]
+fn work_that_the_agent_stashed_comes_back_only_if_the_person_has_not_fetched_it() {
+    for (afterwards, end, has_scratch) in [
+        ("true", "9 debug feature", true),
+        (
+            "git stash pop -q; sed -i /debug/d lines; rm scratch",
+            "8 9 feature",
+            false,
+        ),
+        (
+            "git stash apply -q; sed -i s/debug/more/ lines",
+            "9 more feature",
+            true,
+        ),
+    ] {
+        let sandbox = with_lines();
+        sandbox.sh("git add -A; git commit -qm lines --allow-empty; printf 'debug\\nfeature\\n' >> lines; echo mine > scratch");
+        sandbox.agent("one").turn(&["git stash -qu", "touch made"]);
+        sandbox.sh(afterwards);
+        undo(&sandbox);
+        assert_eq!(sandbox.sh("tail -3 lines | xargs"), end);
+        assert_eq!(sandbox.exists("scratch"), has_scratch, "{afterwards}");
+        assert!(!sandbox.exists("made"));
+    }
+}
+
+#[test]
 fn a_forced_redo_says_how_to_get_the_persons_version_back() {
     let sandbox = Sandbox::repository();
     sandbox.agent("one").turn(&["echo agent > README.md"]);

@@ -16,7 +16,7 @@ use crate::database_files::{covers, database_of};
 use crate::doubt::was_made_before;
 use crate::git::encrypted;
 use crate::look::{Holder, PROJECT, Watch};
-use crate::{Change, Entry, Fact, Gap, Id, Kind, Step, Timeline, Wait};
+use crate::{Change, Entry, Gap, Id, Kind, Timeline, Wait};
 
 const LARGEST_MERGED: u64 = 16 << 20;
 
@@ -163,7 +163,7 @@ impl Timeline {
     fn runs(&self, plan: &mut Plan) -> Result<Runs> {
         let mut runs = Runs::new();
         let mut changes = self.changes_of(&plan.step_numbers())?;
-        let unstashed = unstashed_since(plan);
+        let unstashed = self.unstashed_since(plan);
         changes.retain(|(step, change)| {
             let key = (*step, change.path.clone());
             !plan.brought.contains(&key) && !unstashed.contains(&key)
@@ -366,37 +366,6 @@ impl Timeline {
         }
         Ok(())
     }
-}
-
-/// The files that a step removed by stashing them, each with that step, where others have popped that stash since.
-fn unstashed_since(plan: &Plan) -> HashSet<(i64, PathBuf)> {
-    let stashes = |step: &Step| {
-        let git = step.git.iter().find(|git| git.fact == Fact::Stash)?;
-        Some([&git.before, &git.after].map(|list| {
-            HashSet::<_>::from_iter(list.iter().flat_map(|list| list.lines()).map(str::to_owned))
-        }))
-    };
-    let mut unstashed = HashSet::new();
-    for step in &plan.steps {
-        let Some([before, after]) = stashes(step) else {
-            continue;
-        };
-        let made = &after - &before;
-        let pops_it = |later: &&Step| {
-            later.stands()
-                && stashes(later)
-                    .is_some_and(|[before, after]| !(&before - &after).is_disjoint(&made))
-        };
-        for later in plan.others().filter(pops_it) {
-            let came_back: HashSet<_> = later.files.iter().map(|change| &change.path).collect();
-            let removed = step
-                .files
-                .iter()
-                .filter(|change| change.after.is_none() && came_back.contains(&change.path));
-            unstashed.extend(removed.map(|change| (step.number, change.path.clone())));
-        }
-    }
-    unstashed
 }
 
 /// Drops what has no folder to go in, and spares the folders that will not be empty.

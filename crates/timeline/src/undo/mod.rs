@@ -13,6 +13,7 @@ mod renames;
 mod repositories;
 mod select;
 mod set_facts;
+mod stashed;
 mod switches;
 mod write;
 

@@ -216,7 +216,7 @@ impl Timeline {
         is_alike(&before) && !copies.any(|copy| is_alike(&copy))
     }
 
-    fn lines_of(&self, entry: &Entry) -> HashSet<String> {
+    pub(super) fn lines_of(&self, entry: &Entry) -> HashSet<String> {
         let content = (entry.size <= LARGEST_COMPARED).then(|| self.read(entry).ok());
         let content = content.flatten().unwrap_or_default();
         let text = text::decode(&content);
