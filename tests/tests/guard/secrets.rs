@@ -641,6 +641,19 @@ fn a_password_that_is_still_the_committed_examples_is_not_masked() {
 }
 
 #[test]
+fn a_few_plain_words_are_masked_everywhere_only_if_they_are_a_password() {
+    let sandbox = with_secret();
+    let settings =
+        "ACCESS_TOKEN_COOKIE=access_token\nKMS_KEY=alias/app-prod\nDB_PASSWORD=tall_sunflower\n";
+    sandbox.write(".env", settings);
+    after(&sandbox, "res.data.access_token alias/app-prod").assert_silent();
+    assert_has!(
+        after(&sandbox, "tall_sunflower").stdout,
+        "[masked:DB_PASSWORD]"
+    );
+}
+
+#[test]
 fn another_programs_settings_and_a_shells_history_are_not_shown_with_a_credential() {
     let sandbox = Sandbox::repository();
     for (file, text) in [

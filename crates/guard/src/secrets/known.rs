@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use checkrein_base::{secrets, text};
+use checkrein_base::{globs, secrets, text};
 use checkrein_git::{Checkout, stash};
 
 use super::files::{Files, LARGEST_SETTINGS, committed_text, read_text, settings_in, settings_of};
@@ -82,7 +82,27 @@ impl Secret {
         let is_word = |test: fn(char) -> bool| {
             self.credential.len() < 16 && self.credential.chars().all(test)
         };
-        self.credential.len() >= 8 && !is_word(char::is_alphabetic) && !is_word(char::is_numeric)
+        self.credential.len() >= 8
+            && !is_word(char::is_alphabetic)
+            && !is_word(char::is_numeric)
+            && !self.may_be_a_name()
+    }
+
+    /// Such as `ACCESS_TOKEN_COOKIE=access_token`. People make passwords of a few words, but no token is like that.
+    fn may_be_a_name(&self) -> bool {
+        const CHOSEN: &[&str] = &[
+            "*pass*", "*pw*", "*secret*", "*salt*", "*api*key*", "*sign*", "*crypt*", "*jwt*key*",
+        ];
+        let words = Vec::from_iter(self.credential.split(['_', '.', '-', '/']));
+        let is_a_word =
+            |word: &&str| word.len() <= 12 && word.bytes().all(|byte| byte.is_ascii_lowercase());
+        let name = &self.setting.name;
+        words.len() <= 4
+            && words.iter().all(is_a_word)
+            && self.credential == self.setting.value
+            && !globs::any(CHOSEN, name)
+            && !secrets::is_foreign_for_password(name)
+            && !name.to_lowercase().ends_with("token")
     }
 
     fn is_remote_address(&self) -> bool {
