@@ -786,3 +786,45 @@ fn what_a_reset_to_the_remote_brought_stays_with_its_commits() {
     undo(&sandbox);
     assert_eq!(sandbox.sh("git status -s | xargs"), "D a");
 }
+
+#[test]
+fn the_marks_by_which_git_overlooks_a_file_go_back() {
+    for (setup, call) in [
+        ("true", "git update-index --skip-worktree README.md"),
+        ("true", "git update-index --assume-unchanged README.md"),
+        ("true", "git sparse-checkout set docs"),
+        (
+            "git update-index --skip-worktree README.md",
+            "git update-index --no-skip-worktree README.md",
+        ),
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox.sh(setup);
+        let before = sandbox.sh("git ls-files -v");
+        sandbox.agent("one").turn(&[call]);
+        assert_ne!(sandbox.sh("git ls-files -v"), before, "{call}");
+        undo(&sandbox);
+        assert_eq!(sandbox.sh("git ls-files -v"), before, "{call}");
+    }
+}
+
+#[test]
+fn an_undo_says_where_the_persons_work_went_with_a_commit_that_they_dropped() {
+    let sandbox = Sandbox::repository();
+    sandbox.write("notes", "mine\n");
+    sandbox
+        .agent("one")
+        .turn(&["touch made; git add -A; git commit -qm all"]);
+    sandbox.sh("git reset -q --hard HEAD~");
+    let said = undo(&sandbox);
+    assert_has!(said, "Your own work in notes was in the agent's commit");
+    let step = said
+        .split("restore ")
+        .nth(1)
+        .unwrap()
+        .split(' ')
+        .next()
+        .unwrap();
+    sandbox.checkrein(&["restore", step, "notes"]).success();
+    assert_eq!(sandbox.read("notes"), "mine\n");
+}

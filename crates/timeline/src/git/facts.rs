@@ -40,6 +40,8 @@ pub enum Fact {
     Staged(Vec<u8>),
     /// The mode and content id of a file in the git directory.
     File(String),
+    /// For a file whose changes git is told to overlook, the option of `git update-index` that does so.
+    Overlooked(Vec<u8>),
 }
 
 impl Fact {
@@ -70,6 +72,7 @@ impl Timeline {
             .branch()
             .map(|branch| format!("refs/heads/{branch}"));
         facts.extend(staged(checkout, &tree_of(checkout, head.clone())?)?);
+        facts.extend(overlooked(checkout)?);
         facts.insert(Fact::Head, branch.or(head).context("HEAD is unreadable")?);
         if facts.remove(&Fact::Ref("refs/stash".into())).is_some() {
             let list = checkout.git([
@@ -176,6 +179,28 @@ fn staged(checkout: &Checkout, tree: &str) -> Result<Facts> {
         .collect())
 }
 
+pub(crate) fn is_sparse(checkout: &Checkout) -> bool {
+    checkout.git_dir.join("info/sparse-checkout").exists()
+        && checkout.setting("core.sparseCheckout").as_deref() == Some("true")
+}
+
+/// A sparse checkout has such marks too, but they follow from its patterns.
+pub(crate) fn overlooked(checkout: &Checkout) -> Result<Facts> {
+    if is_sparse(checkout) {
+        return Ok(Facts::new());
+    }
+    let output = checkout.git(["ls-files", "-v", "-z"]).bytes()?;
+    let fact = |record: &[u8]| {
+        let (option, path) = match record {
+            [b'S' | b's', _, path @ ..] => ("skip-worktree", path),
+            [b'h', _, path @ ..] => ("assume-unchanged", path),
+            _ => return None,
+        };
+        Some((Fact::Overlooked(path.to_vec()), option.to_owned()))
+    };
+    Ok(records(&output).filter_map(fact).collect())
+}
+
 fn unmerged(checkout: &Checkout) -> Result<BTreeMap<Vec<u8>, Vec<String>>> {
     let output = checkout.git(["ls-files", "--unmerged", "-z"]).bytes()?;
     let mut stages = BTreeMap::<_, Vec<_>>::new();
@@ -253,7 +278,7 @@ impl fmt::Display for GitChange {
                 "added an entry to the stash".into()
             }
             (Fact::Stash, ..) => "changed the stash".into(),
-            (Fact::Staged(_), ..) => "changed the index".into(),
+            (Fact::Staged(_) | Fact::Overlooked(_), ..) => "changed the index".into(),
             (Fact::File(name), ..) => {
                 format!("changed .git/{}", name.split('/').next().unwrap_or(name))
             }

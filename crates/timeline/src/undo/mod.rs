@@ -14,6 +14,7 @@ mod repositories;
 mod select;
 mod set_facts;
 mod stashed;
+mod swept;
 mod switches;
 mod write;
 
@@ -161,6 +162,7 @@ impl Timeline {
             self.note_brought(&mut plan)?;
             self.note_what_stays(&mut plan);
             self.note_builds(&mut plan)?;
+            self.note_swept_away(&mut plan);
             // A mistyped name would have the file that was meant taken back.
             for kept in &plan.request.keep {
                 let since = Query {

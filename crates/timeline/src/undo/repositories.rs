@@ -269,7 +269,11 @@ fn reason_to_leave(
                 short_name(name)
             ),
             Fact::Stash => "someone else has stashed work there".into(),
-            Fact::Repository | Fact::Damaged | Fact::Staged(_) | Fact::File(_) => continue,
+            Fact::Repository
+            | Fact::Damaged
+            | Fact::Staged(_)
+            | Fact::Overlooked(_)
+            | Fact::File(_) => continue,
         }));
     }
     let head = plan

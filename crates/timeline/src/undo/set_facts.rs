@@ -1,12 +1,13 @@
 //! Brings a repository to the facts that a plan wants. Every part can be done twice.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use checkrein_base::{os, text};
-use checkrein_git::{Checkout, Git};
+use checkrein_git::{Checkout, Git, records};
 
 use super::repositories::RepositoryPlan;
 use super::write::{self, draft_in};
@@ -256,11 +257,43 @@ fn set_index(checkout: &Checkout, wanted: &Facts) -> Result<()> {
             .git(["update-index", "-z", "--replace", "--index-info"])
             .input(input))?;
     }
-    // These only bring git's view of the files up to date.
-    if checkout.setting("core.sparseCheckout").as_deref() == Some("true") {
+    if facts::is_sparse(checkout) {
         let _ = run(checkout.git(["sparse-checkout", "reapply"]));
+    } else {
+        set_overlooked(checkout, wanted)?;
     }
+    // This only brings git's view of the files up to date.
     let _ = run(checkout.git(["update-index", "-q", "--unmerged", "--refresh"]));
+    Ok(())
+}
+
+fn set_overlooked(checkout: &Checkout, wanted: &Facts) -> Result<()> {
+    let now = facts::overlooked(checkout)?;
+    // The commit that the undo has gone back to may lack a file that was marked since.
+    let listed = OnceCell::new();
+    let list = || checkout.git(["ls-files", "-z"]).bytes().unwrap_or_default();
+    let is_tracked = |path: &[u8]| records(listed.get_or_init(list)).any(|name| name == path);
+    // The marks that must go come first.
+    for (marks, others, prefix) in [(&now, wanted, "--no-"), (wanted, &now, "--")] {
+        let mut paths = BTreeMap::<_, Vec<u8>>::new();
+        for (fact, option) in marks {
+            if let Fact::Overlooked(path) = fact
+                && others.get(fact) != Some(option)
+                && (now.contains_key(fact) || is_tracked(path))
+            {
+                paths
+                    .entry(option)
+                    .or_default()
+                    .extend([path, &b"\0"[..]].concat());
+            }
+        }
+        for (option, input) in paths {
+            let option = format!("{prefix}{option}");
+            run(checkout
+                .git(["update-index", &option, "-z", "--stdin"])
+                .input(input))?;
+        }
+    }
     Ok(())
 }
 

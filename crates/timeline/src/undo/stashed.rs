@@ -84,12 +84,14 @@ fn only_stashes(change: &Change, top: &Path, repository: &Repository, stash: &st
         repository.find_commit(id).ok()?,
         change.path.strip_prefix(top).ok()?,
     );
-    let version_in = |commit: &Commit| {
-        let entry = commit.tree().ok()?.get_path(path).ok()?;
-        Id::parse(&entry.id().to_string()).ok()
-    };
+    let version_in = |commit: &Commit| version_in(commit, path);
     // Its first parent is the commit that it was made on, and a third has the untracked files.
     let kept = version_in(&stash).or_else(|| version_in(&stash.parent(2).ok()?));
     let sides = [change.before, change.after].map(|entry| entry.map(|entry| entry.id));
     Some(!change.is_folder() && sides == [kept, version_in(&stash.parent(0).ok()?)])
+}
+
+pub(super) fn version_in(commit: &Commit, path: &Path) -> Option<Id> {
+    let entry = commit.tree().ok()?.get_path(path).ok()?;
+    Id::parse(&entry.id().to_string()).ok()
 }
