@@ -473,6 +473,16 @@ fn a_log_that_was_packed_or_moved_comes_back_and_so_does_a_lone_script() {
 }
 
 #[test]
+fn an_ignored_vendor_folder_that_was_removed_is_named() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .write(".gitignore", "vendor\n")
+        .write("vendor/autoload.php", "");
+    sandbox.agent("one").turn(&["rm -r vendor; touch made"]);
+    assert_has!(undo(&sandbox), "removed the packages in vendor");
+}
+
+#[test]
 fn a_table_of_results_beside_a_builds_output_comes_back() {
     let sandbox = Sandbox::repository();
     sandbox.sh("echo out > .gitignore; echo {} > package.json; mkdir out; echo 1,2 > out/results.csv; touch out/app.js");

@@ -739,6 +739,18 @@ fn work_that_the_agent_stashed_comes_back_only_if_the_person_has_not_fetched_it(
 }
 
 #[test]
+fn a_file_that_an_undo_has_moved_is_followed() {
+    let sandbox = with_lines();
+    let agent = sandbox.agent("one");
+    agent.turn(&["mv lines new"]);
+    agent.turn(&["sed -i s/5/agent/ new"]);
+    sandbox.checkrein(&["undo", "--step", "1"]).success();
+    undo(&sandbox);
+    assert_eq!(sandbox.sh("xargs < lines"), "1 2 3 4 5 6 7 8 9");
+    assert!(!sandbox.exists("new"));
+}
+
+#[test]
 fn a_forced_redo_says_how_to_get_the_persons_version_back() {
     let sandbox = Sandbox::repository();
     sandbox.agent("one").turn(&["echo agent > README.md"]);

@@ -90,6 +90,8 @@ fn is_made_by_a_command(path: &Path) -> bool {
     // A folder of the last two names is left out only when it is a Python environment.
     classes::is_dependency_folder(name)
         || classes::is_build_folder(name)
+        || name == "vendor"
+        || name == "Pods"
         || name == "venv"
         || name == "env"
 }

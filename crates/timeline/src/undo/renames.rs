@@ -24,7 +24,8 @@ impl Timeline {
     ) -> Vec<Change> {
         let is_the_agents = plan.steps.first().is_some_and(|step| step.by == By::Agent);
         if is_the_agents && !matches!(plan.request.target, Target::Restore(..)) {
-            let later = Vec::from_iter(plan.others().filter(|step| step.stands()).cloned());
+            // An undo or a redo may have moved a file too.
+            let later = Vec::from_iter(plan.others().cloned());
             let mut unfollowed = Vec::new();
             for step in &later {
                 unfollowed.extend(self.follow(step, plan, &mut changes));
