@@ -828,3 +828,14 @@ fn an_undo_says_where_the_persons_work_went_with_a_commit_that_they_dropped() {
     sandbox.checkrein(&["restore", step, "notes"]).success();
     assert_eq!(sandbox.read("notes"), "mine\n");
 }
+
+#[test]
+fn a_branch_of_the_agents_that_the_person_has_switched_to_stays() {
+    let sandbox = Sandbox::repository();
+    sandbox
+        .agent("one")
+        .turn(&["git branch backup; touch made"]);
+    sandbox.sh("git switch -q backup");
+    assert_has!(undo(&sandbox), "someone else has switched branches since");
+    assert_eq!(sandbox.sh("git status --short --branch"), "## backup");
+}

@@ -97,6 +97,7 @@ impl Timeline {
                 ends.iter()
                     .filter_map(|facts| moved_branch(plan, &repository, facts)),
             );
+            conflicts.extend(is_on_a_branch_that_goes(plan, &repository).then_some(Fact::Head));
             let place = if top == self.root {
                 String::new()
             } else {
@@ -243,6 +244,20 @@ fn moved_branch(plan: &Plan, repository: &RepositoryPlan, facts: &Facts) -> Opti
         .filter(|git| is_about(&branch, git))
         .collect();
     (moves.first()?.before != moves.last()?.after).then_some(branch)
+}
+
+/// Whether someone has switched to a branch that the steps made, so that HEAD would be left on nothing.
+fn is_on_a_branch_that_goes(plan: &Plan, repository: &RepositoryPlan) -> bool {
+    let Some(head) = repository.wanted.get(&Fact::Head) else {
+        return false;
+    };
+    let branch = Fact::Ref(head.clone());
+    let mut later = plan.others().flat_map(|step| &step.git);
+    let first_switch =
+        later.find(|git| git.repository == repository.top.0 && git.fact == Fact::Head);
+    repository.now.contains_key(&branch)
+        && !repository.wanted.contains_key(&branch)
+        && first_switch.is_some_and(|switch| switch.before.as_ref() != Some(head))
 }
 
 fn reason_to_leave(
