@@ -104,9 +104,9 @@ impl<'a> Observer<'a> {
         root: &Path,
         work: impl FnOnce(&Timeline) -> Result<T>,
     ) -> Result<(Timeline, T)> {
-        let timeline = store.open(root)?;
-        let result = timeline.atomically(|| work(&timeline));
-        let result = result.map_err(|error| store.explain(root, error))?;
+        let explain = |error| store.explain(root, error);
+        let timeline = store.open(root).map_err(explain)?;
+        let result = timeline.atomically(|| work(&timeline)).map_err(explain)?;
         let is_quiet_moment = matches!(
             self.event.what,
             What::TurnEnd { .. } | What::SessionStart(_)

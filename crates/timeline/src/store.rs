@@ -60,19 +60,19 @@ impl Store {
                 .with_context(|| format!("cannot create {}", text::path(&folder)))?;
             files::write_atomically(&folder.join(ROOT), database::bytes(root))?;
         }
-        let database = database::open(&folder).map_err(|error| self.explain(root, error))?;
         Ok(Timeline {
             root: root.to_owned(),
+            database: database::open(&folder)?,
             folder,
             store: self.clone(),
-            database,
             mirrored_objects: Default::default(),
             wants_upkeep: Default::default(),
             copies_of_secrets: Default::default(),
         })
     }
 
-    /// Sets a damaged timeline aside, so that the next look can start a new one.
+    /// Sets a damaged timeline aside, so that the next look can start a new one. Only a caller
+    /// that shows the error to a person may do this, or their history would vanish without a word.
     pub fn explain(&self, root: &Path, error: anyhow::Error) -> anyhow::Error {
         if !database::is_damage(&error) {
             return error;

@@ -62,3 +62,9 @@ fn store_has(sandbox: &Sandbox, text: &str) -> bool {
     let search = format!("grep -rla -e '{text}' ~/.local/state/checkrein/timeline || true");
     !sandbox.sh(&search).is_empty()
 }
+
+fn upkeep(sandbox: &Sandbox) {
+    sandbox
+        .checkrein(&["upkeep", sandbox.project.to_str().unwrap()])
+        .success();
+}

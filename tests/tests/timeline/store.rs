@@ -2,18 +2,12 @@
 
 use checkrein_tests::{Sandbox, assert_has, eventually, json};
 
-use crate::{refused, settings, store_has, undo};
+use crate::{refused, settings, store_has, undo, upkeep};
 
 fn kilobytes(sandbox: &Sandbox) -> u64 {
     // With `.git` counted first, what is only linked from there is not counted again.
     let sizes = sandbox.sh("du -sk .git ~/.local/state/checkrein/timeline | tail -1 | cut -f1");
     sizes.parse().unwrap()
-}
-
-fn upkeep(sandbox: &Sandbox) {
-    sandbox
-        .checkrein(&["upkeep", sandbox.project.to_str().unwrap()])
-        .success();
 }
 
 #[test]
@@ -129,7 +123,13 @@ fn an_excluded_path_is_never_copied_but_a_clone_cannot_exclude_one() {
 fn a_damaged_timeline_is_reported_set_aside_and_started_anew() {
     let sandbox = Sandbox::repository();
     sandbox.agent("one").turn(&["touch a"]);
-    sandbox.sh("cd ~/.local/state/checkrein/timeline/*/; rm timeline.sqlite-*; head -c 9000 /dev/urandom > timeline.sqlite");
+    // On a disk that is nearly full, an upkeep follows every turn.
+    sandbox.sh(
+        "cd ~/.local/state/checkrein/timeline/*/; head -c 9000 /dev/urandom > junk
+        flock ../upkeep.lock sh -c 'rm timeline.sqlite*; mv junk timeline.sqlite'",
+    );
+    // Nobody reads what the upkeep prints, so it leaves the news to a hook.
+    sandbox.checkrein(&["upkeep", sandbox.project.to_str().unwrap()]);
     let ran = sandbox.fire("timeline", "UserPromptSubmit", json!({}));
     assert_has!(ran.for_user(), "the timeline was damaged");
     sandbox.agent("one").turn(&["touch b"]);

@@ -9,7 +9,7 @@ use anyhow::Result;
 use checkrein_base::files::Lock;
 use rusqlite::params;
 
-use crate::database::now;
+use crate::database::{self, is_damage, now};
 use crate::git::mirror::Mirror;
 use crate::look::{PROJECT, STRAYS, child};
 use crate::{Gap, Query, Store, Timeline, Wait};
@@ -219,9 +219,13 @@ impl Store {
     /// Drops the steps and the whole timelines that are older than the limit.
     pub fn drop_expired(&self) -> Result<()> {
         let expired = self.expired();
-        for folder in self.folders().filter(|folder| folder.extension().is_some()) {
+        let is_damaged =
+            |folder: &Path| database::open(folder).is_err_and(|error| is_damage(&error));
+        for folder in self.folders() {
             let age = checkrein_base::files::age(&folder).unwrap_or_default();
-            if now() - (age.as_micros() as i64) < expired {
+            if now() - (age.as_micros() as i64) < expired
+                && (folder.extension().is_some() || is_damaged(&folder))
+            {
                 fs_err::remove_dir_all(folder)?;
             }
         }
