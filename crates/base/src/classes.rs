@@ -67,8 +67,12 @@ pub fn is_compiled(file: &Path) -> bool {
         "map", "wasm", "o", "obj", "a", "so", "dylib", "d", "rlib", "rmeta", "class", "jar", "war",
         "dex", "apk", "dll", "exe", "pdb", "bin", "beam", "whl", "gz", "tgz",
     ];
+    has_ending(file, ENDINGS)
+}
+
+pub fn has_ending(file: &Path, endings: &[&str]) -> bool {
     file.extension()
-        .is_some_and(|ending| ENDINGS.iter().any(|known| ending == *known))
+        .is_some_and(|ending| endings.iter().any(|known| ending == *known))
 }
 
 /// Whether a file that git ignores is likely a build's, though not so surely that it needs no copy. `path` starts

@@ -383,6 +383,32 @@ fn what_no_build_wrote_comes_back_to_a_build_folder_however_that_was_emptied() {
 }
 
 #[test]
+fn many_or_large_results_in_a_build_folder_and_notes_among_logs_come_back() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh(
+        "printf 'build\\nlogs\\n' > .gitignore; mkdir -p build/plots logs
+        for n in $(seq 600); do echo $n > build/plots/$n.png; done
+        truncate -s 65M build/plots/model.pt; echo notes > logs/notes.txt; echo 1 > logs/app.jsonl",
+    );
+    let agent = sandbox.agent("one");
+    agent.turn(&["touch first"]);
+    crate::upkeep(&sandbox);
+    let before = sandbox.sh("find build logs -type f | sort | xargs cksum");
+    sandbox.write(sandbox.home.join("clean"), "git clean -fdXq");
+    agent.turn(&["sh ~/clean"]);
+    undo(&sandbox);
+    assert_eq!(
+        sandbox.sh("find build logs -type f | sort | xargs cksum"),
+        before
+    );
+
+    sandbox.write(sandbox.home.join("serve"), "echo 2 | tee -a logs/*.jsonl");
+    agent.turn(&["sh -c \"$(cat ~/serve)\"; touch last"]);
+    undo(&sandbox);
+    assert_eq!(sandbox.read("logs/app.jsonl"), "1\n2\n");
+}
+
+#[test]
 fn a_later_build_is_no_conflict_and_what_a_build_folder_held_can_be_forgotten() {
     let sandbox = Sandbox::repository();
     sandbox.sh("echo out > .gitignore; echo {} > package.json");

@@ -809,6 +809,24 @@ fn the_marks_by_which_git_overlooks_a_file_go_back() {
 }
 
 #[test]
+fn so_do_the_marks_of_files_that_are_yet_to_be_added() {
+    for (setup, call) in [
+        ("echo mine > mine", "echo new > new; git add -N ."),
+        ("echo mine > '[m]'; git add -N .", "git reset -q"),
+        ("echo mine > mine; git add -N .", "git commit -qam swept"),
+        ("touch mine; git add .", "git reset -q; git add -N ."),
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox.sh(setup);
+        let before = sandbox.sh("git status -s");
+        sandbox.agent("one").turn(&[call]);
+        assert_ne!(sandbox.sh("git status -s"), before, "{call}");
+        undo(&sandbox);
+        assert_eq!(sandbox.sh("git status -s"), before, "{call}");
+    }
+}
+
+#[test]
 fn an_undo_says_where_the_persons_work_went_with_a_commit_that_they_dropped() {
     let sandbox = Sandbox::repository();
     sandbox.write("notes", "mine\n");

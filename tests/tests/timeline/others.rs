@@ -739,6 +739,24 @@ fn work_that_the_agent_stashed_comes_back_only_if_the_person_has_not_fetched_it(
 }
 
 #[test]
+fn what_one_call_edited_and_stashed_goes_once_the_person_has_fetched_it() {
+    for own in ["true", "sed -i s/9/mine/ lines"] {
+        for fetch in ["true", "git stash pop -q", "git stash apply -q"] {
+            let sandbox = with_lines();
+            sandbox.sh("git add -A; git commit -qm lines --allow-empty");
+            sandbox.sh(own);
+            let before = sandbox.read("lines");
+            let call = "sed -i s/2/agent/ lines; echo new > new; rm README.md; git stash -qu";
+            sandbox.agent("one").turn(&[call]);
+            sandbox.sh(fetch);
+            undo(&sandbox);
+            assert_eq!(sandbox.read("lines"), before, "{own}; {fetch}");
+            assert!(!sandbox.exists("new") && sandbox.exists("README.md"));
+        }
+    }
+}
+
+#[test]
 fn a_file_that_an_undo_has_moved_is_followed() {
     let sandbox = with_lines();
     let agent = sandbox.agent("one");

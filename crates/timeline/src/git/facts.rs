@@ -12,6 +12,8 @@ use crate::{Entry, Timeline};
 
 /// The value of a branch that another worktree has checked out. What happens to it is that one's.
 pub(crate) const ELSEWHERE: &str = "elsewhere";
+/// Ends the value of a path that is only marked with `git add -N`.
+pub(crate) const INTENDED: &str = " intended";
 /// Files and folders that all worktrees share.
 pub(super) const SETTINGS: &[&str] = &["config", "hooks", "info/exclude", "info/attributes"];
 /// Those of one work tree, above all for an operation that is under way.
@@ -20,6 +22,11 @@ pub(super) const OPERATIONS: &[&str] = &[
     "SQUASH_MSG", "config.worktree", "info/sparse-checkout", "rebase-apply", "rebase-merge",
     "sequencer",
 ];
+
+/// How the empty file's id starts, in SHA-1 and in SHA-256.
+const EMPTY_BLOBS: [&str; 2] = [" e69de29bb2d1d643", " 473a0f4c3be8a936"];
+
+type IndexDifference = (Vec<u8>, String, String);
 
 pub(crate) type Facts = BTreeMap<Fact, String>;
 
@@ -134,17 +141,33 @@ pub(crate) fn tree_of(checkout: &Checkout, head: Option<String>) -> Result<Strin
 }
 
 /// Where the index differs from `tree`: each path, with its entry in the tree and in the index.
-pub(crate) fn index_against(
-    checkout: &Checkout,
-    tree: &str,
-) -> Result<Vec<(Vec<u8>, String, String)>> {
+pub(crate) fn index_against(checkout: &Checkout, tree: &str) -> Result<Vec<IndexDifference>> {
+    let mut differences = diff_index(checkout, tree, "--ita-visible-in-index")?;
+    // A file that is marked with `git add -N` shows as an empty one, and only a second question tells them apart.
+    let is_empty = |in_index: &str| EMPTY_BLOBS.iter().any(|id| in_index.contains(id));
+    if differences
+        .iter()
+        .any(|(_, _, in_index)| is_empty(in_index))
+    {
+        let without = diff_index(checkout, tree, "--ita-invisible-in-index")?;
+        let without =
+            BTreeMap::from_iter(without.iter().map(|(path, _, in_index)| (path, in_index)));
+        for (path, _, in_index) in &mut differences {
+            if without.get(path) != Some(&&*in_index) {
+                let blob = in_index.split(' ').nth(1).unwrap_or_default();
+                *in_index = format!("000000 {} 0{INTENDED}", "0".repeat(blob.len()));
+            }
+        }
+    }
+    Ok(differences)
+}
+
+fn diff_index(checkout: &Checkout, tree: &str, option: &str) -> Result<Vec<IndexDifference>> {
     let output = checkout
         .git([
             "diff-index", "--cached", "-z", "--no-renames", "--no-abbrev",
         ])
-        .args([
-            "--ita-invisible-in-index", "--ignore-submodules=none", tree, "--",
-        ])
+        .args([option, "--ignore-submodules=none", tree, "--"])
         .bytes()?;
     let (mut fields, mut differences, mut conflicts) = (records(&output), Vec::new(), None);
     while let (Some(header), Some(path)) = (fields.next(), fields.next()) {

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use checkrein_base::classes::{self, ByProduct};
-use checkrein_base::os;
+use checkrein_base::classes::{self, ByProduct, has_ending};
+use checkrein_base::{globs, os};
 
+pub(super) const LOGS: &str = "logs";
 const MOST_ENTRIES: usize = 10_000;
 /// A build writes its files with no longer a pause than this.
 const PAUSE: Duration = Duration::from_secs(10);
@@ -19,6 +20,9 @@ const RECORDS: &[&str] = &[
     "log", "csv", "tsv", "jsonl", "xlsx", "ods", "parquet", "ipynb", "md", "docx", "odt", "pptx",
     "db", "sqlite", "sqlite3", "pkl", "npy", "npz", "pt", "ckpt", "safetensors", "h5",
 ];
+const MEDIA: &[&str] = &[
+    "png", "jpg", "jpeg", "svg", "gif", "tif", "tiff", "psd", "pdf", "mp4", "mov", "wav", "mp3",
+];
 /// What builds write, and people do too.
 const CODE: &[&str] = &["js", "mjs", "cjs", "ts", "css", "html", "py"];
 
@@ -29,25 +33,20 @@ pub(super) fn own_files(build: &Path) -> Vec<PathBuf> {
     let mut files = files_in(build);
     files.sort();
     let batches = Vec::from_iter(files.chunk_by(|one, next| next.0 <= one.0 + PAUSE));
-    let made_in = |batch: &[Dated]| {
+    let made_in = |batch: &&[Dated]| {
         batch
             .iter()
             .filter(|(_, file)| is_code(file) || is_a_tools(file))
             .count()
     };
-    let largest = batches
-        .iter()
-        .map(|batch| made_in(batch))
-        .enumerate()
-        .max_by_key(|(_, made)| *made);
+    let counts = Vec::from_iter(batches.iter().map(made_in));
+    let largest = (0..counts.len()).max_by_key(|&at| counts[at]);
     let mut own = Vec::new();
     for (at, batch) in batches.iter().enumerate() {
-        let made = made_in(batch);
         // A few scripts in Python are no build, even with nothing else there.
         let is_output =
             |(_, file): &Dated| is_a_tools(file) || is_code(file) && !has_ending(file, &["py"]);
-        let is_the_largest = largest.is_some_and(|(main, _)| main == at);
-        let is_a_build = made > HANDFUL || is_the_largest && batch.iter().any(is_output);
+        let is_a_build = counts[at] > HANDFUL || largest == Some(at) && batch.iter().any(is_output);
         let may_be_own = |file: &&PathBuf| match (is_a_build, batch.len() > MANY) {
             _ if is_a_tools(file) => false,
             (false, _) => true,
@@ -63,6 +62,16 @@ pub(super) fn own_files(build: &Path) -> Vec<PathBuf> {
         );
     }
     own
+}
+
+/// A log may have been turned over, as to `app.log.1.gz`.
+pub(super) fn all_but_logs(folder: &Path) -> Vec<PathBuf> {
+    let files = files_in(folder).into_iter().map(|(_, file)| file);
+    let is_a_log = |file: &PathBuf| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        globs::any(&["*.log", "*.log.*", "*.log-*", "*.pid"], &name)
+    };
+    files.filter(|file| !is_a_log(file)).collect()
 }
 
 /// The shallowest, if there are very many.
@@ -111,7 +120,7 @@ pub(super) fn is_a_record(path: &Path) -> bool {
     has_ending(path, RECORDS)
 }
 
-fn has_ending(path: &Path, endings: &[&str]) -> bool {
-    path.extension()
-        .is_some_and(|ending| endings.iter().any(|known| ending == *known))
+/// Whether it is of a kind that people keep, however large it is and however many there are.
+pub(super) fn is_worth_keeping(path: &Path) -> bool {
+    is_a_record(path) || has_ending(path, MEDIA)
 }

@@ -82,7 +82,12 @@ impl Timeline {
 }
 
 fn is_a_record(path: &Path) -> bool {
-    build_folders::is_a_record(path) || path.iter().rev().take(2).any(|name| name == "logs")
+    build_folders::is_a_record(path)
+        || path
+            .iter()
+            .rev()
+            .take(2)
+            .any(|name| name == build_folders::LOGS)
 }
 
 fn is_made_by_a_command(path: &Path) -> bool {

@@ -111,7 +111,9 @@ impl Timeline {
             return Ok(());
         }
         let path = listed.path(&difference.name);
-        let time = || changed_at(difference, &listed.visit.folder).max(listed.visit.moved);
+        let time = || {
+            changed_at(difference.metadata.as_ref(), &listed.visit.folder).max(listed.visit.moved)
+        };
         let stays_a_folder = new.is_some_and(|new| new.is_watched_folder());
         if old.is_some_and(|old| old.is_watched_folder()) && !stays_a_folder {
             let was_emptied = new.is_none_or(|new| !new.entry.is_folder());
@@ -192,8 +194,8 @@ fn change(path: PathBuf, old: Option<Node>, new: Option<Node>) -> Change {
 }
 
 /// What is gone has left its mark on the nearest folder that is still there.
-fn changed_at(difference: &Difference, folder: &Path) -> SystemTime {
-    match &difference.metadata {
+pub(super) fn changed_at(metadata: Option<&Metadata>, folder: &Path) -> SystemTime {
+    match metadata {
         Some(metadata) => os::changed_at(metadata).unwrap_or_else(SystemTime::now),
         None => removed_at(folder),
     }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 use checkrein_base::classes;
 
-use super::build_folders::is_a_record;
+use super::build_folders::{LOGS, is_a_record};
 use super::compare::Dated;
 use super::editors::Saves;
 use crate::calls::mentions;
@@ -71,8 +71,10 @@ impl<'a> Recorder<'a> {
     pub fn record_strays(&mut self, changes: Vec<Dated<Change>>) -> Result<()> {
         for (change, time) in changes {
             let (path, calls) = (StoredPath(change.path.clone()), &self.calls);
-            let matters = change.before.is_none()
-                || is_a_record(&path.0)
+            let inside = path.0.strip_prefix(&self.timeline.root).unwrap_or(&path.0);
+            // A server of the person's may write there at any time.
+            let is_logged = inside.iter().any(|name| name == LOGS);
+            let matters = !is_logged && (change.before.is_none() || is_a_record(&path.0))
                 || calls.iter().any(|open| mentions(&open.call.text, &path.0));
             let step = if calls.iter().any(|open| open.watched.contains(&path)) {
                 // That call has a look of its own.

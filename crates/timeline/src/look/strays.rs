@@ -1,4 +1,4 @@
-//! Strays are the files in build folders that may be someone's own. Any build may empty its folder, so they are
+//! Strays are the files in folders of build output or logs that may be someone's own. Any script may empty such a folder, so they are
 //! copied before a turn's first command.
 //!
 //! They have one listing, whose names are paths from the project's top and whose `rules` is the last turn that searched.
@@ -8,19 +8,20 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use checkrein_base::{classes, os};
+use checkrein_base::classes;
 
-use super::build_folders::{is_a_record, own_files};
+use super::build_folders::{LOGS, all_but_logs, is_a_record, is_worth_keeping, own_files};
 use super::classify::is_off_limits;
-use super::compare::{Dated, removed_at};
+use super::compare::{Dated, changed_at};
 use super::hold::{Holder, Wait};
 use super::listing::{Listing, Node, PROJECT, STRAYS, Watch, child};
 use crate::database::bytes;
-use crate::{Change, Entry, Id, Timeline, entry};
+use crate::{Change, Entry, Gap, Id, Timeline, entry};
 
+/// A call waits for no more than this. The rest is copied in the background.
 const MOST_FILES: usize = 500;
 const MOST_BYTES: u64 = 64 << 20;
-/// A larger file is taken for the build's, unless it is a record.
+/// A larger file is taken for the build's, unless it is of a kind that people keep.
 pub(super) const LARGEST: u64 = 8 << 20;
 
 impl Timeline {
@@ -31,42 +32,56 @@ impl Timeline {
             Some(turn) if turn <= listing.rules => return Ok(()),
             turn => listing.rules = turn.unwrap_or(listing.rules),
         }
-        listing.nodes.retain(|_, node| node.is_watched());
-        let builds = self.select_below(PROJECT, &self.root, |node| {
+        listing.nodes.retain(|name, node| {
+            let metadata = || child(&self.root, name).symlink_metadata();
+            let is_as_it_was = || metadata().is_ok_and(|now| entry::stamp(&now) == node.stamp);
+            node.is_watched() && (!is_a_copy(node) || is_as_it_was())
+        });
+        let is_new = |(_, file): &(usize, PathBuf)| {
+            !listing.nodes.contains_key(self.stray_name(file))
+                && !is_off_limits(file, &self.root, &self.store.limits)
+        };
+        let found = self.files_among_by_products()?.into_iter().enumerate();
+        let new = found.filter(is_new).filter_map(|(rank, file)| {
+            let metadata = file.symlink_metadata().ok()?;
+            let is_cheap = rank < MOST_FILES && metadata.len() <= LARGEST;
+            (is_cheap || is_worth_keeping(&file)).then_some((file, metadata))
+        });
+        let new = Vec::from_iter(new);
+        self.copy_strays(&mut listing, &new)?;
+        if !new.is_empty() {
+            let sources = self.select_below(PROJECT, &self.root, Node::is_watched)?;
+            let sources = HashSet::<_>::from_iter(sources.iter().map(|(_, node)| node.entry.id));
+            for node in listing.nodes.values_mut() {
+                node.is_tracked = sources.contains(&self.actual(node.entry.id)?);
+            }
+        }
+        self.save_listing(STRAYS, &self.root, &listing)
+    }
+
+    /// The shallowest first, since generated pages and tables are deep, and may be very many.
+    fn files_among_by_products(&self) -> Result<Vec<PathBuf>> {
+        let left_out = self.select_below(PROJECT, &self.root, |node| {
             node.entry.is_folder() && node.has_rule && node.watch != Watch::All
         })?;
         let mut found = Vec::new();
-        for (build, node) in builds.iter().filter(|(path, _)| is_a_build(path)) {
-            let mut files = own_files(build);
+        for (folder, node) in left_out {
+            let mut files = if is_a_build(&folder) {
+                own_files(&folder)
+            } else if folder.ends_with(LOGS) {
+                all_but_logs(&folder)
+            } else {
+                continue;
+            };
             if node.is_watched() {
-                let watched = self.nodes_below(PROJECT, build)?.into_iter();
+                let watched = self.nodes_below(PROJECT, &folder)?.into_iter();
                 let watched = HashSet::<_>::from_iter(watched.map(|(path, _)| path));
                 files.retain(|file| !watched.contains(file));
             }
             found.extend(files);
         }
-        // Generated pages and tables are deep, and may be very many.
         found.sort_by_key(|file| (file.components().count(), !is_a_record(file)));
-        found.truncate(MOST_FILES);
-        let is_new = |file: &PathBuf| {
-            !listing.nodes.contains_key(self.stray_name(file))
-                && !is_off_limits(file, &self.root, &self.store.limits)
-        };
-        let new = found.into_iter().filter(is_new).filter_map(|file| {
-            let metadata = file.symlink_metadata().ok()?;
-            (metadata.len() <= LARGEST || is_a_record(&file)).then_some((file, metadata))
-        });
-        let new = Vec::from_iter(new);
-        self.copy_strays(&mut listing, &new)?;
-        if !new.is_empty() {
-            // A build copies some of the project's files as they are.
-            let sources = self.select_below(PROJECT, &self.root, Node::is_watched)?;
-            let sources = HashSet::<_>::from_iter(sources.iter().map(|(_, node)| node.entry.id));
-            listing
-                .nodes
-                .retain(|_, node| !sources.contains(&node.entry.id));
-        }
-        self.save_listing(STRAYS, &self.root, &listing)
+        Ok(found)
     }
 
     /// What has become of them since the last look.
@@ -75,13 +90,18 @@ impl Timeline {
             return Ok(Vec::new());
         };
         let (mut touched, mut written) = (Vec::new(), Vec::new());
-        for (name, node) in &mut listing.nodes {
+        for (name, node) in listing
+            .nodes
+            .iter_mut()
+            .filter(|(_, node)| !is_a_copy(node))
+        {
             let path = child(&self.root, name);
             let metadata = path.symlink_metadata().ok().filter(Metadata::is_file);
             let before = node.is_watched().then_some(node.entry);
             if metadata.as_ref().map(entry::stamp) != before.map(|_| node.stamp) {
                 // That stands for one which is gone.
                 node.watch = Watch::Nothing;
+                self.close_gap(&path)?;
                 touched.push((path.clone(), before));
                 written.extend(metadata.map(|metadata| (path, metadata)));
             }
@@ -96,9 +116,7 @@ impl Timeline {
             let node = listing.nodes[self.stray_name(&path)];
             let after = node.is_watched().then_some(node.entry);
             if !self.is_same(before, after)? {
-                let metadata = path.symlink_metadata().ok();
-                let time = metadata.as_ref().and_then(os::changed_at);
-                let time = time.unwrap_or_else(|| removed_at(&path));
+                let time = changed_at(path.symlink_metadata().ok().as_ref(), &path);
                 let change = Change {
                     path,
                     before,
@@ -118,11 +136,18 @@ impl Timeline {
         let paths = Vec::from_iter(files.iter().map(|(path, _)| path.as_path()));
         let mut holder = Holder::new(self, &paths, Wait::BeforeCall)?;
         holder.room = holder.room.min(MOST_BYTES);
-        for (path, metadata) in files {
+        for (rank, (path, metadata)) in files.iter().enumerate() {
             let Some(entry) = Entry::of(metadata) else {
                 continue;
             };
-            let id = holder.hold(path, metadata)?.unwrap_or(Id::unread(metadata));
+            let held = match rank {
+                ..MOST_FILES => holder.hold(path, metadata)?,
+                _ => Err(Gap::Waiting),
+            };
+            let id = held.unwrap_or(Id::unread(metadata));
+            if let Err(gap) = held {
+                self.note_gap(path, id, metadata.len(), gap)?;
+            }
             let node = Node {
                 entry: Entry { id, ..entry },
                 stamp: entry::stamp(metadata),
@@ -145,4 +170,9 @@ impl Timeline {
 fn is_a_build(folder: &Path) -> bool {
     let name = folder.file_name().unwrap_or_default();
     classes::is_build_folder(name) && !name.as_encoded_bytes().starts_with(b".")
+}
+
+/// A build copies some of the project's files as they are. Those stay in the listing, so that they are not read again.
+fn is_a_copy(node: &Node) -> bool {
+    node.is_tracked
 }

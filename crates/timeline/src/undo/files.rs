@@ -163,11 +163,21 @@ impl Timeline {
     fn runs(&self, plan: &mut Plan) -> Result<Runs> {
         let mut runs = Runs::new();
         let mut changes = self.changes_of(&plan.step_numbers())?;
-        let unstashed = self.unstashed_since(plan);
+        let mut unstashed = self.unstashed_since(plan);
+        let stashed_edits = self.edits_in_stashes(plan);
+        unstashed.extend(
+            stashed_edits
+                .iter()
+                .map(|(step, edit)| (*step, edit.path.clone())),
+        );
         changes.retain(|(step, change)| {
             let key = (*step, change.path.clone());
             !plan.brought.contains(&key) && !unstashed.contains(&key)
         });
+        for (step, edit) in stashed_edits {
+            let place = changes.iter().position(|(other, _)| *other > step);
+            changes.insert(place.unwrap_or(changes.len()), (step, edit));
+        }
         for (step, change) in &mut changes {
             if let Some(entry) = plan.with_brought.get(&(*step, change.path.clone())) {
                 change.before = Some(*entry);

@@ -1,6 +1,5 @@
 //! Brings a repository to the facts that a plan wants. Every part can be done twice.
 
-use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 use std::path::Path;
@@ -246,8 +245,21 @@ fn set_index(checkout: &Checkout, wanted: &Facts) -> Result<()> {
             entries.remove(path);
         }
     }
-    let mut input = Vec::new();
+    let (mut input, mut intended) = (Vec::new(), Vec::new());
     for (path, lines) in &entries {
+        let mut lines = lines.as_str();
+        if let Some(removal) = lines.strip_suffix(facts::INTENDED) {
+            lines = removal;
+            // Git takes that mark only for a file that is there.
+            if checkout
+                .root
+                .join(os::path_from_bytes(path))
+                .symlink_metadata()
+                .is_ok()
+            {
+                intended.extend([path, &b"\0"[..]].concat());
+            }
+        }
         for line in lines.lines() {
             input.extend([line.as_bytes(), b"\t", path, b"\0"].concat());
         }
@@ -256,6 +268,11 @@ fn set_index(checkout: &Checkout, wanted: &Facts) -> Result<()> {
         run(checkout
             .git(["update-index", "-z", "--replace", "--index-info"])
             .input(input))?;
+    }
+    if !intended.is_empty() {
+        let add = ["--literal-pathspecs", "add", "-N", "-f"];
+        let paths = ["--pathspec-from-file=-", "--pathspec-file-nul"];
+        run(checkout.git(add).args(paths).input(intended))?;
     }
     if facts::is_sparse(checkout) {
         let _ = run(checkout.git(["sparse-checkout", "reapply"]));
@@ -270,9 +287,13 @@ fn set_index(checkout: &Checkout, wanted: &Facts) -> Result<()> {
 fn set_overlooked(checkout: &Checkout, wanted: &Facts) -> Result<()> {
     let now = facts::overlooked(checkout)?;
     // The commit that the undo has gone back to may lack a file that was marked since.
-    let listed = OnceCell::new();
-    let list = || checkout.git(["ls-files", "-z"]).bytes().unwrap_or_default();
-    let is_tracked = |path: &[u8]| records(listed.get_or_init(list)).any(|name| name == path);
+    let is_new = |fact: &Fact| matches!(fact, Fact::Overlooked(_)) && !now.contains_key(fact);
+    let listed = if wanted.keys().any(is_new) {
+        checkout.git(["ls-files", "-z"]).bytes()?
+    } else {
+        Vec::new()
+    };
+    let is_tracked = |path: &[u8]| records(&listed).any(|name| name == path);
     // The marks that must go come first.
     for (marks, others, prefix) in [(&now, wanted, "--no-"), (wanted, &now, "--")] {
         let mut paths = BTreeMap::<_, Vec<u8>>::new();

@@ -9,28 +9,104 @@ use super::Plan;
 use crate::git::checkout_at;
 use crate::{Change, Entry, Fact, Id, Step, Timeline};
 
+/// A step that made stashes, and what others did afterwards.
+struct Stashing<'a> {
+    top: &'a Path,
+    repository: Option<Repository>,
+    made: HashSet<String>,
+    later: Vec<&'a Step>,
+    /// Those of the later steps that took one of the stashes off the list.
+    pops: Vec<&'a Step>,
+}
+
+impl<'a> Stashing<'a> {
+    fn of(step: &'a Step, plan: &'a Plan) -> Option<Self> {
+        let (top, [before, after]) = stashes(step)?;
+        let made = &after - &before;
+        let is_later = |later: &&Step| later.stands() && later.number > step.number;
+        let later = Vec::from_iter(plan.others().filter(is_later));
+        let pops_it = |later: &&Step| {
+            stashes(later)
+                .is_some_and(|(_, [before, after])| !(&before - &after).is_disjoint(&made))
+        };
+        Some(Self {
+            top,
+            repository: checkout_at(top).and_then(|checkout| checkout.repository().ok()),
+            pops: later.iter().copied().filter(pops_it).collect(),
+            later,
+            made,
+        })
+    }
+
+    /// For each stash, the file in the commit that it was made on, and in the stash.
+    fn versions(&self, path: &Path) -> impl Iterator<Item = [Option<Id>; 2]> {
+        self.made.iter().filter_map(move |stash| {
+            let stash = commit_named(self.repository.as_ref()?, stash.split(' ').next()?)?;
+            let path = path.strip_prefix(self.top).ok()?;
+            // A third parent has the untracked files.
+            let untracked = || version_in(&stash.parent(2).ok()?, path);
+            let kept = version_in(&stash, path).or_else(untracked);
+            Some([version_in(&stash.parent(0).ok()?, path), kept])
+        })
+    }
+}
+
 impl Timeline {
+    /// What a call changed and stashed at once shows in none of its files. Once someone has brought it back, it is there to
+    /// be undone. Each such change comes with its step, and stands in for what that step did to the file.
+    pub(super) fn edits_in_stashes(&self, plan: &Plan) -> Vec<(i64, Change)> {
+        let mut edits = Vec::new();
+        for step in &plan.steps {
+            let Some(stashing) = Stashing::of(step, plan) else {
+                continue;
+            };
+            let mut seen = HashSet::new();
+            for later in &stashing.later {
+                let is_a_pop = stashing.pops.iter().any(|pop| pop.number == later.number);
+                for back in later.files.iter().filter(|back| !back.is_folder()) {
+                    let edit = stashing.versions(&back.path).find_map(|[base, kept]| {
+                        let entry = |id: Option<Id>| self.version_like(back, id?);
+                        let own = step.files.iter().find(|own| own.path == back.path);
+                        let edit = Change {
+                            before: own.map_or_else(|| entry(base), |own| own.before),
+                            after: entry(kept),
+                            ..back.clone()
+                        };
+                        let is_edited = base != kept && edit.before.map(|entry| entry.id) != kept;
+                        let is_whole = edit.after.is_some() == kept.is_some();
+                        let is_back = is_a_pop || back.after.map(|entry| entry.id) == kept;
+                        (is_edited && is_whole && is_back).then_some(edit)
+                    });
+                    let edit = edit.filter(|_| seen.insert(&back.path));
+                    edits.extend(edit.map(|edit| (step.number, edit)));
+                }
+            }
+        }
+        edits
+    }
+
+    /// The file of `change` with the content `id`.
+    fn version_like(&self, change: &Change, id: Id) -> Option<Entry> {
+        let size = self.read_content(id).ok()?.len() as u64;
+        Some(Entry {
+            id,
+            size,
+            ..change.after.or(change.before)?
+        })
+    }
+
     /// Those files, each with the step that stashed it.
     pub(super) fn unstashed_since(&self, plan: &Plan) -> HashSet<(i64, PathBuf)> {
         let mut unstashed = HashSet::new();
         for step in &plan.steps {
-            let Some((top, [before, after])) = stashes(step) else {
+            let Some(stashing) = Stashing::of(step, plan) else {
                 continue;
             };
-            let made = &after - &before;
-            let later = Vec::from_iter(
-                plan.others()
-                    .filter(|later| later.stands() && later.number > step.number),
-            );
-            let pops_it = |later: &&Step| {
-                stashes(later)
-                    .is_some_and(|(_, [before, after])| !(&before - &after).is_disjoint(&made))
-            };
-            let pops = Vec::from_iter(later.iter().copied().filter(pops_it));
-            let repository = checkout_at(top).and_then(|checkout| checkout.repository().ok());
+            let Stashing { later, pops, .. } = &stashing;
             let is_stashed = |change: &Change| {
-                let is_in = |stash: &String| only_stashes(change, top, repository.as_ref()?, stash);
-                made.iter().any(|stash| is_in(stash) == Some(true))
+                let sides = [change.before, change.after].map(|entry| entry.map(|entry| entry.id));
+                let mut versions = stashing.versions(&change.path);
+                !change.is_folder() && versions.any(|[base, kept]| sides == [kept, base])
             };
             for change in &step.files {
                 let since = |steps: &[&Step]| {
@@ -43,11 +119,11 @@ impl Timeline {
                 };
                 let is_back = || {
                     !pops.is_empty()
-                        || since(&later)
+                        || since(later)
                             .into_iter()
                             .any(|now| self.has_the_work(change, now))
                 };
-                let has_come_back = change.after.is_none() && !since(&pops).is_empty();
+                let has_come_back = change.after.is_none() && !since(pops).is_empty();
                 if has_come_back || is_back() && is_stashed(change) {
                     unstashed.insert((step.number, change.path.clone()));
                 }
@@ -77,21 +153,13 @@ fn stashes(step: &Step) -> Option<(&Path, [HashSet<String>; 2])> {
     Some((&git.repository, entries))
 }
 
-/// Whether `change` is no more than what making `stash` did to that file.
-fn only_stashes(change: &Change, top: &Path, repository: &Repository, stash: &str) -> Option<bool> {
-    let id = checkrein_git::object_id(stash.split(' ').next()?).ok()?;
-    let (stash, path) = (
-        repository.find_commit(id).ok()?,
-        change.path.strip_prefix(top).ok()?,
-    );
-    let version_in = |commit: &Commit| version_in(commit, path);
-    // Its first parent is the commit that it was made on, and a third has the untracked files.
-    let kept = version_in(&stash).or_else(|| version_in(&stash.parent(2).ok()?));
-    let sides = [change.before, change.after].map(|entry| entry.map(|entry| entry.id));
-    Some(!change.is_folder() && sides == [kept, version_in(&stash.parent(0).ok()?)])
-}
-
 pub(super) fn version_in(commit: &Commit, path: &Path) -> Option<Id> {
     let entry = commit.tree().ok()?.get_path(path).ok()?;
     Id::parse(&entry.id().to_string()).ok()
+}
+
+pub(super) fn commit_named<'a>(repository: &'a Repository, id: &str) -> Option<Commit<'a>> {
+    repository
+        .find_commit(checkrein_git::object_id(id).ok()?)
+        .ok()
 }

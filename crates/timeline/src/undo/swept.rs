@@ -1,13 +1,15 @@
 //! The person's uncommitted work that the agent committed, and that left the files when they dropped that commit.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use checkrein_base::text;
+use git2::Commit;
 
 use super::Plan;
-use super::stashed::version_in;
+use super::stashed::{commit_named, version_in};
 use crate::git::checkout_at;
-use crate::{Change, Fact, GitChange, Timeline};
+use crate::{Change, Fact, Timeline};
 
 /// A step is recorded when its call ends, and a commit's hooks may be slow.
 const SLACK_SECONDS: i64 = 60;
@@ -19,12 +21,16 @@ impl Timeline {
         let own = HashSet::<_>::from_iter(own.map(|change| &change.path));
         let moves = plan.steps.iter().flat_map(|step| &step.git);
         let moves = Vec::from_iter(moves.filter(|git| matches!(git.fact, Fact::Ref(_))));
-        // A new branch at an old commit has committed nothing.
-        let moves = Vec::from_iter(
-            moves
-                .into_iter()
-                .filter(|git| is_new(git, plan) == Some(true)),
-        );
+        let tops = HashSet::<_>::from_iter(moves.iter().map(|git| git.repository.as_path()));
+        let open = |top| Some((top, checkout_at(top)?.repository().ok()?));
+        let repositories = HashMap::<_, _>::from_iter(tops.into_iter().filter_map(open));
+        let commits = Vec::from_iter(moves.iter().filter_map(|git| {
+            let top = git.repository.as_path();
+            let commit = commit_named(repositories.get(top)?, git.after.as_ref()?)?;
+            // A new branch at an old commit has committed nothing.
+            let start = plan.steps.first()?.time.timestamp();
+            (commit.time().seconds() + SLACK_SECONDS >= start).then_some((top, commit))
+        }));
         let mut notes = Vec::new();
         for step in plan
             .others()
@@ -36,9 +42,9 @@ impl Timeline {
             };
             let lost = step.files.iter().filter(|change| {
                 !own.contains(&change.path)
-                    && moves
+                    && commits
                         .iter()
-                        .any(|git| was_committed_by(git, change) == Some(true))
+                        .any(|(top, commit)| was_committed_by(top, commit, change) == Some(true))
                     && change.after.is_none_or(|after| self.is_mirrored(after.id))
                     && !is_back(change)
             });
@@ -55,23 +61,11 @@ impl Timeline {
     }
 }
 
-/// Whether the commit that `git` moved a branch to was made during the plan's steps.
-fn is_new(git: &GitChange, plan: &Plan) -> Option<bool> {
-    let repository = checkout_at(&git.repository)?.repository().ok()?;
-    let id = checkrein_git::object_id(git.after.as_ref()?).ok()?;
-    let made = repository.find_commit(id).ok()?.time().seconds();
-    Some(made + SLACK_SECONDS >= plan.steps.first()?.time.timestamp())
-}
-
-/// Whether the commit that `git` moved a branch to brought what the file held before `change`.
-fn was_committed_by(git: &GitChange, change: &Change) -> Option<bool> {
-    let path = change.path.strip_prefix(&git.repository).ok()?;
-    let repository = checkout_at(&git.repository)?.repository().ok()?;
-    let id = checkrein_git::object_id(git.after.as_ref()?).ok()?;
-    let commit = repository.find_commit(id).ok()?;
+/// Whether `commit`, in the repository at `top`, brought what the file held before `change`.
+fn was_committed_by(top: &Path, commit: &Commit, change: &Change) -> Option<bool> {
+    let path = change.path.strip_prefix(top).ok()?;
     let version = Some(change.before?.id);
     Some(
-        version_in(&commit, path) == version
-            && version_in(&commit.parent(0).ok()?, path) != version,
+        version_in(commit, path) == version && version_in(&commit.parent(0).ok()?, path) != version,
     )
 }
