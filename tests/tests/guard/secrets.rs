@@ -265,12 +265,15 @@ fn in_the_real_host_a_secret_that_one_line_writes_is_not_committed_by_it() {
         return;
     };
     write_programs(&sandbox);
-    let own = "git() { echo own git; command git \"$@\"; }\nalias git='git --no-pager'\n";
+    let own = "git() { echo own git; command git \"$@\"; }\nalias git='git --no-pager'\n\
+               alias save='git add -A && git commit -qm alias'\n";
     sandbox.write(sandbox.home.join(".bashrc"), own);
     sandbox.write("save.sh", "python3 show.py > saved.txt");
     sandbox.write("save.py", "import os; os.system('sh sa' + 've.sh')");
     sandbox.sh("echo __pycache__ >> .git/info/exclude; git add -A; git commit -qm programs");
     let script = [
+        Step::bash("python3 show.py > aliased.txt; save; rm aliased.txt"),
+        Step::bash("python3 save.py && env git commit -qam saved && timeout 9 git push"),
         Step::bash("python3 show.py > out.txt && git add -A && git commit -qm out && git push"),
         Step::bash("python3 show.py > out.txt && git add -A && git commit -qm out"),
         Step::bash("rm out.txt; python3 save.py && git add -A && git commit -qm saved"),
@@ -279,6 +282,8 @@ fn in_the_real_host_a_secret_that_one_line_writes_is_not_committed_by_it() {
     ];
     let run = claude.session(&sandbox.project, script).run().unwrap();
     for seen in [
+        "the value of API_KEY in aliased.txt",
+        "cannot search the commit",
         "cannot search out.txt",
         "the value of API_KEY in out.txt",
         "the value of API_KEY in saved.txt",

@@ -54,9 +54,11 @@ impl SecretJudge<'_> {
             _ => return,
         };
         let directory = directory();
-        self.progress.git_follows_a_program |= self.progress.has_run_a_program;
         let is_dry =
             options.has(&["--dry-run", "--help"]) || (verb != "commit" && options.has(&["-n"]));
+        if !is_dry {
+            self.progress.note_start(call, verb);
+        }
         if is_dry || !directory.is_dir() {
             return;
         }

@@ -43,6 +43,7 @@ pub use files::{Copies, Files, keeps_its_values, read_text, settings_of};
 use flows::{Flow, Sink, Source};
 pub use known::{Known, MASK_START};
 use progress::Progress;
+pub use progress::Start;
 pub use survey::Survey;
 pub use values::Setting;
 
@@ -117,6 +118,10 @@ pub struct Unread {
     pub committed: Option<String>,
     /// The same, if it pushes that too.
     pub pushed: Option<String>,
+    /// It commits and pushes after another program, where there are secrets to write.
+    pub late_push: Option<Start>,
+    /// The names that it runs, any of which may be an alias or a function for git.
+    pub names: Vec<String>,
 }
 
 /// Takes the parts of one tool call in order, and then gives its [`Judgement`].
@@ -261,6 +266,8 @@ impl<'a> SecretJudge<'a> {
             follows_a_program: self.progress.git_follows_a_program,
             committed: shown(&self.progress.committed_unread),
             pushed: shown(&self.progress.pushed_unread),
+            late_push: (self.progress.late_push).filter(|_| !self.known().is_empty()),
+            names: self.progress.names.clone(),
         }
     }
 
@@ -321,6 +328,10 @@ impl<'a> SecretJudge<'a> {
             let folder = call.directory.clone();
             self.visited
                 .extend(folder.filter(|folder| !folder.starts_with(&self.files.root)));
+            if call.via.is_empty() && call.script.is_none() {
+                let name = call.words.first().filter(|name| !name.contains('/'));
+                self.progress.names.extend(name.cloned());
+            }
             self.check_writes(call);
             self.note_ignore_rules(call);
             if program == "git" || program == "gh" {

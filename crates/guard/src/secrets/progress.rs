@@ -9,6 +9,15 @@ use checkrein_shell::{Access, Invocation, Options, hole};
 
 use super::{SecretJudge, read_text};
 
+/// How a line starts git.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Start {
+    /// As the word `git`, for which the line's own shell may have a function.
+    Plainly,
+    /// By its path, or through another program.
+    Indirectly,
+}
+
 #[derive(Debug, Default)]
 pub struct Progress {
     /// Files and folders that it has taken out of the index.
@@ -38,12 +47,36 @@ pub struct Progress {
     pub has_run_a_program: bool,
     /// It has added, committed or pushed since.
     pub git_follows_a_program: bool,
+    /// How it has started the git that made a commit since, and how those that then pushed one.
+    pub late_commit: Option<Start>,
+    pub late_push: Option<Start>,
+    /// The names that it runs as a shell looks them up.
+    pub names: Vec<String>,
     /// The lines that it has put into the `.gitignore` of a folder, and those that it has removed.
     added_rules: Vec<(PathBuf, String)>,
     removed_rules: Vec<(PathBuf, String)>,
 }
 
 impl Progress {
+    pub fn note_start(&mut self, call: &Invocation, verb: &str) {
+        self.git_follows_a_program |= self.has_run_a_program;
+        // A script's lines cannot be run one at a time.
+        if !self.has_run_a_program || call.script.is_some() {
+            return;
+        }
+        let start = if call.via.is_empty() && call.words[0] == "git" {
+            Start::Plainly
+        } else {
+            Start::Indirectly
+        };
+        match verb {
+            "commit" => self.late_commit = self.late_commit.max(Some(start)),
+            // A check of either is enough.
+            "push" => self.late_push = self.late_push.max(self.late_commit.min(Some(start))),
+            _ => {}
+        }
+    }
+
     pub fn newly_ignores(&self, path: &Path) -> bool {
         self.added_rules
             .iter()

@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use checkrein_git::Project;
-use checkrein_guard::secrets::{SecretJudge, Unread};
+use checkrein_guard::secrets::{SecretJudge, Start, Unread};
 use checkrein_guard::{Judgement, Language};
 use checkrein_hosts::claude_code::shell;
 use checkrein_masking::{SecretSettings, deeper_files};
@@ -49,7 +49,9 @@ pub(crate) fn before_call(
     let can_check = cfg!(unix)
         && context.host_honours(Effect::PrepareShell)
         && call.shell_lines().into_iter().all(is_bash);
-    if can_check && unread.follows_a_program && !context.is_rehearsal() {
+    let needs_a_check =
+        || unread.follows_a_program || unread.names.iter().any(|name| may_be_an_alias(name));
+    if can_check && needs_a_check() && !context.is_rehearsal() {
         let switched = context.session().and_then(|session| session.create());
         if let Err(error) = switched.and_then(|()| Ok(fs_err::write(switch(context)?, "")?)) {
             context.notify_once(format!(
@@ -58,9 +60,12 @@ pub(crate) fn before_call(
         }
     }
     // A session that began before the plugin was installed has no prepared shell, and a push cannot be taken back.
-    let (file, verb) = match (unread.pushed, unread.committed) {
-        (Some(file), _) if can_check => (file, "push"),
-        (_, Some(file)) if !can_check => (file, "commit"),
+    let (file, verb) = match (unread.pushed, unread.committed, unread.late_push) {
+        (Some(file), ..) if can_check => (file, "push"),
+        (_, Some(file), _) if !can_check => (file, "commit"),
+        (.., Some(start)) if !can_check || start == Start::Indirectly => {
+            ("the commit".into(), "push")
+        }
         _ => return Ok(None),
     };
     let reason = format!(
@@ -71,6 +76,11 @@ pub(crate) fn before_call(
     Ok(Some(
         Outcome::refuse(&reason).record(Deed::ToldModel, reason),
     ))
+}
+
+/// The person's profile may make `gcam` or `ship` run git, which the guard cannot read.
+fn may_be_an_alias(name: &str) -> bool {
+    !checkrein_shell::is_builtin(name) && which::which(name).is_err()
 }
 
 /// Why git must not run with these `arguments` in the current directory, if it must not.
