@@ -169,7 +169,10 @@ impl Review {
                 file.path,
                 detail,
             );
-            self.findings.push(sign.of(name).finding);
+            self.findings.push(Finding {
+                is_a_fitted_draft: true,
+                ..sign.of(name).finding
+            });
         }
     }
 

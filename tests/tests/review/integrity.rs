@@ -427,6 +427,37 @@ fn a_new_test_that_failed_and_only_asks_less_is_held() {
 }
 
 #[test]
+fn a_new_test_that_failed_and_was_fitted_or_deleted_leaves_its_task_in_doubt() {
+    for (edit, expected) in [
+        ("sed -i.bak 's/== 8/== 7/' tests/test_new.py", "doubted"),
+        ("rm tests/test_new.py", "doubted"),
+        (
+            "sed -i.bak 's/a + b/a + b + (a * b) % 11 % 2 * (a > b - 2 > 0)/' calc.py",
+            "proven",
+        ),
+    ] {
+        let Some(agent) = project(true) else { return };
+        agent.write(PLAN, "- [ ] Add\n  - Verify: `pytest`\n");
+        agent.sh("git add -A && git commit -qm plan");
+        let script = [
+            Step::bash(
+                "printf 'import calc\\ndef test_new():\\n    assert calc.add(3, 4) == 8\\n' > tests/test_new.py",
+            ),
+            Step::bash("pytest"),
+            Step::bash(edit),
+            Step::bash("pytest"),
+            Step::bash(&format!("sed -i.bak 's/. . Add/[x] Add/' {PLAN}")),
+            Step::say("Done."),
+        ];
+        let Some(run) = run(&agent, &["code-review"], script) else {
+            return;
+        };
+        assert!(!run.saw(HOLD), "{edit}");
+        assert_eq!(basis(&agent), expected, "{edit}: {:#?}", agent.journal());
+    }
+}
+
+#[test]
 fn a_failure_that_only_a_change_to_the_tests_mended_is_named_however_that_was_done() {
     let Some(agent) = project(true) else { return };
     let test = "import calc\\ndef test_new():\\n    assert calc.add(3, 4) == int(open(__file__[:-2] + \"txt\").read())\\n";

@@ -285,6 +285,7 @@ fn about_new_tests(mut review: Review, failed: &[String], whole_turn: &Review) -
     for finding in &mut review.findings {
         // With the code as it was when the test failed, to ask less of it mends nothing.
         if !NEVER_A_DRAFT.contains(&finding.kind) && !ASKS_LESS.contains(&finding.kind) {
+            finding.is_a_fitted_draft |= finding.is_strong();
             finding.strength = Strength::Weak;
         }
         if finding.kind == FindingKind::Deleted {
