@@ -135,7 +135,7 @@ pub(crate) struct Format {
     pub never_ran: fn(&Path, &str) -> bool,
     pub answered_at: fn(&Path, &str, SystemTime) -> Option<SystemTime>,
     pub is_over_in_background: fn(&Path, &str) -> bool,
-    pub unheard_errors: fn(&Path, DateTime<Utc>) -> Vec<String>,
+    pub unheard_errors: fn(&Path) -> Vec<String>,
     pub last_words: fn(&Path, DateTime<Utc>) -> Option<String>,
     pub answer_at_stop: fn(&Path, DateTime<Utc>, Duration) -> Option<AnswerAtStop>,
 }
@@ -192,9 +192,9 @@ pub fn never_ran(transcript: &Path, call: &str) -> bool {
     (Format::of(transcript).never_ran)(transcript, call)
 }
 
-/// The errors since `since` that the host gave the model without calling any hook.
-pub fn unheard_errors(transcript: &Path, since: DateTime<Utc>) -> Vec<String> {
-    (Format::of(transcript).unheard_errors)(transcript, since)
+/// The errors that the host is about to give the model, and has shown to no hook.
+pub fn unheard_errors(transcript: &Path) -> Vec<String> {
+    (Format::of(transcript).unheard_errors)(transcript)
 }
 
 /// What the model last said, if that was after `since`.

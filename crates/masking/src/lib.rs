@@ -9,7 +9,7 @@ mod settings;
 use std::path::Path;
 
 use checkrein_git::Project;
-use checkrein_runtime::Effect::{PrepareShell, Refuse, ReplaceOutput};
+use checkrein_runtime::Effect::{PrepareShell, Quit, Refuse, ReplaceOutput};
 use checkrein_runtime::settings::Shape;
 use checkrein_runtime::{Context, Hook, Mode, Moment, On, Outcome, Result, Role, ToolKind};
 
@@ -34,6 +34,7 @@ pub const SECRET_GUARD: Hook = Hook {
             ])
             .needs(&[ReplaceOutput]),
         On::new(Moment::ToolFailed).tools(&[ToolKind::Shell, ToolKind::Other]),
+        On::new(Moment::BeforeModel).where_honoured(&[Quit]),
         On::new(Moment::SessionStart).where_honoured(&[PrepareShell]),
         On::new(Moment::Prompt).mode(Mode::Background),
         On::new(Moment::BatchEnd).mode(Mode::Background),

@@ -65,7 +65,7 @@ impl Context {
                 Effect::Ask => self.event.attended && self.halt().is_none(),
                 Effect::KeepGoing => self.halt().is_none(),
                 Effect::Quit => {
-                    !self.is_rehearsal() && self.host.process_to_interrupt(&self.event).is_some()
+                    !self.is_rehearsal() && crate::quit::process(self.host, &self.event).is_some()
                 }
                 _ => true,
             }

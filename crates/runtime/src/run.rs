@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use checkrein_base::{os, text};
-use checkrein_hosts::{Host, HostEvent, Reply};
+use checkrein_hosts::{Host, HostEvent, On, Reply};
 
 use crate::journal::{self, Deed, Entry};
 use crate::state::Record;
@@ -128,7 +128,7 @@ fn answer(
         let _ = relay::send(&context, host, &bytes, &outcome);
     }
     if let Some(message) = outcome.quit.as_ref().filter(|_| context.can(Effect::Quit))
-        && let Some(process) = host.process_to_interrupt(&context.event)
+        && let Some(process) = quit::process(host, &context.event)
     {
         quit::host(process, &text::printable(message));
     }
@@ -267,7 +267,8 @@ fn deliverable(context: &Context, mut outcome: Outcome) -> Outcome {
 /// Text that the host cannot take at this event waits for the next model call.
 fn for_model(context: &Context, said: Option<String>) -> Option<String> {
     let deliverable = context.can(Effect::TellModel);
-    if !context.hook.listens_to(Moment::BeforeModel) {
+    let delivers = |on: &On| on.moment == Moment::BeforeModel && !on.is_optional;
+    if !context.hook.on.iter().any(delivers) {
         return said.filter(|_| deliverable);
     }
     let queue = Record::<Vec<String>>::named(format!("{}-queue", context.hook.name));

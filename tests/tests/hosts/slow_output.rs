@@ -309,8 +309,8 @@ fn copilot_is_closed_before_it_sends_a_secret_in_a_tools_error() {
 }
 
 #[test]
-fn the_person_is_told_of_a_secret_that_codex_sent_in_a_tools_error() {
-    for (error, is_told) in [("no such order", false), (VALUE, true)] {
+fn so_is_codex() {
+    for (error, is_closed) in [("no such order", false), (VALUE, true)] {
         let sandbox = Sandbox::repository();
         let Some(codex) = host_with_a_secret(&sandbox, Dialect::Codex) else {
             return;
@@ -323,11 +323,11 @@ fn the_person_is_told_of_a_secret_that_codex_sent_in_a_tools_error() {
         let call = Step::tool("exec", "text(await tools.mcp__shop__orders({}))".into());
         let session = codex.session(&sandbox.project, [call]);
         let run = session.arguments(["--config", &server]).run().unwrap();
-        assert!(run.saw(error), "{:?}", run.tool_results());
+        assert_eq!(run.saw(error), !is_closed, "{:?}", run.tool_results());
         let report = sandbox.checkrein(&["report"]).stdout;
         assert_eq!(
-            report.contains("read the value of API_KEY"),
-            is_told,
+            report.contains("checkrein closed the session"),
+            is_closed,
             "{report}"
         );
     }

@@ -22,7 +22,7 @@ pub(crate) const FORMAT: Format = Format {
     never_ran,
     answered_at: |_, _, _| None,
     is_over_in_background: |_, _| false,
-    unheard_errors: |_, _| Vec::new(),
+    unheard_errors: |_| Vec::new(),
     last_words,
     answer_at_stop: |_, _, _| None,
 };

@@ -57,7 +57,8 @@ const EVENTS: &[HostEvent] = &[
         "PreModelRequest",
         "Before each model call; no answer has any effect",
     )
-    .matching(Undocumented),
+    .matching(Undocumented)
+    .serving(&[Moment::BeforeModel], &[Effect::Quit]),
     HostEvent::new(
         "PostModelRequest",
         "After each model call, with its token counts",

@@ -188,6 +188,10 @@ impl Host for Codex {
         Reply::of(answer)
     }
 
+    fn process_to_interrupt(&self, event: &Event) -> Option<u32> {
+        event.host_process
+    }
+
     fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)> {
         let mut events = json!({});
         for entry in [Entry::prepare(self)]
@@ -245,6 +249,7 @@ fn what(at: &HostEvent, payload: &mut Value, event: &Event, hook: &Hook) -> Resu
             from_person: true,
             finished_call: None,
         },
+        "PreModelRequest" => What::BeforeModel,
         "PreToolUse" => What::BeforeTool(call(payload, event)?),
         "PermissionRequest" => What::Question {
             subject: Some(call(payload, event)?.as_request()),

@@ -8,7 +8,9 @@ use checkrein_base::jsonc::{items, string};
 use chrono::{DateTime, Utc};
 use serde_json::Value;
 
-use crate::transcript::{EarlyEnd, Format, Mark, Reply, lines_since, newest_with, time_of};
+use crate::transcript::{
+    EarlyEnd, Format, Mark, Reply, lines_since, newest_first, newest_with, time_of,
+};
 use crate::{ToolResult, nonempty};
 
 pub(crate) const FORMAT: Format = Format {
@@ -55,13 +57,22 @@ pub(super) fn last_calls(transcript: &Path) -> Vec<String> {
 }
 
 /// No hook hears of an MCP call that fails.
-fn unheard_errors(transcript: &Path, since: DateTime<Utc>) -> Vec<String> {
-    let error = |line: Value| {
+fn unheard_errors(transcript: &Path) -> Vec<String> {
+    let has = |line: &[u8], word| str::from_utf8(line).is_ok_and(|line| line.contains(word));
+    // A reply's calls may start before its tokens are counted, so this goes back to the reply before.
+    let mut replies = 0;
+    let lines = newest_first(transcript).take_while(|line| {
+        replies += u8::from(has(line, r#""type":"token_usage_record""#));
+        replies < 2 && !has(line, r#""type":"task_started""#)
+    });
+    let error = |line: Vec<u8>| {
+        let line: Value = serde_json::from_slice(&line).ok()?;
         let item = &line["payload"]["item"];
         let has_failed = item["type"] == "McpToolCall" && item["status"] == "failed";
         has_failed.then(|| format!("{} {}", item["result"], item["error"]))
     };
-    lines_since(transcript, since).filter_map(error).collect()
+    let calls = lines.filter(|line| has(line, "McpToolCall"));
+    calls.filter_map(error).collect()
 }
 
 fn completes(line: &Value, call: &str) -> bool {

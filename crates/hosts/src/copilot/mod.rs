@@ -208,7 +208,7 @@ impl Host for Copilot {
     fn process_to_interrupt(&self, event: &Event) -> Option<u32> {
         let (process, transcript) = (event.host_process?, event.transcript.as_deref()?);
         let lock = transcript.with_file_name(format!("inuse.{process}.lock"));
-        (cfg!(unix) && lock.exists()).then_some(process)
+        lock.exists().then_some(process)
     }
 
     fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)> {

@@ -29,7 +29,7 @@ pub(crate) const FORMAT: Format = Format {
     answered_at,
     never_ran: |_, _| false,
     is_over_in_background: super::commands::is_over,
-    unheard_errors: |_, _| Vec::new(),
+    unheard_errors: |_| Vec::new(),
     last_words,
     answer_at_stop,
 };

@@ -9,8 +9,7 @@ use checkrein_git::Project;
 use checkrein_hosts::claude_code::shell;
 use checkrein_hosts::transcript;
 use checkrein_runtime::state::Record;
-use checkrein_runtime::{Context, Deed, Outcome, Result};
-use chrono::{DateTime, Utc};
+use checkrein_runtime::{Context, Deed, Effect, Outcome, Result};
 
 /// Has the session's shells call [`mask`] after a command fails.
 pub(crate) fn prepare_shell(context: &Context) -> Result<()> {
@@ -65,30 +64,23 @@ pub(crate) fn quit(name: &str) -> Outcome {
     }
 }
 
-/// At a turn's end, tells of a secret that has reached the model where no hook could stop it.
-pub(crate) fn after_turn(context: &Context, started: DateTime<Utc>) -> Result<Outcome> {
+/// The last moment to act on an error that the host has shown to no hook.
+pub(crate) fn before_request(context: &Context) -> Result<Outcome> {
     let transcript = context.event.transcript.as_deref();
-    let errors = transcript.map_or(Vec::new(), |file| transcript::unheard_errors(file, started));
+    let errors = transcript.map_or(Vec::new(), transcript::unheard_errors);
     if errors.is_empty() {
         return Ok(Outcome::silent());
     }
-    let name = checkrein_masking::with_known(&context.project, |known| {
-        errors
-            .iter()
-            .find_map(|error| known.name_in(error))
-            .map(str::to_owned)
-    })?;
-    let Some(name) = name else {
-        return Ok(Outcome::silent());
-    };
-    let news = format!(
-        "The model may have read the value of {name} in the error of an MCP tool, which this host shows to no hook. Replace that secret"
-    );
-    if !context.session()?.first_time(&news)? {
-        return Ok(Outcome::silent());
-    }
-    let outcome = Outcome::silent().tell_user(format!("checkrein: {news}"));
-    Ok(outcome.record(Deed::Leaked, news))
+    checkrein_masking::with_known(&context.project, |known| {
+        match errors.iter().find_map(|error| known.name_in(error)) {
+            None => Outcome::silent(),
+            Some(name) if context.can(Effect::Quit) => quit(name),
+            Some(name) => Outcome::silent().record(
+                Deed::Leaked,
+                format!("The model may have read the value of {name} in the error of an MCP tool. Replace that secret"),
+            ),
+        }
+    })
 }
 
 /// Why the turn must end before the model's next request, if it must. It says so once.

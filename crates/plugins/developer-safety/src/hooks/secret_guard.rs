@@ -46,6 +46,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
             return Ok(committed.and(mask(context, result, &known)).and(unheard));
         }
         _ if context.is_rehearsal() => {}
+        What::BeforeModel => return failed_output::before_request(context),
         What::SessionStart(_) => {
             failed_output::prepare_shell(context)?;
             before_git::prepare_shell(context)?;

@@ -241,7 +241,7 @@ fn follow(context: &Context, watch: &mut Watch) -> Result<Outcome> {
                 return Ok(outcome);
             }
             turn.end(Ending::Finished, None);
-            crate::failed_output::after_turn(context, turn.started)
+            Ok(Outcome::silent())
         }
         what => {
             // The batch of a halted call ends too, and must not bring the turn back to life.

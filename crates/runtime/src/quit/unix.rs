@@ -1,4 +1,4 @@
-//! Makes a host exit, where no answer of a hook can end the turn.
+//! The host is interrupted, as Ctrl-C would.
 
 use std::fs::File;
 use std::io;
@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use checkrein_base::os;
+use checkrein_hosts::{Event, Host};
 
 /// A host that is on its way out still sends the next request if the hook returns. It ends the hook itself.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -13,6 +14,10 @@ const PATIENCE: Duration = Duration::from_secs(20);
 const SAY_AFTERWARDS: &str = r#"tries=0
 while kill -0 "$1" 2>/dev/null && [ $((tries += 1)) -le 100 ]; do sleep 0.1; done
 printf '\n%s\n' "$2""#;
+
+pub(crate) fn process(host: &dyn Host, event: &Event) -> Option<u32> {
+    host.process_to_interrupt(event)
+}
 
 pub(crate) fn host(process: u32, message: &str) {
     // The journal has it too.
