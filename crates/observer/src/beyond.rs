@@ -2,9 +2,9 @@
 
 use checkrein_base::classes;
 use checkrein_shell::{Invocation, Options};
+use checkrein_timeline::undo::MADE_A_WORKTREE;
 
 pub const PUSHED: &str = "pushed to a remote";
-pub const MADE_A_WORKTREE: &str = "made a worktree";
 
 /// Those that people put before the verb.
 const OPTIONS_WITH_VALUES: &[&str] = &[

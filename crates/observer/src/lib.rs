@@ -25,7 +25,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::Result;
 pub use at_work::{agents_at_work, calling_agent};
-pub use beyond::{MADE_A_WORKTREE, PUSHED};
+pub use beyond::PUSHED;
 use checkrein_base::os;
 use checkrein_runtime::settings::Shape;
 use checkrein_runtime::{Context, Hook, Mode, Moment, On, Role, ToolKind};

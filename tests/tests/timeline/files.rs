@@ -401,6 +401,9 @@ fn many_or_large_results_in_a_build_folder_and_notes_among_logs_come_back() {
         sandbox.sh("find build logs -type f | sort | xargs cksum"),
         before
     );
+    sandbox.checkrein(&["redo"]).success();
+    assert!(!sandbox.exists("logs/notes.txt") && !sandbox.exists("build/plots/600.png"));
+    undo(&sandbox);
 
     sandbox.write(sandbox.home.join("serve"), "echo 2 | tee -a logs/*.jsonl");
     agent.turn(&["sh -c \"$(cat ~/serve)\"; touch last"]);

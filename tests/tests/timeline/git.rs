@@ -827,6 +827,56 @@ fn so_do_the_marks_of_files_that_are_yet_to_be_added() {
 }
 
 #[test]
+fn work_that_the_agent_left_on_a_branch_goes_once_the_person_has_fetched_it() {
+    let calls = [
+        "git checkout -qb work",
+        "echo agent >> README.md; echo new > new",
+        "git add -A; git commit -qm work",
+        "git checkout -q main",
+    ];
+    let line = calls.join("; ");
+    for turn in [&calls[..], &[&line]] {
+        for (fetch, readme) in [
+            ("git merge -q --squash work", "readme\n"),
+            ("git checkout -q work -- README.md", "readme\n"),
+            ("git cherry-pick work", "readme\n"),
+            (
+                "git merge -q work; sed -i '1i mine' README.md",
+                "mine\nreadme\n",
+            ),
+            ("git checkout -q work; git checkout -q main", "readme\n"),
+            (
+                "echo mine >> README.md; git commit -qam mine",
+                "readme\nmine\n",
+            ),
+        ] {
+            let sandbox = Sandbox::repository();
+            sandbox.agent("one").turn(turn);
+            sandbox.sh(fetch);
+            undo(&sandbox);
+            assert_eq!(sandbox.read("README.md"), readme, "{fetch}");
+            assert!(!sandbox.exists("new"), "{fetch}");
+        }
+    }
+}
+
+#[test]
+fn a_later_commit_of_the_persons_is_not_called_a_loss() {
+    for call in [
+        "git branch work",
+        "git add -A; git commit -qm all --allow-empty",
+    ] {
+        for own in ["git add -A; git commit -qm notes", "true"] {
+            let sandbox = Sandbox::repository();
+            sandbox.write("notes", "mine\n").sh(own);
+            sandbox.agent("one").turn(&[call]);
+            sandbox.sh("echo more >> notes; git add -A; git commit -qm more");
+            assert!(!undo(&sandbox).contains("Your own work"), "{call}; {own}");
+        }
+    }
+}
+
+#[test]
 fn an_undo_says_where_the_persons_work_went_with_a_commit_that_they_dropped() {
     let sandbox = Sandbox::repository();
     sandbox.write("notes", "mine\n");
@@ -856,4 +906,21 @@ fn a_branch_of_the_agents_that_the_person_has_switched_to_stays() {
     sandbox.sh("git switch -q backup");
     assert_has!(undo(&sandbox), "someone else has switched branches since");
     assert_eq!(sandbox.sh("git status --short --branch"), "## backup");
+}
+
+#[test]
+fn a_worktree_that_one_turn_made_merged_and_removed_does_not_come_back() {
+    for place in ["../beside", "inside"] {
+        let sandbox = Sandbox::repository();
+        let before = sandbox.state();
+        sandbox.agent("one").turn(&[
+            &format!("git worktree add -q {place} -b work"),
+            &format!("cd {place}; echo agent >> README.md; git commit -qam work"),
+            "git merge -q work",
+            &format!("git worktree remove {place}; git branch -qd work"),
+        ]);
+        let said = undo(&sandbox);
+        assert!(!sandbox.exists(place), "{place}: {said}");
+        assert_eq!(sandbox.state(), before);
+    }
 }

@@ -12,7 +12,7 @@ use super::compare::Dated;
 use super::editors::Saves;
 use crate::calls::mentions;
 use crate::database::StoredPath;
-use crate::{Change, GitChange, OpenCall, Timeline};
+use crate::{By, Change, GitChange, OpenCall, Timeline};
 
 pub(super) struct Recorder<'a> {
     timeline: &'a Timeline,
@@ -73,7 +73,8 @@ impl<'a> Recorder<'a> {
             let (path, calls) = (StoredPath(change.path.clone()), &self.calls);
             let inside = path.0.strip_prefix(&self.timeline.root).unwrap_or(&path.0);
             // A server of the person's may write there at any time.
-            let is_logged = inside.iter().any(|name| name == LOGS);
+            let is_logged = inside.iter().any(|name| name == LOGS)
+                && calls.iter().all(|open| open.call.by != By::Undo);
             let matters = !is_logged && (change.before.is_none() || is_a_record(&path.0))
                 || calls.iter().any(|open| mentions(&open.call.text, &path.0));
             let step = if calls.iter().any(|open| open.watched.contains(&path)) {

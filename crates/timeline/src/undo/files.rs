@@ -172,7 +172,9 @@ impl Timeline {
         );
         changes.retain(|(step, change)| {
             let key = (*step, change.path.clone());
-            !plan.brought.contains(&key) && !unstashed.contains(&key)
+            !plan.brought.contains(&key)
+                && !unstashed.contains(&key)
+                && !plan.passing.iter().any(|top| change.path.starts_with(top))
         });
         for (step, edit) in stashed_edits {
             let place = changes.iter().position(|(other, _)| *other > step);
@@ -183,6 +185,7 @@ impl Timeline {
                 change.before = Some(*entry);
             }
         }
+        changes.extend(self.edits_on_branches(plan));
         for change in self.under_present_names(plan, changes) {
             if let Target::Restore(_, paths) = &plan.request.target
                 && !paths.is_empty()

@@ -3,6 +3,7 @@
 mod apply;
 mod brought;
 mod builds;
+mod commits;
 mod databases;
 mod files;
 mod head_log;
@@ -12,10 +13,11 @@ mod remains;
 mod renames;
 mod repositories;
 mod select;
+mod set_aside;
 mod set_facts;
-mod stashed;
 mod swept;
 mod switches;
+mod worktrees;
 mod write;
 
 use std::collections::{HashMap, HashSet};
@@ -26,7 +28,9 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use checkrein_base::files::Lock;
 
+use self::commits::OwnCommits;
 use self::repositories::RepositoryPlan;
+pub use self::worktrees::MADE_A_WORKTREE;
 pub(crate) use self::write::{is_draft, write_entry};
 use crate::doubt::Doubt;
 use crate::{Change, Entry, GitChange, Query, Step, Timeline, covers};
@@ -97,6 +101,10 @@ pub struct Plan {
     with_brought: HashMap<(i64, PathBuf), Entry>,
     /// The files in which the two could not be told apart.
     partly_brought: HashSet<PathBuf>,
+    /// What its steps committed. Empty unless others have made steps since.
+    commits: Vec<OwnCommits>,
+    /// The worktrees that its steps made and removed again.
+    passing: Vec<PathBuf>,
     repositories: Vec<RepositoryPlan>,
     kind: String,
     flips: Vec<i64>,
@@ -151,6 +159,10 @@ impl Timeline {
                 from_step: Some(plan.steps.first().map_or(i64::MAX, |step| step.number)),
                 ..Query::default()
             })?;
+            if !matches!(plan.request.target, Target::Restore(..)) {
+                plan.commits = self.own_commits(&plan)?;
+                worktrees::leave_out_passing(&mut plan);
+            }
             self.plan_repositories(&mut plan)?;
             self.plan_files(&mut plan)?;
             self.check_branches(&mut plan)?;

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use checkrein_base::{os, text};
-use git2::{Commit, ReflogEntry, Repository};
+use git2::{Commit, ReflogEntry};
 
+use super::commits::{commit_named, version_in};
 use super::{Cause, Plan, Target};
 use crate::git::checkout_at;
 use crate::{By, Change, Fact, Step, Timeline};
@@ -146,7 +147,7 @@ fn moved_in_other_worktrees(
 /// Whether a branch, between its two `tips`, took in a commit that the plan's steps made, or a change that they made to a file.
 fn has_gained_work(plan: &Plan, top: &Path, tips: [&Option<String>; 2]) -> Option<bool> {
     let repository = checkout_at(top)?.repository().ok()?;
-    let [earlier, now] = tips.map(|tip| commit_called(&repository, tip));
+    let [earlier, now] = tips.map(|tip| commit_named(&repository, tip.as_ref()?));
     let now = now?;
 
     let reaches = |tip: &Commit, commit: &Commit| {
@@ -154,7 +155,7 @@ fn has_gained_work(plan: &Plan, top: &Path, tips: [&Option<String>; 2]) -> Optio
     };
     let own = plan.steps.iter().flat_map(|step| &step.git);
     let made = own.filter(|git| git.fact.branch().is_some());
-    let mut made = made.filter_map(|git| commit_called(&repository, &git.after));
+    let mut made = made.filter_map(|git| commit_named(&repository, git.after.as_ref()?));
     if let Some(earlier) = &earlier
         && made.any(|commit| reaches(&now, &commit) && !reaches(earlier, &commit))
     {
@@ -169,9 +170,7 @@ fn has_gained_work(plan: &Plan, top: &Path, tips: [&Option<String>; 2]) -> Optio
     };
     let has = |commit: &Commit, change: &Change| {
         let path = change.path.strip_prefix(top).ok();
-        let found = path.and_then(|path| commit.tree().ok()?.get_path(path).ok());
-        found.map(|found| found.id().as_bytes().to_vec())
-            == change.after.map(|own| own.id.0.to_vec())
+        path.and_then(|path| version_in(commit, path)) == change.after.map(|own| own.id)
     };
     let is_gained = |change: &Change| match &earlier {
         Some(earlier) => has(&now, change) && !has(earlier, change),
@@ -188,12 +187,6 @@ fn has_gained_work(plan: &Plan, top: &Path, tips: [&Option<String>; 2]) -> Optio
             .filter(|change| !change.is_folder() && !change.ignored)
             .any(is_gained),
     )
-}
-
-fn commit_called<'a>(repository: &'a Repository, id: &Option<String>) -> Option<Commit<'a>> {
-    repository
-        .find_commit(checkrein_git::object_id(id.as_ref()?).ok()?)
-        .ok()
 }
 
 fn stashed(plan: &Plan, later: &[&Step]) -> Option<String> {

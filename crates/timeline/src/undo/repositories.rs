@@ -90,6 +90,7 @@ impl Timeline {
                 .or_default()
                 .push(change);
         }
+        by_top.retain(|top, _| !plan.passing.contains(top));
         for (top, changes) in by_top {
             let (repository, mut conflicts) = self.take_facts_back(&top, &changes)?;
             let ends = [&repository.now, &repository.wanted];

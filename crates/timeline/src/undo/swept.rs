@@ -1,36 +1,25 @@
 //! The person's uncommitted work that the agent committed, and that left the files when they dropped that commit.
 
-use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::collections::HashSet;
 
 use checkrein_base::text;
-use git2::Commit;
 
 use super::Plan;
-use super::stashed::{commit_named, version_in};
-use crate::git::checkout_at;
-use crate::{Change, Fact, Timeline};
-
-/// A step is recorded when its call ends, and a commit's hooks may be slow.
-const SLACK_SECONDS: i64 = 60;
+use crate::{Change, Timeline};
 
 impl Timeline {
     /// The person's own command took it, so the undo only says how to get it back.
     pub(super) fn note_swept_away(&self, plan: &mut Plan) {
         let own = plan.steps.iter().flat_map(|step| &step.files);
         let own = HashSet::<_>::from_iter(own.map(|change| &change.path));
-        let moves = plan.steps.iter().flat_map(|step| &step.git);
-        let moves = Vec::from_iter(moves.filter(|git| matches!(git.fact, Fact::Ref(_))));
-        let tops = HashSet::<_>::from_iter(moves.iter().map(|git| git.repository.as_path()));
-        let open = |top| Some((top, checkout_at(top)?.repository().ok()?));
-        let repositories = HashMap::<_, _>::from_iter(tops.into_iter().filter_map(open));
-        let commits = Vec::from_iter(moves.iter().filter_map(|git| {
-            let top = git.repository.as_path();
-            let commit = commit_named(repositories.get(top)?, git.after.as_ref()?)?;
-            // A new branch at an old commit has committed nothing.
-            let start = plan.steps.first()?.time.timestamp();
-            (commit.time().seconds() + SLACK_SECONDS >= start).then_some((top, commit))
-        }));
+        let dropped = plan.commits.iter();
+        let dropped = Vec::from_iter(dropped.filter(|commits| !commits.are_checked_out()));
+        let went_with_them = |change: &Change| {
+            let [before, after] =
+                [change.before, change.after].map(|entry| entry.map(|entry| entry.id));
+            let mut versions = dropped.iter().map(|commits| commits.versions(&change.path));
+            before.is_some() && versions.any(|versions| versions == Some([after, before]))
+        };
         let mut notes = Vec::new();
         for step in plan
             .others()
@@ -41,12 +30,7 @@ impl Timeline {
                 fs_err::read(&change.path).ok() == then
             };
             let lost = step.files.iter().filter(|change| {
-                !own.contains(&change.path)
-                    && commits
-                        .iter()
-                        .any(|(top, commit)| was_committed_by(top, commit, change) == Some(true))
-                    && change.after.is_none_or(|after| self.is_mirrored(after.id))
-                    && !is_back(change)
+                !own.contains(&change.path) && went_with_them(change) && !is_back(change)
             });
             let names = text::list(lost.map(|change| self.shown(&change.path)), 5);
             notes.extend((!names.is_empty()).then(|| {
@@ -59,13 +43,4 @@ impl Timeline {
         }
         plan.notes.extend(notes);
     }
-}
-
-/// Whether `commit`, in the repository at `top`, brought what the file held before `change`.
-fn was_committed_by(top: &Path, commit: &Commit, change: &Change) -> Option<bool> {
-    let path = change.path.strip_prefix(top).ok()?;
-    let version = Some(change.before?.id);
-    Some(
-        version_in(commit, path) == version && version_in(&commit.parent(0).ok()?, path) != version,
-    )
 }

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 use checkrein_base::text;
 use checkrein_git::Checkout;
-use checkrein_observer::MADE_A_WORKTREE;
+use checkrein_timeline::undo::MADE_A_WORKTREE;
 use checkrein_timeline::{Fact, Query, Timeline, Turn};
 
 use super::Recovery;
