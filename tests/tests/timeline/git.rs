@@ -309,8 +309,9 @@ fn a_turn_that_only_made_a_worktree_is_not_passed_over_for_the_one_before() {
     assert_has!(refused.stderr, "undo --to 1");
     assert!(sandbox.exists("good.txt"));
 
-    sandbox.sh("git worktree remove ../w");
-    undo(&sandbox);
+    sandbox.sh("git merge -q w; git worktree remove ../w");
+    assert_has!(sandbox.checkrein(&["undo"]).stderr, "only in a worktree");
+    sandbox.checkrein(&["undo", "--to", "1"]).success();
     assert!(!sandbox.exists("good.txt"));
 }
 
@@ -827,37 +828,56 @@ fn so_do_the_marks_of_files_that_are_yet_to_be_added() {
 }
 
 #[test]
-fn work_that_the_agent_left_on_a_branch_goes_once_the_person_has_fetched_it() {
+fn work_that_the_person_has_fetched_from_the_agents_branch_stays_and_is_named() {
     let calls = [
         "git checkout -qb work",
-        "echo agent >> README.md; echo new > new",
-        "git add -A; git commit -qm work",
+        "echo agent >> README.md; git commit -qam work",
         "git checkout -q main",
     ];
     let line = calls.join("; ");
     for turn in [&calls[..], &[&line]] {
-        for (fetch, readme) in [
-            ("git merge -q --squash work", "readme\n"),
-            ("git checkout -q work -- README.md", "readme\n"),
-            ("git cherry-pick work", "readme\n"),
-            (
-                "git merge -q work; sed -i '1i mine' README.md",
-                "mine\nreadme\n",
-            ),
-            ("git checkout -q work; git checkout -q main", "readme\n"),
-            (
-                "echo mine >> README.md; git commit -qam mine",
-                "readme\nmine\n",
-            ),
+        for (fetch, is_fetched) in [
+            ("git merge -q --squash work", true),
+            ("git checkout -q work -- README.md", true),
+            ("git merge -q work; sed -i '1i mine' README.md", true),
+            ("git checkout -q work; git checkout -q main", false),
+            ("echo mine >> README.md; git commit -qam mine", false),
         ] {
             let sandbox = Sandbox::repository();
             sandbox.agent("one").turn(turn);
             sandbox.sh(fetch);
-            undo(&sandbox);
-            assert_eq!(sandbox.read("README.md"), readme, "{fetch}");
-            assert!(!sandbox.exists("new"), "{fetch}");
+            let (before, said) = (sandbox.read("README.md"), undo(&sandbox));
+            assert_eq!(sandbox.read("README.md"), before, "{fetch}");
+            let named = said.split_once("is still in README.md");
+            assert_eq!(named.is_some(), is_fetched, "{fetch}: {said}");
+            if let Some((_, advice)) = named {
+                let mut words = advice.split(' ').skip_while(|word| *word != "restore");
+                let step = words.nth(1).unwrap();
+                sandbox.checkrein(&["restore", step, "README.md"]).success();
+                assert_eq!(sandbox.read("README.md"), "readme\n", "{fetch}");
+            }
         }
+        let sandbox = Sandbox::repository();
+        sandbox.agent("one").turn(turn);
+        sandbox.sh("git checkout -q work");
+        assert_has!(refused(&sandbox, &["undo"]), "no longer on main");
     }
+}
+
+#[test]
+fn the_persons_commits_that_the_agent_rebased_stay_once_they_are_merged() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh(
+        "git checkout -qb work; echo mine > feature; git add -A; git commit -qm mine
+        git checkout -q main; git commit -qm other --allow-empty",
+    );
+    let calls = [
+        "git checkout -q work", "git rebase -q main", "git checkout -q main",
+    ];
+    sandbox.agent("one").turn(&calls);
+    sandbox.sh("git merge -q work");
+    undo(&sandbox);
+    assert_eq!(sandbox.read("feature"), "mine\n");
 }
 
 #[test]
@@ -923,4 +943,15 @@ fn a_worktree_that_one_turn_made_merged_and_removed_does_not_come_back() {
         assert!(!sandbox.exists(place), "{place}: {said}");
         assert_eq!(sandbox.state(), before);
     }
+}
+
+#[test]
+fn a_note_that_was_left_during_a_command_stays_out_of_git_after_an_undo() {
+    let sandbox = Sandbox::repository();
+    let checkrein = checkrein_tests::binaries().join("checkrein");
+    let call = format!("touch made; '{}' steer slower", checkrein.display());
+    sandbox.agent("one").turn(&[&call]);
+    undo(&sandbox);
+    assert!(sandbox.exists(".harness/STEER.md"));
+    assert_eq!(sandbox.sh("git status -s"), "");
 }

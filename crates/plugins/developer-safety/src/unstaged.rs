@@ -4,6 +4,7 @@
 use std::io::Write;
 use std::path::Path;
 
+use checkrein_base::globs;
 use checkrein_git::Checkout;
 
 const RULES: &str = "\
@@ -18,6 +19,14 @@ const RULES: &str = "\
 pub fn exclude(harness: &Path) {
     if let Some(checkout) = Checkout::discover(harness) {
         let _ = add_rules(&checkout.common_dir.join("info"));
+    }
+}
+
+/// Rules that were added while one of the agent's commands ran go with an undo of it.
+pub(crate) fn exclude_again(harness: &Path) {
+    let mut names = harness.read_dir().into_iter().flatten().flatten();
+    if names.any(|entry| globs::any(&["STOP*", "STEER.*"], &entry.file_name().to_string_lossy())) {
+        exclude(harness);
     }
 }
 

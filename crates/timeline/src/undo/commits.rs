@@ -12,7 +12,8 @@ use crate::{Id, Timeline};
 
 /// Those on one branch.
 pub(super) struct OwnCommits {
-    pub top: PathBuf,
+    pub branch: String,
+    top: PathBuf,
     repository: Repository,
     /// The commit that the first was made on.
     base: Oid,
@@ -31,14 +32,14 @@ impl Timeline {
             }
         }
         let mut all = Vec::new();
-        for ((top, _), tip) in tips {
+        for ((top, branch), tip) in tips {
             let mut earlier = self.facts_now(top)?;
             let since = plan.since.iter().flat_map(|step| &step.git).rev();
             for git in since.filter(|git| git.repository == top) {
                 earlier.insert(git.fact.clone(), git.before.clone().unwrap_or_default());
             }
             let earlier = earlier.values().flat_map(|id| checkrein_git::object_id(id));
-            all.extend(OwnCommits::up_to(top, tip, earlier));
+            all.extend(OwnCommits::up_to(top, branch, tip, earlier));
         }
         Ok(all)
     }
@@ -46,7 +47,12 @@ impl Timeline {
 
 impl OwnCommits {
     /// `earlier` are the commits that branches and tags named before the steps.
-    fn up_to(top: &Path, tip: &str, earlier: impl Iterator<Item = Oid>) -> Option<Self> {
+    fn up_to(
+        top: &Path,
+        branch: &str,
+        tip: &str,
+        earlier: impl Iterator<Item = Oid>,
+    ) -> Option<Self> {
         let checkout = checkout_at(top)?;
         let repository = checkout.repository().ok()?;
         let tip = checkrein_git::object_id(tip).ok()?;
@@ -65,6 +71,7 @@ impl OwnCommits {
         let first = walk.flatten().take_while(is_made_here).last()?;
         let base = repository.find_commit(first).ok()?.parent_id(0).ok()?;
         Some(Self {
+            branch: branch.to_owned(),
             top: top.to_owned(),
             repository,
             base,

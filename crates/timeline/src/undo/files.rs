@@ -185,7 +185,6 @@ impl Timeline {
                 change.before = Some(*entry);
             }
         }
-        changes.extend(self.edits_on_branches(plan));
         for change in self.under_present_names(plan, changes) {
             if let Target::Restore(_, paths) = &plan.request.target
                 && !paths.is_empty()

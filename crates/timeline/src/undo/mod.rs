@@ -5,6 +5,7 @@ mod brought;
 mod builds;
 mod commits;
 mod databases;
+mod fetched;
 mod files;
 mod head_log;
 mod merges;
@@ -13,8 +14,8 @@ mod remains;
 mod renames;
 mod repositories;
 mod select;
-mod set_aside;
 mod set_facts;
+mod stashed;
 mod swept;
 mod switches;
 mod worktrees;
@@ -103,7 +104,7 @@ pub struct Plan {
     partly_brought: HashSet<PathBuf>,
     /// What its steps committed. Empty unless others have made steps since.
     commits: Vec<OwnCommits>,
-    /// The worktrees that its steps made and removed again.
+    /// The worktrees that its steps made, and that are gone again.
     passing: Vec<PathBuf>,
     repositories: Vec<RepositoryPlan>,
     kind: String,
@@ -175,6 +176,7 @@ impl Timeline {
             self.note_what_stays(&mut plan);
             self.note_builds(&mut plan)?;
             self.note_swept_away(&mut plan);
+            self.note_fetched(&mut plan);
             // A mistyped name would have the file that was meant taken back.
             for kept in &plan.request.keep {
                 let since = Query {

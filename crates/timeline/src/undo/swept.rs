@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use checkrein_base::text;
 
 use super::Plan;
-use crate::{Change, Timeline};
+use crate::{Change, Fact, Step, Timeline};
 
 impl Timeline {
     /// The person's own command took it, so the undo only says how to get it back.
@@ -21,9 +21,11 @@ impl Timeline {
             before.is_some() && versions.any(|versions| versions == Some([after, before]))
         };
         let mut notes = Vec::new();
+        // After a switch of branch it is still on the other one.
+        let is_a_switch = |step: &Step| step.git.iter().any(|git| git.fact == Fact::Head);
         for step in plan
             .others()
-            .filter(|step| step.stands() && !step.git.is_empty())
+            .filter(|step| step.stands() && !step.git.is_empty() && !is_a_switch(step))
         {
             let is_back = |change: &Change| {
                 let then = change.before.and_then(|entry| self.read(&entry).ok());

@@ -18,7 +18,14 @@ impl Timeline {
         let own: HashSet<_> = plan.step_numbers().into_iter().collect();
         let is_own = |step: &Step| own.contains(&step.number);
         let moved: HashSet<_> = plan.git().map(|git| (git.repository, git.fact)).collect();
-        let (mut files, mut moved_so_far) = (HashSet::new(), HashSet::new());
+        // A call that commits on a branch and leaves it again shows no change to these files.
+        let others = plan.others().flat_map(|step| &step.files);
+        let is_committed = |path: &&PathBuf| {
+            let mut branches = plan.commits.iter();
+            branches.any(|commits| commits.versions(path).is_some())
+        };
+        let mut files = HashSet::from_iter(others.map(|change| &change.path).filter(is_committed));
+        let mut moved_so_far = HashSet::new();
         let mut left = BTreeMap::new();
         // Each stretch is either the plan's steps, or what others did between or after them.
         for steps in plan.since.chunk_by(|one, next| is_own(one) == is_own(next)) {

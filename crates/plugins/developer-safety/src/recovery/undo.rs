@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use checkrein_base::failure::Failure;
+use checkrein_base::paths::HARNESS;
 use checkrein_base::text;
 use checkrein_runtime::journal::{self, Entry};
 use checkrein_runtime::{Deed, away};
@@ -138,6 +139,7 @@ impl Recovery {
         check_nobody_is_at_work(timeline)?;
         let step = timeline.carry_out(plan)?;
         self.journal(format!("{} (step {step})", plan.title));
+        crate::unstaged::exclude_again(&timeline.root().join(HARNESS));
         checkrein_observer::start_upkeep(timeline, false)?;
         Ok(step)
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use checkrein_base::text;
 use checkrein_git::Checkout;
 use checkrein_timeline::undo::MADE_A_WORKTREE;
-use checkrein_timeline::{Fact, Query, Timeline, Turn};
+use checkrein_timeline::{Fact, Query, Step, Timeline, Turn};
 
 use super::Recovery;
 
@@ -58,6 +58,15 @@ impl Recovery {
                     "The agent's last turn made the worktree {path}. `git worktree remove` takes it away, and leaves its branch."
                 ));
             }
+        }
+        let is_next = |step: &Step| step.turn == Some(turn.number);
+        if sentences.is_empty()
+            && has_made_a_worktree(here, turn)?
+            && !here.last_turn(None)?.first().is_some_and(is_next)
+        {
+            sentences.push(
+                "The agent's last turn worked only in a worktree, which is gone. `git revert` takes back what you have merged from it.".into(),
+            );
         }
         Ok(sentences)
     }

@@ -1,7 +1,7 @@
-//! Work that the agent put in a stash or left on a branch, and that someone else has brought back into the files.
+//! Work that the agent stashed, and that someone else has brought back into the files.
 //! An undo must not bring it back again, and must take the agent's share out.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use git2::Repository;
@@ -87,43 +87,8 @@ impl Timeline {
         edits
     }
 
-    /// For each file that the steps committed on a branch and then left, what someone's merge or checkout has brought back.
-    /// It follows on from the steps' own changes.
-    pub(super) fn edits_on_branches(&self, plan: &Plan) -> Vec<(i64, Change)> {
-        let Some(last) = plan.steps.last().filter(|_| !plan.commits.is_empty()) else {
-            return Vec::new();
-        };
-        let later = plan.others().filter(|step| step.number > last.number);
-        let mut since = BTreeMap::<_, Change>::new();
-        for change in later.flat_map(|step| &step.files) {
-            since.entry(&change.path).or_insert(change.clone()).after = change.after;
-        }
-        let edit = |back: &Change, [base, tip]: [Option<Id>; 2]| {
-            let id = |entry: Option<Entry>| entry.map(|entry| entry.id);
-            if back.is_folder() || id(back.before) != base {
-                return None;
-            }
-            let work = tip.and_then(|tip| self.version_like(back, tip));
-            let leaving = Change {
-                before: work,
-                after: back.before,
-                ..back.clone()
-            };
-            let is_back = id(back.after) == tip || self.has_the_work(&leaving, back.after);
-            (is_back && id(work) == tip).then(|| Change {
-                after: work,
-                ..back.clone()
-            })
-        };
-        let edits = since.values().filter_map(|back| {
-            let mut branches = plan.commits.iter();
-            branches.find_map(|commits| edit(back, commits.versions(&back.path)?))
-        });
-        edits.map(|edit| (last.number, edit)).collect()
-    }
-
     /// The file of `change` with the content `id`.
-    fn version_like(&self, change: &Change, id: Id) -> Option<Entry> {
+    pub(super) fn version_like(&self, change: &Change, id: Id) -> Option<Entry> {
         let size = self.read_content(id).ok()?.len() as u64;
         Some(Entry {
             id,
