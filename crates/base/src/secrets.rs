@@ -210,9 +210,11 @@ pub fn is_foreign_for_password(name: &str) -> bool {
         "adgangskode", "salasana", "jelszo", "segredo", "geheimnis", "пароль", "密码", "密碼",
         "密钥", "パスワード", "비밀번호",
     ];
-    let name = name.to_lowercase();
+    let is = |word: &str, known: &str| {
+        word.len() == known.len() && word.chars().flat_map(char::to_lowercase).eq(known.chars())
+    };
     name.split(['_', '-', '.'])
-        .any(|word| WORDS.contains(&word))
+        .any(|word| WORDS.iter().any(|known| is(word, known)))
 }
 
 /// Where `text` has the body of a private key.

@@ -80,50 +80,62 @@ fn below(key: &Setting, line: &str) -> Option<Setting> {
     }
 }
 
+/// What the lines so far say about the next one.
+#[derive(Default)]
+struct Place {
+    /// The last key that had no value beside it, and its depth.
+    open: Option<(Setting, usize)>,
+    /// The document is a Kubernetes Secret.
+    is_in_secret: bool,
+    /// Terraform's, whose default follows.
+    variable: Option<String>,
+}
+
+impl Place {
+    fn read(&mut self, line: &str, depth: usize) -> Option<Setting> {
+        self.open
+            .take_if(|(_, own)| depth <= *own && !line.starts_with("- "));
+        if depth == 0 {
+            self.variable = line.strip_prefix("variable ").map(unquoted);
+            if line == "---" || line.starts_with("kind: ") {
+                self.is_in_secret = line == "kind: Secret";
+            }
+        }
+        let continued = self.open.as_ref().and_then(|(key, _)| below(key, line));
+        let setting = continued.or_else(|| setting_in(line));
+        let setting = setting.and_then(|setting| self.name(setting));
+        let bare_key = || Some(Setting::new(line.strip_suffix(':')?, ""));
+        let key = setting.clone().or_else(bare_key);
+        if let Some(key) = key.filter(|key| OPENERS.contains(&&*key.value)) {
+            self.open = Some((key, depth));
+        }
+        setting
+    }
+
+    /// Gives `setting` the name that it has here.
+    fn name(&self, setting: Setting) -> Option<Setting> {
+        let section = self.open.as_ref().map(|(key, _)| key.name.as_str());
+        Some(match (section, &self.variable) {
+            // A SealedSecret is there to be committed.
+            (Some("encryptedData"), _) => return None,
+            (Some("data" | "stringData"), _) if self.is_in_secret => setting.in_a_secret(),
+            (_, Some(name)) if setting.name == "default" => Setting::new(name, &setting.value),
+            (Some(section), _) => setting.in_section(section),
+            (None, _) => setting,
+        })
+    }
+}
+
 fn in_lines(text: &str) -> Vec<Setting> {
     let mut found = Vec::new();
-    // The last key that had no value beside it, and its depth.
-    let mut open: Option<(Setting, usize)> = None;
+    let mut place = Place::default();
     let mut lines = text.split(['\n', '\r']);
-    let mut is_in_secret = false;
-    // Terraform's, whose default follows.
-    let mut variable = None;
     while let Some(indented) = lines.next() {
         let line = indented.trim();
         if line.is_empty() {
             continue;
         }
-        let depth = indented.len() - indented.trim_start().len();
-        open.take_if(|(_, own)| depth <= *own && !line.starts_with("- "));
-        let continued = open.as_ref().and_then(|(key, _)| below(key, line));
-        let mut setting = continued.or_else(|| setting_in(line));
-        if depth == 0 && (line == "---" || line.starts_with("kind: ")) {
-            is_in_secret = line == "kind: Secret";
-        }
-        if let Some((section, _)) = &open {
-            setting = setting.map(|setting| setting.in_section(&section.name));
-        }
-        let is_data = |(key, _): &(Setting, _)| ["data", "stringData"].contains(&&*key.name);
-        if is_in_secret && open.as_ref().is_some_and(is_data) {
-            setting = setting.map(Setting::in_a_secret);
-        }
-        if depth == 0 {
-            variable = line.strip_prefix("variable ").map(unquoted);
-        } else if let (Some(name), Some(setting)) = (&variable, &mut setting)
-            && setting.name == "default"
-        {
-            setting.name.clone_from(name);
-        }
-        // A SealedSecret is there to be committed.
-        setting.take_if(|_| {
-            open.as_ref()
-                .is_some_and(|(key, _)| key.name == "encryptedData")
-        });
-        let bare_key = || Some(Setting::new(line.strip_suffix(':')?, ""));
-        let key = setting.clone().or_else(bare_key);
-        if let Some(key) = key.filter(|key| OPENERS.contains(&&*key.value)) {
-            open = Some((key, depth));
-        }
+        let mut setting = place.read(line, indented.len() - indented.trim_start().len());
         if line.contains("-----BEGIN") && !line.contains("-----END") {
             let body: Vec<_> = lines
                 .by_ref()
@@ -442,6 +454,11 @@ mod tests {
                 "sunflower",
             ),
             ("curl -u ada:made7up7value host", "made7up7value"),
+            ("EXISTING_API_KEY=made7up7value", "made7up7value"),
+            (
+                "EXISTING_SECRET=Zq8vK2mXr7Lp4Tn9Wb3c",
+                "Zq8vK2mXr7Lp4Tn9Wb3c",
+            ),
             (
                 "curl -H \"Authorization: Bearer made7up7value\" host",
                 "made7up7value",

@@ -20,14 +20,17 @@ const ORDINARY_NAMES: &[&str] = &[
     "*tokenizer*", "*encoding", "*model", "*hasher", "*issuer", "*audience", "*provider",
     "*backend", "*_mode", "*lifetime", "*timeout",
     // Helm and Kubernetes name a Secret with these.
-    "existing*", "*secretref", "*pullsecret*",
+    "existing*secret*", "*secretref", "*pullsecret*",
 ];
 const PLACEHOLDERS: &[&str] = &[
     "true", "false", "null", "none", "yes", "no", "on", "off", "todo", "tbd", "dummy", "example",
     "placeholder", "change*me*", "replace*me*", "your*here", "your_*", "your-*", "xxx*", "*xxxxx*",
     "<*>", "${*}", "$(*)", "{{*}}", "{", "[", "(", "|", "|-", "|+", ">", ">-", ">+", "...",
     // `changeme` in Base64, and the published key of Azure's emulator.
-    "Y2hhbmdl*", "Eby8vdM02xNOcqFl*", // These name a secret that is kept elsewhere.
+    "Y2hhbmdl*", "Eby8vdM02xNOcqFl*",
+];
+/// These name a secret that is kept elsewhere.
+const REFERENCES: &[&str] = &[
     "op://*", "vault:*", "arn:*", "ENC[*", "ENC(*", "encrypted:*", "env(*", "!vault*", "!secret *",
     "!env *", "!ref *", "!sub *", "!getatt *", "!include *",
 ];
@@ -57,16 +60,14 @@ impl Setting {
     /// The part of the value that is a credential, if any is.
     pub fn secret(&self) -> Option<&str> {
         let value = default_in(&self.value).unwrap_or(&self.value);
-        if value.is_empty() || globs::any(PLACEHOLDERS, value) || is_a_dummy(value) {
+        if value.is_empty() || is_a_placeholder(value) || is_a_dummy(value) {
             return None;
         }
         if let Some(token) = token_in_header(value) {
             return Some(token);
         }
         let is_real = |password: &&str| {
-            !password.is_empty()
-                && !password.starts_with('$')
-                && !globs::any(PLACEHOLDERS, password)
+            !password.is_empty() && !password.starts_with('$') && !is_a_placeholder(password)
         };
         if let Some(password) = password_among_parameters(value)
             .filter(is_real)
@@ -98,10 +99,11 @@ impl Setting {
         if let Some(key) = key_in_path(value).filter(|_| !globs::any(ORDINARY_NAMES, &self.name)) {
             return Some(key);
         }
-        // Vault's `secret_id` is a password, unlike other ids.
+        // Vault's `secret_id` is a password, unlike other ids. And no name is random.
         let has_ordinary_name = (globs::any(ORDINARY_NAMES, &self.name)
             || self.name.ends_with("Id"))
-            && !(globs::any(&["*secret*id"], &self.name) && looks_the_part(value));
+            && !(globs::any(&["*secret*id"], &self.name) && looks_the_part(value))
+            && !(globs::any(&["existing*"], &self.name) && secrets::is_random(value));
         let is_ordinary = has_ordinary_name
             || self.names_an_entry()
             || self.is_small_number()
@@ -255,6 +257,10 @@ impl Setting {
     }
 }
 
+fn is_a_placeholder(value: &str) -> bool {
+    globs::any(PLACEHOLDERS, value) || globs::any(REFERENCES, value)
+}
+
 /// What may be a credential in `${NAME:-default}`, Spring's `${NAME:default}` or Rails's `<%= ENV["NAME"] || "default" %>`.
 fn default_in(value: &str) -> Option<&str> {
     if value.starts_with("<%") {
@@ -273,8 +279,7 @@ fn token_in_header(value: &str) -> Option<&str> {
     let (before, rest) = schemes.iter().find_map(|scheme| value.split_once(scheme))?;
     let token = rest.split([' ', ',', ';', '"', '\'']).next()?;
     let is_a_header = before.is_empty() || before.trim_end().ends_with([':', '=', '"']);
-    let is_real =
-        !token.contains(['$', '{']) && !globs::any(PLACEHOLDERS, token) && !is_a_dummy(token);
+    let is_real = !token.contains(['$', '{']) && !is_a_placeholder(token) && !is_a_dummy(token);
     (is_a_header && is_real && looks_the_part(token)).then_some(token)
 }
 

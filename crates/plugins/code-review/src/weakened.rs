@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use checkrein_plans::{Plan, PlanFile};
-use checkrein_runtime::state::{Folder, Record};
+use checkrein_runtime::state::Record;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -38,7 +38,7 @@ pub(crate) fn note(directory: &Path, session: &str, changes: &[&Change]) -> Resu
     if new.is_empty() {
         return Ok(());
     }
-    folder(directory)?.update(&RECORD, |all| {
+    WorkTree::around(directory).state()?.update(&RECORD, |all| {
         all.retain(|old| !new.iter().any(|new| new.is_about(&old.task)));
         all.extend(new);
         all.drain(..all.len().saturating_sub(MOST_ENTRIES));
@@ -47,7 +47,10 @@ pub(crate) fn note(directory: &Path, session: &str, changes: &[&Change]) -> Resu
 
 /// Those in the repository that holds `directory` which nobody has put back or changed since.
 pub fn standing(directory: &Path) -> Result<Vec<Weakened>> {
-    let (mut all, mut plans) = (folder(directory)?.read(&RECORD)?, HashMap::new());
+    let (mut all, mut plans) = (
+        WorkTree::around(directory).state()?.read(&RECORD)?,
+        HashMap::new(),
+    );
     all.retain(|weakened| {
         let file = &weakened.task.plan;
         let tasks = plans.entry(file.clone()).or_insert_with(|| {
@@ -68,8 +71,4 @@ impl Weakened {
     pub(crate) fn is_about(&self, task: &Item) -> bool {
         (&self.task.plan, &self.task.title) == (&task.plan, &task.title)
     }
-}
-
-fn folder(directory: &Path) -> Result<Folder> {
-    Folder::project(WorkTree::around(directory).main_root())
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use checkrein_git::{Checkout, status};
+use checkrein_runtime::state::Folder;
 
 #[derive(Debug, Clone)]
 pub struct WorkTree {
@@ -26,6 +27,11 @@ impl WorkTree {
     pub fn main_root(&self) -> &Path {
         let main = self.checkout.as_ref().and_then(Checkout::main_root);
         main.unwrap_or(&self.root)
+    }
+
+    /// What is stored about its repository, which all worktrees share.
+    pub fn state(&self) -> anyhow::Result<Folder> {
+        Folder::project(self.main_root())
     }
 
     /// `path` from the root, with forward slashes. Empty for the root itself.

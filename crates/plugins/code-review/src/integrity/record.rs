@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use checkrein_integrity::{Finding, FindingKind};
-use checkrein_runtime::state::{Folder, Record};
+use checkrein_runtime::state::Record;
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -125,7 +125,7 @@ impl fmt::Display for Noted {
 
 /// The findings since `time` in the repository that holds `directory`, oldest first.
 pub fn since(directory: &Path, time: DateTime<Utc>) -> Result<Vec<Noted>> {
-    let mut findings = folder(directory)?.read(&RECORD)?.findings;
+    let mut findings = WorkTree::around(directory).state()?.read(&RECORD)?.findings;
     findings.retain(|noted| noted.time >= time);
     super::put_right::mark(&mut findings, directory)?;
     Ok(findings)
@@ -139,28 +139,26 @@ pub fn replace(
     start: DateTime<Utc>,
     findings: &[Finding],
 ) -> Result<()> {
-    folder(directory)?.update(&RECORD, |stored| {
-        stored.findings.retain_mut(|noted| {
-            if noted.session != session || noted.turn_began != start {
-                return true;
-            }
-            let earlier = &noted.finding;
-            let stands = findings.iter().any(|finding| finding.is_same_as(earlier));
-            noted.is_undone = true;
-            earlier.is_strong() && !stands
-        });
-        stored.findings.extend(findings.iter().map(|finding| Noted {
-            time: Utc::now(),
-            turn_began: start,
-            session: session.to_owned(),
-            finding: finding.clone(),
-            is_undone: false,
-        }));
-        let excess = stored.findings.len().saturating_sub(MOST_ENTRIES);
-        stored.findings.drain(..excess);
-    })
-}
-
-fn folder(directory: &Path) -> Result<Folder> {
-    Folder::project(WorkTree::around(directory).main_root())
+    WorkTree::around(directory)
+        .state()?
+        .update(&RECORD, |stored| {
+            stored.findings.retain_mut(|noted| {
+                if noted.session != session || noted.turn_began != start {
+                    return true;
+                }
+                let earlier = &noted.finding;
+                let stands = findings.iter().any(|finding| finding.is_same_as(earlier));
+                noted.is_undone = true;
+                earlier.is_strong() && !stands
+            });
+            stored.findings.extend(findings.iter().map(|finding| Noted {
+                time: Utc::now(),
+                turn_began: start,
+                session: session.to_owned(),
+                finding: finding.clone(),
+                is_undone: false,
+            }));
+            let excess = stored.findings.len().saturating_sub(MOST_ENTRIES);
+            stored.findings.drain(..excess);
+        })
 }

@@ -13,7 +13,7 @@ use std::time::SystemTime;
 
 use checkrein_base::{os, text};
 use checkrein_runtime::Result;
-use checkrein_runtime::state::{Folder, Record};
+use checkrein_runtime::state::Record;
 use checkrein_timeline::{By, Point, Query};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -97,7 +97,7 @@ impl Stored {
 
 impl Ledger {
     pub fn open(files: Files) -> Result<Self> {
-        let folder = Folder::project(files.tree.main_root())?;
+        let folder = files.tree.state()?;
         let stored = folder.read(&RECORD)?;
         let (mut runs, mut reads) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
         for run in stored.runs {
@@ -171,7 +171,7 @@ impl Ledger {
             session: Some(session.to_owned()),
             ..Tick::default()
         };
-        Folder::project(files.tree.main_root())?.update(&RECORD, |stored| {
+        files.tree.state()?.update(&RECORD, |stored| {
             stored
                 .ticks
                 .retain(|tick| !subjects.contains(&tick.subject));
@@ -282,12 +282,15 @@ pub fn record_runs(files: &Files, mut runs: Vec<Run>) -> Result<()> {
         run.tree = files.digest()?.to_owned();
         run.point = Some((files.timeline.root().to_owned(), files.now));
     }
-    Folder::project(files.tree.main_root())?.update(&RECORD, |stored| stored.add_runs(runs))
+    files
+        .tree
+        .state()?
+        .update(&RECORD, |stored| stored.add_runs(runs))
 }
 
 /// The runs since `time` in the repository that holds `directory`, the agent's and test-gate's, oldest first.
 pub fn runs_since(directory: &Path, time: DateTime<Utc>) -> Result<Vec<Run>> {
-    let stored = Folder::project(WorkTree::around(directory).main_root())?.read(&RECORD)?;
+    let stored = WorkTree::around(directory).state()?.read(&RECORD)?;
     Ok(stored
         .runs
         .into_iter()

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use checkrein_base::text;
 use checkrein_runtime::Result;
-use checkrein_runtime::state::Folder;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -44,7 +43,7 @@ pub fn record_read(
     let bytes = fs_err::read(file)?;
     let content = text::digest(&bytes);
     let total = text::decode(&bytes).lines().count() as u64;
-    Folder::project(tree.main_root())?.update(&RECORD, |stored| {
+    tree.state()?.update(&RECORD, |stored| {
         let same = |read: &mut Read| read.path == file && read.session == session;
         let earlier = stored.reads.extract_if(.., same).last();
         let mut read = earlier
