@@ -1,12 +1,16 @@
 //! Codex, with a provider of its own on loopback.
 
-use anyhow::Result;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
 use checkrein_base::jsonc::{items, string};
 use checkrein_hosts::codex::app_server;
 use serde_json::{Map, Value, json};
 
 use crate::responses::as_patch;
-use crate::session::{DEAD_PROXY, Heard, MADE_UP_KEY};
+use crate::session::{DEAD_PROXY, Heard, MADE_UP_KEY, SYSTEM_PATH};
 use crate::{Driver, Program, Session};
 
 pub(crate) const PROGRAM: Program = Program {
@@ -23,6 +27,9 @@ pub(crate) const PROGRAM: Program = Program {
 
 /// One that calls its tools from a script, as the current ones do.
 const MODEL: &str = "gpt-6.3-astra";
+
+/// The usual one in its home.
+const SOCKET: &str = "unix://";
 
 const SETTINGS: &str = r#"model_provider = "scripted"
 check_for_update_on_startup = false
@@ -76,22 +83,63 @@ fn approve_hooks(driver: &Driver) -> Result<()> {
 }
 
 fn converse(session: &Session, url: &str) -> Result<Heard> {
-    session.prompt_by_prompt(|prompt, resumes| {
+    let codex = |verb: &str| {
         let mut command = session.driver.command(&session.project);
         command
-            .args(["exec", "--skip-git-repo-check", "--model", MODEL])
+            .arg(verb)
             .args(["--config", "sandbox_mode=\"danger-full-access\""])
             .args([
                 "--config",
                 &format!("model_providers.scripted.base_url=\"{url}/v1\""),
             ])
             .args(&session.arguments);
+        command
+    };
+    let server = session
+        .is_on_a_server
+        .then(|| serve(codex("app-server"), session));
+    let server = server.transpose()?;
+    let heard = session.prompt_by_prompt(|prompt, resumes| {
+        let mut command = codex("exec");
+        if server.is_some() {
+            command = session.driver.command(&session.project);
+            command.args(["exec", "--remote", SOCKET]);
+        }
+        command.args(["--skip-git-repo-check", "--model", MODEL]);
         if resumes {
             command.args(["resume", "--last"]);
         }
         command.arg(prompt);
         command
-    })
+    });
+    if let Some(mut server) = server {
+        let is_alive = server.try_wait()?.is_none();
+        server.kill()?;
+        server.wait()?;
+        ensure!(is_alive, "the server has ended, with any other session");
+    }
+    heard
+}
+
+/// Starts the server that the interactive program leaves its work to.
+fn serve(mut command: Command, session: &Session) -> Result<Child> {
+    // A hook reaches the server through `codex`, which a person has on their PATH.
+    let folder = Path::new(command.get_program()).with_file_name("");
+    command.env("PATH", format!("{}:{SYSTEM_PATH}", folder.display()));
+    command.args(["--listen", SOCKET]).stdin(Stdio::null());
+    let mut server = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()?;
+    let socket = session
+        .driver
+        .home
+        .join(".codex/app-server-control/app-server-control.sock");
+    while !socket.exists() {
+        ensure!(server.try_wait()?.is_none(), "the server did not start");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    Ok(server)
 }
 
 /// Codex's own tool and input for a call that is written as Claude Code's.

@@ -15,7 +15,7 @@ use crate::model::{Lanes, MAIN, Model};
 use crate::{Program, Run, Step, isolated};
 
 pub(crate) const MADE_UP_KEY: &str = "made-up-for-the-scripted-model";
-const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
+pub(crate) const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
 /// Nothing listens on the discard port, so a request for any other host fails even without a namespace.
 pub(crate) const DEAD_PROXY: &str = "http://127.0.0.1:9";
 
@@ -37,6 +37,7 @@ pub struct Session<'a> {
     pub(crate) project: PathBuf,
     pub(crate) prompts: Vec<String>,
     pub(crate) arguments: Vec<OsString>,
+    pub(crate) is_on_a_server: bool,
     lanes: Lanes,
 }
 
@@ -129,6 +130,7 @@ impl Driver {
             project: project.to_owned(),
             prompts: vec!["go".into()],
             arguments: Vec::new(),
+            is_on_a_server: false,
             lanes: vec![(MAIN.into(), script.into_iter().collect())],
         }
     }
@@ -160,6 +162,12 @@ impl Session<'_> {
 
     pub fn arguments<S: Into<OsString>>(mut self, more: impl IntoIterator<Item = S>) -> Self {
         self.arguments.extend(more.into_iter().map(Into::into));
+        self
+    }
+
+    /// Has Codex work in a server, as its interactive program does. That server must outlive the session.
+    pub fn on_a_server(mut self, is_on_a_server: bool) -> Self {
+        self.is_on_a_server = is_on_a_server;
         self
     }
 

@@ -90,6 +90,10 @@ pub trait Host: Sync {
     fn process_to_interrupt(&self, _event: &Event) -> Option<u32> {
         None
     }
+    /// For [`Effect::Quit`], where one process may run many sessions: the program and arguments that end this one alone.
+    fn command_to_close(&self, _: &Event) -> Option<Vec<String>> {
+        None
+    }
     /// The files that register `plugin`, by their paths in its folder.
     fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)>;
 }

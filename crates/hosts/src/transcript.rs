@@ -136,6 +136,7 @@ pub(crate) struct Format {
     pub answered_at: fn(&Path, &str, SystemTime) -> Option<SystemTime>,
     pub is_over_in_background: fn(&Path, &str) -> bool,
     pub unheard_errors: fn(&Path) -> Vec<String>,
+    pub results: fn(&Path, DateTime<Utc>) -> Vec<String>,
     pub last_words: fn(&Path, DateTime<Utc>) -> Option<String>,
     pub answer_at_stop: fn(&Path, DateTime<Utc>, Duration) -> Option<AnswerAtStop>,
 }
@@ -190,6 +191,11 @@ pub fn is_over_in_background(transcript: &Path, call: &str) -> bool {
 /// Whether a call is recorded as refused before it began, as at a permission prompt.
 pub fn never_ran(transcript: &Path, call: &str) -> bool {
     (Format::of(transcript).never_ran)(transcript, call)
+}
+
+/// What the model was given by the calls since `since`, on a host that makes some of those itself.
+pub fn results(transcript: &Path, since: DateTime<Utc>) -> Vec<String> {
+    (Format::of(transcript).results)(transcript, since)
 }
 
 /// The errors that the host is about to give the model, and has shown to no hook.

@@ -127,10 +127,8 @@ fn answer(
         // The turn ends whether or not the others hear of it.
         let _ = relay::send(&context, host, &bytes, &outcome);
     }
-    if let Some(message) = outcome.quit.as_ref().filter(|_| context.can(Effect::Quit))
-        && let Some(process) = quit::process(host, &context.event)
-    {
-        quit::host(process, &text::printable(message));
+    if let Some(message) = outcome.quit.as_ref().filter(|_| context.can(Effect::Quit)) {
+        quit::session(host, &context.event, &text::printable(message));
     }
     if context.ended_by.is_some() {
         // Nobody reads this answer, so nothing that waits for the model or the person is used up.

@@ -197,6 +197,42 @@ fn copilot_is_kept_at_a_command_that_outlasts_its_wait() {
     assert_has!(results[1].text, "wait for its end with `read_bash`");
     assert_has!(results[2].text, MASKED);
     assert!(!sandbox.exists("early") && sandbox.exists("late"));
+    assert!(
+        !sandbox
+            .checkrein(&["report"])
+            .stdout
+            .contains("may have read")
+    );
+}
+
+#[test]
+fn the_person_is_told_if_copilot_passes_on_such_output_all_the_same() {
+    let sandbox = Sandbox::repository();
+    let Some(copilot) = host_with_a_secret(&sandbox, Dialect::Copilot) else {
+        return;
+    };
+    sandbox.sh("mv .env later");
+    let slow = "mv later .env; while [ ! -e go ]; do sleep 0.1; done; ./work 0; touch over";
+    let (go, over) = (sandbox.path("go"), sandbox.path("over"));
+    let let_it_end = move || {
+        fs_err::write(&go, "").unwrap();
+        checkrein_tests::eventually("the command ends", || over.exists());
+    };
+    let script = [
+        Step::tool(
+            "bash",
+            json!({"command": slow, "description": "Run", "shellId": "slow"}),
+        ),
+        Step::bash("touch early").before(let_it_end),
+        Step::bash("touch early"),
+        Step::tool("read_bash", json!({"shellId": "slow", "delay": 1})),
+    ];
+    let run = copilot.session(&sandbox.project, script).run().unwrap();
+    assert!(run.saw(VALUE));
+    assert_has!(
+        sandbox.checkrein(&["report"]).stdout,
+        "may have read the value of API_KEY"
+    );
 }
 
 #[test]
@@ -310,7 +346,8 @@ fn copilot_is_closed_before_it_sends_a_secret_in_a_tools_error() {
 
 #[test]
 fn so_is_codex() {
-    for (error, is_closed) in [("no such order", false), (VALUE, true)] {
+    for (error, is_on_a_server) in [("no such order", false), (VALUE, false), (VALUE, true)] {
+        let is_closed = error == VALUE;
         let sandbox = Sandbox::repository();
         let Some(codex) = host_with_a_secret(&sandbox, Dialect::Codex) else {
             return;
@@ -321,10 +358,19 @@ fn so_is_codex() {
         let arguments = json!([sandbox.path("server.py"), sandbox.path("error")]);
         let server = format!("mcp_servers.shop = {{command = 'python3', args = {arguments}}}");
         let call = Step::tool("exec", "text(await tools.mcp__shop__orders({}))".into());
-        let session = codex.session(&sandbox.project, [call]);
+        let prompts = if is_on_a_server {
+            &["go"][..]
+        } else {
+            &["go", "go on"]
+        };
+        let session = codex.session(&sandbox.project, [call]).prompts(prompts);
+        let session = session.on_a_server(is_on_a_server);
         let run = session.arguments(["--config", &server]).run().unwrap();
         assert_eq!(run.saw(error), !is_closed, "{:?}", run.tool_results());
         let report = sandbox.checkrein(&["report"]).stdout;
+        assert_eq!(run.model_calls(), if is_closed { 1 } else { 3 });
+        let archived = sandbox.sh("find ~/.codex -path '*/archived_sessions/*' | wc -l");
+        assert_eq!(archived == "1", is_on_a_server);
         assert_eq!(
             report.contains("checkrein closed the session"),
             is_closed,

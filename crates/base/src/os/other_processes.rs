@@ -18,15 +18,24 @@ pub fn has_ended(id: u32) -> bool {
     }
 }
 
-/// Does to the process `id` alone what Ctrl-C does. Windows has no such thing.
+/// Does to the process `id` alone what Ctrl-C does.
+#[cfg(unix)]
 pub fn interrupt(id: u32) {
-    #[cfg(unix)]
+    signal(id, libc::SIGINT);
+}
+
+/// Ends the process `id` at once.
+#[cfg(unix)]
+pub fn kill(id: u32) {
+    signal(id, libc::SIGKILL);
+}
+
+#[cfg(unix)]
+fn signal(id: u32, signal: libc::c_int) {
     if let Ok(id @ 2..) = libc::pid_t::try_from(id) {
         // SAFETY: it only sends a signal, and a positive id names one process.
-        unsafe { libc::kill(id, libc::SIGINT) };
+        unsafe { libc::kill(id, signal) };
     }
-    #[cfg(not(unix))]
-    let _ = id;
 }
 
 /// Whether some process works in `directory` or below it. Where that cannot be told, it may.

@@ -192,6 +192,14 @@ impl Host for Codex {
         event.host_process
     }
 
+    /// The interactive program leaves its work to a server, which finishes every turn before it heeds Ctrl-C.
+    fn command_to_close(&self, event: &Event) -> Option<Vec<String>> {
+        let agent = event.agent.as_ref().map(|agent| agent.id.as_str());
+        let thread = agent.unwrap_or(&event.session);
+        let words = ["codex", "archive", "--remote", "unix://", "--", thread];
+        Some(words.map(Into::into).into())
+    }
+
     fn manifests(&self, plugin: &Plugin) -> Vec<(String, Value)> {
         let mut events = json!({});
         for entry in [Entry::prepare(self)]

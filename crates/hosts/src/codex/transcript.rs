@@ -26,6 +26,7 @@ pub(crate) const FORMAT: Format = Format {
     never_ran: |_, _| false,
     is_over_in_background: |_, _| false,
     unheard_errors,
+    results: |_, _| Vec::new(),
     last_words,
     answer_at_stop: |_, _, _| None,
 };
@@ -60,10 +61,11 @@ pub(super) fn last_calls(transcript: &Path) -> Vec<String> {
 fn unheard_errors(transcript: &Path) -> Vec<String> {
     let has = |line: &[u8], word| str::from_utf8(line).is_ok_and(|line| line.contains(word));
     // A reply's calls may start before its tokens are counted, so this goes back to the reply before.
+    // A turn that was cut short has not sent them, and the next one would.
     let mut replies = 0;
     let lines = newest_first(transcript).take_while(|line| {
         replies += u8::from(has(line, r#""type":"token_usage_record""#));
-        replies < 2 && !has(line, r#""type":"task_started""#)
+        replies < 2 && !has(line, r#""type":"task_complete""#)
     });
     let error = |line: Vec<u8>| {
         let line: Value = serde_json::from_slice(&line).ok()?;

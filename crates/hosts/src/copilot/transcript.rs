@@ -30,6 +30,7 @@ pub(crate) const FORMAT: Format = Format {
     never_ran: |_, _| false,
     is_over_in_background: super::commands::is_over,
     unheard_errors: |_| Vec::new(),
+    results,
     last_words,
     answer_at_stop,
 };
@@ -42,6 +43,13 @@ const USAGE: &str = "session.usage_record";
 pub(super) fn of_session(session: &str) -> Option<PathBuf> {
     let sessions = LAYOUT.own_folder().filter(|_| !session.is_empty())?;
     Some(sessions.join("session-state").join(session).join(FILE))
+}
+
+fn results(transcript: &Path, since: DateTime<Utc>) -> Vec<String> {
+    let ends =
+        lines_since(transcript, since).filter(|line| line["type"] == "tool.execution_complete");
+    ends.map(|line| string(&line["data"]["result"]["content"]))
+        .collect()
 }
 
 pub(super) fn context_window(transcript: &Path) -> Option<u64> {

@@ -1,10 +1,14 @@
 //! Keeps an agent at a command that has outlasted the host's longest wait. Only a call that waits
 //! for that command lets a hook mask the rest of its output.
 
-use checkrein_hosts::SlowOutput;
+use checkrein_hosts::{SlowOutput, transcript};
 use checkrein_runtime::state::Record;
 use checkrein_runtime::{Context, Deed, Fact, Outcome, Result};
+use chrono::{DateTime, Utc};
 
+use crate::failed_output;
+
+const HAS_HAPPENED: Record<bool> = Record::new("has-left-running");
 const WARNING: &str = "checkrein: a command is still running, and a secret that it prints is masked only while it is waited for.";
 
 /// What this agent must do first. It is empty when no such command runs.
@@ -15,7 +19,24 @@ fn advice(context: &Context) -> Record<String> {
 pub(crate) fn note(context: &Context, what_to_do: &str) -> Result<Outcome> {
     let said = format!("{WARNING} {what_to_do}");
     context.session()?.write(&advice(context), &said)?;
+    context.session()?.write(&HAS_HAPPENED, &true)?;
     Ok(Outcome::silent().tell_model(said))
+}
+
+/// At a turn's end, tells of a secret that the host has passed on all the same.
+pub(crate) fn after_turn(context: &Context, started: DateTime<Utc>) -> Result<Outcome> {
+    let session = context.session()?;
+    let file = context.event.transcript.as_deref();
+    let Some(file) = file.filter(|_| session.has(&HAS_HAPPENED)) else {
+        return Ok(Outcome::silent());
+    };
+    match failed_output::secret_among(context, &transcript::results(file, started))? {
+        Some(name) if session.first_time(&format!("leaked {name}"))? => Ok(failed_output::leaked(
+            &name,
+            "the output of a command that was left running",
+        )),
+        _ => Ok(Outcome::silent()),
+    }
 }
 
 pub(crate) fn forget(context: &Context) -> Result<()> {

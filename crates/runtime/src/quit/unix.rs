@@ -3,13 +3,10 @@
 use std::fs::File;
 use std::io;
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use checkrein_base::os;
 use checkrein_hosts::{Event, Host};
 
-/// A host that is on its way out still sends the next request if the hook returns. It ends the hook itself.
-const PATIENCE: Duration = Duration::from_secs(20);
 /// Waits up to ten seconds for the process `$1` to end, and prints `$2`.
 const SAY_AFTERWARDS: &str = r#"tries=0
 while kill -0 "$1" 2>/dev/null && [ $((tries += 1)) -le 100 ]; do sleep 0.1; done
@@ -19,11 +16,12 @@ pub(crate) fn process(host: &dyn Host, event: &Event) -> Option<u32> {
     host.process_to_interrupt(event)
 }
 
-pub(crate) fn host(process: u32, message: &str) {
+pub(super) fn end(process: u32, message: &str) {
     // The journal has it too.
     let _ = tell_the_person(process, message);
     os::interrupt(process);
-    std::thread::sleep(PATIENCE);
+    std::thread::sleep(super::PATIENCE);
+    os::kill(process);
 }
 
 /// The host shows nothing more from a hook, and clears its screen. So this writes there once it has gone.

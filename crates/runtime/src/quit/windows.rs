@@ -24,7 +24,7 @@ pub(crate) fn process(host: &dyn Host, _: &Event) -> Option<u32> {
     Some(ancestors.find(is_the_host)?.pid().as_u32())
 }
 
-pub(crate) fn host(process: u32, message: &str) {
+pub(super) fn end(process: u32, message: &str) {
     // The journal has it too.
     if let Ok(mut console) = std::fs::File::options().write(true).open("CONOUT$") {
         let _ = write!(console, "\r\n{message}\r\n");

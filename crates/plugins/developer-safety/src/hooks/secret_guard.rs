@@ -84,7 +84,10 @@ fn judge(context: &Context, call: &Call, files: &Files) -> Result<Outcome> {
                 }
             }
         }
-        Tool::Other => judge.other_tool(&call.name, &call.input),
+        Tool::Other => {
+            failed_output::note_if_unseen(context);
+            judge.other_tool(&call.name, &call.input);
+        }
         Tool::RemoveWorktree { .. }
         | Tool::Agent { .. }
         | Tool::Skill { .. }

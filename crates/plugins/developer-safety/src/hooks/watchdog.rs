@@ -46,6 +46,9 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         _ => None,
     };
     if prompt.is_some() {
+        if let Some(refusal) = crate::failed_output::before_prompt(context)? {
+            return Ok(refusal);
+        }
         // A script may start one session after another. None of them begins a turn past the limit.
         let away = away::find(&context.project)?;
         let limits = limits::all(context.loaded_settings(), None, away.as_ref());
@@ -229,7 +232,7 @@ fn follow(context: &Context, watch: &mut Watch) -> Result<Outcome> {
             {
                 return Ok(Outcome::silent());
             }
-            if !continued && let Some(reminder) = crate::left_running::reminder(context) {
+            if let Some(reminder) = crate::left_running::reminder(context) {
                 return Ok(Outcome::carry_on(reminder));
             }
             if away.is_some()
@@ -241,7 +244,7 @@ fn follow(context: &Context, watch: &mut Watch) -> Result<Outcome> {
                 return Ok(outcome);
             }
             turn.end(Ending::Finished, None);
-            Ok(Outcome::silent())
+            crate::left_running::after_turn(context, turn.started)
         }
         what => {
             // The batch of a halted call ends too, and must not bring the turn back to life.
