@@ -8,7 +8,7 @@ use sysinfo::{Pid, Process, ProcessRefreshKind, RefreshKind, System};
 
 /// No shell passes on its parent's id, so this is the nearest of the hook's ancestors that has the host's name.
 pub(crate) fn process(host: &dyn Host, _: &Event) -> Option<u32> {
-    let system = processes();
+    let system = processes()?;
     // The id of a parent that has ended may belong to a later process.
     let parent = |child: &&Process| {
         let parent = system.process(child.parent()?)?;
@@ -29,11 +29,14 @@ pub(super) fn end(process: u32, message: &str) {
     if let Ok(mut console) = std::fs::File::options().write(true).open("CONOUT$") {
         let _ = write!(console, "\r\n{message}\r\n");
     }
-    if let Some(host) = processes().process(Pid::from_u32(process)) {
+    if let Some(system) = processes()
+        && let Some(host) = system.process(Pid::from_u32(process))
+    {
         let _ = host.kill_and_wait();
     }
 }
 
-fn processes() -> System {
-    System::new_with_specifics(RefreshKind::nothing().with_processes(ProcessRefreshKind::nothing()))
+fn processes() -> Option<System> {
+    let wanted = RefreshKind::nothing().with_processes(ProcessRefreshKind::nothing());
+    System::new_with_specifics(wanted).ok()
 }
