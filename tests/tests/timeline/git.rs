@@ -955,3 +955,73 @@ fn a_note_that_was_left_during_a_command_stays_out_of_git_after_an_undo() {
     assert!(sandbox.exists(".harness/STEER.md"));
     assert_eq!(sandbox.sh("git status -s"), "");
 }
+
+#[test]
+fn the_persons_edit_that_a_later_turn_committed_is_not_called_the_agents() {
+    let sandbox = Sandbox::repository();
+    let agent = sandbox.agent("one");
+    agent.turn(&["touch made"]);
+    sandbox.write("README.md", "mine\n");
+    agent.turn(&["git add -A; git commit -qm all"]);
+    let said = sandbox.checkrein(&["undo", "--to", "1"]).success().stdout;
+    assert!(!said.contains("README.md"), "{said}");
+    assert_eq!(sandbox.sh("git status -s"), " M README.md");
+}
+
+/// `main` and `theirs` have each changed the first of nine lines.
+fn with_a_conflict_ahead() -> Sandbox {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("seq 9 > lines; git add -A; git commit -qm lines
+        git checkout -qb theirs; sed -i s/1/theirs/ lines; git commit -qam theirs
+        git checkout -q main; sed -i s/1/mine/ lines; git commit -qam mine");
+    sandbox
+}
+
+#[test]
+fn what_the_person_has_aborted_is_taken_back_already_and_the_rest_goes() {
+    for verb in ["rebase", "merge"] {
+        for resolve in ["true", "git checkout --theirs lines; git add lines"] {
+            let sandbox = with_a_conflict_ahead();
+            let before = sandbox.state();
+            let begin = format!("git {verb} theirs || true");
+            let calls = [
+                "sed -i s/9/agent/ lines", "git commit -qam agent", &begin, resolve,
+            ];
+            sandbox.agent("one").turn(&calls);
+            sandbox.sh(&format!("git {verb} --abort"));
+            assert!(!undo(&sandbox).contains("fetched"));
+            assert_eq!(sandbox.state(), before, "{verb}; {resolve}");
+        }
+    }
+}
+
+#[test]
+fn conflict_markers_that_come_back_after_a_finished_rebase_are_named() {
+    let sandbox = with_a_conflict_ahead();
+    sandbox.sh("git rebase theirs || true");
+    sandbox
+        .agent("one")
+        .turn(&["git checkout --theirs lines; git add lines"]);
+    sandbox.sh("GIT_EDITOR=true git rebase --continue");
+    assert_has!(undo(&sandbox), "conflict markers are back in lines");
+}
+
+#[test]
+fn stashed_work_is_not_put_on_the_branch_where_an_undo_must_stay() {
+    let calls = [
+        "git stash -qu",
+        "git checkout -qb fix theirs",
+        "echo agent >> README.md; git commit -qam fix",
+    ];
+    let line = calls.join("; ");
+    for turn in [&calls[..], &[&line]] {
+        let sandbox = with_a_conflict_ahead();
+        sandbox.sh("sed -i s/9/unfinished/ lines; echo mine > draft");
+        sandbox.agent("one").turn(turn);
+        sandbox.sh("git commit -qm more --allow-empty");
+        assert_has!(undo(&sandbox), "in draft, lines stays in the stash");
+        assert_eq!(sandbox.sh("git status -s"), " M README.md");
+        sandbox.sh("git commit -qam back; git checkout -q main; git stash pop -q");
+        assert_eq!(sandbox.sh("tail -1 lines; cat draft"), "unfinished\nmine");
+    }
+}

@@ -13,6 +13,8 @@ use crate::{Id, Timeline};
 /// Those on one branch.
 pub(super) struct OwnCommits {
     pub branch: String,
+    /// The step that made the last of them.
+    pub step: i64,
     top: PathBuf,
     repository: Repository,
     /// The commit that the first was made on.
@@ -26,20 +28,22 @@ impl Timeline {
             return Ok(Vec::new());
         }
         let mut tips = BTreeMap::new();
-        for git in plan.steps.iter().flat_map(|step| &step.git) {
-            if let (Some(branch), Some(tip)) = (git.fact.branch(), &git.after) {
-                tips.insert((git.repository.as_path(), branch), tip);
+        for step in &plan.steps {
+            for git in &step.git {
+                if let (Some(branch), Some(tip)) = (git.fact.branch(), &git.after) {
+                    tips.insert((git.repository.as_path(), branch), (step.number, tip));
+                }
             }
         }
         let mut all = Vec::new();
-        for ((top, branch), tip) in tips {
+        for ((top, branch), (step, tip)) in tips {
             let mut earlier = self.facts_now(top)?;
             let since = plan.since.iter().flat_map(|step| &step.git).rev();
             for git in since.filter(|git| git.repository == top) {
                 earlier.insert(git.fact.clone(), git.before.clone().unwrap_or_default());
             }
             let earlier = earlier.values().flat_map(|id| checkrein_git::object_id(id));
-            all.extend(OwnCommits::up_to(top, branch, tip, earlier));
+            all.extend(OwnCommits::up_to(top, branch, step, tip, earlier));
         }
         Ok(all)
     }
@@ -50,6 +54,7 @@ impl OwnCommits {
     fn up_to(
         top: &Path,
         branch: &str,
+        step: i64,
         tip: &str,
         earlier: impl Iterator<Item = Oid>,
     ) -> Option<Self> {
@@ -72,6 +77,7 @@ impl OwnCommits {
         let base = repository.find_commit(first).ok()?.parent_id(0).ok()?;
         Some(Self {
             branch: branch.to_owned(),
+            step,
             top: top.to_owned(),
             repository,
             base,

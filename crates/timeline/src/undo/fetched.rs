@@ -8,24 +8,27 @@ use checkrein_base::text;
 
 use super::Plan;
 use super::commits::OwnCommits;
-use crate::{Change, Entry, Id, Timeline};
+use super::merges::gives_up;
+use crate::{Change, Entry, Id, Step, Timeline};
 
 const MOST_NAMED: usize = 5;
 
 impl Timeline {
     pub(super) fn note_fetched(&self, plan: &mut Plan) {
         let planned = HashSet::<_>::from_iter(plan.files.iter().map(|change| &change.path));
-        // For each file, the first step of others' that changed it, and all that they did to it.
-        let mut since = BTreeMap::new();
-        for step in plan.others() {
-            for change in step.files.iter().filter(|change| !change.is_folder()) {
-                let first = || (step.number, change.clone());
-                since.entry(&change.path).or_insert_with(first).1.after = change.after;
-            }
-        }
-        since.retain(|path, _| !planned.contains(path));
         let mut notes = Vec::new();
         for commits in &plan.commits {
+            // For each file, the first step of others' that changed it afterwards, and all that they did to it.
+            let mut since = BTreeMap::new();
+            // Who gives up a merge or a rebase only gets back what they had.
+            let is_later = |step: &&Step| step.number > commits.step && !gives_up(step);
+            for step in plan.others().filter(is_later) {
+                for change in step.files.iter().filter(|change| !change.is_folder()) {
+                    let first = || (step.number, change.clone());
+                    since.entry(&change.path).or_insert_with(first).1.after = change.after;
+                }
+            }
+            since.retain(|path, _| !planned.contains(path));
             let fetched = since
                 .values()
                 .filter(|(_, change)| self.brings(change, commits));

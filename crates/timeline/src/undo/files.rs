@@ -10,7 +10,7 @@ use checkrein_base::text;
 use git2::MergeFileInput;
 
 use super::databases::Since;
-use super::{Cause, OnProblem, Plan, Target};
+use super::{Cause, OnProblem, Plan, Target, merges, stashed};
 use crate::contents::hash_file;
 use crate::database_files::{covers, database_of};
 use crate::doubt::was_made_before;
@@ -170,9 +170,19 @@ impl Timeline {
                 .iter()
                 .map(|(step, edit)| (*step, edit.path.clone())),
         );
+        let given_up = merges::given_up(plan);
         changes.retain(|(step, change)| {
             let key = (*step, change.path.clone());
+            let is_given_up = given_up
+                .get(&change.path)
+                .is_some_and(|steps| steps.contains(step));
+            let is_in_stash = plan
+                .left_in_stash
+                .get(&change.path)
+                .is_some_and(|(stashed, _)| step < stashed);
             !plan.brought.contains(&key)
+                && !is_given_up
+                && !is_in_stash
                 && !unstashed.contains(&key)
                 && !plan.passing.iter().any(|top| change.path.starts_with(top))
         });
@@ -181,6 +191,7 @@ impl Timeline {
             changes.insert(place.unwrap_or(changes.len()), (step, edit));
         }
         for (step, change) in &mut changes {
+            stashed::start_from_commit(&plan.left_in_stash, *step, change);
             if let Some(entry) = plan.with_brought.get(&(*step, change.path.clone())) {
                 change.before = Some(*entry);
             }

@@ -1,12 +1,13 @@
 //! Merges and rebases that a step of the agent's began and left unfinished, as at a conflict.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use checkrein_base::os;
 
-use crate::{Fact, GitChange, Step};
+use super::Plan;
+use crate::{Change, Fact, GitChange, Step};
 
 /// Git has one of these for as long as one is under way.
 const MARKS: &[&str] = &[
@@ -79,6 +80,27 @@ pub(super) fn begun(steps: &[Step], own: &[i64], top: &Path) -> Vec<Merge> {
         });
     }
     merges
+}
+
+/// Whether `step` ends a merge or a rebase with no commit, as `--abort` does.
+pub(super) fn gives_up(step: &Step) -> bool {
+    step.git.iter().any(ends_one) && step.git.iter().all(|git| git.fact.branch().is_none())
+}
+
+/// For each file that someone has put back by giving up a merge or a rebase, the steps that this has taken back.
+pub(super) fn given_up(plan: &Plan) -> HashMap<&PathBuf, RangeInclusive<i64>> {
+    let mut given_up = HashMap::new();
+    for end in plan.others().filter(|step| step.stands() && gives_up(step)) {
+        let earlier = plan.steps.iter().filter(|step| step.number < end.number);
+        for back in &end.files {
+            let began_there = |own: &Change| own.path == back.path && own.before == back.after;
+            let first = earlier
+                .clone()
+                .rfind(|step| step.files.iter().any(began_there));
+            given_up.extend(first.map(|first| (&back.path, first.number..=end.number)));
+        }
+    }
+    given_up
 }
 
 pub(super) fn ends_one(git: &GitChange) -> bool {

@@ -104,6 +104,7 @@ pub struct Plan {
     partly_brought: HashSet<PathBuf>,
     /// What its steps committed. Empty unless others have made steps since.
     commits: Vec<OwnCommits>,
+    left_in_stash: stashed::LeftInStash,
     /// The worktrees that its steps made, and that are gone again.
     passing: Vec<PathBuf>,
     repositories: Vec<RepositoryPlan>,

@@ -7,7 +7,7 @@ use checkrein_base::{os, text};
 use git2::{Commit, ReflogEntry};
 
 use super::commits::{commit_named, version_in};
-use super::{Cause, Plan, Target};
+use super::{Cause, Plan, Target, merges};
 use crate::git::checkout_at;
 use crate::{By, Change, Fact, Step, Timeline};
 
@@ -28,6 +28,7 @@ impl Timeline {
             stashed(plan, &later),
             on_branches(plan, &later, &self.root),
             self.in_kept_files(plan),
+            self.in_conflict_again(plan, &later),
         ];
         plan.notes.extend(notes.into_iter().flatten());
     }
@@ -47,6 +48,26 @@ impl Timeline {
         (!names.is_empty()).then(|| {
             format!(
                 "You have staged {names} since, and what is staged stays as it is. Run `git add` again before you commit."
+            )
+        })
+    }
+
+    /// The steps resolved these, in a merge or a rebase that the person has finished since.
+    fn in_conflict_again(&self, plan: &Plan, later: &[&Step]) -> Option<String> {
+        let mut changes = later.iter().flat_map(|step| &step.git);
+        let is_over = changes.any(merges::ends_one);
+        let has_markers = |change: &&Change| {
+            let content = change.after.and_then(|entry| self.read(&entry).ok());
+            let mut lines = content
+                .iter()
+                .flat_map(|content| content.split(|byte| *byte == b'\n'));
+            lines.any(|line| line.starts_with(b"<<<<<<< "))
+        };
+        let files = plan.files.iter().filter(|_| is_over).filter(has_markers);
+        let names = text::list(files.map(|change| self.shown(&change.path)), MOST_NAMED);
+        (!names.is_empty()).then(|| {
+            format!(
+                "The conflict markers are back in {names}. The merge or rebase is over, and its commits stay: resolve them anew, and commit that."
             )
         })
     }

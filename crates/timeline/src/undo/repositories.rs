@@ -126,11 +126,14 @@ impl Timeline {
                     "Commits and branches{place} are left as they are, because {reason}. So are tags and the index."
                 ));
                 plan.repositories.extend(repository.only_dropped_stashes());
-                self.keep_what_git_brought(plan, &top, repository.now.clone())?;
                 let earlier = repository
                     .wanted
                     .get(&Fact::Head)
                     .filter(|head| repository.now.get(&Fact::Head) != Some(head));
+                if earlier.is_some() {
+                    self.leave_in_stash(plan, &top);
+                }
+                self.keep_what_git_brought(plan, &top, repository.now.clone())?;
                 if let Some(branch) = earlier.and_then(|head| head.strip_prefix("refs/heads/")) {
                     plan.notes.push(format!(
                         "Before the agent switched, you were on the branch {}.",

@@ -1,15 +1,28 @@
 //! Work that the agent stashed, and that someone else has brought back into the files.
 //! An undo must not bring it back again, and must take the agent's share out.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use checkrein_base::text;
 use git2::Repository;
 
 use super::Plan;
 use super::commits::{commit_named, version_in};
 use crate::git::checkout_at;
 use crate::{Change, Entry, Fact, Id, Step, Timeline};
+
+/// For each file, the step that stashed it and its committed version.
+pub(super) type LeftInStash = BTreeMap<PathBuf, (i64, Option<Entry>)>;
+
+pub(super) fn start_from_commit(left: &LeftInStash, step: i64, change: &mut Change) {
+    if let Some((_, committed)) = left
+        .get(&change.path)
+        .filter(|(stashed, _)| *stashed == step)
+    {
+        change.before = *committed;
+    }
+}
 
 /// A step that made stashes, and what others did afterwards.
 struct Stashing<'a> {
@@ -38,6 +51,13 @@ impl<'a> Stashing<'a> {
             later,
             made,
         })
+    }
+
+    /// Whether nobody has taken its stashes off the list since.
+    fn is_still_there(&self, plan: &Plan) -> bool {
+        let mut lists = plan.since.iter().rev().filter_map(stashes);
+        let last = lists.find(|(top, _)| *top == self.top);
+        last.is_some_and(|(_, [_, after])| self.made.is_subset(&after))
     }
 
     /// For each stash, the file in the commit that it was made on, and in the stash.
@@ -85,6 +105,40 @@ impl Timeline {
             }
         }
         edits
+    }
+
+    /// For an undo that must stay on another branch than the steps began on. What they stashed before they left
+    /// belongs to that first branch, and so stays in the stash.
+    pub(super) fn leave_in_stash(&self, plan: &mut Plan, top: &Path) {
+        let mut left = LeftInStash::new();
+        let is_a_switch = |step: &Step| step.git.iter().any(|git| git.fact == Fact::Head);
+        let first_switch = plan.steps.iter().position(is_a_switch);
+        for step in &plan.steps[..first_switch.map_or(0, |at| at + 1)] {
+            let stashing = Stashing::of(step, plan).filter(|stashing| stashing.top == top);
+            let Some(stashing) = stashing.filter(|stashing| stashing.is_still_there(plan)) else {
+                continue;
+            };
+            for change in step.files.iter().filter(|change| !change.is_folder()) {
+                let before = change.before.map(|entry| entry.id);
+                let mut versions = stashing.versions(&change.path);
+                if let Some([base, _]) =
+                    versions.find(|[base, kept]| base != kept && before == *kept)
+                {
+                    let committed = base.and_then(|base| self.version_like(change, base));
+                    left.insert(change.path.clone(), (step.number, committed));
+                }
+            }
+        }
+        for step in plan.since.iter_mut().chain(&mut plan.steps) {
+            for change in &mut step.files {
+                start_from_commit(&left, step.number, change);
+            }
+        }
+        let names = text::list(left.keys().map(|path| self.shown(path)), 5);
+        plan.notes.extend((!left.is_empty()).then(|| {
+            format!("The uncommitted work in {names} stays in the stash. Switch back, and `git stash pop` gets it.")
+        }));
+        plan.left_in_stash.extend(left);
     }
 
     /// The file of `change` with the content `id`.
