@@ -20,6 +20,8 @@ variables! {
     CHECKREIN_REHEARSAL,
     /// The host's process, which our manifests set where the host does not.
     CHECKREIN_HOST_PROCESS,
+    /// The command that the stand-in for git runs first.
+    CHECKREIN_GIT_CHECK,
     /// `1` switches evidence-tracker off.
     ABLATE_EVIDENCE_TRACKER,
     /// `1` switches test-gate off.

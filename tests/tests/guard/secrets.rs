@@ -247,6 +247,29 @@ fn a_secret_file_stays_one_under_another_name_until_it_is_rewritten() {
 }
 
 #[test]
+fn git_is_followed_into_its_aliases_and_into_small_programs() {
+    let sandbox = with_secret();
+    sandbox.write("notes.txt", VALUE).write(
+        "save.py",
+        "import subprocess\nsubprocess.run(['git', 'add', '-A'])\n",
+    );
+    sandbox.sh("git config alias.aa 'add -A'; git config alias.again aa; git config alias.loop loop
+        git config alias.save '!f() { git add -A && git commit -m \"$1\"; }; f'; git config alias.st status");
+    for (command, decision) in [
+        ("git aa", "deny"),
+        ("git again", "deny"),
+        ("git save message", "deny"),
+        ("git -c alias.all='add .' all", "deny"),
+        ("python3 save.py", "deny"),
+        ("git st", ""),
+        ("git loop", ""),
+    ] {
+        let answer = before(&sandbox, "secret-guard", command);
+        assert_eq!(answer.decision(), decision, "{command}");
+    }
+}
+
+#[test]
 fn a_word_that_a_shell_splits_off_a_value_is_masked_in_its_complaint() {
     let sandbox = with_secret();
     sandbox.write(".env", "MAIL_PASSWORD=qzvk wmrt plxd hjcn\n");
@@ -270,10 +293,17 @@ fn in_the_real_host_a_secret_that_one_line_writes_is_not_committed_by_it() {
     sandbox.write(sandbox.home.join(".bashrc"), own);
     sandbox.write("save.sh", "python3 show.py > saved.txt");
     sandbox.write("save.py", "import os; os.system('sh sa' + 've.sh')");
+    sandbox.write(
+        "Makefile",
+        "sync:\n\tpython3 show.py > made.txt\n\tgit add -A\n\tgit commit -qm made\n\tgit push\n",
+    );
+    sandbox.sh("git config alias.all 'add -A'");
     sandbox.sh("echo __pycache__ >> .git/info/exclude; git add -A; git commit -qm programs");
     let script = [
         Step::bash("python3 show.py > aliased.txt; save; rm aliased.txt"),
-        Step::bash("python3 save.py && env git commit -qam saved && timeout 9 git push"),
+        Step::bash("python3 save.py && /usr/bin/git commit -qam saved && /usr/bin/git push"),
+        Step::bash("make sync; rm made.txt"),
+        Step::bash("python3 show.py > timed.txt; timeout 9 git all; rm timed.txt"),
         Step::bash("python3 show.py > out.txt && git add -A && git commit -qm out && git push"),
         Step::bash("python3 show.py > out.txt && git add -A && git commit -qm out"),
         Step::bash("rm out.txt; python3 save.py && git add -A && git commit -qm saved"),
@@ -284,6 +314,8 @@ fn in_the_real_host_a_secret_that_one_line_writes_is_not_committed_by_it() {
     for seen in [
         "the value of API_KEY in aliased.txt",
         "cannot search the commit",
+        "the value of API_KEY in made.txt",
+        "the value of API_KEY in timed.txt",
         "cannot search out.txt",
         "the value of API_KEY in out.txt",
         "the value of API_KEY in saved.txt",

@@ -51,6 +51,9 @@ impl SecretJudge<'_> {
             ["repo", "create", ..] if options.has(&["--push"]) => ("push", &[][..]),
             [verb, ..] if listed(TAKE_BACK, verb) => return self.note_git(&directory(), &options),
             [verb, ..] if listed(NAMING, verb) => return self.note_names(&directory(), rest),
+            _ if call.program() == "git" => {
+                return self.git_alias(&directory(), &global.values(&["-c"]), rest);
+            }
             _ => return,
         };
         let directory = directory();
@@ -91,7 +94,9 @@ impl SecretJudge<'_> {
                         self.in_commit(&scope, &options)
                     }
                     _ => {
-                        self.progress.pushed_unread = self.progress.committed_unread.clone();
+                        if call.script.is_none() {
+                            self.progress.pushed_unread = self.progress.committed_unread.clone();
+                        }
                         self.in_push(&scope, &options, operands)
                     }
                 }

@@ -49,6 +49,8 @@ pub enum Sink {
     Output,
     File(String),
     Network,
+    /// Nothing flows, but the program's code has a shell run this line.
+    Shell(String),
 }
 
 /// Programs that print what they read, in some form.

@@ -25,6 +25,10 @@ pub fn flows(program: &str, call: &Invocation) -> Vec<Flow> {
             flow(Source::File(path), Sink::Network)
         }
         Effect::Send(Content::Environment) => flow(Source::Variables(Vec::new()), Sink::Network),
+        Effect::Shell(line) => vec![Flow {
+            sources: Vec::new(),
+            sink: Sink::Shell(line),
+        }],
         _ => Vec::new(),
     };
     let effects = interpreters::effects(program, call);

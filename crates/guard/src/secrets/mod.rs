@@ -12,6 +12,7 @@ mod filters;
 mod flows;
 mod formats;
 mod inline_code;
+mod inner_git;
 mod known;
 mod loading;
 mod mid_line;
@@ -310,7 +311,12 @@ impl<'a> SecretJudge<'a> {
         };
         self.check_private(call);
         self.note_loading(call);
+        let mut inner_lines = Vec::new();
         for flow in flows::of(call) {
+            if let Sink::Shell(line) = flow.sink {
+                inner_lines.push(line);
+                continue;
+            }
             if let ([Source::Variables(names)], Channel::Pipe(pipe)) =
                 (&flow.sources[..], &call.output)
                 && names.is_empty()
@@ -338,9 +344,10 @@ impl<'a> SecretJudge<'a> {
                 self.git(call);
             }
         }
-        // `$(cat <<EOF)` is how agents give a commit its message.
-        self.progress.has_run_a_program |= !text::listed(&["git", "cd", "cat", "echo"], &program)
-            || !self.progress.unread.is_empty();
+        self.progress.note_program(call);
+        for line in inner_lines {
+            self.git_in_program(call, &line);
+        }
         let is = |command: &&str| pattern::matches(command, &program, call.arguments());
         self.may_have_fetched |= FETCH_SECRETS.iter().any(is);
     }
@@ -358,6 +365,7 @@ impl<'a> SecretJudge<'a> {
         origin.is_incidental &= matches!(flow.sink, Sink::Output) && keeps_lines_whole(call);
         origin.reader.get_or_insert_with(|| self.culprit.clone());
         match (flow.sink, &call.output) {
+            (Sink::Shell(_), _) => {}
             (Sink::Network, _) => self.report(&rules::SEND_SECRET, &origin.name),
             (Sink::File(word), _) => self.copy_to(call, &word, origin),
             (Sink::Output, Channel::File(word)) => self.copy_to(call, word, origin),

@@ -8,13 +8,14 @@ use checkrein_git::Checkout;
 use checkrein_shell::{Access, Invocation, Options, hole};
 
 use super::{SecretJudge, read_text};
+use crate::listed;
 
 /// How a line starts git.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Start {
-    /// As the word `git`, for which the line's own shell may have a function.
+    /// As the word `git`, which is looked for on the PATH.
     Plainly,
-    /// By its path, or through another program.
+    /// By its path, or with another PATH.
     Indirectly,
 }
 
@@ -44,7 +45,10 @@ pub struct Progress {
     pub unread: Vec<PathBuf>,
     pub committed_unread: Option<PathBuf>,
     pub pushed_unread: Option<PathBuf>,
-    pub has_run_a_program: bool,
+    /// Those that it has run which may write anything, each with whether a script ran it.
+    programs: Vec<(String, bool)>,
+    /// The aliases of git's that are being followed.
+    pub aliases: Vec<String>,
     /// It has added, committed or pushed since.
     pub git_follows_a_program: bool,
     /// How it has started the git that made a commit since, and how those that then pushed one.
@@ -58,13 +62,30 @@ pub struct Progress {
 }
 
 impl Progress {
+    pub fn note_program(&mut self, call: &Invocation) {
+        // `$(cat <<EOF)` is how agents give a commit its message.
+        let writes_nothing = listed(&["git", "cd", "cat", "echo"], &call.program());
+        if !writes_nothing || !self.unread.is_empty() {
+            self.programs.push((call.program(), call.script.is_some()));
+        }
+    }
+
     pub fn note_start(&mut self, call: &Invocation, verb: &str) {
-        self.git_follows_a_program |= self.has_run_a_program;
-        // A script's lines cannot be run one at a time.
-        if !self.has_run_a_program || call.script.is_some() {
+        let is_a_wrapper = |program: &String| call.via.contains(program);
+        let follows_a_program = self
+            .programs
+            .iter()
+            .any(|(program, _)| !is_a_wrapper(program));
+        self.git_follows_a_program |= follows_a_program;
+        // A script's lines cannot be run one at a time. The first program on the line may be the one that starts it.
+        let on_the_line = self
+            .programs
+            .iter()
+            .filter(|(_, is_in_script)| !is_in_script);
+        if !follows_a_program || call.script.is_some() && on_the_line.count() < 2 {
             return;
         }
-        let start = if call.via.is_empty() && call.words[0] == "git" {
+        let start = if call.words[0] == "git" && !call.via.iter().any(|via| via == "sudo") {
             Start::Plainly
         } else {
             Start::Indirectly

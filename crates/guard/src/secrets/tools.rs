@@ -39,6 +39,17 @@ impl SecretJudge<'_> {
         }
         let paths = tool.paths();
         let paths: Vec<_> = paths.iter().map(String::as_str).collect();
+        if tool.says(&["git"]) && tool.says(&["add"]) {
+            let files = input["files"].as_array().into_iter().flatten();
+            let mut words = vec![
+                "git",
+                "-C",
+                input["repo_path"].as_str().unwrap_or("."),
+                "add",
+            ];
+            words.extend(files.filter_map(Value::as_str));
+            return self.invocation(&self.call(&words));
+        }
         if let Some(pattern) = tool.search() {
             let glob = tool.text(&["glob", "include"]).unwrap_or_default();
             let mut words = vec!["rg", "--hidden", "-e", pattern];

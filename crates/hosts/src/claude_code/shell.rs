@@ -7,7 +7,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use checkrein_base::os;
+use checkrein_base::env::CHECKREIN_GIT_CHECK;
+use checkrein_base::{files, os};
 
 use super::env;
 
@@ -22,19 +23,34 @@ pub fn run_after_failures(command: &str) -> Result<()> {
     add_to_script(&format!("trap {} EXIT", shlex::try_quote(&action)?))
 }
 
-/// While the file `switch` exists, has them give `check` the arguments of each git that adds, commits or pushes.
-pub fn run_before_git(check: &str, switch: &Path) -> Result<()> {
-    let switch = quote(switch)?;
-    // The person's own function of that name is kept under another. After `function`, an alias is not expanded.
+/// While the file `switch` exists, has them give `check` the arguments of each git that they or their programs start.
+///
+/// The stand-in for git is written to `folder`, which must outlast the session: a build may note where it found git.
+pub fn run_before_git(check: &str, switch: &Path, folder: &Path) -> Result<()> {
+    if !is_being_prepared() {
+        return Ok(());
+    }
+    let (switch, place) = (quote(switch)?, quote(folder)?);
+    let stand_in = format!(
+        "#!/bin/sh\nown={place} stop={STOPS_GIT}\n{}",
+        include_str!("git.sh")
+    );
+    let file = folder.join("git");
+    // Another session may be running it.
+    if fs_err::read_to_string(&file).ok().as_ref() != Some(&stand_in) {
+        os::create_private_dir(folder)?;
+        files::write_atomically(&file, stand_in.as_bytes())?;
+    }
+    #[cfg(unix)]
+    fs_err::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    let check = shlex::try_quote(check)?;
     add_to_script(&format!(
-        r#"if [ -e {switch} ] && ! typeset -f checkrein_git >/dev/null; then
-  if typeset -f git >/dev/null; then eval "checkrein_$(typeset -f git)"; else checkrein_git() {{ command git "$@"; }}; fi
-  function git {{
-    case " $* " in *' add '* | *' commit '* | *' push '*) {check} -- "$@" </dev/null || [ $? != {STOPS_GIT} ] || return 1;; esac
-    checkrein_git "$@"
-  }}
-fi"#
+        "if [ -e {switch} ]; then export PATH={place}:\"$PATH\" {CHECKREIN_GIT_CHECK}={check}; fi"
     ))
+}
+
+fn is_being_prepared() -> bool {
+    cfg!(unix) && env::CLAUDE_ENV_FILE.get().is_some()
 }
 
 pub fn quote(path: &Path) -> Result<String> {

@@ -5,12 +5,15 @@
 
 use std::path::{Path, PathBuf};
 
+use checkrein_base::paths::real;
 use checkrein_git::Project;
 use checkrein_guard::secrets::{SecretJudge, Start, Unread};
 use checkrein_guard::{Judgement, Language};
 use checkrein_hosts::claude_code::shell;
 use checkrein_masking::{SecretSettings, deeper_files};
+use checkrein_runtime::state::Folder;
 use checkrein_runtime::{Call, Context, Deed, Effect, Outcome, Result, settings};
+use checkrein_shell::Options;
 
 use crate::{SECRET_GUARD, failed_output, guard_situation};
 
@@ -23,7 +26,11 @@ fn switch(context: &Context) -> Result<PathBuf> {
 
 pub(crate) fn prepare_shell(context: &Context) -> Result<()> {
     let check = failed_output::own_command(context, "check-git")?;
-    shell::run_before_git(&check, &switch(context)?)
+    shell::run_before_git(
+        &check,
+        &switch(context)?,
+        Folder::user()?.child("git-check").path(),
+    )
 }
 
 pub(crate) fn switch_off(context: &Context) -> Result<()> {
@@ -87,6 +94,12 @@ fn may_be_an_alias(name: &str) -> bool {
 pub fn check(root: &Path, arguments: &[String]) -> Result<Option<String>> {
     let mut project = Project::locate(&[root.to_owned()]);
     project.dir = std::env::current_dir()?;
+    // Tests make repositories of their own, with samples in them.
+    let (global, _) = Options::leading(arguments, &["-C", "-c"]);
+    let place = real(&project.dir.join(global.value(&["-C"]).unwrap_or(".")));
+    if place.starts_with(real(&std::env::temp_dir())) && !place.starts_with(root) {
+        return Ok(None);
+    }
     let settings: SecretSettings = settings::load(&SECRET_GUARD, &project).parse()?;
     let (files, situation) = (
         settings.files(project.root()),

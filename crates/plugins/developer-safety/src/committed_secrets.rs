@@ -29,7 +29,7 @@ pub fn after_call(context: &Context, call: &Call, result: &ToolResult, files: &F
             Outcome::silent()
                 .tell_model(format!(
                     "checkrein: {news}. If you made it and have not pushed it, take the secret out of the commit \
-                     (`git reset HEAD~` takes back the last one and keeps the files). Either way, tell the user."
+                     (`git reset HEAD~` takes back the last one and keeps the files). Either way, tell the user, who must replace a secret that was pushed."
                 ))
                 .tell_user(format!("checkrein: {news}"))
                 .record(Deed::Leaked, news)

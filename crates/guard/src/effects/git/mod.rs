@@ -100,6 +100,20 @@ const COMMON: &[&str] = &[
     "blame", "rev-parse", "rev-list", "ls-files", "ls-tree", "cat-file", "describe", "merge-base",
     "worktree", "clone", "init", "submodule", "reflog", "gc",
 ];
+
+pub fn may_be_an_alias(verb: &str) -> bool {
+    !listed(CHANGING, verb) && !listed(COMMON, verb)
+}
+
+/// The shell's line for an alias that stands for `expansion`.
+pub fn alias_as_line(expansion: &str, arguments: &[String]) -> String {
+    let arguments = checkrein_shell::quote(arguments);
+    match expansion.strip_prefix('!') {
+        Some(line) => format!("{line} {arguments}"),
+        None => format!("git {expansion} {arguments}"),
+    }
+}
+
 const FORCES_PUSHES: &[&str] = &["remote.*.mirror=true", "remote.*.push=+*"];
 const GLOBAL_VALUED: &[&str] = &[
     "-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--super-prefix",
@@ -163,7 +177,7 @@ pub fn effects(program: &str, call: &Invocation) -> Vec<Effect> {
     if listed(CHANGING, verb) && !only_shows && !is_dry {
         command.act(Action::Change);
     }
-    if !listed(CHANGING, verb) && !listed(COMMON, verb) {
+    if may_be_an_alias(verb) {
         command.act(Action::Alias(verb.clone(), arguments.to_vec()));
     }
     let is_set = |patterns: &[&str]| {

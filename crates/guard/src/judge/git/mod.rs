@@ -155,12 +155,8 @@ impl Judge<'_> {
         let Some(expansion) = defined.or_else(|| checkout.setting(&format!("alias.{name}"))) else {
             return;
         };
-        let line = match expansion.strip_prefix('!') {
-            Some(line) => line.to_owned(),
-            None => format!("git {expansion}"),
-        };
-        let arguments = checkrein_shell::quote(arguments);
-        self.inner_shell(&format!("{line} {arguments}"), Some(directory.to_owned()));
+        let line = crate::effects::git::alias_as_line(&expansion, arguments);
+        self.inner_shell(&line, Some(directory.to_owned()));
     }
 }
 
