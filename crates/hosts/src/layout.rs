@@ -51,6 +51,8 @@ pub struct CommandMarks {
     pub not_in: Option<Variable>,
     /// Missing in the other children that have the session's id too, such as MCP servers.
     pub only_in: Option<Variable>,
+    /// The argument with which the host's program runs the sessions of any number of projects.
+    pub as_a_server: Option<&'static str>,
 }
 
 /// The worktrees that a host makes for itself.
@@ -112,6 +114,12 @@ fn layouts() -> impl Iterator<Item = &'static Layout> {
 
 pub fn programs() -> impl Iterator<Item = &'static str> {
     layouts().flat_map(|layout| layout.programs).copied()
+}
+
+/// Whether a host with these arguments runs sessions of any project, so that its own folder says nothing of theirs.
+pub fn is_a_server(arguments: &[std::ffi::OsString]) -> bool {
+    let mut marks = layouts().filter_map(|layout| layout.commands.as_ref()?.as_a_server);
+    marks.any(|mark| arguments.iter().any(|argument| argument == mark))
 }
 
 pub fn hooks_off() -> impl Iterator<Item = &'static str> {

@@ -1,6 +1,6 @@
 //! A host's transcript, read from its end, so that the cost does not grow with the session.
 
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -191,6 +191,30 @@ pub fn is_over_in_background(transcript: &Path, call: &str) -> bool {
 /// Whether a call is recorded as refused before it began, as at a permission prompt.
 pub fn never_ran(transcript: &Path, call: &str) -> bool {
     (Format::of(transcript).never_ran)(transcript, call)
+}
+
+/// Puts what `change` gives for a line in its place. It is padded to the same length, since the host has the file open and
+/// notes where its lines begin.
+pub fn overwrite_lines(
+    transcript: &Path,
+    change: impl Fn(&str) -> Option<String>,
+) -> anyhow::Result<()> {
+    let text = fs_err::read_to_string(transcript)?;
+    let mut file = fs_err::File::options().write(true).open(transcript)?;
+    let mut start = 0;
+    for line in text.split('\n') {
+        if let Some(new) = change(line) {
+            let is_json = serde_json::from_str::<serde::de::IgnoredAny>(&new).is_ok();
+            anyhow::ensure!(
+                is_json && new.len() <= line.len(),
+                "a line of its transcript cannot be changed"
+            );
+            file.seek(SeekFrom::Start(start as u64))?;
+            write!(file, "{new}{}", " ".repeat(line.len() - new.len()))?;
+        }
+        start += line.len() + 1;
+    }
+    Ok(())
 }
 
 /// What the model was given by the calls since `since`, on a host that makes some of those itself.

@@ -8,7 +8,7 @@ use checkrein_base::{secrets, text};
 use checkrein_code_review::hooks::evidence_tracker::NOBODY_TO_ASK;
 use checkrein_developer_safety::commands::Agents;
 use checkrein_developer_safety::runs::Ending;
-use checkrein_developer_safety::{WATCHDOG, allowances, notes};
+use checkrein_developer_safety::{SECRET_GUARD, WATCHDOG, allowances, notes};
 use checkrein_git::Project;
 use checkrein_project_checks::{StillFailing, failing_in};
 use checkrein_runtime::Deed;
@@ -66,6 +66,10 @@ pub fn add(report: &mut Report, project: &Project, run: &Run) -> Result<()> {
                 report.need(format!("{reason}, so work may be left"), None);
             }
             Deed::Stopped if entry.hook == WATCHDOG.name => report.need(reason, None),
+            // A subagent's end is not the turn's.
+            Deed::Halted if entry.hook == SECRET_GUARD.name && entry.subagent.is_some() => {
+                report.need(format!("In a subagent: {reason}"), None);
+            }
             Deed::Leaked => report.need(reason, Some(&log)),
             Deed::Refused if let Some(edit) = entry.reason.strip_prefix(NOBODY_TO_ASK) => {
                 let edit = text::excerpt(edit, LINE_LIMIT);

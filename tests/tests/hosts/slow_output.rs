@@ -367,8 +367,12 @@ fn so_is_codex() {
         let session = session.on_a_server(is_on_a_server);
         let run = session.arguments(["--config", &server]).run().unwrap();
         assert_eq!(run.saw(error), !is_closed, "{:?}", run.tool_results());
-        let report = sandbox.checkrein(&["report"]).stdout;
-        assert_eq!(run.model_calls(), if is_closed { 1 } else { 3 });
+        assert_eq!(run.saw("***"), is_closed && !is_on_a_server);
+        assert_eq!(
+            sandbox.sh(&format!("grep -rl {VALUE} ~/.codex/*sessions || true")),
+            ""
+        );
+        let report = sandbox.checkrein(&["log"]).stdout;
         let archived = sandbox.sh("find ~/.codex -path '*/archived_sessions/*' | wc -l");
         assert_eq!(archived == "1", is_on_a_server);
         assert_eq!(

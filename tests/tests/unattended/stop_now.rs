@@ -110,6 +110,28 @@ fn the_agents_commands_end_politely_and_then_by_force_and_nothing_else_does() {
 }
 
 #[test]
+fn a_server_that_was_started_here_keeps_the_commands_of_other_projects() {
+    let sandbox = Sandbox::repository();
+    let session = format!("session in {}", sandbox.home.display());
+    let start = |name: &str, session: &str| {
+        format!("CODEX_SESSION_ID='{session}' sleep 20 & echo $! > {name}")
+    };
+    let commands = [start("ours", &session), start("theirs", "elsewhere")];
+    sandbox.write("server", format!("{}; wait", commands.join("\n")));
+    let mut server = Own::start(&sandbox, "exec sh server app-server", &[]);
+    wait_for(&sandbox, &["ours", "theirs"]);
+    let prompt = json!({"session_id": session, "cwd": sandbox.project, "prompt": "go"});
+    let mut hook = sandbox.command(checkrein_tests::binaries().join("watchdog"));
+    hook.args(["codex", "UserPromptSubmit"]);
+    hook.env("CHECKREIN_HOST_PROCESS", server.0.id().to_string());
+    Ran::of(&mut hook, prompt.to_string().as_bytes()).success();
+
+    sandbox.checkrein(&["stop", "--now"]).success();
+    assert!(!runs(&sandbox, "ours") && runs(&sandbox, "theirs") && server.is_running());
+    sandbox.sh("kill $(cat theirs)");
+}
+
+#[test]
 fn real_host_commands_end_and_the_host_and_its_mcp_server_live() {
     let sandbox = std::sync::Arc::new(Sandbox::repository());
     let Some(claude) = sandbox.claude(&["developer-safety"]) else {

@@ -41,6 +41,7 @@ pub const LAYOUT: Layout = Layout {
         host_process: Some(env::CLAUDE_PID),
         not_in: Some(env::CLAUDE_PROJECT_DIR),
         only_in: None,
+        as_a_server: None,
     }),
     folder: ".claude",
     folder_variable: Some(env::CLAUDE_CONFIG_DIR),

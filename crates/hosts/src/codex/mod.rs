@@ -45,6 +45,7 @@ const LAYOUT: Layout = Layout {
         host_process: None,
         not_in: None,
         only_in: None,
+        as_a_server: Some("app-server"),
     }),
     folder: ".codex",
     folder_variable: Some(env::CODEX_HOME),

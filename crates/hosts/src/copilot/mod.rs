@@ -49,6 +49,7 @@ const LAYOUT: Layout = Layout {
         host_process: None,
         not_in: Some(env::COPILOT_PROJECT_DIR),
         only_in: Some(env::COPILOT_CLI),
+        as_a_server: None,
     }),
     folder: ".copilot",
     folder_variable: Some(env::COPILOT_HOME),

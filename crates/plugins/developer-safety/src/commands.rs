@@ -12,6 +12,7 @@ use anyhow::Result;
 use checkrein_base::secrets;
 use checkrein_git::Project;
 use checkrein_observer::processes::{self, owner};
+use checkrein_runtime::hosts::layout;
 use chrono::{DateTime, Utc};
 use sysinfo::{Pid, Process, ProcessStatus, Signal, System};
 
@@ -183,6 +184,7 @@ impl Agents {
         };
         // A younger process only has the id that the host once had.
         let host = host.filter(|host| host.start_time() <= process.start_time());
+        let host = host.filter(|host| self.root.is_none() || !layout::is_a_server(host.cmd()));
         let works_here = |host: &Process| {
             self.live_hosts.contains(&host.pid().as_u32())
                 || self

@@ -7,11 +7,8 @@ use std::path::Path;
 
 use checkrein_git::Project;
 use checkrein_hosts::claude_code::shell;
-use checkrein_hosts::transcript;
 use checkrein_runtime::state::Record;
-use checkrein_runtime::{Context, Deed, Effect, Outcome, Result, settings};
-
-use crate::SECRET_GUARD;
+use checkrein_runtime::{Context, Result};
 
 /// Has the session's shells call [`mask`] after a command fails.
 pub(crate) fn prepare_shell(context: &Context) -> Result<()> {
@@ -52,72 +49,6 @@ pub(crate) fn note_unmasked(context: &Context, name: &str) -> Result<()> {
     context
         .session()?
         .write(&unmasked(context), &name.to_owned())
-}
-
-/// For a host whose turn no hook can end at a failed call.
-pub(crate) fn quit(name: &str) -> Outcome {
-    let reason = format!(
-        "checkrein closed the session, because a call that failed printed the value of {name}, and that could not \
-         be masked. The model has not read it, but this session still has it. Start a new one."
-    );
-    Outcome {
-        quit: Some(reason.clone()),
-        ..Outcome::silent().record(Deed::Halted, reason)
-    }
-}
-
-/// The last moment to act on an error that the host has shown to no hook.
-pub(crate) fn before_request(context: &Context) -> Result<Outcome> {
-    Ok(match unsent_secret(context)? {
-        None => Outcome::silent(),
-        Some(name) if context.can(Effect::Quit) => quit(&name),
-        Some(name) => leaked(&name, "the error of an MCP tool"),
-    })
-}
-
-/// A session that was closed over such an error still has it.
-pub(crate) fn before_prompt(context: &Context) -> Result<Option<Outcome>> {
-    Ok(unsent_secret(context)?.map(|name| {
-        let reason = format!(
-            "checkrein: an MCP tool's error in this session has the value of {name}, and a prompt would send it to the model. Start a new session."
-        );
-        Outcome::refuse(&reason).record(Deed::Halted, reason)
-    }))
-}
-
-fn unsent_secret(context: &Context) -> Result<Option<String>> {
-    let transcript = context.event.transcript.as_deref();
-    secret_among(
-        context,
-        &transcript.map_or(Vec::new(), transcript::unheard_errors),
-    )
-}
-
-/// The name of a secret of the person's in any of `texts`.
-pub(crate) fn secret_among(context: &Context, texts: &[String]) -> Result<Option<String>> {
-    if texts.is_empty() || settings::load(&SECRET_GUARD, &context.project).enabled == Some(false) {
-        return Ok(None);
-    }
-    checkrein_masking::with_known(&context.project, |known| {
-        let name = texts.iter().find_map(|text| known.name_in(text));
-        name.map(str::to_owned)
-    })
-}
-
-pub(crate) fn leaked(name: &str, place: &str) -> Outcome {
-    let news =
-        format!("The model may have read the value of {name} in {place}. Replace that secret");
-    let outcome = Outcome::silent().tell_user(format!("checkrein: {news}"));
-    outcome.record(Deed::Leaked, news)
-}
-
-/// Only a transcript would show the error of this call.
-pub(crate) fn note_if_unseen(context: &Context) {
-    if context.event.transcript.is_none() && context.host_honours(Effect::Quit) {
-        context.notify_once(
-            "this session keeps no transcript, so a secret in an MCP tool's error would reach the model.".to_owned(),
-        );
-    }
 }
 
 /// Why the turn must end before the model's next request, if it must. It says so once.

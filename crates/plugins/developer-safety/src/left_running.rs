@@ -6,7 +6,7 @@ use checkrein_runtime::state::Record;
 use checkrein_runtime::{Context, Deed, Fact, Outcome, Result};
 use chrono::{DateTime, Utc};
 
-use crate::failed_output;
+use crate::tool_errors;
 
 const HAS_HAPPENED: Record<bool> = Record::new("has-left-running");
 const WARNING: &str = "checkrein: a command is still running, and a secret that it prints is masked only while it is waited for.";
@@ -30,13 +30,14 @@ pub(crate) fn after_turn(context: &Context, started: DateTime<Utc>) -> Result<Ou
     let Some(file) = file.filter(|_| session.has(&HAS_HAPPENED)) else {
         return Ok(Outcome::silent());
     };
-    match failed_output::secret_among(context, &transcript::results(file, started))? {
-        Some(name) if session.first_time(&format!("leaked {name}"))? => Ok(failed_output::leaked(
-            &name,
-            "the output of a command that was left running",
-        )),
-        _ => Ok(Outcome::silent()),
-    }
+    let results = transcript::results(file, started);
+    let name = checkrein_masking::with_known(&context.project, |known| {
+        let name = results.iter().find_map(|result| known.name_in(result));
+        name.map(str::to_owned)
+    })?;
+    Ok(name.map_or_else(Outcome::silent, |name| {
+        tool_errors::leaked(&name, "the output of a command that was left running")
+    }))
 }
 
 pub(crate) fn forget(context: &Context) -> Result<()> {

@@ -23,6 +23,7 @@ pub mod sessions;
 mod shown_changes;
 pub mod snapshot_settings;
 pub mod timer;
+mod tool_errors;
 mod typed_input;
 pub mod unstaged;
 

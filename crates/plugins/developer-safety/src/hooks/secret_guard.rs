@@ -11,7 +11,7 @@ use checkrein_runtime::{
 
 use crate::{
     SECRET_GUARD, before_git, committed_secrets, failed_output, guard_situation, guard_slow_output,
-    guard_verdict, left_running, shown_changes,
+    guard_verdict, left_running, shown_changes, tool_errors,
 };
 
 pub fn decide(context: &Context) -> Result<Outcome> {
@@ -46,7 +46,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
             return Ok(committed.and(mask(context, result, &known)).and(unheard));
         }
         _ if context.is_rehearsal() => {}
-        What::BeforeModel => return failed_output::before_request(context),
+        What::BeforeModel => return tool_errors::before_request(context),
         What::SessionStart(_) => {
             failed_output::prepare_shell(context)?;
             before_git::prepare_shell(context)?;
@@ -85,7 +85,7 @@ fn judge(context: &Context, call: &Call, files: &Files) -> Result<Outcome> {
             }
         }
         Tool::Other => {
-            failed_output::note_if_unseen(context);
+            tool_errors::note_if_unseen(context);
             judge.other_tool(&call.name, &call.input);
         }
         Tool::RemoveWorktree { .. }
@@ -152,7 +152,7 @@ fn check_unchangeable(context: &Context, output: &str, known: &Known) -> Outcome
     // What only looks like a token may be a test's sample, and is not worth the rest of a turn.
     if let Some(name) = known.name_in(output) {
         if context.can(Effect::Quit) {
-            return failed_output::quit(name);
+            return tool_errors::quit(context, name);
         }
         if let Err(error) = failed_output::note_unmasked(context, name) {
             context.notify_once(format!("the turn cannot be ended over a secret: {error:#}"));

@@ -46,9 +46,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
         _ => None,
     };
     if prompt.is_some() {
-        if let Some(refusal) = crate::failed_output::before_prompt(context)? {
-            return Ok(refusal);
-        }
+        crate::tool_errors::explain_at_prompt(context)?;
         // A script may start one session after another. None of them begins a turn past the limit.
         let away = away::find(&context.project)?;
         let limits = limits::all(context.loaded_settings(), None, away.as_ref());
