@@ -30,7 +30,6 @@ pub use checkrein_base::Language;
 pub use checkrein_base::text::listed;
 pub use invocation::{Access, Channel, Invocation, Place, Redirection, Script, Selection};
 pub use options::Options;
-pub use programs::is_builtin;
 pub use stream::Stream;
 pub use walk::is_cmdlet;
 

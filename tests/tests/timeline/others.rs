@@ -836,3 +836,49 @@ fn rows_that_went_with_the_agents_database_are_not_dropped_in_silence() {
     agent.turn(&["rm app.db"]);
     assert_has!(refused(&sandbox, &["undo", "--to", "1"]), "app.db");
 }
+
+#[test]
+fn work_that_the_agent_stashed_and_fetched_itself_stays_whatever_the_person_does_next() {
+    for fetch in ["git stash pop -q", "git stash apply -q"] {
+        for next in [
+            "echo later >> lines",
+            "echo later >> draft",
+            "git stash clear",
+            "git stash clear; echo later >> lines",
+        ] {
+            let sandbox = with_lines();
+            sandbox.sh("git add -A; git commit -qm lines --allow-empty; sed -i s/2/mine/ lines; echo mine > draft");
+            sandbox
+                .agent("one")
+                .turn(&["git stash -qu", fetch, "touch made"]);
+            sandbox.sh(next);
+            let before = sandbox.sh("cat lines draft");
+            undo(&sandbox);
+            assert_eq!(sandbox.sh("cat lines draft"), before, "{fetch}; {next}");
+            assert!(!sandbox.exists("made"));
+        }
+    }
+}
+
+#[test]
+fn a_stash_or_a_branch_that_the_person_deleted_as_redundant_comes_back() {
+    let stash = "echo mine > draft; git stash -qu";
+    let branch = "git checkout -qb mine; echo mine > draft; git add -A; git commit -qm mine; git checkout -q main";
+    for (own, call, tidy, fetch) in [
+        (
+            stash, "git stash apply -q", "git stash drop -q", "git stash pop -q",
+        ),
+        (
+            branch, "git merge -q mine", "git branch -qd mine", "git checkout -q mine",
+        ),
+    ] {
+        let sandbox = Sandbox::repository();
+        sandbox.sh(own);
+        sandbox.agent("one").turn(&[call]);
+        sandbox.sh(tidy);
+        assert_has!(undo(&sandbox), "is back");
+        assert!(!sandbox.exists("draft"));
+        sandbox.sh(fetch);
+        assert_eq!(sandbox.read("draft"), "mine\n");
+    }
+}

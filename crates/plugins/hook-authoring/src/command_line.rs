@@ -17,6 +17,13 @@ const INTERPRETERS: &[&str] = &[
     "sh", "bash", "dash", "zsh", "node", "bun", "deno", "tsx", "python", "ruby", "perl", "php",
     "pwsh", "uv", "source", ".",
 ];
+const BUILTINS: &[&str] = &[
+    ".", ":", "[", "[[", "alias", "break", "builtin", "cd", "command", "continue", "declare",
+    "echo", "eval", "exec", "exit", "export", "false", "getopts", "hash", "kill", "let", "local",
+    "mapfile", "popd", "printf", "pushd", "pwd", "read", "readonly", "return", "set", "shift",
+    "shopt", "source", "test", "time", "trap", "true", "type", "typeset", "ulimit", "umask",
+    "unset", "wait",
+];
 
 /// A program or a script that a command would start.
 pub(crate) struct Target {
@@ -111,7 +118,7 @@ pub(crate) fn targets(
         let script = script(invocation);
         let mut named = vec![
             (
-                Some(program).filter(|name| !checkrein_shell::is_builtin(name)),
+                Some(program).filter(|name| !listed(BUILTINS, name)),
                 !is_interpreted,
             ),
             (script, false),

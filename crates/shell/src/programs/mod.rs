@@ -169,15 +169,3 @@ fn shell(arguments: &[String]) -> Option<Launch> {
         ..work.into()
     })
 }
-
-/// Whether a shell runs this itself, so that there need be no program of that name.
-pub fn is_builtin(name: &str) -> bool {
-    const BUILTINS: &[&str] = &[
-        ".", ":", "[", "[[", "alias", "break", "builtin", "cd", "command", "continue", "declare",
-        "echo", "eval", "exec", "exit", "export", "false", "getopts", "hash", "kill", "let",
-        "local", "mapfile", "popd", "printf", "pushd", "pwd", "read", "readonly", "return", "set",
-        "shift", "shopt", "source", "test", "time", "trap", "true", "type", "typeset", "ulimit",
-        "umask", "unset", "wait",
-    ];
-    BUILTINS.contains(&name)
-}

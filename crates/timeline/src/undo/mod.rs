@@ -18,6 +18,7 @@ mod set_facts;
 mod stashed;
 mod swept;
 mod switches;
+mod tidied;
 mod worktrees;
 mod write;
 
@@ -167,6 +168,7 @@ impl Timeline {
             }
             self.plan_repositories(&mut plan)?;
             self.plan_files(&mut plan)?;
+            self.bring_back_tidied(&mut plan)?;
             self.check_branches(&mut plan)?;
             let has_rest = plan.steps.iter().any(|step| !step.left_alone.is_empty());
             ensure!(

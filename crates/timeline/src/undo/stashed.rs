@@ -40,10 +40,7 @@ impl<'a> Stashing<'a> {
         let made = &after - &before;
         let is_later = |later: &&Step| later.stands() && later.number > step.number;
         let later = Vec::from_iter(plan.others().filter(is_later));
-        let pops_it = |later: &&Step| {
-            stashes(later)
-                .is_some_and(|(_, [before, after])| !(&before - &after).is_disjoint(&made))
-        };
+        let pops_it = |later: &&Step| takes_off(later, &made);
         Some(Self {
             top,
             repository: checkout_at(top).and_then(|checkout| checkout.repository().ok()),
@@ -60,15 +57,14 @@ impl<'a> Stashing<'a> {
         last.is_some_and(|(_, [_, after])| self.made.is_subset(&after))
     }
 
-    /// For each stash, the file in the commit that it was made on, and in the stash.
+    /// As [`versions_in`], for each stash.
     fn versions(&self, path: &Path) -> impl Iterator<Item = [Option<Id>; 2]> {
         self.made.iter().filter_map(move |stash| {
-            let stash = commit_named(self.repository.as_ref()?, stash.split(' ').next()?)?;
-            let path = path.strip_prefix(self.top).ok()?;
-            // A third parent has the untracked files.
-            let untracked = || version_in(&stash.parent(2).ok()?, path);
-            let kept = version_in(&stash, path).or_else(untracked);
-            Some([version_in(&stash.parent(0).ok()?, path), kept])
+            versions_in(
+                self.repository.as_ref()?,
+                stash,
+                path.strip_prefix(self.top).ok()?,
+            )
         })
     }
 }
@@ -136,7 +132,7 @@ impl Timeline {
         }
         let names = text::list(left.keys().map(|path| self.shown(path)), 5);
         plan.notes.extend((!left.is_empty()).then(|| {
-            format!("The uncommitted work in {names} stays in the stash. Switch back, and `git stash pop` gets it.")
+            format!("The uncommitted work in {names} stays in the stash. Commit this undo and switch back, and `git stash pop` gets it.")
         }));
         plan.left_in_stash.extend(left);
     }
@@ -159,6 +155,8 @@ impl Timeline {
                 continue;
             };
             let Stashing { later, pops, .. } = &stashing;
+            let own = Vec::from_iter(plan.steps.iter().filter(|own| own.number > step.number));
+            let is_fetched_by_steps = own.iter().any(|own| takes_off(own, &stashing.made));
             let is_stashed = |change: &Change| {
                 let sides = [change.before, change.after].map(|entry| entry.map(|entry| entry.id));
                 let mut versions = stashing.versions(&change.path);
@@ -167,18 +165,18 @@ impl Timeline {
             for change in &step.files {
                 let since = |steps: &[&Step]| {
                     let changes = steps.iter().flat_map(|step| &step.files);
-                    Vec::from_iter(
-                        changes
-                            .filter(|other| other.path == change.path)
-                            .map(|other| other.after),
-                    )
+                    let changes = changes.filter(|other| other.path == change.path);
+                    Vec::from_iter(changes.map(|other| other.after))
                 };
-                let is_back = || {
-                    !pops.is_empty()
-                        || since(later)
-                            .into_iter()
-                            .any(|now| self.has_the_work(change, now))
-                };
+                let has_the_work =
+                    |now: &Option<Entry>| *now == change.before || self.has_the_work(change, *now);
+                // What the steps fetched themselves is taken back with them, and so must be put back.
+                if is_fetched_by_steps && !since(&own).is_empty()
+                    || since(&own).iter().any(has_the_work)
+                {
+                    continue;
+                }
+                let is_back = || !pops.is_empty() || since(later).iter().any(has_the_work);
                 let has_come_back = change.after.is_none() && !since(pops).is_empty();
                 if has_come_back || is_back() && is_stashed(change) {
                     unstashed.insert((step.number, change.path.clone()));
@@ -197,8 +195,13 @@ impl Timeline {
     }
 }
 
+/// Whether `step` popped or dropped any of `made`.
+fn takes_off(step: &Step, made: &HashSet<String>) -> bool {
+    stashes(step).is_some_and(|(_, [before, after])| !(&before - &after).is_disjoint(made))
+}
+
 /// The repository whose stash `step` changed, and that stash's entries before and after.
-fn stashes(step: &Step) -> Option<(&Path, [HashSet<String>; 2])> {
+pub(super) fn stashes(step: &Step) -> Option<(&Path, [HashSet<String>; 2])> {
     let git = step.git.iter().find(|git| git.fact == Fact::Stash)?;
     let entries = [&git.before, &git.after].map(|list| {
         list.iter()
@@ -207,4 +210,17 @@ fn stashes(step: &Step) -> Option<(&Path, [HashSet<String>; 2])> {
             .collect()
     });
     Some((&git.repository, entries))
+}
+
+/// The file in the commit that `stash` was made on, and in the stash.
+pub(super) fn versions_in(
+    repository: &Repository,
+    stash: &str,
+    path: &Path,
+) -> Option<[Option<Id>; 2]> {
+    let stash = commit_named(repository, stash.split(' ').next()?)?;
+    // A third parent has the untracked files.
+    let untracked = || version_in(&stash.parent(2).ok()?, path);
+    let kept = version_in(&stash, path).or_else(untracked);
+    Some([version_in(&stash.parent(0).ok()?, path), kept])
 }
