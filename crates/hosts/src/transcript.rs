@@ -136,6 +136,7 @@ pub(crate) struct Format {
     pub answered_at: fn(&Path, &str, SystemTime) -> Option<SystemTime>,
     pub is_over_in_background: fn(&Path, &str) -> bool,
     pub unheard_errors: fn(&Path) -> Vec<String>,
+    pub is_fork_of: fn(&Path, &Path) -> bool,
     pub results: fn(&Path, DateTime<Utc>) -> Vec<String>,
     pub last_words: fn(&Path, DateTime<Utc>) -> Option<String>,
     pub answer_at_stop: fn(&Path, DateTime<Utc>, Duration) -> Option<AnswerAtStop>,
@@ -191,6 +192,11 @@ pub fn is_over_in_background(transcript: &Path, call: &str) -> bool {
 /// Whether a call is recorded as refused before it began, as at a permission prompt.
 pub fn never_ran(transcript: &Path, call: &str) -> bool {
     (Format::of(transcript).never_ran)(transcript, call)
+}
+
+/// Whether the session began as a copy of the one with the transcript `other`, and so may have its unheard errors.
+pub fn is_fork_of(transcript: &Path, other: &Path) -> bool {
+    (Format::of(transcript).is_fork_of)(transcript, other)
 }
 
 /// Puts what `change` gives for a line in its place. It is padded to the same length, since the host has the file open and

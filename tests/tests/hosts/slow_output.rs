@@ -384,6 +384,42 @@ fn so_is_codex() {
 }
 
 #[test]
+fn a_copy_of_a_codex_session_has_the_errors_that_it_has_not_sent() {
+    let sandbox = Sandbox::repository();
+    sandbox.write(".env", format!("API_KEY={VALUE}\n"));
+    let failed =
+        json!({"payload": {"item": {"type": "McpToolCall", "status": "failed", "error": VALUE}}});
+    sandbox
+        .write(
+            "../rollout-one.jsonl",
+            format!("{{\"id\":\"one\"}}\n{failed}\n"),
+        )
+        .write(
+            "../rollout-fork.jsonl",
+            r#"{"id":"fork","forked_from_id":"one"}"#,
+        )
+        .write("../rollout-other.jsonl", r#"{"id":"other"}"#);
+    // With no process named, the hook closes none, and records the leak.
+    let fire = |event: &str, session: &str| {
+        let file = sandbox.path(format!("../rollout-{session}.jsonl"));
+        let payload = json!({
+            "cwd": sandbox.project, "session_id": session, "transcript_path": file.exists().then_some(file),
+            "tool_name": "mcp__shop__orders", "tool_input": {},
+        });
+        let mut hook = sandbox.command(checkrein_tests::binaries().join("secret-guard"));
+        hook.args(["codex", event]);
+        checkrein_tests::Ran::of(&mut hook, payload.to_string().as_bytes()).success();
+    };
+    fire("PreToolUse", "one");
+    for session in ["other", "fork", "side"] {
+        fire("PreModelRequest", session);
+    }
+    let journal = sandbox.journal();
+    let sessions = Vec::from_iter(journal.iter().map(|entry| &entry["session"]));
+    assert_eq!(sessions, ["fork", "side"]);
+}
+
+#[test]
 fn where_copilot_cannot_be_closed_the_person_is_told_of_such_an_error() {
     let sandbox = Sandbox::repository();
     sandbox.write(".env", format!("API_KEY={VALUE}\n"));

@@ -23,6 +23,7 @@ pub(crate) const FORMAT: Format = Format {
     answered_at: |_, _, _| None,
     is_over_in_background: |_, _| false,
     unheard_errors: |_| Vec::new(),
+    is_fork_of: |_, _| false,
     results: |_, _| Vec::new(),
     last_words,
     answer_at_stop: |_, _, _| None,

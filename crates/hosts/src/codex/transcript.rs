@@ -26,6 +26,7 @@ pub(crate) const FORMAT: Format = Format {
     never_ran: |_, _| false,
     is_over_in_background: |_, _| false,
     unheard_errors,
+    is_fork_of,
     results: |_, _| Vec::new(),
     last_words,
     answer_at_stop: |_, _, _| None,
@@ -81,14 +82,24 @@ fn completes(line: &Value, call: &str) -> bool {
     line["payload"]["type"] == "item_completed" && line["payload"]["item"]["id"] == call
 }
 
-/// Whether the session has a screen. Its first line, which is long, starts by naming its program.
-pub(super) fn is_interactive(transcript: &Path) -> bool {
+/// A text among the facts with which its first line, which is long, starts.
+fn fact(transcript: &Path, key: &str) -> Option<String> {
     let mut start = Vec::new();
-    let file = fs_err::File::open(transcript);
-    let _ = file.and_then(|file| file.take(4 << 10).read_to_end(&mut start));
+    let file = fs_err::File::open(transcript).ok()?;
+    file.take(4 << 10).read_to_end(&mut start).ok()?;
     let start = String::from_utf8_lossy(&start);
-    let program = start.split_once(r#""originator":""#).map(|(_, rest)| rest);
+    let (_, rest) = start.split_once(&format!(r#""{key}":""#))?;
+    Some(rest.split('"').next()?.to_owned())
+}
+
+/// Whether the session has a screen.
+pub(super) fn is_interactive(transcript: &Path) -> bool {
+    let program = fact(transcript, "originator");
     program.is_some_and(|name| !name.starts_with("codex_exec") && !name.starts_with("codex_sdk"))
+}
+
+fn is_fork_of(transcript: &Path, other: &Path) -> bool {
+    fact(transcript, "forked_from_id").is_some_and(|id| Some(id) == fact(other, "id"))
 }
 
 pub(super) fn early_end(transcript: &Path) -> Option<EarlyEnd> {

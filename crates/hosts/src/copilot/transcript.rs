@@ -30,6 +30,7 @@ pub(crate) const FORMAT: Format = Format {
     never_ran: |_, _| false,
     is_over_in_background: super::commands::is_over,
     unheard_errors: |_| Vec::new(),
+    is_fork_of: |_, _| false,
     results,
     last_words,
     answer_at_stop,

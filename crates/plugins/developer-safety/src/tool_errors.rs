@@ -1,15 +1,19 @@
 //! Keeps a secret in an MCP tool's error from the model, on a host that lets no hook change that error or end the turn.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use anyhow::Context as _;
 use checkrein_guard::secrets::{Known, MASK_START};
 use checkrein_hosts::transcript;
-use checkrein_runtime::state::Record;
+use checkrein_runtime::state::{Folder, Record};
 use checkrein_runtime::{Context, Deed, Effect, Outcome, Result};
 
 /// Why the session was closed, until the person has been told in it.
 const CLOSED: Record<String> = Record::new("closed-over-a-secret");
+/// The transcripts of the project's latest sessions that have called such a tool, each with its host's process.
+const CALLERS: Record<Vec<(PathBuf, Option<u32>)>> = Record::new("tool-callers");
+const MOST_CALLERS: usize = 8;
 
 pub(crate) fn quit(context: &Context, name: &str) -> Outcome {
     let reason = format!(
@@ -26,10 +30,18 @@ pub(crate) fn quit(context: &Context, name: &str) -> Outcome {
 
 /// The last moment to act on an error that the host has shown to no hook.
 pub(crate) fn before_request(context: &Context) -> Result<Outcome> {
-    let Some(file) = context.event.transcript.as_deref() else {
-        return Ok(Outcome::silent());
-    };
-    let errors = transcript::unheard_errors(file);
+    let own = context.event.transcript.as_deref();
+    let mut errors = own.map_or(Vec::new(), transcript::unheard_errors);
+    // The person may copy a session while it waits for a slow call, before it gets to its own next request.
+    for (other, process) in Folder::project(context.project.main_root())?.read(&CALLERS)? {
+        // A side conversation keeps no transcript, and runs in the process of the one that it copies.
+        let may_be_a_copy = own.map_or(process == context.event.host_process, |own| {
+            transcript::is_fork_of(own, &other)
+        });
+        if may_be_a_copy {
+            errors.extend(transcript::unheard_errors(&other));
+        }
+    }
     if errors.is_empty() {
         return Ok(Outcome::silent());
     }
@@ -37,7 +49,7 @@ pub(crate) fn before_request(context: &Context) -> Result<Outcome> {
         match errors.iter().find_map(|error| known.name_in(error)) {
             None => Outcome::silent(),
             Some(name) if context.can(Effect::Quit) => {
-                if let Err(error) = blot_out(file, known) {
+                if let Some(Err(error)) = own.map(|file| blot_out(file, known)) {
                     context.notify_once(format!("do not resume or fork this session: {error:#}"));
                 }
                 quit(context, name)
@@ -81,10 +93,29 @@ pub(crate) fn leaked(name: &str, place: &str) -> Outcome {
 }
 
 /// Only a transcript would show the error of this call.
-pub(crate) fn note_if_unseen(context: &Context) {
-    if context.event.transcript.is_none() && context.host_honours(Effect::Quit) {
-        context.notify_once(
-            "this session keeps no transcript, so a secret in an MCP tool's error would reach the model.".to_owned(),
-        );
+pub(crate) fn before_call(context: &Context) {
+    if !context.host_honours(Effect::Quit) || context.is_rehearsal() {
+        return;
     }
+    if let Err(error) = note_caller(context) {
+        context.notify_once(format!(
+            "a secret in an MCP tool's error may reach the model: {error:#}"
+        ));
+    }
+}
+
+fn note_caller(context: &Context) -> Result<()> {
+    let file = context.event.transcript.clone();
+    let caller = (
+        file.context("this session keeps no transcript")?,
+        context.event.host_process,
+    );
+    let folder = Folder::project(context.project.main_root())?;
+    if folder.read(&CALLERS)?.contains(&caller) {
+        return Ok(());
+    }
+    folder.update(&CALLERS, |callers| {
+        callers.insert(0, caller);
+        callers.truncate(MOST_CALLERS);
+    })
 }
