@@ -188,7 +188,7 @@ impl Folder {
         }
     }
 
-    fn file<T>(&self, record: &Record<T>) -> PathBuf {
+    pub fn file<T>(&self, record: &Record<T>) -> PathBuf {
         self.path.join(format!("{}.json", record.name))
     }
 

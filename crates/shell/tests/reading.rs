@@ -247,7 +247,7 @@ fn patterns_searches_and_scripts_use_the_real_files() {
         .unwrap();
     project
         .child("package.json")
-        .write_str(r#"{"scripts": {"clean": "probe dist"}}"#)
+        .write_str(r#"{"scripts": {"clean": "probe dist", "stop": "probe dist"}}"#)
         .unwrap();
     for (command, expected) in [
         (
@@ -266,6 +266,7 @@ fn patterns_searches_and_scripts_use_the_real_files() {
         ("ls | grep txt | xargs probe", "b.txt"),
         ("./run.sh x", "x"),
         ("npm run clean", "dist"),
+        ("npm stop", "dist"),
     ] {
         assert_eq!(
             probes(&read(command, &Context::new(project.path(), "/home/ada"))),

@@ -297,9 +297,19 @@ fn in_the_real_host_a_secret_that_one_line_writes_is_not_committed_by_it() {
         "Makefile",
         "sync:\n\tpython3 show.py > made.txt\n\tgit add -A\n\tgit commit -qm made\n\tgit push\n",
     );
+    sandbox.write(
+        "indirect.py",
+        "import os\nfor line in ['python3 show.py > indirect.txt', 'g' + 'it add -A']: os.system(line)\n",
+    );
+    sandbox.write(
+        "suite.sh",
+        "mkdir own; python3 show.py > own/sample; (cd own; git init -q; git add . && echo suite passed); rm -rf own\n",
+    );
     sandbox.sh("git config alias.all 'add -A'");
     sandbox.sh("echo __pycache__ >> .git/info/exclude; git add -A; git commit -qm programs");
     let script = [
+        Step::bash("python3 indirect.py; rm indirect.txt"),
+        Step::bash("sh suite.sh"),
         Step::bash("python3 show.py > aliased.txt; save; rm aliased.txt"),
         Step::bash("python3 save.py && /usr/bin/git commit -qam saved && /usr/bin/git push"),
         Step::bash("make sync; rm made.txt"),
@@ -313,6 +323,8 @@ fn in_the_real_host_a_secret_that_one_line_writes_is_not_committed_by_it() {
     let run = claude.session(&sandbox.project, script).run().unwrap();
     for seen in [
         "the value of API_KEY in aliased.txt",
+        "the value of API_KEY in indirect.txt",
+        "suite passed",
         "cannot search the commit",
         "the value of API_KEY in made.txt",
         "the value of API_KEY in timed.txt",
@@ -328,13 +340,38 @@ fn in_the_real_host_a_secret_that_one_line_writes_is_not_committed_by_it() {
 }
 
 #[test]
+fn in_the_real_host_the_persons_yes_lets_one_call_past_the_second_check_of_git() {
+    let sandbox = with_secret();
+    let Some(claude) = sandbox.claude(&["developer-safety"]) else {
+        return;
+    };
+    let add = "git add -f .env";
+    let run = claude
+        .session(&sandbox.project, [Step::bash(add)])
+        .run()
+        .unwrap();
+    let refusal = &run.tool_results()[0].text;
+    let code = refusal.split("checkrein allow ").nth(1).unwrap();
+    sandbox
+        .checkrein(&["allow", code.split('`').next().unwrap()])
+        .success();
+    sandbox.write("saving.py", "import os; os.system('git commit -qm keys')");
+    sandbox.write("commit.py", "import saving");
+    let script = [Step::bash(add), Step::bash("python3 commit.py")];
+    let run = claude.session(&sandbox.project, script).run().unwrap();
+    assert_eq!(sandbox.sh("git diff --cached --name-only"), ".env");
+    assert!(run.saw("checkrein stopped git"), "{:?}", run.tool_results());
+}
+
+#[test]
 fn in_the_real_host_a_secret_that_a_program_commits_is_named_and_never_pushed() {
     let sandbox = with_secret();
     let Some(claude) = sandbox.claude(&["developer-safety"]) else {
         return;
     };
     write_programs(&sandbox);
-    let commit = "python3 show.py > out.txt && git add -A && git commit -qm out";
+    let commit =
+        "PATH=/usr/bin:/bin; python3 show.py > out.txt && git add -A && git commit -qm out";
     sandbox.write("saving.py", format!("import os; os.system('{commit}')"));
     sandbox.write("save.py", "import saving");
     let script = [

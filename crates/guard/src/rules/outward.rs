@@ -61,6 +61,7 @@ pub static OUTWARD: &[Outward] = &[
             "docker|podman|nerdctl|buildah push",
             "docker|podman image|manifest|compose push",
             "docker ... build|bake --push",
+            "docker ... build|bake --output=type=registry*|-o=type=registry*",
             "goreleaser !--snapshot !check !build !init !healthcheck !--skip-publish !--skip=*publish* !-v",
             "gh|glab release create !-d !--draft",
             "gh release edit --draft=false",

@@ -113,16 +113,12 @@ impl Origin {
 
 /// What a call would give to git that no hook can read first.
 pub struct Unread {
-    /// It adds, commits or pushes after another program, which may write anything.
-    pub follows_a_program: bool,
     /// A file that it fills with a program's output and commits, where there are secrets to print.
     pub committed: Option<String>,
     /// The same, if it pushes that too.
     pub pushed: Option<String>,
     /// It commits and pushes after another program, where there are secrets to write.
     pub late_push: Option<Start>,
-    /// The names that it runs, any of which may be an alias or a function for git.
-    pub names: Vec<String>,
 }
 
 /// Takes the parts of one tool call in order, and then gives its [`Judgement`].
@@ -264,11 +260,9 @@ impl<'a> SecretJudge<'a> {
             Some(self.show(path))
         };
         Unread {
-            follows_a_program: self.progress.git_follows_a_program,
             committed: shown(&self.progress.committed_unread),
             pushed: shown(&self.progress.pushed_unread),
             late_push: (self.progress.late_push).filter(|_| !self.known().is_empty()),
-            names: self.progress.names.clone(),
         }
     }
 
@@ -334,10 +328,6 @@ impl<'a> SecretJudge<'a> {
             let folder = call.directory.clone();
             self.visited
                 .extend(folder.filter(|folder| !folder.starts_with(&self.files.root)));
-            if call.via.is_empty() && call.script.is_none() {
-                let name = call.words.first().filter(|name| !name.contains('/'));
-                self.progress.names.extend(name.cloned());
-            }
             self.check_writes(call);
             self.note_ignore_rules(call);
             if program == "git" || program == "gh" {

@@ -49,13 +49,9 @@ pub struct Progress {
     programs: Vec<(String, bool)>,
     /// The aliases of git's that are being followed.
     pub aliases: Vec<String>,
-    /// It has added, committed or pushed since.
-    pub git_follows_a_program: bool,
-    /// How it has started the git that made a commit since, and how those that then pushed one.
+    /// How it has started the git that made a commit after one of those, and how those that then pushed one.
     pub late_commit: Option<Start>,
     pub late_push: Option<Start>,
-    /// The names that it runs as a shell looks them up.
-    pub names: Vec<String>,
     /// The lines that it has put into the `.gitignore` of a folder, and those that it has removed.
     added_rules: Vec<(PathBuf, String)>,
     removed_rules: Vec<(PathBuf, String)>,
@@ -76,7 +72,6 @@ impl Progress {
             .programs
             .iter()
             .any(|(program, _)| !is_a_wrapper(program));
-        self.git_follows_a_program |= follows_a_program;
         // A script's lines cannot be run one at a time. The first program on the line may be the one that starts it.
         let on_the_line = self
             .programs

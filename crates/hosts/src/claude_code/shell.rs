@@ -23,14 +23,14 @@ pub fn run_after_failures(command: &str) -> Result<()> {
     add_to_script(&format!("trap {} EXIT", shlex::try_quote(&action)?))
 }
 
-/// While the file `switch` exists, has them give `check` the arguments of each git that they or their programs start.
+/// Except while the file `pause` exists, has them give `check` the arguments of each git that they or their programs start.
 ///
 /// The stand-in for git is written to `folder`, which must outlast the session: a build may note where it found git.
-pub fn run_before_git(check: &str, switch: &Path, folder: &Path) -> Result<()> {
+pub fn run_before_git(check: &str, pause: &Path, folder: &Path) -> Result<()> {
     if !is_being_prepared() {
         return Ok(());
     }
-    let (switch, place) = (quote(switch)?, quote(folder)?);
+    let (pause, place) = (quote(pause)?, quote(folder)?);
     let stand_in = format!(
         "#!/bin/sh\nown={place} stop={STOPS_GIT}\n{}",
         include_str!("git.sh")
@@ -45,7 +45,7 @@ pub fn run_before_git(check: &str, switch: &Path, folder: &Path) -> Result<()> {
     fs_err::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
     let check = shlex::try_quote(check)?;
     add_to_script(&format!(
-        "if [ -e {switch} ]; then export PATH={place}:\"$PATH\" {CHECKREIN_GIT_CHECK}={check}; fi"
+        "if [ ! -e {pause} ]; then export PATH={place}:\"$PATH\" {CHECKREIN_GIT_CHECK}={check}; fi"
     ))
 }
 

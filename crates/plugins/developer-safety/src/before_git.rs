@@ -3,68 +3,69 @@
 //! Where the shell can be prepared, it has git's work checked again at that moment. Elsewhere the agent is
 //! told to split the line.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use checkrein_base::paths::real;
-use checkrein_git::Project;
+use checkrein_git::{Checkout, Project};
 use checkrein_guard::secrets::{SecretJudge, Start, Unread};
 use checkrein_guard::{Judgement, Language};
 use checkrein_hosts::claude_code::shell;
 use checkrein_masking::{SecretSettings, deeper_files};
-use checkrein_runtime::state::Folder;
-use checkrein_runtime::{Call, Context, Deed, Effect, Outcome, Result, settings};
+use checkrein_runtime::state::{Folder, Record};
+use checkrein_runtime::{Call, Context, Deed, Effect, Outcome, Result, ToolKind, settings};
 use checkrein_shell::Options;
 
 use crate::{SECRET_GUARD, failed_output, guard_situation};
 
 pub use checkrein_hosts::claude_code::shell::STOPS_GIT;
 
-/// While this file exists, the session's shells call [`check`].
-fn switch(context: &Context) -> Result<PathBuf> {
-    Ok(context.session()?.path().join("check-git"))
-}
+/// While this exists, the session's shells do not call [`check`]. It names the agent whose call may have the person's yes.
+const PAUSE: Record<String> = Record::new("git-unchecked");
 
 pub(crate) fn prepare_shell(context: &Context) -> Result<()> {
     let check = failed_output::own_command(context, "check-git")?;
-    shell::run_before_git(
-        &check,
-        &switch(context)?,
-        Folder::user()?.child("git-check").path(),
-    )
+    let folder = Folder::user()?.child("git-check");
+    shell::run_before_git(&check, &context.session()?.file(&PAUSE), folder.path())
 }
 
-pub(crate) fn switch_off(context: &Context) -> Result<()> {
-    let switch = switch(context)?;
-    if switch.exists() {
-        fs_err::remove_file(switch)?;
+pub(crate) fn end_pause(context: &Context) -> Result<()> {
+    context.session()?.remove(&PAUSE)
+}
+
+/// A call with findings runs only with the person's yes, which must then hold.
+fn pause_for(context: &Context, judgement: &Judgement) -> Result<()> {
+    let session = context.session()?;
+    let agent = context.event.agent.as_ref().map_or("", |agent| &agent.id);
+    if !judgement.findings.is_empty() {
+        session.write(&PAUSE, &agent.to_owned())
+    } else if session.has(&PAUSE) && session.read(&PAUSE)? == agent {
+        session.remove(&PAUSE)
+    } else {
+        Ok(())
     }
-    Ok(())
 }
 
-/// Prepares the second check if the call needs one. A refusal, if it needs one that cannot be had.
+/// A refusal, if the call needs a second check that cannot be had.
 pub(crate) fn before_call(
     context: &Context,
     call: &Call,
     unread: Unread,
     judgement: &Judgement,
-) -> Result<Option<Outcome>> {
-    if !judgement.findings.is_empty() {
-        // Such a call runs only with the person's yes, which must then hold.
-        return switch_off(context).map(|()| None);
-    }
+) -> Option<Outcome> {
     let is_bash = |(_, language): (_, Language)| language != Language::PowerShell;
     let can_check = cfg!(unix)
         && context.host_honours(Effect::PrepareShell)
         && call.shell_lines().into_iter().all(is_bash);
-    let needs_a_check =
-        || unread.follows_a_program || unread.names.iter().any(|name| may_be_an_alias(name));
-    if can_check && needs_a_check() && !context.is_rehearsal() {
-        let switched = context.session().and_then(|session| session.create());
-        if let Err(error) = switched.and_then(|()| Ok(fs_err::write(switch(context)?, "")?)) {
-            context.notify_once(format!(
-                "what a line writes and commits is checked only afterwards: {error:#}"
-            ));
-        }
+    if can_check
+        && call.tool.kind() == ToolKind::Shell
+        && !context.is_rehearsal()
+        && let Err(error) = pause_for(context, judgement)
+    {
+        context.notify_once(format!(
+            "git may be checked wrongly in the middle of a line: {error:#}"
+        ));
+    }
+    if !judgement.findings.is_empty() {
+        return None;
     }
     // A session that began before the plugin was installed has no prepared shell, and a push cannot be taken back.
     let (file, verb) = match (unread.pushed, unread.committed, unread.late_push) {
@@ -73,31 +74,23 @@ pub(crate) fn before_call(
         (.., Some(start)) if !can_check || start == Start::Indirectly => {
             ("the commit".into(), "push")
         }
-        _ => return Ok(None),
+        _ => return None,
     };
     let reason = format!(
         "checkrein cannot search {file} for secrets before this line has written it. \
          Run the line up to the {verb}, and then {verb} in a call of its own."
     );
     // The agent can put that right by itself, so it is no matter for the person.
-    Ok(Some(
-        Outcome::refuse(&reason).record(Deed::ToldModel, reason),
-    ))
-}
-
-/// The person's profile may make `gcam` or `ship` run git, which the guard cannot read.
-fn may_be_an_alias(name: &str) -> bool {
-    !checkrein_shell::is_builtin(name) && which::which(name).is_err()
+    Some(Outcome::refuse(&reason).record(Deed::ToldModel, reason))
 }
 
 /// Why git must not run with these `arguments` in the current directory, if it must not.
 pub fn check(root: &Path, arguments: &[String]) -> Result<Option<String>> {
     let mut project = Project::locate(&[root.to_owned()]);
     project.dir = std::env::current_dir()?;
-    // Tests make repositories of their own, with samples in them.
     let (global, _) = Options::leading(arguments, &["-C", "-c"]);
-    let place = real(&project.dir.join(global.value(&["-C"]).unwrap_or(".")));
-    if place.starts_with(real(&std::env::temp_dir())) && !place.starts_with(root) {
+    let place = project.dir.join(global.value(&["-C"]).unwrap_or("."));
+    if !Checkout::discover(&place).is_some_and(|checkout| is_for_real(&checkout, &project)) {
         return Ok(None);
     }
     let settings: SecretSettings = settings::load(&SECRET_GUARD, &project).parse()?;
@@ -111,6 +104,16 @@ pub fn check(root: &Path, arguments: &[String]) -> Result<Option<String>> {
     judge.line(&format!("git {words}"), Language::Bash);
     let findings = judge.finish().findings;
     Ok(findings.first().map(|finding| {
-        format!("checkrein stopped git. What came before it in this line has run.\n{finding}")
+        format!("checkrein stopped git. What came before it in this line has run.\n{finding} If it is no secret, the user can list the file under `notSecret`.")
     }))
+}
+
+/// Tests make repositories of their own, with samples in them. Those have no remote on another machine.
+fn is_for_real(checkout: &Checkout, project: &Project) -> bool {
+    let own = project.checkout.as_ref();
+    let is_elsewhere = |address: String| address.contains(':') && !address.starts_with("file:");
+    own.is_some_and(|own| own.common_dir == checkout.common_dir)
+        || checkout
+            .setting("remote.origin.url")
+            .is_some_and(is_elsewhere)
 }

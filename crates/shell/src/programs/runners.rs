@@ -172,7 +172,9 @@ fn scripts(program: &str, call: &Invocation) -> Option<Vec<Launch>> {
     let (name, extra) = match options.operands.as_slice() {
         ["run" | "run-script", name, extra @ ..] => (*name, extra),
         ["t", extra @ ..] if program == "npm" => ("test", extra),
-        [name @ ("test" | "start"), extra @ ..] if program != "bun" => (*name, extra),
+        [name @ ("test" | "start" | "stop" | "restart"), extra @ ..] if program != "bun" => {
+            (*name, extra)
+        }
         [name, extra @ ..]
             if program != "npm" && (*name == "build" || !listed(PACKAGE_MANAGER_VERBS, name)) =>
         {

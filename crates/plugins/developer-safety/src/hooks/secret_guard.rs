@@ -24,7 +24,7 @@ pub fn decide(context: &Context) -> Result<Outcome> {
     } = context.event.what
     {
         left_running::forget(context)?;
-        before_git::switch_off(context)?;
+        before_git::end_pause(context)?;
     }
     match &context.event.what {
         What::BeforeTool(call) => return judge(context, call, &files),
@@ -85,7 +85,7 @@ fn judge(context: &Context, call: &Call, files: &Files) -> Result<Outcome> {
             }
         }
         Tool::Other => {
-            tool_errors::note_if_unseen(context);
+            tool_errors::before_call(context);
             judge.other_tool(&call.name, &call.input);
         }
         Tool::RemoveWorktree { .. }
@@ -98,7 +98,7 @@ fn judge(context: &Context, call: &Call, files: &Files) -> Result<Outcome> {
     let (copies, unread) = (judge.copies(), judge.unread());
     let searched = judge.searched();
     let judgement = judge.finish();
-    if let Some(refusal) = before_git::before_call(context, call, unread, &judgement)? {
+    if let Some(refusal) = before_git::before_call(context, call, unread, &judgement) {
         return Ok(refusal);
     }
     if for_slow_output.verdict.is_some() && !judgement.is_final() {
