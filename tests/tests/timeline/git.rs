@@ -1025,3 +1025,31 @@ fn stashed_work_is_not_put_on_the_branch_where_an_undo_must_stay() {
         assert_eq!(sandbox.sh("tail -1 lines; cat draft"), "unfinished\nmine");
     }
 }
+
+#[test]
+fn the_advice_for_work_that_the_person_has_committed_can_be_followed() {
+    let sandbox = Sandbox::repository();
+    sandbox.agent("one").turn(&["echo agent >> README.md"]);
+    sandbox.sh("git commit -qam mine");
+    assert_has!(undo(&sandbox), "Commit what this undo has changed");
+    assert_eq!(
+        sandbox.sh("git commit -qam back; git show HEAD:README.md"),
+        "readme"
+    );
+}
+
+#[test]
+fn settings_of_git_that_both_changed_are_merged_and_a_bisection_ends() {
+    let sandbox = Sandbox::repository();
+    sandbox.sh("git remote add origin ../first.git");
+    let calls = [
+        "git remote set-url origin ../second.git",
+        "git bisect start",
+    ];
+    sandbox.agent("one").turn(&calls);
+    sandbox.sh("git config alias.mine status");
+    undo(&sandbox);
+    let settings = "git config remote.origin.url; git config alias.mine";
+    assert_eq!(sandbox.sh(settings), "../first.git\nstatus");
+    assert!(!sandbox.sh("git status").contains("bisect"));
+}

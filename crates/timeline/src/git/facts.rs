@@ -15,12 +15,12 @@ pub(crate) const ELSEWHERE: &str = "elsewhere";
 /// Ends the value of a path that is only marked with `git add -N`.
 pub(crate) const INTENDED: &str = " intended";
 /// Files and folders that all worktrees share.
-pub(super) const SETTINGS: &[&str] = &["config", "hooks", "info/exclude", "info/attributes"];
+pub(crate) const SETTINGS: &[&str] = &["config", "hooks", "info/exclude", "info/attributes"];
 /// Those of one work tree, above all for an operation that is under way.
 pub(super) const OPERATIONS: &[&str] = &[
-    "CHERRY_PICK_HEAD", "MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "REBASE_HEAD", "REVERT_HEAD",
-    "SQUASH_MSG", "config.worktree", "info/sparse-checkout", "rebase-apply", "rebase-merge",
-    "sequencer",
+    "BISECT_LOG", "BISECT_START", "CHERRY_PICK_HEAD", "MERGE_HEAD", "MERGE_MODE", "MERGE_MSG",
+    "REBASE_HEAD", "REVERT_HEAD", "SQUASH_MSG", "config.worktree", "info/sparse-checkout",
+    "rebase-apply", "rebase-merge", "sequencer",
 ];
 
 /// How the empty file's id starts, in SHA-1 and in SHA-256.

@@ -140,8 +140,14 @@ fn on_branches(plan: &Plan, later: &[&Step], root: &PathBuf) -> Option<String> {
         moves.keys().map(|(_, name)| text::one_line(name)),
         MOST_NAMED,
     );
+    // Git reverts nothing in a file that has uncommitted changes.
+    let advice = if plan.files.iter().any(|change| !change.ignored) {
+        "Commit what this undo has changed, to take the work out of the present branch."
+    } else {
+        "`git revert` takes one back."
+    };
     (!names.is_empty()).then(|| {
-        format!("This work has got into commits on {names} since, and those commits stay. `git revert` takes one back.")
+        format!("This work has got into commits on {names} since, and those commits stay. {advice}")
     })
 }
 

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::{Cause, Plan, Target, merges};
 use crate::database::StoredPath;
 use crate::git::checkout_at;
-use crate::git::facts::{ELSEWHERE, Facts};
-use crate::{Fact, GitChange, Timeline};
+use crate::git::facts::{ELSEWHERE, Facts, SETTINGS};
+use crate::{Change, Entry, Fact, GitChange, Id, Kind, Timeline};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct RepositoryPlan {
@@ -134,7 +134,9 @@ impl Timeline {
                     self.leave_in_stash(plan, &top);
                 }
                 self.keep_what_git_brought(plan, &top, repository.now.clone())?;
-                if let Some(branch) = earlier.and_then(|head| head.strip_prefix("refs/heads/")) {
+                if let Some(branch) = earlier.and_then(|head| head.strip_prefix("refs/heads/"))
+                    && !matches!(plan.request.target, Target::Redo)
+                {
                     plan.notes.push(format!(
                         "Before the agent switched, you were on the branch {}.",
                         text::one_line(branch)
@@ -178,6 +180,8 @@ impl Timeline {
                 change.before.clone()
             } else if change.fact == Fact::Stash {
                 merge_stashes(value.as_deref(), change)
+            } else if let Some(merged) = self.merge_settings(change, value.as_ref())? {
+                Some(merged)
             } else {
                 conflicts.insert(change.fact.clone());
                 continue;
@@ -194,6 +198,30 @@ impl Timeline {
             wanted,
         };
         Ok((plan, conflicts))
+    }
+
+    /// A file of git's settings as it is `now`, less the lines of `change`. `None` if they do not merge.
+    fn merge_settings(&self, change: &GitChange, now: Option<&String>) -> Result<Option<String>> {
+        if !matches!(&change.fact, Fact::File(name) if SETTINGS.contains(&name.as_str())) {
+            return Ok(None);
+        }
+        let entry = |value: Option<&String>| {
+            let (mode, id) = value?.split_once(' ')?;
+            Some(Entry {
+                kind: Kind::File,
+                mode: u32::from_str_radix(mode, 8).ok()?,
+                size: 0,
+                id: Id::parse(id).ok()?,
+            })
+        };
+        let run = Change {
+            path: change.repository.join(".git"),
+            before: entry(change.before.as_ref()),
+            after: entry(change.after.as_ref()),
+            ignored: true,
+        };
+        let merged = self.merge(&run, entry(now))?;
+        Ok(merged.map(|entry| format!("{:o} {}", entry.mode, entry.id)))
     }
 
     /// Whether a branch or HEAD is neither where the plan found it nor where it wants it.
