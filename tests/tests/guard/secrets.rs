@@ -270,6 +270,29 @@ fn git_is_followed_into_its_aliases_and_into_small_programs() {
 }
 
 #[test]
+fn in_another_repository_the_second_check_of_git_stops_only_what_leaves_the_machine() {
+    let sandbox = with_secret();
+    sandbox.write("site/keys.js", VALUE);
+    sandbox.sh("cd site; git init -qb main; git add -A; git commit -qm site");
+    // This only judges the arguments, and runs no push.
+    let is_stopped = |arguments: &str| {
+        let mut words = vec![
+            "check-git",
+            sandbox.project.to_str().unwrap(),
+            "--",
+            "-C",
+            "site",
+        ];
+        words.extend(arguments.split(' '));
+        sandbox.checkrein(&words).stderr.contains("push-secret")
+    };
+    assert!(is_stopped("push git@example.invalid:site.git main:pages"));
+    assert!(!is_stopped("push ../local.git main:pages"));
+    sandbox.sh("git -C site remote add space https://example.invalid/site.git");
+    assert!(is_stopped("push space main"));
+}
+
+#[test]
 fn a_word_that_a_shell_splits_off_a_value_is_masked_in_its_complaint() {
     let sandbox = with_secret();
     sandbox.write(".env", "MAIL_PASSWORD=qzvk wmrt plxd hjcn\n");

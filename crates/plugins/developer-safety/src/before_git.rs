@@ -88,9 +88,9 @@ pub(crate) fn before_call(
 pub fn check(root: &Path, arguments: &[String]) -> Result<Option<String>> {
     let mut project = Project::locate(&[root.to_owned()]);
     project.dir = std::env::current_dir()?;
-    let (global, _) = Options::leading(arguments, &["-C", "-c"]);
+    let (global, words) = Options::leading(arguments, &["-C", "-c"]);
     let place = project.dir.join(global.value(&["-C"]).unwrap_or("."));
-    if !Checkout::discover(&place).is_some_and(|checkout| is_for_real(&checkout, &project)) {
+    if !Checkout::discover(&place).is_some_and(|checkout| counts(&checkout, &project, words)) {
         return Ok(None);
     }
     let settings: SecretSettings = settings::load(&SECRET_GUARD, &project).parse()?;
@@ -108,12 +108,21 @@ pub fn check(root: &Path, arguments: &[String]) -> Result<Option<String>> {
     }))
 }
 
-/// Tests make repositories of their own, with samples in them. Those have no remote on another machine.
-fn is_for_real(checkout: &Checkout, project: &Project) -> bool {
+/// Tests make repositories of their own, with samples in them. So in another one, only what leaves this machine counts.
+fn counts(checkout: &Checkout, project: &Project, words: &[String]) -> bool {
     let own = project.checkout.as_ref();
-    let is_elsewhere = |address: String| address.contains(':') && !address.starts_with("file:");
-    own.is_some_and(|own| own.common_dir == checkout.common_dir)
-        || checkout
-            .setting("remote.origin.url")
-            .is_some_and(is_elsewhere)
+    if own.is_some_and(|own| own.common_dir == checkout.common_dir) {
+        return true;
+    }
+    let Some(("push", arguments)) = words
+        .split_first()
+        .map(|(verb, rest)| (verb.as_str(), rest))
+    else {
+        return false;
+    };
+    let is_elsewhere = |address: &str| address.contains(':') && !address.starts_with("file:");
+    let named = Options::parse(arguments, &["-o", "--push-option"]).operands;
+    let remotes = checkout.git(["remote", "-v"]).text();
+    named.first().is_some_and(|address| is_elsewhere(address))
+        || remotes.map_or(true, |list| list.split_whitespace().any(is_elsewhere))
 }

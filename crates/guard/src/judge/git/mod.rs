@@ -20,6 +20,7 @@ const MAKE_REPOSITORY: &[&str] = &["git init|clone", "git worktree add", "gh rep
 /// Hooks that live in the work tree.
 const SET_HOOKS_ASIDE: &[&str] = &[
     "rm|mv .husky/pre-commit|.husky/commit-msg|.githooks/pre-commit",
+    "chmod -x .husky/pre-commit|.husky/commit-msg|.githooks/pre-commit",
     "mv .husky|.husky/|.githooks|.pre-commit-config.yaml|lefthook.yml",
 ];
 
