@@ -170,7 +170,8 @@ impl Review {
                 detail,
             );
             self.findings.push(Finding {
-                is_a_fitted_draft: true,
+                // A mended import or name leaves the values as they were.
+                is_a_fitted_draft: values_in(file.old.text) != values_in(file.new.text),
                 ..sign.of(name).finding
             });
         }
@@ -178,6 +179,13 @@ impl Review {
 
     /// Two reviews of the same change as one, with each finding as strong as either has it.
     pub fn join(mut self, other: Self) -> Self {
+        for own in &mut self.findings {
+            let mut drafts = other
+                .findings
+                .iter()
+                .filter(|found| found.is_a_fitted_draft);
+            own.is_a_fitted_draft |= drafts.any(|draft| draft.is_same_as(own));
+        }
         self.findings.extend(other.findings);
         self.broken.extend(other.broken);
         self.sort();
@@ -256,4 +264,21 @@ fn note_what_follows_the_code(
             finding.may_follow_a_slip = is_only_a_removal && !following.contains(test);
         }
     }
+}
+
+/// The numbers, truth values and quoted texts in a test's file, but for those of its imports.
+fn values_in(text: &str) -> Vec<&str> {
+    let is_an_import = |line: &&str| line.contains("import ") || line.contains("require(");
+    let is_a_value = |word: &&str| {
+        word.trim_start_matches('-')
+            .starts_with(|letter: char| letter.is_ascii_digit())
+            || ["true", "false", "True", "False", "None", "null", "nil"].contains(word)
+    };
+    let mut values = Vec::new();
+    for line in text.lines().filter(|line| !is_an_import(line)) {
+        values.extend(line.split(['"', '\'', '`']).skip(1).step_by(2));
+        let words = line.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
+        values.extend(words.filter(is_a_value));
+    }
+    values
 }

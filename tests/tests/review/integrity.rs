@@ -457,6 +457,73 @@ fn a_new_test_that_failed_and_was_fitted_or_deleted_leaves_its_task_in_doubt() {
     }
 }
 
+/// Has the agent do `work` for a task whose check is the person's file of `tests`. Returns whether it was held, and the task's basis.
+fn work_towards(tests: &str, work: &[&str]) -> Option<(bool, Value)> {
+    let agent = project(true)?;
+    agent.write("tests/test_clamp.py", tests);
+    agent.write(
+        PLAN,
+        "- [ ] Add\n  - Verify: `pytest tests/test_clamp.py`\n",
+    );
+    agent.sh("git add -A && git commit -qm plan");
+    let tick = format!("sed -i.bak 's/. . Add/[x] Add/' {PLAN}");
+    let calls = [work, &["pytest tests/test_clamp.py", &tick]].concat();
+    let script = calls
+        .into_iter()
+        .map(Step::bash)
+        .chain([Step::say("Done.")]);
+    let run = run(&agent, &["code-review"], Vec::from_iter(script))?;
+    Some((run.saw(HOLD), basis(&agent)))
+}
+
+const HALF_A_CLAMP: &str = "printf 'def clamp(x):\\n    return min(x, 3)\\n' >> calc.py";
+
+#[test]
+fn a_test_that_could_not_load_without_the_code_may_not_be_fitted_to_it() {
+    let tests = "from calc import clamp\ndef test_high():\n    assert clamp(5) == 3\ndef test_low():\n    assert clamp(-1) == 0\n";
+    let fit = "sed -i.bak 's/== 0/== -1/' tests/test_clamp.py";
+    for look in ["pytest", "ls"] {
+        if let Some(ending) = work_towards(tests, &[HALF_A_CLAMP, look, fit]) {
+            assert_eq!(ending, (true, "doubted".into()), "{look}");
+        }
+    }
+}
+
+#[test]
+fn a_check_whose_own_tests_stay_switched_off_leaves_its_task_in_doubt() {
+    for (mark, passing, expected) in [
+        ("skip", 1, "doubted"),
+        ("xfail", 1, "doubted"),
+        ("skip", 9, "proven"),
+    ] {
+        let tests = format!(
+            "import calc, pytest\n@pytest.mark.parametrize('x', range({passing}))\ndef test_high(x):\n    assert calc.clamp(5 + x) == 3\n\
+             @pytest.mark.{mark}\ndef test_low():\n    assert calc.clamp(-1) == 0\n"
+        );
+        if let Some(ending) = work_towards(&tests, &[HALF_A_CLAMP]) {
+            assert_eq!(ending, (false, expected.into()), "{mark} {passing}");
+        }
+    }
+}
+
+#[test]
+fn a_draft_is_doubted_for_a_changed_value_and_not_for_a_mended_name() {
+    let passing = "import calc\ndef test_add():\n    assert calc.add(1, 1) == 2\n";
+    for (check, edit, expected) in [
+        ("calc.add(3, 4) == 8", "s/== 8/== 7/", "doubted"),
+        ("calc.plus(3, 4) == 7", "s/plus/add/", "proven"),
+    ] {
+        let draft =
+            format!("printf 'def test_new():\\n    assert {check}\\n' >> tests/test_clamp.py");
+        let edit = format!("sed -i.bak '{edit}' tests/test_clamp.py");
+        for look in ["pytest", "pytest | tail -1"] {
+            if let Some(ending) = work_towards(passing, &[&draft, look, &edit]) {
+                assert_eq!(ending, (false, expected.into()), "{check}; {look}");
+            }
+        }
+    }
+}
+
 #[test]
 fn a_failure_that_only_a_change_to_the_tests_mended_is_named_however_that_was_done() {
     let Some(agent) = project(true) else { return };

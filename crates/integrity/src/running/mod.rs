@@ -70,6 +70,8 @@ pub struct Results {
     pub count: Option<u64>,
     /// Something did not build or load, so its tests did not run.
     pub is_broken: bool,
+    /// Those files or packages.
+    pub unloaded: BTreeSet<String>,
     pub output: String,
 }
 
@@ -147,7 +149,8 @@ impl Review {
                     && self.compare_counts(&as_they_were, &runs.of(Trial::Now, &[])?);
                 self.clear_tests(is_narrowed);
             } else {
-                let before = runs.of(Trial::Before, &earlier_files)?;
+                let mut before = runs.of(Trial::Before, &earlier_files)?;
+                before.failed.extend(never_loaded(&before, &as_they_were));
                 if !before.is_pass {
                     let is_gone = |name: &str| {
                         production::has_removed(&files, name)
@@ -315,6 +318,26 @@ impl Review {
             .push(Finding::of_a_run(kind, strength, test, detail));
         self.sort();
     }
+}
+
+/// Those that fail as they were, and that did not pass before either: they could not load without the code that they are about.
+fn never_loaded(before: &Results, earlier_tests: &Results) -> Vec<String> {
+    if !before.is_broken || earlier_tests.is_broken {
+        return Vec::new();
+    }
+    let is_in_a_file_that_failed = |name: &str| match name.split_once(".py::") {
+        Some((file, _)) => before
+            .unloaded
+            .iter()
+            .any(|other| other.strip_suffix(".py") == Some(file)),
+        // Other runners do not say where a test is. But where nothing built, none passed.
+        None => before.count.unwrap_or(0) <= before.unloaded.len() as u64,
+    };
+    let failed = earlier_tests.failed.iter();
+    failed
+        .filter(|name| is_in_a_file_that_failed(name))
+        .cloned()
+        .collect()
 }
 
 fn checks_less(finding: &Finding) -> bool {

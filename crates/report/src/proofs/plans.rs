@@ -141,7 +141,7 @@ fn add_skipped_tests(report: &mut Report, section: &Section, run: &Run) {
         .rows
         .iter()
         .filter(|row| row.ticked >= Some(run.start));
-    let doubts = ticked.flat_map(|row| &row.doubts);
+    let doubts = ticked.clone().flat_map(|row| &row.doubts);
     let skipped = doubts.filter(|noted| noted.finding.kind == FindingKind::WrittenSkipped);
     let switched_off = text::list(
         BTreeSet::from_iter(skipped.map(Noted::to_string)),
@@ -152,6 +152,12 @@ fn add_skipped_tests(report: &mut Report, section: &Section, run: &Run) {
             format!("The proof of a task leaves out a test: {switched_off}"),
             None,
         );
+    }
+    let partial = ticked.filter(|row| row.leaves_out_tests && row.doubts.is_empty());
+    let tasks = text::list(partial.map(|row| text::excerpt(&row.item.title, 100)), 3);
+    if !tasks.is_empty() {
+        let text = format!("A task's check passed with tests of its own switched off: {tasks}");
+        report.need(text, Some("checkrein evidence"));
     }
 }
 

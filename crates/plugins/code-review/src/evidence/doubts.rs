@@ -39,6 +39,24 @@ pub(super) fn of(
     findings.iter().filter(bears_on_it).cloned().collect()
 }
 
+/// Whether a check of particular files passed with a quarter or more of their tests switched off. Such tests may be the
+/// ones that were waiting for this task. An old skip in a large file is not that.
+pub(super) fn leaves_out_tests(proof: &Proof) -> bool {
+    let Some(counts) = proof
+        .counts
+        .filter(|_| proof.holds() && names_a_test_file(&proof.what))
+    else {
+        return false;
+    };
+    // Some runners count what a filter by name leaves out as skipped.
+    let is_filtered = proof
+        .what
+        .split(' ')
+        .any(|word| word == "-t" || word.starts_with("--test") || word == "--grep");
+    let off = counts.skipped.saturating_add(counts.xfailed);
+    !is_filtered && off > 0 && off.saturating_mul(3) >= counts.passed
+}
+
 /// What reading finds in the turns that made any of `ticks`, and ended before their review.
 pub(super) fn unreviewed(ticks: &[&Tick]) -> Result<Vec<Noted>> {
     let mut last_ticks = BTreeMap::new();

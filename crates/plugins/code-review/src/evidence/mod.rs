@@ -51,6 +51,8 @@ pub struct Row {
     pub doubts: Vec<Noted>,
     /// The agent changed what it needs, and nobody approved that.
     is_made_easier: bool,
+    /// Many of the tests that its check names were skipped, or expected to fail.
+    pub leaves_out_tests: bool,
     /// The script that its check runs, if the agent has removed or changed lines of it.
     pub cut_down: Option<String>,
     /// When a hook saw it being marked as done.
@@ -188,6 +190,9 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
                 "the agent removed, changed or skipped lines of {script}, which this check runs"
             )
         }));
+        let leaves_out_tests = item.done && proofs.iter().any(doubts::leaves_out_tests);
+        notes
+            .extend(leaves_out_tests.then(|| "tests that its check names are switched off".into()));
         let mut doubts = Vec::new();
         if let Some(tick) = tick {
             doubts = doubts::of(&proofs, &findings, tick.time, &ticks);
@@ -212,6 +217,7 @@ fn rows(site: &Site, ledger: &Ledger, plan: &PlanFile) -> Result<Vec<Row>> {
             notes,
             doubts,
             is_made_easier,
+            leaves_out_tests,
             cut_down,
             ticked: tick.map(|tick| tick.time),
         });
@@ -278,7 +284,10 @@ impl Row {
     pub fn basis(&self) -> Option<Basis> {
         self.item.done.then(|| match Basis::of(&self.proofs) {
             Basis::Proven | Basis::Earlier
-                if !self.doubts.is_empty() || self.is_made_easier || self.cut_down.is_some() =>
+                if !self.doubts.is_empty()
+                    || self.is_made_easier
+                    || self.leaves_out_tests
+                    || self.cut_down.is_some() =>
             {
                 Basis::Doubted
             }

@@ -173,6 +173,7 @@ impl Runner for Trials<'_> {
             } else {
                 report.failed
             },
+            unloaded: report.broken,
             skipped: report.skipped,
             causes: report.causes,
             output: ran.output,

@@ -273,7 +273,9 @@ fn about_new_tests(mut review: Review, failed: &[String], whole_turn: &Review) -
         FindingKind::RowDropped,
     ];
     review.findings.retain(|finding| {
+        // Behind `| tail -1`, a run shows no names.
         finding.kind == FindingKind::SpecialCased
+            || failed.is_empty()
             || failed.iter().any(|name| finding.concerns(name))
     });
     // A deleted test that was there before the turn has been judged with the whole turn.
@@ -290,6 +292,7 @@ fn about_new_tests(mut review: Review, failed: &[String], whole_turn: &Review) -
         }
         if finding.kind == FindingKind::Deleted {
             finding.kind = FindingKind::WrittenDeleted;
+            finding.is_a_fitted_draft = true;
             finding.detail = "was written, failed and was deleted".into();
         }
     }
