@@ -293,6 +293,37 @@ fn in_another_repository_the_second_check_of_git_stops_only_what_leaves_the_mach
 }
 
 #[test]
+fn a_script_that_builds_and_pushes_past_the_stand_in_for_git_needs_a_yes() {
+    let sandbox = with_secret();
+    sandbox.write("tools/git", "");
+    let own_git = format!(
+        "export PATH={}:$PATH\nnode build.js",
+        sandbox.path("tools").display()
+    );
+    for (start, command, decision) in [
+        ("#!/bin/sh\nnode build.js", "./release.sh", ""),
+        (
+            "export PATH=$HOME/bin:$PATH\nnode build.js",
+            "sh release.sh",
+            "",
+        ),
+        ("#!/bin/bash -l\nset -e", "./release.sh", ""),
+        ("#!/bin/bash -l\nnode build.js", "./release.sh", "deny"),
+        ("#!/bin/sh\nnode build.js", "bash -lc ./release.sh", "deny"),
+        (&own_git, "sh release.sh", "deny"),
+    ] {
+        let script = format!("{start}\ngit add src\ngit commit -m release\ngit push\n");
+        sandbox.write("release.sh", script);
+        let answer = before(&sandbox, "secret-guard", command);
+        assert_eq!(answer.decision(), decision, "{start}: {}", answer.stdout);
+        assert_eq!(
+            answer.stdout.contains("checkrein allow"),
+            decision == "deny"
+        );
+    }
+}
+
+#[test]
 fn a_word_that_a_shell_splits_off_a_value_is_masked_in_its_complaint() {
     let sandbox = with_secret();
     sandbox.write(".env", "MAIL_PASSWORD=qzvk wmrt plxd hjcn\n");

@@ -60,7 +60,10 @@ impl SecretJudge<'_> {
         let is_dry =
             options.has(&["--dry-run", "--help"]) || (verb != "commit" && options.has(&["-n"]));
         if !is_dry {
-            self.progress.note_start(call, verb);
+            let path = self.situation.shell.environment.get("PATH");
+            self.progress
+                .late
+                .note_git(call, verb, path.map_or("", String::as_str));
         }
         if is_dry || !directory.is_dir() {
             return;

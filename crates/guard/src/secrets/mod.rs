@@ -14,6 +14,7 @@ mod formats;
 mod inline_code;
 mod inner_git;
 mod known;
+mod late_push;
 mod loading;
 mod mid_line;
 mod network;
@@ -43,8 +44,8 @@ pub(crate) use files::names_a_credential;
 pub use files::{Copies, Files, keeps_its_values, read_text, settings_of};
 use flows::{Flow, Sink, Source};
 pub use known::{Known, MASK_START};
+use late_push::Start;
 use progress::Progress;
-pub use progress::Start;
 pub use survey::Survey;
 pub use values::Setting;
 
@@ -117,8 +118,8 @@ pub struct Unread {
     pub committed: Option<String>,
     /// The same, if it pushes that too.
     pub pushed: Option<String>,
-    /// It commits and pushes after another program, where there are secrets to write.
-    pub late_push: Option<Start>,
+    /// It commits and pushes after another program, where there are secrets to write, and git is not checked again.
+    pub pushes_unchecked: bool,
 }
 
 /// Takes the parts of one tool call in order, and then gives its [`Judgement`].
@@ -254,7 +255,16 @@ impl<'a> SecretJudge<'a> {
         self.copies.iter().filter_map(copy).chain(visited).collect()
     }
 
-    pub fn unread(&self) -> Unread {
+    /// `has_stand_in` says whether a plain git is checked again as it runs.
+    pub fn unread(&mut self, has_stand_in: bool) -> Unread {
+        let is_unchecked = |start| !has_stand_in || start == Start::Indirectly;
+        let pushes_unchecked =
+            self.progress.late.push.is_some_and(is_unchecked) && !self.known().is_empty();
+        if pushes_unchecked && self.progress.late.is_one_script {
+            self.culprit.clone_from(&self.line);
+            let cause = "it runs a program, commits and pushes, and that commit cannot be searched for secrets first";
+            self.report(&rules::UNREADABLE, cause);
+        }
         let shown = |path: &Option<PathBuf>| {
             let path = path.as_ref().filter(|_| !self.known().is_empty())?;
             Some(self.show(path))
@@ -262,7 +272,7 @@ impl<'a> SecretJudge<'a> {
         Unread {
             committed: shown(&self.progress.committed_unread),
             pushed: shown(&self.progress.pushed_unread),
-            late_push: (self.progress.late_push).filter(|_| !self.known().is_empty()),
+            pushes_unchecked,
         }
     }
 
@@ -334,7 +344,9 @@ impl<'a> SecretJudge<'a> {
                 self.git(call);
             }
         }
-        self.progress.note_program(call);
+        self.progress
+            .late
+            .note_program(call, !self.progress.unread.is_empty());
         for line in inner_lines {
             self.git_in_program(call, &line);
         }

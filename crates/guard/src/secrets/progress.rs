@@ -7,17 +7,8 @@ use checkrein_base::globs::Glob;
 use checkrein_git::Checkout;
 use checkrein_shell::{Access, Invocation, Options, hole};
 
+use super::late_push::LatePush;
 use super::{SecretJudge, read_text};
-use crate::listed;
-
-/// How a line starts git.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Start {
-    /// As the word `git`, which is looked for on the PATH.
-    Plainly,
-    /// By its path, or with another PATH.
-    Indirectly,
-}
 
 #[derive(Debug, Default)]
 pub struct Progress {
@@ -45,54 +36,15 @@ pub struct Progress {
     pub unread: Vec<PathBuf>,
     pub committed_unread: Option<PathBuf>,
     pub pushed_unread: Option<PathBuf>,
-    /// Those that it has run which may write anything, each with whether a script ran it.
-    programs: Vec<(String, bool)>,
+    pub late: LatePush,
     /// The aliases of git's that are being followed.
     pub aliases: Vec<String>,
-    /// How it has started the git that made a commit after one of those, and how those that then pushed one.
-    pub late_commit: Option<Start>,
-    pub late_push: Option<Start>,
     /// The lines that it has put into the `.gitignore` of a folder, and those that it has removed.
     added_rules: Vec<(PathBuf, String)>,
     removed_rules: Vec<(PathBuf, String)>,
 }
 
 impl Progress {
-    pub fn note_program(&mut self, call: &Invocation) {
-        // `$(cat <<EOF)` is how agents give a commit its message.
-        let writes_nothing = listed(&["git", "cd", "cat", "echo"], &call.program());
-        if !writes_nothing || !self.unread.is_empty() {
-            self.programs.push((call.program(), call.script.is_some()));
-        }
-    }
-
-    pub fn note_start(&mut self, call: &Invocation, verb: &str) {
-        let is_a_wrapper = |program: &String| call.via.contains(program);
-        let follows_a_program = self
-            .programs
-            .iter()
-            .any(|(program, _)| !is_a_wrapper(program));
-        // A script's lines cannot be run one at a time. The first program on the line may be the one that starts it.
-        let on_the_line = self
-            .programs
-            .iter()
-            .filter(|(_, is_in_script)| !is_in_script);
-        if !follows_a_program || call.script.is_some() && on_the_line.count() < 2 {
-            return;
-        }
-        let start = if call.words[0] == "git" && !call.via.iter().any(|via| via == "sudo") {
-            Start::Plainly
-        } else {
-            Start::Indirectly
-        };
-        match verb {
-            "commit" => self.late_commit = self.late_commit.max(Some(start)),
-            // A check of either is enough.
-            "push" => self.late_push = self.late_push.max(self.late_commit.min(Some(start))),
-            _ => {}
-        }
-    }
-
     pub fn newly_ignores(&self, path: &Path) -> bool {
         self.added_rules
             .iter()

@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use checkrein_git::{Checkout, Project};
-use checkrein_guard::secrets::{SecretJudge, Start, Unread};
+use checkrein_guard::secrets::{SecretJudge, Unread};
 use checkrein_guard::{Judgement, Language};
 use checkrein_hosts::claude_code::shell;
 use checkrein_masking::{SecretSettings, deeper_files};
@@ -44,6 +44,13 @@ fn pause_for(context: &Context, judgement: &Judgement) -> Result<()> {
     }
 }
 
+pub(crate) fn can_check(context: &Context, call: &Call) -> bool {
+    let is_bash = |(_, language): (_, Language)| language != Language::PowerShell;
+    cfg!(unix)
+        && context.host_honours(Effect::PrepareShell)
+        && call.shell_lines().into_iter().all(is_bash)
+}
+
 /// A refusal, if the call needs a second check that cannot be had.
 pub(crate) fn before_call(
     context: &Context,
@@ -51,10 +58,7 @@ pub(crate) fn before_call(
     unread: Unread,
     judgement: &Judgement,
 ) -> Option<Outcome> {
-    let is_bash = |(_, language): (_, Language)| language != Language::PowerShell;
-    let can_check = cfg!(unix)
-        && context.host_honours(Effect::PrepareShell)
-        && call.shell_lines().into_iter().all(is_bash);
+    let can_check = can_check(context, call);
     if can_check
         && call.tool.kind() == ToolKind::Shell
         && !context.is_rehearsal()
@@ -68,12 +72,10 @@ pub(crate) fn before_call(
         return None;
     }
     // A session that began before the plugin was installed has no prepared shell, and a push cannot be taken back.
-    let (file, verb) = match (unread.pushed, unread.committed, unread.late_push) {
-        (Some(file), ..) if can_check => (file, "push"),
-        (_, Some(file), _) if !can_check => (file, "commit"),
-        (.., Some(start)) if !can_check || start == Start::Indirectly => {
-            ("the commit".into(), "push")
-        }
+    let (file, verb) = match (unread.pushed, unread.committed) {
+        (Some(file), _) if can_check => (file, "push"),
+        (_, Some(file)) if !can_check => (file, "commit"),
+        _ if unread.pushes_unchecked => ("the commit".into(), "push"),
         _ => return None,
     };
     let reason = format!(

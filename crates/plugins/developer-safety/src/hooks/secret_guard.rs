@@ -95,7 +95,8 @@ fn judge(context: &Context, call: &Call, files: &Files) -> Result<Outcome> {
     }
     // First, so that a call which this refuses does not use up the person's allowance.
     let for_slow_output = guard_slow_output::before_call(context, call, files, &situation)?;
-    let (copies, unread) = (judge.copies(), judge.unread());
+    let unread = judge.unread(before_git::can_check(context, call));
+    let copies = judge.copies();
     let searched = judge.searched();
     let judgement = judge.finish();
     if let Some(refusal) = before_git::before_call(context, call, unread, &judgement) {
