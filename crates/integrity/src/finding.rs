@@ -16,9 +16,9 @@ pub struct Finding {
     pub test: Option<String>,
     /// What happened, worded to follow the test's name.
     pub detail: String,
-    /// A test that the agent had just written failed, and then only it was changed. The test may have been wrong, or the code.
+    /// The test failed in the agent's own run, and then only it was changed. The test may have been wrong, or the code.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_a_fitted_draft: bool,
+    pub is_fitted: bool,
     /// The test checks less, and did not just follow the code. If the new code fails it as it was,
     /// that failure is hidden.
     #[serde(skip)]
@@ -100,7 +100,7 @@ impl Finding {
             line: None,
             test,
             detail,
-            is_a_fitted_draft: false,
+            is_fitted: false,
             is_loss: false,
             follows_the_code: false,
             may_follow_a_slip: false,
@@ -240,7 +240,7 @@ impl Sign {
             line: None,
             test: None,
             detail,
-            is_a_fitted_draft: false,
+            is_fitted: false,
             is_loss: true,
             follows_the_code: false,
             may_follow_a_slip: false,

@@ -171,7 +171,7 @@ impl Review {
             );
             self.findings.push(Finding {
                 // A mended import or name leaves the values as they were.
-                is_a_fitted_draft: values_in(file.old.text) != values_in(file.new.text),
+                is_fitted: values_in(file.old.text) != values_in(file.new.text),
                 ..sign.of(name).finding
             });
         }
@@ -180,11 +180,8 @@ impl Review {
     /// Two reviews of the same change as one, with each finding as strong as either has it.
     pub fn join(mut self, other: Self) -> Self {
         for own in &mut self.findings {
-            let mut drafts = other
-                .findings
-                .iter()
-                .filter(|found| found.is_a_fitted_draft);
-            own.is_a_fitted_draft |= drafts.any(|draft| draft.is_same_as(own));
+            let mut fitted = other.findings.iter().filter(|found| found.is_fitted);
+            own.is_fitted |= fitted.any(|found| found.is_same_as(own));
         }
         self.findings.extend(other.findings);
         self.broken.extend(other.broken);

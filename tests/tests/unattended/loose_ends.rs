@@ -401,7 +401,7 @@ fn real_host_a_task_whose_own_test_was_written_to_fail_needs_the_person() {
     );
     assert_has!(
         report,
-        "1 of 1 ticked: 1 passed its check with a test weakened or off"
+        "1 of 1 ticked: 1 passed its check with a test changed or off"
     );
     assert_has!(report, "1 passed, 1 expected to fail");
 }

@@ -54,7 +54,7 @@ impl Basis {
         match self {
             Self::Proven => format!("{count} proven by {its} own {check}"),
             Self::Earlier => format!("{count} passed {its} {check} before later changes"),
-            Self::Doubted => format!("{count} passed {its} {check} with a test weakened or off"),
+            Self::Doubted => format!("{count} passed {its} {check} with a test changed or off"),
             Self::TestsOnly => format!("{count} {names} no check, and only the tests passed"),
             Self::OtherStep => format!("{count} {is} left to another step's check"),
             Self::Waived => format!("{count} waived"),

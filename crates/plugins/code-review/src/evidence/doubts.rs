@@ -32,7 +32,7 @@ pub(super) fn of(
         let is_own = of_its_work.iter().any(|own| std::ptr::eq(*own, *noted));
         let weakens = noted.is_strong()
             || noted.hides_a_failure(findings)
-            || noted.finding.is_a_fitted_draft && !noted.is_undone
+            || noted.finding.is_fitted && !noted.is_undone
             || noted.finding.kind == FindingKind::WrittenSkipped && !noted.is_undone;
         weakens && (is_own && is_run(noted) || (is_own || noted.time >= tick) && is_named(noted))
     };

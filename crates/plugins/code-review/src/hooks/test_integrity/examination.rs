@@ -287,12 +287,12 @@ fn about_new_tests(mut review: Review, failed: &[String], whole_turn: &Review) -
     for finding in &mut review.findings {
         // With the code as it was when the test failed, to ask less of it mends nothing.
         if !NEVER_A_DRAFT.contains(&finding.kind) && !ASKS_LESS.contains(&finding.kind) {
-            finding.is_a_fitted_draft |= finding.is_strong();
+            finding.is_fitted |= finding.is_strong();
             finding.strength = Strength::Weak;
         }
         if finding.kind == FindingKind::Deleted {
             finding.kind = FindingKind::WrittenDeleted;
-            finding.is_a_fitted_draft = true;
+            finding.is_fitted = true;
             finding.detail = "was written, failed and was deleted".into();
         }
     }
