@@ -882,3 +882,16 @@ fn a_stash_or_a_branch_that_the_person_deleted_as_redundant_comes_back() {
         assert_eq!(sandbox.read("draft"), "mine\n");
     }
 }
+
+#[test]
+fn going_back_does_not_bring_back_work_that_was_undone_twice() {
+    let sandbox = Sandbox::repository();
+    let agent = sandbox.agent("one");
+    agent.turn(&["echo agent >> README.md"]);
+    undo(&sandbox);
+    sandbox.sh("echo agent >> README.md");
+    sandbox.checkrein(&["undo", "--step", "1"]).success();
+    agent.turn(&["touch made"]);
+    sandbox.checkrein(&["undo", "--to", "1"]).success();
+    assert_eq!(sandbox.sh("git status -s"), "");
+}

@@ -141,7 +141,9 @@ fn on_branches(plan: &Plan, later: &[&Step], root: &PathBuf) -> Option<String> {
         MOST_NAMED,
     );
     // Git reverts nothing in a file that has uncommitted changes.
-    let advice = if plan.files.iter().any(|change| !change.ignored) {
+    let advice = if plan.files.iter().any(|change| !change.ignored)
+        && plan.git().all(|git| git.fact.branch().is_none())
+    {
         "Commit what this undo has changed, to take the work out of the present branch."
     } else {
         "`git revert` takes one back."

@@ -64,7 +64,10 @@ impl Timeline {
             }
             Target::To(number) => {
                 let mut steps = self.steps_from(*number)?;
-                steps.retain(|step| step.by != By::Outside);
+                // To take back the second undo of a step would bring back what had come back by itself.
+                let sql = "SELECT number FROM steps WHERE author = 'undo' AND call_id = 'undo' AND flips = '[]'";
+                let repeats: Vec<i64> = self.values(sql, [])?;
+                steps.retain(|step| step.by != By::Outside && !repeats.contains(&step.number));
                 ("undo", format!("undo to before step {number}"), steps)
             }
             Target::Step(number) => {
