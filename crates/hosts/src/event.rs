@@ -20,6 +20,8 @@ pub struct Event {
     pub attended: bool,
     /// The id of the host's own process.
     pub host_process: Option<u32>,
+    /// When the session was made, where its id says so.
+    pub session_start: Option<std::time::SystemTime>,
     /// Whether the agent can type into a running command without any hook hearing of it.
     pub hides_typed_input: bool,
     /// Set before a shell call.

@@ -400,16 +400,18 @@ fn a_copy_of_a_codex_session_has_the_errors_that_it_has_not_sent() {
         )
         .write("../rollout-other.jsonl", r#"{"id":"other"}"#);
     // With no process named, the hook closes none, and records the leak.
-    let fire = |event: &str, session: &str| {
+    let fire_under = |process: &str, event: &str, session: &str| {
         let file = sandbox.path(format!("../rollout-{session}.jsonl"));
         let payload = json!({
             "cwd": sandbox.project, "session_id": session, "transcript_path": file.exists().then_some(file),
             "tool_name": "mcp__shop__orders", "tool_input": {},
         });
         let mut hook = sandbox.command(checkrein_tests::binaries().join("secret-guard"));
-        hook.args(["codex", event]);
+        hook.args(["codex", event])
+            .env("CHECKREIN_HOST_PROCESS", process);
         checkrein_tests::Ran::of(&mut hook, payload.to_string().as_bytes()).success();
     };
+    let fire = |event, session| fire_under("", event, session);
     fire("PreToolUse", "one");
     for session in ["other", "fork", "side"] {
         fire("PreModelRequest", session);
@@ -417,6 +419,16 @@ fn a_copy_of_a_codex_session_has_the_errors_that_it_has_not_sent() {
     let journal = sandbox.journal();
     let sessions = Vec::from_iter(journal.iter().map(|entry| &entry["session"]));
     assert_eq!(sessions, ["fork", "side"]);
+
+    // Once the first is closed, its transcript no longer shows what an earlier copy still has.
+    let mut host = sandbox.command("sleep").arg("60").spawn().unwrap();
+    fire_under(&host.id().to_string(), "PreModelRequest", "one");
+    assert!(!host.wait().unwrap().success());
+    assert!(!sandbox.read("../rollout-one.jsonl").contains(VALUE));
+    let (early, late) = ("00000000-0001-7000", "7fffffff-0001-7000");
+    fire("PreModelRequest", early);
+    fire("PreModelRequest", late);
+    assert_eq!(sandbox.journal().last().unwrap()["session"], early);
 }
 
 #[test]

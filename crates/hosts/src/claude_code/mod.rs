@@ -189,6 +189,7 @@ impl Host for ClaudeCode {
             attended: MODES_THAT_PROMPT.contains(&mode)
                 && env::CLAUDE_CODE_SESSION_ATTENDED.is_on(),
             host_process: env::CLAUDE_PID.text().and_then(|id| id.parse().ok()),
+            session_start: None,
             hides_typed_input: false,
             slow_output: crate::SlowOutput::Heard,
             what: decode::what(at, &mut payload, places.first(), hook)?,

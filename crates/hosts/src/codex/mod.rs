@@ -14,6 +14,7 @@ mod shell;
 pub(crate) mod transcript;
 
 use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context as _, Result};
 use checkrein_base::jsonc::{items, string};
@@ -122,6 +123,7 @@ impl Host for Codex {
             model: nonempty(&payload["model"]),
             places,
             host_process: manifest::host_process(),
+            session_start: time_in(&string(&payload["session_id"])),
             hides_typed_input: true,
             ..Event::default()
         };
@@ -232,6 +234,12 @@ impl Host for Codex {
             (OFF_FILE.into(), manifest::off_on_windows_answer()),
         ]
     }
+}
+
+/// An id is a UUID of version 7, which starts with the milliseconds since 1970.
+fn time_in(id: &str) -> Option<SystemTime> {
+    let milliseconds = u64::from_str_radix(&id.get(..13)?.replace('-', ""), 16).ok()?;
+    SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(milliseconds))
 }
 
 /// A launcher cannot be put in place later, since a new file in the plugin withdraws its hooks' approval.
