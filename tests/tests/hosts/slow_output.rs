@@ -429,6 +429,9 @@ fn a_copy_of_a_codex_session_has_the_errors_that_it_has_not_sent() {
     fire("PreModelRequest", early);
     fire("PreModelRequest", late);
     assert_eq!(sandbox.journal().last().unwrap()["session"], early);
+    sandbox.sh("mv ../rollout-one.jsonl ../archived");
+    fire("PreModelRequest", "fork");
+    assert_eq!(sandbox.journal().last().unwrap()["session"], "fork");
 }
 
 #[test]

@@ -98,8 +98,10 @@ pub(super) fn is_interactive(transcript: &Path) -> bool {
     program.is_some_and(|name| !name.starts_with("codex_exec") && !name.starts_with("codex_sdk"))
 }
 
+/// It goes by the other's name, since that file is moved when its session is archived.
 fn is_fork_of(transcript: &Path, other: &Path) -> bool {
-    fact(transcript, "forked_from_id").is_some_and(|id| Some(id) == fact(other, "id"))
+    let name = other.file_stem().unwrap_or_default().to_string_lossy();
+    fact(transcript, "forked_from_id").is_some_and(|id| name.ends_with(&id))
 }
 
 pub(super) fn early_end(transcript: &Path) -> Option<EarlyEnd> {

@@ -58,7 +58,7 @@ fn unsent_secret(context: &Context) -> Result<Option<String>> {
     let mut errors = own.map_or(Vec::new(), transcript::unheard_errors);
     // The person may copy a session while it waits for a slow call, before it gets to its own next request.
     for caller in callers(context)?.read(&CALLERS)? {
-        // A side conversation keeps no transcript, and runs in the process of the one that it copies.
+        // An ephemeral copy keeps no transcript, and runs in the process of the one that it copies.
         let may_be_a_copy = own.map_or(caller.process == event.host_process, |own| {
             transcript::is_fork_of(own, &caller.transcript)
         });
