@@ -247,7 +247,7 @@ fn blocked(timeline: &Timeline, plan: &Plan, is_redo: bool) -> Failure {
     let causes = || problems.iter().map(|problem| &problem.cause);
     let hint = if causes().any(|cause| matches!(cause, Cause::OtherBranch(_))) {
         "undo any turns that were made on this branch, and then switch back to that one; \
-         if it is gone, --files-only takes the same edits out of this one"
+         or add --files-only to take the same edits out of this one"
     } else if causes().any(|cause| matches!(cause, Cause::InUse(_))) {
         "stop that program and try again, or add --skip-conflicts to do the rest now"
     } else if causes().any(|cause| matches!(cause, Cause::MaybeThePersons(_))) {
