@@ -108,6 +108,11 @@ impl Entry {
 }
 
 impl Change {
+    /// The content before and after.
+    pub(crate) fn ids(&self) -> [Option<Id>; 2] {
+        [self.before, self.after].map(|entry| entry.map(|entry| entry.id))
+    }
+
     /// Whether it is about a folder alone. The files in it have changes of their own.
     pub fn is_folder(&self) -> bool {
         self.before.iter().chain(&self.after).all(Entry::is_folder)

@@ -30,11 +30,7 @@ pub(crate) fn after_turn(context: &Context, started: DateTime<Utc>) -> Result<Ou
     let Some(file) = file.filter(|_| session.has(&HAS_HAPPENED)) else {
         return Ok(Outcome::silent());
     };
-    let results = transcript::results(file, started);
-    let name = checkrein_masking::with_known(&context.project, |known| {
-        let name = results.iter().find_map(|result| known.name_in(result));
-        name.map(str::to_owned)
-    })?;
+    let name = tool_errors::secret_among(context, &transcript::results(file, started))?;
     Ok(name.map_or_else(Outcome::silent, |name| {
         tool_errors::leaked(&name, "the output of a command that was left running")
     }))

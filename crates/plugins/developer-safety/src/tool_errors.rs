@@ -74,11 +74,16 @@ fn unsent_secret(context: &Context) -> Result<Option<String>> {
             return Ok(Some(name));
         }
     }
-    if errors.is_empty() {
+    secret_among(context, &errors)
+}
+
+/// The name of a secret of the person's that any of `texts` has.
+pub(crate) fn secret_among(context: &Context, texts: &[String]) -> Result<Option<String>> {
+    if texts.is_empty() {
         return Ok(None);
     }
     checkrein_masking::with_known(&context.project, |known| {
-        let name = errors.iter().find_map(|error| known.name_in(error));
+        let name = texts.iter().find_map(|text| known.name_in(text));
         name.map(str::to_owned)
     })
 }

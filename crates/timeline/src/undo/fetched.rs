@@ -52,8 +52,7 @@ impl Timeline {
         let Some([base, tip]) = commits.versions(&change.path) else {
             return false;
         };
-        let [before, after] =
-            [change.before, change.after].map(|entry| entry.map(|entry| entry.id));
+        let [before, after] = change.ids();
         let lines = |id: Option<Id>| {
             let entry: Option<Entry> = id.and_then(|id| self.version_like(change, id));
             entry.map(|entry| self.lines_of(&entry)).unwrap_or_default()

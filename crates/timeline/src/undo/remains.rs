@@ -55,7 +55,9 @@ impl Timeline {
     /// The steps resolved these, in a merge or a rebase that the person has finished since.
     fn in_conflict_again(&self, plan: &Plan, later: &[&Step]) -> Option<String> {
         let mut changes = later.iter().flat_map(|step| &step.git);
-        let is_over = changes.any(merges::ends_one);
+        if !changes.any(merges::ends_one) {
+            return None;
+        }
         let has_markers = |change: &&Change| {
             let content = change.after.and_then(|entry| self.read(&entry).ok());
             let mut lines = content
@@ -63,7 +65,7 @@ impl Timeline {
                 .flat_map(|content| content.split(|byte| *byte == b'\n'));
             lines.any(|line| line.starts_with(b"<<<<<<< "))
         };
-        let files = plan.files.iter().filter(|_| is_over).filter(has_markers);
+        let files = plan.files.iter().filter(has_markers);
         let names = text::list(files.map(|change| self.shown(&change.path)), MOST_NAMED);
         (!names.is_empty()).then(|| {
             format!(

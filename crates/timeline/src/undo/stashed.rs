@@ -9,6 +9,7 @@ use git2::Repository;
 
 use super::Plan;
 use super::commits::{commit_named, version_in};
+use super::switches::is_a_switch;
 use crate::git::checkout_at;
 use crate::{Change, Entry, Fact, Id, Step, Timeline};
 
@@ -107,7 +108,6 @@ impl Timeline {
     /// belongs to that first branch, and so stays in the stash.
     pub(super) fn leave_in_stash(&self, plan: &mut Plan, top: &Path) {
         let mut left = LeftInStash::new();
-        let is_a_switch = |step: &Step| step.git.iter().any(|git| git.fact == Fact::Head);
         let first_switch = plan.steps.iter().position(is_a_switch);
         for step in &plan.steps[..first_switch.map_or(0, |at| at + 1)] {
             let stashing = Stashing::of(step, plan).filter(|stashing| stashing.top == top);
@@ -158,7 +158,7 @@ impl Timeline {
             let own = Vec::from_iter(plan.steps.iter().filter(|own| own.number > step.number));
             let is_fetched_by_steps = own.iter().any(|own| takes_off(own, &stashing.made));
             let is_stashed = |change: &Change| {
-                let sides = [change.before, change.after].map(|entry| entry.map(|entry| entry.id));
+                let sides = change.ids();
                 let mut versions = stashing.versions(&change.path);
                 !change.is_folder() && versions.any(|[base, kept]| sides == [kept, base])
             };

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use checkrein_base::text;
 
 use super::Plan;
-use crate::{Change, Fact, Step, Timeline};
+use super::switches::is_a_switch;
+use crate::{Change, Timeline};
 
 impl Timeline {
     /// The person's own command took it, so the undo only says how to get it back.
@@ -15,14 +16,12 @@ impl Timeline {
         let dropped = plan.commits.iter();
         let dropped = Vec::from_iter(dropped.filter(|commits| !commits.are_checked_out()));
         let went_with_them = |change: &Change| {
-            let [before, after] =
-                [change.before, change.after].map(|entry| entry.map(|entry| entry.id));
+            let [before, after] = change.ids();
             let mut versions = dropped.iter().map(|commits| commits.versions(&change.path));
             before.is_some() && versions.any(|versions| versions == Some([after, before]))
         };
         let mut notes = Vec::new();
         // After a switch of branch it is still on the other one.
-        let is_a_switch = |step: &Step| step.git.iter().any(|git| git.fact == Fact::Head);
         for step in plan
             .others()
             .filter(|step| step.stands() && !step.git.is_empty() && !is_a_switch(step))

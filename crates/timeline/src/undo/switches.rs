@@ -100,6 +100,10 @@ impl Timeline {
     }
 }
 
+pub(super) fn is_a_switch(step: &Step) -> bool {
+    step.git.iter().any(|git| git.fact == Fact::Head)
+}
+
 fn contains(top: &Path, tip: &str, commit: &str) -> Option<bool> {
     let [tip, commit] = [tip, commit].map(|id| checkrein_git::object_id(id).ok());
     let checkout = checkout_at(top)?;
